@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test install lint
+
+demo: install
+	$(BIN)/freight demo
+
+test: lint
+	$(BIN)/pytest
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	touch $@
+
+# mypy cannot follow an editable install of this layout, so it reads the tree through a link.
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	mkdir -p .typing && ln -sfn .. .typing/freight
+	MYPYPATH=.typing $(BIN)/mypy -p freight.core -p freight.plugins -p freight.cli
+	$(BIN)/lint-imports

@@ -1,0 +1,56 @@
+"""freight text"""
+
+import datetime as dt
+from typing import Annotated
+
+import typer
+
+from freight.cli.options import OutOption, SetOption, SpecArgument
+
+app = typer.Typer(help="Score headlines, and rank scorers.", no_args_is_help=True)
+
+
+@app.command()
+def score(spec: SpecArgument, settings: SetOption = None) -> None:
+    """Print each headline with its score, as CSV."""
+    from freight.cli.terminal import reporting
+    from freight.core.headlines import score_headlines
+    from freight.core.spec.file import read_spec
+    from freight.core.storage.folder import csv_text
+
+    with reporting():
+        headlines = score_headlines(read_spec(spec, settings or ()))
+    typer.echo(csv_text(headlines).encode(), nl=False)
+
+
+@app.command(context_settings={"allow_extra_args": True})
+def compare(
+    context: typer.Context,
+    labels: Annotated[str, typer.Argument(help="A file of labelled texts, or {path: FILE, ...} as in a spec.")],
+    scorer: Annotated[
+        list[str], typer.Option(metavar="NAME...", help="Scorers, by name or as {use: NAME, ...} as in a spec.")
+    ],
+    test_from: Annotated[
+        dt.datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Test on this day and later, not on a tenth."),
+    ] = None,
+    train_rows: Annotated[int | None, typer.Option(min=1, help="Learn from a sample of this size.")] = None,
+    test_rows: Annotated[int | None, typer.Option(min=1, help="Test on a sample of this size.")] = None,
+    seed: Annotated[int, typer.Option(min=0, max=2**31 - 1)] = 0,
+    out: OutOption = None,
+) -> None:
+    """Rank scorers on labelled texts that they have not seen. Writes runs/scorers-NAME."""
+    from freight.cli.terminal import number, reporting, say, show_table
+    from freight.core.text.compare import Split, compare_scorers
+
+    split = Split(test_from.date() if test_from else None, train_rows, test_rows, seed)
+    with reporting():
+        result = compare_scorers(labels, [*scorer, *context.args], split, out)
+    say(result.split)
+    show_table(
+        ["scorer", "weighted F1", "macro F1", "accuracy", "training loss", "headlines/s"],
+        ([name, *map(number, row[:-1]), number(row[-1], 0)] for name, *row in result.scorers.to_numpy()),
+    )
+    say("Test texts by their label and by what each scorer called them")
+    show_table(list(result.confusion.columns), result.confusion.astype(str).to_numpy(), text_columns=2)
+    say(f"Saved in {result.folder}")

@@ -1,0 +1,1 @@
+"""From dated arrays to forecasts, never looking past an origin."""

@@ -1,0 +1,57 @@
+"""Decomposes the window that ends at each origin, each on its own."""
+
+import os
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from freight.core.contracts import blaming, finite
+from freight.core.events import progress, timed
+from freight.core.reading.series import Series
+from freight.core.stages import Decomposer
+from freight.core.views import Floats, sealed
+
+SAMPLE = 128  # Medians over this many evenly spread windows stand for those over all: neighbours are alike.
+CHUNK = 32
+
+
+def spread(origins: range) -> range:
+    """An even sample of training origins, ending with the last."""
+    return origins[:: -len(origins) // SAMPLE][::-1]
+
+
+@timed("decompose")
+def settle(decomposer: Decomposer, target: Series, last: int) -> Decomposer:
+    """The decomposer with the settings that it chooses from the training windows up to row `last`."""
+    windows = sliding_window_view(target.values[: last + 1], decomposer.window)
+    with blaming(decomposer, f"on the windows up to {target.dates[last]}"):
+        chosen = decomposer.fit(sealed(windows[spread(range(len(windows)))]))
+        return decomposer.model_validate(decomposer.model_dump() | chosen)
+
+
+@timed("decompose")
+def rolling_modes(decomposer: Decomposer, target: Series, threads: int | None = None) -> Floats:
+    """(origins, modes, periods), for every origin with a whole window."""
+    length = decomposer.window
+    origins = range(length - 1, len(target))
+
+    def decompose(origin: int, count: int | None) -> Floats:
+        with blaming(decomposer, f"at the origin {target.dates[origin]}"):
+            found = decomposer.decompose(sealed(target.values[origin + 1 - length : origin + 1]))
+            return finite(found, (count or len(found), length))
+
+    first = decompose(origins[0], decomposer.count)
+    modes = np.empty((len(origins), *first.shape))
+    modes[0] = first
+
+    def fill(start: int) -> int:
+        for place in range(start, min(start + CHUNK, len(origins))):
+            modes[place] = decompose(origins[place], len(first))
+        return start
+
+    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        for done in (pool.map if decomposer.threadsafe else map)(fill, range(1, len(origins), CHUNK)):
+            progress("Decomposing", done, len(origins))
+    progress("Decomposing", len(origins), len(origins))
+    return modes

@@ -1,0 +1,161 @@
+"""Windows and fits. Training examples, backtest forecasts and the live forecast all come from `window`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from freight.core.contracts import blaming, finite
+from freight.core.engine.calendar import future_closes
+from freight.core.engine.market import Market
+from freight.core.engine.modes import spread
+from freight.core.engine.plan import earliest_origin
+from freight.core.events import timed
+from freight.core.spec.keys import Model
+from freight.core.storage.state import as_saved
+from freight.core.views import Examples, Floats, State, Window, sealed
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """What the stages after the decomposer learned at one origin. Frozen until the next fit."""
+
+    origin: str
+    components: list[list[int]] = field(default_factory=list)  # the modes of each, slowest first
+    groups: list[str] = field(default_factory=list)  # the group of each component
+    fusion: State = field(default_factory=dict)
+    forecaster: State = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    model: Model
+    market: Market
+    horizon: int
+    seed: int
+
+    @cached_property
+    def first_row(self) -> int:
+        """From here on every signal is known."""
+        return max((int(np.isnan(signal).sum()) for signal in self.market.signals.values()), default=0)
+
+    @property
+    def earliest(self) -> int:
+        return earliest_origin(self.model, self.first_row)
+
+    def window(self, origin: int, fitted: Fitted, fused: bool = True) -> Window:
+        """What the forecaster is handed at an origin: cut first, then regrouped, split and fused."""
+        model, market = self.model, self.market
+        length = min(model.forecaster.reach + model.delay, origin + 1 - self.first_row)
+        if market.decomposer:
+            length = min(length, market.decomposer.window)
+        known = slice(origin + 1 - length, origin + 1)
+        components = self.components(origin, fitted.components, length).T
+        names = ("low", "high") if model.splitter else ("all",)
+        window = Window(
+            dates=market.target.closes[known],
+            target=market.target.values[known],
+            groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
+            signals={name: signal[known] for name, signal in market.signals.items()},
+            future=future_closes(market.target, market.calendar, origin, self.horizon),
+        )
+        if not (model.fusion and fused):
+            return window
+        with blaming(model.fusion, self._at(origin)):
+            return model.fusion.fuse(fitted.fusion, window).last(length - model.delay)
+
+    def components(self, origin: int, members: Sequence[Sequence[int]], length: int) -> Floats:
+        """(components, periods). They add up to the target, since the residual joins the fastest."""
+        target = self.market.target.values[origin + 1 - length : origin + 1]
+        if self.market.modes is None:
+            return target[np.newaxis]
+        modes = self._modes(origin)[:, -length:]
+        parts = np.array([modes[list(component)].sum(axis=0) for component in members])
+        parts[-1] += target - parts.sum(axis=0)
+        return parts
+
+    @timed("fit")
+    def fit(self, origin: int) -> Fitted:
+        model, when = self.model, f"in the fit {self._at(origin)}"
+        fitted = self._structure(origin)
+        if model.fusion:
+            examples = self._examples(origin, fitted, fused=False)
+            with blaming(model.fusion, when):
+                fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
+        examples = self._examples(origin, fitted)
+        with blaming(model.forecaster, when):
+            return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
+
+    @timed("predict")
+    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[Floats, list[dict[str, Floats]]]:
+        """The forecasts (origins, horizon), and the parts that each one is made of."""
+        forecaster, forecasts, parts = self.model.forecaster, [], []
+        with blaming(forecaster, "to load its state"):
+            predict = forecaster.bind(fitted.forecaster)
+        for origin in origins:
+            window = self.window(origin, fitted)
+            with blaming(forecaster, self._at(origin)):
+                forecasts.append(finite(predict(window), (self.horizon,)))
+                explained = forecaster.explain(fitted.forecaster, window)
+                parts.append({name: finite(part, (self.horizon,)) for name, part in explained.items()})
+        return np.array(forecasts), parts
+
+    def actuals(self, origins: range) -> Floats:
+        """(origins, horizon)"""
+        return sliding_window_view(self.market.target.values[1:], self.horizon)[origins]
+
+    def _structure(self, origin: int) -> Fitted:
+        """Which modes make a component and which components a group, from the examples' own windows."""
+        model, modes, date = self.model, self.market.modes, str(self.market.target.dates[origin])
+        if modes is None:
+            return Fitted(date, [], ["all"])
+        _, count, length = modes.shape
+        sample, when = (spread(range(self.earliest, origin - self.horizon + 1)), f"in the fit {self._at(origin)}")
+        members = [[mode] for mode in range(count)]
+        if model.regrouper:
+            with blaming(model.regrouper, when):
+                found = model.regrouper.regroup(sealed(np.array([self._modes(row) for row in sample])))
+                members = [[int(mode) for mode in component] for component in found]
+                if not all(members) or sorted(sum(members, [])) != list(range(count)):  # noqa: RUF017
+                    raise ValueError(f"it returned {members}, not each of {count} modes in one component")
+        groups = ["all"] * len(members)
+        if model.splitter:
+            components = sealed(np.array([self.components(row, members, length) for row in sample]))
+            with blaming(model.splitter, when):
+                groups = [str(group) for group in model.splitter.split(components)]
+                if len(groups) != len(members) or not set(groups) <= {"low", "high"}:
+                    raise ValueError(f'it returned {groups}, not "low" or "high" for each component')
+        return Fitted(date, members, groups)
+
+    def _examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
+        windows = [self.window(row, fitted, fused) for row in range(self.earliest, origin + 1)]
+        origins = range(self.earliest, origin - self.horizon + 1)
+        return Examples(tuple(windows[: len(origins)]), self.actuals(origins), _stitched(windows), self.seed)
+
+    def _modes(self, origin: int) -> Floats:
+        assert self.market.modes is not None
+        modes: Floats = self.market.modes[origin - len(self.market.target)]
+        return modes
+
+    def _at(self, origin: int) -> str:
+        return f"at the origin {self.market.target.dates[origin]}"
+
+
+def _stitched(windows: Sequence[Window]) -> Window:
+    """The first window, continued by the last row of each later one."""
+    first, later = windows[0], windows[1:]
+    return Window(
+        dates=np.append(first.dates, [window.dates[-1] for window in later]),
+        target=np.append(first.target, [window.target[-1] for window in later]),
+        groups={
+            name: np.vstack([group, *(window.groups[name][-1:] for window in later)])
+            for name, group in first.groups.items()
+        },
+        signals={
+            name: np.append(signal, [window.signals[name][-1] for window in later])
+            for name, signal in first.signals.items()
+        },
+        future=windows[-1].future,
+    )

@@ -1,0 +1,112 @@
+"""Where a backtest's origins lie, and whether the data is enough. Settled before any training."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from freight.core.errors import InputError
+from freight.core.events import notice
+from freight.core.reading.data import Data
+from freight.core.registry import create
+from freight.core.spec.keys import BASELINES, Backtest, Model, Spec
+from freight.core.stages import Forecaster
+
+HORIZONS = {"daily": 14, "weekly": 8, "monthly": 3}
+STALE_DAYS = {"daily": 14, "weekly": 31, "monthly": 92}
+
+
+@dataclass(frozen=True)
+class Plan:
+    origins: range  # rows of the target
+    horizon: int
+    refit: int  # origins between two fits
+
+    @property
+    def stretches(self) -> list[range]:
+        """Runs of origins that share the fit made at their first."""
+        return [self.origins[start : start + self.refit] for start in range(0, len(self.origins), self.refit)]
+
+
+def baseline(name: str) -> Model:
+    return Model(forecaster=create(Forecaster, name))
+
+
+def earliest_origin(model: Model, first_row: int) -> int:
+    """The first origin with a whole window, if every signal is known from `first_row` on."""
+    return max(first_row + model.history, model.decomposer.window if model.decomposer else 0) - 1
+
+
+def plan_backtest(spec: Spec, data: Data) -> Plan:
+    plan = backtest_origins(spec.backtest, data)
+    if spec.model.aggregators:
+        _check_news(data, plan)
+    first_row = max((_first_known(data, name, plan) for name in data.covariates), default=0)
+    _check_training(spec.model, first_row, data, plan)
+    for name in BASELINES:
+        _check_training(baseline(name), 0, data, plan)
+    return plan
+
+
+def backtest_origins(backtest: Backtest, data: Data) -> Plan:
+    target = data.target
+    horizon = backtest.horizon or HORIZONS[target.frequency]
+    if backtest.start:
+        first = int(np.searchsorted(target.dates, np.datetime64(backtest.start)))
+    else:  # In floating point, (1 − 0.9) × 100 falls just short of 10.
+        first = max(math.floor((1 - Fraction(str(backtest.test or 0.2))) * len(target)) - 1, 0)
+    origins = range(first, len(target) - horizon)
+    if not origins:
+        raise InputError(
+            f"too little data: {target.path.name} ends on {target.dates[-1]}, {max(len(target) - 1 - first, 0)} "
+            f"periods after the first origin, but the horizon is {horizon}. Set an earlier start, "
+            "a larger test or a shorter horizon.",
+            "backtest",
+        )
+    return Plan(origins, horizon, len(origins) if backtest.refit == "never" else backtest.refit)
+
+
+def _check_training(model: Model, first_row: int, data: Data, plan: Plan) -> None:
+    window, examples = earliest_origin(model, first_row) + 1, model.forecaster.fewest_examples(plan.horizon)
+    needed, have = window + plan.horizon + examples - 1, plan.origins[0] + 1
+    if have < needed:
+        wait = f", with the {first_row} before the covariates begin" if first_row else ""
+        raise InputError(
+            f"too little data: {data.target.path.name} has {have:,} periods up to the first origin, "
+            f'{data.target.dates[have - 1]}, but "{model.forecaster.use}" needs {needed:,}: {window:,} for its '
+            f"first window{wait}, and then {examples} training examples of {plan.horizon} steps. "
+            "Add history, start the backtest later, or shorten the window or the horizon.",
+            "backtest",
+        )
+
+
+def _check_news(data: Data, plan: Plan) -> None:
+    assert data.news is not None
+    target, days = data.target, data.news["day"].to_numpy("datetime64[D]")
+    start, cutoff = target.dates[0].astype("datetime64[M]"), target.closes[plan.origins[0]]
+    spans = f"the news runs from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
+    if not ((days >= start) & (days <= target.closes[-1])).any():
+        raise InputError(f"{spans}, so they do not overlap. Use files of the same years.", "data.news")
+    if not ((days >= start) & (days <= cutoff)).any():
+        raise InputError(
+            f"{spans}, so there is no news to learn from by the first origin, {cutoff}. Start the backtest later.",
+            "data.news",
+        )
+    stale = np.timedelta64(STALE_DAYS[target.frequency], "D")
+    if days[0] - target.closes[0] > stale or target.closes[-1] - days[-1] > stale:
+        notice(f"The other periods count as having no news: {spans}. The target's start and end can trim them.")
+
+
+def _first_known(data: Data, name: str, plan: Plan) -> int:
+    target, covariate = data.target, data.covariates[name]
+    if covariate.closes[0] > target.closes[plan.origins[0]] or covariate.closes[-1] < target.closes[0]:
+        raise InputError(
+            f"it runs from {covariate.dates[0]} to {covariate.dates[-1]}, and does not overlap the prices from "
+            f"{target.dates[0]} to the first origin, {target.dates[plan.origins[0]]}. "
+            "Start the backtest later, or remove it.",
+            f"data.covariates.{name}",
+        )
+    if target.closes[-1] - covariate.closes[-1] > np.timedelta64(STALE_DAYS[covariate.frequency], "D"):
+        notice(f'The covariate "{name}" ends on {covariate.dates[-1]}; its last value stands for later periods.')
+    return int(np.searchsorted(target.closes, covariate.closes[0]))

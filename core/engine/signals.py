@@ -1,0 +1,36 @@
+"""A signal's value for each period, from only what was published by that period's cut-off."""
+
+import numpy as np
+
+from freight.core.contracts import blaming, finite
+from freight.core.events import timed
+from freight.core.reading.series import Series, month_ends
+from freight.core.stages import Aggregator
+from freight.core.views import Days, Floats, News
+
+
+@timed("aggregate")
+def aggregate(aggregator: Aggregator, target: Series, days: Days, scores: Floats) -> Floats:
+    """`days` are the headlines' own, in order."""
+    closes = target.closes
+    previous = np.append(_close_before(target), closes[:-1])
+    starts = np.searchsorted(days, np.minimum(closes - aggregator.days, previous + 1))
+    stops = np.searchsorted(days, closes, side="right")
+    values = np.empty(len(closes))
+    for row, known in enumerate(map(slice, starts, stops)):
+        news = News(scores[known], (closes[row] - days[known]).astype(np.int64), days[known] > previous[row])
+        with blaming(aggregator, f"on {target.dates[row]}"):
+            values[row] = finite(aggregator.aggregate(news), ())
+    return values
+
+
+def latest_known(covariate: Series, target: Series) -> Floats:
+    """The covariate's newest value at each of the target's cut-offs, and NaN before its first."""
+    return np.append(np.nan, covariate.values)[np.searchsorted(covariate.closes, target.closes, side="right")]
+
+
+def _close_before(target: Series) -> Days:
+    first = target.closes[:1]
+    if target.frequency == "monthly":
+        return month_ends(first - 31)
+    return first - (7 if target.frequency == "weekly" else 1)

@@ -1,0 +1,42 @@
+"""Everything that a spec's files hold. Only the engine ever sees it whole."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from freight.core.errors import located
+from freight.core.events import timed
+from freight.core.reading.labels import read_labels
+from freight.core.reading.news import read_news
+from freight.core.reading.series import Series, read_series
+from freight.core.spec.sources import Sources
+from freight.core.text.preparation import prepare_labels, prepare_news
+
+
+@dataclass(frozen=True)
+class Data:
+    target: Series
+    covariates: dict[str, Series]
+    news: pd.DataFrame | None  # day, text, and score if made elsewhere
+    labels: pd.DataFrame | None  # text, class, and day if dated
+    hashes: dict[str, str]  # each file's SHA-256, by its key in the spec
+
+
+@timed("read")
+def read_data(sources: Sources) -> Data:
+    zone, hashes, covariates = sources.target.timezone or "UTC", {}, {}
+    news = labels = None
+    with located("data.target"):
+        target, hashes["target"] = read_series(sources.target)
+    for name, source in sources.covariates.items():
+        with located(f"data.covariates.{name}"):
+            covariates[name], hashes[f"covariates.{name}"] = read_series(source)
+    if sources.news:
+        with located("data.news"):
+            news, hashes["news"] = read_news(sources.news, zone)
+            news = prepare_news(news, sources.news)
+    if sources.labels:
+        with located("data.labels"):
+            labels, hashes["labels"] = read_labels(sources.labels, zone)
+            labels = prepare_labels(labels, sources.news.clean if sources.news else ())
+    return Data(target, covariates, news, labels, hashes)

@@ -1,0 +1,1 @@
+"""The spec: its keys, its file, and which combinations can work."""

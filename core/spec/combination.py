@@ -1,0 +1,104 @@
+"""Refuses a spec whose stages cannot work together, or in which a stage would do nothing."""
+
+from freight.core.errors import InputError
+from freight.core.events import notice
+from freight.core.spec.keys import Spec
+from freight.core.stages import Layout, Plugin, Scorer
+
+RESERVED = ("date", "target")
+
+
+def check_combination(spec: Spec) -> None:
+    check_scorer(spec)
+    _check_signals(spec)
+    _check_groups(spec)
+    _check_plugins(spec)
+
+
+def check_scorer(spec: Spec) -> None:
+    scorer = spec.model.scorer
+    if scorer and not spec.data.news:
+        raise InputError("a scorer needs headlines. Set data.news, or remove it.", "model.scorer")
+    if isinstance(scorer, Scorer) and scorer.learns and not spec.data.labels:
+        raise InputError(f'"{scorer.use}" learns from labelled texts. Set data.labels.', "model.scorer")
+
+
+def _check_signals(spec: Spec) -> None:
+    model, news = spec.model, spec.data.news
+    if model.aggregators and not news:
+        raise InputError("an aggregator needs headlines. Set data.news, or remove it.", "model.aggregators")
+    if news and spec.scores_headlines and not (model.scorer or news.score):
+        raise InputError(
+            "the headlines have no scores to aggregate. Set model.scorer, such as lexicon, "
+            "or name a column of scores with data.news.score.",
+            "model.aggregators",
+        )
+    for name in spec.signals:
+        if name in RESERVED or spec.signals.count(name) > 1:
+            key = "data.covariates" if name in spec.data.covariates else "model.aggregators"
+            raise InputError(f'the name "{name}" is taken. Give the signal another, with `name`.', key)
+    if model.fusion and not spec.signals:
+        raise InputError("there is no signal to fuse. Add an aggregator or a covariate, or remove it.", "model.fusion")
+    if spec.signals:
+        if not model.fusion:
+            needed, key = "signals", "model.aggregators" if model.aggregators else "data.covariates"
+        else:
+            needed, key = "gates" if model.fusion.gates else "groups", "model.fusion"
+        _require_reading(spec, needed, key)
+
+
+def _check_groups(spec: Spec) -> None:
+    model = spec.model
+    if not model.decomposer:
+        for kind in ("regrouper", "splitter"):
+            if getattr(model, kind):
+                raise InputError(f"a {kind} works on modes. Set model.decomposer, or remove it.", f"model.{kind}")
+        return
+    _require_reading(spec, "groups", "model.decomposer")
+    if model.decomposer.window < model.history:
+        raise InputError(
+            f"its window of {model.decomposer.window} periods is shorter than the {model.history} that the "
+            "forecaster looks back. Lengthen the window.",
+            "model.decomposer",
+        )
+
+
+def _require_reading(spec: Spec, needed: str, key: str) -> None:
+    forecaster = spec.model.forecaster
+    if needed not in forecaster.reads:
+        lack = "has no gate" if needed == "gates" else f"reads no {needed}"
+        raise InputError(
+            f'the forecaster "{forecaster.use}" {lack}, so this would do nothing. '
+            f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'ar'}.",
+            key,
+        )
+
+
+def _check_plugins(spec: Spec) -> None:
+    model = spec.model
+    aside = not model.fusion or model.fusion.gates
+    plugins = {f"model.aggregators.{place}": plugin for place, plugin in enumerate(model.aggregators)}
+    for key, plugin in {**{f"model.{kind}": plugin for kind, plugin in model}, **plugins}.items():
+        if isinstance(plugin, Plugin):
+            layout = Layout(
+                signals=spec.signals if aside or plugin is not model.forecaster else (),
+                decomposed=model.decomposer is not None,
+                modes=model.decomposer.count if model.decomposer else None,
+            )
+            try:
+                plugin.check(layout)
+            except ValueError as error:
+                raise InputError(str(error), key) from error
+
+
+def point_out_unused(spec: Spec) -> None:
+    """Files that nothing reads are no error: an ablation takes stages away and leaves the data."""
+    model, news = spec.model, spec.data.news
+    if news and not model.aggregators:
+        notice("No aggregator uses the news, so it plays no part in the forecast.")
+    elif model.scorer and not spec.scores_headlines:
+        notice("No aggregator uses scores, so the scorer was not run.")
+    elif model.scorer and news and news.score:
+        notice(f'The scorer\'s scores take the place of the column "{news.score}".')
+    if spec.data.labels and not (isinstance(model.scorer, Scorer) and model.scorer.learns):
+        notice("No scorer learns from the labels, so they play no part in the forecast.")

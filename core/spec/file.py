@@ -1,0 +1,185 @@
+"""Reads a spec's YAML, changes keys in it, and says on which line a mistake stands."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+from ruamel.yaml import YAML
+from ruamel.yaml.constructor import SafeConstructor
+from ruamel.yaml.error import YAMLError
+from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
+
+from freight.core.errors import InputError
+from freight.core.spec.keys import Spec
+
+T = TypeVar("T")
+
+MAX_BYTES = 200_000
+MAX_DEPTH = 20
+MAX_VALUES = 50_000
+
+
+@dataclass(frozen=True)
+class SpecFile:
+    """A spec as it was written, with any changes."""
+
+    path: Path
+    raw: dict[str, Any]
+    lines: Mapping[str, int] = field(default_factory=dict)  # by dotted key
+    changes: Mapping[str, str] = field(default_factory=dict)  # where each changed key was set
+
+    def spec(self) -> Spec:
+        raw = {"name": self.path.stem, **{key: value for key, value in self.raw.items() if value is not None}}
+        try:
+            return Spec.model_validate(raw, context={"folder": self.path.parent})
+        except ValidationError as error:
+            raise InputError(self._explain(error)) from error
+
+    def changed(self, changes: Mapping[str, Any], where: str) -> "SpecFile":
+        """With each dotted key set to its value. `where` names the changes' source in messages."""
+        raw = self.raw
+        for key, value in changes.items():
+            try:
+                raw = _with(raw, key.split("."), value, "path" if key.startswith("data.") else "use")
+            except (IndexError, ValueError):
+                raise InputError(f"{where}: {key} names no place in the spec. Lists count from 0.") from None
+        return replace(self, raw=raw, changes={**self.changes, **dict.fromkeys(changes, where)})
+
+    def where(self, key: str) -> str:
+        """The file and line of the key, or of the nearest key above it."""
+        while key:
+            if key in self.changes:
+                return self.changes[key]
+            if key in self.lines and not any(key.startswith(f"{changed}.") for changed in self.changes):
+                return f"{self.path}:{self.lines[key]}"
+            key = key.rpartition(".")[0]
+        return str(self.path)
+
+    @contextmanager
+    def locating(self) -> Iterator[None]:
+        """Add the file and line to mistakes that know their key."""
+        try:
+            yield
+        except InputError as error:
+            if error.key is None:
+                raise
+            raise InputError(f"{self.where(error.key)}: {error.key}: {error}") from error
+
+    def _explain(self, error: ValidationError) -> str:
+        """A line for each key at fault. The alternatives of a union are joined by "or"."""
+        faults: dict[str, list[str]] = {}
+        for fault in error.errors():
+            start, text = self._sentence(fault)
+            faults.setdefault(start, []).append(text)
+        sentences = (start + ", or ".join(texts) for start, texts in faults.items())
+        return "\n".join(text if text.endswith((".", "?")) else f"{text}." for text in sentences)
+
+    def _sentence(self, fault: ErrorDetails) -> tuple[str, str]:
+        key = ".".join(_written(self.raw, fault["loc"], fault["type"] == "missing"))
+        if fault["type"] == "unknown_key":
+            where = self.where(f"{key}.{fault['ctx']['key']}".lstrip("."))
+            return f"{where}: {key or 'the spec'} ", fault["msg"]
+        if fault["type"] == "missing":
+            return f"{self.where(key)}: {key} ", "is missing. Add it."
+        if fault["type"] == "value_error":
+            return f"{self.where(key)}: {key}: ", str(fault["ctx"]["error"])
+        given = json.dumps(fault["input"], default=str, ensure_ascii=False)
+        wanted = "should be keys with values" if fault["type"] == "model_type" else fault["msg"]
+        return f"{self.where(key)}: {key} is {given:.60}, but ", wanted.replace("Input should", "should")
+
+
+def read_spec(path: Path, settings: Sequence[str] = ()) -> SpecFile:
+    """The file, changed by settings of the form KEY=VALUE."""
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path} is larger than a spec's limit of {MAX_BYTES // 1000} kB.")
+        raw, lines = _parse(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}.") from error
+    if not isinstance(raw, dict):
+        raise InputError(f'{path} is not a spec. The shortest one is "data: {{target: prices.csv}}".')
+    file = SpecFile(path, raw, lines)
+    for setting in settings:
+        key, equals, value = setting.partition("=")
+        if not equals:
+            raise InputError(f"--set {setting}: write KEY=VALUE, such as backtest.horizon=7.")
+        file = file.changed({key.strip(): _parse(value, f"--set {key}")[0]}, "--set")
+    return file
+
+
+def from_command_line(text: str, validate: Callable[[Any], T], option: str) -> T:
+    """A piece of a spec, given as a bare string or as {key: value, ...}."""
+    raw: Any = _parse(text, option)[0] if text.startswith("{") else text
+    try:
+        return validate(raw)
+    except ValidationError as error:
+        raise InputError(SpecFile(Path(option), raw)._explain(error)) from error
+    except ValueError as error:
+        raise InputError(f"{option}: {error}") from error
+
+
+class _DatesAsText(SafeConstructor):
+    """Leaves dates to pydantic, whose errors name the key."""
+
+
+_DatesAsText.add_constructor("tag:yaml.org,2002:timestamp", SafeConstructor.construct_yaml_str)
+
+
+def _parse(content: bytes | str, where: str) -> tuple[Any, dict[str, int]]:
+    yaml, lines, count = YAML(typ="safe", pure=True), {}, 0
+    yaml.Constructor = _DatesAsText
+
+    def walk(node: Node, keys: tuple[str, ...]) -> None:
+        nonlocal count
+        count += 1
+        if len(keys) > MAX_DEPTH or count > MAX_VALUES:
+            raise RecursionError
+        if isinstance(node, MappingNode | SequenceNode):
+            for place, item in enumerate(node.value):
+                first, value = item if isinstance(node, MappingNode) else (item, item)
+                inner = (*keys, str(first.value if isinstance(node, MappingNode) else place))
+                lines[".".join(inner)] = first.start_mark.line + 1
+                walk(value, inner)
+
+    try:
+        if root := yaml.compose(content):
+            walk(root, ())
+        return yaml.load(content), lines
+    except RecursionError:
+        raise InputError(
+            f"{where} goes past the limit of {MAX_DEPTH} levels and {MAX_VALUES:,} values, with aliases expanded."
+        ) from None
+    except (YAMLError, ValueError, TypeError) as error:
+        mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
+        hint = ' Put quotes around a path with "${...}".' if "${" in str(content) and "'{'" in str(problem) else ""
+        raise InputError(f"{where}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}.{hint}") from error
+
+
+def _with(node: Any, keys: list[str], value: Any, shorthand: str) -> Any:
+    """A copy of the node with the value at the keys. A bare string on the way opens to {shorthand: string}."""
+    if not keys:
+        return value
+    key, *rest = keys
+    if key.isdigit():
+        items = list(node) if isinstance(node, list) else [node] if node else []
+        items[int(key)] = _with(items[int(key)], rest, value, shorthand)
+        return items
+    mapping = {shorthand: node} if isinstance(node, str) else node or {}
+    if not isinstance(mapping, dict):
+        raise ValueError(key)
+    return {**mapping, key: _with(mapping.get(key), rest, value, shorthand)}
+
+
+def _written(node: Any, location: Sequence[str | int], missing: bool) -> Iterator[str]:
+    """The parts of pydantic's location that are keys in the file, without its names for union members."""
+    for place, part in enumerate(location):
+        if (isinstance(node, dict) and part in node) or (isinstance(node, list) and part in range(len(node))):
+            node = node[part]  # type: ignore[index]
+            yield str(part)
+        elif missing and place == len(location) - 1:
+            yield str(part)

@@ -1,0 +1,89 @@
+"""The keys of a spec."""
+
+import datetime as dt
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+
+from freight.core.registry import create, named
+from freight.core.settings import Settings, SpecPath
+from freight.core.spec.sources import Sources
+from freight.core.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
+
+BASELINES = ("naive", "ar")
+
+Seed = Annotated[int, Field(ge=0, lt=2**31)]
+
+
+class SavedScorer(Settings):
+    run: SpecPath = Field(alias="from", description="The run folder that holds a trained scorer.")
+
+
+def _scorer(given: Any, info: ValidationInfo) -> Scorer | SavedScorer | None:
+    if isinstance(given, dict) and "from" in given:
+        return SavedScorer.model_validate(given, context=info.context)
+    return None if given is None else create(Scorer, given, info.context)
+
+
+class Model(Settings):
+    scorer: Annotated[SerializeAsAny[Scorer | SavedScorer | None], BeforeValidator(_scorer)] = None
+    aggregators: tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...] = ()
+    decomposer: Annotated[SerializeAsAny[Decomposer], named(Decomposer)] | None = None
+    regrouper: Annotated[SerializeAsAny[Regrouper], named(Regrouper)] | None = None
+    splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = None
+    fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = None
+    forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
+        default_factory=lambda: create(Forecaster, "ar")
+    )
+
+    @field_validator("aggregators", mode="before")
+    @classmethod
+    def _one_or_many(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | dict) else given or ()
+
+    @property
+    def delay(self) -> int:
+        return self.fusion.delay if self.fusion else 0
+
+    @property
+    def history(self) -> int:
+        """The periods that the fusion and the forecaster need at an origin."""
+        return self.forecaster.history + self.delay
+
+
+class Backtest(Settings):
+    horizon: int | None = Field(
+        None, ge=1, le=1000, description="In published periods; by default 14 days, 8 weeks or 3 months."
+    )
+    start: dt.date | None = Field(None, description="The first origin is the first period on or after it.")
+    test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
+    refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
+
+    @model_validator(mode="after")
+    def _one_first_origin(self) -> "Backtest":
+        if self.start and self.test:
+            raise ValueError("start and test both say where the backtest begins. Keep one")
+        return self
+
+
+class Spec(Settings):
+    name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
+    data: Sources
+    model: Model = Field(default_factory=Model)
+    backtest: Backtest = Backtest()
+    seed: Seed = 0
+
+    @field_validator("name")
+    @classmethod
+    def _names_a_folder_and_no_baseline(cls, name: str) -> str:
+        if name.startswith(".") or set(name) & set("/\\\0\n"):
+            raise ValueError("the name is also the run folder's, so it cannot start with a dot or hold a slash")
+        return f"{name}-spec" if name in BASELINES else name
+
+    @property
+    def signals(self) -> tuple[str, ...]:
+        return (*(aggregator.signal for aggregator in self.model.aggregators), *self.data.covariates)
+
+    @property
+    def scores_headlines(self) -> bool:
+        return any(aggregator.needs_scores for aggregator in self.model.aggregators)

@@ -1,0 +1,82 @@
+"""Output folders. One appears whole or not at all, and never at the cost of a file that is not ours."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pandas as pd
+
+from freight.core.errors import InputError
+
+MANIFEST = ".freight.json"  # which command made the folder, and which files are its own
+
+
+def check_free(folder: Path, command: str) -> set[str]:
+    """Refuse a folder that this command may not replace. Returns the files that it made there before."""
+    folder = folder.resolve()
+    try:
+        if _previous(folder).exists() and not folder.exists():  # Killed between the two renames below.
+            _previous(folder).rename(folder)
+        parent = next(parent for parent in folder.parents if parent.exists())
+        if not (parent.is_dir() and os.access(parent, os.W_OK)):
+            raise InputError(f"Cannot write in {parent}. Name another folder with --out.")
+        if not folder.exists() or not any(folder.iterdir()):
+            return set()
+        manifest = json.loads((folder / MANIFEST).read_bytes())
+        if manifest["command"] == command:
+            return {MANIFEST, *manifest["files"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        pass
+    raise InputError(f"{folder} exists, and `freight {command}` did not make it. Name another folder with --out.")
+
+
+@contextmanager
+def writing(folder: Path, command: str) -> Iterator[Path]:
+    """A draft that takes the folder's place if the block ends well. Files added to the old one stay."""
+    folder = folder.resolve()
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.draft-") as scratch:
+            draft = Path(scratch, folder.name)
+            draft.mkdir()
+            yield draft
+            files = sorted(_files(draft))
+            (draft / MANIFEST).write_text(json.dumps({"command": command, "files": files}), "utf-8")
+            for name in _files(folder) - check_free(folder, command):
+                kept = draft / (f"{name}.kept" if name in files else name)
+                kept.parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy2(folder / name, kept, follow_symlinks=False)
+            shutil.rmtree(_previous(folder), ignore_errors=True)
+            if folder.exists():
+                folder.rename(_previous(folder))
+            draft.rename(folder)
+            shutil.rmtree(_previous(folder), ignore_errors=True)
+    except OSError as error:
+        raise InputError(f"Could not write {folder}: {error.strerror}. What was there is unchanged.") from error
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])}
+    return table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n")  # type: ignore[arg-type]
+
+
+def write_csv(path: Path, table: pd.DataFrame) -> None:
+    path.write_text(csv_text(table), "utf-8", newline="")
+
+
+def _previous(folder: Path) -> Path:
+    return folder.with_name(f".{folder.name}.previous")
+
+
+def _files(folder: Path) -> set[str]:
+    paths = (path for path in folder.rglob("*") if path.is_symlink() or not path.is_dir())
+    return {path.relative_to(folder).as_posix() for path in paths}

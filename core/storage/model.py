@@ -1,0 +1,57 @@
+"""The saved model: JSON and safetensors, with a format version. Plugins are named as a spec names them."""
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save_file
+
+from freight.core.errors import InputError
+from freight.core.registry import create
+from freight.core.stages import Scorer
+from freight.core.storage.cache import digest
+from freight.core.storage.state import put_together, take_apart
+from freight.core.text.trained import TrainedScorer
+from freight.core.views import State
+
+FORMAT = 1
+
+
+def save_part(run: Path, name: str, state: State) -> None:
+    outline, arrays = take_apart(state)
+    path = run / "model" / f"{name}.json"
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"format": FORMAT, "digest": digest(state), "state": outline}), "utf-8")
+    save_file(arrays, path.with_suffix(".safetensors"))
+
+
+def load_part(run: Path, name: str) -> State:
+    path = run / "model" / f"{name}.json"
+    if not path.is_file():
+        raise InputError(f"{run} holds no saved {name}. Name the folder of a run that made one.")
+    try:
+        saved = json.loads(path.read_bytes())
+        if saved["format"] > FORMAT:
+            raise InputError(
+                f"{path} has format {saved['format']}, from a newer freight; this one reads up to {FORMAT}. "
+                "Upgrade freight."
+            )
+        state: State = put_together(saved["state"], load_file(path.with_suffix(".safetensors")))
+        if digest(state) != saved["digest"]:
+            raise ValueError("its content has changed since it was saved")
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"The {name} in {path.parent} is damaged ({error}). Run its spec again.") from error
+    return state
+
+
+def save_scorer(run: Path, trained: TrainedScorer) -> None:
+    save_part(run, "scorer", vars(trained) | {"scorer": trained.scorer.model_dump(mode="json")})
+
+
+def load_scorer(run: Path) -> TrainedScorer:
+    saved = load_part(run, "scorer")
+    try:
+        scorer = create(Scorer, saved["scorer"], {"saved": True})
+    except ValueError as error:
+        raise InputError(f"The scorer saved in {run} cannot be used here: {error}") from error
+    return TrainedScorer(scorer, saved["state"], saved["last_label"], tuple(saved["undated"]), tuple(saved["cleaning"]))

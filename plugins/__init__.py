@@ -1,0 +1,1 @@
+"""The built-in plugins. They use only the public names of freight.core, as any other package would."""

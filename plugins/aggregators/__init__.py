@@ -1,0 +1,1 @@
+"""Scored news to one number a period."""

@@ -1,0 +1,1 @@
+"""A trailing window to modes."""

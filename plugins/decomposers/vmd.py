@@ -1,0 +1,62 @@
+"""Variational mode decomposition in the cosine domain.
+
+VMD mirrors its input. The Fourier transform of a mirrored signal is its DCT-II, up to a phase that the
+real Wiener filter never touches, so the iteration needs only n real numbers for each mode.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from numba import njit
+from pydantic import Field, PositiveInt
+from scipy.fft import dct, idct
+
+from freight.core import Floats
+from freight.plugins.decomposers.variational import Variational
+
+
+class Vmd(Variational):
+    """Equations 9 to 11 of the BDI paper, from evenly spread frequencies and with no dual ascent."""
+
+    threadsafe = True
+
+    iterations: PositiveInt = Field(500, description="The most that it makes.")
+
+    def solve(self, values: Floats, count: int) -> tuple[Floats, Floats]:
+        spectra, centres = _iterate(dct(values), count, self.alpha, self.tolerance, self.iterations)
+        return idct(spectra) + np.outer(spectra[:, -1], _nyquist_wave(len(values))), centres
+
+
+@cache
+def _nyquist_wave(n: int) -> Floats:
+    """VMD's reference code copies the last bin into the empty Nyquist bin. Doing so too keeps the modes equal."""
+    return np.resize([-1.0, 1.0], n) * math.cos(math.pi / (2 * n)) / (2 * n)
+
+
+@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
+def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, iterations: int) -> tuple[Floats, Floats]:
+    n = len(residual)
+    frequencies = np.arange(n) / (2 * n)
+    spectra, centres = np.zeros((count, n)), np.arange(count) * 0.5 / count
+    powers = np.zeros(count)
+    for _ in range(iterations):
+        change = 0.0
+        for k in range(count):
+            spectrum, centre = spectra[k], centres[k]
+            power = moment = moved = 0.0
+            for i in range(n):
+                old, distance = spectrum[i], frequencies[i] - centre
+                rest = residual[i] + old
+                new = rest / (1 + alpha * distance * distance)
+                spectrum[i], residual[i] = new, rest - new
+                power += new * new
+                moment += frequencies[i] * new * new
+                moved += (new - old) ** 2
+            if power > 0:
+                centres[k] = moment / power
+            change += moved / (powers[k] + 1e-30)
+            powers[k] = power
+        if change < tolerance:
+            break
+    return spectra, centres

@@ -1,0 +1,1 @@
+"""How signals enter the forecaster."""

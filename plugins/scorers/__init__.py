@@ -1,0 +1,1 @@
+"""Texts to scores in [-1, 1]."""

@@ -1,0 +1,86 @@
+"""Loads Hugging Face models, and turns their quiet failures into clear errors."""
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+from transformers import AutoConfig, AutoTokenizer
+from transformers.utils import logging
+from transformers.utils.hub import cached_file
+
+from freight.core import InputError
+
+KEY = "model.scorer"
+
+
+@contextmanager
+def loading(model: str) -> Iterator[None]:
+    """One message if the model cannot be had, and none of the library's own reports."""
+    verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        with torch.random.fork_rng(devices=[]):
+            yield
+    except (OSError, ValueError) as error:
+        if Path(model).is_dir():
+            problem = f"the folder {model} holds no model that can be loaded ({str(error).splitlines()[0]})."
+        else:
+            problem = f'the model "{model}" could not be downloaded from Hugging Face: check its name and the network.'
+        raise InputError(
+            f"{problem} To work offline, set `model` to a folder with a saved model, use the scorer lexicon, "
+            "train tfidf on your labels, or read scores made elsewhere with data.news.score.",
+            KEY,
+        ) from error
+    finally:
+        logging.set_verbosity(verbosity)
+        if bars:
+            logging.enable_progress_bar()
+
+
+def revision(model: str) -> str:
+    """The commit of a model on the hub, or the hash of a folder's files."""
+    if not Path(model).is_dir():
+        with loading(model):
+            return Path(str(cached_file(model, "config.json"))).parent.name
+    total = hashlib.sha256()
+    for path in sorted(path for path in Path(model).iterdir() if path.is_file()):
+        with path.open("rb") as file:
+            total.update(hashlib.file_digest(file, "sha256").digest())
+    return total.hexdigest()
+
+
+def load_config(model: str) -> Any:
+    with loading(model):
+        return AutoConfig.from_pretrained(model, trust_remote_code=False)
+
+
+def load_tokenizer(model: str) -> Any:
+    with loading(model):
+        tokenizer: Any = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+        raise InputError(
+            f"{model} has no tokenizer files, so every word would be unknown. "
+            "Save the tokenizer beside the model, with tokenizer.save_pretrained.",
+            KEY,
+        )
+    return tokenizer
+
+
+def load_model(auto: Any, model: str, optional: str | None = None) -> Any:
+    """The model in float32. Every weight must come from its files, but for those named `optional`."""
+    with loading(model):
+        network, report = auto.from_pretrained(
+            model, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+        )
+    missing = sorted(name for name in report["missing_keys"] if not (optional and optional in name))
+    if missing:
+        raise InputError(
+            f'"{model}" has no trained weights for {", ".join(missing[:2])}, so its scores would be random. '
+            "Name a fine-tuned classifier, or train this encoder on your labels with the scorer bert or roberta.",
+            KEY,
+        )
+    return network

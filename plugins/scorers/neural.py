@@ -1,0 +1,97 @@
+"""The path that every neural scorer takes from labelled texts to probabilities."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import torch
+from pydantic import Field, PositiveInt
+from torch import Tensor, nn
+from torch.utils.data import DataLoader
+
+from freight.core import Classifier, Floats, Labelled, State
+from freight.plugins.scorers.batches import Ids, SimilarLengths, by_length, padded
+from freight.plugins.training import Training, device, restore, train
+
+PADDING = -1
+
+
+class NeuralScorer(Classifier, Training):
+    """A subclass supplies a tokenizer and a network from `(ids, mask)` to one logit for each class."""
+
+    learns = True
+
+    batch_size: PositiveInt = 32
+    weight_decay: float = Field(0.01, ge=0, description="Above 0, Adam becomes AdamW.")
+    dropout: float = Field(0.3, ge=0, lt=1)
+    max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
+
+    @abstractmethod
+    def blueprint(self, texts: Sequence[str]) -> State:
+        """What it takes to build the tokenizer and the network again, such as a vocabulary."""
+
+    @abstractmethod
+    def tokenizer(self, state: State) -> Callable[[Sequence[str]], Sequence[Ids]]:
+        """A function that gives each text at least one id."""
+
+    @abstractmethod
+    def network(self, state: State) -> nn.Module:
+        """With random weights, and `len(state["classes"])` outputs."""
+
+    def pretrain(self, network: nn.Module, state: State, texts: Sequence[str], seed: int) -> None:
+        """Give the network the weights that training starts from."""
+
+    def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
+        classes = np.union1d(training.classes, validation.classes)
+        state = {"classes": classes, **self.blueprint(training.texts)}
+        tokenize = self.tokenizer(state)
+
+        def batches(part: Labelled) -> DataLoader[Any]:
+            ids = tokenize(part.texts)
+            rows: Any = list(zip(ids, np.searchsorted(classes, part.classes), strict=True))
+            return DataLoader(rows, batch_sampler=SimilarLengths(ids, self.batch_size), collate_fn=_collate)
+
+        def build() -> nn.Module:
+            network = self.network(state)
+            self.pretrain(network, state, training.texts, seed)
+            return network
+
+        loss, task = nn.functional.cross_entropy, f"Training {self.use}"
+        return state | train(build, loss, batches(training), batches(validation), self, seed, task)
+
+    def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
+        tokenize = self.tokenizer(state)
+        network = restore(lambda: self.network(state), state).to(device())
+
+        def classify(texts: Sequence[str]) -> Floats:
+            ids = tokenize(texts)
+
+            def forward(rows: list[int]) -> Tensor:
+                logits: Tensor = network(*(part.to(device()) for part in _inputs([ids[row] for row in rows])))
+                return logits.softmax(dim=1)
+
+            probabilities = np.zeros((len(texts), 3))
+            probabilities[:, state["classes"]] = by_length([len(text) for text in ids], 64, forward)
+            return probabilities
+
+        return classify
+
+
+def dense_head(inputs: int, hidden: int, dropout: float, classes: int) -> nn.Module:
+    """Two dense layers with dropout between them."""
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Dropout(dropout), nn.Linear(hidden, classes))
+
+
+def mean_over(vectors: Tensor, mask: Tensor) -> Tensor:
+    """(texts, tokens, size) to (texts, size), without the padding."""
+    return (vectors * mask[..., None]).sum(dim=1) / mask.sum(dim=1, keepdim=True)
+
+
+def _inputs(texts: Sequence[Ids]) -> tuple[Tensor, Tensor]:
+    ids = padded(texts, PADDING)
+    return ids.clamp(min=0), ids != PADDING
+
+
+def _collate(rows: Sequence[tuple[Ids, int]]) -> tuple[Tensor, ...]:
+    return *_inputs([ids for ids, _ in rows]), torch.tensor([place for _, place in rows])

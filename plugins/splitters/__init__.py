@@ -1,0 +1,1 @@
+"""Components to a low and a high complexity group."""

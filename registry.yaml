@@ -1,0 +1,74 @@
+# The built-in plugins. Any package offers its own in a file like this one.
+scorer:
+  lexicon:
+    class: freight.plugins.scorers.lexicon:Lexicon
+    summary: Direction of rates and prices from English and Chinese word lists, offline.
+  transformer:
+    class: freight.plugins.scorers.transformer:Transformer
+    summary: Tone, by any Hugging Face sentiment classifier; FinBERT by default.
+  zero-shot:
+    class: freight.plugins.scorers.zero_shot:ZeroShot
+    summary: Direction without labels, by an entailment model and two hypotheses of yours.
+  roberta:
+    class: freight.plugins.scorers.encoder:Roberta
+    summary: RoBERTa or another encoder, fine-tuned on your labels.
+  bert:
+    class: freight.plugins.scorers.encoder:Bert
+    summary: BERT or another encoder, fine-tuned on your labels.
+  word2vec-mlp:
+    class: freight.plugins.scorers.word2vec_mlp:Word2vecMlp
+    summary: Dense layers on mean word2vec vectors, trained on your labels.
+  fasttext:
+    class: freight.plugins.scorers.fasttext:FastText
+    summary: A linear layer on mean word and word-pair vectors, trained on your labels.
+  textcnn:
+    class: freight.plugins.scorers.textcnn:TextCnn
+    summary: Convolutions over word vectors, trained on your labels.
+  bilstm:
+    class: freight.plugins.scorers.bilstm:BiLstm
+    summary: A bidirectional LSTM over word vectors, trained on your labels.
+  tfidf:
+    class: freight.plugins.scorers.tfidf:Tfidf
+    summary: Logistic regression on TF-IDF, trained on your labels; the baseline to beat.
+aggregator:
+  csi:
+    class: freight.plugins.aggregators.csi:CumulativeSentiment
+    summary: Recent scores, summed, each fading with its age.
+  hfwa:
+    class: freight.plugins.aggregators.hfwa:HesitantFuzzyAverage
+    summary: The hesitant fuzzy average of a period's scores, from 0 to 1.
+  count:
+    class: freight.plugins.aggregators.count:Count
+    summary: The number of headlines in a period.
+decomposer:
+  vmd:
+    class: freight.plugins.decomposers.vmd:Vmd
+    summary: Variational mode decomposition, on a fast cosine-domain kernel.
+  vmdpy:
+    class: freight.plugins.decomposers.reference:Vmdpy
+    summary: Variational mode decomposition by the vmdpy package; the slow reference.
+regrouper:
+  fcm:
+    class: freight.plugins.regroupers.fcm:FuzzyCMeans
+    summary: Fuzzy C-means on each mode's frequency, amplitude and spread.
+splitter:
+  sample-entropy:
+    class: freight.plugins.splitters.sample_entropy:SampleEntropy
+    summary: High complexity where sample entropy exceeds half its range.
+fusion:
+  gate:
+    class: freight.plugins.fusions.gate:Gate
+    summary: Signals stay beside the groups and gate the network's encoders.
+forecaster:
+  naive:
+    class: freight.plugins.forecasters.naive:Naive
+    summary: The last value, at every step.
+  ar:
+    class: freight.plugins.forecasters.ar:Autoregression
+    summary: A ridge regression for each step on recent returns, components and signals.
+  dual-gated:
+    class: freight.plugins.forecasters.dual_gated:DualGated
+    summary: The BDI paper's network, with a gated encoder for each group and one decoder.
+  wmvfts:
+    class: freight.plugins.forecasters.wmvfts:Wmvfts
+    summary: The iron ore paper's weighted multivariate fuzzy time series.
