@@ -1,0 +1,14 @@
+# The iron ore paper's system, on its authors' prices and scored tweets, trained on the first 71 months.
+data:
+  target: "${FREIGHT_DATA}/iron-ore/prices.csv"
+  news: {path: "${FREIGHT_DATA}/iron-ore/tweets.csv", score: score, score_range: [0, 1]}
+model:
+  aggregators:
+    - {use: hfwa, exponent: texts}   # as in the authors' data; their text has `days`
+    - count
+  forecaster:
+    use: wmvfts
+    partitions: {target: 40, hfwa: 10, count: 15}
+backtest:
+  horizon: 1
+  test: 0.1   # The first origin is May 2021; the paper scores the seven from June on.

@@ -1,0 +1,51 @@
+import os
+from pathlib import Path
+
+import pytest
+from typer.testing import CliRunner
+
+from freight.cli.app import app
+from freight.core import Entry, hookimpl
+from freight.core.events import Recorder, listening, manager
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Every test works in a folder of its own, with an empty cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("FREIGHT_CACHE", str(tmp_path / "cache"))
+
+
+@pytest.fixture
+def real_data():
+    if not os.environ.get("FREIGHT_DATA"):
+        pytest.skip("FREIGHT_DATA does not name a folder of real data")
+    return Path(os.environ["FREIGHT_DATA"])
+
+
+@pytest.fixture
+def notices():
+    with listening(Recorder()) as recorder:
+        yield recorder.notices
+
+
+@pytest.fixture
+def freight():
+    """Calls the command line."""
+    return lambda *arguments: CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+@pytest.fixture
+def offer():
+    """Registers plugin classes by name, through the hook that any package may implement."""
+    offered = []
+
+    class Provider:
+        @hookimpl
+        def freight_plugins(self):
+            return [Entry(cls.kind, name, f"{cls.__module__}:{cls.__name__}", "", "tests") for name, cls in offered]
+
+    provider = Provider()
+    manager.register(provider)
+    yield lambda name, cls: offered.append((name, cls))
+    manager.unregister(provider)

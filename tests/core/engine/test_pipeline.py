@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices
+from strangers import Faulty, Halves, Spy
+
+from freight.core.errors import PluginError
+
+
+@pytest.fixture
+def spy(offer):
+    offer("spy", Spy)
+    Spy.fits.clear()
+    Spy.windows.clear()
+    return Spy
+
+
+def test_examples_end_at_the_origin_of_each_fit(spy):
+    write_prices(np.arange(100.0))
+    run_spec({"forecaster": "spy"}, backtest={"horizon": 3, "refit": 10})
+    assert {examples.targets.max() for examples in spy.fits} >= {79, 89, 99}
+    for examples in spy.fits:
+        assert list(examples.span.target) == list(range(int(examples.targets.max()) + 1))
+        assert (examples.targets - examples.latest == [1, 2, 3]).all()
+
+
+def test_a_window_is_the_same_in_training_and_in_the_backtest(spy):
+    write_news(write_prices(walk(100)))
+    run_spec({**BDI_SYSTEM, "regrouper": None, "splitter": None, "fusion": None, "forecaster": "spy"})
+    trained_on = {window.dates[-1]: window for window in spy.fits[-1].windows}
+    for window in spy.windows[:-1]:
+        np.testing.assert_equal(vars(window), vars(trained_on[window.dates[-1]]))
+
+
+def test_arrays_are_read_only_and_show_nothing_through_their_base(spy):
+    write_news(write_prices(walk(100)))
+    run_spec({**BDI_SYSTEM, "fusion": None, "forecaster": "spy"})
+    window, examples = spy.windows[0], spy.fits[0]
+    for array in (window.dates, window.target, *window.groups.values(), *window.signals.values(), examples.targets):
+        assert array.base is None
+        assert not array.flags.writeable
+
+
+def test_the_residual_joins_the_fastest_component(spy, offer):
+    offer("halves", Halves)
+    write_prices(walk(100))
+    run_spec({"decomposer": {"use": "halves", "window": 8}, "forecaster": "spy"})
+    window = spy.windows[0]
+    np.testing.assert_allclose(window.groups["all"], np.column_stack([window.target / 2] * 2))
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"), [("nan", "NaN"), ("shape", r"shape \(99,\)"), ("write", "read-only"), ("state", "JSON")]
+)
+def test_a_faulty_plugin_is_named_with_the_origin_and_leaves_no_folder(offer, fault, reason, tmp_path):
+    offer("faulty", Faulty)
+    write_prices(walk(100))
+    with pytest.raises(PluginError, match=rf'"faulty" failed .*origin 2020-\d\d-\d\d.*{reason}'):
+        run_spec({"forecaster": {"use": "faulty", "fault": fault}})
+    assert not (tmp_path / "out").exists()

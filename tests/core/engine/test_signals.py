@@ -1,0 +1,41 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from markets import run_spec, walk, write_prices
+
+
+def counts(news, target=None, source=None):
+    Path("news.csv").write_text("published,text\n" + "".join(f"{time},news\n" for time in news))
+    data = {"target": {"path": "prices.csv", **(target or {})}, "news": {"path": "news.csv", **(source or {})}}
+    series = run_spec({"aggregators": "count"}, data).series
+    return {f"{day:%Y-%m-%d}": count for day, count in zip(series["date"], series["count"], strict=True) if count}
+
+
+def test_weekend_news_reaches_the_next_published_day():
+    write_prices(walk(100))
+    news = ["2020-01-03T23:59Z", "2020-01-04T00:00Z", "2020-01-05", "2020-01-06T12:00Z"]
+    assert counts(news) == {"2020-01-03": 1, "2020-01-06": 3}
+
+
+def test_the_day_ends_in_the_time_zone_of_the_series():
+    write_prices(walk(100))
+    shanghai = {"timezone": "Asia/Shanghai"}
+    expected = {"2020-01-07": 1, "2020-01-08": 1}
+    assert counts(["2020-01-07T15:59Z", "2020-01-07T16:01Z"], shanghai) == expected
+    assert counts(["2020-01-07 10:59", "2020-01-07 11:01"], shanghai, {"timezone": "America/New_York"}) == expected
+
+
+def test_a_month_stamped_on_its_first_day_has_the_news_of_that_month():
+    write_prices(walk(60), frequency="MS")
+    assert counts(["2019-12-31", "2020-01-01", "2020-02-29", "2020-03-01"]) == dict.fromkeys(
+        ["2020-01-01", "2020-02-01", "2020-03-01"], 1
+    )
+
+
+def test_a_monthly_covariate_is_known_once_its_month_has_ended():
+    write_prices(walk(200))
+    write_prices(np.arange(1.0, 13), "steel.csv", frequency="MS")
+    steel = run_spec(data={"covariates": {"steel": "steel.csv"}}).series.set_index("date")["steel"]
+    assert pd.isna(steel["2020-01-30"])
+    assert list(steel[["2020-01-31", "2020-02-28", "2020-03-02"]]) == [1, 1, 2]

@@ -1,0 +1,60 @@
+from pathlib import Path
+
+import pytest
+
+from freight.core import InputError
+from freight.core.reading.labels import read_labels
+from freight.core.reading.news import read_news
+from freight.core.spec.sources import LabelsSource, NewsSource
+
+
+def news(content, **settings):
+    Path("news.csv").write_text(content)
+    return read_news(NewsSource(path="news.csv", **settings), "UTC")[0]
+
+
+def classes(*labels):
+    Path("labels.csv").write_text("Text,Label\n" + "".join(f"text {row},{label}\n" for row, label in enumerate(labels)))
+    return list(read_labels(LabelsSource(path="labels.csv"))[0]["class"])
+
+
+def test_headlines_come_oldest_first_and_empty_ones_are_counted(notices):
+    read = news('date,headline\n2024-01-02T09:00Z,"b, c"\n2024-01-02T15:00+08:00,null\n2024-01-01, \n')
+    assert list(read["text"]) == ["null", "b, c"]
+    assert notices == ["news.csv: left out 1 rows with an empty text."]
+
+
+def test_scores_made_elsewhere_are_mapped_from_their_range():
+    content = "date,stars\n2024-01-01,1\n2024-01-02,4\n"
+    assert list(news(content, score="stars", score_range=(1, 5))["score"]) == [-1, 0.5]
+    with pytest.raises(InputError, match=r"news.csv:3: the score 4 is outside -1 to 1"):
+        news(content, score="stars")
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("2024-01-02 09:00 EST,a\n", "news.csv:2: cannot read the time"),
+        ('2024-01-01,"Rates\n2024-01-02,b\n2024-01-03,c\n', "news.csv:2: a quotation mark opens here"),
+    ],
+)
+def test_news_that_would_be_misread_is_refused(rows, message):
+    with pytest.raises(InputError, match=message):
+        news("date,text\n" + rows)
+
+
+@pytest.mark.parametrize("labels", [("NEGATIVE", " Neutral", "positive"), (-1, 0, 1), ("利空", "中性", "正面")])
+def test_labels_as_people_write_them(labels):
+    assert classes(*labels) == [0, 1, 2]
+
+
+def test_zeros_and_ones_alone_are_negative_and_positive():
+    assert classes(0, 1, 1) == [0, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("labels", "message"), [((0, 1, 2), 'labels.csv:4: "2" is not a label'), ((1, 1), "two classes")]
+)
+def test_unclear_labels_are_refused(labels, message):
+    with pytest.raises(InputError, match=message):
+        classes(*labels)

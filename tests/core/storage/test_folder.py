@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from freight.core import InputError
+from freight.core.storage.folder import check_free, csv_text, writing
+
+OUT = Path("out")
+
+
+def write(**files):
+    with writing(OUT, "run") as draft:
+        for name, text in files.items():
+            (draft / name).write_text(text)
+
+
+def contents():
+    return {path.name: path.read_text() for path in OUT.iterdir() if not path.name.startswith(".")}
+
+
+def test_a_new_run_replaces_its_own_files_and_keeps_the_users():
+    write(a="old", b="old")
+    (OUT / "notes").write_text("mine")
+    write(a="new")
+    assert contents() == {"a": "new", "notes": "mine"}
+
+
+def test_a_failure_leaves_the_earlier_run_and_no_draft():
+    write(a="old")
+    with pytest.raises(TypeError):
+        write(a="new", b=None)
+    assert contents() == {"a": "old"}
+    assert list(Path().iterdir()) == [OUT]
+
+
+def test_a_folder_that_another_made_is_refused():
+    write(a="old")
+    with pytest.raises(InputError, match="did not make it"):
+        check_free(OUT, "ablate")
+    (OUT / ".freight.json").unlink()
+    with pytest.raises(InputError, match="did not make it"):
+        write(a="new")
+    assert contents() == {"a": "old"}
+
+
+def test_text_that_a_spreadsheet_would_run_stays_text():
+    table = pd.DataFrame({"text": ["=cmd|x", "up"], "score": [-0.5, None], "@name": 1})
+    assert csv_text(table) == "text,score,'@name\n'=cmd|x,-0.5,1\nup,,1\n"

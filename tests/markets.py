@@ -1,0 +1,80 @@
+"""Simulated inputs for the tests, written in the working folder."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from ruamel.yaml import YAML
+
+from freight.core import Examples, Window
+from freight.core.run import run
+from freight.core.spec.file import read_spec
+
+ROOT = Path(__file__).parents[1]
+
+SMALL_NETWORK = {"use": "dual-gated", "units": 4, "decoder_units": 4, "epochs": 2, "lookback": 6, "batch_size": 64}
+BDI_SYSTEM = {
+    "scorer": "lexicon",
+    "aggregators": ["csi"],
+    "decomposer": {"use": "vmd", "modes": 4, "window": 32},
+    "regrouper": {"use": "fcm", "clusters": 3},
+    "splitter": "sample-entropy",
+    "fusion": "gate",
+    "forecaster": SMALL_NETWORK,
+}
+IRON_ORE_SYSTEM = {
+    "scorer": "lexicon",
+    "aggregators": ["hfwa", "count"],
+    "forecaster": {"use": "wmvfts", "partitions": {"target": 12, "hfwa": 3, "count": 3}},
+}
+
+
+def walk(periods=200, seed=0):
+    return 100 * np.exp(np.random.default_rng(seed).normal(0, 0.01, periods).cumsum())
+
+
+def write_prices(values, name="prices.csv", start="2020-01-01", frequency="B"):
+    dates = pd.date_range(start, periods=len(values), freq=frequency)
+    pd.DataFrame({"date": dates, "value": values}).to_csv(name, index=False)
+    return dates
+
+
+def write_news(dates, name="news.csv", seed=0):
+    random = np.random.default_rng(seed)
+    days = pd.date_range(dates[0], dates[-1]).repeat(2)
+    texts = random.choice(["Freight rates rise", "Freight rates fall", "Port names new chief"], len(days))
+    news = pd.DataFrame({"date": days, "text": texts})[random.random(len(days)) < 0.7]
+    news.to_csv(name, index=False)
+    return news
+
+
+def write_spec(model=None, data=None, name="spec.yaml", **keys):
+    data = {"target": "prices.csv", **({"news": "news.csv"} if Path("news.csv").exists() else {}), **(data or {})}
+    YAML().dump({"data": data, "model": model, "backtest": {"horizon": 3}, **keys}, Path(name))
+    return Path(name)
+
+
+def run_spec(model=None, data=None, **keys):
+    return run(read_spec(write_spec(model, data, **keys)), Path("out"))
+
+
+def forecasts_of(result, model="spec", column="forecast"):
+    """Origins by steps."""
+    return result.forecasts[result.forecasts["model"] == model].pivot(index="origin", columns="step", values=column)
+
+
+def window_of(target, horizon=1, groups=None, **signals):
+    target = np.array(target, dtype=float)
+    days = np.datetime64("2020-01-01") + np.arange(len(target) + horizon)
+    signals = {name: np.array(values, dtype=float) for name, values in signals.items()}
+    return Window(days[: len(target)], target, groups or {"all": target[:, None]}, signals, days[len(target) :])
+
+
+def examples_of(target, history=1, horizon=1, seed=0, **signals):
+    stops = range(history, len(target) - horizon + 1)
+    windows = [
+        window_of(target[:stop], horizon, **{name: values[:stop] for name, values in signals.items()}).last(history)
+        for stop in stops
+    ]
+    targets = np.array([target[stop : stop + horizon] for stop in stops], dtype=float)
+    return Examples(windows, targets, window_of(target, horizon, **signals), seed)

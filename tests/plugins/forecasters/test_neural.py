@@ -1,0 +1,54 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from markets import examples_of, walk, window_of
+
+from freight.plugins.forecasters.dual_gated import DualGated
+from freight.plugins.forecasters.neural import Shape
+
+SMALL = {"units": 8, "decoder_units": 8, "lookback": 2, "batch_size": 64, "learning_rate": 0.03}
+
+
+def test_the_default_network_has_the_papers_sizes():
+    network = DualGated().network(Shape(14, [2, 2], 1, 14))
+    bigru, bilstm = (2 * gates * 64 * (2 + 64 + 2) for gates in (3, 4))
+    expected = bigru + bilstm + 2 * (64 + 64) + 3 * 128 * (256 + 128 + 2) + 129
+    assert sum(weight.numel() for weight in network.parameters()) == expected
+
+
+@pytest.mark.parametrize("groups", [[0, 3], [3, 0], [3]])
+def test_an_empty_or_a_single_group_works(groups):
+    network = DualGated(**SMALL).network(Shape(2, groups, 0, 5))
+    assert network(torch.ones(4, 2, 3), torch.ones(4, 2, 0)).shape == (4, 5)
+
+
+def test_the_gate_learns_a_signal_that_leads_the_price():
+    mood = np.random.default_rng(0).choice([-1.0, 1.0], 60).repeat(10)
+    prices, model = (
+        100 + np.append(0, (mood + np.random.default_rng(1).normal(0, 2, 600))[:-1]).cumsum(),
+        DualGated(**SMALL, epochs=30, patience=30, relative=True),
+    )
+    state = model.fit(examples_of(prices, history=2, mood=mood))
+    up, down = (model.predict(state, window_of([100, 100], mood=[way, way]))[0] for way in (1, -1))
+    assert up > 100.3 > 99.7 > down
+
+
+def test_training_stops_early_keeps_the_best_epoch_and_leaves_no_trace(capfd):
+    examples, generator = examples_of(walk(), history=2), torch.get_rng_state()
+    model = DualGated(**SMALL, patience=2)
+    state = model.fit(examples)
+    curve = state["curves"]["validation"]
+    assert len(curve) == np.argmin(curve) + 1 + 2
+
+    held = round(0.15 * len(examples.windows))
+    errors = [model.predict(state, window) for window in examples.windows[-held:]] - examples.targets[-held:]
+    assert np.mean((errors / state["scales"]["differences"]) ** 2) == pytest.approx(min(curve), rel=1e-4)
+    assert torch.equal(torch.get_rng_state(), generator)
+    assert (capfd.readouterr(), list(Path().iterdir())) == (("", ""), [])
+
+
+def test_a_diverged_training_is_an_error():
+    with pytest.raises(FloatingPointError, match="diverged"):
+        DualGated(**SMALL | {"learning_rate": 1e30}).fit(examples_of(walk(), history=2))

@@ -1,0 +1,41 @@
+import shutil
+
+import numpy as np
+import pytest
+from tiny import labelled, tiny_bert
+
+from freight.core import CLASSES, Scorer
+from freight.core.registry import create
+from freight.core.storage.state import as_saved
+from freight.core.text.labels import for_learning
+
+QUICK = {"epochs": 8, "batch_size": 16, "learning_rate": 0.03}
+
+
+def fitted(name, labels):
+    settings = {} if name == "tfidf" else QUICK
+    if name in ("bert", "roberta"):
+        settings = QUICK | {"model": tiny_bert(), "learning_rate": 0.01, "epochs": 15, "patience": 15}
+    scorer = create(Scorer, {"use": name, **settings})
+    parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
+    return scorer, as_saved(scorer.fit(*parts, seed=0))
+
+
+@pytest.mark.parametrize("chinese", [False, True], ids=["english", "chinese"])
+@pytest.mark.parametrize("name", ["tfidf", "word2vec-mlp", "fasttext", "textcnn", "bilstm", "roberta"])
+def test_a_trained_scorer_reads_unseen_texts_each_on_its_own(name, chinese):
+    labels = labelled(chinese=chinese)
+    scorer, state = fitted(name, labels[3:])
+    shutil.rmtree("tiny", ignore_errors=True)  # The state must hold all that it needs.
+    texts = list(labels["text"][:3])
+    negative, neutral, positive = scores = scorer.score(state, texts)
+    assert negative < min(neutral, 0) <= max(neutral, 0) < positive
+    np.testing.assert_allclose(scorer.score(state, ["ore " * 500, "!", *texts])[2:], scores, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["tfidf", "fasttext"])
+def test_two_classes_leave_nothing_to_neutral(name):
+    scorer, state = fitted(name, labelled().query("label != 'neutral'"))
+    probabilities = scorer.classifier(state)(["coal rates fall", "coal rates rise"])
+    assert list(probabilities.argmax(axis=1)) == [0, 2]
+    assert not probabilities[:, 1].any()

@@ -1,0 +1,59 @@
+"""Plugins as third parties might write them, well and badly."""
+
+from typing import ClassVar
+
+import numpy as np
+
+from freight.core import Decomposer, Forecaster, Scorer
+
+
+class Spy(Forecaster):
+    """Keeps whatever it is handed."""
+
+    fits: ClassVar[list] = []
+    windows: ClassVar[list] = []
+
+    @property
+    def history(self):
+        return 5
+
+    def fit(self, examples):
+        self.fits.append(examples)
+        return {}
+
+    def predict(self, state, window):
+        self.windows.append(window)
+        return np.full(len(window.future), window.target[-1])
+
+
+class Faulty(Forecaster):
+    fault: str
+
+    def fit(self, examples):
+        return {"model": object()} if self.fault == "state" else {}
+
+    def predict(self, state, window):
+        if self.fault == "write":
+            window.target[-1] = 0
+        return {"nan": np.full(len(window.future), np.nan), "shape": np.zeros(99)}[self.fault]
+
+
+class Halves(Decomposer):
+    """Its modes do not add up."""
+
+    def decompose(self, values):
+        return np.array([values / 2, values / 4])
+
+
+class Counting(Scorer):
+    """Notes each text that it scores, and fails at the text "boom" while `armed` has an item."""
+
+    seen: ClassVar[list] = []
+    armed: ClassVar[list] = []
+    scale: float = 0.01
+
+    def score(self, state, texts):
+        if self.armed and any("boom" in text for text in texts):
+            raise KeyboardInterrupt
+        self.seen.extend(texts)
+        return np.array([self.scale * len(text) for text in texts])

@@ -1,0 +1,35 @@
+import numpy as np
+import pandas as pd
+import pytest
+from markets import ROOT, forecasts_of
+
+from freight.core.run import run
+from freight.core.spec.combination import check_combination
+from freight.core.spec.file import read_spec
+
+EXAMPLES = ROOT / "examples"
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
+def test_every_example_is_a_valid_spec(path, monkeypatch):
+    monkeypatch.setenv("FREIGHT_DATA", "data")
+    spec = read_spec(path).spec()
+    check_combination(spec)
+    assert spec.name == path.stem
+
+
+@pytest.mark.parametrize("settings", [[], ["data.news.clean=[links, numbers, special, stopwords]"]])
+def test_the_iron_ore_example_gives_the_published_index_and_forecasts(real_data, settings):
+    result = run(read_spec(EXAMPLES / "iron-ore-wmvfts.yaml", settings))
+    published = pd.read_csv(real_data / "iron-ore/published_index.csv")
+    np.testing.assert_allclose(result.series[["hfwa", "count"]], published[["hfwa", "count"]], rtol=0, atol=1e-9)
+    forecasts = forecasts_of(result, result.name)[1]["2021-06":]
+    np.testing.assert_allclose(forecasts, [214.55, 211.99, 160.03, 114.44, 121.30, 98.58, 116.43], atol=0.05)
+
+
+def test_the_bdi_benchmark_has_its_known_origins_and_baselines(real_data):
+    result = run(read_spec(EXAMPLES / "bdi-benchmark.yaml"))
+    means = result.metrics.query("step == 'mean'").set_index("model")
+    assert result.forecasts["origin"].nunique() == 1235
+    assert means.loc["naive", "rmse"] == pytest.approx(311.6, abs=0.05)
+    assert means.loc["ar", "u"] <= 0.97

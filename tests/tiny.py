@@ -1,0 +1,40 @@
+"""Tiny Hugging Face models with random weights, and simulated labelled headlines."""
+
+import itertools
+from pathlib import Path
+
+import pandas as pd
+import torch
+from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
+
+WAYS = {"negative": ("fall", "下跌"), "neutral": ("reviewed", "讨论"), "positive": ("rise", "上涨")}
+SHIPS = ["capesize", "panamax", "tanker", "coal", "ore", "grain"]
+PLACES = ["brazil", "china", "india", "japan", "korea"]
+
+
+def labelled(name="labels.csv", chinese=False, dated=True):
+    rows = [
+        (f"{place} {ship} 运价{words[1]}" if chinese else f"{ship} rates {words[0]} in {place}", label)
+        for ship, place, (label, words) in itertools.product(SHIPS, PLACES, WAYS.items())
+    ]
+    labels = pd.DataFrame(rows, columns=["text", "label"])
+    if dated:
+        labels["date"] = pd.date_range("2020-01-01", periods=len(rows), freq="2D")
+    labels.to_csv(name, index=False)
+    return labels
+
+
+def tiny_bert(folder="tiny", labels=None, tokenizer=True, seed=0):
+    """A classifier with these labels, or a bare encoder."""
+    words = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", "rates", "in", "fall", "reviewed", "rise"]
+    words += [*SHIPS, *PLACES, *"运价下跌讨论上涨"]
+    sizes = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 16}
+    config = BertConfig(vocab_size=len(words), initializer_range=0.3, **sizes)
+    if labels:
+        config.id2label = dict(enumerate(labels))
+        config.label2id = {label: place for place, label in enumerate(labels)}
+    torch.manual_seed(seed)
+    (BertForSequenceClassification if labels else BertModel)(config).save_pretrained(folder)
+    if tokenizer:
+        BertTokenizer(vocab={word: place for place, word in enumerate(words)}).save_pretrained(folder)
+    return str(Path(folder).resolve())
