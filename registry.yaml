@@ -59,6 +59,15 @@ fusion:
   gate:
     class: freight.plugins.fusions.gate:Gate
     summary: Signals stay beside the groups and gate the network's encoders.
+  direct:
+    class: freight.plugins.fusions.lagged:Direct
+    summary: Each signal joins each group as a channel.
+  lagged:
+    class: freight.plugins.fusions.lagged:Lagged
+    summary: Each signal joins each group as a channel, 14 periods late.
+  granger:
+    class: freight.plugins.fusions.granger:Granger
+    summary: Each component gets the lags of a signal that lead it, weighted by their p-values.
 forecaster:
   naive:
     class: freight.plugins.forecasters.naive:Naive
@@ -72,3 +81,15 @@ forecaster:
   wmvfts:
     class: freight.plugins.forecasters.wmvfts:Wmvfts
     summary: The iron ore paper's weighted multivariate fuzzy time series.
+  recurrent:
+    class: freight.plugins.forecasters.recurrent:Recurrent
+    summary: One RNN, BiGRU or BiLSTM encoder for all components, gated if there are signals.
+  pyfts:
+    class: freight.plugins.forecasters.pyfts:Pyfts
+    summary: Chen's, high-order, probabilistic or multivariate fuzzy time series, by pyFTS.
+  fuzzy-tree:
+    class: freight.plugins.forecasters.fuzzy_tree:FuzzyTree
+    summary: An ID3 or CART tree, or a random forest, from memberships to the next fuzzy set.
+  arima:
+    class: freight.plugins.forecasters.arima:Arima
+    summary: ARIMA of a given order, by statsmodels.

@@ -2,7 +2,7 @@
 
 import typer
 
-from freight.cli import demo, plugins, run, text
+from freight.cli import ablate, audit, demo, plugins, run, text
 
 app = typer.Typer(
     help="Forecast freight indices and commodity prices from their history and the news.",
@@ -12,5 +12,7 @@ app = typer.Typer(
 )
 app.command()(run.run)
 app.command()(demo.demo)
+app.command()(ablate.ablate)
+app.command()(audit.audit)
 app.add_typer(text.app, name="text")
 app.add_typer(plugins.app, name="plugins")

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from freight.cli.terminal import decimals_for, number, say, show_table
+from freight.cli.terminal import say, show_table
+from freight.core.numerals import decimals_for, interval_cells, number
 from freight.core.run import Run
 
 
@@ -12,19 +13,17 @@ def show_run(run: Run) -> None:
     ours, naive, ar = (run.metrics[run.metrics["model"] == model] for model in (run.name, "naive", "ar"))
     decimals = decimals_for(naive["rmse"].max())
     show_table(
-        ["step", "RMSE", "naive RMSE", "ar RMSE", "U", "ar U"],
+        ["step", "RMSE", "naive RMSE", "ar RMSE", "U", "ar U", "in 80%", "in 95%"],
         zip(
             map(str, ours["step"]),
             *([number(rmse, decimals) for rmse in model["rmse"]] for model in (ours, naive, ar)),
             *(map(number, model["u"]) for model in (ours, ar)),
+            *([f"{share:.0%}" for share in ours[column]] for column in ("coverage_80", "coverage_95")),
             strict=True,
         ),
     )
-    show_next(run.next)
-    first_steps = run.parts[run.parts["step"] == 1].iloc[:-1, 2:]
-    for name, share in (first_steps != 0).mean().items():
-        if share < 1:
-            say(f"At {share:.0%} of the origins, step 1 has a part from {name}.")
+    if not run.next.empty:
+        show_next(run.next)
     say("U is the error over the naive forecast's: below 1 is better.")
     for sentence in run.verdict:
         say(sentence)
@@ -33,11 +32,10 @@ def show_run(run: Run) -> None:
 
 def show_next(rows: pd.DataFrame) -> None:
     say(f"Forecast from {rows['origin'].iloc[0]:%Y-%m-%d}")
-    decimals = decimals_for(rows["forecast"].abs().max())
     show_table(
-        ["date", "step", "forecast"],
+        ["date", "step", "forecast", "80% interval", "95% interval"],
         (
-            [f"{row['date']:%Y-%m-%d}", str(row["step"]), number(row["forecast"], decimals)]
-            for _, row in rows.iterrows()
+            [f"{row['date']:%Y-%m-%d}", str(row["step"]), *cells]
+            for (_, row), cells in zip(rows.iterrows(), interval_cells(rows), strict=True)
         ),
     )

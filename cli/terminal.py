@@ -1,6 +1,5 @@
 """Results go to standard output; progress, notices and errors go to standard error."""
 
-import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -69,15 +68,6 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_column
     for row in rows:
         table.add_row(*row)
     _console().print(table)
-
-
-def number(value: float, decimals: int = 3) -> str:
-    return "" if math.isnan(value) else f"{value:,.{decimals}f}"
-
-
-def decimals_for(size: float) -> int:
-    """Enough to show four digits of numbers of this size."""
-    return max(0, 3 - math.floor(math.log10(size))) if size > 0 else 2
 
 
 def _console(stderr: bool = False) -> Console:

@@ -40,7 +40,8 @@ def compare(
     out: OutOption = None,
 ) -> None:
     """Rank scorers on labelled texts that they have not seen. Writes runs/scorers-NAME."""
-    from freight.cli.terminal import number, reporting, say, show_table
+    from freight.cli.terminal import reporting, say, show_table
+    from freight.core.numerals import number
     from freight.core.text.compare import Split, compare_scorers
 
     split = Split(test_from.date() if test_from else None, train_rows, test_rows, seed)

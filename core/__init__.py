@@ -1,6 +1,6 @@
 """The names that a plugin may import."""
 
-from freight.core.errors import InputError, suggest
+from freight.core.errors import InputError, extra_hint, suggest
 from freight.core.events import hookimpl, notice, progress
 from freight.core.registry import Entry, named
 from freight.core.settings import ModelName, Settings, SpecPath
@@ -43,6 +43,7 @@ __all__ = [
     "Splitter",
     "State",
     "Window",
+    "extra_hint",
     "hookimpl",
     "named",
     "notice",

@@ -38,6 +38,11 @@ backtest:
   horizon: 14
   test: 0.25
 seed: 0
+ablation:                      # for `freight ablate`
+  seeds: [0, 1, 2]
+  placebo: true
+  variants:
+    no-news: {model.scorer: null, model.aggregators: [], model.fusion: null}
 """
 
 

@@ -36,3 +36,7 @@ def suggest(name: str, valid: Iterable[str]) -> str:
     if near := get_close_matches(name.lower(), choices, n=1):
         return f'Did you mean "{near[0]}"?'
     return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+def extra_hint(extra: str) -> str:
+    return f'Install it with `pip install ".[{extra}]"` in a checkout of freight.'

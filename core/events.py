@@ -32,6 +32,10 @@ class Hooks:
         """A stage has finished a piece of work."""
 
     @hookspec
+    def freight_decomposed(self, windows: int) -> None:
+        """This many windows were decomposed, and did not come from the cache."""
+
+    @hookspec
     def freight_finished(self, folder: Path) -> None:
         """A run's folder is complete."""
 
@@ -76,16 +80,21 @@ def timed(stage: str) -> Iterator[None]:
 
 
 class Recorder:
-    """Keeps a run's notices and its seconds per stage."""
+    """Keeps a run's notices, its seconds per stage, and its count of decomposed windows."""
 
     def __init__(self) -> None:
         self.notices: list[str] = []
+        self.windows = 0
         self.timings = dict.fromkeys(("read", "score", "aggregate", "decompose", "fit", "predict"), 0.0)
 
     @hookimpl
     def freight_notice(self, message: str) -> None:
         if message not in self.notices:
             self.notices.append(message)
+
+    @hookimpl
+    def freight_decomposed(self, windows: int) -> None:
+        self.windows += windows
 
     @hookimpl
     def freight_timed(self, stage: str, seconds: float) -> None:

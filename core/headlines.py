@@ -18,6 +18,6 @@ def score_headlines(file: SpecFile) -> pd.DataFrame:
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
         data = read_data(spec.data)
         first = backtest_origins(spec.backtest, data).origins[0]
-        _, scores = score_news(spec, data, data.target.closes[first])
+        scores = score_news(spec, data, data.target.closes[first]).scores
     assert data.news is not None
     return pd.DataFrame({"date": data.news["day"], "text": data.news["text"], "score": scores})

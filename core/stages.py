@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, Literal
 
+import numpy as np
 from pydantic import Field
 
 from freight.core.settings import Settings
@@ -27,6 +28,10 @@ class Plugin(Settings):
     kind: ClassVar[str]
 
     use: str = Field("", description="The registered name.")
+
+    def revision(self) -> str:
+        """Identifies what its results depend on besides settings and state, such as pretrained weights."""
+        return ""
 
     def check(self, layout: Layout) -> None:
         """Raise ValueError, with the reason and the remedy, if this cannot work in such a spec."""
@@ -50,10 +55,6 @@ class Scorer(Plugin):
     def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
         """`score` with its state given. Override it to load a model once for many calls."""
         return partial(self.score, state)
-
-    def revision(self) -> str:
-        """Identifies what the scores depend on besides settings and state, such as pretrained weights."""
-        return ""
 
 
 class Classifier(Scorer):
@@ -135,6 +136,10 @@ class Splitter(Plugin):
     def split(self, components: Floats) -> Sequence[Literal["low", "high"]]:
         """From training windows (windows, components, periods), the group of each component."""
 
+    def complexity(self, components: Floats) -> Floats:
+        """The measure behind the split, one for each component, for tables. NaN where there is none."""
+        return np.full(components.shape[1], np.nan)
+
 
 class Fusion(Plugin):
     """Moves the signals into the groups as channels, or leaves them aside to gate."""
@@ -195,6 +200,10 @@ class Forecaster(Plugin):
     def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
         """Named parts (horizon,) that add up to the forecast's distance from the last value."""
         return {}
+
+    def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
+        """A sentence for the verdict, from what `explain` said at each origin of the backtest."""
+        return ""
 
     def describe(self, state: State) -> str:
         """What it has learned, as text for a reader."""

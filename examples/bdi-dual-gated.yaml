@@ -14,3 +14,10 @@ backtest:
   horizon: 14
   test: 0.2
 seed: 0
+ablation:                      # for `freight ablate`: do the news, the gate and the decomposition help?
+  seeds: [0, 1, 2]
+  placebo: true
+  variants:
+    no-news: {model.scorer: null, model.aggregators: [], model.fusion: null}
+    no-gate: {model.fusion: direct}
+    no-decomposition: {model.decomposer: null, model.regrouper: null, model.splitter: null}

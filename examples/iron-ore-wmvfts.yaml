@@ -12,3 +12,11 @@ model:
 backtest:
   horizon: 1
   test: 0.1   # The first origin is May 2021; the paper scores the seven from June on.
+ablation:                          # for `freight ablate`: the base is the paper's P + S + C
+  variants:
+    P + S: {model.aggregators: [{use: hfwa, exponent: texts}], model.forecaster.partitions: {target: 40, hfwa: 10}}
+    P + C: {model.aggregators: [count], model.forecaster.partitions: {target: 40, count: 15}}
+    id3: {model.forecaster.use: fuzzy-tree, model.forecaster.method: id3}
+    cart: {model.forecaster.use: fuzzy-tree, model.forecaster.method: cart}
+    forest: {model.forecaster.use: fuzzy-tree, model.forecaster.method: forest}
+    pyfts: {model.forecaster.use: pyfts, model.forecaster.method: wmvfts}

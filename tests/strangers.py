@@ -1,10 +1,13 @@
 """Plugins as third parties might write them, well and badly."""
 
+import os
+import time
+from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
 
-from freight.core import Decomposer, Forecaster, Scorer
+from freight.core import Aggregator, Decomposer, Forecaster, Scorer
 
 
 class Spy(Forecaster):
@@ -57,3 +60,43 @@ class Counting(Scorer):
             raise KeyboardInterrupt
         self.seen.extend(texts)
         return np.array([self.scale * len(text) for text in texts])
+
+
+class Centring(Scorer):
+    """Leaks: a text's score depends on the texts beside it."""
+
+    def score(self, state, texts):
+        lengths = np.array([len(text) for text in texts])
+        return (lengths - lengths.mean()) / lengths.max()
+
+
+class Hoarding(Aggregator):
+    """Leaves the last period that it met where `Peeking` can find it."""
+
+    hoard: ClassVar[list] = []
+
+    def aggregate(self, news):
+        self.hoard[:] = [news.score.sum()]
+        return 0.0
+
+
+class Peeking(Forecaster):
+    """Leaks, with the help of `Hoarding`."""
+
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1] + Hoarding.hoard[0])
+
+
+class Slow(Forecaster):
+    """Leaves a file named after its process, so that a test can end it at work."""
+
+    folder: str
+    shift: float = 0
+
+    def fit(self, examples):
+        Path(self.folder, f"{os.getpid()}.pid").touch()
+        time.sleep(0.5)
+        return {}
+
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1] + self.shift)

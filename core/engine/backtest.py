@@ -4,37 +4,72 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freight.core.engine.intervals import bounds
 from freight.core.engine.market import Market
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.plan import Plan, baseline
+from freight.core.engine.study import Study
 from freight.core.events import progress
 from freight.core.spec.keys import BASELINES
 from freight.core.views import Floats
 
 CHUNK = 250  # origins between two moves of the progress bar
+TAIL = {"daily": 250, "weekly": 104, "monthly": 36}  # the most training origins held out to seed the intervals
 
 
 @dataclass(frozen=True)
 class Outcome:
     forecasts: Floats  # (origins, horizon)
     parts: list[dict[str, Floats]]  # what each origin's forecast is made of, where the forecaster says
+    fits: list[Fitted]
+
+
+@dataclass(frozen=True)
+class Record:
+    """Out-of-sample forecasts at consecutive origins. Those before `start` only seed the intervals."""
+
+    first: int
+    start: int
+    forecasts: Floats
+
+    def extended(self, forecasts: Floats) -> "Record":
+        return Record(self.first, self.start, np.vstack([self.forecasts, forecasts]))
+
+    def columns(self, values: Floats) -> dict[str, Floats]:
+        return bounds(values, self.first, self.forecasts, self.start)
 
 
 def backtest(pipeline: Pipeline, plan: Plan) -> Outcome:
-    task, forecasts = f"Backtesting {pipeline.model.forecaster.use}", []
+    task, forecasts, fits = f"Backtesting {pipeline.model.forecaster.use}", [], []
     parts: list[dict[str, Floats]] = []
     for stretch in plan.stretches:
         progress(task, len(parts), len(plan.origins))
-        fitted = pipeline.fit(stretch[0])
+        fits.append(pipeline.fit(stretch[0]))
         for start in range(0, len(stretch), CHUNK):
-            values, explained = pipeline.forecast(stretch[start : start + CHUNK], fitted)
+            values, explained = pipeline.forecast(stretch[start : start + CHUNK], fits[-1])
             forecasts.append(values)
             parts += explained
             progress(task, len(parts), len(plan.origins))
-    return Outcome(np.vstack(forecasts), parts)
+    return Outcome(np.vstack(forecasts), parts, fits)
 
 
-def baselines(market: Market, plan: Plan) -> dict[str, Outcome]:
+def seed_record(pipeline: Pipeline, start: int) -> Record:
+    """Forecasts of the training span's tail, by one extra fit that holds it out.
+
+    A fit needs most of the examples, so a short series has a short tail; naive forecasts then come before it.
+    """
+    horizon, target = pipeline.horizon, pipeline.market.target
+    examples = start - horizon + 1 - pipeline.earliest
+    wanted = TAIL[target.frequency] + horizon
+    tail = min(wanted, examples // 3, examples - pipeline.model.forecaster.fewest_examples(horizon))
+    first = max(0, start - wanted)
+    record = Record(first, start, np.tile(target.values[first : start - tail, np.newaxis], horizon))
+    if not tail:
+        return record
+    return record.extended(backtest(pipeline, Plan(range(start - tail, start), horizon, None)).forecasts)
+
+
+def baselines(study: Study) -> dict[str, Pipeline]:
     """They see the target alone, whatever the spec's own model sees."""
-    bare = Market(market.target, market.calendar)
-    return {name: backtest(Pipeline(baseline(name), bare, plan.horizon, 0), plan) for name in BASELINES}
+    bare = Market(study.data.target, study.spec.data.target.calendar)
+    return {name: Pipeline(baseline(name), bare, study.plan.horizon, 0) for name in BASELINES}

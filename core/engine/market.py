@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from freight.core.engine import hindsight
 from freight.core.engine.modes import rolling_modes, settle
-from freight.core.engine.plan import Plan
 from freight.core.engine.signals import aggregate, latest_known
+from freight.core.engine.study import Study
 from freight.core.events import timed
 from freight.core.reading.data import Data
 from freight.core.reading.series import Series
@@ -29,26 +30,42 @@ class Market:
     modes: Floats | None = None  # (origins, modes, periods), ending with the last origin
 
 
+@dataclass(frozen=True)
+class Scored:
+    scorer: TrainedScorer | None  # None if the scores were made elsewhere, or nothing reads them
+    scores: Floats  # (headlines,)
+
+
 @timed("score")
-def score_news(spec: Spec, data: Data, cutoff: np.datetime64) -> tuple[TrainedScorer | None, Floats]:
-    """The scorer as it may be at the first origin's cut-off, and every headline's score."""
+def score_news(spec: Spec, data: Data, cutoff: np.datetime64) -> Scored:
+    """With the scorer as it may be at the first origin's cut-off."""
     assert data.news is not None
     scorer = scorer_at(spec, data.news, data.labels, cutoff)
     scores = score_texts(scorer, list(data.news["text"])) if scorer else data.news["score"].to_numpy()
     point_out_sameness(scores)
-    return scorer, scores
+    return Scored(scorer, scores)
 
 
-def build_market(spec: Spec, data: Data, plan: Plan) -> tuple[Market, TrainedScorer | None]:
-    target, first = data.target, plan.origins[0]
-    signals, scorer, modes = {}, None, None
+def scores_for(study: Study) -> Scored:
+    if study.spec.scores_headlines:
+        return score_news(study.spec, study.data, study.cutoff)
+    return Scored(None, np.zeros(0 if study.data.news is None else len(study.data.news)))
+
+
+def signals_of(spec: Spec, data: Data, scores: Floats) -> dict[str, Floats]:
+    signals = {}
     if data.news is not None:
-        days, scores = data.news["day"].to_numpy("datetime64[D]"), np.zeros(len(data.news))
-        if spec.scores_headlines:
-            scorer, scores = score_news(spec, data, target.closes[first])
-        signals = {plugin.signal: aggregate(plugin, target, days, scores) for plugin in spec.model.aggregators}
-    signals |= {name: latest_known(covariate, target) for name, covariate in data.covariates.items()}
-    if decomposer := spec.model.decomposer:
-        decomposer = settle(decomposer, target, first - plan.horizon)
+        days = data.news["day"].to_numpy("datetime64[D]")
+        signals = {plugin.signal: aggregate(plugin, data.target, days, scores) for plugin in spec.model.aggregators}
+    return signals | {name: latest_known(covariate, data.target) for name, covariate in data.covariates.items()}
+
+
+def build_market(study: Study, scores: Floats) -> Market:
+    spec, target, modes = study.spec, study.data.target, None
+    decomposer = spec.model.decomposer
+    if decomposer and "decompose" in spec.backtest.hindsight:
+        decomposer, modes = hindsight.decomposed(decomposer, target)
+    elif decomposer:
+        decomposer = settle(decomposer, target, study.plan.origins[0] - study.plan.horizon)
         modes = rolling_modes(decomposer, target)
-    return Market(target, spec.data.target.calendar, signals, decomposer, modes), scorer
+    return Market(target, spec.data.target.calendar, signals_of(spec, study.data, scores), decomposer, modes)

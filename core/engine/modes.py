@@ -7,9 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contracts import blaming, finite
-from freight.core.events import progress, timed
+from freight.core.events import manager, progress, timed
 from freight.core.reading.series import Series
 from freight.core.stages import Decomposer
+from freight.core.storage import cache
 from freight.core.views import Floats, sealed
 
 SAMPLE = 128  # Medians over this many evenly spread windows stand for those over all: neighbours are alike.
@@ -31,8 +32,14 @@ def settle(decomposer: Decomposer, target: Series, last: int) -> Decomposer:
 
 
 @timed("decompose")
-def rolling_modes(decomposer: Decomposer, target: Series, threads: int | None = None) -> Floats:
-    """(origins, modes, periods), for every origin with a whole window."""
+def rolling_modes(decomposer: Decomposer, target: Series) -> Floats:
+    """(origins, modes, periods), for every origin with a whole window. From the cache, if they are there."""
+    path = cache.entry("modes", cache.fingerprint(decomposer), target.values)
+    modes: Floats = cache.remembered(path, lambda: {"modes": decompose_windows(decomposer, target)})["modes"]
+    return modes
+
+
+def decompose_windows(decomposer: Decomposer, target: Series, threads: int | None = None) -> Floats:
     length = decomposer.window
     origins = range(length - 1, len(target))
 
@@ -54,4 +61,5 @@ def rolling_modes(decomposer: Decomposer, target: Series, threads: int | None = 
         for done in (pool.map if decomposer.threadsafe else map)(fill, range(1, len(origins), CHUNK)):
             progress("Decomposing", done, len(origins))
     progress("Decomposing", len(origins), len(origins))
+    manager.hook.freight_decomposed(windows=len(origins))
     return modes

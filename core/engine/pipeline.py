@@ -9,9 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contracts import blaming, finite
 from freight.core.engine.calendar import future_closes
-from freight.core.engine.market import Market
+from freight.core.engine.market import Market, build_market
 from freight.core.engine.modes import spread
 from freight.core.engine.plan import earliest_origin
+from freight.core.engine.study import Study
 from freight.core.events import timed
 from freight.core.spec.keys import Model
 from freight.core.storage.state import as_saved
@@ -35,6 +36,10 @@ class Pipeline:
     market: Market
     horizon: int
     seed: int
+
+    @classmethod
+    def of(cls, study: Study, scores: Floats) -> "Pipeline":
+        return cls(study.spec.model, build_market(study, scores), study.plan.horizon, study.spec.seed)
 
     @cached_property
     def first_row(self) -> int:
@@ -102,9 +107,9 @@ class Pipeline:
                 parts.append({name: finite(part, (self.horizon,)) for name, part in explained.items()})
         return np.array(forecasts), parts
 
-    def actuals(self, origins: range) -> Floats:
-        """(origins, horizon)"""
-        return sliding_window_view(self.market.target.values[1:], self.horizon)[origins]
+    def sample(self, origin: int) -> range:
+        """The training origins from whose windows the fit at this origin learns its structure."""
+        return spread(range(self.earliest, origin - self.horizon + 1))
 
     def _structure(self, origin: int) -> Fitted:
         """Which modes make a component and which components a group, from the examples' own windows."""
@@ -112,7 +117,7 @@ class Pipeline:
         if modes is None:
             return Fitted(date, [], ["all"])
         _, count, length = modes.shape
-        sample, when = (spread(range(self.earliest, origin - self.horizon + 1)), f"in the fit {self._at(origin)}")
+        sample, when = (self.sample(origin), f"in the fit {self._at(origin)}")
         members = [[mode] for mode in range(count)]
         if model.regrouper:
             with blaming(model.regrouper, when):
@@ -131,8 +136,8 @@ class Pipeline:
 
     def _examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
         windows = [self.window(row, fitted, fused) for row in range(self.earliest, origin + 1)]
-        origins = range(self.earliest, origin - self.horizon + 1)
-        return Examples(tuple(windows[: len(origins)]), self.actuals(origins), _stitched(windows), self.seed)
+        targets = sliding_window_view(self.market.target.values[1 : origin + 1], self.horizon)[self.earliest :]
+        return Examples(tuple(windows[: len(targets)]), targets, _stitched(windows), self.seed)
 
     def _modes(self, origin: int) -> Floats:
         assert self.market.modes is not None

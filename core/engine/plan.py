@@ -1,7 +1,7 @@
 """Where a backtest's origins lie, and whether the data is enough. Settled before any training."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 
 import numpy as np
@@ -21,12 +21,17 @@ STALE_DAYS = {"daily": 14, "weekly": 31, "monthly": 92}
 class Plan:
     origins: range  # rows of the target
     horizon: int
-    refit: int  # origins between two fits
+    refit: int | None  # origins between two fits; None for one fit only
 
     @property
     def stretches(self) -> list[range]:
         """Runs of origins that share the fit made at their first."""
-        return [self.origins[start : start + self.refit] for start in range(0, len(self.origins), self.refit)]
+        size = self.refit or len(self.origins)
+        return [self.origins[start : start + size] for start in range(0, len(self.origins), size)]
+
+    def until(self, origin: int) -> "Plan":
+        """The same fits, with this as the last origin."""
+        return replace(self, origins=range(self.origins[0], origin + 1))
 
 
 def baseline(name: str) -> Model:
@@ -64,7 +69,7 @@ def backtest_origins(backtest: Backtest, data: Data) -> Plan:
             "a larger test or a shorter horizon.",
             "backtest",
         )
-    return Plan(origins, horizon, len(origins) if backtest.refit == "never" else backtest.refit)
+    return Plan(origins, horizon, None if backtest.refit == "never" else backtest.refit)
 
 
 def _check_training(model: Model, first_row: int, data: Data, plan: Plan) -> None:

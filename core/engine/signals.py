@@ -6,12 +6,20 @@ from freight.core.contracts import blaming, finite
 from freight.core.events import timed
 from freight.core.reading.series import Series, month_ends
 from freight.core.stages import Aggregator
+from freight.core.storage import cache
 from freight.core.views import Days, Floats, News
 
 
 @timed("aggregate")
 def aggregate(aggregator: Aggregator, target: Series, days: Days, scores: Floats) -> Floats:
     """`days` are the headlines' own, in order."""
+    arrays = [array.astype(np.int64) for array in (target.closes, days)]
+    path = cache.entry("signals", cache.fingerprint(aggregator), target.frequency, *arrays, scores)
+    values: Floats = cache.remembered(path, lambda: {"values": _by_period(aggregator, target, days, scores)})["values"]
+    return values
+
+
+def _by_period(aggregator: Aggregator, target: Series, days: Days, scores: Floats) -> Floats:
     closes = target.closes
     previous = np.append(_close_before(target), closes[:-1])
     starts = np.searchsorted(days, np.minimum(closes - aggregator.days, previous + 1))

@@ -5,18 +5,34 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from freight.core.engine.intervals import LEVELS
 from freight.core.views import Floats
 
 
-def metrics_table(forecasts: Mapping[str, Floats], actual: Floats, latest: Floats) -> pd.DataFrame:
-    """A row for each model and step, and one for its mean. `latest` (origins, 1) is the value at each origin."""
-    tables = {model: model_metrics(forecast, actual, latest) for model, forecast in forecasts.items()}
+def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, latest: Floats) -> pd.DataFrame:
+    """A row for each model and step, and one for its mean, from each model's forecasts and bounds."""
+    tables = {
+        model: model_metrics(own["forecast"], actual, latest).join(interval_metrics(own, actual))
+        for model, own in columns.items()
+    }
     return pd.concat(tables, names=["model", "step"]).reset_index()
 
 
+def interval_metrics(bounds: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
+    """Coverage, and the interval score of Gneiting and Raftery: the width plus a price for each miss."""
+    columns = {}
+    for level in LEVELS:
+        lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
+        miss = np.abs(actual - actual.clip(lower, upper))
+        columns[f"coverage_{level}"] = (miss == 0).mean(axis=0)
+        columns[f"interval_score_{level}"] = (upper - lower + 200 / (100 - level) * miss).mean(axis=0)
+    return _with_mean(columns)
+
+
 def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFrame:
+    """`latest` (origins, 1) is the value at each origin."""
     error = forecast - actual
-    table = pd.DataFrame(
+    table = _with_mean(
         {
             "rmse": _rmse(error),
             "mae": np.abs(error).mean(axis=0),
@@ -24,11 +40,16 @@ def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFr
             "r2": 1 - _ratio((error**2).mean(axis=0), actual.var(axis=0) * (np.ptp(actual, axis=0) > 0)),
             "mda": (_direction(forecast, latest) == _direction(actual, latest)).mean(axis=0),
             "u": _rmse(latest - actual),
-        },
-        index=pd.Index(range(1, actual.shape[1] + 1), dtype=object),
+        }
     )
-    table.loc["mean"] = table.mean(skipna=False)
     return table.assign(u=_ratio(table["rmse"].to_numpy(), table["u"].to_numpy()))
+
+
+def _with_mean(by_step: Mapping[str, Floats]) -> pd.DataFrame:
+    table = pd.DataFrame(by_step)
+    table.index = pd.Index(range(1, len(table) + 1), dtype=object)
+    table.loc["mean"] = table.mean(skipna=False)
+    return table
 
 
 def _rmse(error: Floats) -> Floats:

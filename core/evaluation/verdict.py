@@ -6,6 +6,7 @@ from itertools import groupby
 import numpy as np
 
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
+from freight.core.numerals import p_text
 from freight.core.spec.keys import BASELINES
 from freight.core.views import Floats
 
@@ -35,10 +36,6 @@ def _against(model: str, loss: Floats, baseline: str, other: Floats) -> str:
         f"{model} {claim} {baseline}: its error is {abs(change):.1%} {'lower' if change < 0 else 'higher'}, "
         f"{chance}. It is ahead at {_steps(ours < theirs)}."
     )
-
-
-def p_text(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
 
 
 def _steps(ahead: "np.typing.NDArray[np.bool_]") -> str:

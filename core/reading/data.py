@@ -1,7 +1,9 @@
 """Everything that a spec's files hold. Only the engine ever sees it whole."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from freight.core.errors import located
@@ -20,6 +22,30 @@ class Data:
     news: pd.DataFrame | None  # day, text, and score if made elsewhere
     labels: pd.DataFrame | None  # text, class, and day if dated
     hashes: dict[str, str]  # each file's SHA-256, by its key in the spec
+
+    def until(self, day: np.datetime64) -> "Data":
+        """What was known by the end of that day. Undated labels stay."""
+
+        def known(rows: pd.DataFrame | None) -> pd.DataFrame | None:
+            return rows[rows["day"] <= day] if rows is not None and "day" in rows else rows
+
+        covariates = {name: series.until(day) for name, series in self.covariates.items()}
+        return Data(self.target.until(day), covariates, known(self.news), known(self.labels), self.hashes)
+
+
+Reader = Callable[[Sources], Data]
+
+
+def reading_once() -> Reader:
+    """A reader for many variants of one spec."""
+    known: dict[str, Data] = {}
+
+    def read(sources: Sources) -> Data:
+        if (key := sources.model_dump_json()) not in known:
+            known[key] = read_data(sources)
+        return known[key]
+
+    return read
 
 
 @timed("read")

@@ -24,7 +24,7 @@ def read_news(source: NewsSource, zone: str) -> tuple[pd.DataFrame, str]:
     days, moments = dates.read_days(table, column, source.date_format, source.timezone or zone, zone)
     # Scores made elsewhere need no text.
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
-    news = pd.DataFrame({"day": days, "text": "" if text is None else table.cells(text)})
+    news = pd.DataFrame({"day": days + source.delay, "text": "" if text is None else table.cells(text)})
     if source.score:
         news["score"] = _scores(table, source)
     empty = news["score"].isna() if source.score else news["text"] == ""

@@ -50,6 +50,8 @@ def _check_signals(spec: Spec) -> None:
 def _check_groups(spec: Spec) -> None:
     model = spec.model
     if not model.decomposer:
+        if "decompose" in spec.backtest.hindsight:
+            raise InputError("there is no decomposer to see the future. Set one, or remove this.", "backtest.hindsight")
         for kind in ("regrouper", "splitter"):
             if getattr(model, kind):
                 raise InputError(f"a {kind} works on modes. Set model.decomposer, or remove it.", f"model.{kind}")

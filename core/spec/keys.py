@@ -1,9 +1,19 @@
 """The keys of a spec."""
 
 import datetime as dt
+import math
+from itertools import product
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, SerializeAsAny, ValidationInfo, field_validator, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 
 from freight.core.registry import create, named
 from freight.core.settings import Settings, SpecPath
@@ -11,6 +21,7 @@ from freight.core.spec.sources import Sources
 from freight.core.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
 
 BASELINES = ("naive", "ar")
+MAX_GRID = 1000
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -58,6 +69,9 @@ class Backtest(Settings):
     start: dt.date | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
+    hindsight: tuple[Literal["interpolate", "decompose"], ...] = Field(
+        (), description="Rerun the BDI paper's protocol, which uses the future."
+    )
 
     @model_validator(mode="after")
     def _one_first_origin(self) -> "Backtest":
@@ -66,12 +80,52 @@ class Backtest(Settings):
         return self
 
 
+Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]  # candidate values by dotted key
+
+
+def combinations(grid: Grid) -> list[dict[str, Any]]:
+    return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())] if grid else []
+
+
+def _within_limit(grid: Grid) -> Grid:
+    if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
+        raise ValueError(f"this makes {size:,} combinations, and the limit is {MAX_GRID:,}")
+    return grid
+
+
+class Tuning(Settings):
+    grid: Annotated[Grid, Field(min_length=1), AfterValidator(_within_limit)]
+    validation: float = Field(0.25, gt=0, lt=1, description="The newest share of the training span that judges.")
+    folds: int = Field(3, ge=1, description="The fits on an expanding window within that share.")
+
+    @field_validator("grid")
+    @classmethod
+    def _leaves_the_task_alone(cls, grid: Grid) -> Grid:
+        for key in grid:
+            if not key.startswith(("model.", "data.news.", "data.labels", "data.covariates")):
+                raise ValueError(f'"{key}" cannot be tuned. Tune keys of the model, the news or the covariates')
+        return grid
+
+
+class Ablation(Settings):
+    seeds: tuple[Seed, ...] = Field((), max_length=100, description="By default, the spec's own.")
+    variants: dict[str, dict[str, Any]] = Field(
+        default_factory=dict, max_length=MAX_GRID, description="By name, the dotted keys that each changes."
+    )
+    grid: Annotated[Grid, AfterValidator(_within_limit)] = Field(default_factory=dict)
+    placebo: bool | Annotated[int, Field(ge=1)] = Field(
+        False, description="Add an arm whose news comes this many days late; true is 365."
+    )
+
+
 class Spec(Settings):
     name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
     data: Sources
     model: Model = Field(default_factory=Model)
     backtest: Backtest = Backtest()
     seed: Seed = 0
+    tuning: Tuning | None = None
+    ablation: Ablation | None = None
 
     @field_validator("name")
     @classmethod

@@ -57,6 +57,7 @@ class NewsSource(FileSource):
     timezone: Zone | None = Field(None, description="Of times without an offset; by default the target's.")
     score: str | None = Field(None, description="A column of scores made elsewhere.")
     score_range: tuple[float, float] = Field((-1, 1), description="The most negative and most positive score.")
+    delay: int = Field(0, ge=0, le=36_500, description="Days by which every headline counts as later than it is.")
     include: tuple[Keyword, ...] = Field((), description="Keep only headlines with one of these keywords.")
     exclude: tuple[Keyword, ...] = Field((), description="Drop headlines with one of these keywords.")
     clean: tuple[Cleaning, ...] = Field((), description="What to remove from each headline.")

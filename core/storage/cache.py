@@ -4,15 +4,20 @@ import hashlib
 import inspect
 import json
 import os
+import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from freight import __version__
+from freight.core.contracts import blaming
 from freight.core.events import notice
 from freight.core.stages import Plugin
 from freight.core.storage.state import put_together, take_apart
@@ -38,13 +43,37 @@ def text_key(text: str) -> str:
     return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
 
 
-def fingerprint(plugin: Plugin) -> str:
-    """Changes with a plugin's settings and with its module, so an edited plugin meets no stale result."""
+def fingerprint(plugin: Plugin, trained: bool = False) -> str:
+    """Changes with a plugin's settings, revision and code, so that an edited plugin meets no stale result.
+
+    Once it is `trained`, what it started from is in its state, and may be gone.
+    """
+    with blaming(plugin, "to load"):
+        revision = "" if trained else plugin.revision()
+    members = [item for _, value in plugin for item in (value if isinstance(value, tuple) else [value])]
+    inner = [fingerprint(member) for member in members if isinstance(member, Plugin)]
+    return digest(__version__, _code(type(plugin)), plugin.model_dump(mode="json"), revision, inner)
+
+
+@cache
+def _code(plugin: type[Plugin]) -> str:
+    """The hash of the modules that define the class and its parents."""
+    parents = [parent for parent in plugin.__mro__ if issubclass(parent, Plugin)]
     try:
-        source = inspect.getsource(inspect.getmodule(plugin) or type(plugin))
-    except (OSError, TypeError):  # Defined in a notebook: nothing outlives the class itself.
-        source = f"{os.getpid()} {id(type(plugin))}"
-    return digest(__version__, source, plugin.model_dump(mode="json"))
+        return digest([inspect.getsource(sys.modules[parent.__module__]) for parent in parents])
+    except (OSError, TypeError):  # Defined in a notebook: no result may outlive the class itself.
+        return uuid4().hex
+
+
+def entry(kind: str, *parts: Any) -> Path:
+    """Where the result that depends on these parts is kept."""
+    return cache_folder() / kind / f"{digest(*parts)}.safetensors"
+
+
+def remembered(path: Path, compute: Callable[[], State]) -> State:
+    if (state := load(path)) is None:
+        store(path, state := compute())
+    return state
 
 
 def load(path: Path) -> State | None:

@@ -9,7 +9,34 @@ from pathlib import Path
 from typing import Any
 
 from freight import __version__
+from freight.core.engine.hindsight import confession
+from freight.core.engine.study import Study
+from freight.core.events import Recorder
 from freight.core.registry import entries
+from freight.core.storage.model import FORMAT
+
+
+def provenance(study: Study, recorder: Recorder) -> dict[str, Any]:
+    spec, origins = study.spec, study.data.target.dates[study.plan.origins]
+    return {
+        "format": FORMAT,
+        **({"hindsight": confession(spec)} if spec.backtest.hindsight else {}),
+        "spec": resolved(study),
+        "seed": spec.seed,
+        "hashes": study.data.hashes,
+        "versions": versions(),
+        "origins": {"count": len(origins), "first": str(origins[0]), "last": str(origins[-1])},
+        "windows": recorder.windows,
+        "timings": recorder.timings,
+        "notices": recorder.notices,
+    }
+
+
+def resolved(study: Study) -> dict[str, Any]:
+    """The spec with every default written out."""
+    spec = study.spec.model_dump(mode="json")
+    spec["backtest"]["horizon"] = study.plan.horizon
+    return spec
 
 
 def versions() -> dict[str, str]:

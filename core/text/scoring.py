@@ -1,11 +1,11 @@
 """Scores each distinct headline once, ever: scores are cached in small batches as they are made."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from freight.core.contracts import blaming, finite
-from freight.core.events import notice, progress
+from freight.core.events import notice, tracked
 from freight.core.storage import cache
 from freight.core.text.trained import TrainedScorer
 from freight.core.views import Floats
@@ -14,33 +14,36 @@ BATCH = 2048  # The most that an interruption loses, and that a scorer holds in 
 
 
 def score_texts(trained: TrainedScorer, texts: Sequence[str]) -> Floats:
-    scorer = trained.scorer
-    with blaming(scorer, "to load"):
-        # What a trained scorer started from is in its state.
-        revision = "" if scorer.learns else scorer.revision()
-    folder = cache.cache_folder() / "scores" / cache.digest(cache.fingerprint(scorer), revision, trained.state)
+    scorer = cache.fingerprint(trained.scorer, trained.scorer.learns)
+    folder = cache.entry("scores", scorer, trained.state).with_suffix("")
     known: dict[str, float] = {}
     for path in sorted(folder.glob("*.safetensors")):
         if entry := cache.load(path):
             known.update(zip(entry["texts"], entry["scores"].tolist(), strict=True))
     keys = {text: cache.text_key(text) for text in texts}
-    # Texts of like length go together, which spares a transformer its padding.
-    new = sorted((text for text, key in keys.items() if key not in known), key=len)
+    new = [text for text, key in keys.items() if key not in known]
+    for batch, scores in score_afresh(trained, new):
+        entry = {"texts": [keys[text] for text in batch], "scores": scores}
+        cache.store(folder / f"{cache.digest(entry)}.safetensors", entry)
+        known.update(zip(entry["texts"], scores.tolist(), strict=True))
     if new:
-        with blaming(scorer, "on the headlines"):
-            score = scorer.bind(trained.state)
-            for start in range(0, len(new), BATCH):
-                progress("Scoring headlines", start, len(new))
-                batch = tuple(new[start : start + BATCH])
-                scores = finite(score(batch), (len(batch),))
-                if np.abs(scores).max() > 1 + 1e-6:
-                    raise ValueError("it returned a score outside [-1, 1]")
-                entry = {"texts": [keys[text] for text in batch], "scores": scores.clip(-1, 1)}
-                cache.store(folder / f"{cache.digest(entry)}.safetensors", entry)
-                known.update(zip(entry["texts"], entry["scores"].tolist(), strict=True))
-        progress("Scoring headlines", len(new), len(new))
-    notice(f"Scored {len(new):,} new headlines; {len(keys) - len(new):,} came from the cache.")
+        notice(f"Scored {len(new):,} new headlines; {len(keys) - len(new):,} came from the cache.")
     return np.array([known[keys[text]] for text in texts])
+
+
+def score_afresh(trained: TrainedScorer, texts: Sequence[str]) -> Iterator[tuple[Sequence[str], Floats]]:
+    """Batches of texts with their scores. Texts of like length go together, which spares padding."""
+    if not texts:
+        return
+    ordered = sorted(texts, key=len)
+    with blaming(trained.scorer, "on the headlines"):
+        score = trained.scorer.bind(trained.state)
+        for start in tracked("Scoring headlines", range(0, len(ordered), BATCH)):
+            batch = tuple(ordered[start : start + BATCH])
+            scores = finite(score(batch), (len(batch),))
+            if np.abs(scores).max() > 1 + 1e-6:
+                raise ValueError("it returned a score outside [-1, 1]")
+            yield batch, scores.clip(-1, 1)
 
 
 def point_out_sameness(scores: Floats) -> None:

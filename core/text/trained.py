@@ -29,14 +29,13 @@ def mark(text: str) -> str:
 def train(scorer: Scorer, labels: pd.DataFrame, seed: int) -> TrainedScorer:
     """Fit the scorer on distinct labelled texts, or take that very fit from the cache."""
     training, validation = for_learning(labels, seed)
-    with blaming(scorer, "in training"):
-        key = cache.digest(cache.fingerprint(scorer), scorer.revision(), vars(training), vars(validation), seed)
-        path = cache.cache_folder() / "scorers" / f"{key}.safetensors"
-        if (state := cache.load(path)) is None:
+    path = cache.entry("scorers", cache.fingerprint(scorer), vars(training), vars(validation), seed)
+    if (state := cache.load(path)) is None:
+        with blaming(scorer, "in training"):
             state = as_saved(scorer.fit(training, validation, seed))
-            cache.store(path, state)
-        else:
-            notice(f'The scorer "{scorer.use}" was trained on these labels before, and came from the cache.')
+        cache.store(path, state)
+    else:
+        notice(f'The scorer "{scorer.use}" was trained on these labels before, and came from the cache.')
     if "day" in labels:
         return TrainedScorer(scorer, state, last_label=str(labels["day"].max().date()))
     return TrainedScorer(scorer, state, undated=tuple(labels["text"].map(mark)))

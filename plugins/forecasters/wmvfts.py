@@ -1,7 +1,7 @@
 """The iron ore paper's weighted multivariate fuzzy time series."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import pairwise, product
 from typing import Annotated
 
@@ -61,6 +61,10 @@ class Wmvfts(FuzzyForecaster):
             row[0] += move.sum()
         unseen, learned_rules = moves.cumsum(axis=0).T
         return {"learned rules": learned_rules, "unseen combinations": unseen}
+
+    def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
+        share = np.mean([own["learned rules"][0] != 0 for own in parts])
+        return f"A learned rule fired at {share:.0%} of the origins; at the others the forecast is the naive one."
 
     def describe(self, state: State) -> str:
         names, centres, lines = state["names"], state["centres"], []

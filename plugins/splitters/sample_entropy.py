@@ -17,8 +17,12 @@ class SampleEntropy(Splitter):
     tolerance: PositiveFloat = Field(0.2, description="In standard deviations.")
 
     def split(self, components: Floats) -> list[Literal["low", "high"]]:
-        entropies = np.median(np.apply_along_axis(self.entropy, 2, components), axis=0)
+        entropies = self.complexity(components)
         return ["high" if entropy > threshold(entropies) else "low" for entropy in entropies]
+
+    def complexity(self, components: Floats) -> Floats:
+        entropies: Floats = np.median(np.apply_along_axis(self.entropy, 2, components), axis=0)
+        return entropies
 
     def entropy(self, series: Floats) -> float:
         """With no match it is undefined, and takes the largest value that this many periods can show."""

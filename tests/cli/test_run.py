@@ -25,9 +25,9 @@ def test_a_run_writes_the_whole_folder_and_ends_with_a_verdict(freight):
     assert {
         name: ",".join(pd.read_csv(folder / f"{name}.csv")) for name in ("forecasts", "next", "metrics", "series")
     } == {
-        "forecasts": "model,origin,step,date,forecast,actual",
-        "next": "model,origin,step,date,forecast",
-        "metrics": "model,step,rmse,mae,mape,r2,mda,u",
+        "forecasts": "model,origin,step,date,forecast,actual,lower_80,upper_80,lower_95,upper_95",
+        "next": "model,origin,step,date,forecast,lower_80,upper_80,lower_95,upper_95",
+        "metrics": "model,step,rmse,mae,mape,r2,mda,u,coverage_80,interval_score_80,coverage_95,interval_score_95",
         "series": "date,target,csi",
     }
     assert {path.suffix for path in (folder / "model").iterdir()} == {".json", ".safetensors"}

@@ -40,3 +40,10 @@ def test_the_modes_are_the_same_in_any_units(decomposer, scale, shift):
     modes = decomposer.decompose(scale * values + shift)
     modes[0] -= shift
     np.testing.assert_allclose(modes / scale, decomposer.decompose(values), atol=1e-7)
+
+
+@pytest.mark.parametrize("frequencies", [[0.01, 0.08, 0.3], [0.01, 0.05, 0.16, 0.4]])
+def test_auto_finds_as_many_modes_as_there_are_tones(frequencies):
+    noise = np.random.default_rng(0).normal(0, 0.05, (5, 256))
+    windows = np.cos(2 * np.pi * np.outer(frequencies, np.arange(256))).sum(axis=0) + noise
+    assert Vmd(modes="auto").fit(windows) == {"modes": len(frequencies)}

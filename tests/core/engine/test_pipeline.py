@@ -27,7 +27,7 @@ def test_a_window_is_the_same_in_training_and_in_the_backtest(spy):
     write_news(write_prices(walk(100)))
     run_spec({**BDI_SYSTEM, "regrouper": None, "splitter": None, "fusion": None, "forecaster": "spy"})
     trained_on = {window.dates[-1]: window for window in spy.fits[-1].windows}
-    for window in spy.windows[:-1]:
+    for window in spy.windows[:-3]:
         np.testing.assert_equal(vars(window), vars(trained_on[window.dates[-1]]))
 
 

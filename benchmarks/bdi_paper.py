@@ -1,0 +1,188 @@
+"""Tables 2 to 9 of the BDI paper, and its Red Sea case."""
+
+import numpy as np
+import pandas as pd
+from common import EXAMPLES, OUT, show
+
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.study import Study, open_study
+from freight.core.evaluation.components import statistics
+from freight.core.evaluation.metrics import model_metrics
+from freight.core.lab.ablate import ablate
+from freight.core.reading.data import read_data
+from freight.core.spec.file import read_spec
+from freight.plugins.decomposers.vmd import Vmd
+from freight.plugins.splitters.sample_entropy import threshold
+
+HONEST_WINDOW = ["backtest.hindsight=[]", "model.decomposer.window=256"]
+PROTOCOLS = {"as published": ["backtest.hindsight=[interpolate, decompose]"], "honestly": []}
+RED_SEA = np.datetime64("2023-10-19")
+
+TABLE_2 = {
+    2: "0.0024 0.0163",
+    3: "0.0021 0.0143 0.0401",
+    4: "0.0017 0.0126 0.0257 0.0688",
+    5: "0.0014 0.0099 0.0183 0.0376 0.0782",
+    6: "0.0012 0.0077 0.0170 0.0358 0.0716 0.1460",
+    7: "0.0012 0.0074 0.0161 0.0293 0.0509 0.0791 0.1495",
+    8: "0.0011 0.0074 0.0155 0.0284 0.0472 0.0750 0.1149 0.1611",
+    9: "0.0011 0.0073 0.0153 0.0280 0.0468 0.0743 0.1109 0.1546 0.2129",
+}
+TABLES_3_TO_5 = {
+    "Modes chosen": "6",
+    "3: period of each mode": "1888.00 209.78 53.94 33.71 12.67 6.40",
+    "Modes of each component": "1, 2, 3, 4+5+6",
+    "4: period": "944.00 89.90 52.44 17.48",
+    "4: % of variance": "84.32 6.62 1.36 0.25",
+    "4: correlation": "0.9481 0.3731 0.2139 0.0874",
+    "5: sample entropy": "0.0135 0.0667 0.3155 0.4868",
+    "5: threshold": "0.2366",
+    "5: group": "low low high high",
+}
+# The published RMSE, MAE and R² of each variant of bdi-tables.yaml.
+TABLE_6 = {
+    "no-news": (87.92, 61.47, 0.9238),
+    "base": (66.83, 45.51, 0.9535),
+    "direct": (77.67, 65.06, 0.9041),
+    "lagged": (96.15, 75.92, 0.8827),
+    "granger": (74.81, 60.65, 0.9372),
+}
+TABLE_7 = {
+    "rnn": (224.18, 198.64, 0.7478),
+    "rnn no-news": (247.45, 218.36, 0.7117),
+    "bigru": (79.58, 68.76, 0.9341),
+    "bigru no-news": (97.66, 73.59, 0.8932),
+    "bilstm": (136.72, 116.41, 0.8195),
+    "bilstm no-news": (158.48, 127.39, 0.7975),
+    "rnn-bigru": (99.10, 82.68, 0.8802),
+    "rnn-bigru no-news": (112.35, 75.59, 0.8344),
+    "rnn-bilstm": (92.71, 67.99, 0.9079),
+    "rnn-bilstm no-news": (108.18, 83.72, 0.8763),
+    "base": (66.83, 45.51, 0.9535),
+    "no-news": (87.92, 61.47, 0.9138),
+}
+TABLE_8 = {
+    1: {"base": (36.94, 25.57, 0.9876), "no-news": (45.76, 33.16, 0.9713)},
+    7: {"base": (54.27, 37.69, 0.9679), "no-news": (71.54, 53.72, 0.9463)},
+    14: {"base": (66.83, 45.51, 0.9535), "no-news": (87.92, 61.47, 0.9138)},
+    21: {"base": (83.45, 63.12, 0.9264), "no-news": (99.73, 76.30, 0.8735)},
+}
+TABLE_9 = {
+    (3, 0.05): (70.58, 48.23, 0.9481),
+    (3, 0.1): (69.14, 46.97, 0.9503),
+    (3, 0.2): (73.42, 51.08, 0.9438),
+    (7, 0.05): (68.79, 47.22, 0.9510),
+    (7, 0.1): (66.83, 45.51, 0.9535),
+    (7, 0.2): (67.91, 46.38, 0.9522),
+    (14, 0.05): (70.25, 48.67, 0.9476),
+    (14, 0.1): (68.07, 46.55, 0.9518),
+    (14, 0.2): (69.48, 47.79, 0.9490),
+}
+
+
+def decomposition_tables() -> None:
+    """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
+    whole = _study([]).data.target.values[np.newaxis]
+    honest = _study(HONEST_WINDOW)
+    training = honest.data.target.values[: honest.plan.origins[0] + 1 - honest.plan.horizon]
+    samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
+    header = ["published", "as published", "honestly"]
+
+    def centres(windows: np.ndarray, count: int) -> str:
+        found = [np.sort(Vmd().solve((values - values.mean()) / values.std(), count)[1]) for values in windows]
+        return _joined(np.median(found, axis=0), 4)
+
+    rows = [[count, printed, *(centres(windows, count) for windows in samples)] for count, printed in TABLE_2.items()]
+    show("BDI, Table 2: centre frequencies", ["K", *header], rows)
+    columns = [_components(honest, windows) for windows in samples]
+    show("BDI, Tables 3 to 5", ["table", *header], zip(TABLES_3_TO_5, TABLES_3_TO_5.values(), *columns, strict=True))
+
+
+def _components(study: Study, windows: np.ndarray) -> list[str]:
+    model = study.spec.model
+    modes = np.array([model.decomposer.decompose(values) for values in windows])
+    members = model.regrouper.regroup(modes)
+    components = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
+    if len(windows) > 1:  # The engine gives the residual to the fastest component; the paper leaves it out.
+        components[:, -1] += windows - components.sum(axis=1)
+    table, entropies = statistics(components), model.splitter.complexity(components)
+    return [
+        str(Vmd(modes="auto").fit(windows)["modes"]),
+        _joined(statistics(modes)["period"], 2),
+        ", ".join("+".join(str(mode + 1) for mode in own) for own in members),
+        _joined(table["period"], 2),
+        _joined(100 * table["variance_share"], 2),
+        _joined(table["correlation"], 4),
+        _joined(entropies, 4),
+        _joined([threshold(entropies)], 4),
+        " ".join(model.splitter.split(components)),
+    ]
+
+
+def own_window() -> None:
+    """The paper's network on the paper's years. The Red Sea origin lies inside its training span."""
+    overall, red_sea = [], []
+    for protocol, settings in (("as published", []), ("honestly", HONEST_WINDOW)):
+        study = _study(settings)
+        pipeline, target = Pipeline.of(study, np.zeros(0)), study.data.target
+        fitted = pipeline.fit(study.plan.origins[0])
+        mean = model_metrics(pipeline.forecast(study.plan.origins, fitted)[0], study.actuals, study.latest).loc["mean"]
+        overall.append(
+            [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
+        )
+        origin = int(np.searchsorted(target.dates, RED_SEA))
+        actual, latest = target.values[np.newaxis, origin + 1 : origin + 15], target.values[origin]
+        for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(origin))):
+            forecast = pipeline.forecast([origin], state)[0]
+            errors = (np.sqrt(np.mean((values - actual) ** 2)) for values in (forecast, latest))
+            red_sea.append(
+                [f"{protocol}, {fit}", *(f"{value:.0f}" for value in (latest, forecast[0, -1], actual[0, -1], *errors))]
+            )
+    show("BDI, the paper's window without news", ["protocol", "RMSE", "naive RMSE", "U"], overall)
+    header = ["protocol", "at the origin", "step 14 forecast", "step 14 actual", "RMSE", "naive RMSE"]
+    show("BDI, the Red Sea case", header, red_sea)
+
+
+def news_tables(jobs: int) -> None:
+    def results(horizon: int) -> list[pd.DataFrame]:
+        two = "ablation={variants: {no-news: {model.scorer: null, model.aggregators: [], model.fusion: null}}}"
+        own = [] if horizon == 14 else [f"backtest.horizon={horizon}", two]
+        return [
+            ablate(
+                read_spec(EXAMPLES / "bdi-tables.yaml", [*own, *settings]), OUT / f"bdi {horizon} {protocol}", jobs
+            ).table.set_index("variant")
+            for protocol, settings in PROTOCOLS.items()
+        ]
+
+    tables = {horizon: results(horizon) for horizon in TABLE_8}
+
+    def row(label: str, variant: str, published: tuple[float, ...], horizon: int = 14) -> list[str]:
+        cells = [label, "{:.1f} / {:.1f} / {:.3f}".format(*published)]
+        for table in tables[horizon]:
+            cells += ["{rmse:.1f} / {mae:.1f} / {r2:.3f}".format(**table.loc[variant]), f"{table['u'][variant]:.3f}"]
+        return cells
+
+    header = ["variant", "published", "as published", "U", "honestly", "U"]
+    for number, published in ((6, TABLE_6), (7, TABLE_7)):
+        show(f"BDI, Table {number}: RMSE / MAE / R²", header, (row(name, name, own) for name, own in published.items()))
+    rows = [
+        row(f"{horizon} steps, {name}", name, own, horizon)
+        for horizon, pair in TABLE_8.items()
+        for name, own in pair.items()
+    ]
+    show("BDI, Table 8: RMSE / MAE / R²", header, rows)
+    grid = "model.aggregators.0.window={}, model.aggregators.0.decay={}"
+    rows = [row("W = {}, λ = {}".format(*pair), grid.format(*pair), own) for pair, own in TABLE_9.items()]
+    show("BDI, Table 9: RMSE / MAE / R²", header, rows)
+
+
+def what_helps(jobs: int) -> None:
+    print(f"\n{ablate(read_spec(EXAMPLES / 'bdi-dual-gated.yaml'), OUT / 'what helps', jobs).sheet.markdown()}")
+
+
+def _study(settings: list[str]) -> Study:
+    return open_study(read_spec(EXAMPLES / "bdi-hindsight.yaml", settings), read_data)
+
+
+def _joined(values: np.ndarray, decimals: int) -> str:
+    return " ".join(f"{value:.{decimals}f}" for value in values)

@@ -1,0 +1,40 @@
+"""What the benchmarks share."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from time import perf_counter
+
+from freight.core.reading.series import Series, read_series
+from freight.core.spec.sources import SeriesSource
+
+ROOT = Path(__file__).parents[1]
+EXAMPLES = ROOT / "examples"
+OUT = Path("runs/benchmarks")
+
+
+def data(name: str) -> Path:
+    if not os.environ.get("FREIGHT_DATA"):
+        raise SystemExit("Set FREIGHT_DATA to the folder of real data; see docs/data.md.")
+    return Path(os.environ["FREIGHT_DATA"], name)
+
+
+def prices(name: str) -> Series:
+    return read_series(SeriesSource(path=data(f"prices/{name}.csv")))[0]
+
+
+def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = perf_counter) -> float:
+    """The shortest of some runs."""
+    times = []
+    for _ in range(repeats):
+        start = clock()
+        work()
+        times.append(clock() - start)
+    return min(times)
+
+
+def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """A Markdown table."""
+    print(f"\n### {title}\n")
+    for row in (header, [":--", *["--:"] * (len(header) - 1)], *rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)

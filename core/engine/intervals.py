@@ -1,0 +1,77 @@
+"""Adaptive conformal intervals, from errors that had been seen by each origin.
+
+A half-width is recent volatility, times a quantile of past errors in units of their own volatility, times a
+correction that grows with each miss and shrinks with each hit.
+"""
+
+import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
+
+from freight.core.views import Floats, Ints
+
+LEVELS = (80, 95)
+HALF_LIVES = (10, 120)  # periods; volatility is the mean of a quick and a slow average
+MEMORY = 750  # origins whose errors make the quantile
+RENEWAL = 10  # origins between two updates of it
+RATE = 0.03  # how far one miss or hit moves the correction's logarithm
+
+
+def bounds(values: Floats, first: int, forecasts: Floats, start: int) -> dict[str, Floats]:
+    """The columns forecast, lower_80 and so on, for the origins from row `start` on.
+
+    `forecasts` (origins, horizon) are out of sample, at consecutive origins from row `first`.
+    """
+    steps = np.arange(1, forecasts.shape[1] + 1)
+    widths = half_widths(values, first, errors_of(values, first, forecasts), steps, start)
+    return around(forecasts[start - first :], widths, values, start)
+
+
+def around(centres: Floats, widths: dict[int, Floats], values: Floats, start: int) -> dict[str, Floats]:
+    """A series that has never been negative is given no negative bound."""
+    signed = (np.minimum.accumulate(values) < 0)[start : start + len(centres), np.newaxis]
+    floor, columns = np.where(signed, -np.inf, np.minimum(centres, 0)), {"forecast": centres}
+    for level, width in widths.items():
+        columns |= {f"lower_{level}": np.maximum(centres - width, floor), f"upper_{level}": centres + width}
+    return columns
+
+
+def errors_of(values: Floats, first: int, forecasts: Floats) -> Floats:
+    """NaN where the target is still to come."""
+    count, horizon = forecasts.shape
+    ahead = np.pad(values[first + 1 :], (0, horizon), constant_values=np.nan)
+    errors: Floats = sliding_window_view(ahead, horizon)[:count] - forecasts
+    return errors
+
+
+def half_widths(values: Floats, first: int, errors: Floats, waits: Ints, start: int) -> dict[int, Floats]:
+    """By level, (origins from `start`, columns). A column's error is seen `waits` periods after its origin."""
+    scale = volatility(values)[first : first + len(errors), np.newaxis]
+    scores = np.abs(errors) / np.where(scale > 0, scale, np.nan)
+    coverage, columns = np.array(LEVELS)[:, np.newaxis] / 100, np.arange(len(waits))
+    widths = np.full((len(errors), *coverage.shape[:1], len(waits)), np.nan)
+    correction = quantiles = np.zeros(widths.shape[1:])
+    for now in range(start - first, len(errors)):
+        if (now + first - start) % RENEWAL == 0:
+            origins = np.arange(max(0, now - MEMORY), now)[:, np.newaxis]
+            quantiles = _quantiles(np.where(origins + waits <= now, scores[origins, columns], np.nan), coverage)
+        seen = np.maximum(now - waits, 0)
+        given = widths[seen, :, columns].T  # NaN before `start`; 0 before the series first moved
+        missed = np.abs(errors[seen, columns]) > given
+        correction = (correction + RATE * np.where(given > 0, missed - (1 - coverage), 0)).clip(-1, 2)
+        widths[now] = np.maximum.accumulate(scale[now] * quantiles * np.exp(correction))
+    return {level: widths[start - first :, place] for place, level in enumerate(LEVELS)}
+
+
+def volatility(values: Floats) -> Floats:
+    """The usual size of a change, as known at each period."""
+    changes = pd.Series(np.abs(np.diff(values, prepend=np.nan)))
+    averages: Floats = np.mean([changes.ewm(halflife=life).mean().fillna(0) for life in HALF_LIVES], axis=0)
+    return averages
+
+
+def _quantiles(scores: Floats, coverage: Floats) -> Floats:
+    """Conformal quantiles (levels, columns) of the scores that are not NaN."""
+    ordered, counts = np.sort(scores, axis=0), np.isfinite(scores).sum(axis=0)
+    ranks = np.minimum(np.ceil((counts + 1) * coverage), counts).astype(np.int64)
+    return np.nan_to_num(np.take_along_axis(ordered, np.maximum(ranks - 1, 0), axis=0))

@@ -1,0 +1,1 @@
+"""For the referee: tuning, ablations and the look-ahead audit."""

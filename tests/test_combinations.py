@@ -1,0 +1,60 @@
+"""Any combination of built-in stages gives finite forecasts, or is refused when the spec is read."""
+
+import random
+
+import numpy as np
+import pytest
+from markets import run_spec, walk, write_news, write_prices, write_spec
+from tiny import labelled, tiny_bert
+
+from freight.core import InputError
+from freight.core.engine.study import checked_spec
+from freight.core.registry import entries
+from freight.core.spec.file import read_spec
+
+NETWORK = {"units": 2, "decoder_units": 2, "epochs": 1, "lookback": 4, "batch_size": 128}
+QUICK = {
+    **dict.fromkeys(["dual-gated", "recurrent"], NETWORK),
+    **dict.fromkeys(["word2vec-mlp", "fasttext", "textcnn", "bilstm"], {"epochs": 1, "size": 4}),  # noqa: RUF024
+    **dict.fromkeys(["roberta", "bert"], {"epochs": 1, "model": "tiny"}),  # noqa: RUF024
+    "transformer": {"model": "tiny"},
+    "zero-shot": {"model": "tiny"},
+    "vmd": {"window": 32, "modes": "auto"},
+    "vmdpy": {"window": 21, "modes": 2, "tolerance": 1},
+    "fcm": {"clusters": 2},
+    "granger": {"max_lag": 4, "level": 0.3},
+    "ensemble": {"members": ["ar", "wmvfts"]},
+    "chronos": {"model": "./chronos"},
+}
+
+
+def draw(chance):
+    def one(kind, share):
+        name = chance.choice([entry.name for entry in entries() if entry.kind == kind])
+        return {"use": name, **QUICK.get(name, {})} if chance.random() < share else None
+
+    shares = {"scorer": 0.8, "decomposer": 0.6, "regrouper": 0.5, "splitter": 0.5, "fusion": 0.5, "forecaster": 1}
+    model = {kind: one(kind, share) for kind, share in shares.items()}
+    return model | {"aggregators": chance.sample(["csi", "hfwa", "count"], chance.randint(0, 2))}
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_random_combination_runs_or_is_refused_when_read(seed):
+    chance = random.Random(seed)
+    prices = walk(130, seed) - chance.choice([0, 100])
+    write_news(write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
+    labelled()
+    tiny_bert(labels=["negative", "entailment", "positive"])
+    for _ in range(100):
+        model = draw(chance)
+        if (model["scorer"] or {}).get("use") == "transformer":
+            model["scorer"]["labels"] = {"entailment": "neutral"}
+        try:
+            checked_spec(read_spec(write_spec(model, {"labels": "labels.csv"})))
+        except InputError:
+            continue
+        result = run_spec(model, {"labels": "labels.csv"})
+        assert np.isfinite(result.forecasts.select_dtypes("number")).all(axis=None)
+        assert np.isfinite(result.next.select_dtypes("number")).all(axis=None)
+        return
+    pytest.fail("Every combination was refused.")
