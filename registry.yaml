@@ -69,6 +69,9 @@ fusion:
     class: freight.plugins.fusions.granger:Granger
     summary: Each component gets the lags of a signal that lead it, weighted by their p-values.
 forecaster:
+  auto:
+    class: freight.plugins.forecasters.auto.forecaster:Auto
+    summary: The default. Momentum, mean reversion, the season and signals, each as far as it has helped.
   naive:
     class: freight.plugins.forecasters.naive:Naive
     summary: The last value, at every step.
@@ -93,3 +96,9 @@ forecaster:
   arima:
     class: freight.plugins.forecasters.arima:Arima
     summary: ARIMA of a given order, by statsmodels.
+  chronos:
+    class: freight.plugins.forecasters.chronos:Chronos
+    summary: Amazon's pretrained Chronos-2, with signals as covariates. Needs the extra chronos.
+  ensemble:
+    class: freight.plugins.forecasters.ensemble:Ensemble
+    summary: Any registered forecasters, with equal weights or weights from their errors.

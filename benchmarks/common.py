@@ -1,6 +1,8 @@
 """What the benchmarks share."""
 
 import os
+import subprocess
+import venv
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
@@ -10,6 +12,7 @@ from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
+PEERS = ("statsforecast==2.1.1", "fast-vmdpy==0.1.0")
 OUT = Path("runs/benchmarks")
 
 
@@ -21,6 +24,16 @@ def data(name: str) -> Path:
 
 def prices(name: str) -> Series:
     return read_series(SeriesSource(path=data(f"prices/{name}.csv")))[0]
+
+
+def peer_python() -> Path:
+    """The interpreter of the peers' own environment, which is made on first use."""
+    home = ROOT / "benchmarks/.peers"
+    if not (home / "ready").exists():
+        venv.create(home, with_pip=True)
+        subprocess.run([home / "bin/pip", "install", "--quiet", *PEERS], check=True)
+        (home / "ready").touch()
+    return home / "bin/python"
 
 
 def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = perf_counter) -> float:

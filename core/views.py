@@ -1,7 +1,7 @@
 """What plugins are handed. Nothing in here reaches past its origin."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -64,13 +64,12 @@ class Window(_Sealed):
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
-        return replace(
-            self,
-            dates=self.dates[-periods:],
-            target=self.target[-periods:],
-            groups={name: group[-periods:] for name, group in self.groups.items()},
-            signals={name: signal[-periods:] for name, signal in self.signals.items()},
-        )
+        return self._cut(slice(-periods, None), self.future)
+
+    def _cut(self, rows: slice, future: Days) -> "Window":
+        groups = {name: group[rows] for name, group in self.groups.items()}
+        signals = {name: signal[rows] for name, signal in self.signals.items()}
+        return Window(self.dates[rows], self.target[rows], groups, signals, future)
 
     @property
     def channels(self) -> Floats:
@@ -95,3 +94,9 @@ class Examples(_Sealed):
     def latest(self) -> Floats:
         """The target at each example's origin: (examples, 1)."""
         return np.array([window.target[-1:] for window in self.windows])
+
+    def known_at(self, example: int) -> "Examples":
+        """What a fit at that example's origin would have had. For walking forward inside `fit`."""
+        window, count = self.windows[example], example - self.horizon + 1
+        span = self.span._cut(slice(np.searchsorted(self.span.dates, window.dates[-1]) + 1), window.future)
+        return Examples(self.windows[:count], self.targets[:count], span, self.seed)

@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from markets import run_spec, walk, write_news, write_prices, write_spec
-from tiny import labelled, tiny_bert
+from tiny import labelled, tiny_bert, tiny_chronos
 
 from freight.core import InputError
 from freight.core.engine.study import checked_spec
@@ -44,6 +44,7 @@ def test_a_random_combination_runs_or_is_refused_when_read(seed):
     prices = walk(130, seed) - chance.choice([0, 100])
     write_news(write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
     labelled()
+    tiny_chronos()
     tiny_bert(labels=["negative", "entailment", "positive"])
     for _ in range(100):
         model = draw(chance)

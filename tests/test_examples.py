@@ -33,3 +33,4 @@ def test_the_bdi_benchmark_has_its_known_origins_and_baselines(real_data):
     assert result.forecasts["origin"].nunique() == 1235
     assert means.loc["naive", "rmse"] == pytest.approx(311.6, abs=0.05)
     assert means.loc["ar", "u"] <= 0.97
+    assert list(means.loc[result.name, ["coverage_80", "coverage_95"]]) == pytest.approx([0.8, 0.95], abs=0.03)

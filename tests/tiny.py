@@ -38,3 +38,15 @@ def tiny_bert(folder="tiny", labels=None, tokenizer=True, seed=0):
     if tokenizer:
         BertTokenizer(vocab={word: place for place, word in enumerate(words)}).save_pretrained(folder)
     return str(Path(folder).resolve())
+
+
+def tiny_chronos(folder="chronos", seed=0):
+    from chronos.chronos2 import Chronos2CoreConfig, Chronos2Model
+
+    patches = {"input_patch_size": 8, "input_patch_stride": 8, "output_patch_size": 8, "max_output_patches": 4}
+    config = Chronos2CoreConfig(d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2, initializer_factor=1.0)
+    config.chronos_config = {"context_length": 1024, "quantiles": [0.1, 0.5, 0.9], "use_reg_token": True, **patches}
+    config.chronos_pipeline_class = "Chronos2Pipeline"
+    torch.manual_seed(seed)
+    Chronos2Model(config).save_pretrained(folder)
+    return str(Path(folder).resolve())

@@ -71,7 +71,7 @@ def _require_reading(spec: Spec, needed: str, key: str) -> None:
         lack = "has no gate" if needed == "gates" else f"reads no {needed}"
         raise InputError(
             f'the forecaster "{forecaster.use}" {lack}, so this would do nothing. '
-            f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'ar'}.",
+            f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'auto'}.",
             key,
         )
 

@@ -44,7 +44,7 @@ class Model(Settings):
     splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = None
     fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = None
     forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
-        default_factory=lambda: create(Forecaster, "ar")
+        default_factory=lambda: create(Forecaster, "auto")
     )
 
     @field_validator("aggregators", mode="before")

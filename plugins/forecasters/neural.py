@@ -36,7 +36,9 @@ class NeuralForecaster(Forecaster, Training):
     lookback: PositiveInt = Field(14, description="Periods that the network reads.")
     loss_decay: NonNegativeFloat = Field(0.1, description="Step h weighs exp(−loss_decay × h) in the loss.")
     validation: float = Field(0.15, gt=0, le=0.5, description="The newest share of examples, for early stopping.")
-    relative: bool = Field(False, description="Read channels as distances from their last values.")
+    relative: bool = Field(False, description="Work in distances from a window's last values, as shares of its level.")
+    season: int = Field(0, ge=0, le=26, description="Yearly harmonics that join each group as channels.")
+    seeds: int = Field(1, ge=1, le=100, description="Networks trained from different seeds, and averaged.")
     threads: PositiveInt = Field(1, description="Fixed, so that results do not depend on the number of cores.")
 
     @abstractmethod
@@ -52,9 +54,11 @@ class NeuralForecaster(Forecaster, Training):
 
     def fit(self, examples: Examples) -> State:
         first, horizon = examples.windows[0], examples.horizon
-        shape = Shape(self.lookback, [group.shape[1] for group in first.groups.values()], len(first.signals), horizon)
+        widths = [group.shape[1] + 2 * self.season if group.size else 0 for group in first.groups.values()]
+        shape = Shape(self.lookback, widths, len(first.signals), horizon)
         channels, signals = map(np.array, zip(*map(self._inputs, examples.windows), strict=True))
-        differences = np.diff(np.hstack([examples.latest, examples.targets]))
+        units = np.array([[self._unit(window)] for window in examples.windows])
+        differences = np.diff(np.hstack([examples.latest, examples.targets])) / units
         held = max(1, round(self.validation * len(differences)))
         # A gap of one horizon keeps the validation targets out of the training examples.
         training, validation = slice(-held - horizon), slice(-held, None)
@@ -70,25 +74,24 @@ class NeuralForecaster(Forecaster, Training):
         def loss(output: Tensor, wanted: Tensor) -> Tensor:
             return ((output - wanted) ** 2 @ weights.to(output.device)).mean()
 
+        loaders = (
+            DataLoader(TensorDataset(*(part[training] for part in tensors)), self.batch_size, shuffle=True),
+            DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512),
+        )
+        build, seeds = partial(self.network, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
         with _on_threads(self.threads):
-            trained = train(
-                partial(self.network, shape),
-                loss,
-                DataLoader(TensorDataset(*(part[training] for part in tensors)), self.batch_size, shuffle=True),
-                DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512),
-                self,
-                examples.seed,
-                f"Training {self.use}",
-            )
-        return {"shape": vars(shape), "scales": scales, **trained}
+            networks = [train(build, loss, *loaders, self, seed, f"Training {self.use}") for seed in seeds]
+        return {"shape": vars(shape), "scales": scales, "networks": networks, "curves": networks[0]["curves"]}
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
-        network, scales = restore(partial(self.network, Shape(**state["shape"])), state), state["scales"]
+        build, scales = partial(self.network, Shape(**state["shape"])), state["scales"]
+        networks = [restore(build, trained) for trained in state["networks"]]
 
         def predict(window: Window) -> Floats:
+            inputs = [part[None] for part in _scaled(scales, *self._inputs(window))]
             with _on_threads(self.threads), torch.inference_mode():
-                output = network(*(part[None] for part in _scaled(scales, *self._inputs(window))))[0]
-            forecast: Floats = window.target[-1] + scales["differences"] * output.double().numpy().cumsum()
+                steps = torch.cat([network(*inputs) for network in networks]).double().mean(dim=0).numpy()
+            forecast: Floats = window.target[-1] + self._unit(window) * scales["differences"] * steps.cumsum()
             return forecast
 
         return predict
@@ -97,9 +100,21 @@ class NeuralForecaster(Forecaster, Training):
         return self.bind(state)(window)
 
     def _inputs(self, window: Window) -> tuple[Floats, Floats]:
-        channels = window.channels
-        signals = np.array(list(window.signals.values())).reshape(-1, len(channels)).T
-        return channels - channels[-1] if self.relative else channels, signals
+        angles = np.outer(window.dates.astype(np.int64), np.arange(1, self.season + 1)) * 2 * np.pi / 365.2425
+        channels = [
+            block
+            for group in window.groups.values()
+            if group.size
+            for block in (
+                (group - group[-1]) / self._unit(window) if self.relative else group,
+                np.sin(angles),
+                np.cos(angles),
+            )
+        ]
+        return np.hstack(channels), np.array(list(window.signals.values())).reshape(-1, len(window.dates)).T
+
+    def _unit(self, window: Window) -> float:
+        return (self.relative and float(np.abs(window.target).mean())) or 1.0
 
 
 def _moments(values: Floats) -> State:

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from freight.core import ModelName, State
-from freight.plugins.scorers import hub
+from freight.plugins import hub
 from freight.plugins.scorers.batches import Ids
 from freight.plugins.scorers.neural import NeuralScorer, dense_head, mean_over
 

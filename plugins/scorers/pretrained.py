@@ -7,7 +7,7 @@ from torch import Tensor
 from transformers import AutoModelForSequenceClassification
 
 from freight.core import Classifier, Floats, ModelName
-from freight.plugins.scorers import hub
+from freight.plugins import hub
 from freight.plugins.scorers.batches import by_length, padded
 from freight.plugins.training import device
 

@@ -8,7 +8,7 @@ from pydantic import Field
 from scipy.special import softmax
 
 from freight.core import CLASSES, Floats, InputError, ModelName, State, suggest
-from freight.plugins.scorers import hub
+from freight.plugins import hub
 from freight.plugins.scorers.pretrained import Pretrained
 
 MEANINGS = {"neg": "negative", "bear": "negative", "neu": "neutral", "pos": "positive", "bull": "positive"}

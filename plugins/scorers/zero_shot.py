@@ -7,7 +7,7 @@ from pydantic import Field
 from scipy.special import softmax
 
 from freight.core import Floats, InputError, ModelName, State
-from freight.plugins.scorers import hub
+from freight.plugins import hub
 from freight.plugins.scorers.pretrained import Pretrained
 
 

@@ -52,3 +52,18 @@ def test_training_stops_early_keeps_the_best_epoch_and_leaves_no_trace(capfd):
 def test_a_diverged_training_is_an_error():
     with pytest.raises(FloatingPointError, match="diverged"):
         DualGated(**SMALL | {"learning_rate": 1e30}).fit(examples_of(walk(), history=2))
+
+
+def test_relative_inputs_make_the_forecast_scale_with_the_price():
+    model = DualGated(**SMALL, epochs=1, relative=True, season=2)
+    state = model.fit(examples_of(walk(), history=2))
+    small, large = (model.predict(state, window_of([100 * size, 103 * size])) for size in (1, 50))
+    assert large == pytest.approx(50 * small)
+
+
+def test_averaged_seeds_are_the_mean_of_their_networks():
+    def forecast(seed, **settings):
+        model = DualGated(**SMALL, epochs=1, **settings)
+        return model.predict(model.fit(examples_of(walk(), history=2, seed=seed)), window_of([100, 103]))
+
+    assert forecast(0, seeds=2) == pytest.approx((forecast(0) + forecast(1)) / 2)

@@ -4,7 +4,7 @@ from tiny import labelled, tiny_bert
 from transformers import pipeline
 
 from freight.core import InputError
-from freight.plugins.scorers import hub
+from freight.plugins import hub
 from freight.plugins.scorers.encoder import Bert
 from freight.plugins.scorers.transformer import Transformer
 from freight.plugins.scorers.zero_shot import ZeroShot

@@ -14,10 +14,15 @@ from transformers.utils.hub import cached_file
 from freight.core import InputError
 
 KEY = "model.scorer"
+FORECASTER = "model.forecaster"
+OFFLINE = {
+    KEY: "use the scorer lexicon, train tfidf on your labels, or read scores made elsewhere with data.news.score",
+    FORECASTER: "or use the forecaster auto",
+}
 
 
 @contextmanager
-def loading(model: str) -> Iterator[None]:
+def loading(model: str, key: str = KEY) -> Iterator[None]:
     """One message if the model cannot be had, and none of the library's own reports."""
     verbosity, bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
     logging.set_verbosity_error()
@@ -30,21 +35,18 @@ def loading(model: str) -> Iterator[None]:
             problem = f"the folder {model} holds no model that can be loaded ({str(error).splitlines()[0]})."
         else:
             problem = f'the model "{model}" could not be downloaded from Hugging Face: check its name and the network.'
-        raise InputError(
-            f"{problem} To work offline, set `model` to a folder with a saved model, use the scorer lexicon, "
-            "train tfidf on your labels, or read scores made elsewhere with data.news.score.",
-            KEY,
-        ) from error
+        remedy = f"To work offline, set `model` to a folder with a saved model, {OFFLINE[key]}."
+        raise InputError(f"{problem} {remedy}", key) from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
             logging.enable_progress_bar()
 
 
-def revision(model: str) -> str:
+def revision(model: str, key: str = KEY) -> str:
     """The commit of a model on the hub, or the hash of a folder's files."""
     if not Path(model).is_dir():
-        with loading(model):
+        with loading(model, key):
             return Path(str(cached_file(model, "config.json"))).parent.name
     total = hashlib.sha256()
     for path in sorted(path for path in Path(model).iterdir() if path.is_file()):

@@ -1,0 +1,42 @@
+"""Weights for forecasts that were made out of sample. A forecast counts only as far as it has proved itself."""
+
+import numpy as np
+
+from freight.core import Floats
+
+PROOF = 1.75  # the t-statistic below which a member gets no weight
+POOLING = 0.5  # a step borrows evidence from the steps within about this distance in logs
+SPREADING = 0.1  # how much members that say the same thing share their weight
+
+
+def blend(forecasts: Floats, changes: Floats, importance: Floats, rivals: bool) -> Floats:
+    """Weights (horizon, members) for forecasts (origins, horizon, members) of the changes (origins, horizon).
+
+    Rivals forecast the same thing, so together they weigh at most 1. What is left goes to "no change".
+    """
+    from scipy.optimize import nnls
+
+    origins, horizon, members = forecasts.shape
+    size = np.sqrt(importance @ changes**2 / origins)
+    size[size == 0] = np.inf
+    forecasts, changes = forecasts / size[:, np.newaxis], changes / size
+    grams = np.einsum("i,ihk,ihl->hkl", importance, forecasts, forecasts) / origins
+    agreements = np.einsum("i,ihk,ih->ikh", importance, forecasts, changes)
+    steps, weights = np.arange(1, horizon + 1), np.zeros((horizon, members))
+    for step in steps:
+        near = np.exp(-np.abs(np.log(steps / step)) / POOLING)
+        gram, agreement = np.tensordot(near, grams, 1) / near.sum(), agreements @ near / near.sum()
+        root = np.linalg.cholesky(gram + np.diag(SPREADING * np.diag(gram) + 1e-12))
+        best = (1 + SPREADING) * nnls(root.T, np.linalg.solve(root, agreement.mean(axis=0)))[0]
+        best = best / max(1, best.sum()) if rivals else np.minimum(best, 1)
+        weights[step - 1] = best * _trust(agreement, min(2 * step + 2, origins // 2))
+    return weights
+
+
+def _trust(agreement: Floats, run: int) -> Floats:
+    """From 0 at a t-statistic of PROOF towards 1. Sums over runs of origins allow for their overlap."""
+    mean = agreement.mean(axis=0)
+    sums = np.vstack([np.zeros_like(mean), (agreement - mean).cumsum(axis=0)])
+    variance = ((sums[run:] - sums[:-run]) ** 2).mean(axis=0) / run / len(agreement)
+    trust: Floats = np.maximum(0, 1 - PROOF**2 * variance / np.maximum(mean, 1e-12) ** 2)
+    return trust

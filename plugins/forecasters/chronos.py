@@ -1,0 +1,67 @@
+"""Amazon's pretrained Chronos models, zero-shot."""
+
+from collections.abc import Callable
+
+import torch
+from pydantic import Field
+
+from freight.core import Examples, Floats, Forecaster, InputError, ModelName, State, Window, extra_hint
+from freight.plugins import hub
+
+try:
+    from chronos import BaseChronosPipeline, Chronos2Pipeline
+except ImportError as error:
+    raise ImportError(f"it needs the package chronos-forecasting. {extra_hint('chronos')}") from error
+
+
+class Chronos(Forecaster):
+    """Forecasts its median. It was pretrained on other people's data, and may have seen the test years."""
+
+    model: ModelName = Field("amazon/chronos-2", description="A Chronos model on the hub, or a folder.")
+    context: int = Field(1024, ge=8, description="The most periods that it reads.")
+
+    @property
+    def history(self) -> int:
+        return 8
+
+    @property
+    def reach(self) -> int:
+        return self.context
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset({"signals"})
+
+    def revision(self) -> str:
+        return hub.revision(self.model, hub.FORECASTER)
+
+    def fit(self, examples: Examples) -> State:
+        return {"revision": self.revision()}
+
+    def bind(self, state: State) -> Callable[[Window], Floats]:
+        if self.revision() != state["revision"]:
+            raise InputError(f'"{self.model}" has changed since this was fitted. Run the spec again.')
+        with hub.loading(self.model, hub.FORECASTER):
+            device = "cuda" if torch.cuda.is_available() else "cpu"
+            pipeline = BaseChronosPipeline.from_pretrained(self.model, device_map=device)
+
+        def predict(window: Window) -> Floats:
+            target, signals = (
+                torch.tensor(window.target),
+                {name: torch.tensor(own) for name, own in window.signals.items()},
+            )
+            if signals and not isinstance(pipeline, Chronos2Pipeline):
+                raise InputError(
+                    f'"{self.model}" reads no signals. Remove them, or use amazon/chronos-2.', "model.forecaster"
+                )
+            task = {"target": target, "past_covariates": signals} if signals else target
+            with torch.random.fork_rng(devices=[]):
+                torch.manual_seed(0)  # The first generation of Chronos samples.
+                medians, _ = pipeline.predict_quantiles([task], len(window.future), quantile_levels=[0.5])
+            forecast: Floats = medians[0].double().numpy().ravel()
+            return forecast
+
+        return predict
+
+    def predict(self, state: State, window: Window) -> Floats:
+        return self.bind(state)(window)

@@ -1,0 +1,82 @@
+"""A weighted mean of any registered forecasters."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field, SerializeAsAny
+
+from freight.core import Examples, Floats, Forecaster, Layout, State, Window, named
+
+
+class Ensemble(Forecaster):
+    """Each member is fitted and asked as if it stood alone."""
+
+    members: tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...] = Field(
+        ("auto", "ar"), min_length=2, validate_default=True, description="Forecasters, written as in `model`."
+    )  # type: ignore[assignment]
+    weights: Literal["equal", "errors"] = Field(
+        "equal", description="With errors, the inverse of each step's squared error in a walk forward."
+    )
+    folds: int = Field(3, ge=1, le=50, description="Fits in that walk, over the newest third of the examples.")
+
+    @property
+    def history(self) -> int:
+        return max(member.history for member in self.members)
+
+    @property
+    def reach(self) -> int:
+        return max(member.reach for member in self.members)
+
+    @property
+    def reads(self) -> frozenset[str]:
+        return frozenset().union(*(member.reads for member in self.members))
+
+    def check(self, layout: Layout) -> None:
+        for member in self.members:
+            member.check(layout)
+
+    def fewest_examples(self, horizon: int) -> int:
+        most = max(member.fewest_examples(horizon) for member in self.members)
+        return most if self.weights == "equal" else 3 * (most + horizon) // 2 + 1
+
+    def fit(self, examples: Examples) -> State:
+        weights = np.ones((len(self.members), examples.horizon))
+        if self.weights == "errors":
+            errors = np.array([self._errors(member, examples) for member in self.members])
+            weights = 1 / (errors + 1e-12 * (errors.max() or 1))
+        states = [member.fit(_for(member, examples)) for member in self.members]
+        return {"states": states, "weights": weights / weights.sum(axis=0)}
+
+    def _errors(self, member: Forecaster, examples: Examples) -> Floats:
+        """The mean squared error of each step."""
+        own, errors, count = _for(member, examples), [], len(examples.windows)
+        for start, stop in pairwise(np.unique(np.linspace(count - count // 3, count, self.folds + 1).astype(int))):
+            predict = member.bind(member.fit(own.known_at(start)))
+            errors.append([predict(window) for window in own.windows[start:stop]] - own.targets[start:stop])
+        return np.asarray((np.vstack(errors) ** 2).mean(axis=0))
+
+    def bind(self, state: State) -> Callable[[Window], Floats]:
+        asks = [member.bind(own) for member, own in zip(self.members, state["states"], strict=True)]
+
+        def predict(window: Window) -> Floats:
+            forecasts = [ask(window.last(member.reach)) for member, ask in zip(self.members, asks, strict=True)]
+            return np.asarray((np.array(forecasts) * state["weights"]).sum(axis=0))
+
+        return predict
+
+    def predict(self, state: State, window: Window) -> Floats:
+        return self.bind(state)(window)
+
+    def describe(self, state: State) -> str:
+        rows = zip(self.members, state["weights"], state["states"], strict=True)
+        return "\n\n".join(
+            f"{member.use}, weighted {' '.join(f'{weight:.2f}' for weight in weights)}\n{member.describe(own)}".strip()
+            for member, weights, own in rows
+        )
+
+
+def _for(member: Forecaster, examples: Examples) -> Examples:
+    return replace(examples, windows=[window.last(member.reach) for window in examples.windows])
