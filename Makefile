@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install lint
+.PHONY: demo test install lint docs
 
 demo: install
 	$(BIN)/freight demo
@@ -15,6 +15,9 @@ install: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
+
+docs: install
+	$(BIN)/python -X utf8 -c "from freight.core.kit.reference import reference_page; print(reference_page(), end='')" > docs/reference.md
 
 # mypy cannot follow an editable install of this layout, so it reads the tree through a link.
 lint: install

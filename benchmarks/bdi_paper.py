@@ -4,18 +4,19 @@ import numpy as np
 import pandas as pd
 from common import EXAMPLES, OUT, show
 
+from freight import ablate
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.study import Study, open_study
 from freight.core.evaluation.components import statistics
 from freight.core.evaluation.metrics import model_metrics
-from freight.core.lab.ablate import ablate
 from freight.core.reading.data import read_data
 from freight.core.spec.file import read_spec
 from freight.plugins.decomposers.vmd import Vmd
 from freight.plugins.splitters.sample_entropy import threshold
 
-HONEST_WINDOW = ["backtest.hindsight=[]", "model.decomposer.window=256"]
-PROTOCOLS = {"as published": ["backtest.hindsight=[interpolate, decompose]"], "honestly": []}
+HONEST_WINDOW = {"backtest.hindsight": [], "model.decomposer.window": 256}
+PROTOCOLS = {"as published": {"backtest.hindsight": ["interpolate", "decompose"]}, "honestly": {}}
+NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
 RED_SEA = np.datetime64("2023-10-19")
 
 TABLE_2 = {
@@ -82,7 +83,7 @@ TABLE_9 = {
 
 def decomposition_tables() -> None:
     """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
-    whole = _study([]).data.target.values[np.newaxis]
+    whole = _study({}).data.target.values[np.newaxis]
     honest = _study(HONEST_WINDOW)
     training = honest.data.target.values[: honest.plan.origins[0] + 1 - honest.plan.horizon]
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
@@ -122,7 +123,7 @@ def _components(study: Study, windows: np.ndarray) -> list[str]:
 def own_window() -> None:
     """The paper's network on the paper's years. The Red Sea origin lies inside its training span."""
     overall, red_sea = [], []
-    for protocol, settings in (("as published", []), ("honestly", HONEST_WINDOW)):
+    for protocol, settings in (("as published", {}), ("honestly", HONEST_WINDOW)):
         study = _study(settings)
         pipeline, target = Pipeline.of(study, np.zeros(0)), study.data.target
         fitted = pipeline.fit(study.plan.origins[0])
@@ -145,13 +146,12 @@ def own_window() -> None:
 
 def news_tables(jobs: int) -> None:
     def results(horizon: int) -> list[pd.DataFrame]:
-        two = "ablation={variants: {no-news: {model.scorer: null, model.aggregators: [], model.fusion: null}}}"
-        own = [] if horizon == 14 else [f"backtest.horizon={horizon}", two]
+        own = {} if horizon == 14 else {"backtest.horizon": horizon, "ablation": {"variants": {"no-news": NO_NEWS}}}
         return [
             ablate(
-                read_spec(EXAMPLES / "bdi-tables.yaml", [*own, *settings]), OUT / f"bdi {horizon} {protocol}", jobs
+                EXAMPLES / "bdi-tables.yaml", OUT / f"bdi {horizon} {protocol}", own | changes, jobs
             ).table.set_index("variant")
-            for protocol, settings in PROTOCOLS.items()
+            for protocol, changes in PROTOCOLS.items()
         ]
 
     tables = {horizon: results(horizon) for horizon in TABLE_8}
@@ -177,11 +177,11 @@ def news_tables(jobs: int) -> None:
 
 
 def what_helps(jobs: int) -> None:
-    print(f"\n{ablate(read_spec(EXAMPLES / 'bdi-dual-gated.yaml'), OUT / 'what helps', jobs).sheet.markdown()}")
+    print(f"\n{ablate(EXAMPLES / 'bdi-dual-gated.yaml', OUT / 'what helps', jobs=jobs).sheet.markdown()}")
 
 
-def _study(settings: list[str]) -> Study:
-    return open_study(read_spec(EXAMPLES / "bdi-hindsight.yaml", settings), read_data)
+def _study(changes: dict[str, object]) -> Study:
+    return open_study(read_spec(EXAMPLES / "bdi-hindsight.yaml").changed(changes, "benchmark"), read_data)
 
 
 def _joined(values: np.ndarray, decimals: int) -> str:

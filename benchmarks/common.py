@@ -7,7 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
 
-from freight.core.reading.series import Series, read_series
+from freight.core.reading.prices import read_prices
+from freight.core.reading.series import Series
 from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
@@ -23,7 +24,7 @@ def data(name: str) -> Path:
 
 
 def prices(name: str) -> Series:
-    return read_series(SeriesSource(path=data(f"prices/{name}.csv")))[0]
+    return read_prices(SeriesSource(path=data(f"prices/{name}.csv"))).series
 
 
 def peer_python() -> Path:

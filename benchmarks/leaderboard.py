@@ -14,9 +14,9 @@ from common import OUT, ROOT, data, peer_python, prices, show
 from threadpoolctl import threadpool_limits
 
 from freight.core.engine.study import Study, open_study
-from freight.core.evaluation.metrics import metrics_table
+from freight.core.evaluation.metrics import metrics_table, u_by_year
 from freight.core.reading.data import read_data
-from freight.core.run import run
+from freight.core.run import run_spec
 from freight.core.spec.file import SpecFile
 
 SERIES = {
@@ -56,7 +56,15 @@ def chronos(study: Study, path: Path) -> None:
 
 def statsforecast(model: str, study: Study, path: Path) -> None:
     plan, task = study.plan, path.with_suffix(".task.npz")
-    np.savez(task, values=study.data.target.values, origins=plan.origins, horizon=plan.horizon, refit=plan.refit)
+    season = 12 if study.data.target.frequency == "monthly" else 1  # Neither method is made for longer ones.
+    np.savez(
+        task,
+        season=season,
+        values=study.data.target.values,
+        origins=plan.origins,
+        horizon=plan.horizon,
+        refit=plan.refit,
+    )
     subprocess.run([peer_python(), ROOT / "benchmarks/peer_statsforecast.py", model, task, path], check=True)
     task.unlink()
 
@@ -75,23 +83,13 @@ def contest(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     file = spec_for(name)
     study, start = open_study(file, read_data), process_time()
     with threadpool_limits(1):
-        ours = run(file, OUT / name)
+        ours = run_spec(file, OUT / name)
     times = {"auto": process_time() - start}
     columns = {}
     for model in MODELS[3:]:
         columns[model], times[model] = peer(model, name, study)
     metrics = pd.concat([ours.metrics, metrics_table(columns, study.actuals, study.latest)])
     return metrics.query("step == 'mean'").set_index("model").assign(seconds=pd.Series(times)), ours.forecasts
-
-
-def by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
-    squares = forecasts.assign(
-        square=(forecasts["forecast"] - forecasts["actual"]) ** 2, year=forecasts["origin"].dt.year
-    )
-    rmse = (
-        (squares.groupby(["model", "year", "step"])["square"].mean() ** 0.5).groupby(["model", "year"]).mean().unstack()
-    )
-    return rmse.loc[["auto", "ar"]] / rmse.loc["naive"]
 
 
 def main() -> None:
@@ -110,7 +108,7 @@ def main() -> None:
     show("Coverage of the 80% / 95% intervals", ["series", *MODELS], coverage.itertuples())
     times = table("seconds").dropna(axis=1)
     show("Seconds: our whole run, and the peers' forecasts alone", ["series", *times], times.round(1).itertuples())
-    years = by_year(results["BDI"][1])
+    years = u_by_year(results["BDI"][1]).T
     show("U on the BDI, by the origin's year", ["model", *years], years.map("{:.3f}".format).itertuples())
 
 

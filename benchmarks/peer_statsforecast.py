@@ -18,7 +18,7 @@ if __name__ == "__main__":
         logs = bool((values[: origin + 1] > 0).all())
         known = np.log(values[: origin + 1]) if logs else values[: origin + 1]
         if place % task["refit"] == 0 or logs != fitted_in_logs:
-            model, fitted_in_logs = getattr(models, name)().fit(known), logs
+            model, fitted_in_logs = getattr(models, name)(season_length=int(task["season"])).fit(known), logs
         found = model.forward(known[-1024:], horizon, level=[80, 95])
         columns = np.column_stack([found[column] for column in COLUMNS])
         quantiles.append(np.exp(columns) if logs else columns)

@@ -16,12 +16,12 @@ def ablate(
 ) -> None:
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.lab.ablate import ablate as ablate_spec
+    from freight.core import api
     from freight.core.lab.presentation import HEADER
-    from freight.core.spec.file import read_spec
+    from freight.core.spec.file import parse_settings
 
     with reporting():
-        result = ablate_spec(read_spec(spec, settings or ()), out, jobs, scheduler)
+        result = api.ablate(spec, out, parse_settings(settings), jobs, scheduler)
     say(result.sheet.title)
     show_table(HEADER, result.sheet.rows)
     for line in (result.sheet.key, "", *result.sheet.findings, f"Saved in {result.folder}"):

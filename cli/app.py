@@ -1,8 +1,11 @@
 """The `freight` command."""
 
+from typing import Annotated
+
 import typer
 
-from freight.cli import ablate, audit, demo, plugins, run, text
+from freight import __version__
+from freight.cli import ablate, audit, demo, forecast, init, inspect, plugins, run, schema, text
 
 app = typer.Typer(
     help="Forecast freight indices and commodity prices from their history and the news.",
@@ -10,9 +13,30 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.command()(run.run)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"freight {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(demo.demo)
+app.command()(inspect.inspect)
+app.command()(init.init)
+app.command()(run.run)
+app.command()(forecast.forecast)
 app.command()(ablate.ablate)
 app.command()(audit.audit)
+app.command()(schema.schema)
 app.add_typer(text.app, name="text")
 app.add_typer(plugins.app, name="plugins")

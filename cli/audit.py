@@ -15,13 +15,16 @@ def audit(
     """Test a spec for look-ahead. Exits with 1 if there is any."""
     from freight.cli.terminal import reporting, say, show_table
     from freight.core.lab.audit import audit as audit_spec
-    from freight.core.spec.file import read_spec
+    from freight.core.spec.file import parse_settings, read_spec
 
     with reporting():
-        findings = audit_spec(read_spec(spec, settings or ()), origins)
+        findings = audit_spec(read_spec(spec).changed(parse_settings(settings), "--set"), origins)
     show_table(
         ["origin", "chosen as", "with everything later altered"],
-        ([found.origin, found.reason, f"{found.stage} differs" if found.stage else "identical"] for found in findings),
+        (
+            [found.origin, found.reason, f"not identical: {found.stage}" if found.stage else "identical"]
+            for found in findings
+        ),
         text_columns=3,
     )
     if leak := next((found for found in findings if found.stage), None):
@@ -31,3 +34,4 @@ def audit(
         )
         raise typer.Exit(1)
     say(f"No look-ahead found at {len(findings)} origins.")
+    say("Not covered: an ablation's variants, and what a plugin knows from elsewhere, such as pretraining.")

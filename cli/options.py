@@ -12,3 +12,20 @@ SetOption = Annotated[
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the spec, such as backtest.horizon=7."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ValueOption = Annotated[str | None, typer.Option(metavar="NAME", help="The column of values.")]
+SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]
+KeyOption = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Another key of a series, such as date_format=%d/%m/%Y."),
+]
+
+
+def price_source(path: str, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, str]:
+    """The options as a spec's keys. All of them are text."""
+    keys = {
+        "path": path,
+        "sheet": sheet,
+        "value": value,
+        **dict(setting.partition("=")[::2] for setting in settings or ()),
+    }
+    return {key: given for key, given in keys.items() if given is not None}

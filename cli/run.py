@@ -7,9 +7,9 @@ def run(spec: SpecArgument, out: OutOption = None, settings: SetOption = None) -
     """Backtest a spec, fit it on everything, and forecast. Writes runs/NAME."""
     from freight.cli.summary import show_run
     from freight.cli.terminal import reporting
-    from freight.core.run import run as run_spec
-    from freight.core.spec.file import read_spec
+    from freight.core import api
+    from freight.core.spec.file import parse_settings
 
     with reporting():
-        result = run_spec(read_spec(spec, settings or ()), out)
+        result = api.run(spec, out, parse_settings(settings))
     show_run(result)

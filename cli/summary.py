@@ -3,8 +3,9 @@
 import pandas as pd
 
 from freight.cli.terminal import say, show_table
-from freight.core.numerals import decimals_for, interval_cells, number
-from freight.core.run import Run
+from freight.core.numerals import decimals_for, number
+from freight.core.report.outlook import BANDS, averages_table, next_table
+from freight.core.results import Run
 
 
 def show_run(run: Run) -> None:
@@ -23,19 +24,15 @@ def show_run(run: Run) -> None:
         ),
     )
     if not run.next.empty:
-        show_next(run.next)
+        show_next(run.next, run.averages)
     say("U is the error over the naive forecast's: below 1 is better.")
     for sentence in run.verdict:
         say(sentence)
-    say(f"Saved in {run.folder}")
+    say(f"Saved in {run.folder}. Open {run.folder / 'report.html'}")
 
 
-def show_next(rows: pd.DataFrame) -> None:
+def show_next(rows: pd.DataFrame, averages: pd.DataFrame) -> None:
     say(f"Forecast from {rows['origin'].iloc[0]:%Y-%m-%d}")
-    show_table(
-        ["date", "step", "forecast", "80% interval", "95% interval"],
-        (
-            [f"{row['date']:%Y-%m-%d}", str(row["step"]), *cells]
-            for (_, row), cells in zip(rows.iterrows(), interval_cells(rows), strict=True)
-        ),
-    )
+    show_table(["date", *BANDS], next_table(rows))
+    if not averages.empty:
+        show_table(["average of", *BANDS], averages_table(averages))

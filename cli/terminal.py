@@ -41,8 +41,11 @@ class _Listener:
 
 
 @contextmanager
-def reporting() -> Iterator[None]:
-    """Show progress and notices. A mistake ends the command with 2, and a plugin's failure with 1."""
+def reporting(hint: str = "") -> Iterator[None]:
+    """Show progress and notices. A mistake ends the command with 2, and a plugin's failure with 1.
+
+    The hint follows a message that asks for a key to be set.
+    """
     console = _console(stderr=True)
     try:
         with (
@@ -51,8 +54,8 @@ def reporting() -> Iterator[None]:
         ):
             yield
     except (InputError, PluginError) as error:
-        typer.echo(error, err=True)
-        raise typer.Exit(2 if isinstance(error, InputError) else 1) from error
+        typer.echo(f"{error}\n{hint}" if hint and "set " in str(error).lower() else error, err=True)
+        raise typer.Exit(int(error.exit_code)) from error
 
 
 def say(text: str = "") -> None:

@@ -15,11 +15,11 @@ def score(spec: SpecArgument, settings: SetOption = None) -> None:
     """Print each headline with its score, as CSV."""
     from freight.cli.terminal import reporting
     from freight.core.headlines import score_headlines
-    from freight.core.spec.file import read_spec
+    from freight.core.spec.file import parse_settings, read_spec
     from freight.core.storage.folder import csv_text
 
     with reporting():
-        headlines = score_headlines(read_spec(spec, settings or ()))
+        headlines = score_headlines(read_spec(spec).changed(parse_settings(settings), "--set"))
     typer.echo(csv_text(headlines).encode(), nl=False)
 
 

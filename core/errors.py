@@ -11,6 +11,8 @@ class InputError(Exception):
     `key` is the spec key at fault, such as "backtest.start"; the run adds its file and line.
     """
 
+    exit_code = 2
+
     def __init__(self, message: str, key: str | None = None) -> None:
         super().__init__(message)
         self.key = key
@@ -18,6 +20,8 @@ class InputError(Exception):
 
 class PluginError(Exception):
     """A plugin raised, or broke its stage's contract."""
+
+    exit_code = 1
 
 
 @contextmanager

@@ -16,8 +16,8 @@ def score_headlines(file: SpecFile) -> pd.DataFrame:
         check_scorer(spec)
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
-        data = read_data(spec.data)
+        data = read_data(spec.sources)
         first = backtest_origins(spec.backtest, data).origins[0]
         scores = score_news(spec, data, data.target.closes[first]).scores
     assert data.news is not None
-    return pd.DataFrame({"date": data.news["day"], "text": data.news["text"], "score": scores})
+    return pd.DataFrame({"date": data.news["day"], "text": data.news["written"], "score": scores})

@@ -19,7 +19,7 @@ def p_cell(p: float) -> str:
 
 
 def p_text(p: float) -> str:
-    return "too few to test" if math.isnan(p) else f"p {'' if p < 0.001 else '= '}{p_cell(p)}"
+    return "too few origins to test" if math.isnan(p) else f"p {'' if p < 0.001 else '= '}{p_cell(p)}"
 
 
 def interval_cells(rows: pd.DataFrame) -> list[list[str]]:

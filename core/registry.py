@@ -15,7 +15,7 @@ from ruamel.yaml import YAML
 
 from freight.core.errors import InputError, suggest
 from freight.core.events import hookimpl, manager, notice
-from freight.core.stages import KINDS, Plugin
+from freight.core.stages import KINDS, STAGES, Plugin
 
 P = TypeVar("P", bound=Plugin)
 
@@ -86,6 +86,13 @@ def entries() -> list[Entry]:
                     f"{entry.target} from {entry.package}. Rename or uninstall one."
                 )
     return sorted(found.values(), key=lambda entry: (KINDS.index(entry.kind), entry.name))
+
+
+def stage_of(name: str) -> type[Plugin]:
+    kinds = {entry.name: entry.kind for entry in entries()}
+    if name not in kinds:
+        raise InputError(f'There is no plugin "{name}". {suggest(name, kinds)}')
+    return STAGES[KINDS.index(kinds[name])]
 
 
 def find(stage: type[P], name: str) -> type[P]:

@@ -1,12 +1,12 @@
 """`freight run`: backtest, fit on everything, forecast, and write the run folder."""
 
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contracts import blaming
+from freight.core.engine.averages import month_averages
 from freight.core.engine.backtest import Outcome, Record, backtest, baselines, seed_record
 from freight.core.engine.hindsight import confession, marked
 from freight.core.engine.market import scores_for
@@ -16,67 +16,54 @@ from freight.core.engine.study import Study, checked_spec
 from freight.core.evaluation.components import component_table
 from freight.core.evaluation.metrics import metrics_table
 from freight.core.evaluation.verdict import verdict
-from freight.core.events import Recorder, listening, manager
+from freight.core.events import Recorder, listening, manager, timed
 from freight.core.lab.jobs import Workers
 from freight.core.lab.tuning import tuned_study
+from freight.core.live.saved import save_model
 from freight.core.reading.data import reading_once
+from freight.core.report.run import run_report
+from freight.core.results import Run
 from freight.core.spec.combination import point_out_unused
 from freight.core.spec.file import SpecFile
-from freight.core.storage.folder import check_free, write_csv, writing
-from freight.core.storage.model import save_part, save_scorer
-from freight.core.storage.record import provenance, resolved, write_json
+from freight.core.storage.folder import output_folder, write_csv, writing
+from freight.core.storage.model import save_scorer
+from freight.core.storage.record import provenance, write_json
 from freight.core.storage.tables import backtest_rows, next_rows, part_rows
+from freight.core.views import Floats
 
-TABLES = ("forecasts", "next", "metrics", "series", "parts", "components", "tuning")
-
-
-@dataclass(frozen=True)
-class Run:
-    """A table that does not apply to the spec is empty, and has no file."""
-
-    name: str
-    folder: Path
-    verdict: list[str]
-    learned: str
-    forecasts: pd.DataFrame
-    next: pd.DataFrame
-    metrics: pd.DataFrame
-    series: pd.DataFrame
-    parts: pd.DataFrame
-    components: pd.DataFrame
-    tuning: pd.DataFrame
+Columns = dict[str, dict[str, Floats]]  # by model, its forecasts and bounds at the backtest's origins
 
 
-def run(file: SpecFile, out: Path | None = None) -> Run:
+def run_spec(file: SpecFile, out: Path | None = None) -> Run:
     with file.locating(), listening(Recorder()) as recorder:
-        folder = out or Path("runs", checked_spec(file).name)
-        check_free(folder, "run")
+        folder = output_folder(out, checked_spec(file).name, "run", file.path)
         study, tuning = tuned_study(file, reading_once(), Workers())
         point_out_unused(study.spec)
         scored = scores_for(study)
         pipeline = Pipeline.of(study, scored.scores)
         outcome, record = _walk(study, pipeline)
-        result = _tables(study, pipeline, outcome, record, folder, tuning)
+        spec, fitted, columns = study.spec, outcome.fits[-1], _columns(study, record)
+        tables = _tables(study, pipeline, outcome, record, columns) | {"tuning": tuning}
+        sentences, learned = _words(study, outcome, columns)
+        headlines = pd.DataFrame() if study.data.news is None else study.data.news.assign(score=scored.scores)
+        with timed("report"):
+            report = run_report(study, pipeline, fitted, tables, headlines, sentences, learned)
 
-    with writing(folder, "run") as draft:
-        for name in TABLES:
-            if not (table := getattr(result, name)).empty:
+    tables = {name: marked(table, spec) for name, table in tables.items()}
+    with writing(folder, "run", file.path) as draft:
+        for name, table in tables.items():
+            if not table.empty:
                 write_csv(draft / f"{name}.csv", table)
-        if not study.spec.backtest.hindsight:
-            decomposer = pipeline.market.decomposer
-            model = {
-                "spec": resolved(study),
-                "decomposer": decomposer.model_dump(mode="json") if decomposer else None,
-                "fitted": vars(outcome.fits[-1]),
-            }
-            save_part(draft, "model", model)
+        report.save(draft / "report.html")
+        if not spec.backtest.hindsight:
+            save_model(draft, folder, study, pipeline, fitted, record, sentences)
             if scored.scorer:
                 save_scorer(draft, scored.scorer)
-        if result.learned:
-            (draft / "learned.txt").write_text(f"{result.learned}\n", "utf-8")
-        write_json(draft / "run.json", provenance(study, recorder) | {"verdict": result.verdict})
+        if learned:
+            (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
+        write_json(draft / "run.json", provenance(study, recorder) | {"verdict": sentences})
     manager.hook.freight_finished(folder=folder)
-    return result
+    return Run(spec.name, folder, sentences, report, **tables)
 
 
 def _walk(study: Study, pipeline: Pipeline) -> tuple[Outcome, Record]:
@@ -92,34 +79,43 @@ def _walk(study: Study, pipeline: Pipeline) -> tuple[Outcome, Record]:
     return outcome, record.extended(outcome.forecasts)
 
 
-def _tables(
-    study: Study, pipeline: Pipeline, outcome: Outcome, record: Record, folder: Path, tuning: pd.DataFrame
-) -> Run:
-    spec, plan, target, fitted = study.spec, study.plan, study.data.target, outcome.fits[-1]
-    columns = {spec.name: record.columns(target.values)}
+def _columns(study: Study, record: Record) -> Columns:
+    plan, records = study.plan, {study.spec.name: record}
     for name, plain in baselines(study).items():
-        forecasts = backtest(plain, plan).forecasts
-        columns[name] = seed_record(plain, plan.origins[0]).extended(forecasts).columns(target.values)
-    scored = {
-        model: {name: column[: len(plan.origins)] for name, column in own.items()} for model, own in columns.items()
+        records[name] = seed_record(plain, plan.origins[0]).extended(backtest(plain, plan).forecasts)
+    return {
+        model: {name: column[: len(plan.origins)] for name, column in own.columns(study.data.target.values).items()}
+        for model, own in records.items()
     }
-    sentences = verdict(spec.name, {model: own["forecast"] for model, own in scored.items()}, study.actuals)
-    with blaming(spec.model.forecaster, "to describe its state"):
-        learned = spec.model.forecaster.describe(fitted.forecaster)
-        sentences += filter(None, [spec.model.forecaster.summarise(outcome.parts[: len(plan.origins)])])
-    if used := confession(spec):
-        sentences.insert(0, f"This run {used}. No real forecast could have had these errors.")
-        learned = learned and f"{sentences[0]}\n{learned}"
-    parts = part_rows(target.dates[plan.origins[0] :][: len(outcome.parts)], outcome.parts, plan.horizon)
-    tables = {
-        "forecasts": pd.concat((backtest_rows(model, study, own) for model, own in scored.items()), ignore_index=True),
-        "next": pd.DataFrame() if used else next_rows(spec.name, pipeline.market, columns[spec.name]),
-        "metrics": metrics_table(scored, study.actuals, study.latest),
-        "series": pd.DataFrame({"date": target.dates, "target": target.values, **pipeline.market.signals}),
-        "parts": parts if any(outcome.parts) else pd.DataFrame(),
+
+
+def _tables(
+    study: Study, pipeline: Pipeline, outcome: Outcome, record: Record, columns: Columns
+) -> dict[str, pd.DataFrame]:
+    market, target, fitted, plan = pipeline.market, study.data.target, outcome.fits[-1], study.plan
+    honest, nothing = not study.spec.backtest.hindsight, pd.DataFrame()
+    origins = target.dates[plan.origins[0] :][: len(outcome.parts)]
+    return {
+        "forecasts": pd.concat((backtest_rows(model, study, own) for model, own in columns.items()), ignore_index=True),
+        "next": next_rows(study.spec.name, market, record.columns(target.values)) if honest else nothing,
+        "averages": month_averages(market, record) if honest else nothing,
+        "metrics": metrics_table(columns, study.actuals, study.latest),
+        "series": pd.DataFrame({"date": target.dates, "target": target.values, **market.signals}),
+        "parts": part_rows(origins, outcome.parts, plan.horizon) if any(outcome.parts) else nothing,
         "components": component_table(
             pipeline, int(np.searchsorted(target.dates, np.datetime64(fitted.origin))), fitted
         ),
-        "tuning": tuning,
     }
-    return Run(spec.name, folder, sentences, learned, **{name: marked(table, spec) for name, table in tables.items()})
+
+
+def _words(study: Study, outcome: Outcome, columns: Columns) -> tuple[list[str], str]:
+    """The verdict, and what the final fit learned."""
+    spec, forecaster = study.spec, study.spec.model.forecaster
+    sentences = verdict(spec.name, {model: own["forecast"] for model, own in columns.items()}, study.actuals)
+    with blaming(forecaster, "to describe its state"):
+        learned = forecaster.describe(outcome.fits[-1].forecaster)
+        sentences += filter(None, [forecaster.summarise(outcome.parts[: len(study.plan.origins)])])
+    if used := confession(spec):
+        sentences.insert(0, f"This run {used}. No real forecast could have had these errors.")
+        learned = learned and f"{sentences[0]}\n{learned}"
+    return sentences, learned

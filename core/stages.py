@@ -164,6 +164,8 @@ class Forecaster(Plugin):
     """Learns from examples, and forecasts from one window."""
 
     kind = "forecaster"
+    tolerates_gaps: ClassVar[bool] = False
+    """Whether it takes NaN in a covariate that has not yet begun, and so learns from the periods before it too."""
 
     @property
     def history(self) -> int:

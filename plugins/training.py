@@ -25,8 +25,8 @@ class Training(Settings):
     """The settings that every trained network has."""
 
     epochs: PositiveInt = Field(50, description="The most passes over the training examples.")
-    batch_size: PositiveInt = 16
-    learning_rate: PositiveFloat = 1e-3
+    batch_size: PositiveInt = Field(16, description="Examples in one step.")
+    learning_rate: PositiveFloat = Field(1e-3, description="Adam's, at its highest.")
     weight_decay: NonNegativeFloat = Field(0, description="Above 0, Adam becomes AdamW.")
     patience: PositiveInt = Field(8, description="Epochs without a better validation loss before it stops.")
     schedule: Literal["plateau", "linear"] = Field(

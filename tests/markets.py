@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
 
+from freight import run
 from freight.core import Examples, Window
-from freight.core.run import run
-from freight.core.spec.file import read_spec
 
 ROOT = Path(__file__).parents[1]
 
@@ -55,7 +54,7 @@ def write_spec(model=None, data=None, name="spec.yaml", **keys):
 
 
 def run_spec(model=None, data=None, **keys):
-    return run(read_spec(write_spec(model, data, **keys)), Path("out"))
+    return run(write_spec(model, data, **keys), Path("out"))
 
 
 def forecasts_of(result, model="spec", column="forecast"):

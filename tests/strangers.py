@@ -6,8 +6,11 @@ from pathlib import Path
 from typing import ClassVar
 
 import numpy as np
+import pandas as pd
+import torch
 
 from freight.core import Aggregator, Decomposer, Forecaster, Scorer
+from freight.plugins.forecasters.neural import NeuralForecaster
 
 
 class Spy(Forecaster):
@@ -100,3 +103,54 @@ class Slow(Forecaster):
 
     def predict(self, state, window):
         return np.full(len(window.future), window.target[-1] + self.shift)
+
+
+class Oracle(Forecaster):
+    """Leaks: it reads the answers from the file."""
+
+    def predict(self, state, window):
+        prices = pd.read_csv("prices.csv", index_col="date", parse_dates=True)["value"]
+        return prices.reindex(window.future, method="ffill").to_numpy()
+
+
+class Careless(Forecaster):
+    """Breaks one rule of the kit."""
+
+    calls: ClassVar[list] = []
+    fault: str
+
+    def fit(self, examples):
+        if self.fault == "global seed":
+            np.random.seed(0)  # noqa: NPY002
+        if self.fault == "outside the state":
+            self.calls[:] = [examples.targets.mean()]
+        return {
+            "chance": np.random.default_rng().random() if self.fault == "no seed" else 0,
+            "set": {1} if self.fault == "pickle" else 0,
+        }
+
+    def predict(self, state, window):
+        last, steps = window.target[-1] + state["chance"], len(window.future)
+        if self.fault == "write":
+            window.target[-1] = 0
+        if self.fault == "pop":
+            window.signals.clear()
+        if self.fault == "memory":
+            self.calls.append(last)
+        if self.fault in ("memory", "outside the state"):
+            last += sum(self.calls)
+        return np.full(
+            steps + (self.fault == "shape"), np.exp(np.log(window.target.min() - 10)) if self.fault == "log" else last
+        )
+
+
+class Linear(NeuralForecaster):
+    """A neural plugin is its network and nothing else."""
+
+    def network(self, shape):
+        return _Flat(shape.lookback * (sum(shape.groups) + shape.signals), shape.horizon)
+
+
+class _Flat(torch.nn.Linear):
+    def forward(self, channels, signals):
+        return super().forward(torch.cat([channels, signals], dim=2).flatten(1))

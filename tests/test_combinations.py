@@ -5,27 +5,12 @@ import random
 import numpy as np
 import pytest
 from markets import run_spec, walk, write_news, write_prices, write_spec
-from tiny import labelled, tiny_bert, tiny_chronos
+from tiny import QUICK, tiny_models
 
 from freight.core import InputError
 from freight.core.engine.study import checked_spec
 from freight.core.registry import entries
 from freight.core.spec.file import read_spec
-
-NETWORK = {"units": 2, "decoder_units": 2, "epochs": 1, "lookback": 4, "batch_size": 128}
-QUICK = {
-    **dict.fromkeys(["dual-gated", "recurrent"], NETWORK),
-    **dict.fromkeys(["word2vec-mlp", "fasttext", "textcnn", "bilstm"], {"epochs": 1, "size": 4}),  # noqa: RUF024
-    **dict.fromkeys(["roberta", "bert"], {"epochs": 1, "model": "tiny"}),  # noqa: RUF024
-    "transformer": {"model": "tiny"},
-    "zero-shot": {"model": "tiny"},
-    "vmd": {"window": 32, "modes": "auto"},
-    "vmdpy": {"window": 21, "modes": 2, "tolerance": 1},
-    "fcm": {"clusters": 2},
-    "granger": {"max_lag": 4, "level": 0.3},
-    "ensemble": {"members": ["ar", "wmvfts"]},
-    "chronos": {"model": "./chronos"},
-}
 
 
 def draw(chance):
@@ -43,13 +28,9 @@ def test_a_random_combination_runs_or_is_refused_when_read(seed):
     chance = random.Random(seed)
     prices = walk(130, seed) - chance.choice([0, 100])
     write_news(write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
-    labelled()
-    tiny_chronos()
-    tiny_bert(labels=["negative", "entailment", "positive"])
+    tiny_models()
     for _ in range(100):
         model = draw(chance)
-        if (model["scorer"] or {}).get("use") == "transformer":
-            model["scorer"]["labels"] = {"entailment": "neutral"}
         try:
             checked_spec(read_spec(write_spec(model, {"labels": "labels.csv"})))
         except InputError:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from markets import ROOT, forecasts_of
 
-from freight.core.run import run
+from freight import run
 from freight.core.spec.combination import check_combination
 from freight.core.spec.file import read_spec
 
@@ -18,9 +18,9 @@ def test_every_example_is_a_valid_spec(path, monkeypatch):
     assert spec.name == path.stem
 
 
-@pytest.mark.parametrize("settings", [[], ["data.news.clean=[links, numbers, special, stopwords]"]])
-def test_the_iron_ore_example_gives_the_published_index_and_forecasts(real_data, settings):
-    result = run(read_spec(EXAMPLES / "iron-ore-wmvfts.yaml", settings))
+@pytest.mark.parametrize("cleaning", [[], ["links", "numbers", "special", "stopwords"]])
+def test_the_iron_ore_example_gives_the_published_index_and_forecasts(real_data, cleaning):
+    result = run(EXAMPLES / "iron-ore-wmvfts.yaml", changes={"data.news.clean": cleaning})
     published = pd.read_csv(real_data / "iron-ore/published_index.csv")
     np.testing.assert_allclose(result.series[["hfwa", "count"]], published[["hfwa", "count"]], rtol=0, atol=1e-9)
     forecasts = forecasts_of(result, result.name)[1]["2021-06":]
@@ -28,7 +28,7 @@ def test_the_iron_ore_example_gives_the_published_index_and_forecasts(real_data,
 
 
 def test_the_bdi_benchmark_has_its_known_origins_and_baselines(real_data):
-    result = run(read_spec(EXAMPLES / "bdi-benchmark.yaml"))
+    result = run(EXAMPLES / "bdi-benchmark.yaml")
     means = result.metrics.query("step == 'mean'").set_index("model")
     assert result.forecasts["origin"].nunique() == 1235
     assert means.loc["naive", "rmse"] == pytest.approx(311.6, abs=0.05)

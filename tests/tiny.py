@@ -45,8 +45,36 @@ def tiny_chronos(folder="chronos", seed=0):
 
     patches = {"input_patch_size": 8, "input_patch_stride": 8, "output_patch_size": 8, "max_output_patches": 4}
     config = Chronos2CoreConfig(d_model=8, d_kv=4, d_ff=8, num_layers=1, num_heads=2, initializer_factor=1.0)
-    config.chronos_config = {"context_length": 1024, "quantiles": [0.1, 0.5, 0.9], "use_reg_token": True, **patches}
+    config.chronos_config = {
+        "context_length": 1024,
+        "quantiles": [n / 10 for n in range(1, 10)],
+        "use_reg_token": True,
+        **patches,
+    }
     config.chronos_pipeline_class = "Chronos2Pipeline"
     torch.manual_seed(seed)
     Chronos2Model(config).save_pretrained(folder)
     return str(Path(folder).resolve())
+
+
+# Settings with which each built-in is quick, given `tiny_models`.
+NETWORK = {"units": 2, "decoder_units": 2, "epochs": 1, "lookback": 4, "batch_size": 128}
+QUICK = {
+    **dict.fromkeys(["dual-gated", "recurrent"], NETWORK),
+    **dict.fromkeys(["word2vec-mlp", "fasttext", "textcnn", "bilstm"], {"epochs": 1, "size": 4}),  # noqa: RUF024
+    **dict.fromkeys(["roberta", "bert"], {"epochs": 1, "model": "tiny"}),  # noqa: RUF024
+    "transformer": {"model": "tiny", "labels": {"entailment": "neutral"}},
+    "zero-shot": {"model": "tiny"},
+    "vmd": {"window": 32, "modes": "auto"},
+    "vmdpy": {"window": 21, "modes": 2, "tolerance": 1},
+    "fcm": {"clusters": 2},
+    "granger": {"max_lag": 4, "level": 0.3},
+    "ensemble": {"members": ["ar", "wmvfts"]},
+    "chronos": {"model": "./chronos"},
+}
+
+
+def tiny_models():
+    labelled()
+    tiny_chronos()
+    tiny_bert(labels=["negative", "entailment", "positive"])

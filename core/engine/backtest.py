@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freight.core.engine.calendar import Calendar
 from freight.core.engine.intervals import bounds
 from freight.core.engine.market import Market
 from freight.core.engine.pipeline import Fitted, Pipeline
@@ -71,5 +72,5 @@ def seed_record(pipeline: Pipeline, start: int) -> Record:
 
 def baselines(study: Study) -> dict[str, Pipeline]:
     """They see the target alone, whatever the spec's own model sees."""
-    bare = Market(study.data.target, study.spec.data.target.calendar)
+    bare = Market(study.data.target, Calendar.of(study.spec))
     return {name: Pipeline(baseline(name), bare, study.plan.horizon, 0) for name in BASELINES}

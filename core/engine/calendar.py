@@ -1,32 +1,46 @@
 """The dates on which a series will next be published, as far as could be known at an origin."""
 
-from functools import cache
+import datetime as dt
+from dataclasses import dataclass
+from functools import lru_cache
 
-import holidays
 import numpy as np
+import pandas as pd
 
 from freight.core.reading.series import Series, month_ends
+from freight.core.spec.calendars import YEARS_AHEAD, closed_days
+from freight.core.spec.keys import Spec
 from freight.core.views import Days
 
 RECENT = 60  # periods that show on which weekdays a series is published
+HABIT_YEARS = 6  # earlier years that show on which dates it never is
 
 
-def future_closes(series: Series, calendar: str | None, origin: int, horizon: int) -> Days:
-    """The closing days of the periods after the origin."""
-    recent, steps = series.dates[max(0, origin + 1 - RECENT) : origin + 1], np.arange(1, horizon + 1)
-    if series.frequency == "monthly":
-        return month_ends(recent[-1].astype("datetime64[M]") + steps)
-    counts = np.bincount((recent.astype(np.int64) + 3) % 7, minlength=7)  # 1970-01-01 was a Thursday.
-    future: Days
-    if series.frequency == "weekly":
-        # A holiday may have moved the last one by a day or two: it still stands for its own week.
-        usual = np.arange(7) == counts.argmax()
-        future = np.busday_offset(recent[-1] + 4, steps - 1, roll="forward", weekmask=usual)
-    elif calendar == "baltic":
-        future = np.busday_offset(recent[-1], steps, roll="backward", busdaycal=_baltic())
-    else:
-        future = np.busday_offset(recent[-1], steps, roll="backward", weekmask=counts > counts.max() / 3)
-    return future
+@dataclass(frozen=True)
+class Calendar:
+    name: str | None = None  # None follows the pattern in the data
+    closed: tuple[dt.date, ...] = ()
+
+    @classmethod
+    def of(cls, spec: Spec) -> "Calendar":
+        return cls(spec.data.target.calendar, spec.data.target.closed)
+
+    def after(self, series: Series, origin: int, horizon: int) -> Days:
+        """The closing days of the periods after the origin."""
+        known, steps = series.dates[: origin + 1], np.arange(horizon)
+        if series.frequency == "monthly":
+            return month_ends(known[-1].astype("datetime64[M]") + 1 + steps)
+        counts = np.bincount((known[-RECENT:].astype(np.int64) + 3) % 7, minlength=7)  # 1970-01-01 was a Thursday.
+        weekly, year = series.frequency == "weekly", known[-1].item().year
+        weekdays = np.arange(7) == counts.argmax() if weekly else counts > counts.max() / 3
+        earlier = b""
+        if not (weekly or self.name):
+            start, stop = np.searchsorted(known, np.array([f"{year - HABIT_YEARS}", f"{year}"], dtype=known.dtype))
+            earlier = known[start:stop].tobytes()
+        days = _business_days(self, year, tuple(weekdays.tolist()), weekly, earlier)
+        # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
+        future: Days = np.busday_offset(known[-1] + (4 if weekly else 1), steps, roll="forward", busdaycal=days)
+        return future
 
 
 def as_published(series: Series, closes: Days) -> Days:
@@ -39,9 +53,25 @@ def as_published(series: Series, closes: Days) -> Days:
     return stamps
 
 
-@cache
-def _baltic() -> np.busdaycalendar:
-    years = range(1985, 2100)
-    bank_holidays = holidays.country_holidays("GB", subdiv="ENG", years=years)
-    year_ends = [np.datetime64(f"{year}-12-25") + day for year in years for day in range(8)]
-    return np.busdaycalendar(holidays=[*map(np.datetime64, bank_holidays), *year_ends])
+@lru_cache(maxsize=256)
+def _business_days(
+    calendar: Calendar, year: int, weekdays: tuple[bool, ...], weekly: bool, earlier: bytes
+) -> np.busdaycalendar:
+    if calendar.name:
+        holidays, open_days = closed_days(calendar.name, year)
+        weekdays = weekdays if weekly else open_days
+    else:
+        holidays = _habits(np.frombuffer(earlier, dtype="datetime64[D]"), year, weekdays)
+    return np.busdaycalendar(weekdays, np.append(holidays, np.array(calendar.closed, dtype="datetime64[D]")))
+
+
+def _habits(earlier: Days, year: int, weekdays: tuple[bool, ...]) -> Days:
+    """The coming days whose date fell on a working day at least twice in earlier years, and never had a value."""
+    if not len(earlier):
+        return earlier
+    days = np.arange(earlier[0], np.datetime64(f"{year + YEARS_AHEAD}", "D"))
+    dates = pd.DatetimeIndex(days)
+    date = np.asarray(32 * dates.month + dates.day)
+    chances = np.bincount(date, np.is_busday(days, weekdays) & (dates.year < year))
+    closed: Days = days[(chances[date] >= 2) & ~np.isin(date, date[np.isin(days, earlier)])]
+    return closed

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from freight.core.engine import hindsight
+from freight.core.engine.calendar import Calendar
 from freight.core.engine.modes import rolling_modes, settle
 from freight.core.engine.signals import aggregate, latest_known
 from freight.core.engine.study import Study
@@ -12,7 +13,7 @@ from freight.core.events import timed
 from freight.core.reading.data import Data
 from freight.core.reading.series import Series
 from freight.core.spec.keys import Spec
-from freight.core.stages import Decomposer
+from freight.core.stages import Classifier, Decomposer
 from freight.core.text.choice import scorer_at
 from freight.core.text.scoring import point_out_sameness, score_texts
 from freight.core.text.trained import TrainedScorer
@@ -24,7 +25,7 @@ class Market:
     """Every period's inputs. Each row was made from what was known at its own cut-off."""
 
     target: Series
-    calendar: str | None
+    calendar: Calendar
     signals: dict[str, Floats] = field(default_factory=dict)  # (periods,), NaN before a covariate begins
     decomposer: Decomposer | None = None  # with the settings that it chose
     modes: Floats | None = None  # (origins, modes, periods), ending with the last origin
@@ -42,7 +43,7 @@ def score_news(spec: Spec, data: Data, cutoff: np.datetime64) -> Scored:
     assert data.news is not None
     scorer = scorer_at(spec, data.news, data.labels, cutoff)
     scores = score_texts(scorer, list(data.news["text"])) if scorer else data.news["score"].to_numpy()
-    point_out_sameness(scores)
+    point_out_sameness(scores, graded=scorer is not None and isinstance(scorer.scorer, Classifier))
     return Scored(scorer, scores)
 
 
@@ -68,4 +69,4 @@ def build_market(study: Study, scores: Floats) -> Market:
     elif decomposer:
         decomposer = settle(decomposer, target, study.plan.origins[0] - study.plan.horizon)
         modes = rolling_modes(decomposer, target)
-    return Market(target, spec.data.target.calendar, signals_of(spec, study.data, scores), decomposer, modes)
+    return Market(target, Calendar.of(spec), signals_of(spec, study.data, scores), decomposer, modes)

@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from freight.core import contracts
 from freight.core.contracts import blaming, finite
-from freight.core.engine.calendar import future_closes
 from freight.core.engine.market import Market, build_market
 from freight.core.engine.modes import spread
 from freight.core.engine.plan import earliest_origin
@@ -43,7 +43,9 @@ class Pipeline:
 
     @cached_property
     def first_row(self) -> int:
-        """From here on every signal is known."""
+        """From here on every signal is known, or need not be."""
+        if self.model.tolerates_gaps:
+            return 0
         return max((int(np.isnan(signal).sum()) for signal in self.market.signals.values()), default=0)
 
     @property
@@ -64,12 +66,12 @@ class Pipeline:
             target=market.target.values[known],
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
             signals={name: signal[known] for name, signal in market.signals.items()},
-            future=future_closes(market.target, market.calendar, origin, self.horizon),
+            future=market.calendar.after(market.target, origin, self.horizon),
         )
         if not (model.fusion and fused):
             return window
         with blaming(model.fusion, self._at(origin)):
-            return model.fusion.fuse(fitted.fusion, window).last(length - model.delay)
+            return contracts.fused(model.fusion.fuse(fitted.fusion, window), window, model.delay)
 
     def components(self, origin: int, members: Sequence[Sequence[int]], length: int) -> Floats:
         """(components, periods). They add up to the target, since the residual joins the fastest."""
@@ -86,10 +88,10 @@ class Pipeline:
         model, when = self.model, f"in the fit {self._at(origin)}"
         fitted = self._structure(origin)
         if model.fusion:
-            examples = self._examples(origin, fitted, fused=False)
+            examples = self.examples(origin, fitted, fused=False)
             with blaming(model.fusion, when):
                 fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
-        examples = self._examples(origin, fitted)
+        examples = self.examples(origin, fitted)
         with blaming(model.forecaster, when):
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
 
@@ -121,20 +123,16 @@ class Pipeline:
         members = [[mode] for mode in range(count)]
         if model.regrouper:
             with blaming(model.regrouper, when):
-                found = model.regrouper.regroup(sealed(np.array([self._modes(row) for row in sample])))
-                members = [[int(mode) for mode in component] for component in found]
-                if not all(members) or sorted(sum(members, [])) != list(range(count)):  # noqa: RUF017
-                    raise ValueError(f"it returned {members}, not each of {count} modes in one component")
+                modes = sealed(np.array([self._modes(row) for row in sample]))
+                members = contracts.components(model.regrouper.regroup(modes), count)
         groups = ["all"] * len(members)
         if model.splitter:
             components = sealed(np.array([self.components(row, members, length) for row in sample]))
             with blaming(model.splitter, when):
-                groups = [str(group) for group in model.splitter.split(components)]
-                if len(groups) != len(members) or not set(groups) <= {"low", "high"}:
-                    raise ValueError(f'it returned {groups}, not "low" or "high" for each component')
+                groups = contracts.groups(model.splitter.split(components), len(members))
         return Fitted(date, members, groups)
 
-    def _examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
+    def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
         windows = [self.window(row, fitted, fused) for row in range(self.earliest, origin + 1)]
         targets = sliding_window_view(self.market.target.values[1 : origin + 1], self.horizon)[self.earliest :]
         return Examples(tuple(windows[: len(targets)]), targets, _stitched(windows), self.seed)

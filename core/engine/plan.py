@@ -45,10 +45,16 @@ def earliest_origin(model: Model, first_row: int) -> int:
 
 def plan_backtest(spec: Spec, data: Data) -> Plan:
     plan = backtest_origins(spec.backtest, data)
+    if data.target.frequency == "monthly" and (spec.data.target.calendar or spec.data.target.closed):
+        raise InputError("a monthly series has a value every month. Remove calendar and closed.", "data.target")
     if spec.model.aggregators:
-        _check_news(data, plan)
+        _check_news(spec.model, data, plan)
     first_row = max((_first_known(data, name, plan) for name in data.covariates), default=0)
+    if spec.model.tolerates_gaps:
+        first_row = 0
     _check_training(spec.model, first_row, data, plan)
+    if first_row > len(data.target) / 20:
+        notice(f"The model learns only from {data.target.dates[first_row]} on, when every covariate has begun.")
     for name in BASELINES:
         _check_training(baseline(name), 0, data, plan)
     return plan
@@ -64,7 +70,7 @@ def backtest_origins(backtest: Backtest, data: Data) -> Plan:
     origins = range(first, len(target) - horizon)
     if not origins:
         raise InputError(
-            f"too little data: {target.path.name} ends on {target.dates[-1]}, {max(len(target) - 1 - first, 0)} "
+            f"too little data: {target.name} ends on {target.dates[-1]}, {max(len(target) - 1 - first, 0)} "
             f"periods after the first origin, but the horizon is {horizon}. Set an earlier start, "
             "a larger test or a shorter horizon.",
             "backtest",
@@ -78,7 +84,7 @@ def _check_training(model: Model, first_row: int, data: Data, plan: Plan) -> Non
     if have < needed:
         wait = f", with the {first_row} before the covariates begin" if first_row else ""
         raise InputError(
-            f"too little data: {data.target.path.name} has {have:,} periods up to the first origin, "
+            f"too little data: {data.target.name} has {have:,} periods up to the first origin, "
             f'{data.target.dates[have - 1]}, but "{model.forecaster.use}" needs {needed:,}: {window:,} for its '
             f"first window{wait}, and then {examples} training examples of {plan.horizon} steps. "
             "Add history, start the backtest later, or shorten the window or the horizon.",
@@ -86,7 +92,7 @@ def _check_training(model: Model, first_row: int, data: Data, plan: Plan) -> Non
         )
 
 
-def _check_news(data: Data, plan: Plan) -> None:
+def _check_news(model: Model, data: Data, plan: Plan) -> None:
     assert data.news is not None
     target, days = data.target, data.news["day"].to_numpy("datetime64[D]")
     start, cutoff = target.dates[0].astype("datetime64[M]"), target.closes[plan.origins[0]]
@@ -98,9 +104,16 @@ def _check_news(data: Data, plan: Plan) -> None:
             f"{spans}, so there is no news to learn from by the first origin, {cutoff}. Start the backtest later.",
             "data.news",
         )
+    if days[-1] <= cutoff - STALE_DAYS[target.frequency]:
+        raise InputError(
+            f"{spans}, so it does not overlap the backtest, which begins at {cutoff}. Set data.target.end.", "data.news"
+        )
+    for plugin in model.aggregators:
+        if 0 < plugin.days < 28 and target.frequency == "monthly":
+            notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each month\'s news.')
     stale = np.timedelta64(STALE_DAYS[target.frequency], "D")
     if days[0] - target.closes[0] > stale or target.closes[-1] - days[-1] > stale:
-        notice(f"The other periods count as having no news: {spans}. The target's start and end can trim them.")
+        notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 
 def _first_known(data: Data, name: str, plan: Plan) -> int:

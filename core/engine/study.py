@@ -47,7 +47,7 @@ def checked_spec(file: SpecFile) -> Spec:
 def open_study(file: SpecFile, read: Reader) -> Study:
     spec = checked_spec(file)
     with file.locating():
-        data = read(spec.data)
+        data = read(spec.sources)
         if "interpolate" in spec.backtest.hindsight:
             data = hindsight.interpolated(data)
         return Study(spec, data, plan_backtest(spec, data))

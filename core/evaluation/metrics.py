@@ -45,6 +45,16 @@ def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFr
     return table.assign(u=_ratio(table["rmse"].to_numpy(), table["u"].to_numpy()))
 
 
+def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
+    """From the rows of forecasts.csv: U for each year of origins, with a column for each model but naive."""
+    squares = (forecasts["forecast"] - forecasts["actual"]) ** 2
+    keys = [forecasts["origin"].dt.year, forecasts["model"], forecasts["step"]]
+    rmse = (
+        (squares.groupby(keys, sort=False).mean() ** 0.5).groupby(level=[0, 1], sort=False).mean().unstack(sort=False)
+    )
+    return rmse.drop(columns="naive").div(rmse["naive"].replace(0, np.nan), axis=0)
+
+
 def _with_mean(by_step: Mapping[str, Floats]) -> pd.DataFrame:
     table = pd.DataFrame(by_step)
     table.index = pd.Index(range(1, len(table) + 1), dtype=object)

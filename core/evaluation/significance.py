@@ -46,7 +46,10 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
     differences = scaled[:, first, np.newaxis] - scaled[:, np.newaxis, first]
     if len(losses) < _fewest(horizon) or (np.ptp(differences, axis=0) < 1e-9).sum() > len(first):
         return np.full(losses.shape[1], np.nan)
-    found = MCS(scaled[:, first], size=SET_LEVEL, reps=2000, block_size=max(2 * horizon, len(losses) // 20), seed=0)
+    # arch's default, the range statistic, drops equally good models four times too often when steps overlap.
+    found = MCS(
+        scaled[:, first], size=SET_LEVEL, reps=1000, block_size=horizon, method="max", bootstrap="circular", seed=0
+    )
     found.compute()
     return np.asarray(found.pvalues.sort_index()["Pvalue"], dtype=np.float64)[twin]
 

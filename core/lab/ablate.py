@@ -20,9 +20,11 @@ from freight.core.lab.presentation import Sheet, sheet_of
 from freight.core.lab.tuning import tuned_study
 from freight.core.lab.variants import variants_of
 from freight.core.reading.data import Reader, reading_once
+from freight.core.report.ablation import ablation_report
+from freight.core.report.page import Report
 from freight.core.spec.file import SpecFile
-from freight.core.spec.keys import BASELINES, Spec
-from freight.core.storage.folder import check_free, write_csv, writing
+from freight.core.spec.keys import BASELINES
+from freight.core.storage.folder import output_folder, write_csv, writing
 from freight.core.storage.record import provenance, write_json
 from freight.core.storage.tables import backtest_rows
 from freight.core.views import Floats
@@ -30,28 +32,31 @@ from freight.core.views import Floats
 Arm = tuple[str, int]  # a variant and a seed
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Ablation:
     folder: Path
     table: pd.DataFrame
     baselines: pd.DataFrame
     forecasts: pd.DataFrame
     sheet: Sheet
+    report: Report
+
+    def __repr__(self) -> str:
+        return self.sheet.markdown()
 
 
 @dataclass
 class _Results:
     forecasts: dict[Arm, Floats] = field(default_factory=dict)
-    specs: dict[Arm, Spec] = field(default_factory=dict)  # with what tuning chose
+    records: list[dict[str, object]] = field(default_factory=list)  # each arm's spec, with what tuning chose
     failures: dict[str, str] = field(default_factory=dict)
 
 
-def ablate(file: SpecFile, out: Path | None = None, jobs: int = 1, scheduler: str | None = None) -> Ablation:
+def ablate_spec(file: SpecFile, out: Path | None = None, jobs: int = 1, scheduler: str | None = None) -> Ablation:
     with file.locating(), listening(Recorder()) as recorder:
         spec = checked_spec(file)
         variants = variants_of(file, spec)
-        folder = out or Path("runs", f"{spec.name}-ablation")
-        check_free(folder, "ablate")
+        folder = output_folder(out, f"{spec.name}-ablation", "ablate", file.path)
         read, seeds = reading_once(), list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed]
         study = open_study(file, read)
         with workers(jobs, scheduler) as crew:
@@ -77,17 +82,15 @@ def ablate(file: SpecFile, out: Path | None = None, jobs: int = 1, scheduler: st
         f"{study.plan.horizon}, and {len(seeds)} seed{'s' * (len(seeds) > 1)}."
     )
     own, plain = table.iloc[: len(variants)].reset_index(), table.iloc[len(variants) :].reset_index()
-    result = Ablation(folder, own, plain, rows, sheet_of(title, comparison))
-    with writing(folder, "ablate") as draft:
+    sheet = sheet_of(title, comparison)
+    result = Ablation(folder, own, plain, rows, sheet, ablation_report(spec, sheet, table))
+    with writing(folder, "ablate", file.path) as draft:
         for name, content in (("ablation", own), ("baselines", plain), ("forecasts", rows)):
             write_csv(draft / f"{name}.csv", content)
+        result.report.save(draft / "report.html")
         (draft / "ablation.md").write_text(result.sheet.markdown(), "utf-8")
         (draft / "ablation.tex").write_text(result.sheet.latex(), "utf-8")
-        made = [
-            {"variant": name, **own.model_dump(mode="json", exclude={"ablation"})}
-            for (name, _), own in results.specs.items()
-        ]
-        write_json(draft / "run.json", provenance(study, recorder) | {"variants": made})
+        write_json(draft / "run.json", provenance(study, recorder) | {"variants": results.records})
     manager.hook.freight_finished(folder=folder)
     return result
 
@@ -103,12 +106,14 @@ def _backtest_all(
             for seed in seeds:
                 try:
                     with variant.locating():
-                        study, _ = tuned_study(variant.changed({"seed": seed}, "ablation.seeds"), read, crew)
+                        study, tuning = tuned_study(variant.changed({"seed": seed}, "ablation.seeds"), read, crew)
                         job = Job(Pipeline.of(study, scores_for(study).scores), study.plan)
                 except (InputError, PluginError) as error:
                     results.failures[name] = str(error)
                     break
-                results.specs[name, seed] = study.spec
+                made = study.spec.model_dump(mode="json", exclude={"ablation"})
+                said = {"hindsight": confession(study.spec)} if study.spec.backtest.hindsight else {}
+                results.records.append({"variant": name, **said, "spec": made, "tuning": tuning.to_dict("records")})
                 yield (name, seed), job
         for name, pipeline in baselines(base).items():
             yield (name, seeds[0]), Job(pipeline, base.plan)

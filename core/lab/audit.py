@@ -1,7 +1,11 @@
 """`freight audit`: change everything after an origin, and require the same work up to it."""
 
+import os
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,8 +19,10 @@ from freight.core.events import tracked
 from freight.core.lab.jobs import Workers
 from freight.core.lab.tuning import tuned_study
 from freight.core.reading.data import Data, Reader, reading_once
+from freight.core.reading.fetch import matching
 from freight.core.reading.series import Series
 from freight.core.spec.file import SpecFile
+from freight.core.spec.keys import Spec
 from freight.core.storage.cache import digest
 from freight.core.text.choice import scorer_at
 from freight.core.text.labels import wording
@@ -37,14 +43,46 @@ def audit(file: SpecFile, count: int = 4) -> list[Finding]:
     with file.locating():
         read = reading_once()
         study, tuning = tuned_study(file, read, Workers())
-        origins = _origins(study, read(study.spec.data).target, count)
-        scored = scores_for(study)
-        work = _Work(study, scored.scores, max(origins))
+        origins = _origins(study, read(study.spec.sources).target, count)
+        with _watching(study.spec) as opened:
+            scored = scores_for(study)
+            work = _Work(study, scored.scores, max(origins))
+        if opened:
+            return [
+                Finding(
+                    str(study.data.target.dates[min(origins)]),
+                    origins[min(origins)],
+                    f"a plugin that opens {opened[0]}",
+                )
+            ]
         findings = []
         for origin in tracked("Auditing", sorted(origins)):
             stage = _first_difference(file, read, tuning, scored, work, origin)
             findings.append(Finding(str(study.data.target.dates[origin]), origins[origin], stage))
     return findings
+
+
+@contextmanager
+def _watching(spec: Spec) -> Iterator[list[str]]:
+    """The spec's own files that get opened once the engine has read them. Altered data would not reach those."""
+    sources = (spec.data.target, spec.data.news, spec.data.labels, *spec.data.covariates.values())
+    watched = {os.path.realpath(file.written) for source in sources if source for file in matching(source.path)}
+    opened: list[str] = []
+
+    def hook(event: str, arguments: tuple[Any, ...]) -> None:
+        if (
+            watched
+            and event == "open"
+            and isinstance(arguments[0], str | Path)
+            and os.path.realpath(arguments[0]) in watched
+        ):
+            opened.append(Path(arguments[0]).name)
+
+    sys.addaudithook(hook)  # It cannot be removed, but it does nothing once `watched` is empty.
+    try:
+        yield opened
+    finally:
+        watched.clear()
 
 
 class _Work:

@@ -14,7 +14,7 @@ from freight.core.views import Floats
 
 COLUMNS = (
     *("rmse", "mae", "r2", "u", "u_sd", "p_value"),
-    *("rmse_sd", "seeds", "p_naive", "p_ar", "p_clark_west", "p_confidence_set", "mean_rank"),
+    *("rmse_sd", "mse", "seeds", "p_unadjusted", "p_naive", "p_ar", "p_clark_west", "p_confidence_set", "mean_rank"),
 )
 MOST_WINDOWS = 20
 
@@ -37,17 +37,23 @@ def compare(forecasts: Mapping[str, Floats], specs: Mapping[str, Spec], actual: 
 
     # An origin's loss is the mean over its steps and the seeds: more seeds are not more evidence about the market.
     losses = pd.DataFrame({name: ((by_seed - actual) ** 2).mean(axis=(0, 2)) for name, by_seed in forecasts.items()})
+    table.loc[losses.columns, "mse"] = losses.mean()
     finished = [name for name in specs if name in forecasts]
     for column, rival in (("p_value", BASE), *((f"p_{name}", name) for name in BASELINES)):
         if rival in losses and (others := [name for name in finished if name != rival]):
             tests = [diebold_mariano(losses[name].to_numpy(), losses[rival].to_numpy(), horizon) for name in others]
             table.loc[others, column] = holm(np.array(tests))
+            if rival == BASE:
+                table.loc[others, "p_unadjusted"] = tests
     for name in finished if BASE in forecasts else ():
         for small, large in ((name, BASE), (BASE, name)):
             if nested(specs[small], specs[large]):
                 pair = (forecasts[model].mean(axis=0) for model in (small, large))
                 table.loc[name, "p_clark_west"] = clark_west(next(pair), next(pair), actual)
     table["p_clark_west"] = holm(table["p_clark_west"].to_numpy())
+    # An arm that sees more of the future than the base would push every other out of the set.
+    allowed = set(specs[BASE].backtest.hindsight)
+    losses = losses.drop(columns=[name for name in finished if not set(specs[name].backtest.hindsight) <= allowed])
     table.loc[losses.columns, "p_confidence_set"] = confidence_set(losses.to_numpy(), horizon)
 
     # Windows of two horizons or more share few targets with their neighbours.

@@ -68,7 +68,7 @@ def sheet_of(title: str, comparison: Comparison) -> Sheet:
         f"{comparison.windows} windows (Friedman's test: {p_text(comparison.friedman)})."
     )
     rows = [_cells(str(name), row, decimals) for name, row in table.iterrows()]
-    findings = [_finding(str(name), row, table["u"][BASE]) for name, row in table.drop(list(BASELINES)).iterrows()]
+    findings = [_finding(str(name), row, table.iloc[0]) for name, row in table.drop(list(BASELINES)).iterrows()]
     return Sheet(title, rows, [finding for finding in findings if finding], key)
 
 
@@ -88,12 +88,17 @@ def _cells(name: str, row: "pd.Series[float]", decimals: int) -> list[str]:
     ]
 
 
-def _finding(name: str, row: "pd.Series[float]", base: float) -> str:
+def _finding(name: str, row: "pd.Series[float]", base: "pd.Series[float]") -> str:
+    subject = f"{name}, which {row['hindsight']}," if row.get("hindsight") else name
     if row["failure"]:
         return f"{name} failed: {row['failure']}"
-    if row["p_value"] < LEVEL:
-        return f"{name} is {'better' if row['u'] < base else 'worse'} than the base ({p_text(row['p_value'])})."
-    return f"{name} cannot be told from the base ({p_text(row['p_value'])})." if pd.notna(row["p_value"]) else ""
+    if name == BASE or base["failure"]:
+        return ""
+    # The test is of squared errors, so they give the direction.
+    clear = f"is {'better' if row['mse'] < base['mse'] else 'worse'} than"
+    return (
+        f"{subject} {clear if row['p_value'] < LEVEL else 'cannot be told from'} the base ({p_text(row['p_value'])})."
+    )
 
 
 def _markdown(text: str) -> str:

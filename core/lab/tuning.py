@@ -26,14 +26,17 @@ def tuned_study(file: SpecFile, read: Reader, workers: Workers) -> tuple[Study, 
     if not (tuning := study.spec.tuning):
         return study, pd.DataFrame()
     candidates, where = combinations(tuning.grid), file.where("tuning")
-    inner = file.changed({"backtest.start": None, "backtest.test": tuning.validation}, where)
+    inner = file.changed({"backtest.test": tuning.validation}, where)
     try:
         trials = [
             open_study(inner.changed(changes, where), lambda sources: read(sources).until(study.cutoff))
             for changes in candidates
         ]
     except InputError as error:
-        raise InputError(f"{error}\nThis is in tuning, which sees the data up to {study.cutoff} only.") from error
+        raise InputError(
+            f"{error}\nThis is in tuning, which sees the data up to {study.cutoff} only, "
+            "and tests on the share tuning.validation of it."
+        ) from error
 
     def jobs() -> Iterator[tuple[int, Job]]:
         for place, trial in enumerate(trials):
@@ -48,7 +51,7 @@ def tuned_study(file: SpecFile, read: Reader, workers: Workers) -> tuple[Study, 
         rmse[place] = np.sqrt(((forecasts - trials[place].actuals) ** 2).mean(axis=0)).mean()
         progress("Tuning", done, len(trials))
     best = int(rmse.argmin())
-    notice(f"Tuning on the data up to {study.cutoff} chose {label(candidates[best])}.")
+    notice(f"Tuning on {len(trials[0].plan.origins):,} origins up to {study.cutoff} chose {label(candidates[best])}.")
     table = pd.DataFrame({"candidate": map(label, candidates), "rmse": rmse, "chosen": np.arange(len(rmse)) == best})
     return open_study(file.changed(candidates[best], where), read), table
 

@@ -1,5 +1,7 @@
 """The arms of an ablation, each a changed copy of the spec."""
 
+from typing import Any
+
 from freight.core.engine.study import checked_spec
 from freight.core.errors import InputError
 from freight.core.lab.tuning import label
@@ -24,7 +26,9 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     for name, changes, key in arms:
         if name in variants or name in BASELINES:
             raise InputError(f'the name "{name}" is taken. Give the variant another.', key)
-        variants[name] = file.changed(changes, f'{file.where(key)}: variant "{name}"')
+        variants[name] = file.changed(
+            {**_tuning_left(spec, changes), **changes}, f'{file.where(key)}: variant "{name}"'
+        )
         try:
             variant = checked_spec(variants[name])
         except InputError as error:
@@ -40,6 +44,19 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         if variant.seed != spec.seed:
             raise InputError("list seeds in ablation.seeds, where every variant gets them.", key)
     return variants
+
+
+def _tuning_left(spec: Spec, changes: dict[str, Any]) -> dict[str, Any]:
+    """A variant tunes only the keys that it has not itself set, replaced or removed."""
+    if not spec.tuning:
+        return {}
+    taken = [f"{key.removesuffix('.use')}." for key in changes]
+    grid = {
+        key: values
+        for key, values in spec.tuning.grid.items()
+        if not any(f"{key}.".startswith(own) or own.startswith(f"{key}.") for own in taken)
+    }
+    return {"tuning": spec.tuning.model_dump() | {"grid": grid} if grid else None}
 
 
 def nested(small: Spec, large: Spec) -> bool:

@@ -1,7 +1,7 @@
 """Everything that a spec's files hold. Only the engine ever sees it whole."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,9 @@ from freight.core.errors import located
 from freight.core.events import timed
 from freight.core.reading.labels import read_labels
 from freight.core.reading.news import read_news
-from freight.core.reading.series import Series, read_series
+from freight.core.reading.prices import read_prices
+from freight.core.reading.series import Series
+from freight.core.reading.times import Cutoff
 from freight.core.spec.sources import Sources
 from freight.core.text.preparation import prepare_labels, prepare_news
 
@@ -19,7 +21,7 @@ from freight.core.text.preparation import prepare_labels, prepare_news
 class Data:
     target: Series
     covariates: dict[str, Series]
-    news: pd.DataFrame | None  # day, text, and score if made elsewhere
+    news: pd.DataFrame | None  # day, text, the text as written, and score if made elsewhere
     labels: pd.DataFrame | None  # text, class, and day if dated
     hashes: dict[str, str]  # each file's SHA-256, by its key in the spec
 
@@ -50,19 +52,24 @@ def reading_once() -> Reader:
 
 @timed("read")
 def read_data(sources: Sources) -> Data:
-    zone, hashes, covariates = sources.target.timezone or "UTC", {}, {}
+    cutoff, hashes, covariates = Cutoff(sources.target.timezone or "UTC"), {}, {}
+    if sources.news and sources.news.cutoff_minutes is not None:
+        cutoff = replace(cutoff, after=np.timedelta64(sources.news.cutoff_minutes, "m"))
     news = labels = None
     with located("data.target"):
-        target, hashes["target"] = read_series(sources.target)
+        file = read_prices(sources.target)
+        target, hashes["target"] = file.series, file.sha256
     for name, source in sources.covariates.items():
         with located(f"data.covariates.{name}"):
-            covariates[name], hashes[f"covariates.{name}"] = read_series(source)
+            file = read_prices(source, cutoff)
+        covariates[name] = replace(file.series, late=file.series.late + source.delay)
+        hashes[f"covariates.{name}"] = file.sha256
     if sources.news:
         with located("data.news"):
-            news, hashes["news"] = read_news(sources.news, zone)
+            news, hashes["news"] = read_news(sources.news, cutoff)
             news = prepare_news(news, sources.news)
     if sources.labels:
         with located("data.labels"):
-            labels, hashes["labels"] = read_labels(sources.labels, zone)
+            labels, hashes["labels"] = read_labels(sources.labels, cutoff)
             labels = prepare_labels(labels, sources.news.clean if sources.news else ())
     return Data(target, covariates, news, labels, hashes)

@@ -1,7 +1,7 @@
-"""A column of dates or times. One format is decided for the whole column, never cell by cell."""
+"""A column of dates. One format is decided for the whole column, never cell by cell."""
 
 import re
-import warnings
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -10,78 +10,127 @@ from freight.core.errors import InputError
 from freight.core.reading.table import Table
 from freight.core.views import Days
 
-USUAL_NAMES = ("published", "published at", "datetime", "timestamp", "date", "day", "month", "time", "日期", "时间")
-
-# Written for dates whose separators have been replaced by spaces.
-FORMATS = (
-    *("%Y %m %d", "%Y%m%d", "%Y %b %d", "%Y %m", "%Y%m", "%b %Y", "%B %Y", "%m %Y", "%b %y"),
-    *(f"{order} {year}" for order in ("%d %m", "%m %d", "%d %b", "%b %d", "%d %B", "%B %d") for year in ("%Y", "%y")),
+USUAL_NAMES = (
+    *("published", "published at", "created at", "datetime", "timestamp", "date", "day", "month", "time"),
+    *("datum", "fecha", "日期", "发布时间", "时间"),
 )
+# Written for dates whose separators have become spaces, and whose month names have become English.
+FORMATS = (
+    *("%Y %m %d", "%Y%m%d", "%Y %b %d", "%Y %m", "%Y%m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%y %b", "%y %m %d"),
+    *(f"{order} {year}" for order in ("%d %m", "%m %d", "%d %b", "%b %d") for year in ("%Y", "%y")),
+)
+MONTHS = "january february march april may june july august september october november december"
+LANGUAGES = "de fr es pt it nl da nb sv fi pl cs ro hu el tr ru uk id"
 CLOCK = re.compile(r"(?:T|,?\s+)(?=\d{1,2}:\d\d)")
-WEEKDAY_OR_ORDINAL = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th)\b", re.IGNORECASE)
-SEPARATORS = re.compile(r"[-/.,\s年月日]+|(?<=\d)M(?=\d)")
-OFFSET = r"(?i)(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$"
+FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(de|of|г)\b|(?<=\d{4})m(?=\d)")
+TOKEN = re.compile(r"\d+|[^\W\d_年月日년월일]+")
+SHAPE = re.compile(
+    r"\d{1,4} \d\d? \d{1,4}|(\d{1,4} )?\D{3,12} (\d\d? )?\d\d(\d\d)?|\d\d(\d\d)? \D{3,12}"
+    r"|(19|20)\d\d ?(0[1-9]|1[012])(\d\d)?|(19|20)\d\d \d|(0?\d|1[012]) (19|20)\d\d"
+)
+COUNTED = {r"[2-6]\d{4}": ("D", "1899-12-30"), r"\d{9,10}": ("s", "1970"), r"\d{12,13}": ("ms", "1970")}
 
 
-def read_days(
-    table: Table, column: int, date_format: str | None, written_in: str, wanted_in: str | None
-) -> tuple[Days, Days]:
-    """Each row's day and wall-clock time, in the zone `wanted_in`, or as written if that is None.
-
-    A time without an offset is in the zone `written_in`. A bare date is that day everywhere, and counts
-    as its last moment.
-    """
-    parts = [CLOCK.split(cell, maxsplit=1) for cell in table.cells(column)]
-    days = _dates(table, [part[0] for part in parts], date_format)
-    moments = days.astype("datetime64[s]") + np.timedelta64(86_399, "s")
-    clocks = pd.Series({row: part[1] for row, part in enumerate(parts) if len(part) > 1}, dtype=object)
-    if wanted_in is None or clocks.empty:
-        return days, moments
-    for zoned, same in clocks.groupby(clocks.str.contains(OFFSET)):
-        rows = same.index.to_numpy()
-        written = [f"{day} {clock}" for day, clock in zip(days[rows].astype(str), same, strict=True)]
-        with warnings.catch_warnings(action="error"):  # pandas would drop a zone such as EST with a warning
-            try:
-                times = pd.to_datetime(written, format="mixed", utc=bool(zoned), errors="coerce")
-            except Warning:
-                times = pd.DatetimeIndex([pd.NaT] * len(rows))
-        if times.isna().any():
-            row = rows[times.isna().argmax()]
-            raise table.error(row, f'cannot read the time "{clocks[row]}". Write it as 14:30 or 14:30+08:00.')
-        if not zoned:
-            # In the hour that a clock change repeats, take the later instant: news is never early.
-            later = np.zeros(len(rows), dtype=bool)
-            times = times.tz_localize(written_in, ambiguous=later, nonexistent="shift_forward")
-        moments[rows] = times.tz_convert(wanted_in).tz_localize(None).to_numpy()
-    return moments.astype("datetime64[D]"), moments
+def looks_like_date(cell: str) -> bool:
+    return len(cell) < 60 and bool(SHAPE.fullmatch(_plain(CLOCK.split(cell)[0])))
 
 
-def _dates(table: Table, cells: list[str], date_format: str | None) -> Days:
+def spelled_out(cells: list[str]) -> list[str]:
+    """With a column of a spreadsheet's day numbers, or of Unix times, turned into ISO dates."""
+    for pattern, (unit, start) in COUNTED.items():
+        if all(re.fullmatch(pattern, cell) for cell in cells):
+            times = np.datetime64(start, unit) + np.array(cells, dtype=np.int64)  # type: ignore[call-overload]
+            return list(np.datetime_as_string(times, timezone="UTC"))
+    return cells
+
+
+def read_dates(table: Table, cells: list[str], date_format: str | None) -> Days:
+    """The cells hold no time of day."""
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     if date_format:
-        written, formats = list(distinct), [re.split(r"[T, ]*%[HI]", date_format)[0]]
+        form = re.split(r"[T, ]*%[HI]", date_format)[0]
+        readings = {form: _parsed(list(distinct), form)}
     else:
-        written = [SEPARATORS.sub(" ", WEEKDAY_OR_ORDINAL.sub("", cell)).strip() for cell in distinct]
-        formats = [form for form in FORMATS if not np.isnat(_parsed(written[:20], form)).all()] or ["%Y %m %d"]
-    readings = [_parsed(written, form) for form in formats]
-    whole = [days for days in readings if not np.isnat(days).any()]
+        written = _in_english([_plain(cell) for cell in distinct])
+        if not np.isnat(iso := _parsed(written, FORMATS[0])).any():
+            return iso[codes]
+        fitting = [form for form in FORMATS if not np.isnat(_parsed(written[:20], form)).all()]
+        readings = {form: _parsed(written, form) for form in fitting or FORMATS[:1]}
+    whole = _likely({form: days for form, days in readings.items() if not np.isnat(days).any()})
     if not whole:
-        best = min(readings, key=lambda days: int(np.isnat(days).sum()))
-        row = int(np.isnat(best[codes]).argmax())
-        if not cells[row]:
-            raise table.error(row, "the date is missing. Fill it in, or delete the row.")
-        raise table.error(
-            row,
-            f'cannot read "{cells[row]:.40}" as a date like the others. '
-            'Correct it, or set date_format, such as "%d/%m/%Y".',
-        )
-    for other in whole[1:]:
-        if (other != whole[0]).any():
+        best = min(readings.values(), key=lambda days: int(np.isnat(days).sum()))
+        raise _unreadable(table, cells, np.isnat(best[codes]))
+    (form, days), *others = whole.items()
+    for other_form, other in others:
+        if (other != days).any():
+            example = distinct[(other != days).argmax()]
+            first = form.replace(" ", "".join(re.findall(r"\W", example)[:1]))
+            order = "year-first or year-last" if "%y" in (form[:2], other_form[:2]) else "day-first or month-first"
             raise InputError(
-                f"{table.path}: every date could be day-first or month-first "
-                f'({distinct[(other != whole[0]).argmax()]}). Set date_format, such as "%d/%m/%Y".'
+                f'{table.path}: every date could be {order} ({example}). Set date_format, such as "{first}".'
             )
-    return whole[0][codes]
+    return days[codes]
+
+
+def _likely(readings: dict[str, Days]) -> dict[str, Days]:
+    """Without the readings that the column as a whole rules out."""
+    # Over a year of consecutive months, the other order would be twelve days of each January.
+    monthly = {
+        form: days
+        for form, days in readings.items()
+        if len(days) > 12 and (np.diff(np.sort(days).astype("datetime64[M]")).astype(int) == 1).all()
+    }
+    # Days taken for years would scatter the rows over decades.
+    spans = {form: int(np.ptp(days.astype(np.int64))) for form, days in readings.items()}
+    return monthly or {
+        form: days
+        for form, days in readings.items()
+        if "%y" not in form or spans[form] <= 3 * min(spans.values()) + 366
+    }
+
+
+def _unreadable(table: Table, cells: list[str], misfits: "np.typing.NDArray[np.bool_]") -> InputError:
+    row = int(misfits.argmax())
+    if not cells[row]:
+        return table.error(row, "the date is missing. Fill it in, or delete the row.")
+    if table.grid.sheet and len({bool(re.match(r"\d{4}-\d\d-", cell)) for cell in cells if looks_like_date(cell)}) > 1:
+        return table.error(
+            row,
+            "the column mixes real dates with dates as text. Excel does that to a file in another date order, "
+            "and swaps day and month in the real ones. Use the original export.",
+        )
+    return table.error(
+        row,
+        f'cannot read "{cells[row]:.40}" as a date like the others. Correct it, or set date_format.',
+    )
+
+
+def _plain(cell: str) -> str:
+    return " ".join(TOKEN.findall(FILLER.sub(" ", cell.casefold())))
+
+
+def _in_english(written: list[str]) -> list[str]:
+    """With month names as English abbreviations, by the first language that knows them all."""
+    words = {word for cell in written for word in cell.split() if word.isalpha()}
+    for language in ["en", *LANGUAGES.split()] if 0 < len(words) < 40 else ():
+        found = {word: {month for name, month in _month_names(language) if name.startswith(word)} for word in words}
+        if all(len(months) == 1 for months in found.values()):
+            english = {word: MONTHS.split()[months.pop() - 1][:3] for word, months in found.items()}
+            return [" ".join(english.get(word, word) for word in cell.split()) for cell in written]
+    return written
+
+
+@cache
+def _month_names(language: str) -> list[tuple[str, int]]:
+    if language == "en":
+        return [(name, month) for month, name in enumerate(MONTHS.split(), start=1)]
+    from babel.dates import get_month_names
+
+    names = [("mrz", 3)] if language == "de" else []  # as Windows writes it
+    for width in ("wide", "abbreviated"):
+        for context in ("format", "stand-alone"):
+            names += [(_plain(name), month) for month, name in get_month_names(width, context, language).items()]
+    return names
 
 
 def _parsed(written: list[str], form: str) -> Days:

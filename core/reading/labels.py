@@ -5,9 +5,11 @@ import pandas as pd
 from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.reading import dates
-from freight.core.reading.news import TEXT_NAMES
-from freight.core.reading.table import read_table
+from freight.core.reading.news import TEXT_NAMES, read_texts
+from freight.core.reading.table import read_table, under_names
+from freight.core.reading.times import Cutoff, read_instants
 from freight.core.spec.sources import LabelsSource
+from freight.core.views import CLASSES
 
 LABEL_NAMES = ("label", "sentiment", "class", "direction", "标签", "情感")
 SPELLINGS = (  # in the order of CLASSES
@@ -18,18 +20,22 @@ SPELLINGS = (  # in the order of CLASSES
 MEANINGS = {word: place for place, words in enumerate(SPELLINGS) for word in words.split()}
 
 
-def read_labels(source: LabelsSource, zone: str = "UTC") -> tuple[pd.DataFrame, str]:
+def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str]:
     """The columns text, class and, where the file has dates, day, oldest first; and the file's hash."""
     names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
-    table = read_table(source.path, source.encoding, names)
-    texts = table.cells(table.require(source.text, TEXT_NAMES, "text"))
+    table = read_table(source, under_names(names))
+    texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
     written = table.cells(table.require(source.label, LABEL_NAMES, "label"))
+    meanings = MEANINGS | {label.casefold(): CLASSES.index(meaning) for label, meaning in source.classes.items()}
     for row, label in enumerate(written):
-        if label and label.casefold() not in MEANINGS:
-            raise table.error(row, f'"{label:.40}" is not a label. Write negative, neutral or positive, or -1, 0 or 1.')
-    labels = pd.DataFrame({"text": texts, "class": [MEANINGS.get(label.casefold(), -1) for label in written]})
+        if label and label.casefold() not in meanings:
+            raise table.error(
+                row,
+                f'"{label:.40}" is not a label. Write negative, neutral or positive, or -1, 0 or 1, or set `classes`.',
+            )
+    labels = pd.DataFrame({"text": texts, "class": [meanings.get(label.casefold(), -1) for label in written]})
     if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
-        labels["day"] = dates.read_days(table, column, source.date_format, zone, zone)[0]
+        labels["day"] = cutoff.day_of(read_instants(table, column, source, cutoff.zone))
         labels = labels.sort_values("day", kind="stable")
     complete = (labels["text"] != "") & (labels["class"] >= 0)
     if not complete.all():
@@ -37,7 +43,7 @@ def read_labels(source: LabelsSource, zone: str = "UTC") -> tuple[pd.DataFrame, 
     labels = labels[complete].reset_index(drop=True)
     if labels["class"].nunique() < 2:
         raise InputError(f"{source.path}: a scorer needs labels of at least two classes.")
-    if {label[:1] for label in written if label} == {"0", "1"}:
+    if {label[:1] for label in written if label} == {"0", "1"} and not source.classes:
         notice(f"{source.path.name} has only the labels 0 and 1, which were read as negative and positive.")
         labels["class"] = labels["class"].replace(1, 0)
     return labels, table.sha256

@@ -1,38 +1,59 @@
 """Dated headlines."""
 
-import numpy as np
 import pandas as pd
 
 from freight.core.events import notice
 from freight.core.reading import dates
+from freight.core.reading.fetch import matching
 from freight.core.reading.numbers import read_numbers
-from freight.core.reading.table import Table, read_table
+from freight.core.reading.table import Table, read_table, under_names
+from freight.core.reading.times import Cutoff, read_instants
 from freight.core.spec.sources import NewsSource
 from freight.core.views import Floats
 
+MAX_CHARACTERS = 50_000
 TEXT_NAMES = ("text", "headline", "title", "news", "tweet", "sentence", "标题", "文本")
 
 
-def read_news(source: NewsSource, zone: str) -> tuple[pd.DataFrame, str]:
-    """The columns day, text and, if made elsewhere, score, oldest first; and the file's hash.
+def read_news(source: NewsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str]:
+    """The columns day, text and, if made elsewhere, score, oldest first; and the hash of the files.
 
-    `day` is the day, in the target's time zone, by whose end the headline was known.
+    `day` is the first day by whose cut-off the headline was known.
     """
-    names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
-    table = read_table(source.path, source.encoding, names)
-    column = table.require(source.time, dates.USUAL_NAMES, "time")
-    days, moments = dates.read_days(table, column, source.date_format, source.timezone or zone, zone)
+    files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone) for path in matching(source.path)]
+    # Exports overlap. A row that several files hold counts as often as any one of them has it.
+    counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _ in files)
+    news = pd.concat(counted).drop_duplicates().sort_values("instant", kind="stable", ignore_index=True)
+    if repeats := sum(len(own) for own, _ in files) - len(news):
+        notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
+    news.insert(0, "day", cutoff.day_of(news["instant"].to_numpy()) + source.delay)
+    return news.drop(columns=["instant", "copy"]), " ".join(sha256 for _, sha256 in files)
+
+
+def _read_one(source: NewsSource, zone: str) -> tuple[pd.DataFrame, str]:
+    table = read_table(source, under_names([source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]))
+    instants = read_instants(
+        table, table.require(source.time, dates.USUAL_NAMES, "time"), source, source.timezone or zone
+    )
     # Scores made elsewhere need no text.
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
-    news = pd.DataFrame({"day": days + source.delay, "text": "" if text is None else table.cells(text)})
+    news = pd.DataFrame({"instant": instants, "text": "" if text is None else read_texts(table, text)})
     if source.score:
         news["score"] = _scores(table, source)
     empty = news["score"].isna() if source.score else news["text"] == ""
     if empty.any():
-        what = "score" if source.score else "text"
-        notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {what}.")
-    order = np.argsort(moments, kind="stable")
-    return news.iloc[order[~empty.to_numpy()[order]]].reset_index(drop=True), table.sha256
+        notice(
+            f"{source.path.name}: left out {empty.sum():,} rows with an empty {'score' if source.score else 'text'}."
+        )
+    return news[~empty], table.sha256
+
+
+def read_texts(table: Table, column: int) -> list[str]:
+    texts = table.cells(column)
+    for row, text in enumerate(texts):
+        if len(text) > MAX_CHARACTERS:
+            raise table.error(row, f"this text is past the limit of {MAX_CHARACTERS:,} characters. Keep its headline.")
+    return texts
 
 
 def _scores(table: Table, source: NewsSource) -> Floats:

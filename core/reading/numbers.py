@@ -8,20 +8,26 @@ from freight.core.errors import InputError
 from freight.core.reading.table import Table
 from freight.core.views import Floats
 
-MISSING = {"", ".", "..", "...", "…", "-", "--", "–", "—", "na", "n/a", "n.a.", "#n/a", "nan", "null", "none"}
-DECORATION = re.compile(r"[$€£¥]|(?<=\d)[\s'’](?=\d{3}(?!\d))")
+MAX_VALUE = 1e18
+DECORATION = re.compile(r"US\$|USD|EUR|[$€£¥]|(?<=\d)[\s'’](?=\d{3}(?!\d))")
 NUMBER = r"[+-]?(?:(?:[1-9]\d{{0,2}}(?:{1}\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d\d?)?"
 PATTERNS = {".": re.compile(NUMBER.format(r"\.", ",")), ",": re.compile(NUMBER.format(",", r"\."))}
 
 
+def is_number(cell: str) -> bool:
+    plain = _undecorated(cell)
+    return any(pattern.fullmatch(plain) for pattern in PATTERNS.values())
+
+
+def _undecorated(cell: str) -> str:
+    """Without a currency sign or spaces between thousands. Accountants write −5 as (5)."""
+    return re.sub(r"^\((.*)\)$", r"-\1", DECORATION.sub("", cell).strip()).replace("−", "-")
+
+
 def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
-    """The numbers, with NaN for a missing-value mark."""
+    """The numbers, with NaN for a cell that has no digit, such as "n/a"."""
     written = table.cells(column)
-    cells = {
-        row: DECORATION.sub("", cell).strip().replace("−", "-")
-        for row, cell in enumerate(written)
-        if cell.casefold() not in MISSING
-    }
+    cells = {row: _undecorated(cell) for row, cell in enumerate(written) if re.search(r"\d", cell) and cell[0] != "#"}
     misfits = {
         mark: [row for row, cell in cells.items() if not PATTERNS[mark].fullmatch(cell)] for mark in decimal or ".,"
     }
@@ -35,6 +41,8 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
     thousands = "," if mark == "." else "."
     values = np.full(len(written), np.nan)
     values[list(cells)] = [float(cell.replace(thousands, "").replace(mark, ".")) for cell in cells.values()]
+    if (huge := np.abs(values) > MAX_VALUE).any():
+        raise table.error(int(huge.argmax()), f"this number is past the limit of {MAX_VALUE:g}. Correct it.")
     return values
 
 
@@ -43,9 +51,11 @@ def _decimal_mark(table: Table, cells: list[str]) -> str:
     marked = [cell for cell in cells if "." in cell or "," in cell]
     if not marked:
         return "."
-    if len(marked) < len(cells):  # 980 beside 1.320: it marks thousands
-        return "," if "." in marked[0] else "."
-    if table.separator == ",":
+    if plain := [abs(float(cell)) for cell in cells if "." not in cell and "," not in cell]:
+        # Beside 980 it marks thousands, and beside 2 decimals.
+        leading = np.median([abs(float(re.split("[.,]", cell)[0])) for cell in marked])
+        return "." if ("." in marked[0]) != (np.median(plain) > 30 * leading) else ","
+    if table.grid.point_decimal:
         return "."
     raise InputError(
         f'{table.path}: the mark in "{marked[0]}" could be for decimals or for thousands. Set decimal to "." or ",".'

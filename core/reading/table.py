@@ -1,130 +1,105 @@
-"""A delimited text file as named columns of strings."""
+"""A grid's rows of data, and the names that stand above each column."""
 
-import csv
 import hashlib
-import io
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from pathlib import Path
-
-from charset_normalizer import from_bytes
 
 from freight.core.errors import InputError, suggest
+from freight.core.reading.fetch import fetch
+from freight.core.reading.grid import Grid, Row, read_grid
+from freight.core.spec.location import Location
+from freight.core.spec.sources import FileSource
 
-MAX_BYTES = 500_000_000
-HEADER_ROWS = 50
-
-Row = tuple[int, list[str]]  # a line number and its cells
+HEADER_ROWS = 100  # The data must start within them.
 
 
 @dataclass(frozen=True)
 class Table:
-    path: Path
+    path: Location
     sha256: str
-    separator: str
-    header: list[str]
+    grid: Grid
+    names: list[list[str]]  # by column, what stands above it in each header row
     rows: list[Row]
+
+    def label(self, column: int) -> str:
+        """A name by which a spec can ask for the column."""
+        own = self.names[column]
+        alone = (name for name in own if sum(name in other for other in self.names) == 1)
+        return next(alone, " ".join(own)) or f"column {column + 1}"
+
+    def matches(self, name: str) -> list[int]:
+        wanted = folded(name)
+        spellings = ([*own, " ".join(own), f"column {column + 1}"] for column, own in enumerate(self.names))
+        return [column for column, own in enumerate(spellings) if wanted in map(folded, own)]
 
     def find(self, name: str | None, usual: Sequence[str], key: str) -> int | None:
         """The column that the spec names under `key`, or else the first with a usual name."""
-        header = [_folded(cell) for cell in self.header]
-        for wanted in [_folded(name)] if name else usual:
-            if header.count(wanted) > 1:
-                raise InputError(f'{self.path}: two columns are called "{wanted}". Rename one.')
-            if wanted in header:
-                return header.index(wanted)
+        for wanted in [name] if name else usual:
+            if len(found := self.matches(wanted)) > 1:
+                raise self.which(key, found)
+            if found:
+                return found[0]
         if name:
-            raise InputError(f'{self.path} has no column "{name}" for `{key}`. {suggest(name, self.header)}')
+            hint = suggest(name, map(self.label, range(len(self.names))))
+            raise InputError(f'{self.path} has no column "{name}" for `{key}`. {hint}')
         return None
 
     def require(self, name: str | None, usual: Sequence[str], key: str) -> int:
-        column = self.find(name, usual, key)
-        if column is None:
-            raise InputError(
-                f"{self.path}: which column holds the {key}? Set `{key}` to one of: {', '.join(self.header)}."
-            )
+        if (column := self.find(name, usual, key)) is None:
+            raise self.which(key, range(len(self.names)))
         return column
 
+    def which(self, key: str, candidates: Sequence[int]) -> InputError:
+        labels = [self.label(column) for column in candidates[:100]]
+        shown = (
+            f"column {column + 1}" if labels.count(label) > 1 else label
+            for column, label in zip(candidates, labels, strict=False)
+        )
+        choices = ", ".join(f'"{label:.80}"' for label in shown)
+        return InputError(f"{self.path}: which column holds the {key}? Set `{key}` to one of: {choices}.")
+
     def cells(self, column: int) -> list[str]:
-        return [cells[column] for _, cells in self.rows]
+        return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}:{self.rows[row][0]}: {message}")
 
 
-def read_table(path: Path, encoding: str | None, names: Sequence[str | None]) -> Table:
-    """The rows under the header, which is the first row with the most of `names`."""
-    content = _content(path)
-    decoded = from_bytes(content, cp_isolation=[encoding] if encoding else None, threshold=1).best()
-    if decoded is None or "\0" in str(decoded):
-        raise InputError(f"{path} is not readable text. Save it as CSV in UTF-8, or set `encoding`.")
-    text = str(decoded).lstrip("\ufeff")
-    separator = max(",;\t|", key=lambda separator: _evenness(text, separator))
-    rows = _rows(path, text, separator)
-    wanted = {_folded(name) for name in names if name}
-    if len(rows) < 2:
-        raise InputError(f"{path} has no rows of data.")
-    top = max(range(min(len(rows), HEADER_ROWS)), key=lambda row: _header_rank(rows[row][1], wanted))
-    header = rows[top][1]
-    body = [(line, cells) for line, cells in rows[top + 1 :] if cells != header]
-    for line, cells in body:
-        if any(cells[len(header) :]):
-            raise InputError(
-                f"{path}:{line}: this row has {len(cells)} cells, but the header has {len(header)}. "
-                f"Put quotes around a cell that holds a {separator!r}."
-            )
-        cells += [""] * (len(header) - len(cells))
-    # A note under the table fills only its first cell, with words.
-    while len(header) > 1 and body and not any(body[-1][1][1:]) and not body[-1][1][0][0].isdigit():
-        body.pop()
+def read_table(source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]]) -> Table:
+    """`layout` picks the header rows and the rows of data."""
+    content = fetch(source.path)
+    grid = read_grid(content, source)
+    header, body = layout(grid.rows) if grid.rows else ([], [])
     if not body:
-        raise InputError(f"{path} has no rows of data.")
-    return Table(path, hashlib.sha256(content).hexdigest(), separator, header, body)
+        raise InputError(f"{source.path} has no rows of data.")
+    width = max(len(cells) for _, cells in header or body[:1])
+    for line, cells in body:
+        if any(cells[width:]):
+            raise InputError(
+                f"{source.path}:{line}: this row has {len(cells)} cells, but the table has {width} columns. "
+                "Put quotes around a cell that holds the separator."
+            )
+    names = [[cells[column] for _, cells in header if any(cells[column : column + 1])] for column in range(width)]
+    return Table(source.path, hashlib.sha256(content).hexdigest(), grid, names, body)
 
 
-def _content(path: Path) -> bytes:
-    try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than the limit of {MAX_BYTES // 10**6} MB. Keep fewer rows.")
-        return path.read_bytes()
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}. Paths in a spec are relative to the spec.") from error
+def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:
+    """The layout of a table of texts: its header is the first row with the most of these names."""
+    wanted = {folded(name) for name in names if name}
+
+    def rank(row: Row) -> tuple[int, int]:
+        return len(wanted & set(map(folded, row[1]))), sum(bool(cell) and not cell[0].isdigit() for cell in row[1])
+
+    def layout(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+        header = max(rows[:HEADER_ROWS], key=rank)
+        body = [row for row in rows[rows.index(header) + 1 :] if row[1] != header[1]]
+        # A note under the table fills only its first cell, with words.
+        while len(header[1]) > 1 and body and not any(body[-1][1][1:]) and not body[-1][1][0][0].isdigit():
+            body.pop()
+        return [header], body
+
+    return layout
 
 
-def _evenness(text: str, separator: str) -> tuple[int, bool]:
-    """How many of the first rows split into the same number of cells. A comma loses a tie: it may be decimal."""
-    rows = csv.reader(io.StringIO(text[:100_000], newline=""), delimiter=separator)
-    widths = Counter(len(row) for row in islice(rows, 200) if len(row) > 1)
-    return max(widths.values(), default=0), (separator != ",") == bool(widths)
-
-
-def _rows(path: Path, text: str, separator: str) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-    rows, line = [], 1
-    try:
-        for row in reader:
-            cells = [cell.strip() for cell in row]
-            if reader.line_num - line > 1 and _swallows_rows(cells, separator):
-                raise csv.Error("a quotation mark opens here and takes in the rows below")
-            if any(cells):
-                rows.append((line, cells))
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(f"{path}:{line}: {error}. Close the quotation mark, or remove it.") from error
-    return rows
-
-
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """Whether a cell's further lines all look like rows of the table."""
-    further = [line for cell in cells for line in cell.splitlines()[1:]]
-    return bool(further) and all(separator in line for line in further)
-
-
-def _header_rank(cells: list[str], wanted: set[str]) -> tuple[int, int]:
-    return len(wanted & {_folded(cell) for cell in cells}), sum(bool(cell) and not cell[0].isdigit() for cell in cells)
-
-
-def _folded(name: str) -> str:
+def folded(name: str) -> str:
     return " ".join(name.replace("_", " ").casefold().split())

@@ -22,6 +22,7 @@ T = TypeVar("T")
 MAX_BYTES = 200_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
+RIVALS = {"backtest.start": "backtest.test", "backtest.test": "backtest.start"}  # Setting one clears the other.
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,12 @@ class SpecFile:
     raw: dict[str, Any]
     lines: Mapping[str, int] = field(default_factory=dict)  # by dotted key
     changes: Mapping[str, str] = field(default_factory=dict)  # where each changed key was set
+    folder: Path | None = None  # that paths start from; by default the file's own
 
     def spec(self) -> Spec:
         raw = {"name": self.path.stem, **{key: value for key, value in self.raw.items() if value is not None}}
         try:
-            return Spec.model_validate(raw, context={"folder": self.path.parent})
+            return Spec.model_validate(raw, context={"folder": self.folder or self.path.parent})
         except ValidationError as error:
             raise InputError(self._explain(error)) from error
 
@@ -45,6 +47,8 @@ class SpecFile:
         raw = self.raw
         for key, value in changes.items():
             try:
+                if value is not None and key in RIVALS and RIVALS[key] not in changes:
+                    raw = _with(raw, RIVALS[key].split("."), None, "")
                 raw = _with(raw, key.split("."), value, "path" if key.startswith("data.") else "use")
             except (IndexError, ValueError):
                 raise InputError(f"{where}: {key} names no place in the spec. Lists count from 0.") from None
@@ -93,28 +97,40 @@ class SpecFile:
         return f"{self.where(key)}: {key} is {given:.60}, but ", wanted.replace("Input should", "should")
 
 
-def read_spec(path: Path, settings: Sequence[str] = ()) -> SpecFile:
-    """The file, changed by settings of the form KEY=VALUE."""
+def read_spec(path: Path) -> SpecFile:
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path} is larger than a spec's limit of {MAX_BYTES // 1000} kB.")
-        raw, lines = _parse(path.read_bytes(), str(path))
+        with path.open("rb") as file:
+            return parse_spec(file.read(MAX_BYTES + 1), path)
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}.") from error
+
+
+def parse_spec(content: bytes, path: Path) -> SpecFile:
+    if len(content) > MAX_BYTES:
+        raise InputError(f"{path} is larger than a spec's limit of {MAX_BYTES // 1000} kB.")
+    raw, lines = _parse(content, str(path))
     if not isinstance(raw, dict):
         raise InputError(f'{path} is not a spec. The shortest one is "data: {{target: prices.csv}}".')
-    file = SpecFile(path, raw, lines)
-    for setting in settings:
+    return SpecFile(path, raw, lines)
+
+
+def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
+    """Changes from the command line's KEY=VALUE, with each value in YAML."""
+    changes = {}
+    for setting in settings or ():
         key, equals, value = setting.partition("=")
         if not equals:
             raise InputError(f"--set {setting}: write KEY=VALUE, such as backtest.horizon=7.")
-        file = file.changed({key.strip(): _parse(value, f"--set {key}")[0]}, "--set")
-    return file
+        changes[key.strip()] = _parse(value, f"--set {key}")[0]
+    return changes
 
 
 def from_command_line(text: str, validate: Callable[[Any], T], option: str) -> T:
     """A piece of a spec, given as a bare string or as {key: value, ...}."""
-    raw: Any = _parse(text, option)[0] if text.startswith("{") else text
+    return validated(_parse(text, option)[0] if text.startswith("{") else text, validate, option)
+
+
+def validated(raw: Any, validate: Callable[[Any], T], option: str) -> T:
     try:
         return validate(raw)
     except ValidationError as error:
@@ -169,7 +185,7 @@ def _with(node: Any, keys: list[str], value: Any, shorthand: str) -> Any:
         items = list(node) if isinstance(node, list) else [node] if node else []
         items[int(key)] = _with(items[int(key)], rest, value, shorthand)
         return items
-    mapping = {shorthand: node} if isinstance(node, str) else node or {}
+    mapping = {shorthand: node} if isinstance(node, str | Path) or hasattr(node, "to_csv") else node or {}
     if not isinstance(mapping, dict):
         raise ValueError(key)
     return {**mapping, key: _with(mapping.get(key), rest, value, shorthand)}

@@ -1,6 +1,5 @@
 """The keys of a spec."""
 
-import datetime as dt
 import math
 from itertools import product
 from typing import Annotated, Any, Literal
@@ -16,7 +15,7 @@ from pydantic import (
 )
 
 from freight.core.registry import create, named
-from freight.core.settings import Settings, SpecPath
+from freight.core.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.spec.sources import Sources
 from freight.core.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
 
@@ -37,24 +36,35 @@ def _scorer(given: Any, info: ValidationInfo) -> Scorer | SavedScorer | None:
 
 
 class Model(Settings):
-    scorer: Annotated[SerializeAsAny[Scorer | SavedScorer | None], BeforeValidator(_scorer)] = None
-    aggregators: tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...] = ()
-    decomposer: Annotated[SerializeAsAny[Decomposer], named(Decomposer)] | None = None
-    regrouper: Annotated[SerializeAsAny[Regrouper], named(Regrouper)] | None = None
-    splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = None
-    fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = None
-    forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
-        default_factory=lambda: create(Forecaster, "auto")
+    scorer: Annotated[SerializeAsAny[Scorer | SavedScorer | None], BeforeValidator(_scorer)] = Field(
+        None, description="Or {from: RUN_DIR}, for one that is trained already."
     )
-
-    @field_validator("aggregators", mode="before")
-    @classmethod
-    def _one_or_many(cls, given: Any) -> Any:
-        return [given] if isinstance(given, str | dict) else given or ()
+    aggregators: Annotated[tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...], OneOrMany] = Field(
+        (), description="Each makes one signal from the news."
+    )
+    decomposer: Annotated[SerializeAsAny[Decomposer], named(Decomposer)] | None = Field(
+        None, description="Without one, the target is the only component."
+    )
+    regrouper: Annotated[SerializeAsAny[Regrouper], named(Regrouper)] | None = Field(
+        None, description="Without one, each mode is a component."
+    )
+    splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = Field(
+        None, description="Without one, all components form one group."
+    )
+    fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = Field(
+        None, description="Without one, signals reach the forecaster by name."
+    )
+    forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
+        default_factory=lambda: create(Forecaster, "auto"), description="The one stage that every spec has."
+    )
 
     @property
     def delay(self) -> int:
         return self.fusion.delay if self.fusion else 0
+
+    @property
+    def tolerates_gaps(self) -> bool:
+        return self.forecaster.tolerates_gaps and not self.fusion
 
     @property
     def history(self) -> int:
@@ -64,12 +74,12 @@ class Model(Settings):
 
 class Backtest(Settings):
     horizon: int | None = Field(
-        None, ge=1, le=1000, description="In published periods; by default 14 days, 8 weeks or 3 months."
+        None, ge=1, le=1000, strict=True, description="In published periods; by default 14 days, 8 weeks or 3 months."
     )
-    start: dt.date | None = Field(None, description="The first origin is the first period on or after it.")
+    start: Day | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
-    hindsight: tuple[Literal["interpolate", "decompose"], ...] = Field(
+    hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
 
@@ -94,7 +104,9 @@ def _within_limit(grid: Grid) -> Grid:
 
 
 class Tuning(Settings):
-    grid: Annotated[Grid, Field(min_length=1), AfterValidator(_within_limit)]
+    grid: Annotated[Grid, Field(min_length=1), AfterValidator(_within_limit)] = Field(
+        description="Candidate values by dotted key."
+    )
     validation: float = Field(0.25, gt=0, lt=1, description="The newest share of the training span that judges.")
     folds: int = Field(3, ge=1, description="The fits on an expanding window within that share.")
 
@@ -112,20 +124,24 @@ class Ablation(Settings):
     variants: dict[str, dict[str, Any]] = Field(
         default_factory=dict, max_length=MAX_GRID, description="By name, the dotted keys that each changes."
     )
-    grid: Annotated[Grid, AfterValidator(_within_limit)] = Field(default_factory=dict)
+    grid: Annotated[Grid, AfterValidator(_within_limit)] = Field(
+        default_factory=dict, description="Values by dotted key; each combination is a variant."
+    )
     placebo: bool | Annotated[int, Field(ge=1)] = Field(
         False, description="Add an arm whose news comes this many days late; true is 365."
     )
 
 
 class Spec(Settings):
-    name: str = Field(min_length=1, max_length=100, coerce_numbers_to_str=True)
-    data: Sources
-    model: Model = Field(default_factory=Model)
-    backtest: Backtest = Backtest()
-    seed: Seed = 0
-    tuning: Tuning | None = None
-    ablation: Ablation | None = None
+    name: str = Field(
+        "spec", description="By default the file's stem.", min_length=1, max_length=100, coerce_numbers_to_str=True
+    )
+    data: Sources = Field(description="The files.")
+    model: Model = Field(default_factory=Model, description="The stages. A bare string is a plugin's name.")
+    backtest: Backtest = Field(Backtest(), description="The origins and the horizon.")
+    seed: Seed = Field(0, description="Of everything that involves chance.")
+    tuning: Tuning | None = Field(None, description="Settings to choose inside the training span.")
+    ablation: Ablation | None = Field(None, description="Read by `freight ablate`.")
 
     @field_validator("name")
     @classmethod
@@ -133,6 +149,13 @@ class Spec(Settings):
         if name.startswith(".") or set(name) & set("/\\\0\n"):
             raise ValueError("the name is also the run folder's, so it cannot start with a dot or hold a slash")
         return f"{name}-spec" if name in BASELINES else name
+
+    @property
+    def sources(self) -> Sources:
+        """The data as it is to be read: a scorer takes the place of scores made elsewhere."""
+        if not (self.model.scorer and self.data.news):
+            return self.data
+        return self.data.model_copy(update={"news": self.data.news.model_copy(update={"score": None})})
 
     @property
     def signals(self) -> tuple[str, ...]:

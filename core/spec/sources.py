@@ -2,19 +2,26 @@
 
 import codecs
 import datetime as dt
+import re
 from typing import Annotated, Literal
-from zoneinfo import available_timezones
+from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from freight.core.errors import suggest
-from freight.core.settings import Settings, SpecPath
+from freight.core.settings import Day, OneOrMany, Settings
+from freight.core.spec.calendars import closed_days
+from freight.core.spec.location import Located
 
 
 def _known_zone(name: str) -> str:
-    if name != "UTC" and name not in (zones := available_timezones()):
-        hint = suggest(name, zones)
-        raise ValueError(f'there is no time zone "{name}". {hint if "?" in hint else "Write one like Asia/Shanghai."}')
+    try:
+        ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        hint = suggest(name, available_timezones())
+        raise ValueError(
+            f'there is no time zone "{name}". {hint if "?" in hint else "Write one like Asia/Shanghai."}'
+        ) from None
     return name
 
 
@@ -25,6 +32,19 @@ def _known_encoding(name: str) -> str:
         raise ValueError(f'there is no encoding "{name}". Write one like utf-8 or gb18030') from None
 
 
+def _known_calendar(name: str) -> str:
+    closed_days(name, dt.date.today().year)
+    return name
+
+
+def _known_cutoff(text: str) -> str:
+    if not CUTOFF.fullmatch(text):
+        raise ValueError('write a time such as "18:00", or "07:30 next day"')
+    return text
+
+
+CUTOFF = re.compile(r"([01]?\d|2[0-3]|24(?=:00$)):([0-5]\d)( next day| ?\+1d?)?")
+
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Cleaning = Literal["links", "numbers", "special", "stopwords"]
@@ -33,35 +53,62 @@ Cleaning = Literal["links", "numbers", "special", "stopwords"]
 class FileSource(Settings):
     shorthand = "path"
 
-    path: SpecPath
-    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = None
+    path: Located = Field(description="CSV, TSV, Excel or Parquet, as a file or a URL. News may be a glob.")
+    sheet: str | None = Field(None, coerce_numbers_to_str=True, description="Of a workbook with several.")
+    encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
+        None, description="Of a text file; by default detected."
+    )
     date_format: str | None = Field(None, description="As for strptime; by default found from the column.")
 
 
 class SeriesSource(FileSource):
     date: str | None = Field(None, description="The column of dates.")
     value: str | None = Field(None, description="The column of values.")
-    decimal: Literal[".", ","] | None = None
-    start: dt.date | None = Field(None, description="Leave out earlier rows.")
-    end: dt.date | None = Field(None, description="Leave out later rows.")
+    decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
+        None, description='"." or ","; by default found from the column.'
+    )
+    start: Day | None = Field(None, description="Leave out earlier rows.")
+    end: Day | None = Field(None, description="Leave out later rows.")
     timezone: Zone | None = Field(None, description="Where the series' days end; UTC unless set.")
 
 
 class TargetSource(SeriesSource):
-    calendar: Literal["baltic"] | None = Field(None, description="By default, the pattern in the data.")
+    calendar: Annotated[str, AfterValidator(_known_calendar)] | None = Field(
+        None, description="baltic, a country such as SG, or an exchange such as NYSE; by default the data's pattern."
+    )
+    closed: Annotated[tuple[Day, ...], OneOrMany] = Field(
+        (), description="Further days on which nothing will be published."
+    )
+
+
+class CovariateSource(SeriesSource):
+    delay: int = Field(0, ge=0, le=36_500, description="Days between a period's end and its publication.")
 
 
 class NewsSource(FileSource):
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
     timezone: Zone | None = Field(None, description="Of times without an offset; by default the target's.")
+    cutoff: Annotated[str, AfterValidator(_known_cutoff)] | None = Field(
+        None, description='In the target\'s time zone, such as "18:00" or "07:30 next day"; by default the day\'s end.'
+    )
     score: str | None = Field(None, description="A column of scores made elsewhere.")
     score_range: tuple[float, float] = Field((-1, 1), description="The most negative and most positive score.")
     delay: int = Field(0, ge=0, le=36_500, description="Days by which every headline counts as later than it is.")
-    include: tuple[Keyword, ...] = Field((), description="Keep only headlines with one of these keywords.")
-    exclude: tuple[Keyword, ...] = Field((), description="Drop headlines with one of these keywords.")
-    clean: tuple[Cleaning, ...] = Field((), description="What to remove from each headline.")
+    include: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
+        (), description="Keep only headlines with one of these keywords."
+    )
+    exclude: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
+        (), description="Drop headlines with one of these keywords."
+    )
+    clean: Annotated[tuple[Cleaning, ...], OneOrMany] = Field((), description="What to remove from each headline.")
     drop_repeats: Literal["same-day", "ever"] | None = Field(None, description="Keep only the first.")
+
+    @property
+    def cutoff_minutes(self) -> int | None:
+        """Counted from the start of the origin's day."""
+        parts = CUTOFF.fullmatch(self.cutoff or "")
+        return 60 * (int(parts[1]) + 24 * bool(parts[3])) + int(parts[2]) if parts else None
 
     @model_validator(mode="after")
     def _ordered_range(self) -> "NewsSource":
@@ -74,10 +121,15 @@ class LabelsSource(FileSource):
     text: str | None = Field(None, description="The column of texts.")
     label: str | None = Field(None, description="The column of labels.")
     date: str | None = Field(None, description="The column of dates on which the labels were known.")
+    classes: dict[str, Literal["negative", "neutral", "positive"]] = Field(
+        default_factory=dict, description="What other labels mean, such as {0: negative, 1: neutral, 2: positive}."
+    )
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class Sources(Settings):
-    target: TargetSource
-    news: NewsSource | None = None
-    labels: LabelsSource | None = None
-    covariates: dict[str, SeriesSource] = Field(default_factory=dict)
+    target: TargetSource = Field(description="The series to forecast. Here and below, a bare string is the path.")
+    news: NewsSource | None = Field(None, description="Dated headlines.")
+    labels: LabelsSource | None = Field(None, description="Labelled texts, for a scorer that trains.")
+    covariates: dict[str, CovariateSource] = Field(default_factory=dict, description="Other series, by name.")

@@ -1,7 +1,6 @@
 """Results kept between runs, under the hash of everything that they depend on."""
 
 import hashlib
-import inspect
 import json
 import os
 import sys
@@ -16,7 +15,6 @@ from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
-from freight import __version__
 from freight.core.contracts import blaming
 from freight.core.events import notice
 from freight.core.stages import Plugin
@@ -52,17 +50,31 @@ def fingerprint(plugin: Plugin, trained: bool = False) -> str:
         revision = "" if trained else plugin.revision()
     members = [item for _, value in plugin for item in (value if isinstance(value, tuple) else [value])]
     inner = [fingerprint(member) for member in members if isinstance(member, Plugin)]
-    return digest(__version__, _code(type(plugin)), plugin.model_dump(mode="json"), revision, inner)
+    return digest(_code(type(plugin)), plugin.model_dump(mode="json"), revision, inner)
 
 
 @cache
 def _code(plugin: type[Plugin]) -> str:
-    """The hash of the modules that define the class and its parents."""
-    parents = [parent for parent in plugin.__mro__ if issubclass(parent, Plugin)]
-    try:
-        return digest([inspect.getsource(sys.modules[parent.__module__]) for parent in parents])
-    except (OSError, TypeError):  # Defined in a notebook: no result may outlive the class itself.
+    """The hash of every package that defines the class or a parent, freight among them."""
+    packages = sorted({parent.__module__.partition(".")[0] for parent in plugin.__mro__ if issubclass(parent, Plugin)})
+    return digest([_package_code(package) for package in packages])
+
+
+def _package_code(name: str) -> str:
+    file = getattr(sys.modules.get(name), "__file__", None)
+    if file is None:  # Defined in a notebook: no result may outlive the class itself.
         return uuid4().hex
+    return _source(Path(file))
+
+
+@cache
+def _source(file: Path) -> str:
+    """Of a module, or of all that lies in a package."""
+    total = hashlib.sha256(file.read_bytes())
+    if file.name == "__init__.py":
+        for inner in sorted([*file.parent.glob("*.py"), *file.parent.glob("*/__init__.py")]):
+            total.update(b"" if inner == file else _source(inner).encode())
+    return total.hexdigest()
 
 
 def entry(kind: str, *parts: Any) -> Path:

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,12 +14,25 @@ import pandas as pd
 
 from freight.core.errors import InputError
 
-MANIFEST = ".freight.json"  # which command made the folder, and which files are its own
+GUARDED = r"^'(?=\s*[-=+@])"
+MANIFEST = ".freight.json"  # which command made the folder from which file, and which files are its own
+
+
+def output_folder(out: Path | None, name: str, command: str, source: Path) -> Path:
+    """`out`, or else runs/NAME unless that holds the results of another file of the same name."""
+    folder = out or Path("runs", name)
+    if check_free(folder, command) and not out:
+        earlier = json.loads((folder / MANIFEST).read_bytes()).get("source", "")
+        if (other := (folder / earlier).resolve()).is_file() and other != source.resolve():
+            raise InputError(f"{folder} holds the results of {other}. Give this one another `name`, or use --out.")
+    return folder
 
 
 def check_free(folder: Path, command: str) -> set[str]:
     """Refuse a folder that this command may not replace. Returns the files that it made there before."""
     folder = folder.resolve()
+    if Path.cwd().is_relative_to(folder):
+        raise InputError(f"{folder} would be replaced as a whole, and you are in it. Name another folder with --out.")
     try:
         if _previous(folder).exists() and not folder.exists():  # Killed between the two renames below.
             _previous(folder).rename(folder)
@@ -35,7 +50,7 @@ def check_free(folder: Path, command: str) -> set[str]:
 
 
 @contextmanager
-def writing(folder: Path, command: str) -> Iterator[Path]:
+def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]:
     """A draft that takes the folder's place if the block ends well. Files added to the old one stay."""
     folder = folder.resolve()
     try:
@@ -45,7 +60,8 @@ def writing(folder: Path, command: str) -> Iterator[Path]:
             draft.mkdir()
             yield draft
             files = sorted(_files(draft))
-            (draft / MANIFEST).write_text(json.dumps({"command": command, "files": files}), "utf-8")
+            manifest = {"command": command, "source": os.path.relpath(source.resolve(), folder), "files": files}
+            (draft / MANIFEST).write_text(json.dumps(manifest), "utf-8")
             for name in _files(folder) - check_free(folder, command):
                 kept = draft / (f"{name}.kept" if name in files else name)
                 kept.parent.mkdir(parents=True, exist_ok=True)
@@ -71,6 +87,16 @@ def csv_text(table: pd.DataFrame) -> str:
 
 def write_csv(path: Path, table: pd.DataFrame) -> None:
     path.write_text(csv_text(table), "utf-8", newline="")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """A table as `write_csv` was given it."""
+    table = pd.read_csv(
+        path, float_precision="round_trip", keep_default_na=False, na_values="", dtype={"model": str, "modes": str}
+    )
+    texts = {name: table[name].str.replace(GUARDED, "", regex=True) for name in table.select_dtypes("string")}
+    days = {name: pd.to_datetime(table[name]) for name in ("origin", "date") if name in table}
+    return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))
 
 
 def _previous(folder: Path) -> Path:

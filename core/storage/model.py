@@ -7,6 +7,7 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save_file
 
 from freight.core.errors import InputError
+from freight.core.events import notice
 from freight.core.registry import create
 from freight.core.stages import Scorer
 from freight.core.storage.cache import digest
@@ -25,17 +26,18 @@ def save_part(run: Path, name: str, state: State) -> None:
     save_file(arrays, path.with_suffix(".safetensors"))
 
 
+def check_format(path: Path, found: int) -> None:
+    if found > FORMAT:
+        raise InputError(f"{path} has format {found}, from a newer freight; this one reads up to {FORMAT}. Upgrade it.")
+
+
 def load_part(run: Path, name: str) -> State:
     path = run / "model" / f"{name}.json"
     if not path.is_file():
         raise InputError(f"{run} holds no saved {name}. Name the folder of a run that made one.")
     try:
         saved = json.loads(path.read_bytes())
-        if saved["format"] > FORMAT:
-            raise InputError(
-                f"{path} has format {saved['format']}, from a newer freight; this one reads up to {FORMAT}. "
-                "Upgrade freight."
-            )
+        check_format(path, saved["format"])
         state: State = put_together(saved["state"], load_file(path.with_suffix(".safetensors")))
         if digest(state) != saved["digest"]:
             raise ValueError("its content has changed since it was saved")
@@ -44,8 +46,16 @@ def load_part(run: Path, name: str) -> State:
     return state
 
 
+def _revision(scorer: Scorer) -> str:
+    return "" if scorer.learns else scorer.revision()
+
+
 def save_scorer(run: Path, trained: TrainedScorer) -> None:
-    save_part(run, "scorer", vars(trained) | {"scorer": trained.scorer.model_dump(mode="json")})
+    save_part(
+        run,
+        "scorer",
+        vars(trained) | {"scorer": trained.scorer.model_dump(mode="json"), "revision": _revision(trained.scorer)},
+    )
 
 
 def load_scorer(run: Path) -> TrainedScorer:
@@ -54,4 +64,8 @@ def load_scorer(run: Path) -> TrainedScorer:
         scorer = create(Scorer, saved["scorer"], {"saved": True})
     except ValueError as error:
         raise InputError(f"The scorer saved in {run} cannot be used here: {error}") from error
+    if _revision(scorer) != saved["revision"]:
+        notice(
+            f'What the scorer "{scorer.use}" stands on has changed since {run} was made, so its scores may have too.'
+        )
     return TrainedScorer(scorer, saved["state"], saved["last_label"], tuple(saved["undated"]), tuple(saved["cleaning"]))

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from freight.core.engine.calendar import as_published, future_closes
+from freight.core.engine.calendar import as_published
 from freight.core.engine.market import Market
 from freight.core.engine.study import Study
 from freight.core.views import Days, Floats
@@ -36,7 +36,7 @@ def backtest_rows(model: str, study: Study, columns: Mapping[str, Floats]) -> pd
 def next_rows(model: str, market: Market, columns: Mapping[str, Floats]) -> pd.DataFrame:
     """The last row of each column, which is the forecast from the last period."""
     target, horizon = market.target, columns["forecast"].shape[1]
-    future = as_published(target, future_closes(target, market.calendar, len(target) - 1, horizon))
+    future = as_published(target, market.calendar.after(target, len(target) - 1, horizon))
     return forecast_rows(
         model, target.dates[-1:], future[np.newaxis], {name: column[-1:] for name, column in columns.items()}
     )

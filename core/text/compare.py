@@ -15,11 +15,12 @@ from freight.core.contracts import blaming, finite
 from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.reading.labels import read_labels
+from freight.core.reading.times import Cutoff
 from freight.core.registry import create
 from freight.core.spec.file import from_command_line
 from freight.core.spec.sources import LabelsSource
 from freight.core.stages import Classifier, Scorer
-from freight.core.storage.folder import check_free, write_csv, writing
+from freight.core.storage.folder import output_folder, write_csv, writing
 from freight.core.text.labels import distinct, hold_out
 from freight.core.text.trained import TrainedScorer, train
 from freight.core.views import CLASSES, Ints
@@ -47,11 +48,11 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     """Train and test every scorer on one split. The file and the scorers are written as in a spec."""
     source = from_command_line(labels, LabelsSource.model_validate, "LABELS")
     scorers = {name: from_command_line(name, partial(create, Scorer), "--scorer") for name in names}
-    folder = out or Path("runs", f"scorers-{source.path.stem}")
-    check_free(folder, "text compare")
-    learning, test = _split(distinct(read_labels(source)[0]), source, split)
+    file = Path(source.path.written)
+    folder = output_folder(out, f"scorers-{Path(source.path.name).stem}", "text compare", file)
+    learning, test = _split(distinct(read_labels(source, Cutoff())[0]), source, split)
     table, confusion = _contest(scorers, learning, test, split.seed)
-    with writing(folder, "text compare") as draft:
+    with writing(folder, "text compare", Path() if source.path.is_url else file) as draft:
         write_csv(draft / "scorers.csv", table)
         write_csv(draft / "confusion.csv", confusion)
     how = f"from {split.test_from} on" if split.test_from else "drawn from each class"
@@ -70,6 +71,8 @@ def _contest(
     for name, scorer in scorers.items():
         trained = train(scorer, learning, seed) if scorer.learns else TrainedScorer(scorer)
         predicted, seconds = _classify(trained, list(test["text"]), present)
+        # With two classes, a score of 0 takes no side: it counts as the commoner one.
+        predicted[~np.isin(predicted, present)] = learning["class"].mode().max() if len(learning) else present[0]
         if len(set(predicted)) == 1:
             notice(f'"{name}" called every text {CLASSES[predicted[0]]}. Does it know their language?')
         rows.append(

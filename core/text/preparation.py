@@ -8,7 +8,6 @@ import pandas as pd
 from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.spec.sources import Cleaning, NewsSource
-from freight.core.text.labels import wording
 
 # Model-written. The usual lists also hold "up", "down", "not" and "above", which carry a headline's direction.
 STOPWORDS = (
@@ -31,12 +30,13 @@ def prepare_news(news: pd.DataFrame, source: NewsSource) -> pd.DataFrame:
         notice(f"{source.path.name}: {setting} {remark}removed {(~rows).sum():,} of {len(rows):,} rows.")
         return news[rows]
 
+    news = news.assign(written=news["text"])
     if source.include:
         news = keep(_mentions(news["text"], source.include), "include")
     if source.exclude:
         news = keep(~_mentions(news["text"], source.exclude), "exclude")
     if source.drop_repeats:
-        wordings = news.assign(text=news["text"].map(wording))
+        wordings = news.assign(text=news["text"].map(_gist))
         repeated = wordings.duplicated(["day", "text"] if source.drop_repeats == "same-day" else ["text"])
         news = keep(~repeated | (news["text"] == ""), "drop_repeats")
     for removal in REMOVALS:
@@ -56,6 +56,11 @@ def prepare_labels(labels: pd.DataFrame, cleaning: Sequence[Cleaning]) -> pd.Dat
         if removal in cleaning:
             labels = labels.assign(text=_cleaned(labels["text"], removal))
     return labels[labels["text"] != ""]
+
+
+def _gist(text: str) -> str:
+    """Without case and punctuation, but for a number's sign and decimal mark."""
+    return " ".join(re.findall(r"[-+−]?\d+(?:[.,]\d+)*|[^\W\d]+", text.casefold()))
 
 
 def _cleaned(texts: "pd.Series[str]", removal: str) -> "pd.Series[str]":

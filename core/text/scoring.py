@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from freight.core.contracts import blaming, finite
+from freight.core import contracts
+from freight.core.contracts import blaming
 from freight.core.events import notice, tracked
 from freight.core.storage import cache
 from freight.core.text.trained import TrainedScorer
@@ -40,15 +41,15 @@ def score_afresh(trained: TrainedScorer, texts: Sequence[str]) -> Iterator[tuple
         score = trained.scorer.bind(trained.state)
         for start in tracked("Scoring headlines", range(0, len(ordered), BATCH)):
             batch = tuple(ordered[start : start + BATCH])
-            scores = finite(score(batch), (len(batch),))
-            if np.abs(scores).max() > 1 + 1e-6:
-                raise ValueError("it returned a score outside [-1, 1]")
-            yield batch, scores.clip(-1, 1)
+            yield batch, contracts.scores(score(batch), len(batch))
 
 
-def point_out_sameness(scores: Floats) -> None:
-    if len(scores) >= 20 and np.ptp(np.quantile(scores, [0.025, 0.975])) < 0.2:
+def point_out_sameness(scores: Floats, graded: bool = False) -> None:
+    """A classifier's scores are `graded`: one that knows none of the words gives most texts the very same."""
+    middle = np.median(scores)
+    stuck = graded and 0.01 < abs(middle) < 0.9 and np.mean(np.abs(scores - middle) < 0.005) > 0.4
+    if len(scores) >= 20 and (stuck or np.ptp(np.quantile(scores, [0.025, 0.975])) < 0.2):
         notice(
-            f"The scores are nearly all alike, about {np.median(scores):.2f}, so they tell headlines apart "
+            f"The scores are nearly all alike, about {middle:.2f}, so they tell headlines apart "
             "poorly. Does the scorer know their language and subject?"
         )

@@ -4,7 +4,6 @@ VMD mirrors its input. The Fourier transform of a mirrored signal is its DCT-II,
 real Wiener filter never touches, so the iteration needs only n real numbers for each mode.
 """
 
-import math
 from functools import cache
 
 import numpy as np
@@ -31,7 +30,7 @@ class Vmd(Variational):
 @cache
 def _nyquist_wave(n: int) -> Floats:
     """VMD's reference code copies the last bin into the empty Nyquist bin. Doing so too keeps the modes equal."""
-    return np.resize([-1.0, 1.0], n) * math.cos(math.pi / (2 * n)) / (2 * n)
+    return np.resize(np.array([-1, 1]) * np.cos(np.pi / (2 * n)) / (2 * n), n)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]

@@ -13,7 +13,7 @@ class Autoregression(Forecaster):
     reads each channel's and each signal's last value. As a baseline it reads the target alone.
     """
 
-    lags: PositiveInt = 10
+    lags: PositiveInt = Field(10, description="The returns that it reads.")
     penalty: PositiveFloat = Field(0.3, description="Per example, on features scaled to a mean square of 1.")
 
     @property

@@ -43,7 +43,7 @@ class Arima(Forecaster):
 
     def predict(self, state: State, window: Window) -> Floats:
         if not state["scale"]:  # A constant or a straight line leaves nothing to estimate.
-            return window.target[-1] + np.diff(window.target[-2:]) * np.arange(1, len(window.future) + 1)
+            return np.asarray(window.target[-1] + np.diff(window.target[-2:]) * np.arange(1, len(window.future) + 1))
         filtered = self._model(state, window.target).filter(state["parameters"], cov_type="none")
         forecast: Floats = state["mean"] + state["scale"] * filtered.forecast(len(window.future))
         return forecast

@@ -16,7 +16,7 @@ class Ensemble(Forecaster):
 
     members: tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...] = Field(
         ("auto", "ar"), min_length=2, validate_default=True, description="Forecasters, written as in `model`."
-    )  # type: ignore[assignment]
+    )
     weights: Literal["equal", "errors"] = Field(
         "equal", description="With errors, the inverse of each step's squared error in a walk forward."
     )

@@ -58,4 +58,11 @@ class FuzzyTree(FuzzyForecaster):
 
 
 def _grades(state: State, rows: Floats) -> Floats:
-    return np.hstack([memberships(values, centres) for values, centres in zip(rows.T, state["centres"], strict=True)])
+    """Each membership in a set or a higher one, so that a split keeps neighbouring sets together."""
+    pairs = zip(rows.T, state["centres"], strict=True)
+    return np.hstack(
+        [
+            memberships(values.clip(centres[0], centres[-1]), centres)[:, ::-1].cumsum(axis=1)
+            for values, centres in pairs
+        ]
+    )

@@ -36,7 +36,7 @@ class NeuralForecaster(Forecaster, Training):
     lookback: PositiveInt = Field(14, description="Periods that the network reads.")
     loss_decay: NonNegativeFloat = Field(0.1, description="Step h weighs exp(−loss_decay × h) in the loss.")
     validation: float = Field(0.15, gt=0, le=0.5, description="The newest share of examples, for early stopping.")
-    relative: bool = Field(False, description="Work in distances from a window's last values, as shares of its level.")
+    relative: bool = Field(False, description="Read and forecast changes, as shares of the window's level.")
     season: int = Field(0, ge=0, le=26, description="Yearly harmonics that join each group as channels.")
     seeds: int = Field(1, ge=1, le=100, description="Networks trained from different seeds, and averaged.")
     threads: PositiveInt = Field(1, description="Fixed, so that results do not depend on the number of cores.")
@@ -106,7 +106,7 @@ class NeuralForecaster(Forecaster, Training):
             for group in window.groups.values()
             if group.size
             for block in (
-                (group - group[-1]) / self._unit(window) if self.relative else group,
+                np.diff(group, axis=0, prepend=group[:1]) / self._unit(window) if self.relative else group,
                 np.sin(angles),
                 np.cos(angles),
             )

@@ -12,7 +12,7 @@ class FuzzyCMeans(Regrouper):
     """Clusters the modes by median centre frequency, mean absolute amplitude and standard deviation."""
 
     clusters: PositiveInt = Field(4, description="The most components; a cluster can come out empty.")
-    fuzziness: float = Field(2, gt=1)
+    fuzziness: float = Field(2, gt=1, description="The exponent m.")
 
     def check(self, layout: Layout) -> None:
         if layout.modes and self.clusters > layout.modes:

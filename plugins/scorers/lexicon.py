@@ -1,5 +1,6 @@
 """Direction from word lists."""
 
+import hashlib
 import re
 import tomllib
 import unicodedata
@@ -14,7 +15,7 @@ from freight.core import Floats, Scorer, State
 LISTS = Path(__file__).with_suffix(".toml")
 TOKEN = re.compile(r"[\u3400-\u9fff]|[a-z]+(?:'t)?|\d+(?:[.,]\d+)*|[,;:!?。|$]|(?<=\s)-+(?=\s)")
 DIRECTION = {"up": 1, "down": -1}
-CONDITION = {"tight": 1, "slack": -1}
+TOPICS = {"prices": 1, "tight": 1, "slack": -1, "supply": -1}  # how rates move when such a thing grows
 REACH = 3  # tokens across which one word acts on another
 
 Word = tuple[int, int, str]  # its first token, the token after its last, and its list
@@ -24,7 +25,7 @@ class Lexicon(Scorer):
     """Measures direction, not tone: (up − down) / (mentions + 0.5), with negation, in English and Chinese."""
 
     def revision(self) -> str:
-        return LISTS.read_text("utf-8")
+        return hashlib.sha256(LISTS.read_bytes()).hexdigest()
 
     def score(self, state: State, texts: Sequence[str]) -> Floats:
         mentions = [[sign for clause in _clauses(text) for sign in _signs(clause)] for text in texts]
@@ -33,31 +34,29 @@ class Lexicon(Scorer):
 
 def _signs(clause: list[Word]) -> Iterator[int]:
     """+1 or −1 for each thing that the clause says about rates."""
-    sign, end, last = 0, 0, ""  # the mention in hand, where it ended, and its list
-    subject = 1  # −1 once the clause speaks of supply
-    turn = None  # where the latest negation ended
-    for start, stop, kind in clause:
-        near = sign != 0 and start - end <= REACH
-        if kind == "reversing":
-            turn = stop
-        elif kind == "undoing" and near:
-            sign = -sign
-        elif kind == "supply":
-            if near and start - end <= 1:  # "cuts output"
-                sign = -sign
-            else:
-                subject = -1
-        elif kind in DIRECTION or kind in CONDITION:
-            new = DIRECTION[kind] * subject if kind in DIRECTION else CONDITION[kind]
-            if turn is not None and start - turn <= REACH:
-                new = -new
-            if near and (kind in CONDITION) != (last in CONDITION):
-                new *= sign  # "congestion eases" and "rising glut" say one thing each
-            elif sign:
-                yield sign
-            sign, end, last, turn = new, stop, kind, None
-    if sign:
-        yield sign
+    topics = {place: _topic(clause, place) for place, word in enumerate(clause) if word[2] in DIRECTION}
+    for place, (_, _, kind) in enumerate(clause):
+        before, after = _neighbour(clause, place, -1), _neighbour(clause, place, 1)
+        turn = -1 if before == "reversing" or after == "undoing" else 1
+        if kind in DIRECTION and before != "from":  # "falls from a record high" says one thing
+            yield turn * DIRECTION[kind] * TOPICS[topics[place]]
+        elif kind in ("tight", "slack") and kind not in topics.values():
+            yield turn * TOPICS[kind]
+
+
+def _topic(clause: list[Word], place: int) -> str:
+    """What a word of direction speaks of: its object ("cuts output", "sinks rates"), or else its subject."""
+    subject = next((kind for _, _, kind in reversed(clause[max(0, place - 8) : place]) if kind in TOPICS), None)
+    following = _neighbour(clause, place, 1)
+    return following if following in TOPICS and subject != "prices" else subject or "prices"
+
+
+def _neighbour(clause: list[Word], place: int, way: int) -> str:
+    """The list of the next listed word in that direction, if it is within reach."""
+    if not 0 <= place + way < len(clause):
+        return ""
+    first, second = sorted([clause[place], clause[place + way]])
+    return clause[place + way][2] if second[0] - first[1] <= REACH else ""
 
 
 def _clauses(text: str) -> Iterator[list[Word]]:

@@ -24,7 +24,7 @@ class NeuralScorer(Classifier, Training):
 
     batch_size: PositiveInt = 32
     weight_decay: float = Field(0.01, ge=0, description="Above 0, Adam becomes AdamW.")
-    dropout: float = Field(0.3, ge=0, lt=1)
+    dropout: float = Field(0.3, ge=0, lt=1, description="The share of units dropped in training.")
     max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
 
     @abstractmethod

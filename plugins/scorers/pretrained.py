@@ -14,7 +14,7 @@ from freight.plugins.training import device
 
 class Pretrained(Classifier):
     model: ModelName
-    batch_size: PositiveInt = 64
+    batch_size: PositiveInt = Field(64, description="Texts scored at a time.")
     max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
 
     def revision(self) -> str:

@@ -48,6 +48,7 @@ def test_a_run_writes_the_whole_folder_and_ends_with_a_verdict(freight):
         ("backtest.horizon=60", "too little data"),
         ("data.target=twice.csv", "twice.csv:202: 2020-01-01 has the value 5 here"),
         ("data.news=old.csv", "do not overlap"),
+        ("data.news=early.csv", "does not overlap the backtest"),
         ("data.covariates.fuel=later.csv", "does not overlap"),
         ("data.covariates.csi=prices.csv", 'the name "csi" is taken'),
         ("model.decomposer=null", "model.regrouper: a regrouper works on modes"),
@@ -64,6 +65,7 @@ def test_bad_input_exits_with_2_before_any_training_and_leaves_no_folder(freight
     Path("twice.csv").write_text(Path("prices.csv").read_text() + "2020-01-01,5\n")
     write_news(pd.date_range("2001-01-01", periods=9), "old.csv")
     write_prices(walk(), "later.csv", start="2030-01-01")
+    write_news(pd.date_range("2020-01-01", periods=9), "early.csv")
     monkeypatch.delattr(Pipeline, "fit")
     result = freight("run", write_spec(BDI_SYSTEM), "--set", setting)
     assert (result.exit_code, result.stdout) == (2, "")

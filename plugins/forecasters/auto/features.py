@@ -32,11 +32,12 @@ TEMPOS = {
 def setting_of(span: Window) -> State:
     """What the features depend on besides a window."""
     gap = np.median(np.diff(span.dates).astype(np.int64))
+    lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
     return {
         "tempo": "daily" if gap < 5 else "weekly" if gap < 20 else "monthly",
         "new_years": _chinese_new_years(),
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
-        "floors": {name: signal.min() / 2 for name, signal in span.signals.items() if signal.min() > 0},
+        "floors": {name: least / 2 for name, least in lowest.items() if least > 0},
     }
 
 
@@ -57,6 +58,9 @@ def blocks(windows: Sequence[Window], setting: State, logs: bool) -> dict[str, F
         signal = _newest_first([window.signals[name] for window in windows], tempo)
         if name in setting["floors"]:
             signal = np.log(np.maximum(signal, setting["floors"][name]))
+        # Before it begins, a signal stands still at its first value in the window, and so says nothing.
+        first = signal[np.arange(len(signal)), np.isfinite(signal).sum(axis=1) - 1]
+        signal = np.nan_to_num(np.where(np.isnan(signal), first[:, np.newaxis], signal))
         stretches = np.add.reduceat(signal[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1) / np.diff(tempo.edges)
         found[f"level of {name}"] = stretches - signal.mean(axis=1, keepdims=True)
         found[f"change in {name}"] = -np.diff(signal[:, tempo.edges])

@@ -32,6 +32,8 @@ PLAIN = MEMBERS["mean reversion"]  # A signal is credited only with what it adds
 class Auto(Forecaster):
     """Uses momentum, mean reversion, the season, components and signals, each as far as it has helped before."""
 
+    tolerates_gaps = True
+
     folds: int = Field(8, ge=2, le=50, description="Fits in the walk forward that weights the members.")
 
     @property
@@ -92,7 +94,7 @@ class Auto(Forecaster):
         return dict(zip(model["members"], parts.T, strict=True))
 
     def describe(self, state: State) -> str:
-        model = state.get("logs", state["differences"])
+        model = state["logs" if "logs" in state else "differences"]
         rows = zip(model["members"], model["weights"].T, strict=True)
         lines = [f"{name}: {' '.join(f'{weight:.2f}' for weight in weights)}" for name, weights in rows]
         return "\n".join(
@@ -125,7 +127,7 @@ class _Sample:
         volatility = self.volatility[rows]
         calm = 1 / np.sqrt(volatility + (0.3 * volatility.mean() or 1))
         weights: Floats = calm * 0.5 ** (np.arange(len(calm))[::-1] / self.year / half_life)
-        return weights / weights.mean()
+        return weights / float(weights.mean())
 
     def members(self, count: int, extras: list[str]) -> Floats:
         """Every member's coefficients (features, horizon, members), from the first examples."""

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, forecasts_of, run_spec, walk, write_news, write_prices
 
+KEEN = {**BDI_SYSTEM, "fusion": "direct", "forecaster": "ar"}  # It is quick to use a leak.
 SYSTEMS = pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM], ids=["bdi", "iron-ore"])
 
 
@@ -49,13 +50,23 @@ def test_changing_the_future_leaves_past_forecasts_alone(model):
         assert (old[dates[188] :] != new[dates[188] :]).all(axis=None)
 
 
-@SYSTEMS
+@pytest.mark.parametrize(
+    "model", [BDI_SYSTEM, IRON_ORE_SYSTEM, KEEN, {**KEEN, "forecaster": "auto"}], ids=["bdi", "iron-ore", "ar", "auto"]
+)
 def test_no_pipeline_beats_naive_on_random_walks(model):
+    assert u_on_random_walks(model).min() > 0.98
+
+
+def test_a_leak_would_show_on_those_walks():
+    assert u_on_random_walks(KEEN, hindsight="decompose")["spec"] < 0.9
+
+
+def u_on_random_walks(model, **backtest):
     scores = []
     for seed in range(3):
         write_news(write_prices(walk(400, seed)), seed=seed)
-        scores.append(run_spec(model, backtest={"horizon": 3, "test": 0.5}).metrics.query("step == 'mean'"))
-    assert (pd.concat(scores).groupby("model")["u"].mean() > 0.98).all()
+        scores.append(run_spec(model, backtest={"horizon": 3, "test": 0.5, **backtest}).metrics.query("step == 'mean'"))
+    return pd.concat(scores).groupby("model")["u"].mean()
 
 
 def test_the_same_seed_gives_the_same_forecasts_and_another_does_not():

@@ -1,17 +1,29 @@
-from pathlib import Path
+import datetime as dt
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from freight.core.engine.calendar import future_closes
+from freight.core.engine.calendar import Calendar
 from freight.core.reading.series import Series
 
 
-def following(dates, frequency="daily", calendar=None):
+def following(dates, frequency="daily", calendar=None, closed=()):
     days = pd.DatetimeIndex(dates).to_numpy().astype("datetime64[D]")
-    series = Series(Path(), days, np.ones(len(days)), frequency)
-    return str(future_closes(series, calendar, len(days) - 1, 1)[0])
+    return str(Calendar(calendar, closed).after(Series("", days, np.ones(len(days)), frequency), len(days) - 1, 1)[0])
+
+
+@pytest.mark.parametrize(
+    ("calendar", "closed", "expected"),
+    [("NYSE", (), "2024-07-05"), ("US", (dt.date(2024, 7, 5),), "2024-07-08"), ("SG", (), "2024-07-04")],
+)
+def test_a_country_an_exchange_and_days_closed_by_hand(calendar, closed, expected):
+    assert following(pd.bdate_range(end="2024-07-03", periods=30), calendar=calendar, closed=closed) == expected
+
+
+def test_a_date_that_never_had_a_value_stays_closed():
+    days = pd.bdate_range("2019-01-01", "2023-04-28")
+    assert following(days[days.strftime("%m-%d") != "05-01"]) == "2023-05-02"
 
 
 @pytest.mark.parametrize(("last", "expected"), [("2024-12-24", "2025-01-02"), ("2023-05-05", "2023-05-09")])

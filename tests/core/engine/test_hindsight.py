@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from markets import ROOT, run_spec, walk, write_prices, write_spec
 
-from freight.core.run import run
-from freight.core.spec.file import read_spec
+from freight import run
 
 MODEL = {"decomposer": {"use": "vmd", "window": 64}, "forecaster": {"use": "ar", "penalty": 0.001}}
 BOTH = {"horizon": 5, "hindsight": ["interpolate", "decompose"]}
@@ -37,6 +36,6 @@ def test_every_output_says_so_and_there_is_no_model_and_no_next_forecast(freight
 
 
 def test_naive_on_the_papers_window_has_its_known_error(real_data):
-    result = run(read_spec(ROOT / "examples/bdi-hindsight.yaml", ["model.forecaster=ar"]))
+    result = run(ROOT / "examples/bdi-hindsight.yaml", changes={"model.forecaster": "ar"})
     assert len(result.series) == 1888
     assert result.metrics.query("model == 'naive'")["rmse"].iloc[-1] == pytest.approx(176.67, abs=0.005)

@@ -2,11 +2,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from markets import run_spec, walk, write_prices
 
 
 def counts(news, target=None, source=None):
-    Path("news.csv").write_text("published,text\n" + "".join(f"{time},news\n" for time in news))
+    Path("news.csv").write_text("published,text\n" + "".join(f"{time},news\n" for time in [*news, "2040-01-01"]))
     data = {"target": {"path": "prices.csv", **(target or {})}, "news": {"path": "news.csv", **(source or {})}}
     series = run_spec({"aggregators": "count"}, data).series
     return {f"{day:%Y-%m-%d}": count for day, count in zip(series["date"], series["count"], strict=True) if count}
@@ -39,3 +40,40 @@ def test_a_monthly_covariate_is_known_once_its_month_has_ended():
     steel = run_spec(data={"covariates": {"steel": "steel.csv"}}).series.set_index("date")["steel"]
     assert pd.isna(steel["2020-01-30"])
     assert list(steel[["2020-01-31", "2020-02-28", "2020-03-02"]]) == [1, 1, 2]
+
+
+@pytest.mark.parametrize(("day", "morning"), [("2020-01-14", "2020-01-15T07:30Z"), ("2020-07-14", "2020-07-15T06:30Z")])
+def test_a_headline_one_minute_past_the_next_mornings_cut_off_waits_a_day_in_winter_and_summer(day, morning):
+    write_prices(walk(300))
+    instants = pd.Timestamp(morning) + pd.to_timedelta([0, 1], unit="min")
+    for written in (instants, instants.tz_convert("Asia/Shanghai")):
+        found = counts(written, {"timezone": "Europe/London"}, {"cutoff": "07:30 next day"})
+        assert found == {day: 1, morning[:10]: 1}
+
+
+def test_a_bare_date_is_not_known_before_its_own_day_ends():
+    write_prices(walk(100))
+    assert counts(["2020-01-07"], source={"cutoff": "18:00"}) == {"2020-01-08": 1}
+    assert counts(["2020-01-07"], {"timezone": "Asia/Shanghai"}, {"timezone": "America/New_York"}) == {"2020-01-08": 1}
+
+
+@pytest.mark.parametrize(
+    ("clock", "settings"),
+    [("", {"timezone": "America/New_York"}), ("T16:00-05:00", {}), ("T00:00-05:00", {}), ("", {"delay": 1})],
+)
+def test_a_covariate_published_after_the_cut_off_counts_a_day_later(clock, settings):
+    dates = write_prices(walk(100), frequency="D")
+    pd.DataFrame({"date": dates.strftime(f"%Y-%m-%d{clock}"), "value": dates.day}).to_csv("wti.csv", index=False)
+    data = {
+        "target": {"path": "prices.csv", "timezone": "Asia/Shanghai"},
+        "covariates": {"wti": {"path": "wti.csv", **settings}},
+    }
+    assert run_spec(data=data).series.set_index("date")["wti"]["2020-01-15"] == 14
+
+
+def test_month_start_and_month_end_stamps_give_the_same_forecasts():
+    season, found = 100 + 9 * np.sin(np.arange(120) * np.pi / 6) + walk(120), []
+    for stamp in ("MS", "ME"):
+        write_prices(season, frequency=stamp)
+        found.append(list(run_spec().forecasts["forecast"]))
+    assert found[0] == found[1]

@@ -56,3 +56,11 @@ def test_the_confidence_set_drops_a_bad_model_and_keeps_twins():
 def test_friedman_by_hand():
     ranks, p_value = friedman(np.tile([1.0, 2, 3], (5, 1)))
     assert (list(ranks), p_value) == ([1, 2, 3], pytest.approx(np.exp(-10 / 2)))
+
+
+def test_with_14_overlapping_steps_the_confidence_set_keeps_equal_models_about_nine_times_in_ten():
+    random = np.random.default_rng(0)
+    losses = (
+        np.column_stack([(overlapping_errors(random, 220, 14) ** 2).mean(axis=1) for _ in range(5)]) for _ in range(60)
+    )
+    assert np.mean([confidence_set(own, 14).min() <= 0.1 for own in losses]) <= 0.2

@@ -6,9 +6,8 @@ import pytest
 from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_spec
 from strangers import Counting, Faulty, Spy
 
+from freight import ablate
 from freight.core.demo import write_demo
-from freight.core.lab.ablate import ablate
-from freight.core.spec.file import read_spec
 
 NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
 AR = {"forecaster": "ar"}
@@ -20,7 +19,7 @@ def market(scratch):
 
 
 def ablated(model, **ablation):
-    return ablate(read_spec(write_spec(model, ablation=ablation)), Path("ablation")).table.set_index("variant")
+    return ablate(write_spec(model, ablation=ablation), Path("ablation")).table.set_index("variant")
 
 
 def test_a_row_is_the_mean_and_spread_of_its_seeds_runs():
@@ -80,8 +79,8 @@ def test_a_mistake_in_a_variant_stops_it_before_any_work(freight, ablation, mess
 
 
 def test_on_the_demo_market_the_news_wins_and_its_placebo_does_not():
-    model = "model={scorer: lexicon, aggregators: csi, forecaster: ar}"
-    table = ablate(read_spec(write_demo(Path("demo")), [model, "ablation.seeds=[0]"])).table.set_index("variant")
+    changes = {"model": {"scorer": "lexicon", "aggregators": "csi", **AR}, "ablation.seeds": [0]}
+    table = ablate(write_demo(Path("demo")), changes=changes).table.set_index("variant")
     assert table["u"]["base"] < 0.98 * table["u"][["no-news", "placebo"]].min()
     assert table["u"]["placebo"] > 0.99 * table["u"]["no-news"]
     assert table["p_clark_west"].dropna().to_dict() == {"no-news": pytest.approx(0, abs=0.01)}
@@ -92,3 +91,25 @@ def test_a_variants_name_stays_text_in_every_format():
     assert "'=50% & _up_ | <b>," in Path("ablation/ablation.csv").read_text()
     assert r"| =50% \& \_up\_ \| \<b\> |" in Path("ablation/ablation.md").read_text()
     assert r"=50\% \& \_up\_ \textbar{} \textless{}b\textgreater{} &" in Path("ablation/ablation.tex").read_text()
+
+
+def test_tuning_leaves_alone_what_a_variant_sets_or_removes():
+    variants = {
+        "no-news": NO_NEWS,
+        "seven": {"model.forecaster.lags": 7},
+        "naive one": {"model": {"forecaster": "naive"}},
+    }
+    tuning = {"grid": {"model.forecaster.lags": [1, 2], "model.aggregators.0.window": [1, 2]}}
+    ablate(
+        write_spec({"scorer": "lexicon", "aggregators": ["csi"], **AR}, tuning=tuning, ablation={"variants": variants}),
+        "out",
+    )
+    made = {own["variant"]: own for own in json.loads(Path("out/run.json").read_text())["variants"]}
+    assert made["seven"]["spec"]["model"]["forecaster"]["lags"] == 7
+    assert [len(own["tuning"]) for own in made.values()] == [4, 2, 2, 0]
+
+
+def test_an_arm_with_hindsight_does_not_push_the_honest_ones_out_of_the_set():
+    model = {"decomposer": {"use": "vmd", "window": 32}, **AR}
+    table = ablated(model, variants={"leaky": {"backtest.hindsight": ["decompose"]}})
+    assert list(table["p_confidence_set"].isna()) == [False, True]

@@ -1,6 +1,6 @@
 import pytest
 from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
-from strangers import Centring, Hoarding, Peeking
+from strangers import Centring, Hoarding, Oracle, Peeking
 from tiny import labelled, tiny_bert
 
 from freight.core.lab.audit import audit
@@ -60,6 +60,11 @@ def test_plugins_that_smuggle_the_future_past_the_engine_are_caught(offer):
     offer("hoarding", Hoarding)
     offer("peeking", Peeking)
     assert stages({"scorer": "lexicon", "aggregators": "hoarding", "forecaster": "peeking"}) == ["forecaster"] * 4
+
+
+def test_a_plugin_that_reads_the_price_file_itself_is_caught(offer):
+    offer("oracle", Oracle)
+    assert stages({"forecaster": "oracle"}) == ["a plugin that opens prices.csv"]
 
 
 def test_the_iron_ore_example_passes(real_data, freight):

@@ -10,8 +10,7 @@ import pytest
 from markets import BDI_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
 from strangers import Slow
 
-from freight.core.lab.ablate import ablate
-from freight.core.spec.file import read_spec
+from freight import ablate
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -58,7 +57,7 @@ def cluster(tmp_path_factory):
 
 def table_of(spec, **options):
     shutil.rmtree("cache", ignore_errors=True)
-    ablate(read_spec(spec), Path("out"), **options)
+    ablate(spec, Path("out"), **options)
     return Path("out/ablation.csv").read_text()
 
 

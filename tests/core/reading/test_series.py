@@ -1,11 +1,16 @@
+import io
+import json
+import zipfile
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl import Workbook
 
 from freight.core import InputError
-from freight.core.reading.series import read_series
+from freight.core.reading.prices import read_prices
 from freight.core.spec.sources import SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15", "2024-01-16"])
@@ -15,13 +20,19 @@ CLEAN = "date,value\n2024-01-11,1460.5\n2024-01-12,1360\n2024-01-15,-980.25\n202
 
 def read(content, **settings):
     Path("prices.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_series(SeriesSource(path="prices.csv", **settings))[0]
+    return read_prices(SeriesSource(path="prices.csv", **settings)).series
 
 
 @pytest.mark.parametrize(
     "content",
     [
         CLEAN,
+        CLEAN.removeprefix("date,value\n"),
+        "Price,Close,Open\nTicker,X,X\nDate,,\n" + CLEAN.removeprefix("date,value\n").replace("\n", ",1\n"),
+        ",date,bdi\n" + "".join(f"{row},{line}\n" for row, line in enumerate(CLEAN.splitlines()[1:])),
+        CLEAN + "2024-01-17,One week lag\nAverage,791.06\n",
+        "date,value\n45302,1460.5\n45303,1360\n45306,(980.25)\n45307,$1 324\n",
+        "Date;Dernier\n11 janv. 2024;1 460,5\n12 janv. 2024;1 360\n15 janv. 2024;-980,25\n16 janv. 2024;1 324\n",
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.replace(",", "\t").encode("utf-16"),
         CLEAN.replace(",", ";").replace(".", ","),
@@ -39,7 +50,10 @@ def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
 
 
-@pytest.mark.parametrize("form", ["%Y%m%d", "%d-%b-%y", "%B %d, %Y", "%a %d %b %Y", "%Y年%m月%d日", "%Y/%m/%d 00:00"])
+@pytest.mark.parametrize(
+    "form",
+    ["%Y%m%d", "%d-%b-%y", "%B %d, %Y", "%a %d %b %Y", "%Y年%m月%d日", "%Y/%m/%d 00:00", "%y/%m/%d", "%FT00:00-05:00"],
+)
 def test_dates_in_any_usual_spelling(form):
     assert list(read(pd.DataFrame({"date": DAYS.strftime(form), "value": 1}).to_csv(index=False)).dates) == list(DAYS)
 
@@ -50,13 +64,14 @@ def test_dates_in_any_usual_spelling(form):
         (CLEAN + "2024-01-12,1361\n", r"prices.csv:6: 2024-01-12 has the value 1361 here, but 1360 on line 3"),
         (CLEAN + "2024-02-30,1\n", r'prices.csv:6: cannot read "2024-02-30"'),
         (CLEAN + "2024-01-17,12o\n", r'prices.csv:6: cannot read "12o"'),
-        (CLEAN + "2024-01-17,inf\n", r'prices.csv:6: cannot read "inf"'),
+        (CLEAN.replace("2024-01-11", "2024-O1-11"), r'prices.csv:2: cannot read "2024-O1-11"'),
+        (CLEAN + "2024-01-17,1e99\n", "prices.csv:6: this number is past the limit"),
         (CLEAN + "2024-01-17,1,324\n", r"prices.csv:6: this row has 3 cells"),
         ("date,value\n03/04/2024,1\n04/04/2024,2\n", "day-first or month-first"),
         ("date;value\n2024-01-11;1.460\n2024-01-12;1.360\n", "decimals or for thousands"),
-        ("date,bid,ask\n2024-01-11,1,2\n", "Set `value` to one of: date, bid, ask"),
+        ("date,bid,ask\n2024-01-11,1,2\n", 'Set `value` to one of: "bid", "ask"'),
         ("date,value\n2024-01-01,1\n2024-04-01,2\n", "91 days apart"),
-        (CLEAN.removeprefix("date,value\n"), "no header"),
+        ("<!DOCTYPE html><p>Sign in", "a web page"),
         ("date,value\n", "no rows"),
     ],
 )
@@ -68,3 +83,86 @@ def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_the_cause(content, me
 def test_a_date_format_settles_the_order():
     series = read("date,value\n03/04/2024,1\n04/04/2024,2\n", date_format="%d/%m/%Y")
     assert series.dates[0] == np.datetime64("2024-04-03")
+
+
+@pytest.mark.parametrize(
+    "months",
+    [
+        "Out 21,Nov 21,Dez 21",
+        "2021M10,2021M11,2021M12",
+        "Okt 2021,Nov 2021,Dez 2021",
+        "2021年10月,2021年11月,2021年12月",
+    ],
+)
+def test_months_in_other_languages(months):
+    series = read("month;value\n" + "".join(f"{month};1\n" for month in months.split(",")))
+    assert list(series.dates.astype(str)) == ["2021-10-01", "2021-11-01", "2021-12-01"]
+
+
+def test_over_a_year_of_first_days_can_only_be_months():
+    months = pd.date_range("2020-01-01", periods=14, freq="MS")
+    for form in ("%d/%m/%Y", "%m/%d/%Y"):
+        assert list(read(pd.DataFrame({"date": months.strftime(form), "value": 1}).to_csv()).dates) == list(months)
+
+
+def workbook(*sheets):
+    book = Workbook()
+    for place, rows in enumerate(sheets):
+        sheet = book.create_sheet(f"Part {place}")
+        for row in rows:
+            sheet.append(row)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+def test_a_workbook_with_titles_units_and_a_second_table_beside_the_first():
+    top = [["Freight"], [DAYS[0], 9, 9], [], ["Date", "Gulf", "Pacific", None, "Date", "Gulf"], [None, "$/t", "$/t"]]
+    rows = [[day, value, 1, None, day + pd.Timedelta(days=700), 2] for day, value in zip(DAYS, VALUES, strict=True)]
+    series = read(workbook([*top, *rows, ["Source: none"]]), value="gulf")
+    assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
+
+
+def test_parquet_reads_like_csv():
+    series = read(pd.DataFrame({"close": VALUES}, index=DAYS).to_parquet())
+    assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
+
+
+LONDON = pd.bdate_range("2024-03-27", periods=5, tz="Europe/London")
+SHIFTED = [["Date", "Close"], *([day, 1] for day in LONDON.tz_convert(None))]
+
+
+@pytest.mark.parametrize(
+    ("sheets", "message"),
+    [
+        ([SHIFTED, SHIFTED], "Set `sheet` to one of: Part 0, Part 1"),
+        ([SHIFTED], "local midnights saved in UTC"),
+        ([[["Date", "Close"], ["02/13/2024", 1], [DAYS[0], 2]]], "swaps day and month"),
+        ([[["Date", "Close"], *[[]] * 99_999, [None] * 999 + [1]]], "past the limit"),
+    ],
+)
+def test_a_workbook_that_would_be_misread_is_refused(sheets, message):
+    with pytest.raises(InputError, match=message):
+        read(workbook(*sheets))
+
+
+def test_a_time_zone_mends_midnights_saved_in_utc():
+    assert list(read(workbook(SHIFTED), timezone="Europe/London").dates) == list(LONDON.tz_localize(None))
+
+
+def test_a_small_workbook_that_unpacks_to_gigabytes_is_refused_unopened():
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("xl/sharedStrings.xml", "")
+        archive.infolist()[0].file_size = 3 * 10**9
+    with pytest.raises(InputError, match="past the limit"):
+        read(content.getvalue())
+
+
+def test_real_exports_give_their_answers(real_data):
+    for answer in json.loads((real_data / "exports/answers.json").read_bytes()):
+        source = SeriesSource(path=real_data / "exports" / answer["file"], **answer["options"])
+        if answer.get("may_refuse"):
+            with pytest.raises(InputError, match=r"swaps day and month|saved in UTC"):
+                read_prices(source)
+        else:
+            keys = ("rows", "first_date", "first_value", "last_date", "last_value")
+            assert itemgetter(*keys)(read_prices(source).facts()) == itemgetter(*keys)(answer), answer["file"]

@@ -5,17 +5,18 @@ import pytest
 from freight.core import InputError
 from freight.core.reading.labels import read_labels
 from freight.core.reading.news import read_news
+from freight.core.reading.times import Cutoff
 from freight.core.spec.sources import LabelsSource, NewsSource
 
 
 def news(content, **settings):
     Path("news.csv").write_text(content)
-    return read_news(NewsSource(path="news.csv", **settings), "UTC")[0]
+    return read_news(NewsSource(path="news.csv", **settings), Cutoff())[0]
 
 
-def classes(*labels):
+def classes(*labels, **settings):
     Path("labels.csv").write_text("Text,Label\n" + "".join(f"text {row},{label}\n" for row, label in enumerate(labels)))
-    return list(read_labels(LabelsSource(path="labels.csv"))[0]["class"])
+    return list(read_labels(LabelsSource(path="labels.csv", **settings), Cutoff())[0]["class"])
 
 
 def test_headlines_come_oldest_first_and_empty_ones_are_counted(notices):
@@ -46,6 +47,16 @@ def test_news_that_would_be_misread_is_refused(rows, message):
 @pytest.mark.parametrize("labels", [("NEGATIVE", " Neutral", "positive"), (-1, 0, 1), ("利空", "中性", "正面")])
 def test_labels_as_people_write_them(labels):
     assert classes(*labels) == [0, 1, 2]
+
+
+def test_other_labels_can_be_given_their_meaning():
+    assert classes(0, 1, 2, classes={0: "neutral", 1: "negative", 2: "positive"}) == [1, 0, 2]
+
+
+def test_overlapping_files_of_a_glob_count_a_headline_once():
+    Path("a.csv").write_text("date,text\n2024-01-01,x\n2024-01-02,y\n2024-01-02,y\n")
+    Path("b.csv").write_text("Title;Date\ny;2 Jan 2024\nz;3 Jan 2024\n")
+    assert list(read_news(NewsSource(path="*.csv"), Cutoff())[0]["text"]) == ["x", "y", "y", "z"]
 
 
 def test_zeros_and_ones_alone_are_negative_and_positive():

@@ -3,14 +3,14 @@ from pathlib import Path
 import pytest
 
 from freight.core import InputError
-from freight.core.spec.file import read_spec
+from freight.core.spec.file import parse_settings, read_spec
 
 HEAD = "data:\n  target: prices.csv\n"
 
 
 def spec_of(text, *settings):
     Path("spec.yaml").write_text(text)
-    return read_spec(Path("spec.yaml"), settings).spec()
+    return read_spec(Path("spec.yaml")).changed(parse_settings(settings), "--set").spec()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_paths_are_relative_to_the_spec_and_expand_variables(tmp_path, monkeypat
     Path("specs").mkdir()
     Path("specs/bdi.yaml").write_text("data: {target: '../${YEAR}/$price.csv'}")
     spec = read_spec(Path("specs/bdi.yaml")).spec()
-    assert (spec.name, spec.data.target.path) == ("bdi", tmp_path / "2020" / "$price.csv")
+    assert (spec.name, spec.data.target.path.written) == ("bdi", str(tmp_path / "2020" / "$price.csv"))
 
 
 def test_settings_reach_into_bare_names_and_lists():

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from freight.core import InputError
-from freight.core.storage.folder import check_free, csv_text, writing
+from freight.core.storage.folder import check_free, csv_text, output_folder, writing
 
 OUT = Path("out")
 
@@ -42,6 +42,21 @@ def test_a_folder_that_another_made_is_refused():
     with pytest.raises(InputError, match="did not make it"):
         write(a="new")
     assert contents() == {"a": "old"}
+
+
+def test_the_working_folder_is_refused():
+    with pytest.raises(InputError, match="you are in it"):
+        check_free(Path(), "run")
+
+
+def test_another_spec_of_the_same_name_does_not_replace_a_run():
+    first, second = Path("a.yaml"), Path("b.yaml")
+    first.touch()
+    with writing(output_folder(None, "spec", "run", first), "run", first):
+        pass
+    assert output_folder(None, "spec", "run", first) == Path("runs/spec")
+    with pytest.raises(InputError, match=r"holds the results of .*a\.yaml"):
+        output_folder(None, "spec", "run", second)
 
 
 def test_text_that_a_spreadsheet_would_run_stays_text():

@@ -38,3 +38,7 @@ def test_the_run_says_how_many_rows_each_setting_removed(notices):
 @pytest.mark.parametrize(("setting", "kept"), [(None, 3), ("same-day", 2), ("ever", 1)])
 def test_repeats_are_dropped_only_as_asked(setting, kept):
     assert len(prepared(["Rates rise"] * 3, [1, 1, 2], drop_repeats=setting)) == kept
+
+
+def test_a_sign_or_a_decimal_point_makes_another_headline():
+    assert len(prepared(["BDI +5%", "BDI -5%", "$1.5 million", "$15 million"], drop_repeats="ever")) == 4

@@ -19,11 +19,11 @@ def test_on_a_random_walk_it_stays_with_the_naive_forecast(seed):
     assert 0.99 < u_of(run_spec(backtest={"test": 0.4, "refit": 250})) <= 1.02
 
 
-@pytest.mark.parametrize("shift", [0, -100], ids=["positive", "signed"])
+@pytest.mark.parametrize("shift", [5000, 0], ids=["positive", "signed"])
 @pytest.mark.parametrize("seed", range(2))
 def test_it_finds_a_leading_signal_and_loses_next_to_nothing_to_a_useless_one(seed, shift):
     leading, useless, noise = np.random.default_rng(seed).normal(size=(3, 1000))
-    dates = write_prices(shift + 100 * np.exp(0.005 * (np.roll(leading, 2) + noise).cumsum()))
+    dates = write_prices(shift + (np.roll(leading, 2) + noise).cumsum())
     scores = {}
     for name, signal in (("leading", leading), ("useless", useless)):
         pd.DataFrame({"date": dates, "score": np.tanh(signal / 3)}).to_csv("scores.csv", index=False)
@@ -63,3 +63,10 @@ def test_chinese_new_year_falls_on_its_known_days():
     days = set(_chinese_new_years().astype("datetime64[D]").astype(str))
     assert {"2007-02-18", "2020-01-25", "2024-02-10"} <= days
     assert len(days) == 150
+
+
+def test_a_covariate_that_begins_late_costs_none_of_the_earlier_history():
+    periods = np.arange(400)
+    dates = write_prices(100 + 10 * np.sin(2 * np.pi * periods / 52) + walk(400), frequency="W")
+    write_prices(walk(120, seed=1), "late.csv", start=dates[280], frequency="W")
+    assert u_of(run_spec(data={"covariates": {"late": "late.csv"}})) <= 1.01 * u_of(run_spec())

@@ -1,0 +1,48 @@
+"""The Python API. The command line calls these same functions."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from freight.core.errors import InputError, PluginError
+from freight.core.lab.ablate import Ablation, ablate_spec
+from freight.core.live.forecast import Forecast
+from freight.core.results import Run, load_run
+from freight.core.run import run_spec
+from freight.core.spec.file import SpecFile, read_spec
+
+__all__ = ["Ablation", "Forecast", "InputError", "PluginError", "Run", "ablate", "load", "run"]
+
+Folder = str | os.PathLike[str]
+SpecLike = Folder | Mapping[str, Any]
+
+
+def run(spec: SpecLike, out: Folder | None = None, changes: Mapping[str, Any] | None = None) -> Run:
+    """Backtest a spec, fit it on everything and forecast, into the folder `out` or else runs/NAME.
+
+    The spec is a YAML file's path, or a dict in which a DataFrame can stand for any file. `changes` set dotted
+    keys, such as {"backtest.horizon": 7}. A mistake raises InputError.
+    """
+    return run_spec(_file(spec, changes), Path(out) if out else None)
+
+
+def ablate(
+    spec: SpecLike,
+    out: Folder | None = None,
+    changes: Mapping[str, Any] | None = None,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> Ablation:
+    """Backtest a spec's variants and seeds and test their differences, in local processes or on Dask."""
+    return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler)
+
+
+def load(folder: Folder) -> Run:
+    """A run, from its folder. Its `forecast` method goes on from the saved model."""
+    return load_run(Path(folder))
+
+
+def _file(spec: SpecLike, changes: Mapping[str, Any] | None) -> SpecFile:
+    file = SpecFile(Path("spec"), dict(spec)) if isinstance(spec, Mapping) else read_spec(Path(spec))
+    return file.changed(changes or {}, "--set")

@@ -1,0 +1,220 @@
+"""`freight plugins check`: what every plugin must do, whoever wrote it."""
+
+import random
+import sys
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, is_dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from freight.core.errors import InputError
+from freight.core.events import tracked
+from freight.core.kit.trials import CASES, HORIZON, Trial, prices, trial
+from freight.core.lab.audit import SCORE_TOLERANCE, audit
+from freight.core.registry import create, stage_of
+from freight.core.spec.file import SpecFile, validated
+from freight.core.stages import Decomposer, Forecaster, Plugin, Scorer
+from freight.core.storage.cache import digest
+from freight.core.storage.model import load_part, save_part
+
+
+class Failure(Exception):
+    """Says what to change."""
+
+
+@dataclass(frozen=True)
+class Result:
+    check: str
+    failure: str = ""
+
+
+def check_plugin(name: str, **settings: Any) -> None:
+    """For pytest: fails with what to change, unless the registered plugin passes every check with these settings."""
+    if (last := run_checks(name, settings)[-1]).failure:
+        raise AssertionError(f'"{name}" fails the check "{last.check}": {last.failure}')
+
+
+def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
+    """Up to the first failure, since the later checks would only echo it."""
+    stage = stage_of(name)
+    results: list[Result] = []
+    plugin = validated({**settings, "use": name}, lambda given: create(stage, given), "--set")
+    for title, check in tracked(f"Checking {name}", list(CHECKS.items())):
+        try:
+            check(plugin)
+        except InputError:
+            raise
+        except Exception as error:
+            return [*results, Result(title, _advice(error))]
+        results.append(Result(title))
+    return results
+
+
+def _advice(error: Exception) -> str:
+    if isinstance(error, Failure):
+        return str(error)
+    if "read-only" in str(error):
+        return CHANGES_INPUT
+    return f"{type(error).__name__}: {error}. Return finite numbers in the shape that the stage's docstring gives."
+
+
+CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
+
+
+def _answer(own: Trial, question: int = 0) -> Any:
+    return own.ask(own.fit(), own.questions[question])
+
+
+def _inputs_unchanged(plugin: Plugin) -> None:
+    own = trial(plugin, "ordinary")
+    before = _mark([own.training, own.questions])
+    try:
+        _answer(own)
+    except Exception as error:
+        if "read-only" in str(error):
+            raise
+    if _mark([own.training, own.questions]) != before:
+        raise Failure(CHANGES_INPUT)
+
+
+def _shapes(plugin: Plugin) -> None:
+    own = trial(plugin, "ordinary")
+    state = own.fit()
+    for question in own.questions:
+        own.ask(state, question)
+
+
+def _global_random_state(plugin: Plugin) -> None:
+    # A draw first, so that seeding the generator cannot leave it as an earlier check did.
+    torch = sys.modules.get("torch")
+    random.random(), np.random.random(), torch and torch.rand(1)  # noqa: NPY002
+
+    def states() -> str:
+        return digest(random.getstate(), np.random.get_state(), torch and torch.get_rng_state().numpy())  # noqa: NPY002
+
+    own, before = trial(plugin, "ordinary"), states()
+    _answer(own)
+    if states() != before:
+        raise Failure(
+            "it seeds or draws from the global random state, which every other plugin shares. Make a generator of "
+            "its own from the seed that `fit` is given, as in np.random.default_rng(examples.seed)."
+        )
+
+
+def _memory(plugin: Plugin) -> None:
+    own = trial(plugin, "ordinary")
+    state = own.fit()
+    before = _mark(state)
+    first, _, again, repeated = (_mark(own.ask(state, own.questions[place])) for place in (0, 1, 0, 0))
+    if not first == again == repeated or _mark(state) != before:
+        raise Failure(
+            "it remembers earlier calls, or draws without a seed: the same input gave two answers, or changed the "
+            "state. Keep nothing on the class, in the module or in the state once `fit` has returned."
+        )
+
+
+def _seed(plugin: Plugin) -> None:
+    if _mark(_answer(trial(plugin, "ordinary"))) != _mark(_answer(trial(plugin, "ordinary"))):
+        raise Failure("two fits with the same seed differ. Take all chance from the seed that `fit` is given.")
+
+
+def _saving(plugin: Plugin) -> None:
+    own = trial(plugin, "ordinary")
+    state = own.fit()
+    expected = _mark(own.ask(state, own.questions[0]))
+    # Another fit in between shows whatever it keeps outside its state.
+    trial(plugin, "negative").fit()
+    try:
+        with TemporaryDirectory() as folder:
+            save_part(Path(folder), "state", state)
+            same = _mark(own.ask(load_part(Path(folder), "state"), own.questions[0])) == expected
+    except TypeError as error:
+        raise Failure(
+            f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
+        ) from error
+    if not same:
+        raise Failure("its answer changes once its state is saved and loaded. Put all that `fit` learns in the state.")
+
+
+def _look_ahead(plugin: Plugin) -> None:
+    if isinstance(plugin, Scorer):
+        own = trial(plugin, "ordinary")
+        alone, together = (own.ask(state, texts) for state in [own.fit()] for texts in own.questions)
+        if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:
+            raise Failure("a text's score depends on the other texts, later ones among them. Score each on its own.")
+    elif any(finding.stage for finding in audit(_spec_around(plugin), count=2)):
+        raise Failure("altering the data after an origin changes its work before it. Use only what it is handed.")
+
+
+def _spec_around(plugin: Plugin) -> SpecFile:
+    model: dict[str, Any] = {"forecaster": "ar"}
+    if plugin.kind in ("regrouper", "splitter"):
+        model["decomposer"] = {"use": "vmd", "window": 32}
+    if plugin.kind == "fusion" and getattr(plugin, "gates", False):
+        model["forecaster"] = {"use": "recurrent", "epochs": 1, "units": 2, "decoder_units": 2}
+    if not isinstance(plugin, Forecaster) or "signals" in plugin.reads:
+        model["aggregators"] = "csi"
+    model["aggregators" if plugin.kind == "aggregator" else plugin.kind] = (
+        [plugin] if plugin.kind == "aggregator" else plugin
+    )
+    periods = 100 + getattr(plugin, "delay", 0)
+    if isinstance(plugin, Decomposer):
+        periods = 30 + plugin.window
+    elif isinstance(plugin, Forecaster):
+        periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
+    days = pd.date_range("2020-01-01", periods=periods)
+    data = {
+        "target": pd.DataFrame({"date": days, "value": prices(periods)}),
+        "news": {"path": pd.DataFrame({"date": days, "score": np.sin(np.arange(periods))}), "score": "score"},
+    }
+    return SpecFile(
+        Path("check"), {"data": data, "model": model, "backtest": {"horizon": HORIZON, "start": days[-10].date()}}
+    )
+
+
+def _odd_inputs(plugin: Plugin) -> None:
+    for case in CASES[1:]:
+        try:
+            with np.errstate(all="ignore"):
+                _answer(trial(plugin, case))
+        except InputError:
+            raise
+        except Exception as error:
+            raise Failure(f"on {ODD_INPUTS[case]}: {type(error).__name__}: {error}.") from error
+
+
+ODD_INPUTS = {
+    "short": "the shortest input that it says it can take (raise `history` or `fewest_examples` if it needs more)",
+    "constant": "constant input (guard each division by a spread)",
+    "negative": "input with negative values (take no logarithm or ratio of a price unguarded)",
+    "empty": "no news, unknown words or an empty group (give the neutral answer there)",
+}
+
+
+def _mark(value: Any) -> str:
+    """Equal for equal inputs, states and answers."""
+
+    def plain(item: Any) -> Any:
+        if is_dataclass(item) or isinstance(item, Mapping):
+            return {str(key): plain(own) for key, own in (item if isinstance(item, Mapping) else vars(item)).items()}
+        if isinstance(item, list | tuple):
+            return list(map(plain, item))
+        return item if isinstance(item, np.ndarray) and item.dtype.kind in "biuf" else repr(item)
+
+    return digest(plain(value))
+
+
+CHECKS: dict[str, Callable[[Plugin], None]] = {
+    "unchanged inputs": _inputs_unchanged,
+    "shapes and finite values": _shapes,
+    "no global random state": _global_random_state,
+    "no memory between calls": _memory,
+    "the same result from the same seed": _seed,
+    "state survives saving": _saving,
+    "no look-ahead": _look_ahead,
+    "short, constant, negative and empty input": _odd_inputs,
+}

@@ -1,0 +1,75 @@
+"""Every key of a spec and every plugin's settings, as their classes describe them."""
+
+import inspect
+import json
+from typing import Any, Literal, get_args, get_origin
+
+from pydantic_core import to_jsonable_python
+
+from freight.core.kit.schema import loadable
+from freight.core.registry import Entry
+from freight.core.settings import Settings
+from freight.core.spec import keys, sources
+
+HEADER = ("setting", "default", "meaning")
+SECTIONS: dict[str, type[Settings]] = {
+    "The top level": keys.Spec,
+    "`data`": sources.Sources,
+    "`data.target`": sources.TargetSource,
+    "`data.covariates.NAME`": sources.CovariateSource,
+    "`data.news`": sources.NewsSource,
+    "`data.labels`": sources.LabelsSource,
+    "`model`": keys.Model,
+    "`backtest`": keys.Backtest,
+    "`tuning`": keys.Tuning,
+    "`ablation`": keys.Ablation,
+}
+
+
+def setting_rows(settings: type[Settings]) -> list[list[str]]:
+    rows = []
+    for name, field in settings.model_fields.items():
+        if name != "use":
+            default = field.get_default(call_default_factory=True)
+            default = getattr(default, "use", None if isinstance(default, Settings) else default)
+            shown = "required" if field.is_required() else json.dumps(to_jsonable_python(default)).replace('"', "")
+            choices = ", ".join(_choices(field.annotation))
+            # A subclass that only changes a default keeps its parent's words.
+            fields = (getattr(parent, "__pydantic_fields__", {}).get(name) for parent in settings.__mro__)
+            words = next((own.description for own in fields if own and own.description), None)
+            meaning = " ".join(filter(None, [words, choices and f"Values: {choices}."]))
+            rows.append([field.alias or name, "" if shown in ("null", "[]", "{}") else shown, meaning])
+    return rows
+
+
+def about(entry: Entry, plugin: type[Settings]) -> list[str]:
+    """Paragraphs: the manifest's summary, and the class's own docstring."""
+    own = inspect.cleandoc(plugin.__doc__ or "").split("\n\n")
+    return list(dict.fromkeys(filter(None, [entry.summary, *(" ".join(paragraph.split()) for paragraph in own)])))
+
+
+def reference_page() -> str:
+    """docs/reference.md"""
+    parts = [
+        "# Reference",
+        "Made from the classes by `make docs`. `freight plugins show NAME` prints one plugin's part.",
+    ]
+    parts += ["## Keys of a spec", *(f"### {title}\n\n{_table(settings)}" for title, settings in SECTIONS.items())]
+    kind = None
+    for entry, plugin in loadable():
+        if entry.package == "freight-forecast":
+            parts += [f"## {entry.kind.capitalize()}s"] * (entry.kind != kind)
+            parts += filter(None, [f"### `{entry.name}`", " ".join(about(entry, plugin)), _table(plugin)])
+            kind = entry.kind
+    return "\n\n".join(parts) + "\n"
+
+
+def _table(settings: type[Settings]) -> str:
+    rows = [[f"`{name}`", default and f"`{default}`", meaning] for name, default, meaning in setting_rows(settings)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (HEADER, ["---"] * 3, *rows)) if rows else ""
+
+
+def _choices(annotation: Any) -> list[str]:
+    if get_origin(annotation) is Literal:
+        return list(map(str, get_args(annotation))) if len(get_args(annotation)) > 1 else []
+    return [choice for inner in get_args(annotation) for choice in _choices(inner)]

@@ -1,0 +1,48 @@
+"""The spec's JSON schema, made from the classes of every installed plugin."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from freight.core.events import notice
+from freight.core.registry import Entry, entries, find, stage_of
+from freight.core.spec import sources
+from freight.core.spec.keys import Spec
+from freight.core.stages import STAGES, Plugin
+
+
+def loadable() -> Iterator[tuple[Entry, type[Plugin]]]:
+    for entry in entries():
+        try:
+            yield entry, find(stage_of(entry.name), entry.name)
+        except ValueError as error:
+            notice(f"Left out: {error}")
+
+
+def spec_schema() -> dict[str, Any]:
+    plugins = list(loadable())
+    models: list[type[BaseModel]] = [Spec, *STAGES, *(plugin for _, plugin in plugins)]
+    references, schema = models_json_schema([(model, "validation") for model in models])
+    definitions = schema["$defs"]
+
+    def name_of(model: type[BaseModel]) -> str:
+        return str(references[model, "validation"]["$ref"]).rpartition("/")[2]
+
+    for stage in STAGES:
+        choices = []
+        for entry, plugin in plugins:
+            if entry.kind == stage.kind:
+                own, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
+                choices += [
+                    use,
+                    own
+                    | {"properties": own["properties"] | {"use": use}, "required": [*own.get("required", []), "use"]},
+                ]
+        definitions[name_of(stage)] = {"anyOf": choices}
+    for name, definition in definitions.items():
+        if getattr(getattr(sources, name, None), "shorthand", None):
+            definitions[name] = {"anyOf": [{"type": "string"}, definition]}
+    root = definitions.pop(name_of(Spec)) | {"required": ["data"]}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **root, "$defs": definitions}

@@ -1,0 +1,143 @@
+"""Small simulated inputs for each kind of plugin, behind one way to fit it and to ask it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from freight.core import contracts, stages
+from freight.core.engine.calendar import Calendar
+from freight.core.engine.market import Market
+from freight.core.engine.pipeline import Fitted, Pipeline
+from freight.core.engine.plan import baseline
+from freight.core.reading.series import Series
+from freight.core.spec.keys import Model
+from freight.core.views import Examples, Floats, Labelled, News, State, Window, sealed
+
+HORIZON = 3
+CASES = ("ordinary", "short", "constant", "negative", "empty")
+WAYS = ("fall", "are reviewed", "rise")
+SHIPS = ("Capesize", "Panamax", "Supramax", "Tanker", "Container", "Coal", "Grain", "Iron ore")
+
+
+@dataclass(frozen=True)
+class Trial:
+    training: Any  # whatever `fit` hands the plugin
+    questions: Sequence[Any]  # two inputs to ask it with
+    fit: Callable[[], State]
+    ask: Callable[[State, Any], Any]  # raises ValueError where the answer breaks the stage's contract
+
+
+def trial(plugin: stages.Plugin, case: str) -> Trial:
+    """The case "empty" has no news, no word that a scorer knows, or a group without components."""
+    made: Trial = BUILDERS[plugin.kind](plugin, case)
+    return made
+
+
+def prices(periods: int, case: str = "ordinary") -> Floats:
+    walk: Floats = np.random.default_rng(0).normal(size=periods).cumsum()
+    return {"constant": np.full(periods, 7.0), "negative": walk - walk.mean()}.get(case, 200 + walk)
+
+
+def _scorer(plugin: stages.Scorer, case: str) -> Trial:
+    texts = [f"{ship} rates {way} {when}" for when in ("today", "again") for ship in SHIPS for way in WAYS]
+    classes = np.arange(len(texts)) % 3
+    training = Labelled(tuple(texts[6:]), classes[6:]), Labelled(tuple(texts[:6]), classes[:6])
+    odd = {"short": ("a",), "constant": (texts[0],) * 3, "empty": ("?", "运价上涨", "word " * 600)}
+
+    def ask(state: State, asked: Sequence[str]) -> Floats:
+        return contracts.scores(plugin.score(state, asked), len(asked))
+
+    questions = odd.get(case, tuple(texts[:3])), (*texts[:3], "Rates rise and rise " * 5, "Port")
+    return Trial(training, questions, lambda: plugin.fit(*training, seed=0), ask)
+
+
+def _aggregator(plugin: stages.Aggregator, case: str) -> Trial:
+    def news(scores: Floats) -> News:
+        ages = np.arange(len(scores))[::-1] // 2
+        return News(scores, ages, ages == 0)
+
+    mixed = np.sin(np.arange(9))
+    odd = {"short": mixed[1:2], "constant": np.ones(9), "negative": -np.ones(9), "empty": mixed[:0]}
+    questions = news(odd.get(case, mixed)), news(-mixed[2:])
+    return Trial(None, questions, dict, lambda _, asked: contracts.finite(plugin.aggregate(asked), ()))
+
+
+def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
+    plugin = plugin.model_copy(update={"window": 9}) if case == "short" else plugin
+    windows = sealed(sliding_window_view(prices(plugin.window + 20, case), plugin.window)[::10])
+
+    def ask(state: State, values: Floats) -> Floats:
+        settled = plugin.model_validate(plugin.model_dump() | state)
+        count = settled.count or len(settled.decompose(sealed(windows[1])))
+        return contracts.finite(settled.decompose(values), (count, len(values)))
+
+    return Trial(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)
+
+
+def _parts(case: str, count: int) -> Sequence[Floats]:
+    """Two samples of (windows, parts, periods): a series, and ever faster and smaller waves."""
+    length = 8 if case == "short" else 64
+    series = sliding_window_view(prices(length + 5, case), length)
+    waves = [np.sin(series * 0 + np.arange(length) * 0.4 * k) * (case != "constant") / k for k in range(1, count)]
+    sample = np.stack([series, *waves], axis=1)
+    return sealed(sample), sealed(3 * sample[2:, :, ::-1])
+
+
+def _regrouper(plugin: stages.Regrouper, case: str) -> Trial:
+    return Trial(None, _parts(case, 6), dict, lambda _, modes: contracts.components(plugin.regroup(modes), 6))
+
+
+def _splitter(plugin: stages.Splitter, case: str) -> Trial:
+    return Trial(None, _parts(case, 3), dict, lambda _, parts: contracts.groups(plugin.split(parts), 3))
+
+
+def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
+    needed = model.history + HORIZON + model.forecaster.fewest_examples(HORIZON) - 1
+    fit = needed - 1 + (0 if case == "short" else 80)
+    values = prices(fit + 10, case)
+    target = Series("simulated", np.datetime64("2020-01-01") + np.arange(len(values)), values, "daily")
+    mood = {"mood": np.sin(np.arange(len(values))) * (case != "constant")} if signals else {}
+    pipeline, fitted = Pipeline(model, Market(target, Calendar(), mood), HORIZON, 0), Fitted("", [], ["all"])
+    examples = pipeline.examples(fit, fitted, fused=False)
+    windows = [pipeline.window(origin, fitted, fused=False) for origin in (fit, fit + 9)]
+    if case != "empty":
+        return examples, windows
+
+    def split(window: Window) -> Window:
+        halves = np.column_stack([0.9 * window.target, 0.1 * window.target])
+        return replace(window, groups={"low": halves[:, :0], "high": halves})
+
+    return replace(examples, windows=list(map(split, examples.windows)), span=split(examples.span)), list(
+        map(split, windows)
+    )
+
+
+def _fusion(plugin: stages.Fusion, case: str) -> Trial:
+    examples, windows = _examples(baseline("ar").model_copy(update={"fusion": plugin}), case, signals=True)
+
+    def ask(state: State, window: Window) -> Window:
+        return contracts.fused(plugin.fuse(state, window), window, plugin.delay)
+
+    return Trial(examples, windows, lambda: plugin.fit(examples), ask)
+
+
+def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
+    examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
+
+    def ask(state: State, window: Window) -> Floats:
+        forecast = contracts.finite(plugin.predict(state, window), (HORIZON,))
+        if (parts := plugin.explain(state, window)) and not np.allclose(
+            window.target[-1] + sum(parts.values()), forecast
+        ):
+            raise ValueError("the parts from explain do not add up to the forecast's distance from the last value")
+        return forecast
+
+    return Trial(examples, windows, lambda: plugin.fit(examples), ask)
+
+
+BUILDERS: dict[str, Callable[[Any, str], Trial]] = dict(
+    zip(stages.KINDS, (_scorer, _aggregator, _decomposer, _regrouper, _splitter, _fusion, _forecaster), strict=True)
+)

@@ -1,0 +1,1 @@
+"""Forecasts from a saved model, morning after morning."""

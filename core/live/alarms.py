@@ -1,0 +1,119 @@
+"""What can be wrong with today's files, though each one reads well."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+
+import numpy as np
+import pandas as pd
+
+from freight.core.engine.calendar import Calendar
+from freight.core.engine.market import Market
+from freight.core.errors import InputError
+from freight.core.live.saved import Saved
+from freight.core.reading.data import Data
+from freight.core.reading.series import Series
+from freight.core.views import Days, Floats
+
+GRACE = {"daily": 0, "weekly": 6, "monthly": 15}  # days by which a value may be late
+
+
+class Trouble(IntEnum):
+    """The values are the exit codes. The highest wins."""
+
+    STALE_PRICES = 3
+    DEAD_NEWS = 4
+    REWRITTEN_HISTORY = 5
+    UNITS = 6
+
+
+@dataclass(frozen=True)
+class Alarm:
+    trouble: Trouble
+    message: str
+
+
+class UnitsError(InputError):
+    """No forecast is made from such data."""
+
+    exit_code = Trouble.UNITS
+
+
+def check_units(name: str, days: Days, values: Floats, known: Floats) -> None:
+    """Refuse values that leap from `known`, or among themselves, far beyond anything in it."""
+    known = known[np.isfinite(known)][-1000:]
+    series = np.append(known[-1:], values)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        before, now = (np.abs(np.log(own[1:] / own[:-1])) for own in (known, series))
+    leaps = np.isfinite(now) & (now > max(np.log(1.8), 2 * before[np.isfinite(before)].max(initial=0)))
+    if (known <= 0).any():  # Near zero a ratio says nothing.
+        leaps = np.abs(np.diff(series)) > 10 * (np.abs(np.diff(known)).max(initial=0) or np.inf)
+    if leaps.any():
+        row = int(leaps.argmax())
+        raise UnitsError(
+            f"{name} jumps from {series[row]:,.6g} to {series[row + 1]:,.6g} on {days[row]}, which looks like a change "
+            "of units. No forecast was made. Correct the file; if the move is real, run the spec again."
+        )
+
+
+def stale(series: Series, calendar: Calendar, today: np.datetime64) -> Iterator[Alarm]:
+    """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
+    spare = 2 if series.frequency == "daily" and not calendar.name else 0
+    due = calendar.after(series, len(series) - 1, spare + 1)
+    if due[-1] + GRACE[series.frequency] < today:
+        yield Alarm(
+            Trouble.STALE_PRICES,
+            f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}. "
+            "Update the file. If the market was closed, name its calendar or the closed days.",
+        )
+
+
+def dead_news(data: Data, market: Market) -> Iterator[Alarm]:
+    if data.news is None:
+        return
+    origin = market.target.closes[-1]
+    days = np.unique(data.news["day"].to_numpy("datetime64[D]"))
+    days = days[days <= origin]
+    gaps = np.diff(days[-250:]).astype(int)
+    usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 1
+    if not len(days) or (origin - days[-1]).astype(int) > usual + 2:
+        last = f"the last headline is from {days[-1]}" if len(days) else "there is no headline"
+        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: {last}, and the prices go on to {origin}. Update the news.")
+
+
+def rewritten(known: "pd.Series[float]", series: Series) -> Iterator[Alarm]:
+    """Values that the model or the ledger knew, and that today's file gives otherwise or not at all."""
+    now = pd.Series(series.values, index=series.dates)
+    both = pd.DataFrame({"then": known, "now": now}).sort_index()[
+        max(known.index[0], now.index[0]) : min(known.index[-1], now.index[-1])
+    ]
+    changed = both[~np.isclose(both["then"], both["now"], rtol=1e-6, atol=0)]
+    if changed.empty:
+        return
+    factor = (changed["now"] / changed["then"].replace(0, np.nan)).dropna()
+    if 2 * len(factor) > len(both) and not 2 / 3 < factor.median() < 1.5:
+        raise UnitsError(
+            f"{series.name} now gives its history {factor.median():.4g} times as large, which looks like a change of "
+            "units. No forecast was made. Correct the file, or run the spec again."
+        )
+    then, given = ("no value" if np.isnan(value) else f"{value:,.10g}" for value in changed.iloc[-1])
+    yield Alarm(
+        Trouble.REWRITTEN_HISTORY,
+        f"Rewritten history: {series.name} has changed on {len(changed):,} earlier dates; "
+        f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now. "
+        "To accept that, run the spec again.",
+    )
+
+
+def rewritten_signals(saved: Saved, market: Market) -> Iterator[Alarm]:
+    """The signals of the fit's last periods may have been waiting for their news."""
+    for name, signal in market.signals.items():
+        then = pd.Series(saved.signals[name], index=saved.target.dates).iloc[:-2]
+        both = pd.DataFrame({"then": then, "now": pd.Series(signal, index=market.target.dates)}).dropna()
+        # A late headline or two is usual. A file that has lost its past is not.
+        if len(both) and (both["then"] - both["now"]).abs().mean() > 0.1 * then.std() + 1e-9:
+            yield Alarm(
+                Trouble.REWRITTEN_HISTORY,
+                f'Rewritten history: the signal "{name}" has changed for periods that the model has seen. '
+                "Its file must keep its earlier rows. To accept it as it is, run the spec again.",
+            )

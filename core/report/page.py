@@ -1,0 +1,50 @@
+"""A report's parts, and the page that they make. Everything but a chart is escaped."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from html import escape
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Figure:
+    """A heading with any of a note, a chart, a table and plain text under it."""
+
+    title: str
+    note: str = ""
+    charts: Sequence[str] = ()  # SVG: for a column, and then for the page's whole width if it takes that
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+    text_columns: int = 1  # the first ones; the rest hold numbers
+    text: str = ""
+    wide: bool = False
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    subtitle: str
+    verdict: Sequence[str]
+    sections: dict[str, Sequence[Figure]]
+    warnings: Sequence[str] = ()
+    facts: dict[str, str] = field(default_factory=dict)  # the few numbers that lead the page
+
+
+@dataclass(frozen=True)
+class Report:
+    """A whole HTML page. A notebook shows it."""
+
+    html: str = field(repr=False)
+
+    @classmethod
+    def of(cls, page: Page) -> "Report":
+        from jinja2 import Environment, FileSystemLoader
+
+        templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+        return cls(templates.get_template("page.html").render(page=page))
+
+    def save(self, path: str | Path) -> None:
+        Path(path).write_text(self.html, "utf-8")
+
+    def _repr_html_(self) -> str:
+        return f'<iframe sandbox srcdoc="{escape(self.html)}" style="width:100%;height:900px;border:0"></iframe>'

@@ -1,0 +1,63 @@
+"""Where a table comes from: a file, several by a glob, a URL, or a DataFrame."""
+
+import hashlib
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any
+from urllib.parse import urlsplit
+
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+
+from freight.core.settings import beside_spec, expanded
+
+IN_MEMORY = "<DataFrame"
+
+
+@dataclass(frozen=True)
+class Location:
+    written: str  # A URL keeps its ${VAR}, so that a key in one is never saved.
+    content: bytes | None = field(default=None, repr=False)
+
+    @property
+    def is_url(self) -> bool:
+        return self.written.lower().startswith(("http://", "https://"))
+
+    @property
+    def name(self) -> str:
+        return Path(str(self)).name
+
+    def __str__(self) -> str:
+        """For messages and reports: a URL goes without its password and its query."""
+        if not self.is_url:
+            return self.written
+        parts = urlsplit(self.written)
+        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+
+
+def locate(given: Any, folder: Path) -> Location:
+    if isinstance(given, Location):
+        return given
+    if hasattr(given, "to_csv"):
+        frame = given.to_frame() if given.ndim == 1 else given
+        content = frame.to_csv(index=frame.index.dtype.kind != "i").encode()
+        return Location(f"{IN_MEMORY} {hashlib.sha256(content).hexdigest()[:12]}>", content)
+    if not isinstance(given, str | os.PathLike) or not (written := os.fspath(given)):
+        raise ValueError("write a path or a URL")
+    if (location := Location(written)).is_url:
+        urlsplit(expanded(written))
+    elif not written.startswith(IN_MEMORY):
+        location = Location(str(beside_spec(written, folder)))
+    return location
+
+
+def _validate(given: Any, info: ValidationInfo) -> Location:
+    return locate(given, (info.context or {}).get("folder", Path()))
+
+
+Located = Annotated[
+    Location,
+    PlainValidator(_validate),
+    PlainSerializer(lambda location: location.written),
+    WithJsonSchema({"type": "string"}),
+]

@@ -1,0 +1,44 @@
+import pytest
+from strangers import Careless, Centring, Linear
+from tiny import QUICK, tiny_models
+
+from freight.core.kit.check import check_plugin
+from freight.core.registry import entries
+
+
+@pytest.mark.parametrize("name", [entry.name for entry in entries()])
+def test_every_built_in_passes(name):
+    tiny_models()
+    check_plugin(name, **QUICK.get(name, {}))
+
+
+def test_a_network_alone_makes_a_plugin_that_passes(offer):
+    offer("linear", Linear)
+    check_plugin("linear", epochs=1)
+
+
+@pytest.mark.parametrize(
+    ("fault", "reason"),
+    [
+        ("write", "unchanged inputs: it changes its input"),
+        ("pop", "unchanged inputs: it changes its input"),
+        ("shape", "shapes and finite values: ValueError: it returned the shape (4,) instead of (3,)"),
+        ("global seed", "no global random state: it seeds or draws"),
+        ("memory", "no memory between calls: it remembers earlier calls"),
+        ("no seed", "the same result from the same seed: two fits"),
+        ("pickle", "state survives saving: its state does not"),
+        ("outside the state", "state survives saving: its answer changes"),
+        ("log", "short, constant, negative and empty input: on constant input"),
+    ],
+)
+def test_a_careless_plugin_fails_for_the_right_reason(freight, offer, fault, reason):
+    offer("careless", Careless)
+    result = freight("plugins", "check", "careless", "--set", f"fault={fault}")
+    assert result.exit_code == 1
+    assert f"FAILED  {reason}" in result.stdout
+
+
+def test_a_scorer_that_looks_at_other_texts_fails_the_pytest_helper(offer):
+    offer("centring", Centring)
+    with pytest.raises(AssertionError, match=r"no look-ahead.*Score each on its own"):
+        check_plugin("centring")
