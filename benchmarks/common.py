@@ -2,10 +2,13 @@
 
 import os
 import subprocess
+import sys
+import tempfile
 import venv
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from time import perf_counter
+from typing import NamedTuple
 
 from freight.core.reading.prices import read_prices
 from freight.core.reading.series import Series
@@ -13,7 +16,7 @@ from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-PEERS = ("statsforecast==2.1.1", "fast-vmdpy==0.1.0")
+PEERS = ("statsforecast==2.1.1", "fast-vmdpy==0.1.0", "numba")
 OUT = Path("runs/benchmarks")
 
 
@@ -45,6 +48,28 @@ def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], fl
         work()
         times.append(clock() - start)
     return min(times)
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float  # at the peak
+
+
+def measured(*arguments: object, **environment: str) -> Measured:
+    start = perf_counter()
+    with tempfile.TemporaryFile() as output:
+        process = subprocess.Popen(
+            list(map(str, arguments)), stdout=output, stderr=output, env=os.environ | environment
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            output.seek(0)
+            raise SystemExit(output.read().decode()[-2000:])
+    return Measured(perf_counter() - start, usage.ru_maxrss / 1024)
+
+
+def command(*arguments: object, **environment: str) -> Measured:
+    return measured(Path(sys.executable).with_name("freight"), *arguments, **environment)
 
 
 def show(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

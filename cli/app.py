@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from freight import __version__
-from freight.cli import ablate, audit, demo, forecast, init, inspect, plugins, run, schema, text
+from freight.cli import ablate, audit, cache, demo, forecast, init, inspect, plugins, run, schema, text
 
 app = typer.Typer(
     help="Forecast freight indices and commodity prices from their history and the news.",
@@ -38,5 +38,6 @@ app.command()(forecast.forecast)
 app.command()(ablate.ablate)
 app.command()(audit.audit)
 app.command()(schema.schema)
+app.command()(cache.cache)
 app.add_typer(text.app, name="text")
 app.add_typer(plugins.app, name="plugins")

@@ -28,15 +28,22 @@ data:
   news: headlines.csv
 model:
   scorer: lexicon
-  aggregators: [{use: csi, window: 7, decay: 0.1}]
+  aggregators: [{use: csi, window: 3, decay: 0.3}]
   decomposer: {use: vmd, modes: 6, window: 128}
   regrouper: {use: fcm, clusters: 4}
   splitter: sample-entropy
   fusion: gate
-  forecaster: {use: dual-gated, relative: true, epochs: 12, batch_size: 32, learning_rate: 0.003}
+  forecaster:                  # smaller than the paper's, to be done within a minute
+    use: dual-gated
+    relative: true
+    units: 24
+    decoder_units: 32
+    epochs: 15
+    batch_size: 64
+    learning_rate: 0.01
 backtest:
   horizon: 14
-  test: 0.25
+  test: 0.3
 seed: 0
 ablation:                      # for `freight ablate`
   seeds: [0, 1, 2]
@@ -46,14 +53,14 @@ ablation:                      # for `freight ablate`
 """
 
 
-def simulate(periods: int = 1600, headlines_a_day: float = 6, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+def simulate(periods: int = 2000, headlines_a_day: float = 6, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Prices on weekdays, and headlines."""
     random = np.random.default_rng(seed)
     days = pd.bdate_range(end="2024-12-20", periods=periods)
-    pressure = lfilter([np.sqrt(1 - 0.7**2)], [1, -0.7], random.normal(size=periods + LEAD))
-    shocks = 0.008 * pressure[:-LEAD] + random.normal(0, 0.008, periods)
+    pressure = lfilter([np.sqrt(1 - 0.8**2)], [1, -0.8], random.normal(size=periods + LEAD))
+    shocks = 0.007 * pressure[:-LEAD] + random.normal(0, 0.005, periods)
     trend, season = np.linspace(0, 0.4, periods), 0.08 * np.sin(2 * np.pi * days.day_of_year / 365.25)
-    price = 1500 * np.exp(trend + season + lfilter([1], [1, -0.99], shocks))
+    price = 1500 * np.exp(trend + season + lfilter([1], [1, -0.995], shocks))
 
     day = np.repeat(np.arange(periods), random.poisson(headlines_a_day, periods))
     mood = np.digitize(pressure[LEAD:][day] + random.normal(0, 0.8, len(day)), [-0.4, 0.4])

@@ -12,7 +12,7 @@ import pandas as pd
 from freight.core.errors import InputError
 from freight.core.live.forecast import Forecast, forecast
 from freight.core.report.page import Report
-from freight.core.storage.folder import read_csv
+from freight.core.storage.folder import read_csv, recover
 from freight.core.storage.model import check_format
 
 TABLES = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
@@ -47,6 +47,7 @@ class Run:
 
 
 def load_run(folder: Path) -> Run:
+    recover(folder)
     try:
         record = json.loads((folder / "run.json").read_bytes())
         check_format(folder / "run.json", record["format"])

@@ -6,12 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from filelock import FileLock
 
 from freight.core.errors import InputError
 from freight.core.numerals import decimals_for, number
 from freight.core.reading.series import Series, month_ends
-from freight.core.storage.folder import csv_text
+from freight.core.storage.folder import csv_text, locked
 
 NAME = "ledger.csv"
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
@@ -21,7 +20,7 @@ COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
 def read_ledger(folder: Path) -> pd.DataFrame:
     path = folder / NAME
     try:
-        ledger = pd.read_csv(path, float_precision="round_trip") if path.exists() else pd.DataFrame(columns=COLUMNS)
+        ledger = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=COLUMNS)
         if list(ledger) != COLUMNS or ledger[["origin", "date", *NUMBERS]].isna().any(axis=None):
             raise ValueError("columns or cells are missing")
         days = {name: pd.to_datetime(ledger[name], format="%Y-%m-%d") for name in ("origin", "date")}
@@ -36,7 +35,7 @@ def enter(folder: Path, rows: pd.DataFrame, latest: float, fitted: str) -> str:
     path, origin = folder / NAME, rows["origin"].iloc[0]
     entry = rows.assign(latest=latest, fitted=fitted, made=dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%MZ"))
     try:
-        with FileLock(folder / f".{NAME}.lock"):
+        with locked(folder):
             ledger = read_ledger(folder)
             if (same := ledger[ledger["origin"] == origin]).size:
                 alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)

@@ -15,6 +15,7 @@ from freight.core.reading.series import Series
 from freight.core.registry import create
 from freight.core.spec.file import SpecFile
 from freight.core.stages import Decomposer
+from freight.core.storage.folder import recover
 from freight.core.storage.model import load_part, save_part
 from freight.core.storage.record import resolved
 from freight.core.views import Floats
@@ -55,6 +56,7 @@ def save_model(
 
 
 def load_model(folder: Path) -> Saved:
+    recover(folder)
     state = load_part(folder, "model")
     spec, target = state["spec"], state["target"]
     # The scorer is saved apart, trained, and the labels have done their work.

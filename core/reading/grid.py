@@ -116,10 +116,12 @@ def _workbook(content: bytes, source: FileSource) -> Grid:
                 )
         else:
             visible = (sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible)
-            names = [name for name in visible if book.get_sheet_by_name(name).width > 1]
+            names = [name for name in visible if book.get_sheet_by_name(name, load_merged_cells=False).width > 1]
             if len(names) > 1:
                 raise InputError(f"{source.path} has several sheets. Set `sheet` to one of: {', '.join(names)}.")
-        rows = book.get_sheet_by_name(names[0]).to_python(skip_empty_area=False) if names else []
+        rows = (
+            book.get_sheet_by_name(names[0], load_merged_cells=False).to_python(skip_empty_area=False) if names else []
+        )
     except (CalamineError, zipfile.BadZipFile, OSError, EOFError, zlib.error, RuntimeError, ValueError) as error:
         raise InputError(f"{source.path} is not a workbook that can be read: {error}.") from error
     return Grid(_kept(enumerate(rows, start=1), source), True, names[0] if names else None)

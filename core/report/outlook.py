@@ -1,12 +1,11 @@
 """What the reports of a run and of a live forecast share: the forecast, the news, and how it was made."""
 
-import io
+import json
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from ruamel.yaml import YAML
 
 from freight import __version__
 from freight.core.engine.market import Market
@@ -17,7 +16,7 @@ from freight.core.report.page import Figure
 from freight.core.spec.keys import Spec
 
 BANDS = ("forecast", "80% interval", "95% interval")
-MOVES = 8  # headlines shown
+MOVES = 4  # headlines shown for each direction
 
 
 def dated(target: Series) -> "pd.Series[float]":
@@ -53,15 +52,16 @@ def forecast_figures(target: Series, rows: pd.DataFrame, averages: pd.DataFrame,
     note = "The outcome should fall in the dark band four times in five, and in the light one nineteen times in twenty."
     figures = [
         Figure("The periods ahead", note, charts.chart(charts.fan(history, rows), wide=True, height=3.3)),
-        Figure("By date", header=("date", *BANDS), rows=next_table(rows)),
     ]
+    aside = []
     if not parts.empty and len(moved := parts.iloc[-1, 2:].astype(float).loc[lambda part: part != 0]):
         decimals = decimals_for(rows["forecast"].abs().max())
         cells = [
             [str(name), f"{part:+z,.{decimals}f}"] for name, part in moved.sort_values(key=abs, ascending=False).items()
         ]
         note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
-        figures.append(Figure("What moves it", note, header=("part", "adds"), rows=cells))
+        aside = [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
+    figures += [Figure("By date", header=("date", *BANDS), rows=next_table(rows), wide=not aside), *aside]
     if not averages.empty:
         note = "Of the values already in, and the forecasts for the rest of the month."
         figures.append(
@@ -86,11 +86,8 @@ def news_figures(spec: Spec, market: Market, headlines: pd.DataFrame) -> list[Fi
             period=periods, move=move, push=np.sign(move) * headlines["score"], size=np.abs(move)
         )
         # In each period, the headline that pushed hardest the way the index went.
-        top = (
-            candidates.query("push > 0")
-            .sort_values(["size", "push"], ascending=False)
-            .drop_duplicates("period")[:MOVES]
-        )
+        pushing = candidates.query("push > 0").sort_values(["size", "push"], ascending=False).drop_duplicates("period")
+        top = pushing.groupby(pushing["move"] > 0).head(MOVES)
         marks = signals[index].reindex(target.dates[top["period"]])
         rows = [
             [str(target.dates[row["period"]]), row["written"][:300], f"{row['score']:+.2f}", f"{row['move']:+.2f}"]
@@ -112,12 +109,21 @@ def making_figures(spec: Spec, rows: dict[str, str]) -> list[Figure]:
     data = spec.data
     sources = {"Prices": data.target, "News": data.news, "Labels": data.labels, **data.covariates}
     files = {name: source.path.name for name, source in sources.items() if source}
-    settings = _shown(spec.model_dump(mode="json", include={"model", "backtest", "seed"}, exclude_none=True))
-    writer, text = YAML(), io.StringIO()
-    writer.default_flow_style = None
-    writer.dump(settings, text)
-    table = {**files, **rows, "Made with": f"freight {__version__}"}
-    return [Figure("Data", rows=list(table.items()), text_columns=2), Figure("Settings", text=text.getvalue())]
+    settings = _shown(spec.model.model_dump(mode="json", exclude_none=True))
+    stages = [
+        (kind, own) for kind, given in settings.items() for own in (given if isinstance(given, list) else [given])
+    ]
+    table = {**files, **rows, "Seed": str(spec.seed), "Made with": f"freight {__version__}"}
+    return [
+        Figure("Data", rows=list(table.items()), text_columns=2),
+        Figure("Stages", rows=[[kind, _in_words(own)] for kind, own in stages], text_columns=2),
+    ]
+
+
+def _in_words(settings: dict[str, Any]) -> str:
+    values = {key: json.dumps(value, ensure_ascii=False).replace('"', "") for key, value in settings.items()}
+    name, rest = values.pop("use", "saved"), ", ".join(f"{key} {value}" for key, value in values.items())
+    return f"{name}: {rest}" if rest else name
 
 
 def _shown(value: Any) -> Any:

@@ -80,7 +80,7 @@ def _backtest(study: Study, forecasts: pd.DataFrame, metrics: pd.DataFrame) -> l
                     row["model"],
                     *(number(row[key], decimals_for(means["rmse"].max())) for key in ("rmse", "mae")),
                     number(row["u"]),
-                    f"{row['mda']:.0%}",
+                    "" if row["model"] == "naive" else f"{row['mda']:.0%}",
                 ]
                 for _, row in means.iterrows()
             ],

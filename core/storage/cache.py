@@ -5,10 +5,11 @@ import json
 import os
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal, get_args
 from uuid import uuid4
 
 from platformdirs import user_cache_path
@@ -16,14 +17,44 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from freight.core.contracts import blaming
+from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.stages import Plugin
 from freight.core.storage.state import put_together, take_apart
 from freight.core.views import State
 
+Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
+KINDS = get_args(Kind)
+
 
 def cache_folder() -> Path:
     return Path(os.environ.get("FREIGHT_CACHE") or user_cache_path("freight"))
+
+
+def limit() -> float:
+    """In bytes."""
+    try:
+        return float(os.environ.get("FREIGHT_CACHE_GB") or 5) * 10**9
+    except ValueError:
+        raise InputError("FREIGHT_CACHE_GB must be a number of gigabytes, such as 5.") from None
+
+
+def trim(size: float) -> int:
+    """Delete the entries that were used longest ago until the rest fit the size, and return their bytes.
+
+    Only files that are named like entries count: the folder may hold a user's own.
+    """
+    found = []
+    for path in (path for kind in KINDS for path in (cache_folder() / kind).rglob(f"{'[0-9a-f]' * 32}.safetensors")):
+        with suppress(OSError):  # Another run may be trimming too.
+            found.append((path.stat().st_mtime, path.stat().st_size, path))
+    total = sum(own for _, own, _ in found)
+    for _, own, path in sorted(found):
+        if total > size:
+            with suppress(OSError):
+                path.unlink()
+                total -= own
+    return total
 
 
 def digest(*parts: Any) -> str:
@@ -77,7 +108,7 @@ def _source(file: Path) -> str:
     return total.hexdigest()
 
 
-def entry(kind: str, *parts: Any) -> Path:
+def entry(kind: Kind, *parts: Any) -> Path:
     """Where the result that depends on these parts is kept."""
     return cache_folder() / kind / f"{digest(*parts)}.safetensors"
 
@@ -95,9 +126,13 @@ def load(path: Path) -> State | None:
             notes = file.metadata()
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
         state: State = put_together(json.loads(notes["outline"]), arrays)
-        return state if digest(state) == notes["digest"] else None
+        if digest(state) != notes["digest"]:
+            return None
     except (OSError, SafetensorError, ValueError, KeyError, TypeError):
         return None
+    with suppress(OSError):
+        os.utime(path)  # so that it is trimmed last
+    return state
 
 
 def store(path: Path, state: State) -> None:
@@ -109,5 +144,7 @@ def store(path: Path, state: State) -> None:
             draft = Path(scratch, path.name)
             save_file(arrays, draft, {"outline": json.dumps(outline), "digest": digest(state)})
             draft.replace(path)
+        if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):  # Small ones add up slowly.
+            trim(limit())
     except (OSError, SafetensorError):
-        notice(f"Nothing could be kept in {path.parent}, so this work will be repeated next time.")
+        notice(f"The cache in {cache_folder()} cannot be written, so this work will be repeated next time.")

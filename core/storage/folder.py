@@ -5,12 +5,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pandas as pd
+from filelock import BaseFileLock, FileLock
+from safetensors import SafetensorError
 
 from freight.core.errors import InputError
 
@@ -19,26 +20,27 @@ MANIFEST = ".freight.json"  # which command made the folder from which file, and
 
 
 def output_folder(out: Path | None, name: str, command: str, source: Path) -> Path:
-    """`out`, or else runs/NAME unless that holds the results of another file of the same name."""
+    """`out`, or else runs/NAME unless that holds the results of another file of the same name.
+
+    It refuses, before any work, a folder that this command may not replace.
+    """
     folder = out or Path("runs", name)
-    if check_free(folder, command) and not out:
-        earlier = json.loads((folder / MANIFEST).read_bytes()).get("source", "")
-        if (other := (folder / earlier).resolve()).is_file() and other != source.resolve():
+    if Path.cwd().is_relative_to(folder.resolve()):
+        raise InputError(f"{folder} would be replaced as a whole, and you are in it. Name another folder with --out.")
+    parent = next(parent for parent in folder.resolve().parents if parent.exists())
+    if not (parent.is_dir() and os.access(parent, os.W_OK)):
+        raise InputError(f"Cannot write in {parent}. Name another folder with --out.")
+    recover(folder)
+    if _own_files(folder, command) and not out:
+        other = (folder / json.loads((folder / MANIFEST).read_bytes())["source"]).resolve()
+        if other.is_file() and other != source.resolve():
             raise InputError(f"{folder} holds the results of {other}. Give this one another `name`, or use --out.")
     return folder
 
 
-def check_free(folder: Path, command: str) -> set[str]:
-    """Refuse a folder that this command may not replace. Returns the files that it made there before."""
-    folder = folder.resolve()
-    if Path.cwd().is_relative_to(folder):
-        raise InputError(f"{folder} would be replaced as a whole, and you are in it. Name another folder with --out.")
+def _own_files(folder: Path, command: str) -> set[str]:
+    """Those that the command made there before."""
     try:
-        if _previous(folder).exists() and not folder.exists():  # Killed between the two renames below.
-            _previous(folder).rename(folder)
-        parent = next(parent for parent in folder.parents if parent.exists())
-        if not (parent.is_dir() and os.access(parent, os.W_OK)):
-            raise InputError(f"Cannot write in {parent}. Name another folder with --out.")
         if not folder.exists() or not any(folder.iterdir()):
             return set()
         manifest = json.loads((folder / MANIFEST).read_bytes())
@@ -53,26 +55,49 @@ def check_free(folder: Path, command: str) -> set[str]:
 def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]:
     """A draft that takes the folder's place if the block ends well. Files added to the old one stay."""
     folder = folder.resolve()
+    draft = folder.with_name(f".{folder.name}.draft")  # A fixed name: what a killed run left goes with the next.
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=folder.parent, prefix=f".{folder.name}.draft-") as scratch:
-            draft = Path(scratch, folder.name)
-            draft.mkdir()
-            yield draft
-            files = sorted(_files(draft))
-            manifest = {"command": command, "source": os.path.relpath(source.resolve(), folder), "files": files}
-            (draft / MANIFEST).write_text(json.dumps(manifest), "utf-8")
-            for name in _files(folder) - check_free(folder, command):
-                kept = draft / (f"{name}.kept" if name in files else name)
-                kept.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(folder / name, kept, follow_symlinks=False)
-            shutil.rmtree(_previous(folder), ignore_errors=True)
-            if folder.exists():
-                folder.rename(_previous(folder))
-            draft.rename(folder)
-            shutil.rmtree(_previous(folder), ignore_errors=True)
-    except OSError as error:
-        raise InputError(f"Could not write {folder}: {error.strerror}. What was there is unchanged.") from error
+        with locked(folder):
+            try:
+                shutil.rmtree(draft, ignore_errors=True)
+                draft.mkdir()
+                yield draft
+                _replace(folder, draft, command, source)
+            finally:
+                shutil.rmtree(draft, ignore_errors=True)
+    except (OSError, SafetensorError) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(f"Could not write {folder}: {reason}. What was there is unchanged.") from error
+
+
+def locked(folder: Path) -> BaseFileLock:
+    """One writer at a time. The lock lies beside the folder, which may be replaced."""
+    folder = folder.resolve()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(folder.with_name(f".{folder.name}.lock"))
+
+
+def recover(folder: Path) -> None:
+    """Put back a folder whose replacement was killed between its two renames."""
+    folder = folder.resolve()
+    if folder.name and _previous(folder).exists() and not folder.exists():
+        with locked(folder), suppress(FileNotFoundError):
+            _previous(folder).rename(folder)
+
+
+def _replace(folder: Path, draft: Path, command: str, source: Path) -> None:
+    files = sorted(_files(draft))
+    manifest = {"command": command, "source": os.path.relpath(source.resolve(), folder), "files": files}
+    (draft / MANIFEST).write_text(json.dumps(manifest), "utf-8")
+    for name in _files(folder) - _own_files(folder, command):
+        kept = draft / (f"{name}.kept" if name in files else name)
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy2(folder / name, kept, follow_symlinks=False)
+    if folder.exists():
+        shutil.rmtree(_previous(folder), ignore_errors=True)
+        folder.rename(_previous(folder))
+    draft.rename(folder)
+    shutil.rmtree(_previous(folder), ignore_errors=True)
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -91,9 +116,7 @@ def write_csv(path: Path, table: pd.DataFrame) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table as `write_csv` was given it."""
-    table = pd.read_csv(
-        path, float_precision="round_trip", keep_default_na=False, na_values="", dtype={"model": str, "modes": str}
-    )
+    table = pd.read_csv(path, keep_default_na=False, na_values="", dtype={"model": str, "modes": str})
     texts = {name: table[name].str.replace(GUARDED, "", regex=True) for name in table.select_dtypes("string")}
     days = {name: pd.to_datetime(table[name]) for name in ("origin", "date") if name in table}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))

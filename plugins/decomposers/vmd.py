@@ -4,6 +4,7 @@ VMD mirrors its input. The Fourier transform of a mirrored signal is its DCT-II,
 real Wiener filter never touches, so the iteration needs only n real numbers for each mode.
 """
 
+from contextlib import suppress
 from functools import cache
 
 import numpy as np
@@ -33,7 +34,7 @@ def _nyquist_wave(n: int) -> Floats:
     return np.resize(np.array([-1, 1]) * np.cos(np.pi / (2 * n)) / (2 * n), n)
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
+@njit(nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, iterations: int) -> tuple[Floats, Floats]:
     n = len(residual)
     frequencies = np.arange(n) / (2 * n)
@@ -59,3 +60,7 @@ def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, itera
         if change < tolerance:
             break
     return spectra, centres
+
+
+with suppress(RuntimeError):  # With nowhere to keep the compiled kernel, each process compiles it.
+    _iterate.enable_caching()

@@ -120,7 +120,12 @@ def test_a_file_with_only_the_latest_prices_is_enough():
     [
         (lambda: None, 0, "", True),
         (lambda: write_prices(PRICES[:310]), 3, "Stale prices", True),
-        (lambda: write_news(DATES[:305]), 4, "Dead news feed", False),
+        (
+            lambda: write_news(DATES).query("date < '2021-03-02'").to_csv("news.csv", index=False),
+            4,
+            "Dead news feed",
+            False,
+        ),
         (lambda: write_prices(PRICES + (np.arange(330) == 50)), 5, "changed on 1 earlier dates; 2020-03-11", False),
         (lambda: write_news(DATES[295:]), 5, 'the signal "csi" has changed', False),
         (lambda: write_prices(PRICES * np.where(np.arange(330) > 315, 100, 1)), 6, "change of units", False),

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from freight.core import InputError
-from freight.core.storage.folder import check_free, csv_text, output_folder, writing
+from freight.core.storage.folder import csv_text, output_folder, writing
 
 OUT = Path("out")
 
@@ -31,13 +31,13 @@ def test_a_failure_leaves_the_earlier_run_and_no_draft():
     with pytest.raises(TypeError):
         write(a="new", b=None)
     assert contents() == {"a": "old"}
-    assert list(Path().iterdir()) == [OUT]
+    assert [path for path in Path().iterdir() if path.is_dir()] == [OUT]
 
 
 def test_a_folder_that_another_made_is_refused():
     write(a="old")
     with pytest.raises(InputError, match="did not make it"):
-        check_free(OUT, "ablate")
+        output_folder(OUT, "", "ablate", Path())
     (OUT / ".freight.json").unlink()
     with pytest.raises(InputError, match="did not make it"):
         write(a="new")
@@ -46,7 +46,7 @@ def test_a_folder_that_another_made_is_refused():
 
 def test_the_working_folder_is_refused():
     with pytest.raises(InputError, match="you are in it"):
-        check_free(Path(), "run")
+        output_folder(Path(), "", "run", Path())
 
 
 def test_another_spec_of_the_same_name_does_not_replace_a_run():
@@ -62,3 +62,10 @@ def test_another_spec_of_the_same_name_does_not_replace_a_run():
 def test_text_that_a_spreadsheet_would_run_stays_text():
     table = pd.DataFrame({"text": ["=cmd|x", "up"], "score": [-0.5, None], "@name": 1})
     assert csv_text(table) == "text,score,'@name\n'=cmd|x,-0.5,1\nup,,1\n"
+
+
+def test_a_folder_comes_back_after_a_kill_between_its_two_renames():
+    write(a="old")
+    OUT.rename(".out.previous")
+    output_folder(OUT, "", "run", Path())
+    assert contents() == {"a": "old"}

@@ -1,0 +1,29 @@
+"""Every speed figure, each a ratio within one run. Name some to run only those. It wants two idle cores."""
+
+import os
+import sys
+import tempfile
+
+import speed_commands
+import speed_stages
+
+MEASURES = {
+    "vmd": speed_stages.vmd,
+    "transformer": speed_stages.transformer,
+    "memory": speed_stages.scoring_memory,
+    "wmvfts": speed_stages.wmvfts,
+    "epoch": speed_stages.epoch,
+    "help": speed_commands.start_up,
+    "morning": speed_commands.morning,
+    "jobs": speed_commands.jobs,
+    "whole": speed_commands.whole_run,
+    "scale": speed_commands.scale,
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(MEASURES):
+        raise SystemExit(f"There is no measure {unknown.pop()}. Choose from: {', '.join(MEASURES)}.")
+    for name in sys.argv[1:] or MEASURES:
+        with tempfile.TemporaryDirectory() as cache:
+            os.environ["FREIGHT_CACHE"] = cache
+            MEASURES[name]()

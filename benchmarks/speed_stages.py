@@ -1,0 +1,165 @@
+"""Single stages beside their peers."""
+
+import subprocess
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+from time import process_time
+
+import numpy as np
+import pandas as pd
+from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
+
+from freight.core.engine.market import scores_for
+from freight.core.engine.modes import decompose_windows
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.study import open_study
+from freight.core.reading.data import read_data
+from freight.core.spec.file import read_spec
+
+CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+ITERATIONS = 499  # vmdpy's most, which a tolerance of 0 makes it run
+
+
+def vmd() -> None:
+    """On rolling windows of the BDI. The slow peers get an even sample of them."""
+    from numba import njit
+    from vmdpy import VMD
+
+    from freight.plugins.decomposers.vmd import Vmd
+
+    @njit(fastmath=True, error_model="numpy")
+    def divide(values: np.ndarray, divisors: np.ndarray, times: int) -> None:
+        for _ in range(times):
+            for i in range(len(values)):
+                values[i] = divisors[i] / values[i]
+
+    bdi, rows = prices("bdi"), []
+    for length in (256, 512):
+        series = replace(bdi, dates=bdi.dates[-2000 - length + 1 :], values=bdi.values[-2000 - length + 1 :])
+        windows = np.lib.stride_tricks.sliding_window_view(series.values, length)[::100]
+        centred = windows - windows.mean(axis=1, keepdims=True)
+        ours = Vmd(window=length, tolerance=0, iterations=ITERATIONS)
+        one, two = (seconds(lambda: decompose_windows(ours, series, threads), 3) / 2000 for threads in (1, 2))  # noqa: B023
+        reference = seconds(lambda: [VMD(values, 1000, 0, 6, False, 1, 0) for values in centred]) / len(centred)  # noqa: B023
+        with tempfile.TemporaryDirectory() as folder:
+            np.save(path := Path(folder, "windows.npy"), centred)
+            peer = float(subprocess.check_output([peer_python(), ROOT / "benchmarks/peer_fast_vmdpy.py", path]))
+        # vmdpy returns its last iteration but one, and leaves the mean to us.
+        modes, _, centres = VMD(centred[0], 1000, 0, 6, False, 1, 0)
+        same = ours.model_copy(update={"iterations": ITERATIONS - 1}).decompose(centred[0])
+        gap = np.abs(same - modes[centres[-1].argsort()]).max() / centred[0].std()
+        bound = seconds(lambda: divide(np.ones(length), np.full(length, 2.0), 6 * ITERATIONS), 20)  # noqa: B023
+        ratios = (reference / one, peer / one, one / two, one / bound)
+        rows.append([length, f"{one * 1000:.2f}", *(f"{ratio:.2f}" for ratio in ratios), f"{gap:.0e}"])
+    header = ["window", "ms", "× vmdpy", "× fast-vmdpy", "two cores", "over the divisions alone", "largest gap in sd"]
+    show(f"Rolling VMD, 6 modes, {ITERATIONS} iterations", header, rows)
+
+
+def transformer() -> None:
+    """Processor time on one thread, with both models loaded."""
+    import torch
+    from transformers import pipeline
+
+    from freight.plugins.scorers.transformer import Transformer
+
+    torch.set_num_threads(1)
+    texts = list(pd.read_csv(data("news/shipping.csv"))["text"].sample(1024, random_state=0))
+    ours, theirs, found = (
+        Transformer(model=CLASSIFIER).bind({}),
+        pipeline("text-classification", CLASSIFIER, top_k=None),
+        {},
+    )
+    our_time = seconds(lambda: found.update(ours=ours(texts)), clock=process_time)
+    their_time = seconds(lambda: found.update(theirs=theirs(texts, batch_size=32)), clock=process_time)
+    expected = [
+        sum(item["score"] * (1 if item["label"] == "POSITIVE" else -1) for item in own) for own in found["theirs"]
+    ]
+    row = [
+        len(texts),
+        f"{len(texts) / our_time:.0f}",
+        f"{their_time / our_time:.2f}",
+        f"{np.abs(found['ours'] - expected).max():.0e}",
+    ]
+    show("transformer", ["headlines", "a second", "× the pipeline in batches of 32", "largest gap"], [row])
+
+
+def scoring_memory() -> None:
+    """`freight text score` on distinct headlines. The classifier keeps one of its layers, to be done in minutes."""
+    from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
+    texts, rows = pd.read_csv(data("news/shipping.csv"))["text"], []
+    with tempfile.TemporaryDirectory() as folder:
+        AutoModelForSequenceClassification.from_pretrained(CLASSIFIER, n_layers=1).save_pretrained(f"{folder}/model")
+        AutoTokenizer.from_pretrained(CLASSIFIER).save_pretrained(f"{folder}/model")
+        spec = f"data: {{target: {data('prices/bdi.csv')}, news: news.csv}}\n"
+        spec += "model: {scorer: {use: transformer, model: ./model}}"
+        Path(folder, "spec.yaml").write_text(spec)
+        for count in (5_000, 50_000):
+            drawn = texts.sample(count, replace=True, random_state=count)
+            news = pd.DataFrame({"date": "2010-01-04", "text": [f"{text} {place}" for place, text in enumerate(drawn)]})
+            news.to_csv(f"{folder}/news.csv", index=False)
+            rows.append([count, f"{command('text', 'score', f'{folder}/spec.yaml').megabytes:.0f}"])
+    show("Peak memory while scoring", ["headlines", "MB"], rows)
+
+
+def wmvfts() -> None:
+    """Fit on the BDI example's training span with two signals, and forecast one step from each later origin."""
+
+    def timed(forecaster: dict[str, str]) -> float:
+        model = {"scorer": "lexicon", "aggregators": ["hfwa", "count"], "forecaster": forecaster}
+        file = read_spec(EXAMPLES / "bdi-dual-gated.yaml").changed({"model": model, "backtest.horizon": 1}, "")
+        study = open_study(file, read_data)
+        pipeline, first = Pipeline.of(study, scores_for(study).scores), study.plan.origins[0]
+        fitted, plugin = pipeline.fit(first), study.spec.model.forecaster
+        examples, windows = (
+            pipeline.examples(first, fitted),
+            [pipeline.window(row, fitted) for row in study.plan.origins],
+        )
+        return seconds(lambda: found.append(list(map(plugin.bind(plugin.fit(examples)), windows))), 3, process_time)
+
+    found: list[list[np.ndarray]] = []
+    times = timed({"use": "wmvfts"}), timed({"use": "pyfts", "method": "wmvfts"})
+    gap = np.abs(np.divide(found[0], found[-1]) - 1).max()
+    show(
+        "wmvfts",
+        ["ms", "× the mended pyFTS", "largest relative gap"],
+        [[f"{times[0] * 1000:.0f}", f"{times[1] / times[0]:.1f}", f"{gap:.0e}"]],
+    )
+
+
+def epoch() -> None:
+    """The paper's network on 1,500 examples: the shared Lightning loop, and a bare loop with the same parts."""
+    import torch
+    from torch.utils.data import DataLoader, TensorDataset
+
+    from freight.plugins.forecasters.dual_gated import DualGated
+    from freight.plugins.forecasters.neural import Shape
+    from freight.plugins.training import train
+
+    torch.set_num_threads(1)
+    settings, loss = DualGated(epochs=4, patience=9), torch.nn.functional.mse_loss
+    parts = [TensorDataset(torch.randn(n, 14, 4), torch.randn(n, 14, 1), torch.randn(n, 14)) for n in (1500, 250)]
+    training, validation = DataLoader(parts[0], 16, shuffle=True), DataLoader(parts[1], 512)
+
+    def build() -> torch.nn.Module:
+        return settings.network(Shape(14, [2, 2], 1, 14))
+
+    def bare() -> None:
+        network = build()
+        optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0, fused=True)
+        for _ in range(settings.epochs):
+            for channels, signals, wanted in training:
+                optimizer.zero_grad()
+                loss(network(channels, signals), wanted).backward()
+                optimizer.step()
+            with torch.no_grad():
+                [loss(network(channels, signals), wanted) for channels, signals, wanted in validation]
+
+    works = (lambda: train(build, loss, training, validation, settings, 0, ""), bare)
+    ours, plain = np.min([[seconds(work, clock=process_time) for work in works] for _ in range(3)], axis=0)
+    show(
+        "A training epoch",
+        ["seconds", "over a bare loop's"],
+        [[f"{ours / settings.epochs:.2f}", f"{ours / plain:.3f}"]],
+    )

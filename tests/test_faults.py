@@ -1,0 +1,94 @@
+"""Commands are killed at seeded moments, and their disk fills. What was there stays whole."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from markets import walk, write_news, write_prices, write_spec
+
+import freight as api
+
+MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "forecaster": "ar"}
+COMMANDS = {
+    "run": ["run", "spec.yaml", "--out", "out"],
+    "ablate": ["ablate", "spec.yaml", "--out", "ablation"],
+    "forecast": ["forecast", "out", "--as-of", "2020-10-06"],
+}
+RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
+# Each child of this program runs the command. It is killed at its nth change to the disk, or may write n bytes a file.
+VICTIMS = """
+import os, resource, shutil, signal, sys, matplotlib.figure, freight.core.api, arch.bootstrap
+from freight.cli.app import app
+
+for fault in sys.stdin:
+    kind, left = fault.split()[0], int(fault.split()[1])
+    if child := os.fork():
+        print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
+        continue
+    def count(event, arguments):
+        global left
+        if event in ("os.rename", "os.mkdir", "os.remove") or (event == "open" and arguments[2] & os.O_WRONLY):
+            if not (left := left - 1):
+                os.kill(os.getpid(), signal.SIGKILL)
+    sys.stdout = sys.stderr = open(os.devnull, "w")
+    if kind == "kill":
+        sys.addaudithook(count)
+    else:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (left, left))
+    os._exit(app(sys.argv[1:], standalone_mode=False) or 0)
+"""
+
+
+@pytest.fixture
+def earlier(freight):
+    """A run, an ablation and a ledger from before the last five prices."""
+    write_news(write_prices(walk()))
+    write_prices(walk()[:195])
+    write_spec(MODEL, ablation={"grid": {"model.forecaster.lags": [1, 2]}})
+    for command in (COMMANDS["run"], COMMANDS["ablate"], ["forecast", "out", "--as-of", "2020-09-29"]):
+        assert freight(*command).exit_code == 0
+    write_prices(walk())
+    return Path("out/ledger.csv").read_bytes()
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the_same_numbers(freight, earlier, name):
+    faults = [
+        ("full", 300),
+        ("full", 6000),
+        *(("kill", moment) for moment in sorted(random.Random(name).sample(range(1, 26), 7))),
+    ]
+    codes = []
+    with subprocess.Popen([sys.executable, "-c", VICTIMS, *COMMANDS[name]], stdin=-1, stdout=-1, text=True) as victims:
+        for fault in faults:
+            print(*fault, file=victims.stdin, flush=True)
+            codes.append(int(victims.stdout.readline()))
+            assert len(api.load("out").next) == 3
+            assert Path("out/ledger.csv").read_bytes().startswith(earlier)
+            assert len(pd.read_csv("out/ledger.csv")) in (3, 6)
+    assert codes[:3] == [2, 2, -9]
+
+    assert freight(*COMMANDS[name]).exit_code == 0
+    survived = Path(RESULTS[name]).read_text()
+    assert not list(Path().rglob("*.draft"))
+    freight("cache", "--clear")
+    freight(*COMMANDS[name])
+    assert Path(RESULTS[name]).read_text() == survived
+
+
+def test_two_runs_share_one_cache_with_no_writable_home_and_nowhere_to_keep_the_kernel():
+    write_news(write_prices(walk()))
+    write_spec({**MODEL, "decomposer": {"use": "vmd", "window": 32}})
+    nowhere = {
+        "HOME": "/dev/null/home",
+        "NUMBA_CACHE_LOCATOR_CLASSES": "UserWideCacheLocator",
+        "XDG_CACHE_HOME": "/dev/null/cache",
+    }
+    command = [Path(sys.executable).with_name("freight"), "run", "spec.yaml", "--out"]
+    runs = [subprocess.Popen([*command, out], env=os.environ | nowhere) for out in "ab"]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert Path("a/forecasts.csv").read_text() == Path("b/forecasts.csv").read_text()
