@@ -43,7 +43,7 @@ model:
     learning_rate: 0.01
 backtest:
   horizon: 14
-  test: 0.3
+  test: 0.4
 seed: 0
 ablation:                      # for `freight ablate`
   seeds: [0, 1, 2]
@@ -53,13 +53,13 @@ ablation:                      # for `freight ablate`
 """
 
 
-def simulate(periods: int = 2000, headlines_a_day: float = 6, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
+def simulate(periods: int = 2400, headlines_a_day: float = 8, seed: int = 0) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Prices on weekdays, and headlines."""
     random = np.random.default_rng(seed)
     days = pd.bdate_range(end="2024-12-20", periods=periods)
     pressure = lfilter([np.sqrt(1 - 0.8**2)], [1, -0.8], random.normal(size=periods + LEAD))
-    shocks = 0.007 * pressure[:-LEAD] + random.normal(0, 0.005, periods)
-    trend, season = np.linspace(0, 0.4, periods), 0.08 * np.sin(2 * np.pi * days.day_of_year / 365.25)
+    shocks = 0.0035 * pressure[:-LEAD] + random.normal(0, 0.0025, periods)
+    trend, season = np.linspace(0, 0.3, periods), 0.03 * np.sin(2 * np.pi * days.day_of_year / 365.25)
     price = 1500 * np.exp(trend + season + lfilter([1], [1, -0.995], shocks))
 
     day = np.repeat(np.arange(periods), random.poisson(headlines_a_day, periods))

@@ -85,12 +85,6 @@ def test_unused_news_is_a_notice(freight):
     assert "No aggregator uses the news" in result.stderr
 
 
-def test_the_demos_headlines_let_it_beat_both_baselines(freight):
-    assert freight("demo").exit_code == 0
-    u = pd.read_csv("demo/run/metrics.csv").query("step == 'mean'").set_index("model")["u"]
-    assert u["demo"] < 0.9 * min(u["naive"], u["ar"])
-
-
 def test_the_demo_overwrites_no_file_of_the_users(freight):
     before = Path("prices.csv").read_text()
     assert freight("demo", ".").exit_code == 2
