@@ -1,5 +1,7 @@
 """Simulated inputs for the tests, written in the working folder."""
 
+import os
+import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +32,13 @@ IRON_ORE_SYSTEM = {
 
 def walk(periods=200, seed=0):
     return 100 * np.exp(np.random.default_rng(seed).normal(0, 0.01, periods).cumsum())
+
+
+def call(*command, **environment):
+    """Runs a program that must succeed, and returns what it printed."""
+    result = subprocess.run(list(map(str, command)), env=os.environ | environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
 
 
 def write_prices(values, name="prices.csv", start="2020-01-01", frequency="B"):

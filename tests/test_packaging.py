@@ -1,7 +1,6 @@
 """freight in a new environment outside the checkout. It borrows the libraries, but not freight, from this one."""
 
 import shutil
-import subprocess
 import sys
 import sysconfig
 import venv
@@ -9,13 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from markets import ROOT, walk, write_prices, write_spec
-
-
-def call(*command):
-    result = subprocess.run(list(map(str, command)), capture_output=True, text=True)
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+from markets import ROOT, call, walk, write_prices, write_spec
 
 
 @pytest.fixture

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -50,10 +51,10 @@ def read_dates(table: Table, cells: list[str], date_format: str | None) -> Days:
     if date_format:
         form = re.split(r"[T, ]*%[HI]", date_format)[0]
         readings = {form: _parsed(list(distinct), form)}
+    elif not np.isnat(iso := _parsed(list(distinct), "%Y-%m-%d")).any():
+        return iso[codes]
     else:
         written = _in_english([_plain(cell) for cell in distinct])
-        if not np.isnat(iso := _parsed(written, FORMATS[0])).any():
-            return iso[codes]
         fitting = [form for form in FORMATS if not np.isnat(_parsed(written[:20], form)).all()]
         readings = {form: _parsed(written, form) for form in fitting or FORMATS[:1]}
     whole = _likely({form: days for form, days in readings.items() if not np.isnat(days).any()})
@@ -106,7 +107,7 @@ def _unreadable(table: Table, cells: list[str], misfits: "np.typing.NDArray[np.b
 
 
 def _plain(cell: str) -> str:
-    return " ".join(TOKEN.findall(FILLER.sub(" ", cell.casefold())))
+    return " ".join(TOKEN.findall(FILLER.sub(" ", normalize("NFKC", cell).casefold())))
 
 
 def _in_english(written: list[str]) -> list[str]:

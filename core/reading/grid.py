@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from charset_normalizer import from_bytes
+from bs4.dammit import UnicodeDammit
 
 from freight.core.errors import InputError, suggest
 from freight.core.spec.sources import FileSource
@@ -39,8 +39,9 @@ def read_grid(content: bytes, source: FileSource) -> Grid:
         raise InputError(f"{source.path} is no workbook, so it has no sheets. Remove `sheet`.")
     if content.startswith(b"PAR1"):
         return Grid(_kept(enumerate(_parquet(content, source), start=1), source), True)
-    decoded = from_bytes(content, cp_isolation=[source.encoding] if source.encoding else None, threshold=1).best()
-    if decoded is None or "\0" in (text := str(decoded).lstrip("\ufeff")):
+    # It takes a byte-order mark or valid UTF-8 at its word, and only then asks charset-normalizer.
+    decoded = UnicodeDammit(content, [source.encoding] if source.encoding else [], user_encodings=["utf-8"])
+    if decoded.contains_replacement_characters or "\0" in (text := decoded.unicode_markup or ""):
         raise InputError(f"{source.path} is not CSV, Excel or Parquet. If it is text, set `encoding`.")
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")

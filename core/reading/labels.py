@@ -6,7 +6,7 @@ from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.reading import dates
 from freight.core.reading.news import TEXT_NAMES, read_texts
-from freight.core.reading.table import read_table, under_names
+from freight.core.reading.table import folded, read_table, under_names
 from freight.core.reading.times import Cutoff, read_instants
 from freight.core.spec.sources import LabelsSource
 from freight.core.views import CLASSES
@@ -25,15 +25,15 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
     names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
     table = read_table(source, under_names(names))
     texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
-    written = table.cells(table.require(source.label, LABEL_NAMES, "label"))
-    meanings = MEANINGS | {label.casefold(): CLASSES.index(meaning) for label, meaning in source.classes.items()}
+    written = [folded(cell).rstrip(".。") for cell in table.cells(table.require(source.label, LABEL_NAMES, "label"))]
+    meanings = MEANINGS | {folded(label): CLASSES.index(meaning) for label, meaning in source.classes.items()}
     for row, label in enumerate(written):
-        if label and label.casefold() not in meanings:
+        if label and label not in meanings:
             raise table.error(
                 row,
                 f'"{label:.40}" is not a label. Write negative, neutral or positive, or -1, 0 or 1, or set `classes`.',
             )
-    labels = pd.DataFrame({"text": texts, "class": [meanings.get(label.casefold(), -1) for label in written]})
+    labels = pd.DataFrame({"text": texts, "class": [meanings.get(label, -1) for label in written]})
     if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
         labels["day"] = cutoff.day_of(read_instants(table, column, source, cutoff.zone))
         labels = labels.sort_values("day", kind="stable")

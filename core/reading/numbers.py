@@ -1,6 +1,7 @@
 """A column of numbers. One decimal mark is decided for the whole column."""
 
 import re
+from unicodedata import normalize
 
 import numpy as np
 
@@ -21,7 +22,9 @@ def is_number(cell: str) -> bool:
 
 def _undecorated(cell: str) -> str:
     """Without a currency sign or spaces between thousands. Accountants write −5 as (5)."""
-    return re.sub(r"^\((.*)\)$", r"-\1", DECORATION.sub("", cell).strip()).replace("−", "-")
+    if cell.isascii() and cell.replace(".", "").isdigit():
+        return cell
+    return re.sub(r"^\((.*)\)$", r"-\1", DECORATION.sub("", normalize("NFKC", cell)).strip()).replace("−", "-")
 
 
 def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from freight.core.errors import InputError, suggest
 from freight.core.reading.fetch import fetch
@@ -102,4 +103,4 @@ def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list
 
 
 def folded(name: str) -> str:
-    return " ".join(name.replace("_", " ").casefold().split())
+    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())

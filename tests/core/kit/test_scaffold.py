@@ -1,13 +1,12 @@
 """Packages are installed by pip, like any stranger's, into a folder that only the commands here can see."""
 
-import os
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 import pandas as pd
-from markets import ROOT, walk, write_prices
+from markets import ROOT, call, walk, write_prices
 
 from freight.core.stages import KINDS
 
@@ -28,14 +27,7 @@ def install(*folders):
 
 
 def python(*arguments):
-    result = subprocess.run(
-        [sys.executable, *arguments],
-        env=os.environ | {"PYTHONPATH": str(Path("site").resolve())},
-        capture_output=True,
-        text=True,
-    )
-    assert result.returncode == 0, result.stdout + result.stderr
-    return result.stdout
+    return call(sys.executable, *arguments, PYTHONPATH=str(Path("site").resolve()))
 
 
 def commands(*lines):

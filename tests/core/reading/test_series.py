@@ -27,6 +27,7 @@ def read(content, **settings):
     "content",
     [
         CLEAN,
+        CLEAN.replace("1", "１"),
         CLEAN.removeprefix("date,value\n"),
         "Price,Close,Open\nTicker,X,X\nDate,,\n" + CLEAN.removeprefix("date,value\n").replace("\n", ",1\n"),
         ",date,bdi\n" + "".join(f"{row},{line}\n" for row, line in enumerate(CLEAN.splitlines()[1:])),

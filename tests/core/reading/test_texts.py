@@ -25,6 +25,10 @@ def test_headlines_come_oldest_first_and_empty_ones_are_counted(notices):
     assert notices == ["news.csv: left out 1 rows with an empty text."]
 
 
+def test_valid_utf_8_is_never_taken_for_another_encoding():
+    assert list(news("date,text\n" + "2024-01-01,靖斑痘杠\n" * 4)["text"]) == ["靖斑痘杠"] * 4
+
+
 def test_scores_made_elsewhere_are_mapped_from_their_range():
     content = "date,stars\n2024-01-01,1\n2024-01-02,4\n"
     assert list(news(content, score="stars", score_range=(1, 5))["score"]) == [-1, 0.5]
@@ -44,7 +48,10 @@ def test_news_that_would_be_misread_is_refused(rows, message):
         news("date,text\n" + rows)
 
 
-@pytest.mark.parametrize("labels", [("NEGATIVE", " Neutral", "positive"), (-1, 0, 1), ("利空", "中性", "正面")])
+@pytest.mark.parametrize(
+    "labels",
+    [("NEGATIVE", " Neutral", "positive"), (-1, 0, 1), ("Negative.", "０", "ｐｏｓ"), ("利空", "中性", "正面")],
+)
 def test_labels_as_people_write_them(labels):
     assert classes(*labels) == [0, 1, 2]
 
