@@ -166,7 +166,7 @@ def news_tables(jobs: int) -> None:
     for number, published in ((6, TABLE_6), (7, TABLE_7)):
         show(f"BDI, Table {number}: RMSE / MAE / R²", header, (row(name, name, own) for name, own in published.items()))
     rows = [
-        row(f"{horizon} steps, {name}", name, own, horizon)
+        row(f"horizon {horizon}, {name}", name, own, horizon)
         for horizon, pair in TABLE_8.items()
         for name, own in pair.items()
     ]

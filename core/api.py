@@ -44,5 +44,7 @@ def load(folder: Folder) -> Run:
 
 
 def _file(spec: SpecLike, changes: Mapping[str, Any] | None) -> SpecFile:
+    if not isinstance(spec, Mapping | str | os.PathLike):
+        raise InputError('A spec is a path or a dict, such as {"data": {"target": prices}}.')
     file = SpecFile(Path("spec"), dict(spec)) if isinstance(spec, Mapping) else read_spec(Path(spec))
     return file.changed(changes or {}, "--set")

@@ -1,6 +1,5 @@
 """Finds plugins by name, and imports one only when it is used."""
 
-import inspect
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -107,8 +106,10 @@ def find(stage: type[P], name: str) -> type[P]:
         found = resolve_name(entry.target)
     except Exception as error:
         raise ValueError(f'"{name}" from {entry.package} could not be imported: {error}') from error
-    if not (isinstance(found, type) and issubclass(found, stage)) or inspect.isabstract(found):
-        raise ValueError(f"{entry.target} from {entry.package} is not a complete {stage.__name__}")
+    if not (isinstance(found, type) and issubclass(found, stage)):
+        raise ValueError(f"{entry.target} from {entry.package} is no subclass of {stage.__name__}")
+    if missing := found.__abstractmethods__:
+        raise ValueError(f"{entry.target} from {entry.package} lacks the method {', '.join(sorted(missing))}")
     return found
 
 

@@ -40,10 +40,15 @@ class Run:
 
     def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
         """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}."""
-        tables = {name: table for name, table in (data or {}).items() if name != "covariates"}
-        tables |= {f"covariates.{name}": table for name, table in (data or {}).get("covariates", {}).items()}
-        changes = {f"data.{name}.path": table for name, table in tables.items()}
-        return forecast(self.folder, pd.Timestamp(as_of).date() if as_of else None, changes)
+        if not isinstance(data := {} if data is None else data, Mapping):
+            raise InputError('Give `data` by name, as in data={"target": prices}.')
+        try:
+            day = pd.Timestamp(as_of).date() if as_of else None
+        except ValueError:
+            raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
+        tables = {name: table for name, table in data.items() if name != "covariates"}
+        tables |= {f"covariates.{name}": table for name, table in data.get("covariates", {}).items()}
+        return forecast(self.folder, day, {f"data.{name}.path": table for name, table in tables.items()})
 
 
 def load_run(folder: Path) -> Run:

@@ -2,6 +2,7 @@
 
 import random
 import sys
+import traceback
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, is_dataclass
 from pathlib import Path
@@ -59,7 +60,11 @@ def _advice(error: Exception) -> str:
         return str(error)
     if "read-only" in str(error):
         return CHANGES_INPUT
-    return f"{type(error).__name__}: {error}. Return finite numbers in the shape that the stage's docstring gives."
+    if str(error).startswith("it returned"):
+        return f"{error}. Return finite numbers, in the shape that the stage's docstring gives."
+    frames = traceback.extract_tb(error.__traceback__)
+    own = next((frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents), frames[-1])
+    return f"{Path(own.filename).name}:{own.lineno} raised {type(error).__name__}: {error}."
 
 
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
@@ -81,8 +86,8 @@ def _inputs_unchanged(plugin: Plugin) -> None:
         raise Failure(CHANGES_INPUT)
 
 
-def _shapes(plugin: Plugin) -> None:
-    own = trial(plugin, "ordinary")
+def _shapes(plugin: Plugin, case: str = "ordinary") -> None:
+    own = trial(plugin, case)
     state = own.fit()
     for question in own.questions:
         own.ask(state, question)
@@ -180,17 +185,17 @@ def _odd_inputs(plugin: Plugin) -> None:
     for case in CASES[1:]:
         try:
             with np.errstate(all="ignore"):
-                _answer(trial(plugin, case))
+                _shapes(plugin, case)
         except InputError:
             raise
         except Exception as error:
-            raise Failure(f"on {ODD_INPUTS[case]}: {type(error).__name__}: {error}.") from error
+            raise Failure(f"on {ODD_INPUTS[case]}: {_advice(error)}") from error
 
 
 ODD_INPUTS = {
-    "short": "the shortest input that it says it can take (raise `history` or `fewest_examples` if it needs more)",
+    "short": "one step, from the shortest input that it allows (raise `history` or `fewest_examples` for more)",
     "constant": "constant input (guard each division by a spread)",
-    "negative": "input with negative values (take no logarithm or ratio of a price unguarded)",
+    "negative": "five steps, from input with negative values (take no logarithm or ratio of a price unguarded)",
     "empty": "no news, unknown words or an empty group (give the neutral answer there)",
 }
 

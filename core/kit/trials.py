@@ -61,7 +61,8 @@ def _aggregator(plugin: stages.Aggregator, case: str) -> Trial:
 
     mixed = np.sin(np.arange(9))
     odd = {"short": mixed[1:2], "constant": np.ones(9), "negative": -np.ones(9), "empty": mixed[:0]}
-    questions = news(odd.get(case, mixed)), news(-mixed[2:])
+    old = News(mixed, np.full(9, 3), np.zeros(9, dtype=bool))  # nothing in the period itself
+    questions = news(odd.get(case, mixed)), old if case == "empty" else news(-mixed[2:])
     return Trial(None, questions, dict, lambda _, asked: contracts.finite(plugin.aggregate(asked), ()))
 
 
@@ -95,12 +96,13 @@ def _splitter(plugin: stages.Splitter, case: str) -> Trial:
 
 
 def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
-    needed = model.history + HORIZON + model.forecaster.fewest_examples(HORIZON) - 1
+    horizon = {"short": 1, "negative": 5}.get(case, HORIZON)
+    needed = model.history + horizon + model.forecaster.fewest_examples(horizon) - 1
     fit = needed - 1 + (0 if case == "short" else 80)
     values = prices(fit + 10, case)
     target = Series("simulated", np.datetime64("2020-01-01") + np.arange(len(values)), values, "daily")
     mood = {"mood": np.sin(np.arange(len(values))) * (case != "constant")} if signals else {}
-    pipeline, fitted = Pipeline(model, Market(target, Calendar(), mood), HORIZON, 0), Fitted("", [], ["all"])
+    pipeline, fitted = Pipeline(model, Market(target, Calendar(), mood), horizon, 0), Fitted("", [], ["all"])
     examples = pipeline.examples(fit, fitted, fused=False)
     windows = [pipeline.window(origin, fitted, fused=False) for origin in (fit, fit + 9)]
     if case != "empty":
@@ -128,7 +130,7 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
     examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
 
     def ask(state: State, window: Window) -> Floats:
-        forecast = contracts.finite(plugin.predict(state, window), (HORIZON,))
+        forecast = contracts.finite(plugin.predict(state, window), window.future.shape)
         if (parts := plugin.explain(state, window)) and not np.allclose(
             window.target[-1] + sum(parts.values()), forecast
         ):

@@ -45,7 +45,7 @@ def check_units(name: str, days: Days, values: Floats, known: Floats) -> None:
     series = np.append(known[-1:], values)
     with np.errstate(divide="ignore", invalid="ignore"):
         before, now = (np.abs(np.log(own[1:] / own[:-1])) for own in (known, series))
-    leaps = np.isfinite(now) & (now > max(np.log(1.8), 2 * before[np.isfinite(before)].max(initial=0)))
+    leaps = (values <= 0) | (now > max(np.log(1.8), 2 * before[np.isfinite(before)].max(initial=0)))
     if (known <= 0).any():  # Near zero a ratio says nothing.
         leaps = np.abs(np.diff(series)) > 10 * (np.abs(np.diff(known)).max(initial=0) or np.inf)
     if leaps.any():
@@ -60,12 +60,24 @@ def stale(series: Series, calendar: Calendar, today: np.datetime64) -> Iterator[
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
     spare = 2 if series.frequency == "daily" and not calendar.name else 0
     due = calendar.after(series, len(series) - 1, spare + 1)
-    if due[-1] + GRACE[series.frequency] < today:
+    if due[-1] + GRACE[series.frequency] + series.last_wait < today:
         yield Alarm(
             Trouble.STALE_PRICES,
             f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}. "
             "Update the file. If the market was closed, name its calendar or the closed days.",
         )
+
+
+def holes(series: Series, calendar: Calendar, since: np.datetime64) -> Iterator[Alarm]:
+    """Stretches after that day in which more values are missing than holidays explain."""
+    spare = {"daily": 2 if calendar.name else 6, "weekly": 2, "monthly": 0}[series.frequency]
+    for row in range(int(np.searchsorted(series.closes, since)), len(series) - 1):
+        if calendar.after(series, row, spare + 1)[-1] < series.closes[row + 1]:
+            yield Alarm(
+                Trouble.REWRITTEN_HISTORY,
+                f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}. "
+                "Fill it in. If nothing was published, run the spec again.",
+            )
 
 
 def dead_news(data: Data, market: Market) -> Iterator[Alarm]:
@@ -74,19 +86,23 @@ def dead_news(data: Data, market: Market) -> Iterator[Alarm]:
     origin = market.target.closes[-1]
     days = np.unique(data.news["day"].to_numpy("datetime64[D]"))
     days = days[days <= origin]
-    gaps = np.diff(days[-250:]).astype(int)
-    usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 1
-    if not len(days) or (origin - days[-1]).astype(int) > usual + 2:
-        last = f"the last headline is from {days[-1]}" if len(days) else "there is no headline"
-        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: {last}, and the prices go on to {origin}. Update the news.")
+    gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
+    usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 14
+    # A silence that ended within two weeks still empties the signals.
+    recent = np.append(days[max(0, int(np.searchsorted(days, origin - 14)) - 1) :], origin)
+    silences = np.diff(recent).astype(int)
+    if not len(days) or silences.max() > usual + 2:
+        when = f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
+        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}. Update the news.")
 
 
-def rewritten(known: "pd.Series[float]", series: Series) -> Iterator[Alarm]:
+def rewritten(known: "pd.Series[float]", series: Series, whole: bool) -> Iterator[Alarm]:
     """Values that the model or the ledger knew, and that today's file gives otherwise or not at all."""
-    now = pd.Series(series.values, index=series.dates)
+    now = pd.Series(series.values, index=series.closes)
     both = pd.DataFrame({"then": known, "now": now}).sort_index()[
         max(known.index[0], now.index[0]) : min(known.index[-1], now.index[-1])
     ]
+    both = both if whole else both.dropna(subset="then")  # The ledger knows only its origins.
     changed = both[~np.isclose(both["then"], both["now"], rtol=1e-6, atol=0)]
     if changed.empty:
         return

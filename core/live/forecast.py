@@ -1,8 +1,10 @@
 """`freight forecast`: the saved model on today's files, with no training."""
 
 import datetime as dt
+import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from filecmp import cmp
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -19,7 +21,7 @@ from freight.core.engine.pipeline import Pipeline
 from freight.core.errors import InputError
 from freight.core.live import alarms, ledger
 from freight.core.live.saved import Saved, load_model
-from freight.core.reading.data import Data, read_data
+from freight.core.reading.data import Data, cutoff_of, read_data
 from freight.core.reading.series import Series
 from freight.core.report.live import forecast_report
 from freight.core.report.page import Report
@@ -74,16 +76,23 @@ def forecast(
         record = _continued(saved, origins[0]).extended(forecasts)
 
     rows = next_rows(spec.name, market, record.columns(target.values))
-    sound = all(alarm.trouble == alarms.Trouble.STALE_PRICES for alarm in found)
+    # An origin enters the ledger only once, so it waits while its inputs can still be put right.
+    sound = all(alarm in alarms.stale(target, market.calendar, today) for alarm in found)
+    if not sound:
+        entry = "Not added to the ledger."
+    elif not as_of and _before_cutoff(spec, target):
+        entry = "Not added to the ledger: the news cut-off is still to come."
+    else:
+        entry = ledger.enter(run, rows, target.values[-1], saved.fitted.origin)
     result = Forecast(
-        run / "live" / str(target.dates[-1]),
+        run / "live" / f"{target.dates[-1]}{'' if sound else '-unsound'}",
         rows,
         month_averages(market, record),
         part_rows(target.dates[-1:], parts[-1:], pipeline.horizon) if parts[-1] else pd.DataFrame(),
         ledger.scored(book, target),
         ledger.news_since(book, rows, target),
         found,
-        ledger.enter(run, rows, target.values[-1], saved.fitted.origin) if sound else "Not added to the ledger.",
+        entry,
     )
     if report:
         result = replace(result, report=forecast_report(result, saved, spec, market, headlines))
@@ -93,7 +102,17 @@ def forecast(
                 write_csv(draft / f"{name}.csv", table)
         if result.report:
             result.report.save(draft / "report.html")
+        elif (earlier := result.folder / "report.html").exists() and cmp(
+            draft / "next.csv", result.folder / "next.csv"
+        ):
+            shutil.copy(earlier, draft)
     return result
+
+
+def _before_cutoff(spec: Spec, target: Series) -> bool:
+    if not (spec.model.aggregators and spec.data.news and spec.data.news.cutoff):
+        return False
+    return bool(cutoff_of(spec.data).day_of(np.array([np.datetime64("now", "us")]))[0] <= target.closes[-1])
 
 
 def _checked(
@@ -104,7 +123,8 @@ def _checked(
     if not len(now) or now.closes[-1] < then.closes[-1]:
         raise InputError(
             f"The model was fitted at {then.dates[-1]}, and has seen everything up to then. By {today}, {now.name} "
-            f"{f'ends on {now.dates[-1]}' if len(now) else 'has no value'}. Use a later file or a later --as-of."
+            f"has no finished period {f'after {now.dates[-1]}' if len(now) else 'at all'}. "
+            "Use a later file or a later --as-of."
         )
     if now.frequency != then.frequency:
         raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
@@ -112,15 +132,14 @@ def _checked(
         raise InputError(
             f"{now.name} starts on {now.dates[0]}. It must reach back to the model's fit, at {then.dates[-1]}."
         )
-    entered = book[book["origin"] > then.closes[-1]].groupby("origin")["latest"].first()
-    known = pd.Series(then.values, index=then.closes)
-    found = list(alarms.rewritten(known, replace(now, dates=now.closes)))
-    since = replace(
-        now, dates=now.dates[np.isin(now.dates, entered.index)], values=now.values[np.isin(now.dates, entered.index)]
-    )
+    entered = book.groupby("origin")["latest"].first()
+    entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
+    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes), now, whole=True))
     new = now.closes > then.closes[-1]
     alarms.check_units(now.name, now.dates[new], now.values[new], then.values)
-    found += alarms.rewritten(entered, since) if len(since) else ()
+    if len(entered := entered[entered.index > then.closes[-1]]):
+        found += alarms.rewritten(entered, now, whole=False)
+    found += alarms.holes(now, Calendar.of(spec), then.closes[-1])
     found += alarms.stale(now, Calendar.of(spec), today)
     for name, covariate in data.covariates.items():
         if not len(covariate):

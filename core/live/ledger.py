@@ -9,8 +9,9 @@ import pandas as pd
 
 from freight.core.errors import InputError
 from freight.core.numerals import decimals_for, number
-from freight.core.reading.series import Series, month_ends
+from freight.core.reading.series import Series
 from freight.core.storage.folder import csv_text, locked
+from freight.core.views import Ints
 
 NAME = "ledger.csv"
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
@@ -55,19 +56,27 @@ def enter(folder: Path, rows: pd.DataFrame, latest: float, fitted: str) -> str:
     return "Added to the ledger."
 
 
+def _comparable(ledger: pd.DataFrame, target: Series) -> tuple[pd.DataFrame, Ints]:
+    """The entries that were made in today's units, and the target's row at each one's origin."""
+    closes = target.closing(ledger["origin"].to_numpy("datetime64[D]"))
+    rows = np.searchsorted(target.closes, closes, side="right") - 1
+    then, now = ledger["latest"].to_numpy(), target.values[rows]
+    same = (rows >= 0) & (np.abs(then - now) <= 0.5 * np.minimum(np.abs(then), np.abs(now)))
+    return ledger[same], rows[same]
+
+
 def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's rows whose step has been published, with that period's date and value."""
-    origins = ledger["origin"].to_numpy("datetime64[D]")
-    closes = month_ends(origins) if target.frequency == "monthly" else origins
-    rows = np.searchsorted(target.closes, closes, side="right") - 1 + ledger["step"].to_numpy()
-    known = (rows < len(target)) & (closes >= target.closes[0])
+    ledger, origins = _comparable(ledger, target)
+    rows = origins + ledger["step"].to_numpy()
+    known = rows < len(target)
     done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
     return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
 
 
 def news_since(ledger: pd.DataFrame, rows: pd.DataFrame, target: Series) -> list[str]:
     """What has changed since the last forecast, and how the earlier ones have done."""
-    earlier = ledger[ledger["origin"] < rows["origin"].iloc[0]]
+    earlier, _ = _comparable(ledger[ledger["origin"] < rows["origin"].iloc[0]], target)
     if earlier.empty:
         return []
     last, price = earlier[earlier["origin"] == earlier["origin"].max()], target.values[-1]

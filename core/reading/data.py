@@ -1,5 +1,6 @@
 """Everything that a spec's files hold. Only the engine ever sees it whole."""
 
+import datetime as dt
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -7,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.errors import located
-from freight.core.events import timed
+from freight.core.events import notice, timed
 from freight.core.reading.labels import read_labels
 from freight.core.reading.news import read_news
 from freight.core.reading.prices import read_prices
@@ -50,19 +51,26 @@ def reading_once() -> Reader:
     return read
 
 
+def cutoff_of(sources: Sources) -> Cutoff:
+    cutoff, minutes = Cutoff(sources.target.timezone or "UTC"), sources.news.cutoff_minutes if sources.news else None
+    return cutoff if minutes is None else replace(cutoff, after=np.timedelta64(minutes, "m"))
+
+
 @timed("read")
 def read_data(sources: Sources) -> Data:
-    cutoff, hashes, covariates = Cutoff(sources.target.timezone or "UTC"), {}, {}
-    if sources.news and sources.news.cutoff_minutes is not None:
-        cutoff = replace(cutoff, after=np.timedelta64(sources.news.cutoff_minutes, "m"))
+    cutoff, hashes, covariates = cutoff_of(sources), {}, {}
     news = labels = None
     with located("data.target"):
         file = read_prices(sources.target)
         target, hashes["target"] = file.series, file.sha256
+    today = np.datetime64(dt.date.today())
+    if target.frequency == "monthly" and target.dates[-1].astype("datetime64[M]") <= today < target.closes[-1]:
+        notice(f"{target.name}: left out the month of {target.dates[-1]}, which is not over.")
+        target = target.until(today)
     for name, source in sources.covariates.items():
         with located(f"data.covariates.{name}"):
-            file = read_prices(source, cutoff)
-        covariates[name] = replace(file.series, late=file.series.late + source.delay)
+            file = read_prices(source, cutoff, source.delay)
+        covariates[name] = file.series
         hashes[f"covariates.{name}"] = file.sha256
     if sources.news:
         with located("data.news"):

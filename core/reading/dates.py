@@ -1,5 +1,6 @@
 """A column of dates. One format is decided for the whole column, never cell by cell."""
 
+import datetime as dt
 import re
 from functools import cache
 from unicodedata import normalize
@@ -23,33 +24,52 @@ FORMATS = (
 MONTHS = "january february march april may june july august september october november december"
 LANGUAGES = "de fr es pt it nl da nb sv fi pl cs ro hu el tr ru uk id"
 CLOCK = re.compile(r"(?:T|,?\s+)(?=\d{1,2}:\d\d)")
-FILLER = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(de|of|г)\b|(?<=\d{4})m(?=\d)")
+FILLER = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(de|of|г)\b|(?<=\d{4})m(?=\d)"
+    r"|\(\w{1,4}\)"
+)
 TOKEN = re.compile(r"\d+|[^\W\d_年月日년월일]+")
 SHAPE = re.compile(
     r"\d{1,4} \d\d? \d{1,4}|(\d{1,4} )?\D{3,12} (\d\d? )?\d\d(\d\d)?|\d\d(\d\d)? \D{3,12}"
     r"|(19|20)\d\d ?(0[1-9]|1[012])(\d\d)?|(19|20)\d\d \d|(0?\d|1[012]) (19|20)\d\d"
 )
-COUNTED = {r"[2-6]\d{4}": ("D", "1899-12-30"), r"\d{9,10}": ("s", "1970"), r"\d{12,13}": ("ms", "1970")}
+STAMPS = {
+    r"\d{8}T\d{6}": "%Y%m%dT%H%M%S",
+    r"(19|20)\d{12}": "%Y%m%d%H%M%S",
+    r"\w{3} \w{3} \d\d [\d:]{8} [+-]\d{4} \d{4}": "%a %b %d %H:%M:%S %z %Y",
+}
+COUNTED = {r"[2-6]\d{4}(\.\d+)?": ("D", "1899-12-30"), r"\d{9,10}": ("s", "1970"), r"\d{12,13}": ("ms", "1970")}
 
 
 def looks_like_date(cell: str) -> bool:
     return len(cell) < 60 and bool(SHAPE.fullmatch(_plain(CLOCK.split(cell)[0])))
 
 
-def spelled_out(cells: list[str]) -> list[str]:
-    """With a column of a spreadsheet's day numbers, or of Unix times, turned into ISO dates."""
-    for pattern, (unit, start) in COUNTED.items():
+def spelled_out(table: Table, cells: list[str], date_format: str | None) -> list[str]:
+    """With a spreadsheet's day numbers, Unix times, and stamps that do not end in a time, turned into ISO."""
+    for pattern, (unit, start) in COUNTED.items() if not date_format else ():
         if all(re.fullmatch(pattern, cell) for cell in cells):
-            times = np.datetime64(start, unit) + np.array(cells, dtype=np.int64)  # type: ignore[call-overload]
-            return list(np.datetime_as_string(times, timezone="UTC"))
-    return cells
+            times = pd.to_datetime(np.array(cells, dtype=float), unit=unit, origin=start).round("s")  # type: ignore[call-overload]
+            return list(times.strftime("%Y-%m-%dT%H:%M:%S" + "Z" * (unit != "D")))
+    form = date_format or next((form for pattern, form in STAMPS.items() if re.fullmatch(pattern, cells[0])), "")
+    if not re.search("%[HI]", form):
+        return cells
+    written = []
+    for row, cell in enumerate(cells):
+        try:
+            written.append(dt.datetime.strptime(cell, form).isoformat())
+        except (ValueError, re.error):
+            raise table.error(
+                row, f'"{cell:.40}" does not have the form "{form}". Correct it, or date_format.'
+            ) from None
+    return written
 
 
 def read_dates(table: Table, cells: list[str], date_format: str | None) -> Days:
     """The cells hold no time of day."""
     codes, distinct = pd.factorize(np.array(cells, dtype=object))
     if date_format:
-        form = re.split(r"[T, ]*%[HI]", date_format)[0]
+        form = "%Y-%m-%d" if re.search("%[HI]", date_format) else date_format  # See `spelled_out`.
         readings = {form: _parsed(list(distinct), form)}
     elif not np.isnat(iso := _parsed(list(distinct), "%Y-%m-%d")).any():
         return iso[codes]
@@ -139,6 +159,10 @@ def _parsed(written: list[str], form: str) -> Days:
         days = pd.to_datetime(written, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
     except (ValueError, re.error) as error:
         raise InputError(f'date_format "{form}" is not valid: {error}.') from error
+    if "%y" in form:  # strptime puts 66 in 2066.
+        dated = pd.DatetimeIndex(days)
+        century_back = (dated - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
+        days = np.where(days > np.datetime64("today") + 10 * 366, century_back, days)
     plausible = (days >= np.datetime64("1700-01-01")) & (days < np.datetime64("2200-01-01"))
     if form in ("%Y%m%d", "%Y%m"):  # strptime would read 202411 as 2024-1-1
         plausible &= np.array([len(cell) == len(form) + 2 for cell in written])

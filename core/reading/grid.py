@@ -22,6 +22,9 @@ MAX_UNPACKED = 500_000_000  # bytes, for a workbook or Parquet file
 
 FILLED_CELL = re.compile(rb"""<(?:\w+:)?c\s[^>]*?\br=["']([A-Z]{1,3})(\d{1,9})["'][^>]*(?<!/)>""")
 
+# A price file has too few words for a guess, which takes a Chinese header for Korean.
+CHINESE_HEADER = re.compile("日期|时间|收盘|价格|指标|标题".encode("gb18030"))
+
 Row = tuple[int, list[str]]  # a line number and its cells
 
 
@@ -30,6 +33,7 @@ class Grid:
     rows: list[Row]  # without the empty ones
     point_decimal: bool  # whether a lone point in a number is likely its decimal mark
     sheet: str | None = None
+    encoding: str | None = None
 
 
 def read_grid(content: bytes, source: FileSource) -> Grid:
@@ -40,13 +44,16 @@ def read_grid(content: bytes, source: FileSource) -> Grid:
     if content.startswith(b"PAR1"):
         return Grid(_kept(enumerate(_parquet(content, source), start=1), source), True)
     # It takes a byte-order mark or valid UTF-8 at its word, and only then asks charset-normalizer.
-    decoded = UnicodeDammit(content, [source.encoding] if source.encoding else [], user_encodings=["utf-8"])
+    likely = ["utf-8", *["gb18030"] * bool(CHINESE_HEADER.search(content[:4000]))]
+    decoded = UnicodeDammit(content, [source.encoding] if source.encoding else [], user_encodings=likely)
     if decoded.contains_replacement_characters or "\0" in (text := decoded.unicode_markup or ""):
         raise InputError(f"{source.path} is not CSV, Excel or Parquet. If it is text, set `encoding`.")
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")
     separator = max(",;\t|", key=lambda separator: _evenness(text, separator))
-    return Grid(_kept(_delimited(text, separator, source), source), separator == ",")
+    # Where decimals have commas, a comma-separated file quotes its numbers.
+    point_decimal = separator == "," and not re.search(r'"\d+\.\d{3}"', text[:100_000])
+    return Grid(_kept(_delimited(text, separator, source), source), point_decimal, encoding=decoded.original_encoding)
 
 
 def _kept(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource) -> list[Row]:

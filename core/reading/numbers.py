@@ -6,6 +6,7 @@ from unicodedata import normalize
 import numpy as np
 
 from freight.core.errors import InputError
+from freight.core.events import notice
 from freight.core.reading.table import Table
 from freight.core.views import Floats
 
@@ -54,12 +55,20 @@ def _decimal_mark(table: Table, cells: list[str]) -> str:
     marked = [cell for cell in cells if "." in cell or "," in cell]
     if not marked:
         return "."
+    thousands: bool | None
+    point = "." in marked[0]
     if plain := [abs(float(cell)) for cell in cells if "." not in cell and "," not in cell]:
         # Beside 980 it marks thousands, and beside 2 decimals.
         leading = np.median([abs(float(re.split("[.,]", cell)[0])) for cell in marked])
-        return "." if ("." in marked[0]) != (np.median(plain) > 30 * leading) else ","
-    if table.grid.point_decimal:
-        return "."
+        thousands = bool(np.median(plain) > 30 * leading)
+    elif table.grid.point_decimal and not (point and table.grid.sheet and any(cell[-1] == "0" for cell in marked)):
+        thousands = not point  # A workbook's own numbers never end in a decimal 0: those were text.
+    else:
+        thousands = None
+    if thousands is not None:
+        if thousands:
+            notice(f'{table.path.name}: the mark in "{marked[0]}" was read as one for thousands. `decimal` overrides.')
+        return "." if point != thousands else ","
     raise InputError(
         f'{table.path}: the mark in "{marked[0]}" could be for decimals or for thousands. Set decimal to "." or ",".'
     )

@@ -13,15 +13,16 @@ from freight.core.reading import dates
 from freight.core.reading.grid import Row
 from freight.core.reading.numbers import is_number, read_numbers
 from freight.core.reading.series import Series, frequency_of
-from freight.core.reading.table import HEADER_ROWS, Table, folded, read_table
+from freight.core.reading.table import HEADER_ROWS, Table, read_table
 from freight.core.reading.times import Cutoff, read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
 
 CLOSE_NAMES = (
-    *("value", "obs value", "close", "close/last", "closing price", "settle", "settlement", "last", "last price"),
+    *("close", "close/last", "closing price", "settle", "settlement", "last", "last price"),
     *("px last", "zuletzt", "schluss", "schlusskurs", "dernier", "clôture", "último", "ultimo", "cierre", "fechamento"),
     *("laatste", "senaste", "ostatnio", "zamknięcie", "şimdi", "terakhir", "收盘", "收盘价", "收市", "終値", "종가"),
 )
+VALUE_NAMES = ("value", "obs value")  # Beside a close, "value" is the turnover.
 # These count only where nothing else stands above the column: "Diesel Price" is one series of several.
 PRICE_NAMES = ("price", "preis", "kurs", "prix", "precio", "preço", "цена", "价格")
 
@@ -31,6 +32,7 @@ class PriceFile:
     series: Series
     sha256: str
     sheet: str | None
+    encoding: str | None
     date_column: str
     value_column: str
 
@@ -39,6 +41,7 @@ class PriceFile:
         gaps = np.diff(series.dates)
         return {
             "sheet": self.sheet,
+            "encoding": self.encoding,
             "date_column": self.date_column,
             "value_column": self.value_column,
             "frequency": series.frequency,
@@ -53,8 +56,8 @@ class PriceFile:
         }
 
 
-def read_prices(source: SeriesSource, cutoff: Cutoff | None = None) -> PriceFile:
-    """A covariate is given the target's cut-off."""
+def read_prices(source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0) -> PriceFile:
+    """A covariate is given the target's cut-off, and its own delay."""
     table = read_table(source, partial(_layout, source))
     date, value = _columns(table, source)
     values = read_numbers(table, value, source.decimal)
@@ -73,7 +76,7 @@ def read_prices(source: SeriesSource, cutoff: Cutoff | None = None) -> PriceFile
         raise table.error(
             second,
             f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
-            f"on line {table.rows[first][0]}. Keep one row for each date.",
+            f"on line {table.rows[first][0]}. Keep one row for each date, or set `date`.",
         )
     if len(rows) < 2:
         raise InputError(
@@ -84,9 +87,9 @@ def read_prices(source: SeriesSource, cutoff: Cutoff | None = None) -> PriceFile
     series = Series(source.path.name, kept, rows["value"].to_numpy(), frequency_of(kept, str(source.path)))
     if cutoff:  # A value is published at its time, or else when its own day ends.
         known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
-        series = replace(series, late=max(0, int((known - days).astype(np.int64).max())))
+        series = replace(series, waits=delay + (known - days).astype(np.int64).clip(0)[rows.index])
     names = (" ".join(table.names[column]) or table.label(column) for column in (date, value))
-    return PriceFile(series, table.sha256, table.grid.sheet, *names)
+    return PriceFile(series, table.sha256, table.grid.sheet, table.grid.encoding, *names)
 
 
 def _layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -131,7 +134,7 @@ def _header(rows: list[Row]) -> list[Row]:
         return []
     wide = [place for place, (_, cells) in enumerate(rows) if len(cells) >= len(rows[-1][1]) and any(cells[1:])]
     best = max(reversed(wide or [len(rows) - 1]), key=lambda place: counts[place] + (not rows[place][1][0]))
-    above = best > 0 and best - 1 in wide and counts[best - 1] > 2
+    above = best > 0 and best - 1 in wide and counts[best - 1] + (not rows[best - 1][1][0]) > 2
     return rows[best - above :]
 
 
@@ -161,25 +164,32 @@ def _date_column(table: Table, source: SeriesSource, dated: list[int]) -> int:
         named = [column for column in dated[:2] if column in usual]
         if len(named) != 1 and table.cells(dated[0]) != table.cells(dated[1]):
             raise table.which("date", dated)
-    return min([column for column in dated if column in usual] or dated or usual or [0])
+    candidates = [column for column in dated if column in usual] or dated or usual or [0]
+    # Beside a contract's month, the trading date is the one that differs from row to row.
+    return next((column for column in candidates if 2 * len(set(table.cells(column))) > len(table.rows)), candidates[0])
 
 
 def _value_column(table: Table, date: int) -> int:
-    numeric = [
-        column for column in range(len(table.names)) if column != date and any(map(is_number, table.cells(column)))
-    ]
+    """A usual name wins even if its cells cannot be read: then that is the error, and no other column stands in."""
+    others = [column for column in range(len(table.names)) if column != date]
+    for names in (CLOSE_NAMES, VALUE_NAMES, PRICE_NAMES):
+        named = sorted({column for name in names for column in table.matches(name) if column in others})
+        named = [column for column in named if names is not PRICE_NAMES or len(table.names[column]) == 1]
+        if len(named) == 1:
+            return named[0]
+        if named:
+            raise table.which("value", named)
+    numeric = [column for column in others if _holds_numbers(table.cells(column))]
     if len(numeric) > 1 and numeric[0] < date and not table.names[numeric[0]]:  # The row numbers of a DataFrame.
         del numeric[0]
-    if len(numeric) == 1:
-        return numeric[0]
     if not numeric:
         raise InputError(f"{table.path} has no column of numbers beside its dates.")
-    plain = [
-        column for column in numeric if len(table.names[column]) == 1 and folded(table.names[column][0]) in PRICE_NAMES
-    ]
-    closes = next(
-        filter(None, ([column for column in table.matches(name) if column in numeric] for name in CLOSE_NAMES)), plain
-    )
-    if len(closes) != 1:
-        raise table.which("value", closes or numeric)
-    return closes[0]
+    if len(numeric) > 1:
+        raise table.which("value", numeric)
+    return numeric[0]
+
+
+def _holds_numbers(cells: list[str]) -> bool:
+    """Or what may be meant for them, such as WS140. A ticker has digits too, but the same in every row."""
+    meant = {cell for cell in cells if cell[-1:].isdigit() and not dates.looks_like_date(cell)}
+    return len(meant) > 1 or any(map(is_number, cells))

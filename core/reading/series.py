@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from freight.core.errors import InputError
-from freight.core.views import Days, Floats
+from freight.core.views import Days, Floats, Ints
 
 Frequency = Literal["daily", "weekly", "monthly"]
 
@@ -18,20 +18,30 @@ class Series:
     dates: Days  # as published, in order
     values: Floats
     frequency: Frequency
-    late: int = 0  # days that pass before a covariate's value counts
+    waits: Ints | None = None  # the days that pass before each value of a covariate counts
 
     def __len__(self) -> int:
         return len(self.dates)
 
+    def closing(self, dates: Days) -> Days:
+        """The last day of each of these periods."""
+        return month_ends(dates) if self.frequency == "monthly" else dates
+
     @cached_property
     def closes(self) -> Days:
-        """The day at whose end each period's cut-off falls, and its value is known."""
-        return (month_ends(self.dates) if self.frequency == "monthly" else self.dates) + self.late
+        """The day by whose cut-off each value is known."""
+        ends = self.closing(self.dates)
+        return ends if self.waits is None else np.maximum.accumulate(ends + self.waits)
+
+    @property
+    def last_wait(self) -> int:
+        return 0 if self.waits is None else int(self.waits[-1])
 
     def until(self, day: np.datetime64) -> "Series":
-        """The periods known by the end of that day."""
+        """The periods known by that day's cut-off."""
         known = self.closes <= day
-        return replace(self, dates=self.dates[known], values=self.values[known])
+        waits = None if self.waits is None else self.waits[known]
+        return replace(self, dates=self.dates[known], values=self.values[known], waits=waits)
 
 
 def month_ends(days: Days) -> Days:
@@ -40,7 +50,11 @@ def month_ends(days: Days) -> Days:
 
 
 def frequency_of(days: Days, path: str) -> Frequency:
-    gap = np.median(np.diff(days).astype(np.int64))
+    gaps = np.diff(days).astype(np.int64)
+    gap = np.median(gaps)
+    for end in (0, -1):
+        if gaps[end] > 730 > 10 * gap:
+            raise InputError(f"{path}: {days[end]} lies years from every other date. Correct it, or set start or end.")
     if gap < 5:
         return "daily"
     if gap <= 10:

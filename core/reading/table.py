@@ -57,7 +57,9 @@ class Table:
             for column, label in zip(candidates, labels, strict=False)
         )
         choices = ", ".join(f'"{label:.80}"' for label in shown)
-        return InputError(f"{self.path}: which column holds the {key}? Set `{key}` to one of: {choices}.")
+        guessed = self.grid.encoding not in (None, "ascii", "utf-8")
+        doubt = f" It was read as {self.grid.encoding}; if the names look wrong, set `encoding`." if guessed else ""
+        return InputError(f"{self.path}: which column holds the {key}? Set `{key}` to one of: {choices}.{doubt}")
 
     def cells(self, column: int) -> list[str]:
         return [cells[column] if column < len(cells) else "" for _, cells in self.rows]

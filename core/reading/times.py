@@ -15,7 +15,17 @@ from freight.core.views import Days
 DAY = np.timedelta64(1, "D")
 END_OF_DAY = DAY - np.timedelta64(1, "us")
 OFFSET = re.compile(r"(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$", re.IGNORECASE)
-MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])")
+MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)? ?AM", re.IGNORECASE)
+# The zones that RSS feeds name. CST is also China's, so it stays unknown.
+US_ZONES = {
+    "EDT": "-04:00",
+    "EST": "-05:00",
+    "CDT": "-05:00",
+    "MDT": "-06:00",
+    "MST": "-07:00",
+    "PDT": "-07:00",
+    "PST": "-08:00",
+}
 
 
 @dataclass(frozen=True)
@@ -42,8 +52,10 @@ def read_instants(table: Table, column: int, source: FileSource, zone: str) -> D
     for other in table.matches("time") + table.matches("时间") if not any(clocks) else ():
         if other != column and re.match(r"\d\d?:\d\d", table.cells(other)[0]):
             clocks = table.cells(other)
-    if all(MIDNIGHT.match(clock) for clock in clocks if clock):  # Dates that a program has padded.
-        clocks = [MIDNIGHT.sub("23:59:59.999999", clock, count=1) if OFFSET.search(clock) else "" for clock in clocks]
+    if 2 * sum(bool(MIDNIGHT.match(clock)) for clock in clocks) > sum(map(bool, clocks)):  # Dates that were padded.
+        clocks = [
+            MIDNIGHT.sub("23:59:59.999999", clock, count=1) if MIDNIGHT.match(clock) else clock for clock in clocks
+        ]
     return _with_clocks(table, days, clocks, zone)
 
 
@@ -57,19 +69,27 @@ def read_price_days(table: Table, column: int, source: FileSource, zone: str | N
         local = _wall(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC"), zone)
         if all(map(OFFSET.search, clocks)) or (local == local.astype("datetime64[D]")).all():
             return local.astype("datetime64[D]")
-    if not np.is_busday(days).all() and np.is_busday(days + evening * DAY).all():
-        row = int(np.argmin(np.is_busday(days)))
+    sundays = not np.is_busday(days).all() and np.is_busday(days + evening * DAY).all()
+    # Weekly and monthly dates show it otherwise: by whole hours late in the evening, or on a month's very last day.
+    late = np.array([bool(re.fullmatch(r"2[23]:00(:00)?( ?(Z|UTC|\+00:?00))?", clock)) for clock in clocks])
+    late |= evening & ((days + DAY).astype("datetime64[M]") > days) & np.array([":59" not in clock for clock in clocks])
+    spaced = not zone and len(days) > 2 and np.median(np.abs(np.diff(days))) > 4 * DAY
+    if sundays or (spaced and late.any() and (late == evening).all()):
+        row = int(np.argmin(np.is_busday(days)) if sundays else late.argmax())
         raise table.error(
             row,
-            f"{days[row]} {clocks[row]} is a Sunday. The times look like local midnights saved in UTC, which moves "
-            "dates to the day before. Set `timezone` to the market's own, such as Europe/London.",
+            f"times such as {days[row]} {clocks[row]} look like local midnights saved in UTC, which moves dates to "
+            "the day before. Set `timezone` to the market's own, such as Europe/London.",
         )
     return days
 
 
 def _split(table: Table, column: int, source: FileSource) -> tuple[Days, list[str]]:
-    parts = [CLOCK.split(cell, maxsplit=1) for cell in spelled_out(table.cells(column))]
-    return read_dates(table, [part[0] for part in parts], source.date_format), ["".join(part[1:]) for part in parts]
+    parts = [CLOCK.split(cell, maxsplit=1) for cell in spelled_out(table, table.cells(column), source.date_format)]
+    clocks = ("".join(part[1:]) for part in parts)
+    return read_dates(table, [part[0] for part in parts], source.date_format), [
+        clock[:-3] + US_ZONES.get(clock[-3:], clock[-3:]) for clock in clocks
+    ]
 
 
 def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str) -> Days:

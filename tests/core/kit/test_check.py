@@ -22,7 +22,7 @@ def test_a_network_alone_makes_a_plugin_that_passes(offer):
     [
         ("write", "unchanged inputs: it changes its input"),
         ("pop", "unchanged inputs: it changes its input"),
-        ("shape", "shapes and finite values: ValueError: it returned the shape (4,) instead of (3,)"),
+        ("shape", "shapes and finite values: it returned the shape (4,) instead of (3,)"),
         ("global seed", "no global random state: it seeds or draws"),
         ("memory", "no memory between calls: it remembers earlier calls"),
         ("no seed", "the same result from the same seed: two fits"),

@@ -108,6 +108,31 @@ def test_the_ledger_takes_each_origin_once_never_changes_and_outlives_a_new_run(
     assert len(pd.read_csv(ledger)) == 6
 
 
+def test_entries_in_former_units_are_not_scored():
+    fitted().forecast(DATES[301])
+    write_prices(100 * PRICES[:303])
+    saved = run_spec(NEWS)
+    write_prices(100 * PRICES)
+    result = saved.forecast(DATES[303])
+    assert (result.exit_code, len(result.scored), result.changes) == (0, 0, [])
+
+
+def test_a_second_call_takes_nothing_from_the_first(freight):
+    fitted()
+    freight("forecast", "out", *as_of(301))
+    before = {path: path.read_bytes() for path in Path("out/live").glob("*/[!.]*")}
+    freight("forecast", "out", "--no-report", *as_of(301))
+    write_prices(PRICES + (np.arange(330) == 298))
+    assert freight("forecast", "out", *as_of(301)).exit_code == 5
+    assert {path: path.read_bytes() for path in before} == before
+
+
+def test_a_delayed_covariate_is_not_stale():
+    write_prices(walk(330), "fuel.csv")
+    saved = fitted({}, data={"covariates": {"fuel": {"path": "fuel.csv", "delay": 9}}})
+    assert saved.forecast(DATES[320]).alarms == []
+
+
 def test_a_file_with_only_the_latest_prices_is_enough():
     saved = fitted()
     expected = saved.forecast(DATES[310]).next
@@ -129,10 +154,12 @@ def test_a_file_with_only_the_latest_prices_is_enough():
         (lambda: write_prices(PRICES + (np.arange(330) == 50)), 5, "changed on 1 earlier dates; 2020-03-11", False),
         (lambda: write_news(DATES[295:]), 5, 'the signal "csi" has changed', False),
         (lambda: write_prices(PRICES * np.where(np.arange(330) > 315, 100, 1)), 6, "change of units", False),
+        (lambda: write_prices(PRICES * (np.arange(330) != 320)), 6, "to 0 on", False),
+        (lambda: write_prices(np.where(abs(np.arange(330) - 308) < 5, np.nan, PRICES)), 5, "Missing history", False),
         (lambda: write_prices(PRICES / 7), 6, "0.1429 times as large", False),
         (lambda: write_prices(PRICES[:290]), 2, "has seen everything", False),
     ],
-    ids=["sound", "stale", "dead", "rewritten", "lost news", "jump", "rescaled", "before the fit"],
+    ids=["sound", "stale", "dead", "rewritten", "lost news", "jump", "zero", "hole", "rescaled", "before the fit"],
 )
 def test_trouble_has_an_exit_code_of_its_own(freight, spoil, code, message, entered):
     fitted()

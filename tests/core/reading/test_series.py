@@ -27,6 +27,10 @@ def read(content, **settings):
     "content",
     [
         CLEAN,
+        CLEAN.replace("01-11", "01-11 (p)"),
+        CLEAN.replace("\n", ",9\n").replace("date,value,9", "Date,Close,Value"),
+        CLEAN.replace("\n", ",9\n").replace("date,value,9", "日期,收盘,开盘").encode("gbk"),
+        "Month,Route,Date,Price\n" + "".join(f"Feb-24,C5,{line}\n" for line in CLEAN.splitlines()[1:]),
         CLEAN.replace("1", "１"),
         CLEAN.removeprefix("date,value\n"),
         "Price,Close,Open\nTicker,X,X\nDate,,\n" + CLEAN.removeprefix("date,value\n").replace("\n", ",1\n"),
@@ -72,6 +76,10 @@ def test_dates_in_any_usual_spelling(form):
         ("date;value\n2024-01-11;1.460\n2024-01-12;1.360\n", "decimals or for thousands"),
         ("date,bid,ask\n2024-01-11,1,2\n", 'Set `value` to one of: "bid", "ask"'),
         ("date,value\n2024-01-01,1\n2024-04-01,2\n", "91 days apart"),
+        ("Date,Price,Volume\n2024-01-11,WS140,5\n2024-01-12,WS141,6\n", 'cannot read "WS140"'),
+        ('Datum,Zuletzt\n"22.01.2024","1.400"\n"23.01.2024","1.410"\n', "decimals or for thousands"),
+        ("date,value\n2023-12-31 23:00Z,1\n2024-01-31 23:00Z,2\n2024-02-29 23:00Z,3\n", "saved in UTC"),
+        (CLEAN + "2042-01-17,5\n", "2042-01-17 lies years from every other date"),
         ("<!DOCTYPE html><p>Sign in", "a web page"),
         ("date,value\n", "no rows"),
     ],
@@ -104,6 +112,18 @@ def test_over_a_year_of_first_days_can_only_be_months():
     months = pd.date_range("2020-01-01", periods=14, freq="MS")
     for form in ("%d/%m/%Y", "%m/%d/%Y"):
         assert list(read(pd.DataFrame({"date": months.strftime(form), "value": 1}).to_csv()).dates) == list(months)
+
+
+def test_a_two_digit_year_is_not_decades_ahead():
+    months = pd.date_range("1968-06-01", periods=14, freq="MS")
+    assert list(read(pd.DataFrame({"date": months.strftime("%b-%y"), "value": 1}).to_csv()).dates) == list(months)
+
+
+def test_a_name_in_the_row_above_the_units_finds_its_column():
+    rows = "".join(f"{line},7\n" for line in CLEAN.splitlines()[1:])
+    assert (
+        list(read(f",Baltic Dry Index,Capesize\nDate,Index,$/day\n{rows}", value="Baltic Dry Index").values) == VALUES
+    )
 
 
 def workbook(*sheets):

@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from freight.core import InputError
@@ -25,6 +26,24 @@ def test_headlines_come_oldest_first_and_empty_ones_are_counted(notices):
     assert notices == ["news.csv: left out 1 rows with an empty text."]
 
 
+@pytest.mark.parametrize(
+    "stamp",
+    [
+        "20240102T233000",
+        "20240102233000",
+        "Tue Jan 02 18:30:00 -0500 2024",
+        '"Tue, 02 Jan 2024 18:30:00 EST"',
+        "45293.98",
+        "1704238200",
+        "2 Jan 2024 12:00:00 AM",
+    ],
+)
+def test_stamps_of_feeds_and_padded_dates_fall_after_an_evening_cut_off(stamp):
+    Path("news.csv").write_text(f"published,text\n{stamp},a\n")
+    days = read_news(NewsSource(path="news.csv"), Cutoff(after=np.timedelta64(23, "h")))[0]["day"]
+    assert list(days.astype(str)) == ["2024-01-03"]
+
+
 def test_valid_utf_8_is_never_taken_for_another_encoding():
     assert list(news("date,text\n" + "2024-01-01,靖斑痘杠\n" * 4)["text"]) == ["靖斑痘杠"] * 4
 
@@ -39,7 +58,7 @@ def test_scores_made_elsewhere_are_mapped_from_their_range():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ("2024-01-02 09:00 EST,a\n", "news.csv:2: cannot read the time"),
+        ("2024-01-02 09:00 CST,a\n", "news.csv:2: cannot read the time"),
         ('2024-01-01,"Rates\n2024-01-02,b\n2024-01-03,c\n', "news.csv:2: a quotation mark opens here"),
     ],
 )
