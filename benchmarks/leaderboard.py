@@ -13,6 +13,7 @@ import pandas as pd
 from common import OUT, ROOT, data, peer_python, prices, show
 from threadpoolctl import threadpool_limits
 
+from freight.core.engine.plan import YEAR
 from freight.core.engine.study import Study, open_study
 from freight.core.evaluation.metrics import metrics_table, u_by_year
 from freight.core.reading.data import read_data
@@ -29,7 +30,6 @@ SERIES = {
     "Iron ore, monthly": "iron_ore_monthly",
     "WTI": "wti",
 }
-YEAR = {"daily": 250, "weekly": 52, "monthly": 12}
 CONTEXT = 1024  # periods that Chronos-2 reads
 COLUMNS = ("lower_95", "lower_80", "forecast", "upper_80", "upper_95")
 MODELS = ["auto", "naive", "ar", "AutoARIMA", "AutoETS", "Chronos-2"]

@@ -16,7 +16,7 @@ def score(spec: SpecArgument, settings: SetOption = None) -> None:
     from freight.cli.terminal import reporting
     from freight.core.headlines import score_headlines
     from freight.core.spec.file import parse_settings, read_spec
-    from freight.core.storage.folder import csv_text
+    from freight.core.storage.csv_files import csv_text
 
     with reporting():
         headlines = score_headlines(read_spec(spec).changed(parse_settings(settings), "--set"))

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.signal import lfilter
 
 from freight.core.errors import InputError
-from freight.core.storage.folder import csv_text
+from freight.core.storage.csv_files import csv_text
 
 LEAD = 14  # periods between the pressure that headlines report and the price's answer
 

@@ -12,7 +12,8 @@ import pandas as pd
 from freight.core.errors import InputError
 from freight.core.live.forecast import Forecast, forecast
 from freight.core.report.page import Report
-from freight.core.storage.folder import read_csv, recover
+from freight.core.storage.csv_files import read_csv
+from freight.core.storage.folder import recover
 from freight.core.storage.model import check_format
 
 TABLES = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")

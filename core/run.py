@@ -25,7 +25,8 @@ from freight.core.report.run import run_report
 from freight.core.results import Run
 from freight.core.spec.combination import point_out_unused
 from freight.core.spec.file import SpecFile
-from freight.core.storage.folder import output_folder, write_csv, writing
+from freight.core.storage.csv_files import write_tables
+from freight.core.storage.folder import output_folder, writing
 from freight.core.storage.model import save_scorer
 from freight.core.storage.record import provenance, write_json
 from freight.core.storage.tables import backtest_rows, next_rows, part_rows
@@ -51,9 +52,7 @@ def run_spec(file: SpecFile, out: Path | None = None) -> Run:
 
     tables = {name: marked(table, spec) for name, table in tables.items()}
     with writing(folder, "run", file.path) as draft:
-        for name, table in tables.items():
-            if not table.empty:
-                write_csv(draft / f"{name}.csv", table)
+        write_tables(draft, tables)
         report.save(draft / "report.html")
         if not spec.backtest.hindsight:
             save_model(draft, folder, study, pipeline, fitted, record, sentences)

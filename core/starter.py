@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from freight.core.engine.calendar import Calendar
-from freight.core.engine.plan import HORIZONS
+from freight.core.engine.plan import HORIZONS, YEAR
 from freight.core.engine.study import open_study
 from freight.core.errors import InputError
 from freight.core.reading.data import Data, reading_once
@@ -17,7 +17,6 @@ from freight.core.reading.series import Series
 from freight.core.spec.file import SpecFile, parse_spec
 from freight.core.spec.location import locate
 
-YEAR = {"daily": 250, "weekly": 52, "monthly": 12}
 CALENDARS = ("baltic", "NYSE", "CN", "SG")  # tried against the last two years
 
 TEMPLATE = """\

@@ -14,6 +14,7 @@ from freight.core.spec.keys import BASELINES, Backtest, Model, Spec
 from freight.core.stages import Forecaster
 
 HORIZONS = {"daily": 14, "weekly": 8, "monthly": 3}
+YEAR = {"daily": 250, "weekly": 52, "monthly": 12}  # in periods
 STALE_DAYS = {"daily": 14, "weekly": 31, "monthly": 92}
 
 

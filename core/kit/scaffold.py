@@ -9,7 +9,7 @@ from freight.core.demo import simulate
 from freight.core.errors import InputError, suggest
 from freight.core.registry import entries
 from freight.core.stages import KINDS
-from freight.core.storage.folder import csv_text
+from freight.core.storage.csv_files import csv_text
 
 
 def write_package(name: str, kind: str) -> Path:

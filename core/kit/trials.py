@@ -38,7 +38,7 @@ def trial(plugin: stages.Plugin, case: str) -> Trial:
 
 def prices(periods: int, case: str = "ordinary") -> Floats:
     walk: Floats = np.random.default_rng(0).normal(size=periods).cumsum()
-    return {"constant": np.full(periods, 7.0), "negative": walk - walk.mean()}.get(case, 200 + walk)
+    return {"constant": np.full(periods, 7.0), "negative": walk - float(walk.mean())}.get(case, 200 + walk)
 
 
 def _scorer(plugin: stages.Scorer, case: str) -> Trial:

@@ -24,7 +24,8 @@ from freight.core.report.ablation import ablation_report
 from freight.core.report.page import Report
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import BASELINES
-from freight.core.storage.folder import output_folder, write_csv, writing
+from freight.core.storage.csv_files import write_tables
+from freight.core.storage.folder import output_folder, writing
 from freight.core.storage.record import provenance, write_json
 from freight.core.storage.tables import backtest_rows
 from freight.core.views import Floats
@@ -85,8 +86,7 @@ def ablate_spec(file: SpecFile, out: Path | None = None, jobs: int = 1, schedule
     sheet = sheet_of(title, comparison)
     result = Ablation(folder, own, plain, rows, sheet, ablation_report(spec, sheet, table))
     with writing(folder, "ablate", file.path) as draft:
-        for name, content in (("ablation", own), ("baselines", plain), ("forecasts", rows)):
-            write_csv(draft / f"{name}.csv", content)
+        write_tables(draft, {"ablation": own, "baselines": plain, "forecasts": rows})
         result.report.save(draft / "report.html")
         (draft / "ablation.md").write_text(result.sheet.markdown(), "utf-8")
         (draft / "ablation.tex").write_text(result.sheet.latex(), "utf-8")

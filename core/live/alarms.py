@@ -80,10 +80,10 @@ def holes(series: Series, calendar: Calendar, since: np.datetime64) -> Iterator[
             )
 
 
-def dead_news(data: Data, market: Market) -> Iterator[Alarm]:
+def dead_news(data: Data) -> Iterator[Alarm]:
     if data.news is None:
         return
-    origin = market.target.closes[-1]
+    origin = data.target.closes[-1]
     days = np.unique(data.news["day"].to_numpy("datetime64[D]"))
     days = days[days <= origin]
     gaps = np.diff(days[days < origin - 14][-250:]).astype(int)

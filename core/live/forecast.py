@@ -13,23 +13,19 @@ import numpy as np
 import pandas as pd
 
 from freight.core.engine.averages import month_averages
-from freight.core.engine.backtest import Record
-from freight.core.engine.calendar import Calendar
-from freight.core.engine.market import Market, signals_of
-from freight.core.engine.modes import rolling_modes
-from freight.core.engine.pipeline import Pipeline
 from freight.core.errors import InputError
 from freight.core.live import alarms, ledger
-from freight.core.live.saved import Saved, load_model
-from freight.core.reading.data import Data, cutoff_of, read_data
+from freight.core.live.replay import replay
+from freight.core.live.saved import load_model
+from freight.core.live.today import checked
+from freight.core.reading.data import cutoff_of, read_data
 from freight.core.reading.series import Series
 from freight.core.report.live import forecast_report
 from freight.core.report.page import Report
 from freight.core.spec.keys import Spec
-from freight.core.storage.folder import write_csv, writing
-from freight.core.storage.model import load_scorer
+from freight.core.storage.csv_files import write_tables
+from freight.core.storage.folder import writing
 from freight.core.storage.tables import next_rows, part_rows
-from freight.core.text.scoring import score_texts
 
 
 @dataclass(frozen=True)
@@ -62,19 +58,13 @@ def forecast(
         if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
             raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
         today = np.datetime64(as_of or dt.datetime.now(ZoneInfo(spec.data.target.timezone or "UTC")).date())
-        data = read_data(spec.data if spec.model.aggregators else spec.data.model_copy(update={"news": None})).until(
-            today
-        )
+        sources = spec.data if spec.model.aggregators else spec.data.model_copy(update={"news": None})
         book = ledger.read_ledger(run)
-        data, found = _checked(saved, spec, data, book, today)
-        pipeline, headlines = _pipeline(run, saved, spec, data)
-        market, target = pipeline.market, data.target
-        found += [*alarms.dead_news(data, market), *alarms.rewritten_signals(saved, market)]
-        # Replaying the origins since the fit brings the intervals up to date.
-        origins = range(_row_of(saved, target), len(target))
-        forecasts, parts = pipeline.forecast(origins, saved.fitted)
-        record = _continued(saved, origins[0]).extended(forecasts)
+        data, found = checked(saved, spec, read_data(sources).until(today), book, today)
+        replayed = replay(run, saved, spec, data)
 
+    market, record, target = replayed.market, replayed.record, data.target
+    found += [*alarms.dead_news(data), *alarms.rewritten_signals(saved, market)]
     rows = next_rows(spec.name, market, record.columns(target.values))
     # An origin enters the ledger only once, so it waits while its inputs can still be put right.
     sound = all(alarm in alarms.stale(target, market.calendar, today) for alarm in found)
@@ -88,112 +78,29 @@ def forecast(
         run / "live" / f"{target.dates[-1]}{'' if sound else '-unsound'}",
         rows,
         month_averages(market, record),
-        part_rows(target.dates[-1:], parts[-1:], pipeline.horizon) if parts[-1] else pd.DataFrame(),
+        part_rows(target.dates[-1:], [replayed.parts], len(rows)) if replayed.parts else pd.DataFrame(),
         ledger.scored(book, target),
         ledger.news_since(book, rows, target),
         found,
         entry,
     )
     if report:
-        result = replace(result, report=forecast_report(result, saved, spec, market, headlines))
+        result = replace(result, report=forecast_report(result, saved, spec, market, replayed.headlines))
+    _write(result)
+    return result
+
+
+def _write(result: Forecast) -> None:
+    earlier = result.folder / "report.html"
     with writing(result.folder, "forecast") as draft:
-        for name in ("next", "averages", "parts", "scored"):
-            if not (table := getattr(result, name)).empty:
-                write_csv(draft / f"{name}.csv", table)
+        write_tables(draft, {name: getattr(result, name) for name in ("next", "averages", "parts", "scored")})
         if result.report:
             result.report.save(draft / "report.html")
-        elif (earlier := result.folder / "report.html").exists() and cmp(
-            draft / "next.csv", result.folder / "next.csv"
-        ):
+        elif earlier.exists() and cmp(draft / "next.csv", result.folder / "next.csv"):
             shutil.copy(earlier, draft)
-    return result
 
 
 def _before_cutoff(spec: Spec, target: Series) -> bool:
     if not (spec.model.aggregators and spec.data.news and spec.data.news.cutoff):
         return False
     return bool(cutoff_of(spec.data).day_of(np.array([np.datetime64("now", "us")]))[0] <= target.closes[-1])
-
-
-def _checked(
-    saved: Saved, spec: Spec, data: Data, book: pd.DataFrame, today: np.datetime64
-) -> tuple[Data, list[alarms.Alarm]]:
-    """The data, with the saved history before a file that holds only the latest prices, and its alarms."""
-    then, now = saved.target, data.target
-    if not len(now) or now.closes[-1] < then.closes[-1]:
-        raise InputError(
-            f"The model was fitted at {then.dates[-1]}, and has seen everything up to then. By {today}, {now.name} "
-            f"has no finished period {f'after {now.dates[-1]}' if len(now) else 'at all'}. "
-            "Use a later file or a later --as-of."
-        )
-    if now.frequency != then.frequency:
-        raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
-    if now.closes[0] > then.closes[-1]:
-        raise InputError(
-            f"{now.name} starts on {now.dates[0]}. It must reach back to the model's fit, at {then.dates[-1]}."
-        )
-    entered = book.groupby("origin")["latest"].first()
-    entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
-    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes), now, whole=True))
-    new = now.closes > then.closes[-1]
-    alarms.check_units(now.name, now.dates[new], now.values[new], then.values)
-    if len(entered := entered[entered.index > then.closes[-1]]):
-        found += alarms.rewritten(entered, now, whole=False)
-    found += alarms.holes(now, Calendar.of(spec), then.closes[-1])
-    found += alarms.stale(now, Calendar.of(spec), today)
-    for name, covariate in data.covariates.items():
-        if not len(covariate):
-            raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
-        new = covariate.closes > then.closes[-1]
-        alarms.check_units(covariate.name, covariate.dates[new], covariate.values[new], saved.signals[name])
-        found += alarms.stale(covariate, Calendar(), today)
-    older = then.closes < now.closes[0]
-    whole = replace(
-        now, dates=np.append(then.dates[older], now.dates), values=np.append(then.values[older], now.values)
-    )
-    return replace(data, target=whole), found
-
-
-def _pipeline(run: Path, saved: Saved, spec: Spec, data: Data) -> tuple[Pipeline, pd.DataFrame]:
-    """Only the periods that the windows since the fit reach are scored, aggregated and decomposed."""
-    target, model, decomposer = data.target, spec.model, saved.decomposer
-    fit = _row_of(saved, target)
-
-    def since(row: int) -> Series:
-        return replace(target, dates=target.dates[max(row, 0) :], values=target.values[max(row, 0) :])
-
-    # One period more than a window's, since a period's news begins at the cut-off before it.
-    tail, headlines = since(fit - model.forecaster.reach - model.delay), pd.DataFrame({"score": []})
-    if data.news is not None:
-        days = max(31, *(aggregator.days for aggregator in model.aggregators))
-        headlines = data.news[data.news["day"].between(tail.closes[0] - days, tail.closes[-1])]
-        if spec.scores_headlines and "score" not in headlines:
-            headlines = headlines.assign(score=score_texts(load_scorer(run), list(headlines["text"])))
-        elif "score" not in headlines:
-            headlines = headlines.assign(score=0.0)
-    recent = replace(data, target=tail, news=None if data.news is None else headlines)
-    signals = {
-        name: np.append(np.full(len(target) - len(tail), np.nan), signal)
-        for name, signal in signals_of(spec, recent, headlines["score"].to_numpy()).items()
-    }
-    modes = rolling_modes(decomposer, since(fit + 1 - decomposer.window)) if decomposer else None
-    horizon = saved.record.forecasts.shape[1]
-    pipeline = Pipeline(model, Market(target, Calendar.of(spec), signals, decomposer, modes), horizon, spec.seed)
-    if pipeline.earliest > fit:
-        raise InputError(
-            f"the files must hold the {model.history} periods up to {saved.fitted.origin}, where the model was fitted.",
-            "data",
-        )
-    return pipeline, headlines
-
-
-def _row_of(saved: Saved, target: Series) -> int:
-    """Of the fit's origin."""
-    return int(np.searchsorted(target.closes, saved.target.closes[-1]))
-
-
-def _continued(saved: Saved, fit: int) -> Record:
-    """The record up to the fit's origin, in today's rows: the file may have gained or lost earlier ones."""
-    record, shift = saved.record, fit - (len(saved.target) - 1)
-    first = max(0, record.first + shift)
-    return Record(first, max(first + 1, record.start + shift), record.forecasts[first - record.first - shift : -1])

@@ -10,7 +10,8 @@ import pandas as pd
 from freight.core.errors import InputError
 from freight.core.numerals import decimals_for, number
 from freight.core.reading.series import Series
-from freight.core.storage.folder import csv_text, locked
+from freight.core.storage.csv_files import csv_text
+from freight.core.storage.folder import locked
 from freight.core.views import Ints
 
 NAME = "ledger.csv"

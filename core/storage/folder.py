@@ -2,20 +2,16 @@
 
 import json
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 
-import pandas as pd
 from filelock import BaseFileLock, FileLock
 from safetensors import SafetensorError
 
 from freight.core.errors import InputError
 
-GUARDED = r"^'(?=\s*[-=+@])"
 MANIFEST = ".freight.json"  # which command made the folder from which file, and which files are its own
 
 
@@ -98,28 +94,6 @@ def _replace(folder: Path, draft: Path, command: str, source: Path) -> None:
         folder.rename(_previous(folder))
     draft.rename(folder)
     shutil.rmtree(_previous(folder), ignore_errors=True)
-
-
-def csv_text(table: pd.DataFrame) -> str:
-    """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
-
-    def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])}
-    return table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n")  # type: ignore[arg-type]
-
-
-def write_csv(path: Path, table: pd.DataFrame) -> None:
-    path.write_text(csv_text(table), "utf-8", newline="")
-
-
-def read_csv(path: Path) -> pd.DataFrame:
-    """A table as `write_csv` was given it."""
-    table = pd.read_csv(path, keep_default_na=False, na_values="", dtype={"model": str, "modes": str})
-    texts = {name: table[name].str.replace(GUARDED, "", regex=True) for name in table.select_dtypes("string")}
-    days = {name: pd.to_datetime(table[name]) for name in ("origin", "date") if name in table}
-    return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))
 
 
 def _previous(folder: Path) -> Path:

@@ -20,7 +20,8 @@ from freight.core.registry import create
 from freight.core.spec.file import from_command_line
 from freight.core.spec.sources import LabelsSource
 from freight.core.stages import Classifier, Scorer
-from freight.core.storage.folder import output_folder, write_csv, writing
+from freight.core.storage.csv_files import write_tables
+from freight.core.storage.folder import output_folder, writing
 from freight.core.text.labels import distinct, hold_out
 from freight.core.text.trained import TrainedScorer, train
 from freight.core.views import CLASSES, Ints
@@ -53,8 +54,7 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     learning, test = _split(distinct(read_labels(source, Cutoff())[0]), source, split)
     table, confusion = _contest(scorers, learning, test, split.seed)
     with writing(folder, "text compare", Path() if source.path.is_url else file) as draft:
-        write_csv(draft / "scorers.csv", table)
-        write_csv(draft / "confusion.csv", confusion)
+        write_tables(draft, {"scorers": table, "confusion": confusion})
     how = f"from {split.test_from} on" if split.test_from else "drawn from each class"
     words = f"{len(learning):,} texts for training and validation, and {len(test):,} {how} for the test"
     return Comparison(table, confusion, words, folder)

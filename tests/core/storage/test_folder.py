@@ -4,7 +4,8 @@ import pandas as pd
 import pytest
 
 from freight.core import InputError
-from freight.core.storage.folder import csv_text, output_folder, writing
+from freight.core.storage.csv_files import csv_text
+from freight.core.storage.folder import output_folder, writing
 
 OUT = Path("out")
 

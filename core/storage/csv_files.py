@@ -1,0 +1,35 @@
+"""Tables as CSV files."""
+
+import re
+from collections.abc import Mapping
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+GUARDED = r"^'(?=\s*[-=+@])"
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
+
+    def inert(cell: object) -> object:
+        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])}
+    return table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n")  # type: ignore[arg-type]
+
+
+def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
+    """Each as NAME.csv. An empty one gets no file."""
+    for name, table in tables.items():
+        if not table.empty:
+            (folder / f"{name}.csv").write_text(csv_text(table), "utf-8", newline="")
+
+
+def read_csv(path: Path) -> pd.DataFrame:
+    """A table as `write_tables` was given it."""
+    table = pd.read_csv(path, keep_default_na=False, na_values="", dtype={"model": str, "modes": str})
+    texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
+    days = {name: pd.to_datetime(table[name]) for name in ("origin", "date") if name in table}
+    return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))
