@@ -70,8 +70,8 @@ def transformer() -> None:
         pipeline("text-classification", CLASSIFIER, top_k=None),
         {},
     )
-    our_time = seconds(lambda: found.update(ours=ours(texts)), clock=process_time)
-    their_time = seconds(lambda: found.update(theirs=theirs(texts, batch_size=32)), clock=process_time)
+    works = (lambda: found.update(ours=ours(texts)), lambda: found.update(theirs=theirs(texts, batch_size=32)))
+    our_time, their_time = np.min([[seconds(work, clock=process_time) for work in works] for _ in range(2)], axis=0)
     expected = [
         sum(item["score"] * (1 if item["label"] == "POSITIVE" else -1) for item in own) for own in found["theirs"]
     ]

@@ -5,6 +5,7 @@ import math
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any, Literal
 
 import pytorch_lightning as pl
@@ -42,6 +43,10 @@ class _Loop(pl.LightningModule):
         self.totals = dict.fromkeys(self.curves, (0.0, 0))
         self.best: State = {}
 
+    @cached_property
+    def steps(self) -> int:
+        return int(self.trainer.estimated_stepping_batches)
+
     def _step(self, batch: Batch, curve: str) -> Tensor:
         loss = self.loss(self.network(*batch[:-1]), batch[-1])
         total, count = self.totals[curve]
@@ -49,7 +54,7 @@ class _Loop(pl.LightningModule):
         return loss
 
     def training_step(self, batch: Batch) -> Tensor:
-        progress(self.task, self.global_step, int(self.trainer.estimated_stepping_batches))
+        progress(self.task, self.global_step, self.steps)
         return self._step(batch, "training")
 
     def validation_step(self, batch: Batch) -> None:
@@ -75,7 +80,7 @@ class _Loop(pl.LightningModule):
             halving = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, factor=0.5, patience=3)
             schedule = {"scheduler": halving, "monitor": "validation"}
         else:
-            steps = self.trainer.estimated_stepping_batches
+            steps = self.steps
             ramp = torch.optim.lr_scheduler.LambdaLR(
                 optimizer, lambda step: min(1, (step + 1) / (0.1 * steps), (steps - step) / (0.9 * steps))
             )

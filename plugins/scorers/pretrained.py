@@ -1,15 +1,21 @@
 """Scorers that use a Hugging Face sequence classifier as it is."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 from pydantic import Field, PositiveInt
-from torch import Tensor
+from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
 from freight.core import Classifier, Floats, ModelName
 from freight.plugins import hub
 from freight.plugins.scorers.batches import by_length, padded
 from freight.plugins.training import device
+
+# In these families the head reads only the first token, and this module ends a layer's attention.
+AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
+    ("bert", "roberta", "xlm-roberta", "camembert", "electra"), "attention.output.LayerNorm"
+)
 
 
 class Pretrained(Classifier):
@@ -29,6 +35,7 @@ class Pretrained(Classifier):
         """A function from texts, each followed by one second text or by none, to logits (texts, outputs)."""
         tokenizer = hub.load_tokenizer(self.model)
         network = hub.load_model(AutoModelForSequenceClassification, self.model).to(device()).eval()
+        _finish_first_token_only(network)
         limit = min(self.max_tokens, tokenizer.model_max_length)
 
         def read(texts: Sequence[str], second: str | None) -> Floats:
@@ -52,3 +59,10 @@ class Pretrained(Classifier):
             return by_length([len(ids) for ids in encoded["input_ids"]], self.batch_size, forward)
 
         return read
+
+
+def _finish_first_token_only(network: Any) -> None:
+    """The last layer's feed-forward part is two thirds of its work, and the other tokens' results go unread."""
+    if ending := AFTER_ATTENTION.get(network.config.model_type):
+        norms: list[nn.Module] = [module for name, module in network.named_modules() if name.endswith(ending)]
+        norms[-1].register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])
