@@ -40,7 +40,7 @@ def vmd() -> None:
         windows = np.lib.stride_tricks.sliding_window_view(series.values, length)[::100]
         centred = windows - windows.mean(axis=1, keepdims=True)
         ours = Vmd(window=length, tolerance=0, iterations=ITERATIONS)
-        one, two = (seconds(lambda: decompose_windows(ours, series, threads), 3) / 2000 for threads in (1, 2))  # noqa: B023
+        one, two = (seconds(lambda: decompose_windows(ours, series, threads), 5) / 2000 for threads in (1, 2))  # noqa: B023
         reference = seconds(lambda: [VMD(values, 1000, 0, 6, False, 1, 0) for values in centred]) / len(centred)  # noqa: B023
         with tempfile.TemporaryDirectory() as folder:
             np.save(path := Path(folder, "windows.npy"), centred)

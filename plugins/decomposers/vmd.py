@@ -34,6 +34,24 @@ def _nyquist_wave(n: int) -> Floats:
     return np.resize(np.array([-1, 1]) * np.cos(np.pi / (2 * n)) / (2 * n), n)
 
 
+@njit(inline="always")  # type: ignore[untyped-decorator]
+def _filter(
+    spectrum: Floats, residual: Floats, frequencies: Floats, centre: float, alpha: float, measure: bool
+) -> tuple[float, float, float]:
+    """Updates one mode and the residual in one pass. Returns its power, its first moment and how far it moved."""
+    power = moment = moved = 0.0
+    for i in range(len(residual)):
+        old, distance = spectrum[i], frequencies[i] - centre
+        rest = residual[i] + old
+        new = rest / (1 + alpha * distance * distance)
+        spectrum[i], residual[i] = new, rest - new
+        power += new * new
+        moment += frequencies[i] * (new * new)
+        if measure:
+            moved += (new - old) ** 2
+    return power, moment, moved
+
+
 @njit(nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
 def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, iterations: int) -> tuple[Floats, Floats]:
     n = len(residual)
@@ -43,16 +61,11 @@ def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, itera
     for _ in range(iterations):
         change = 0.0
         for k in range(count):
-            spectrum, centre = spectra[k], centres[k]
-            power = moment = moved = 0.0
-            for i in range(n):
-                old, distance = spectrum[i], frequencies[i] - centre
-                rest = residual[i] + old
-                new = rest / (1 + alpha * distance * distance)
-                spectrum[i], residual[i] = new, rest - new
-                power += new * new
-                moment += frequencies[i] * new * new
-                moved += (new - old) ** 2
+            # Once the change is past the tolerance, the other modes' need not be measured.
+            if change > tolerance:
+                power, moment, moved = _filter(spectra[k], residual, frequencies, centres[k], alpha, False)
+            else:
+                power, moment, moved = _filter(spectra[k], residual, frequencies, centres[k], alpha, True)
             if power > 0:
                 centres[k] = moment / power
             change += moved / (powers[k] + 1e-30)
