@@ -7,7 +7,7 @@ demo: install
 	$(BIN)/freight demo
 
 test: lint
-	$(BIN)/pytest
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed
 

@@ -28,7 +28,7 @@ def output_folder(out: Path | None, name: str, command: str, source: Path) -> Pa
         raise InputError(f"Cannot write in {parent}. Name another folder with --out.")
     recover(folder)
     if _own_files(folder, command) and not out:
-        other = (folder / json.loads((folder / MANIFEST).read_bytes())["source"]).resolve()
+        other = (folder / json.loads((folder / MANIFEST).read_bytes()).get("source", "")).resolve()
         if other.is_file() and other != source.resolve():
             raise InputError(f"{folder} holds the results of {other}. Give this one another `name`, or use --out.")
     return folder
