@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-import tempfile
 import venv
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
@@ -55,17 +54,22 @@ class Measured(NamedTuple):
     megabytes: float  # at the peak
 
 
+# A process inherits its parent's peak memory, so a small one in between starts the command and measures it.
+METER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+sys.exit(code)
+"""
+
+
 def measured(*arguments: object, **environment: str) -> Measured:
-    start = perf_counter()
-    with tempfile.TemporaryFile() as output:
-        process = subprocess.Popen(
-            list(map(str, arguments)), stdout=output, stderr=output, env=os.environ | environment
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            output.seek(0)
-            raise SystemExit(output.read().decode()[-2000:])
-    return Measured(perf_counter() - start, usage.ru_maxrss / 1024)
+    line = [sys.executable, "-c", METER, *map(str, arguments)]
+    result = subprocess.run(line, capture_output=True, text=True, env=os.environ | environment)
+    if result.returncode:
+        raise SystemExit(result.stderr[-2000:])
+    return Measured(*map(float, result.stdout.split()))
 
 
 def command(*arguments: object, **environment: str) -> Measured:
