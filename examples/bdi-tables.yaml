@@ -9,7 +9,7 @@ model:
   regrouper: fcm
   splitter: sample-entropy
   fusion: gate
-  # The paper has batches of 16, a rate of 0.001 and 50 epochs, which takes five times as long.
+  # The paper has batches of 16, a rate of 0.001 and 50 epochs, which takes several times as long.
   forecaster: {use: dual-gated, batch_size: 64, learning_rate: 0.003, epochs: 20, patience: 5}
 backtest:
   horizon: 14
