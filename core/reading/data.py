@@ -70,7 +70,7 @@ def read_data(sources: Sources) -> Data:
     for name, source in sources.covariates.items():
         with located(f"data.covariates.{name}"):
             file = read_prices(source, cutoff, source.delay)
-        covariates[name] = file.series
+            covariates[name] = file.series
         hashes[f"covariates.{name}"] = file.sha256
     if sources.news:
         with located("data.news"):

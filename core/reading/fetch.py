@@ -26,12 +26,9 @@ def matching(location: Location) -> list[Location]:
 
 
 def fetch(location: Location) -> bytes:
-    if location.content is not None:
-        content = location.content
-    elif location.written.startswith(IN_MEMORY):
+    if location.written.startswith(IN_MEMORY):
         raise InputError("this came from a DataFrame, which was not saved. Pass today's, or set a path.")
-    else:
-        content = _download(location) if location.is_url else _read(location)
+    content = _download(location) if location.is_url else _read(location)
     if len(content) > MAX_BYTES:
         raise _too_large(location)
     return content

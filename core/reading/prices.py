@@ -12,7 +12,7 @@ from freight.core.events import notice
 from freight.core.reading import dates
 from freight.core.reading.grid import Row
 from freight.core.reading.numbers import is_number, read_numbers
-from freight.core.reading.series import Series, frequency_of
+from freight.core.reading.series import Series, series_of
 from freight.core.reading.table import HEADER_ROWS, Table, read_table
 from freight.core.reading.times import Cutoff, read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
@@ -29,12 +29,17 @@ PRICE_NAMES = ("price", "preis", "kurs", "prix", "precio", "preço", "цена",
 
 @dataclass(frozen=True)
 class PriceFile:
-    series: Series
+    name: str
+    rows: pd.DataFrame  # oldest first: day, value, line, and the days that the value waits before it counts
     sha256: str
     sheet: str | None
     encoding: str | None
     date_column: str
     value_column: str
+
+    @property
+    def series(self) -> Series:
+        return series_of(self.name, self.rows)
 
     def facts(self) -> dict[str, str | float | None]:
         series = self.series
@@ -71,6 +76,7 @@ def read_prices(source: SeriesSource, cutoff: Cutoff | None = None, delay: int =
     days = read_price_days(table, date, source, source.timezone)
     rows = pd.DataFrame({"day": days, "value": values[~missing]}).drop_duplicates().sort_values("day", kind="stable")
     rows = rows[rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))]
+    rows = rows[~rows["day"].isin(pd.to_datetime(list(source.drop)))]
     if (twice := rows["day"].duplicated(keep=False)).any():
         first, second = rows.index[twice][:2]
         raise table.error(
@@ -83,13 +89,12 @@ def read_prices(source: SeriesSource, cutoff: Cutoff | None = None, delay: int =
             f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
             "`start` and `end`. A series needs at least two."
         )
-    kept = days[rows.index]
-    series = Series(source.path.name, kept, rows["value"].to_numpy(), frequency_of(kept, str(source.path)))
+    rows = rows.assign(line=[table.rows[row][0] for row in rows.index], wait=0)
     if cutoff:  # A value is published at its time, or else when its own day ends.
         known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
-        series = replace(series, waits=delay + (known - days).astype(np.int64).clip(0)[rows.index])
+        rows["wait"] = delay + (known - days).astype(np.int64).clip(0)[rows.index]
     names = (" ".join(table.names[column]) or table.label(column) for column in (date, value))
-    return PriceFile(series, table.sha256, table.grid.sheet, table.grid.encoding, *names)
+    return PriceFile(source.path.name, rows, table.sha256, table.grid.sheet, table.grid.encoding, *names)
 
 
 def _layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:

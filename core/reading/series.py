@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from freight.core.errors import InputError
 from freight.core.views import Days, Floats, Ints
@@ -42,6 +43,11 @@ class Series:
         known = self.closes <= day
         waits = None if self.waits is None else self.waits[known]
         return replace(self, dates=self.dates[known], values=self.values[known], waits=waits)
+
+
+def series_of(name: str, rows: pd.DataFrame) -> Series:
+    days, waits = rows["day"].to_numpy("datetime64[D]"), rows["wait"].to_numpy()
+    return Series(name, days, rows["value"].to_numpy(), frequency_of(days, name), waits if waits.any() else None)
 
 
 def month_ends(days: Days) -> Days:

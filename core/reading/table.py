@@ -70,7 +70,8 @@ class Table:
 
 def read_table(source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]]) -> Table:
     """`layout` picks the header rows and the rows of data."""
-    content = fetch(source.path)
+    frame = source.path.frame
+    content = fetch(source.path) if frame is None else frame.to_csv(index=frame.index.dtype.kind != "i").encode()
     grid = read_grid(content, source)
     header, body = layout(grid.rows) if grid.rows else ([], [])
     if not body:

@@ -17,7 +17,7 @@ IN_MEMORY = "<DataFrame"
 @dataclass(frozen=True)
 class Location:
     written: str  # A URL keeps its ${VAR}, so that a key in one is never saved.
-    content: bytes | None = field(default=None, repr=False)
+    frame: Any = field(default=None, repr=False, compare=False)  # the DataFrame that stands for a file
 
     @property
     def is_url(self) -> bool:
@@ -39,9 +39,8 @@ def locate(given: Any, folder: Path) -> Location:
     if isinstance(given, Location):
         return given
     if hasattr(given, "to_csv"):
-        frame = given.to_frame() if given.ndim == 1 else given
-        content = frame.to_csv(index=frame.index.dtype.kind != "i").encode()
-        return Location(f"{IN_MEMORY} {hashlib.sha256(content).hexdigest()[:12]}>", content)
+        frame = given.to_frame() if given.ndim == 1 else given.copy()
+        return Location(f"{IN_MEMORY} {hashlib.sha256(frame.to_csv().encode()).hexdigest()[:12]}>", frame)
     if not isinstance(given, str | os.PathLike) or not (written := os.fspath(given)):
         raise ValueError("write a path or a URL")
     if (location := Location(written)).is_url:

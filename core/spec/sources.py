@@ -56,7 +56,7 @@ class FileSource(Settings):
     path: Located = Field(description="CSV, TSV, Excel or Parquet, as a file or a URL. News may be a glob.")
     sheet: str | None = Field(None, coerce_numbers_to_str=True, description="Of a workbook with several.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
-        None, description="Of a text file; by default detected."
+        None, description="Of a text file that is not UTF-8, such as gb18030 or cp1252."
     )
     date_format: str | None = Field(None, description="As for strptime; by default found from the column.")
 
@@ -70,6 +70,8 @@ class SeriesSource(FileSource):
     start: Day | None = Field(None, description="Leave out earlier rows.")
     end: Day | None = Field(None, description="Leave out later rows.")
     timezone: Zone | None = Field(None, description="Where the series' days end; UTC unless set.")
+    accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose odd values are real.")
+    drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose rows are left out.")
 
 
 class TargetSource(SeriesSource):
