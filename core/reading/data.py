@@ -74,7 +74,7 @@ def read_data(sources: Sources) -> Data:
         hashes[f"covariates.{name}"] = file.sha256
     if sources.news:
         with located("data.news"):
-            news, hashes["news"] = read_news(sources.news, cutoff)
+            news, hashes["news"], _ = read_news(sources.news, cutoff)
             news = prepare_news(news, sources.news)
     if sources.labels:
         with located("data.labels"):

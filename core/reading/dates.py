@@ -81,7 +81,8 @@ def read_dates(table: Table, cells: list[str], date_format: str | None) -> Days:
     if not whole:
         best = min(readings.values(), key=lambda days: int(np.isnat(days).sum()))
         raise _unreadable(table, cells, np.isnat(best[codes]))
-    (form, days), *others = whole.items()
+    habitual = {form: days for form, days in whole.items() if _order(form) == table.earlier_habits.get("date_order")}
+    (form, days), *others = (habitual or whole).items()
     for other_form, other in others:
         if (other != days).any():
             example = distinct[(other != days).argmax()]
@@ -90,7 +91,14 @@ def read_dates(table: Table, cells: list[str], date_format: str | None) -> Days:
             raise InputError(
                 f'{table.path}: every date could be {order} ({example}). Set date_format, such as "{first}".'
             )
+    if not date_format and not others:
+        table.habits["date_order"] = _order(form)
     return days[codes]
+
+
+def _order(form: str) -> str:
+    """A year at the end may have two digits or four. At the start, four digits say nothing about dates with two."""
+    return form.replace(" %Y", " %y")
 
 
 def _likely(readings: dict[str, Days]) -> dict[str, Days]:

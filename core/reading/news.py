@@ -6,7 +6,7 @@ from freight.core.events import notice
 from freight.core.reading import dates
 from freight.core.reading.fetch import matching
 from freight.core.reading.numbers import read_numbers
-from freight.core.reading.table import Table, read_table, under_names
+from freight.core.reading.table import Habits, Table, read_table, under_names
 from freight.core.reading.times import Cutoff, read_instants
 from freight.core.spec.sources import NewsSource
 from freight.core.views import Floats
@@ -15,23 +15,26 @@ MAX_CHARACTERS = 50_000
 TEXT_NAMES = ("text", "headline", "title", "news", "tweet", "sentence", "标题", "文本")
 
 
-def read_news(source: NewsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str]:
-    """The columns day, text and, if made elsewhere, score, oldest first; and the hash of the files.
+def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[pd.DataFrame, str, Habits]:
+    """The columns day, text and, if made elsewhere, score, oldest first; the hash of the files; and their habits.
 
-    `day` is the first day by whose cut-off the headline was known.
+    `day` is the first day by whose cut-off the headline was known. `habits` are those of earlier files.
     """
-    files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone) for path in matching(source.path)]
+    files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
     # Exports overlap. A row that several files hold counts as often as any one of them has it.
-    counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _ in files)
+    counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _, _ in files)
     news = pd.concat(counted).drop_duplicates().sort_values("instant", kind="stable", ignore_index=True)
-    if repeats := sum(len(own) for own, _ in files) - len(news):
+    if repeats := sum(len(own) for own, _, _ in files) - len(news):
         notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
     news.insert(0, "day", cutoff.day_of(news["instant"].to_numpy()) + source.delay)
-    return news.drop(columns=["instant", "copy"]), " ".join(sha256 for _, sha256 in files)
+    seen = {habit for _, _, own in files for habit in own.items()}
+    agreed = {key: way for key, way in sorted(seen) if sum(key == other for other, _ in seen) == 1}
+    return news.drop(columns=["instant", "copy"]), " ".join(sha256 for _, sha256, _ in files), agreed
 
 
-def _read_one(source: NewsSource, zone: str) -> tuple[pd.DataFrame, str]:
-    table = read_table(source, under_names([source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]))
+def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:
+    names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
+    table = read_table(source, under_names(names), habits)
     instants = read_instants(
         table, table.require(source.time, dates.USUAL_NAMES, "time"), source, source.timezone or zone
     )
@@ -45,7 +48,7 @@ def _read_one(source: NewsSource, zone: str) -> tuple[pd.DataFrame, str]:
         notice(
             f"{source.path.name}: left out {empty.sum():,} rows with an empty {'score' if source.score else 'text'}."
         )
-    return news[~empty], table.sha256
+    return news[~empty], table.sha256, table.habits
 
 
 def read_texts(table: Table, column: int) -> list[str]:

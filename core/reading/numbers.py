@@ -42,6 +42,8 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
             row, f'cannot read "{written[row]:.40}" as a number like the others. Correct it, or empty the cell.'
         )
     mark = marks[0] if len(marks) == 1 else _decimal_mark(table, list(cells.values()))
+    if any("." in cell or "," in cell for cell in cells.values()):
+        table.habits["decimal"] = mark
     thousands = "," if mark == "." else "."
     values = np.full(len(written), np.nan)
     values[list(cells)] = [float(cell.replace(thousands, "").replace(mark, ".")) for cell in cells.values()]
@@ -55,6 +57,8 @@ def _decimal_mark(table: Table, cells: list[str]) -> str:
     marked = [cell for cell in cells if "." in cell or "," in cell]
     if not marked:
         return "."
+    if habit := table.earlier_habits.get("decimal"):
+        return habit
     thousands: bool | None
     point = "." in marked[0]
     if plain := [abs(float(cell)) for cell in cells if "." not in cell and "," not in cell]:

@@ -13,7 +13,7 @@ from freight.core.reading import dates
 from freight.core.reading.grid import Row
 from freight.core.reading.numbers import is_number, read_numbers
 from freight.core.reading.series import Series, series_of
-from freight.core.reading.table import HEADER_ROWS, Table, read_table
+from freight.core.reading.table import HEADER_ROWS, Habits, Table, read_table
 from freight.core.reading.times import Cutoff, read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
 
@@ -36,6 +36,7 @@ class PriceFile:
     encoding: str | None
     date_column: str
     value_column: str
+    habits: Habits
 
     @property
     def series(self) -> Series:
@@ -61,9 +62,11 @@ class PriceFile:
         }
 
 
-def read_prices(source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0) -> PriceFile:
-    """A covariate is given the target's cut-off, and its own delay."""
-    table = read_table(source, partial(_layout, source))
+def read_prices(
+    source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0, habits: Habits | None = None
+) -> PriceFile:
+    """A covariate is given the target's cut-off, and its own delay. `habits` are those of an earlier file."""
+    table = read_table(source, partial(_layout, source), habits)
     date, value = _columns(table, source)
     values = read_numbers(table, value, source.decimal)
     if (missing := np.isnan(values)).all():
@@ -93,8 +96,11 @@ def read_prices(source: SeriesSource, cutoff: Cutoff | None = None, delay: int =
     if cutoff:  # A value is published at its time, or else when its own day ends.
         known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
         rows["wait"] = delay + (known - days).astype(np.int64).clip(0)[rows.index]
-    names = (" ".join(table.names[column]) or table.label(column) for column in (date, value))
-    return PriceFile(source.path.name, rows, table.sha256, table.grid.sheet, table.grid.encoding, *names)
+    date_name, value_name = (" ".join(table.names[column]) or table.label(column) for column in (date, value))
+    grid = table.grid
+    return PriceFile(
+        source.path.name, rows, table.sha256, grid.sheet, grid.encoding, date_name, value_name, table.habits
+    )
 
 
 def _layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:

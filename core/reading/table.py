@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from unicodedata import normalize
 
 from freight.core.errors import InputError, suggest
@@ -13,6 +13,8 @@ from freight.core.spec.sources import FileSource
 
 HEADER_ROWS = 100  # The data must start within them.
 
+Habits = dict[str, str]  # how a file writes what could be read in two ways: "date_order" and "decimal"
+
 
 @dataclass(frozen=True)
 class Table:
@@ -21,6 +23,8 @@ class Table:
     grid: Grid
     names: list[list[str]]  # by column, what stands above it in each header row
     rows: list[Row]
+    earlier_habits: Habits  # of an earlier file from the same source; they settle what this one leaves open
+    habits: Habits = field(default_factory=dict)  # of this file, filled in as its columns are read
 
     def label(self, column: int) -> str:
         """A name by which a spec can ask for the column."""
@@ -68,7 +72,9 @@ class Table:
         return InputError(f"{self.path}:{self.rows[row][0]}: {message}")
 
 
-def read_table(source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]]) -> Table:
+def read_table(
+    source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]], habits: Habits | None = None
+) -> Table:
     """`layout` picks the header rows and the rows of data."""
     frame = source.path.frame
     content = fetch(source.path) if frame is None else frame.to_csv(index=frame.index.dtype.kind != "i").encode()
@@ -84,7 +90,7 @@ def read_table(source: FileSource, layout: Callable[[list[Row]], tuple[list[Row]
                 "Put quotes around a cell that holds the separator."
             )
     names = [[cells[column] for _, cells in header if any(cells[column : column + 1])] for column in range(width)]
-    return Table(source.path, hashlib.sha256(content).hexdigest(), grid, names, body)
+    return Table(source.path, hashlib.sha256(content).hexdigest(), grid, names, body, habits or {})
 
 
 def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:
