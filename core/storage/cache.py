@@ -14,7 +14,7 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import save_file
+from safetensors.numpy import save
 
 from freight.core.contracts import blaming
 from freight.core.errors import InputError
@@ -142,7 +142,8 @@ def store(path: Path, state: State) -> None:
         path.parent.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
             draft = Path(scratch, path.name)
-            save_file(arrays, draft, {"outline": json.dumps(outline), "digest": digest(state)})
+            # The library's save_file ignores the umask.
+            draft.write_bytes(save(arrays, {"outline": json.dumps(outline), "digest": digest(state)}))
             draft.replace(path)
         if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):  # Small ones add up slowly.
             trim(limit())

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from safetensors import SafetensorError
-from safetensors.numpy import load_file, save_file
+from safetensors.numpy import load_file, save
 
 from freight.core.errors import InputError
 from freight.core.events import notice
@@ -23,7 +23,7 @@ def save_part(run: Path, name: str, state: State) -> None:
     path = run / "model" / f"{name}.json"
     path.parent.mkdir(exist_ok=True)
     path.write_text(json.dumps({"format": FORMAT, "digest": digest(state), "state": outline}), "utf-8")
-    save_file(arrays, path.with_suffix(".safetensors"))
+    path.with_suffix(".safetensors").write_bytes(save(arrays))  # The library's save_file ignores the umask.
 
 
 def check_format(path: Path, found: int) -> None:
@@ -33,14 +33,21 @@ def check_format(path: Path, found: int) -> None:
 
 def load_part(run: Path, name: str) -> State:
     path = run / "model" / f"{name}.json"
-    if not path.is_file():
-        raise InputError(f"{run} holds no saved {name}. Name the folder of a run that made one.")
     try:
+        if not path.is_file():
+            raise InputError(f"{run} holds no saved {name}. Name the folder of a run that made one.")
         saved = json.loads(path.read_bytes())
         check_format(path, saved["format"])
-        state: State = put_together(saved["state"], load_file(path.with_suffix(".safetensors")))
+        tensors = path.with_suffix(".safetensors")
+        tensors.open("rb").close()  # The library calls every file that it cannot open missing.
+        state: State = put_together(saved["state"], load_file(tensors))
         if digest(state) != saved["digest"]:
             raise ValueError("its content has changed since it was saved")
+    except PermissionError as error:
+        raise InputError(
+            f"This account has no permission to read {error.filename}. Ask its owner to allow it, "
+            f"such as with: chmod -R g+rX {run}"
+        ) from error
     except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"The {name} in {path.parent} is damaged ({error}). Run its spec again.") from error
     return state
