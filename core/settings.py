@@ -56,6 +56,14 @@ def beside_spec(path: str | Path, folder: Path) -> Path:
     return Path(os.path.abspath(folder / os.path.expanduser(expanded(str(path)))))  # noqa: PTH100, PTH111
 
 
+def relative_path(path: str | Path, start: Path) -> str:
+    """The way from `start` to the path, or the whole path where there is none, as between two Windows drives."""
+    try:
+        return os.path.relpath(path, start)
+    except ValueError:
+        return os.path.abspath(path)  # noqa: PTH100
+
+
 def _beside_spec(path: Path, info: ValidationInfo) -> Path:
     return beside_spec(path, (info.context or {}).get("folder", Path()))
 

@@ -1,7 +1,6 @@
 """`freight init`: a commented spec for the user's own files, which runs as it is."""
 
 import json
-import os
 import re
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ from freight.core.engine.study import open_study
 from freight.core.errors import InputError
 from freight.core.reading.data import Data, reading_once
 from freight.core.reading.series import Series
+from freight.core.settings import relative_path
 from freight.core.spec.file import SpecFile, parse_spec
 from freight.core.spec.location import locate
 
@@ -72,7 +72,7 @@ def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -
 def _keys(source: dict[str, Any], out: Path) -> str:
     location = locate(source["path"], Path())
     if not (location.is_url or "${" in source["path"] or Path(source["path"]).is_absolute()):
-        source = source | {"path": os.path.relpath(location.written, out.parent)}
+        source = source | {"path": relative_path(location.written, out.parent)}
     return "\n".join(f"    {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items())
 
 

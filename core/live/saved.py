@@ -13,6 +13,7 @@ from freight.core.engine.study import Study
 from freight.core.errors import InputError
 from freight.core.reading.series import Series
 from freight.core.registry import create
+from freight.core.settings import relative_path
 from freight.core.spec.file import SpecFile
 from freight.core.stages import Decomposer
 from freight.core.storage.folder import recover
@@ -81,6 +82,6 @@ def load_model(folder: Path) -> Saved:
 def _follow(source: dict[str, Any] | None, home: Path, now: Path) -> None:
     """Where a run folder has moved or been copied together with its files, those beside it are the ones meant."""
     if source and Path(source["path"]).is_absolute() and home != now:
-        moved = Path(os.path.normpath(now / os.path.relpath(source["path"], home)))
+        moved = Path(os.path.normpath(now / relative_path(source["path"], home)))
         if moved.exists() or next(moved.parent.glob(moved.name), None):
             source["path"] = str(moved)

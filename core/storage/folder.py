@@ -8,9 +8,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
-from safetensors import SafetensorError
 
 from freight.core.errors import InputError
+from freight.core.settings import relative_path
 
 MANIFEST = ".freight.json"  # which command made the folder from which file, and which files are its own
 
@@ -61,9 +61,8 @@ def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]
                 _replace(folder, draft, command, source)
             finally:
                 shutil.rmtree(draft, ignore_errors=True)
-    except (OSError, SafetensorError) as error:
-        reason = getattr(error, "strerror", error)
-        raise InputError(f"Could not write {folder}: {reason}. What was there is unchanged.") from error
+    except OSError as error:
+        raise InputError(f"Could not write {folder}: {error.strerror}. What was there is unchanged.") from error
 
 
 def locked(folder: Path) -> BaseFileLock:
@@ -83,7 +82,7 @@ def recover(folder: Path) -> None:
 
 def _replace(folder: Path, draft: Path, command: str, source: Path) -> None:
     files = sorted(_files(draft))
-    manifest = {"command": command, "source": os.path.relpath(source.resolve(), folder), "files": files}
+    manifest = {"command": command, "source": relative_path(source.resolve(), folder), "files": files}
     (draft / MANIFEST).write_text(json.dumps(manifest), "utf-8")
     for name in _files(folder) - _own_files(folder, command):
         kept = draft / (f"{name}.kept" if name in files else name)
