@@ -1,11 +1,14 @@
 """The `freight` command."""
 
+import io
+import sys
 from typing import Annotated
 
 import typer
 
 from freight import __version__
 from freight.cli import ablate, audit, cache, demo, forecast, init, inspect, plugins, run, schema, text
+from freight.cli.signals import exiting_on_signals
 
 app = typer.Typer(
     help="Forecast freight indices and commodity prices from their history and the news.",
@@ -22,12 +25,15 @@ def _show_version(asked: bool) -> None:
 
 
 @app.callback()
-def _options(
+def _before_every_command(
+    context: typer.Context,
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
-    pass
+    context.with_resource(exiting_on_signals())
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A character that the console lacks is shown by its number.
+        sys.stdout.reconfigure(errors="backslashreplace")
 
 
 app.command()(demo.demo)

@@ -1,7 +1,6 @@
 """freight forecast"""
 
 import datetime as dt
-import json
 from pathlib import Path
 from typing import Annotated
 
@@ -28,18 +27,18 @@ def forecast(
     Exit codes: 3 stale prices, 4 a dead news feed, 5 rewritten history, 6 a jump in units.
     """
     from freight.cli.summary import show_next
-    from freight.cli.terminal import reporting, say
+    from freight.cli.terminal import reporting, say, show_json, warn
     from freight.core.live.forecast import forecast as forecast_from
     from freight.core.spec.file import parse_settings
 
     with reporting():
         result = forecast_from(folder, as_of.date() if as_of else None, parse_settings(settings), report)
     if as_json:
-        typer.echo(json.dumps(result.next.astype({"origin": str, "date": str}).to_dict("records"), indent=2))
+        show_json(result.next.astype({"origin": str, "date": str}).to_dict("records"))
     else:
         show_next(result.next, result.averages)
         for line in (*result.changes, result.entry, f"Saved in {result.folder}"):
             say(line)
     for alarm in result.alarms:
-        typer.echo(alarm.message, err=True)
+        warn(alarm.message)
     raise typer.Exit(int(result.exit_code))

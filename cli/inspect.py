@@ -1,6 +1,5 @@
 """freight inspect"""
 
-import json
 from typing import Annotated
 
 import typer
@@ -16,7 +15,7 @@ def inspect(
     as_json: JsonOption = False,
 ) -> None:
     """Say how a price file is read."""
-    from freight.cli.terminal import reporting
+    from freight.cli.terminal import reporting, say, show_json
     from freight.core.reading.prices import read_prices
     from freight.core.spec.file import validated
     from freight.core.spec.sources import SeriesSource
@@ -25,6 +24,6 @@ def inspect(
         source = validated(price_source(file, value, sheet, settings), SeriesSource.model_validate, "--set")
         facts = read_prices(source).facts()
     if as_json:
-        typer.echo(json.dumps(facts, indent=2, ensure_ascii=False))
+        show_json(facts)
     else:
-        typer.echo("\n".join(f"{key.replace('_', ' '):<14}{fact}" for key, fact in facts.items() if fact is not None))
+        say("\n".join(f"{key.replace('_', ' '):<14}{fact}" for key, fact in facts.items() if fact is not None))

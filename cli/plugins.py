@@ -1,6 +1,5 @@
 """freight plugins"""
 
-import json
 from typing import Annotated
 
 import typer
@@ -15,14 +14,14 @@ Name = Annotated[str, typer.Argument(help="The plugin's name.")]
 @app.command("list")
 def list_plugins(as_json: JsonOption = False) -> None:
     """List every installed plugin."""
-    from freight.cli.terminal import reporting, show_table
+    from freight.cli.terminal import reporting, show_json, show_table
     from freight.core.registry import entries
 
     with reporting():
         found = entries()
     columns = ("kind", "name", "summary", "package")
     if as_json:
-        typer.echo(json.dumps([{key: getattr(entry, key) for key in columns} for entry in found], indent=2))
+        show_json([{key: getattr(entry, key) for key in columns} for entry in found])
     else:
         show_table(columns[:3], ([entry.kind, entry.name, entry.summary] for entry in found), text_columns=3)
 

@@ -1,16 +1,26 @@
-"""Results go to standard output; progress, notices and errors go to standard error."""
+"""Results go to standard output; progress, notices and errors go to standard error.
 
+Every command prints through this module, so that a control character in a user's file is shown and not obeyed.
+"""
+
+import json
+import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, TaskID
+from rich.progress import Progress, TaskID, TextColumn
 from rich.table import Table
 
+from freight.cli.signals import stop_if_signalled
 from freight.core.errors import InputError, PluginError
 from freight.core.events import hookimpl, listening
+
+# All but the tab and the line break, and also the two marks that reverse the direction of writing.
+CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e]|\r(?!\n)")
 
 
 class _Listener:
@@ -21,11 +31,12 @@ class _Listener:
 
     @hookimpl
     def freight_progress(self, task: str, done: int, total: int) -> None:
+        stop_if_signalled()
         if not self.bars.console.is_terminal:
             self._say(f"{task}...")
         elif done < total:
             if task not in self.tasks:
-                self.tasks[task] = self.bars.add_task(task)
+                self.tasks[task] = self.bars.add_task(_escaped(task))
             self.bars.update(self.tasks[task], completed=done, total=total)
         elif task in self.tasks:
             self.bars.remove_task(self.tasks.pop(task))
@@ -37,7 +48,7 @@ class _Listener:
     def _say(self, line: str) -> None:
         if line not in self.said:
             self.said.add(line)
-            self.bars.console.print(line, soft_wrap=True)
+            self.bars.console.print(_escaped(line), soft_wrap=True)
 
 
 @contextmanager
@@ -47,30 +58,48 @@ def reporting(hint: str = "") -> Iterator[None]:
     The hint follows a message that asks for a key to be set.
     """
     console = _console(stderr=True)
+    columns = (TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:])
+    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
     try:
-        with (
-            Progress(console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False) as bars,
-            listening(_Listener(bars)),
-        ):
+        with bars, listening(_Listener(bars)):
             yield
     except (InputError, PluginError) as error:
-        typer.echo(f"{error}\n{hint}" if hint and "set " in str(error).lower() else error, err=True)
+        stop_if_signalled()
+        warn(f"{error}\n{hint}" if hint and "set " in str(error).lower() else str(error))
         raise typer.Exit(int(error.exit_code)) from error
 
 
 def say(text: str = "") -> None:
     console = _console()
-    console.print(text, soft_wrap=not console.is_terminal)
+    console.print(_escaped(text), soft_wrap=not console.is_terminal)
+
+
+def warn(text: str) -> None:
+    _console(stderr=True).print(_escaped(text), soft_wrap=True)
+
+
+def show_data(text: str) -> None:
+    """CSV or JSON. A file or another program gets it in UTF-8, whatever the console's encoding is."""
+    typer.echo(_escaped(text) if sys.stdout.isatty() else _escaped(text).encode(errors="backslashreplace"), nl=False)
+
+
+def show_json(value: object) -> None:
+    show_data(json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
     """The first columns hold text, and the others numbers."""
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for place, name in enumerate(header):
-        table.add_column(name, justify="left" if place < text_columns else "right", overflow="fold")
+        table.add_column(_escaped(name), justify="left" if place < text_columns else "right", overflow="fold")
     for row in rows:
-        table.add_row(*row)
+        table.add_row(*map(_escaped, row))
     _console().print(table)
+
+
+def _escaped(text: str) -> str:
+    """Control characters are written as JSON writes them, so that JSON keeps its meaning."""
+    return CONTROL_CHARACTERS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _console(stderr: bool = False) -> Console:

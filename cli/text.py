@@ -13,14 +13,14 @@ app = typer.Typer(help="Score headlines, and rank scorers.", no_args_is_help=Tru
 @app.command()
 def score(spec: SpecArgument, settings: SetOption = None) -> None:
     """Print each headline with its score, as CSV."""
-    from freight.cli.terminal import reporting
+    from freight.cli.terminal import reporting, show_data
     from freight.core.headlines import score_headlines
     from freight.core.spec.file import parse_settings, read_spec
     from freight.core.storage.csv_files import csv_text
 
     with reporting():
         headlines = score_headlines(read_spec(spec).changed(parse_settings(settings), "--set"))
-    typer.echo(csv_text(headlines).encode(), nl=False)
+    show_data(csv_text(headlines))
 
 
 @app.command(context_settings={"allow_extra_args": True})

@@ -1,0 +1,50 @@
+import json
+from pathlib import Path
+
+import pytest
+from markets import walk, write_news, write_prices, write_spec
+from typer.testing import CliRunner
+
+from freight.cli.app import app
+from freight.cli.terminal import reporting, show_table
+from freight.core.events import notice
+
+CLEAR = "a\x1b[2J\x9b2J\x07\rb"
+SHOWN = r"a\u001b[2J\u009b2J\u0007"
+
+
+def write_column(name):
+    rows = "".join(f"2024-01-{day:02},{100 + day}\n" for day in range(1, 29))
+    Path("p.csv").write_text(f'date,"{name}"\n{rows}', "utf-8")
+
+
+@pytest.mark.parametrize("options", [[], ["--json"], ["--value", "missing"]])
+def test_control_characters_in_a_name_are_shown_as_text(freight, options):
+    write_column(CLEAR)
+    output = freight("inspect", "p.csv", *options).output
+    assert SHOWN in output
+    assert not set(output) & set("\x1b\x9b\x07\r")
+
+
+def test_control_characters_in_notices_and_tables_are_shown_as_text(capsys):
+    with reporting():
+        notice(CLEAR)
+    show_table([CLEAR], [[CLEAR]])
+    printed = capsys.readouterr()
+    assert (printed.err.count(SHOWN + r"\u000db"), printed.out.count(SHOWN)) == (1, 2)
+
+
+def test_control_characters_in_a_headline_are_shown_as_text(freight):
+    write_news(write_prices(walk()))
+    with Path("news.csv").open("a") as news:
+        news.write("2020-03-02,Rates \x1b[2J rise\n")
+    write_spec({"scorer": "lexicon", "aggregators": ["csi"]})
+    assert r"Rates \u001b[2J rise" in freight("text", "score", "spec.yaml").stdout
+
+
+@pytest.mark.parametrize(("encoding", "shown"), [("gbk", r"R\xb2 运价"), ("cp1252", r"R² \u8fd0\u4ef7")])
+def test_a_character_that_the_console_lacks_is_shown_by_its_number_and_json_stays_whole(encoding, shown):
+    write_column("R² 运价")
+    console = CliRunner(charset=encoding)
+    assert shown in console.invoke(app, ["inspect", "p.csv"], catch_exceptions=False).stdout
+    assert "R² 运价" in json.loads(console.invoke(app, ["inspect", "p.csv", "--json"]).stdout_bytes).values()
