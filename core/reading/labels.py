@@ -1,5 +1,7 @@
 """Labelled texts, with the labels as people write them."""
 
+import re
+
 import pandas as pd
 
 from freight.core.errors import InputError
@@ -11,7 +13,18 @@ from freight.core.reading.times import Cutoff, read_instants
 from freight.core.spec.sources import LabelsSource
 from freight.core.views import CLASSES
 
-LABEL_NAMES = ("label", "sentiment", "class", "direction", "标签", "情感")
+LABEL_NAMES = (
+    "label",
+    "sentiment",
+    "class",
+    "direction",
+    "labels",
+    "sentiments",
+    "classes",
+    "directions",
+    "标签",
+    "情感",
+)
 SPELLINGS = (  # in the order of CLASSES
     "-1 -1.0 -1,0 −1 negative neg bearish down fall 负面 负向 负 消极 利空 看跌 下跌 負面 負向 消極",
     "0 0.0 0,0 neutral neu none flat 中性 中立 中",
@@ -25,7 +38,9 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
     names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
     table = read_table(source, under_names(names))
     texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
-    written = [folded(cell).rstrip(".。") for cell in table.cells(table.require(source.label, LABEL_NAMES, "label"))]
+    written = [
+        folded(cell).rstrip(".。") for cell in table.used_cells(table.require(source.label, LABEL_NAMES, "label"))
+    ]
     meanings = MEANINGS | {folded(label): CLASSES.index(meaning) for label, meaning in source.classes.items()}
     for row, label in enumerate(written):
         if label and label not in meanings:
@@ -37,6 +52,11 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
     if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
         labels["day"] = cutoff.day_of(read_instants(table, column, source, cutoff.zone))
         labels = labels.sort_values("day", kind="stable")
+    else:
+        first = table.rows[0][1][: len(table.names)]
+        table.need_names(
+            column for column, cell in enumerate(first) if re.search(r"\d{4}", cell[:30]) or dates.looks_like_date(cell)
+        )
     complete = (labels["text"] != "") & (labels["class"] >= 0)
     if not complete.all():
         notice(f"{source.path.name}: left out {(~complete).sum():,} rows with an empty text or label.")

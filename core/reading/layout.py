@@ -4,7 +4,8 @@ import re
 
 from freight.core.events import notice
 from freight.core.reading import dates
-from freight.core.reading.grid import Row
+from freight.core.reading.cells import Row
+from freight.core.reading.decoding import UNDECODED
 from freight.core.reading.numbers import is_number
 from freight.core.reading.table import HEADER_ROWS
 from freight.core.spec.sources import SeriesSource
@@ -25,11 +26,22 @@ def price_layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list
     while start and _is_data(rows[start - 1], column):  # A misspelt date near the top must not pass for a title.
         start -= 1
     stop = len(rows)
-    while not _is_data(rows[stop - 1], column) and stop > start + 1:
+    # Of tables side by side, another may be longer.
+    beside = [place for place, cell in enumerate(rows[start][1]) if is_date(cell) or place == column]
+    while stop > start + 1 and not _is_data(rows[stop - 1], column) and not _has_date(rows[stop - 1], beside):
         stop -= 1
     if stop < len(rows):
         notice(f"{source.path.name}: took the rows from line {rows[stop][0]} on for notes.")
     return _header(rows[:start]), [row for row in rows[start:stop] if any(row[1][1:]) or _is_data(row, column)]
+
+
+def is_date(cell: str) -> bool:
+    """As against a price such as 2010.5, which could be a month too."""
+    return dates.looks_like_date(cell) and (cell.isdigit() or not is_number(cell))
+
+
+def _has_date(row: Row, columns: list[int]) -> bool:
+    return any(is_date(row[1][column]) for column in columns if column < len(row[1]))
 
 
 def _under_words(rows: list[Row]) -> tuple[list[Row], list[Row]]:
@@ -40,9 +52,8 @@ def _under_words(rows: list[Row]) -> tuple[list[Row], list[Row]]:
 def _is_data(row: Row, column: int) -> bool:
     """A date, or what was meant for one, beside a number or a mark for none."""
     cell, others = "".join(row[1][column : column + 1]), row[1][:column] + row[1][column + 1 :]
-    return dates.looks_like_date(cell) or bool(
-        re.fullmatch(r"\d\S*\d\S{2,}( \S+)?", cell) and any(map(is_number, others))
-    )
+    meant = re.fullmatch(r"\d\S*\d\S{2,}( \S+)?", cell[:100]) or (UNDECODED.search(cell) and re.search(r"\d$", cell))
+    return dates.looks_like_date(cell) or bool(meant and any(map(is_number, others)))
 
 
 def _header(rows: list[Row]) -> list[Row]:

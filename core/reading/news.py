@@ -12,7 +12,10 @@ from freight.core.spec.sources import NewsSource
 from freight.core.views import Floats
 
 MAX_CHARACTERS = 50_000
-TEXT_NAMES = ("text", "headline", "title", "news", "tweet", "sentence", "标题", "文本")
+TEXT_NAMES = (
+    *("text", "headline", "title", "news", "tweet", "sentence"),
+    *("texts", "headlines", "titles", "tweets", "sentences", "标题", "文本"),
+)
 
 
 def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[pd.DataFrame, str, Habits]:
@@ -40,6 +43,8 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     )
     # Scores made elsewhere need no text.
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
+    if text is None:
+        table.need_names(range(len(table.names)))
     news = pd.DataFrame({"instant": instants, "text": "" if text is None else read_texts(table, text)})
     if source.score:
         news["score"] = _scores(table, source)
@@ -52,7 +57,7 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
 
 
 def read_texts(table: Table, column: int) -> list[str]:
-    texts = table.cells(column)
+    texts = table.used_cells(column)
     for row, text in enumerate(texts):
         if len(text) > MAX_CHARACTERS:
             raise table.error(row, f"this text is past the limit of {MAX_CHARACTERS:,} characters. Keep its headline.")

@@ -8,11 +8,13 @@ import pandas as pd
 
 from freight.core.errors import InputError
 from freight.core.events import notice
+from freight.core.reading.clocks import split_stamp
 from freight.core.reading.columns import price_columns
+from freight.core.reading.dates import looks_like_date
 from freight.core.reading.layout import price_layout
-from freight.core.reading.numbers import read_numbers
+from freight.core.reading.numbers import check_unsplit, is_number, read_numbers
 from freight.core.reading.series import Series, series_of
-from freight.core.reading.table import Habits, read_table
+from freight.core.reading.table import Habits, Table, read_table
 from freight.core.reading.times import Cutoff, read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
 
@@ -58,6 +60,8 @@ def read_prices(
     """A covariate is given the target's cut-off, and its own delay. `habits` are those of an earlier file."""
     table = read_table(source, partial(price_layout, source), habits)
     date, value = price_columns(table, source)
+    if not source.decimal:
+        check_unsplit(table, value)
     values = read_numbers(table, value, source.decimal)
     if (missing := np.isnan(values)).all():
         raise InputError(f'{source.path}: "{table.label(value)}" holds no number. Name another column with `value`.')
@@ -75,7 +79,7 @@ def read_prices(
         raise table.error(
             second,
             f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
-            f"on line {table.rows[first][0]}. Keep one row for each date, or set `date`.",
+            f"on line {table.rows[first][0]}. {_advice_on_repeats(table, first, second)}",
         )
     if len(rows) < 2:
         raise InputError(
@@ -86,8 +90,23 @@ def read_prices(
     if cutoff:  # A value is published at its time, or else when its own day ends.
         known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
         rows["wait"] = delay + (known - days).astype(np.int64).clip(0)[rows.index]
-    date_name, value_name = (" ".join(table.names[column]) or table.label(column) for column in (date, value))
+    date_name, value_name = table.name(date), table.name(value)
     grid = table.grid
     return PriceFile(
         source.path.name, rows, table.sha256, grid.sheet, grid.encoding, date_name, value_name, table.habits
     )
+
+
+def _advice_on_repeats(table: Table, first: int, second: int) -> str:
+    """What else differs between two rows of one date says why there are two."""
+    pairs = list(zip(table.rows[first][1], table.rows[second][1], strict=False))
+    if any(split_stamp(one)[1] != split_stamp(other)[1] for one, other in pairs):
+        return "The file has hourly or other intraday rows. Keep one for each day, such as its last."
+    for column, (one, other) in enumerate(pairs):
+        names = one and other and one != other and not is_number(one) and not looks_like_date(one)
+        if names and 2 * len(set(table.cells(column))) <= len(table.rows):
+            return (
+                f'The column "{table.label(column)}" seems to name several series, such as {one[:40]!r} and '
+                f"{other[:40]!r}. Keep the rows of one series, or give each series a column."
+            )
+    return "Keep one row for each date, or set `date`."

@@ -1,31 +1,21 @@
 """Times of day and time zones: on which day a headline was known, and for which day a price stands."""
 
 import re
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from freight.core.reading.dates import CLOCK, read_dates, spelled_out
+from freight.core.reading.clocks import CLOCK, read_clock, zone_in
+from freight.core.reading.dates import read_stamps
 from freight.core.reading.table import Table
 from freight.core.spec.sources import FileSource
 from freight.core.views import Days
 
 DAY = np.timedelta64(1, "D")
 END_OF_DAY = DAY - np.timedelta64(1, "us")
-OFFSET = re.compile(r"(?:Z|UTC|GMT|[+-]\d\d(?::?\d\d)?)$", re.IGNORECASE)
-MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)? ?AM", re.IGNORECASE)
-# The zones that RSS feeds name. CST is also China's, so it stays unknown.
-US_ZONES = {
-    "EDT": "-04:00",
-    "EST": "-05:00",
-    "CDT": "-05:00",
-    "MDT": "-06:00",
-    "MST": "-07:00",
-    "PDT": "-07:00",
-    "PST": "-08:00",
-}
+TIME_NAMES = ("time", "times", "时间")
+MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,33 +31,27 @@ class Cutoff:
         return days
 
 
-def _day_ends(days: Days, zone: str) -> Days:
-    """In UTC."""
-    return _instants(days + END_OF_DAY, zone)
-
-
 def read_instants(table: Table, column: int, source: FileSource, zone: str) -> Days:
     """In UTC. Times without an offset are in `zone`, and a bare date counts as its day's last moment."""
-    days, clocks = _split(table, column, source)
-    for other in table.matches("time") + table.matches("时间") if not any(clocks) else ():
-        if other != column and re.match(r"\d\d?:\d\d", table.cells(other)[0]):
-            clocks = table.cells(other)
+    days, clocks = read_stamps(table, column, source.date_format)
+    if all(not clock or MIDNIGHT.fullmatch(clock) for clock in clocks):
+        clocks = _clocks_beside(table, column) or clocks
     if 2 * sum(bool(MIDNIGHT.match(clock)) for clock in clocks) > sum(map(bool, clocks)):  # Dates that were padded.
         clocks = [
             MIDNIGHT.sub("23:59:59.999999", clock, count=1) if MIDNIGHT.match(clock) else clock for clock in clocks
         ]
-    return _with_clocks(table, days, clocks, zone)
+    return _with_clocks(table, days, clocks, zone, getattr(source, "timezone", zone))  # Labels have no zone.
 
 
 def read_price_days(table: Table, column: int, source: FileSource, zone: str | None) -> Days:
     """The dates as written, unless their times belong to another day in the series' zone."""
-    days, clocks = _split(table, column, source)
+    days, clocks = read_stamps(table, column, source.date_format)
     evening = np.array([bool(re.match(r"(1[2-9]|2\d):", clock)) for clock in clocks])
     if all(not clock or MIDNIGHT.match(clock) for clock in clocks):
         return days
     if zone:
-        local = _wall(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC"), zone)
-        if all(map(OFFSET.search, clocks)) or (local == local.astype("datetime64[D]")).all():
+        local = _wall(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC", zone), zone)
+        if all(map(zone_in, clocks)) or (local == local.astype("datetime64[D]")).all():
             return local.astype("datetime64[D]")
     sundays = not np.is_busday(days).all() and np.is_busday(days + evening * DAY).all()
     # Weekly and monthly dates show it otherwise: by whole hours late in the evening, or on a month's very last day.
@@ -84,32 +68,32 @@ def read_price_days(table: Table, column: int, source: FileSource, zone: str | N
     return days
 
 
-def _split(table: Table, column: int, source: FileSource) -> tuple[Days, list[str]]:
-    parts = [CLOCK.split(cell, maxsplit=1) for cell in spelled_out(table, table.cells(column), source.date_format)]
-    clocks = ("".join(part[1:]) for part in parts)
-    return read_dates(table, [part[0] for part in parts], source.date_format), [
-        clock[:-3] + US_ZONES.get(clock[-3:], clock[-3:]) for clock in clocks
-    ]
+def _clocks_beside(table: Table, dates: int) -> list[str]:
+    """The times of day, if they have a column of their own."""
+    first = table.rows[:20]
+    timed = sorted({column for _, cells in first for column, cell in enumerate(cells) if CLOCK.fullmatch(cell)})
+    for column in (column for name in TIME_NAMES for column in table.matches(name)):
+        if column != dates and any(re.match(r"\d\d?:\d\d", cell) for cell in table.cells(column)):
+            return table.used_cells(column)
+    table.need_names(timed)
+    return []
 
 
-def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str) -> Days:
-    instants, all_clocks = _day_ends(days, zone), np.array(clocks, dtype=object)
-    zoned = np.array([bool(OFFSET.search(clock)) for clock in clocks])
-    for rows, own_zone in ((np.flatnonzero(zoned), "UTC"), (np.flatnonzero(~zoned & (all_clocks != "")), zone)):
-        # Other parsers read GMT+8 as eight hours behind.
-        written = [
-            f"{day} {re.sub(r'(?i)(GMT|UTC)(?=[+-])', '', clock)}"
-            for day, clock in zip(days[rows].astype(str), all_clocks[rows], strict=True)
-        ]
+def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, own_zone: str | None) -> Days:
+    """In UTC. `zone` is for times that name none, and `own_zone` says what their abbreviations mean."""
+    codes, distinct = pd.factorize(np.array(clocks, dtype=object))
+    times, zones = np.full(len(distinct), END_OF_DAY), np.full(len(distinct), zone, dtype=object)
+    for code, clock in enumerate(distinct):
         try:
-            with warnings.catch_warnings(action="error"):  # pandas would drop a zone such as EST with a warning
-                times = pd.to_datetime(written, format="mixed", utc=True, errors="coerce").tz_localize(None).to_numpy()
-        except (Warning, ValueError, OverflowError):
-            times = np.full(len(rows), np.datetime64("NaT", "us"))
-        if np.isnat(times).any():
-            row = rows[np.isnat(times).argmax()]
-            raise table.error(row, f'cannot read the time "{clocks[row]:.40}". Write it as 14:30 or 14:30+08:00.')
-        instants[rows] = _instants(times, own_zone)
+            if clock:
+                times[code], named = read_clock(clock, own_zone)
+                zones[code] = named or zone
+        except ValueError as advice:
+            raise table.error(clocks.index(clock), f'cannot read the time "{clock:.40}". {advice}.') from None
+    instants: Days = days + times[codes]
+    for each in set(zones):
+        rows = (zones == each)[codes]
+        instants[rows] = _instants(instants[rows], each)
     return instants
 
 

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import zipfile
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from openpyxl import Workbook
+from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from freight.core import InputError
 from freight.core.reading.prices import read_prices
@@ -23,13 +25,30 @@ def read(content, **settings):
     return read_prices(SeriesSource(path="prices.csv", **settings)).series
 
 
+def zipped(files):
+    with zipfile.ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def kind_of(value):
+    """Keeps long contents out of the tests' names."""
+    return type(value).__name__
+
+
 @pytest.mark.parametrize(
     "content",
     [
         CLEAN,
         CLEAN.replace("01-11", "01-11 (p)"),
         CLEAN.replace("\n", ",9\n").replace("date,value,9", "Date,Close,Value"),
-        CLEAN.replace("\n", ",9\n").replace("date,value,9", "日期,收盘,开盘").encode("gbk"),
+        CLEAN.replace("\n", ",9\n").replace("date,value,9", "日期,收盘,开盘"),
+        CLEAN.replace("2024-01-11", "11-Jan-24").replace("2024-01-12", '"Jan 12, 2024"').replace("2024-01-16", "45307"),
+        CLEAN.replace("2024-01-16", "16/01/2024"),
+        CLEAN.replace("\n", f",{'word; ' * 30_000}\n", 2),
+        gzip.compress(CLEAN.encode(), mtime=0),
+        zipped({"data/": "", "data/prices.csv": CLEAN, "__MACOSX/data/._prices.csv": "x"}),
         "Month,Route,Date,Price\n" + "".join(f"Feb-24,C5,{line}\n" for line in CLEAN.splitlines()[1:]),
         CLEAN.replace("1", "１"),
         CLEAN.removeprefix("date,value\n"),
@@ -49,6 +68,7 @@ def read(content, **settings):
         'Date,Open,Price\n01/16/2024,1,"1,324"\n01/15/2024,1,−980.25\n01/12/2024,1,"1,360"\n01/11/2024,1,"1,460.50"',
         "Datum;Kurs\n11.01.24;1.460,5\n12.01.24;1.360\n15.01.24;-980,25\n16.01.24;1.324\n",
     ],
+    ids=kind_of,
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     series = read(content)
@@ -82,11 +102,106 @@ def test_dates_in_any_usual_spelling(form):
         (CLEAN + "2042-01-17,5\n", "2042-01-17 lies years from every other date"),
         ("<!DOCTYPE html><p>Sign in", "a web page"),
         ("date,value\n", "no rows"),
+        ("date,value,note\n2024-01-11,12,374\n2024-01-12,12,418\n", "prices.csv:2: this row has a cell too many"),
+        ("date,value,by\n2024-01-11,998,\n2024-01-12,1,018\n", "prices.csv:3: this row has a cell too many"),
+        ("date,value,note\n2024-01-11,12,5\n2024-01-12,13,25\n", "prices.csv:2: this row has a cell too many"),
+        ('date,value\n2024-01-11,"1,374"\n2024-01-12,"1,418"\n2024-01-15,1\n2024-01-16,"1,420"', "or for thousands"),
+        ("date,value\n2024-01-11,1.125\n2024-01-12,1.126\n2024-01-15,999\n2024-01-16,1.127", "or for thousands"),
+        ("date,value\n02-Jan,1\n03-Jan,2\n04-Jan,3\n", "have no year"),
+        ("date,value\nJan 05,1\nJan 12,2\nJan 19,3\n", "have no year"),
+        ("date,value\n01-Jan,1\n01-Feb,2\n01-Mar,3\n", "have no year"),
+        ("date,value\n1/30,1\n1/31,2\n2/1,3\n", "have no year"),
+        (CLEAN + "01/02/2024,1\n", 'prices.csv:6: "01/02/2024" can be read as two dates'),
+        (CLEAN + "Feb 2024,1\n", 'prices.csv:6: cannot read "Feb 2024"'),
+        ("date,value\n2024-11-01,1\n2024-12-01,2\n01/15/2024,3\n", "swaps day and month"),
+        ("date,value\n2024-01-11 09:00,1\n2024-01-11 10:00,2\n", "hourly"),
+        ("date,time,value\n2024-01-11,09:00,1\n2024-01-11,10:00,2\n", "hourly"),
+        (
+            "date,route,value\n2024-01-11,C3,1\n2024-01-11,C5,2\n2024-01-12,C3,1\n2024-01-12,C5,2\n",
+            '"route" seems to name',
+        ),
+        ("A title\n" * 100 + CLEAN, "prices.csv:102: .* limit of 100 rows"),
+        (zipped({"a.csv": CLEAN, "b.csv": CLEAN}), r"zip archive of 2 files \(a.csv, b.csv\)"),
+        (gzip.compress(CLEAN.encode())[:-12], "cannot be unpacked"),
     ],
+    ids=kind_of,
 )
 def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_the_cause(content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ('date,value\n2024-01-11,"1,374"\n2024-01-12,0\n', [1374, 0]),
+        ("date;value\n2024-01-11;1.374\n2024-01-12;0\n2024-01-15;998\n", [1374, 0, 998]),
+        ("date,value,scrap\n2024-01-11,95,450\n2024-01-12,96,455\n", [95, 96]),
+    ],
+)
+def test_numbers_that_look_like_thousands_are_told_by_their_neighbours(content, values):
+    assert list(read(content).values) == values
+
+
+def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr("freight.core.reading.grid.MAX_UNPACKED", 50)
+    for content in (gzip.compress(CLEAN.encode()), zipped({"prices.csv": CLEAN})):
+        with pytest.raises(InputError, match="past the limit"):
+            read(content)
+
+
+def test_a_date_format_without_a_year_is_refused():
+    with pytest.raises(InputError, match="has no year"):
+        read("date,value\n02-Jan,1\n03-Jan,2\n", date_format="%d-%b")
+
+
+@pytest.mark.parametrize("form", ["%Y%m%d", "%F"])
+@pytest.mark.parametrize("weekly_first", [False, True])
+def test_tables_side_by_side_keep_their_own_dates_and_lengths(form, weekly_first):
+    days, weeks = pd.bdate_range("2024-01-01", periods=30), pd.date_range("2023-01-02", periods=6, freq="7D")
+    tables = [
+        pd.DataFrame({"date": dates.strftime(form), name: 100.5 + np.arange(len(dates))})
+        for name, dates in (("ore", days), ("scrap", weeks))
+    ]
+    content = pd.concat(tables[:: -1 if weekly_first else 1], axis=1).to_csv(index=False)
+    assert list(read(content, value="ore").dates) == list(days)
+    assert list(read(content, value="scrap").dates) == list(weeks)
+
+
+def test_any_row_above_the_data_may_name_a_column():
+    top = "Name,North,South\nUnit,t,t\nCode,N1,S1\nCurrency,USD,USD\nDate,c,c\n"
+    content = top + "2024-01-11,1,3\n2024-01-12,2,4\n"
+    assert [list(read(content, value=name).values) for name in ("North", "S1")] == [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize("ships", [["Panamax"], ["Capesize", "Panamax"], ["Panamax", *"ABCDE"]])
+@pytest.mark.parametrize("saved", ["xlsx", "csv"])
+def test_a_merged_name_means_the_close_below_it(ships, saved):
+    columns = pd.MultiIndex.from_product([ships, ["Open", "High", "Low", "Close"]])
+    frame = pd.DataFrame(7, index=DAYS, columns=columns)
+    frame["Panamax", "Close"], frame["Panamax", "Low"] = VALUES, 5
+    frame.to_excel(book := io.BytesIO())
+    content = (
+        book.getvalue()
+        if saved == "xlsx"
+        else pd.read_excel(book, header=None, engine="calamine").to_csv(index=False, header=False)
+    )
+    assert list(read(content, value="Panamax").values) == VALUES
+    assert list(read(content, value="Panamax Low").values) == [5] * 4
+
+
+def test_a_merged_name_over_no_close_asks():
+    with pytest.raises(InputError, match='one of: "Bid", "Ask"'):
+        read("Date,Panamax,\n,Bid,Ask\n2024-01-11,1,2\n2024-01-12,1,2\n", value="Panamax")
+
+
+def test_day_numbers_count_from_1904_in_a_workbook_that_says_so():
+    book = Workbook()
+    book.epoch = CALENDAR_MAC_1904
+    for row in [["Date", "Close"], *zip((DAYS - pd.Timestamp("1904-01-01")).days, VALUES, strict=True)]:
+        book.active.append(row)
+    book.save(content := io.BytesIO())
+    assert list(read(content.getvalue()).dates) == list(DAYS)
 
 
 def test_a_date_format_settles_the_order():
@@ -180,7 +295,8 @@ def test_a_small_workbook_that_unpacks_to_gigabytes_is_refused_unopened():
 
 def test_real_exports_give_their_answers(real_data):
     for answer in json.loads((real_data / "exports/answers.json").read_bytes()):
-        source = SeriesSource(path=real_data / "exports" / answer["file"], **answer["options"])
+        path = real_data / "exports" / answer["file"]
+        source = SeriesSource(path=path, encoding=answer.get("encoding"), **answer["options"])
         if answer.get("may_refuse"):
             with pytest.raises(InputError, match=r"swaps day and month|saved in UTC"):
                 read_prices(source)
