@@ -1,3 +1,7 @@
+import json
+import os
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import pandas as pd
@@ -5,7 +9,7 @@ import pytest
 
 from freight.core import InputError
 from freight.core.storage.csv_files import csv_text
-from freight.core.storage.folder import output_folder, writing
+from freight.core.storage.folder import output_folder, recover, writing
 
 OUT = Path("out")
 
@@ -32,7 +36,7 @@ def test_a_failure_leaves_the_earlier_run_and_no_draft():
     with pytest.raises(TypeError):
         write(a="new", b=None)
     assert contents() == {"a": "old"}
-    assert [path for path in Path().iterdir() if path.is_dir()] == [OUT]
+    assert [path for path in Path().rglob("*") if path.is_dir()] == [OUT]
 
 
 def test_a_folder_that_another_made_is_refused():
@@ -45,8 +49,9 @@ def test_a_folder_that_another_made_is_refused():
     assert contents() == {"a": "old"}
 
 
-def test_the_working_folder_is_refused():
-    with pytest.raises(InputError, match="you are in it"):
+def test_a_working_folder_with_the_users_files_is_refused():
+    Path("prices.csv").touch()
+    with pytest.raises(InputError, match="did not make it"):
         output_folder(Path(), "", "run", Path())
 
 
@@ -65,8 +70,67 @@ def test_text_that_a_spreadsheet_would_run_stays_text():
     assert csv_text(table) == "text,score,'@name\n'=cmd|x,-0.5,1\nup,,1\n"
 
 
-def test_a_folder_comes_back_after_a_kill_between_its_two_renames():
+@pytest.mark.parametrize("killed", [True, False])
+def test_a_rerun_that_is_stopped_at_any_step_mixes_no_results_and_ends_whole(monkeypatch, killed):
+    old, new = ({"a": age, "b": age, "ledger": "mine"} for age in ("old", "new"))
+
+    def stopping(function):
+        def call(*arguments, **options):
+            step = next(steps)
+            if step == moment or (killed and step > moment):  # A killed process does nothing more.
+                raise KeyboardInterrupt
+            return function(*arguments, **options)
+
+        return call
+
+    seen = []
+    for moment in range(12):  # noqa: B007
+        write(a="old", b="old")
+        (OUT / "ledger").write_text("mine")
+        steps = count()
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            for name in ("rename", "replace", "unlink"):
+                patch.setattr(Path, name, stopping(getattr(Path, name)))
+            write(a="new", b="new")
+        assert not {"old", "new"} <= set(contents().values())
+        if killed:
+            recover(OUT)
+        seen.append(contents())
+    assert seen == [old] + [new] * 11
+
+
+def test_a_rerun_leaves_the_folder_and_the_ledger_as_they_are():
     write(a="old")
-    OUT.rename(".out.previous")
-    output_folder(OUT, "", "run", Path())
-    assert contents() == {"a": "old"}
+    (OUT / "ledger.csv").touch(0o640)
+    (OUT / "empty").mkdir()
+    OUT.chmod(0o2770)
+    paths = [OUT, OUT / "ledger.csv", OUT / "empty"]
+    before = [path.stat()[:2] for path in paths]  # the mode, and the number that identifies the file
+    write(a="new")
+    assert [path.stat()[:2] for path in paths] == before
+
+
+def test_a_mount_point_is_filled_without_writing_beside_it(monkeypatch):
+    (OUT / "lost+found").mkdir(parents=True)
+    monkeypatch.setattr(os, "access", lambda path, _mode: Path(path).resolve() != Path.cwd())
+    identity = OUT.stat().st_ino
+    for age in ("old", "new"):
+        output_folder(OUT, "", "run", Path())
+        write(a=age)
+    assert ((OUT / "a").read_text(), OUT.stat().st_ino, list(Path().iterdir())) == ("new", identity, [OUT])
+
+
+def test_a_users_file_with_the_name_of_a_new_result_is_kept_under_another():
+    write(a="old")
+    (OUT / "b").write_text("mine")
+    (OUT / "b.kept").write_text("mine too")
+    write(b="new")
+    assert contents() == {"b": "new", "b.kept": "mine too", "b.kept.kept": "mine"}
+
+
+def test_a_manifest_cannot_claim_a_file_outside_its_folder():
+    write(a="old")
+    Path("prices.csv").touch()
+    (OUT / ".freight.json").write_text(json.dumps({"command": "run", "files": ["a", "../prices.csv"]}))
+    write(a="new")
+    assert Path("prices.csv").exists()
