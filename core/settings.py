@@ -24,7 +24,10 @@ from freight.core.errors import suggest
 class Settings(BaseModel):
     """Frozen keys and values. An unknown key is an error that offers the nearest valid one."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True)
+    # A traceback would otherwise quote the input, which may hold a password.
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", allow_inf_nan=False, serialize_by_alias=True, hide_input_in_errors=True
+    )
 
     shorthand: ClassVar[str | None] = None
     """The key that a bare string stands for."""

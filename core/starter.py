@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from freight.core.addresses import redacted_values
 from freight.core.engine.calendar import Calendar
 from freight.core.engine.plan import HORIZONS, YEAR
 from freight.core.engine.study import open_study
 from freight.core.errors import InputError
+from freight.core.events import notice
 from freight.core.reading.data import Data, reading_once
 from freight.core.reading.series import Series
 from freight.core.settings import relative_path
@@ -51,7 +53,7 @@ def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -
     target = data.target
     calendar = _calendar(target)
     text = TEMPLATE.format(
-        name=json.dumps(re.sub(r"\W+", "-", Path(target.name).stem).strip("-")[:60] or "prices", ensure_ascii=False),
+        name=_quoted(re.sub(r"\W+", "-", Path(target.name).stem).strip("-")[:60] or "prices"),
         described=f"{len(target):,} {target.frequency} values, {target.dates[0]} to {target.dates[-1]}",
         target=_keys(prices | ({"calendar": calendar} if calendar else {}), out),
         news=f'  news:\n{_keys(news, out)}\n    # cutoff: "07:30 next day"' if news else "  # news: headlines.csv",
@@ -62,6 +64,13 @@ def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -
         refit=YEAR[target.frequency],
     )
     open_study(parse_spec(text.encode(), out), read)
+    for variable, source in (("PRICES_URL", prices), ("NEWS_URL", news)):
+        if source and (safe := redacted_values(source["path"])) != source["path"]:
+            text = text.replace(_quoted(source["path"]), f'"${{{variable}}}"  # {_quoted(safe)}')
+            notice(
+                f"{safe} may hold a key or a password, so the spec says ${{{variable}}} in its place. "
+                f"Set the environment variable {variable} to the whole address before you run it."
+            )
     try:
         with out.open("x", encoding="utf-8") as file:
             file.write(text)
@@ -73,7 +82,11 @@ def _keys(source: dict[str, Any], out: Path) -> str:
     location = locate(source["path"], Path())
     if not (location.is_url or "${" in source["path"] or Path(source["path"]).is_absolute()):
         source = source | {"path": relative_path(location.written, out.parent)}
-    return "\n".join(f"    {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in source.items())
+    return "\n".join(f"    {key}: {_quoted(value)}" for key, value in source.items())
+
+
+def _quoted(value: Any) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 def _calendar(target: Series) -> str | None:

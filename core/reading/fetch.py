@@ -2,16 +2,14 @@
 
 import glob
 from dataclasses import replace
-from http.client import HTTPException
 from pathlib import Path
-from time import monotonic
 
+from freight.core.addresses import REDACTED, filled_in, redacted
 from freight.core.errors import InputError
 from freight.core.settings import expanded
 from freight.core.spec.location import IN_MEMORY, Location
 
 MAX_BYTES = 250_000_000
-TIMEOUT = 30  # seconds of silence from a server; a whole download may take four times as long
 
 
 def matching(location: Location) -> list[Location]:
@@ -46,24 +44,18 @@ def _read(location: Location) -> bytes:
 
 
 def _download(location: Location) -> bytes:
-    from urllib.request import Request, urlopen
+    from freight.core.reading.download import DownloadError, download
 
-    content, deadline = bytearray(), monotonic() + 4 * TIMEOUT
+    if REDACTED in location.written:
+        raise InputError(
+            f"{redacted(location.written)} was saved without what may be a key or a password, and the run's spec file "
+            "does not give it. Set this source's path, as with --set data.target.path=URL. "
+            "Or write that part as ${KEY} in the spec, set the variable KEY, and run the spec again."
+        )
     try:
-        with urlopen(Request(expanded(location.written), headers={"User-Agent": "freight"}), timeout=TIMEOUT) as reply:
-            if (reply.length or 0) > MAX_BYTES:
-                raise _too_large(location)
-            while len(content) <= MAX_BYTES and (chunk := reply.read1(1 << 20)):
-                content += chunk
-                if monotonic() > deadline:
-                    raise TimeoutError("timed out")
-            if reply.length and len(content) <= MAX_BYTES:
-                raise ConnectionError("the download broke off")
-    except (OSError, HTTPException, ValueError) as error:
-        # The other errors would quote the whole URL, key and all.
-        reason = getattr(error, "reason", error) if isinstance(error, OSError) else "it is not a valid address"
-        raise InputError(f"{location} could not be downloaded: {reason}.") from None
-    return bytes(content)
+        return download(filled_in(location.written, expanded), MAX_BYTES)
+    except DownloadError as error:
+        raise InputError(f"{location} could not be downloaded: {error}") from None
 
 
 def _too_large(location: Location) -> InputError:

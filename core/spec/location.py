@@ -2,13 +2,14 @@
 
 import hashlib
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
+from freight.core.addresses import SCHEME, shortened
 from freight.core.settings import beside_spec, expanded
 
 IN_MEMORY = "<DataFrame"
@@ -21,18 +22,16 @@ class Location:
 
     @property
     def is_url(self) -> bool:
-        return self.written.lower().startswith(("http://", "https://"))
+        """A file's path has had its variables expanded, so one that begins with a variable is a URL."""
+        return self.written.lower().startswith(("http://", "https://", "$"))
 
     @property
     def name(self) -> str:
         return Path(str(self)).name
 
     def __str__(self) -> str:
-        """For messages and reports: a URL goes without its password and its query."""
-        if not self.is_url:
-            return self.written
-        parts = urlsplit(self.written)
-        return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
+        """For messages and reports: a URL goes without its password, its keys and its query."""
+        return shortened(self.written) if self.is_url else self.written
 
 
 def locate(given: Any, folder: Path) -> Location:
@@ -43,11 +42,11 @@ def locate(given: Any, folder: Path) -> Location:
         return Location(f"{IN_MEMORY} {hashlib.sha256(frame.to_csv().encode()).hexdigest()[:12]}>", frame)
     if not isinstance(given, str | os.PathLike) or not (written := os.fspath(given)):
         raise ValueError("write a path or a URL")
-    if (location := Location(written)).is_url:
-        urlsplit(expanded(written))
-    elif not written.startswith(IN_MEMORY):
-        location = Location(str(beside_spec(written, folder)))
-    return location
+    if scheme := re.match(SCHEME, expanded(written).strip()):
+        if scheme[0].lower() not in ("http://", "https://"):
+            raise ValueError(f"a URL must begin with http:// or https://, and this one begins with {scheme[0]}")
+        return Location(written.strip())
+    return Location(written if written.startswith(IN_MEMORY) else str(beside_spec(written, folder)))
 
 
 def _validate(given: Any, info: ValidationInfo) -> Location:

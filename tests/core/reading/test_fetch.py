@@ -1,22 +1,46 @@
+import gzip
+import logging
 import time
+import traceback
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
+from urllib.parse import parse_qs, unquote
 
 import pytest
 from markets import run_spec, walk, write_prices
 
 from freight.core import InputError
-from freight.core.reading import fetch
+from freight.core.reading import download, fetch
+from freight.core.spec.location import locate
+
+SECRET = "hunter2"
+AWKWARD = "a&b#c/d?e+f=g@h é"
 
 
 class Handler(BaseHTTPRequestHandler):
+    """Serves prices.csv to whoever has a key or a password. The path names what goes wrong."""
+
     def do_GET(self):
-        if "slow" in self.path:
-            time.sleep(1)
-        content = Path("prices.csv").read_bytes()
-        self.send_response(200 if self.path.endswith("key=secret") else 403)
-        self.send_header("Content-Length", str(len(content) + ("broken" in self.path)))
+        self.server.asked.append(self.path)
+        page, _, query = self.path.partition("?")
+        logins = [f"Basic {b64encode(f'me:{word}'.encode()).decode()}" for word in (SECRET, AWKWARD)]
+        known = parse_qs(query).get("key") in ([SECRET], [AWKWARD]) or self.headers["Authorization"] in logins
+        content, status, headers = Path("prices.csv").read_bytes(), 200 if known or "open" in page else 403, {}
+        if page == "/slow":
+            time.sleep(0.2)
+        elif page == "/moved":
+            status, headers = 302, {"Location": f"/bdi?{query}"}
+        elif page in ("/packed", "/bomb"):
+            content, headers = gzip.compress(content * (1 if page == "/packed" else 99)), {"Content-Encoding": "gzip"}
+        elif page == "/down" or (page == "/busy" and len(self.server.asked) < 3):
+            status = 503 if len(self.server.asked) > 1 else 429
+        elif page == "/hangs-up" and len(self.server.asked) < 2:
+            return
+        self.send_response(status, f"about {self.path}")
+        for name, value in {"Content-Length": len(content) + (page == "/broken"), **headers}.items():
+            self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
 
@@ -25,33 +49,92 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @pytest.fixture
-def site(monkeypatch):
+def server(monkeypatch):
     write_prices(walk())
-    monkeypatch.setenv("KEY", "secret")
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.host = [], f"127.0.0.1:{server.server_port}"
+        variables = {"KEY": AWKWARD, "SITE": f"http://{server.host}", "URL": f"http://{server.host}/bdi?key={SECRET}"}
+        for name, value in {**variables, "no_proxy": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
         Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield f"http://127.0.0.1:{server.server_port}"
+        yield server
         server.shutdown()
 
 
-def test_a_url_reads_like_a_file_and_its_key_is_saved_nowhere(site):
-    assert list(run_spec(data={"target": site + "/bdi?key=${KEY}"}).series["target"]) == list(walk())
-    assert not any(b"secret" in path.read_bytes() for path in Path("out").rglob("*.*"))
+def fetched(server, address):
+    return fetch.fetch(locate(address.replace("HOST", server.host), Path()))
+
+
+def saved_secrets():
+    files = (path for path in Path("out").rglob("*") if path.is_file())
+    return [path for path in files if SECRET.encode() in path.read_bytes()]
 
 
 @pytest.mark.parametrize(
-    ("page", "limits", "message"),
+    "address",
     [
-        ("bdi?key=secret2", {}, "Forbidden"),
-        ("broken?key=secret", {}, "broke off"),
-        ("slow?key=secret", {"TIMEOUT": 0.1}, "timed out"),
-        ("bdi?key=secret", {"MAX_BYTES": 100}, "larger than the limit"),
+        *(f"http://HOST/{page}?key=${{KEY}}" for page in ("bdi", "moved", "packed", "busy", "hangs-up")),
+        "http://me:${KEY}@HOST/moved",
+        f"http://me:{AWKWARD.replace('@h ', '%40h ')}@HOST/bdi",
+        "${URL}",
+        "${SITE}/bdi?key=${KEY}",
     ],
 )
-def test_a_failed_download_is_named_without_its_key(site, monkeypatch, page, limits, message):
-    for name, limit in limits.items():
-        monkeypatch.setattr(fetch, name, limit)
+def test_a_download_gives_the_files_bytes_and_logs_no_address(server, caplog, address):
+    with caplog.at_level(logging.DEBUG):
+        assert fetched(server, address) == Path("prices.csv").read_bytes()
+    assert "key=" not in caplog.text
+
+
+def test_spaces_and_chinese_reach_the_server_quoted(server):
+    fetched(server, "http://HOST/open 运价.csv?name=干 散")
+    assert unquote(server.asked[0]) == "/open 运价.csv?name=干 散"
+
+
+@pytest.mark.parametrize(
+    ("address", "message", "requests"),
+    [
+        ("http://HOST/bdi?key=hunter22", "403 Forbidden. Check the key", 1),
+        ("http://me:hunter22@HOST/bdi", "403 Forbidden", 1),
+        ("http://HOST/down?key=hunter2", "503 Service Unavailable", 4),
+        ("http://HOST/broken?key=hunter2", "broke off", 4),
+        ("http://HOST/bomb?key=hunter2", "larger than the limit", 1),
+        ("http://me:hunter2@HOST:x/bdi", "not a valid address", 0),
+    ],
+)
+def test_a_failed_download_is_explained_without_its_key(server, monkeypatch, address, message, requests):
+    monkeypatch.setattr(fetch, "MAX_BYTES", 50_000)
     with pytest.raises(InputError, match=message) as error:
-        run_spec(data={"target": f"{site}/{page}"})
-    assert "secret" not in str(error.value)
+        fetched(server, address)
+    assert SECRET not in "".join(traceback.format_exception(error.value))
+    assert len(server.asked) == requests
+
+
+def test_a_silent_server_times_out(server, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT", 0.01)
+    with pytest.raises(InputError, match="timed out"):
+        fetched(server, "http://HOST/slow")
+
+
+def test_another_scheme_is_refused_without_its_password():
+    with pytest.raises(InputError, match="must begin with http") as error:
+        run_spec(data={"target": "ftp://me:hunter2@127.0.0.1/bdi"})
+    assert SECRET not in str(error.value)
+
+
+def test_an_address_in_a_variable_is_saved_nowhere_and_is_read_again_each_morning(server, freight, monkeypatch):
+    assert list(run_spec(data={"target": "${URL}"}).series["target"]) == list(walk())
+    monkeypatch.setenv("URL", f"http://{server.host}/today?key={SECRET}")
+    assert freight("forecast", "out", "--as-of", "2020-10-06").exit_code == 0
+    assert server.asked[-1].startswith("/today")
+    assert saved_secrets() == []
+
+
+def test_init_writes_a_variable_in_place_of_an_address_with_a_key(server, freight, monkeypatch):
+    address = f"http://{server.host}/bdi?key={SECRET}"
+    output = freight("init", address).output
+    assert "PRICES_URL" in output
+    assert SECRET not in output + Path("spec.yaml").read_text()
+    monkeypatch.setenv("PRICES_URL", address)
+    assert freight("run", "spec.yaml", "--set", "model.forecaster=naive").exit_code == 0

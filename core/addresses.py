@@ -1,0 +1,100 @@
+"""Web addresses: filling in their variables, and keeping their keys and passwords out of what is shown or saved.
+
+A secret that is written out can only be recognised by its place and its shape, so a doubtful value counts as one.
+"""
+
+import re
+from collections.abc import Callable
+from typing import Any
+from urllib.parse import quote, unquote
+
+REDACTED = "REDACTED"
+
+SCHEME = r"[A-Za-z][A-Za-z0-9+]{1,15}://"
+# A password that is written out may hold any of / ? # @. What follows a host's colon is a port, and no password.
+ADDRESS = re.compile(
+    rf"""(?P<scheme>{SCHEME})
+    (?:(?P<login>(?:[^/?\#:\[]*:(?!(?:\d+|\$\{{\w+\}})[/?\#])[^@]*@)?(?:[^/?\#]*@)?)(?<=@))?
+    (?P<place>[^?]*)
+    (?:\?(?P<query>.*))?""",
+    re.VERBOSE | re.DOTALL,
+)
+VARIABLE = re.compile(r"\$\{\w+\}")
+# Sixteen or more letters and digits that alternate, or a UUID.
+TOKEN = re.compile(r"(?i)(?<![a-z\d])(?=[a-z\d]{16})[a-z]*\d+[a-z]+\d|[a-f\d]{8}(-[a-f\d]{4}){3}-")
+SECRET_NAME = re.compile(r"(?i)key(?!word)|token|secret|pass|pw|auth|sig|cred|session|login|user|access|app|api|^pin$")
+PUBLIC_NAME = re.compile(r"(?i)(series_?)?ids?|series|symbols?|tickers?|function|format|gid|sheet|file(_?name)?|[sqi]")
+# Up to three words, short codes or parts of a date: asia, C5, 2024-01-31.
+PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,3}")
+
+
+def filled_in(address: str, expand: Callable[[str], str]) -> str:
+    """With each variable's value. One in the login or in a value of the query is data, so its & or # is quoted."""
+    if not (parts := ADDRESS.fullmatch(address)):  # It begins with a variable, which holds the scheme and the host.
+        start, mark, query = address.partition("?")
+    else:
+        login = quote(expand((parts["login"] or "").removesuffix("@")), safe=":%")
+        start = f"{parts['scheme']}{login and f'{login}@'}{parts['place']}"
+        mark, query = ("", "") if parts["query"] is None else ("?", parts["query"])
+
+    def quoted(variable: re.Match[str]) -> str:
+        return quote(expand(variable[0]).strip(), safe="%")  # Some providers hand out keys that are quoted already.
+
+    query = re.sub(r"=[^&]*", lambda value: VARIABLE.sub(quoted, value[0]), query)
+    return expand(start + mark + query).strip()
+
+
+def redacted(address: str) -> str:
+    """With REDACTED for whatever may be a key or a password. Variables and plain parameters stay."""
+    if not (parts := ADDRESS.fullmatch(address)):
+        start, mark, query = address.partition("?")
+        return start + mark + _redacted_query(query) if VARIABLE.match(address) else address
+    login = parts["login"] or ""
+    if login and (TOKEN.search(login) or not re.fullmatch(rf"([^:]*:)?{VARIABLE.pattern}@", login)):
+        login = f"{REDACTED}@"
+    host, *steps = parts["place"].split("/")
+    steps = [REDACTED if _holds_key(step) else step for step in steps]
+    query = "" if parts["query"] is None else f"?{_redacted_query(parts['query'])}"
+    return f"{parts['scheme']}{login}{'/'.join([host, *steps])}{query}"
+
+
+def shortened(address: str) -> str:
+    """For messages and reports: the host and the path alone."""
+    parts = ADDRESS.fullmatch(redacted(address))
+    return parts["scheme"] + parts["place"] if parts else address.partition("?")[0]
+
+
+def redacted_text(text: str) -> str:
+    """With every address in it redacted."""
+    return re.sub(rf"{SCHEME}\S*[^\s\"'.,:)\]}}]\}}?", lambda found: redacted(found[0]), text)
+
+
+def redacted_values(value: Any) -> Any:
+    """A copy of JSON values in which every address is redacted."""
+    if isinstance(value, dict):
+        return {key: redacted_values(inner) for key, inner in value.items()}
+    if isinstance(value, list | tuple):
+        return [redacted_values(inner) for inner in value]
+    return redacted(value.strip()) if isinstance(value, str) and re.match(rf"\s*({SCHEME}|\$\{{)", value) else value
+
+
+def _holds_key(step: str) -> bool:
+    """Whether a step of the path looks like a key, or is one by name, as in /prices;jsessionid=1."""
+    name, equals, _ = (written := VARIABLE.sub("", step)).rpartition("=")
+    return bool(TOKEN.search(written) or (equals and SECRET_NAME.search(name)))
+
+
+def _redacted_query(query: str) -> str:
+    def parameter(written: str) -> str:
+        name, equals, value = written.partition("=") if "=" in written else ("", "", written)
+        return written if _is_public(name, unquote(VARIABLE.sub("", value))) else f"{name}{equals}{REDACTED}"
+
+    return "&".join(map(parameter, query.split("&")))
+
+
+def _is_public(name: str, value: str) -> bool:
+    if not value:
+        return True
+    if SECRET_NAME.search(name) or TOKEN.search(value) or "://" in value:
+        return False
+    return bool(PUBLIC_NAME.fullmatch(name) or (len(name) > 1 and PLAIN_VALUE.fullmatch(value)))

@@ -1,0 +1,95 @@
+"""Downloads that outlast a passing fault, and whose errors never quote the address."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from http.client import responses
+from time import monotonic
+
+import httpx2
+from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
+
+TIMEOUT = 30  # seconds of silence from a server; one attempt may take four times as long
+ATTEMPTS = 4
+FIRST_PAUSE = 1.0  # seconds, doubled after each attempt
+LONGEST_PAUSE = 60
+
+
+class DownloadError(Exception):
+    """Says why, and what to do."""
+
+
+def download(address: str, limit: int) -> bytes:
+    """The unpacked content. It stops soon after the limit, so that the caller can tell that there was more."""
+    retrying = Retrying(
+        retry=retry_if_exception(_may_pass), stop=stop_after_attempt(ATTEMPTS), wait=_pause, reraise=True
+    )
+    headers = {"User-Agent": "freight"}
+    try:
+        with _unlogged(), httpx2.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True) as client:
+            return retrying(_attempt, client, address, limit)
+    except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
+        raise DownloadError(_reason(error)) from None
+
+
+def _attempt(client: httpx2.Client, address: str, limit: int) -> bytes:
+    content, deadline = bytearray(), monotonic() + 4 * TIMEOUT
+    with client.stream("GET", address) as reply:
+        for chunk in reply.raise_for_status().iter_bytes():
+            content += chunk
+            if len(content) > limit:
+                break
+            if monotonic() > deadline:
+                raise TimeoutError
+    return bytes(content)
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, httpx2.HTTPStatusError):
+        return error.response.status_code in (408, 429) or error.response.is_server_error
+    return isinstance(error, httpx2.TimeoutException | httpx2.NetworkError | httpx2.RemoteProtocolError)
+
+
+def _pause(attempt: RetryCallState) -> float:
+    """Longer each time, or as long as the server asks."""
+    error = attempt.outcome.exception() if attempt.outcome else None
+    asked = error.response.headers.get("Retry-After", "") if isinstance(error, httpx2.HTTPStatusError) else ""
+    return min(float(asked) if asked.isdecimal() else FIRST_PAUSE * 2.0 ** (attempt.attempt_number - 1), LONGEST_PAUSE)
+
+
+def _reason(error: Exception) -> str:
+    """In words of our own, since the library's and the server's may hold the key."""
+    advice = f"It was tried {ATTEMPTS} times. Try again later." if _may_pass(error) else "Check the address."
+    match error:
+        case httpx2.HTTPStatusError(response=reply):
+            if reply.status_code in (401, 403):
+                advice = "Check the key or the password."
+            return f"the server answered {reply.status_code} {responses.get(reply.status_code, 'Error')}. {advice}"
+        case httpx2.TimeoutException() | TimeoutError():
+            return "it timed out. Try again later."
+        case httpx2.ConnectError() | OSError():
+            return f"there is no connection ({error}). Check the address and the network."
+        case httpx2.ProxyError():
+            return "the proxy refused it. Check HTTPS_PROXY and NO_PROXY."
+        case httpx2.NetworkError() | httpx2.RemoteProtocolError() | httpx2.DecodingError():
+            return f"the download broke off, or came damaged. {advice}"
+        case httpx2.TooManyRedirects():
+            return f"the server redirects it without end. {advice}"
+    return f"it is not a valid address. {advice}"
+
+
+@contextmanager
+def _unlogged() -> Iterator[None]:
+    """The library logs each address whole, which a script's own logging would then print."""
+
+    def nothing(_record: logging.LogRecord) -> bool:
+        return False
+
+    loggers = [logging.getLogger(name) for name in ("httpx2", "httpcore2.http11")]
+    for logger in loggers:
+        logger.addFilter(nothing)
+    try:
+        yield
+    finally:
+        for logger in loggers:
+            logger.removeFilter(nothing)
