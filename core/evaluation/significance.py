@@ -2,17 +2,19 @@
 
 import numpy as np
 from scipy import stats
+from scipy.fft import dct
 
 from freight.core.views import Floats
 
 LEVEL = 0.05
 SET_LEVEL = 0.1  # The model confidence set holds the best model with a probability of 90%.
+ROTATIONS = 10_000  # The random draws behind each of the set's p-values.
 
 
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> float:
     """The two-sided p-value for equal expected loss, given each origin's loss. NaN with too few origins."""
-    statistic = _statistic(loss - other, horizon)
-    return float(2 * stats.t.sf(abs(statistic), _freedom(len(loss), horizon)))
+    statistic, freedom = _t_statistic(loss - other, horizon)
+    return float(2 * stats.t.sf(abs(statistic), freedom))
 
 
 def clark_west(small: Floats, large: Floats, actual: Floats) -> float:
@@ -21,7 +23,8 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> float:
     The larger model's errors are first relieved of the noise from estimating what it adds.
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
-    return float(stats.t.sf(_statistic(gain.mean(axis=1), actual.shape[1]), _freedom(*actual.shape)))
+    statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
+    return float(stats.t.sf(statistic, freedom))
 
 
 def holm(p_values: Floats) -> Floats:
@@ -36,22 +39,17 @@ def holm(p_values: Floats) -> Floats:
 
 def confidence_set(losses: Floats, horizon: int) -> Floats:
     """Each model's p-value in the model confidence set of Hansen, Lunde and Nason. `losses` is (origins, models)."""
-    from arch.bootstrap import MCS
-
-    # Two models with the same losses would divide zero by zero, so they enter as one.
+    # Models with the same losses enter as one, so that they stay or leave together.
     scaled = losses / (losses.mean() or 1)
     _, first, twin = np.unique(scaled.round(9), axis=1, return_index=True, return_inverse=True)
-    if len(first) == 1:
-        return np.ones(losses.shape[1])
-    differences = scaled[:, first, np.newaxis] - scaled[:, np.newaxis, first]
-    if len(losses) < _fewest(horizon) or (np.ptp(differences, axis=0) < 1e-9).sum() > len(first):
+    if len(first) > 1 and len(losses) < _fewest(horizon):
         return np.full(losses.shape[1], np.nan)
-    # arch's default, the range statistic, drops equally good models four times too often when steps overlap.
-    found = MCS(
-        scaled[:, first], size=SET_LEVEL, reps=1000, block_size=horizon, method="max", bootstrap="circular", seed=0
-    )
-    found.compute()
-    return np.asarray(found.pvalues.sort_index()["Pvalue"], dtype=np.float64)[twin]
+    p_values, remaining, highest = np.ones(len(first)), list(range(len(first))), 0.0
+    while len(remaining) > 1:
+        worst, p_value = _worst_model(scaled[:, first[remaining]], horizon)
+        highest = max(highest, p_value)
+        p_values[remaining.pop(worst)] = highest
+    return p_values[twin]
 
 
 def friedman(errors: Floats) -> tuple[Floats, float]:
@@ -61,31 +59,60 @@ def friedman(errors: Floats) -> tuple[Floats, float]:
     return ranks.mean(axis=0), float(stats.friedmanchisquare(*errors.T).pvalue) if testable else np.nan
 
 
-def _freedom(origins: int, horizon: int) -> float:
-    """The variance sums 2 × horizon − 1 covariances, and is that much less sure.
-
-    With the usual origins − 1, 120 origins of 14 steps reject a true null twice as often as they should.
-    """
-    return (origins - 1) / (2 * horizon - 1)
-
-
 def _fewest(horizon: int) -> int:
     return 3 * horizon + 2
 
 
-def _statistic(difference: Floats, horizon: int) -> float:
-    """The mean over its standard error, with the correction of Harvey, Leybourne and Newbold (1997).
+def _t_statistic(difference: Floats, horizon: int) -> tuple[float, int]:
+    """The mean over its standard error, and its degrees of freedom. NaN with too few origins."""
+    if len(difference) < _fewest(horizon):
+        return np.nan, 1
+    terms = _cosine_terms(difference[:, np.newaxis], horizon)[:, 0]
+    mean, error, freedom = terms[0], np.sqrt(np.mean(terms[1:] ** 2)), len(terms) - 1
+    if error == 0:
+        return (0.0 if mean == 0 else float(np.sign(mean) * np.inf)), freedom
+    return float(mean / error), freedom
 
-    Forecasts from origins less than a horizon apart share targets, so their losses are correlated.
+
+def _worst_model(losses: Floats, horizon: int) -> tuple[int, float]:
+    """The model whose loss is most clearly above the models' average, and the p-value that all are equally good.
+
+    If they are, the mean is one cosine term like the others, and any rotation of the terms is as likely as the one
+    that was seen. A block bootstrap would drop equally good models too often when their losses are persistent.
     """
-    n, mean = len(difference), difference.mean()
-    if n < _fewest(horizon):
-        return np.nan
-    centred = difference - mean
-    covariances = np.array([centred[lag:] @ centred[: n - lag] for lag in range(horizon)]) / n
-    variance = 2 * covariances.sum() - covariances[0]
-    if variance <= 0:  # Bartlett's weights cannot give a negative one.
-        variance = 2 * covariances @ (1 - np.arange(horizon) / horizon) - covariances[0]
-    if variance <= 0:
-        return 0.0 if mean == 0 else float(np.sign(mean) * np.inf)
-    return float(mean * np.sqrt((n + 1 - 2 * horizon + horizon * (horizon - 1) / n) / variance))
+    terms = _cosine_terms(losses - losses.mean(axis=1, keepdims=True), horizon)
+    # Scaled to length 1, a model's first term rises with its t statistic.
+    terms /= np.maximum(np.linalg.norm(terms, axis=0), 1e-12)
+    directions = np.random.default_rng(0).normal(size=(ROTATIONS, len(terms)))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    return int(terms[0].argmax()), float(np.mean((directions @ terms).max(axis=1) >= terms[0].max()))
+
+
+def _cosine_terms(differences: Floats, horizon: int) -> Floats:
+    """The mean times √origins, and then the weights of the slowest cosine waves. `differences` is (origins, series).
+
+    Waves that are slower than a series' memory have independent weights, which vary as much as the first term does.
+    So they measure the mean's error: this is the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018).
+    """
+    origins = len(differences)
+    most = 0.4 * origins ** (2 / 3)  # Their rule, which suits a short memory.
+    # Means over blocks show a lasting advantage that the noise of single origins would hide.
+    blocks = np.array([block.mean(axis=0) for block in np.array_split(differences, int(4 * most))])
+    persistence = _persistence(blocks)
+    independent = len(blocks) * (1 - persistence) / (1 + persistence)
+    # Origins less than a horizon apart share targets, however little persistence the blocks show.
+    count = max(1, int(min(most, independent / 2, origins / (2 * horizon))))
+    # Persistence makes the faster waves vary less than the mean. Undo that by the spectrum of an AR(1) process.
+    frequencies = np.pi * np.arange(count + 1) / len(blocks)
+    correction = np.sqrt(1 - 2 * persistence * np.cos(frequencies) + persistence**2) / (1 - persistence)
+    terms: Floats = dct(differences, norm="ortho", axis=0)[: count + 1] * correction[:, np.newaxis]
+    return terms
+
+
+def _persistence(series: Floats) -> float:
+    """The largest correlation of a column with its own previous row, kept from 0 to just under 1."""
+    rows = len(series)
+    variances = np.maximum(series.var(axis=0), 1e-300)
+    correlation = 1 - np.min((np.diff(series, axis=0) ** 2).sum(axis=0) / (2 * rows * variances))
+    # A short series understates its own autocorrelation by about this much (Kendall, 1954).
+    return float(np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows))

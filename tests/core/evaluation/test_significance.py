@@ -1,35 +1,56 @@
 import numpy as np
 import pytest
-import statsmodels.api as sm
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import stats
+from scipy import signal, stats
 
 from freight.core.evaluation.significance import clark_west, confidence_set, diebold_mariano, friedman, holm
 
 
-def overlapping_errors(random, origins, horizon):
-    return sliding_window_view(random.normal(size=origins + horizon - 1), horizon).cumsum(axis=1)
+def equal_losses(random, kind, origins, models):
+    """Losses, (origins, models), of models that are equally good. `kind` names them, or is their autocorrelation."""
+    noise = random.normal(size=(models, origins + 100))
+    if kind == "overlapping":
+        losses = (sliding_window_view(noise, 14, axis=1).cumsum(axis=2) ** 2).mean(axis=2)
+    elif kind == "hidden":  # A slow swing, under as much noise.
+        losses = 20 + signal.lfilter([0.44], [1, -0.9], noise) + random.normal(size=noise.shape)
+    else:
+        losses = 20 + signal.lfilter([1], [1, -kind], noise)
+    return losses[:, -origins:].T
 
 
-def test_at_one_step_diebold_mariano_is_the_paired_t_test():
-    first, second = np.random.default_rng(0).chisquare(1, (2, 30))
-    assert diebold_mariano(first, second, 1) == pytest.approx(stats.ttest_rel(first, second).pvalue)
+def wave(origins, half_cycles):
+    """A cosine of length 1."""
+    return np.sqrt(2 / origins) * np.cos(np.pi * half_cycles * (np.arange(origins) + 0.5) / origins)
 
 
-def test_with_overlap_it_is_statsmodels_truncated_variance_with_the_small_sample_factor():
-    random = np.random.default_rng(1)
-    first, second = ((overlapping_errors(random, 100, 4) ** 2).mean(axis=1) for _ in range(2))
-    options = {"maxlags": 3, "kernel": "uniform", "use_correction": False}
-    t = sm.OLS(first - second, np.ones(100)).fit(cov_type="HAC", cov_kwds=options).tvalues[0]
-    expected = 2 * stats.t.sf(abs(t) * np.sqrt((101 - 8 + 12 / 100) / 100), 99 / 7)
-    assert diebold_mariano(first, second, 4) == pytest.approx(expected)
+# The kind of loss, the horizon and the number of origins.
+NULLS = [(0, 1, 60), (0.5, 1, 120), (0.9, 1, 250), (0.9, 14, 500), ("overlapping", 14, 120), ("hidden", 1, 500)]
 
 
-@pytest.mark.parametrize("origins", [120, 250, 470])
-def test_under_the_null_with_14_overlapping_steps_it_rejects_about_one_time_in_twenty(origins):
-    random = np.random.default_rng(0)
-    losses = ([(overlapping_errors(random, origins, 14) ** 2).mean(axis=1) for _ in range(2)] for _ in range(3000))
-    assert 0.03 <= np.mean([diebold_mariano(*pair, 14) < 0.05 for pair in losses]) <= 0.08
+def test_diebold_mariano_by_hand_on_a_few_waves():
+    # 32 origins have 0.4 × 32^(2/3) = 4 slow waves. The fast one leaves no persistence, and does not count as error.
+    difference = 1 + 3 * wave(32, 1) + 4 * wave(32, 3) + 50 * wave(32, 14)
+    t = np.sqrt(32) / np.sqrt((3**2 + 4**2) / 4)
+    assert diebold_mariano(difference, np.zeros(32), 1) == pytest.approx(2 * stats.t.sf(t, 4))
+
+
+@pytest.mark.parametrize(("kind", "horizon", "origins"), NULLS)
+def test_equally_good_models_are_told_apart_about_one_time_in_twenty(kind, horizon, origins):
+    pairs = equal_losses(np.random.default_rng(0), kind, origins, 1000).T.reshape(500, 2, origins)
+    assert 0.02 <= np.mean([diebold_mariano(*pair, horizon) < 0.05 for pair in pairs]) <= 0.08
+
+
+@pytest.mark.parametrize(("correlation", "horizon"), [(0, 1), (0.5, 1), (0.9, 14)])
+def test_a_gain_of_four_standard_errors_is_nearly_always_found(correlation, horizon):
+    pairs = equal_losses(np.random.default_rng(0), correlation, 500, 200).T.reshape(100, 2, 500)
+    gain = 4 * np.sqrt(2 / 500) / (1 - correlation)
+    assert np.mean([diebold_mariano(first - gain, second, horizon) < 0.05 for first, second in pairs]) >= 0.85
+
+
+def test_a_constant_gain_is_certain():
+    losses = np.column_stack([np.ones(50), np.full(50, 4.0)])
+    assert diebold_mariano(*losses.T, 5) < 1e-6
+    assert list(confidence_set(losses, 5)) == [1, 0]
 
 
 def test_equal_losses_do_not_differ_and_a_few_origins_give_no_test():
@@ -37,10 +58,10 @@ def test_equal_losses_do_not_differ_and_a_few_origins_give_no_test():
     assert np.isnan(diebold_mariano(np.arange(9.0), np.ones(9), 3))
 
 
-def test_clark_west_is_a_t_test_on_the_product_of_the_small_models_error_and_the_forecasts_gap():
+def test_clark_west_tests_the_product_of_the_small_models_error_and_the_forecasts_gap_on_one_side():
     small, large, actual = np.random.default_rng(0).normal(size=(3, 60, 1))
-    expected = stats.ttest_1samp(((actual - small) * (large - small))[:, 0], 0, alternative="greater").pvalue
-    assert clark_west(small, large, actual) == pytest.approx(expected)
+    two_sided = diebold_mariano(((actual - small) * (large - small))[:, 0], np.zeros(60), 1)
+    assert clark_west(small, large, actual) == pytest.approx(two_sided / 2)
 
 
 def test_holms_adjustment_by_hand():
@@ -58,9 +79,14 @@ def test_friedman_by_hand():
     assert (list(ranks), p_value) == ([1, 2, 3], pytest.approx(np.exp(-10 / 2)))
 
 
-def test_with_14_overlapping_steps_the_confidence_set_keeps_equal_models_about_nine_times_in_ten():
-    random = np.random.default_rng(0)
-    losses = (
-        np.column_stack([(overlapping_errors(random, 220, 14) ** 2).mean(axis=1) for _ in range(5)]) for _ in range(60)
-    )
-    assert np.mean([confidence_set(own, 14).min() <= 0.1 for own in losses]) <= 0.2
+@pytest.mark.parametrize(("kind", "horizon", "origins"), NULLS)
+def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, horizon, origins, monkeypatch):
+    monkeypatch.setattr("freight.core.evaluation.significance.ROTATIONS", 300)
+    tables = np.split(equal_losses(np.random.default_rng(0), kind, origins, 450), 150, axis=1)
+    assert np.mean([confidence_set(losses, horizon).min() <= 0.1 for losses in tables]) <= 0.15
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_for_two_models_the_confidence_set_is_the_diebold_mariano_test(seed):
+    losses = equal_losses(np.random.default_rng(seed), 0.5, 200, 2)
+    assert confidence_set(losses, 1).min() == pytest.approx(diebold_mariano(*losses.T, 1), abs=0.015)
