@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from markets import walk
 
+from freight.plugins.decomposers.vmd import Vmd
 from freight.plugins.regroupers.fcm import FuzzyCMeans
 from freight.plugins.splitters.sample_entropy import SampleEntropy, threshold
 
@@ -40,3 +41,28 @@ def test_fcm_joins_like_modes_and_leaves_the_global_generator_alone():
     before = np.random.get_state()  # noqa: NPY002
     assert FuzzyCMeans().regroup(modes[np.newaxis]) == [[0], [1], [2], [3, 4, 5]]
     np.testing.assert_equal(np.random.get_state(), before)  # noqa: NPY002
+
+
+def structure(prices):
+    """The modes of a few windows, the modes in each component, and the components' entropies."""
+    modes = np.array([Vmd().decompose(window) for window in prices.reshape(-1, 128)])
+    members = FuzzyCMeans().regroup(modes)
+    components = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
+    return modes, members, SampleEntropy().complexity(components)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("factor", "constant"), [(1e-6, 0), (1e-3, 0), (1e3, 0), (1, 1e5), (1, -1000)])
+def test_other_units_or_another_level_give_the_same_modes_components_and_entropies(seed, factor, constant):
+    prices = 1000 + 20 * np.random.default_rng(seed).normal(size=512).cumsum()
+    modes, members, entropies = structure(prices)
+    other_modes, other_members, other_entropies = structure(factor * prices + constant)
+    other_modes[:, 0] -= constant
+    np.testing.assert_allclose(other_modes / factor, modes, atol=1e-6)
+    assert other_members == members
+    np.testing.assert_allclose(other_entropies, entropies)
+
+
+def test_fcm_gives_the_bdi_papers_grouping_on_most_random_walks():
+    found = [structure(walk(2048, seed))[1] for seed in range(4)]
+    assert found.count([[0], [1], [2], [3, 4, 5]]) >= 3
