@@ -78,12 +78,17 @@ def mutated(content, chance):
 
 
 def table_file(chance):
-    kind = chance.choice(["text"] * 6 + ["parquet", "workbook"])
+    kind = chance.choice(["text"] * 6 + ["parquet", "workbook", "archive"])
     if kind == "text":
-        form = chance.choice(["%F", "%d.%m.%y", "%b %d %Y", "%FT%H:%M+08:00", "%Y%m%d", "%m/%d/%Y 11:30 PM"])
+        form = chance.choice(
+            ["%F", "%d.%m.%y", "%b %d %Y", "%FT%H:%M+08:00", "%Y%m%d", "%m/%d/%Y 11:30 PM", "9:05 ET %d %b %Y"]
+        )
         return mutated(
             TABLE.to_csv(index=chance.random() < 0.2, sep=chance.choice(",;\t"), date_format=form).encode(), chance
         )
+    if kind == "archive":
+        TABLE.to_csv(packed := io.BytesIO(), compression=chance.choice([{"method": "gzip", "mtime": 0}, "zip"]))
+        return mutated(packed.getvalue(), chance)
     if kind == "parquet":
         return mutated(TABLE.to_parquet(), chance)
     TABLE.to_excel(book := io.BytesIO(), index=False)
