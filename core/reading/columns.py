@@ -52,9 +52,11 @@ def _dates_a_table(table: Table, column: int, has_usual_name: bool) -> bool:
     """Whether the column's first cells are dates that differ from row to row, unlike a contract's month."""
     cells = list(islice((cell for _, row in table.rows for cell in row[column : column + 1] if cell), 50))
     found = {cell for cell in cells if is_date(cell) or (has_usual_name and dates.DAY_NUMBER.fullmatch(cell))}
-    # Some large prices look like 202401 too, but not all of them.
-    numbers = any(is_number(cell) and cell not in found for cell in cells)
-    return 2 * len(found) > len(cells) and not numbers
+    # A volume can look like 202401 too, but not in every one of many rows.
+    numbers = [cell for cell in cells if is_number(cell)]
+    if numbers and not (found.issuperset(numbers) and (has_usual_name or len(numbers) >= 10)):
+        return False
+    return 2 * len(found) > len(cells)
 
 
 def _named_value(table: Table, name: str, date: int, further: list[int]) -> int:

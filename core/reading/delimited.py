@@ -16,7 +16,11 @@ from freight.core.spec.sources import FileSource
 def read_delimited(content: bytes, source: FileSource) -> Grid:
     text, encoding = decode(content, source)
     if "\0" in text:
-        raise InputError(f"{source.path} is not CSV, Excel or Parquet. If it is text, set `encoding`.")
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{source.path}:{line}: this line holds a zero byte, so the file is damaged, or is not CSV, Excel or "
+            "Parquet. If it is UTF-16 text, set `encoding`."
+        )
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")
     if max(text.count("\n"), text.count("\r")) > 2 * MAX_ROWS or max(map(text.count, ",;\t|")) > MAX_CELLS:

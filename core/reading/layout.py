@@ -23,7 +23,8 @@ def price_layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list
     if 2 * sum(dated) < len(top) - HEADER_ROWS or not any(dated):  # Day numbers, or a date_format of its own.
         return _under_words(rows)
     start = next((row for row in range(len(top)) if all(dated[row : row + 3]) and dated[row]), dated.index(True))
-    while start and _is_data(rows[start - 1], column):  # A misspelt date near the top must not pass for a title.
+    # A misspelt or missing date near the top must not make titles of the rows above it.
+    while start and (_is_data(rows[start - 1], column) or _lacks_its_date(rows[:start], column)):
         start -= 1
     stop = len(rows)
     # Of tables side by side, another may be longer.
@@ -54,6 +55,13 @@ def _is_data(row: Row, column: int) -> bool:
     cell, others = "".join(row[1][column : column + 1]), row[1][:column] + row[1][column + 1 :]
     meant = re.fullmatch(r"\d\S*\d\S{2,}( \S+)?", cell[:100]) or (UNDECODED.search(cell) and re.search(r"\d$", cell))
     return dates.looks_like_date(cell) or bool(meant and any(map(is_number, others)))
+
+
+def _lacks_its_date(rows: list[Row], column: int) -> bool:
+    """Whether the last of these rows has numbers and no date, right under a row of data."""
+    cells = rows[-1][1]
+    undated = not any(cells[column : column + 1]) and any(map(is_number, cells))
+    return undated and len(rows) > 1 and _is_data(rows[-2], column)
 
 
 def _header(rows: list[Row]) -> list[Row]:

@@ -102,6 +102,8 @@ def test_dates_in_any_usual_spelling(form):
         (CLEAN + "2042-01-17,5\n", "2042-01-17 lies years from every other date"),
         ("<!DOCTYPE html><p>Sign in", "a web page"),
         ("date,value\n", "no rows"),
+        (CLEAN.replace("2024-01-12", ""), "prices.csv:3: the date is missing"),
+        (CLEAN + "\0", "prices.csv:6: this line holds a zero byte"),
         ("date,value,note\n2024-01-11,12,374\n2024-01-12,12,418\n", "prices.csv:2: this row has a cell too many"),
         ("date,value,by\n2024-01-11,998,\n2024-01-12,1,018\n", "prices.csv:3: this row has a cell too many"),
         ("date,value,note\n2024-01-11,12,5\n2024-01-12,13,25\n", "prices.csv:2: this row has a cell too many"),
@@ -168,6 +170,11 @@ def test_tables_side_by_side_keep_their_own_dates_and_lengths(form, weekly_first
     assert list(read(content, value="scrap").dates) == list(weeks)
 
 
+def test_a_volume_that_looks_like_a_month_dates_nothing():
+    content = "date,open,volume,close\n2024-01-11,1,202401,5\n2024-01-12,1,199911,6\n"
+    assert list(read(content, value="close").dates) == list(DAYS[:2])
+
+
 def test_any_row_above_the_data_may_name_a_column():
     top = "Name,North,South\nUnit,t,t\nCode,N1,S1\nCurrency,USD,USD\nDate,c,c\n"
     content = top + "2024-01-11,1,3\n2024-01-12,2,4\n"
@@ -184,7 +191,7 @@ def test_a_merged_name_means_the_close_below_it(ships, saved):
     content = (
         book.getvalue()
         if saved == "xlsx"
-        else pd.read_excel(book, header=None, engine="calamine").to_csv(index=False, header=False)
+        else pd.read_excel(book, header=None, engine="openpyxl").to_csv(index=False, header=False)
     )
     assert list(read(content, value="Panamax").values) == VALUES
     assert list(read(content, value="Panamax Low").values) == [5] * 4
