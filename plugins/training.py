@@ -2,6 +2,7 @@
 
 import logging
 import math
+import signal
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from freight.core import Settings, State, progress
+from freight.plugins.devices import deterministic_kernels, device
 
 Batch = Sequence[Tensor]  # the network's inputs, and last what it should put out
 Loss = Callable[[Tensor, Tensor], Tensor]
@@ -98,10 +100,10 @@ def train(
     task: str,
 ) -> State:
     """Build a network and train it. The state has its best epoch's "weights", and the loss "curves"."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())), _quietly():
+    with torch.random.fork_rng(devices=range(torch.cuda.device_count())), deterministic_kernels(), _quietly():
         torch.manual_seed(seed)
         loop = _Loop(build().train(), loss, settings, task)
-        pl.Trainer(
+        trainer = pl.Trainer(
             accelerator=device().type,
             devices=1,
             max_epochs=settings.epochs,
@@ -112,7 +114,9 @@ def train(
             enable_checkpointing=False,
             enable_progress_bar=False,
             enable_model_summary=False,
-        ).fit(loop, training, validation)
+        )
+        with _usual_signals(trainer):
+            trainer.fit(loop, training, validation)
     progress(task, 1, 1)
     return {**loop.best, "curves": loop.curves}
 
@@ -129,8 +133,20 @@ def restore(build: Callable[[], nn.Module], state: State) -> nn.Module:
     return network.eval().requires_grad_(False)
 
 
-def device() -> torch.device:
-    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+@contextmanager
+def _usual_signals(trainer: pl.Trainer) -> Iterator[None]:
+    """Let a signal do during training just what it does at any other time. Lightning has no setting for this."""
+    # Lightning's own handler would turn SIGTERM into an exit with 0.
+    trainer._signal_connector.register_signal_handlers = lambda: None  # type: ignore[method-assign]
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    try:
+        yield
+    except SystemExit as stop:
+        # Lightning answers a KeyboardInterrupt by ignoring SIGINT from then on, and exiting with 1.
+        if isinstance(stop.__context__, KeyboardInterrupt):
+            signal.signal(signal.SIGINT, on_interrupt)
+            raise stop.__context__ from None
+        raise
 
 
 @contextmanager
