@@ -12,12 +12,16 @@ from transformers.utils import logging
 from transformers.utils.hub import cached_file
 
 from freight.core import InputError
+from freight.plugins.environment import variable_set
+from freight.plugins.hub_errors import access_problem, explain
 
 KEY = "model.scorer"
 FORECASTER = "model.forecaster"
-OFFLINE = {
-    KEY: "use the scorer lexicon, train tfidf on your labels, or read scores made elsewhere with data.news.score",
-    FORECASTER: "or use the forecaster auto",
+USE_A_FOLDER = "To work offline, set `model` to a folder with a saved model"
+WITHOUT_HUB = {
+    KEY: f"{USE_A_FOLDER}, use the scorer lexicon, train tfidf on your labels, "
+    "or read scores made elsewhere with data.news.score.",
+    FORECASTER: f"{USE_A_FOLDER}, or use the forecaster auto.",
 }
 
 
@@ -28,15 +32,11 @@ def loading(model: str, key: str = KEY) -> Iterator[None]:
     logging.set_verbosity_error()
     logging.disable_progress_bar()
     try:
-        with torch.random.fork_rng(devices=[]):
+        # Given only .bin weights, transformers would ask the hub to convert them, in a thread that outlives the load.
+        with torch.random.fork_rng(devices=[]), variable_set("DISABLE_SAFETENSORS_CONVERSION", "1"):
             yield
-    except (OSError, ValueError) as error:
-        if Path(model).is_dir():
-            problem = f"the folder {model} holds no model that can be loaded ({str(error).splitlines()[0]})."
-        else:
-            problem = f'the model "{model}" could not be downloaded from Hugging Face: check its name and the network.'
-        remedy = f"To work offline, set `model` to a folder with a saved model, {OFFLINE[key]}."
-        raise InputError(f"{problem} {remedy}", key) from error
+    except Exception as error:
+        raise InputError(explain(model, error, WITHOUT_HUB[key]), key) from error
     finally:
         logging.set_verbosity(verbosity)
         if bars:
@@ -65,7 +65,8 @@ def load_tokenizer(model: str) -> Any:
         tokenizer: Any = AutoTokenizer.from_pretrained(model, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
         raise InputError(
-            f"{model} has no tokenizer files, so every word would be unknown. "
+            access_problem(model, WITHOUT_HUB[KEY])
+            or f"{model} has no tokenizer files, so every word would be unknown. "
             "Save the tokenizer beside the model, with tokenizer.save_pretrained.",
             KEY,
         )
@@ -76,7 +77,7 @@ def load_model(auto: Any, model: str, optional: str | None = None) -> Any:
     """The model in float32. Every weight must come from its files, but for those named `optional`."""
     with loading(model):
         network, report = auto.from_pretrained(
-            model, dtype=torch.float32, output_loading_info=True, trust_remote_code=False
+            model, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, weights_only=True
         )
     missing = sorted(name for name in report["missing_keys"] if not (optional and optional in name))
     if missing:

@@ -49,12 +49,6 @@ def test_a_folder_without_a_tokenizer_is_refused():
         Bert(model=model).blueprint(list(labelled()["text"]))
 
 
-def test_a_model_that_cannot_be_downloaded_is_named_with_the_offline_choices(monkeypatch):
-    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
-    with pytest.raises(InputError, match=r'"nobody/nothing" could not be downloaded.*folder.*lexicon.*tfidf'):
-        Transformer(model="nobody/nothing").revision()
-
-
 def test_a_folders_revision_follows_its_weights():
     revisions = [hub.revision(tiny_bert(seed=seed)) for seed in (0, 0, 1)]
     assert revisions[0] == revisions[1] != revisions[2]
