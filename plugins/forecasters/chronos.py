@@ -1,5 +1,6 @@
 """Amazon's pretrained Chronos models, zero-shot."""
 
+import inspect
 from collections.abc import Callable
 
 import torch
@@ -7,9 +8,10 @@ from pydantic import Field
 
 from freight.core import Examples, Floats, Forecaster, InputError, ModelName, State, Window, extra_hint
 from freight.plugins import hub
+from freight.plugins.devices import deterministic_kernels, device
 
 try:
-    from chronos import BaseChronosPipeline, Chronos2Pipeline
+    from chronos import BaseChronosPipeline
 except ImportError as error:
     raise ImportError(f"it needs the package chronos-forecasting. {extra_hint('chronos')}") from error
 
@@ -42,20 +44,23 @@ class Chronos(Forecaster):
         if self.revision() != state["revision"]:
             raise InputError(f'"{self.model}" has changed since this was fitted. Run the spec again.')
         with hub.loading(self.model, hub.FORECASTER):
-            device = "cuda" if torch.cuda.is_available() else "cpu"
-            pipeline = BaseChronosPipeline.from_pretrained(self.model, device_map=device)
+            pipeline = BaseChronosPipeline.from_pretrained(
+                self.model, device_map=device().type, trust_remote_code=False, weights_only=True
+            )
+        # No attribute says whether a pipeline reads covariates, but those that do also take their future values.
+        reads_signals = "future_df" in inspect.signature(pipeline.predict_df).parameters
 
         def predict(window: Window) -> Floats:
             target, signals = (
                 torch.tensor(window.target),
                 {name: torch.tensor(own) for name, own in window.signals.items()},
             )
-            if signals and not isinstance(pipeline, Chronos2Pipeline):
+            if signals and not reads_signals:
                 raise InputError(
-                    f'"{self.model}" reads no signals. Remove them, or use amazon/chronos-2.', "model.forecaster"
+                    f'"{self.model}" reads no signals. Remove them, or use Chronos-2 or later.', "model.forecaster"
                 )
             task = {"target": target, "past_covariates": signals} if signals else target
-            with torch.random.fork_rng(devices=[]):
+            with torch.random.fork_rng(devices=range(torch.cuda.device_count())), deterministic_kernels():
                 torch.manual_seed(0)  # The first generation of Chronos samples.
                 medians, _ = pipeline.predict_quantiles([task], len(window.future), quantile_levels=[0.5])
             forecast: Floats = medians[0].double().numpy().ravel()
