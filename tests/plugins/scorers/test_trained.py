@@ -1,10 +1,11 @@
 import shutil
+import sys
 
 import numpy as np
 import pytest
 from tiny import labelled, tiny_bert
 
-from freight.core import CLASSES, Scorer
+from freight.core import CLASSES, InputError, Scorer
 from freight.core.registry import create
 from freight.core.storage.state import as_saved
 from freight.core.text.labels import for_learning
@@ -13,6 +14,8 @@ QUICK = {"epochs": 8, "batch_size": 16, "learning_rate": 0.03}
 
 
 def fitted(name, labels):
+    if name == "word2vec-mlp":
+        pytest.importorskip("gensim")
     settings = {} if name == "tfidf" else QUICK
     if name in ("bert", "roberta"):
         settings = QUICK | {"model": tiny_bert(), "learning_rate": 0.01, "epochs": 15, "patience": 15}
@@ -39,3 +42,15 @@ def test_two_classes_leave_nothing_to_neutral(name):
     probabilities = scorer.classifier(state)(["coal rates fall", "coal rates rise"])
     assert list(probabilities.argmax(axis=1)) == [0, 2]
     assert not probabilities[:, 1].any()
+
+
+def test_without_gensim_only_the_training_of_word2vec_is_refused(freight, monkeypatch):
+    for module in ("gensim", "gensim.models"):
+        monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delitem(sys.modules, "freight.plugins.scorers.word2vec_mlp", raising=False)
+    assert "word2vec-mlp" in freight("plugins", "list").stdout
+    assert "word2vec-mlp" in freight("schema").stdout
+    labels = labelled()
+    parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
+    with pytest.raises(InputError, match=r"needs the package gensim.*3\.13.*fasttext"):
+        create(Scorer, "word2vec-mlp").fit(*parts, seed=0)
