@@ -5,7 +5,16 @@ from pathlib import Path
 
 import pandas as pd
 import torch
-from transformers import BertConfig, BertForSequenceClassification, BertModel, BertTokenizer
+from tokenizers import Tokenizer, models, pre_tokenizers
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    BertConfig,
+    BertForSequenceClassification,
+    BertModel,
+    BertTokenizer,
+    PreTrainedTokenizerFast,
+)
 
 WAYS = {"negative": ("fall", "下跌"), "neutral": ("reviewed", "讨论"), "positive": ("rise", "上涨")}
 SHIPS = ["capesize", "panamax", "tanker", "coal", "ore", "grain"]
@@ -37,6 +46,35 @@ def tiny_bert(folder="tiny", labels=None, tokenizer=True, seed=0):
     (BertForSequenceClassification if labels else BertModel)(config).save_pretrained(folder)
     if tokenizer:
         BertTokenizer(vocab={word: place for place, word in enumerate(words)}).save_pretrained(folder)
+    return str(Path(folder).resolve())
+
+
+# Model types whose results padding after the text would change, or that cannot be padded at all.
+PADDING_MATTERS = {
+    "xlnet": {"d_model": 16, "n_layer": 1, "n_head": 2, "d_inner": 16, "pad_token_id": 0},
+    "gpt2": {"n_embd": 16, "n_layer": 1, "n_head": 2, "bos_token_id": 1, "eos_token_id": 1},
+    "llama": {"hidden_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    | {"pad_token_id": 2},  # which is not its tokenizer's
+    "fnet": {"hidden_size": 16, "num_hidden_layers": 1, "intermediate_size": 16, "pad_token_id": 0},
+}
+
+
+def tiny_classifier(model_type, labels, folder="tiny"):
+    """A classifier of a type in PADDING_MATTERS. Its tokenizer pads on the left, but GPT-2's has no padding token."""
+    words = ["[PAD]", "[UNK]", "[END]", "rates", "in", "fall", "reviewed", "rise", *SHIPS, *PLACES]
+    config = AutoConfig.for_model(
+        model_type,
+        vocab_size=len(words),
+        initializer_range=0.3,
+        id2label=dict(enumerate(labels)),
+        **PADDING_MATTERS[model_type],
+    )
+    torch.manual_seed(0)
+    AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
+    tokenizer = Tokenizer(models.WordLevel({word: place for place, word in enumerate(words)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.Whitespace()
+    padding = {} if model_type == "gpt2" else {"pad_token": "[PAD]", "padding_side": "left"}
+    PreTrainedTokenizerFast(tokenizer_object=tokenizer, unk_token="[UNK]", **padding).save_pretrained(folder)
     return str(Path(folder).resolve())
 
 

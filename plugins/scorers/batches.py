@@ -9,8 +9,13 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Sampler
 
 from freight.core import Floats
+from freight.plugins.devices import deterministic_kernels
 
 Ids = Sequence[int]
+
+# The Hugging Face model types that padding after a text is known to leave alone. Others read the last token (XLNet,
+# GPT-2) or mix neighbours in (FNet, ConvBERT), so they are scored without padding.
+IGNORE_PADDING = frozenset({"bart", "bert", "camembert", "distilbert", "electra", "roberta", "xlm-roberta"})
 
 
 def padded(texts: Sequence[Ids], padding: int) -> Tensor:
@@ -34,9 +39,13 @@ class SimilarLengths(Sampler[list[int]]):
         return (batches[place].tolist() for place in torch.randperm(len(batches)))
 
 
-def by_length(lengths: Sequence[int], size: int, forward: Callable[[list[int]], Tensor]) -> Floats:
-    """Call `forward` with the rows of each batch, and return its results in the rows' own order."""
+def by_length(lengths: Sequence[int], size: int, forward: Callable[[list[int]], Tensor], may_pad: bool) -> Floats:
+    """Call `forward` with the rows of each batch, and return its results in the rows' own order.
+
+    Unless it `may_pad`, the texts of a batch all have the very same length.
+    """
     order = np.argsort(lengths, kind="stable")
-    with torch.inference_mode():
-        results = [forward(order[at : at + size].tolist()).cpu() for at in range(0, len(order), size)]
+    pools = [order] if may_pad else np.split(order, np.flatnonzero(np.diff(np.sort(lengths))) + 1)
+    with torch.inference_mode(), deterministic_kernels():
+        results = [forward(pool[at : at + size].tolist()).cpu() for pool in pools for at in range(0, len(pool), size)]
     return torch.cat(results).double().numpy()[np.argsort(order)]

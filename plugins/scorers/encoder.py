@@ -11,7 +11,7 @@ from transformers import AutoConfig, AutoModel
 
 from freight.core import ModelName, State
 from freight.plugins import hub
-from freight.plugins.scorers.batches import Ids
+from freight.plugins.scorers.batches import IGNORE_PADDING, Ids
 from freight.plugins.scorers.neural import NeuralScorer, dense_head, mean_over
 
 
@@ -57,6 +57,9 @@ class Roberta(NeuralScorer):
     def network(self, state: State) -> nn.Module:
         config = AutoConfig.for_model(**json.loads(state["config"]))
         return EncoderNetwork(config, self.dropout, len(state["classes"]))
+
+    def ignores_padding(self, state: State) -> bool:
+        return json.loads(state["config"])["model_type"] in IGNORE_PADDING
 
     def pretrain(self, network: nn.Module, state: State, texts: Sequence[str], seed: int) -> None:
         pretrained = hub.load_model(AutoModel, self.model, optional="pooler")

@@ -11,8 +11,10 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from freight.core import Classifier, Floats, Labelled, State
+from freight.plugins.devices import device
 from freight.plugins.scorers.batches import Ids, SimilarLengths, by_length, padded
-from freight.plugins.training import Training, device, restore, train
+from freight.plugins.scorers.cut_texts import CutTexts
+from freight.plugins.training import Training, restore, train
 
 PADDING = -1
 
@@ -42,10 +44,15 @@ class NeuralScorer(Classifier, Training):
     def pretrain(self, network: nn.Module, state: State, texts: Sequence[str], seed: int) -> None:
         """Give the network the weights that training starts from."""
 
+    def ignores_padding(self, state: State) -> bool:
+        """Whether the mask keeps padding out of the network's result. If not, texts are scored without padding."""
+        return True
+
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
         classes = np.union1d(training.classes, validation.classes)
         state = {"classes": classes, **self.blueprint(training.texts)}
-        tokenize = self.tokenizer(state)
+        tokenize, texts = self.tokenizer(state), [*training.texts, *validation.texts]
+        CutTexts(self.max_tokens, "Labelled").report(self._cut_counter(state)(texts, tokenize(texts)))
 
         def batches(part: Labelled) -> DataLoader[Any]:
             ids = tokenize(part.texts)
@@ -63,19 +70,29 @@ class NeuralScorer(Classifier, Training):
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)
         network = restore(lambda: self.network(state), state).to(device())
+        may_pad, count_cut, cut = self.ignores_padding(state), self._cut_counter(state), CutTexts(self.max_tokens)
 
         def classify(texts: Sequence[str]) -> Floats:
             ids = tokenize(texts)
+            cut.report(count_cut(texts, ids))
 
             def forward(rows: list[int]) -> Tensor:
                 logits: Tensor = network(*(part.to(device()) for part in _inputs([ids[row] for row in rows])))
                 return logits.softmax(dim=1)
 
             probabilities = np.zeros((len(texts), 3))
-            probabilities[:, state["classes"]] = by_length([len(text) for text in ids], 64, forward)
+            probabilities[:, state["classes"]] = by_length([len(text) for text in ids], 64, forward, may_pad)
             return probabilities
 
         return classify
+
+    def _cut_counter(self, state: State) -> Callable[[Sequence[str], Sequence[Ids]], int]:
+        """A function from texts and their ids to the number that were cut: a higher limit gives those more ids."""
+        tokenize = self.model_copy(update={"max_tokens": self.max_tokens + 1}).tokenizer(state)
+        return lambda texts, ids: sum(
+            len(own) >= self.max_tokens and len(tokenize([text])[0]) > len(own)
+            for text, own in zip(texts, ids, strict=True)
+        )
 
 
 def dense_head(inputs: int, hidden: int, dropout: float, classes: int) -> nn.Module:

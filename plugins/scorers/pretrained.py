@@ -9,8 +9,9 @@ from transformers import AutoModelForSequenceClassification
 
 from freight.core import Classifier, Floats, ModelName
 from freight.plugins import hub
-from freight.plugins.scorers.batches import by_length, padded
-from freight.plugins.training import device
+from freight.plugins.devices import device
+from freight.plugins.scorers.batches import IGNORE_PADDING, by_length, padded
+from freight.plugins.scorers.cut_texts import CutTexts
 
 # In these families the head reads only the first token, and this module ends a layer's attention.
 AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
@@ -31,32 +32,42 @@ class Pretrained(Classifier):
         names = hub.load_config(self.model).id2label
         return [str(names[place]) for place in range(len(names))]
 
-    def reader(self) -> Callable[[Sequence[str], str | None], Floats]:
-        """A function from texts, each followed by one second text or by none, to logits (texts, outputs)."""
+    def reader(self, seconds: Sequence[str | None] = (None,)) -> Callable[[Sequence[str]], list[Floats]]:
+        """A function from texts to logits (texts, outputs): once for each second text that follows them, or none."""
         tokenizer = hub.load_tokenizer(self.model)
         network = hub.load_model(AutoModelForSequenceClassification, self.model).to(device()).eval()
         _finish_first_token_only(network)
         limit = min(self.max_tokens, tokenizer.model_max_length)
+        padding = tokenizer.pad_token_id
+        may_pad = padding is not None and network.config.model_type in IGNORE_PADDING
+        # A decoder whose configuration names no padding token refuses any batch of more than one text.
+        size = 1 if getattr(network.config.get_text_config(), "pad_token_id", None) is None else self.batch_size
+        cut = CutTexts(limit)
 
-        def read(texts: Sequence[str], second: str | None) -> Floats:
+        def encode(texts: Sequence[str], second: str | None, most: int) -> Any:
+            seconds = [second] * len(texts) if second else None
             # A text that spells a special token, such as </s>, must stay text.
-            encoded = tokenizer(
-                list(texts),
-                [second] * len(texts) if second else None,
-                truncation=True,
-                max_length=limit,
-                split_special_tokens=True,
-            )
+            return tokenizer(list(texts), seconds, truncation=True, max_length=most, split_special_tokens=True)
 
+        def is_cut(text: str) -> bool:
+            return any(len(encode([text], second, limit + 1)["input_ids"][0]) > limit for second in seconds)
+
+        def logits_of(encoded: Any) -> Floats:
             def forward(rows: list[int]) -> Tensor:
                 batch = {
-                    name: padded([values[row] for row in rows], tokenizer.pad_token_id if name == "input_ids" else 0)
+                    name: padded([values[row] for row in rows], padding if may_pad and name == "input_ids" else 0)
                     for name, values in encoded.items()
                 }
                 logits: Tensor = network(**{name: part.to(device()) for name, part in batch.items()}).logits
                 return logits
 
-            return by_length([len(ids) for ids in encoded["input_ids"]], self.batch_size, forward)
+            return by_length([len(ids) for ids in encoded["input_ids"]], size, forward, may_pad)
+
+        def read(texts: Sequence[str]) -> list[Floats]:
+            encodings = [encode(texts, second, limit) for second in seconds]
+            full = {row for own in encodings for row, ids in enumerate(own["input_ids"]) if len(ids) == limit}
+            cut.report(sum(is_cut(texts[row]) for row in full))
+            return [logits_of(encoded) for encoded in encodings]
 
         return read
 

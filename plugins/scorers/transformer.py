@@ -24,7 +24,7 @@ class Transformer(Pretrained):
 
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         read, meanings = self.reader(), self._meanings()
-        return lambda texts: softmax(read(texts, None), axis=1) @ meanings
+        return lambda texts: softmax(read(texts)[0], axis=1) @ meanings
 
     def _meanings(self) -> Floats:
         """(outputs, 3). Models order their labels differently, so each is mapped by its name."""

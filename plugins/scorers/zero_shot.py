@@ -19,7 +19,7 @@ class ZeroShot(Pretrained):
     negative: str = Field("Freight rates fall.", min_length=1, description="What bad news means to you.")
 
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
-        read, outputs = self.reader(), self.outputs()
+        read, outputs = self.reader((self.negative, self.positive)), self.outputs()
         entailment = [place for place, name in enumerate(outputs) if name.casefold().startswith("entail")]
         if len(entailment) != 1:
             raise InputError(
@@ -29,7 +29,7 @@ class ZeroShot(Pretrained):
             )
 
         def classify(texts: Sequence[str]) -> Floats:
-            down, up = (softmax(read(texts, said), axis=1)[:, entailment[0]] for said in (self.negative, self.positive))
+            down, up = (softmax(logits, axis=1)[:, entailment[0]] for logits in read(texts))
             # Neutral is entailing neither or both, so the score comes to up − down.
             return np.column_stack([down * (1 - up), down * up + (1 - down) * (1 - up), up * (1 - down)])
 

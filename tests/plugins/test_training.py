@@ -1,0 +1,76 @@
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+
+from freight.plugins.scorers.batches import by_length
+from freight.plugins.training import Training, train
+
+SIGNALLED = """
+import signal
+import torch
+from torch.utils.data import DataLoader, TensorDataset
+from freight.plugins.training import Training, train
+
+def epochs_trained_under(number):
+    def loss(output, wanted):
+        signal.raise_signal(number)
+        return (output - wanted).square().mean()
+    rows = DataLoader(TensorDataset(torch.ones(1, 1), torch.ones(1, 1)))
+    state = train(lambda: torch.nn.Linear(1, 1), loss, rows, rows, Training(epochs=3), 0, "")
+    return len(state["curves"]["training"])
+
+calls = []
+own = lambda number, frame: calls.append(number)
+signal.signal(signal.SIGTERM, own)
+print(epochs_trained_under(signal.SIGTERM), "epochs,", len(calls), "calls,", signal.getsignal(signal.SIGTERM) is own)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+try:
+    epochs_trained_under(signal.SIGINT)
+except KeyboardInterrupt:
+    print("interrupted,", signal.getsignal(signal.SIGINT) is signal.default_int_handler, flush=True)
+
+signal.signal(signal.SIGTERM, signal.SIG_DFL)
+epochs_trained_under(signal.SIGTERM)
+"""
+
+
+def test_a_signal_does_during_training_what_it_does_at_any_other_time():
+    result = subprocess.run([sys.executable, "-c", SIGNALLED], capture_output=True, text=True)
+    assert result.stdout.splitlines() == ["3 epochs, 6 calls, True", "interrupted, True"], result.stderr
+    assert result.returncode == -signal.SIGTERM
+
+
+def kernel_settings():
+    return {
+        "algorithms": torch.are_deterministic_algorithms_enabled(),
+        "cudnn": torch.backends.cudnn.deterministic,
+        "benchmark": torch.backends.cudnn.benchmark,
+        "fused attention": torch.backends.cuda.mem_efficient_sdp_enabled(),
+        "workspace": os.environ.get("CUBLAS_WORKSPACE_CONFIG"),
+    }
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_only_a_gpu_gets_deterministic_kernels_and_the_users_settings_come_back(monkeypatch, device):
+    """The GPU is only pretended: this checks what is asked of torch, and not what a GPU then computes."""
+    monkeypatch.setattr("freight.plugins.devices.device", lambda: torch.device(device))
+    monkeypatch.setattr(torch.backends.cudnn, "benchmark", True)
+    monkeypatch.delenv("CUBLAS_WORKSPACE_CONFIG", raising=False)
+    before, seen = kernel_settings(), []
+
+    def noting(result):
+        seen.append(kernel_settings())
+        return result
+
+    rows = DataLoader(TensorDataset(torch.ones(1, 1), torch.ones(1, 1)))
+    train(lambda: torch.nn.Linear(1, 1), lambda output, _: noting(output.sum()), rows, rows, Training(epochs=1), 0, "")
+    by_length([1], 1, lambda _: noting(torch.ones(1, 1)), may_pad=True)
+    asked = {"algorithms": True, "cudnn": True, "benchmark": False, "fused attention": False, "workspace": ":4096:8"}
+    assert seen == 3 * [asked if device == "cuda" else before]
+    assert kernel_settings() == before
