@@ -6,7 +6,7 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import threadpool_limits
@@ -14,7 +14,8 @@ from threadpoolctl import threadpool_limits
 from freight.core.engine.backtest import backtest
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.plan import Plan
-from freight.core.errors import InputError, PluginError, extra_hint
+from freight.core.errors import InputError, PluginError
+from freight.core.lab.cluster import RESUME, Cluster, connected
 from freight.core.stages import Plugin
 from freight.core.storage import cache
 from freight.core.views import Floats
@@ -22,6 +23,7 @@ from freight.core.views import Floats
 Key = TypeVar("Key", bound=Hashable)
 
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
+_SECONDS_BETWEEN_CHECKS = 0.5
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,7 @@ class Job:
 class Workers:
     executor: Executor | None = None  # None works in this process
     slots: int = 1  # jobs handed out at a time, each holding its own inputs
+    cluster: Cluster | None = None
 
     def finish(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Floats | str]]:
         """Each job's result as it comes. Results are cached at once, so an interruption loses none."""
@@ -69,22 +72,26 @@ class Workers:
             elif self.executor is None:
                 yield key, _kept(path, job())
             else:
+                if self.cluster:
+                    self.cluster.require(Job, job.pipeline.model)
                 pending[self.executor.submit(Job.__call__, job)] = key, path
-                yield from _collect(pending, leave=self.slots - 1)
-        yield from _collect(pending, leave=0)
+                yield from self._collect(pending, leave=self.slots - 1)
+        yield from self._collect(pending, leave=0)
 
-
-def _collect(pending: dict[Future[Floats | str], tuple[Key, Path]], leave: int) -> Iterator[tuple[Key, Floats | str]]:
-    while len(pending) > leave:
-        for future in wait(pending, return_when=FIRST_COMPLETED).done:
-            key, path = pending.pop(future)
-            try:
-                result = future.result()
-            except Exception as error:
-                raise PluginError(
-                    f"A worker was lost ({type(error).__name__}). Finished jobs are kept: run this again to go on."
-                ) from error
-            yield key, _kept(path, result)
+    def _collect(
+        self, pending: dict[Future[Floats | str], tuple[Key, Path]], leave: int
+    ) -> Iterator[tuple[Key, Floats | str]]:
+        while len(pending) > leave:
+            done = wait(pending, timeout=_SECONDS_BETWEEN_CHECKS, return_when=FIRST_COMPLETED).done
+            if self.cluster and not done:
+                self.cluster.watch()
+            for future in done:
+                key, path = pending.pop(future)
+                try:
+                    result = future.result()
+                except Exception as error:
+                    raise PluginError(f"A worker was lost ({type(error).__name__}). {RESUME}") from error
+                yield key, _kept(path, result)
 
 
 def _kept(path: Path, result: Floats | str) -> Floats | str:
@@ -96,8 +103,9 @@ def _kept(path: Path, result: Floats | str) -> Floats | str:
 @contextmanager
 def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
     if scheduler:
-        with _client(scheduler) as client:
-            yield Workers(client.get_executor(pure=False), 2 * max(jobs, len(client.nthreads())))
+        with connected(scheduler) as cluster:
+            client = cluster.client
+            yield Workers(client.get_executor(pure=False), 2 * max(jobs, len(client.nthreads())), cluster)
     elif jobs > 1:
         from loky import ProcessPoolExecutor
 
@@ -108,21 +116,3 @@ def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
             pool.shutdown(kill_workers=True)
     else:
         yield Workers()
-
-
-@contextmanager
-def _client(address: str) -> Iterator[Any]:
-    try:
-        import dask
-        from distributed import Client
-    except ImportError as error:
-        raise InputError(f"--scheduler needs Dask. {extra_hint('cluster')}") from error
-    # Inputs travel inside each task: scattered data would die with the worker that held it.
-    with dask.config.set({"distributed.admin.large-graph-warning-threshold": "2GB"}):
-        try:
-            client = Client(address, timeout=10)
-            client.wait_for_workers(1, timeout=60)
-        except (OSError, ValueError) as error:
-            raise InputError(f"No Dask scheduler with workers answers at {address}: {error}") from error
-        with client:
-            yield client
