@@ -5,7 +5,7 @@ from pickle import UnpicklingError
 
 from huggingface_hub import errors, get_hf_file_metadata, hf_hub_url
 from safetensors import SafetensorError
-from transformers.utils import is_protobuf_available, is_sentencepiece_available
+from transformers.utils.import_utils import is_protobuf_available, is_sentencepiece_available
 
 
 def explain(model: str, error: Exception, without_hub: str) -> str:
