@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from freight.core.reading.prices import read_prices
 from freight.core.reading.series import Series
+from freight.core.reading.spacing import series_of
 from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
@@ -26,7 +27,8 @@ def data(name: str) -> Path:
 
 
 def prices(name: str) -> Series:
-    return read_prices(SeriesSource(path=data(f"prices/{name}.csv"))).series
+    file = read_prices(SeriesSource(path=data(f"prices/{name}.csv")))
+    return series_of(file.name, file.rows)
 
 
 def peer_python() -> Path:

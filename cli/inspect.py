@@ -14,16 +14,18 @@ def inspect(
     settings: KeyOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Say how a price file is read."""
+    """Say how a price file is read, and list its suspect rows."""
     from freight.cli.terminal import reporting, say, show_json
-    from freight.core.reading.prices import read_prices
+    from freight.core.inspection import inspect_file
     from freight.core.spec.file import validated
     from freight.core.spec.sources import SeriesSource
 
     with reporting(hint="On the command line: --value NAME, --sheet NAME, or --set KEY=VALUE."):
         source = validated(price_source(file, value, sheet, settings), SeriesSource.model_validate, "--set")
-        facts = read_prices(source).facts()
+        facts = inspect_file(source)
     if as_json:
         show_json(facts)
     else:
-        say("\n".join(f"{key.replace('_', ' '):<14}{fact}" for key, fact in facts.items() if fact is not None))
+        suspects = [("suspect", f"line {row['line']}: {row['reason']}") for row in facts.pop("suspects")]
+        rows = [(key, fact) for key, fact in (*facts.items(), *suspects) if fact is not None]
+        say("\n".join(f"{key.replace('_', ' '):<14}{fact}" for key, fact in rows))

@@ -165,7 +165,7 @@ class Forecaster(Plugin):
 
     kind = "forecaster"
     tolerates_gaps: ClassVar[bool] = False
-    """Whether it takes NaN in a covariate that has not yet begun, and so learns from the periods before it too."""
+    """Whether it takes NaN where a covariate has not yet begun or has a hole, and so learns from those periods too."""
 
     @property
     def history(self) -> int:
@@ -174,7 +174,7 @@ class Forecaster(Plugin):
 
     @property
     def reach(self) -> int:
-        """The periods that a window holds when the data and the decomposer's window go back so far."""
+        """The periods that a window holds when the data goes back so far."""
         return self.history
 
     @property

@@ -79,7 +79,7 @@ class Window(_Sealed):
 
 @dataclass(frozen=True)
 class Examples(_Sealed):
-    """Training examples at consecutive origins. Their targets end at or before the origin of the fit."""
+    """Training examples, oldest first. Their targets end at or before the origin of the fit."""
 
     windows: Sequence[Window]
     targets: Floats  # (examples, horizon)

@@ -41,7 +41,14 @@ def call(*command, **environment):
     return result.stdout
 
 
-def write_prices(values, name="prices.csv", start="2020-01-01", frequency="B"):
+def write_prices(values, name="prices.csv", start=None, frequency="B"):
+    """From 2020 on, or from 2000 on where that would run past 2025."""
+    if start is None:
+        start = (
+            "2020-01-01"
+            if pd.date_range("2020-01-01", periods=len(values), freq=frequency)[-1].year < 2026
+            else "2000-01-01"
+        )
     dates = pd.date_range(start, periods=len(values), freq=frequency)
     pd.DataFrame({"date": dates, "value": values}).to_csv(name, index=False)
     return dates

@@ -32,6 +32,12 @@ class Spy(Forecaster):
         return np.full(len(window.future), window.target[-1])
 
 
+class FarSighted(Spy):
+    @property
+    def reach(self):
+        return 30
+
+
 class Faulty(Forecaster):
     fault: str
 
@@ -154,3 +160,13 @@ class Linear(NeuralForecaster):
 class _Flat(torch.nn.Linear):
     def forward(self, channels, signals):
         return super().forward(torch.cat([channels, signals], dim=2).flatten(1))
+
+
+class Up(Forecaster):
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1] + 1)
+
+
+class Down(Forecaster):
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1] - 1)

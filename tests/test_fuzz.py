@@ -20,6 +20,7 @@ from freight.core.lab.variants import variants_of
 from freight.core.reading.labels import read_labels
 from freight.core.reading.news import read_news
 from freight.core.reading.prices import read_prices
+from freight.core.reading.spacing import series_of
 from freight.core.reading.times import Cutoff
 from freight.core.spec.file import read_spec
 from freight.core.spec.sources import LabelsSource, NewsSource, SeriesSource
@@ -104,9 +105,8 @@ def test_the_readers_give_finite_ordered_data_or_a_clear_error(seed):
     for _ in range(60):
         Path("file").write_bytes(table_file(chance))
         with suppress(InputError):
-            series = read_prices(
-                SeriesSource(path="file", timezone=chance.choice([None, "Asia/Tokyo"])), Cutoff()
-            ).series
+            file = read_prices(SeriesSource(path="file", timezone=chance.choice([None, "Asia/Tokyo"])), Cutoff())
+            series = series_of(file.name, file.rows)
             assert np.isfinite(series.values).all()
             assert (np.diff(series.dates).astype(int) > 0).all()
             read += 1

@@ -16,14 +16,14 @@ def month_averages(market: Market, record: Record) -> pd.DataFrame:
     """
     target, forecast, last = market.target, record.forecasts[-1], len(market.target) - 1
     ahead = market.calendar.after(target, last, len(forecast) + 1).astype("datetime64[M]")
-    errors, rows = errors_of(target.values, record.first, record.forecasts), []
+    errors, rows = errors_of(target, record.first, record.forecasts), []
     for month in target.dates[-1].astype("datetime64[M]") + np.arange(2):
         published, steps = target.values[target.dates.astype("datetime64[M]") == month], np.flatnonzero(ahead == month)
         if ahead[-1] <= month or target.frequency == "monthly" or not (count := len(published) + len(steps)):
             continue
         mean = np.array([[(published.sum() + forecast[steps].sum()) / count]])
         own = errors[:, steps].sum(axis=1, keepdims=True) / count
-        widths = half_widths(target.values, record.first, own, np.array([steps.max(initial=0) + 1]), record.start)
+        widths = half_widths(target, record.first, own, np.array([steps.max(initial=0) + 1]), record.start)
         columns = around(mean, {level: width[-1:] for level, width in widths.items()}, target.values, last)
         counts = {"month": str(month), "published": len(published), "remaining": len(steps)}
         rows.append(counts | {name: column.item() for name, column in columns.items()})

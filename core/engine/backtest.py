@@ -11,6 +11,7 @@ from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.plan import Plan, baseline
 from freight.core.engine.study import Study
 from freight.core.events import progress
+from freight.core.reading.series import Series, spans
 from freight.core.spec.keys import BASELINES
 from freight.core.views import Floats
 
@@ -36,8 +37,8 @@ class Record:
     def extended(self, forecasts: Floats) -> "Record":
         return Record(self.first, self.start, np.vstack([self.forecasts, forecasts]))
 
-    def columns(self, values: Floats) -> dict[str, Floats]:
-        return bounds(values, self.first, self.forecasts, self.start)
+    def columns(self, target: Series) -> dict[str, Floats]:
+        return bounds(target, self.first, self.forecasts, self.start)
 
 
 def backtest(pipeline: Pipeline, plan: Plan) -> Outcome:
@@ -62,7 +63,9 @@ def seed_record(pipeline: Pipeline, start: int) -> Record:
     horizon, target = pipeline.horizon, pipeline.market.target
     examples = start - horizon + 1 - pipeline.earliest
     wanted = TAIL[target.frequency] + horizon
-    tail = min(wanted, examples // 3, examples - pipeline.model.forecaster.fewest_examples(horizon))
+    tail = min(wanted, examples // 3)
+    lost = int(spans(target.breaks, np.arange(pipeline.earliest, start - horizon + 1), horizon).sum())
+    tail = min(tail, examples - lost - pipeline.model.forecaster.fewest_examples(horizon))
     first = max(0, start - wanted)
     record = Record(first, start, np.tile(target.values[first : start - tail, np.newaxis], horizon))
     if not tail:

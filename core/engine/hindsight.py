@@ -24,7 +24,7 @@ def interpolated(data: Data) -> Data:
         )
     days = np.arange(target.dates[0], target.dates[-1] + 1)
     values = np.interp(days.astype(np.int64), target.dates.astype(np.int64), target.values)
-    return replace(data, target=replace(target, dates=days, values=values))
+    return replace(data, target=replace(target, dates=days, values=values, leaps=()))
 
 
 def decomposed(decomposer: Decomposer, target: Series) -> tuple[Decomposer, Floats]:

@@ -4,10 +4,13 @@ A half-width is recent volatility, times a quantile of past errors in units of t
 correction that grows with each miss and shrinks with each hit.
 """
 
+from itertools import pairwise
+
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from freight.core.reading.series import Series, spans
 from freight.core.views import Floats, Ints
 
 LEVELS = (80, 95)
@@ -17,14 +20,14 @@ RENEWAL = 10  # origins between two updates of it
 RATE = 0.03  # how far one miss or hit moves the correction's logarithm
 
 
-def bounds(values: Floats, first: int, forecasts: Floats, start: int) -> dict[str, Floats]:
+def bounds(target: Series, first: int, forecasts: Floats, start: int) -> dict[str, Floats]:
     """The columns forecast, lower_80 and so on, for the origins from row `start` on.
 
     `forecasts` (origins, horizon) are out of sample, at consecutive origins from row `first`.
     """
     steps = np.arange(1, forecasts.shape[1] + 1)
-    widths = half_widths(values, first, errors_of(values, first, forecasts), steps, start)
-    return around(forecasts[start - first :], widths, values, start)
+    widths = half_widths(target, first, errors_of(target, first, forecasts), steps, start)
+    return around(forecasts[start - first :], widths, target.values, start)
 
 
 def around(centres: Floats, widths: dict[int, Floats], values: Floats, start: int) -> dict[str, Floats]:
@@ -36,17 +39,17 @@ def around(centres: Floats, widths: dict[int, Floats], values: Floats, start: in
     return columns
 
 
-def errors_of(values: Floats, first: int, forecasts: Floats) -> Floats:
-    """NaN where the target is still to come."""
+def errors_of(target: Series, first: int, forecasts: Floats) -> Floats:
+    """NaN where the target is still to come, and across a hole or a leap."""
     count, horizon = forecasts.shape
-    ahead = np.pad(values[first + 1 :], (0, horizon), constant_values=np.nan)
-    errors: Floats = sliding_window_view(ahead, horizon)[:count] - forecasts
-    return errors
+    ahead = np.pad(target.values[first + 1 :], (0, horizon), constant_values=np.nan)
+    broken = spans(target.breaks, first + np.arange(count)[:, np.newaxis], np.arange(1, horizon + 1))
+    return np.where(broken, np.nan, sliding_window_view(ahead, horizon)[:count] - forecasts)
 
 
-def half_widths(values: Floats, first: int, errors: Floats, waits: Ints, start: int) -> dict[int, Floats]:
+def half_widths(target: Series, first: int, errors: Floats, waits: Ints, start: int) -> dict[int, Floats]:
     """By level, (origins from `start`, columns). A column's error is seen `waits` periods after its origin."""
-    scale = volatility(values)[first : first + len(errors), np.newaxis]
+    scale = volatility(target)[first : first + len(errors), np.newaxis]
     scores = np.abs(errors) / np.where(scale > 0, scale, np.nan)
     coverage, columns = np.array(LEVELS)[:, np.newaxis] / 100, np.arange(len(waits))
     widths = np.full((len(errors), *coverage.shape[:1], len(waits)), np.nan)
@@ -57,17 +60,21 @@ def half_widths(values: Floats, first: int, errors: Floats, waits: Ints, start: 
             quantiles = _quantiles(np.where(origins + waits <= now, scores[origins, columns], np.nan), coverage)
         seen = np.maximum(now - waits, 0)
         given = widths[seen, :, columns].T  # NaN before `start`; 0 before the series first moved
-        missed = np.abs(errors[seen, columns]) > given
-        correction = (correction + RATE * np.where(given > 0, missed - (1 - coverage), 0)).clip(-1, 2)
+        error = np.abs(errors[seen, columns])
+        lesson = np.where((given > 0) & np.isfinite(error), (error > given) - (1 - coverage), 0)
+        correction = (correction + RATE * lesson).clip(-1, 2)
         widths[now] = np.maximum.accumulate(scale[now] * quantiles * np.exp(correction))
     return {level: widths[start - first :, place] for place, level in enumerate(LEVELS)}
 
 
-def volatility(values: Floats) -> Floats:
+def volatility(target: Series) -> Floats:
     """The usual size of a change, as known at each period."""
-    changes = pd.Series(np.abs(np.diff(values, prepend=np.nan)))
-    averages: Floats = np.mean([changes.ewm(halflife=life).mean().fillna(0) for life in HALF_LIVES], axis=0)
-    return averages
+    stretches = []
+    for start, stop in pairwise([0, *target.breaks, len(target)]):
+        changes = pd.Series(np.abs(np.diff(target.shown(stop - 1, stop), prepend=np.nan)))
+        averages = np.mean([changes.ewm(halflife=life).mean().fillna(0) for life in HALF_LIVES], axis=0)
+        stretches.append(averages[start:])
+    return np.concatenate(stretches)
 
 
 def _quantiles(scores: Floats, coverage: Floats) -> Floats:

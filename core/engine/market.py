@@ -7,10 +7,11 @@ import numpy as np
 from freight.core.engine import hindsight
 from freight.core.engine.calendar import Calendar
 from freight.core.engine.modes import rolling_modes, settle
-from freight.core.engine.signals import aggregate, latest_known
+from freight.core.engine.signals import aggregate, latest_known, leaps_in_signal
 from freight.core.engine.study import Study
 from freight.core.events import timed
 from freight.core.reading.data import Data
+from freight.core.reading.leaps import Leap, without_leaps
 from freight.core.reading.series import Series
 from freight.core.spec.keys import Spec
 from freight.core.stages import Classifier, Decomposer
@@ -29,6 +30,12 @@ class Market:
     signals: dict[str, Floats] = field(default_factory=dict)  # (periods,), NaN before a covariate begins
     decomposer: Decomposer | None = None  # with the settings that it chose
     modes: Floats | None = None  # (origins, modes, periods), ending with the last origin
+    leaps: dict[str, list[Leap]] = field(default_factory=dict)  # in the signals that have any
+
+    def signal(self, name: str, origin: int, length: int) -> Floats:
+        """Its newest values as a model is shown them at that row."""
+        known = self.signals[name][: origin + 1]
+        return (without_leaps(known, self.leaps[name]) if name in self.leaps else known)[-length:]
 
 
 @dataclass(frozen=True)
@@ -61,6 +68,10 @@ def signals_of(spec: Spec, data: Data, scores: Floats) -> dict[str, Floats]:
     return signals | {name: latest_known(covariate, data.target) for name, covariate in data.covariates.items()}
 
 
+def leaps_of(data: Data) -> dict[str, list[Leap]]:
+    return {name: leaps_in_signal(own, data.target) for name, own in data.covariates.items() if own.leaps}
+
+
 def build_market(study: Study, scores: Floats) -> Market:
     spec, target, modes = study.spec, study.data.target, None
     decomposer = spec.model.decomposer
@@ -69,4 +80,6 @@ def build_market(study: Study, scores: Floats) -> Market:
     elif decomposer:
         decomposer = settle(decomposer, target, study.plan.origins[0] - study.plan.horizon)
         modes = rolling_modes(decomposer, target)
-    return Market(target, Calendar.of(spec), signals_of(spec, study.data, scores), decomposer, modes)
+    return Market(
+        target, Calendar.of(spec), signals_of(spec, study.data, scores), decomposer, modes, leaps_of(study.data)
+    )

@@ -4,7 +4,6 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contracts import blaming, finite
 from freight.core.events import manager, progress, timed
@@ -25,36 +24,38 @@ def spread(origins: range) -> range:
 @timed("decompose")
 def settle(decomposer: Decomposer, target: Series, last: int) -> Decomposer:
     """The decomposer with the settings that it chooses from the training windows up to row `last`."""
-    windows = sliding_window_view(target.values[: last + 1], decomposer.window)
+    windows = [target.shown(origin, decomposer.window) for origin in spread(range(decomposer.window - 1, last + 1))]
     with blaming(decomposer, f"on the windows up to {target.dates[last]}"):
-        chosen = decomposer.fit(sealed(windows[spread(range(len(windows)))]))
+        chosen = decomposer.fit(sealed(np.array(windows)))
         return decomposer.model_validate(decomposer.model_dump() | chosen)
 
 
 @timed("decompose")
-def rolling_modes(decomposer: Decomposer, target: Series) -> Floats:
-    """(origins, modes, periods), for every origin with a whole window. From the cache, if they are there."""
-    path = cache.entry("modes", cache.fingerprint(decomposer), target.values)
-    modes: Floats = cache.remembered(path, lambda: {"modes": decompose_windows(decomposer, target)})["modes"]
+def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0) -> Floats:
+    """(origins, modes, periods), for every origin from row `first` on that has a whole window."""
+    path = cache.entry("modes", cache.fingerprint(decomposer), target.values, repr(target.leaps), first)
+    modes: Floats = cache.remembered(path, lambda: {"modes": decompose_windows(decomposer, target, first=first)})[
+        "modes"
+    ]
     return modes
 
 
-def decompose_windows(decomposer: Decomposer, target: Series, threads: int | None = None) -> Floats:
+def decompose_windows(decomposer: Decomposer, target: Series, threads: int | None = None, first: int = 0) -> Floats:
     length = decomposer.window
-    origins = range(length - 1, len(target))
+    origins = range(max(length - 1, first), len(target))
 
     def decompose(origin: int, count: int | None) -> Floats:
         with blaming(decomposer, f"at the origin {target.dates[origin]}"):
-            found = decomposer.decompose(sealed(target.values[origin + 1 - length : origin + 1]))
+            found = decomposer.decompose(sealed(target.shown(origin, length)))
             return finite(found, (count or len(found), length))
 
-    first = decompose(origins[0], decomposer.count)
-    modes = np.empty((len(origins), *first.shape))
-    modes[0] = first
+    oldest = decompose(origins[0], decomposer.count)
+    modes = np.empty((len(origins), *oldest.shape))
+    modes[0] = oldest
 
     def fill(start: int) -> int:
         for place in range(start, min(start + CHUNK, len(origins))):
-            modes[place] = decompose(origins[place], len(first))
+            modes[place] = decompose(origins[place], len(oldest))
         return start
 
     with ThreadPoolExecutor(threads or os.cpu_count()) as pool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -14,6 +15,7 @@ from freight.core.engine.modes import spread
 from freight.core.engine.plan import earliest_origin
 from freight.core.engine.study import Study
 from freight.core.events import timed
+from freight.core.reading.series import spans
 from freight.core.spec.keys import Model
 from freight.core.storage.state import as_saved
 from freight.core.views import Examples, Floats, State, Window, sealed
@@ -28,6 +30,7 @@ class Fitted:
     groups: list[str] = field(default_factory=list)  # the group of each component
     fusion: State = field(default_factory=dict)
     forecaster: State = field(default_factory=dict)
+    longest_window: int | None = None  # where the fit saw shorter windows than the forecaster reaches for
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class Pipeline:
         """From here on every signal is known, or need not be."""
         if self.model.tolerates_gaps:
             return 0
-        return max((int(np.isnan(signal).sum()) for signal in self.market.signals.values()), default=0)
+        return max(
+            (int(np.isnan(own).nonzero()[0].max(initial=-1)) + 1 for own in self.market.signals.values()), default=0
+        )
 
     @property
     def earliest(self) -> int:
@@ -56,16 +61,15 @@ class Pipeline:
         """What the forecaster is handed at an origin: cut first, then regrouped, split and fused."""
         model, market = self.model, self.market
         length = min(model.forecaster.reach + model.delay, origin + 1 - self.first_row)
-        if market.decomposer:
-            length = min(length, market.decomposer.window)
+        length = min(length, fitted.longest_window or length)
         known = slice(origin + 1 - length, origin + 1)
         components = self.components(origin, fitted.components, length).T
         names = ("low", "high") if model.splitter else ("all",)
         window = Window(
             dates=market.target.closes[known],
-            target=market.target.values[known],
+            target=market.target.shown(origin, length),
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
-            signals={name: signal[known] for name, signal in market.signals.items()},
+            signals={name: market.signal(name, origin, length) for name in market.signals},
             future=market.calendar.after(market.target, origin, self.horizon),
         )
         if not (model.fusion and fused):
@@ -74,12 +78,17 @@ class Pipeline:
             return contracts.fused(model.fusion.fuse(fitted.fusion, window), window, model.delay)
 
     def components(self, origin: int, members: Sequence[Sequence[int]], length: int) -> Floats:
-        """(components, periods). They add up to the target, since the residual joins the fastest."""
-        target = self.market.target.values[origin + 1 - length : origin + 1]
+        """(components, periods). They add up to the target, since the residual joins the fastest.
+
+        In the periods before the decomposer's window, the slowest component is the whole target.
+        """
+        target = self.market.target.shown(origin, length)
         if self.market.modes is None:
             return target[np.newaxis]
         modes = self._modes(origin)[:, -length:]
-        parts = np.array([modes[list(component)].sum(axis=0) for component in members])
+        parts, older = np.zeros((len(members), length)), length - modes.shape[1]
+        parts[0, :older] = target[:older]
+        parts[:, older:] = [modes[list(component)].sum(axis=0) for component in members]
         parts[-1] += target - parts.sum(axis=0)
         return parts
 
@@ -97,7 +106,10 @@ class Pipeline:
 
     @timed("predict")
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[Floats, list[dict[str, Floats]]]:
-        """The forecasts (origins, horizon), and the parts that each one is made of."""
+        """The forecasts (origins, horizon), and the parts that each one is made of.
+
+        A series that has never been negative gets no negative forecast.
+        """
         forecaster, forecasts, parts = self.model.forecaster, [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind(fitted.forecaster)
@@ -107,6 +119,10 @@ class Pipeline:
                 forecasts.append(finite(predict(window), (self.horizon,)))
                 explained = forecaster.explain(fitted.forecaster, window)
                 parts.append({name: finite(part, (self.horizon,)) for name, part in explained.items()})
+            if forecasts[-1].min() < 0 and self.market.target.values[: origin + 1].min() >= 0:
+                if explained:
+                    parts[-1]["floor at zero"] = -forecasts[-1].clip(max=0)
+                forecasts[-1] = forecasts[-1].clip(min=0)
         return np.array(forecasts), parts
 
     def sample(self, origin: int) -> range:
@@ -133,9 +149,32 @@ class Pipeline:
         return Fitted(date, members, groups)
 
     def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
-        windows = [self.window(row, fitted, fused) for row in range(self.earliest, origin + 1)]
-        targets = sliding_window_view(self.market.target.values[1 : origin + 1], self.horizon)[self.earliest :]
-        return Examples(tuple(windows[: len(targets)]), targets, _stitched(windows), self.seed)
+        """Without those whose steps cross a hole or a leap, or whose origin lies on a signal's spike."""
+        target, rows = self.market.target, np.arange(self.earliest, origin + 1)
+        windows = [self.window(row, fitted, fused) for row in rows.tolist()]
+        whole = rows[: -self.horizon]
+        whole = whole[~spans(target.breaks, whole, self.horizon)]
+        for leap in chain(*self.market.leaps.values()):
+            if leap.back is not None and leap.back <= origin:
+                whole = whole[(whole < leap.row) | (whole >= leap.back)]
+        targets = sliding_window_view(target.values[1 : origin + 1], self.horizon)[whole]
+        span = self._span(windows, origin)
+        return Examples(tuple(windows[row] for row in whole - self.earliest), targets, span, self.seed)
+
+    def _span(self, windows: Sequence[Window], origin: int) -> Window:
+        """The windows as one, without the leaps between them."""
+        span, market = _stitched(windows), self.market
+        if not (market.leaps or (market.target.breaks <= origin).any()):
+            return span
+        length = len(span.target)
+        target = market.target.shown(origin, length)
+        signals = {
+            name: market.signal(name, origin, length) if name in market.leaps else own
+            for name, own in span.signals.items()
+        }
+        groups = {name: group.copy() for name, group in span.groups.items()}
+        next(group for group in groups.values() if group.size)[:, 0] += target - span.target
+        return replace(span, target=target, signals=signals, groups=groups)
 
     def _modes(self, origin: int) -> Floats:
         assert self.market.modes is not None

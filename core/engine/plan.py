@@ -6,12 +6,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from freight.core.engine.signals import latest_known
 from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.reading.data import Data
+from freight.core.reading.series import Series, spans
 from freight.core.registry import create
 from freight.core.spec.keys import BASELINES, Backtest, Model, Spec
 from freight.core.stages import Forecaster
+from freight.core.views import Ints
 
 HORIZONS = {"daily": 14, "weekly": 8, "monthly": 3}
 YEAR = {"daily": 250, "weekly": 52, "monthly": 12}  # in periods
@@ -23,6 +26,10 @@ class Plan:
     origins: range  # rows of the target
     horizon: int
     refit: int | None  # origins between two fits; None for one fit only
+
+    def scored(self, target: Series) -> Ints:
+        """The places of the origins whose steps cross no hole in the target."""
+        return np.flatnonzero(~spans(target.holes, np.array(self.origins), self.horizon))
 
     @property
     def stretches(self) -> list[range]:
@@ -50,12 +57,13 @@ def plan_backtest(spec: Spec, data: Data) -> Plan:
         raise InputError("a monthly series has a value every month. Remove calendar and closed.", "data.target")
     if spec.model.aggregators:
         _check_news(spec.model, data, plan)
-    first_row = max((_first_known(data, name, plan) for name in data.covariates), default=0)
+    _check_breaks(data.target, plan)
+    first_row = max((_first_known(spec.model, data, name, plan) for name in data.covariates), default=0)
     if spec.model.tolerates_gaps:
         first_row = 0
     _check_training(spec.model, first_row, data, plan)
     if first_row > len(data.target) / 20:
-        notice(f"The model learns only from {data.target.dates[first_row]} on, when every covariate has begun.")
+        notice(f"The model learns only from {data.target.dates[first_row]} on, when no covariate is missing any more.")
     for name in BASELINES:
         _check_training(baseline(name), 0, data, plan)
     return plan
@@ -79,9 +87,28 @@ def backtest_origins(backtest: Backtest, data: Data) -> Plan:
     return Plan(origins, horizon, None if backtest.refit == "never" else backtest.refit)
 
 
+def _check_breaks(target: Series, plan: Plan) -> None:
+    for row in target.holes:
+        notice(
+            f"{target.name} has no value between {target.dates[row - 1]} and {target.dates[row]}. "
+            "No step across that hole is learned from or scored."
+        )
+    for leap in target.leaps:
+        if leap.kind != "hole":
+            before, after = target.values[leap.row - 1 : leap.row + 1]
+            notice(
+                f"{target.name} leaps from {before:,.10g} to {after:,.10g} on {target.dates[leap.row]}. "
+                "That step is scored, but no model learns from it."
+            )
+    if not len(plan.scored(target)):
+        raise InputError(f"every origin's steps cross a hole in {target.name}. Start the backtest earlier.", "backtest")
+
+
 def _check_training(model: Model, first_row: int, data: Data, plan: Plan) -> None:
     window, examples = earliest_origin(model, first_row) + 1, model.forecaster.fewest_examples(plan.horizon)
     needed, have = window + plan.horizon + examples - 1, plan.origins[0] + 1
+    training = np.arange(window - 1, have - plan.horizon)
+    needed += int(spans(data.target.breaks, training, plan.horizon).sum())
     if have < needed:
         wait = f", with the {first_row} before the covariates begin" if first_row else ""
         raise InputError(
@@ -117,7 +144,7 @@ def _check_news(model: Model, data: Data, plan: Plan) -> None:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 
-def _first_known(data: Data, name: str, plan: Plan) -> int:
+def _first_known(model: Model, data: Data, name: str, plan: Plan) -> int:
     target, covariate = data.target, data.covariates[name]
     if covariate.closes[0] > target.closes[plan.origins[0]] or covariate.closes[-1] < target.closes[0]:
         raise InputError(
@@ -126,6 +153,16 @@ def _first_known(data: Data, name: str, plan: Plan) -> int:
             "Start the backtest later, or remove it.",
             f"data.covariates.{name}",
         )
-    if target.closes[-1] - covariate.closes[-1] > np.timedelta64(STALE_DAYS[covariate.frequency], "D"):
+    missing = np.flatnonzero(np.isnan(latest_known(covariate, target)))
+    if len(lost := missing[target.closes[missing] > covariate.closes[0]]):
+        when = f"{len(lost):,} periods between {target.dates[lost[0]]} and {target.dates[lost[-1]]}"
+        if lost[-1] >= plan.origins[0] and not model.tolerates_gaps:
+            raise InputError(
+                f"it has no recent value for {when}, and this model cannot forecast without one. Fill it in, "
+                "keep the backtest clear of it with backtest.start or data.target.end, or use auto with no fusion.",
+                f"data.covariates.{name}",
+            )
+        notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')
+    elif target.closes[-1] - covariate.closes[-1] > np.timedelta64(STALE_DAYS[covariate.frequency], "D"):
         notice(f'The covariate "{name}" ends on {covariate.dates[-1]}; its last value stands for later periods.')
-    return int(np.searchsorted(target.closes, covariate.closes[0]))
+    return int(missing.max(initial=-1)) + 1

@@ -4,7 +4,8 @@ import numpy as np
 
 from freight.core.contracts import blaming, finite
 from freight.core.events import timed
-from freight.core.reading.series import Series, month_ends
+from freight.core.reading.leaps import Leap
+from freight.core.reading.series import HOLE_DAYS, Series, month_ends
 from freight.core.stages import Aggregator
 from freight.core.storage import cache
 from freight.core.views import Days, Floats, News
@@ -33,8 +34,17 @@ def _by_period(aggregator: Aggregator, target: Series, days: Days, scores: Float
 
 
 def latest_known(covariate: Series, target: Series) -> Floats:
-    """The covariate's newest value at each of the target's cut-offs, and NaN before its first."""
-    return np.append(np.nan, covariate.values)[np.searchsorted(covariate.closes, target.closes, side="right")]
+    """The covariate's newest value at each of the target's cut-offs. NaN where there is none, or only an old one."""
+    rows = np.searchsorted(covariate.closes, target.closes, side="right") - 1
+    age = (target.closes - covariate.closes[rows]).astype(np.int64)
+    return np.where((rows >= 0) & (age <= HOLE_DAYS[covariate.frequency]), covariate.values[rows], np.nan)
+
+
+def leaps_in_signal(covariate: Series, target: Series) -> list[Leap]:
+    """The covariate's leaps, at the target's rows."""
+    rows = np.searchsorted(target.closes, np.append(covariate.closes, np.datetime64("9999-01-01"))).tolist()
+    leaps = (leap for leap in covariate.leaps if leap.row < len(covariate) and rows[leap.row])
+    return [Leap(rows[leap.row], leap.kind, leap.back and rows[min(leap.back, len(covariate))]) for leap in leaps]
 
 
 def _close_before(target: Series) -> Days:

@@ -1,6 +1,7 @@
 """A spec with its data and its origins: everything that is checked before any training."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,7 +12,7 @@ from freight.core.reading.data import Data, Reader
 from freight.core.spec.combination import check_combination
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.views import Floats
+from freight.core.views import Floats, Ints
 
 
 @dataclass(frozen=True)
@@ -26,15 +27,20 @@ class Study:
         cutoff: np.datetime64 = self.data.target.closes[self.plan.origins[0]]
         return cutoff
 
+    @cached_property
+    def scored(self) -> Ints:
+        """The target's rows at the origins that are scored."""
+        return self.plan.origins[0] + self.plan.scored(self.data.target)
+
     @property
     def actuals(self) -> Floats:
         """(origins, horizon)"""
-        return sliding_window_view(self.data.target.values[1:], self.plan.horizon)[self.plan.origins]
+        return sliding_window_view(self.data.target.values[1:], self.plan.horizon)[self.scored]
 
     @property
     def latest(self) -> Floats:
         """The value at each origin: (origins, 1)."""
-        return self.data.target.values[self.plan.origins, np.newaxis]
+        return self.data.target.values[self.scored, np.newaxis]
 
 
 def checked_spec(file: SpecFile) -> Spec:

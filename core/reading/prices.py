@@ -13,7 +13,6 @@ from freight.core.reading.columns import price_columns
 from freight.core.reading.dates import looks_like_date
 from freight.core.reading.layout import price_layout
 from freight.core.reading.numbers import check_unsplit, is_number, read_numbers
-from freight.core.reading.series import Series, series_of
 from freight.core.reading.table import Habits, Table, read_table
 from freight.core.reading.times import Cutoff, read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
@@ -29,29 +28,6 @@ class PriceFile:
     date_column: str
     value_column: str
     habits: Habits
-
-    @property
-    def series(self) -> Series:
-        return series_of(self.name, self.rows)
-
-    def facts(self) -> dict[str, str | float | None]:
-        series = self.series
-        gaps = np.diff(series.dates)
-        return {
-            "sheet": self.sheet,
-            "encoding": self.encoding,
-            "date_column": self.date_column,
-            "value_column": self.value_column,
-            "frequency": series.frequency,
-            "rows": len(series),
-            "first_date": str(series.dates[0]),
-            "first_value": float(series.values[0]),
-            "last_date": str(series.dates[-1]),
-            "last_value": float(series.values[-1]),
-            "lowest": float(series.values.min()),
-            "highest": float(series.values.max()),
-            "longest_gap": f"{gaps.max()} after {series.dates[gaps.argmax()]}",
-        }
 
 
 def read_prices(

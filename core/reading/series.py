@@ -1,16 +1,19 @@
 """A price series or a covariate, on its published dates only."""
 
+import datetime as dt
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 
-from freight.core.errors import InputError
+from freight.core.reading.leaps import Leap, find_leaps, without_leaps
 from freight.core.views import Days, Floats, Ints
 
 Frequency = Literal["daily", "weekly", "monthly"]
+
+HOLE_DAYS = {"daily": 21, "weekly": 42, "monthly": 100}  # No holiday leaves a longer gap.
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Series:
     values: Floats
     frequency: Frequency
     waits: Ints | None = None  # the days that pass before each value of a covariate counts
+    leaps: tuple[Leap, ...] = ()  # the steps that no model learns from
 
     def __len__(self) -> int:
         return len(self.dates)
@@ -38,6 +42,37 @@ class Series:
     def last_wait(self) -> int:
         return 0 if self.waits is None else int(self.waits[-1])
 
+    @property
+    def holes(self) -> Ints:
+        """The rows that follow a stretch without values."""
+        return 1 + np.flatnonzero(np.diff(self.dates).astype(np.int64) > HOLE_DAYS[self.frequency])
+
+    @property
+    def breaks(self) -> Ints:
+        """The rows that are reached by a leap, or by the way back from one."""
+        rows = (row for leap in self.leaps for row in (leap.row, leap.back) if row is not None and 0 < row < len(self))
+        return np.unique(np.fromiter(rows, np.int64))
+
+    def with_leaps(self, accepted: Collection[dt.date], target: bool) -> "Series":
+        """With the leaps that the user has accepted as real. A target also has those that need no accepting."""
+        leaps = {
+            leap.row: leap
+            for leap in find_leaps(self.values)
+            if self.leap_date(leap) in accepted or (target and leap.kind in ("shift", "sign"))
+        }
+        holes = {row: Leap(row, "hole") for row in self.holes.tolist()} if target else {}
+        return replace(self, leaps=tuple(leap for _, leap in sorted((holes | leaps).items())))
+
+    def leap_date(self, leap: Leap) -> dt.date:
+        """The date of the odd value. After a leap from the very first value, that one is the odd one."""
+        day: dt.date = self.dates[0 if leap.row == 1 and leap.back is None else leap.row].item()
+        return day
+
+    def shown(self, origin: int, length: int) -> Floats:
+        """The newest values as a model is shown them at that row."""
+        values = self.values[: origin + 1]
+        return (without_leaps(values, self.leaps) if self.leaps else values)[-length:]
+
     def until(self, day: np.datetime64) -> "Series":
         """The periods known by that day's cut-off."""
         known = self.closes <= day
@@ -45,29 +80,11 @@ class Series:
         return replace(self, dates=self.dates[known], values=self.values[known], waits=waits)
 
 
-def series_of(name: str, rows: pd.DataFrame) -> Series:
-    days, waits = rows["day"].to_numpy("datetime64[D]"), rows["wait"].to_numpy()
-    return Series(name, days, rows["value"].to_numpy(), frequency_of(days, name), waits if waits.any() else None)
-
-
 def month_ends(days: Days) -> Days:
     ends: Days = (days.astype("datetime64[M]") + 1).astype("datetime64[D]") - 1
     return ends
 
 
-def frequency_of(days: Days, path: str) -> Frequency:
-    gaps = np.diff(days).astype(np.int64)
-    gap = np.median(gaps)
-    for end in (0, -1):
-        if gaps[end] > 730 > 10 * gap:
-            raise InputError(f"{path}: {days[end]} lies years from every other date. Correct it, or set start or end.")
-    if gap < 5:
-        return "daily"
-    if gap <= 10:
-        return "weekly"
-    if not 25 <= gap <= 35:
-        raise InputError(f"{path}: its dates are about {gap:.0f} days apart, not daily, weekly or monthly.")
-    months = days.astype("datetime64[M]")
-    if (twice := months[1:] == months[:-1]).any():
-        raise InputError(f"{path} is monthly, but has two rows for {months[twice.argmax()]}. Keep one.")
-    return "monthly"
+def spans(breaks: Ints, origins: Ints, steps: int | Ints) -> "np.typing.NDArray[np.bool_]":
+    """Whether one of the breaks lies within so many steps after each origin."""
+    return np.searchsorted(breaks, origins + steps, side="right") > np.searchsorted(breaks, origins, side="right")

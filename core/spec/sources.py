@@ -53,7 +53,9 @@ Cleaning = Literal["links", "numbers", "special", "stopwords"]
 class FileSource(Settings):
     shorthand = "path"
 
-    path: Located = Field(description="CSV, TSV, Excel or Parquet, as a file or a URL. News may be a glob.")
+    path: Located = Field(
+        description="CSV or TSV (also zipped), Excel or Parquet, as a file or a URL. News may be a glob."
+    )
     sheet: str | None = Field(None, coerce_numbers_to_str=True, description="Of a workbook with several.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
         None, description="Of a text file that is not UTF-8, such as gb18030 or cp1252."

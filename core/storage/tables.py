@@ -27,7 +27,7 @@ def forecast_rows(model: str, origins: Days, dates: Days, columns: Mapping[str, 
 
 
 def backtest_rows(model: str, study: Study, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    dates, origins = study.data.target.dates, study.plan.origins
+    dates, origins = study.data.target.dates, study.scored
     ahead = sliding_window_view(dates[1:], study.plan.horizon)[origins]
     scored = {"forecast": columns["forecast"], "actual": study.actuals, **columns}
     return forecast_rows(model, dates[origins], ahead, scored)

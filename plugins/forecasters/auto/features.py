@@ -58,9 +58,10 @@ def blocks(windows: Sequence[Window], setting: State, logs: bool) -> dict[str, F
         signal = _newest_first([window.signals[name] for window in windows], tempo)
         if name in setting["floors"]:
             signal = np.log(np.maximum(signal, setting["floors"][name]))
-        # Before it begins, a signal stands still at its first value in the window, and so says nothing.
-        first = signal[np.arange(len(signal)), np.isfinite(signal).sum(axis=1) - 1]
-        signal = np.nan_to_num(np.where(np.isnan(signal), first[:, np.newaxis], signal))
+        # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
+        known = np.logical_and.accumulate(np.isfinite(signal), axis=1)
+        oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
+        signal = np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
         stretches = np.add.reduceat(signal[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1) / np.diff(tempo.edges)
         found[f"level of {name}"] = stretches - signal.mean(axis=1, keepdims=True)
         found[f"change in {name}"] = -np.diff(signal[:, tempo.edges])

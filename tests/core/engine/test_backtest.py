@@ -39,7 +39,7 @@ def test_changing_the_future_leaves_past_forecasts_alone(model):
 
     origin = dates[187]  # a Friday, after the second fit
     write_prices(np.where(dates > origin, prices[::-1] * 3, prices))
-    write_prices(np.where(dates > origin, -7, walk(seed=5)), "fuel.csv")
+    write_prices(np.where(dates > origin, 70, walk(seed=5)), "fuel.csv")
     later = pd.DataFrame({"date": pd.date_range(origin, dates[-1])[1:].repeat(5), "text": "Rates soar"})
     pd.concat([news[news["date"] <= origin], later]).to_csv("news.csv", index=False)
     after = run_spec(model, data, backtest=backtest)
@@ -95,6 +95,6 @@ def test_a_first_negative_price_after_the_fit_works():
 
 @pytest.mark.parametrize(("frequency", "horizon"), [("B", 14), ("D", 14), ("W-FRI", 8), ("MS", 3), ("ME", 3)])
 def test_the_next_dates_continue_the_series(frequency, horizon):
-    write_prices(walk(120), frequency=frequency)
-    expected = pd.date_range("2020-01-01", periods=120 + horizon, freq=frequency)[120:]
+    first = write_prices(walk(120), frequency=frequency)[0]
+    expected = pd.date_range(first, periods=120 + horizon, freq=frequency)[120:]
     assert list(run_spec(backtest={}).next["date"]) == list(expected)

@@ -4,12 +4,14 @@ from markets import run_spec, walk, write_prices
 
 from freight.core.engine.intervals import bounds
 from freight.core.evaluation.metrics import interval_metrics
+from freight.core.reading.series import Series
 
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 
 
 def naive_bounds(values, horizon=5, start=300):
-    return bounds(values, 0, np.tile(values[:, np.newaxis], horizon), start)
+    target = Series("", np.datetime64("2000-01-01") + np.arange(len(values)), values, "daily")
+    return bounds(target, 0, np.tile(values[:, np.newaxis], horizon), start)
 
 
 def test_on_a_gaussian_walk_the_half_widths_are_the_normal_quantiles():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices
-from strangers import Faulty, Halves, Spy
+from strangers import FarSighted, Faulty, Halves, Spy
 
 from freight.core.errors import PluginError
 
@@ -57,3 +57,24 @@ def test_a_faulty_plugin_is_named_with_the_origin_and_leaves_no_folder(offer, fa
     with pytest.raises(PluginError, match=rf'"faulty" failed .*origin 2020-\d\d-\d\d.*{reason}'):
         run_spec({"forecaster": {"use": "faulty", "fault": fault}})
     assert not (tmp_path / "out").exists()
+
+
+def test_a_decomposers_window_does_not_shorten_the_forecasters(offer):
+    offer("halves", Halves)
+    offer("far", FarSighted)
+    write_prices(walk(100))
+    run_spec({"decomposer": {"use": "halves", "window": 8}, "forecaster": "far"})
+    window = FarSighted.windows[-1]
+    assert len(window.target) == 30
+    np.testing.assert_allclose(window.channels.sum(axis=1), window.target)
+    np.testing.assert_allclose(window.channels[-8:, 0], window.target[-8:] / 2)
+
+
+def test_a_series_that_was_never_negative_gets_no_negative_forecast_or_bound():
+    write_prices(np.linspace(300, 2, 300) + np.random.default_rng(0).normal(0, 0.1, 300))
+    rows = run_spec({"forecaster": "arima"}, backtest={"horizon": 10}).next
+    assert rows[["forecast", "lower_80", "lower_95"]].min(axis=None) == 0
+    write_prices(np.linspace(300, -2, 300) + np.random.default_rng(0).normal(0, 0.1, 300))
+    assert run_spec({"forecaster": "arima"}, backtest={"horizon": 10}).next["forecast"].min() == pytest.approx(
+        -12, abs=1
+    )

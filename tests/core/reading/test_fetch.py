@@ -9,7 +9,7 @@ from threading import Thread
 from urllib.parse import parse_qs, unquote
 
 import pytest
-from markets import run_spec, walk, write_prices
+from markets import run_spec, walk, write_prices, write_spec
 
 from freight.core import InputError
 from freight.core.reading import download, fetch
@@ -138,3 +138,37 @@ def test_init_writes_a_variable_in_place_of_an_address_with_a_key(server, freigh
     assert SECRET not in output + Path("spec.yaml").read_text()
     monkeypatch.setenv("PRICES_URL", address)
     assert freight("run", "spec.yaml", "--set", "model.forecaster=naive").exit_code == 0
+
+
+@pytest.mark.parametrize("address", ["http://HOST/bdi?id=BDI&key=hunter2", "http://me:hunter2@HOST/bdi?id=BDI"])
+def test_a_secret_that_is_written_out_is_saved_nowhere_and_comes_from_the_spec_each_morning(server, freight, address):
+    write_spec({"forecaster": "naive"}, data={"target": address.replace("HOST", server.host)})
+    morning = ("forecast", "out", "--as-of", "2020-10-06")
+    assert [freight(*command).exit_code for command in (("run", "spec.yaml", "--out", "out"), morning)] == [0, 0]
+    assert saved_secrets() == []
+    Path("spec.yaml").write_text(Path("spec.yaml").read_text().replace("id=BDI", "id=BCI"))
+    assert "--set data.target.path=URL" in freight(*morning).output
+
+
+@pytest.mark.parametrize(("command", "key"), [("ablate", "ablation"), ("run", "tuning")])
+def test_addresses_in_a_grid_are_each_read_and_are_saved_without_their_secrets(server, freight, command, key):
+    addresses = [f"http://{server.host}/open?key={SECRET}{end}" for end in "ab"]
+    data = {"target": "prices.csv", "covariates": {"other": "prices.csv"}}
+    write_spec({"forecaster": "ar"}, data=data, **{key: {"grid": {"data.covariates.other.path": addresses}}})
+    result = freight(command, "spec.yaml", "--out", "out")
+    assert (result.exit_code, SECRET in result.output, saved_secrets()) == (0, False, [])
+    assert {asked[-1] for asked in server.asked} == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"{{target: ['http://me:hunter2{'x' * 60}@127.0.0.1/a']}}",
+        "{target: {path: 'http://127.0.0.1/a?key=hunter2', path: 'http://127.0.0.1/b?key=hunter2'}}",
+        "{target: {'http://127.0.0.1/a?key=hunter2': 1}}",
+    ],
+)
+def test_a_mistake_in_a_spec_does_not_quote_a_secret(freight, data):
+    Path("spec.yaml").write_text(f"data: {data}")
+    result = freight("run", "spec.yaml")
+    assert (result.exit_code, SECRET in result.output) == (2, False)

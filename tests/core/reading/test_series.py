@@ -12,7 +12,9 @@ from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from freight.core import InputError
+from freight.core.inspection import inspect_file
 from freight.core.reading.prices import read_prices
+from freight.core.reading.spacing import series_of
 from freight.core.spec.sources import SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15", "2024-01-16"])
@@ -22,7 +24,8 @@ CLEAN = "date,value\n2024-01-11,1460.5\n2024-01-12,1360\n2024-01-15,-980.25\n202
 
 def read(content, **settings):
     Path("prices.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return read_prices(SeriesSource(path="prices.csv", **settings)).series
+    file = read_prices(SeriesSource(path="prices.csv", **settings))
+    return series_of(file.name, file.rows)
 
 
 def zipped(files):
@@ -99,7 +102,6 @@ def test_dates_in_any_usual_spelling(form):
         ("Date,Price,Volume\n2024-01-11,WS140,5\n2024-01-12,WS141,6\n", 'cannot read "WS140"'),
         ('Datum,Zuletzt\n"22.01.2024","1.400"\n"23.01.2024","1.410"\n', "decimals or for thousands"),
         ("date,value\n2023-12-31 23:00Z,1\n2024-01-31 23:00Z,2\n2024-02-29 23:00Z,3\n", "saved in UTC"),
-        (CLEAN + "2042-01-17,5\n", "2042-01-17 lies years from every other date"),
         ("<!DOCTYPE html><p>Sign in", "a web page"),
         ("date,value\n", "no rows"),
         (CLEAN.replace("2024-01-12", ""), "prices.csv:3: the date is missing"),
@@ -309,4 +311,4 @@ def test_real_exports_give_their_answers(real_data):
                 read_prices(source)
         else:
             keys = ("rows", "first_date", "first_value", "last_date", "last_value")
-            assert itemgetter(*keys)(read_prices(source).facts()) == itemgetter(*keys)(answer), answer["file"]
+            assert itemgetter(*keys)(inspect_file(source)) == itemgetter(*keys)(answer), answer["file"]
