@@ -1,6 +1,6 @@
 """What can be wrong with today's files, though each one reads well."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -10,10 +10,11 @@ import pandas as pd
 from freight.core.engine.calendar import Calendar
 from freight.core.engine.market import Market
 from freight.core.errors import InputError
+from freight.core.live.ledger import SAME
 from freight.core.live.saved import Saved
 from freight.core.reading.data import Data
 from freight.core.reading.series import Series
-from freight.core.views import Days, Floats
+from freight.core.reading.suspects import MOST_LISTED, Suspect, described
 
 GRACE = {"daily": 0, "weekly": 6, "monthly": 15}  # days by which a value may be late
 
@@ -39,20 +40,19 @@ class UnitsError(InputError):
     exit_code = Trouble.UNITS
 
 
-def check_units(name: str, days: Days, values: Floats, known: Floats) -> None:
-    """Refuse values that leap from `known`, or among themselves, far beyond anything in it."""
-    known = known[np.isfinite(known)][-1000:]
-    series = np.append(known[-1:], values)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        before, now = (np.abs(np.log(own[1:] / own[:-1])) for own in (known, series))
-    leaps = (values <= 0) | (now > max(np.log(1.8), 2 * before[np.isfinite(before)].max(initial=0)))
-    if (known <= 0).any():  # Near zero a ratio says nothing.
-        leaps = np.abs(np.diff(series)) > 10 * (np.abs(np.diff(known)).max(initial=0) or np.inf)
-    if leaps.any():
-        row = int(leaps.argmax())
+class StaleError(InputError):
+    """A file is too far behind for any forecast."""
+
+    exit_code = Trouble.STALE_PRICES
+
+
+def refuse_suspects(series: Series, found: Sequence[Suspect], key: str) -> None:
+    if found:
+        dates = ", ".join(str(suspect.date) for suspect in found[:MOST_LISTED])
         raise UnitsError(
-            f"{name} jumps from {series[row]:,.6g} to {series[row + 1]:,.6g} on {days[row]}, which looks like a change "
-            "of units. No forecast was made. Correct the file; if the move is real, run the spec again."
+            f"{described(series.name, found)}\nNo forecast was made. Correct the file, or leave rows out with "
+            f'--set "{key}.drop=[{dates}]". If the values are real, use --set "{key}.accept=[{dates}]". '
+            "To settle it for every morning, put that key in the spec and run it again."
         )
 
 
@@ -103,7 +103,7 @@ def rewritten(known: "pd.Series[float]", series: Series, whole: bool) -> Iterato
         max(known.index[0], now.index[0]) : min(known.index[-1], now.index[-1])
     ]
     both = both if whole else both.dropna(subset="then")  # The ledger knows only its origins.
-    changed = both[~np.isclose(both["then"], both["now"], rtol=1e-6, atol=0)]
+    changed = both[~np.isclose(both["then"], both["now"], rtol=1e-6 if whole else SAME, atol=0)]
     if changed.empty:
         return
     factor = (changed["now"] / changed["then"].replace(0, np.nan)).dropna()

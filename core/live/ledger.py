@@ -1,83 +1,92 @@
 """The ledger: every live forecast, once for each origin, and never rewritten."""
 
 import datetime as dt
-import os
+from collections.abc import Collection
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from freight.core.errors import InputError
+from freight.core.live.ledger_file import NAME, append, read_ledger
 from freight.core.numerals import decimals_for, number
-from freight.core.reading.series import Series
-from freight.core.storage.csv_files import csv_text
+from freight.core.reading.series import Series, spans
+from freight.core.reading.spacing import frequency_at
 from freight.core.storage.folder import locked
-from freight.core.views import Ints
+from freight.core.views import Floats, Ints
 
-NAME = "ledger.csv"
-NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
-COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
+SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
 
 
-def read_ledger(folder: Path) -> pd.DataFrame:
-    path = folder / NAME
-    try:
-        ledger = pd.read_csv(path) if path.exists() else pd.DataFrame(columns=COLUMNS)
-        if list(ledger) != COLUMNS or ledger[["origin", "date", *NUMBERS]].isna().any(axis=None):
-            raise ValueError("columns or cells are missing")
-        days = {name: pd.to_datetime(ledger[name], format="%Y-%m-%d") for name in ("origin", "date")}
-        return ledger.assign(**days).astype(dict.fromkeys(NUMBERS, float) | {"step": int})
-    except (OSError, ValueError) as error:
-        reason = str(error).splitlines()[0]
-        raise InputError(f"{path} is not as freight wrote it ({reason}). Restore it, or move it aside.") from error
+def own_entries(folder: Path, foreign: Collection[str]) -> pd.DataFrame:
+    """Without the `foreign` ones, which an earlier run in this folder made for another series."""
+    ledger = read_ledger(folder)
+    return ledger[~_keys(ledger).isin(foreign)]
 
 
-def enter(folder: Path, rows: pd.DataFrame, latest: float, fitted: str) -> str:
+def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame) -> list[str]:
+    """The entries that were made from other values than the target's, or at another pace.
+
+    The `vouched` ones are known to be its own, even if the values that they were made from have since been corrected.
+    """
+    then, now = ledger["latest"].to_numpy(), _values_at(target, ledger["origin"])
+    days_a_step = ((ledger["date"] - ledger["origin"]).dt.days / ledger["step"]).groupby(_keys(ledger)).transform("min")
+    own = np.isclose(then, now, rtol=SAME, atol=0) & (days_a_step.map(frequency_at) == target.frequency)
+    return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
+
+
+def same_series(earlier: Series, later: Series) -> bool:
+    """Whether they agree on most of the dates that they share. A vendor corrects only a few."""
+    now = _values_at(later, pd.Series(earlier.dates))
+    agree = np.isclose(earlier.values, now, rtol=SAME, atol=0)
+    return earlier.frequency == later.frequency and bool(2 * agree.sum() > np.isfinite(now).sum())
+
+
+def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame, latest: float, fitted: str) -> str:
     """Add the forecast unless the ledger has reached its origin. Returns what happened, in words."""
-    path, origin = folder / NAME, rows["origin"].iloc[0]
-    entry = rows.assign(latest=latest, fitted=fitted, made=dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%MZ"))
+    origin, made = rows["origin"].iloc[0], dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%MZ")
     try:
         with locked(folder):
-            ledger = read_ledger(folder)
+            ledger = own_entries(folder, foreign)
             if (same := ledger[ledger["origin"] == origin]).size:
                 alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)
                 return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
             if (ledger["origin"] > origin).any():
                 return "The ledger has later forecasts, so this one was not added."
-            # The earlier bytes go into a new file as they are, which then takes the old one's place.
-            head, _, body = csv_text(entry[COLUMNS]).partition("\n")
-            earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else head.encode()
-            with (draft := folder / f".{NAME}.draft").open("wb") as file:
-                file.write(earlier + b"\n" + body.encode())
-                file.flush()
-                os.fsync(file.fileno())
-            draft.replace(path)
+            append(folder, rows.assign(latest=latest, fitted=fitted, made=made))
     except OSError as error:
-        raise InputError(f"Could not add to {path}: {error.strerror}. It is unchanged.") from error
+        raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
     return "Added to the ledger."
 
 
-def _comparable(ledger: pd.DataFrame, target: Series) -> tuple[pd.DataFrame, Ints]:
-    """The entries that were made in today's units, and the target's row at each one's origin."""
-    closes = target.closing(ledger["origin"].to_numpy("datetime64[D]"))
-    rows = np.searchsorted(target.closes, closes, side="right") - 1
-    then, now = ledger["latest"].to_numpy(), target.values[rows]
-    same = (rows >= 0) & (np.abs(then - now) <= 0.5 * np.minimum(np.abs(then), np.abs(now)))
-    return ledger[same], rows[same]
+def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":
+    """What tells each row's entry from every other, in a form that survives a spreadsheet's rounding."""
+    first = ledger.groupby(["origin", "latest", "made"], dropna=False)["date"].transform("min")
+    keys = zip(ledger["origin"], first, ledger["latest"], strict=True)
+    return pd.Series([f"{origin:%F} {date:%F} {latest:.5g}" for origin, date, latest in keys], ledger.index, dtype=str)
+
+
+def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
+    closes = target.closing(dates.to_numpy("datetime64[D]"))
+    return np.asarray(pd.Series(target.values, target.closes).reindex(closes), dtype=np.float64)
+
+
+def _origin_rows(ledger: pd.DataFrame, target: Series) -> Ints:
+    return np.searchsorted(target.closes, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right") - 1
 
 
 def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's rows whose step has been published, with that period's date and value."""
-    ledger, origins = _comparable(ledger, target)
-    rows = origins + ledger["step"].to_numpy()
-    known = rows < len(target)
+    origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
+    rows = origins + steps
+    known = (origins >= 0) & (rows < len(target)) & ~spans(target.holes, origins, steps)
     done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
     return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
 
 
 def news_since(ledger: pd.DataFrame, rows: pd.DataFrame, target: Series) -> list[str]:
     """What has changed since the last forecast, and how the earlier ones have done."""
-    earlier, _ = _comparable(ledger[ledger["origin"] < rows["origin"].iloc[0]], target)
+    earlier = ledger[ledger["origin"] < rows["origin"].iloc[0]]
     if earlier.empty:
         return []
     last, price = earlier[earlier["origin"] == earlier["origin"].max()], target.values[-1]

@@ -8,10 +8,11 @@ import pandas as pd
 
 from freight.core.engine.backtest import Record
 from freight.core.engine.calendar import Calendar
-from freight.core.engine.market import Market, signals_of
+from freight.core.engine.market import Market, leaps_of, signals_of
 from freight.core.engine.modes import rolling_modes
 from freight.core.engine.pipeline import Pipeline
 from freight.core.errors import InputError
+from freight.core.live.alarms import StaleError
 from freight.core.live.saved import Saved
 from freight.core.reading.data import Data
 from freight.core.reading.series import Series
@@ -53,13 +54,19 @@ def _pipeline(run: Path, saved: Saved, spec: Spec, data: Data, fit: int) -> tupl
         elif "score" not in headlines:
             headlines = headlines.assign(score=0.0)
     recent = replace(data, target=tail, news=None if data.news is None else headlines)
-    signals = {
-        name: np.append(np.full(len(target) - len(tail), np.nan), signal)
-        for name, signal in signals_of(spec, recent, headlines["score"].to_numpy()).items()
-    }
-    modes = rolling_modes(decomposer, since(fit + 1 - decomposer.window)) if decomposer else None
+    made = signals_of(spec, recent, headlines["score"].to_numpy())
+    # In the order of the fit, however today's spec lists them.
+    signals = {name: np.append(np.full(len(target) - len(tail), np.nan), made[name]) for name in saved.signals}
+    for name in data.covariates if not model.tolerates_gaps else ():
+        if np.isnan(signals[name][fit:]).any():
+            raise StaleError(
+                f'The covariate "{name}" has had no value for too long, and this model cannot forecast without one. '
+                "Update its file."
+            )
+    modes = rolling_modes(decomposer, target, fit) if decomposer else None
     horizon = saved.record.forecasts.shape[1]
-    pipeline = Pipeline(model, Market(target, Calendar.of(spec), signals, decomposer, modes), horizon, spec.seed)
+    market = Market(target, Calendar.of(spec), signals, decomposer, modes, leaps_of(data))
+    pipeline = Pipeline(model, market, horizon, spec.seed)
     if pipeline.earliest > fit:
         raise InputError(
             f"the files must hold the {model.history} periods up to {saved.fitted.origin}, where the model was fitted.",

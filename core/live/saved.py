@@ -1,17 +1,24 @@
 """A run's final model, with what it takes to go on from it."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from freight.core.addresses import redacted_values
 from freight.core.engine.backtest import Record
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.study import Study
 from freight.core.errors import InputError
+from freight.core.events import notice
+from freight.core.live import ledger
+from freight.core.live.addresses import restore_addresses
+from freight.core.live.ledger_file import read_ledger
 from freight.core.reading.series import Series
+from freight.core.reading.table import Habits
 from freight.core.registry import create
 from freight.core.settings import relative_path
 from freight.core.spec.file import SpecFile
@@ -31,6 +38,8 @@ class Saved:
     target: Series  # as it was then
     signals: dict[str, Floats]
     verdict: list[str]
+    habits: dict[str, Habits]  # how each of its files was written
+    foreign: list[str]  # the ledger's entries for other series
 
 
 def save_model(
@@ -44,7 +53,7 @@ def save_model(
     }
     state = {
         "spec": resolved(study)
-        | {"data": study.spec.sources.model_dump(mode="json"), "tuning": None, "ablation": None},
+        | {"data": redacted_values(study.spec.sources.model_dump(mode="json")), "tuning": None, "ablation": None},
         "home": str(folder.resolve()),
         "decomposer": market.decomposer.model_dump(mode="json") if market.decomposer else None,
         "fitted": vars(fitted),
@@ -52,8 +61,23 @@ def save_model(
         "target": target,
         "signals": market.signals,
         "verdict": verdict,
+        "habits": study.data.habits,
+        "foreign": _foreign(folder, market.target),
     }
     save_part(draft, "model", state)
+
+
+def _foreign(folder: Path, target: Series) -> list[str]:
+    """Of the ledger that the new run takes over."""
+    if (entries := read_ledger(folder)).empty:
+        return []
+    vouched = entries[:0]
+    with suppress(InputError):  # The earlier model may be damaged, or its plugins gone.
+        if ledger.same_series((earlier := load_model(folder)).target, target):
+            vouched = ledger.own_entries(folder, earlier.foreign)
+    if foreign := ledger.foreign_entries(entries, target, vouched):
+        notice(f"The ledger keeps its forecasts for another series ({len(foreign):,}), and does not score them.")
+    return foreign
 
 
 def load_model(folder: Path) -> Saved:
@@ -64,18 +88,30 @@ def load_model(folder: Path) -> Saved:
     spec["model"]["scorer"], spec["data"]["labels"] = None, None
     for source in (spec["data"]["target"], spec["data"]["news"], *spec["data"]["covariates"].values()):
         _follow(source, Path(state["home"]), folder.resolve())
+    restore_addresses(spec["data"], folder)
     try:
         decomposer = create(Decomposer, state["decomposer"]) if state["decomposer"] else None
     except ValueError as error:
         raise InputError(f"The model saved in {folder} cannot be used here: {error}") from error
+    history = Series(
+        "the saved history", target["dates"].astype("datetime64[D]"), target["values"], target["frequency"]
+    )
+    if "foreign" not in state:  # Format 1 cut every window to the decomposer's, and kept less.
+        state["fitted"]["longest_window"] = decomposer.window if decomposer else None
+        entries = read_ledger(folder)
+        since = entries[(entries["fitted"] == state["fitted"]["origin"]) & (entries["origin"] > entries["fitted"])]
+        state["foreign"] = ledger.foreign_entries(entries, history, since)
+        state["habits"] = {"target": {"frequency": history.frequency}}
     return Saved(
         SpecFile(folder / "model" / "model.json", spec),
         decomposer,
         Fitted(**state["fitted"]),
         Record(**state["record"]),
-        Series("the saved history", target["dates"].astype("datetime64[D]"), target["values"], target["frequency"]),
+        history,
         state["signals"],
         state["verdict"],
+        state["habits"],
+        state["foreign"],
     )
 
 

@@ -9,7 +9,8 @@ from freight.core.engine.calendar import Calendar
 from freight.core.errors import InputError
 from freight.core.live import alarms
 from freight.core.live.saved import Saved
-from freight.core.reading.data import Data
+from freight.core.reading.data import Data, latest_date
+from freight.core.reading.suspects import suspects
 from freight.core.spec.keys import Spec
 
 
@@ -32,9 +33,13 @@ def checked(
         )
     entered = book.groupby("origin")["latest"].first()
     entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
-    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes), now, whole=True))
-    new = now.closes > then.closes[-1]
-    alarms.check_units(now.name, now.dates[new], now.values[new], then.values)
+    dropped = np.isin(then.dates, np.array(spec.data.target.drop, dtype="datetime64[D]"))
+    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes)[~dropped], now, whole=True))
+    older = (then.closes < now.closes[0]) & ~dropped
+    whole = replace(
+        now, dates=np.append(then.dates[older], now.dates), values=np.append(then.values[older], now.values)
+    ).with_leaps(spec.data.target.accept, target=True)
+    _refuse_new_suspects(saved, spec, replace(data, target=whole), today)
     if len(entered := entered[entered.index > then.closes[-1]]):
         found += alarms.rewritten(entered, now, whole=False)
     found += alarms.holes(now, Calendar.of(spec), then.closes[-1])
@@ -42,11 +47,26 @@ def checked(
     for name, covariate in data.covariates.items():
         if not len(covariate):
             raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
-        new = covariate.closes > then.closes[-1]
-        alarms.check_units(covariate.name, covariate.dates[new], covariate.values[new], saved.signals[name])
         found += alarms.stale(covariate, Calendar(), today)
-    older = then.closes < now.closes[0]
-    whole = replace(
-        now, dates=np.append(then.dates[older], now.dates), values=np.append(then.values[older], now.values)
-    )
     return replace(data, target=whole), found
+
+
+def refuse_dates_to_come(spec: Spec, data: Data, today: np.datetime64) -> None:
+    """Before the files are cut at today, which would hide them."""
+    for key, series, source in data.series(spec.data):
+        latest = max(today, latest_date(source))
+        found = suspects(series, source.accept, latest, target=series is data.target)
+        alarms.refuse_suspects(series, [own for own in found if own.date > latest and "to come" in own.reason], key)
+
+
+def _refuse_new_suspects(saved: Saved, spec: Spec, data: Data, today: np.datetime64) -> None:
+    """What the model was fitted on has been judged already."""
+    seen = set(zip(saved.target.dates.tolist(), saved.target.values.tolist(), strict=True))
+    for key, series, source in data.series(spec.data):
+        found = suspects(series, source.accept, today, target=series is data.target, fresh=True)
+        if series is data.target:
+            found = [own for own in found if (own.date, own.value) not in seen]
+        else:
+            fitted_on = series.until(saved.target.closes[-1]).dates.tolist()
+            found = [own for own in found if own.date not in fitted_on]
+        alarms.refuse_suspects(series, found, key)

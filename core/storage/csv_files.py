@@ -10,14 +10,15 @@ import pandas as pd
 GUARDED = r"^'(?=\s*[-=+@])"
 
 
-def csv_text(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
     """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
 
     def inert(cell: object) -> object:
         return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
     texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])}
-    return table.assign(**texts).rename(columns=inert).to_csv(index=False, lineterminator="\n")  # type: ignore[arg-type]
+    safe: pd.DataFrame = table.assign(**texts).rename(columns=inert)  # type: ignore[arg-type]
+    return safe.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\n")
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:

@@ -10,7 +10,7 @@ import json
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock
@@ -70,6 +70,25 @@ def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]
 def locked(folder: Path) -> BaseFileLock:
     """One writer at a time, in a folder that exists."""
     return _lock(folder / LOCK)
+
+
+def replace_content(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all. It keeps its mode, and its group and owner where this account may set them."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        draft.unlink(missing_ok=True)
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists() and hasattr(os, "chown"):
+            with suppress(OSError):  # Some network drives have no modes.
+                shutil.copymode(path, draft)
+                os.chown(draft, -1, path.stat().st_gid)
+                os.chown(draft, path.stat().st_uid, -1)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def recover(folder: Path) -> None:

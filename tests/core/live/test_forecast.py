@@ -14,6 +14,7 @@ from strangers import Counting
 from tiny import QUICK, tiny_chronos
 
 from freight.core import Forecaster
+from freight.core.live.forecast import forecast
 from freight.core.registry import create, entries
 
 PRICES = 200 + lfilter([1], [1, -0.6], np.random.default_rng(0).normal(size=330)).cumsum()
@@ -154,7 +155,7 @@ def test_a_file_with_only_the_latest_prices_is_enough():
         (lambda: write_prices(PRICES + (np.arange(330) == 50)), 5, "changed on 1 earlier dates; 2020-03-11", False),
         (lambda: write_news(DATES[295:]), 5, 'the signal "csi" has changed', False),
         (lambda: write_prices(PRICES * np.where(np.arange(330) > 315, 100, 1)), 6, "change of units", False),
-        (lambda: write_prices(PRICES * (np.arange(330) != 320)), 6, "to 0 on", False),
+        (lambda: write_prices(PRICES * (np.arange(330) != 320)), 6, "has the value 0,", False),
         (lambda: write_prices(np.where(abs(np.arange(330) - 308) < 5, np.nan, PRICES)), 5, "Missing history", False),
         (lambda: write_prices(PRICES / 7), 6, "0.1429 times as large", False),
         (lambda: write_prices(PRICES[:290]), 2, "has seen everything", False),
@@ -190,3 +191,62 @@ def test_after_a_months_last_published_day_its_average_is_the_realised_mean_with
     assert [average[name] for name in ("lower_95", "forecast", "upper_95")] == [
         pytest.approx(walk(303)[-20:].mean())
     ] * 3
+
+
+def test_covariates_in_another_order_give_the_same_forecast():
+    write_prices(np.roll(PRICES, -1), "lead.csv")
+    write_prices(walk(330), "noise.csv")
+    saved = fitted({"forecaster": "ar"}, data={"covariates": {"lead": "lead.csv", "noise": "noise.csv"}})
+    expected = saved.forecast(DATES[310]).next
+    other_order = {"data.covariates": {"noise": "noise.csv", "lead": "lead.csv"}}
+    pd.testing.assert_frame_equal(forecast(saved.folder, DATES[310].date(), other_order).next, expected)
+
+
+def test_the_cut_off_of_unused_news_still_holds_for_the_covariates():
+    write_prices(PRICES[::-1] + 9 * (-1) ** np.arange(330), "fuel.csv")
+    data = {"news": {"path": "news.csv", "cutoff": "18:00"}, "covariates": {"fuel": "fuel.csv"}}
+    saved = fitted({"forecaster": "ar"}, data=data)
+    today = saved.forecast(DATES[FIT])
+    assert today.alarms == []
+    pd.testing.assert_frame_equal(today.next, saved.next)
+
+
+def test_a_short_file_is_read_as_the_run_read_its_own():
+    def write(rows):
+        pd.DataFrame({"date": DATES[rows].strftime("%m/%d/%Y"), "value": PRICES[rows]}).to_csv(
+            "prices.csv", index=False
+        )
+
+    write(slice(306))  # up to 3 March 2021
+    saved = run_spec()
+    write(slice(305, 308))
+    assert saved.forecast(DATES[307]).next["origin"][0] == pd.Timestamp("2021-03-05")
+
+
+@pytest.mark.parametrize("old", [0, 10])
+def test_an_accepted_old_typo_does_not_disarm_the_mornings_check(freight, old):
+    prices = PRICES * np.where(np.arange(330) == 100, old, 1)
+    write_prices(prices[: FIT + 1])
+    run_spec(data={"target": {"path": "prices.csv", "accept": [DATES[100].date()]}})
+    write_prices(prices * np.where(np.arange(330) == 302, 10, 1))
+    assert freight("forecast", "out", *as_of(301)).exit_code == 0
+    refused = freight("forecast", "out", *as_of(302))
+    assert (refused.exit_code, len(pd.read_csv("out/ledger.csv"))) == (6, 3)
+    assert f'--set "data.target.accept=[{DATES[302].date()}]"' in refused.stderr
+    for key in ("drop", "accept"):
+        assert (
+            freight("forecast", "out", *as_of(302), "--set", f"data.target.{key}=[{DATES[302].date()}]").exit_code == 0
+        )
+
+
+@pytest.mark.parametrize(
+    ("row", "message"), [("2120-03-02,200", "still to come"), ("2021-02-24,-90", "first below zero")]
+)
+def test_a_date_to_come_and_a_first_plunge_below_zero_stop_the_morning(freight, row, message):
+    fitted({})
+    write_prices(PRICES[: FIT + 1])
+    with Path("prices.csv").open("a") as file:
+        file.write(f"{row}\n")
+    result = freight("forecast", "out", *as_of(300))
+    assert result.exit_code == 6
+    assert message in result.stderr
