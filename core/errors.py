@@ -4,6 +4,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
+from freight.core.addresses import redacted_text
+
 
 class InputError(Exception):
     """A mistake in a spec or a file. The message says where, what, and what to do.
@@ -14,7 +16,7 @@ class InputError(Exception):
     exit_code = 2
 
     def __init__(self, message: str, key: str | None = None) -> None:
-        super().__init__(message)
+        super().__init__(redacted_text(message))
         self.key = key
 
 

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from freight.core.addresses import redacted_values
 from freight.core.engine.market import scores_for
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.study import Study, open_study
@@ -48,7 +49,10 @@ def tuned_study(file: SpecFile, read: Reader, workers: Workers) -> tuple[Study, 
     for done, (place, forecasts) in enumerate(workers.finish(jobs()), start=1):
         if isinstance(forecasts, str):
             raise PluginError(f"In tuning with {label(candidates[place])}: {forecasts}")
-        rmse[place] = np.sqrt(((forecasts - trials[place].actuals) ** 2).mean(axis=0)).mean()
+        trial = trials[place]
+        rmse[place] = np.sqrt(
+            ((forecasts[trial.plan.scored(trial.data.target)] - trial.actuals) ** 2).mean(axis=0)
+        ).mean()
         progress("Tuning", done, len(trials))
     best = int(rmse.argmin())
     notice(f"Tuning on {len(trials[0].plan.origins):,} origins up to {study.cutoff} chose {label(candidates[best])}.")
@@ -60,5 +64,5 @@ def label(changes: dict[str, Any]) -> str:
     """As --set would write them."""
     return ", ".join(
         f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in changes.items()
+        for key, value in redacted_values(changes).items()
     )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from freight.core.addresses import REDACTED
 from freight.core.engine.study import checked_spec
 from freight.core.errors import InputError
 from freight.core.lab.tuning import label
@@ -16,7 +17,9 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     """The spec itself first. Every one has been checked, and has the same task."""
     ablation = spec.ablation or Ablation()
     arms = [(name, changes, f"ablation.variants.{name}") for name, changes in ablation.variants.items()]
-    arms += [(label(changes), changes, "ablation.grid") for changes in combinations(ablation.grid)]
+    for number, changes in enumerate(combinations(ablation.grid), start=1):
+        name = label(changes)  # Two addresses may differ only in what is redacted.
+        arms.append((f"{name} ({number})" if REDACTED in name else name, changes, "ablation.grid"))
     if ablation.placebo:
         if not (spec.model.aggregators and spec.data.news):
             raise InputError("a placebo shifts the news, and no aggregator reads any.", "ablation.placebo")

@@ -1,6 +1,8 @@
 """Reads a spec's YAML, changes keys in it, and says on which line a mistake stands."""
 
+import datetime as dt
 import json
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -14,6 +16,7 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
+from freight.core.addresses import redacted_values
 from freight.core.errors import InputError
 from freight.core.spec.keys import Spec
 
@@ -49,7 +52,7 @@ class SpecFile:
             try:
                 if value is not None and key in RIVALS and RIVALS[key] not in changes:
                     raw = _with(raw, RIVALS[key].split("."), None, "")
-                raw = _with(raw, key.split("."), value, "path" if key.startswith("data.") else "use")
+                raw = _with(raw, key.split("."), plain(value), "path" if key.startswith("data.") else "use")
             except (IndexError, ValueError):
                 raise InputError(f"{where}: {key} names no place in the spec. Lists count from 0.") from None
         return replace(self, raw=raw, changes={**self.changes, **dict.fromkeys(changes, where)})
@@ -92,9 +95,24 @@ class SpecFile:
             return f"{self.where(key)}: {key} ", "is missing. Add it."
         if fault["type"] == "value_error":
             return f"{self.where(key)}: {key}: ", str(fault["ctx"]["error"])
-        given = json.dumps(fault["input"], default=str, ensure_ascii=False)
+        given = json.dumps(redacted_values(fault["input"]), default=str, ensure_ascii=False)
         wanted = "should be keys with values" if fault["type"] == "model_type" else fault["msg"]
         return f"{self.where(key)}: {key} is {given:.60}, but ", wanted.replace("Input should", "should")
+
+
+def plain(value: Any) -> Any:
+    """A spec from Python with the values that YAML would have given, in place of NumPy's and others' own types."""
+    if isinstance(value, Mapping):
+        return {plain(key): plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return list(map(plain, value))
+    if isinstance(value, dt.date):
+        return value.isoformat().removesuffix("T00:00:00")
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if hasattr(value, "tolist") and not hasattr(value, "to_csv"):
+        return plain((value.astype("datetime64[s]") if value.dtype.kind == "M" else value).tolist())
+    return value
 
 
 def read_spec(path: Path) -> SpecFile:
@@ -173,7 +191,7 @@ def _parse(content: bytes | str, where: str) -> tuple[Any, dict[str, int]]:
     except (YAMLError, ValueError, TypeError) as error:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         hint = ' Put quotes around a path with "${...}".' if "${" in str(content) and "'{'" in str(problem) else ""
-        raise InputError(f"{where}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}.{hint}") from error
+        raise InputError(f"{where}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}.{hint}") from None
 
 
 def _with(node: Any, keys: list[str], value: Any, shorthand: str) -> Any:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from freight import __version__
+from freight.core.addresses import redacted_values
 from freight.core.engine.hindsight import confession
 from freight.core.engine.study import Study
 from freight.core.events import Recorder
@@ -17,7 +18,7 @@ from freight.core.storage.model import FORMAT
 
 
 def provenance(study: Study, recorder: Recorder) -> dict[str, Any]:
-    spec, origins = study.spec, study.data.target.dates[study.plan.origins]
+    spec, origins = study.spec, study.data.target.dates[study.scored]
     return {
         "format": FORMAT,
         **({"hindsight": confession(spec)} if spec.backtest.hindsight else {}),
@@ -51,4 +52,4 @@ def versions() -> dict[str, str]:
 
 
 def write_json(path: Path, record: dict[str, Any]) -> None:
-    path.write_text(json.dumps(record, indent=2, ensure_ascii=False) + "\n", "utf-8")
+    path.write_text(json.dumps(redacted_values(record), indent=2, ensure_ascii=False) + "\n", "utf-8")
