@@ -116,11 +116,25 @@ def find(stage: type[P], name: str) -> type[P]:
 def create(stage: type[P], given: Any, context: Any = None) -> P:
     """A plugin from its name, or from a mapping of `use` and its settings."""
     if isinstance(given, stage):
-        return given
+        return given.model_copy(update={"use": _name_of(given)})
     settings = {"use": given} if isinstance(given, str) else given
     if not isinstance(settings, dict) or not isinstance(settings.get("use"), str):
         raise ValueError(f"name the {stage.kind}, alone or as {{use: NAME, ...}} with its settings")
     return find(stage, settings["use"]).model_validate(settings, context=context)
+
+
+def _name_of(plugin: Plugin) -> str:
+    """A saved model and the cache know a plugin by its registered name, so an object must have one."""
+    own = type(plugin)
+    for entry in sorted(entries(), key=lambda entry: entry.name != plugin.use):
+        if (entry.name == plugin.use or entry.target.endswith(f":{own.__qualname__}")) and find(
+            STAGES[KINDS.index(entry.kind)], entry.name
+        ) is own:
+            return entry.name
+    raise ValueError(
+        f"the class {own.__qualname__} is not registered, so its results could not be saved or told from another's. "
+        "Put it in a package with `freight plugins new`, and name it here"
+    )
 
 
 def named(stage: type[Plugin]) -> BeforeValidator:

@@ -18,6 +18,7 @@ from freight.core.errors import InputError, PluginError
 from freight.core.lab.cluster import RESUME, Cluster, connected
 from freight.core.stages import Plugin
 from freight.core.storage import cache
+from freight.core.storage.code import code_of
 from freight.core.views import Floats
 
 Key = TypeVar("Key", bound=Hashable)
@@ -51,9 +52,12 @@ class Job:
             market.target.values,
             list(market.signals.items()),
             market.modes,
+            repr([market.target.leaps, market.leaps]),
         ]
         plan = [origins.start, origins.stop, self.plan.horizon, self.plan.refit]
-        return cache.entry("backtests", stages, inputs, repr(market.calendar), plan, pipeline.seed)
+        return cache.entry(
+            "backtests", code_of(backtest.__module__), stages, inputs, repr(market.calendar), plan, pipeline.seed
+        )
 
 
 @dataclass(frozen=True)

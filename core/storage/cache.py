@@ -3,14 +3,11 @@
 import hashlib
 import json
 import os
-import sys
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args
-from uuid import uuid4
 
 from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
@@ -20,11 +17,18 @@ from freight.core.contracts import blaming
 from freight.core.errors import InputError
 from freight.core.events import notice
 from freight.core.stages import Plugin
+from freight.core.storage.code import code_of
 from freight.core.storage.state import put_together, take_apart
 from freight.core.views import State
 
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
 KINDS = get_args(Kind)
+NO_RESULTS = (
+    "freight.core",
+    "pydantic",
+    "abc",
+    "builtins",
+)  # They hand a plugin its input, and compute nothing for it.
 
 
 def cache_folder() -> Path:
@@ -73,7 +77,7 @@ def text_key(text: str) -> str:
 
 
 def fingerprint(plugin: Plugin, trained: bool = False) -> str:
-    """Changes with a plugin's settings, revision and code, so that an edited plugin meets no stale result.
+    """Changes with a plugin's settings, revision, code and libraries, so that an edited plugin meets no stale result.
 
     Once it is `trained`, what it started from is in its state, and may be gone.
     """
@@ -81,31 +85,9 @@ def fingerprint(plugin: Plugin, trained: bool = False) -> str:
         revision = "" if trained else plugin.revision()
     members = [item for _, value in plugin for item in (value if isinstance(value, tuple) else [value])]
     inner = [fingerprint(member) for member in members if isinstance(member, Plugin)]
-    return digest(_code(type(plugin)), plugin.model_dump(mode="json"), revision, inner)
-
-
-@cache
-def _code(plugin: type[Plugin]) -> str:
-    """The hash of every package that defines the class or a parent, freight among them."""
-    packages = sorted({parent.__module__.partition(".")[0] for parent in plugin.__mro__ if issubclass(parent, Plugin)})
-    return digest([_package_code(package) for package in packages])
-
-
-def _package_code(name: str) -> str:
-    file = getattr(sys.modules.get(name), "__file__", None)
-    if file is None:  # Defined in a notebook: no result may outlive the class itself.
-        return uuid4().hex
-    return _source(Path(file))
-
-
-@cache
-def _source(file: Path) -> str:
-    """Of a module, or of all that lies in a package."""
-    total = hashlib.sha256(file.read_bytes())
-    if file.name == "__init__.py":
-        for inner in sorted([*file.parent.glob("*.py"), *file.parent.glob("*/__init__.py")]):
-            total.update(b"" if inner == file else _source(inner).encode())
-    return total.hexdigest()
+    classes = [parent for parent in type(plugin).__mro__ if not parent.__module__.startswith(NO_RESULTS)]
+    code = [(parent.__qualname__, code_of(parent.__module__, NO_RESULTS)) for parent in classes]
+    return digest(code, plugin.model_dump(mode="json"), revision, inner)
 
 
 def entry(kind: Kind, *parts: Any) -> Path:
@@ -148,4 +130,6 @@ def store(path: Path, state: State) -> None:
         if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):  # Small ones add up slowly.
             trim(limit())
     except (OSError, SafetensorError):
-        notice(f"The cache in {cache_folder()} cannot be written, so this work will be repeated next time.")
+        notice(
+            "The cache cannot be written, so this work will be repeated next time. `freight cache` says where it is."
+        )

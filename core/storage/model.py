@@ -72,7 +72,5 @@ def load_scorer(run: Path) -> TrainedScorer:
     except ValueError as error:
         raise InputError(f"The scorer saved in {run} cannot be used here: {error}") from error
     if _revision(scorer) != saved["revision"]:
-        notice(
-            f'What the scorer "{scorer.use}" stands on has changed since {run} was made, so its scores may have too.'
-        )
+        notice(f'What the scorer "{scorer.use}" stands on has changed since it was saved, so its scores may have too.')
     return TrainedScorer(scorer, saved["state"], saved["last_label"], tuple(saved["undated"]), tuple(saved["cleaning"]))

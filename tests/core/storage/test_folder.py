@@ -9,7 +9,7 @@ import pytest
 
 from freight.core import InputError
 from freight.core.storage.csv_files import csv_text
-from freight.core.storage.folder import output_folder, recover, writing
+from freight.core.storage.folder import output_folder, recover, replace_content, writing
 
 OUT = Path("out")
 
@@ -134,3 +134,10 @@ def test_a_manifest_cannot_claim_a_file_outside_its_folder():
     (OUT / ".freight.json").write_text(json.dumps({"command": "run", "files": ["a", "../prices.csv"]}))
     write(a="new")
     assert Path("prices.csv").exists()
+
+
+def test_a_file_with_new_content_keeps_its_mode():
+    (ledger := Path("ledger.csv")).touch()
+    ledger.chmod(0o660)
+    replace_content(ledger, b"new")
+    assert (ledger.read_bytes(), ledger.stat().st_mode & 0o777, list(Path().iterdir())) == (b"new", 0o660, [ledger])

@@ -1,0 +1,97 @@
+"""The code that a module's results depend on: its own source, and what it imports."""
+
+import ast
+import hashlib
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache
+from importlib import metadata
+from importlib.util import find_spec, resolve_name
+from pathlib import Path
+from uuid import uuid4
+
+# Where another library stands on one of these, that one does much of its computing.
+NUMERICAL = {"numpy", "scipy", "numba", "torch", "pandas", "scikit-learn", "tokenizers"}
+
+
+def code_of(module: str, skipped: tuple[str, ...] = ()) -> str:
+    """A hash of the source of the module and of all that it imports, but for modules whose names start like `skipped`.
+
+    An installed library counts by its version. A module without a file, such as a notebook, never gives the same twice.
+    """
+    file = getattr(sys.modules[module], "__file__", None)
+    return _code_of(module, Path(file), skipped) if file and Path(file).is_file() else uuid4().hex
+
+
+@cache
+def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> str:
+    package, found, waiting = module.partition(".")[0], set(), [(module, file)]
+    seen = {module}
+    while waiting:
+        name, path = waiting.pop()
+        found.add(hashlib.sha256(path.read_bytes()).hexdigest())
+        for imported in set(_imports(name, path)) - seen:
+            seen.add(imported)
+            top = imported.partition(".")[0]
+            if imported.startswith(skipped) or top in sys.stdlib_module_names:
+                continue
+            if top != package and (versions := _versions(top)):
+                found |= versions
+            elif source := _source_of(imported):
+                waiting.append((imported, source))
+    return hashlib.sha256(repr(sorted(found)).encode()).hexdigest()
+
+
+@cache
+def _imports(module: str, file: Path) -> list[str]:
+    """Every name that could be a module. Those inside functions count too."""
+    package = module if file.name == "__init__.py" else module.rpartition(".")[0]
+
+    def names(node: ast.AST) -> Iterator[str]:
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            source = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
+
+    return (
+        [name for node in ast.walk(ast.parse(file.read_bytes())) for name in names(node)]
+        if file.suffix == ".py"
+        else []
+    )
+
+
+def _source_of(module: str) -> Path | None:
+    """Its file, found without importing anything."""
+    top, *inner = module.split(".")
+    try:
+        found = find_spec(top)
+    except ValueError:  # such as __main__
+        return None
+    if not (found and inner):
+        return Path(found.origin) if found and found.has_location and found.origin else None
+    places = (Path(folder, *inner) for folder in found.submodule_search_locations or ())
+    return next(
+        (file for path in places for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file()), None
+    )
+
+
+@cache
+def _versions(library: str) -> frozenset[str]:
+    """Of the library and of the numerical ones beneath it. Empty if it is edited in place or not installed."""
+    try:
+        found = [metadata.distribution(library)]
+    except metadata.PackageNotFoundError:
+        found = [metadata.distribution(name) for name in _distributions().get(library, ())]
+    if any('"editable"' in (own.read_text("direct_url.json") or "") for own in found):
+        return frozenset()
+    needed = {re.split(r"[^\w.-]", line)[0] for own in found for line in own.requires or () if "extra" not in line}
+    for name in needed & NUMERICAL:
+        with suppress(metadata.PackageNotFoundError):
+            found.append(metadata.distribution(name))
+    return frozenset(f"{own.name} {own.version}" for own in found)
+
+
+_distributions = cache(metadata.packages_distributions)  # It is slow, and few libraries go by two names.
