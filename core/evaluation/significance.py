@@ -59,6 +59,13 @@ def friedman(errors: Floats) -> tuple[Floats, float]:
     return ranks.mean(axis=0), float(stats.friedmanchisquare(*errors.T).pvalue) if testable else np.nan
 
 
+def independent_stretches(losses: Floats, horizon: int) -> int:
+    """Into how many stretches the origins can be cut, so that the models' ranks in one say little about the next."""
+    if len(losses) < _fewest(horizon):
+        return 1
+    return len(_cosine_terms(losses - losses.mean(axis=1, keepdims=True), horizon)) - 1
+
+
 def _fewest(horizon: int) -> int:
     return 3 * horizon + 2
 

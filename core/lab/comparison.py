@@ -7,7 +7,14 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.metrics import model_metrics
-from freight.core.evaluation.significance import clark_west, confidence_set, diebold_mariano, friedman, holm
+from freight.core.evaluation.significance import (
+    clark_west,
+    confidence_set,
+    diebold_mariano,
+    friedman,
+    holm,
+    independent_stretches,
+)
 from freight.core.lab.variants import BASE, nested
 from freight.core.spec.keys import BASELINES, Spec
 from freight.core.views import Floats
@@ -28,7 +35,7 @@ class Comparison:
 
 def compare(forecasts: Mapping[str, Floats], specs: Mapping[str, Spec], actual: Floats, latest: Floats) -> Comparison:
     """`forecasts` are (seeds, origins, horizon). A variant that has none has failed, and gets an empty row."""
-    origins, horizon = actual.shape
+    horizon = actual.shape[1]
     table = pd.DataFrame(np.nan, index=pd.Index([*specs, *BASELINES], name="variant"), columns=list(COLUMNS))
     for name, by_seed in forecasts.items():
         means = pd.DataFrame([model_metrics(forecast, actual, latest).loc["mean"] for forecast in by_seed])
@@ -56,8 +63,7 @@ def compare(forecasts: Mapping[str, Floats], specs: Mapping[str, Spec], actual: 
     losses = losses.drop(columns=[name for name in finished if not set(specs[name].backtest.hindsight) <= allowed])
     table.loc[losses.columns, "p_confidence_set"] = confidence_set(losses.to_numpy(), horizon)
 
-    # Windows of two horizons or more share few targets with their neighbours.
-    windows = max(1, min(MOST_WINDOWS, origins // (2 * horizon - 1)))
+    windows = min(MOST_WINDOWS, independent_stretches(losses.to_numpy(), horizon))
     errors = np.array([part.mean(axis=0) for part in np.array_split(losses.to_numpy(), windows)])
     table.loc[losses.columns, "mean_rank"], p_value = friedman(errors)
     return Comparison(table.astype({"seeds": "Int64"}), windows, p_value)

@@ -3,7 +3,14 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal, stats
 
-from freight.core.evaluation.significance import clark_west, confidence_set, diebold_mariano, friedman, holm
+from freight.core.evaluation.significance import (
+    clark_west,
+    confidence_set,
+    diebold_mariano,
+    friedman,
+    holm,
+    independent_stretches,
+)
 
 
 def equal_losses(random, kind, origins, models):
@@ -90,3 +97,12 @@ def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, hor
 def test_for_two_models_the_confidence_set_is_the_diebold_mariano_test(seed):
     losses = equal_losses(np.random.default_rng(seed), 0.5, 200, 2)
     assert confidence_set(losses, 1).min() == pytest.approx(diebold_mariano(*losses.T, 1), abs=0.015)
+
+
+def test_friedmans_test_holds_its_size_when_advantages_last():
+    random, rejected = np.random.default_rng(0), []
+    for _ in range(300):
+        losses = signal.lfilter([1], [1, -0.9], random.normal(size=(250, 4)), axis=0)
+        stretches = np.array_split(losses, independent_stretches(losses, 1))
+        rejected.append(friedman(np.array([part.mean(axis=0) for part in stretches]))[1] < 0.05)
+    assert np.mean(rejected) <= 0.08
