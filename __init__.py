@@ -4,10 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Ablation", "Forecast", "InputError", "PluginError", "Run", "ablate", "load", "run"]
+__all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]
 
 if TYPE_CHECKING:
-    from freight.core.api import Ablation, Forecast, InputError, PluginError, Run, ablate, load, run
+    from freight.core.api import Ablation, Forecast, InputError, Notice, PluginError, Run, ablate, load, run
 else:
 
     def __getattr__(name: str) -> object:

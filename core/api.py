@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from freight.core.errors import InputError, PluginError
+from freight.core.events import Notice, warning
 from freight.core.lab.ablate import Ablation, ablate_spec
 from freight.core.live.forecast import Forecast
 from freight.core.results import Run, load_run
 from freight.core.run import run_spec
-from freight.core.spec.file import SpecFile, read_spec
+from freight.core.spec.file import SpecFile, plain, read_spec
 
-__all__ = ["Ablation", "Forecast", "InputError", "PluginError", "Run", "ablate", "load", "run"]
+__all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
@@ -24,7 +25,8 @@ def run(spec: SpecLike, out: Folder | None = None, changes: Mapping[str, Any] | 
     The spec is a YAML file's path, or a dict in which a DataFrame can stand for any file. `changes` set dotted
     keys, such as {"backtest.horizon": 7}. A mistake raises InputError.
     """
-    return run_spec(_file(spec, changes), Path(out) if out else None)
+    with warning():
+        return run_spec(_file(spec, changes), Path(out) if out else None)
 
 
 def ablate(
@@ -35,7 +37,8 @@ def ablate(
     scheduler: str | None = None,
 ) -> Ablation:
     """Backtest a spec's variants and seeds and test their differences, in local processes or on Dask."""
-    return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler)
+    with warning():
+        return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler)
 
 
 def load(folder: Folder) -> Run:
@@ -46,5 +49,5 @@ def load(folder: Folder) -> Run:
 def _file(spec: SpecLike, changes: Mapping[str, Any] | None) -> SpecFile:
     if not isinstance(spec, Mapping | str | os.PathLike):
         raise InputError('A spec is a path or a dict, such as {"data": {"target": prices}}.')
-    file = SpecFile(Path("spec"), dict(spec)) if isinstance(spec, Mapping) else read_spec(Path(spec))
+    file = SpecFile(Path("spec"), plain(spec)) if isinstance(spec, Mapping) else read_spec(Path(spec))
     return file.changed(changes or {}, "--set")

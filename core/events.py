@@ -1,5 +1,6 @@
 """The pluggy hooks: one gathers plugins, and the others carry a run's events to whoever listens."""
 
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -99,3 +100,19 @@ class Recorder:
     @hookimpl
     def freight_timed(self, stage: str, seconds: float) -> None:
         self.timings[stage] = self.timings.get(stage, 0.0) + seconds
+
+
+class Notice(UserWarning):
+    """Something that the user should know, as the Python API tells it."""
+
+
+@contextmanager
+def warning() -> Iterator[None]:
+    """Give the block's notices as warnings when it ends, unless somebody shows them already."""
+    shown = any(getattr(listener, "shows_notices", False) for listener in manager.get_plugins())
+    with listening(Recorder()) as recorder:
+        try:
+            yield
+        finally:
+            for message in () if shown else recorder.notices:
+                warnings.warn(message, Notice, stacklevel=4)

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from freight.core.errors import InputError
+from freight.core.events import warning
 from freight.core.live.forecast import Forecast, forecast
 from freight.core.report.page import Report
 from freight.core.storage.csv_files import read_csv
@@ -26,6 +27,7 @@ class Run:
     name: str
     folder: Path
     verdict: list[str]
+    notices: list[str]
     report: Report
     forecasts: pd.DataFrame
     next: pd.DataFrame
@@ -37,7 +39,7 @@ class Run:
     tuning: pd.DataFrame
 
     def __repr__(self) -> str:
-        return "\n".join([f"Run in {self.folder}", *self.verdict])
+        return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])
 
     def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
         """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}."""
@@ -49,7 +51,8 @@ class Run:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
         tables = {name: table for name, table in data.items() if name != "covariates"}
         tables |= {f"covariates.{name}": table for name, table in data.get("covariates", {}).items()}
-        return forecast(self.folder, day, {f"data.{name}.path": table for name, table in tables.items()})
+        with warning():
+            return forecast(self.folder, day, {f"data.{name}.path": table for name, table in tables.items()})
 
 
 def load_run(folder: Path) -> Run:
@@ -62,6 +65,6 @@ def load_run(folder: Path) -> Run:
         }
         tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
         report = Report((folder / "report.html").read_text("utf-8"))
-        return Run(record["spec"]["name"], folder, record["verdict"], report, **tables)
+        return Run(record["spec"]["name"], folder, record["verdict"], record["notices"], report, **tables)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"{folder} is not a whole run folder ({error}). Name one that `freight run` made.") from error

@@ -47,22 +47,21 @@ def run_spec(file: SpecFile, out: Path | None = None) -> Run:
         tables = _tables(study, pipeline, outcome, record, columns) | {"tuning": tuning}
         sentences, learned = _words(study, outcome, columns)
         headlines = pd.DataFrame() if study.data.news is None else study.data.news.assign(score=scored.scores)
-        with timed("report"):
-            report = run_report(study, pipeline, fitted, tables, headlines, sentences, learned)
-
-    tables = {name: marked(table, spec) for name, table in tables.items()}
-    with writing(folder, "run", file.path) as draft:
-        write_tables(draft, tables)
-        report.save(draft / "report.html")
-        if not spec.backtest.hindsight:
-            save_model(draft, folder, study, pipeline, fitted, record, sentences)
-            if scored.scorer:
-                save_scorer(draft, scored.scorer)
-        if learned:
-            (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
-        write_json(draft / "run.json", provenance(study, recorder) | {"verdict": sentences})
+        tables = {name: marked(table, spec) for name, table in tables.items()}
+        with writing(folder, "run", file.path) as draft:
+            if not spec.backtest.hindsight:
+                save_model(draft, folder, study, pipeline, fitted, record, sentences)
+                if scored.scorer:
+                    save_scorer(draft, scored.scorer)
+            with timed("report"):
+                report = run_report(study, pipeline, fitted, tables, headlines, sentences, learned, recorder.notices)
+            write_tables(draft, tables)
+            report.save(draft / "report.html")
+            if learned:
+                (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
+            write_json(draft / "run.json", provenance(study, recorder) | {"verdict": sentences})
     manager.hook.freight_finished(folder=folder)
-    return Run(spec.name, folder, sentences, report, **tables)
+    return Run(spec.name, folder, sentences, recorder.notices, report, **tables)
 
 
 def _walk(study: Study, pipeline: Pipeline) -> tuple[Outcome, Record]:
@@ -79,11 +78,11 @@ def _walk(study: Study, pipeline: Pipeline) -> tuple[Outcome, Record]:
 
 
 def _columns(study: Study, record: Record) -> Columns:
-    plan, records = study.plan, {study.spec.name: record}
+    plan, target, records = study.plan, study.data.target, {study.spec.name: record}
     for name, plain in baselines(study).items():
         records[name] = seed_record(plain, plan.origins[0]).extended(backtest(plain, plan).forecasts)
     return {
-        model: {name: column[: len(plan.origins)] for name, column in own.columns(study.data.target.values).items()}
+        model: {name: column[plan.scored(target)] for name, column in own.columns(target).items()}
         for model, own in records.items()
     }
 
@@ -96,7 +95,7 @@ def _tables(
     origins = target.dates[plan.origins[0] :][: len(outcome.parts)]
     return {
         "forecasts": pd.concat((backtest_rows(model, study, own) for model, own in columns.items()), ignore_index=True),
-        "next": next_rows(study.spec.name, market, record.columns(target.values)) if honest else nothing,
+        "next": next_rows(study.spec.name, market, record.columns(target)) if honest else nothing,
         "averages": month_averages(market, record) if honest else nothing,
         "metrics": metrics_table(columns, study.actuals, study.latest),
         "series": pd.DataFrame({"date": target.dates, "target": target.values, **market.signals}),

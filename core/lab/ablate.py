@@ -41,6 +41,7 @@ class Ablation:
     forecasts: pd.DataFrame
     sheet: Sheet
     report: Report
+    notices: list[str]
 
     def __repr__(self) -> str:
         return self.sheet.markdown()
@@ -77,14 +78,16 @@ def ablate_spec(file: SpecFile, out: Path | None = None, jobs: int = 1, schedule
     if any(map(confession, specs.values())):
         table["hindsight"] = [confession(specs.get(name, spec)) for name in table.index]
         rows["hindsight"] = rows["model"].map(table["hindsight"])
-    origins = study.data.target.dates[study.plan.origins]
+    origins = study.data.target.dates[study.scored]
     title = (
         f"{spec.name}: {len(origins):,} origins from {origins[0]} to {origins[-1]}, a horizon of "
         f"{study.plan.horizon}, and {len(seeds)} seed{'s' * (len(seeds) > 1)}."
     )
     own, plain = table.iloc[: len(variants)].reset_index(), table.iloc[len(variants) :].reset_index()
     sheet = sheet_of(title, comparison)
-    result = Ablation(folder, own, plain, rows, sheet, ablation_report(spec, sheet, table))
+    result = Ablation(
+        folder, own, plain, rows, sheet, ablation_report(spec, sheet, table, recorder.notices), recorder.notices
+    )
     with writing(folder, "ablate", file.path) as draft:
         write_tables(draft, {"ablation": own, "baselines": plain, "forecasts": rows})
         result.report.save(draft / "report.html")
@@ -123,7 +126,7 @@ def _backtest_all(
         if isinstance(result, str):
             results.failures.setdefault(arm[0], result)
         else:
-            results.forecasts[arm] = result
+            results.forecasts[arm] = result[base.plan.scored(base.data.target)]
         progress("Variants and seeds", done, total)
     progress("Variants and seeds", total, total)
     return results

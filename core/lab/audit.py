@@ -92,7 +92,7 @@ class _Work:
         self.study, self.pipeline = study, Pipeline.of(study, scores)
         self.outcome = backtest(self.pipeline, study.plan.until(last))
         record = seed_record(self.pipeline, study.plan.origins[0]).extended(self.outcome.forecasts)
-        self.columns = record.columns(study.data.target.values)
+        self.columns = record.columns(study.data.target)
 
     def stages(self, origin: int) -> Iterator[tuple[str, Any]]:
         """What each stage had made by that origin, in their order."""

@@ -10,7 +10,7 @@ from freight.core.spec.keys import Spec
 MOST_DOTS = 40
 
 
-def ablation_report(spec: Spec, sheet: Sheet, table: pd.DataFrame) -> Report:
+def ablation_report(spec: Spec, sheet: Sheet, table: pd.DataFrame, notices: list[str]) -> Report:
     best = table.dropna(subset="u").sort_values("u")[:MOST_DOTS]
     figures = [Figure("Errors and tests", sheet.key, header=HEADER, rows=sheet.rows, wide=True)]
     if len(best):
@@ -24,4 +24,6 @@ def ablation_report(spec: Spec, sheet: Sheet, table: pd.DataFrame) -> Report:
         for kind, own in used.groupby(used)
     ]
     sections = {"Comparison": figures, "How the base was made": outlook.making_figures(spec, {})}
-    return Report.of(Page(f"{spec.name}: ablation", sheet.title, sheet.findings, dict(sections), warnings))
+    return Report.of(
+        Page(f"{spec.name}: ablation", sheet.title, sheet.findings, dict(sections), warnings, notices=notices)
+    )

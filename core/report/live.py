@@ -34,6 +34,7 @@ def forecast_report(result: "Forecast", saved: Saved, spec: Spec, market: Market
             },
             [alarm.message for alarm in result.alarms],
             outlook.facts(target, result.next),
+            result.notices,
         )
     )
 

@@ -28,6 +28,7 @@ class Page:
     sections: dict[str, Sequence[Figure]]
     warnings: Sequence[str] = ()
     facts: dict[str, str] = field(default_factory=dict)  # the few numbers that lead the page
+    notices: Sequence[str] = ()
 
 
 @dataclass(frozen=True)

@@ -23,8 +23,9 @@ def run_report(
     headlines: pd.DataFrame,
     verdict: list[str],
     learned: str,
+    notices: list[str],
 ) -> Report:
-    spec, target, origins = study.spec, study.data.target, study.data.target.dates[study.plan.origins]
+    spec, target, origins = study.spec, study.data.target, study.data.target.dates[study.scored]
     honest = not spec.backtest.hindsight
     made = {
         "Periods": f"{len(target):,}, {target.frequency}, {target.dates[0]} to {target.dates[-1]}",
@@ -51,6 +52,7 @@ def run_report(
             },
             verdict[: not honest],
             outlook.facts(target, tables["next"]) if honest else {},
+            notices,
         )
     )
 
