@@ -19,9 +19,8 @@ class FuzzyCMeans(Regrouper):
             raise ValueError(f"{layout.modes} modes cannot make {self.clusters} clusters. Set fewer clusters.")
 
     def regroup(self, modes: Floats) -> list[list[int]]:
-        centred = modes - modes.mean(axis=2, keepdims=True)
-        features = np.median([centre_frequency(modes), np.abs(centred).mean(axis=2), centred.std(axis=2)], axis=1)
-        # Sizes are percentages of the largest deviation, so the units and the level of the prices do not matter.
+        features = np.median([centre_frequency(modes), np.abs(modes).mean(axis=2), modes.std(axis=2)], axis=1)
+        # Sizes are percentages of the largest deviation, so the units of the prices do not matter.
         # They then outweigh the frequencies, as the paper's index points do. Equal weights give another grouping.
         features[1:] *= 100 / (features[2].max() or 1)
         count = modes.shape[1]

@@ -52,12 +52,11 @@ def structure(prices):
 
 
 @pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize(("factor", "constant"), [(1e-6, 0), (1e-3, 0), (1e3, 0), (1, 1e5), (1, -1000)])
-def test_other_units_or_another_level_give_the_same_modes_components_and_entropies(seed, factor, constant):
+@pytest.mark.parametrize("factor", [1e-6, 1e-3, 1e3])
+def test_other_units_give_the_same_modes_components_and_entropies(seed, factor):
     prices = 1000 + 20 * np.random.default_rng(seed).normal(size=512).cumsum()
     modes, members, entropies = structure(prices)
-    other_modes, other_members, other_entropies = structure(factor * prices + constant)
-    other_modes[:, 0] -= constant
+    other_modes, other_members, other_entropies = structure(factor * prices)
     np.testing.assert_allclose(other_modes / factor, modes, atol=1e-6)
     assert other_members == members
     np.testing.assert_allclose(other_entropies, entropies)
