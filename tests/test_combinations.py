@@ -5,7 +5,7 @@ import random
 import numpy as np
 import pytest
 from markets import run_spec, walk, write_news, write_prices, write_spec
-from tiny import QUICK, tiny_models
+from tiny import QUICK, labelled, tiny_models
 
 from freight.core import InputError
 from freight.core.engine.study import checked_spec
@@ -29,6 +29,7 @@ def test_a_random_combination_runs_or_is_refused_when_read(seed):
     prices = walk(130, seed) - chance.choice([0, 100])
     write_news(write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
     tiny_models()
+    labelled(start="2000-01-01")
     for _ in range(100):
         model = draw(chance)
         try:

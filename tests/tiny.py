@@ -21,14 +21,14 @@ SHIPS = ["capesize", "panamax", "tanker", "coal", "ore", "grain"]
 PLACES = ["brazil", "china", "india", "japan", "korea"]
 
 
-def labelled(name="labels.csv", chinese=False, dated=True):
+def labelled(name="labels.csv", chinese=False, dated=True, start="2020-01-01"):
     rows = [
         (f"{place} {ship} 运价{words[1]}" if chinese else f"{ship} rates {words[0]} in {place}", label)
         for ship, place, (label, words) in itertools.product(SHIPS, PLACES, WAYS.items())
     ]
     labels = pd.DataFrame(rows, columns=["text", "label"])
     if dated:
-        labels["date"] = pd.date_range("2020-01-01", periods=len(rows), freq="2D")
+        labels["date"] = pd.date_range(start, periods=len(rows), freq="2D")
     labels.to_csv(name, index=False)
     return labels
 

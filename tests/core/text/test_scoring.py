@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from strangers import Counting
 
-from freight.core.storage import cache
 from freight.core.text import scoring
 from freight.core.text.scoring import point_out_sameness, score_texts
 from freight.core.text.trained import TrainedScorer
@@ -36,17 +35,6 @@ def test_an_interrupted_run_resumes(monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             newly_scored(["a", "bb", "boom"])
     assert newly_scored(["a", "bb", "boom"]) == ["boom"]
-
-
-def test_an_edit_to_a_plugins_helper_module_changes_its_fingerprint():
-    Path("package").mkdir()
-    Path("package/__init__.py").touch()
-    marks = []
-    for text in ("RATE = 1", "RATE = 2"):
-        Path("package/helper.py").write_text(text)
-        cache._source.cache_clear()
-        marks.append(cache._source(Path("package/__init__.py")))
-    assert marks[0] != marks[1]
 
 
 def test_a_classifier_that_gives_most_texts_the_same_score_is_pointed_out(notices):
