@@ -5,11 +5,11 @@ import pandas as pd
 from common import EXAMPLES, OUT, show
 
 from freight import ablate
+from freight.core.engine.components import statistics
+from freight.core.engine.experiment import Study, open_study
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.study import Study, open_study
-from freight.core.evaluation.components import statistics
 from freight.core.evaluation.metrics import model_metrics
-from freight.core.reading.data import read_data
+from freight.core.sources.read import read_data
 from freight.core.spec.file import read_spec
 from freight.plugins.decomposers.vmd import Vmd
 from freight.plugins.splitters.sample_entropy import threshold

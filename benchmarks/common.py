@@ -9,9 +9,9 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
-from freight.core.reading.prices import read_prices
-from freight.core.reading.series import Series
-from freight.core.reading.spacing import series_of
+from freight.core.history.series import Series
+from freight.core.sources.prices import read_prices
+from freight.core.sources.spacing import series_of
 from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]

@@ -5,14 +5,14 @@ import pandas as pd
 from common import EXAMPLES, show
 
 from freight.core import Floats, News
-from freight.core.engine.market import scores_for
+from freight.core.engine.experiment import open_study
+from freight.core.engine.inputs import scores_for
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.study import open_study
 from freight.core.evaluation.metrics import model_metrics
 from freight.core.evaluation.significance import friedman
-from freight.core.lab.variants import variants_of
-from freight.core.reading.data import read_data
+from freight.core.sources.read import read_data
 from freight.core.spec.file import SpecFile, read_spec
+from freight.core.spec.variants import variants_of
 from freight.plugins.aggregators.hfwa import HesitantFuzzyAverage
 
 TRAINING = 71  # months, in Table 6

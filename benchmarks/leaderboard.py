@@ -13,11 +13,11 @@ import pandas as pd
 from common import OUT, ROOT, data, peer_python, prices, show
 from threadpoolctl import threadpool_limits
 
-from freight.core.engine.plan import YEAR
-from freight.core.engine.study import Study, open_study
+from freight.core.commands.run import run_spec
+from freight.core.engine.experiment import Study, open_study
+from freight.core.engine.task import YEAR
 from freight.core.evaluation.metrics import metrics_table, u_by_year
-from freight.core.reading.data import read_data
-from freight.core.run import run_spec
+from freight.core.sources.read import read_data
 from freight.core.spec.file import SpecFile
 
 SERIES = {

@@ -5,7 +5,7 @@ import sys
 
 from common import OUT, data, show
 
-from freight.core.text.compare import Split, compare_scorers
+from freight.core.commands.compare_scorers import Split, compare_scorers
 
 FROM_2018 = dt.date(2018, 1, 1)
 LIGHT = ["tfidf", "word2vec-mlp", "fasttext", "textcnn", "bilstm"]

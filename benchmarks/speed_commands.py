@@ -9,7 +9,7 @@ from pathlib import Path
 
 from common import EXAMPLES, OUT, ROOT, command, measured, show
 
-from freight.core.demo import simulate, write_demo
+from freight.core.commands.demo import simulate, write_demo
 
 BDI = EXAMPLES / "bdi-dual-gated.yaml"
 

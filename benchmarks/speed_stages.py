@@ -10,11 +10,11 @@ import numpy as np
 import pandas as pd
 from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
 
-from freight.core.engine.market import scores_for
+from freight.core.engine.experiment import open_study
+from freight.core.engine.inputs import scores_for
 from freight.core.engine.modes import decompose_windows
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.study import open_study
-from freight.core.reading.data import read_data
+from freight.core.sources.read import read_data
 from freight.core.spec.file import read_spec
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"

@@ -17,7 +17,7 @@ def ablate(
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
     from freight.cli.terminal import reporting, say, show_table
     from freight.core import api
-    from freight.core.lab.presentation import HEADER
+    from freight.core.report.sheet import HEADER
     from freight.core.spec.file import parse_settings
 
     with reporting():

@@ -14,7 +14,7 @@ def audit(
 ) -> None:
     """Test a spec for look-ahead. Exits with 1 if there is any."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.lab.audit import audit as audit_spec
+    from freight.core.commands.audit import audit as audit_spec
     from freight.core.spec.file import parse_settings, read_spec
 
     with reporting():

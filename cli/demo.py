@@ -11,7 +11,7 @@ from freight.cli.run import run
 def demo(folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("demo")) -> None:
     """Write a simulated market with headlines and a spec, and run it, offline."""
     from freight.cli.terminal import reporting, say
-    from freight.core.demo import write_demo
+    from freight.core.commands.demo import write_demo
 
     with reporting():
         spec = write_demo(folder)

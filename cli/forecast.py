@@ -28,7 +28,7 @@ def forecast(
     """
     from freight.cli.summary import show_next
     from freight.cli.terminal import reporting, say, show_json, warn
-    from freight.core.live.forecast import forecast as forecast_from
+    from freight.core.commands.forecast.command import forecast as forecast_from
     from freight.core.spec.file import parse_settings
 
     with reporting():

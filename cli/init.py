@@ -19,7 +19,7 @@ def init(
 ) -> None:
     """Write a commented spec for these files."""
     from freight.cli.terminal import reporting, say
-    from freight.core.starter import write_spec
+    from freight.core.commands.init import write_spec
 
     source = price_source(prices, value, sheet, settings)
     for_news = {key.removeprefix("news."): source.pop(key) for key in list(source) if key.startswith("news.")}

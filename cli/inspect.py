@@ -16,7 +16,7 @@ def inspect(
 ) -> None:
     """Say how a price file is read, and list its suspect rows."""
     from freight.cli.terminal import reporting, say, show_json
-    from freight.core.inspection import inspect_file
+    from freight.core.commands.inspect import inspect_file
     from freight.core.spec.file import validated
     from freight.core.spec.sources import SeriesSource
 

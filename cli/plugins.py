@@ -15,7 +15,7 @@ Name = Annotated[str, typer.Argument(help="The plugin's name.")]
 def list_plugins(as_json: JsonOption = False) -> None:
     """List every installed plugin."""
     from freight.cli.terminal import reporting, show_json, show_table
-    from freight.core.registry import entries
+    from freight.core.contract.registry import entries
 
     with reporting():
         found = entries()
@@ -30,8 +30,8 @@ def list_plugins(as_json: JsonOption = False) -> None:
 def show(name: Name) -> None:
     """Describe a plugin and its settings."""
     from freight.cli.terminal import reporting, say, show_table
+    from freight.core.contract.registry import entries, find, stage_of
     from freight.core.kit.reference import HEADER, about, setting_rows
-    from freight.core.registry import entries, find, stage_of
     from freight.core.spec.file import validated
 
     with reporting():

@@ -3,9 +3,9 @@
 import pandas as pd
 
 from freight.cli.terminal import say, show_table
-from freight.core.numerals import decimals_for, number
+from freight.core.commands.results import Run
+from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.report.outlook import BANDS, averages_table, next_table
-from freight.core.results import Run
 
 
 def show_run(run: Run) -> None:

@@ -14,9 +14,9 @@ app = typer.Typer(help="Score headlines, and rank scorers.", no_args_is_help=Tru
 def score(spec: SpecArgument, settings: SetOption = None) -> None:
     """Print each headline with its score, as CSV."""
     from freight.cli.terminal import reporting, show_data
-    from freight.core.headlines import score_headlines
+    from freight.core.commands.score_headlines import score_headlines
     from freight.core.spec.file import parse_settings, read_spec
-    from freight.core.storage.csv_files import csv_text
+    from freight.core.store.csv_files import csv_text
 
     with reporting():
         headlines = score_headlines(read_spec(spec).changed(parse_settings(settings), "--set"))
@@ -41,8 +41,8 @@ def compare(
 ) -> None:
     """Rank scorers on labelled texts that they have not seen. Writes runs/scorers-NAME."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.numerals import number
-    from freight.core.text.compare import Split, compare_scorers
+    from freight.core.commands.compare_scorers import Split, compare_scorers
+    from freight.core.evaluation.formatting import number
 
     split = Split(test_from.date() if test_from else None, train_rows, test_rows, seed)
     with reporting():

@@ -1,10 +1,10 @@
 """The names that a plugin may import."""
 
-from freight.core.errors import InputError, extra_hint, suggest
-from freight.core.events import hookimpl, notice, progress
-from freight.core.registry import Entry, named
-from freight.core.settings import ModelName, Settings, SpecPath
-from freight.core.stages import (
+from freight.core.contract.errors import InputError, extra_hint, suggest
+from freight.core.contract.events import hookimpl, notice, progress
+from freight.core.contract.registry import Entry, named
+from freight.core.contract.settings import ModelName, Settings, SpecPath
+from freight.core.contract.stages import (
     Aggregator,
     Classifier,
     Decomposer,
@@ -16,7 +16,7 @@ from freight.core.stages import (
     Scorer,
     Splitter,
 )
-from freight.core.views import CLASSES, Days, Examples, Floats, Ints, Labelled, News, State, Window
+from freight.core.contract.views import CLASSES, Days, Examples, Floats, Ints, Labelled, News, State, Window
 
 __all__ = [
     "CLASSES",

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from freight.core.errors import InputError, PluginError
-from freight.core.events import Notice, warning
-from freight.core.lab.ablate import Ablation, ablate_spec
-from freight.core.live.forecast import Forecast
-from freight.core.results import Run, load_run
-from freight.core.run import run_spec
+from freight.core.commands.ablate import Ablation, ablate_spec
+from freight.core.commands.forecast.command import Forecast
+from freight.core.commands.results import Run, load_run
+from freight.core.commands.run import run_spec
+from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.events import Notice, warning
 from freight.core.spec.file import SpecFile, plain, read_spec
 
 __all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from freight.cli.app import app
 from freight.core import Entry, hookimpl
-from freight.core.events import Recorder, listening, manager
+from freight.core.contract.events import Recorder, listening, manager
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ from markets import run_spec, walk, write_news, write_prices, write_spec
 from tiny import QUICK, labelled, tiny_models
 
 from freight.core import InputError
-from freight.core.engine.study import checked_spec
-from freight.core.registry import entries
+from freight.core.contract.registry import entries
+from freight.core.engine.experiment import checked_spec
 from freight.core.spec.file import read_spec
 
 

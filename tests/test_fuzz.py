@@ -15,15 +15,15 @@ from markets import ROOT
 from ruamel.yaml import YAML
 
 from freight.core import InputError
-from freight.core.engine.study import checked_spec
-from freight.core.lab.variants import variants_of
-from freight.core.reading.labels import read_labels
-from freight.core.reading.news import read_news
-from freight.core.reading.prices import read_prices
-from freight.core.reading.spacing import series_of
-from freight.core.reading.times import Cutoff
+from freight.core.engine.experiment import checked_spec
+from freight.core.sources.labels import read_labels
+from freight.core.sources.news import read_news
+from freight.core.sources.prices import read_prices
+from freight.core.sources.spacing import series_of
+from freight.core.sources.times import Cutoff
 from freight.core.spec.file import read_spec
 from freight.core.spec.sources import LabelsSource, NewsSource, SeriesSource
+from freight.core.spec.variants import variants_of
 
 SEEDS = pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", "3"))))
 BITS = [

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from freight.core.engine.backtest import Record
+from freight.core.engine.inputs import Market
 from freight.core.engine.intervals import around, errors_of, half_widths
-from freight.core.engine.market import Market
 
 
 def month_averages(market: Market, record: Record) -> pd.DataFrame:

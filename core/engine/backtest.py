@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from freight.core.engine.calendar import Calendar
+from freight.core.contract.events import progress
+from freight.core.contract.views import Floats
+from freight.core.engine.experiment import Study
+from freight.core.engine.inputs import Market
 from freight.core.engine.intervals import bounds
-from freight.core.engine.market import Market
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.plan import Plan, baseline
-from freight.core.engine.study import Study
-from freight.core.events import progress
-from freight.core.reading.series import Series, spans
+from freight.core.engine.task import Plan, baseline
+from freight.core.history.calendar import Calendar
+from freight.core.history.series import Series, spans
 from freight.core.spec.keys import BASELINES
-from freight.core.views import Floats
 
 CHUNK = 250  # origins between two moves of the progress bar
 TAIL = {"daily": 250, "weekly": 104, "monthly": 36}  # the most training origins held out to seed the intervals

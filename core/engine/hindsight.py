@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from freight.core.contract.errors import InputError
+from freight.core.contract.stages import Decomposer
+from freight.core.contract.views import Floats
 from freight.core.engine.modes import rolling_modes, settle
-from freight.core.errors import InputError
-from freight.core.reading.data import Data
-from freight.core.reading.series import Series
+from freight.core.history.series import Series
+from freight.core.sources.read import Data
 from freight.core.spec.keys import Spec
-from freight.core.stages import Decomposer
-from freight.core.views import Floats
 
 
 def interpolated(data: Data) -> Data:

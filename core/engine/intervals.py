@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
-from freight.core.reading.series import Series, spans
-from freight.core.views import Floats, Ints
+from freight.core.contract.views import Floats, Ints
+from freight.core.history.series import Series, spans
 
 LEVELS = (80, 95)
 HALF_LIVES = (10, 120)  # periods; volatility is the mean of a quick and a slow average

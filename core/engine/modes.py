@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from freight.core.contracts import blaming, finite
-from freight.core.events import manager, progress, timed
-from freight.core.reading.series import Series
-from freight.core.stages import Decomposer
-from freight.core.storage import cache
-from freight.core.views import Floats, sealed
+from freight.core.contract.checks import blaming, finite
+from freight.core.contract.events import manager, progress, timed
+from freight.core.contract.stages import Decomposer
+from freight.core.contract.views import Floats, sealed
+from freight.core.history.series import Series
+from freight.core.store import cache
 
 SAMPLE = 128  # Medians over this many evenly spread windows stand for those over all: neighbours are alike.
 CHUNK = 32

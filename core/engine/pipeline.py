@@ -8,17 +8,17 @@ from itertools import chain
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from freight.core import contracts
-from freight.core.contracts import blaming, finite
-from freight.core.engine.market import Market, build_market
+from freight.core.contract import checks
+from freight.core.contract.checks import blaming, finite
+from freight.core.contract.events import timed
+from freight.core.contract.views import Examples, Floats, State, Window, sealed
+from freight.core.engine.experiment import Study
+from freight.core.engine.inputs import Market, build_market
 from freight.core.engine.modes import spread
-from freight.core.engine.plan import earliest_origin
-from freight.core.engine.study import Study
-from freight.core.events import timed
-from freight.core.reading.series import spans
+from freight.core.engine.task import earliest_origin
+from freight.core.history.series import spans
 from freight.core.spec.keys import Model
-from freight.core.storage.state import as_saved
-from freight.core.views import Examples, Floats, State, Window, sealed
+from freight.core.store.state import as_saved
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ class Pipeline:
         if not (model.fusion and fused):
             return window
         with blaming(model.fusion, self._at(origin)):
-            return contracts.fused(model.fusion.fuse(fitted.fusion, window), window, model.delay)
+            return checks.fused(model.fusion.fuse(fitted.fusion, window), window, model.delay)
 
     def components(self, origin: int, members: Sequence[Sequence[int]], length: int) -> Floats:
         """(components, periods). They add up to the target, since the residual joins the fastest.
@@ -140,12 +140,12 @@ class Pipeline:
         if model.regrouper:
             with blaming(model.regrouper, when):
                 modes = sealed(np.array([self._modes(row) for row in sample]))
-                members = contracts.components(model.regrouper.regroup(modes), count)
+                members = checks.components(model.regrouper.regroup(modes), count)
         groups = ["all"] * len(members)
         if model.splitter:
             components = sealed(np.array([self.components(row, members, length) for row in sample]))
             with blaming(model.splitter, when):
-                groups = contracts.groups(model.splitter.split(components), len(members))
+                groups = checks.groups(model.splitter.split(components), len(members))
         return Fitted(date, members, groups)
 
     def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from freight.core.contracts import blaming, finite
-from freight.core.events import timed
-from freight.core.reading.leaps import Leap
-from freight.core.reading.series import HOLE_DAYS, Series, month_ends
-from freight.core.stages import Aggregator
-from freight.core.storage import cache
-from freight.core.views import Days, Floats, News
+from freight.core.contract.checks import blaming, finite
+from freight.core.contract.events import timed
+from freight.core.contract.stages import Aggregator
+from freight.core.contract.views import Days, Floats, News
+from freight.core.history.leaps import Leap
+from freight.core.history.series import HOLE_DAYS, Series, month_ends
+from freight.core.store import cache
 
 
 @timed("aggregate")

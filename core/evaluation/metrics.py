@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.views import Floats
 from freight.core.engine.intervals import LEVELS
-from freight.core.views import Floats
 
 
 def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, latest: Floats) -> pd.DataFrame:

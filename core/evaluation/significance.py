@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from scipy.fft import dct
 
-from freight.core.views import Floats
+from freight.core.contract.views import Floats
 
 LEVEL = 0.05
 SET_LEVEL = 0.1  # The model confidence set holds the best model with a probability of 90%.

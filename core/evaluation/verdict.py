@@ -5,10 +5,10 @@ from itertools import groupby
 
 import numpy as np
 
+from freight.core.contract.views import Floats
+from freight.core.evaluation.formatting import p_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
-from freight.core.numerals import p_text
 from freight.core.spec.keys import BASELINES
-from freight.core.views import Floats
 
 
 def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list[str]:

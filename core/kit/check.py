@@ -12,15 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from freight.core.errors import InputError
-from freight.core.events import tracked
+from freight.core.commands.audit import SCORE_TOLERANCE, audit
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import tracked
+from freight.core.contract.registry import create, stage_of
+from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
 from freight.core.kit.trials import CASES, HORIZON, Trial, prices, trial
-from freight.core.lab.audit import SCORE_TOLERANCE, audit
-from freight.core.registry import create, stage_of
+from freight.core.runs.parts import load_part, save_part
 from freight.core.spec.file import SpecFile, validated
-from freight.core.stages import Decomposer, Forecaster, Plugin, Scorer
-from freight.core.storage.cache import digest
-from freight.core.storage.model import load_part, save_part
+from freight.core.store.cache import digest
 
 
 class Failure(Exception):

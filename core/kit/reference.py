@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
+from freight.core.contract.registry import Entry
+from freight.core.contract.settings import Settings
 from freight.core.kit.schema import loadable
-from freight.core.registry import Entry
-from freight.core.settings import Settings
 from freight.core.spec import keys, sources
 
 HEADER = ("setting", "default", "meaning")

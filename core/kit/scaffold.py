@@ -5,11 +5,11 @@ import tomllib
 from pathlib import Path
 from string import Template
 
-from freight.core.demo import simulate
-from freight.core.errors import InputError, suggest
-from freight.core.registry import entries
-from freight.core.stages import KINDS
-from freight.core.storage.csv_files import csv_text
+from freight.core.commands.demo import simulate
+from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.registry import entries
+from freight.core.contract.stages import KINDS
+from freight.core.store.csv_files import csv_text
 
 
 def write_package(name: str, kind: str) -> Path:

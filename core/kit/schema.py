@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from freight.core.events import notice
-from freight.core.registry import Entry, entries, find, stage_of
+from freight.core.contract.events import notice
+from freight.core.contract.registry import Entry, entries, find, stage_of
+from freight.core.contract.stages import STAGES, Plugin
 from freight.core.spec import sources
 from freight.core.spec.keys import Spec
-from freight.core.stages import STAGES, Plugin
 
 
 def loadable() -> Iterator[tuple[Entry, type[Plugin]]]:

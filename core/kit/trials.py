@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from freight.core import contracts, stages
-from freight.core.engine.calendar import Calendar
-from freight.core.engine.market import Market
+from freight.core.contract import checks, stages
+from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window, sealed
+from freight.core.engine.inputs import Market
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.plan import baseline
-from freight.core.reading.series import Series
+from freight.core.engine.task import baseline
+from freight.core.history.calendar import Calendar
+from freight.core.history.series import Series
 from freight.core.spec.keys import Model
-from freight.core.views import Examples, Floats, Labelled, News, State, Window, sealed
 
 HORIZON = 3
 CASES = ("ordinary", "short", "constant", "negative", "empty")
@@ -48,7 +48,7 @@ def _scorer(plugin: stages.Scorer, case: str) -> Trial:
     odd = {"short": ("a",), "constant": (texts[0],) * 3, "empty": ("?", "运价上涨", "word " * 600)}
 
     def ask(state: State, asked: Sequence[str]) -> Floats:
-        return contracts.scores(plugin.score(state, asked), len(asked))
+        return checks.scores(plugin.score(state, asked), len(asked))
 
     questions = odd.get(case, tuple(texts[:3])), (*texts[:3], "Rates rise and rise " * 5, "Port")
     return Trial(training, questions, lambda: plugin.fit(*training, seed=0), ask)
@@ -63,7 +63,7 @@ def _aggregator(plugin: stages.Aggregator, case: str) -> Trial:
     odd = {"short": mixed[1:2], "constant": np.ones(9), "negative": -np.ones(9), "empty": mixed[:0]}
     old = News(mixed, np.full(9, 3), np.zeros(9, dtype=bool))  # nothing in the period itself
     questions = news(odd.get(case, mixed)), old if case == "empty" else news(-mixed[2:])
-    return Trial(None, questions, dict, lambda _, asked: contracts.finite(plugin.aggregate(asked), ()))
+    return Trial(None, questions, dict, lambda _, asked: checks.finite(plugin.aggregate(asked), ()))
 
 
 def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
@@ -73,7 +73,7 @@ def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
     def ask(state: State, values: Floats) -> Floats:
         settled = plugin.model_validate(plugin.model_dump() | state)
         count = settled.count or len(settled.decompose(sealed(windows[1])))
-        return contracts.finite(settled.decompose(values), (count, len(values)))
+        return checks.finite(settled.decompose(values), (count, len(values)))
 
     return Trial(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)
 
@@ -88,11 +88,11 @@ def _parts(case: str, count: int) -> Sequence[Floats]:
 
 
 def _regrouper(plugin: stages.Regrouper, case: str) -> Trial:
-    return Trial(None, _parts(case, 6), dict, lambda _, modes: contracts.components(plugin.regroup(modes), 6))
+    return Trial(None, _parts(case, 6), dict, lambda _, modes: checks.components(plugin.regroup(modes), 6))
 
 
 def _splitter(plugin: stages.Splitter, case: str) -> Trial:
-    return Trial(None, _parts(case, 3), dict, lambda _, parts: contracts.groups(plugin.split(parts), 3))
+    return Trial(None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3))
 
 
 def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
@@ -121,7 +121,7 @@ def _fusion(plugin: stages.Fusion, case: str) -> Trial:
     examples, windows = _examples(baseline("ar").model_copy(update={"fusion": plugin}), case, signals=True)
 
     def ask(state: State, window: Window) -> Window:
-        return contracts.fused(plugin.fuse(state, window), window, plugin.delay)
+        return checks.fused(plugin.fuse(state, window), window, plugin.delay)
 
     return Trial(examples, windows, lambda: plugin.fit(examples), ask)
 
@@ -130,7 +130,7 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
     examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
 
     def ask(state: State, window: Window) -> Floats:
-        forecast = contracts.finite(plugin.predict(state, window), window.future.shape)
+        forecast = checks.finite(plugin.predict(state, window), window.future.shape)
         if (parts := plugin.explain(state, window)) and not np.allclose(
             window.target[-1] + sum(parts.values()), forecast
         ):

@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from freight.core.lab.presentation import HEADER, Sheet
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
+from freight.core.report.sheet import HEADER, Sheet
 from freight.core.spec.keys import Spec
 
 MOST_DOTS = 40

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from freight import __version__
-from freight.core.engine.market import Market
-from freight.core.numerals import decimals_for, interval_cells, number
-from freight.core.reading.series import Series
+from freight.core.engine.inputs import Market
+from freight.core.evaluation.formatting import decimals_for, interval_cells, number
+from freight.core.history.series import Series
 from freight.core.report import charts
 from freight.core.report.page import Figure
 from freight.core.spec.keys import Spec

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from freight.core.engine.experiment import Study
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.study import Study
+from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.evaluation.metrics import u_by_year
-from freight.core.numerals import decimals_for, number
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
 

@@ -1,9 +1,9 @@
 """Refuses a spec whose stages cannot work together, or in which a stage would do nothing."""
 
-from freight.core.errors import InputError
-from freight.core.events import notice
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.stages import Layout, Plugin, Scorer
 from freight.core.spec.keys import Spec
-from freight.core.stages import Layout, Plugin, Scorer
 
 RESERVED = ("date", "target")
 

@@ -16,8 +16,8 @@ from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
-from freight.core.addresses import redacted_values
-from freight.core.errors import InputError
+from freight.core.contract.addresses import redacted_values
+from freight.core.contract.errors import InputError
 from freight.core.spec.keys import Spec
 
 T = TypeVar("T")

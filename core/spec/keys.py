@@ -14,10 +14,10 @@ from pydantic import (
     model_validator,
 )
 
-from freight.core.registry import create, named
-from freight.core.settings import Day, OneOrMany, Settings, SpecPath
+from freight.core.contract.registry import create, named
+from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
+from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
 from freight.core.spec.sources import Sources
-from freight.core.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
 
 BASELINES = ("naive", "ar")
 MAX_GRID = 1000

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
-from freight.core.addresses import SCHEME, shortened
-from freight.core.settings import beside_spec, expanded
+from freight.core.contract.addresses import SCHEME, shortened
+from freight.core.contract.settings import beside_spec, expanded
 
 IN_MEMORY = "<DataFrame"
 

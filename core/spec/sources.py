@@ -8,9 +8,9 @@ from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
-from freight.core.errors import suggest
-from freight.core.settings import Day, OneOrMany, Settings
-from freight.core.spec.calendars import closed_days
+from freight.core.contract.errors import suggest
+from freight.core.contract.settings import Day, OneOrMany, Settings
+from freight.core.history.holidays import closed_days
 from freight.core.spec.location import Located
 
 

@@ -7,7 +7,7 @@ from typer.testing import CliRunner
 
 from freight.cli.app import app
 from freight.cli.terminal import reporting, show_table
-from freight.core.events import notice
+from freight.core.contract.events import notice
 
 CLEAR = "a\x1b[2J\x9b2J\x07\rb"
 SHOWN = r"a\u001b[2J\u009b2J\u0007"

@@ -1,6 +1,6 @@
 import pytest
 
-from freight.core.addresses import redacted, redacted_text, shortened
+from freight.core.contract.addresses import redacted, redacted_text, shortened
 
 
 @pytest.mark.parametrize(

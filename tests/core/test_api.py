@@ -7,7 +7,7 @@ from markets import run_spec, walk, write_news, write_prices
 from strangers import Down, Up
 
 import freight
-from freight.core.results import TABLES
+from freight.core.commands.results import TABLES
 
 MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "decomposer": {"use": "vmd", "window": 32}}
 

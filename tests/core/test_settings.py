@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from freight.core import settings
+from freight.core.contract import settings
 
 
 @pytest.mark.parametrize(("path", "expected"), [(r"C:\desk\a.csv", r"..\a.csv"), (r"D:\data\a.csv", r"D:\data\a.csv")])

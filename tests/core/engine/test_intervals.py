@@ -4,7 +4,7 @@ from markets import run_spec, walk, write_prices
 
 from freight.core.engine.intervals import bounds
 from freight.core.evaluation.metrics import interval_metrics
-from freight.core.reading.series import Series
+from freight.core.history.series import Series
 
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 

@@ -3,7 +3,7 @@ import pytest
 from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices
 from strangers import FarSighted, Faulty, Halves, Spy
 
-from freight.core.errors import PluginError
+from freight.core.contract.errors import PluginError
 
 
 @pytest.fixture

@@ -2,8 +2,8 @@ import pytest
 from strangers import Careless, Centring, Linear
 from tiny import QUICK, tiny_models
 
+from freight.core.contract.registry import entries
 from freight.core.kit.check import check_plugin
-from freight.core.registry import entries
 
 
 @pytest.mark.parametrize("name", [entry.name for entry in entries()])

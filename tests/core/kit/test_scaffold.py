@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 from markets import ROOT, call, walk, write_prices
 
-from freight.core.stages import KINDS
+from freight.core.contract.stages import KINDS
 
 
 def install(*folders):

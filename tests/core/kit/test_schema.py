@@ -6,7 +6,7 @@ from markets import ROOT
 from strangers import Faulty
 
 from freight.core import Entry, hookimpl
-from freight.core.events import listening
+from freight.core.contract.events import listening
 from freight.core.kit.reference import reference_page
 from freight.core.spec.file import read_spec
 

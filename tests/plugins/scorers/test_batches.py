@@ -7,7 +7,7 @@ from tiny import PADDING_MATTERS, labelled, tiny_classifier
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from freight.core import CLASSES
-from freight.core.text.labels import for_learning
+from freight.core.engine.text.labels import for_learning
 from freight.plugins.scorers.encoder import Bert
 from freight.plugins.scorers.transformer import Transformer
 from freight.plugins.scorers.zero_shot import ZeroShot

@@ -2,8 +2,8 @@ import pytest
 from tiny import QUICK, labelled, tiny_bert
 
 from freight.core import CLASSES, Scorer
-from freight.core.registry import create
-from freight.core.text.labels import for_learning
+from freight.core.contract.registry import create
+from freight.core.engine.text.labels import for_learning
 
 
 def counts(notices):

@@ -6,9 +6,9 @@ import pytest
 from tiny import labelled, tiny_bert
 
 from freight.core import CLASSES, InputError, Scorer
-from freight.core.registry import create
-from freight.core.storage.state import as_saved
-from freight.core.text.labels import for_learning
+from freight.core.contract.registry import create
+from freight.core.engine.text.labels import for_learning
+from freight.core.store.state import as_saved
 
 QUICK = {"epochs": 8, "batch_size": 16, "learning_rate": 0.03}
 

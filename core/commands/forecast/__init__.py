@@ -1,0 +1,1 @@
+"""The morning forecast from a saved model."""

@@ -1,0 +1,36 @@
+"""`freight inspect`: how a price file is read, and which of its rows are suspect."""
+
+from typing import Any
+
+import numpy as np
+
+from freight.core.sources.prices import read_prices
+from freight.core.sources.read import finished, latest_date
+from freight.core.sources.spacing import series_of
+from freight.core.sources.suspects import suspects
+from freight.core.spec.sources import SeriesSource
+
+
+def inspect_file(source: SeriesSource) -> dict[str, Any]:
+    file, today = read_prices(source), latest_date(source)
+    series = series_of(file.name, file.rows)
+    gaps, lines = np.diff(series.dates), dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
+    return {
+        "sheet": file.sheet,
+        "encoding": file.encoding,
+        "date_column": file.date_column,
+        "value_column": file.value_column,
+        "frequency": series.frequency,
+        "rows": len(series),
+        "first_date": str(series.dates[0]),
+        "first_value": float(series.values[0]),
+        "last_date": str(series.dates[-1]),
+        "last_value": float(series.values[-1]),
+        "lowest": float(series.values.min()),
+        "highest": float(series.values.max()),
+        "longest_gap": f"{gaps.max()} after {series.dates[gaps.argmax()]}" if len(gaps) else None,
+        "suspects": [
+            {"line": lines[suspect.date], "date": str(suspect.date), "value": suspect.value, "reason": str(suspect)}
+            for suspect in suspects(finished(series, today), source.accept, today)
+        ],
+    }

@@ -1,0 +1,1 @@
+"""What a plugin is and is handed, and how it is found and heard."""

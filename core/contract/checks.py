@@ -1,0 +1,66 @@
+"""Holds plugins to their stage's contract, so that a fault never becomes a forecast."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.stages import Plugin
+from freight.core.contract.views import Floats, Window
+
+
+@contextmanager
+def blaming(plugin: Plugin, when: str) -> Iterator[None]:
+    """Name the plugin and the moment in whatever goes wrong inside."""
+    try:
+        yield
+    except (InputError, PluginError):
+        raise
+    except Exception as error:
+        raise PluginError(f'The {plugin.kind} "{plugin.use}" failed {when}: {type(error).__name__}: {error}') from error
+
+
+def finite(result: ArrayLike, shape: tuple[int, ...]) -> Floats:
+    """A plugin's result as an array, if it has the shape and holds only finite numbers."""
+    values = np.array(result, dtype=np.float64)
+    if values.shape != shape:
+        raise ValueError(f"it returned the shape {values.shape} instead of {shape}")
+    if not np.isfinite(values).all():
+        raise ValueError("it returned NaN or infinity")
+    return values
+
+
+def scores(result: ArrayLike, texts: int) -> Floats:
+    values = finite(result, (texts,))
+    if np.abs(values).max() > 1 + 1e-6:
+        raise ValueError("it returned a score outside [-1, 1]")
+    return values.clip(-1, 1)
+
+
+def components(result: Sequence[Sequence[int]], modes: int) -> list[list[int]]:
+    members = [[int(mode) for mode in component] for component in result]
+    if not all(members) or sorted(chain(*members)) != list(range(modes)):
+        raise ValueError(f"it returned {members}, not each of {modes} modes in one component")
+    return members
+
+
+def groups(result: Sequence[str], components: int) -> list[str]:
+    names = [str(group) for group in result]
+    if len(names) != components or not set(names) <= {"low", "high"}:
+        raise ValueError(f'it returned {names}, not "low" or "high" for each of {components} components')
+    return names
+
+
+def fused(result: Window, given: Window, delay: int) -> Window:
+    """The fused window without its first `delay` rows."""
+    periods = len(given.target)
+    shapes = [(group.ndim, len(group)) for group in result.groups.values()]
+    if set(shapes) != {(2, periods)} or any(signal.shape != (periods,) for signal in result.signals.values()):
+        raise ValueError(f"it returned groups or signals whose shape is not that of {periods} periods")
+    window = result.last(periods - delay)
+    if not all(np.isfinite(part).all() for part in (*window.groups.values(), *window.signals.values())):
+        raise ValueError("it returned NaN or infinity")
+    return window

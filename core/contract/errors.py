@@ -1,0 +1,48 @@
+"""The two errors that reach a user without a traceback."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
+
+from freight.core.contract.addresses import redacted_text
+
+
+class InputError(Exception):
+    """A mistake in a spec or a file. The message says where, what, and what to do.
+
+    `key` is the spec key at fault, such as "backtest.start"; the run adds its file and line.
+    """
+
+    exit_code = 2
+
+    def __init__(self, message: str, key: str | None = None) -> None:
+        super().__init__(redacted_text(message))
+        self.key = key
+
+
+class PluginError(Exception):
+    """A plugin raised, or broke its stage's contract."""
+
+    exit_code = 1
+
+
+@contextmanager
+def located(key: str) -> Iterator[None]:
+    """Lay the mistakes found inside at this key's door."""
+    try:
+        yield
+    except InputError as error:
+        error.key = error.key or key
+        raise
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """A sentence that offers the nearest valid name, or all of them when none is near."""
+    choices = sorted(valid)
+    if near := get_close_matches(name.lower(), choices, n=1):
+        return f'Did you mean "{near[0]}"?'
+    return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
+
+
+def extra_hint(extra: str) -> str:
+    return f'Install it with `pip install ".[{extra}]"` in a checkout of freight.'

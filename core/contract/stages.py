@@ -1,0 +1,216 @@
+"""The seven stages. A plugin subclasses one of them, and its fields are its keys in the spec."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+
+from freight.core.contract.settings import Settings
+from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the rest of a spec will hand to a plugin."""
+
+    signals: tuple[str, ...]  # by name
+    decomposed: bool
+    modes: int | None  # where the spec fixes their number
+
+
+class Plugin(Settings):
+    """Settings only: whatever is learned is returned as a state."""
+
+    kind: ClassVar[str]
+
+    use: str = Field("", description="The registered name.")
+
+    def revision(self) -> str:
+        """Identifies what its results depend on besides settings and state, such as pretrained weights."""
+        return ""
+
+    def check(self, layout: Layout) -> None:
+        """Raise ValueError, with the reason and the remedy, if this cannot work in such a spec."""
+
+
+class Scorer(Plugin):
+    """Texts to scores in [-1, 1]. A text's score may not depend on the other texts."""
+
+    kind = "scorer"
+    learns: ClassVar[bool] = False
+    """Whether it needs `data.labels`."""
+
+    def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
+        """Learn from labelled texts. The state's "training_loss", if any, is shown in comparisons."""
+        return {}
+
+    @abstractmethod
+    def score(self, state: State, texts: Sequence[str]) -> Floats:
+        """One score for each text."""
+
+    def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
+        """`score` with its state given. Override it to load a model once for many calls."""
+        return partial(self.score, state)
+
+
+class Classifier(Scorer):
+    """A scorer whose score is p(positive) − p(negative)."""
+
+    @abstractmethod
+    def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
+        """A function from texts to probabilities: (texts, 3), in the order of CLASSES."""
+
+    def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
+        classify = self.classifier(state)
+        return lambda texts: classify(texts) @ [-1.0, 0.0, 1.0]
+
+    def score(self, state: State, texts: Sequence[str]) -> Floats:
+        return self.bind(state)(texts)
+
+
+class Aggregator(Plugin):
+    """The scored news known at one period's cut-off to one number."""
+
+    kind = "aggregator"
+    needs_scores: ClassVar[bool] = True
+
+    name: str | None = Field(None, min_length=1, description="The signal's name; by default the plugin's.")
+
+    @property
+    def signal(self) -> str:
+        return self.name or self.use
+
+    @property
+    def days(self) -> int:
+        """The age of the oldest headline that it needs. The period's own news is always there."""
+        return 366
+
+    @abstractmethod
+    def aggregate(self, news: News) -> float:
+        """The signal's value for the period."""
+
+
+class Decomposer(Plugin):
+    """A trailing window to modes. The engine adds the residual, so they need not add up."""
+
+    kind = "decomposer"
+    threadsafe: ClassVar[bool] = False
+    """Whether the engine may decompose several windows at once."""
+
+    window: int = Field(256, ge=8, description="Periods up to each origin that are decomposed.")
+
+    @property
+    def count(self) -> int | None:
+        """The number of modes, where the settings fix it."""
+        return None
+
+    def fit(self, windows: Floats) -> State:
+        """Choose settings from training windows (windows, periods), and return them by name."""
+        return {}
+
+    @abstractmethod
+    def decompose(self, values: Floats) -> Floats:
+        """(modes, periods), slowest first, and as many for every window."""
+
+
+class Regrouper(Plugin):
+    """Decides which modes are summed into one component."""
+
+    kind = "regrouper"
+
+    @abstractmethod
+    def regroup(self, modes: Floats) -> Sequence[Sequence[int]]:
+        """From training windows (windows, modes, periods), the modes of each component, slowest first."""
+
+
+class Splitter(Plugin):
+    """Decides which components are of low and which of high complexity."""
+
+    kind = "splitter"
+
+    @abstractmethod
+    def split(self, components: Floats) -> Sequence[Literal["low", "high"]]:
+        """From training windows (windows, components, periods), the group of each component."""
+
+    def complexity(self, components: Floats) -> Floats:
+        """The measure behind the split, one for each component, for tables. NaN where there is none."""
+        return np.full(components.shape[1], np.nan)
+
+
+class Fusion(Plugin):
+    """Moves the signals into the groups as channels, or leaves them aside to gate."""
+
+    kind = "fusion"
+    gates: ClassVar[bool] = False
+
+    @property
+    def delay(self) -> int:
+        """The periods that it needs before the forecaster's own."""
+        return 0
+
+    def fit(self, examples: Examples) -> State:
+        return {}
+
+    @abstractmethod
+    def fuse(self, state: State, window: Window) -> Window:
+        """The window for the forecaster. Its first `delay` rows are then dropped."""
+
+
+class Forecaster(Plugin):
+    """Learns from examples, and forecasts from one window."""
+
+    kind = "forecaster"
+    tolerates_gaps: ClassVar[bool] = False
+    """Whether it takes NaN where a covariate has not yet begun or has a hole, and so learns from those periods too."""
+
+    @property
+    def history(self) -> int:
+        """The periods that a window must hold."""
+        return 1
+
+    @property
+    def reach(self) -> int:
+        """The periods that a window holds when the data goes back so far."""
+        return self.history
+
+    @property
+    def reads(self) -> frozenset[str]:
+        """What it uses besides the target: "groups", "signals", and "gates" if its signals gate.
+
+        A spec with a stage whose work would go unread is refused.
+        """
+        return frozenset({"groups", "signals"})
+
+    def fewest_examples(self, horizon: int) -> int:
+        return 1
+
+    def fit(self, examples: Examples) -> State:
+        return {}
+
+    @abstractmethod
+    def predict(self, state: State, window: Window) -> Floats:
+        """One value for each of `window.future`."""
+
+    def bind(self, state: State) -> Callable[[Window], Floats]:
+        """`predict` with its state given. Override it to build a model once for many calls."""
+        return partial(self.predict, state)
+
+    def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
+        """Named parts (horizon,) that add up to the forecast's distance from the last value."""
+        return {}
+
+    def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
+        """A sentence for the verdict, from what `explain` said at each origin of the backtest."""
+        return ""
+
+    def describe(self, state: State) -> str:
+        """What it has learned, as text for a reader."""
+        return ""
+
+
+STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster)
+KINDS = tuple(stage.kind for stage in STAGES)

@@ -1,0 +1,39 @@
+"""What each component is like: Tables 3 to 5 of the BDI paper."""
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.checks import blaming
+from freight.core.contract.views import Floats, sealed
+from freight.core.engine.pipeline import Fitted, Pipeline
+
+
+def component_table(pipeline: Pipeline, origin: int, fitted: Fitted) -> pd.DataFrame:
+    """Medians over the training windows of the fit at that origin. Empty without a decomposer."""
+    decomposer, splitter = pipeline.market.decomposer, pipeline.model.splitter
+    if not decomposer:
+        return pd.DataFrame()
+    windows = sealed(
+        np.array([pipeline.components(row, fitted.components, decomposer.window) for row in pipeline.sample(origin)])
+    )
+    table = statistics(windows)
+    table.insert(0, "component", range(1, len(table) + 1))
+    table.insert(1, "modes", [" + ".join(str(mode + 1) for mode in modes) for modes in fitted.components])
+    if splitter:
+        with blaming(splitter, "to measure complexity"):
+            table["complexity"] = splitter.complexity(windows)
+    return table.assign(group=fitted.groups)
+
+
+def statistics(components: Floats) -> pd.DataFrame:
+    """From (windows, components, periods): the strongest period, the share of variance and the correlation."""
+    centred = components - components.mean(axis=2, keepdims=True)
+    whole = centred.sum(axis=1, keepdims=True)
+    own, total = (centred**2).mean(axis=2), (whole**2).mean(axis=2)
+    with np.errstate(invalid="ignore", divide="ignore"):
+        by_window = {
+            "period": components.shape[2] / (1 + np.abs(np.fft.rfft(centred))[..., 1:].argmax(axis=2)),
+            "variance_share": own / total,
+            "correlation": (centred * whole).mean(axis=2) / np.sqrt(own * total),
+        }
+    return pd.DataFrame({name: pd.DataFrame(values).median() for name, values in by_window.items()})

@@ -1,0 +1,122 @@
+"""Backtests as jobs, run here, in local processes or on Dask. A job carries all that it needs."""
+
+import threading
+from collections.abc import Hashable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.stages import Plugin
+from freight.core.contract.views import Floats
+from freight.core.engine.backtest import backtest
+from freight.core.engine.cluster import RESUME, Cluster, connected
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.task import Plan
+from freight.core.store import cache
+from freight.core.store.code import code_of
+
+Key = TypeVar("Key", bound=Hashable)
+
+_ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
+_SECONDS_BETWEEN_CHECKS = 0.5
+
+
+@dataclass(frozen=True)
+class Job:
+    pipeline: Pipeline
+    plan: Plan
+
+    def __call__(self) -> Floats | str:
+        """The forecasts, or why there are none."""
+        try:
+            with _ONE_AT_A_TIME, threadpool_limits(1):
+                return backtest(self.pipeline, self.plan).forecasts
+        except (InputError, PluginError) as error:
+            return str(error)
+
+    def entry(self) -> Path:
+        pipeline, market, origins = self.pipeline, self.pipeline.market, self.plan.origins
+        stages = [
+            cache.fingerprint(plugin)
+            for kind, plugin in pipeline.model
+            if isinstance(plugin, Plugin) and kind != "scorer"
+        ]
+        inputs = [
+            market.target.closes.astype(np.int64),
+            market.target.values,
+            list(market.signals.items()),
+            market.modes,
+            repr([market.target.leaps, market.leaps]),
+        ]
+        plan = [origins.start, origins.stop, self.plan.horizon, self.plan.refit]
+        return cache.entry(
+            "backtests", code_of(backtest.__module__), stages, inputs, repr(market.calendar), plan, pipeline.seed
+        )
+
+
+@dataclass(frozen=True)
+class Workers:
+    executor: Executor | None = None  # None works in this process
+    slots: int = 1  # jobs handed out at a time, each holding its own inputs
+    cluster: Cluster | None = None
+
+    def finish(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Floats | str]]:
+        """Each job's result as it comes. Results are cached at once, so an interruption loses none."""
+        pending: dict[Future[Floats | str], tuple[Key, Path]] = {}
+        for key, job in jobs:
+            path = job.entry()
+            if known := cache.load(path):
+                yield key, known["forecasts"]
+            elif self.executor is None:
+                yield key, _kept(path, job())
+            else:
+                if self.cluster:
+                    self.cluster.require(Job, job.pipeline.model)
+                pending[self.executor.submit(Job.__call__, job)] = key, path
+                yield from self._collect(pending, leave=self.slots - 1)
+        yield from self._collect(pending, leave=0)
+
+    def _collect(
+        self, pending: dict[Future[Floats | str], tuple[Key, Path]], leave: int
+    ) -> Iterator[tuple[Key, Floats | str]]:
+        while len(pending) > leave:
+            done = wait(pending, timeout=_SECONDS_BETWEEN_CHECKS, return_when=FIRST_COMPLETED).done
+            if self.cluster and not done:
+                self.cluster.watch()
+            for future in done:
+                key, path = pending.pop(future)
+                try:
+                    result = future.result()
+                except Exception as error:
+                    raise PluginError(f"A worker was lost ({type(error).__name__}). {RESUME}") from error
+                yield key, _kept(path, result)
+
+
+def _kept(path: Path, result: Floats | str) -> Floats | str:
+    if not isinstance(result, str):
+        cache.store(path, {"forecasts": result})
+    return result
+
+
+@contextmanager
+def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
+    if scheduler:
+        with connected(scheduler) as cluster:
+            client = cluster.client
+            yield Workers(client.get_executor(pure=False), 2 * max(jobs, len(client.nthreads())), cluster)
+    elif jobs > 1:
+        from loky import ProcessPoolExecutor
+
+        pool = ProcessPoolExecutor(jobs, timeout=60)  # Idle ones end, even if this process is killed.
+        try:
+            yield Workers(pool, jobs + 1)
+        finally:
+            pool.shutdown(kill_workers=True)
+    else:
+        yield Workers()

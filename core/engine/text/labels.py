@@ -1,0 +1,62 @@
+"""Which labelled texts a scorer may learn from, and which are held out."""
+
+import re
+import unicodedata
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.views import Labelled
+
+FEWEST_LABELS = 15  # so that one class is large enough to give a validation text
+
+
+def wording(text: str) -> str:
+    """The text without case, spacing and punctuation. Two texts are the same if their wordings are."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold()) or text
+
+
+def distinct(labels: pd.DataFrame) -> pd.DataFrame:
+    """Each text once, with its first label, so that no text can be on both sides of a split."""
+    repeated = labels["text"].map(wording).duplicated()
+    if repeated.any():
+        notice(f"Left out {repeated.sum():,} labelled texts that repeat an earlier one.")
+    return labels[~repeated]
+
+
+def hold_out(labels: pd.DataFrame, share: float, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rest, and that share of each class, drawn at random."""
+    held = labels.groupby("class").sample(frac=share, random_state=np.random.default_rng(seed))
+    return labels.drop(held.index), held.sort_index()
+
+
+def for_learning(labels: pd.DataFrame, seed: int) -> tuple[Labelled, Labelled]:
+    """Training and validation texts, eight to one: with a tenth tested, that is 80/10/10."""
+    if len(labels) < FEWEST_LABELS or labels["class"].nunique() < 2:
+        raise InputError(
+            f"a scorer needs {FEWEST_LABELS} labelled texts of two classes to learn from, but "
+            f"{len(labels)} of {labels['class'].nunique()} can be used. Add labels, or test from a later date.",
+            key="data.labels",
+        )
+    training, validation = hold_out(labels, 1 / 9, seed)
+    return _labelled(training), _labelled(validation)
+
+
+def known_at(labels: pd.DataFrame, news: pd.DataFrame, cutoff: np.datetime64) -> pd.DataFrame:
+    """The labels that a backtest may learn from, when its first origin has this cut-off."""
+    if "day" in labels:
+        known = labels["day"] <= cutoff
+        notice(f"The scorer learns from the {known.sum():,} of {len(labels):,} labels known by {cutoff}.")
+        return labels[known]
+    later = labels["text"].map(wording).isin(news.loc[news["day"] > cutoff, "text"].map(wording))
+    notice(
+        f"The labels have no dates. Dropped {later.sum():,} whose text is a headline after {cutoff}; "
+        f"the other {(~later).sum():,} could not be checked for look-ahead."
+    )
+    return labels[~later]
+
+
+def _labelled(labels: pd.DataFrame) -> Labelled:
+    return Labelled(tuple(labels["text"]), labels["class"].to_numpy(np.int64))

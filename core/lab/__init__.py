@@ -1,1 +1,0 @@
-"""For the referee: tuning, ablations and the look-ahead audit."""

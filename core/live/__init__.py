@@ -1,1 +1,0 @@
-"""Forecasts from a saved model, morning after morning."""

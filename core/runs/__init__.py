@@ -1,0 +1,1 @@
+"""The run folder: its schema, its migration and its ledger."""

@@ -1,0 +1,114 @@
+"""The ledger: every live forecast, once for each origin, and never rewritten."""
+
+import datetime as dt
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.views import Floats, Ints
+from freight.core.evaluation.formatting import decimals_for, number
+from freight.core.history.series import Series, spans
+from freight.core.runs.ledger_file import NAME, append, read_ledger
+from freight.core.sources.spacing import frequency_at
+from freight.core.store.folder import locked
+
+SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
+
+
+def own_entries(folder: Path, foreign: Collection[str]) -> pd.DataFrame:
+    """Without the `foreign` ones, which an earlier run in this folder made for another series."""
+    ledger = read_ledger(folder)
+    return ledger[~_keys(ledger).isin(foreign)]
+
+
+def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame) -> list[str]:
+    """The entries that were made from other values than the target's, or at another pace.
+
+    The `vouched` ones are known to be its own, even if the values that they were made from have since been corrected.
+    """
+    then, now = ledger["latest"].to_numpy(), _values_at(target, ledger["origin"])
+    days_a_step = ((ledger["date"] - ledger["origin"]).dt.days / ledger["step"]).groupby(_keys(ledger)).transform("min")
+    own = np.isclose(then, now, rtol=SAME, atol=0) & (days_a_step.map(frequency_at) == target.frequency)
+    return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
+
+
+def same_series(earlier: Series, later: Series) -> bool:
+    """Whether they agree on most of the dates that they share. A vendor corrects only a few."""
+    now = _values_at(later, pd.Series(earlier.dates))
+    agree = np.isclose(earlier.values, now, rtol=SAME, atol=0)
+    return earlier.frequency == later.frequency and bool(2 * agree.sum() > np.isfinite(now).sum())
+
+
+def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame, latest: float, fitted: str) -> str:
+    """Add the forecast unless the ledger has reached its origin. Returns what happened, in words."""
+    origin, made = rows["origin"].iloc[0], dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%MZ")
+    try:
+        with locked(folder):
+            ledger = own_entries(folder, foreign)
+            if (same := ledger[ledger["origin"] == origin]).size:
+                alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)
+                return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
+            if (ledger["origin"] > origin).any():
+                return "The ledger has later forecasts, so this one was not added."
+            append(folder, rows.assign(latest=latest, fitted=fitted, made=made))
+    except OSError as error:
+        raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
+    return "Added to the ledger."
+
+
+def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":
+    """What tells each row's entry from every other, in a form that survives a spreadsheet's rounding."""
+    first = ledger.groupby(["origin", "latest", "made"], dropna=False)["date"].transform("min")
+    keys = zip(ledger["origin"], first, ledger["latest"], strict=True)
+    return pd.Series([f"{origin:%F} {date:%F} {latest:.5g}" for origin, date, latest in keys], ledger.index, dtype=str)
+
+
+def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
+    closes = target.closing(dates.to_numpy("datetime64[D]"))
+    return np.asarray(pd.Series(target.values, target.closes).reindex(closes), dtype=np.float64)
+
+
+def _origin_rows(ledger: pd.DataFrame, target: Series) -> Ints:
+    return np.searchsorted(target.closes, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right") - 1
+
+
+def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
+    """The ledger's rows whose step has been published, with that period's date and value."""
+    origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
+    rows = origins + steps
+    known = (origins >= 0) & (rows < len(target)) & ~spans(target.holes, origins, steps)
+    done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
+    return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
+
+
+def news_since(ledger: pd.DataFrame, rows: pd.DataFrame, target: Series) -> list[str]:
+    """What has changed since the last forecast, and how the earlier ones have done."""
+    earlier = ledger[ledger["origin"] < rows["origin"].iloc[0]]
+    if earlier.empty:
+        return []
+    last, price = earlier[earlier["origin"] == earlier["origin"].max()], target.values[-1]
+    decimals, done = decimals_for(abs(price)), scored(earlier, target)
+
+    def shown(value: float) -> str:
+        return number(value, decimals)
+
+    origin, then = last.iloc[0][["origin", "latest"]]
+    sentences = [f"Since the forecast from {origin:%Y-%m-%d}, the price went from {shown(then)} to {shown(price)}."]
+    for _, row in scored(last, target).tail(1).iterrows():
+        inside = "inside" if row["lower_80"] <= row["actual"] <= row["upper_80"] else "outside"
+        said = f"For {row['date']:%Y-%m-%d} it had said {shown(row['forecast'])}"
+        sentences.append(f"{said}; the outcome is {inside} its 80% interval.")
+    for _, row in last.merge(rows, on="date", suffixes=("_then", "")).tail(1).iterrows():
+        move = f"from {shown(row['forecast_then'])} to {shown(row['forecast'])}"
+        sentences.append(f"The forecast for {row['date']:%Y-%m-%d} moves {move}.")
+    if len(done):
+        rmse, naive = (np.sqrt((errors**2).mean()) for errors in (done["error"], done["latest"] - done["actual"]))
+        covered = done["actual"].between(done["lower_80"], done["upper_80"]).mean()
+        sentences.append(
+            f"So far {len(done):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
+            f"for the naive forecast, and {covered:.0%} inside the 80% interval."
+        )
+    return sentences

@@ -1,0 +1,64 @@
+"""The ledger's file: as freight writes it, or as a spreadsheet has saved it again."""
+
+import io
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.store.csv_files import csv_text
+from freight.core.store.folder import replace_content
+
+NAME = "ledger.csv"
+NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
+COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
+DATES = ["origin", "date", "fitted"]
+DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", "%d-%b-%Y")
+
+
+def read_ledger(folder: Path) -> pd.DataFrame:
+    path = folder / NAME
+    try:
+        content = path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()
+        # Only the model's name can hold other than ASCII, and nothing depends on it.
+        cells = pd.read_csv(io.BytesIO(content), sep=_separator(content), dtype=str, encoding_errors="replace")
+        cells = cells.dropna(how="all").loc[:, ~cells.columns.str.startswith("Unnamed")]
+        if list(cells) != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
+            raise ValueError("columns or cells are missing")
+        numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
+        return cells.assign(**_dates(cells[DATES]), **numbers.astype(float)).astype({"step": int})
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"{path} cannot be read: {str(error).splitlines()[0]}. If a spreadsheet has saved it again, open it there, "
+            f"leave only the columns {', '.join(COLUMNS)}, show dates as 2024-01-31 and numbers without thousands "
+            "marks, and save it as CSV UTF-8. Or restore it from a backup."
+        ) from error
+
+
+def append(folder: Path, rows: pd.DataFrame) -> None:
+    """The earlier bytes go into a new file as they are, which then takes the old one's place."""
+    path = folder / NAME
+    earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else ",".join(COLUMNS).encode()
+    separator = _separator(earlier)
+    body = csv_text(rows[COLUMNS], separator, decimal="," if separator == ";" else ".").partition("\n")[2]
+    replace_content(path, earlier + b"\n" + body.encode())
+
+
+def _separator(content: bytes) -> str:
+    found = re.search(rb'model"?([;\t])', content[:20])
+    return found[1].decode() if found else ","
+
+
+def _dates(cells: pd.DataFrame) -> dict[str, "pd.Series[pd.Timestamp]"]:
+    """A spreadsheet writes dates in its own order. In the true one, each forecast's date lies closest to its origin."""
+    written = {name: cells[name].str.replace(r"[./]", "-", regex=True).str.split().str[0] for name in DATES}
+    iso = pd.DataFrame({name: pd.to_datetime(own, format="%Y-%m-%d", errors="coerce") for name, own in written.items()})
+    readings = []
+    for form in DATE_FORMATS if iso.isna().any(axis=None) else DATE_FORMATS[:1]:
+        days = iso.fillna({name: pd.to_datetime(own, format=form, errors="coerce") for name, own in written.items()})
+        if ((days["fitted"] <= days["origin"]) & (days["origin"] < days["date"])).all():
+            readings.append(days)
+    if not readings:
+        raise ValueError("some of its dates are not dates, or not in order")
+    return dict(min(readings, key=lambda days: (days["date"] - days["fitted"]).sum()))

@@ -1,0 +1,1 @@
+"""From users' files, frames and addresses to a history."""

@@ -1,0 +1,71 @@
+"""A file's rows of cells, within the limits on size.
+
+Every cell is a string, so that one search finds the layout of any file. A cell that was stored as a number or a date
+keeps that in its class, and is never guessed at again.
+"""
+
+import datetime as dt
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from freight.core.contract.errors import InputError
+from freight.core.spec.sources import FileSource
+
+MAX_ROWS = 2_000_000
+MAX_CELLS = 20_000_000
+MAX_UNPACKED = 500_000_000  # bytes, for a workbook, an archive or a Parquet file
+
+Row = tuple[int, list[str]]  # a line number and its cells
+
+
+class StoredNumber(str):
+    """Written as `float` reads it."""
+
+    __slots__ = ()
+
+
+class StoredDate(str):
+    """Written in ISO 8601, with its time and offset if it has them."""
+
+    __slots__ = ()
+
+
+@dataclass(frozen=True)
+class Grid:
+    rows: list[Row]  # without the empty ones
+    point_decimal: bool = True  # whether a lone point in a number is likely its decimal mark
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    day_zero: str = "1899-12-30"  # from which a spreadsheet's day numbers count
+
+
+def filled_rows(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource) -> list[Row]:
+    kept: list[Row] = []
+    count = 0
+    for line, values in rows:
+        count += len(values)
+        if len(kept) > MAX_ROWS or count > MAX_CELLS:
+            raise too_large(source)
+        if any(cells := [value.strip() if isinstance(value, str) else _cell(value) for value in values]):
+            kept.append((line, cells))
+    return kept
+
+
+def too_large(source: FileSource) -> InputError:
+    return InputError(
+        f"{source.path} goes past the limit of {MAX_ROWS:,} rows, {MAX_CELLS:,} cells or "
+        f"{MAX_UNPACKED // 10**6} MB unpacked. Keep only the rows and columns that you need."
+    )
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, dt.date):
+        return StoredDate(value.isoformat())
+    is_number = isinstance(value, float | int | Decimal | np.floating | np.integer) and not isinstance(value, bool)
+    text = "" if value is None else str(value)
+    return StoredNumber(text.removesuffix(".0")) if is_number and math.isfinite(float(text)) else text

@@ -1,0 +1,93 @@
+"""The rows of a CSV file, or of one with another separator."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from freight.core.contract.errors import InputError
+from freight.core.sources.cells import MAX_CELLS, MAX_ROWS, Grid, Row, filled_rows, too_large
+from freight.core.sources.decoding import UNDECODED, decode, undecodable
+from freight.core.spec.sources import FileSource
+
+
+def read_delimited(content: bytes, source: FileSource) -> Grid:
+    text, encoding = decode(content, source)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise InputError(
+            f"{source.path}:{line}: this line holds a zero byte, so the file is damaged, or is not CSV, Excel or "
+            "Parquet. If it is UTF-16 text, set `encoding`."
+        )
+    if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
+        raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")
+    if max(text.count("\n"), text.count("\r")) > 2 * MAX_ROWS or max(map(text.count, ",;\t|")) > MAX_CELLS:
+        raise too_large(source)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # Only a text that is used has a limit.
+    lines = io.StringIO(text, newline="").readlines()
+    separator = max(",;\t|", key=lambda separator: _evenness(lines, separator))
+    # The second byte of a Chinese or Japanese character can be a bar, which would shift the columns.
+    if separator == "|" and (doubt := re.search(UNDECODED.pattern + r"\|", text)):
+        raise undecodable(source.path, text.count("\n", 0, doubt.start()) + 1, encoding)
+    # Where decimals have commas, a comma-separated file quotes its numbers.
+    point_decimal = separator == "," and not re.search(r'"\d+\.\d{3}"', text[:100_000])
+    rows = filled_rows(_rows(lines, separator, source), source)
+    return Grid(rows, point_decimal, encoding=encoding, separator=separator)
+
+
+def _evenness(lines: list[str], separator: str) -> tuple[int, bool]:
+    """How many of the first rows split into the same number of cells. A comma loses a tie: it may be decimal."""
+    widths = Counter(len(row) for row in islice(csv.reader(lines, delimiter=separator), 200) if len(row) > 1)
+    return max(widths.values(), default=0), (separator != ",") == bool(widths)
+
+
+def _rows(lines: list[str], separator: str, source: FileSource) -> Iterator[Row]:
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    for cells in reader:
+        own = lines[start : reader.line_num]
+        if (len(own) > 1 or own[0].count('"') % 2) and (_unbalanced(own, separator) or _holds_rows(cells, separator)):
+            raise InputError(
+                f"{source.path}:{start + 1}: a quotation mark opens here and takes in what follows its cell. "
+                "Close the quotation mark, or remove it."
+            )
+        yield start + 1, cells
+        start = reader.line_num
+
+
+def _unbalanced(lines: list[str], separator: str) -> bool:
+    """Whether a quoted cell of this one row never closes, or closes in the middle of a cell."""
+    try:
+        next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return True
+    return False
+
+
+def _holds_rows(cells: list[str], separator: str) -> bool:
+    """Whether a cell of several lines is really several rows, because a stray quotation mark closed an open one."""
+    for place, cell in enumerate(cells):
+        lines = [line.split(separator) for line in re.split("[\r\n]+", cell)]
+        if len(lines) == 1:
+            continue
+        # Each row that was taken in has fields like this row's: the left ones from its second line on, and the right
+        # ones up to its last line but one.
+        sides = [(cells[:place], lines[1:]), (cells[:place:-1], [fields[::-1] for fields in lines[:-1]])]
+        pairs = [pair for own, rows in sides for row in rows for pair in zip(own, row[:-1], strict=False)]
+        dates = {own: _shape(own) for own in cells if own is not cell and re.search(r"\d\D{1,12}\d\d|\d{5}", own[:30])}
+        if dates:
+            if any(dates[own] == _shape(field) for own, field in pairs if own in dates):
+                return True
+        # Without a date to go by, rows show by a one-word field, such as a label, in every line.
+        elif any(
+            own and all(len(row) > len(own) and re.fullmatch(r"\S+", row[0]) and row[1][:1] != " " for row in rows)
+            for own, rows in sides
+        ):
+            return True
+    return False
+
+
+def _shape(cell: str) -> str:
+    """The same for 2024-01-05 as for 2023-12-31, and for 5 Jan 2024 as for 31 Dec 2023."""
+    return re.sub(r"\d+", lambda digits: "00" if len(digits[0]) > 3 else "0", re.sub(r"[^\W\d]+", "a", cell.strip()))

@@ -1,0 +1,48 @@
+"""Tells a file's format from its first bytes, and unpacks it if it is compressed."""
+
+import gzip
+import io
+import zipfile
+from pathlib import PurePosixPath
+
+from freight.core.contract.errors import InputError
+from freight.core.sources.cells import MAX_UNPACKED, Grid, too_large
+from freight.core.sources.delimited import read_delimited
+from freight.core.sources.frames import read_parquet
+from freight.core.sources.workbook import ZIP_ERRORS, read_workbook
+from freight.core.spec.sources import FileSource
+
+GZIP, ZIP, XLS, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR1"
+
+
+def read_grid(content: bytes, source: FileSource) -> Grid:
+    try:
+        content = _unpacked(content, source)
+    except ZIP_ERRORS as error:
+        raise InputError(f"{source.path} cannot be unpacked: {error}. Save or download it again.") from error
+    if content.startswith((ZIP, XLS)):
+        return read_workbook(content, source)
+    if source.sheet:
+        raise InputError(f"{source.path} is no workbook, so it has no sheets. Remove `sheet`.")
+    return read_parquet(content, source) if content.startswith(PARQUET) else read_delimited(content, source)
+
+
+def _unpacked(content: bytes, source: FileSource) -> bytes:
+    """The one file in a gzip or zip archive. Anything else, and a workbook too, stays as it is."""
+    if content.startswith(GZIP):
+        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)
+    elif content.startswith(ZIP):
+        archive = zipfile.ZipFile(io.BytesIO(content))
+        if any(name.startswith(("xl/", "mimetype")) for name in archive.namelist()):
+            return content
+        # macOS adds hidden files of its own.
+        names = [name for name in archive.namelist() if name[-1:] != "/" and PurePosixPath(name).name[:1] != "."]
+        if len(names) != 1:
+            raise InputError(
+                f"{source.path} is a zip archive of {len(names)} files ({', '.join(names[:10])}). "
+                "Unpack it, and name the one to read."
+            )
+        content = archive.open(names[0]).read(MAX_UNPACKED + 1)
+    if len(content) > MAX_UNPACKED:
+        raise too_large(source)
+    return content

@@ -1,0 +1,69 @@
+"""Labelled texts, with the labels as people write them."""
+
+import re
+
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.views import CLASSES
+from freight.core.sources import dates
+from freight.core.sources.news import TEXT_NAMES, read_texts
+from freight.core.sources.table import folded, read_table, under_names
+from freight.core.sources.times import Cutoff, read_instants
+from freight.core.spec.sources import LabelsSource
+
+LABEL_NAMES = (
+    "label",
+    "sentiment",
+    "class",
+    "direction",
+    "labels",
+    "sentiments",
+    "classes",
+    "directions",
+    "标签",
+    "情感",
+)
+SPELLINGS = (  # in the order of CLASSES
+    "-1 -1.0 -1,0 −1 negative neg bearish down fall 负面 负向 负 消极 利空 看跌 下跌 負面 負向 消極",
+    "0 0.0 0,0 neutral neu none flat 中性 中立 中",
+    "1 1.0 1,0 +1 positive pos bullish up rise 正面 正向 正 积极 利好 利多 看涨 上涨 積極 看漲 上漲",
+)
+MEANINGS = {word: place for place, words in enumerate(SPELLINGS) for word in words.split()}
+
+
+def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str]:
+    """The columns text, class and, where the file has dates, day, oldest first; and the file's hash."""
+    names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
+    table = read_table(source, under_names(names))
+    texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
+    written = [
+        folded(cell).rstrip(".。") for cell in table.used_cells(table.require(source.label, LABEL_NAMES, "label"))
+    ]
+    meanings = MEANINGS | {folded(label): CLASSES.index(meaning) for label, meaning in source.classes.items()}
+    for row, label in enumerate(written):
+        if label and label not in meanings:
+            raise table.error(
+                row,
+                f'"{label:.40}" is not a label. Write negative, neutral or positive, or -1, 0 or 1, or set `classes`.',
+            )
+    labels = pd.DataFrame({"text": texts, "class": [meanings.get(label, -1) for label in written]})
+    if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
+        labels["day"] = cutoff.day_of(read_instants(table, column, source, cutoff.zone))
+        labels = labels.sort_values("day", kind="stable")
+    else:
+        first = table.rows[0][1][: len(table.names)]
+        table.need_names(
+            column for column, cell in enumerate(first) if re.search(r"\d{4}", cell[:30]) or dates.looks_like_date(cell)
+        )
+    complete = (labels["text"] != "") & (labels["class"] >= 0)
+    if not complete.all():
+        notice(f"{source.path.name}: left out {(~complete).sum():,} rows with an empty text or label.")
+    labels = labels[complete].reset_index(drop=True)
+    if labels["class"].nunique() < 2:
+        raise InputError(f"{source.path}: a scorer needs labels of at least two classes.")
+    if {label[:1] for label in written if label} == {"0", "1"} and not source.classes:
+        notice(f"{source.path.name} has only the labels 0 and 1, which were read as negative and positive.")
+        labels["class"] = labels["class"].replace(1, 0)
+    return labels, table.sha256

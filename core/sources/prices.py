@@ -1,0 +1,88 @@
+"""The dated values of a price file, as people and vendors save it."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.sources.clocks import split_stamp
+from freight.core.sources.columns import price_columns
+from freight.core.sources.dates import looks_like_date
+from freight.core.sources.layout import price_layout
+from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
+from freight.core.sources.table import Habits, Table, read_table
+from freight.core.sources.times import Cutoff, read_instants, read_price_days
+from freight.core.spec.sources import SeriesSource
+
+
+@dataclass(frozen=True)
+class PriceFile:
+    name: str
+    rows: pd.DataFrame  # oldest first: day, value, line, and the days that the value waits before it counts
+    sha256: str
+    sheet: str | None
+    encoding: str | None
+    date_column: str
+    value_column: str
+    habits: Habits
+
+
+def read_prices(
+    source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0, habits: Habits | None = None
+) -> PriceFile:
+    """A covariate is given the target's cut-off, and its own delay. `habits` are those of an earlier file."""
+    table = read_table(source, partial(price_layout, source), habits)
+    date, value = price_columns(table, source)
+    if not source.decimal:
+        check_unsplit(table, value)
+    values = read_numbers(table, value, source.decimal)
+    if (missing := np.isnan(values)).all():
+        raise InputError(f'{source.path}: "{table.label(value)}" holds no number. Name another column with `value`.')
+    if missing.any():
+        words = {cell for cell, gone in zip(table.cells(value), missing, strict=True) if gone and cell}
+        examples = f", such as {', '.join(repr(word[:20]) for word in sorted(words)[:3])}" if words else ""
+        notice(f"{source.path.name}: left out {missing.sum():,} rows without a value{examples}.")
+        table = replace(table, rows=[row for row, gone in zip(table.rows, missing, strict=True) if not gone])
+    days = read_price_days(table, date, source, source.timezone)
+    rows = pd.DataFrame({"day": days, "value": values[~missing]}).drop_duplicates().sort_values("day", kind="stable")
+    rows = rows[rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))]
+    rows = rows[~rows["day"].isin(pd.to_datetime(list(source.drop)))]
+    if (twice := rows["day"].duplicated(keep=False)).any():
+        first, second = rows.index[twice][:2]
+        raise table.error(
+            second,
+            f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
+            f"on line {table.rows[first][0]}. {_advice_on_repeats(table, first, second)}",
+        )
+    if len(rows) < 2:
+        raise InputError(
+            f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
+            "`start` and `end`. A series needs at least two."
+        )
+    rows = rows.assign(line=[table.rows[row][0] for row in rows.index], wait=0)
+    if cutoff:  # A value is published at its time, or else when its own day ends.
+        known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
+        rows["wait"] = delay + (known - days).astype(np.int64).clip(0)[rows.index]
+    date_name, value_name = table.name(date), table.name(value)
+    grid = table.grid
+    return PriceFile(
+        source.path.name, rows, table.sha256, grid.sheet, grid.encoding, date_name, value_name, table.habits
+    )
+
+
+def _advice_on_repeats(table: Table, first: int, second: int) -> str:
+    """What else differs between two rows of one date says why there are two."""
+    pairs = list(zip(table.rows[first][1], table.rows[second][1], strict=False))
+    if any(split_stamp(one)[1] != split_stamp(other)[1] for one, other in pairs):
+        return "The file has hourly or other intraday rows. Keep one for each day, such as its last."
+    for column, (one, other) in enumerate(pairs):
+        names = one and other and one != other and not is_number(one) and not looks_like_date(one)
+        if names and 2 * len(set(table.cells(column))) <= len(table.rows):
+            return (
+                f'The column "{table.label(column)}" seems to name several series, such as {one[:40]!r} and '
+                f"{other[:40]!r}. Keep the rows of one series, or give each series a column."
+            )
+    return "Keep one row for each date, or set `date`."

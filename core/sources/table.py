@@ -1,0 +1,178 @@
+"""A grid's rows of data, and the names that stand above each column."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from unicodedata import normalize
+
+from freight.core.contract.errors import InputError, suggest
+from freight.core.sources.cells import Grid, Row
+from freight.core.sources.decoding import UNDECODED, undecodable
+from freight.core.sources.fetch import fetch
+from freight.core.sources.frames import read_frame
+from freight.core.sources.grid import read_grid
+from freight.core.spec.location import Location
+from freight.core.spec.sources import FileSource
+
+HEADER_ROWS = 100  # the most that may stand above the data
+
+Habits = dict[str, str]  # how a file writes what could be read in two ways: "date_order" and "decimal"
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Location
+    sha256: str
+    grid: Grid
+    names: list[list[str]]  # by column, what stands above it in each header row
+    titles: list[list[str]]  # the same for every row above the data, since a spec may take a name from any
+    rows: list[Row]
+    earlier_habits: Habits  # of an earlier file from the same source; they settle what this one leaves open
+    habits: Habits = field(default_factory=dict)  # of this file, filled in as its columns are read
+
+    def name(self, column: int) -> str:
+        """All that stands above the column, for showing."""
+        return " ".join(name for name in self.names[column] if not UNDECODED.search(name)) or f"column {column + 1}"
+
+    def label(self, column: int) -> str:
+        """A name by which a spec can ask for the column."""
+        own = (name for name in self.names[column] if not UNDECODED.search(name))
+        return next((name for name in own if sum(name in other for other in self.names) == 1), self.name(column))
+
+    def matches(self, name: str) -> list[int]:
+        """The columns that have this name in the header."""
+        return _matching(name, self.names)
+
+    def named(self, name: str, key: str) -> list[int]:
+        """The columns, at least one, with the name that the spec gives under `key`."""
+        if found := self.matches(name) or _matching(name, self.titles):
+            return found
+        self.need_names(range(len(self.names)))
+        if not name.isascii():
+            self._check_decoded(row for row in self.grid.rows[:HEADER_ROWS] if row[0] < self.rows[0][0])
+        hint = suggest(name, map(self.label, range(len(self.names))))
+        raise InputError(f'{self.path} has no column "{name}" for `{key}`. {hint}')
+
+    def find(self, name: str | None, usual: Sequence[str], key: str) -> int | None:
+        """The column that the spec names under `key`, or else the first with a usual name."""
+        found = self.named(name, key) if name else next(filter(None, map(self.matches, usual)), [])
+        if len(found) > 1:
+            raise self.which(key, found)
+        return found[0] if found else None
+
+    def require(self, name: str | None, usual: Sequence[str], key: str) -> int:
+        if (column := self.find(name, usual, key)) is None:
+            raise self.which(key, range(len(self.names)))
+        return column
+
+    def which(self, key: str, candidates: Sequence[int]) -> InputError:
+        self.need_names(candidates)
+        labels = [self.label(column) for column in candidates[:100]]
+        shown = (
+            f"column {column + 1}" if labels.count(label) > 1 else label
+            for column, label in zip(candidates, labels, strict=False)
+        )
+        choices = ", ".join(f'"{label:.80}"' for label in shown)
+        return InputError(f"{self.path}: which column holds the {key}? Set `{key}` to one of: {choices}.")
+
+    def need_names(self, columns: Iterable[int]) -> None:
+        """Refuse the file if a choice depends on these columns' names, and one of them cannot be decoded."""
+        if broken := {name for column in columns for name in self.names[column] if UNDECODED.search(name)}:
+            self._check_decoded(row for row in self.grid.rows if broken.intersection(row[1]))
+
+    def used_cells(self, column: int) -> list[str]:
+        """The column's cells, all of which must have been decoded."""
+        cells = self.cells(column)
+        if UNDECODED.search("".join(cells)):
+            self._check_decoded((line, [cell]) for (line, _), cell in zip(self.rows, cells, strict=True))
+        return cells
+
+    def _check_decoded(self, rows: Iterable[Row]) -> None:
+        for line, cells in rows:
+            if any(map(UNDECODED.search, cells)):
+                raise undecodable(self.path, line, self.grid.encoding)
+
+    def cells(self, column: int) -> list[str]:
+        return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
+
+    def error(self, row: int, message: str) -> InputError:
+        return InputError(f"{self.path}:{self.rows[row][0]}: {message}")
+
+
+def read_table(
+    source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]], habits: Habits | None = None
+) -> Table:
+    """`layout` picks the header rows and the rows of data."""
+    frame = source.path.frame
+    if frame is None:
+        content = fetch(source.path)
+        grid = read_grid(content, source)
+    else:
+        content = frame.to_csv(index=frame.index.dtype.kind != "i").encode(errors="replace")  # only for its hash
+        grid = read_frame(frame, source)
+    header, body = layout(grid.rows) if grid.rows else ([], [])
+    if not body:
+        raise InputError(f"{source.path} has no rows of data.")
+    above = grid.rows[: grid.rows.index(body[0])]
+    if len(above) > HEADER_ROWS:
+        raise InputError(
+            f"{source.path}:{body[0][0]}: the data starts here, past the limit of {HEADER_ROWS} rows above it. "
+            "Delete some of those."
+        )
+    width = max(len(cells) for _, cells in header or body[:1])
+    for line, cells in body:
+        if any(cells[width:]):
+            raise InputError(
+                f"{source.path}:{line}: this row has {len(cells)} cells, but the table has {width} columns. "
+                "Put quotes around a cell that holds the separator."
+            )
+    names, titles = _by_column(header, width), _by_column(above, width)
+    return Table(source.path, hashlib.sha256(content).hexdigest(), grid, names, titles, body, habits or {})
+
+
+def _by_column(header: list[Row], width: int) -> list[list[str]]:
+    """What stands above each column, from the top down.
+
+    A merged cell is saved as its text and then empty cells. So a name also covers the empty cells to its right, as
+    far as the columns have names of their own below it.
+    """
+    names: list[list[str]] = [[] for _ in range(width)]
+    for _, cells in reversed(header):
+        merged = ""
+        for own, cell in zip(names, cells + [""] * width, strict=False):
+            merged = (cell or merged) if own else ""
+            if cell or merged:
+                own.insert(0, cell or merged)
+    return names
+
+
+def _matching(name: str, names: list[list[str]]) -> list[int]:
+    """A column goes by each name above it, by all of them, by one with the lowest, and by its number."""
+    wanted = folded(name)
+    spellings = (
+        [*own, " ".join(own), *(f"{upper} {own[-1]}" for upper in own[:-1]), f"column {column + 1}"]
+        for column, own in enumerate(names)
+    )
+    return [column for column, own in enumerate(spellings) if wanted in map(folded, own)]
+
+
+def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:
+    """The layout of a table of texts: its header is the first row with the most of these names."""
+    wanted = {folded(name) for name in names if name}
+
+    def rank(row: Row) -> tuple[int, int]:
+        return len(wanted & set(map(folded, row[1]))), sum(bool(cell) and not cell[0].isdigit() for cell in row[1])
+
+    def layout(rows: list[Row]) -> tuple[list[Row], list[Row]]:
+        header = max(rows[:HEADER_ROWS], key=rank)
+        body = [row for row in rows[rows.index(header) + 1 :] if row[1] != header[1]]
+        # A note under the table fills only its first cell, with words.
+        while len(header[1]) > 1 and body and not any(body[-1][1][1:]) and not body[-1][1][0][0].isdigit():
+            body.pop()
+        return [header], body
+
+    return layout
+
+
+def folded(name: str) -> str:
+    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())

@@ -1,0 +1,109 @@
+"""Times of day and time zones: on which day a headline was known, and for which day a price stands."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.views import Days
+from freight.core.sources.clocks import CLOCK, read_clock, zone_in
+from freight.core.sources.dates import read_stamps
+from freight.core.sources.table import Table
+from freight.core.spec.sources import FileSource
+
+DAY = np.timedelta64(1, "D")
+END_OF_DAY = DAY - np.timedelta64(1, "us")
+TIME_NAMES = ("time", "times", "时间")
+MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """When a day's news closes: in the target's time zone, this long after the day began."""
+
+    zone: str = "UTC"
+    after: np.timedelta64 = END_OF_DAY
+
+    def day_of(self, instants: Days) -> Days:
+        """The first day by whose cut-off each instant (in UTC) had passed."""
+        days: Days = (_wall(instants, self.zone) - self.after + END_OF_DAY).astype("datetime64[D]")
+        return days
+
+
+def read_instants(table: Table, column: int, source: FileSource, zone: str) -> Days:
+    """In UTC. Times without an offset are in `zone`, and a bare date counts as its day's last moment."""
+    days, clocks = read_stamps(table, column, source.date_format)
+    if all(not clock or MIDNIGHT.fullmatch(clock) for clock in clocks):
+        clocks = _clocks_beside(table, column) or clocks
+    if 2 * sum(bool(MIDNIGHT.match(clock)) for clock in clocks) > sum(map(bool, clocks)):  # Dates that were padded.
+        clocks = [
+            MIDNIGHT.sub("23:59:59.999999", clock, count=1) if MIDNIGHT.match(clock) else clock for clock in clocks
+        ]
+    return _with_clocks(table, days, clocks, zone, getattr(source, "timezone", zone))  # Labels have no zone.
+
+
+def read_price_days(table: Table, column: int, source: FileSource, zone: str | None) -> Days:
+    """The dates as written, unless their times belong to another day in the series' zone."""
+    days, clocks = read_stamps(table, column, source.date_format)
+    evening = np.array([bool(re.match(r"(1[2-9]|2\d):", clock)) for clock in clocks])
+    if all(not clock or MIDNIGHT.match(clock) for clock in clocks):
+        return days
+    if zone:
+        local = _wall(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC", zone), zone)
+        if all(map(zone_in, clocks)) or (local == local.astype("datetime64[D]")).all():
+            return local.astype("datetime64[D]")
+    sundays = not np.is_busday(days).all() and np.is_busday(days + evening * DAY).all()
+    # Weekly and monthly dates show it otherwise: by whole hours late in the evening, or on a month's very last day.
+    late = np.array([bool(re.fullmatch(r"2[23]:00(:00)?( ?(Z|UTC|\+00:?00))?", clock)) for clock in clocks])
+    late |= evening & ((days + DAY).astype("datetime64[M]") > days) & np.array([":59" not in clock for clock in clocks])
+    spaced = not zone and len(days) > 2 and np.median(np.abs(np.diff(days))) > 4 * DAY
+    if sundays or (spaced and late.any() and (late == evening).all()):
+        row = int(np.argmin(np.is_busday(days)) if sundays else late.argmax())
+        raise table.error(
+            row,
+            f"times such as {days[row]} {clocks[row]} look like local midnights saved in UTC, which moves dates to "
+            "the day before. Set `timezone` to the market's own, such as Europe/London.",
+        )
+    return days
+
+
+def _clocks_beside(table: Table, dates: int) -> list[str]:
+    """The times of day, if they have a column of their own."""
+    first = table.rows[:20]
+    timed = sorted({column for _, cells in first for column, cell in enumerate(cells) if CLOCK.fullmatch(cell)})
+    for column in (column for name in TIME_NAMES for column in table.matches(name)):
+        if column != dates and any(re.match(r"\d\d?:\d\d", cell) for cell in table.cells(column)):
+            return table.used_cells(column)
+    table.need_names(timed)
+    return []
+
+
+def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, own_zone: str | None) -> Days:
+    """In UTC. `zone` is for times that name none, and `own_zone` says what their abbreviations mean."""
+    codes, distinct = pd.factorize(np.array(clocks, dtype=object))
+    times, zones = np.full(len(distinct), END_OF_DAY), np.full(len(distinct), zone, dtype=object)
+    for code, clock in enumerate(distinct):
+        try:
+            if clock:
+                times[code], named = read_clock(clock, own_zone)
+                zones[code] = named or zone
+        except ValueError as advice:
+            raise table.error(clocks.index(clock), f'cannot read the time "{clock:.40}". {advice}.') from None
+    instants: Days = days + times[codes]
+    for each in set(zones):
+        rows = (zones == each)[codes]
+        instants[rows] = _instants(instants[rows], each)
+    return instants
+
+
+def _instants(wall: Days, zone: str) -> Days:
+    """In the hour that a clock change repeats, this takes the later instant: news is never early."""
+    times = pd.DatetimeIndex(wall).tz_localize(
+        zone, ambiguous=np.zeros(len(wall), dtype=bool), nonexistent="shift_forward"
+    )
+    return times.tz_convert(None).to_numpy("datetime64[us]", copy=True)
+
+
+def _wall(instants: Days, zone: str) -> Days:
+    return pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()

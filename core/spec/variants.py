@@ -1,0 +1,92 @@
+"""The arms of an ablation, each a changed copy of the spec."""
+
+from typing import Any
+
+from freight.core.commands.tune import label
+from freight.core.contract.addresses import REDACTED
+from freight.core.contract.errors import InputError
+from freight.core.engine.experiment import checked_spec
+from freight.core.spec.file import SpecFile
+from freight.core.spec.keys import BASELINES, Ablation, Spec, combinations
+
+BASE = "base"
+PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
+
+
+def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
+    """The spec itself first. Every one has been checked, and has the same task."""
+    ablation = spec.ablation or Ablation()
+    arms = [(name, changes, f"ablation.variants.{name}") for name, changes in ablation.variants.items()]
+    for number, changes in enumerate(combinations(ablation.grid), start=1):
+        name = label(changes)  # Two addresses may differ only in what is redacted.
+        arms.append((f"{name} ({number})" if REDACTED in name else name, changes, "ablation.grid"))
+    if ablation.placebo:
+        if not (spec.model.aggregators and spec.data.news):
+            raise InputError("a placebo shifts the news, and no aggregator reads any.", "ablation.placebo")
+        days = PLACEBO_DAYS if ablation.placebo is True else ablation.placebo
+        arms.append(("placebo", {"data.news.delay": spec.data.news.delay + days}, "ablation.placebo"))
+    variants = {BASE: file}
+    for name, changes, key in arms:
+        if name in variants or name in BASELINES:
+            raise InputError(f'the name "{name}" is taken. Give the variant another.', key)
+        variants[name] = file.changed(
+            {**_tuning_left(spec, changes), **changes}, f'{file.where(key)}: variant "{name}"'
+        )
+        try:
+            variant = checked_spec(variants[name])
+        except InputError as error:
+            if f'variant "{name}"' in str(error):
+                raise
+            raise InputError(f'{error}\nThis is in the variant "{name}".') from error
+        if _task(variant) != _task(spec):
+            raise InputError(
+                "a variant must forecast the same values from the same origins, so it cannot change the target, "
+                "the horizon, the start or interpolation. Use a second spec, or --set.",
+                key,
+            )
+        if variant.seed != spec.seed:
+            raise InputError("list seeds in ablation.seeds, where every variant gets them.", key)
+    return variants
+
+
+def _tuning_left(spec: Spec, changes: dict[str, Any]) -> dict[str, Any]:
+    """A variant tunes only the keys that it has not itself set, replaced or removed."""
+    if not spec.tuning:
+        return {}
+    taken = [f"{key.removesuffix('.use')}." for key in changes]
+    grid = {
+        key: values
+        for key, values in spec.tuning.grid.items()
+        if not any(f"{key}.".startswith(own) or own.startswith(f"{key}.") for own in taken)
+    }
+    return {"tuning": spec.tuning.model_dump() | {"grid": grid} if grid else None}
+
+
+def nested(small: Spec, large: Spec) -> bool:
+    """Whether the second is the first with stages or signals added."""
+    return _ingredients(small) < _ingredients(large)
+
+
+def _task(spec: Spec) -> object:
+    backtest = spec.backtest
+    return spec.data.target, backtest.horizon, backtest.start, backtest.test, "interpolate" in backtest.hindsight
+
+
+def _ingredients(spec: Spec) -> set[str]:
+    model, data = spec.model, spec.data
+    # A forecaster's settings for one signal come and go with that signal.
+    forecaster = {
+        key: {name: own for name, own in value.items() if name not in spec.signals}
+        if isinstance(value, dict)
+        else value
+        for key, value in model.forecaster
+    }
+    stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
+    return {
+        *(repr(stage) for stage in stages if stage),
+        *(
+            repr((plugin, data.news, plugin.needs_scores and (model.scorer, data.labels)))
+            for plugin in model.aggregators
+        ),
+        *map(repr, data.covariates.items()),
+    }

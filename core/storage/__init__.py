@@ -1,1 +1,0 @@
-"""What is kept on disk: run folders, saved models and the cache."""

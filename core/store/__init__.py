@@ -1,0 +1,1 @@
+"""Files that appear whole, states without pickle, and the cache."""

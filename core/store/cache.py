@@ -1,0 +1,135 @@
+"""Results kept between runs, under the hash of everything that they depend on."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal, get_args
+
+from platformdirs import user_cache_path
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from freight.core.contract.checks import blaming
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.stages import Plugin
+from freight.core.contract.views import State
+from freight.core.store.code import code_of
+from freight.core.store.state import put_together, take_apart
+
+Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
+KINDS = get_args(Kind)
+NO_RESULTS = (
+    "freight.core",
+    "pydantic",
+    "abc",
+    "builtins",
+)  # They hand a plugin its input, and compute nothing for it.
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("FREIGHT_CACHE") or user_cache_path("freight"))
+
+
+def limit() -> float:
+    """In bytes."""
+    try:
+        return float(os.environ.get("FREIGHT_CACHE_GB") or 5) * 10**9
+    except ValueError:
+        raise InputError("FREIGHT_CACHE_GB must be a number of gigabytes, such as 5.") from None
+
+
+def trim(size: float) -> int:
+    """Delete the entries that were used longest ago until the rest fit the size, and return their bytes.
+
+    Only files that are named like entries count: the folder may hold a user's own.
+    """
+    found = []
+    for path in (path for kind in KINDS for path in (cache_folder() / kind).rglob(f"{'[0-9a-f]' * 32}.safetensors")):
+        with suppress(OSError):  # Another run may be trimming too.
+            found.append((path.stat().st_mtime, path.stat().st_size, path))
+    total = sum(own for _, own, _ in found)
+    for _, own, path in sorted(found):
+        if total > size:
+            with suppress(OSError):
+                path.unlink()
+                total -= own
+    return total
+
+
+def digest(*parts: Any) -> str:
+    """The hash of JSON values and arrays."""
+    outline, arrays = take_apart({"parts": parts})
+    total = hashlib.sha256(json.dumps(outline, sort_keys=True).encode())
+    for array in arrays.values():
+        total.update(f"{array.dtype}{array.shape}".encode())
+        total.update(array.data)
+    return total.hexdigest()[:32]
+
+
+def text_key(text: str) -> str:
+    """Recognises a text without keeping it."""
+    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
+
+
+def fingerprint(plugin: Plugin, trained: bool = False) -> str:
+    """Changes with a plugin's settings, revision, code and libraries, so that an edited plugin meets no stale result.
+
+    Once it is `trained`, what it started from is in its state, and may be gone.
+    """
+    with blaming(plugin, "to load"):
+        revision = "" if trained else plugin.revision()
+    members = [item for _, value in plugin for item in (value if isinstance(value, tuple) else [value])]
+    inner = [fingerprint(member) for member in members if isinstance(member, Plugin)]
+    classes = [parent for parent in type(plugin).__mro__ if not parent.__module__.startswith(NO_RESULTS)]
+    code = [(parent.__qualname__, code_of(parent.__module__, NO_RESULTS)) for parent in classes]
+    return digest(code, plugin.model_dump(mode="json"), revision, inner)
+
+
+def entry(kind: Kind, *parts: Any) -> Path:
+    """Where the result that depends on these parts is kept."""
+    return cache_folder() / kind / f"{digest(*parts)}.safetensors"
+
+
+def remembered(path: Path, compute: Callable[[], State]) -> State:
+    if (state := load(path)) is None:
+        store(path, state := compute())
+    return state
+
+
+def load(path: Path) -> State | None:
+    """The entry, or None if it is missing or damaged."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            notes = file.metadata()
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+        state: State = put_together(json.loads(notes["outline"]), arrays)
+        if digest(state) != notes["digest"]:
+            return None
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError):
+        return None
+    with suppress(OSError):
+        os.utime(path)  # so that it is trimmed last
+    return state
+
+
+def store(path: Path, state: State) -> None:
+    """Write an entry whole or not at all. A cache that cannot be written costs time, not the run."""
+    outline, arrays = take_apart(state)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(dir=path.parent, prefix=".") as scratch:
+            draft = Path(scratch, path.name)
+            # The library's save_file ignores the umask.
+            draft.write_bytes(save(arrays, {"outline": json.dumps(outline), "digest": digest(state)}))
+            draft.replace(path)
+        if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):  # Small ones add up slowly.
+            trim(limit())
+    except (OSError, SafetensorError):
+        notice(
+            "The cache cannot be written, so this work will be repeated next time. `freight cache` says where it is."
+        )

@@ -1,0 +1,49 @@
+"""States on disk: arrays in safetensors, and everything else in JSON."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from freight.core.contract.views import State
+
+Arrays = dict[str, NDArray[Any]]
+
+
+def take_apart(state: State) -> tuple[Any, Arrays]:
+    """The state as JSON values, with {"$array": name} in each array's place, and the arrays by name."""
+    arrays: Arrays = {}
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            name = str(len(arrays))
+            arrays[name] = np.asarray(value, order="C")
+            return {"$array": name}
+        if isinstance(value, dict) and all(isinstance(key, str) for key in value):
+            return {key: visit(item) for key, item in value.items()}
+        if isinstance(value, list | tuple):
+            return [visit(item) for item in value]
+        plain = value.item() if isinstance(value, np.generic) else value
+        if plain is None or isinstance(plain, str | int | float):
+            return plain
+        raise TypeError(f"a state holds numeric arrays and JSON values only, not {value!r:.60}")
+
+    return visit(state), arrays
+
+
+def put_together(outline: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
+    """The inverse of `take_apart`."""
+    if isinstance(outline, dict):
+        if "$array" in outline:
+            return arrays[outline["$array"]]
+        return {key: put_together(item, arrays) for key, item in outline.items()}
+    if isinstance(outline, list):
+        return [put_together(item, arrays) for item in outline]
+    return outline
+
+
+def as_saved(state: State) -> State:
+    """The state as it would come back from disk. Raises TypeError if it could not be saved."""
+    saved: State = put_together(*take_apart(state))
+    return saved

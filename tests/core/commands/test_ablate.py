@@ -1,0 +1,115 @@
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_spec
+from strangers import Counting, Faulty, Spy
+
+from freight import ablate
+from freight.core.commands.demo import write_demo
+
+NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
+AR = {"forecaster": "ar"}
+
+
+@pytest.fixture(autouse=True)
+def market(scratch):
+    write_news(write_prices(walk()))
+
+
+def ablated(model, **ablation):
+    return ablate(write_spec(model, ablation=ablation), Path("ablation")).table.set_index("variant")
+
+
+def test_a_row_is_the_mean_and_spread_of_its_seeds_runs():
+    base = ablated(BDI_SYSTEM, seeds=[0, 1]).loc["base"]
+    runs = pd.DataFrame(run_spec(BDI_SYSTEM, seed=seed).metrics.iloc[3] for seed in (0, 1))
+    assert list(base[["rmse", "u", "u_sd"]]) == pytest.approx([runs["rmse"].mean(), runs["u"].mean(), runs["u"].std()])
+    assert list(pd.read_csv("ablation/ablation.csv"))[:7] == ["variant", "rmse", "mae", "r2", "u", "u_sd", "p_value"]
+
+
+def test_shared_stages_are_computed_once(offer):
+    offer("counting", Counting)
+    Counting.seen.clear()
+    model = {**BDI_SYSTEM, "scorer": "counting", "fusion": None, **AR}
+    assert (
+        len(ablated(model, seeds=[0, 1], grid={"model.forecaster.lags": [1, 2], "model.aggregators.0.window": [1, 2]}))
+        == 5
+    )
+    assert len(Counting.seen) == 3
+    assert json.loads(Path("ablation/run.json").read_text())["windows"] == 200 - 32 + 1
+
+
+def test_it_resumes_and_a_new_variant_leaves_the_old_rows_unchanged(offer):
+    offer("spy", Spy)
+    Spy.fits.clear()
+    variants = {"short": {"model.forecaster": {"use": "ar", "lags": 1}}}
+    before = ablated({"forecaster": "spy"}, variants={"short": variants["short"]})
+    after = ablated({"forecaster": "spy"}, variants={"long": {"model.forecaster": "ar"}, "short": variants["short"]})
+    assert len(Spy.fits) == 1
+    errors = ["rmse", "mae", "r2", "u", "u_sd"]
+    assert after.loc[before.index, errors].equals(before[errors])
+
+
+def test_a_failed_variant_shows_as_failed_and_has_no_figures(freight, offer):
+    offer("faulty", Faulty)
+    variants = {"nan": {"model.forecaster": {"use": "faulty", "fault": "nan"}}, "long": {"model.forecaster.lags": 190}}
+    result = freight("ablate", write_spec(AR, ablation={"variants": variants}), "--out", "out")
+    table = pd.read_csv("out/ablation.csv")
+    assert result.exit_code == 1
+    assert list(table["rmse"].isna()) == list(table["failure"].notna()) == [False, True, True]
+    assert "long failed: " in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("ablation", "message"),
+    [
+        ({"variants": {"x": {"model.forecaster.lag": 2}}}, 'variant "x": model.forecaster has no setting "lag"'),
+        ({"variants": {"x": {"model.fusion": "gate"}}}, "no signal to fuse"),
+        ({"variants": {"base": {}}}, "is taken"),
+        ({"grid": {"backtest.horizon": [1, 2]}}, "same origins"),
+        ({"placebo": True}, "no aggregator reads any"),
+    ],
+)
+def test_a_mistake_in_a_variant_stops_it_before_any_work(freight, ablation, message):
+    result = freight("ablate", write_spec(AR, ablation=ablation))
+    assert result.exit_code == 2
+    assert message in result.stderr
+
+
+def test_on_the_demo_market_the_news_wins_and_its_placebo_does_not():
+    changes = {"model": {"scorer": "lexicon", "aggregators": "csi", **AR}, "ablation.seeds": [0]}
+    table = ablate(write_demo(Path("demo")), changes=changes).table.set_index("variant")
+    assert table["u"]["base"] < 0.98 * table["u"][["no-news", "placebo"]].min()
+    assert table["u"]["placebo"] > 0.99 * table["u"]["no-news"]
+    assert table["p_clark_west"].dropna().to_dict() == {"no-news": pytest.approx(0, abs=0.01)}
+
+
+def test_a_variants_name_stays_text_in_every_format():
+    ablated(AR, variants={"=50% & _up_ | <b>": {"model.forecaster.lags": 1}})
+    assert "'=50% & _up_ | <b>," in Path("ablation/ablation.csv").read_text()
+    assert r"| =50% \& \_up\_ \| \<b\> |" in Path("ablation/ablation.md").read_text()
+    assert r"=50\% \& \_up\_ \textbar{} \textless{}b\textgreater{} &" in Path("ablation/ablation.tex").read_text()
+
+
+def test_tuning_leaves_alone_what_a_variant_sets_or_removes():
+    variants = {
+        "no-news": NO_NEWS,
+        "seven": {"model.forecaster.lags": 7},
+        "naive one": {"model": {"forecaster": "naive"}},
+    }
+    tuning = {"grid": {"model.forecaster.lags": [1, 2], "model.aggregators.0.window": [1, 2]}}
+    ablate(
+        write_spec({"scorer": "lexicon", "aggregators": ["csi"], **AR}, tuning=tuning, ablation={"variants": variants}),
+        "out",
+    )
+    made = {own["variant"]: own for own in json.loads(Path("out/run.json").read_text())["variants"]}
+    assert made["seven"]["spec"]["model"]["forecaster"]["lags"] == 7
+    assert [len(own["tuning"]) for own in made.values()] == [4, 2, 2, 0]
+
+
+def test_an_arm_with_hindsight_does_not_push_the_honest_ones_out_of_the_set():
+    model = {"decomposer": {"use": "vmd", "window": 32}, **AR}
+    table = ablated(model, variants={"leaky": {"backtest.hindsight": ["decompose"]}})
+    assert list(table["p_confidence_set"].isna()) == [False, True]

@@ -1,0 +1,71 @@
+import pytest
+from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
+from strangers import Centring, Hoarding, Oracle, Peeking
+from tiny import labelled, tiny_bert
+
+from freight.core.commands.audit import audit
+from freight.core.spec.file import read_spec
+
+DECOMPOSED = {"decomposer": {"use": "vmd", "window": 32}, "forecaster": "ar"}
+
+
+@pytest.fixture(autouse=True)
+def market(scratch):
+    write_news(write_prices(walk()))
+
+
+def stages(*arguments, **keys):
+    return [finding.stage for finding in audit(read_spec(write_spec(*arguments, **keys)))]
+
+
+@pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM, {}], ids=["bdi", "iron-ore", "default"])
+def test_an_honest_spec_passes(model):
+    write_prices(walk(seed=1), "fuel.csv", frequency="W")
+    assert stages(model, {"covariates": {"fuel": "fuel.csv"}}, backtest={"horizon": 3, "refit": 20}) == [None] * 4
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_a_trained_scorer_and_tuning_pass(dated):
+    labels = labelled(dated=dated)
+    with open("news.csv", "a") as news:  # noqa: PTH123
+        news.write(f"2020-09-30,{labels['text'][0]}\n")
+    model, tuning = (
+        {"scorer": "tfidf", "aggregators": "csi", "forecaster": "ar"},
+        {"grid": {"model.forecaster.lags": [1, 2]}},
+    )
+    assert (
+        stages(model, {"labels": "labels.csv"}, backtest={"horizon": 3, "start": "2020-05-01"}, tuning=tuning)
+        == [None] * 4
+    )
+
+
+def test_the_last_bits_that_batching_moves_are_no_leak():
+    scorer = {"use": "transformer", "model": tiny_bert(labels=["negative", "positive"])}
+    assert stages({"scorer": scorer, "aggregators": "csi", "forecaster": "ar"}) == [None] * 4
+
+
+@pytest.mark.parametrize(("kind", "stage"), [("interpolate", "prices"), ("decompose", "decomposer")])
+def test_each_kind_of_hindsight_is_caught(freight, kind, stage):
+    result = freight("audit", write_spec(DECOMPOSED, backtest={"horizon": 3, "hindsight": [kind]}))
+    assert result.exit_code == 1
+    assert f"the first stage that differs is: {stage}." in result.stdout
+
+
+def test_a_scorer_that_looks_at_other_texts_is_caught(offer):
+    offer("centring", Centring)
+    assert stages({"scorer": "centring", "aggregators": "csi", "forecaster": "ar"}) == ["scorer"] * 4
+
+
+def test_plugins_that_smuggle_the_future_past_the_engine_are_caught(offer):
+    offer("hoarding", Hoarding)
+    offer("peeking", Peeking)
+    assert stages({"scorer": "lexicon", "aggregators": "hoarding", "forecaster": "peeking"}) == ["forecaster"] * 4
+
+
+def test_a_plugin_that_reads_the_price_file_itself_is_caught(offer):
+    offer("oracle", Oracle)
+    assert stages({"forecaster": "oracle"}) == ["a plugin that opens prices.csv"]
+
+
+def test_the_iron_ore_example_passes(real_data, freight):
+    assert freight("audit", ROOT / "examples/iron-ore-wmvfts.yaml").exit_code == 0

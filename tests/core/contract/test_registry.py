@@ -1,0 +1,49 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from strangers import Spy
+
+from freight.core import InputError
+from freight.core.contract.registry import entries, find
+from freight.core.contract.stages import STAGES
+
+
+def install(name, files, entry=None):
+    """Lays a package out as pip would."""
+    info = {
+        f"{name}-1.dist-info/METADATA": f"Name: {name}\nVersion: 1\n",
+        f"{name}-1.dist-info/entry_points.txt": f"[freight]\n{name} = {entry or name}\n",
+    }
+    for path, text in {**files, **info}.items():
+        Path("site", path).parent.mkdir(parents=True, exist_ok=True)
+        Path("site", path).write_text(text)
+
+
+def test_packages_are_listed_without_being_imported_and_a_broken_one_is_named():
+    manifest = "forecaster: {%s: {class: 'x:Y', summary: Hello.}}"
+    install("lazy", {"lazy/__init__.py": "raise SystemExit(9)", "lazy/registry.yaml": manifest % "mine"})
+    install("broken", {"broken/__init__.py": "", "broken/registry.yaml": "forecaster: ["})
+    hook = "from freight.core import *\n@hookimpl\ndef freight_plugins(): return [Entry('fusion', 'coded', '', '', '')]"
+    install("coded", {"coded.py": hook})
+    command = [Path(sys.executable).with_name("freight"), "plugins", "list", "--json"]
+    listed = subprocess.run(
+        command, env={**os.environ, "PYTHONPATH": "site"}, capture_output=True, text=True, check=True
+    )
+    assert {"mine", "coded", "vmd"} <= {entry["name"] for entry in json.loads(listed.stdout)}
+    assert '"broken" is broken' in listed.stderr
+
+
+def test_two_plugins_of_one_name_are_an_error_that_names_both(offer):
+    offer("naive", Spy)
+    with pytest.raises(InputError, match=r"(?=.*strangers:Spy from tests)(?=.*Naive from freight-forecast)"):
+        entries()
+
+
+@pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.name)
+def test_every_built_in_loads_as_its_kind(entry):
+    stage = next(stage for stage in STAGES if stage.kind == entry.kind)
+    assert find(stage, entry.name).kind == entry.kind

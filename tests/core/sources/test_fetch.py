@@ -1,0 +1,174 @@
+import gzip
+import logging
+import time
+import traceback
+from base64 import b64encode
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from threading import Thread
+from urllib.parse import parse_qs, unquote
+
+import pytest
+from markets import run_spec, walk, write_prices, write_spec
+
+from freight.core import InputError
+from freight.core.sources import download, fetch
+from freight.core.spec.location import locate
+
+SECRET = "hunter2"
+AWKWARD = "a&b#c/d?e+f=g@h é"
+
+
+class Handler(BaseHTTPRequestHandler):
+    """Serves prices.csv to whoever has a key or a password. The path names what goes wrong."""
+
+    def do_GET(self):
+        self.server.asked.append(self.path)
+        page, _, query = self.path.partition("?")
+        logins = [f"Basic {b64encode(f'me:{word}'.encode()).decode()}" for word in (SECRET, AWKWARD)]
+        known = parse_qs(query).get("key") in ([SECRET], [AWKWARD]) or self.headers["Authorization"] in logins
+        content, status, headers = Path("prices.csv").read_bytes(), 200 if known or "open" in page else 403, {}
+        if page == "/slow":
+            time.sleep(0.2)
+        elif page == "/moved":
+            status, headers = 302, {"Location": f"/bdi?{query}"}
+        elif page in ("/packed", "/bomb"):
+            content, headers = gzip.compress(content * (1 if page == "/packed" else 99)), {"Content-Encoding": "gzip"}
+        elif page == "/down" or (page == "/busy" and len(self.server.asked) < 3):
+            status = 503 if len(self.server.asked) > 1 else 429
+        elif page == "/hangs-up" and len(self.server.asked) < 2:
+            return
+        self.send_response(status, f"about {self.path}")
+        for name, value in {"Content-Length": len(content) + (page == "/broken"), **headers}.items():
+            self.send_header(name, str(value))
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    write_prices(walk())
+    monkeypatch.setattr(download, "FIRST_PAUSE", 0)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.asked, server.host = [], f"127.0.0.1:{server.server_port}"
+        variables = {"KEY": AWKWARD, "SITE": f"http://{server.host}", "URL": f"http://{server.host}/bdi?key={SECRET}"}
+        for name, value in {**variables, "no_proxy": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
+        Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield server
+        server.shutdown()
+
+
+def fetched(server, address):
+    return fetch.fetch(locate(address.replace("HOST", server.host), Path()))
+
+
+def saved_secrets():
+    files = (path for path in Path("out").rglob("*") if path.is_file())
+    return [path for path in files if SECRET.encode() in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    "address",
+    [
+        *(f"http://HOST/{page}?key=${{KEY}}" for page in ("bdi", "moved", "packed", "busy", "hangs-up")),
+        "http://me:${KEY}@HOST/moved",
+        f"http://me:{AWKWARD.replace('@h ', '%40h ')}@HOST/bdi",
+        "${URL}",
+        "${SITE}/bdi?key=${KEY}",
+    ],
+)
+def test_a_download_gives_the_files_bytes_and_logs_no_address(server, caplog, address):
+    with caplog.at_level(logging.DEBUG):
+        assert fetched(server, address) == Path("prices.csv").read_bytes()
+    assert "key=" not in caplog.text
+
+
+def test_spaces_and_chinese_reach_the_server_quoted(server):
+    fetched(server, "http://HOST/open 运价.csv?name=干 散")
+    assert unquote(server.asked[0]) == "/open 运价.csv?name=干 散"
+
+
+@pytest.mark.parametrize(
+    ("address", "message", "requests"),
+    [
+        ("http://HOST/bdi?key=hunter22", "403 Forbidden. Check the key", 1),
+        ("http://me:hunter22@HOST/bdi", "403 Forbidden", 1),
+        ("http://HOST/down?key=hunter2", "503 Service Unavailable", 4),
+        ("http://HOST/broken?key=hunter2", "broke off", 4),
+        ("http://HOST/bomb?key=hunter2", "larger than the limit", 1),
+        ("http://me:hunter2@HOST:x/bdi", "not a valid address", 0),
+    ],
+)
+def test_a_failed_download_is_explained_without_its_key(server, monkeypatch, address, message, requests):
+    monkeypatch.setattr(fetch, "MAX_BYTES", 50_000)
+    with pytest.raises(InputError, match=message) as error:
+        fetched(server, address)
+    assert SECRET not in "".join(traceback.format_exception(error.value))
+    assert len(server.asked) == requests
+
+
+def test_a_silent_server_times_out(server, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT", 0.01)
+    with pytest.raises(InputError, match="timed out"):
+        fetched(server, "http://HOST/slow")
+
+
+def test_another_scheme_is_refused_without_its_password():
+    with pytest.raises(InputError, match="must begin with http") as error:
+        run_spec(data={"target": "ftp://me:hunter2@127.0.0.1/bdi"})
+    assert SECRET not in str(error.value)
+
+
+def test_an_address_in_a_variable_is_saved_nowhere_and_is_read_again_each_morning(server, freight, monkeypatch):
+    assert list(run_spec(data={"target": "${URL}"}).series["target"]) == list(walk())
+    monkeypatch.setenv("URL", f"http://{server.host}/today?key={SECRET}")
+    assert freight("forecast", "out", "--as-of", "2020-10-06").exit_code == 0
+    assert server.asked[-1].startswith("/today")
+    assert saved_secrets() == []
+
+
+def test_init_writes_a_variable_in_place_of_an_address_with_a_key(server, freight, monkeypatch):
+    address = f"http://{server.host}/bdi?key={SECRET}"
+    output = freight("init", address).output
+    assert "PRICES_URL" in output
+    assert SECRET not in output + Path("spec.yaml").read_text()
+    monkeypatch.setenv("PRICES_URL", address)
+    assert freight("run", "spec.yaml", "--set", "model.forecaster=naive").exit_code == 0
+
+
+@pytest.mark.parametrize("address", ["http://HOST/bdi?id=BDI&key=hunter2", "http://me:hunter2@HOST/bdi?id=BDI"])
+def test_a_secret_that_is_written_out_is_saved_nowhere_and_comes_from_the_spec_each_morning(server, freight, address):
+    write_spec({"forecaster": "naive"}, data={"target": address.replace("HOST", server.host)})
+    morning = ("forecast", "out", "--as-of", "2020-10-06")
+    assert [freight(*command).exit_code for command in (("run", "spec.yaml", "--out", "out"), morning)] == [0, 0]
+    assert saved_secrets() == []
+    Path("spec.yaml").write_text(Path("spec.yaml").read_text().replace("id=BDI", "id=BCI"))
+    assert "--set data.target.path=URL" in freight(*morning).output
+
+
+@pytest.mark.parametrize(("command", "key"), [("ablate", "ablation"), ("run", "tuning")])
+def test_addresses_in_a_grid_are_each_read_and_are_saved_without_their_secrets(server, freight, command, key):
+    addresses = [f"http://{server.host}/open?key={SECRET}{end}" for end in "ab"]
+    data = {"target": "prices.csv", "covariates": {"other": "prices.csv"}}
+    write_spec({"forecaster": "ar"}, data=data, **{key: {"grid": {"data.covariates.other.path": addresses}}})
+    result = freight(command, "spec.yaml", "--out", "out")
+    assert (result.exit_code, SECRET in result.output, saved_secrets()) == (0, False, [])
+    assert {asked[-1] for asked in server.asked} == {"a", "b"}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        f"{{target: ['http://me:hunter2{'x' * 60}@127.0.0.1/a']}}",
+        "{target: {path: 'http://127.0.0.1/a?key=hunter2', path: 'http://127.0.0.1/b?key=hunter2'}}",
+        "{target: {'http://127.0.0.1/a?key=hunter2': 1}}",
+    ],
+)
+def test_a_mistake_in_a_spec_does_not_quote_a_secret(freight, data):
+    Path("spec.yaml").write_text(f"data: {data}")
+    result = freight("run", "spec.yaml")
+    assert (result.exit_code, SECRET in result.output) == (2, False)

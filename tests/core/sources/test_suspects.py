@@ -1,0 +1,93 @@
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_spec, walk, write_prices, write_spec
+
+from freight import InputError
+from freight.core.commands.inspect import inspect_file
+from freight.core.history.leaps import find_leaps
+from freight.core.spec.sources import SeriesSource
+
+ROWS = np.arange(200)
+DATES = pd.bdate_range("2020-01-01", periods=200)
+
+
+def suspect_dates(path="prices.csv"):
+    return [suspect["date"] for suspect in inspect_file(SeriesSource(path=path))["suspects"]]
+
+
+@pytest.mark.parametrize("row", [0, 1, 7, 120, 199])
+@pytest.mark.parametrize("factor", [0, 100, 10, 0.1, 0.01])
+def test_one_wrong_value_is_named_wherever_it_stands(row, factor):
+    write_prices(walk() * np.where(row == ROWS, factor, 1))
+    assert suspect_dates() == [str(DATES[row].date())]
+
+
+@pytest.mark.parametrize("factor", [1 / 15, 7.33])
+def test_a_change_of_units_is_named_by_its_first_date(factor):
+    write_prices(walk() * np.where(ROWS >= 160, factor, 1))
+    assert suspect_dates() == ["2020-08-12"]
+
+
+def test_a_smaller_shift_is_suspect_at_the_end_or_as_a_spike_and_otherwise_named_and_not_learned_from():
+    for rows in (ROWS >= 198, ROWS == 100):
+        write_prices(walk() * np.where(rows, 2.2, 1))
+        assert suspect_dates() == [str(DATES[rows][0].date())]
+    write_prices(walk())
+    clean = run_spec({"forecaster": "ar"}).next
+    write_prices(walk() * np.where(ROWS >= 100, 2.2, 1))
+    shifted = run_spec({"forecaster": "ar"})
+    assert "on 2020-05-20. That step is scored, but no model learns from it" in shifted.notices[0]
+    np.testing.assert_allclose(shifted.next["upper_80"], 2.2 * clean["upper_80"], rtol=0.003)
+
+
+def test_many_typos_do_not_hide_each_other():
+    write_prices(walk() * np.where(ROWS % 40 == 30, 10, 1))
+    assert len(suspect_dates()) == 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_flags_counts_noise_and_series_that_cross_zero_pass(seed):
+    random = np.random.default_rng(seed)
+    rare = random.random(200) < 0.05
+    for values in (1.0 * rare, 1.0 * ~rare, random.poisson(3, 200), random.normal(size=200), (walk() - 100).round()):
+        write_prices(values)
+        assert suspect_dates() == []
+
+
+def test_whether_a_step_is_a_leap_does_not_depend_on_later_values():
+    values = walk() * np.random.default_rng(0).choice([1, 0, 10, -0.4], 200, p=[0.94, 0.02, 0.02, 0.02])
+    whole = find_leaps(values)
+    assert len(whole) > 3
+    for stop in range(14, 200):
+        known = [(leap.row, leap.back if (leap.back or stop) < stop else None) for leap in whole if leap.row < stop]
+        assert [(leap.row, leap.back) for leap in find_leaps(values[:stop])] == known
+
+
+@pytest.mark.parametrize("key", ["target", "covariates.fuel"])
+def test_inspect_lists_run_refuses_and_accept_or_drop_settles(freight, key):
+    write_prices(walk())
+    write_prices(walk(seed=1) * np.where(ROWS == 120, 0, 1), "wrong.csv")
+    (listed,) = json.loads(freight("inspect", "wrong.csv", "--json").stdout)["suspects"]
+    assert (listed["line"], listed["date"], listed["value"]) == (122, "2020-06-17", 0)
+    run = ["run", write_spec({"forecaster": "ar"}), "--set", f"data.{key}.path=wrong.csv"]
+    refused = freight(*run)
+    assert refused.exit_code == 2
+    assert "2020-06-17 has the value 0" in refused.stderr
+    assert [freight(*run, "--set", f"data.{key}.{way}=2020-06-17").exit_code for way in ("accept", "drop")] == [0, 0]
+
+
+@pytest.mark.parametrize(("year", "reason"), [("2120", "is still to come"), ("2002", "lies years from every other")])
+def test_a_mistyped_year_is_refused(year, reason):
+    write_prices(walk())
+    Path("prices.csv").write_text(Path("prices.csv").read_text().replace("2020-06-17", f"{year}-06-17"))
+    with pytest.raises(InputError, match=f"{year}-06-17 has the value .* {reason}"):
+        run_spec()
+
+
+def test_every_real_series_passes(real_data):
+    files = [path for path in (real_data / "prices").glob("*.csv") if "gdp" not in path.name]
+    assert {path.name: suspect_dates(path) for path in files} == {path.name: [] for path in files}

@@ -1,0 +1,38 @@
+import sys
+from pathlib import Path
+
+import pytest
+from markets import call
+
+PLUGIN = "import library\nfrom freight.core import Aggregator\nfrom . import helper\n"
+PLUGIN += "class Mine(Aggregator):\n    def aggregate(self, news): return 0.0\n"
+FILES = {
+    "site/mine/__init__.py": "",
+    "site/mine/plugin.py": PLUGIN,
+    "site/mine/helper.py": "",
+    "site/mine/unused.py": "",
+    "site/library.py": "",
+    "site/library-1.dist-info/METADATA": "Name: library\nVersion: 1\n",
+}
+
+
+def fingerprint():
+    code = "import sys; sys.path.append('site')\nfrom mine.plugin import Mine\n"
+    return call(sys.executable, "-c", code + "from freight.core.store.cache import fingerprint as f; print(f(Mine()))")
+
+
+@pytest.mark.parametrize(
+    ("file", "text", "changes"),
+    [
+        ("site/library-1.dist-info/METADATA", "Name: library\nVersion: 2\n", True),
+        ("site/mine/helper.py", "x = 1", True),
+        ("site/mine/unused.py", "x = 1", False),
+    ],
+)
+def test_a_cached_result_goes_with_the_code_and_the_libraries_that_made_it_and_no_other(file, text, changes):
+    for name, content in FILES.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+    before = fingerprint()
+    Path(file).write_text(text)
+    assert (fingerprint() != before) == changes
