@@ -2,6 +2,7 @@
 
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import Entry, named
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
@@ -16,7 +17,7 @@ from freight.core.contract.stages import (
     Scorer,
     Splitter,
 )
-from freight.core.contract.views import CLASSES, Days, Examples, Floats, Ints, Labelled, News, State, Window
+from freight.core.contract.views import CLASSES, Days, Examples, Floats, Fold, Ints, Labelled, News, State, Window
 
 __all__ = [
     "CLASSES",
@@ -27,7 +28,9 @@ __all__ = [
     "Entry",
     "Examples",
     "Floats",
+    "Fold",
     "Forecaster",
+    "Frequency",
     "Fusion",
     "InputError",
     "Ints",

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from freight.cli.app import app
 from freight.core import Entry, hookimpl
-from freight.core.contract.events import Recorder, listening, manager
+from freight.core.contract.events import EventLog, listening
 
 
 @pytest.fixture(autouse=True)
@@ -25,8 +25,8 @@ def real_data():
 
 @pytest.fixture
 def notices():
-    with listening(Recorder()) as recorder:
-        yield recorder.notices
+    with listening(log := EventLog()):
+        yield log.notices
 
 
 @pytest.fixture
@@ -45,7 +45,5 @@ def offer():
         def freight_plugins(self):
             return [Entry(cls.kind, name, f"{cls.__module__}:{cls.__name__}", "", "tests") for name, cls in offered]
 
-    provider = Provider()
-    manager.register(provider)
-    yield lambda name, cls: offered.append((name, cls))
-    manager.unregister(provider)
+    with listening(Provider()):
+        yield lambda name, cls: offered.append((name, cls))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -60,7 +61,8 @@ def fused(result: Window, given: Window, delay: int) -> Window:
     shapes = [(group.ndim, len(group)) for group in result.groups.values()]
     if set(shapes) != {(2, periods)} or any(signal.shape != (periods,) for signal in result.signals.values()):
         raise ValueError(f"it returned groups or signals whose shape is not that of {periods} periods")
-    window = result.last(periods - delay)
+    window = replace(given, dates=result.dates, target=result.target, groups=result.groups, signals=result.signals)
+    window = window.last(periods - delay)
     if not all(np.isfinite(part).all() for part in (*window.groups.values(), *window.signals.values())):
         raise ValueError("it returned NaN or infinity")
     return window

@@ -1,4 +1,4 @@
-"""The two errors that reach a user without a traceback."""
+"""What reaches a user without a traceback: two errors and a warning."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -26,9 +26,13 @@ class PluginError(Exception):
     exit_code = 1
 
 
+class Notice(UserWarning):
+    """Something that the user should know, as the Python API tells it."""
+
+
 @contextmanager
 def located(key: str) -> Iterator[None]:
-    """Lay the mistakes found inside at this key's door."""
+    """Report errors raised inside against this spec key."""
     try:
         yield
     except InputError as error:

@@ -1,8 +1,8 @@
-"""The pluggy hooks: one gathers plugins, and the others carry a run's events to whoever listens."""
+"""The pluggy hooks: one gathers plugins, and the others carry a command's events to whoever listens to that command."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar
@@ -41,28 +41,46 @@ class Hooks:
         """A run's folder is complete."""
 
 
-manager = pluggy.PluginManager("freight")
-manager.add_hookspecs(Hooks)
+# Each thread has its own, so two runs at once do not hear each other.
+_audience: ContextVar[pluggy.PluginManager | None] = ContextVar("audience", default=None)
+
+
+def listeners() -> list[object]:
+    return [listener for _, listener in audience.list_name_plugin()] if (audience := _audience.get()) else []
+
+
+def manager_of(members: Sequence[object]) -> pluggy.PluginManager:
+    manager = pluggy.PluginManager("freight")
+    manager.add_hookspecs(Hooks)
+    for member in members:
+        if not manager.is_registered(member):
+            manager.register(member)
+    return manager
 
 
 @contextmanager
-def listening(listener: T) -> Iterator[T]:
-    """Send events to the listener's hook implementations for the length of a block."""
-    manager.register(listener)
+def listening(*new: object) -> Iterator[None]:
+    """For the length of a block, send events to these listeners' hook implementations too."""
+    token = _audience.set(manager_of([*listeners(), *new]))
     try:
-        yield listener
+        yield
     finally:
-        manager.unregister(listener)
+        _audience.reset(token)
+
+
+def send(hook: str, **arguments: Any) -> None:
+    if audience := _audience.get():
+        getattr(audience.hook, hook)(**arguments)
 
 
 def notice(message: str) -> None:
     """Tell the user something. A run keeps its notices in run.json."""
-    manager.hook.freight_notice(message=message)
+    send("freight_notice", message=message)
 
 
 def progress(task: str, done: int, total: int) -> None:
     """Move a progress bar."""
-    manager.hook.freight_progress(task=task, done=done, total=total)
+    send("freight_progress", task=task, done=done, total=total)
 
 
 def tracked(task: str, items: Sequence[T]) -> Iterator[T]:
@@ -77,11 +95,11 @@ def tracked(task: str, items: Sequence[T]) -> Iterator[T]:
 def timed(stage: str) -> Iterator[None]:
     start = perf_counter()
     yield
-    manager.hook.freight_timed(stage=stage, seconds=perf_counter() - start)
+    send("freight_timed", stage=stage, seconds=perf_counter() - start)
 
 
-class Recorder:
-    """Keeps a run's notices, its seconds per stage, and its count of decomposed windows."""
+class EventLog:
+    """Keeps a command's notices, its seconds per stage, and its count of decomposed windows."""
 
     def __init__(self) -> None:
         self.notices: list[str] = []
@@ -99,20 +117,4 @@ class Recorder:
 
     @hookimpl
     def freight_timed(self, stage: str, seconds: float) -> None:
-        self.timings[stage] = self.timings.get(stage, 0.0) + seconds
-
-
-class Notice(UserWarning):
-    """Something that the user should know, as the Python API tells it."""
-
-
-@contextmanager
-def warning() -> Iterator[None]:
-    """Give the block's notices as warnings when it ends, unless somebody shows them already."""
-    shown = any(getattr(listener, "shows_notices", False) for listener in manager.get_plugins())
-    with listening(Recorder()) as recorder:
-        try:
-            yield
-        finally:
-            for message in () if shown else recorder.notices:
-                warnings.warn(message, Notice, stacklevel=4)
+        self.timings[stage] += seconds

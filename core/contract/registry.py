@@ -13,7 +13,7 @@ from pydantic import BeforeValidator, ValidationInfo
 from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
-from freight.core.contract.events import hookimpl, manager, notice
+from freight.core.contract.events import hookimpl, listeners, manager_of, notice
 from freight.core.contract.stages import KINDS, STAGES, Plugin
 
 P = TypeVar("P", bound=Plugin)
@@ -59,20 +59,25 @@ def _provider(point: EntryPoint) -> object:
 
 
 @cache
-def discover() -> None:
-    """Register every installed package with pluggy, once."""
+def installed() -> tuple[list[object], list[str]]:
+    """Every installed package's hook implementations, and a sentence for each package that is broken."""
+    providers, problems = [], []
     for point in entry_points(group="freight"):
         try:
-            manager.register(_provider(point))
+            manager_of([provider := _provider(point)])
+            providers.append(provider)
         except Exception as error:  # Whatever is wrong with one package, the others must work.
-            notice(f'The plugin package "{point.value}" is broken and was left out: {error!r}')
+            problems.append(f'The plugin package "{point.value}" is broken and was left out: {error!r}')
+    return providers, problems
 
 
 def entries() -> list[Entry]:
     """Every plugin on offer, in the order of the stages."""
-    discover()
+    providers, problems = installed()
+    for problem in problems:
+        notice(problem)
     found: dict[str, Entry] = {}
-    for offer in manager.hook.freight_plugins.get_hookimpls():
+    for offer in manager_of([*providers, *listeners()]).hook.freight_plugins.get_hookimpls():
         try:
             offered = [Entry(**vars(entry)) for entry in offer.function()]  # type: ignore[attr-defined]
         except Exception as error:

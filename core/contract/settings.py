@@ -19,10 +19,14 @@ from pydantic import (
 from pydantic_core import CoreSchema, PydanticCustomError, core_schema
 
 from freight.core.contract.errors import suggest
+from freight.core.contract.events import notice
 
 
 class Settings(BaseModel):
-    """Frozen keys and values. An unknown key is an error that offers the nearest valid one."""
+    """Frozen keys and values. An unknown key is an error that offers the nearest valid one.
+
+    In a saved run it is only a notice, so that removing a setting strands no folder.
+    """
 
     # A traceback would otherwise quote the input, which may hold a password.
     model_config = ConfigDict(
@@ -34,15 +38,17 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _known_keys(cls, given: Any) -> Any:
+    def _known_keys(cls, given: Any, info: ValidationInfo) -> Any:
         if cls.shorthand and (isinstance(given, str | Path) or hasattr(given, "to_csv")):
             return {cls.shorthand: given}
         if isinstance(given, dict):
             valid = {field.alias or name for name, field in cls.model_fields.items()}
-            for key in given:
-                if key not in valid:
+            for key in [key for key in given if key not in valid]:
+                if not (info.context or {}).get("saved"):
                     context = {"key": str(key), "hint": suggest(str(key), valid - {"use"})}
                     raise PydanticCustomError("unknown_key", 'has no setting "{key}". {hint}', context)
+                notice(f'The run was saved with the setting "{key}", which no longer exists. Run its spec again soon.')
+            return {key: value for key, value in given.items() if key in valid}
         return given
 
 

@@ -1,15 +1,19 @@
 """What plugins are handed. Nothing in here reaches past its origin."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import NDArray
 
+from freight.core.contract.frequency import Days as Days
+from freight.core.contract.frequency import Frequency
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
-Days = NDArray[np.datetime64]
+Flags = NDArray[np.bool_]
 
 State = dict[str, Any]
 """What `fit` has learned: NumPy arrays and plain JSON values, in dicts and lists."""
@@ -24,6 +28,18 @@ def sealed(values: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+class _SealedArrays(dict[str, Floats]):
+    """Read-only, because every fit is handed the same windows."""
+
+    def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
+        raise TypeError("a window's groups, signals and ahead are read-only")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return dict, (dict(self),)
+
+
 class _Sealed:
     """Replaces a dataclass's arrays with read-only copies."""
 
@@ -32,7 +48,7 @@ class _Sealed:
             if isinstance(value, np.ndarray):
                 object.__setattr__(self, name, sealed(value))
             elif isinstance(value, dict):
-                object.__setattr__(self, name, {key: sealed(array) for key, array in value.items()})
+                object.__setattr__(self, name, _SealedArrays({key: sealed(array) for key, array in value.items()}))
 
 
 @dataclass(frozen=True)
@@ -41,7 +57,7 @@ class News(_Sealed):
 
     score: Floats  # (headlines,) in [-1, 1]
     age: Ints  # (headlines,) whole calendar days before the cut-off
-    new: NDArray[np.bool_]  # (headlines,) true if it came after the previous period's cut-off
+    new: Flags  # (headlines,) true if it came after the previous period's cut-off
 
 
 @dataclass(frozen=True)
@@ -56,25 +72,42 @@ class Labelled(_Sealed):
 class Window(_Sealed):
     """What is known at one origin, which is the last row."""
 
-    dates: Days  # (periods,)
+    dates: Days  # (periods,) the last day of each
     target: Floats  # (periods,)
     groups: Mapping[str, Floats]  # "all", or "low" and "high": (periods, channels). One may have no channel.
     signals: Mapping[str, Floats]  # by name: (periods,)
     future: Days  # (horizon,) by the calendar
+    ahead: Mapping[str, Floats] = field(default_factory=dict)  # by name: (horizon,), NaN where not yet known
+    series: str = "target"
+    frequency: Frequency = Frequency.DAILY
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
-        return self._cut(slice(-periods, None), self.future)
+        return self if periods >= len(self.dates) else self._cut(slice(-periods, None))
 
-    def _cut(self, rows: slice, future: Days) -> "Window":
+    def _cut(self, rows: slice) -> "Window":
         groups = {name: group[rows] for name, group in self.groups.items()}
         signals = {name: signal[rows] for name, signal in self.signals.items()}
-        return Window(self.dates[rows], self.target[rows], groups, signals, future)
+        return replace(self, dates=self.dates[rows], target=self.target[rows], groups=groups, signals=signals)
 
     @property
     def channels(self) -> Floats:
         """All groups side by side: (periods, channels)."""
         return np.hstack(list(self.groups.values()))
+
+
+class Fold(NamedTuple):
+    """One fit of a walk forward."""
+
+    training: slice  # the examples whose targets were all known at the fit
+    tested: slice  # those from the fit's origin up to the next fit's
+
+
+def walk_forward(origins: Days, ends: Days, fits: Days) -> list[Fold]:
+    """A fold for each date in `fits`. Examples have their origins, and the dates of their last targets, in order."""
+    edges = [*origins.searchsorted(fits).tolist(), len(origins)]
+    known = ends.searchsorted(fits, side="right").tolist()
+    return [Fold(slice(0, count), slice(*tested)) for count, tested in zip(known, pairwise(edges), strict=True)]
 
 
 @dataclass(frozen=True)
@@ -85,6 +118,7 @@ class Examples(_Sealed):
     targets: Floats  # (examples, horizon)
     span: Window  # every period up to the origin of the fit, each row as it was first known
     seed: int
+    ends: Days  # (examples,) the date of each one's last target
 
     @property
     def horizon(self) -> int:
@@ -95,8 +129,19 @@ class Examples(_Sealed):
         """The target at each example's origin: (examples, 1)."""
         return np.array([window.target[-1:] for window in self.windows])
 
-    def known_at(self, example: int) -> "Examples":
-        """What a fit at that example's origin would have had. For walking forward inside `fit`."""
-        window, count = self.windows[example], example - self.horizon + 1
-        span = self.span._cut(slice(np.searchsorted(self.span.dates, window.dates[-1]) + 1), window.future)
-        return Examples(self.windows[:count], self.targets[:count], span, self.seed)
+    @property
+    def origins(self) -> Days:
+        return np.array([window.dates[-1] for window in self.windows])
+
+    def walk_forward(self, first: int, folds: int) -> list[Fold]:
+        """Up to so many folds of equal length, which test the examples from that one on."""
+        origins = self.origins
+        starts = np.linspace(first, len(origins), folds + 1).astype(int)[:-1]
+        return walk_forward(origins, self.ends, np.unique(origins[starts]))
+
+    def known_at(self, fold: Fold) -> "Examples":
+        """What that fold's fit would have had."""
+        window, rows = self.windows[fold.tested.start], fold.training
+        span = self.span._cut(slice(self.span.dates.searchsorted(window.dates[-1], side="right")))
+        span = replace(span, future=window.future, ahead=window.ahead)
+        return Examples(self.windows[rows], self.targets[rows], span, self.seed, self.ends[rows])

@@ -3,12 +3,13 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Literal, get_args
 
+import numpy as np
 from platformdirs import user_cache_path
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
@@ -17,11 +18,12 @@ from freight.core.contract.checks import blaming
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Plugin
-from freight.core.contract.views import State
+from freight.core.contract.views import Floats, State
 from freight.core.store.code import code_of
 from freight.core.store.state import put_together, take_apart
 
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
+Batches = Iterable[tuple[Sequence[int], Floats]]  # places, and a result for each
 KINDS = get_args(Kind)
 NO_RESULTS = (
     "freight.core",
@@ -71,9 +73,9 @@ def digest(*parts: Any) -> str:
     return total.hexdigest()[:32]
 
 
-def text_key(text: str) -> str:
-    """Recognises a text without keeping it."""
-    return hashlib.blake2b(text.encode(), digest_size=10).hexdigest()
+def short_key(content: bytes) -> str:
+    """Recognises a text or a window without keeping it."""
+    return hashlib.blake2b(content, digest_size=10).hexdigest()
 
 
 def fingerprint(plugin: Plugin, trained: bool = False) -> str:
@@ -99,6 +101,33 @@ def remembered(path: Path, compute: Callable[[], State]) -> State:
     if (state := load(path)) is None:
         store(path, state := compute())
     return state
+
+
+def each_remembered(folder: Path, keys: Sequence[str], compute: Callable[[list[int]], Batches]) -> tuple[Floats, int]:
+    """A result for each key, and how many were new.
+
+    `compute` is given the places of the keys that have none yet. Each batch that it yields is kept at once.
+    """
+    places = {key: place for place, key in enumerate(keys)}
+    known: dict[str, Floats] = {}
+    for path in sorted(folder.glob("*.safetensors")):
+        if not places.keys().isdisjoint(_keys_in(path)) and (batch := load(path)):
+            known.update(zip(batch["keys"], batch["results"], strict=True))
+    missing = [place for key, place in places.items() if key not in known]
+    for done, results in compute(missing) if missing else ():
+        batch = {"keys": [keys[place] for place in done], "results": results}
+        store(folder / f"{digest(batch['keys'])}.safetensors", batch)
+        known.update(zip(batch["keys"], results, strict=True))
+    return np.array([known[key] for key in keys]), len(missing)
+
+
+def _keys_in(path: Path) -> list[str]:
+    """Read from the entry's header alone."""
+    try:
+        with safe_open(path, framework="numpy") as file:
+            return list(json.loads(file.metadata()["outline"])["keys"])
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError):
+        return []
 
 
 def load(path: Path) -> State | None:

@@ -30,7 +30,13 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table as `write_tables` was given it."""
-    table = pd.read_csv(path, keep_default_na=False, na_values="", dtype={"model": str, "modes": str})
+    table = pd.read_csv(
+        path,
+        keep_default_na=False,
+        na_values="",
+        dtype=dict.fromkeys(("model", "modes", "text"), str),
+        float_precision="round_trip",
+    )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
-    days = {name: pd.to_datetime(table[name]) for name in ("origin", "date") if name in table}
+    days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in ("origin", "date") if name in table}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))

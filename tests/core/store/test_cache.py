@@ -47,3 +47,10 @@ def test_a_damaged_cache_and_one_that_cannot_be_written_give_the_same_forecasts(
     monkeypatch.setenv("FREIGHT_CACHE", "prices.csv/cache")
     assert forecasts_of(run_spec(MODEL)).equals(expected)
     assert any("cannot be written" in notice for notice in notices)
+
+
+def test_one_new_price_decomposes_one_window():
+    for periods, windows in ((200, 200 - 32 + 1), (201, 1)):
+        write_prices(walk(201)[:periods])
+        run_spec({"decomposer": MODEL["decomposer"], "forecaster": "ar"})
+        assert f'"windows": {windows},' in Path("out/run.json").read_text()

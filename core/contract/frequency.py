@@ -1,0 +1,64 @@
+"""All that follows from a series being daily, weekly, monthly or quarterly."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Days = NDArray[np.datetime64]
+Stamp = Literal["start", "end"]  # which end of its period a date names
+
+
+class Rules(NamedTuple):
+    period: str  # its name in messages
+    months: int  # in one period, or 0
+    year: int  # periods in a year
+    horizon: int  # the default, in periods
+    gaps: tuple[int, int]  # the least and the most days between two dates
+    change_after: int  # So many such gaps in a row are no accident of holidays or of missing rows.
+    hole_days: int  # No holiday leaves a longer gap.
+    grace_days: int  # by which a value may be late
+    held_out: int  # the most training origins that are held out to start the intervals
+
+
+class Frequency(StrEnum):
+    DAILY = "daily"
+    WEEKLY = "weekly"
+    MONTHLY = "monthly"
+    QUARTERLY = "quarterly"
+
+    @property
+    def rules(self) -> Rules:
+        return RULES[self]
+
+    @classmethod
+    def at_gap(cls, days: float) -> "Frequency | None":
+        """The frequency whose dates lie this many days apart."""
+        return next((own for own in cls if own.rules.gaps[0] <= days < own.rules.gaps[1] + 1), None)
+
+    def last_days(self, dates: Days, stamped: Stamp | None) -> Days:
+        """Of the periods with these dates. Without a stamp, a date ends its week, or lies in its month or quarter."""
+        months = self.rules.months
+        if stamped == "end" or not months:
+            return dates + 6 if self is Frequency.WEEKLY and stamped == "start" else dates
+        first = dates.astype("datetime64[M]")
+        if not stamped:
+            first = first - first.astype(np.int64) % months
+        last: Days = (first + months).astype("datetime64[D]") - 1
+        return last
+
+    def first_days(self, last_days: Days) -> Days:
+        """Of the periods that end on these days."""
+        if not self.rules.months:
+            return last_days - 6 if self is Frequency.WEEKLY else last_days
+        first: Days = ((last_days + 4).astype("datetime64[M]") - self.rules.months).astype("datetime64[D]")
+        return first
+
+
+RULES = {
+    Frequency.DAILY: Rules("day", 0, 250, 14, (1, 4), change_after=3, hole_days=21, grace_days=0, held_out=250),
+    Frequency.WEEKLY: Rules("week", 0, 52, 8, (5, 8), change_after=5, hole_days=42, grace_days=6, held_out=104),
+    Frequency.MONTHLY: Rules("month", 1, 12, 3, (25, 35), change_after=3, hole_days=100, grace_days=15, held_out=36),
+    Frequency.QUARTERLY: Rules("quarter", 3, 4, 2, (85, 97), change_after=3, hole_days=200, grace_days=30, held_out=16),
+}

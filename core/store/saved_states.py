@@ -1,0 +1,43 @@
+"""A state as two files, JSON and safetensors, with a format version and a checksum."""
+
+import json
+from pathlib import Path
+
+from safetensors import SafetensorError
+from safetensors.numpy import load_file, save
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.views import State
+from freight.core.store.cache import digest
+from freight.core.store.state import put_together, take_apart
+
+
+def save_state(path: Path, state: State, version: int) -> None:
+    outline, arrays = take_apart(state)
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(json.dumps({"format": version, "digest": digest(state), "state": outline}), "utf-8")
+    path.with_suffix(".safetensors").write_bytes(save(arrays))  # The library's save_file ignores the umask.
+
+
+def load_state(path: Path) -> tuple[State, int]:
+    """With its format version."""
+    try:
+        if not path.is_file():
+            raise InputError(f"{path.parents[1]} holds no saved {path.stem}. Name the folder of a run that made one.")
+        saved, tensors = json.loads(path.read_bytes()), path.with_suffix(".safetensors")
+        tensors.open("rb").close()  # The library calls every file that it cannot open missing.
+        state: State = put_together(saved["state"], load_file(tensors))
+        if digest(state) != saved["digest"]:
+            raise ValueError("its content has changed since it was saved")
+        return state, int(saved["format"])
+    except PermissionError as error:
+        raise InputError(
+            f"This account has no permission to read {error.filename}. Ask its owner to allow it, "
+            f"such as with: chmod -R g+rX {path.parents[1]}"
+        ) from error
+    except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
+        raise damaged(path, error) from error
+
+
+def damaged(path: Path, error: Exception) -> InputError:
+    return InputError(f"The {path.stem} in {path.parent} is damaged ({error}). Run its spec again.")

@@ -1,0 +1,16 @@
+import numpy as np
+import pytest
+
+from freight.core.contract.views import walk_forward
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_fold_learns_from_just_the_examples_whose_targets_were_known(seed):
+    random = np.random.default_rng(seed)
+    days = np.datetime64("2020-01-01") + random.integers(1, 9, 60).cumsum()
+    kept = np.sort(random.choice(55, 40, replace=False))
+    origins, ends = days[kept], days[kept + 5]
+    folds = walk_forward(origins, ends, origins[[10, 20, 33]])
+    assert [fold.tested for fold in folds] == [slice(10, 20), slice(20, 33), slice(33, 40)]
+    for fold in folds:
+        assert list(ends[fold.training]) == [end for end in ends if end <= origins[fold.tested.start]]
