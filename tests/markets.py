@@ -10,6 +10,9 @@ from ruamel.yaml import YAML
 
 from freight import run
 from freight.core import Examples, Window
+from freight.core.history.cutoff import Cutoff
+from freight.core.sources.series import read_series
+from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
 
@@ -92,4 +95,9 @@ def examples_of(target, history=1, horizon=1, seed=0, **signals):
         for stop in stops
     ]
     targets = np.array([target[stop : stop + horizon] for stop in stops], dtype=float)
-    return Examples(windows, targets, window_of(target, horizon, **signals), seed)
+    ends = np.array([window.future[-1] for window in windows])
+    return Examples(windows, targets, window_of(target, horizon, **signals), seed, ends)
+
+
+def series_in(path, **keys):
+    return read_series(SeriesSource(path=path, **keys), Cutoff())[0]

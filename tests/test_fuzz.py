@@ -11,18 +11,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import ROOT
+from markets import ROOT, series_in
 from ruamel.yaml import YAML
 
 from freight.core import InputError
-from freight.core.engine.experiment import checked_spec
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
-from freight.core.sources.prices import read_prices
-from freight.core.sources.spacing import series_of
-from freight.core.sources.times import Cutoff
+from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
-from freight.core.spec.sources import LabelsSource, NewsSource, SeriesSource
+from freight.core.spec.sources import LabelsSource, NewsSource
 from freight.core.spec.variants import variants_of
 
 SEEDS = pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", "3"))))
@@ -105,8 +103,9 @@ def test_the_readers_give_finite_ordered_data_or_a_clear_error(seed):
     for _ in range(60):
         Path("file").write_bytes(table_file(chance))
         with suppress(InputError):
-            file = read_prices(SeriesSource(path="file", timezone=chance.choice([None, "Asia/Tokyo"])), Cutoff())
-            series = series_of(file.name, file.rows)
+            series = series_in(
+                "file", timezone=chance.choice([None, "Asia/Tokyo"]), released=chance.choice([None, None, "date"])
+            )
             assert np.isfinite(series.values).all()
             assert (np.diff(series.dates).astype(int) > 0).all()
             read += 1

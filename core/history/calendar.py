@@ -7,10 +7,8 @@ from functools import lru_cache
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Days
+from freight.core.contract.frequency import Days, Frequency
 from freight.core.history.holidays import YEARS_AHEAD, closed_days
-from freight.core.history.series import Series, month_ends
-from freight.core.spec.keys import Spec
 
 RECENT = 60  # periods that show on which weekdays a series is published
 HABIT_YEARS = 6  # earlier years that show on which dates it never is
@@ -21,17 +19,17 @@ class Calendar:
     name: str | None = None  # None follows the pattern in the data
     closed: tuple[dt.date, ...] = ()
 
-    @classmethod
-    def of(cls, spec: Spec) -> "Calendar":
-        return cls(spec.data.target.calendar, spec.data.target.closed)
-
-    def after(self, series: Series, origin: int, horizon: int) -> Days:
-        """The closing days of the periods after the origin."""
-        known, steps = series.dates[: origin + 1], np.arange(horizon)
-        if series.frequency == "monthly":
-            return month_ends(known[-1].astype("datetime64[M]") + 1 + steps)
+    def after(self, known: Days, frequency: Frequency, count: int) -> Days:
+        """The dates of the periods after the known ones."""
+        steps = np.arange(count)
+        if months := frequency.rules.months:  # They are dated by their first, their last or their usual day.
+            coming, recent = known[-1].astype("datetime64[M]") + months * (1 + steps), known[-12:]
+            day = int(np.median((recent - recent.astype("datetime64[M]")).astype(np.int64)))
+            return np.array(
+                (coming + 1).astype("datetime64[D]") - 1 if day > 24 else coming.astype("datetime64[D]") + day
+            )
         counts = np.bincount((known[-RECENT:].astype(np.int64) + 3) % 7, minlength=7)  # 1970-01-01 was a Thursday.
-        weekly, year = series.frequency == "weekly", known[-1].item().year
+        weekly, year = frequency is Frequency.WEEKLY, known[-1].item().year
         weekdays = np.arange(7) == counts.argmax() if weekly else counts > counts.max() / 3
         earlier = b""
         if not (weekly or self.name):
@@ -41,16 +39,6 @@ class Calendar:
         # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
         future: Days = np.busday_offset(known[-1] + (4 if weekly else 1), steps, roll="forward", busdaycal=days)
         return future
-
-
-def as_published(series: Series, closes: Days) -> Days:
-    """Future periods stamped as the series stamps its own: months by their first, last or usual day."""
-    if series.frequency != "monthly":
-        return closes
-    recent = series.dates[-12:]
-    offset = np.median(recent - recent.astype("datetime64[M]")).astype("timedelta64[D]")
-    stamps: Days = closes if offset > np.timedelta64(24, "D") else closes.astype("datetime64[M]") + offset
-    return stamps
 
 
 @lru_cache(maxsize=256)

@@ -29,6 +29,10 @@ class Leap:
     kind: Kind
     back: int | None = None  # the row at which the series is back at its old level, if the leap was a spike
 
+    def within(self, rows: int) -> "Leap":
+        """As it looks in so many rows, which may not yet show the way back."""
+        return self if self.back is None or self.back < rows else Leap(self.row, self.kind)
+
 
 def find_leaps(values: Floats) -> list[Leap]:
     """A leap changes the value by a larger factor, and by a larger amount, than the series' recent moves explain."""
@@ -64,12 +68,8 @@ def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:
     """
     shown = values.copy()
     for leap in leaps:
-        if leap.row >= len(values):
-            break
         before, after = shown[leap.row - 1], values[leap.row]
-        if np.isnan(before) or np.isnan(after):  # A signal may be missing there.
-            continue
-        if leap.back is not None and leap.back < len(values):
+        if leap.back:
             shown[leap.row : leap.back] = before
         elif before > 0 and after > 0:
             shown[: leap.row] *= after / before

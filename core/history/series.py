@@ -1,57 +1,107 @@
-"""A price series or a covariate, on its published dates only."""
+"""A series of dated facts. Each value is about a period, and became known at an instant."""
 
 import datetime as dt
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from freight.core.contract.views import Days, Floats, Ints
+from freight.core.contract.frequency import Frequency, Stamp
+from freight.core.contract.views import Days, Flags, Floats, Ints
+from freight.core.history.calendar import Calendar
+from freight.core.history.cutoff import Cutoff, Instants
 from freight.core.history.leaps import Leap, find_leaps, without_leaps
 
-Frequency = Literal["daily", "weekly", "monthly"]
 
-HOLE_DAYS = {"daily": 21, "weekly": 42, "monthly": 100}  # No holiday leaves a longer gap.
+def known_by(known_at: Instants, instant: Any) -> Any:
+    """How many of the facts, which are in the order in which they became known, were known at the instant."""
+    return known_at.searchsorted(instant, side="right")
+
+
+class Revisions(NamedTuple):
+    """New values for old periods, in the order in which they became known."""
+
+    dates: Days
+    known_at: Instants
+    values: Floats
 
 
 @dataclass(frozen=True)
 class Series:
     name: str  # of its file
-    dates: Days  # as published, in order
-    values: Floats
     frequency: Frequency
-    waits: Ints | None = None  # the days that pass before each value of a covariate counts
+    dates: Days  # of its periods, as the file writes them
+    known_at: Instants  # when each period's first value became known
+    values: Floats  # as first published
+    revisions: Revisions | None = None
+    stamped: Stamp | None = None
+    calendar: Calendar = field(default_factory=Calendar)
+    ahead: bool = False  # whether its values are known before their periods
     leaps: tuple[Leap, ...] = ()  # the steps that no model learns from
+
+    @classmethod
+    def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats) -> "Series":
+        """A series whose values are known when their periods end."""
+        return cls(name, frequency, dates, Cutoff().on(frequency.last_days(dates, None)), values)
 
     def __len__(self) -> int:
         return len(self.dates)
 
-    def closing(self, dates: Days) -> Days:
-        """The last day of each of these periods."""
-        return month_ends(dates) if self.frequency == "monthly" else dates
+    def as_of(self, instant: np.datetime64) -> "Series":
+        known, revisions = slice(known_by(self.known_at, instant)), self.revisions
+        if revisions:
+            revisions = Revisions(*(column[: known_by(revisions.known_at, instant)] for column in revisions))  # type: ignore[arg-type]
+        leaps = tuple(leap.within(known.stop) for leap in self.leaps if leap.row < known.stop)
+        facts = {"dates": self.dates[known], "known_at": self.known_at[known], "values": self.values[known]}
+        return replace(self, **facts, revisions=revisions, leaps=leaps)  # type: ignore[arg-type]
 
     @cached_property
     def closes(self) -> Days:
-        """The day by whose cut-off each value is known."""
-        ends = self.closing(self.dates)
-        return ends if self.waits is None else np.maximum.accumulate(ends + self.waits)
+        """The last day of each period."""
+        return self.closing(self.dates)
+
+    def closing(self, dates: Days) -> Days:
+        return self.frequency.last_days(dates, self.stamped)
+
+    def coming(self, count: int) -> Days:
+        """The dates of the next periods, as the file would write them."""
+        return self.calendar.after(self.dates, self.frequency, count)
 
     @property
-    def last_wait(self) -> int:
-        return 0 if self.waits is None else int(self.waits[-1])
+    def revised(self) -> Floats:
+        """Each period's newest value."""
+        if not self.revisions:
+            return self.values
+        values = self.values.copy()
+        values[self.dates.searchsorted(self.revisions.dates)] = self.revisions.values  # The last of a period wins.
+        return values
 
     @property
+    def shown(self) -> Floats:
+        """The values that a model is shown: revised, and without leaps."""
+        return without_leaps(self.revised, self.leaps) if self.leaps else self.revised
+
+    @cached_property
     def holes(self) -> Ints:
         """The rows that follow a stretch without values."""
-        return 1 + np.flatnonzero(np.diff(self.dates).astype(np.int64) > HOLE_DAYS[self.frequency])
+        return 1 + np.flatnonzero(np.diff(self.dates).astype(np.int64) > self.frequency.rules.hole_days)
 
     @property
-    def breaks(self) -> Ints:
+    def leap_rows(self) -> Ints:
         """The rows that are reached by a leap, or by the way back from one."""
-        rows = (row for leap in self.leaps for row in (leap.row, leap.back) if row is not None and 0 < row < len(self))
-        return np.unique(np.fromiter(rows, np.int64))
+        return np.unique(np.fromiter((row for leap in self.leaps for row in (leap.row, leap.back) if row), np.int64))
+
+    def scorable(self, origins: Ints, steps: int | Ints) -> Flags:
+        """Whether the steps after each origin cross no hole, and were not published together with it."""
+        alone = np.append(np.diff(self.known_at) > np.timedelta64(1, "s"), True)
+        scorable: Flags = alone[origins] & ~_crosses(self.holes, origins, steps)
+        return scorable
+
+    def learnable(self, origins: Ints, steps: int | Ints) -> Flags:
+        """Whether they cross no leap either."""
+        return self.scorable(origins, steps) & ~_crosses(self.leap_rows, origins, steps)
 
     def with_leaps(self, accepted: Collection[dt.date], target: bool) -> "Series":
         """With the leaps that the user has accepted as real. A target also has those that need no accepting."""
@@ -68,23 +118,7 @@ class Series:
         day: dt.date = self.dates[0 if leap.row == 1 and leap.back is None else leap.row].item()
         return day
 
-    def shown(self, origin: int, length: int) -> Floats:
-        """The newest values as a model is shown them at that row."""
-        values = self.values[: origin + 1]
-        return (without_leaps(values, self.leaps) if self.leaps else values)[-length:]
 
-    def until(self, day: np.datetime64) -> "Series":
-        """The periods known by that day's cut-off."""
-        known = self.closes <= day
-        waits = None if self.waits is None else self.waits[known]
-        return replace(self, dates=self.dates[known], values=self.values[known], waits=waits)
-
-
-def month_ends(days: Days) -> Days:
-    ends: Days = (days.astype("datetime64[M]") + 1).astype("datetime64[D]") - 1
-    return ends
-
-
-def spans(breaks: Ints, origins: Ints, steps: int | Ints) -> "np.typing.NDArray[np.bool_]":
-    """Whether one of the breaks lies within so many steps after each origin."""
-    return np.searchsorted(breaks, origins + steps, side="right") > np.searchsorted(breaks, origins, side="right")
+def _crosses(rows: Ints, origins: Ints, steps: int | Ints) -> Flags:
+    """Whether one of the rows lies within so many steps after each origin."""
+    return rows.searchsorted(origins + steps, side="right") > rows.searchsorted(origins, side="right")

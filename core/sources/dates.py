@@ -42,6 +42,8 @@ SWAPPED = (
     "the column mixes real dates with dates as text. Excel does that to a file in another date order, "
     "and swaps day and month in the real ones. Use the original export."
 )
+QUARTER = re.compile(r"(?i)(\d{4})[\s:/-]*Q([1-4])|(?:Q([1-4])|([1-4])Q)[\s/-]*(\d{4})")
+LAST_SHORT_YEAR = 2045  # that two digits can stand for; strptime puts 66 in 2066
 MAX_SPELLINGS = 20  # of dates in one column
 
 
@@ -79,7 +81,7 @@ def _by_format(table: Table, row: int, cell: str, form: str) -> str:
         stamp = dt.datetime.strptime(written, form.replace("%Z", zone.strip("()[]")) if zone else form)
     except (ValueError, re.error):
         raise table.error(row, f'"{cell:.40}" does not have the form "{form}". Correct it, or date_format.') from None
-    if "%y" in form and stamp.year > dt.date.today().year + 10:  # strptime puts 66 in 2066.
+    if "%y" in form and stamp.year > LAST_SHORT_YEAR:
         stamp = stamp.replace(year=stamp.year - 100)
     return f"{stamp.isoformat()} {'' if stamp.tzinfo else zone}" if timed else f"{stamp.date()} {clock}".strip()
 
@@ -206,6 +208,8 @@ def _unreadable(table: Table, cells: list[str], cell: str) -> InputError:
 
 
 def _plain(cell: str) -> str:
+    if quarter := QUARTER.fullmatch(cell):  # It stands for its first month.
+        return f"{quarter[1] or quarter[5]} {3 * int(quarter[2] or quarter[3] or quarter[4]) - 2:02}"
     return " ".join(TOKEN.findall(FILLER.sub(" ", normalize("NFKC", cell).casefold())))
 
 
@@ -235,10 +239,10 @@ def _month_names(language: str) -> list[tuple[str, int]]:
 
 def _parsed(written: list[str], form: str) -> Days:
     days = pd.to_datetime(written, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
-    if "%y" in form:  # strptime puts 66 in 2066.
+    if "%y" in form:
         dated = pd.DatetimeIndex(days)
         century_back = (dated - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
-        days = np.where(days > np.datetime64("today") + 10 * 366, century_back, days)
+        days = np.where(days > np.datetime64(f"{LAST_SHORT_YEAR}-12-31"), century_back, days)
     plausible = (days >= np.datetime64("1700-01-01")) & (days < np.datetime64("2200-01-01"))
     if form in ("%Y%m%d", "%Y%m"):  # strptime would read 202411 as 2024-1-1
         plausible &= np.array([len(cell) == len(form) + 2 for cell in written])

@@ -7,10 +7,11 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import CLASSES
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.news import TEXT_NAMES, read_texts
 from freight.core.sources.table import folded, read_table, under_names
-from freight.core.sources.times import Cutoff, read_instants
+from freight.core.sources.times import read_instants
 from freight.core.spec.sources import LabelsSource
 
 LABEL_NAMES = (
@@ -34,7 +35,7 @@ MEANINGS = {word: place for place, words in enumerate(SPELLINGS) for word in wor
 
 
 def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str]:
-    """The columns text, class and, where the file has dates, day, oldest first; and the file's hash."""
+    """The columns text, class and, where the file has dates, known_at and day, oldest first; and the file's hash."""
     names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
     table = read_table(source, under_names(names))
     texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
@@ -50,8 +51,8 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
             )
     labels = pd.DataFrame({"text": texts, "class": [meanings.get(label, -1) for label in written]})
     if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
-        labels["day"] = cutoff.day_of(read_instants(table, column, source, cutoff.zone))
-        labels = labels.sort_values("day", kind="stable")
+        known_at = read_instants(table, column, source, cutoff.zone)
+        labels = labels.assign(known_at=known_at, day=cutoff.day_of(known_at)).sort_values("known_at", kind="stable")
     else:
         first = table.rows[0][1][: len(table.names)]
         table.need_names(

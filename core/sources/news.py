@@ -1,14 +1,16 @@
 """Dated headlines."""
 
+import numpy as np
 import pandas as pd
 
 from freight.core.contract.events import notice
 from freight.core.contract.views import Floats
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.fetch import matching
 from freight.core.sources.numbers import read_numbers
 from freight.core.sources.table import Habits, Table, read_table, under_names
-from freight.core.sources.times import Cutoff, read_instants
+from freight.core.sources.times import read_instants
 from freight.core.spec.sources import NewsSource
 
 MAX_CHARACTERS = 50_000
@@ -19,9 +21,9 @@ TEXT_NAMES = (
 
 
 def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[pd.DataFrame, str, Habits]:
-    """The columns day, text and, if made elsewhere, score, oldest first; the hash of the files; and their habits.
+    """The columns known_at, day, text and any score made elsewhere; the hash of the files; and their habits.
 
-    `day` is the first day by whose cut-off the headline was known. `habits` are those of earlier files.
+    `habits` are those of earlier files.
     """
     files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
     # Exports overlap. A row that several files hold counts as often as any one of them has it.
@@ -29,7 +31,8 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
     news = pd.concat(counted).drop_duplicates().sort_values("instant", kind="stable", ignore_index=True)
     if repeats := sum(len(own) for own, _, _ in files) - len(news):
         notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
-    news.insert(0, "day", cutoff.day_of(news["instant"].to_numpy()) + source.delay)
+    known_at = np.maximum.accumulate(cutoff.later(news["instant"].to_numpy(), source.delay))
+    news = news.assign(known_at=known_at, day=cutoff.day_of(known_at))
     seen = {habit for _, _, own in files for habit in own.items()}
     agreed = {key: way for key, way in sorted(seen) if sum(key == other for other, _ in seen) == 1}
     return news.drop(columns=["instant", "copy"]), " ".join(sha256 for _, sha256, _ in files), agreed

@@ -14,14 +14,14 @@ from freight.core.sources.dates import looks_like_date
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
 from freight.core.sources.table import Habits, Table, read_table
-from freight.core.sources.times import Cutoff, read_instants, read_price_days
+from freight.core.sources.times import read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
 
 
 @dataclass(frozen=True)
 class PriceFile:
     name: str
-    rows: pd.DataFrame  # oldest first: day, value, line, and the days that the value waits before it counts
+    rows: pd.DataFrame  # oldest first: day, value, line and, if asked for, the instant of the row's release or stamp
     sha256: str
     sheet: str | None
     encoding: str | None
@@ -30,12 +30,13 @@ class PriceFile:
     habits: Habits
 
 
-def read_prices(
-    source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0, habits: Habits | None = None
-) -> PriceFile:
-    """A covariate is given the target's cut-off, and its own delay. `habits` are those of an earlier file."""
+def read_prices(source: SeriesSource, zone: str | None = None, habits: Habits | None = None) -> PriceFile:
+    """With a `zone` for the source to fall back on, the rows get their instants. `habits` are of an earlier file."""
     table = read_table(source, partial(price_layout, source), habits)
-    date, value = price_columns(table, source)
+    for name, wanted in source.where.items():
+        table = table.where(name, wanted)
+    released = table.require(source.released, (), "released") if source.released else None
+    date, value = price_columns(table if released is None else table.without(released), source)
     if not source.decimal:
         check_unsplit(table, value)
     values = read_numbers(table, value, source.decimal)
@@ -47,25 +48,26 @@ def read_prices(
         notice(f"{source.path.name}: left out {missing.sum():,} rows without a value{examples}.")
         table = replace(table, rows=[row for row, gone in zip(table.rows, missing, strict=True) if not gone])
     days = read_price_days(table, date, source, source.timezone)
-    rows = pd.DataFrame({"day": days, "value": values[~missing]}).drop_duplicates().sort_values("day", kind="stable")
+    rows = pd.DataFrame({"day": days, "value": values[~missing]})
+    if zone:
+        rows["instant"] = read_instants(table, date if released is None else released, source, source.timezone or zone)
+    period = ["day"] if released is None else ["day", "instant"]
+    rows = rows.drop_duplicates([*period, "value"]).sort_values(period, kind="stable")
     rows = rows[rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))]
     rows = rows[~rows["day"].isin(pd.to_datetime(list(source.drop)))]
-    if (twice := rows["day"].duplicated(keep=False)).any():
+    if (twice := rows.duplicated(period, keep=False)).any():
         first, second = rows.index[twice][:2]
         raise table.error(
             second,
             f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
             f"on line {table.rows[first][0]}. {_advice_on_repeats(table, first, second)}",
         )
-    if len(rows) < 2:
+    if rows["day"].nunique() < 2:
         raise InputError(
             f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
             "`start` and `end`. A series needs at least two."
         )
-    rows = rows.assign(line=[table.rows[row][0] for row in rows.index], wait=0)
-    if cutoff:  # A value is published at its time, or else when its own day ends.
-        known = cutoff.day_of(read_instants(table, date, source, source.timezone or cutoff.zone))
-        rows["wait"] = delay + (known - days).astype(np.int64).clip(0)[rows.index]
+    rows = rows.assign(line=[table.rows[row][0] for row in rows.index])
     date_name, value_name = table.name(date), table.name(value)
     grid = table.grid
     return PriceFile(
@@ -83,6 +85,6 @@ def _advice_on_repeats(table: Table, first: int, second: int) -> str:
         if names and 2 * len(set(table.cells(column))) <= len(table.rows):
             return (
                 f'The column "{table.label(column)}" seems to name several series, such as {one[:40]!r} and '
-                f"{other[:40]!r}. Keep the rows of one series, or give each series a column."
+                f"{other[:40]!r}. Choose one, as with `where: {{{table.label(column)}: {one[:40]}}}`."
             )
-    return "Keep one row for each date, or set `date`."
+    return "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."

@@ -1,126 +1,83 @@
-"""Everything that a spec's files hold. Only the engine ever sees it whole."""
+"""Reads all of a spec's files into a history."""
 
-import datetime as dt
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import cast
-from zoneinfo import ZoneInfo
 
 import numpy as np
-import pandas as pd
 
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice, timed
-from freight.core.history.series import Frequency, Series
+from freight.core.history.history import History
+from freight.core.history.series import Series
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
-from freight.core.sources.prices import read_prices
-from freight.core.sources.spacing import series_of
-from freight.core.sources.suspects import MOST_LISTED, described, suspects
+from freight.core.sources.series import read_series
+from freight.core.sources.suspects import dates_of, described, suspects
 from freight.core.sources.table import Habits
-from freight.core.sources.times import Cutoff
-from freight.core.spec.sources import SeriesSource, Sources
+from freight.core.spec.keys import Spec
+from freight.core.spec.sources import SeriesSource
+
+Reader = Callable[[Spec], History]
 
 
-@dataclass(frozen=True)
-class Data:
-    target: Series
-    covariates: dict[str, Series]
-    news: pd.DataFrame | None  # day, text, the text as written, and score if made elsewhere
-    labels: pd.DataFrame | None  # text, class, and day if dated
-    hashes: dict[str, str]  # each file's SHA-256, by its key in the spec
-    habits: dict[str, Habits]  # how each file was written, likewise
+def reading_once(today: np.datetime64) -> Reader:
+    """A reader for many variants of one spec. It refuses suspect rows."""
+    known: dict[str, History] = {}
 
-    def series(self, sources: Sources) -> list[tuple[str, Series, SeriesSource]]:
-        """The target and each covariate, with its key in the spec and its settings."""
-        others = ((f"data.covariates.{name}", own, sources.covariates[name]) for name, own in self.covariates.items())
-        return [("data.target", self.target, sources.target), *others]
-
-    def until(self, day: np.datetime64) -> "Data":
-        """What was known by the end of that day. Undated labels stay."""
-
-        def known(rows: pd.DataFrame | None) -> pd.DataFrame | None:
-            return rows[rows["day"] <= day] if rows is not None and "day" in rows else rows
-
-        covariates = {name: series.until(day) for name, series in self.covariates.items()}
-        target, news, labels = self.target.until(day), known(self.news), known(self.labels)
-        return replace(self, target=target, covariates=covariates, news=news, labels=labels)
-
-
-Reader = Callable[[Sources], Data]
-
-
-def reading_once() -> Reader:
-    """A reader for many variants of one spec."""
-    known: dict[str, Data] = {}
-
-    def read(sources: Sources) -> Data:
-        if (key := sources.model_dump_json()) not in known:
-            known[key] = read_data(sources)
+    def read(spec: Spec) -> History:
+        if (key := f"{spec.sources.model_dump_json()} {spec.cutoff}") not in known:
+            known[key] = read_history(spec, today, {})
+            _refuse_suspects(spec, known[key], today)
         return known[key]
 
     return read
 
 
-def cutoff_of(sources: Sources) -> Cutoff:
-    cutoff, minutes = Cutoff(sources.target.timezone or "UTC"), sources.news.cutoff_minutes if sources.news else None
-    return cutoff if minutes is None else replace(cutoff, after=np.timedelta64(minutes, "m"))
-
-
 @timed("read")
-def read_data(sources: Sources) -> Data:
-    """For a run, which refuses suspect rows."""
-    data = read_files(sources, cutoff_of(sources), {})
-    for key, series, source in data.series(sources):
-        if found := suspects(series, source.accept, latest_date(source), target=series is data.target):
-            dates = ", ".join(str(suspect.date) for suspect in found[:MOST_LISTED])
-            raise InputError(
-                f"{described(series.name, found)}\nCorrect the file, or leave rows out with `drop: [{dates}]`, "
-                f"`start` or `end`. If the values are real, set `accept: [{dates}]`.",
-                key,
-            )
-    return data
-
-
-def latest_date(source: SeriesSource) -> np.datetime64:
-    """Today in the series' time zone, or else where the day begins first."""
-    return np.datetime64(dt.datetime.now(ZoneInfo(source.timezone or "Pacific/Auckland")).date())
-
-
-def read_files(sources: Sources, cutoff: Cutoff, earlier: dict[str, Habits]) -> Data:
+def read_history(spec: Spec, today: np.datetime64, earlier: dict[str, Habits]) -> History:
     """`earlier` are the habits of the files that a run read, which settle what today's files leave open."""
-    hashes, habits = {}, {}
+    sources, cutoff, files = spec.sources, spec.cutoff, {}
     news = labels = None
 
-    def series(key: str, source: SeriesSource, cutoff: Cutoff | None = None, delay: int = 0) -> Series:
-        known = earlier.get(key, {})
+    def series(key: str, source: SeriesSource) -> Series:
         with located(f"data.{key}"):
-            file = read_prices(source, cutoff, delay, known)
-            found = series_of(file.name, file.rows, cast(Frequency | None, known.get("frequency")))
-        hashes[key], habits[key] = file.sha256, file.habits | {"frequency": found.frequency}
-        return found.with_leaps(source.accept, target=key == "target")
+            found, file = read_series(source, cutoff, earlier.get(key))
+        files[key] = file.habits | {"sha256": file.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
+        return found
 
-    target = finished(series("target", sources.target), latest_date(sources.target))
-    covariates = {
-        name: series(f"covariates.{name}", own, cutoff, own.delay) for name, own in sources.covariates.items()
-    }
+    target = finished(series("target", sources.target), today)
+    covariates = {name: series(f"covariates.{name}", source) for name, source in sources.covariates.items()}
     if sources.news:
         with located("data.news"):
-            news, hashes["news"], habits["news"] = read_news(sources.news, cutoff, earlier.get("news"))
-            news = prepare_news(news, sources.news)
+            news, sha256, habits = read_news(sources.news, cutoff, earlier.get("news"))
+            news, files["news"] = prepare_news(news, sources.news), habits | {"sha256": sha256}
     if sources.labels:
         with located("data.labels"):
-            labels, hashes["labels"] = read_labels(sources.labels, cutoff)
+            labels, sha256 = read_labels(sources.labels, cutoff)
             labels = prepare_labels(labels, sources.news.clean if sources.news else ())
-    return Data(target, covariates, news, labels, hashes, habits)
+            files["labels"] = {"sha256": sha256}
+    return History(target, covariates, news, labels, files)
 
 
 def finished(target: Series, today: np.datetime64) -> Series:
-    """Without a last week or month that has begun and is not over."""
-    last = target.dates[-1]
-    began = {"daily": last, "weekly": last - 6, "monthly": last.astype("datetime64[M]")}[target.frequency]
-    if not began <= today < target.closes[-1]:
+    """Without a last period that has begun and is not over."""
+    if len(target) < 2 or not target.frequency.first_days(target.closes[-1:])[0] <= today < target.closes[-1]:
         return target
-    notice(f"{target.name}: left out the {target.frequency.removesuffix('ly')} of {last}, which is not over.")
-    return target.until(today)
+    notice(f"{target.name}: left out the {target.frequency.rules.period} of {target.dates[-1]}, which is not over.")
+    return target.as_of(target.known_at[-2])
+
+
+def series_in(spec: Spec, history: History) -> list[tuple[str, Series, SeriesSource]]:
+    """The target and each covariate, with its key in the spec and its settings."""
+    others = ((f"data.covariates.{name}", own, spec.data.covariates[name]) for name, own in history.covariates.items())
+    return [("data.target", history.target, spec.data.target), *others]
+
+
+def _refuse_suspects(spec: Spec, history: History, today: np.datetime64) -> None:
+    for key, series, source in series_in(spec, history):
+        if found := suspects(series, source.accept, today, target=series is history.target):
+            raise InputError(
+                f"{described(series.name, found)}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
+                f"`start` or `end`. If the values are real, set `accept: {dates_of(found)}`.",
+                key,
+            )

@@ -3,61 +3,47 @@
 from itertools import groupby
 
 import numpy as np
-import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Days
-from freight.core.history.series import Frequency, Series
+from freight.core.contract.frequency import Days, Frequency
 
-GAPS: dict[Frequency, tuple[int, int]] = {"daily": (1, 4), "weekly": (5, 8), "monthly": (25, 35)}  # in days
-# So many such gaps in a row are no accident of holidays or of missing rows.
-CHANGED_AFTER: dict[Frequency, int] = {"daily": 3, "weekly": 5, "monthly": 3}
 FEWEST_TO_TELL = 6  # dates; with fewer, a holiday can make a daily file look weekly
 
 
-def series_of(name: str, rows: pd.DataFrame, usual: Frequency | None = None) -> Series:
-    """From a price file's rows. A file too short to show its frequency has the `usual` one, of an earlier file."""
-    days = rows["day"].to_numpy("datetime64[D]")
-    frequency = usual if usual and len(days) < FEWEST_TO_TELL else _frequency_of(days, name)
-    _refuse_a_change(days, frequency, name)
-    if frequency == "weekly" and (extra := _extra_in_their_week(days)):
-        notice(
-            f"{name} is weekly, so a second row in a week was left out: "
-            f"{len(extra):,} in all, the last on {days[extra[-1]]}."
-        )
-        rows, days = rows.drop(rows.index[extra]), np.delete(days, extra)
-    months = days.astype("datetime64[M]")
-    if frequency == "monthly" and (twice := months[1:] == months[:-1]).any():
-        raise InputError(
-            f"{name} is monthly, but has two rows for {months[twice.argmax()]}. Leave one out with `drop`."
-        )
-    waits = rows["wait"].to_numpy()
-    return Series(name, days, rows["value"].to_numpy(), frequency, waits if waits.any() else None)
-
-
-def frequency_at(gap: float) -> Frequency | None:
-    """The frequency whose dates lie this many days apart."""
-    return next((frequency for frequency, (least, most) in GAPS.items() if least <= gap < most + 1), None)
-
-
-def _frequency_of(days: Days, name: str) -> Frequency:
+def frequency_of(name: str, days: Days, usual: str | None = None) -> Frequency:
+    """A file too short to show its frequency has the `usual` one, of an earlier file."""
     gap = float(np.quantile(np.diff(days).astype(np.int64), 0.5, method="lower"))
-    if frequency := frequency_at(gap):
-        return frequency
-    raise InputError(
-        f"{name}: from {days[0]} on its dates are about {gap:.0f} days apart, which is not daily, weekly or monthly. "
-        "Use a file with one of these frequencies. If a later part of this one has one, set `start` to where it begins."
-    )
+    if not (frequency := Frequency(usual) if usual and len(days) < FEWEST_TO_TELL else Frequency.at_gap(gap)):
+        raise InputError(
+            f"{name}: from {days[0]} on its dates are about {gap:.0f} days apart, which is not daily, weekly, monthly "
+            "or quarterly. Give every period a row. If only a later part has them, set `start` to where it begins."
+        )
+    _refuse_a_change(days, frequency, name)
+    return frequency
+
+
+def extra_rows(name: str, days: Days, frequency: Frequency) -> Days:
+    """The dates of second rows in a week. A second row in a month or a quarter is refused."""
+    closes = frequency.last_days(days, None)
+    if (twice := closes[1:] == closes[:-1]).any():
+        first, second = days[twice.argmax() :][:2]
+        raise InputError(f"{name} is {frequency}, but has rows for {first} and {second}. Leave one out with `drop`.")
+    extra = days[_extra_in_their_week(days) if frequency is Frequency.WEEKLY else []]
+    if len(extra):
+        notice(
+            f"{name} is weekly, so a second row in a week was left out: {len(extra):,} in all, the last on {extra[-1]}."
+        )
+    return extra
 
 
 def _refuse_a_change(days: Days, frequency: Frequency, name: str) -> None:
     gaps = np.diff(days).astype(np.int64)
-    names = {gap: frequency_at(gap) for gap in np.unique(gaps).tolist()}
+    names = {gap: Frequency.at_gap(gap) for gap in np.unique(gaps).tolist()}
     stretches, row = [], 0
     for own, run in groupby(gaps.tolist(), names.get):
         length = len(list(run))
-        if own and length >= CHANGED_AFTER[own]:
+        if own and length >= own.rules.change_after:
             stretches.append((own, row, row + length))
         row += length
     if not (others := [stretch for stretch in stretches if stretch[0] != frequency]):

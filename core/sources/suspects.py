@@ -17,6 +17,7 @@ class Suspect:
     date: dt.date
     value: float
     reason: str
+    wrong_date: bool = False
 
     def __str__(self) -> str:
         return f"{self.date} has the value {self.value:,.10g}, {self.reason}."
@@ -39,6 +40,11 @@ def described(name: str, found: Sequence[Suspect]) -> str:
     if len(found) > MOST_LISTED:
         lines.append(f"`freight inspect` lists {len(found) - MOST_LISTED:,} more such rows.")
     return "\n".join(lines)
+
+
+def dates_of(found: Sequence[Suspect]) -> str:
+    """As a spec lists them."""
+    return f"[{', '.join(str(suspect.date) for suspect in found[:MOST_LISTED])}]"
 
 
 def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
@@ -91,6 +97,6 @@ def _odd_dates(series: Series, today: np.datetime64, target: bool) -> Iterator[S
         if gaps[row] > 730:
             reasons[row % len(dates)] = "but that date lies years from every other"
     first = int(np.searchsorted(dates, today, side="right"))
-    if target or first in series.holes:
+    if target or (first in series.holes and not series.ahead):
         reasons |= dict.fromkeys(range(first, len(dates)), "but that date is still to come")
-    return (Suspect(dates[row].item(), float(series.values[row]), reason) for row, reason in reasons.items())
+    return (Suspect(dates[row].item(), float(series.values[row]), reason, True) for row, reason in reasons.items())

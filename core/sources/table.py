@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from unicodedata import normalize
 
 from freight.core.contract.errors import InputError, suggest
@@ -94,6 +94,21 @@ class Table:
 
     def cells(self, column: int) -> list[str]:
         return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
+
+    def where(self, name: str, wanted: str) -> "Table":
+        """The rows with that value in the named column, which is then left empty."""
+        cells = self.used_cells(column := self.require(name, (), "where"))
+        fitting = {cell for cell in set(cells) if folded(cell) == folded(wanted)}
+        if not fitting:
+            raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, set(cells[:50]))}')
+        rows = [row for row, cell in zip(self.rows, cells, strict=True) if cell in fitting]
+        return replace(self, rows=rows).without(column)
+
+    def without(self, column: int) -> "Table":
+        """With that column empty, so that it is taken neither for the dates nor for the values."""
+        names, titles = ([*own[:column], [], *own[column + 1 :]] for own in (self.names, self.titles))
+        rows = [(line, [*cells[:column], "", *cells[column + 1 :]]) for line, cells in self.rows]
+        return replace(self, names=names, titles=titles, rows=rows)
 
     def error(self, row: int, message: str) -> InputError:
         return InputError(f"{self.path}:{self.rows[row][0]}: {message}")

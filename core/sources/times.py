@@ -1,34 +1,20 @@
-"""Times of day and time zones: on which day a headline was known, and for which day a price stands."""
+"""Times of day and time zones: at which instant a row was published, and for which day a price stands."""
 
 import re
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Days
+from freight.core.history.cutoff import END_OF_DAY, instants_of, local_times
 from freight.core.sources.clocks import CLOCK, read_clock, zone_in
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.table import Table
 from freight.core.spec.sources import FileSource
 
 DAY = np.timedelta64(1, "D")
-END_OF_DAY = DAY - np.timedelta64(1, "us")
 TIME_NAMES = ("time", "times", "时间")
 MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Cutoff:
-    """When a day's news closes: in the target's time zone, this long after the day began."""
-
-    zone: str = "UTC"
-    after: np.timedelta64 = END_OF_DAY
-
-    def day_of(self, instants: Days) -> Days:
-        """The first day by whose cut-off each instant (in UTC) had passed."""
-        days: Days = (_wall(instants, self.zone) - self.after + END_OF_DAY).astype("datetime64[D]")
-        return days
 
 
 def read_instants(table: Table, column: int, source: FileSource, zone: str) -> Days:
@@ -50,7 +36,7 @@ def read_price_days(table: Table, column: int, source: FileSource, zone: str | N
     if all(not clock or MIDNIGHT.match(clock) for clock in clocks):
         return days
     if zone:
-        local = _wall(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC", zone), zone)
+        local = local_times(_with_clocks(table, days, [clock or "00:00" for clock in clocks], "UTC", zone), zone)
         if all(map(zone_in, clocks)) or (local == local.astype("datetime64[D]")).all():
             return local.astype("datetime64[D]")
     sundays = not np.is_busday(days).all() and np.is_busday(days + evening * DAY).all()
@@ -93,17 +79,5 @@ def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, own_zon
     instants: Days = days + times[codes]
     for each in set(zones):
         rows = (zones == each)[codes]
-        instants[rows] = _instants(instants[rows], each)
+        instants[rows] = instants_of(instants[rows], each)
     return instants
-
-
-def _instants(wall: Days, zone: str) -> Days:
-    """In the hour that a clock change repeats, this takes the later instant: news is never early."""
-    times = pd.DatetimeIndex(wall).tz_localize(
-        zone, ambiguous=np.zeros(len(wall), dtype=bool), nonexistent="shift_forward"
-    )
-    return times.tz_convert(None).to_numpy("datetime64[us]", copy=True)
-
-
-def _wall(instants: Days, zone: str) -> Days:
-    return pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()

@@ -3,9 +3,17 @@
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Layout, Plugin, Scorer
+from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
 
 RESERVED = ("date", "target")
+
+
+def checked_spec(file: SpecFile) -> Spec:
+    with file.locating():
+        spec = file.spec()
+        check_combination(spec)
+    return spec
 
 
 def check_combination(spec: Spec) -> None:
@@ -68,9 +76,9 @@ def _check_groups(spec: Spec) -> None:
 def _require_reading(spec: Spec, needed: str, key: str) -> None:
     forecaster = spec.model.forecaster
     if needed not in forecaster.reads:
-        lack = "has no gate" if needed == "gates" else f"reads no {needed}"
+        unused = {"gates": "has no gate", "groups": "cannot use components", "signals": "cannot use signals"}[needed]
         raise InputError(
-            f'the forecaster "{forecaster.use}" {lack}, so this would do nothing. '
+            f'the forecaster "{forecaster.use}" {unused}, so this would do nothing. '
             f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'auto'}.",
             key,
         )

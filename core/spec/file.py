@@ -38,27 +38,33 @@ class SpecFile:
     changes: Mapping[str, str] = field(default_factory=dict)  # where each changed key was set
     folder: Path | None = None  # that paths start from; by default the file's own
 
-    def spec(self) -> Spec:
-        raw = {"name": self.path.stem, **{key: value for key, value in self.raw.items() if value is not None}}
+    def spec(self, saved: bool = False) -> Spec:
+        raw = {
+            "name": self.path.stem,
+            **{key: value for key, value in _with_cutoff_moved(self.raw).items() if value is not None},
+        }
         try:
-            return Spec.model_validate(raw, context={"folder": self.folder or self.path.parent})
+            return Spec.model_validate(raw, context={"folder": self.folder or self.path.parent, "saved": saved})
         except ValidationError as error:
             raise InputError(self._explain(error)) from error
 
     def changed(self, changes: Mapping[str, Any], where: str) -> "SpecFile":
         """With each dotted key set to its value. `where` names the changes' source in messages."""
-        raw = self.raw
+        raw = _with_cutoff_moved(self.raw)
         for key, value in changes.items():
             try:
                 if value is not None and key in RIVALS and RIVALS[key] not in changes:
                     raw = _with(raw, RIVALS[key].split("."), None, "")
-                raw = _with(raw, key.split("."), plain(value), "path" if key.startswith("data.") else "use")
+                place = "backtest.cutoff" if key == "data.news.cutoff" else key
+                raw = _with(raw, place.split("."), plain(value), "path" if place.startswith("data.") else "use")
             except (IndexError, ValueError):
                 raise InputError(f"{where}: {key} names no place in the spec. Lists count from 0.") from None
         return replace(self, raw=raw, changes={**self.changes, **dict.fromkeys(changes, where)})
 
     def where(self, key: str) -> str:
         """The file and line of the key, or of the nearest key above it."""
+        if key == "backtest.cutoff" and key not in {**self.lines, **self.changes}:
+            key = "data.news.cutoff"
         while key:
             if key in self.changes:
                 return self.changes[key]
@@ -87,7 +93,7 @@ class SpecFile:
         return "\n".join(text if text.endswith((".", "?")) else f"{text}." for text in sentences)
 
     def _sentence(self, fault: ErrorDetails) -> tuple[str, str]:
-        key = ".".join(_written(self.raw, fault["loc"], fault["type"] == "missing"))
+        key = ".".join(_written(_with_cutoff_moved(self.raw), fault["loc"], fault["type"] == "missing"))
         if fault["type"] == "unknown_key":
             where = self.where(f"{key}.{fault['ctx']['key']}".lstrip("."))
             return f"{where}: {key or 'the spec'} ", fault["msg"]
@@ -192,6 +198,14 @@ def _parse(content: bytes | str, where: str) -> tuple[Any, dict[str, int]]:
         mark, problem = getattr(error, "problem_mark", None), getattr(error, "problem", error)
         hint = ' Put quotes around a path with "${...}".' if "${" in str(content) and "'{'" in str(problem) else ""
         raise InputError(f"{where}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {problem}.{hint}") from None
+
+
+def _with_cutoff_moved(raw: Any) -> Any:
+    """The cut-off may be written under the news. It belongs to the origin, so it must outlast a change to the news."""
+    match raw:
+        case {"data": {"news": {"cutoff": cutoff}}} if cutoff and isinstance(raw.get("backtest") or {}, dict):
+            return _with(_with(raw, ["data", "news", "cutoff"], None, ""), ["backtest", "cutoff"], cutoff, "")
+    return raw
 
 
 def _with(node: Any, keys: list[str], value: Any, shorthand: str) -> Any:

@@ -4,6 +4,7 @@ import math
 from itertools import product
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import (
     AfterValidator,
     BeforeValidator,
@@ -17,7 +18,8 @@ from pydantic import (
 from freight.core.contract.registry import create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
-from freight.core.spec.sources import Sources
+from freight.core.history.cutoff import Cutoff
+from freight.core.spec.sources import Sources, TimeOfDay, minutes_into_day
 
 BASELINES = ("naive", "ar")
 MAX_GRID = 1000
@@ -71,13 +73,29 @@ class Model(Settings):
         """The periods that the fusion and the forecaster need at an origin."""
         return self.forecaster.history + self.delay
 
+    def earliest_origin(self, first_row: int, oldest: int = 0) -> int:
+        """The first with a whole window, if the signals are known from `first_row` on and the prices from `oldest`."""
+        return (
+            max(max(first_row, oldest) + self.history, oldest + (self.decomposer.window if self.decomposer else 0)) - 1
+        )
+
 
 class Backtest(Settings):
     horizon: int | None = Field(
-        None, ge=1, le=1000, strict=True, description="In published periods; by default 14 days, 8 weeks or 3 months."
+        None,
+        ge=1,
+        le=1000,
+        strict=True,
+        description="In published periods; by default 14 days, 8 weeks, 3 months or 2 quarters.",
     )
     start: Day | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
+    end: Day | None = Field(None, description="The last origin is the last period on or before it.")
+    window: int | None = Field(None, ge=2, description="Fit on so many of the newest periods; by default on all.")
+    cutoff: TimeOfDay | None = Field(
+        None,
+        description='When an origin closes, in the target\'s zone: "18:00", "07:30 next day"; by default at midnight.',
+    )
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
     hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
@@ -156,6 +174,11 @@ class Spec(Settings):
         if not (self.model.scorer and self.data.news):
             return self.data
         return self.data.model_copy(update={"news": self.data.news.model_copy(update={"score": None})})
+
+    @property
+    def cutoff(self) -> Cutoff:
+        zone, time = self.data.target.timezone or "UTC", self.backtest.cutoff
+        return Cutoff(zone, np.timedelta64(minutes_into_day(time), "m")) if time else Cutoff(zone)
 
     @property
     def signals(self) -> tuple[str, ...]:

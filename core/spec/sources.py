@@ -1,7 +1,6 @@
 """The spec's `data`: which files to read, and how."""
 
 import codecs
-import datetime as dt
 import re
 from typing import Annotated, Literal
 from zoneinfo import ZoneInfo, available_timezones
@@ -9,6 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
 
 from freight.core.contract.errors import suggest
+from freight.core.contract.frequency import Stamp
 from freight.core.contract.settings import Day, OneOrMany, Settings
 from freight.core.history.holidays import closed_days
 from freight.core.spec.location import Located
@@ -33,18 +33,22 @@ def _known_encoding(name: str) -> str:
 
 
 def _known_calendar(name: str) -> str:
-    closed_days(name, dt.date.today().year)
+    closed_days(name, 2020)
     return name
 
 
 def _known_cutoff(text: str) -> str:
-    if not CUTOFF.fullmatch(text):
-        raise ValueError('write a time such as "18:00", or "07:30 next day"')
+    minutes_into_day(text)
     return text
 
 
-CUTOFF = re.compile(r"([01]?\d|2[0-3]|24(?=:00$)):([0-5]\d)( next day| ?\+1d?)?")
+def minutes_into_day(cutoff: str) -> int:
+    if not (parts := re.fullmatch(r"([01]?\d|2[0-3]|24(?=:00$)):([0-5]\d)( next day| ?\+1d?)?", cutoff)):
+        raise ValueError('write a time such as "18:00", or "07:30 next day"')
+    return 60 * (int(parts[1]) + 24 * bool(parts[3])) + int(parts[2])
 
+
+TimeOfDay = Annotated[str, AfterValidator(_known_cutoff)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Cleaning = Literal["links", "numbers", "special", "stopwords"]
@@ -74,9 +78,9 @@ class SeriesSource(FileSource):
     timezone: Zone | None = Field(None, description="Where the series' days end; UTC unless set.")
     accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose odd values are real.")
     drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose rows are left out.")
-
-
-class TargetSource(SeriesSource):
+    where: dict[str, str] = Field(default_factory=dict, description="Keep only the rows with these values, by column.")
+    released: str | None = Field(None, description="The column that says when each value or revision was published.")
+    stamped: Stamp | None = Field(None, description="Which end of its week, month or quarter a date names.")
     calendar: Annotated[str, AfterValidator(_known_calendar)] | None = Field(
         None, description="baltic, a country such as SG, or an exchange such as NYSE; by default the data's pattern."
     )
@@ -84,18 +88,25 @@ class TargetSource(SeriesSource):
         (), description="Further days on which nothing will be published."
     )
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
 
 class CovariateSource(SeriesSource):
     delay: int = Field(0, ge=0, le=36_500, description="Days between a period's end and its publication.")
+    ahead: bool = Field(False, description="Its future values are known, as those of a holiday are.")
+
+    @model_validator(mode="after")
+    def _early_or_late(self) -> "CovariateSource":
+        if self.ahead and self.delay:
+            raise ValueError("a value cannot be both known ahead and delayed. Say when it is known with `released`")
+        return self
 
 
 class NewsSource(FileSource):
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
     timezone: Zone | None = Field(None, description="Of times without an offset; by default the target's.")
-    cutoff: Annotated[str, AfterValidator(_known_cutoff)] | None = Field(
-        None, description='In the target\'s time zone, such as "18:00" or "07:30 next day"; by default the day\'s end.'
-    )
+    cutoff: TimeOfDay | None = Field(None, description="Another place to write backtest.cutoff.")
     score: str | None = Field(None, description="A column of scores made elsewhere.")
     score_range: tuple[float, float] = Field((-1, 1), description="The most negative and most positive score.")
     delay: int = Field(0, ge=0, le=36_500, description="Days by which every headline counts as later than it is.")
@@ -107,12 +118,6 @@ class NewsSource(FileSource):
     )
     clean: Annotated[tuple[Cleaning, ...], OneOrMany] = Field((), description="What to remove from each headline.")
     drop_repeats: Literal["same-day", "ever"] | None = Field(None, description="Keep only the first.")
-
-    @property
-    def cutoff_minutes(self) -> int | None:
-        """Counted from the start of the origin's day."""
-        parts = CUTOFF.fullmatch(self.cutoff or "")
-        return 60 * (int(parts[1]) + 24 * bool(parts[3])) + int(parts[2]) if parts else None
 
     @model_validator(mode="after")
     def _ordered_range(self) -> "NewsSource":
@@ -133,7 +138,7 @@ class LabelsSource(FileSource):
 
 
 class Sources(Settings):
-    target: TargetSource = Field(description="The series to forecast. Here and below, a bare string is the path.")
+    target: SeriesSource = Field(description="The series to forecast. Here and below, a bare string is the path.")
     news: NewsSource | None = Field(None, description="Dated headlines.")
     labels: LabelsSource | None = Field(None, description="Labelled texts, for a scorer that trains.")
     covariates: dict[str, CovariateSource] = Field(default_factory=dict, description="Other series, by name.")

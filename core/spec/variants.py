@@ -1,11 +1,11 @@
 """The arms of an ablation, each a changed copy of the spec."""
 
+import json
 from typing import Any
 
-from freight.core.commands.tune import label
-from freight.core.contract.addresses import REDACTED
+from freight.core.contract.addresses import REDACTED, redacted_values
 from freight.core.contract.errors import InputError
-from freight.core.engine.experiment import checked_spec
+from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import BASELINES, Ablation, Spec, combinations
 
@@ -41,12 +41,20 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         if _task(variant) != _task(spec):
             raise InputError(
                 "a variant must forecast the same values from the same origins, so it cannot change the target, "
-                "the horizon, the start or interpolation. Use a second spec, or --set.",
+                "the horizon, the start, the end or interpolation. Use a second spec, or --set.",
                 key,
             )
         if variant.seed != spec.seed:
             raise InputError("list seeds in ablation.seeds, where every variant gets them.", key)
     return variants
+
+
+def label(changes: dict[str, Any]) -> str:
+    """As --set would write them."""
+    return ", ".join(
+        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for key, value in redacted_values(changes).items()
+    )
 
 
 def _tuning_left(spec: Spec, changes: dict[str, Any]) -> dict[str, Any]:
@@ -69,7 +77,14 @@ def nested(small: Spec, large: Spec) -> bool:
 
 def _task(spec: Spec) -> object:
     backtest = spec.backtest
-    return spec.data.target, backtest.horizon, backtest.start, backtest.test, "interpolate" in backtest.hindsight
+    return (
+        spec.data.target,
+        backtest.horizon,
+        backtest.start,
+        backtest.test,
+        backtest.end,
+        "interpolate" in backtest.hindsight,
+    )
 
 
 def _ingredients(spec: Spec) -> set[str]:

@@ -1,16 +1,15 @@
 import datetime as dt
 
-import numpy as np
 import pandas as pd
 import pytest
 
+from freight.core import Frequency
 from freight.core.history.calendar import Calendar
-from freight.core.history.series import Series
 
 
 def following(dates, frequency="daily", calendar=None, closed=()):
     days = pd.DatetimeIndex(dates).to_numpy().astype("datetime64[D]")
-    return str(Calendar(calendar, closed).after(Series("", days, np.ones(len(days)), frequency), len(days) - 1, 1)[0])
+    return str(Calendar(calendar, closed).after(days, Frequency(frequency), 1)[0])
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ from pathlib import Path
 
 import pytest
 
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.decoding import EncodingError
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.prices import read_prices
-from freight.core.sources.times import Cutoff
 from freight.core.spec.sources import LabelsSource, NewsSource, SeriesSource
 
 ROWS = "2024-01-11,1,3\n2024-01-12,2,4\n"

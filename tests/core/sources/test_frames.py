@@ -3,9 +3,9 @@ from decimal import Decimal
 import pandas as pd
 import pytest
 
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.news import read_news
 from freight.core.sources.prices import read_prices
-from freight.core.sources.times import Cutoff
 from freight.core.spec.sources import NewsSource, SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15"])

@@ -3,9 +3,9 @@ from pathlib import Path
 import pytest
 
 from freight.core import InputError
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.news import read_news
 from freight.core.sources.prices import read_prices
-from freight.core.sources.times import Cutoff
 from freight.core.spec.sources import NewsSource, SeriesSource
 
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from markets import series_in
 from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from freight.core import InputError
 from freight.core.commands.inspect import inspect_file
 from freight.core.sources.prices import read_prices
-from freight.core.sources.spacing import series_of
 from freight.core.spec.sources import SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15", "2024-01-16"])
@@ -24,8 +24,7 @@ CLEAN = "date,value\n2024-01-11,1460.5\n2024-01-12,1360\n2024-01-15,-980.25\n202
 
 def read(content, **settings):
     Path("prices.csv").write_bytes(content if isinstance(content, bytes) else content.encode())
-    file = read_prices(SeriesSource(path="prices.csv", **settings))
-    return series_of(file.name, file.rows)
+    return series_in("prices.csv", **settings)
 
 
 def zipped(files):
@@ -98,7 +97,7 @@ def test_dates_in_any_usual_spelling(form):
         ("date,value\n03/04/2024,1\n04/04/2024,2\n", "day-first or month-first"),
         ("date;value\n2024-01-11;1.460\n2024-01-12;1.360\n", "decimals or for thousands"),
         ("date,bid,ask\n2024-01-11,1,2\n", 'Set `value` to one of: "bid", "ask"'),
-        ("date,value\n2024-01-01,1\n2024-04-01,2\n", "91 days apart"),
+        ("date,value\n2024-01-01,1\n2024-07-01,2\n", "182 days apart"),
         ("Date,Price,Volume\n2024-01-11,WS140,5\n2024-01-12,WS141,6\n", 'cannot read "WS140"'),
         ('Datum,Zuletzt\n"22.01.2024","1.400"\n"23.01.2024","1.410"\n', "decimals or for thousands"),
         ("date,value\n2023-12-31 23:00Z,1\n2024-01-31 23:00Z,2\n2024-02-29 23:00Z,3\n", "saved in UTC"),
@@ -311,4 +310,4 @@ def test_real_exports_give_their_answers(real_data):
                 read_prices(source)
         else:
             keys = ("rows", "first_date", "first_value", "last_date", "last_value")
-            assert itemgetter(*keys)(inspect_file(source)) == itemgetter(*keys)(answer), answer["file"]
+            assert itemgetter(*keys)(inspect_file(source.model_dump())) == itemgetter(*keys)(answer), answer["file"]

@@ -1,16 +1,16 @@
 import numpy as np
 import pandas as pd
 import pytest
+from markets import series_in
 
 from freight import InputError
-from freight.core.sources.spacing import series_of
 
 WEEKS = pd.date_range("2021-01-04", periods=40, freq="W-MON")
 
 
 def read(*dates):
     days = pd.DatetimeIndex(np.concatenate([pd.DatetimeIndex(part).as_unit("s") for part in dates])).sort_values()
-    return series_of("prices.csv", pd.DataFrame({"day": days, "value": 1.0, "wait": 0}))
+    return series_in(pd.Series(1.0, days))
 
 
 @pytest.mark.parametrize(

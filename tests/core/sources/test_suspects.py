@@ -9,14 +9,13 @@ from markets import run_spec, walk, write_prices, write_spec
 from freight import InputError
 from freight.core.commands.inspect import inspect_file
 from freight.core.history.leaps import find_leaps
-from freight.core.spec.sources import SeriesSource
 
 ROWS = np.arange(200)
 DATES = pd.bdate_range("2020-01-01", periods=200)
 
 
 def suspect_dates(path="prices.csv"):
-    return [suspect["date"] for suspect in inspect_file(SeriesSource(path=path))["suspects"]]
+    return [suspect["date"] for suspect in inspect_file({"path": path})["suspects"]]
 
 
 @pytest.mark.parametrize("row", [0, 1, 7, 120, 199])

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from freight.core import InputError
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
-from freight.core.sources.times import Cutoff
 from freight.core.spec.sources import LabelsSource, NewsSource
 
 

@@ -1,0 +1,45 @@
+"""The instant at which a day's knowledge closes. Instants are in UTC."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from freight.core.contract.views import Days, Ints
+
+Instants = Days
+END_OF_DAY = np.timedelta64(1, "D") - np.timedelta64(1, "us")
+
+
+@dataclass(frozen=True)
+class Cutoff:
+    """In the target's time zone, this long after the day began."""
+
+    zone: str = "UTC"
+    after: np.timedelta64 = END_OF_DAY
+
+    def on(self, days: Days) -> Instants:
+        return instants_of(days + self.after, self.zone)
+
+    def day_of(self, instants: Instants) -> Days:
+        """The first day by whose cut-off each instant had passed."""
+        days: Days = (local_times(instants, self.zone) - self.after + END_OF_DAY).astype("datetime64[D]")
+        return days
+
+    def later(self, instants: Instants, days: int | Ints) -> Instants:
+        """The same time of day, so many days later."""
+        shifted = instants_of(local_times(instants, self.zone) + np.asarray(days, "timedelta64[D]"), self.zone)
+        return np.where(np.equal(days, 0), instants, shifted)
+
+
+def instants_of(local: Days, zone: str) -> Instants:
+    """In the hour that a clock change repeats, this takes the later instant: news is never early."""
+    import pandas as pd  # Every spec has a cut-off, and reading a spec must stay quick.
+
+    times = pd.DatetimeIndex(local).tz_localize(zone, ambiguous=np.zeros(len(local), bool), nonexistent="shift_forward")
+    return times.tz_convert(None).to_numpy("datetime64[us]", copy=True)
+
+
+def local_times(instants: Instants, zone: str) -> Days:
+    import pandas as pd
+
+    return pd.DatetimeIndex(instants, tz="UTC").tz_convert(zone).tz_localize(None).to_numpy()

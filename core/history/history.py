@@ -1,0 +1,34 @@
+"""Everything that a spec's files hold, and the one cut that hides what was not yet known."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from freight.core.history.series import Series, known_by
+
+
+@dataclass(frozen=True)
+class History:
+    """Each period of the target is an origin, at the instant at which its value became known."""
+
+    target: Series
+    covariates: dict[str, Series] = field(default_factory=dict)
+    # Both are in the order of known_at, and `day` is the first day by whose cut-off a row was known.
+    news: pd.DataFrame | None = None  # known_at, day, text, the text as written, and score once it has one
+    labels: pd.DataFrame | None = None  # text, class, and known_at and day if they are dated
+    files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written
+
+    def as_of(self, instant: np.datetime64) -> "History":
+        """What was known at that instant. Undated labels stay."""
+
+        def known(rows: pd.DataFrame | None) -> pd.DataFrame | None:
+            dated = rows is not None and "known_at" in rows
+            return rows[: known_by(rows["known_at"].to_numpy(), instant)] if rows is not None and dated else rows
+
+        covariates = {name: series.as_of(instant) for name, series in self.covariates.items()}
+        return History(self.target.as_of(instant), covariates, known(self.news), known(self.labels), self.files)
+
+    def at(self, origin: int) -> "History":
+        """What was known at that row of the target."""
+        return self.as_of(self.target.known_at[origin])

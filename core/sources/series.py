@@ -1,0 +1,87 @@
+"""From a price file's rows to a series: when each value became known, and which are revisions."""
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency, Stamp
+from freight.core.contract.views import Days
+from freight.core.history.calendar import Calendar
+from freight.core.history.cutoff import Cutoff, Instants
+from freight.core.history.series import Revisions, Series
+from freight.core.sources.prices import PriceFile, read_prices
+from freight.core.sources.spacing import extra_rows, frequency_of
+from freight.core.sources.table import Habits
+from freight.core.spec.sources import CovariateSource, SeriesSource
+
+FROM_THE_START = np.datetime64("1600-01-01", "us")
+MOMENT = np.timedelta64(1, "us")
+
+
+def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[Series, PriceFile]:
+    """The `habits` of an earlier file settle what a short one leaves open."""
+    covariate = isinstance(source, CovariateSource)
+    file = read_prices(source, cutoff.zone if covariate or source.released else None, habits)
+    rows, days = file.rows, np.unique(file.rows["day"].to_numpy("datetime64[D]"))
+    frequency = frequency_of(file.name, days, (habits or {}).get("frequency"))
+    rows = rows[~rows["day"].isin(extra_rows(file.name, days, frequency))]
+    stamped = source.stamped or _usual_stamp(file.name, days, frequency, covariate)
+    rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
+
+    first = rows.drop_duplicates("day")
+    if source.released and (late := first["known_at"] > first["known_at"][::-1].cummin()[::-1]).any():
+        notice(f"{file.name}: left out {late.sum():,} periods that were first released after a later one.")
+        first = first[~late]
+    known_at = np.maximum.accumulate(first["known_at"].to_numpy())
+    if not covariate:  # Periods that were released together get their own instants, so that each is an origin.
+        known_at = known_at - MOMENT * (known_at.searchsorted(known_at, side="right") - 1 - np.arange(len(known_at)))
+    later = rows[rows["day"].duplicated() & rows["day"].isin(first["day"])].sort_values("known_at", kind="stable")
+    series = Series(
+        file.name,
+        frequency,
+        first["day"].to_numpy("datetime64[D]"),
+        known_at,
+        first["value"].to_numpy(),
+        _revisions(later) if len(later) else None,
+        stamped,
+        Calendar(source.calendar, source.closed),
+        isinstance(source, CovariateSource) and source.ahead,
+    )
+    return series.with_leaps(source.accept, target=not covariate), file
+
+
+def _revisions(rows: pd.DataFrame) -> Revisions:
+    return Revisions(rows["day"].to_numpy("datetime64[D]"), rows["known_at"].to_numpy(), rows["value"].to_numpy())
+
+
+def _usual_stamp(name: str, days: Days, frequency: Frequency, covariate: bool) -> Stamp | None:
+    """Where the dates could name either end of their periods, this takes the reading that cannot leak."""
+    dates = pd.DatetimeIndex(days)
+    if frequency is Frequency.QUARTERLY and ((dates.day <= 7) & (dates.month % 3 > 0)).mean() > 0.5:
+        return "start"  # of a quarter that need not be the calendar's
+    if frequency is not Frequency.WEEKLY:
+        return None
+    if not (covariate and np.isin(dates.day_name(), ("Sunday", "Monday")).mean() > 0.5):
+        return "end"
+    notice(
+        f"{name} is weekly and dated Sunday or Monday, so each value counts from the end of the week that begins "
+        "there. If a value is known on its date, set `stamped: end`."
+    )
+    return "start"
+
+
+def _known_at(
+    source: SeriesSource, rows: pd.DataFrame, frequency: Frequency, stamped: Stamp | None, cutoff: Cutoff
+) -> Instants:
+    """A target's value is in by the cut-off of its last day, or of the day of its release: that is its origin."""
+    days = rows["day"].to_numpy("datetime64[D]")
+    closes = frequency.last_days(days, stamped)
+    if not isinstance(source, CovariateSource):
+        return cutoff.on(cutoff.day_of(rows["instant"].to_numpy()) if source.released else closes)
+    if source.released:
+        return cutoff.later(rows["instant"].to_numpy(), source.delay)
+    if source.ahead:
+        return np.full(len(rows), FROM_THE_START)
+    # Some vendors stamp a close with its session's opening time, so no value counts for a day before its own.
+    instants = np.maximum(rows["instant"].to_numpy(), cutoff.on(days - 1) + MOMENT)
+    return cutoff.later(instants, (closes - days).astype(np.int64) + source.delay)
