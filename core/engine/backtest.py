@@ -1,79 +1,61 @@
 """Walks the origins in order: fit, forecast until the next refit, and fit again."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from freight.core.contract.events import progress
 from freight.core.contract.views import Floats
-from freight.core.engine.experiment import Study
-from freight.core.engine.inputs import Market
-from freight.core.engine.intervals import bounds
-from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.task import Plan, baseline
-from freight.core.history.calendar import Calendar
-from freight.core.history.series import Series, spans
+from freight.core.engine.experiment import Experiment, baseline
+from freight.core.engine.inputs import Inputs
+from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.pipeline import Fitted, Parts, Pipeline
+from freight.core.engine.task import Task
+from freight.core.history.history import History
 from freight.core.spec.keys import BASELINES
 
 CHUNK = 250  # origins between two moves of the progress bar
-TAIL = {"daily": 250, "weekly": 104, "monthly": 36}  # the most training origins held out to seed the intervals
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Walk:
     forecasts: Floats  # (origins, horizon)
-    parts: list[dict[str, Floats]]  # what each origin's forecast is made of, where the forecaster says
+    parts: list[Parts]  # at each origin
     fits: list[Fitted]
 
 
-@dataclass(frozen=True)
-class Record:
-    """Out-of-sample forecasts at consecutive origins. Those before `start` only seed the intervals."""
-
-    first: int
-    start: int
-    forecasts: Floats
-
-    def extended(self, forecasts: Floats) -> "Record":
-        return Record(self.first, self.start, np.vstack([self.forecasts, forecasts]))
-
-    def columns(self, target: Series) -> dict[str, Floats]:
-        return bounds(target, self.first, self.forecasts, self.start)
-
-
-def backtest(pipeline: Pipeline, plan: Plan) -> Outcome:
-    task, forecasts, fits = f"Backtesting {pipeline.model.forecaster.use}", [], []
-    parts: list[dict[str, Floats]] = []
-    for stretch in plan.stretches:
-        progress(task, len(parts), len(plan.origins))
-        fits.append(pipeline.fit(stretch[0]))
-        for start in range(0, len(stretch), CHUNK):
-            values, explained = pipeline.forecast(stretch[start : start + CHUNK], fits[-1])
+def backtest(pipeline: Pipeline, *tasks: Task) -> Walk:
+    """Through the origins of these tasks, one after the other."""
+    label, total = f"Backtesting {pipeline.model.forecaster.use}", sum(len(task.origins) for task in tasks)
+    forecasts, fits = [], []
+    parts: list[Parts] = []
+    for fold in (fold for task in tasks for fold in task.folds(pipeline.target)):
+        progress(label, len(parts), total)
+        fits.append(pipeline.fit(fold))
+        for start in range(fold.tested.start, fold.tested.stop, CHUNK):
+            values, explained = pipeline.forecast(range(start, min(start + CHUNK, fold.tested.stop)), fits[-1])
             forecasts.append(values)
             parts += explained
-            progress(task, len(parts), len(plan.origins))
-    return Outcome(np.vstack(forecasts), parts, fits)
+            progress(label, len(parts), total)
+    return Walk(np.vstack(forecasts), parts, fits)
 
 
-def seed_record(pipeline: Pipeline, start: int) -> Record:
-    """Forecasts of the training span's tail, by one extra fit that holds it out.
+def before_the_backtest(pipeline: Pipeline) -> PastForecasts:
+    """Forecasts of the training span's tail, by one extra fit that holds it out. The first intervals come from them.
 
     A fit needs most of the examples, so a short series has a short tail; naive forecasts then come before it.
     """
-    horizon, target = pipeline.horizon, pipeline.market.target
-    examples = start - horizon + 1 - pipeline.earliest
-    wanted = TAIL[target.frequency] + horizon
-    tail = min(wanted, examples // 3)
-    lost = int(spans(target.breaks, np.arange(pipeline.earliest, start - horizon + 1), horizon).sum())
-    tail = min(tail, examples - lost - pipeline.model.forecaster.fewest_examples(horizon))
+    task, target, start = pipeline.task, pipeline.target, pipeline.task.origins[0]
+    usable = target.learnable(np.arange(pipeline.earliest(start), start - task.horizon + 1), task.horizon)
+    wanted = target.frequency.rules.held_out + task.horizon
+    tail = min(wanted, len(usable) // 3, int(usable.sum()) - pipeline.model.forecaster.fewest_examples(task.horizon))
     first = max(0, start - wanted)
-    record = Record(first, start, np.tile(target.values[first : start - tail, np.newaxis], horizon))
-    if not tail:
-        return record
-    return record.extended(backtest(pipeline, Plan(range(start - tail, start), horizon, None)).forecasts)
+    past = PastForecasts(first, start, np.tile(target.values[first : start - tail, np.newaxis], task.horizon))
+    held_out = replace(task.at(start - tail, start - 1), refit=None)
+    return past.extended(backtest(pipeline, held_out).forecasts) if tail else past
 
 
-def baselines(study: Study) -> dict[str, Pipeline]:
+def baselines(experiment: Experiment) -> dict[str, Pipeline]:
     """They see the target alone, whatever the spec's own model sees."""
-    bare = Market(study.data.target, Calendar.of(study.spec))
-    return {name: Pipeline(baseline(name), bare, study.plan.horizon, 0) for name in BASELINES}
+    bare = Inputs(History(experiment.history.target))
+    return {name: Pipeline(baseline(name), bare, experiment.task) for name in BASELINES}

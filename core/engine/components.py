@@ -8,14 +8,13 @@ from freight.core.contract.views import Floats, sealed
 from freight.core.engine.pipeline import Fitted, Pipeline
 
 
-def component_table(pipeline: Pipeline, origin: int, fitted: Fitted) -> pd.DataFrame:
-    """Medians over the training windows of the fit at that origin. Empty without a decomposer."""
-    decomposer, splitter = pipeline.market.decomposer, pipeline.model.splitter
-    if not decomposer:
-        return pd.DataFrame()
-    windows = sealed(
-        np.array([pipeline.components(row, fitted.components, decomposer.window) for row in pipeline.sample(origin)])
+def component_table(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
+    """Medians over the training windows of that fit."""
+    splitter, sample = (
+        pipeline.model.splitter,
+        pipeline.sample(int(pipeline.target.dates.searchsorted(np.datetime64(fitted.origin)))),
     )
+    windows = sealed(np.array([pipeline.components(row, fitted.components) for row in sample]))
     table = statistics(windows)
     table.insert(0, "component", range(1, len(table) + 1))
     table.insert(1, "modes", [" + ".join(str(mode + 1) for mode in modes) for modes in fitted.components])
@@ -23,6 +22,13 @@ def component_table(pipeline: Pipeline, origin: int, fitted: Fitted) -> pd.DataF
         with blaming(splitter, "to measure complexity"):
             table["complexity"] = splitter.complexity(windows)
     return table.assign(group=fitted.groups)
+
+
+def latest_components(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
+    """A column for each component of the last window."""
+    parts = pipeline.components(len(pipeline.target) - 1, fitted.components)
+    columns = {f"component {place}": part for place, part in enumerate(parts, start=1)}
+    return pd.DataFrame({"date": pipeline.target.dates[-parts.shape[1] :], **columns})
 
 
 def statistics(components: Floats) -> pd.DataFrame:

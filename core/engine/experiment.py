@@ -1,59 +1,159 @@
-"""A spec with its data and its origins: everything that is checked before any training."""
+"""A spec with its history and its task, checked before any training."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.registry import create
+from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine import hindsight
-from freight.core.engine.task import Plan, plan_backtest
-from freight.core.sources.read import Data, Reader
-from freight.core.spec.combination import check_combination
-from freight.core.spec.file import SpecFile
-from freight.core.spec.keys import Spec
+from freight.core.engine.signals import as_first_known
+from freight.core.engine.task import Task
+from freight.core.engine.text.trained import TrainedScorer
+from freight.core.history.history import History
+from freight.core.history.series import Series
+from freight.core.spec.keys import BASELINES, Model, Spec
 
 
 @dataclass(frozen=True)
-class Study:
+class Experiment:
     spec: Spec
-    data: Data
-    plan: Plan
+    history: History
+    task: Task
+    saved_scorer: TrainedScorer | None = None  # the one that the spec takes from another run
+    tuning: pd.DataFrame = field(default_factory=pd.DataFrame)  # each candidate's error, if the spec was tuned
 
-    @property
-    def cutoff(self) -> np.datetime64:
-        """The last day known at the first origin."""
-        cutoff: np.datetime64 = self.data.target.closes[self.plan.origins[0]]
-        return cutoff
+    @classmethod
+    def of(cls, spec: Spec, history: History, saved_scorer: TrainedScorer | None = None) -> "Experiment":
+        """Raises InputError where the data is not enough."""
+        if "interpolate" in spec.backtest.hindsight:
+            history = hindsight.interpolated(history, spec.cutoff)
+        target, task = history.target, Task.of(spec.backtest, history.target)
+        if target.frequency.rules.months and (spec.data.target.calendar or spec.data.target.closed):
+            raise InputError(f"a {target.frequency} series has no days off. Remove calendar and closed.", "data.target")
+        if spec.model.aggregators:
+            _check_news(spec.model, history, task)
+        _check_steps(target, task)
+        first_row = max((_check_covariate(spec.model, history, name, task) for name in history.covariates), default=0)
+        _check_training(spec.model, first_row, target, task)
+        if first_row > len(target) / 20:
+            notice(f"The model learns only from {target.dates[first_row]} on, when no covariate is missing any more.")
+        for name in BASELINES:
+            _check_training(baseline(name), 0, target, task)
+        return cls(spec, history, task, saved_scorer)
 
     @cached_property
     def scored(self) -> Ints:
         """The target's rows at the origins that are scored."""
-        return self.plan.origins[0] + self.plan.scored(self.data.target)
+        return self.task.scored(self.history.target)
+
+    def counted(self, rows: Floats) -> Floats:
+        """Of results at the task's origins, those that are scored."""
+        return rows[self.scored - self.task.origins.start]
 
     @property
     def actuals(self) -> Floats:
-        """(origins, horizon)"""
-        return sliding_window_view(self.data.target.values[1:], self.plan.horizon)[self.scored]
+        """(origins, horizon), as first published."""
+        return sliding_window_view(self.history.target.values[1:], self.task.horizon)[self.scored]
 
     @property
     def latest(self) -> Floats:
         """The value at each origin: (origins, 1)."""
-        return self.data.target.values[self.scored, np.newaxis]
+        return self.history.target.values[self.scored, np.newaxis]
 
 
-def checked_spec(file: SpecFile) -> Spec:
-    with file.locating():
-        spec = file.spec()
-        check_combination(spec)
-    return spec
+def baseline(name: str) -> Model:
+    return Model(forecaster=create(Forecaster, name))
 
 
-def open_study(file: SpecFile, read: Reader) -> Study:
-    spec = checked_spec(file)
-    with file.locating():
-        data = read(spec.sources)
-        if "interpolate" in spec.backtest.hindsight:
-            data = hindsight.interpolated(data)
-        return Study(spec, data, plan_backtest(spec, data))
+def _check_steps(target: Series, task: Task) -> None:
+    for row in target.holes:
+        notice(
+            f"{target.name} has no value between {target.dates[row - 1]} and {target.dates[row]}. "
+            "No step across that hole is learned from or scored."
+        )
+    for row in (leap.row for leap in target.leaps if leap.kind != "hole"):
+        notice(
+            f"{target.name} leaps from {target.values[row - 1]:,.10g} to {target.values[row]:,.10g} on "
+            f"{target.dates[row]}. That step is scored, but no model learns from it."
+        )
+    if not len(task.scored(target)):
+        raise InputError(
+            f"no origin can be scored: its steps cross a hole in {target.name}, or were released with it.", "backtest"
+        )
+
+
+def _check_training(model: Model, first_row: int, target: Series, task: Task) -> None:
+    origin, examples = task.origins[0], model.forecaster.fewest_examples(task.horizon)
+    oldest = task.oldest(origin)
+    earliest = model.earliest_origin(first_row, oldest)
+    unusable = int((~target.learnable(np.arange(earliest, origin - task.horizon + 1), task.horizon)).sum())
+    needed, have = earliest - oldest + task.horizon + examples + unusable, origin + 1 - oldest
+    if have < needed:
+        wait = f", with the {first_row - oldest} before the covariates begin" if first_row > oldest else ""
+        remedy = "Lengthen backtest.window" if oldest else "Add history, start the backtest later"
+        raise InputError(
+            f"too little data: the first fit, at {target.dates[origin]}, has {have:,} periods of {target.name}, but "
+            f'"{model.forecaster.use}" needs {needed:,}: {earliest - oldest + 1:,} for its first window{wait}, '
+            f"and then {examples} training examples of {task.horizon} steps. "
+            f"{remedy}, or shorten the window or the horizon.",
+            "backtest",
+        )
+
+
+def _check_news(model: Model, history: History, task: Task) -> None:
+    assert history.news is not None
+    target, days = history.target, history.news["day"].to_numpy("datetime64[D]")
+    start, first = target.frequency.first_days(target.closes[:1])[0], target.closes[task.origins[0]]
+    spans = f"the news runs from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
+    long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
+    if not ((days >= start) & (days <= target.closes[-1])).any():
+        raise InputError(f"{spans}, so they do not overlap. Use files of the same years.", "data.news")
+    if not ((days >= start) & (days <= first)).any():
+        raise InputError(
+            f"{spans}, so there is no news to learn from by the first origin, {first}. Start the backtest later.",
+            "data.news",
+        )
+    if days[-1] <= first - long_gap:
+        raise InputError(
+            f"{spans}, so it does not overlap the backtest, which begins at {first}. Set data.target.end.", "data.news"
+        )
+    for plugin in model.aggregators:
+        if 0 < plugin.days < 28 * target.frequency.rules.months:
+            period = target.frequency.rules.period
+            notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
+    if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
+        notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
+
+
+def _check_covariate(model: Model, history: History, name: str, task: Task) -> int:
+    """Returns the first row that the model can learn from, for all that this covariate is missing."""
+    target, covariate, key = history.target, history.covariates[name], f"data.covariates.{name}"
+    missing = np.isnan(as_first_known(covariate, target))
+    if missing[: task.origins[0] + 1].all():
+        raise InputError(
+            f"it runs from {covariate.dates[0]} to {covariate.dates[-1]}, and what was known of it does not overlap "
+            f"the prices from {target.dates[0]} to the first origin, {target.dates[task.origins[0]]}. "
+            "Start the backtest later, or remove it.",
+            key,
+        )
+    if len(lost := np.flatnonzero(missing & np.logical_or.accumulate(~missing))):
+        when = f"{len(lost):,} periods between {target.dates[lost[0]]} and {target.dates[lost[-1]]}"
+        if lost[-1] >= task.origins[0] and not model.tolerates_gaps:
+            raise InputError(
+                f"it has no recent value for {when}, and this model cannot forecast without one. Fill it in, "
+                "keep the backtest clear of it with backtest.start or data.target.end, or use auto with no fusion.",
+                key,
+            )
+        notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')
+    if covariate.ahead and covariate.closes[-1] < (last := target.coming(task.horizon)[-1]):
+        notice(
+            f'The covariate "{name}" ends on {covariate.dates[-1]}, so the forecast up to {last} is made without it.'
+        )
+    return 0 if model.tolerates_gaps else int(np.flatnonzero(missing).max(initial=-1)) + 1

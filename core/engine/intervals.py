@@ -4,6 +4,7 @@ A half-width is recent volatility, times a quantile of past errors in units of t
 correction that grows with each miss and shrinks with each hit.
 """
 
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.views import Floats, Ints
-from freight.core.history.series import Series, spans
+from freight.core.history.series import Series
 
 LEVELS = (80, 95)
 HALF_LIVES = (10, 120)  # periods; volatility is the mean of a quick and a slow average
@@ -20,14 +21,22 @@ RENEWAL = 10  # origins between two updates of it
 RATE = 0.03  # how far one miss or hit moves the correction's logarithm
 
 
-def bounds(target: Series, first: int, forecasts: Floats, start: int) -> dict[str, Floats]:
-    """The columns forecast, lower_80 and so on, for the origins from row `start` on.
+@dataclass(frozen=True)
+class PastForecasts:
+    """Out-of-sample forecasts at consecutive origins from row `first`. Those before `start` get no intervals."""
 
-    `forecasts` (origins, horizon) are out of sample, at consecutive origins from row `first`.
-    """
-    steps = np.arange(1, forecasts.shape[1] + 1)
-    widths = half_widths(target, first, errors_of(target, first, forecasts), steps, start)
-    return around(forecasts[start - first :], widths, target.values, start)
+    first: int
+    start: int
+    forecasts: Floats  # (origins, horizon)
+
+    def extended(self, forecasts: Floats) -> "PastForecasts":
+        return PastForecasts(self.first, self.start, np.vstack([self.forecasts, forecasts]))
+
+    def columns(self, target: Series) -> dict[str, Floats]:
+        """forecast, lower_80 and so on, for the origins from `start` on."""
+        steps = np.arange(1, self.forecasts.shape[1] + 1)
+        widths = half_widths(target, self.first, errors_of(target, self.first, self.forecasts), steps, self.start)
+        return around(self.forecasts[self.start - self.first :], widths, target.values, self.start)
 
 
 def around(centres: Floats, widths: dict[int, Floats], values: Floats, start: int) -> dict[str, Floats]:
@@ -43,8 +52,8 @@ def errors_of(target: Series, first: int, forecasts: Floats) -> Floats:
     """NaN where the target is still to come, and across a hole or a leap."""
     count, horizon = forecasts.shape
     ahead = np.pad(target.values[first + 1 :], (0, horizon), constant_values=np.nan)
-    broken = spans(target.breaks, first + np.arange(count)[:, np.newaxis], np.arange(1, horizon + 1))
-    return np.where(broken, np.nan, sliding_window_view(ahead, horizon)[:count] - forecasts)
+    usable = target.learnable(first + np.arange(count)[:, np.newaxis], np.arange(1, horizon + 1))
+    return np.where(usable, sliding_window_view(ahead, horizon)[:count] - forecasts, np.nan)
 
 
 def half_widths(target: Series, first: int, errors: Floats, waits: Ints, start: int) -> dict[int, Floats]:
@@ -70,8 +79,10 @@ def half_widths(target: Series, first: int, errors: Floats, waits: Ints, start: 
 def volatility(target: Series) -> Floats:
     """The usual size of a change, as known at each period."""
     stretches = []
-    for start, stop in pairwise([0, *target.breaks, len(target)]):
-        changes = pd.Series(np.abs(np.diff(target.shown(stop - 1, stop), prepend=np.nan)))
+    for start, stop in pairwise([0, *target.leap_rows, len(target)]):
+        changes = pd.Series(
+            np.abs(np.diff(replace(target.as_of(target.known_at[stop - 1]), revisions=None).shown, prepend=np.nan))
+        )
         averages = np.mean([changes.ewm(halflife=life).mean().fillna(0) for life in HALF_LIVES], axis=0)
         stretches.append(averages[start:])
     return np.concatenate(stretches)

@@ -17,7 +17,7 @@ from freight.core.contract.views import Floats
 from freight.core.engine.backtest import backtest
 from freight.core.engine.cluster import RESUME, Cluster, connected
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.task import Plan
+from freight.core.history.series import Series
 from freight.core.store import cache
 from freight.core.store.code import code_of
 
@@ -30,34 +30,28 @@ _SECONDS_BETWEEN_CHECKS = 0.5
 @dataclass(frozen=True)
 class Job:
     pipeline: Pipeline
-    plan: Plan
 
     def __call__(self) -> Floats | str:
         """The forecasts, or why there are none."""
         try:
             with _ONE_AT_A_TIME, threadpool_limits(1):
-                return backtest(self.pipeline, self.plan).forecasts
+                return backtest(self.pipeline, self.pipeline.task).forecasts
         except (InputError, PluginError) as error:
             return str(error)
 
     def entry(self) -> Path:
-        pipeline, market, origins = self.pipeline, self.pipeline.market, self.plan.origins
-        stages = [
-            cache.fingerprint(plugin)
-            for kind, plugin in pipeline.model
-            if isinstance(plugin, Plugin) and kind != "scorer"
-        ]
-        inputs = [
-            market.target.closes.astype(np.int64),
-            market.target.values,
-            list(market.signals.items()),
-            market.modes,
-            repr([market.target.leaps, market.leaps]),
-        ]
-        plan = [origins.start, origins.stop, self.plan.horizon, self.plan.refit]
-        return cache.entry(
-            "backtests", code_of(backtest.__module__), stages, inputs, repr(market.calendar), plan, pipeline.seed
-        )
+        pipeline, history = self.pipeline, self.pipeline.inputs.history
+        plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
+        stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
+        facts = [_facts(series) for series in (history.target, *history.covariates.values())]
+        inputs = [list(history.covariates), facts, pipeline.inputs.modes]
+        return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed)
+
+
+def _facts(series: Series) -> list[object]:
+    arrays = (series.dates, series.known_at, series.values, *(series.revisions or ()))
+    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps
+    return [repr(rules), *(array.view(np.int64) for array in arrays)]
 
 
 @dataclass(frozen=True)

@@ -1,66 +1,65 @@
 """Decomposes the window that ends at each origin, each on its own."""
 
 import os
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 
 import numpy as np
 
 from freight.core.contract.checks import blaming, finite
-from freight.core.contract.events import manager, progress, timed
+from freight.core.contract.events import send, timed, tracked
 from freight.core.contract.stages import Decomposer
 from freight.core.contract.views import Floats, sealed
 from freight.core.history.series import Series
 from freight.core.store import cache
 
 SAMPLE = 128  # Medians over this many evenly spread windows stand for those over all: neighbours are alike.
-CHUNK = 32
+BATCH = 256  # windows in one entry of the cache
 
 
-def spread(origins: range) -> range:
-    """An even sample of training origins, ending with the last."""
+def even_sample(origins: range) -> range:
+    """Of training origins, ending with the last."""
     return origins[:: -len(origins) // SAMPLE][::-1]
 
 
 @timed("decompose")
-def settle(decomposer: Decomposer, target: Series, last: int) -> Decomposer:
-    """The decomposer with the settings that it chooses from the training windows up to row `last`."""
-    windows = [target.shown(origin, decomposer.window) for origin in spread(range(decomposer.window - 1, last + 1))]
-    with blaming(decomposer, f"on the windows up to {target.dates[last]}"):
-        chosen = decomposer.fit(sealed(np.array(windows)))
-        return decomposer.model_validate(decomposer.model_dump() | chosen)
+def with_chosen_settings(decomposer: Decomposer, target: Series, origins: range) -> Decomposer:
+    """The decomposer with the settings that it chooses from the windows at these training origins."""
+    windows = np.array([_window(decomposer, target, origin) for origin in even_sample(origins)])
+    with blaming(decomposer, f"on the windows up to {target.dates[origins[-1]]}"):
+        return decomposer.model_validate(decomposer.model_dump() | decomposer.fit(sealed(windows)))
 
 
 @timed("decompose")
-def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0) -> Floats:
-    """(origins, modes, periods), for every origin from row `first` on that has a whole window."""
-    path = cache.entry("modes", cache.fingerprint(decomposer), target.values, repr(target.leaps), first)
-    modes: Floats = cache.remembered(path, lambda: {"modes": decompose_windows(decomposer, target, first=first)})[
-        "modes"
-    ]
+def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, threads: int | None = None) -> Floats:
+    """(origins, modes, periods), from row `first` on. A window that was decomposed before comes from the cache."""
+    origins = range(max(decomposer.window - 1, first), len(target))
+    windows = [_window(decomposer, target, origin) for origin in origins]
+
+    def decompose(place: int, count: int | None) -> Floats:
+        with blaming(decomposer, f"at the origin {target.dates[origins[place]]}"):
+            found = decomposer.decompose(windows[place])
+            return finite(found, (count or len(found), decomposer.window))
+
+    def batches(places: list[int]) -> Iterator[tuple[Sequence[int], Floats]]:
+        count, context = decomposer.count or len(decompose(0, None)), copy_context()
+
+        def several(part: Sequence[int]) -> list[Floats]:
+            return [decompose(place, count) for place in part]
+
+        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+            for start in tracked("Decomposing", range(0, len(places), BATCH)):
+                batch = places[start : start + BATCH]
+                parts = [batch[at : at + 16] for at in range(0, len(batch), 16)]
+                each = pool.map if decomposer.threadsafe else map
+                yield batch, np.concatenate(list(each(lambda part: context.copy().run(several, part), parts)))
+
+    folder = cache.entry("modes", cache.fingerprint(decomposer)).with_suffix("")
+    modes, new = cache.each_remembered(folder, [cache.short_key(window.tobytes()) for window in windows], batches)
+    send("freight_decomposed", windows=new)
     return modes
 
 
-def decompose_windows(decomposer: Decomposer, target: Series, threads: int | None = None, first: int = 0) -> Floats:
-    length = decomposer.window
-    origins = range(max(length - 1, first), len(target))
-
-    def decompose(origin: int, count: int | None) -> Floats:
-        with blaming(decomposer, f"at the origin {target.dates[origin]}"):
-            found = decomposer.decompose(sealed(target.shown(origin, length)))
-            return finite(found, (count or len(found), length))
-
-    oldest = decompose(origins[0], decomposer.count)
-    modes = np.empty((len(origins), *oldest.shape))
-    modes[0] = oldest
-
-    def fill(start: int) -> int:
-        for place in range(start, min(start + CHUNK, len(origins))):
-            modes[place] = decompose(origins[place], len(oldest))
-        return start
-
-    with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
-        for done in (pool.map if decomposer.threadsafe else map)(fill, range(1, len(origins), CHUNK)):
-            progress("Decomposing", done, len(origins))
-    progress("Decomposing", len(origins), len(origins))
-    manager.hook.freight_decomposed(windows=len(origins))
-    return modes
+def _window(decomposer: Decomposer, target: Series, origin: int) -> Floats:
+    return sealed(target.as_of(target.known_at[origin]).shown[-decomposer.window :])

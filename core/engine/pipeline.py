@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -11,14 +10,20 @@ from numpy.lib.stride_tricks import sliding_window_view
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.events import timed
-from freight.core.contract.views import Examples, Floats, State, Window, sealed
-from freight.core.engine.experiment import Study
-from freight.core.engine.inputs import Market, build_market
-from freight.core.engine.modes import spread
-from freight.core.engine.task import earliest_origin
-from freight.core.history.series import spans
+from freight.core.contract.stages import Forecaster
+from freight.core.contract.views import Examples, Floats, Fold, State, Window, sealed
+from freight.core.engine import hindsight
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.inputs import Inputs
+from freight.core.engine.modes import even_sample, with_chosen_settings
+from freight.core.engine.signals import at_rows, over_periods
+from freight.core.engine.task import Task
+from freight.core.history.history import History
+from freight.core.history.series import Series
 from freight.core.spec.keys import Model
 from freight.core.store.state import as_saved
+
+Parts = dict[str, Floats]  # what a forecast is made of, where the forecaster says
 
 
 @dataclass(frozen=True)
@@ -27,7 +32,7 @@ class Fitted:
 
     origin: str
     components: list[list[int]] = field(default_factory=list)  # the modes of each, slowest first
-    groups: list[str] = field(default_factory=list)  # the group of each component
+    groups: list[str] = field(default_factory=lambda: ["all"])  # the group of each component
     fusion: State = field(default_factory=dict)
     forecaster: State = field(default_factory=dict)
     longest_window: int | None = None  # where the fit saw shorter windows than the forecaster reaches for
@@ -36,168 +41,184 @@ class Fitted:
 @dataclass(frozen=True)
 class Pipeline:
     model: Model
-    market: Market
-    horizon: int
-    seed: int
+    inputs: Inputs
+    task: Task
+    seed: int = 0
+    # By origin, for as long as the components and their groups stay the same.
+    _windows: dict[str, dict[int, Window]] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
-    def of(cls, study: Study, scores: Floats) -> "Pipeline":
-        return cls(study.spec.model, build_market(study, scores), study.plan.horizon, study.spec.seed)
+    def of(cls, experiment: Experiment, scored: History) -> "Pipeline":
+        """`scored` is the experiment's history, with a score for each headline."""
+        spec, task, decomposer = experiment.spec, experiment.task, experiment.spec.model.decomposer
+        if decomposer and "decompose" in spec.backtest.hindsight:
+            decomposer, modes = hindsight.decomposed(decomposer, scored.target)
+            return cls(
+                spec.model, replace(Inputs.of(spec, scored, None), decomposer=decomposer, modes=modes), task, spec.seed
+            )
+        if decomposer:
+            first = task.origins[0]
+            training = range(task.oldest(first) + decomposer.window - 1, first - task.horizon + 1)
+            decomposer = with_chosen_settings(decomposer, scored.target, training)
+        return cls(spec.model, Inputs.of(spec, scored, decomposer), task, spec.seed)
+
+    @property
+    def target(self) -> Series:
+        return self.inputs.history.target
 
     @cached_property
     def first_row(self) -> int:
         """From here on every signal is known, or need not be."""
-        if self.model.tolerates_gaps:
-            return 0
-        return max(
-            (int(np.isnan(own).nonzero()[0].max(initial=-1)) + 1 for own in self.market.signals.values()), default=0
-        )
+        signals = () if self.model.tolerates_gaps else self.inputs.signals.values()
+        return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
 
-    @property
-    def earliest(self) -> int:
-        return earliest_origin(self.model, self.first_row)
+    def earliest(self, origin: int) -> int:
+        """The origin of the oldest example for a fit at this one."""
+        return self.model.earliest_origin(self.first_row, self.task.oldest(origin))
 
-    def window(self, origin: int, fitted: Fitted, fused: bool = True) -> Window:
-        """What the forecaster is handed at an origin: cut first, then regrouped, split and fused."""
-        model, market = self.model, self.market
-        length = min(model.forecaster.reach + model.delay, origin + 1 - self.first_row)
-        length = min(length, fitted.longest_window or length)
-        known = slice(origin + 1 - length, origin + 1)
-        components = self.components(origin, fitted.components, length).T
-        names = ("low", "high") if model.splitter else ("all",)
-        window = Window(
-            dates=market.target.closes[known],
-            target=market.target.shown(origin, length),
+    def window(self, origin: int, fitted: Fitted) -> Window:
+        """What is known at an origin, regrouped and split. It is built once."""
+        if (structure := repr((fitted.components, fitted.groups, fitted.longest_window))) not in self._windows:
+            self._windows.clear()
+        if origin not in (built := self._windows.setdefault(structure, {})):
+            length = min(self.model.forecaster.reach + self.model.delay, origin + 1 - self.first_row)
+            built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
+        return built[origin]
+
+    def _cut(self, origin: int, fitted: Fitted, length: int) -> Window:
+        known, rows = self.inputs.history.at(origin), slice(-length, None)
+        target, signals = known.target, {name: (own, own.shown) for name, own in known.covariates.items()}
+        values, future = target.shown[rows], target.closing(target.coming(self.task.horizon))
+        components = self._components(origin, fitted.components, values).T
+        names = ("low", "high") if self.model.splitter else ("all",)
+        return Window(
+            dates=target.closes[rows],
+            target=values,
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
-            signals={name: market.signal(name, origin, length) for name in market.signals},
-            future=market.calendar.after(market.target, origin, self.horizon),
+            signals={name: at_rows(*own, target, rows) for name, own in signals.items()},
+            future=future,
+            ahead={name: over_periods(*own, future, target.frequency) for name, own in signals.items() if own[0].ahead},
+            frequency=target.frequency,
         )
-        if not (model.fusion and fused):
+
+    def fused(self, window: Window, fitted: Fitted) -> Window:
+        """What the forecaster is handed."""
+        if not (fusion := self.model.fusion):
             return window
-        with blaming(model.fusion, self._at(origin)):
-            return checks.fused(model.fusion.fuse(fitted.fusion, window), window, model.delay)
+        with blaming(fusion, f"at the origin {window.dates[-1]}"):
+            return checks.fused(fusion.fuse(fitted.fusion, window), window, fusion.delay)
 
-    def components(self, origin: int, members: Sequence[Sequence[int]], length: int) -> Floats:
-        """(components, periods). They add up to the target, since the residual joins the fastest.
+    def components(self, origin: int, members: Sequence[Sequence[int]]) -> Floats:
+        """(components, periods), over the decomposer's window."""
+        assert self.inputs.decomposer
+        return self._components(
+            origin, members, self.inputs.history.at(origin).target.shown[-self.inputs.decomposer.window :]
+        )
 
-        In the periods before the decomposer's window, the slowest component is the whole target.
+    def _components(self, origin: int, members: Sequence[Sequence[int]], values: Floats) -> Floats:
+        """They add up to the values, since the residual joins the fastest.
+
+        In the periods before the decomposer's window, the slowest component is the whole value.
         """
-        target = self.market.target.shown(origin, length)
-        if self.market.modes is None:
-            return target[np.newaxis]
-        modes = self._modes(origin)[:, -length:]
-        parts, older = np.zeros((len(members), length)), length - modes.shape[1]
-        parts[0, :older] = target[:older]
+        if not self.inputs.decomposer:
+            return values[np.newaxis]
+        modes = self.inputs.modes_at(origin)[:, -len(values) :]
+        parts, older = np.zeros((len(members), len(values))), len(values) - modes.shape[1]
+        parts[0, :older] = values[:older]
         parts[:, older:] = [modes[list(component)].sum(axis=0) for component in members]
-        parts[-1] += target - parts.sum(axis=0)
+        parts[-1] += values - parts.sum(axis=0)
         return parts
 
     @timed("fit")
-    def fit(self, origin: int) -> Fitted:
-        model, when = self.model, f"in the fit {self._at(origin)}"
-        fitted = self._structure(origin)
+    def fit(self, fold: Fold) -> Fitted:
+        model, when = self.model, f"in the fit {self._at(fold.tested.start)}"
+        fitted = self._structure(fold.tested.start, when)
         if model.fusion:
-            examples = self.examples(origin, fitted, fused=False)
+            examples = self.examples(fold, fitted, fused=False)
             with blaming(model.fusion, when):
                 fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
-        examples = self.examples(origin, fitted)
+        if type(model.forecaster).fit is Forecaster.fit:  # It learns nothing, so it needs no examples.
+            return fitted
+        examples = self.examples(fold, fitted)
         with blaming(model.forecaster, when):
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
 
     @timed("predict")
-    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[Floats, list[dict[str, Floats]]]:
-        """The forecasts (origins, horizon), and the parts that each one is made of.
-
-        A series that has never been negative gets no negative forecast.
-        """
-        forecaster, forecasts, parts = self.model.forecaster, [], []
+    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[Floats, list[Parts]]:
+        """(origins, horizon), and each forecast's parts. A series that has never been negative gets no negative one."""
+        forecaster, shape, forecasts, parts = self.model.forecaster, (self.task.horizon,), [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind(fitted.forecaster)
         for origin in origins:
-            window = self.window(origin, fitted)
+            window = self.fused(self.window(origin, fitted), fitted)
             with blaming(forecaster, self._at(origin)):
-                forecasts.append(finite(predict(window), (self.horizon,)))
-                explained = forecaster.explain(fitted.forecaster, window)
-                parts.append({name: finite(part, (self.horizon,)) for name, part in explained.items()})
-            if forecasts[-1].min() < 0 and self.market.target.values[: origin + 1].min() >= 0:
-                if explained:
-                    parts[-1]["floor at zero"] = -forecasts[-1].clip(max=0)
-                forecasts[-1] = forecasts[-1].clip(min=0)
+                forecast = finite(predict(window), shape)
+                own = {
+                    name: finite(part, shape) for name, part in forecaster.explain(fitted.forecaster, window).items()
+                }
+            if forecast.min() < 0 <= self.target.values[: origin + 1].min():
+                own |= {"floor at zero": -forecast.clip(max=0)} if own else {}
+                forecast = forecast.clip(min=0)
+            forecasts.append(forecast)
+            parts.append(own)
         return np.array(forecasts), parts
 
     def sample(self, origin: int) -> range:
         """The training origins from whose windows the fit at this origin learns its structure."""
-        return spread(range(self.earliest, origin - self.horizon + 1))
+        return even_sample(range(self.earliest(origin), origin - self.task.horizon + 1))
 
-    def _structure(self, origin: int) -> Fitted:
+    def _structure(self, origin: int, when: str) -> Fitted:
         """Which modes make a component and which components a group, from the examples' own windows."""
-        model, modes, date = self.model, self.market.modes, str(self.market.target.dates[origin])
+        model, modes, date = self.model, self.inputs.modes, str(self.target.dates[origin])
         if modes is None:
-            return Fitted(date, [], ["all"])
-        _, count, length = modes.shape
-        sample, when = (self.sample(origin), f"in the fit {self._at(origin)}")
+            return Fitted(date)
+        count, sample = modes.shape[1], self.sample(origin)
         members = [[mode] for mode in range(count)]
         if model.regrouper:
+            modes = sealed(np.array([self.inputs.modes_at(row) for row in sample]))
             with blaming(model.regrouper, when):
-                modes = sealed(np.array([self._modes(row) for row in sample]))
                 members = checks.components(model.regrouper.regroup(modes), count)
         groups = ["all"] * len(members)
         if model.splitter:
-            components = sealed(np.array([self.components(row, members, length) for row in sample]))
+            components = sealed(np.array([self.components(row, members) for row in sample]))
             with blaming(model.splitter, when):
                 groups = checks.groups(model.splitter.split(components), len(members))
         return Fitted(date, members, groups)
 
-    def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
+    def examples(self, fold: Fold, fitted: Fitted, fused: bool = True) -> Examples:
         """Without those whose steps cross a hole or a leap, or whose origin lies on a signal's spike."""
-        target, rows = self.market.target, np.arange(self.earliest, origin + 1)
-        windows = [self.window(row, fitted, fused) for row in rows.tolist()]
-        whole = rows[: -self.horizon]
-        whole = whole[~spans(target.breaks, whole, self.horizon)]
-        for leap in chain(*self.market.leaps.values()):
-            if leap.back is not None and leap.back <= origin:
-                whole = whole[(whole < leap.row) | (whole >= leap.back)]
-        targets = sliding_window_view(target.values[1 : origin + 1], self.horizon)[whole]
-        span = self._span(windows, origin)
-        return Examples(tuple(windows[row] for row in whole - self.earliest), targets, span, self.seed)
-
-    def _span(self, windows: Sequence[Window], origin: int) -> Window:
-        """The windows as one, without the leaps between them."""
-        span, market = _stitched(windows), self.market
-        if not (market.leaps or (market.target.breaks <= origin).any()):
-            return span
-        length = len(span.target)
-        target = market.target.shown(origin, length)
-        signals = {
-            name: market.signal(name, origin, length) if name in market.leaps else own
-            for name, own in span.signals.items()
-        }
-        groups = {name: group.copy() for name, group in span.groups.items()}
-        next(group for group in groups.values() if group.size)[:, 0] += target - span.target
-        return replace(span, target=target, signals=signals, groups=groups)
-
-    def _modes(self, origin: int) -> Floats:
-        assert self.market.modes is not None
-        modes: Floats = self.market.modes[origin - len(self.market.target)]
-        return modes
+        origin, horizon = fold.tested.start, self.task.horizon
+        known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
+        windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
+        windows = [self.fused(window, fitted) for window in windows] if fused else windows
+        target, rows = known.target, np.arange(earliest, fold.training.stop)
+        rows = rows[target.learnable(rows, horizon)]
+        for signal in known.covariates.values():
+            for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
+                rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
+        targets, span = sliding_window_view(target.values[1:], horizon)[rows], _span(windows, known)
+        return Examples(
+            tuple(windows[row] for row in rows - earliest), targets, span, self.seed, target.closes[rows + horizon]
+        )
 
     def _at(self, origin: int) -> str:
-        return f"at the origin {self.market.target.dates[origin]}"
+        return f"at the origin {self.target.dates[origin]}"
 
 
-def _stitched(windows: Sequence[Window]) -> Window:
-    """The first window, continued by the last row of each later one."""
+def _span(windows: Sequence[Window], known: History) -> Window:
+    """The first window, continued by the last row of each later one, and without the leaps between them."""
     first, later = windows[0], windows[1:]
-    return Window(
-        dates=np.append(first.dates, [window.dates[-1] for window in later]),
-        target=np.append(first.target, [window.target[-1] for window in later]),
-        groups={
-            name: np.vstack([group, *(window.groups[name][-1:] for window in later)])
-            for name, group in first.groups.items()
-        },
-        signals={
-            name: np.append(signal, [window.signals[name][-1] for window in later])
-            for name, signal in first.signals.items()
-        },
-        future=windows[-1].future,
-    )
+    values = np.append(first.target, [window.target[-1] for window in later])
+    groups = {
+        name: np.vstack([own, *(window.groups[name][-1:] for window in later)]) for name, own in first.groups.items()
+    }
+    signals = {
+        name: np.append(own, [window.signals[name][-1] for window in later]) for name, own in first.signals.items()
+    }
+    target, rows = known.target, slice(-len(values), None)
+    if target.leaps:
+        next(group for group in groups.values() if group.size)[:, 0] += target.shown[rows] - values
+        values = target.shown[rows]
+    leaping = {name: own for name, own in known.covariates.items() if own.leaps and name in signals}
+    signals |= {name: at_rows(own, own.shown, target, rows) for name, own in leaping.items()}
+    return replace(windows[-1], dates=target.closes[rows], target=values, groups=groups, signals=signals)

@@ -1,54 +1,74 @@
-"""A signal's value for each period, from only what was published by that period's cut-off."""
+"""A signal's value for each of the target's periods."""
 
 import numpy as np
+import pandas as pd
 
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.events import timed
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.stages import Aggregator
-from freight.core.contract.views import Days, Floats, News
-from freight.core.history.leaps import Leap
-from freight.core.history.series import HOLE_DAYS, Series, month_ends
+from freight.core.contract.views import Days, Floats, News, State
+from freight.core.history.cutoff import Cutoff
+from freight.core.history.series import Series, known_by
 from freight.core.store import cache
 
 
 @timed("aggregate")
-def aggregate(aggregator: Aggregator, target: Series, days: Days, scores: Floats) -> Floats:
-    """`days` are the headlines' own, in order."""
-    arrays = [array.astype(np.int64) for array in (target.closes, days)]
-    path = cache.entry("signals", cache.fingerprint(aggregator), target.frequency, *arrays, scores)
-    values: Floats = cache.remembered(path, lambda: {"values": _by_period(aggregator, target, days, scores)})["values"]
-    return values
+def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
+    """The scored news as a series, with a value at each origin from row `first` on."""
+    days, scores = news["day"].to_numpy("datetime64[D]"), news["score"].to_numpy()
+    origins = cutoff.day_of(target.known_at)
+    previous = np.append(target.frequency.first_days(origins[:1]) - 1, origins[:-1])
+    starts = days.searchsorted(np.minimum(origins - aggregator.days, previous + 1))
+    stops = known_by(news["known_at"].to_numpy(), target.known_at)
+
+    def compute() -> State:
+        values = []
+        for row in range(first, len(target)):
+            known = slice(starts[row], stops[row])
+            headlines = News(scores[known], (origins[row] - days[known]).astype(np.int64), days[known] > previous[row])
+            with blaming(aggregator, f"on {target.dates[row]}"):
+                values.append(finite(aggregator.aggregate(headlines), ()))
+        return {"values": np.array(values)}
+
+    arrays = [array.astype(np.int64) for array in (previous, origins, days, stops)]
+    values = cache.remembered(cache.entry("signals", cache.fingerprint(aggregator), first, *arrays, scores), compute)
+    return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])
 
 
-def _by_period(aggregator: Aggregator, target: Series, days: Days, scores: Floats) -> Floats:
-    closes = target.closes
-    previous = np.append(_close_before(target), closes[:-1])
-    starts = np.searchsorted(days, np.minimum(closes - aggregator.days, previous + 1))
-    stops = np.searchsorted(days, closes, side="right")
-    values = np.empty(len(closes))
-    for row, known in enumerate(map(slice, starts, stops)):
-        news = News(scores[known], (closes[row] - days[known]).astype(np.int64), days[known] > previous[row])
-        with blaming(aggregator, f"on {target.dates[row]}"):
-            values[row] = finite(aggregator.aggregate(news), ())
-    return values
+def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floats:
+    """The one of the signal's values that was its newest at each of these origins. NaN for none, or only an old one.
+
+    A signal that is known ahead gives its value for each origin's own period.
+    """
+    if signal.ahead:
+        return over_periods(signal, values, target.closes[rows], target.frequency)
+    instants = target.known_at[rows]
+    if not len(signal):
+        return np.full(len(instants), np.nan)
+    newest = known_by(signal.known_at, instants) - 1
+    recent = instants - signal.known_at[newest] <= np.timedelta64(signal.frequency.rules.hole_days, "D")
+    return np.where((newest >= 0) & recent, values[newest], np.nan)
 
 
-def latest_known(covariate: Series, target: Series) -> Floats:
-    """The covariate's newest value at each of the target's cut-offs. NaN where there is none, or only an old one."""
-    rows = np.searchsorted(covariate.closes, target.closes, side="right") - 1
-    age = (target.closes - covariate.closes[rows]).astype(np.int64)
-    return np.where((rows >= 0) & (age <= HOLE_DAYS[covariate.frequency]), covariate.values[rows], np.nan)
+def over_periods(signal: Series, values: Floats, closes: Days, frequency: Frequency) -> Floats:
+    """The signal's value for the periods that end on these days, or its mean over each if its own are shorter."""
+    if not len(signal):
+        return np.full(len(closes), np.nan)
+    last = signal.frequency.first_days(signal.closes).searchsorted(closes, side="right") - 1
+    first = last
+    if signal.frequency.rules.year > frequency.rules.year:
+        first = np.minimum(signal.closes.searchsorted(frequency.first_days(closes)), last)
+    sums = np.append(0, values.cumsum())
+    means = np.where(first == last, values[last], (sums[last + 1] - sums[first]) / (last + 1 - first))
+    # A period may end on a weekend that a finer signal leaves out. Within the signal, holidays leave longer gaps.
+    slack = np.where(last == len(signal) - 1, 2 * (first < last), signal.frequency.rules.hole_days)
+    return np.where((last >= 0) & (closes <= signal.closes[last] + slack), means, np.nan)
 
 
-def leaps_in_signal(covariate: Series, target: Series) -> list[Leap]:
-    """The covariate's leaps, at the target's rows."""
-    rows = np.searchsorted(target.closes, np.append(covariate.closes, np.datetime64("9999-01-01"))).tolist()
-    leaps = (leap for leap in covariate.leaps if leap.row < len(covariate) and rows[leap.row])
-    return [Leap(rows[leap.row], leap.kind, leap.back and rows[min(leap.back, len(covariate))]) for leap in leaps]
-
-
-def _close_before(target: Series) -> Days:
-    first = target.closes[:1]
-    if target.frequency == "monthly":
-        return month_ends(first - 31)
-    return first - (7 if target.frequency == "weekly" else 1)
+def as_first_known(signal: Series, target: Series) -> Floats:
+    """The signal at every origin, each time as it stood there."""
+    if not (signal.revisions or signal.ahead):
+        return at_rows(signal, signal.values, target, slice(None))
+    versions = enumerate(map(signal.as_of, target.known_at))
+    return np.concatenate([at_rows(known, known.revised, target, slice(row, row + 1)) for row, known in versions])

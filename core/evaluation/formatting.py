@@ -1,8 +1,12 @@
 """Numbers as tables and sentences show them. One that is undefined is left empty."""
 
 import math
+from typing import TYPE_CHECKING
 
-import pandas as pd
+if TYPE_CHECKING:
+    import pandas as pd
+
+BANDS = ("forecast", "80% interval", "95% interval")
 
 
 def number(value: float, decimals: int = 3) -> str:
@@ -22,7 +26,7 @@ def p_text(p: float) -> str:
     return "too few origins to test" if math.isnan(p) else f"p {'' if p < 0.001 else '= '}{p_cell(p)}"
 
 
-def interval_cells(rows: pd.DataFrame) -> list[list[str]]:
+def interval_cells(rows: "pd.DataFrame") -> list[list[str]]:
     """Each row's forecast, 80% interval and 95% interval."""
     decimals = decimals_for(rows["forecast"].abs().max())
     return [
@@ -32,3 +36,15 @@ def interval_cells(rows: pd.DataFrame) -> list[list[str]]:
         ]
         for _, row in rows.iterrows()
     ]
+
+
+def next_table(rows: "pd.DataFrame") -> list[list[str]]:
+    return [[f"{date:%Y-%m-%d}", *cells] for date, cells in zip(rows["date"], interval_cells(rows), strict=True)]
+
+
+def averages_table(averages: "pd.DataFrame") -> list[list[str]]:
+    months = (
+        f"{row['month']} ({row['published']} of {row['published'] + row['remaining']} in)"
+        for _, row in averages.iterrows()
+    )
+    return [[month, *cells] for month, cells in zip(months, interval_cells(averages), strict=True)]

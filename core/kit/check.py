@@ -4,7 +4,7 @@ import random
 import sys
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass, is_dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,15 +12,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.audit import SCORE_TOLERANCE, audit
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import create, stage_of
 from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
-from freight.core.kit.trials import CASES, HORIZON, Trial, prices, trial
-from freight.core.runs.parts import load_part, save_part
+from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
+from freight.core.engine.experiment import Experiment
+from freight.core.kit.trials import CASES, HORIZON, Trial, simulated_history, trial
+from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, validated
 from freight.core.store.cache import digest
+from freight.core.store.saved_states import load_state, save_state
 
 
 class Failure(Exception):
@@ -135,8 +137,8 @@ def _saving(plugin: Plugin) -> None:
     trial(plugin, "negative").fit()
     try:
         with TemporaryDirectory() as folder:
-            save_part(Path(folder), "state", state)
-            same = _mark(own.ask(load_part(Path(folder), "state"), own.questions[0])) == expected
+            save_state(path := Path(folder, "state.json"), state, 1)
+            same = _mark(own.ask(load_state(path)[0], own.questions[0])) == expected
     except TypeError as error:
         raise Failure(
             f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
@@ -151,11 +153,12 @@ def _look_ahead(plugin: Plugin) -> None:
         alone, together = (own.ask(state, texts) for state in [own.fit()] for texts in own.questions)
         if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:
             raise Failure("a text's score depends on the other texts, later ones among them. Score each on its own.")
-    elif any(finding.stage for finding in audit(_spec_around(plugin), count=2)):
+    elif any(finding.stage for finding in _audited(plugin)):
         raise Failure("altering the data after an origin changes its work before it. Use only what it is handed.")
 
 
-def _spec_around(plugin: Plugin) -> SpecFile:
+def _audited(plugin: Plugin) -> list[Finding]:
+    """In the smallest spec that uses it."""
     model: dict[str, Any] = {"forecaster": "ar"}
     if plugin.kind in ("regrouper", "splitter"):
         model["decomposer"] = {"use": "vmd", "window": 32}
@@ -171,14 +174,13 @@ def _spec_around(plugin: Plugin) -> SpecFile:
         periods = 30 + plugin.window
     elif isinstance(plugin, Forecaster):
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
-    days = pd.date_range("2020-01-01", periods=periods)
-    data = {
-        "target": pd.DataFrame({"date": days, "value": prices(periods)}),
-        "news": {"path": pd.DataFrame({"date": days, "score": np.sin(np.arange(periods))}), "score": "score"},
-    }
-    return SpecFile(
-        Path("check"), {"data": data, "model": model, "backtest": {"horizon": HORIZON, "start": days[-10].date()}}
-    )
+    target = (history := simulated_history(periods)).target
+    news = {"known_at": target.known_at, "day": target.dates, "text": "", "score": np.sin(np.arange(periods))}
+    history = replace(history, news=pd.DataFrame(news))
+    data = {"target": "simulated", "news": {"path": "simulated", "score": "score"}}
+    backtest = {"horizon": HORIZON, "start": str(target.dates[-10])}
+    spec = checked_spec(SpecFile(Path("check"), {"data": data, "model": model, "backtest": backtest}))
+    return audit(Experiment.of(spec, history), target, lambda alter: Experiment.of(spec, alter(history)), count=2)
 
 
 def _odd_inputs(plugin: Plugin) -> None:

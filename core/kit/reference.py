@@ -2,20 +2,22 @@
 
 import inspect
 import json
+from collections.abc import Sequence
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
-from freight.core.contract.registry import Entry
+from freight.core.contract.registry import Entry, entries, find, stage_of
 from freight.core.contract.settings import Settings
 from freight.core.kit.schema import loadable
 from freight.core.spec import keys, sources
+from freight.core.spec.file import validated
 
 HEADER = ("setting", "default", "meaning")
 SECTIONS: dict[str, type[Settings]] = {
     "The top level": keys.Spec,
     "`data`": sources.Sources,
-    "`data.target`": sources.TargetSource,
+    "`data.target`": sources.SeriesSource,
     "`data.covariates.NAME`": sources.CovariateSource,
     "`data.news`": sources.NewsSource,
     "`data.labels`": sources.LabelsSource,
@@ -46,6 +48,13 @@ def about(entry: Entry, plugin: type[Settings]) -> list[str]:
     """Paragraphs: the manifest's summary, and the class's own docstring."""
     own = inspect.cleandoc(plugin.__doc__ or "").split("\n\n")
     return list(dict.fromkeys(filter(None, [entry.summary, *(" ".join(paragraph.split()) for paragraph in own)])))
+
+
+def description(name: str) -> tuple[list[str], list[Sequence[str]]]:
+    """One plugin's paragraphs, and the table of its settings with its header."""
+    plugin = validated(name, lambda name: find(stage_of(name), name), "plugins show")
+    entry = next(entry for entry in entries() if entry.name == name)
+    return [f"{name}: {entry.kind} from {entry.package}", *about(entry, plugin)], [HEADER, *setting_rows(plugin)]
 
 
 def reference_page() -> str:

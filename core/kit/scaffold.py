@@ -5,10 +5,10 @@ import tomllib
 from pathlib import Path
 from string import Template
 
-from freight.core.commands.demo import simulate
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.registry import entries
 from freight.core.contract.stages import KINDS
+from freight.core.sources.simulated import simulate
 from freight.core.store.csv_files import csv_text
 
 

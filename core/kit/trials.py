@@ -8,11 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks, stages
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window, sealed
-from freight.core.engine.inputs import Market
+from freight.core.engine.experiment import baseline
+from freight.core.engine.inputs import Inputs
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.task import baseline
-from freight.core.history.calendar import Calendar
+from freight.core.engine.task import Task
+from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.spec.keys import Model
 
@@ -39,6 +41,12 @@ def trial(plugin: stages.Plugin, case: str) -> Trial:
 def prices(periods: int, case: str = "ordinary") -> Floats:
     walk: Floats = np.random.default_rng(0).normal(size=periods).cumsum()
     return {"constant": np.full(periods, 7.0), "negative": walk - float(walk.mean())}.get(case, 200 + walk)
+
+
+def simulated_history(periods: int, case: str = "ordinary", signals: bool = False) -> History:
+    days = np.datetime64("2020-01-01") + np.arange(periods)
+    mood = Series.of("simulated", Frequency.DAILY, days, np.sin(np.arange(periods)) * (case != "constant"))
+    return History(replace(mood, values=prices(periods, case)), {"mood": mood} if signals else {})
 
 
 def _scorer(plugin: stages.Scorer, case: str) -> Trial:
@@ -99,12 +107,10 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     horizon = {"short": 1, "negative": 5}.get(case, HORIZON)
     needed = model.history + horizon + model.forecaster.fewest_examples(horizon) - 1
     fit = needed - 1 + (0 if case == "short" else 80)
-    values = prices(fit + 10, case)
-    target = Series("simulated", np.datetime64("2020-01-01") + np.arange(len(values)), values, "daily")
-    mood = {"mood": np.sin(np.arange(len(values))) * (case != "constant")} if signals else {}
-    pipeline, fitted = Pipeline(model, Market(target, Calendar(), mood), horizon, 0), Fitted("", [], ["all"])
-    examples = pipeline.examples(fit, fitted, fused=False)
-    windows = [pipeline.window(origin, fitted, fused=False) for origin in (fit, fit + 9)]
+    history, task = simulated_history(fit + 10, case, signals), Task(range(fit, fit + 1), horizon)
+    pipeline, fitted = Pipeline(model, Inputs(history), task), Fitted("")
+    examples = pipeline.examples(task.folds(history.target)[0], fitted, fused=False)
+    windows = [pipeline.window(origin, fitted) for origin in (fit, fit + 9)]
     if case != "empty":
         return examples, windows
 

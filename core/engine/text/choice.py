@@ -1,4 +1,4 @@
-"""The scorer that a backtest may use: one that knows nothing from after its first origin."""
+"""Scores the news, with a scorer that knows nothing from after the backtest's first origin."""
 
 from dataclasses import replace
 
@@ -6,40 +6,73 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, located
-from freight.core.contract.events import notice
-from freight.core.engine.text.labels import distinct, known_at
+from freight.core.contract.events import notice, timed
+from freight.core.contract.stages import Classifier, Scorer
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.text.labels import distinct, wording
+from freight.core.engine.text.scoring import point_out_sameness, score_texts
 from freight.core.engine.text.trained import TrainedScorer, mark, train
-from freight.core.runs.parts import load_scorer
-from freight.core.spec.keys import SavedScorer, Spec
+from freight.core.history.history import History
+
+
+@timed("score")
+def scored_history(experiment: Experiment, always: bool = False) -> tuple[History, TrainedScorer | None]:
+    """The history with a score for each headline, and the scorer. It runs only if an aggregator reads scores."""
+    if not (experiment.spec.scores_headlines or always):
+        return with_scores(experiment.history, None), None
+    scorer = first_scorer(experiment)
+    history = with_scores(experiment.history, scorer)
+    assert history.news is not None
+    point_out_sameness(history.news["score"].to_numpy(), graded=bool(scorer and isinstance(scorer.scorer, Classifier)))
+    return history, scorer
+
+
+def with_scores(history: History, scorer: TrainedScorer | None) -> History:
+    """Without a scorer, the scores are those made elsewhere, or else 0."""
+    if (news := history.news) is None:
+        return history
+    return replace(
+        history, news=news.assign(score=score_texts(scorer, list(news["text"])) if scorer else news.get("score", 0.0))
+    )
 
 
 @located("model.scorer")
-def scorer_at(
-    spec: Spec, news: pd.DataFrame, labels: pd.DataFrame | None, cutoff: np.datetime64
-) -> TrainedScorer | None:
-    scorer = spec.model.scorer
-    cleaning = tuple(sorted(set(spec.data.news.clean))) if spec.data.news else ()
-    if scorer is None:
-        return None
-    if isinstance(scorer, SavedScorer):
-        saved = load_scorer(scorer.run)
-        _admit(saved, news, cutoff, cleaning)
-        return saved
-    if labels is None or not scorer.learns:
+def first_scorer(experiment: Experiment) -> TrainedScorer | None:
+    """The scorer as it can be at the first origin."""
+    spec, history, scorer = experiment.spec, experiment.history, experiment.spec.model.scorer
+    known = history.at(experiment.task.origins[0])
+    assert spec.data.news
+    assert history.news is not None
+    assert known.news is not None
+    day, later = spec.cutoff.day_of(known.target.known_at[-1:])[0], history.news["text"][len(known.news) :]
+    cleaning = tuple(sorted(set(spec.data.news.clean)))
+    if experiment.saved_scorer:
+        _admit(experiment.saved_scorer, later, day, cleaning)
+    if not isinstance(scorer, Scorer):
+        return experiment.saved_scorer
+    if history.labels is None or known.labels is None or not scorer.learns:
         return TrainedScorer(scorer, cleaning=cleaning)
-    return replace(train(scorer, distinct(known_at(labels, news, cutoff)), spec.seed), cleaning=cleaning)
+    if "known_at" in (labels := known.labels):
+        notice(f"The scorer learns from the {len(labels):,} of {len(history.labels):,} labels known by {day}.")
+    else:
+        labels = labels[~labels["text"].map(wording).isin(later.map(wording))]
+        notice(
+            f"The labels have no dates. Dropped {len(known.labels) - len(labels):,} whose text is a headline after "
+            f"{day}; the other {len(labels):,} could not be checked for look-ahead."
+        )
+    return replace(train(scorer, distinct(labels), spec.seed), cleaning=cleaning)
 
 
-def _admit(saved: TrainedScorer, news: pd.DataFrame, cutoff: np.datetime64, cleaning: tuple[str, ...]) -> None:
-    if saved.last_label and np.datetime64(saved.last_label) > cutoff:
+def _admit(saved: TrainedScorer, later: "pd.Series[str]", day: np.datetime64, cleaning: tuple[str, ...]) -> None:
+    if saved.last_label and np.datetime64(saved.last_label) > day:
         raise InputError(
             f"the saved scorer learned from labels up to {saved.last_label}, which is after the first origin, "
-            f"{cutoff}. Set backtest.start to {saved.last_label} or later, or train it in this spec."
+            f"{day}. Set backtest.start to {saved.last_label} or later, or train it in this spec."
         )
     if saved.undated:
-        if seen := int(news.loc[news["day"] > cutoff, "text"].map(mark).isin(saved.undated).sum()):
+        if seen := int(later.map(mark).isin(saved.undated).sum()):
             raise InputError(
-                f"the saved scorer learned from {seen:,} of the headlines after the first origin, {cutoff}. "
+                f"the saved scorer learned from {seen:,} of the headlines after the first origin, {day}. "
                 "Set a later backtest.start, or train it in this spec."
             )
         notice("The saved scorer's labels had no dates, so they could not be checked for look-ahead.")

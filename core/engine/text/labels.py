@@ -44,19 +44,5 @@ def for_learning(labels: pd.DataFrame, seed: int) -> tuple[Labelled, Labelled]:
     return _labelled(training), _labelled(validation)
 
 
-def known_at(labels: pd.DataFrame, news: pd.DataFrame, cutoff: np.datetime64) -> pd.DataFrame:
-    """The labels that a backtest may learn from, when its first origin has this cut-off."""
-    if "day" in labels:
-        known = labels["day"] <= cutoff
-        notice(f"The scorer learns from the {known.sum():,} of {len(labels):,} labels known by {cutoff}.")
-        return labels[known]
-    later = labels["text"].map(wording).isin(news.loc[news["day"] > cutoff, "text"].map(wording))
-    notice(
-        f"The labels have no dates. Dropped {later.sum():,} whose text is a headline after {cutoff}; "
-        f"the other {(~later).sum():,} could not be checked for look-ahead."
-    )
-    return labels[~later]
-
-
 def _labelled(labels: pd.DataFrame) -> Labelled:
     return Labelled(tuple(labels["text"]), labels["class"].to_numpy(np.int64))

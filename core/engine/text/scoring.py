@@ -1,6 +1,7 @@
 """Scores each distinct headline once, ever: scores are cached in small batches as they are made."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -17,31 +18,23 @@ BATCH = 2048  # The most that an interruption loses, and that a scorer holds in 
 def score_texts(trained: TrainedScorer, texts: Sequence[str]) -> Floats:
     scorer = cache.fingerprint(trained.scorer, trained.scorer.learns)
     folder = cache.entry("scores", scorer, trained.state).with_suffix("")
-    known: dict[str, float] = {}
-    for path in sorted(folder.glob("*.safetensors")):
-        if entry := cache.load(path):
-            known.update(zip(entry["texts"], entry["scores"].tolist(), strict=True))
-    keys = {text: cache.text_key(text) for text in texts}
-    new = [text for text, key in keys.items() if key not in known]
-    for batch, scores in score_afresh(trained, new):
-        entry = {"texts": [keys[text] for text in batch], "scores": scores}
-        cache.store(folder / f"{cache.digest(entry)}.safetensors", entry)
-        known.update(zip(entry["texts"], scores.tolist(), strict=True))
+    keys = [cache.short_key(text.encode()) for text in texts]
+    scores, new = cache.each_remembered(folder, keys, partial(score_afresh, trained, texts))
     if new:
-        notice(f"Scored {len(new):,} new headlines; {len(keys) - len(new):,} came from the cache.")
-    return np.array([known[keys[text]] for text in texts])
+        notice(f"Scored {new:,} new headlines; {len(set(keys)) - new:,} came from the cache.")
+    return scores
 
 
-def score_afresh(trained: TrainedScorer, texts: Sequence[str]) -> Iterator[tuple[Sequence[str], Floats]]:
-    """Batches of texts with their scores. Texts of like length go together, which spares padding."""
-    if not texts:
-        return
-    ordered = sorted(texts, key=len)
+def score_afresh(
+    trained: TrainedScorer, texts: Sequence[str], places: Iterable[int]
+) -> Iterator[tuple[list[int], Floats]]:
+    """Batches of these places with their texts' scores. Texts of like length go together, which spares padding."""
+    ordered = sorted(places, key=lambda place: len(texts[place]))
     with blaming(trained.scorer, "on the headlines"):
         score = trained.scorer.bind(trained.state)
         for start in tracked("Scoring headlines", range(0, len(ordered), BATCH)):
-            batch = tuple(ordered[start : start + BATCH])
-            yield batch, checks.scores(score(batch), len(batch))
+            batch = ordered[start : start + BATCH]
+            yield batch, checks.scores(score(tuple(texts[place] for place in batch)), len(batch))
 
 
 def point_out_sameness(scores: Floats, graded: bool = False) -> None:

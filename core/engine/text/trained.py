@@ -23,7 +23,7 @@ class TrainedScorer:
 
 
 def mark(text: str) -> str:
-    return cache.text_key(wording(text))
+    return cache.short_key(wording(text).encode())
 
 
 def train(scorer: Scorer, labels: pd.DataFrame, seed: int) -> TrainedScorer:

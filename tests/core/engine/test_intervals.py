@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from markets import run_spec, walk, write_prices
 
-from freight.core.engine.intervals import bounds
+from freight.core import Frequency
+from freight.core.engine.intervals import PastForecasts
 from freight.core.evaluation.metrics import interval_metrics
 from freight.core.history.series import Series
 
@@ -10,8 +11,8 @@ BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 
 
 def naive_bounds(values, horizon=5, start=300):
-    target = Series("", np.datetime64("2000-01-01") + np.arange(len(values)), values, "daily")
-    return bounds(target, 0, np.tile(values[:, np.newaxis], horizon), start)
+    target = Series.of("", Frequency.DAILY, np.datetime64("2000-01-01") + np.arange(len(values)), values)
+    return PastForecasts(0, start, np.tile(values[:, np.newaxis], horizon)).columns(target)
 
 
 def test_on_a_gaussian_walk_the_half_widths_are_the_normal_quantiles():

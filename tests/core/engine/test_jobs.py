@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from pathlib import Path
 
 import pytest
@@ -99,7 +100,7 @@ def test_killing_a_dask_worker_at_work_loses_no_result(cluster, offer, tmp_path)
         ablation={"grid": {"model.forecaster.shift": [1, 2, 3, 4]}},
     )
     with ThreadPoolExecutor(1) as pool:
-        survived = pool.submit(table_of, spec, scheduler=address)
+        survived = pool.submit(copy_context().run, table_of, spec, scheduler=address)
         workers[int(waited(lambda: next(tmp_path.glob("*.pid"), None)).stem)].kill()
         assert survived.result(timeout=120) == table_of(spec)
 
@@ -111,7 +112,7 @@ def test_a_cluster_that_loses_its_last_worker_or_has_none_gives_an_error(cluster
     write_prices(walk())
     spec = write_spec({"forecaster": {"use": "slow", "folder": str(tmp_path)}})
     with ThreadPoolExecutor(1) as pool:
-        stranded = pool.submit(table_of, spec, scheduler=address)
+        stranded = pool.submit(copy_context().run, table_of, spec, scheduler=address)
         waited(lambda: next(tmp_path.glob("*.pid"), None))
         for worker in workers.values():
             worker.kill()

@@ -78,3 +78,10 @@ def test_a_series_that_was_never_negative_gets_no_negative_forecast_or_bound():
     assert run_spec({"forecaster": "arima"}, backtest={"horizon": 10}).next["forecast"].min() == pytest.approx(
         -12, abs=1
     )
+
+
+def test_an_origins_window_is_built_once_for_all_fits(spy):
+    write_prices(walk(100))
+    run_spec({"forecaster": "spy"}, backtest={"horizon": 3, "refit": 5})
+    windows = [*spy.windows, *(window for examples in spy.fits for window in examples.windows)]
+    assert len(set(map(id, windows))) == len({window.dates[-1] for window in windows}) == 96
