@@ -3,6 +3,7 @@
 import logging
 import math
 import signal
+import threading
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -22,6 +23,8 @@ from freight.plugins.devices import deterministic_kernels, device
 
 Batch = Sequence[Tensor]  # the network's inputs, and last what it should put out
 Loss = Callable[[Tensor, Tensor], Tensor]
+
+_ONE_AT_A_TIME = threading.RLock()  # torch has one generator for all threads.
 
 
 class Training(Settings):
@@ -100,7 +103,12 @@ def train(
     task: str,
 ) -> State:
     """Build a network and train it. The state has its best epoch's "weights", and the loss "curves"."""
-    with torch.random.fork_rng(devices=range(torch.cuda.device_count())), deterministic_kernels(), _quietly():
+    with (
+        _ONE_AT_A_TIME,
+        torch.random.fork_rng(devices=range(torch.cuda.device_count())),
+        deterministic_kernels(),
+        _quietly(),
+    ):
         torch.manual_seed(seed)
         loop = _Loop(build().train(), loss, settings, task)
         trainer = pl.Trainer(
@@ -127,7 +135,8 @@ def weights_of(network: nn.Module) -> State:
 
 def restore(build: Callable[[], nn.Module], state: State) -> nn.Module:
     """The trained network, in eval mode."""
-    with torch.random.fork_rng(devices=[]):  # Building draws weights, and must not move the caller's generator.
+    # Building draws weights, and must not move the caller's generator.
+    with _ONE_AT_A_TIME, torch.random.fork_rng(devices=[]):
         network = build()
     network.load_state_dict({name: torch.tensor(weight) for name, weight in state["weights"].items()})
     return network.eval().requires_grad_(False)

@@ -21,7 +21,7 @@ class Vmd(Variational):
 
     threadsafe = True
 
-    iterations: PositiveInt = Field(500, description="The most that it makes.")
+    iterations: PositiveInt = Field(500, description="The largest number of iterations.")
 
     def solve(self, values: Floats, count: int) -> tuple[Floats, Floats]:
         spectra, centres = _iterate(dct(values), count, self.alpha, self.tolerance, self.iterations)

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from itertools import pairwise
 from typing import Annotated, Literal
 
 import numpy as np
@@ -53,9 +52,9 @@ class Ensemble(Forecaster):
     def _errors(self, member: Forecaster, examples: Examples) -> Floats:
         """The mean squared error of each step."""
         own, errors, count = _for(member, examples), [], len(examples.windows)
-        for start, stop in pairwise(np.unique(np.linspace(count - count // 3, count, self.folds + 1).astype(int))):
-            predict = member.bind(member.fit(own.known_at(start)))
-            errors.append([predict(window) for window in own.windows[start:stop]] - own.targets[start:stop])
+        for fold in own.walk_forward(count - count // 3, self.folds):
+            predict = member.bind(member.fit(own.known_at(fold)))
+            errors.append([predict(window) for window in own.windows[fold.tested]] - own.targets[fold.tested])
         return np.asarray((np.vstack(errors) ** 2).mean(axis=0))
 
     def bind(self, state: State) -> Callable[[Window], Floats]:

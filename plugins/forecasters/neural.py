@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.plugins.forecasters.ahead import AheadTerms, least_squares
 from freight.plugins.training import Training, restore, train
 
 
@@ -59,9 +60,13 @@ class NeuralForecaster(Forecaster, Training):
         channels, signals = map(np.array, zip(*map(self._inputs, examples.windows), strict=True))
         units = np.array([[self._unit(window)] for window in examples.windows])
         differences = np.diff(np.hstack([examples.latest, examples.targets])) / units
-        held = max(1, round(self.validation * len(differences)))
-        # A gap of one horizon keeps the validation targets out of the training examples.
-        training, validation = slice(-held - horizon), slice(-held, None)
+        (fold,) = examples.walk_forward(len(differences) - max(1, round(self.validation * len(differences))), folds=1)
+        # One example fewer keeps even the value at the first validation origin out of the training targets.
+        training, validation = slice(fold.training.stop - 1), fold.tested
+        ahead = AheadTerms.of(examples.windows[training])
+        terms = np.array([ahead.by_step(window) for window in examples.windows])
+        effects = least_squares(terms[training], differences[training])
+        differences = differences - terms @ effects  # The network learns what the values known ahead leave over.
         scales: State = {
             "channels": _moments(channels[training]),
             "signals": _moments(signals[training]),
@@ -81,7 +86,8 @@ class NeuralForecaster(Forecaster, Training):
         build, seeds = partial(self.network, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
         with _on_threads(self.threads):
             networks = [train(build, loss, *loaders, self, seed, f"Training {self.use}") for seed in seeds]
-        return {"shape": vars(shape), "scales": scales, "networks": networks, "curves": networks[0]["curves"]}
+        learned = {"networks": networks, "curves": networks[0]["curves"], "ahead": ahead.centres, "effects": effects}
+        return {"shape": vars(shape), "scales": scales, **learned}
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
         build, scales = partial(self.network, Shape(**state["shape"])), state["scales"]
@@ -92,6 +98,10 @@ class NeuralForecaster(Forecaster, Training):
             with _on_threads(self.threads), torch.inference_mode():
                 steps = torch.cat([network(*inputs) for network in networks]).double().mean(dim=0).numpy()
             forecast: Floats = window.target[-1] + self._unit(window) * scales["differences"] * steps.cumsum()
+            if window.ahead:
+                forecast += (
+                    self._unit(window) * (AheadTerms(state["ahead"]).by_step(window) @ state["effects"]).cumsum()
+                )
             return forecast
 
         return predict

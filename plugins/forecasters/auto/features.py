@@ -26,15 +26,15 @@ TEMPOS = {
     "daily": Tempo(250, (0, 1, 2, 3, 5, 10, 20), (20, 60, 250), (4, 8, 14), 30),
     "weekly": Tempo(52, (0, 1, 2, 4, 8), (13, 52), (4, 8, 8), 10),
     "monthly": Tempo(12, (0, 1, 2, 4), (12,), (2, 4, 4), 6),
+    "quarterly": Tempo(4, (0, 1, 2, 4), (4,), (1, 2, 2), 4),
 }
 
 
 def setting_of(span: Window) -> State:
     """What the features depend on besides a window."""
-    gap = np.median(np.diff(span.dates).astype(np.int64))
     lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
     return {
-        "tempo": "daily" if gap < 5 else "weekly" if gap < 20 else "monthly",
+        "tempo": span.frequency.value,
         "new_years": _chinese_new_years(),
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
         "floors": {name: least / 2 for name, least in lowest.items() if least > 0},

@@ -1,13 +1,14 @@
 """Ridge regressions of several kinds, weighted by how they did in a walk forward through the training span."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
 
-from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.core import Examples, Floats, Fold, Forecaster, State, Window
+from freight.plugins.forecasters.ahead import AheadTerms, least_squares
 from freight.plugins.forecasters.auto import features
 from freight.plugins.forecasters.auto.blend import blend
 
@@ -46,35 +47,32 @@ class Auto(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         """A series that has been positive gets a model in logs, and one in differences in case it turns."""
-        setting = features.setting_of(examples.span)
-        state = {"setting": setting, "differences": self._fit(_Sample.of(examples, setting, logs=False))}
+        setting = features.setting_of(examples.span) | {"ahead": AheadTerms.of(examples.windows).centres}
+        state = {"setting": setting, "differences": self._fit(examples, _Sample.of(examples, setting, logs=False))}
         if (examples.span.target > 0).all():
-            state["logs"] = self._fit(_Sample.of(examples, setting, logs=True))
+            state["logs"] = self._fit(examples, _Sample.of(examples, setting, logs=True))
         return state
 
-    def _fit(self, sample: "_Sample") -> State:
+    def _fit(self, examples: Examples, sample: "_Sample") -> State:
         count, horizon = sample.changes.shape
         extras = [name for name in sample.columns if name not in SEASON]
-        weights = np.zeros((horizon, len(MEMBERS) + len(extras)))
+        weights = np.zeros((horizon, len(MEMBERS) + len(extras) + len(sample.ahead)))
         first = max(count // 4, count - 12 * sample.year, horizon + 10)
         if count - first >= 3 * horizon + 10:  # With fewer examples nothing can prove itself.
-            edges = np.linspace(first, count, self.folds + 1).astype(int)
-            # A fold learns only from examples whose targets were known at its first origin.
-            folds = [
-                (sample.table[start:stop], sample.members(start - horizon + 1, extras))
-                for start, stop in pairwise(edges)
-            ]
-            forecasts = np.concatenate([np.tensordot(rows, members, 1) for rows, members in folds])
+            forecasts = np.concatenate(
+                [sample.forecasts(fold, extras) for fold in examples.walk_forward(first, self.folds)]
+            )
             own, added = np.split(forecasts, [len(MEMBERS)], axis=2)
             changes, importance = sample.changes[first:], sample.importance(slice(first, count), 5)
             weights = blend(own, changes, importance, rivals=True)
-            if extras:
+            if added.size:
                 rest = changes - (own * weights).sum(axis=2)
                 weights = np.hstack([weights, blend(added, rest, importance, rivals=False)])
         return {
-            "members": [*MEMBERS, *extras],
+            "members": [*MEMBERS, *extras, *(f"{name} ahead" for name in sample.ahead)],
             "weights": weights,
-            "coefficients": sample.members(count, extras) * weights,
+            "coefficients": sample.members(count, extras) * weights[:, : len(MEMBERS) + len(extras)],
+            "effects": sample.effects(count),
             "limit": 2 * np.abs(sample.table).max(axis=0),
         }
 
@@ -88,6 +86,12 @@ class Auto(Forecaster):
         row = np.hstack(list(features.blocks([window], state["setting"], logs).values()))[0]
         # A line says nothing about moves far beyond any that it was fitted to.
         parts = np.tensordot(row.clip(-model["limit"], model["limit"]), model["coefficients"], 1)
+        if window.ahead:
+            terms = _ahead_terms([window], state["setting"]).values()
+            added = np.column_stack(
+                [(own[0] @ effect).cumsum() for own, effect in zip(terms, model["effects"], strict=True)]
+            )
+            parts = np.hstack([parts, added * model["weights"][:, parts.shape[1] :]])
         if logs:
             total = parts.sum(axis=1, keepdims=True)
             parts *= window.target[-1] * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
@@ -102,6 +106,12 @@ class Auto(Forecaster):
         )
 
 
+def _ahead_terms(windows: Sequence[Window], setting: State) -> dict[str, Floats]:
+    """By name: (windows, horizon, terms)."""
+    each = {name: AheadTerms({name: centre}) for name, centre in setting["ahead"].items()}
+    return {name: np.array([terms.by_step(window) for window in windows]) for name, terms in each.items()}
+
+
 @dataclass(frozen=True)
 class _Sample:
     table: Floats  # (examples, features)
@@ -109,6 +119,7 @@ class _Sample:
     changes: Floats  # (examples, horizon)
     volatility: Floats
     year: int
+    ahead: dict[str, Floats]
 
     @classmethod
     def of(cls, examples: Examples, setting: State, logs: bool) -> "_Sample":
@@ -120,6 +131,7 @@ class _Sample:
             np.log(examples.targets / examples.latest) if logs else examples.targets - examples.latest,
             features.volatility(examples.windows, tempo, logs),
             tempo.year,
+            _ahead_terms(examples.windows, setting),
         )
 
     def importance(self, rows: slice, half_life: float) -> Floats:
@@ -128,6 +140,17 @@ class _Sample:
         calm = 1 / np.sqrt(volatility + (0.3 * volatility.mean() or 1))
         weights: Floats = calm * 0.5 ** (np.arange(len(calm))[::-1] / self.year / half_life)
         return weights / float(weights.mean())
+
+    def forecasts(self, fold: Fold, extras: list[str]) -> Floats:
+        """Every member's (examples, horizon, members), for the examples that the fold tests."""
+        own = np.tensordot(self.table[fold.tested], self.members(fold.training.stop, extras), 1)
+        pairs = zip(self.ahead.values(), self.effects(fold.training.stop), strict=True)
+        return np.dstack([own, *((terms[fold.tested] @ effect).cumsum(axis=1) for terms, effect in pairs)])
+
+    def effects(self, count: int) -> list[Floats]:
+        """Of each value that is known ahead on a step's own change, from the first examples."""
+        steps = np.diff(self.changes[:count], prepend=0)
+        return [least_squares(terms[:count], steps) for terms in self.ahead.values()]
 
     def members(self, count: int, extras: list[str]) -> Floats:
         """Every member's coefficients (features, horizon, members), from the first examples."""
