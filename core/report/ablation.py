@@ -5,12 +5,12 @@ import pandas as pd
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
 from freight.core.report.sheet import HEADER, Sheet
-from freight.core.spec.keys import Spec
+from freight.core.runs.schema import RunRecord
 
 MOST_DOTS = 40
 
 
-def ablation_report(spec: Spec, sheet: Sheet, table: pd.DataFrame, notices: list[str]) -> Report:
+def ablation_report(record: RunRecord, sheet: Sheet, table: pd.DataFrame) -> Report:
     best = table.dropna(subset="u").sort_values("u")[:MOST_DOTS]
     figures = [Figure("Errors and tests", sheet.key, header=HEADER, rows=sheet.rows, wide=True)]
     if len(best):
@@ -23,7 +23,9 @@ def ablation_report(spec: Spec, sheet: Sheet, table: pd.DataFrame, notices: list
         f"{', '.join(own.index)} {kind}. No real forecast could have had such errors."
         for kind, own in used.groupby(used)
     ]
-    sections = {"Comparison": figures, "How the base was made": outlook.making_figures(spec, {})}
+    sections = {"Comparison": figures, "How the base was made": outlook.making_figures(record.spec, {})}
     return Report.of(
-        Page(f"{spec.name}: ablation", sheet.title, sheet.findings, dict(sections), warnings, notices=notices)
+        Page(
+            f"{record.spec['name']}: ablation", sheet.title, sheet.findings, sections, warnings, notices=record.notices
+        )
     )

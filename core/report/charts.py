@@ -1,6 +1,7 @@
 """Charts as SVG, drawn by matplotlib. Their text stays text, so the browser's own fonts show any language."""
 
 import io
+import threading
 import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -34,6 +35,8 @@ STYLE: Any = {
     "date.converter": "concise",
 }
 
+_ONE_AT_A_TIME = threading.Lock()  # matplotlib has one style for the whole process.
+
 Draw = Callable[..., None]  # given one pair of axes for each row
 
 
@@ -48,7 +51,7 @@ def _svg(draw: Draw, width: float, height: float, rows: int) -> str:
     from matplotlib.figure import Figure
 
     # matplotlib warns of glyphs that its own font lacks, which the browser draws.
-    with matplotlib.style.context(["default", STYLE]), warnings.catch_warnings(action="ignore"):
+    with _ONE_AT_A_TIME, matplotlib.style.context(["default", STYLE]), warnings.catch_warnings(action="ignore"):
         figure = Figure((width, height))
         margins = {"left": 0.58 / width, "right": 1 - 0.15 / width, "bottom": 0.42 / height, "top": 1 - 0.3 / height}
         axes = figure.subplots(rows, sharex=True, squeeze=False, gridspec_kw={**margins, "hspace": 0.45})[:, 0]

@@ -1,54 +1,73 @@
 """The report of a live forecast."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
 
 import pandas as pd
 
-from freight.core.engine.inputs import Market
 from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.report import outlook
 from freight.core.report.page import Figure, Page, Report
-from freight.core.runs.model import Saved
-from freight.core.spec.keys import Spec
-
-if TYPE_CHECKING:
-    from freight.core.commands.forecast.command import Forecast
+from freight.core.runs.schema import SavedModel
 
 
-def forecast_report(result: "Forecast", saved: Saved, spec: Spec, market: Market, headlines: pd.DataFrame) -> Report:
-    target = market.target
-    made = {"Model fitted at": saved.fitted.origin, "Prices up to": str(target.dates[-1])}
+def forecast_report(
+    saved: SavedModel, tables: Mapping[str, pd.DataFrame], changes: list[str], alarms: list[str], notices: list[str]
+) -> Report:
+    origin = f"{tables['next']['origin'].iloc[0]:%Y-%m-%d}"
+    sections = {
+        "Forecast": outlook.forecast_figures(tables),
+        "Earlier forecasts": _track_record(tables["scored"]),
+        "News and covariates": outlook.news_figures(tables),
+        "How it was made": outlook.making_figures(
+            saved.spec, {"Model fitted at": saved.fit.origin, "Prices up to": origin}
+        ),
+    }
+    verdict = [*filter(None, [" ".join(changes)]), *(f"In its backtest, {sentence}" for sentence in saved.verdict[:2])]
     return Report.of(
-        Page(
-            spec.name,
-            f"Forecast from {target.dates[-1]}",
-            [
-                *filter(None, [" ".join(result.changes)]),
-                *(f"In its backtest, {sentence}" for sentence in saved.verdict[:2]),
-            ],
-            {
-                "Forecast": outlook.forecast_figures(target, result.next, result.averages, result.parts),
-                "Earlier forecasts": _track_record(result.scored),
-                "News and covariates": outlook.news_figures(spec, market, headlines),
-                "How it was made": outlook.making_figures(spec, made),
-            },
-            [alarm.message for alarm in result.alarms],
-            outlook.facts(target, result.next),
-            result.notices,
-        )
+        Page(saved.spec["name"], f"Forecast from {origin}", verdict, sections, alarms, outlook.facts(tables), notices)
     )
 
 
-def _track_record(scored: pd.DataFrame) -> list[Figure]:
-    if scored.empty:
+def changes_since(ledger: pd.DataFrame, rows: pd.DataFrame, scored: pd.DataFrame, price: float) -> list[str]:
+    """What has changed between the ledger's last forecast and these rows, and how the earlier ones have done."""
+    earlier = ledger[ledger["origin"] < rows["origin"].iloc[0]]
+    if earlier.empty:
         return []
-    squares = pd.DataFrame({"ours": scored["error"], "naive": scored["latest"] - scored["actual"]}) ** 2
-    rmse = squares.groupby(scored["step"]).mean() ** 0.5
-    inside = scored["actual"].between(scored["lower_80"], scored["upper_80"]).groupby(scored["step"])
-    decimals = decimals_for(rmse["naive"].max())
+    last = earlier[earlier["origin"] == earlier["origin"].max()]
+
+    def shown(value: float) -> str:
+        return number(value, decimals_for(abs(price)))
+
+    origin, then = last.iloc[0][["origin", "latest"]]
+    sentences = [f"Since the forecast from {origin:%Y-%m-%d}, the price went from {shown(then)} to {shown(price)}."]
+    for _, row in scored[scored["origin"] == origin].tail(1).iterrows():
+        inside = "inside" if row["lower_80"] <= row["actual"] <= row["upper_80"] else "outside"
+        said = f"For {row['date']:%Y-%m-%d} it had said {shown(row['forecast'])}"
+        sentences.append(f"{said}; the outcome is {inside} its 80% interval.")
+    for _, row in last.merge(rows, on="date", suffixes=("_then", "")).tail(1).iterrows():
+        move = f"from {shown(row['forecast_then'])} to {shown(row['forecast'])}"
+        sentences.append(f"The forecast for {row['date']:%Y-%m-%d} moves {move}.")
+    if len(scored):
+        rmse, naive, covered = _errors(scored)
+        sentences.append(
+            f"So far {len(scored):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
+            f"for the naive forecast, and {covered:.0%} inside the 80% interval."
+        )
+    return sentences
+
+
+def _errors(scored: pd.DataFrame) -> tuple[float, float, float]:
+    """Our RMSE, the naive forecast's, and the share of outcomes inside the 80% interval."""
+    ours, naive = (float(((scored[name] - scored["actual"]) ** 2).mean() ** 0.5) for name in ("forecast", "latest"))
+    return ours, naive, scored["actual"].between(scored["lower_80"], scored["upper_80"]).mean()
+
+
+def _track_record(scored: pd.DataFrame) -> list[Figure]:
+    steps = [(step, len(own), *_errors(own)) for step, own in scored.groupby("step")]
+    decimals = decimals_for(max((naive for *_, naive, _ in steps), default=0))
     rows = [
-        [str(step), str(count), *(number(error, decimals) for error in rmse.loc[step]), f"{share:.0%}"]
-        for step, count, share in zip(rmse.index, inside.size(), inside.mean(), strict=True)
+        [str(step), str(count), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"]
+        for step, count, ours, naive, covered in steps
     ]
     header = ("step", "forecasts", "RMSE", "naive RMSE", "in the 80% interval")
-    return [Figure("The ledger against what happened", header=header, rows=rows, wide=True)]
+    return [Figure("The ledger against what happened", header=header, rows=rows, wide=True)] if rows else []

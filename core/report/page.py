@@ -1,6 +1,6 @@
 """A report's parts, and the page that they make. Everything but a chart is escaped."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -25,7 +25,7 @@ class Page:
     title: str
     subtitle: str
     verdict: Sequence[str]
-    sections: dict[str, Sequence[Figure]]
+    sections: Mapping[str, Sequence[Figure]]
     warnings: Sequence[str] = ()
     facts: dict[str, str] = field(default_factory=dict)  # the few numbers that lead the page
     notices: Sequence[str] = ()

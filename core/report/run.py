@@ -1,67 +1,52 @@
 """The report of a run."""
 
-from collections.abc import Mapping
+import math
 
 import pandas as pd
 
-from freight.core.engine.experiment import Study
-from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
+from freight.core.runs.record import RunFolder
 
 MOST_PATHS = 60
 MOST_LINES = 25  # of what was learned
 
 
-def run_report(
-    study: Study,
-    pipeline: Pipeline,
-    fitted: Fitted,
-    tables: Mapping[str, pd.DataFrame],
-    headlines: pd.DataFrame,
-    verdict: list[str],
-    learned: str,
-    notices: list[str],
-) -> Report:
-    spec, target, origins = study.spec, study.data.target, study.data.target.dates[study.scored]
-    honest = not spec.backtest.hindsight
+def run_report(folder: RunFolder) -> Report:
+    record, tables = folder.record, folder.tables
+    spec, origins, dates = record.spec, record.origins, tables["series"]["date"].dt.date
+    warnings, verdict = (record.verdict[:1], record.verdict[1:]) if record.hindsight else ([], record.verdict)
+    refit = spec["backtest"]["refit"]
     made = {
-        "Periods": f"{len(target):,}, {target.frequency}, {target.dates[0]} to {target.dates[-1]}",
-        "Backtest": f"{len(origins):,} origins, {origins[0]} to {origins[-1]}",
-        "Fits in it": str(len(study.plan.stretches)),
-        "Look-ahead": "Each forecast was made from data cut at its origin." if honest else verdict[0],
-        "SHA-256 of prices": study.data.hashes["target"][:16],
+        "Periods": f"{len(dates):,}, from {dates.iloc[0]} to {dates.iloc[-1]}",
+        "Backtest": f"{origins.count:,} origins, {origins.first} to {origins.last}",
+        "Fits in it": str(1 if refit == "never" else math.ceil(origins.count / refit)),
+        "Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin.",
+        "SHA-256 of prices": record.hashes["target"][:16],
     }
-    return Report.of(
-        Page(
-            spec.name,
-            f"{'Forecast from' if honest else 'Prices up to'} {target.dates[-1]}, "
-            f"with a backtest on {len(origins):,} origins since {origins[0]}",
-            verdict[not honest :],
-            {
-                "Forecast": outlook.forecast_figures(target, tables["next"], tables["averages"], tables["parts"])
-                if honest
-                else [],
-                "How good it has been": _backtest(study, tables["forecasts"], tables["metrics"]),
-                "Components": _components(pipeline, fitted, tables["components"]),
-                "News and covariates": outlook.news_figures(spec, pipeline.market, headlines),
-                "What it learned": _learned(fitted, learned, tables["tuning"]),
-                "How it was made": outlook.making_figures(spec, made),
-            },
-            verdict[: not honest],
-            outlook.facts(target, tables["next"]) if honest else {},
-            notices,
-        )
+    sections = {
+        "Forecast": [] if record.hindsight else outlook.forecast_figures(tables),
+        "How good it has been": _backtest(spec["name"], tables),
+        "Components": _components(tables["components"], tables["latest_components"]),
+        "News and covariates": outlook.news_figures(tables),
+        "What it learned": _learned(tables["losses"], folder.learned, tables["tuning"]),
+        "How it was made": outlook.making_figures(spec, made),
+    }
+    subtitle = (
+        f"{'Prices up to' if record.hindsight else 'Forecast from'} {dates.iloc[-1]}, "
+        f"with a backtest on {origins.count:,} origins since {origins.first}"
     )
+    facts = {} if record.hindsight else outlook.facts(tables)
+    return Report.of(Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices))
 
 
-def _backtest(study: Study, forecasts: pd.DataFrame, metrics: pd.DataFrame) -> list[Figure]:
-    name, steps = study.spec.name, metrics[metrics["step"] != "mean"]
-    by_model = {str(model): own for model, own in steps.groupby("model", sort=False)}
-    actual = outlook.dated(study.data.target).iloc[study.plan.origins[0] :]
-    every = max(study.plan.horizon, len(study.plan.origins) // MOST_PATHS + 1)
+def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
+    forecasts, metrics = tables["forecasts"], tables["metrics"]
+    by_model = {str(model): own for model, own in metrics[metrics["step"] != "mean"].groupby("model", sort=False)}
+    actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
+    every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
     paths: list[pd.Series[float]] = [
         pd.concat([actual[actual.index == origin], own.set_index("date")["forecast"]])
         for origin, own in list(forecasts[forecasts["model"] == name].groupby("origin"))[::every]
@@ -109,15 +94,10 @@ def _backtest(study: Study, forecasts: pd.DataFrame, metrics: pd.DataFrame) -> l
     ]
 
 
-def _components(pipeline: Pipeline, fitted: Fitted, table: pd.DataFrame) -> list[Figure]:
-    market = pipeline.market
-    if not market.decomposer:
+def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:
+    if latest.empty:
         return []
-    length = market.decomposer.window
-    parts = pipeline.components(len(market.target) - 1, fitted.components, length)
-    series = {
-        f"component {place}": pd.Series(part, market.target.dates[-length:]) for place, part in enumerate(parts, 1)
-    }
+    series = {str(name): own for name, own in outlook.by_date(latest).items()}
     rows = [
         [
             str(row["component"]),
@@ -137,9 +117,9 @@ def _components(pipeline: Pipeline, fitted: Fitted, table: pd.DataFrame) -> list
     ]
 
 
-def _learned(fitted: Fitted, learned: str, tuning: pd.DataFrame) -> list[Figure]:
+def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[Figure]:
     figures, lines = [], learned.splitlines()
-    if curves := fitted.forecaster.get("curves"):
+    if curves := {str(name): own for name, own in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
         figures.append(Figure("Training", note, charts.chart(charts.by_epoch(curves))))
     if not tuning.empty:

@@ -35,6 +35,7 @@ class Sheet:
     rows: list[list[str]]
     findings: list[str]
     key: str
+    header = HEADER
 
     def markdown(self) -> str:
         def line(cells: "list[str] | tuple[str, ...]") -> str:

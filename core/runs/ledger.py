@@ -1,6 +1,5 @@
 """The ledger: every live forecast, once for each origin, and never rewritten."""
 
-import datetime as dt
 from collections.abc import Collection
 from pathlib import Path
 
@@ -8,11 +7,10 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats, Ints
-from freight.core.evaluation.formatting import decimals_for, number
-from freight.core.history.series import Series, spans
+from freight.core.history.series import Series
 from freight.core.runs.ledger_file import NAME, append, read_ledger
-from freight.core.sources.spacing import frequency_at
 from freight.core.store.folder import locked
 
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
@@ -31,7 +29,7 @@ def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame)
     """
     then, now = ledger["latest"].to_numpy(), _values_at(target, ledger["origin"])
     days_a_step = ((ledger["date"] - ledger["origin"]).dt.days / ledger["step"]).groupby(_keys(ledger)).transform("min")
-    own = np.isclose(then, now, rtol=SAME, atol=0) & (days_a_step.map(frequency_at) == target.frequency)
+    own = np.isclose(then, now, rtol=SAME, atol=0) & (days_a_step.map(Frequency.at_gap) == target.frequency)
     return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
 
 
@@ -42,9 +40,9 @@ def same_series(earlier: Series, later: Series) -> bool:
     return earlier.frequency == later.frequency and bool(2 * agree.sum() > np.isfinite(now).sum())
 
 
-def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame, latest: float, fitted: str) -> str:
+def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame) -> str:
     """Add the forecast unless the ledger has reached its origin. Returns what happened, in words."""
-    origin, made = rows["origin"].iloc[0], dt.datetime.now(dt.UTC).strftime("%Y-%m-%dT%H:%MZ")
+    origin = rows["origin"].iloc[0]
     try:
         with locked(folder):
             ledger = own_entries(folder, foreign)
@@ -53,7 +51,7 @@ def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame, latest: fl
                 return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
             if (ledger["origin"] > origin).any():
                 return "The ledger has later forecasts, so this one was not added."
-            append(folder, rows.assign(latest=latest, fitted=fitted, made=made))
+            append(folder, rows)
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
     return "Added to the ledger."
@@ -79,36 +77,6 @@ def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's rows whose step has been published, with that period's date and value."""
     origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
     rows = origins + steps
-    known = (origins >= 0) & (rows < len(target)) & ~spans(target.holes, origins, steps)
+    known = (origins >= 0) & (rows < len(target)) & target.scorable(origins, steps)
     done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
     return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
-
-
-def news_since(ledger: pd.DataFrame, rows: pd.DataFrame, target: Series) -> list[str]:
-    """What has changed since the last forecast, and how the earlier ones have done."""
-    earlier = ledger[ledger["origin"] < rows["origin"].iloc[0]]
-    if earlier.empty:
-        return []
-    last, price = earlier[earlier["origin"] == earlier["origin"].max()], target.values[-1]
-    decimals, done = decimals_for(abs(price)), scored(earlier, target)
-
-    def shown(value: float) -> str:
-        return number(value, decimals)
-
-    origin, then = last.iloc[0][["origin", "latest"]]
-    sentences = [f"Since the forecast from {origin:%Y-%m-%d}, the price went from {shown(then)} to {shown(price)}."]
-    for _, row in scored(last, target).tail(1).iterrows():
-        inside = "inside" if row["lower_80"] <= row["actual"] <= row["upper_80"] else "outside"
-        said = f"For {row['date']:%Y-%m-%d} it had said {shown(row['forecast'])}"
-        sentences.append(f"{said}; the outcome is {inside} its 80% interval.")
-    for _, row in last.merge(rows, on="date", suffixes=("_then", "")).tail(1).iterrows():
-        move = f"from {shown(row['forecast_then'])} to {shown(row['forecast'])}"
-        sentences.append(f"The forecast for {row['date']:%Y-%m-%d} moves {move}.")
-    if len(done):
-        rmse, naive = (np.sqrt((errors**2).mean()) for errors in (done["error"], done["latest"] - done["actual"]))
-        covered = done["actual"].between(done["lower_80"], done["upper_80"]).mean()
-        sentences.append(
-            f"So far {len(done):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
-            f"for the naive forecast, and {covered:.0%} inside the 80% interval."
-        )
-    return sentences

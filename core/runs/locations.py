@@ -1,33 +1,39 @@
-"""A model is saved without the keys in its addresses. The run's spec file gives them back."""
+"""Where a saved model's files are today."""
 
+import os
 import re
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
 from typing import Any
 
 from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
+from freight.core.contract.settings import relative_path
 from freight.core.spec.file import read_spec
 from freight.core.store.folder import source_of
 
 
-def restore_addresses(data: dict[str, Any], folder: Path) -> None:
-    """Put the spec file's address in place of each redacted one in `data`, if they differ only where it is redacted."""
-    sources: dict[tuple[str, ...], Any] = {(name,): data[name] for name in ("target", "news")}
-    sources |= {("covariates", name): source for name, source in data["covariates"].items()}
-    for keys, source in sources.items():
+def locate_sources(data: dict[str, Any], home: Path, folder: Path) -> None:
+    """Bring each path in a saved spec's `data` up to date. The folder was made at `home`."""
+    for keys in (("target",), ("news",), *(("covariates", name) for name in data["covariates"])):
+        source: Any = reduce(getitem, keys, data)
         if source and REDACTED in source["path"]:
-            written = _written_path(folder, keys)
-            if re.fullmatch(re.escape(source["path"]).replace(REDACTED, ".+"), written):
-                source["path"] = written
+            source["path"] = _with_its_key(source["path"], folder, keys)
+        elif source and Path(source["path"]).is_absolute():
+            # Where a folder has moved or been copied together with its files, those beside it are the ones meant.
+            moved = Path(os.path.normpath(folder.resolve() / relative_path(source["path"], home)))
+            if moved.exists() or next(moved.parent.glob(moved.name), None):
+                source["path"] = str(moved)
 
 
-def _written_path(folder: Path, keys: tuple[str, ...]) -> str:
-    """Empty if the spec file is gone, or no longer has that source."""
+def _with_its_key(address: str, folder: Path, keys: tuple[str, ...]) -> str:
+    """The address in the run's spec file, if that is still there and differs only where this one is redacted."""
     with suppress(InputError, KeyError, TypeError):
         if file := source_of(folder):
-            source = read_spec(file).raw["data"]
-            for key in keys:
-                source = source[key]
-            return str(source["path"] if isinstance(source, dict) else source).strip()
-    return ""
+            source = reduce(getitem, keys, read_spec(file).raw["data"])
+            written = str(source["path"] if isinstance(source, dict) else source).strip()
+            if re.fullmatch(re.escape(address).replace(REDACTED, ".+"), written):
+                return written
+    return address

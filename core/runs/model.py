@@ -1,123 +1,135 @@
-"""A run's final model, with what it takes to go on from it."""
+"""Saves a run's final model and its scorer, and loads them to go on from there."""
 
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
+from pydantic import ValidationError
 
-from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create
-from freight.core.contract.settings import relative_path
-from freight.core.contract.stages import Decomposer
-from freight.core.contract.views import Floats
-from freight.core.engine.backtest import Record
-from freight.core.engine.experiment import Study
+from freight.core.contract.stages import Decomposer, Scorer
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.intervals import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
+from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.series import Series
-from freight.core.runs import ledger
+from freight.core.runs import ledger, schema
+from freight.core.runs.format_1 import migrated_model
 from freight.core.runs.ledger_file import read_ledger
-from freight.core.runs.locations import restore_addresses
-from freight.core.runs.parts import load_part, save_part
-from freight.core.runs.provenance import resolved
-from freight.core.sources.table import Habits
+from freight.core.runs.locations import locate_sources
+from freight.core.runs.record import check_format, resolved_spec
 from freight.core.spec.file import SpecFile
 from freight.core.store.folder import recover
+from freight.core.store.saved_states import damaged, load_state, save_state
+
+S = TypeVar("S", bound=schema.Schema)
 
 
 @dataclass(frozen=True)
-class Saved:
-    file: SpecFile
-    decomposer: Decomposer | None  # with the settings that it chose
+class LoadedModel:
+    saved: schema.SavedModel
+    file: SpecFile  # its spec, without the scorer and the labels, which have done their work
+    decomposer: Decomposer | None
     fitted: Fitted
-    record: Record  # out-of-sample forecasts up to the fit's origin
-    target: Series  # as it was then
-    signals: dict[str, Floats]
-    verdict: list[str]
-    habits: dict[str, Habits]  # how each of its files was written
-    foreign: list[str]  # the ledger's entries for other series
+    target: Series  # as it was at the fit
 
 
 def save_model(
-    draft: Path, folder: Path, study: Study, pipeline: Pipeline, fitted: Fitted, record: Record, verdict: list[str]
+    draft: Path,
+    folder: Path,
+    experiment: Experiment,
+    pipeline: Pipeline,
+    fitted: Fitted,
+    past: PastForecasts,
+    verdict: list[str],
 ) -> None:
-    market = pipeline.market
-    target = {
-        "dates": market.target.dates.astype(np.int64),
-        "values": market.target.values,
-        "frequency": market.target.frequency,
-    }
-    state = {
-        "spec": resolved(study)
-        | {"data": redacted_values(study.spec.sources.model_dump(mode="json")), "tuning": None, "ablation": None},
-        "home": str(folder.resolve()),
-        "decomposer": market.decomposer.model_dump(mode="json") if market.decomposer else None,
-        "fitted": vars(fitted),
-        "record": vars(record),
-        "target": target,
-        "signals": market.signals,
-        "verdict": verdict,
-        "habits": study.data.habits,
-        "foreign": _foreign(folder, market.target),
-    }
-    save_part(draft, "model", state)
+    target, decomposer, spec = pipeline.target, pipeline.inputs.decomposer, experiment.spec
+    saved = schema.SavedModel(
+        spec=resolved_spec(
+            spec.model_copy(update={"data": spec.sources, "tuning": None, "ablation": None}), pipeline.task
+        ),
+        home=str(folder.resolve()),
+        habits=experiment.history.files,
+        decomposer=decomposer.model_dump(mode="json") if decomposer else None,
+        fit=schema.SavedFit.model_validate(fitted, from_attributes=True),
+        target=schema.SavedTarget(
+            frequency=target.frequency, dates=target.dates.astype(np.int64), values=target.values
+        ),
+        signals=pipeline.inputs.signals,
+        past=schema.SavedForecasts.model_validate(past, from_attributes=True),
+        verdict=verdict,
+        foreign=_foreign_entries(folder, target),
+    )
+    save_state(draft / "model" / "model.json", saved.model_dump(), schema.FORMAT)
 
 
-def _foreign(folder: Path, target: Series) -> list[str]:
-    """Of the ledger that the new run takes over."""
+def load_model(folder: Path) -> LoadedModel:
+    saved = _load(folder, "model", schema.SavedModel)
+    raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": saved.spec["data"] | {"labels": None}}
+    locate_sources(raw["data"], Path(saved.home), folder)
+    path = folder / "model" / "model.json"
+    # Read once leniently, so that whatever the user then sets is checked strictly.
+    file = SpecFile(path, SpecFile(path, raw).spec(saved=True).model_dump(mode="json"), folder=Path())
+    decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
+    return LoadedModel(saved, file, decomposer, Fitted(**dict(saved.fit)), _series(saved.target))
+
+
+def save_scorer(draft: Path, trained: TrainedScorer) -> None:
+    saved = schema.SavedScorer(
+        scorer=trained.scorer.model_dump(mode="json"),
+        revision=_revision(trained.scorer),
+        state=trained.state,
+        last_label=trained.last_label,
+        undated=list(trained.undated),
+        cleaning=list(trained.cleaning),
+    )
+    save_state(draft / "model" / "scorer.json", saved.model_dump(), schema.FORMAT)
+
+
+def load_scorer(folder: Path) -> TrainedScorer:
+    saved = _load(folder, "scorer", schema.SavedScorer)
+    try:
+        scorer = create(Scorer, saved.scorer, {"saved": True})
+    except ValueError as error:
+        raise InputError(f"The scorer saved in {folder} cannot be used here: {error}") from error
+    if _revision(scorer) != saved.revision:
+        notice(f'What the scorer "{scorer.use}" stands on has changed since it was saved, so its scores may have too.')
+    return TrainedScorer(scorer, saved.state, saved.last_label, tuple(saved.undated), tuple(saved.cleaning))
+
+
+def _load(folder: Path, name: str, kind: type[S]) -> S:
+    """The door: whatever comes through it has today's format."""
+    recover(folder)
+    state, found = load_state(path := folder / "model" / f"{name}.json")
+    check_format(path, found)
+    try:
+        return kind.model_validate(migrated_model(state, folder) if (found, name) == (1, "model") else state)
+    except (ValidationError, KeyError) as error:
+        raise damaged(path, error) from error
+
+
+def _series(saved: schema.SavedTarget) -> Series:
+    return Series.of("the saved history", Frequency(saved.frequency), saved.dates.astype("datetime64[D]"), saved.values)
+
+
+def _revision(scorer: Scorer) -> str:
+    return "" if scorer.learns else scorer.revision()
+
+
+def _foreign_entries(folder: Path, target: Series) -> list[str]:
+    """Of the ledger that a new run takes over."""
     if (entries := read_ledger(folder)).empty:
         return []
     vouched = entries[:0]
-    with suppress(InputError):  # The earlier model may be damaged, or its plugins gone.
-        if ledger.same_series((earlier := load_model(folder)).target, target):
+    with suppress(InputError):  # The earlier model may be damaged.
+        earlier = _load(folder, "model", schema.SavedModel)
+        if ledger.same_series(_series(earlier.target), target):
             vouched = ledger.own_entries(folder, earlier.foreign)
     if foreign := ledger.foreign_entries(entries, target, vouched):
         notice(f"The ledger keeps its forecasts for another series ({len(foreign):,}), and does not score them.")
     return foreign
-
-
-def load_model(folder: Path) -> Saved:
-    recover(folder)
-    state = load_part(folder, "model")
-    spec, target = state["spec"], state["target"]
-    # The scorer is saved apart, trained, and the labels have done their work.
-    spec["model"]["scorer"], spec["data"]["labels"] = None, None
-    for source in (spec["data"]["target"], spec["data"]["news"], *spec["data"]["covariates"].values()):
-        _follow(source, Path(state["home"]), folder.resolve())
-    restore_addresses(spec["data"], folder)
-    try:
-        decomposer = create(Decomposer, state["decomposer"]) if state["decomposer"] else None
-    except ValueError as error:
-        raise InputError(f"The model saved in {folder} cannot be used here: {error}") from error
-    history = Series(
-        "the saved history", target["dates"].astype("datetime64[D]"), target["values"], target["frequency"]
-    )
-    if "foreign" not in state:  # Format 1 cut every window to the decomposer's, and kept less.
-        state["fitted"]["longest_window"] = decomposer.window if decomposer else None
-        entries = read_ledger(folder)
-        since = entries[(entries["fitted"] == state["fitted"]["origin"]) & (entries["origin"] > entries["fitted"])]
-        state["foreign"] = ledger.foreign_entries(entries, history, since)
-        state["habits"] = {"target": {"frequency": history.frequency}}
-    return Saved(
-        SpecFile(folder / "model" / "model.json", spec),
-        decomposer,
-        Fitted(**state["fitted"]),
-        Record(**state["record"]),
-        history,
-        state["signals"],
-        state["verdict"],
-        state["habits"],
-        state["foreign"],
-    )
-
-
-def _follow(source: dict[str, Any] | None, home: Path, now: Path) -> None:
-    """Where a run folder has moved or been copied together with its files, those beside it are the ones meant."""
-    if source and Path(source["path"]).is_absolute() and home != now:
-        moved = Path(os.path.normpath(now / relative_path(source["path"], home)))
-        if moved.exists() or next(moved.parent.glob(moved.name), None):
-            source["path"] = str(moved)

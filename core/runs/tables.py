@@ -1,50 +1,68 @@
-"""Forecasts as the long tables of a run folder."""
+"""The engine's arrays as the tables of a run folder."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from freight.core.contract.views import Days, Floats
-from freight.core.engine.experiment import Study
-from freight.core.engine.inputs import Market
-from freight.core.history.calendar import as_published
+from freight.core.engine.averages import month_averages
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.pipeline import Parts, Pipeline
+
+MOVES = 4  # headlines kept for each direction
 
 
-def forecast_rows(model: str, origins: Days, dates: Days, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    """A row for each origin and step. `dates` and each column are (origins, horizon)."""
-    count, horizon = dates.shape
-    return pd.DataFrame(
-        {
-            "model": model,
-            "origin": origins.repeat(horizon),
-            "step": np.tile(np.arange(1, horizon + 1), count),
-            "date": dates.ravel(),
-            **{name: column.ravel() for name, column in columns.items()},
-        }
-    )
+def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floats]) -> pd.DataFrame:
+    dates, origins = experiment.history.target.dates, experiment.scored
+    ahead = sliding_window_view(dates[1:], experiment.task.horizon)[origins]
+    scored = {"date": ahead, "forecast": columns["forecast"], "actual": experiment.actuals, **columns}
+    return _by_step({"model": model}, dates[origins], scored)
 
 
-def backtest_rows(model: str, study: Study, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    dates, origins = study.data.target.dates, study.scored
-    ahead = sliding_window_view(dates[1:], study.plan.horizon)[origins]
-    scored = {"forecast": columns["forecast"], "actual": study.actuals, **columns}
-    return forecast_rows(model, dates[origins], ahead, scored)
+def outlook_tables(
+    model: str, pipeline: Pipeline, past: PastForecasts, columns: Mapping[str, Floats], parts: Sequence[Parts]
+) -> dict[str, pd.DataFrame]:
+    """The forecast from the last period, which is the last row of the columns and of the parts."""
+    target, horizon = pipeline.target, pipeline.task.horizon
+    newest = {"date": target.coming(horizon)[np.newaxis]} | {name: column[-1:] for name, column in columns.items()}
+    return {
+        "next": _by_step({"model": model}, target.dates[-1:], newest),
+        "averages": month_averages(target, past),
+        "parts": part_rows(target.dates[-len(parts) :], parts, horizon),
+    }
 
 
-def next_rows(model: str, market: Market, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    """The last row of each column, which is the forecast from the last period."""
-    target, horizon = market.target, columns["forecast"].shape[1]
-    future = as_published(target, market.calendar.after(target, len(target) - 1, horizon))
-    return forecast_rows(
-        model, target.dates[-1:], future[np.newaxis], {name: column[-1:] for name, column in columns.items()}
-    )
-
-
-def part_rows(origins: Days, parts: Sequence[Mapping[str, Floats]], horizon: int) -> pd.DataFrame:
-    """A row for each origin and step, and a column for each part of the forecast."""
+def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFrame:
+    """A column for each part of the forecasts."""
     names = dict.fromkeys(name for explained in parts for name in explained)
-    columns = {name: np.ravel([explained.get(name, np.zeros(horizon)) for explained in parts]) for name in names}
-    steps = np.tile(np.arange(1, horizon + 1), len(origins))
-    return pd.DataFrame({"origin": origins.repeat(horizon), "step": steps, **columns})
+    columns = {name: np.array([explained.get(name, np.zeros(horizon)) for explained in parts]) for name in names}
+    return _by_step({}, origins, columns) if columns else pd.DataFrame()
+
+
+def input_tables(pipeline: Pipeline, news: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
+    """The series, and the headlines behind the largest moves of the first signal that reads scores."""
+    target, signals = pipeline.target, pipeline.inputs.signals
+    series = pd.DataFrame({"date": target.dates, "target": target.values, **signals})
+    index = next((plugin.signal for plugin in pipeline.model.aggregators if plugin.needs_scores), None)
+    if news is None or not index:
+        return {"series": series, "moving_headlines": pd.DataFrame()}
+    rows = target.known_at.searchsorted(news["known_at"].to_numpy())
+    move = np.append(np.diff(signals[index], prepend=np.nan), np.nan)[rows]
+    candidates = news.assign(row=rows, move=move, push=np.sign(move) * news["score"], size=np.abs(move))
+    # In each period, the headline that pushed hardest the way the signal went.
+    pushing = candidates.query("push > 0").sort_values(["size", "push"], ascending=False).drop_duplicates("row")
+    top = pushing.groupby(pushing["move"] > 0).head(MOVES).sort_values("row")
+    shown = {"signal": index, "text": top["written"].str[:300], "score": top["score"], "move": top["move"]}
+    return {"series": series, "moving_headlines": pd.DataFrame({"date": target.dates[top["row"]], **shown})}
+
+
+def _by_step(leading: Mapping[str, str], origins: Days, columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:
+    """A row for each origin and step. Each column is (origins, horizon)."""
+    horizon = next(iter(columns.values())).shape[1]
+    place = {"origin": origins.repeat(horizon), "step": np.tile(np.arange(1, horizon + 1), len(origins))}
+    return pd.DataFrame({**leading, **place, **{name: column.ravel() for name, column in columns.items()}})

@@ -1,5 +1,6 @@
 """What users stored with a release, and what they wrote from its manual, goes on working."""
 
+import datetime as dt
 import json
 import os
 import shutil
@@ -13,6 +14,7 @@ from markets import call, write_news, write_prices
 from tiny import labelled
 
 import freight
+from freight.core import api
 
 HERE = Path(__file__).parent
 CASES = sorted(path.name for path in (HERE / "format-1").iterdir())
@@ -63,3 +65,19 @@ def test_plugins_and_a_script_from_the_released_manual_work():
     )
     path = os.pathsep.join(filter(None, [str(Path("site").resolve()), os.environ.get("PYTHONPATH")]))
     assert "All as documented." in call(sys.executable, HERE / "documented/script.py", PYTHONPATH=path)
+
+
+def test_a_model_that_a_weekly_covariate_leaked_into_asks_for_a_new_run_or_its_key():
+    run, expected = stored("weekly-covariate")
+    with pytest.raises(freight.InputError, match=r"run the spec again.*--set data.covariates.weekly.stamped=end"):
+        run.forecast("2023-03-31")
+    today = api.forecast(run.folder, dt.date(2023, 3, 31), {"data.covariates.weekly.stamped": "end"})
+    np.testing.assert_allclose(today.next["forecast"], expected["2023-03-31"], rtol=1e-9)
+
+
+def test_a_model_whose_encoding_was_guessed_names_the_key_to_set():
+    run, expected = stored("guessed-encoding")
+    with pytest.raises(freight.InputError, match=r"gb18030.*--set data.news.encoding="):
+        run.forecast("2023-03-31")
+    today = api.forecast(run.folder, dt.date(2023, 3, 31), {"data.news.encoding": "gb18030"})
+    np.testing.assert_allclose(today.next["forecast"], expected["2023-03-31"], rtol=1e-9)

@@ -1,0 +1,95 @@
+"""Format 2 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
+
+Specs and plugins are saved as a spec writes them, with every default. When one is read, a setting that has since been
+removed is left out with a notice, so no change to a class changes the format.
+"""
+
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel, ConfigDict, InstanceOf
+
+FORMAT = 2
+
+# Each is NAME.csv, where it applies. docs/spec.md lists their columns.
+TABLES = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
+REPORT_TABLES = ("latest_components", "losses", "moving_headlines")
+
+Array = InstanceOf[np.ndarray]
+Json = dict[str, Any]  # A state may hold arrays too.
+
+
+class Schema(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Origins(Schema):
+    count: int
+    first: str
+    last: str
+
+
+class RunRecord(Schema):
+    """run.json, of a run or an ablation."""
+
+    format: int = FORMAT
+    hindsight: str | None = None  # says that the future was used
+    spec: Json
+    seed: int
+    hashes: dict[str, str]  # each file's SHA-256, by its key under `data`
+    versions: dict[str, str]
+    origins: Origins
+    windows: int  # that were decomposed anew
+    timings: dict[str, float]  # seconds by stage
+    notices: list[str]
+    verdict: list[str] = []
+    variants: list[Json] = []  # each arm of an ablation
+
+
+class SavedFit(Schema):
+    origin: str
+    components: list[list[int]]
+    groups: list[str]
+    fusion: Json
+    forecaster: Json
+    longest_window: int | None
+
+
+class SavedTarget(Schema):
+    frequency: str
+    dates: Array  # days since 1970
+    values: Array
+
+
+class SavedForecasts(Schema):
+    """Out of sample, at consecutive rows of the target. The intervals come from their errors."""
+
+    first: int
+    start: int  # the backtest's first origin
+    forecasts: Array  # (origins, horizon)
+
+
+class SavedModel(Schema):
+    """model/model.json and model.safetensors."""
+
+    spec: Json
+    home: str  # where the folder was made; paths are followed from there when it moves
+    habits: dict[str, dict[str, str]]  # how each file was written, by its key under `data`
+    decomposer: Json | None  # with the settings that it chose
+    fit: SavedFit
+    target: SavedTarget
+    signals: dict[str, Array]  # at each of the target's rows, in the order of the fit
+    past: SavedForecasts
+    verdict: list[str]
+    foreign: list[str]  # the ledger's entries that an earlier run made for another series
+
+
+class SavedScorer(Schema):
+    """model/scorer.json and scorer.safetensors."""
+
+    scorer: Json
+    revision: str  # of what it stands on, such as pretrained weights
+    state: Json
+    last_label: str | None
+    undated: list[str]
+    cleaning: list[str]
