@@ -7,11 +7,21 @@ __version__ = "0.1.0"
 __all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]
 
 if TYPE_CHECKING:
-    from freight.core.api import Ablation, Forecast, InputError, Notice, PluginError, Run, ablate, load, run
+    from freight.core.api import ablate, load, run
+    from freight.core.commands.ablate import Ablation
+    from freight.core.commands.forecast.command import Forecast
+    from freight.core.commands.results import Run
+    from freight.core.contract.errors import InputError, Notice, PluginError
 else:
+    _HOMES = {
+        "Ablation": "commands.ablate",
+        "Forecast": "commands.forecast.command",
+        "Notice": "contract.errors",
+        "Run": "commands.results",
+    }
 
     def __getattr__(name: str) -> object:
-        """The API loads pandas, so it waits until it is asked for."""
+        """The API loads large libraries, so it waits until it is asked for."""
         if name not in __all__:
             raise AttributeError(f"module 'freight' has no attribute {name!r}")
-        return getattr(import_module("freight.core.api"), name)
+        return getattr(import_module(f"freight.core.{_HOMES.get(name, 'api')}"), name)

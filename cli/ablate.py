@@ -17,13 +17,11 @@ def ablate(
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
     from freight.cli.terminal import reporting, say, show_table
     from freight.core import api
-    from freight.core.report.sheet import HEADER
-    from freight.core.spec.file import parse_settings
 
     with reporting():
-        result = api.ablate(spec, out, parse_settings(settings), jobs, scheduler)
+        result = api.ablate(spec, out, api.parse_settings(settings), jobs, scheduler)
     say(result.sheet.title)
-    show_table(HEADER, result.sheet.rows)
+    show_table(result.sheet.header, result.sheet.rows)
     for line in (result.sheet.key, "", *result.sheet.findings, f"Saved in {result.folder}"):
         say(line)
     raise typer.Exit(int(any(result.table["failure"])))

@@ -14,11 +14,10 @@ def audit(
 ) -> None:
     """Test a spec for look-ahead. Exits with 1 if there is any."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.commands.audit import audit as audit_spec
-    from freight.core.spec.file import parse_settings, read_spec
+    from freight.core import api
 
     with reporting():
-        findings = audit_spec(read_spec(spec).changed(parse_settings(settings), "--set"), origins)
+        findings = api.audit(spec, api.parse_settings(settings), origins)
     show_table(
         ["origin", "chosen as", "with everything later altered"],
         (

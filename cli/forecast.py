@@ -28,11 +28,10 @@ def forecast(
     """
     from freight.cli.summary import show_next
     from freight.cli.terminal import reporting, say, show_json, warn
-    from freight.core.commands.forecast.command import forecast as forecast_from
-    from freight.core.spec.file import parse_settings
+    from freight.core import api
 
     with reporting():
-        result = forecast_from(folder, as_of.date() if as_of else None, parse_settings(settings), report)
+        result = api.forecast(folder, as_of.date() if as_of else None, api.parse_settings(settings), report)
     if as_json:
         show_json(result.next.astype({"origin": str, "date": str}).to_dict("records"))
     else:

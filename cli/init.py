@@ -19,10 +19,10 @@ def init(
 ) -> None:
     """Write a commented spec for these files."""
     from freight.cli.terminal import reporting, say
-    from freight.core.commands.init import write_spec
+    from freight.core import api
 
     source = price_source(prices, value, sheet, settings)
     for_news = {key.removeprefix("news."): source.pop(key) for key in list(source) if key.startswith("news.")}
     with reporting(hint="On the command line: --value NAME, --sheet NAME, --set KEY=VALUE or --set news.KEY=VALUE."):
-        write_spec(out, source, {"path": news, **for_news} if news else None)
+        api.init(out, source, {"path": news, **for_news} if news else None)
     say(f"Wrote {out}. Next: freight run {shlex.quote(str(out))}")

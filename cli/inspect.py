@@ -16,13 +16,10 @@ def inspect(
 ) -> None:
     """Say how a price file is read, and list its suspect rows."""
     from freight.cli.terminal import reporting, say, show_json
-    from freight.core.commands.inspect import inspect_file
-    from freight.core.spec.file import validated
-    from freight.core.spec.sources import SeriesSource
+    from freight.core import api
 
     with reporting(hint="On the command line: --value NAME, --sheet NAME, or --set KEY=VALUE."):
-        source = validated(price_source(file, value, sheet, settings), SeriesSource.model_validate, "--set")
-        facts = inspect_file(source)
+        facts = api.inspect(price_source(file, value, sheet, settings))
     if as_json:
         show_json(facts)
     else:

@@ -15,10 +15,10 @@ Name = Annotated[str, typer.Argument(help="The plugin's name.")]
 def list_plugins(as_json: JsonOption = False) -> None:
     """List every installed plugin."""
     from freight.cli.terminal import reporting, show_json, show_table
-    from freight.core.contract.registry import entries
+    from freight.core import api
 
     with reporting():
-        found = entries()
+        found = api.entries()
     columns = ("kind", "name", "summary", "package")
     if as_json:
         show_json([{key: getattr(entry, key) for key in columns} for entry in found])
@@ -30,17 +30,14 @@ def list_plugins(as_json: JsonOption = False) -> None:
 def show(name: Name) -> None:
     """Describe a plugin and its settings."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.contract.registry import entries, find, stage_of
-    from freight.core.kit.reference import HEADER, about, setting_rows
-    from freight.core.spec.file import validated
+    from freight.core import api
 
     with reporting():
-        plugin = validated(name, lambda name: find(stage_of(name), name), "plugins show")
-        entry = next(entry for entry in entries() if entry.name == name)
-    for line in (f"{name}: {entry.kind} from {entry.package}", *about(entry, plugin)):
+        paragraphs, (header, *rows) = api.describe_plugin(name)
+    for line in paragraphs:
         say(line)
-    if rows := setting_rows(plugin):
-        show_table(HEADER, rows, text_columns=3)
+    if rows:
+        show_table(header, rows, text_columns=3)
 
 
 @app.command()
@@ -52,10 +49,10 @@ def new(
 ) -> None:
     """Write the folder NAME: an installable package with a working plugin, a test and a spec."""
     from freight.cli.terminal import reporting, say
-    from freight.core.kit.scaffold import write_package
+    from freight.core import api
 
     with reporting():
-        folder = write_package(name, kind)
+        folder = api.new_plugin(name, kind)
     steps = (f"pip install -e ./{folder}", f"freight plugins check {name}", f"freight run {folder}/spec.yaml")
     say("\n  ".join([f"Wrote {folder}. Next:", *steps]))
 
@@ -69,11 +66,10 @@ def check(
 ) -> None:
     """Test a plugin against its stage's contract. Exits with 1 if it fails."""
     from freight.cli.terminal import reporting, say
-    from freight.core.kit.check import run_checks
-    from freight.core.spec.file import parse_settings
+    from freight.core import api
 
     with reporting():
-        results = run_checks(name, parse_settings(settings))
+        results = api.check_plugin(name, api.parse_settings(settings))
     for result in results:
         say(f"FAILED  {result.check}: {result.failure}" if result.failure else f"ok      {result.check}")
     raise typer.Exit(int(bool(results[-1].failure)))

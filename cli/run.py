@@ -8,8 +8,7 @@ def run(spec: SpecArgument, out: OutOption = None, settings: SetOption = None) -
     from freight.cli.summary import show_run
     from freight.cli.terminal import reporting
     from freight.core import api
-    from freight.core.spec.file import parse_settings
 
     with reporting():
-        result = api.run(spec, out, parse_settings(settings))
+        result = api.run(spec, out, api.parse_settings(settings))
     show_run(result)

@@ -4,8 +4,8 @@
 def schema() -> None:
     """Print the spec's JSON schema, with every installed plugin, for editors."""
     from freight.cli.terminal import reporting, show_json
-    from freight.core.kit.schema import spec_schema
+    from freight.core import api
 
     with reporting():
-        found = spec_schema()
+        found = api.schema()
     show_json(found)

@@ -1,14 +1,17 @@
 """A run's closing tables."""
 
+from typing import TYPE_CHECKING
+
 import pandas as pd
 
 from freight.cli.terminal import say, show_table
-from freight.core.commands.results import Run
-from freight.core.evaluation.formatting import decimals_for, number
-from freight.core.report.outlook import BANDS, averages_table, next_table
+from freight.core.api import BANDS, averages_table, decimals_for, next_table, number
+
+if TYPE_CHECKING:
+    from freight.core.api import Run
 
 
-def show_run(run: Run) -> None:
+def show_run(run: "Run") -> None:
     origins = run.forecasts["origin"].drop_duplicates()
     say(f"{run.name}: backtest on {len(origins):,} origins, {origins.min():%Y-%m-%d} to {origins.max():%Y-%m-%d}")
     ours, naive, ar = (run.metrics[run.metrics["model"] == model] for model in (run.name, "naive", "ar"))

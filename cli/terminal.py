@@ -16,8 +16,7 @@ from rich.progress import Progress, TaskID, TextColumn
 from rich.table import Table
 
 from freight.cli.signals import stop_if_signalled
-from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import hookimpl, listening
+from freight.core.api import InputError, PluginError, hookimpl, listening
 
 # All but the tab and the line break, and also the two marks that reverse the direction of writing.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e]|\r(?!\n)")

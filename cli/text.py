@@ -14,13 +14,11 @@ app = typer.Typer(help="Score headlines, and rank scorers.", no_args_is_help=Tru
 def score(spec: SpecArgument, settings: SetOption = None) -> None:
     """Print each headline with its score, as CSV."""
     from freight.cli.terminal import reporting, show_data
-    from freight.core.commands.score_headlines import score_headlines
-    from freight.core.spec.file import parse_settings, read_spec
-    from freight.core.store.csv_files import csv_text
+    from freight.core import api
 
     with reporting():
-        headlines = score_headlines(read_spec(spec).changed(parse_settings(settings), "--set"))
-    show_data(csv_text(headlines))
+        headlines = api.score_headlines(spec, api.parse_settings(settings))
+    show_data(headlines)
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -41,16 +39,20 @@ def compare(
 ) -> None:
     """Rank scorers on labelled texts that they have not seen. Writes runs/scorers-NAME."""
     from freight.cli.terminal import reporting, say, show_table
-    from freight.core.commands.compare_scorers import Split, compare_scorers
-    from freight.core.evaluation.formatting import number
+    from freight.core import api
 
-    split = Split(test_from.date() if test_from else None, train_rows, test_rows, seed)
+    split = {
+        "test_from": test_from and test_from.date(),
+        "train_rows": train_rows,
+        "test_rows": test_rows,
+        "seed": seed,
+    }
     with reporting():
-        result = compare_scorers(labels, [*scorer, *context.args], split, out)
+        result = api.compare_scorers(labels, [*scorer, *context.args], out, **split)
     say(result.split)
     show_table(
         ["scorer", "weighted F1", "macro F1", "accuracy", "training loss", "headlines/s"],
-        ([name, *map(number, row[:-1]), number(row[-1], 0)] for name, *row in result.scorers.to_numpy()),
+        ([name, *map(api.number, row[:-1]), api.number(row[-1], 0)] for name, *row in result.scorers.to_numpy()),
     )
     say("Test texts by their label and by what each scorer called them")
     show_table(list(result.confusion.columns), result.confusion.astype(str).to_numpy(), text_columns=2)

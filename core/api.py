@@ -1,52 +1,147 @@
-"""The Python API. The command line calls these same functions."""
+"""The public functions. The command line calls only these, and prints what they return.
 
+Each imports its command when it is called, so that a light one does not wait for the libraries of a heavy one.
+"""
+
+from __future__ import annotations
+
+import datetime as dt
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from freight.core.commands.ablate import Ablation, ablate_spec
-from freight.core.commands.forecast.command import Forecast
-from freight.core.commands.results import Run, load_run
-from freight.core.commands.run import run_spec
+from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import Notice, warning
-from freight.core.spec.file import SpecFile, plain, read_spec
+from freight.core.contract.events import hookimpl, listening
+from freight.core.contract.registry import entries
+from freight.core.evaluation.formatting import BANDS, averages_table, decimals_for, next_table, number
+from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
-__all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]
+if TYPE_CHECKING:
+    from freight.core.commands.ablate import Ablation
+    from freight.core.commands.compare_scorers import Comparison
+    from freight.core.commands.forecast.command import Forecast
+    from freight.core.commands.results import Run
+    from freight.core.engine.audit import Finding
+    from freight.core.kit.check import Result
+
+# What the command line needs besides the functions below.
+__all__ = ["BANDS", "InputError", "PluginError", "Run", "averages_table", "decimals_for", "entries", "hookimpl"]
+__all__ += ["listening", "next_table", "number", "parse_settings"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
+Changes = Mapping[str, Any] | None
 
 
-def run(spec: SpecLike, out: Folder | None = None, changes: Mapping[str, Any] | None = None) -> Run:
+def run(spec: SpecLike, out: Folder | None = None, changes: Changes = None) -> Run:
     """Backtest a spec, fit it on everything and forecast, into the folder `out` or else runs/NAME.
 
     The spec is a YAML file's path, or a dict in which a DataFrame can stand for any file. `changes` set dotted
     keys, such as {"backtest.horizon": 7}. A mistake raises InputError.
     """
-    with warning():
-        return run_spec(_file(spec, changes), Path(out) if out else None)
+    from freight.core.commands.run import run_spec
+
+    with command() as log:
+        return run_spec(_file(spec, changes), Path(out) if out else None, log)
 
 
 def ablate(
-    spec: SpecLike,
-    out: Folder | None = None,
-    changes: Mapping[str, Any] | None = None,
-    jobs: int = 1,
-    scheduler: str | None = None,
+    spec: SpecLike, out: Folder | None = None, changes: Changes = None, jobs: int = 1, scheduler: str | None = None
 ) -> Ablation:
     """Backtest a spec's variants and seeds and test their differences, in local processes or on Dask."""
-    with warning():
-        return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler)
+    from freight.core.commands.ablate import ablate_spec
+
+    with command() as log:
+        return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
 
 
 def load(folder: Folder) -> Run:
     """A run, from its folder. Its `forecast` method goes on from the saved model."""
+    from freight.core.commands.results import load_run
+
     return load_run(Path(folder))
 
 
-def _file(spec: SpecLike, changes: Mapping[str, Any] | None) -> SpecFile:
+def forecast(folder: Folder, as_of: dt.date | None = None, changes: Changes = None, report: bool = True) -> Forecast:
+    from freight.core.commands.forecast.command import forecast_from
+
+    with command() as log:
+        return forecast_from(Path(folder), as_of, changes or {}, report, log)
+
+
+def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Finding]:
+    from freight.core.commands.audit import audit_spec
+
+    with command():
+        return audit_spec(_file(spec, changes), origins)
+
+
+def inspect(source: Mapping[str, Any]) -> dict[str, Any]:
+    from freight.core.commands.inspect import inspect_file
+
+    return inspect_file(dict(source))
+
+
+def init(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -> None:
+    from freight.core.commands.init import write_spec
+
+    write_spec(out, prices, news)
+
+
+def write_demo(folder: Path) -> Path:
+    from freight.core.commands import demo
+
+    return demo.write_demo(folder)
+
+
+def score_headlines(spec: SpecLike, changes: Changes = None) -> str:
+    from freight.core.commands import score_headlines
+
+    with command():
+        return score_headlines.score_headlines(_file(spec, changes))
+
+
+def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> Comparison:
+    from freight.core.commands.compare_scorers import Split, compare_scorers
+
+    with command():
+        return compare_scorers(labels, scorers, Split(**split), out)
+
+
+def describe_plugin(name: str) -> tuple[list[str], list[Sequence[str]]]:
+    from freight.core.kit.reference import description
+
+    return description(name)
+
+
+def new_plugin(name: str, kind: str) -> Path:
+    from freight.core.kit.scaffold import write_package
+
+    return write_package(name, kind)
+
+
+def check_plugin(name: str, settings: Mapping[str, Any]) -> list[Result]:
+    from freight.core.kit.check import run_checks
+
+    return run_checks(name, settings)
+
+
+def schema() -> dict[str, Any]:
+    from freight.core.kit.schema import spec_schema
+
+    return spec_schema()
+
+
+def trim_cache(clear: bool = False) -> tuple[Path, float, float]:
+    """Returns the cache's folder, and its size and its limit in bytes."""
+    from freight.core.store.cache import cache_folder, limit, trim
+
+    return cache_folder(), trim(0 if clear else limit()), limit()
+
+
+def _file(spec: SpecLike, changes: Changes) -> SpecFile:
     if not isinstance(spec, Mapping | str | os.PathLike):
         raise InputError('A spec is a path or a dict, such as {"data": {"target": prices}}.')
     file = SpecFile(Path("spec"), plain(spec)) if isinstance(spec, Mapping) else read_spec(Path(spec))

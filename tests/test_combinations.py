@@ -9,7 +9,7 @@ from tiny import QUICK, labelled, tiny_models
 
 from freight.core import InputError
 from freight.core.contract.registry import entries
-from freight.core.engine.experiment import checked_spec
+from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
 
 

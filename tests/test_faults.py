@@ -21,7 +21,7 @@ COMMANDS = {
 RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
 # Each child of this program runs the command. It is killed at its nth change to the disk, or may write n bytes a file.
 VICTIMS = """
-import os, resource, shutil, signal, sys, matplotlib.figure, freight.core.api
+import os, resource, shutil, signal, sys, matplotlib.figure, freight.core.commands.run, freight.core.commands.ablate
 from freight.cli.app import app
 
 for fault in sys.stdin:

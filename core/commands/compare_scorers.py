@@ -19,8 +19,8 @@ from freight.core.contract.stages import Classifier, Scorer
 from freight.core.contract.views import CLASSES, Ints
 from freight.core.engine.text.labels import distinct, hold_out
 from freight.core.engine.text.trained import TrainedScorer, train
+from freight.core.history.cutoff import Cutoff
 from freight.core.sources.labels import read_labels
-from freight.core.sources.times import Cutoff
 from freight.core.spec.file import from_command_line
 from freight.core.spec.sources import LabelsSource
 from freight.core.store.csv_files import write_tables

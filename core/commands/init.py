@@ -7,15 +7,17 @@ from typing import Any
 
 import numpy as np
 
+from freight.core.commands.clock import today
+from freight.core.commands.experiments import open_experiment
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
-from freight.core.engine.experiment import open_study
-from freight.core.engine.task import HORIZONS, YEAR
 from freight.core.history.calendar import Calendar
+from freight.core.history.history import History
 from freight.core.history.series import Series
-from freight.core.sources.read import Data, reading_once
+from freight.core.sources.read import reading_once
 from freight.core.spec.file import SpecFile, parse_spec
 from freight.core.spec.location import locate
 
@@ -37,7 +39,6 @@ backtest:
   {first:<22} # where the test begins
   refit: {refit:<15} # origins between two fits
 """
-CSI = ("csi", "{use: csi, window: 31, decay: 0.03}")  # for a monthly series, the second
 WITH_NEWS = """\
   scorer: lexicon        # direction from word lists, in English and Chinese
   aggregators: [{csi}]     # recent scores, summed, each fading with its age"""
@@ -48,22 +49,23 @@ WITHOUT_NEWS = """\
 
 def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -> None:
     """`prices` and `news` are sources as a spec has them, with paths from the working folder."""
-    read = reading_once()
-    data = read(SpecFile(Path("init"), {"data": {"target": prices, "news": news}}).spec().data)
-    target = data.target
-    calendar = _calendar(target)
+    read = reading_once(today())
+    history = read(SpecFile(Path("init"), {"data": {"target": prices, "news": news}}).spec())
+    target = history.target
+    calendar, rules = _calendar(target), target.frequency.rules
+    csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
     text = TEMPLATE.format(
         name=_quoted(re.sub(r"\W+", "-", Path(target.name).stem).strip("-")[:60] or "prices"),
         described=f"{len(target):,} {target.frequency} values, {target.dates[0]} to {target.dates[-1]}",
         target=_keys(prices | ({"calendar": calendar} if calendar else {}), out),
         news=f'  news:\n{_keys(news, out)}\n    # cutoff: "07:30 next day"' if news else "  # news: headlines.csv",
-        scoring=WITH_NEWS.format(csi=CSI[target.frequency == "monthly"]) if news else WITHOUT_NEWS,
-        horizon=HORIZONS[target.frequency],
-        reach="; 45 always reaches next month's average" if target.frequency == "daily" else "",
-        first=_first_origin(data),
-        refit=YEAR[target.frequency],
+        scoring=WITH_NEWS.format(csi=csi) if news else WITHOUT_NEWS,
+        horizon=rules.horizon,
+        reach="; 45 always reaches next month's average" if target.frequency is Frequency.DAILY else "",
+        first=_first_origin(history),
+        refit=rules.year,
     )
-    open_study(parse_spec(text.encode(), out), read)
+    open_experiment(parse_spec(text.encode(), out), read)
     for variable, source in (("PRICES_URL", prices), ("NEWS_URL", news)):
         if source and (safe := redacted_values(source["path"])) != source["path"]:
             text = text.replace(_quoted(source["path"]), f'"${{{variable}}}"  # {_quoted(safe)}')
@@ -91,19 +93,22 @@ def _quoted(value: Any) -> str:
 
 def _calendar(target: Series) -> str | None:
     """The calendar that the latest dates follow, if one does."""
-    if target.frequency != "daily" or len(target) < 250:
+    if target.frequency is not Frequency.DAILY or len(target) < 250:
         return None
     origins = range(max(0, len(target) - 500), len(target) - 1)
     misses = {
-        name: sum(Calendar(name).after(target, origin, 1)[0] != target.dates[origin + 1] for origin in origins)
+        name: sum(
+            Calendar(name).after(target.dates[: origin + 1], target.frequency, 1)[0] != target.dates[origin + 1]
+            for origin in origins
+        )
         for name in (None, *CALENDARS)
     }
     best = min(misses, key=misses.__getitem__)
     return best if misses[best] <= 3 else None
 
 
-def _first_origin(data: Data) -> str:
+def _first_origin(history: History) -> str:
     """News that starts late needs periods to learn from before the test."""
-    dates = data.target.dates
-    first = 0 if data.news is None else int(np.searchsorted(dates, data.news["day"].to_numpy("datetime64[D]")[0]))
+    dates = history.target.dates
+    first = 0 if history.news is None else int(np.searchsorted(dates, history.news["day"].to_numpy("datetime64[D]")[0]))
     return f"start: {dates[(first + len(dates)) // 2]}" if 0.6 * len(dates) < first < len(dates) else "test: 0.2"

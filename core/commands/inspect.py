@@ -4,16 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from freight.core.sources.prices import read_prices
-from freight.core.sources.read import finished, latest_date
-from freight.core.sources.spacing import series_of
+from freight.core.commands.clock import today
+from freight.core.history.cutoff import Cutoff
+from freight.core.sources.read import finished
+from freight.core.sources.series import read_series
 from freight.core.sources.suspects import suspects
+from freight.core.spec.file import validated
 from freight.core.spec.sources import SeriesSource
 
 
-def inspect_file(source: SeriesSource) -> dict[str, Any]:
-    file, today = read_prices(source), latest_date(source)
-    series = series_of(file.name, file.rows)
+def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
+    source = validated(keys, SeriesSource.model_validate, "--set")
+    series, file = read_series(source, Cutoff(source.timezone or "UTC"))
     gaps, lines = np.diff(series.dates), dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
     return {
         "sheet": file.sheet,
@@ -22,6 +24,7 @@ def inspect_file(source: SeriesSource) -> dict[str, Any]:
         "value_column": file.value_column,
         "frequency": series.frequency,
         "rows": len(series),
+        "revisions": len(series.revisions.values) if series.revisions else None,
         "first_date": str(series.dates[0]),
         "first_value": float(series.values[0]),
         "last_date": str(series.dates[-1]),
@@ -31,6 +34,6 @@ def inspect_file(source: SeriesSource) -> dict[str, Any]:
         "longest_gap": f"{gaps.max()} after {series.dates[gaps.argmax()]}" if len(gaps) else None,
         "suspects": [
             {"line": lines[suspect.date], "date": str(suspect.date), "value": suspect.value, "reason": str(suspect)}
-            for suspect in suspects(finished(series, today), source.accept, today)
+            for suspect in suspects(finished(series, today()), source.accept, today())
         ],
     }

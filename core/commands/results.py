@@ -1,7 +1,6 @@
-"""A finished run, fresh or read back from its folder."""
+"""A finished run, as the Python API returns it."""
 
 import datetime as dt
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,15 +8,13 @@ from typing import Any
 
 import pandas as pd
 
-from freight.core.commands.forecast.command import Forecast, forecast
+from freight.core.commands.forecast.command import Forecast, forecast_from
+from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import warning
 from freight.core.report.page import Report
-from freight.core.runs.parts import check_format
-from freight.core.store.csv_files import read_csv
-from freight.core.store.folder import recover
-
-TABLES = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
+from freight.core.report.run import run_report
+from freight.core.runs.record import RunFolder
+from freight.core.runs.schema import TABLES
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +35,11 @@ class Run:
     components: pd.DataFrame
     tuning: pd.DataFrame
 
+    @classmethod
+    def of(cls, folder: Path, stored: RunFolder, report: Report) -> "Run":
+        record, tables = stored.record, {name: stored.tables[name] for name in TABLES}
+        return cls(record.spec["name"], folder, record.verdict, record.notices, report, **tables)
+
     def __repr__(self) -> str:
         return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])
 
@@ -51,20 +53,13 @@ class Run:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
         tables = {name: table for name, table in data.items() if name != "covariates"}
         tables |= {f"covariates.{name}": table for name, table in data.get("covariates", {}).items()}
-        with warning():
-            return forecast(self.folder, day, {f"data.{name}.path": table for name, table in tables.items()})
+        with command() as log:
+            return forecast_from(
+                self.folder, day, {f"data.{name}.path": own for name, own in tables.items()}, True, log
+            )
 
 
 def load_run(folder: Path) -> Run:
-    recover(folder)
-    try:
-        record = json.loads((folder / "run.json").read_bytes())
-        check_format(folder / "run.json", record["format"])
-        tables = {
-            name: read_csv(path) if (path := folder / f"{name}.csv").exists() else pd.DataFrame() for name in TABLES
-        }
-        tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
-        report = Report((folder / "report.html").read_text("utf-8"))
-        return Run(record["spec"]["name"], folder, record["verdict"], record["notices"], report, **tables)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{folder} is not a whole run folder ({error}). Name one that `freight run` made.") from error
+    """With the report that it was saved with, or else one drawn anew from its tables."""
+    stored, page = RunFolder.read(folder), folder / "report.html"
+    return Run.of(folder, stored, Report(page.read_text("utf-8")) if page.exists() else run_report(stored))

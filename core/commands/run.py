@@ -2,118 +2,110 @@
 
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
+from freight.core.commands.clock import today
+from freight.core.commands.experiments import tuned_experiment
 from freight.core.commands.results import Run
-from freight.core.commands.tune import tuned_study
 from freight.core.contract.checks import blaming
-from freight.core.contract.events import Recorder, listening, manager, timed
+from freight.core.contract.events import EventLog, send
 from freight.core.contract.views import Floats
-from freight.core.engine.averages import month_averages
-from freight.core.engine.backtest import Outcome, Record, backtest, baselines, seed_record
-from freight.core.engine.components import component_table
-from freight.core.engine.experiment import Study, checked_spec
-from freight.core.engine.hindsight import confession, marked
-from freight.core.engine.inputs import scores_for
+from freight.core.engine.backtest import Walk, backtest, baselines, before_the_backtest
+from freight.core.engine.components import component_table, latest_components
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.task import Plan
+from freight.core.engine.text.choice import scored_history
 from freight.core.evaluation.metrics import metrics_table
 from freight.core.evaluation.verdict import verdict
 from freight.core.report.run import run_report
-from freight.core.runs.model import save_model
-from freight.core.runs.parts import save_scorer
-from freight.core.runs.provenance import provenance, write_json
-from freight.core.runs.tables import backtest_rows, next_rows, part_rows
+from freight.core.runs.model import save_model, save_scorer
+from freight.core.runs.record import RunFolder, write_record
+from freight.core.runs.tables import backtest_rows, input_tables, outlook_tables, part_rows
 from freight.core.sources.read import reading_once
-from freight.core.spec.combination import point_out_unused
+from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import output_folder, writing
 
-Columns = dict[str, dict[str, Floats]]  # by model, its forecasts and bounds at the backtest's origins
+Columns = dict[str, dict[str, Floats]]  # by model, its forecasts and bounds at the scored origins
 
 
-def run_spec(file: SpecFile, out: Path | None = None) -> Run:
-    with file.locating(), listening(Recorder()) as recorder:
+def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
+    with file.locating():
         folder = output_folder(out, checked_spec(file).name, "run", file.path)
-        study, tuning = tuned_study(file, reading_once(), Workers())
-        point_out_unused(study.spec)
-        scored = scores_for(study)
-        pipeline = Pipeline.of(study, scored.scores)
-        outcome, record = _walk(study, pipeline)
-        spec, fitted, columns = study.spec, outcome.fits[-1], _columns(study, record)
-        tables = _tables(study, pipeline, outcome, record, columns) | {"tuning": tuning}
-        sentences, learned = _words(study, outcome, columns)
-        headlines = pd.DataFrame() if study.data.news is None else study.data.news.assign(score=scored.scores)
-        tables = {name: marked(table, spec) for name, table in tables.items()}
-        with writing(folder, "run", file.path) as draft:
-            if not spec.backtest.hindsight:
-                save_model(draft, folder, study, pipeline, fitted, record, sentences)
-                if scored.scorer:
-                    save_scorer(draft, scored.scorer)
-            with timed("report"):
-                report = run_report(study, pipeline, fitted, tables, headlines, sentences, learned, recorder.notices)
-            write_tables(draft, tables)
-            report.save(draft / "report.html")
-            if learned:
-                (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
-            write_json(draft / "run.json", provenance(study, recorder) | {"verdict": sentences})
-    manager.hook.freight_finished(folder=folder)
-    return Run(spec.name, folder, sentences, recorder.notices, report, **tables)
+        experiment = tuned_experiment(file, reading_once(today()), Workers())
+        spec, task, target = experiment.spec, experiment.task, experiment.history.target
+        point_out_unused(spec)
+        scored, scorer = scored_history(experiment)
+        pipeline, hindsight, last = Pipeline.of(experiment, scored), hindsight_note(spec), len(target) - 1
+        # The walk goes on to the last period, where a fit on everything makes the live forecast.
+        past = before_the_backtest(pipeline)
+        walk = backtest(pipeline, *([task] if hindsight else [task.at(task.origins[0], last - 1), task.at(last, last)]))
+        past, fitted = past.extended(walk.forecasts), walk.fits[-1]
+        own = past.columns(target)
+        columns = _counted(experiment, {spec.name: own} | _baseline_columns(experiment))
+        tables = _backtest_tables(experiment, pipeline, walk, columns) | input_tables(pipeline, scored.news)
+        if hindsight:
+            tables["parts"] = part_rows(target.dates[task.origins], walk.parts, task.horizon)
+            tables = {name: table.assign(hindsight=hindsight) for name, table in tables.items()}
+        else:
+            tables |= outlook_tables(spec.name, pipeline, past, own, walk.parts)
+        sentences, learned = _words(experiment, walk, columns)
+
+    with writing(folder, "run", file.path) as draft:
+        write_tables(draft, tables)
+        if learned:
+            (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
+        if not hindsight:
+            save_model(draft, folder, experiment, pipeline, fitted, past, sentences)
+        if scorer and not hindsight:
+            save_scorer(draft, scorer)
+        write_record(draft, experiment, log, verdict=sentences)
+        report = run_report(stored := RunFolder.read(draft))
+        report.save(draft / "report.html")
+    send("freight_finished", folder=folder)
+    return Run.of(folder, stored, report)
 
 
-def _walk(study: Study, pipeline: Pipeline) -> tuple[Outcome, Record]:
-    """The backtest, continued to the last period, where a fit on everything makes the live forecast."""
-    plan, last = study.plan, len(study.data.target) - 1
-    record = seed_record(pipeline, plan.origins[0])
-    if study.spec.backtest.hindsight:
-        outcome = backtest(pipeline, plan)
-    else:
-        past = backtest(pipeline, plan.until(last - 1))
-        live = backtest(pipeline, Plan(range(last, last + 1), plan.horizon, None))
-        outcome = Outcome(np.vstack([past.forecasts, live.forecasts]), past.parts + live.parts, past.fits + live.fits)
-    return outcome, record.extended(outcome.forecasts)
-
-
-def _columns(study: Study, record: Record) -> Columns:
-    plan, target, records = study.plan, study.data.target, {study.spec.name: record}
-    for name, plain in baselines(study).items():
-        records[name] = seed_record(plain, plan.origins[0]).extended(backtest(plain, plan).forecasts)
+def _baseline_columns(experiment: Experiment) -> Columns:
     return {
-        model: {name: column[plan.scored(target)] for name, column in own.columns(target).items()}
-        for model, own in records.items()
+        name: before_the_backtest(plain).extended(backtest(plain, plain.task).forecasts).columns(plain.target)
+        for name, plain in baselines(experiment).items()
     }
 
 
-def _tables(
-    study: Study, pipeline: Pipeline, outcome: Outcome, record: Record, columns: Columns
+def _counted(experiment: Experiment, columns: Columns) -> Columns:
+    return {model: {name: experiment.counted(rows) for name, rows in own.items()} for model, own in columns.items()}
+
+
+def _backtest_tables(
+    experiment: Experiment, pipeline: Pipeline, walk: Walk, columns: Columns
 ) -> dict[str, pd.DataFrame]:
-    market, target, fitted, plan = pipeline.market, study.data.target, outcome.fits[-1], study.plan
-    honest, nothing = not study.spec.backtest.hindsight, pd.DataFrame()
-    origins = target.dates[plan.origins[0] :][: len(outcome.parts)]
-    return {
-        "forecasts": pd.concat((backtest_rows(model, study, own) for model, own in columns.items()), ignore_index=True),
-        "next": next_rows(study.spec.name, market, record.columns(target)) if honest else nothing,
-        "averages": month_averages(market, record) if honest else nothing,
-        "metrics": metrics_table(columns, study.actuals, study.latest),
-        "series": pd.DataFrame({"date": target.dates, "target": target.values, **market.signals}),
-        "parts": part_rows(origins, outcome.parts, plan.horizon) if any(outcome.parts) else nothing,
-        "components": component_table(
-            pipeline, int(np.searchsorted(target.dates, np.datetime64(fitted.origin))), fitted
-        ),
+    fitted = walk.fits[-1]
+    tables = {
+        "forecasts": pd.concat(backtest_rows(model, experiment, own) for model, own in columns.items()),
+        "metrics": metrics_table(columns, experiment.actuals, experiment.latest),
+        "tuning": experiment.tuning,
+        "losses": pd.DataFrame(fitted.forecaster.get("curves")),
     }
+    if pipeline.inputs.decomposer:
+        tables |= {
+            "components": component_table(pipeline, fitted),
+            "latest_components": latest_components(pipeline, fitted),
+        }
+    return tables
 
 
-def _words(study: Study, outcome: Outcome, columns: Columns) -> tuple[list[str], str]:
+def _words(experiment: Experiment, walk: Walk, columns: Columns) -> tuple[list[str], str]:
     """The verdict, and what the final fit learned."""
-    spec, forecaster = study.spec, study.spec.model.forecaster
-    sentences = verdict(spec.name, {model: own["forecast"] for model, own in columns.items()}, study.actuals)
+    spec, forecaster = experiment.spec, experiment.spec.model.forecaster
+    sentences = verdict(spec.name, {model: own["forecast"] for model, own in columns.items()}, experiment.actuals)
     with blaming(forecaster, "to describe its state"):
-        learned = forecaster.describe(outcome.fits[-1].forecaster)
-        sentences += filter(None, [forecaster.summarise(outcome.parts[: len(study.plan.origins)])])
-    if used := confession(spec):
+        learned = forecaster.describe(walk.fits[-1].forecaster)
+        sentences += filter(None, [forecaster.summarise(walk.parts[: len(experiment.task.origins)])])
+    if used := hindsight_note(spec):
         sentences.insert(0, f"This run {used}. No real forecast could have had these errors.")
         learned = learned and f"{sentences[0]}\n{learned}"
     return sentences, learned

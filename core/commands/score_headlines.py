@@ -1,23 +1,25 @@
 """`freight text score`: each headline with the score that a run of the spec would give it."""
 
-import pandas as pd
-
+from freight.core.commands.clock import today
+from freight.core.commands.experiments import saved_scorer
 from freight.core.contract.errors import InputError
-from freight.core.engine.inputs import score_news
-from freight.core.engine.task import backtest_origins
-from freight.core.sources.read import read_data
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.task import Task
+from freight.core.engine.text.choice import scored_history
+from freight.core.sources.read import read_history
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile
+from freight.core.store.csv_files import csv_text
 
 
-def score_headlines(file: SpecFile) -> pd.DataFrame:
+def score_headlines(file: SpecFile) -> str:
+    """As CSV."""
     with file.locating():
-        spec = file.spec()
-        check_scorer(spec)
+        check_scorer(spec := file.spec())
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
-        data = read_data(spec.sources)
-        first = backtest_origins(spec.backtest, data).origins[0]
-        scores = score_news(spec, data, data.target.closes[first]).scores
-    assert data.news is not None
-    return pd.DataFrame({"date": data.news["day"], "text": data.news["written"], "score": scores})
+        history = read_history(spec, today(), {})
+        experiment = Experiment(spec, history, Task.of(spec.backtest, history.target), saved_scorer(spec))
+        news = scored_history(experiment, always=True)[0].news
+    assert news is not None
+    return csv_text(news[["day", "written", "score"]].set_axis(["date", "text", "score"], axis=1))

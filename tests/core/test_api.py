@@ -1,4 +1,6 @@
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from threading import Barrier
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,7 @@ from markets import run_spec, walk, write_news, write_prices
 from strangers import Down, Up
 
 import freight
-from freight.core.commands.results import TABLES
+from freight.core.runs.schema import TABLES
 
 MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "decomposer": {"use": "vmd", "window": 32}}
 
@@ -71,3 +73,16 @@ def test_plugin_objects_are_told_apart_or_refused(offer):
     offer("down", Down)
     means = freight.ablate(spec).forecasts.groupby("model")["forecast"].mean()
     assert list(means[["base", "down"]] - means["naive"]) == pytest.approx([1, -1])
+
+
+def test_two_runs_in_threads_keep_their_own_notices():
+    def run(name):
+        barrier.wait()
+        return freight.run({"name": name, "data": {"target": f"{name}.csv"}}).notices
+
+    barrier = Barrier(2)
+    for name, every in (("a", 10), ("b", 20)):
+        write_prices(np.where(np.arange(400) % every == 5, np.nan, walk(400)), f"{name}.csv")
+    with ThreadPoolExecutor(2) as pool:
+        notices = list(pool.map(run, "ab"))
+    assert notices == [["a.csv: left out 40 rows without a value."], ["b.csv: left out 20 rows without a value."]]

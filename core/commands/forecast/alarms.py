@@ -8,15 +8,14 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.engine.inputs import Market
-from freight.core.history.calendar import Calendar
+from freight.core.contract.frequency import Days, Frequency
+from freight.core.engine.pipeline import Pipeline
+from freight.core.history.cutoff import Cutoff
+from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.runs.ledger import SAME
-from freight.core.runs.model import Saved
-from freight.core.sources.read import Data
-from freight.core.sources.suspects import MOST_LISTED, Suspect, described
-
-GRACE = {"daily": 0, "weekly": 6, "monthly": 15}  # days by which a value may be late
+from freight.core.runs.model import LoadedModel
+from freight.core.sources.suspects import Suspect, dates_of, described
 
 
 class Trouble(IntEnum):
@@ -48,19 +47,19 @@ class StaleError(InputError):
 
 def refuse_suspects(series: Series, found: Sequence[Suspect], key: str) -> None:
     if found:
-        dates = ", ".join(str(suspect.date) for suspect in found[:MOST_LISTED])
+        dates = dates_of(found)
         raise UnitsError(
             f"{described(series.name, found)}\nNo forecast was made. Correct the file, or leave rows out with "
-            f'--set "{key}.drop=[{dates}]". If the values are real, use --set "{key}.accept=[{dates}]". '
+            f'--set "{key}.drop={dates}". If the values are real, use --set "{key}.accept={dates}". '
             "To settle it for every morning, put that key in the spec and run it again."
         )
 
 
-def stale(series: Series, calendar: Calendar, today: np.datetime64) -> Iterator[Alarm]:
+def stale(series: Series, cutoff: Cutoff, today: np.datetime64) -> Iterator[Alarm]:
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
-    spare = 2 if series.frequency == "daily" and not calendar.name else 0
-    due = calendar.after(series, len(series) - 1, spare + 1)
-    if due[-1] + GRACE[series.frequency] + series.last_wait < today:
+    due = series.coming(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
+    usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.closes[-1], np.timedelta64(0, "D"))
+    if series.closing(due)[-1] + series.frequency.rules.grace_days + usual_wait < today:
         yield Alarm(
             Trouble.STALE_PRICES,
             f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}. "
@@ -68,11 +67,20 @@ def stale(series: Series, calendar: Calendar, today: np.datetime64) -> Iterator[
         )
 
 
-def holes(series: Series, calendar: Calendar, since: np.datetime64) -> Iterator[Alarm]:
+def ends_early(series: Series, future: Days) -> Iterator[Alarm]:
+    """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
+    if series.closes[-1] < future[-1] and series.known_at[0] == series.known_at[-1]:
+        yield Alarm(
+            Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}. Extend it to {future[-1]} at least."
+        )
+
+
+def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
     """Stretches after that day in which more values are missing than holidays explain."""
-    spare = {"daily": 2 if calendar.name else 6, "weekly": 2, "monthly": 0}[series.frequency]
+    unnamed = series.frequency is Frequency.DAILY and not series.calendar.name
+    spare = 0 if series.frequency.rules.months else 6 if unnamed else 2
     for row in range(int(np.searchsorted(series.closes, since)), len(series) - 1):
-        if calendar.after(series, row, spare + 1)[-1] < series.closes[row + 1]:
+        if series.closing(series.as_of(series.known_at[row]).coming(spare + 1))[-1] < series.closes[row + 1]:
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
                 f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}. "
@@ -80,12 +88,10 @@ def holes(series: Series, calendar: Calendar, since: np.datetime64) -> Iterator[
             )
 
 
-def dead_news(data: Data) -> Iterator[Alarm]:
-    if data.news is None:
+def dead_news(history: History, cutoff: Cutoff) -> Iterator[Alarm]:
+    if (news := history.at(-1).news) is None:
         return
-    origin = data.target.closes[-1]
-    days = np.unique(data.news["day"].to_numpy("datetime64[D]"))
-    days = days[days <= origin]
+    origin, days = cutoff.day_of(history.target.known_at[-1:])[0], np.unique(news["day"].to_numpy("datetime64[D]"))
     gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
     usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 14
     # A silence that ended within two weeks still empties the signals.
@@ -121,11 +127,11 @@ def rewritten(known: "pd.Series[float]", series: Series, whole: bool) -> Iterato
     )
 
 
-def rewritten_signals(saved: Saved, market: Market) -> Iterator[Alarm]:
+def rewritten_signals(model: LoadedModel, pipeline: Pipeline) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
-    for name, signal in market.signals.items():
-        then = pd.Series(saved.signals[name], index=saved.target.dates).iloc[:-2]
-        both = pd.DataFrame({"then": then, "now": pd.Series(signal, index=market.target.dates)}).dropna()
+    for name, signal in pipeline.inputs.signals.items():
+        then = pd.Series(model.saved.signals[name], index=model.target.dates).iloc[:-2]
+        both = pd.DataFrame({"then": then, "now": pd.Series(signal, index=pipeline.target.dates)}).dropna()
         # A late headline or two is usual. A file that has lost its past is not.
         if len(both) and (both["then"] - both["now"]).abs().mean() > 0.1 * then.std() + 1e-9:
             yield Alarm(

@@ -1,4 +1,4 @@
-"""`freight forecast`: the saved model on today's files, with no training."""
+"""`freight forecast`: the saved model on today's files, through the same engine as the backtest."""
 
 import datetime as dt
 import shutil
@@ -6,31 +6,30 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from filecmp import cmp
 from pathlib import Path
-from typing import Any, TypeVar
-from zoneinfo import ZoneInfo
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
-from freight.core.commands.forecast.replay import replay
-from freight.core.commands.forecast.today import checked, refuse_dates_to_come
+from freight.core.commands.forecast.today import todays_history, todays_spec
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import Recorder, listening
-from freight.core.engine.averages import month_averages
-from freight.core.history.series import Series
-from freight.core.report.forecast import forecast_report
+from freight.core.contract.events import EventLog
+from freight.core.engine.inputs import Inputs
+from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.task import Task
+from freight.core.engine.text.choice import with_scores
+from freight.core.history.history import History
+from freight.core.report.forecast import changes_since, forecast_report
 from freight.core.report.page import Report
 from freight.core.runs import ledger
-from freight.core.runs.model import load_model
-from freight.core.runs.tables import next_rows, part_rows
-from freight.core.sources.read import cutoff_of, read_files
+from freight.core.runs.model import LoadedModel, load_model, load_scorer
+from freight.core.runs.tables import input_tables, outlook_tables
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import SeriesSource
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import writing
-
-S = TypeVar("S", bound=SeriesSource)
 
 
 @dataclass(frozen=True)
@@ -44,86 +43,88 @@ class Forecast:
     alarms: list[alarms.Alarm]
     entry: str  # what became of it in the ledger
     notices: list[str]
-    report: Report | None = None
+    report: Report | None
 
     @property
     def exit_code(self) -> int:
         return max((alarm.trouble for alarm in self.alarms), default=0)
 
 
-def forecast(
-    run: Path, as_of: dt.date | None = None, changes: Mapping[str, Any] | None = None, report: bool = True
+def forecast_from(
+    run: Path, as_of: dt.date | None, changes: Mapping[str, Any], report: bool, log: EventLog
 ) -> Forecast:
     """`changes` point the saved spec's `data` at other files."""
-    saved = load_model(run)
-    if wrong := [key for key in changes or () if not key.startswith("data.")]:
-        raise InputError(f"--set {wrong[0]}: only keys of `data` can change without a new run.")
-    file = replace(saved.file.changed(changes or {}, "--set"), folder=Path())
-    with file.locating(), listening(Recorder()) as recorder:
-        spec = _with_saved_dates(file.spec(), saved.file.spec())
-        if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
-            raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
-        today = np.datetime64(as_of or dt.datetime.now(ZoneInfo(spec.data.target.timezone or "UTC")).date())
-        sources = spec.data if spec.model.aggregators else spec.data.model_copy(update={"news": None})
-        book, whole = ledger.own_entries(run, saved.foreign), read_files(sources, cutoff_of(spec.data), saved.habits)
-        refuse_dates_to_come(spec, whole, today)
-        data, found = checked(saved, spec, whole.until(today), book, today)
-        replayed = replay(run, saved, spec, data)
+    model = load_model(run)
+    file, book = model.file.changed(changes, "--set"), ledger.own_entries(run, model.saved.foreign)
+    with file.locating():
+        spec = todays_spec(model, file, changes)
+        today = np.datetime64(as_of) if as_of else clock.today(spec.cutoff.zone)
+        history, found = todays_history(model, spec, book, today)
+        target, fit = history.target, int(history.target.dates.searchsorted(model.target.dates[-1]))
+        found += alarms.dead_news(history, spec.cutoff)
+        history = _with_recent_scores(run, spec, history, fit)
+        pipeline = _pipeline(model, spec, history, fit)
+        forecasts, parts = pipeline.forecast(pipeline.task.origins, model.fitted)
+    found += alarms.rewritten_signals(model, pipeline)
+    past = _past_forecasts(model, fit).extended(forecasts)
+    tables = outlook_tables(spec.name, pipeline, past, past.columns(target), parts[-1:])
+    tables["scored"] = ledger.scored(book, target)
 
-    market, record, target = replayed.market, replayed.record, data.target
-    found += [*alarms.dead_news(data), *alarms.rewritten_signals(saved, market)]
-    rows = next_rows(spec.name, market, record.columns(target))
     # An origin enters the ledger only once, so it waits while its inputs can still be put right.
-    sound = all(alarm in alarms.stale(target, market.calendar, today) for alarm in found)
+    sound = all(alarm in alarms.stale(target, spec.cutoff, today) for alarm in found)
     if not sound:
         entry = "Not added to the ledger."
-    elif not as_of and _before_cutoff(spec, target):
-        entry = "Not added to the ledger: the news cut-off is still to come."
+    elif spec.signals and spec.backtest.cutoff and not as_of and clock.now() < target.known_at[-1]:
+        entry = "Not added to the ledger: the cut-off is still to come."
     else:
-        entry = ledger.enter(run, saved.foreign, rows, target.values[-1], saved.fitted.origin)
-    result = Forecast(
-        run / "live" / f"{target.dates[-1]}{'' if sound else '-unsound'}",
-        rows,
-        month_averages(market, record),
-        part_rows(target.dates[-1:], [replayed.parts], len(rows)) if replayed.parts else pd.DataFrame(),
-        ledger.scored(book, target),
-        ledger.news_since(book, rows, target),
-        found,
-        entry,
-        recorder.notices,
-    )
+        made = {"latest": target.values[-1], "fitted": model.fitted.origin, "made": f"{clock.now().astype('M8[m]')}Z"}
+        entry = ledger.enter(run, model.saved.foreign, tables["next"].assign(**made))
+    sentences, page = changes_since(book, tables["next"], tables["scored"], target.values[-1]), None
     if report:
-        result = replace(result, report=forecast_report(result, saved, spec, market, replayed.headlines))
-    _write(result)
-    return result
+        shown = tables | input_tables(pipeline, history.news)
+        saved = model.saved.model_copy(update={"spec": model.saved.spec | {"data": spec.data.model_dump(mode="json")}})
+        page = forecast_report(saved, shown, sentences, [alarm.message for alarm in found], log.notices)
+    folder = run / "live" / f"{target.dates[-1]}{'' if sound else '-unsound'}"
+    with writing(folder, "forecast") as draft:
+        write_tables(draft, tables)
+        if page:
+            page.save(draft / "report.html")
+        elif (folder / "report.html").exists() and cmp(draft / "next.csv", folder / "next.csv"):
+            shutil.copy(folder / "report.html", draft)
+    return Forecast(folder, **tables, changes=sentences, alarms=found, entry=entry, notices=log.notices, report=page)
 
 
-def _with_saved_dates(spec: Spec, saved: Spec) -> Spec:
-    """Dates to accept or drop this morning are added to those of the run."""
+def _with_recent_scores(run: Path, spec: Spec, history: History, fit: int) -> History:
+    """With only the headlines that the windows since the fit reach."""
+    if (news := history.news) is None:
+        return history
+    # One period more than a window's, since a period's news begins at the cut-off before it.
+    oldest = history.target.closes[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
+    days = max(history.target.frequency.rules.gaps[1], *(aggregator.days for aggregator in spec.model.aggregators))
+    scorer = load_scorer(run) if spec.scores_headlines and "score" not in news else None
+    return with_scores(replace(history, news=news[news["day"] >= oldest - days]).at(-1), scorer)
 
-    def joined(source: S, earlier: S) -> S:
-        return source.model_copy(
-            update={key: getattr(earlier, key) + getattr(source, key) for key in ("accept", "drop")}
+
+def _pipeline(model: LoadedModel, spec: Spec, history: History, fit: int) -> Pipeline:
+    """For the origins since the fit, whose errors bring the intervals up to date."""
+    task = Task(range(fit, len(history.target)), model.saved.past.forecasts.shape[1])
+    pipeline = Pipeline(spec.model, Inputs.of(spec, history, model.decomposer, fit), task, spec.seed)
+    for name in () if spec.model.tolerates_gaps else history.covariates:
+        if np.isnan(pipeline.inputs.signals[name][fit:]).any():
+            raise alarms.StaleError(
+                f'The covariate "{name}" has had no value for too long, and this model cannot forecast without one. '
+                "Update its file."
+            )
+    if pipeline.earliest(fit) > fit:
+        raise InputError(
+            f"the files must hold the {spec.model.history} periods up to the model's fit, at {model.fitted.origin}.",
+            "data",
         )
-
-    covariates = {name: joined(own, saved.data.covariates.get(name, own)) for name, own in spec.data.covariates.items()}
-    data = spec.data.model_copy(
-        update={"target": joined(spec.data.target, saved.data.target), "covariates": covariates}
-    )
-    return spec.model_copy(update={"data": data})
+    return pipeline
 
 
-def _write(result: Forecast) -> None:
-    earlier = result.folder / "report.html"
-    with writing(result.folder, "forecast") as draft:
-        write_tables(draft, {name: getattr(result, name) for name in ("next", "averages", "parts", "scored")})
-        if result.report:
-            result.report.save(draft / "report.html")
-        elif earlier.exists() and cmp(draft / "next.csv", result.folder / "next.csv"):
-            shutil.copy(earlier, draft)
-
-
-def _before_cutoff(spec: Spec, target: Series) -> bool:
-    if not (spec.signals and spec.data.news and spec.data.news.cutoff):
-        return False
-    return bool(cutoff_of(spec.data).day_of(np.array([np.datetime64("now", "us")]))[0] <= target.closes[-1])
+def _past_forecasts(model: LoadedModel, fit: int) -> PastForecasts:
+    """Those before the fit's origin, in today's rows: the file may have gained or lost earlier ones."""
+    past, shift = model.saved.past, fit - (len(model.target) - 1)
+    first = max(0, past.first + shift)
+    return PastForecasts(first, max(first + 1, past.start + shift), past.forecasts[first - past.first - shift : -1])

@@ -1,72 +1,118 @@
 """Today's files, held against what the saved model and the ledger know."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError
-from freight.core.history.calendar import Calendar
-from freight.core.runs.model import Saved
-from freight.core.sources.read import Data, latest_date
+from freight.core.history.history import History
+from freight.core.history.series import Series
+from freight.core.runs.model import LoadedModel
+from freight.core.sources.decoding import EncodingError
+from freight.core.sources.read import read_history, series_in
 from freight.core.sources.suspects import suspects
+from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
+from freight.core.spec.sources import SeriesSource
 
 
-def checked(
-    saved: Saved, spec: Spec, data: Data, book: pd.DataFrame, today: np.datetime64
-) -> tuple[Data, list[alarms.Alarm]]:
-    """The data, with the saved history before a file that holds only the latest prices, and its alarms."""
-    then, now = saved.target, data.target
+def todays_spec(model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) -> Spec:
+    """Its covariates keep the order of the fit, and its dates to accept or drop are added to those of the run."""
+    spec, saved = file.spec(), model.file.spec()
+    if spec.model_copy(update={"data": saved.data}) != saved:
+        key = next((key for key in changes if not key.startswith("data.")), "data.news.cutoff")
+        raise InputError(f"--set {key}: only the files can change without a new run, by the keys of `data`.")
+    if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
+        raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
+
+    def joined(source: SeriesSource, earlier: SeriesSource) -> SeriesSource:
+        return source.model_copy(update={"accept": earlier.accept + source.accept, "drop": earlier.drop + source.drop})
+
+    sources = {
+        "target": joined(spec.data.target, saved.data.target),
+        "covariates": {name: joined(spec.data.covariates[name], own) for name, own in saved.data.covariates.items()},
+        "news": spec.data.news if spec.model.aggregators else None,
+    }
+    return spec.model_copy(update={"data": spec.data.model_copy(update=sources)})
+
+
+def todays_history(
+    model: LoadedModel, spec: Spec, book: pd.DataFrame, today: np.datetime64
+) -> tuple[History, list[alarms.Alarm]]:
+    """Cut at today's cut-off, and with the saved prices before a file that holds only the latest. With its alarms."""
+    history = _read(model, spec, max(today, clock.today())).as_of(spec.cutoff.on(np.array([today]))[0])
+    now, then = history.target, replace(model.target, stamped=history.target.stamped)
+    _check_reach(then, now, today)
+    kept = ~np.isin(then.dates, np.array(spec.data.target.drop, dtype="datetime64[D]"))
+    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes)[kept], now, whole=True))
+    older = kept & (then.closes < now.closes[0])
+    earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": spec.cutoff.on(then.closes[older])}
+    whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
+    history = replace(history, target=whole.with_leaps(spec.data.target.accept, target=True))
+    _refuse_new_suspects(then, spec, history, today)
+
+    entered = book.groupby("origin")["latest"].first()
+    entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
+    if len(entered := entered[entered.index > then.closes[-1]]):
+        found += alarms.rewritten(entered, now, whole=False)
+    found += [*alarms.holes(whole, then.closes[-1]), *alarms.stale(whole, spec.cutoff, today)]
+    for name, covariate in history.covariates.items():
+        if not len(covariate):
+            raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
+        future = whole.coming(model.saved.past.forecasts.shape[1])
+        found += (
+            alarms.ends_early(covariate, future) if covariate.ahead else alarms.stale(covariate, spec.cutoff, today)
+        )
+    return history, found
+
+
+def _read(model: LoadedModel, spec: Spec, latest: np.datetime64) -> History:
+    try:
+        history = read_history(spec, latest, model.saved.habits)
+    except EncodingError as error:
+        raise InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key) from error
+    for key, series, source in series_in(spec, history):
+        if (series.stamped == "start") != (
+            model.saved.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"
+        ):
+            used, other = ("end", "start") if series.stamped == "start" else ("start", "end")
+            raise InputError(
+                f"the model was fitted with each date of {series.name} as the {used} of its period, but they now count "
+                f"as its {other}. If a value came after its date, the fit has seen the future: run the spec again. "
+                f"If the fit was right, add --set {key}.stamped={used}.",
+                key,
+            )
+        # The cut at today would hide a date that is still to come.
+        found = suspects(series, source.accept, latest, target=series is history.target)
+        alarms.refuse_suspects(series, [own for own in found if own.date > latest and own.wrong_date], key)
+    return history
+
+
+def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
+    if now.frequency != then.frequency:
+        raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
     if not len(now) or now.closes[-1] < then.closes[-1]:
         raise InputError(
             f"The model was fitted at {then.dates[-1]}, and has seen everything up to then. By {today}, {now.name} "
             f"has no finished period {f'after {now.dates[-1]}' if len(now) else 'at all'}. "
             "Use a later file or a later --as-of."
         )
-    if now.frequency != then.frequency:
-        raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
     if now.closes[0] > then.closes[-1]:
         raise InputError(
             f"{now.name} starts on {now.dates[0]}. It must reach back to the model's fit, at {then.dates[-1]}."
         )
-    entered = book.groupby("origin")["latest"].first()
-    entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
-    dropped = np.isin(then.dates, np.array(spec.data.target.drop, dtype="datetime64[D]"))
-    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes)[~dropped], now, whole=True))
-    older = (then.closes < now.closes[0]) & ~dropped
-    whole = replace(
-        now, dates=np.append(then.dates[older], now.dates), values=np.append(then.values[older], now.values)
-    ).with_leaps(spec.data.target.accept, target=True)
-    _refuse_new_suspects(saved, spec, replace(data, target=whole), today)
-    if len(entered := entered[entered.index > then.closes[-1]]):
-        found += alarms.rewritten(entered, now, whole=False)
-    found += alarms.holes(now, Calendar.of(spec), then.closes[-1])
-    found += alarms.stale(now, Calendar.of(spec), today)
-    for name, covariate in data.covariates.items():
-        if not len(covariate):
-            raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
-        found += alarms.stale(covariate, Calendar(), today)
-    return replace(data, target=whole), found
 
 
-def refuse_dates_to_come(spec: Spec, data: Data, today: np.datetime64) -> None:
-    """Before the files are cut at today, which would hide them."""
-    for key, series, source in data.series(spec.data):
-        latest = max(today, latest_date(source))
-        found = suspects(series, source.accept, latest, target=series is data.target)
-        alarms.refuse_suspects(series, [own for own in found if own.date > latest and "to come" in own.reason], key)
-
-
-def _refuse_new_suspects(saved: Saved, spec: Spec, data: Data, today: np.datetime64) -> None:
+def _refuse_new_suspects(then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
     """What the model was fitted on has been judged already."""
-    seen = set(zip(saved.target.dates.tolist(), saved.target.values.tolist(), strict=True))
-    for key, series, source in data.series(spec.data):
-        found = suspects(series, source.accept, today, target=series is data.target, fresh=True)
-        if series is data.target:
-            found = [own for own in found if (own.date, own.value) not in seen]
-        else:
-            fitted_on = series.until(saved.target.closes[-1]).dates.tolist()
-            found = [own for own in found if own.date not in fitted_on]
-        alarms.refuse_suspects(series, found, key)
+    at_the_fit = history.at(int(history.target.closes.searchsorted(then.closes[-1])))
+    judged = [then, *at_the_fit.covariates.values()]
+    for (key, series, source), earlier in zip(series_in(spec, history), judged, strict=True):
+        seen = set(zip(earlier.dates.tolist(), earlier.values.tolist(), strict=True))
+        found = suspects(series, source.accept, today, target=series is history.target, fresh=True)
+        alarms.refuse_suspects(series, [own for own in found if (own.date, own.value) not in seen], key)

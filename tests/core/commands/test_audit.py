@@ -1,10 +1,14 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
 import pytest
 from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
 from strangers import Centring, Hoarding, Oracle, Peeking
 from tiny import labelled, tiny_bert
 
-from freight.core.commands.audit import audit
-from freight.core.spec.file import read_spec
+from freight.core.api import audit
+from freight.core.history.series import Series
 
 DECOMPOSED = {"decomposer": {"use": "vmd", "window": 32}, "forecaster": "ar"}
 
@@ -15,7 +19,7 @@ def market(scratch):
 
 
 def stages(*arguments, **keys):
-    return [finding.stage for finding in audit(read_spec(write_spec(*arguments, **keys)))]
+    return [finding.stage for finding in audit(write_spec(*arguments, **keys))]
 
 
 @pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM, {}], ids=["bdi", "iron-ore", "default"])
@@ -69,3 +73,44 @@ def test_a_plugin_that_reads_the_price_file_itself_is_caught(offer):
 
 def test_the_iron_ore_example_passes(real_data, freight):
     assert freight("audit", ROOT / "examples/iron-ore-wmvfts.yaml").exit_code == 0
+
+
+@pytest.fixture
+def revised(market):
+    """A weekly covariate that comes out three days after its week, and is revised three weeks later."""
+    weeks = pd.date_range("2019-12-06", periods=46, freq="W-FRI")
+    rows = [
+        pd.DataFrame({"date": weeks, "out": weeks + pd.Timedelta(days=days), "value": walk(46, days)})
+        for days in (3, 24)
+    ]
+    pd.concat(rows).to_csv("stocks.csv", index=False)
+    return {"covariates": {"stocks": {"path": "stocks.csv", "released": "out"}}}
+
+
+def test_revisions_and_releases_pass(revised):
+    findings = audit(write_spec({}, revised))
+    assert [finding.stage for finding in findings] == [None] * 4
+    assert "the eve of a revision" in [finding.reason for finding in findings]
+
+
+def test_a_cut_that_lets_later_revisions_through_is_caught(revised, monkeypatch):
+    def leaky(series, instant):
+        known = as_of(series, instant)
+        later = series.revisions and series.revisions._make(
+            own[series.revisions.dates <= known.dates[-1]] for own in series.revisions
+        )
+        return replace(known, revisions=later)
+
+    as_of = Series.as_of
+    monkeypatch.setattr(Series, "as_of", leaky)
+    assert stages({}, revised) == ["covariate stocks"] * 4
+
+
+def test_a_value_that_counts_before_its_release_is_caught(revised, monkeypatch):
+    def leaky(series, instant):
+        early = replace(series, known_at=series.known_at - np.timedelta64(7 * (series.name == "stocks.csv"), "D"))
+        return as_of(early, instant)
+
+    as_of = Series.as_of
+    monkeypatch.setattr(Series, "as_of", leaky)
+    assert stages({}, revised) == ["covariate stocks"] * 4

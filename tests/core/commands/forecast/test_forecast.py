@@ -14,7 +14,7 @@ from strangers import Counting
 from tiny import QUICK, tiny_chronos
 
 from freight.core import Forecaster
-from freight.core.commands.forecast.command import forecast
+from freight.core.api import forecast
 from freight.core.contract.registry import create, entries
 
 PRICES = 200 + lfilter([1], [1, -0.6], np.random.default_rng(0).normal(size=330)).cumsum()
