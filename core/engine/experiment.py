@@ -78,10 +78,10 @@ def _check_steps(target: Series, task: Task) -> None:
             f"{target.name} has no value between {target.dates[row - 1]} and {target.dates[row]}. "
             "No step across that hole is learned from or scored."
         )
-    for row in (leap.row for leap in target.leaps if leap.kind != "hole"):
+    if dates := [str(target.dates[leap.row]) for leap in target.leaps if leap.row not in target.holes]:
         notice(
-            f"{target.name} leaps from {target.values[row - 1]:,.10g} to {target.values[row]:,.10g} on "
-            f"{target.dates[row]}. That step is scored, but no model learns from it."
+            f"{target.name} leaps beyond its usual moves on {', '.join(dates[:5])}{' and later' * (len(dates) > 5)}. "
+            "Such a step is scored, but no model learns from it."
         )
     if not len(task.scored(target)):
         raise InputError(

@@ -41,15 +41,15 @@ def find_leaps(values: Floats) -> list[Leap]:
     if not ((factors > LEAST_FACTOR) | turned).any():
         return []
     usual_factor, usual_amount = _recent(np.where(turned, 1e9, factors), 250, 0.9), _recent(amounts, 250, 0.9)
+    recent_amount = _recent(amounts, 20, 0.5)
+    # Near zero, large factors are everyday moves, and only an amount far beyond the usual ones can tell.
+    often_near_zero, lowest_of_five = usual_factor > 1.5, pd.Series(values[:-1]).rolling(5, min_periods=1).min()
+    clear_of_zero = lowest_of_five.to_numpy() > np.where(often_near_zero, 5, 2) * recent_amount
+    amount_limit = np.where(clear_of_zero, 3 * recent_amount, np.where(often_near_zero, 20, 5) * usual_amount)
     factor_limit = np.where(turned, SURE_FACTOR, (usual_factor**7).clip(LEAST_FACTOR, SURE_FACTOR))
-    # Near zero, large factors are everyday moves, and only the amount can tell.
-    always_near_zero, now_near_zero = usual_factor > 1.5, np.abs(values[:-1]) < 2.5 * usual_amount
-    amount_limit = np.select(
-        [always_near_zero, now_near_zero], [20 * usual_amount, 5 * usual_amount], 4 * _recent(amounts, 20, 0.5)
-    )
     odd = (factors > factor_limit) & (amounts > amount_limit)
-    odd |= (values[1:] == 0) & (values[:-1] > 0) & ~always_near_zero
-    plunged = turned & (amounts > np.maximum(amount_limit, 15 * usual_amount))
+    odd |= (values[1:] == 0) & (values[:-1] > 0) & ~often_near_zero
+    plunged = turned & (amounts > np.maximum(amount_limit, 15 * np.where(clear_of_zero, recent_amount, usual_amount)))
 
     leaps: list[Leap] = []
     rows = (1 + np.flatnonzero(odd | plunged)).tolist()

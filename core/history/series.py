@@ -104,12 +104,8 @@ class Series:
         return self.scorable(origins, steps) & ~_crosses(self.leap_rows, origins, steps)
 
     def with_leaps(self, accepted: Collection[dt.date], target: bool) -> "Series":
-        """With the leaps that the user has accepted as real. A target also has those that need no accepting."""
-        leaps = {
-            leap.row: leap
-            for leap in find_leaps(self.values)
-            if self.leap_date(leap) in accepted or (target and leap.kind in ("shift", "sign"))
-        }
+        """With the leaps that the user has accepted as real. A target has them all, and its holes."""
+        leaps = {leap.row: leap for leap in find_leaps(self.values) if target or self.leap_date(leap) in accepted}
         holes = {row: Leap(row, "hole") for row in self.holes.tolist()} if target else {}
         return replace(self, leaps=tuple(leap for _, leap in sorted((holes | leaps).items())))
 

@@ -10,6 +10,7 @@ from freight.core.history.leaps import SURE_FACTOR, Leap, find_leaps
 from freight.core.history.series import Series
 
 MOST_LISTED = 10
+MISSING_MARKS = (-99, -999, -9999, -99999)
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ def suspects(
 ) -> list[Suspect]:
     """Oldest first. `today` is the latest date that a value can have.
 
-    A lasting shift or a plunge below zero passes as history. While it is `fresh`, somebody should look at it.
+    Some leaps pass as history, since markets have made them. While one is `fresh`, somebody should look at it.
     """
     odd = (*_odd_values(series, target, fresh), *_odd_dates(series, today, target))
     found = {suspect.date: suspect for suspect in odd}
@@ -48,54 +49,53 @@ def dates_of(found: Sequence[Suspect]) -> str:
 
 
 def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
-    values, holes = series.values, series.holes
-    if len(values) < 2:
+    values = series.values
+    if len(values) < 2 or np.isin(values, (0, 1)).all():
         return
-    zeros_are_usual = (values == 0).sum() >= max(5, 0.02 * len(values)) or (values < 0).sum() >= 3 or values.max() <= 1
     leaps = find_leaps(values)
+    zeros_are_usual = np.mean(values == 0) >= (0.1 if target else 0.02) and (values == 0).sum() >= 5
+    zeros_are_usual |= (values < 0).sum() >= 3
     # A covariate that starts again and again, such as the days to an expiry, leaps by its nature.
-    recurring = not target and sum(leap.back is None for leap in leaps) >= 3
+    restarts = not target and sum(leap.back is None for leap in leaps) >= 3
     for leap in leaps:
-        smaller, larger = np.sort(np.abs(values[leap.row - 1 : leap.row + 1]))
-        lasting = leap.back is None and 1 < leap.row < len(values) - 2
-        passes = (
-            (zeros_are_usual and smaller == 0)
-            or (leap.row in holes and larger < SURE_FACTOR * smaller)
-            or (recurring and leap.back is None)
-            or (leap.kind == "sign" and not (fresh and values[: leap.row].min() >= 0))
-            or (leap.kind == "shift" and not fresh and (lasting or not target))
-        )
+        before, after = values[leap.row - 1 : leap.row + 1]
+        newest = leap.back is None and leap.row >= len(values) - 2  # A forecast would start from it.
+        if restarts and leap.back is None:
+            passes = True
+        elif 0 in (before, after):
+            passes = zeros_are_usual and not (target and after == 0 and leap.back is None)
+        elif leap.row in series.holes or not (target or fresh):
+            passes = max(abs(before / after), abs(after / before)) < SURE_FACTOR
+        else:
+            passes = leap.kind != "factor" and after not in MISSING_MARKS and not (newest or fresh)
         if not passes:
             date = series.leap_date(leap)
-            value = float(values[np.searchsorted(series.dates, np.datetime64(date))])
-            yield Suspect(date, value, _reason(series, leap))
+            yield Suspect(date, float(values[series.dates.searchsorted(np.datetime64(date))]), _reason(series, leap))
 
 
 def _reason(series: Series, leap: Leap) -> str:
     before, after = series.values[leap.row - 1 : leap.row + 1]
     if series.leap_date(leap) < series.dates[leap.row]:
         return f"but the series goes on at {after:,.10g}"
-    if leap.kind == "sign":
-        return "its first below zero"
-    if leap.kind == "zero":
-        cause = "a mark for a missing value"
-    elif leap.back is not None:
-        cause = "a slipped decimal mark"
-    elif leap.row == len(series) - 1:
-        cause = "a slipped decimal mark, a row that was cut off or a change of units"
+    if after in (0, *MISSING_MARKS):
+        cause = "looks like a mark for a missing value"
+    elif leap.kind != "factor":
+        cause = "is far beyond the series' recent moves"
+    elif leap.back is None and leap.row < len(series) - 1:
+        cause = "looks like a change of units from there on"
     else:
-        cause = "a change of units from there on"
+        cause = "looks like a slipped decimal mark or a row that was cut off"
     lasting = f" and until {series.dates[leap.back - 1]}" if leap.back and leap.back > leap.row + 1 else ""
-    return f"after {before:,.10g}{lasting}, which looks like {cause}"
+    return f"after {before:,.10g}{lasting}, which {cause}"
 
 
 def _odd_dates(series: Series, today: np.datetime64, target: bool) -> Iterator[Suspect]:
     """A covariate may run on into the future, as a calendar does, since no value counts before its date."""
     dates, reasons = series.dates, {}
-    gaps = np.diff(dates).astype(np.int64)
-    for row in (0, -1) if len(gaps) > 1 else ():
-        if gaps[row] > 730:
-            reasons[row % len(dates)] = "but that date lies years from every other"
+    if len(dates) > 2 and dates[1] - dates[0] > np.timedelta64(730, "D"):
+        reasons[0] = "but that date lies years from every other"
+    if len(dates) > 2 and len(dates) - 1 in series.holes:
+        reasons[len(dates) - 1] = f"but that date stands alone, long after {dates[-2]}"
     first = int(np.searchsorted(dates, today, side="right"))
     if target or (first in series.holes and not series.ahead):
         reasons |= dict.fromkeys(range(first, len(dates)), "but that date is still to come")

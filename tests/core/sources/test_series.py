@@ -311,3 +311,4 @@ def test_real_exports_give_their_answers(real_data):
         else:
             keys = ("rows", "first_date", "first_value", "last_date", "last_value")
             assert itemgetter(*keys)(inspect_file(source.model_dump())) == itemgetter(*keys)(answer), answer["file"]
+            assert "btc" in answer["file"] or inspect_file(source.model_dump())["suspects"] == []

@@ -31,15 +31,14 @@ def test_a_change_of_units_is_named_by_its_first_date(factor):
     assert suspect_dates() == ["2020-08-12"]
 
 
-def test_a_smaller_shift_is_suspect_at_the_end_or_as_a_spike_and_otherwise_named_and_not_learned_from():
-    for rows in (ROWS >= 198, ROWS == 100):
-        write_prices(walk() * np.where(rows, 2.2, 1))
-        assert suspect_dates() == [str(DATES[rows][0].date())]
+def test_a_smaller_shift_is_suspect_at_the_end_and_otherwise_named_and_not_learned_from():
+    write_prices(walk() * np.where(ROWS >= 198, 2.2, 1))
+    assert suspect_dates() == ["2020-10-05"]
     write_prices(walk())
     clean = run_spec({"forecaster": "ar"}).next
     write_prices(walk() * np.where(ROWS >= 100, 2.2, 1))
     shifted = run_spec({"forecaster": "ar"})
-    assert "on 2020-05-20. That step is scored, but no model learns from it" in shifted.notices[0]
+    assert "on 2020-05-20. Such a step is scored, but no model learns from it" in shifted.notices[0]
     np.testing.assert_allclose(shifted.next["upper_80"], 2.2 * clean["upper_80"], rtol=0.003)
 
 
@@ -79,7 +78,10 @@ def test_inspect_lists_run_refuses_and_accept_or_drop_settles(freight, key):
     assert [freight(*run, "--set", f"data.{key}.{way}=2020-06-17").exit_code for way in ("accept", "drop")] == [0, 0]
 
 
-@pytest.mark.parametrize(("year", "reason"), [("2120", "is still to come"), ("2002", "lies years from every other")])
+@pytest.mark.parametrize(
+    ("year", "reason"),
+    [("2120", "is still to come"), ("2002", "lies years from every other"), ("2021", "stands alone")],
+)
 def test_a_mistyped_year_is_refused(year, reason):
     write_prices(walk())
     Path("prices.csv").write_text(Path("prices.csv").read_text().replace("2020-06-17", f"{year}-06-17"))
@@ -90,3 +92,22 @@ def test_a_mistyped_year_is_refused(year, reason):
 def test_every_real_series_passes(real_data):
     files = [path for path in (real_data / "prices").glob("*.csv") if "gdp" not in path.name]
     assert {path.name: suspect_dates(path) for path in files} == {path.name: [] for path in files}
+
+
+@pytest.mark.parametrize("last", [0, 0.002, -999, -0.25])
+def test_a_wrong_last_value_is_suspect_in_small_units_and_after_a_negative_past(last):
+    for values in (walk() / 400, np.append(np.sin(np.arange(50)) / 20, walk(150) / 400)):
+        write_prices(np.append(values[:-1], last))
+        assert "2020-10-06" in suspect_dates()
+
+
+def test_holidays_written_as_zero_are_suspect():
+    write_prices(walk() * (ROWS % 25 != 12))
+    assert len(suspect_dates()) == 8
+
+
+@pytest.mark.parametrize(("name", "last_day"), [("capesize_rate", "2023-02-27"), ("suezmax_earnings", "2022-10-21")])
+def test_a_cut_off_row_is_suspect_in_a_wild_real_series(real_data, name, last_day):
+    rows = pd.read_csv(real_data / f"prices/{name}.csv").query("date <= @last_day")
+    rows.iloc[-1, 1] //= 100
+    assert suspect_dates(rows) == [last_day]
