@@ -11,6 +11,7 @@ from freight.core.contract.views import Days, Floats, News, State
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series, known_by
 from freight.core.store import cache
+from freight.core.store.code import code_of
 
 
 @timed("aggregate")
@@ -32,7 +33,8 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
         return {"values": np.array(values)}
 
     arrays = [array.astype(np.int64) for array in (previous, origins, days, stops)]
-    values = cache.remembered(cache.entry("signals", cache.fingerprint(aggregator), first, *arrays, scores), compute)
+    path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
+    values = cache.remembered(path, compute)
     return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])
 
 
