@@ -35,8 +35,7 @@ def audit_spec(file: SpecFile, count: int = 4) -> list[Finding]:
 @contextmanager
 def _watching(spec: Spec) -> Iterator[list[str]]:
     """The spec's own files that get opened once the engine has read them. Altered data would not reach those."""
-    sources = (spec.data.target, spec.data.news, spec.data.labels, *spec.data.covariates.values())
-    watched = {os.path.realpath(file.written) for source in sources if source for file in matching(source.path)}
+    watched = {os.path.realpath(file.written) for own in spec.data.by_key().values() for file in matching(own.path)}
     opened: list[str] = []
 
     def hook(event: str, arguments: tuple[Any, ...]) -> None:

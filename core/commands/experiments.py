@@ -78,10 +78,8 @@ def _refuse_other_timing(specs: Sequence[Spec]) -> None:
     """Tuning would always choose the timing that shows a value before it was known."""
     first: dict[object, object] = {}
     for spec in specs:
-        sources = {"news": spec.data.news, "labels": spec.data.labels, **spec.data.covariates}
-        timings = {
-            (key, name, own.path): getattr(own, key, None) for name, own in sources.items() if own for key in TIMING
-        }
+        sources = spec.data.by_key().items()
+        timings = {(key, name, own.path): getattr(own, key, None) for name, own in sources for key in TIMING}
         for (key, *place), value in (timings | {("cutoff",): spec.backtest.cutoff}).items():
             if first.setdefault((key, *place), value) != value:
                 raise InputError(

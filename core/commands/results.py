@@ -34,11 +34,12 @@ class Run:
     parts: pd.DataFrame
     components: pd.DataFrame
     tuning: pd.DataFrame
+    addresses: Mapping[str, str]  # by key, as the spec wrote them. The folder does not keep the keys in them.
 
     @classmethod
-    def of(cls, folder: Path, stored: RunFolder, report: Report) -> "Run":
+    def of(cls, folder: Path, stored: RunFolder, report: Report, addresses: Mapping[str, str]) -> "Run":
         record, tables = stored.record, {name: stored.tables[name] for name in TABLES}
-        return cls(record.spec["name"], folder, record.verdict, record.notices, report, **tables)
+        return cls(record.spec["name"], folder, record.verdict, record.notices, report, **tables, addresses=addresses)
 
     def __repr__(self) -> str:
         return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])
@@ -51,7 +52,7 @@ class Run:
             day = pd.Timestamp(as_of).date() if as_of else None
         except ValueError:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
-        tables = {name: table for name, table in data.items() if name != "covariates"}
+        tables = {**self.addresses, **{name: table for name, table in data.items() if name != "covariates"}}
         tables |= {f"covariates.{name}": table for name, table in data.get("covariates", {}).items()}
         with command() as log:
             return forecast_from(
@@ -62,4 +63,4 @@ class Run:
 def load_run(folder: Path) -> Run:
     """With the report that it was saved with, or else one drawn anew from its tables."""
     stored, page = RunFolder.read(folder), folder / "report.html"
-    return Run.of(folder, stored, Report(page.read_text("utf-8")) if page.exists() else run_report(stored))
+    return Run.of(folder, stored, Report(page.read_text("utf-8")) if page.exists() else run_report(stored), {})

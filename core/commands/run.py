@@ -20,6 +20,7 @@ from freight.core.engine.text.choice import scored_history
 from freight.core.evaluation.metrics import metrics_table
 from freight.core.evaluation.verdict import verdict
 from freight.core.report.run import run_report
+from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import save_model, save_scorer
 from freight.core.runs.record import RunFolder, write_record
 from freight.core.runs.tables import backtest_rows, input_tables, outlook_tables, part_rows
@@ -35,6 +36,7 @@ Columns = dict[str, dict[str, Floats]]  # by model, its forecasts and bounds at 
 def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
     with file.locating():
         folder = output_folder(out, checked_spec(file).name, "run", file.path)
+        read_ledger(folder)  # One that cannot be read should stop the run before its work.
         experiment = tuned_experiment(file, reading_once(today()), Workers())
         spec, task, target = experiment.spec, experiment.task, experiment.history.target
         point_out_unused(spec)
@@ -66,7 +68,8 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         report = run_report(stored := RunFolder.read(draft))
         report.save(draft / "report.html")
     send("freight_finished", folder=folder)
-    return Run.of(folder, stored, report)
+    addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
+    return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})
 
 
 def _baseline_columns(experiment: Experiment) -> Columns:

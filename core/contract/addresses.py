@@ -22,10 +22,14 @@ ADDRESS = re.compile(
 VARIABLE = re.compile(r"\$\{\w+\}")
 # Sixteen or more letters and digits that alternate, or a UUID.
 TOKEN = re.compile(r"(?i)(?<![a-z\d])(?=[a-z\d]{16})[a-z]*\d+[a-z]+\d|[a-f\d]{8}(-[a-f\d]{4}){3}-")
-SECRET_NAME = re.compile(r"(?i)key(?!word)|token|secret|pass|pw|auth|sig|cred|session|login|user|access|app|api|^pin$")
+# Twenty letters or digits in a row, or a case that changes again and again, as it does in no name.
+SCRAMBLED = re.compile(r"[A-Za-z\d]{20}|([a-z][-_]?[A-Z][a-z]?[-_]?[A-Z]?){4}")
+SECRET_NAME = re.compile(
+    r"(?i)key(?!word)|token|secret|pass|pw|auth|sig|cred|session|login|user|access|app|api|^(pin|code)$"
+)
 PUBLIC_NAME = re.compile(r"(?i)(series_?)?ids?|series|symbols?|tickers?|function|format|gid|sheet|file(_?name)?|[sqi]")
-# Up to three words, short codes or parts of a date: asia, C5, 2024-01-31.
-PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,3}")
+# Up to eight words, short codes or parts of a date: asia, C5, 2024-01-31.
+PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,8}")
 
 
 def filled_in(address: str, expand: Callable[[str], str]) -> str:
@@ -47,14 +51,14 @@ def filled_in(address: str, expand: Callable[[str], str]) -> str:
 def redacted(address: str) -> str:
     """With REDACTED for whatever may be a key or a password. Variables and plain parameters stay."""
     if not (parts := ADDRESS.fullmatch(address)):
-        start, mark, query = address.partition("?")
-        return start + mark + _redacted_query(query) if VARIABLE.match(address) else address
+        by_variable = VARIABLE.match(address)  # It holds the scheme and the host.
+        return redacted(f"http://{address}").removeprefix("http://") if by_variable else address
     login = parts["login"] or ""
     if login and (TOKEN.search(login) or not re.fullmatch(rf"([^:]*:)?{VARIABLE.pattern}@", login)):
         login = f"{REDACTED}@"
-    host, *steps = parts["place"].split("/")
+    host, *steps = parts["place"].partition("#")[0].split("/")  # A fragment is never sent.
     steps = [REDACTED if _holds_key(step) else step for step in steps]
-    query = "" if parts["query"] is None else f"?{_redacted_query(parts['query'])}"
+    query = "" if parts["query"] is None else f"?{_redacted_query(parts['query'].partition('#')[0])}"
     return f"{parts['scheme']}{login}{'/'.join([host, *steps])}{query}"
 
 
@@ -81,7 +85,7 @@ def redacted_values(value: Any) -> Any:
 def _holds_key(step: str) -> bool:
     """Whether a step of the path looks like a key, or is one by name, as in /prices;jsessionid=1."""
     name, equals, _ = (written := VARIABLE.sub("", step)).rpartition("=")
-    return bool(TOKEN.search(written) or (equals and SECRET_NAME.search(name)))
+    return bool(TOKEN.search(written) or SCRAMBLED.search(written) or (equals and SECRET_NAME.search(name)))
 
 
 def _redacted_query(query: str) -> str:
@@ -95,6 +99,6 @@ def _redacted_query(query: str) -> str:
 def _is_public(name: str, value: str) -> bool:
     if not value:
         return True
-    if SECRET_NAME.search(name) or TOKEN.search(value) or "://" in value:
+    if SECRET_NAME.search(name) or TOKEN.search(value) or SCRAMBLED.search(value) or "://" in value:
         return False
     return bool(PUBLIC_NAME.fullmatch(name) or (len(name) > 1 and PLAIN_VALUE.fullmatch(value)))

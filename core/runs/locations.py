@@ -34,6 +34,6 @@ def _with_its_key(address: str, folder: Path, keys: tuple[str, ...]) -> str:
         if file := source_of(folder):
             source = reduce(getitem, keys, read_spec(file).raw["data"])
             written = str(source["path"] if isinstance(source, dict) else source).strip()
-            if re.fullmatch(re.escape(address).replace(REDACTED, ".+"), written):
+            if re.fullmatch(re.escape(address).replace(REDACTED, ".+") + "(#.*)?", written):
                 return written
     return address

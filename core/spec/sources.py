@@ -142,3 +142,8 @@ class Sources(Settings):
     news: NewsSource | None = Field(None, description="Dated headlines.")
     labels: LabelsSource | None = Field(None, description="Labelled texts, for a scorer that trains.")
     covariates: dict[str, CovariateSource] = Field(default_factory=dict, description="Other series, by name.")
+
+    def by_key(self) -> dict[str, FileSource]:
+        named = {"target": self.target, "news": self.news, "labels": self.labels}
+        covariates = {f"covariates.{name}": source for name, source in self.covariates.items()}
+        return {key: source for key, source in {**named, **covariates}.items() if source}

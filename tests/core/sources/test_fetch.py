@@ -12,6 +12,7 @@ import pytest
 from markets import run_spec, walk, write_prices, write_spec
 
 from freight.core import InputError
+from freight.core.contract.addresses import redacted
 from freight.core.sources import download, fetch
 from freight.core.spec.location import locate
 
@@ -172,3 +173,18 @@ def test_a_mistake_in_a_spec_does_not_quote_a_secret(freight, data):
     Path("spec.yaml").write_text(f"data: {data}")
     result = freight("run", "spec.yaml")
     assert (result.exit_code, SECRET in result.output) == (2, False)
+
+
+@pytest.mark.parametrize(
+    ("address", "key"),
+    [
+        ("${BASE}/v1/KEY/p.csv", "3f9a8b7c6d5e4f3a2b1c0d9e"),
+        ("https://example.org/v1/KEY/", "aBcD-eFgH_iJkL-mNoP_qR7s"),
+        ("https://example.org/v1/KEY/", "123456789012345678901234"),
+        ("https://example.org/p.csv?id=KEY", "xKqTmZpLwRvNcYhB"),
+        ("https://example.org/p.csv?code=KEY", "hunter"),
+        ("https://example.org/p.csv#KEY", "hunter"),
+    ],
+)
+def test_keys_of_other_shapes_and_places_are_not_kept(address, key):
+    assert key not in redacted(address.replace("KEY", key))
