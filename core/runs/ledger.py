@@ -33,6 +33,11 @@ def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame)
     return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
 
 
+def still_foreign(folder: Path, foreign: Collection[str], target: Series) -> list[str]:
+    """Without those that today's file shows to be its own after all. The run's file may have ended before them."""
+    return foreign_entries(read_ledger(folder), target, own_entries(folder, foreign)) if foreign else []
+
+
 def same_series(earlier: Series, later: Series) -> bool:
     """Whether they agree on most of the dates that they share. A vendor corrects only a few."""
     now = _values_at(later, pd.Series(earlier.dates))

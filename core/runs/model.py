@@ -131,5 +131,5 @@ def _foreign_entries(folder: Path, target: Series) -> list[str]:
         if ledger.same_series(_series(earlier.target), target):
             vouched = ledger.own_entries(folder, earlier.foreign)
     if foreign := ledger.foreign_entries(entries, target, vouched):
-        notice(f"The ledger keeps its forecasts for another series ({len(foreign):,}), and does not score them.")
+        notice(f"The ledger keeps the forecasts that do not match this series ({len(foreign):,}), but scores none.")
     return foreign

@@ -35,7 +35,6 @@ def read_csv(path: Path) -> pd.DataFrame:
         keep_default_na=False,
         na_values="",
         dtype=dict.fromkeys(("model", "modes", "text"), str),
-        float_precision="round_trip",
     )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in ("origin", "date") if name in table}

@@ -127,13 +127,22 @@ def rewritten(known: "pd.Series[float]", series: Series, whole: bool) -> Iterato
     )
 
 
+def rewritten_since(ledger: pd.DataFrame, target: Series, fit: np.datetime64) -> Iterator[Alarm]:
+    """The values that the forecasts since the fit were made from."""
+    if len(entered := ledger[ledger["origin"] > fit].groupby("origin")["latest"].first()):
+        yield from rewritten(
+            entered.set_axis(pd.Index(target.closing(entered.index.to_numpy("datetime64[D]")))), target, False
+        )
+
+
 def rewritten_signals(model: LoadedModel, pipeline: Pipeline) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
     for name, signal in pipeline.inputs.signals.items():
         then = pd.Series(model.saved.signals[name], index=model.target.dates).iloc[:-2]
-        both = pd.DataFrame({"then": then, "now": pd.Series(signal, index=pipeline.target.dates)}).dropna()
+        now = pd.Series(signal, index=pipeline.target.dates).iloc[pipeline.inputs.first_row :]
+        seen, given = then.dropna().align(now, join="inner")
         # A late headline or two is usual. A file that has lost its past is not.
-        if len(both) and (both["then"] - both["now"]).abs().mean() > 0.1 * then.std() + 1e-9:
+        if given.isna().any() or (seen - given).abs().mean() > 0.1 * then.std() + 1e-9:
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
                 f'Rewritten history: the signal "{name}" has changed for periods that the model has seen. '

@@ -55,13 +55,18 @@ def forecast_from(
 ) -> Forecast:
     """`changes` point the saved spec's `data` at other files."""
     model = load_model(run)
-    file, book = model.file.changed(changes, "--set"), ledger.own_entries(run, model.saved.foreign)
+    file = model.file.changed(changes, "--set")
     with file.locating():
         spec = todays_spec(model, file, changes)
         today = np.datetime64(as_of) if as_of else clock.today(spec.cutoff.zone)
-        history, found = todays_history(model, spec, book, today)
+        history, found = todays_history(model, spec, today)
         target, fit = history.target, int(history.target.dates.searchsorted(model.target.dates[-1]))
-        found += alarms.dead_news(history, spec.cutoff)
+        foreign = ledger.still_foreign(run, model.saved.foreign, target)
+        book = ledger.own_entries(run, foreign)
+        found += [
+            *alarms.rewritten_since(book, target, model.target.dates[-1]),
+            *alarms.dead_news(history, spec.cutoff),
+        ]
         history = _with_recent_scores(run, spec, history, fit)
         pipeline = _pipeline(model, spec, history, fit)
         forecasts, parts = pipeline.forecast(pipeline.task.origins, model.fitted)
@@ -78,7 +83,7 @@ def forecast_from(
         entry = "Not added to the ledger: the cut-off is still to come."
     else:
         made = {"latest": target.values[-1], "fitted": model.fitted.origin, "made": f"{clock.now().astype('M8[m]')}Z"}
-        entry = ledger.enter(run, model.saved.foreign, tables["next"].assign(**made))
+        entry = ledger.enter(run, foreign, tables["next"].assign(**made))
     sentences, page = changes_since(book, tables["next"], tables["scored"], target.values[-1]), None
     if report:
         shown = tables | input_tables(pipeline, history.news)

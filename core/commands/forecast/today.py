@@ -10,6 +10,7 @@ import pandas as pd
 from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError
+from freight.core.engine.signals import as_first_known
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.runs.model import LoadedModel
@@ -41,9 +42,7 @@ def todays_spec(model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) 
     return spec.model_copy(update={"data": spec.data.model_copy(update=sources)})
 
 
-def todays_history(
-    model: LoadedModel, spec: Spec, book: pd.DataFrame, today: np.datetime64
-) -> tuple[History, list[alarms.Alarm]]:
+def todays_history(model: LoadedModel, spec: Spec, today: np.datetime64) -> tuple[History, list[alarms.Alarm]]:
     """Cut at today's cut-off, and with the saved prices before a file that holds only the latest. With its alarms."""
     history = _read(model, spec, max(today, clock.today())).as_of(spec.cutoff.on(np.array([today]))[0])
     now, then = history.target, replace(model.target, stamped=history.target.stamped)
@@ -54,12 +53,8 @@ def todays_history(
     earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": spec.cutoff.on(then.closes[older])}
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
     history = replace(history, target=whole.with_leaps(spec.data.target.accept, target=True))
-    _refuse_new_suspects(then, spec, history, today)
+    _refuse_new_suspects(model, then, spec, history, today)
 
-    entered = book.groupby("origin")["latest"].first()
-    entered.index = pd.Index(now.closing(entered.index.to_numpy("datetime64[D]")))
-    if len(entered := entered[entered.index > then.closes[-1]]):
-        found += alarms.rewritten(entered, now, whole=False)
     found += [*alarms.holes(whole, then.closes[-1]), *alarms.stale(whole, spec.cutoff, today)]
     for name, covariate in history.covariates.items():
         if not len(covariate):
@@ -108,11 +103,15 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
         )
 
 
-def _refuse_new_suspects(then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
+def _refuse_new_suspects(model: LoadedModel, then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
     """What the model was fitted on has been judged already."""
     at_the_fit = history.at(int(history.target.closes.searchsorted(then.closes[-1])))
-    judged = [then, *at_the_fit.covariates.values()]
-    for (key, series, source), earlier in zip(series_in(spec, history), judged, strict=True):
-        seen = set(zip(earlier.dates.tolist(), earlier.values.tolist(), strict=True))
+    judged = [set(zip(then.dates.tolist(), then.values.tolist(), strict=True))]
+    for name, own in at_the_fit.covariates.items():
+        changed = np.setdiff1d(as_first_known(own, at_the_fit.target), model.saved.signals[name])
+        judged.append(
+            set(zip(own.dates.tolist(), np.where(np.isin(own.values, changed), np.nan, own.values), strict=True))
+        )
+    for (key, series, source), seen in zip(series_in(spec, history), judged, strict=True):
         found = suspects(series, source.accept, today, target=series is history.target, fresh=True)
         alarms.refuse_suspects(series, [own for own in found if (own.date, own.value) not in seen], key)

@@ -28,10 +28,10 @@ def test_entries_for_another_series_are_kept_not_scored_and_block_nothing():
 
 
 def test_entries_count_again_when_their_series_returns():
-    run_and_forecast(walk(230), 199)
+    run_and_forecast(walk(230), 199, 201)
     run_and_forecast(walk(230, seed=1), 199)
     _, (today,) = run_and_forecast(walk(230), 204)
-    assert list(today.scored["latest"]) == pytest.approx([walk(230)[199]] * 3)
+    assert list(today.scored["latest"]) == pytest.approx(walk(230)[[199, 201]].repeat(3))
 
 
 def test_entries_of_a_daily_series_are_not_scored_against_its_weekly_sample():

@@ -239,9 +239,7 @@ def test_an_accepted_old_typo_does_not_disarm_the_mornings_check(freight, old):
         )
 
 
-@pytest.mark.parametrize(
-    ("row", "message"), [("2120-03-02,200", "still to come"), ("2021-02-24,-90", "first below zero")]
-)
+@pytest.mark.parametrize(("row", "message"), [("2120-03-02,200", "still to come"), ("2021-02-24,-90", "far beyond")])
 def test_a_date_to_come_and_a_first_plunge_below_zero_stop_the_morning(freight, row, message):
     fitted({})
     write_prices(PRICES[: FIT + 1])
@@ -250,3 +248,12 @@ def test_a_date_to_come_and_a_first_plunge_below_zero_stop_the_morning(freight, 
     result = freight("forecast", "out", *as_of(300))
     assert result.exit_code == 6
     assert message in result.stderr
+
+
+@pytest.mark.parametrize(("first", "factor", "code"), [(280, 1, 5), (0, 10, 6)], ids=["lost rows", "typo"])
+def test_a_covariate_that_lost_its_past_or_has_a_typo_in_it_stays_out_of_the_ledger(freight, first, factor, code):
+    write_prices(walk(330), "fuel.csv")
+    fitted({}, data={"covariates": {"fuel": "fuel.csv"}})
+    write_prices((walk(330) * np.where(np.arange(330) == FIT, factor, 1))[first:], "fuel.csv", start=DATES[first])
+    assert freight("forecast", "out", *as_of(302)).exit_code == code
+    assert not Path("out/ledger.csv").exists()
