@@ -9,9 +9,9 @@ from pathlib import Path
 from time import perf_counter
 from typing import NamedTuple
 
+from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
-from freight.core.sources.prices import read_prices
-from freight.core.sources.spacing import series_of
+from freight.core.sources.series import read_series
 from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
@@ -27,8 +27,7 @@ def data(name: str) -> Path:
 
 
 def prices(name: str) -> Series:
-    file = read_prices(SeriesSource(path=data(f"prices/{name}.csv")))
-    return series_of(file.name, file.rows)
+    return read_series(SeriesSource(path=data(f"prices/{name}.csv")), Cutoff())[0]
 
 
 def peer_python() -> Path:

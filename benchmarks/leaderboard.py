@@ -13,11 +13,12 @@ import pandas as pd
 from common import OUT, ROOT, data, peer_python, prices, show
 from threadpoolctl import threadpool_limits
 
-from freight.core.commands.run import run_spec
-from freight.core.engine.experiment import Study, open_study
-from freight.core.engine.task import YEAR
+import freight
+from freight.core.commands.clock import today
+from freight.core.commands.experiments import open_experiment
+from freight.core.engine.experiment import Experiment
 from freight.core.evaluation.metrics import metrics_table, u_by_year
-from freight.core.sources.read import read_data
+from freight.core.sources.read import reading_once
 from freight.core.spec.file import SpecFile
 
 SERIES = {
@@ -37,43 +38,47 @@ MODELS = ["auto", "naive", "ar", "AutoARIMA", "AutoETS", "Chronos-2"]
 
 def spec_for(name: str) -> SpecFile:
     series = prices(name)
-    backtest = {"start": f"{series.dates[-1].astype('datetime64[M]') - 60}-01", "refit": YEAR[series.frequency]}
-    return SpecFile(Path("auto"), {"data": {"target": str(data(f"prices/{name}.csv"))}, "backtest": backtest})
+    backtest = {"start": f"{series.dates[-1].astype('datetime64[M]') - 60}-01", "refit": series.frequency.rules.year}
+    return SpecFile(
+        Path("auto"), {"name": "auto", "data": {"target": str(data(f"prices/{name}.csv"))}, "backtest": backtest}
+    )
 
 
-def chronos(study: Study, path: Path) -> None:
+def chronos(experiment: Experiment, path: Path) -> None:
     import torch
     from chronos import BaseChronosPipeline
 
     torch.set_num_threads(1)
-    pipeline, values = BaseChronosPipeline.from_pretrained("amazon/chronos-2"), study.data.target.values
-    contexts = [torch.tensor(values[: origin + 1][-CONTEXT:]) for origin in study.plan.origins]
+    pipeline, values = BaseChronosPipeline.from_pretrained("amazon/chronos-2"), experiment.history.target.values
+    contexts = [torch.tensor(values[: origin + 1][-CONTEXT:]) for origin in experiment.task.origins]
     start = process_time()
     # Its batches are independent series unless cross-learning is asked for, so none sees another's future.
-    found, _ = pipeline.predict_quantiles(contexts, study.plan.horizon, [0.025, 0.1, 0.5, 0.9, 0.975], batch_size=16)
+    found, _ = pipeline.predict_quantiles(
+        contexts, experiment.task.horizon, [0.025, 0.1, 0.5, 0.9, 0.975], batch_size=16
+    )
     np.savez(path, quantiles=torch.cat(found).numpy(), seconds=process_time() - start)
 
 
-def statsforecast(model: str, study: Study, path: Path) -> None:
-    plan, task = study.plan, path.with_suffix(".task.npz")
-    season = 12 if study.data.target.frequency == "monthly" else 1  # Neither method is made for longer ones.
+def statsforecast(model: str, experiment: Experiment, path: Path) -> None:
+    task, file = experiment.task, path.with_suffix(".task.npz")
+    season = 12 if experiment.history.target.frequency == "monthly" else 1  # Neither method is made for longer ones.
     np.savez(
-        task,
+        file,
         season=season,
-        values=study.data.target.values,
-        origins=plan.origins,
-        horizon=plan.horizon,
-        refit=plan.refit,
+        values=experiment.history.target.values,
+        origins=task.origins,
+        horizon=task.horizon,
+        refit=task.refit,
     )
-    subprocess.run([peer_python(), ROOT / "benchmarks/peer_statsforecast.py", model, task, path], check=True)
-    task.unlink()
+    subprocess.run([peer_python(), ROOT / "benchmarks/peer_statsforecast.py", model, file, path], check=True)
+    file.unlink()
 
 
-def peer(model: str, name: str, study: Study) -> tuple[dict[str, np.ndarray], float]:
+def peer(model: str, name: str, experiment: Experiment) -> tuple[dict[str, np.ndarray], float]:
     path = OUT / "peers" / f"{name} {model}.npz"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
-        chronos(study, path) if model == "Chronos-2" else statsforecast(model, study, path)
+        chronos(experiment, path) if model == "Chronos-2" else statsforecast(model, experiment, path)
     saved = np.load(path)
     return dict(zip(COLUMNS, np.moveaxis(saved["quantiles"], 2, 0), strict=True)), float(saved["seconds"])
 
@@ -81,14 +86,14 @@ def peer(model: str, name: str, study: Study) -> tuple[dict[str, np.ndarray], fl
 def contest(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each model's mean metrics and seconds, and our forecasts."""
     file = spec_for(name)
-    study, start = open_study(file, read_data), process_time()
+    experiment, start = open_experiment(file, reading_once(today())), process_time()
     with threadpool_limits(1):
-        ours = run_spec(file, OUT / name)
+        ours = freight.run(file.raw, OUT / name)
     times = {"auto": process_time() - start}
     columns = {}
     for model in MODELS[3:]:
-        columns[model], times[model] = peer(model, name, study)
-    metrics = pd.concat([ours.metrics, metrics_table(columns, study.actuals, study.latest)])
+        columns[model], times[model] = peer(model, name, experiment)
+    metrics = pd.concat([ours.metrics, metrics_table(columns, experiment.actuals, experiment.latest)])
     return metrics.query("step == 'mean'").set_index("model").assign(seconds=pd.Series(times)), ours.forecasts
 
 
