@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, OUT, show
+from engine import experiment_of, fold_at, pipeline_of
 
 from freight import ablate
 from freight.core.engine.components import statistics
-from freight.core.engine.experiment import Study, open_study
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.experiment import Experiment
 from freight.core.evaluation.metrics import model_metrics
-from freight.core.sources.read import read_data
 from freight.core.spec.file import read_spec
 from freight.plugins.decomposers.vmd import Vmd
 from freight.plugins.splitters.sample_entropy import threshold
@@ -83,9 +82,9 @@ TABLE_9 = {
 
 def decomposition_tables() -> None:
     """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
-    whole = _study({}).data.target.values[np.newaxis]
-    honest = _study(HONEST_WINDOW)
-    training = honest.data.target.values[: honest.plan.origins[0] + 1 - honest.plan.horizon]
+    whole = _experiment({}).history.target.values[np.newaxis]
+    honest = _experiment(HONEST_WINDOW)
+    training = honest.history.target.values[: honest.task.origins[0] + 1 - honest.task.horizon]
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
     header = ["published", "as published", "honestly"]
 
@@ -99,8 +98,8 @@ def decomposition_tables() -> None:
     show("BDI, Tables 3 to 5", ["table", *header], zip(TABLES_3_TO_5, TABLES_3_TO_5.values(), *columns, strict=True))
 
 
-def _components(study: Study, windows: np.ndarray) -> list[str]:
-    model = study.spec.model
+def _components(experiment: Experiment, windows: np.ndarray) -> list[str]:
+    model = experiment.spec.model
     modes = np.array([model.decomposer.decompose(values) for values in windows])
     members = model.regrouper.regroup(modes)
     components = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
@@ -124,16 +123,17 @@ def own_window() -> None:
     """The paper's network on the paper's years. The Red Sea origin lies inside its training span."""
     overall, red_sea = [], []
     for protocol, settings in (("as published", {}), ("honestly", HONEST_WINDOW)):
-        study = _study(settings)
-        pipeline, target = Pipeline.of(study, np.zeros(0)), study.data.target
-        fitted = pipeline.fit(study.plan.origins[0])
-        mean = model_metrics(pipeline.forecast(study.plan.origins, fitted)[0], study.actuals, study.latest).loc["mean"]
+        experiment = _experiment(settings)
+        pipeline, target = pipeline_of(experiment), experiment.history.target
+        fitted = pipeline.fit(fold_at(pipeline, experiment.task.origins[0]))
+        forecasts = pipeline.forecast(experiment.scored, fitted)[0]
+        mean = model_metrics(forecasts, experiment.actuals, experiment.latest).loc["mean"]
         overall.append(
             [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
         )
         origin = int(np.searchsorted(target.dates, RED_SEA))
         actual, latest = target.values[np.newaxis, origin + 1 : origin + 15], target.values[origin]
-        for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(origin))):
+        for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(fold_at(pipeline, origin)))):
             forecast = pipeline.forecast([origin], state)[0]
             errors = (np.sqrt(np.mean((values - actual) ** 2)) for values in (forecast, latest))
             red_sea.append(
@@ -180,8 +180,8 @@ def what_helps(jobs: int) -> None:
     print(f"\n{ablate(EXAMPLES / 'bdi-dual-gated.yaml', OUT / 'what helps', jobs=jobs).sheet.markdown()}")
 
 
-def _study(changes: dict[str, object]) -> Study:
-    return open_study(read_spec(EXAMPLES / "bdi-hindsight.yaml").changed(changes, "benchmark"), read_data)
+def _experiment(changes: dict[str, object]) -> Experiment:
+    return experiment_of(read_spec(EXAMPLES / "bdi-hindsight.yaml").changed(changes, "benchmark"))
 
 
 def _joined(values: np.ndarray, decimals: int) -> str:

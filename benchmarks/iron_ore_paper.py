@@ -3,14 +3,12 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, show
+from engine import experiment_of, fold_at, pipeline_of
 
 from freight.core import Floats, News
-from freight.core.engine.experiment import open_study
-from freight.core.engine.inputs import scores_for
 from freight.core.engine.pipeline import Pipeline
 from freight.core.evaluation.metrics import model_metrics
 from freight.core.evaluation.significance import friedman
-from freight.core.sources.read import read_data
 from freight.core.spec.file import SpecFile, read_spec
 from freight.core.spec.variants import variants_of
 from freight.plugins.aggregators.hfwa import HesitantFuzzyAverage
@@ -36,7 +34,7 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
     variants, made = variants_of(file, file.spec()), {}
     for name in NAMES:
         own = _pipeline(variants[name])
-        state = own.fit(TRAINING - 1).forecaster
+        state = own.fit(fold_at(own, TRAINING - 1)).forecaster
         bounds = {
             variable: [sets[0], sets[-1]] for variable, sets in zip(state["names"], state["centres"], strict=True)
         }
@@ -46,8 +44,8 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
 
 def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = False) -> pd.Series:
     """Train on the first months, and forecast. Shifted, a forecast is scored against its own input."""
-    forecasts, parts = pipeline.forecast(origins, pipeline.fit(months - 1))
-    values, targets = pipeline.market.target.values[:, np.newaxis], np.array(origins) + (not shifted)
+    forecasts, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
+    values, targets = pipeline.target.values[:, np.newaxis], np.array(origins) + (not shifted)
     fired = np.mean([own["learned rules"][0] != 0 for own in parts]) if parts[0] else np.nan
     return pd.Series({**model_metrics(forecasts, values[targets], values[targets - 1]).loc["mean"], "fired": fired})
 
@@ -65,8 +63,8 @@ def tables() -> None:
     index = HesitantFuzzyAverage().aggregate(News(2 * table_4 - 1, np.zeros(6, dtype=int), np.ones(6, dtype=bool)))
     show("Iron ore, Table 4", ["", "published", "rerun"], [["index", 0.35299, f"{index:.5f}"]])
     models = pipelines()
-    market = models["base"][0].market
-    described = pd.DataFrame({**market.signals, "price": market.target.values}).describe().round(6).T
+    base = models["base"][0]
+    described = pd.DataFrame({**base.inputs.signals, "price": base.target.values}).describe().round(6).T
     show("Iron ore, Table 5", ["", *described], described.itertuples())
 
     means = ["rmse", "mape", "mda"]
@@ -102,8 +100,7 @@ def tables() -> None:
 
 
 def _pipeline(file: SpecFile) -> Pipeline:
-    study = open_study(file, read_data)
-    return Pipeline.of(study, scores_for(study).scores)
+    return pipeline_of(experiment_of(file))
 
 
 def _spread(errors: pd.Series) -> Floats:

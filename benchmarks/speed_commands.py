@@ -9,7 +9,8 @@ from pathlib import Path
 
 from common import EXAMPLES, OUT, ROOT, command, measured, show
 
-from freight.core.commands.demo import simulate, write_demo
+from freight.core.api import write_demo
+from freight.core.sources.simulated import simulate
 
 BDI = EXAMPLES / "bdi-dual-gated.yaml"
 

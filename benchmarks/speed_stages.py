@@ -1,28 +1,39 @@
 """Single stages beside their peers."""
 
+import os
 import subprocess
 import tempfile
-from dataclasses import replace
 from pathlib import Path
 from time import process_time
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
+from engine import experiment_of, fold_at, pipeline_of
 
-from freight.core.engine.experiment import open_study
-from freight.core.engine.inputs import scores_for
-from freight.core.engine.modes import decompose_windows
-from freight.core.engine.pipeline import Pipeline
-from freight.core.sources.read import read_data
+from freight.core import Decomposer
+from freight.core.engine.modes import rolling_modes
+from freight.core.history.series import Series
 from freight.core.spec.file import read_spec
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ITERATIONS = 499  # vmdpy's most, which a tolerance of 0 makes it run
+WINDOWS = 2000  # the newest of the BDI
+
+
+def _rolling_seconds(decomposer: Decomposer, series: Series, threads: int) -> float:
+    """For one window, with all of the engine's work. The cache starts empty, and writing to it is counted."""
+    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, FREIGHT_CACHE=cache):
+        return seconds(lambda: rolling_modes(decomposer, series, len(series) - WINDOWS, threads)) / WINDOWS
 
 
 def vmd() -> None:
-    """On rolling windows of the BDI. The slow peers get an even sample of them."""
+    """On rolling windows of the BDI. The slow peers get an even sample of them.
+
+    The peers are compared with the engine, which also writes the cache. The divisions are compared with the
+    decomposer alone.
+    """
     from numba import njit
     from vmdpy import VMD
 
@@ -36,11 +47,11 @@ def vmd() -> None:
 
     bdi, rows = prices("bdi"), []
     for length in (256, 512):
-        series = replace(bdi, dates=bdi.dates[-2000 - length + 1 :], values=bdi.values[-2000 - length + 1 :])
-        windows = np.lib.stride_tricks.sliding_window_view(series.values, length)[::100]
-        centred = windows - windows.mean(axis=1, keepdims=True)
+        windows = np.lib.stride_tricks.sliding_window_view(bdi.values, length)[-WINDOWS:]
+        centred = (windows - windows.mean(axis=1, keepdims=True))[::100]
         ours = Vmd(window=length, tolerance=0, iterations=ITERATIONS)
-        one, two = (seconds(lambda: decompose_windows(ours, series, threads), 5) / 2000 for threads in (1, 2))  # noqa: B023
+        one, two = (min(_rolling_seconds(ours, bdi, threads) for _ in range(5)) for threads in (1, 2))
+        alone = seconds(lambda: list(map(ours.decompose, windows)), 5) / WINDOWS  # noqa: B023
         reference = seconds(lambda: [VMD(values, 1000, 0, 6, False, 1, 0) for values in centred]) / len(centred)  # noqa: B023
         with tempfile.TemporaryDirectory() as folder:
             np.save(path := Path(folder, "windows.npy"), centred)
@@ -50,9 +61,10 @@ def vmd() -> None:
         same = ours.model_copy(update={"iterations": ITERATIONS - 1}).decompose(centred[0])
         gap = np.abs(same - modes[centres[-1].argsort()]).max() / centred[0].std()
         bound = seconds(lambda: divide(np.ones(length), np.full(length, 2.0), 6 * ITERATIONS), 20)  # noqa: B023
-        ratios = (reference / one, peer / one, one / two, one / bound)
-        rows.append([length, f"{one * 1000:.2f}", *(f"{ratio:.2f}" for ratio in ratios), f"{gap:.0e}"])
-    header = ["window", "ms", "× vmdpy", "× fast-vmdpy", "two cores", "over the divisions alone", "largest gap in sd"]
+        figures = (one * 1000, reference / one, peer / one, one / two, alone * 1000, alone / bound)
+        rows.append([length, *(f"{figure:.2f}" for figure in figures), f"{gap:.0e}"])
+    header = ["window", "ms with cache writing", "× vmdpy", "× fast-vmdpy", "two cores"]
+    header += ["ms of the decomposer alone", "that over the divisions alone", "largest gap in sd"]
     show(f"Rolling VMD, 6 modes, {ITERATIONS} iterations", header, rows)
 
 
@@ -109,13 +121,11 @@ def wmvfts() -> None:
     def timed(forecaster: dict[str, str]) -> float:
         model = {"scorer": "lexicon", "aggregators": ["hfwa", "count"], "forecaster": forecaster}
         file = read_spec(EXAMPLES / "bdi-dual-gated.yaml").changed({"model": model, "backtest.horizon": 1}, "")
-        study = open_study(file, read_data)
-        pipeline, first = Pipeline.of(study, scores_for(study).scores), study.plan.origins[0]
-        fitted, plugin = pipeline.fit(first), study.spec.model.forecaster
-        examples, windows = (
-            pipeline.examples(first, fitted),
-            [pipeline.window(row, fitted) for row in study.plan.origins],
-        )
+        pipeline = pipeline_of(experiment_of(file))
+        fold, plugin = fold_at(pipeline, pipeline.task.origins[0]), pipeline.model.forecaster
+        fitted = pipeline.fit(fold)
+        examples = pipeline.examples(fold, fitted)
+        windows = [pipeline.window(row, fitted) for row in pipeline.task.origins]
         return seconds(lambda: found.append(list(map(plugin.bind(plugin.fit(examples)), windows))), 3, process_time)
 
     found: list[list[np.ndarray]] = []
