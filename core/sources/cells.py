@@ -49,18 +49,18 @@ def filled_rows(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource
     count = 0
     for line, values in rows:
         count += len(values)
-        if len(kept) > MAX_ROWS or count > MAX_CELLS:
-            raise too_large(source)
+        check_size(source, rows=len(kept), cells=count)
         if any(cells := [value.strip() if isinstance(value, str) else _cell(value) for value in values]):
             kept.append((line, cells))
     return kept
 
 
-def too_large(source: FileSource) -> InputError:
-    return InputError(
-        f"{source.path} goes past the limit of {MAX_ROWS:,} rows, {MAX_CELLS:,} cells or "
-        f"{MAX_UNPACKED // 10**6} MB unpacked. Keep only the rows and columns that you need."
-    )
+def check_size(source: FileSource, rows: float = 0, cells: int = 0, unpacked: float = 0) -> None:
+    if rows > MAX_ROWS or cells > MAX_CELLS or unpacked > MAX_UNPACKED:
+        raise InputError(
+            f"{source.path} goes past the limit of {MAX_ROWS:,} rows, {MAX_CELLS:,} cells or "
+            f"{MAX_UNPACKED // 10**6} MB unpacked. Keep only the rows and columns that you need."
+        )
 
 
 def _cell(value: object) -> str:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from freight.core.contract.errors import InputError
-from freight.core.sources.cells import MAX_CELLS, MAX_ROWS, Grid, Row, filled_rows, too_large
+from freight.core.sources.cells import Grid, Row, check_size, filled_rows
 from freight.core.sources.decoding import UNDECODED, decode, undecodable
 from freight.core.spec.sources import FileSource
 
@@ -23,8 +23,8 @@ def read_delimited(content: bytes, source: FileSource) -> Grid:
         )
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")
-    if max(text.count("\n"), text.count("\r")) > 2 * MAX_ROWS or max(map(text.count, ",;\t|")) > MAX_CELLS:
-        raise too_large(source)
+    # A rough count, before the text is split. Every other line may be empty.
+    check_size(source, rows=max(map(text.count, "\r\n")) / 2, cells=max(map(text.count, ",;\t|")))
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # Only a text that is used has a limit.
     lines = io.StringIO(text, newline="").readlines()
     separator = max(",;\t|", key=lambda separator: _evenness(lines, separator))

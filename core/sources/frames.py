@@ -7,7 +7,7 @@ from itertools import chain
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.sources.cells import MAX_CELLS, MAX_ROWS, MAX_UNPACKED, Grid, filled_rows, too_large
+from freight.core.sources.cells import Grid, check_size, filled_rows
 from freight.core.spec.sources import FileSource
 
 FIRST_COMPACT_DATE = 190001  # Smaller whole numbers in an index count the rows.
@@ -45,11 +45,10 @@ def read_parquet(content: bytes, source: FileSource) -> Grid:
         file = pq.ParquetFile(io.BytesIO(content))
         facts = file.metadata
         unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-        if facts.num_rows > MAX_ROWS or facts.num_rows * facts.num_columns > MAX_CELLS or unpacked > MAX_UNPACKED:
-            raise too_large(source)
+        check_size(source, rows=facts.num_rows, cells=facts.num_rows * facts.num_columns, unpacked=unpacked)
         for batch in file.iter_batches(1024):  # The stated size counts a text once, however often it repeats.
-            if (unpacked := unpacked + batch.nbytes) > 2 * MAX_UNPACKED:
-                raise too_large(source)
+            unpacked += batch.nbytes
+            check_size(source, unpacked=unpacked / 2)  # The sum holds each byte twice: as stated, and as read.
         return read_frame(pd.read_parquet(io.BytesIO(content)), source)
     except InputError:
         raise

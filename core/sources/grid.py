@@ -6,7 +6,7 @@ import zipfile
 from pathlib import PurePosixPath
 
 from freight.core.contract.errors import InputError
-from freight.core.sources.cells import MAX_UNPACKED, Grid, too_large
+from freight.core.sources.cells import MAX_UNPACKED, Grid, check_size
 from freight.core.sources.delimited import read_delimited
 from freight.core.sources.frames import read_parquet
 from freight.core.sources.workbook import ZIP_ERRORS, read_workbook
@@ -43,6 +43,5 @@ def _unpacked(content: bytes, source: FileSource) -> bytes:
                 "Unpack it, and name the one to read."
             )
         content = archive.open(names[0]).read(MAX_UNPACKED + 1)
-    if len(content) > MAX_UNPACKED:
-        raise too_large(source)
+    check_size(source, unpacked=len(content))
     return content

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 
 from freight.core.contract.errors import InputError, suggest
-from freight.core.sources.cells import MAX_CELLS, MAX_UNPACKED, Grid, filled_rows, too_large
+from freight.core.sources.cells import Grid, check_size, filled_rows
 from freight.core.spec.sources import FileSource
 
 ZIP_ERRORS = (zipfile.BadZipFile, OSError, EOFError, zlib.error, RuntimeError, ValueError)
@@ -55,8 +55,7 @@ def read_workbook(content: bytes, source: FileSource) -> Grid:
 
 def _check_unpacked(archive: zipfile.ZipFile, source: FileSource) -> None:
     """A small workbook can unpack to gigabytes, or place one cell so far out that its sheet takes them."""
-    if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED:
-        raise too_large(source)
+    check_size(source, unpacked=sum(member.file_size for member in archive.infolist()))
     for member in archive.infolist():
         width = height = 0
         with archive.open(member) as file:  # It raises where a member is larger than it claims.
@@ -65,5 +64,4 @@ def _check_unpacked(archive: zipfile.ZipFile, source: FileSource) -> None:
                     letters = max((column for column, _ in cells), key=lambda column: (len(column), column))
                     width = max(width, sum((letter - 64) * 26**place for place, letter in enumerate(letters[::-1])))
                     height = max(height, *(int(row) for _, row in cells))
-        if width * height > MAX_CELLS:
-            raise too_large(source)
+        check_size(source, cells=width * height)

@@ -147,7 +147,7 @@ def test_numbers_that_look_like_thousands_are_told_by_their_neighbours(content, 
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr("freight.core.sources.grid.MAX_UNPACKED", 50)
+    monkeypatch.setattr("freight.core.sources.cells.MAX_UNPACKED", 50)
     for content in (gzip.compress(CLEAN.encode()), zipped({"prices.csv": CLEAN})):
         with pytest.raises(InputError, match="past the limit"):
             read(content)
