@@ -9,18 +9,26 @@ from time import monotonic
 import httpx2
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
 
+from freight.core.contract.addresses import REDACTED, filled_in, redacted
+from freight.core.contract.errors import InputError
+from freight.core.contract.settings import expanded
+from freight.core.spec.location import Location
+
 TIMEOUT = 30  # seconds of silence from a server; one attempt may take four times as long
 ATTEMPTS = 4
 FIRST_PAUSE = 1.0  # seconds, doubled after each attempt
 LONGEST_PAUSE = 60
 
 
-class DownloadError(Exception):
-    """Says why, and what to do."""
-
-
-def download(address: str, limit: int) -> bytes:
+def download(location: Location, limit: int) -> bytes:
     """The unpacked content. It stops soon after the limit, so that the caller can tell that there was more."""
+    if REDACTED in location.written:
+        raise InputError(
+            f"{redacted(location.written)} was saved without what may be a key or a password, and the run's spec file "
+            "does not give it. Set this source's path, as with --set data.target.path=URL. "
+            "Or write that part as ${KEY} in the spec, set the variable KEY, and run the spec again."
+        )
+    address = filled_in(location.written, expanded)
     retrying = Retrying(
         retry=retry_if_exception(_may_pass), stop=stop_after_attempt(ATTEMPTS), wait=_pause, reraise=True
     )
@@ -29,7 +37,7 @@ def download(address: str, limit: int) -> bytes:
         with _unlogged(), httpx2.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True) as client:
             return retrying(_attempt, client, address, limit)
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise DownloadError(_reason(error)) from None
+        raise InputError(f"{location} could not be downloaded: {_reason(error)}") from None
 
 
 def _attempt(client: httpx2.Client, address: str, limit: int) -> bytes:
