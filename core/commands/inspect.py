@@ -18,8 +18,8 @@ def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
     series, file = read_series(source, Cutoff(source.timezone or "UTC"))
     gaps, lines = np.diff(series.dates), dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
     return {
-        "sheet": file.sheet,
-        "encoding": file.encoding,
+        "sheet": file.table.grid.sheet,
+        "encoding": file.table.grid.encoding,
         "date_column": file.date_column,
         "value_column": file.value_column,
         "frequency": series.frequency,

@@ -20,18 +20,14 @@ from freight.core.spec.sources import SeriesSource
 
 @dataclass(frozen=True)
 class PriceFile:
-    name: str
     rows: pd.DataFrame  # oldest first: day, value, line and, if asked for, the instant of the row's release or stamp
-    sha256: str
-    sheet: str | None
-    encoding: str | None
+    table: Table  # that the rows were read from
     date_column: str
     value_column: str
-    habits: Habits
 
 
 def read_prices(source: SeriesSource, zone: str | None = None, habits: Habits | None = None) -> PriceFile:
-    """With a `zone` for the source to fall back on, the rows get their instants. `habits` are of an earlier file."""
+    """With a `zone` for the source to fall back on, the rows get their instants. `habits` are an earlier file's."""
     table = read_table(source, partial(price_layout, source), habits)
     for name, wanted in source.where.items():
         table = table.where(name, wanted)
@@ -68,11 +64,7 @@ def read_prices(source: SeriesSource, zone: str | None = None, habits: Habits | 
             "`start` and `end`. A series needs at least two."
         )
     rows = rows.assign(line=[table.rows[row][0] for row in rows.index])
-    date_name, value_name = table.name(date), table.name(value)
-    grid = table.grid
-    return PriceFile(
-        source.path.name, rows, table.sha256, grid.sheet, grid.encoding, date_name, value_name, table.habits
-    )
+    return PriceFile(rows, table, table.name(date), table.name(value))
 
 
 def _advice_on_repeats(table: Table, first: int, second: int) -> str:

@@ -42,7 +42,8 @@ def read_history(spec: Spec, today: np.datetime64, earlier: dict[str, Habits]) -
     def series(key: str, source: SeriesSource) -> Series:
         with located(f"data.{key}"):
             found, file = read_series(source, cutoff, earlier.get(key))
-        files[key] = file.habits | {"sha256": file.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
+        facts = {"sha256": file.table.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
+        files[key] = file.table.habits | facts
         return found
 
     target = finished(series("target", sources.target), today)

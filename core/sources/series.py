@@ -22,22 +22,23 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
     """The `habits` of an earlier file settle what a short one leaves open."""
     covariate = isinstance(source, CovariateSource)
     file = read_prices(source, cutoff.zone if covariate or source.released else None, habits)
+    name = source.path.name
     rows, days = file.rows, np.unique(file.rows["day"].to_numpy("datetime64[D]"))
-    frequency = frequency_of(file.name, days, (habits or {}).get("frequency"))
-    rows = rows[~rows["day"].isin(extra_rows(file.name, days, frequency))]
-    stamped = source.stamped or _usual_stamp(file.name, days, frequency, covariate)
+    frequency = frequency_of(name, days, (habits or {}).get("frequency"))
+    rows = rows[~rows["day"].isin(extra_rows(name, days, frequency))]
+    stamped = source.stamped or _usual_stamp(name, days, frequency, covariate)
     rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
 
     first = rows.drop_duplicates("day")
     if source.released and (late := first["known_at"] > first["known_at"][::-1].cummin()[::-1]).any():
-        notice(f"{file.name}: left out {late.sum():,} periods that were first released after a later one.")
+        notice(f"{name}: left out {late.sum():,} periods that were first released after a later one.")
         first = first[~late]
     known_at = np.maximum.accumulate(first["known_at"].to_numpy())
     if not covariate:  # Periods that were released together get their own instants, so that each is an origin.
         known_at = known_at - MOMENT * (known_at.searchsorted(known_at, side="right") - 1 - np.arange(len(known_at)))
     later = rows[rows["day"].duplicated() & rows["day"].isin(first["day"])].sort_values("known_at", kind="stable")
     series = Series(
-        file.name,
+        name,
         frequency,
         first["day"].to_numpy("datetime64[D]"),
         known_at,

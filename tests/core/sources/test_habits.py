@@ -12,7 +12,7 @@ from freight.core.spec.sources import NewsSource, SeriesSource
 def read_after(earlier, today):
     Path("earlier.csv").write_text("date;value\n" + earlier)
     Path("today.csv").write_text("date;value\n" + today)
-    habits = read_prices(SeriesSource(path="earlier.csv")).habits
+    habits = read_prices(SeriesSource(path="earlier.csv")).table.habits
     rows = read_prices(SeriesSource(path="today.csv"), habits=habits).rows
     return str(rows["day"].iloc[0].date()), rows["value"].iloc[0]
 
