@@ -28,7 +28,7 @@ def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
     counts = (sum(map(dates.looks_like_date, sample.cells(column))) for column in range(len(table.names)))
     dated = [column for column, count in enumerate(counts) if 2 * count > len(sample.rows)]
     date = _date_column(table, source, dated)
-    usual = {column for name in dates.USUAL_NAMES for column in table.matches(name)}
+    usual = table.matches(*dates.USUAL_NAMES)
     further = [
         column
         for column in range(len(table.names))
@@ -70,7 +70,7 @@ def _named_value(table: Table, name: str, date: int, further: list[int]) -> int:
     if len(found) == 1:
         return found[0]
     for names in (CLOSE_NAMES, VALUE_NAMES, PRICE_NAMES):
-        if named := sorted({column for usual in names for column in table.matches(usual) if column in found}):
+        if named := [column for column in table.matches(*names) if column in found]:
             if len(named) > 1:
                 raise table.which("value", named)
             if names is not CLOSE_NAMES:
@@ -98,7 +98,7 @@ def _value_column(table: Table, date: int, further: list[int]) -> int:
     """A usual name wins even if its cells cannot be read: then that is the error, and no other column stands in."""
     others = [column for column in range(len(table.names)) if column not in (date, *further)]
     for names in (CLOSE_NAMES, VALUE_NAMES, PRICE_NAMES):
-        named = sorted({column for name in names for column in table.matches(name) if column in others})
+        named = [column for column in table.matches(*names) if column in others]
         named = [column for column in named if names is not PRICE_NAMES or len(table.names[column]) == 1]
         if len(named) == 1:
             if names is not CLOSE_NAMES:  # A name that cannot be decoded may be the close.

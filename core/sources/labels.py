@@ -15,16 +15,8 @@ from freight.core.sources.times import read_instants
 from freight.core.spec.sources import LabelsSource
 
 LABEL_NAMES = (
-    "label",
-    "sentiment",
-    "class",
-    "direction",
-    "labels",
-    "sentiments",
-    "classes",
-    "directions",
-    "标签",
-    "情感",
+    *("label", "sentiment", "class", "direction"),
+    *("labels", "sentiments", "classes", "directions", "标签", "情感"),
 )
 SPELLINGS = (  # in the order of CLASSES
     "-1 -1.0 -1,0 −1 negative neg bearish down fall 负面 负向 负 消极 利空 看跌 下跌 負面 負向 消極",
@@ -39,9 +31,8 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
     names = [source.text, source.label, source.date, *TEXT_NAMES, *LABEL_NAMES, *dates.USUAL_NAMES]
     table = read_table(source, under_names(names))
     texts = read_texts(table, table.require(source.text, TEXT_NAMES, "text"))
-    written = [
-        folded(cell).rstrip(".。") for cell in table.used_cells(table.require(source.label, LABEL_NAMES, "label"))
-    ]
+    cells = table.used_cells(table.require(source.label, LABEL_NAMES, "label"))
+    written = [folded(cell).rstrip(".。") for cell in cells]
     meanings = MEANINGS | {folded(label): CLASSES.index(meaning) for label, meaning in source.classes.items()}
     for row, label in enumerate(written):
         if label and label not in meanings:

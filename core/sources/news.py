@@ -41,9 +41,8 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
 def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:
     names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
     table = read_table(source, under_names(names), habits)
-    instants = read_instants(
-        table, table.require(source.time, dates.USUAL_NAMES, "time"), source, source.timezone or zone
-    )
+    time = table.require(source.time, dates.USUAL_NAMES, "time")
+    instants = read_instants(table, time, source, source.timezone or zone)
     # Scores made elsewhere need no text.
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
     if text is None:
@@ -51,11 +50,9 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     news = pd.DataFrame({"instant": instants, "text": "" if text is None else read_texts(table, text)})
     if source.score:
         news["score"] = _scores(table, source)
-    empty = news["score"].isna() if source.score else news["text"] == ""
+    needed, empty = ("score", news["score"].isna()) if source.score else ("text", news["text"] == "")
     if empty.any():
-        notice(
-            f"{source.path.name}: left out {empty.sum():,} rows with an empty {'score' if source.score else 'text'}."
-        )
+        notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {needed}.")
     return news[~empty], table.sha256, table.habits
 
 

@@ -96,7 +96,7 @@ def check_unsplit(table: Table, column: int) -> None:
     heads, tails = table.cells(column), table.cells(column + 1)
     rows = [row for row, tail in enumerate(tails) if tail[:1].isdigit()]
     pairs = [f"{heads[row]},{tails[row]}" for row in rows]
-    notes = any(column + 1 in table.matches(name) for name in NOTE_NAMES)
+    notes = column + 1 in table.matches(*NOTE_NAMES)
     if notes and 2 * len(rows) > len(heads) and all(map(is_number, pairs)):
         split = rows
     elif all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}(\.\d+)?", _undecorated(pair)) for pair in pairs):

@@ -39,13 +39,13 @@ class Table:
         own = (name for name in self.names[column] if not UNDECODED.search(name))
         return next((name for name in own if sum(name in other for other in self.names) == 1), self.name(column))
 
-    def matches(self, name: str) -> list[int]:
-        """The columns that have this name in the header."""
-        return _matching(name, self.names)
+    def matches(self, *names: str) -> list[int]:
+        """The columns that have one of these names in the header, from left to right."""
+        return _matching(names, self.names)
 
     def named(self, name: str, key: str) -> list[int]:
         """The columns, at least one, with the name that the spec gives under `key`."""
-        if found := self.matches(name) or _matching(name, self.titles):
+        if found := self.matches(name) or _matching([name], self.titles):
             return found
         self.need_names(range(len(self.names)))
         if not name.isascii():
@@ -161,14 +161,14 @@ def _by_column(header: list[Row], width: int) -> list[list[str]]:
     return names
 
 
-def _matching(name: str, names: list[list[str]]) -> list[int]:
+def _matching(wanted: Iterable[str], names: list[list[str]]) -> list[int]:
     """A column goes by each name above it, by all of them, by one with the lowest, and by its number."""
-    wanted = folded(name)
+    plain = set(map(folded, wanted))
     spellings = (
         [*own, " ".join(own), *(f"{upper} {own[-1]}" for upper in own[:-1]), f"column {column + 1}"]
         for column, own in enumerate(names)
     )
-    return [column for column, own in enumerate(spellings) if wanted in map(folded, own)]
+    return [column for column, own in enumerate(spellings) if plain.intersection(map(folded, own))]
 
 
 def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:
