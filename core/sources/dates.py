@@ -2,6 +2,7 @@
 
 import datetime as dt
 import re
+from calendar import month_abbr
 from functools import cache
 from unicodedata import normalize
 
@@ -23,8 +24,7 @@ FORMATS = (
     *("%Y %m %d", "%Y%m%d", "%Y %b %d", "%Y %m", "%Y%m", "%m %Y", "%b %Y", "%Y %b", "%b %y", "%y %b", "%y %m %d"),
     *(f"{order} {year}" for order in ("%d %m", "%m %d", "%d %b", "%b %d") for year in ("%Y", "%y")),
 )
-MONTHS = "january february march april may june july august september october november december"
-LANGUAGES = "de fr es pt it nl da nb sv fi pl cs ro hu el tr ru uk id"
+LANGUAGES = "en de fr es pt it nl da nb sv fi pl cs ro hu el tr ru uk id"
 FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(at|on|de|of|г)\b|(?<=\d{4})m(?=\d)"
     r"|\(\w{1,4}\)"
@@ -216,18 +216,16 @@ def _plain(cell: str) -> str:
 def _in_english(written: list[str]) -> list[str]:
     """With month names as English abbreviations, by the first language that knows them all."""
     words = {word for cell in written for word in cell.split() if word.isalpha()}
-    for language in ["en", *LANGUAGES.split()] if 0 < len(words) < 40 else ():
+    for language in LANGUAGES.split() if 0 < len(words) < 40 else ():
         found = {word: {month for name, month in _month_names(language) if name.startswith(word)} for word in words}
         if all(len(months) == 1 for months in found.values()):
-            english = {word: MONTHS.split()[months.pop() - 1][:3] for word, months in found.items()}
+            english = {word: month_abbr[months.pop()] for word, months in found.items()}
             return [" ".join(english.get(word, word) for word in cell.split()) for cell in written]
     return written
 
 
 @cache
 def _month_names(language: str) -> list[tuple[str, int]]:
-    if language == "en":
-        return [(name, month) for month, name in enumerate(MONTHS.split(), start=1)]
     from babel.dates import get_month_names
 
     names = [("mrz", 3)] if language == "de" else []  # as Windows writes it
@@ -240,8 +238,7 @@ def _month_names(language: str) -> list[tuple[str, int]]:
 def _parsed(written: list[str], form: str) -> Days:
     days = pd.to_datetime(written, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
     if "%y" in form:
-        dated = pd.DatetimeIndex(days)
-        century_back = (dated - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
+        century_back = (pd.DatetimeIndex(days) - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
         days = np.where(days > np.datetime64(f"{LAST_SHORT_YEAR}-12-31"), century_back, days)
     plausible = (days >= np.datetime64("1700-01-01")) & (days < np.datetime64("2200-01-01"))
     if form in ("%Y%m%d", "%Y%m"):  # strptime would read 202411 as 2024-1-1
