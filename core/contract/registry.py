@@ -132,9 +132,8 @@ def _name_of(plugin: Plugin) -> str:
     """A saved model and the cache know a plugin by its registered name, so an object must have one."""
     own = type(plugin)
     for entry in sorted(entries(), key=lambda entry: entry.name != plugin.use):
-        if (entry.name == plugin.use or entry.target.endswith(f":{own.__qualname__}")) and find(
-            STAGES[KINDS.index(entry.kind)], entry.name
-        ) is own:
+        likely = entry.name == plugin.use or entry.target.endswith(f":{own.__qualname__}")
+        if likely and find(stage_of(entry.name), entry.name) is own:
             return entry.name
     raise ValueError(
         f"the class {own.__qualname__} is not registered, so its results could not be saved or told from another's. "

@@ -18,7 +18,7 @@ from freight.core.contract.registry import create, stage_of
 from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
 from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
 from freight.core.engine.experiment import Experiment
-from freight.core.kit.trials import CASES, HORIZON, Trial, simulated_history, trial
+from freight.core.kit.trials import HORIZON, Trial, simulated_history, trial
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, validated
 from freight.core.store.cache import digest
@@ -72,8 +72,8 @@ def _advice(error: Exception) -> str:
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
 
 
-def _answer(own: Trial, question: int = 0) -> Any:
-    return own.ask(own.fit(), own.questions[question])
+def _answer(own: Trial) -> Any:
+    return own.ask(own.fit(), own.questions[0])
 
 
 def _inputs_unchanged(plugin: Plugin) -> None:
@@ -166,9 +166,7 @@ def _audited(plugin: Plugin) -> list[Finding]:
         model["forecaster"] = {"use": "recurrent", "epochs": 1, "units": 2, "decoder_units": 2}
     if not isinstance(plugin, Forecaster) or "signals" in plugin.reads:
         model["aggregators"] = "csi"
-    model["aggregators" if plugin.kind == "aggregator" else plugin.kind] = (
-        [plugin] if plugin.kind == "aggregator" else plugin
-    )
+    model |= {"aggregators": [plugin]} if plugin.kind == "aggregator" else {plugin.kind: plugin}
     periods = 100 + getattr(plugin, "delay", 0)
     if isinstance(plugin, Decomposer):
         periods = 30 + plugin.window
@@ -184,14 +182,14 @@ def _audited(plugin: Plugin) -> list[Finding]:
 
 
 def _odd_inputs(plugin: Plugin) -> None:
-    for case in CASES[1:]:
+    for case, description in ODD_INPUTS.items():
         try:
             with np.errstate(all="ignore"):
                 _shapes(plugin, case)
         except InputError:
             raise
         except Exception as error:
-            raise Failure(f"on {ODD_INPUTS[case]}: {_advice(error)}") from error
+            raise Failure(f"on {description}: {_advice(error)}") from error
 
 
 ODD_INPUTS = {

@@ -35,11 +35,8 @@ def spec_schema() -> dict[str, Any]:
         for entry, plugin in plugins:
             if entry.kind == stage.kind:
                 own, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
-                choices += [
-                    use,
-                    own
-                    | {"properties": own["properties"] | {"use": use}, "required": [*own.get("required", []), "use"]},
-                ]
+                properties, required = own["properties"] | {"use": use}, [*own.get("required", []), "use"]
+                choices += [use, own | {"properties": properties, "required": required}]
         definitions[name_of(stage)] = {"anyOf": choices}
     for name, definition in definitions.items():
         if getattr(getattr(sources, name, None), "shorthand", None):

@@ -19,7 +19,6 @@ from freight.core.history.series import Series
 from freight.core.spec.keys import Model
 
 HORIZON = 3
-CASES = ("ordinary", "short", "constant", "negative", "empty")
 WAYS = ("fall", "are reviewed", "rise")
 SHIPS = ("Capesize", "Panamax", "Supramax", "Tanker", "Container", "Coal", "Grain", "Iron ore")
 
@@ -33,7 +32,7 @@ class Trial:
 
 
 def trial(plugin: stages.Plugin, case: str) -> Trial:
-    """The case "empty" has no news, no word that a scorer knows, or a group without components."""
+    """The case is "ordinary", or one of the odd inputs that the checks list."""
     made: Trial = BUILDERS[plugin.kind](plugin, case)
     return made
 
