@@ -4,7 +4,7 @@ import pytest
 from markets import ROOT, forecasts_of
 
 from freight import run
-from freight.core.spec.combination import check_combination
+from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
 
 EXAMPLES = ROOT / "examples"
@@ -13,9 +13,7 @@ EXAMPLES = ROOT / "examples"
 @pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.yaml")), ids=lambda path: path.stem)
 def test_every_example_is_a_valid_spec(path, monkeypatch):
     monkeypatch.setenv("FREIGHT_DATA", "data")
-    spec = read_spec(path).spec()
-    check_combination(spec)
-    assert spec.name == path.stem
+    assert checked_spec(read_spec(path)).name == path.stem
 
 
 @pytest.mark.parametrize("cleaning", [[], ["links", "numbers", "special", "stopwords"]])

@@ -73,14 +73,15 @@ def relative_path(path: str | Path, start: Path) -> str:
         return os.path.abspath(path)  # noqa: PTH100
 
 
-def _beside_spec(path: Path, info: ValidationInfo) -> Path:
-    return beside_spec(path, (info.context or {}).get("folder", Path()))
+def spec_folder(info: ValidationInfo) -> Path:
+    """The folder from which the paths of the spec that is being validated start."""
+    return Path((info.context or {}).get("folder", ""))
 
 
 def _folder_or_hub_name(name: str, info: ValidationInfo) -> str:
     if (info.context or {}).get("saved"):  # Once trained, a scorer may outlive the folder it started from.
         return name
-    folder = _beside_spec(Path(name), info)
+    folder = beside_spec(name, spec_folder(info))
     if folder.is_dir():
         return str(folder)
     if name.startswith((".", "/", "~", "$")):
@@ -113,7 +114,7 @@ class _OneOrMany:
 
 OneOrMany = _OneOrMany()
 
-SpecPath = Annotated[Path, AfterValidator(_beside_spec)]
+SpecPath = Annotated[Path, AfterValidator(lambda path, info: beside_spec(path, spec_folder(info)))]
 """A path relative to the spec, with ${VAR} expanded."""
 
 ModelName = Annotated[str, AfterValidator(_folder_or_hub_name)]

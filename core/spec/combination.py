@@ -12,15 +12,11 @@ RESERVED = ("date", "target")
 def checked_spec(file: SpecFile) -> Spec:
     with file.locating():
         spec = file.spec()
-        check_combination(spec)
+        check_scorer(spec)
+        _check_signals(spec)
+        _check_groups(spec)
+        _check_plugins(spec)
     return spec
-
-
-def check_combination(spec: Spec) -> None:
-    check_scorer(spec)
-    _check_signals(spec)
-    _check_groups(spec)
-    _check_plugins(spec)
 
 
 def check_scorer(spec: Spec) -> None:

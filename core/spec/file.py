@@ -39,10 +39,8 @@ class SpecFile:
     folder: Path | None = None  # that paths start from; by default the file's own
 
     def spec(self, saved: bool = False) -> Spec:
-        raw = {
-            "name": self.path.stem,
-            **{key: value for key, value in _with_cutoff_moved(self.raw).items() if value is not None},
-        }
+        given = {key: value for key, value in _with_cutoff_moved(self.raw).items() if value is not None}
+        raw = {"name": self.path.stem} | given
         try:
             return Spec.model_validate(raw, context={"folder": self.folder or self.path.parent, "saved": saved})
         except ValidationError as error:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
+from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
 
 from freight.core.contract.addresses import SCHEME, shortened
-from freight.core.contract.settings import beside_spec, expanded
+from freight.core.contract.settings import beside_spec, expanded, spec_folder
 
 IN_MEMORY = "<DataFrame"
 
@@ -49,13 +49,9 @@ def locate(given: Any, folder: Path) -> Location:
     return Location(written if written.startswith(IN_MEMORY) else str(beside_spec(written, folder)))
 
 
-def _validate(given: Any, info: ValidationInfo) -> Location:
-    return locate(given, (info.context or {}).get("folder", Path()))
-
-
 Located = Annotated[
     Location,
-    PlainValidator(_validate),
+    PlainValidator(lambda given, info: locate(given, spec_folder(info))),
     PlainSerializer(lambda location: location.written),
     WithJsonSchema({"type": "string"}),
 ]

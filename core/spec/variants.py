@@ -76,15 +76,9 @@ def nested(small: Spec, large: Spec) -> bool:
 
 
 def _task(spec: Spec) -> object:
-    backtest = spec.backtest
-    return (
-        spec.data.target,
-        backtest.horizon,
-        backtest.start,
-        backtest.test,
-        backtest.end,
-        "interpolate" in backtest.hindsight,
-    )
+    """What every variant must share with the spec."""
+    origins = spec.backtest.model_dump(include={"horizon", "start", "test", "end"})
+    return spec.data.target, origins, "interpolate" in spec.backtest.hindsight
 
 
 def _ingredients(spec: Spec) -> set[str]:
@@ -97,11 +91,5 @@ def _ingredients(spec: Spec) -> set[str]:
         for key, value in model.forecaster
     }
     stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
-    return {
-        *(repr(stage) for stage in stages if stage),
-        *(
-            repr((plugin, data.news, plugin.needs_scores and (model.scorer, data.labels)))
-            for plugin in model.aggregators
-        ),
-        *map(repr, data.covariates.items()),
-    }
+    signals = [(own, data.news, own.needs_scores and (model.scorer, data.labels)) for own in model.aggregators]
+    return {repr(part) for part in (*stages, *signals, *data.covariates.items()) if part}
