@@ -23,8 +23,9 @@ class History:
         """What was known at that instant. Undated labels stay."""
 
         def known(rows: pd.DataFrame | None) -> pd.DataFrame | None:
-            dated = rows is not None and "known_at" in rows
-            return rows[: known_by(rows["known_at"].to_numpy(), instant)] if rows is not None and dated else rows
+            if rows is None or "known_at" not in rows:
+                return rows
+            return rows[: known_by(rows["known_at"].to_numpy(), instant)]
 
         covariates = {name: series.as_of(instant) for name, series in self.covariates.items()}
         return History(self.target.as_of(instant), covariates, known(self.news), known(self.labels), self.files)

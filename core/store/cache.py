@@ -25,12 +25,8 @@ from freight.core.store.state import put_together, take_apart
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
 Batches = Iterable[tuple[Sequence[int], Floats]]  # places, and a result for each
 KINDS = get_args(Kind)
-NO_RESULTS = (
-    "freight.core",
-    "pydantic",
-    "abc",
-    "builtins",
-)  # They hand a plugin its input, and compute nothing for it.
+# These hand a plugin its input, and compute nothing for it.
+NO_RESULTS = ("freight.core", "pydantic", "abc", "builtins")
 
 
 def cache_folder() -> Path:

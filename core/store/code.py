@@ -4,7 +4,6 @@ import ast
 import hashlib
 import re
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from importlib import metadata
@@ -48,19 +47,14 @@ def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> str:
 def _imports(module: str, file: Path) -> list[str]:
     """Every name that could be a module. Those inside functions count too."""
     package = module if file.name == "__init__.py" else module.rpartition(".")[0]
-
-    def names(node: ast.AST) -> Iterator[str]:
+    names = []
+    for node in ast.walk(ast.parse(file.read_bytes())) if file.suffix == ".py" else ():
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom):
             source = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (source, *(f"{source}.{alias.name}" for alias in node.names))
-
-    return (
-        [name for node in ast.walk(ast.parse(file.read_bytes())) for name in names(node)]
-        if file.suffix == ".py"
-        else []
-    )
+            names += [source, *(f"{source}.{alias.name}" for alias in node.names)]
+    return names
 
 
 def _source_of(module: str) -> Path | None:
@@ -73,9 +67,8 @@ def _source_of(module: str) -> Path | None:
     if not (found and inner):
         return Path(found.origin) if found and found.has_location and found.origin else None
     places = (Path(folder, *inner) for folder in found.submodule_search_locations or ())
-    return next(
-        (file for path in places for file in (path / "__init__.py", path.with_suffix(".py")) if file.is_file()), None
-    )
+    files = (file for path in places for file in (path / "__init__.py", path.with_suffix(".py")))
+    return next(filter(Path.is_file, files), None)
 
 
 @cache

@@ -31,9 +31,8 @@ def with_scores(history: History, scorer: TrainedScorer | None) -> History:
     """Without a scorer, the scores are those made elsewhere, or else 0."""
     if (news := history.news) is None:
         return history
-    return replace(
-        history, news=news.assign(score=score_texts(scorer, list(news["text"])) if scorer else news.get("score", 0.0))
-    )
+    scores = score_texts(scorer, list(news["text"])) if scorer else news.get("score", 0.0)
+    return replace(history, news=news.assign(score=scores))
 
 
 @located("model.scorer")

@@ -40,9 +40,6 @@ def for_learning(labels: pd.DataFrame, seed: int) -> tuple[Labelled, Labelled]:
             f"{len(labels)} of {labels['class'].nunique()} can be used. Add labels, or test from a later date.",
             key="data.labels",
         )
-    training, validation = hold_out(labels, 1 / 9, seed)
-    return _labelled(training), _labelled(validation)
-
-
-def _labelled(labels: pd.DataFrame) -> Labelled:
-    return Labelled(tuple(labels["text"]), labels["class"].to_numpy(np.int64))
+    parts = hold_out(labels, 1 / 9, seed)
+    training, validation = (Labelled(tuple(part["text"]), part["class"].to_numpy(np.int64)) for part in parts)
+    return training, validation
