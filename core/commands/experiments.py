@@ -37,7 +37,7 @@ def saved_scorer(spec: Spec) -> TrainedScorer | None:
 
 
 def tuned_experiment(file: SpecFile, read: Reader, workers: Workers) -> Experiment:
-    """With the settings of the best candidate, if the spec has `tuning`."""
+    """The experiment, with the settings of the best candidate, if the spec has `tuning`."""
     experiment = open_experiment(file, read)
     if not (tuning := experiment.spec.tuning):
         return experiment

@@ -13,7 +13,7 @@ from freight.core.store.csv_files import csv_text
 
 
 def score_headlines(file: SpecFile) -> str:
-    """As CSV."""
+    """The date, text and score of each headline, as CSV."""
     with file.locating():
         check_scorer(spec := file.spec())
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):

@@ -33,7 +33,7 @@ PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_
 
 
 def filled_in(address: str, expand: Callable[[str], str]) -> str:
-    """With each variable's value. One in the login or in a value of the query is data, so its & or # is quoted."""
+    """The address with its variables' values. One in the login or the query is data, so its & or # is quoted."""
     if not (parts := ADDRESS.fullmatch(address)):  # It begins with a variable, which holds the scheme and the host.
         start, mark, query = address.partition("?")
     else:
@@ -49,7 +49,7 @@ def filled_in(address: str, expand: Callable[[str], str]) -> str:
 
 
 def redacted(address: str) -> str:
-    """With REDACTED for whatever may be a key or a password. Variables and plain parameters stay."""
+    """The address with REDACTED for whatever may be a key or a password. Variables and plain parameters stay."""
     if not (parts := ADDRESS.fullmatch(address)):
         by_variable = VARIABLE.match(address)  # It holds the scheme and the host.
         return redacted(f"http://{address}").removeprefix("http://") if by_variable else address
@@ -69,7 +69,7 @@ def shortened(address: str) -> str:
 
 
 def redacted_text(text: str) -> str:
-    """With every address in it redacted."""
+    """The text with every address in it redacted."""
     return re.sub(rf"{SCHEME}\S*[^\s\"'.,:)\]}}]\}}?", lambda found: redacted(found[0]), text)
 
 

@@ -38,7 +38,7 @@ class Frequency(StrEnum):
         return next((own for own in cls if own.rules.gaps[0] <= days < own.rules.gaps[1] + 1), None)
 
     def last_days(self, dates: Days, stamped: Stamp | None) -> Days:
-        """Of the periods with these dates. Without a stamp, a date ends its week, or lies in its month or quarter."""
+        """The last day of each period. Without a stamp, a date ends its week, or lies in its month or quarter."""
         months = self.rules.months
         if stamped == "end" or not months:
             return dates + 6 if self is Frequency.WEEKLY and stamped == "start" else dates
@@ -49,7 +49,7 @@ class Frequency(StrEnum):
         return last
 
     def first_days(self, last_days: Days) -> Days:
-        """Of the periods that end on these days."""
+        """The first day of each period that ends on one of these days."""
         if not self.rules.months:
             return last_days - 6 if self is Frequency.WEEKLY else last_days
         first: Days = ((last_days + 4).astype("datetime64[M]") - self.rules.months).astype("datetime64[D]")

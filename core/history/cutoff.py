@@ -12,7 +12,7 @@ END_OF_DAY = np.timedelta64(1, "D") - np.timedelta64(1, "us")
 
 @dataclass(frozen=True)
 class Cutoff:
-    """In the target's time zone, this long after the day began."""
+    """A day's knowledge closes a fixed time after the day began in the target's time zone."""
 
     zone: str = "UTC"
     after: np.timedelta64 = END_OF_DAY

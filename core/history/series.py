@@ -100,11 +100,11 @@ class Series:
         return scorable
 
     def learnable(self, origins: Ints, steps: int | Ints) -> Flags:
-        """Whether they cross no leap either."""
+        """Whether the steps after each origin are scorable and cross no leap."""
         return self.scorable(origins, steps) & ~_crosses(self.leap_rows, origins, steps)
 
     def with_leaps(self, accepted: Collection[dt.date], target: bool) -> "Series":
-        """With the leaps that the user has accepted as real. A target has them all, and its holes."""
+        """The series with its leaps marked: all of a target's, with its holes, and a covariate's accepted ones."""
         leaps = {leap.row: leap for leap in find_leaps(self.values) if target or self.leap_date(leap) in accepted}
         holes = {row: Leap(row, "hole") for row in self.holes.tolist()} if target else {}
         return replace(self, leaps=tuple(leap for _, leap in sorted((holes | leaps).items())))

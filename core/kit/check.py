@@ -26,7 +26,7 @@ from freight.core.store.saved_states import load_state, save_state
 
 
 class Failure(Exception):
-    """Says what to change."""
+    """A failed check, whose message says what to change."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def check_plugin(name: str, **settings: Any) -> None:
 
 
 def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
-    """Up to the first failure, since the later checks would only echo it."""
+    """The results up to the first failure, since the later checks would only echo it."""
     stage = stage_of(name)
     results: list[Result] = []
     plugin = validated({**settings, "use": name}, lambda given: create(stage, given), "--set")
@@ -158,7 +158,7 @@ def _look_ahead(plugin: Plugin) -> None:
 
 
 def _audited(plugin: Plugin) -> list[Finding]:
-    """In the smallest spec that uses it."""
+    """The audit's findings on the smallest spec that uses the plugin."""
     model: dict[str, Any] = {"forecaster": "ar"}
     if plugin.kind in ("regrouper", "splitter"):
         model["decomposer"] = {"use": "vmd", "window": 32}
@@ -201,7 +201,7 @@ ODD_INPUTS = {
 
 
 def _mark(value: Any) -> str:
-    """Equal for equal inputs, states and answers."""
+    """A hash that is equal for equal inputs, states and answers."""
 
     def plain(item: Any) -> Any:
         if is_dataclass(item) or isinstance(item, Mapping):

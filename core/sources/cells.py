@@ -23,13 +23,13 @@ Row = tuple[int, list[str]]  # a line number and its cells
 
 
 class StoredNumber(str):
-    """Written as `float` reads it."""
+    """A cell that was stored as a number, written as `float` reads it."""
 
     __slots__ = ()
 
 
 class StoredDate(str):
-    """Written in ISO 8601, with its time and offset if it has them."""
+    """A cell that was stored as a date, written in ISO 8601 with its time and offset if it has them."""
 
     __slots__ = ()
 

@@ -104,6 +104,6 @@ def _offset(written: str) -> dt.timedelta:
 
 
 def _offsets_of(zone: str | None) -> dict[str | None, dt.timedelta | None]:
-    """By the zone's own abbreviations for winter and summer."""
+    """The zone's offsets from UTC, by its own abbreviations for winter and summer."""
     seasons = [dt.datetime(2024, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7)] if zone else []
     return {season.tzname(): season.utcoffset() for season in seasons}

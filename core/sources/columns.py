@@ -23,7 +23,7 @@ PRICE_NAMES = ("price", "prices", "preis", "kurs", "prix", "precio", "preço", "
 
 
 def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
-    """Of the dates and of the values. A sheet may hold tables side by side, each with its own dates."""
+    """The columns of the dates and the values. A sheet may hold tables side by side, each with its own dates."""
     sample = replace(table, rows=table.rows[:: len(table.rows) // 50 + 1])
     counts = (sum(map(dates.looks_like_date, sample.cells(column))) for column in range(len(table.names)))
     dated = [column for column, count in enumerate(counts) if 2 * count > len(sample.rows)]
@@ -122,6 +122,6 @@ def _value_column(table: Table, date: int, further: list[int]) -> int:
 
 
 def _holds_numbers(cells: list[str]) -> bool:
-    """Or what may be meant for them, such as WS140. A ticker has digits too, but the same in every row."""
+    """Whether the cells are meant as numbers, as WS140 is. A ticker has digits too, but the same in every row."""
     meant = {cell for cell in cells if cell[-1:].isdigit() and not dates.looks_like_date(cell)}
     return len(meant) > 1 or any(map(is_number, cells))

@@ -72,7 +72,7 @@ def read_stamps(table: Table, column: int, date_format: str | None) -> tuple[Day
 
 
 def _by_format(table: Table, row: int, cell: str, form: str) -> str:
-    """In ISO. A format without a time is for the date alone."""
+    """The cell, read by the user's format and written in ISO. A format without a time is for the date alone."""
     if isinstance(cell, StoredDate):
         return cell
     timed, zone = re.search("%[HIXc]", form), zone_in(cell)
@@ -87,7 +87,7 @@ def _by_format(table: Table, row: int, cell: str, form: str) -> str:
 
 
 def _spelled_out(cells: list[str], day_zero: str) -> list[str]:
-    """With stamps such as 20240102T2330, Unix times and a spreadsheet's day numbers turned into ISO."""
+    """The cells, with stamps such as 20240102T2330, Unix times and a spreadsheet's day numbers turned into ISO."""
     if all(map(COMPACT_STAMP.fullmatch, cells)):
         parts = (found.groups("") for found in map(COMPACT_STAMP.fullmatch, cells) if found)
         return [
@@ -135,7 +135,7 @@ def _read_dates(table: Table, cells: list[str], distinct: list[str]) -> Days:
 
 
 def _readings(distinct: list[str]) -> dict[str, Days]:
-    """By each format that fits some of the first dates, with NaT where it does not fit."""
+    """The days by each format that fits some of the first dates, with NaT where it does not fit."""
     written = _in_english([_plain(cell) for cell in distinct])
     fitting = [form for form in FORMATS if not np.isnat(_parsed(written[:20], form)).all()]
     return {form: _parsed(written, form) for form in fitting or FORMATS[:1]}
@@ -182,7 +182,7 @@ def _order(form: str) -> str:
 
 
 def _likely(readings: dict[str, Days]) -> dict[str, Days]:
-    """Without the readings that the column as a whole rules out."""
+    """The readings that the column as a whole does not rule out."""
     # Over a year of consecutive months, the other order would be twelve days of each January.
     monthly = {
         form: days
@@ -214,7 +214,7 @@ def _plain(cell: str) -> str:
 
 
 def _in_english(written: list[str]) -> list[str]:
-    """With month names as English abbreviations, by the first language that knows them all."""
+    """The dates with month names as English abbreviations, by the first language that knows them all."""
     words = {word for cell in written for word in cell.split() if word.isalpha()}
     for language in LANGUAGES.split() if 0 < len(words) < 40 else ():
         found = {word: {month for name, month in _month_names(language) if name.startswith(word)} for word in words}

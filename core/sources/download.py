@@ -59,14 +59,14 @@ def _may_pass(error: BaseException) -> bool:
 
 
 def _pause(attempt: RetryCallState) -> float:
-    """Longer each time, or as long as the server asks."""
+    """The seconds until the next attempt: more each time, or as many as the server asks."""
     error = attempt.outcome.exception() if attempt.outcome else None
     asked = error.response.headers.get("Retry-After", "") if isinstance(error, httpx2.HTTPStatusError) else ""
     return min(float(asked) if asked.isdecimal() else FIRST_PAUSE * 2.0 ** (attempt.attempt_number - 1), LONGEST_PAUSE)
 
 
 def _reason(error: Exception) -> str:
-    """In words of our own, since the library's and the server's may hold the key."""
+    """Why it failed, in words of our own, since the library's and the server's may hold the key."""
     advice = f"It was tried {ATTEMPTS} times. Try again later." if _may_pass(error) else "Check the address."
     match error:
         case httpx2.HTTPStatusError(response=reply):

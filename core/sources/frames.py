@@ -27,7 +27,7 @@ def read_frame(frame: pd.DataFrame, source: FileSource) -> Grid:
 
 
 def _values(column: pd.Series) -> Iterable[object]:
-    """With None for what is missing."""
+    """The column's values, with None for what is missing."""
     values: Iterable[object] = column.array
     if column.dtype.kind == "f" and getattr(column.dtype, "itemsize", 8) == 4:
         values = column.to_numpy("float32", na_value=0)  # As a Python float, its 1.1 would be 1.100000023841858.

@@ -37,7 +37,7 @@ def price_layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list
 
 
 def is_date(cell: str) -> bool:
-    """As against a price such as 2010.5, which could be a month too."""
+    """Whether the cell is a date and no price. A price such as 2010.5 looks like a month too."""
     return dates.looks_like_date(cell) and (cell.isdigit() or not is_number(cell))
 
 

@@ -25,7 +25,7 @@ def is_number(cell: str) -> bool:
 
 
 def _undecorated(cell: str) -> str:
-    """Without a currency sign or spaces between thousands. Accountants write −5 as (5)."""
+    """The cell without a currency sign or spaces between thousands. Accountants write −5 as (5)."""
     if cell.isascii() and cell.replace(".", "").isdigit():
         return cell
     return re.sub(r"^\((.*)\)$", r"-\1", DECORATION.sub("", normalize("NFKC", cell)).strip()).replace("−", "-")

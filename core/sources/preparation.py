@@ -59,7 +59,7 @@ def prepare_labels(labels: pd.DataFrame, cleaning: Sequence[Cleaning]) -> pd.Dat
 
 
 def _gist(text: str) -> str:
-    """Without case and punctuation, but for a number's sign and decimal mark."""
+    """The text without case and punctuation, but for a number's sign and decimal mark."""
     return " ".join(re.findall(r"[-+−]?\d+(?:[.,]\d+)*|[^\W\d]+", text.casefold()))
 
 

@@ -61,7 +61,7 @@ def read_history(spec: Spec, today: np.datetime64, earlier: dict[str, Habits]) -
 
 
 def finished(target: Series, today: np.datetime64) -> Series:
-    """Without a last period that has begun and is not over."""
+    """The target without its last period, if that has begun and is not over."""
     if len(target) < 2 or not target.frequency.first_days(target.closes[-1:])[0] <= today < target.closes[-1]:
         return target
     notice(f"{target.name}: left out the {target.frequency.rules.period} of {target.dates[-1]}, which is not over.")

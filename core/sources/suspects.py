@@ -27,7 +27,7 @@ class Suspect:
 def suspects(
     series: Series, accepted: Collection[dt.date], today: np.datetime64, target: bool = True, fresh: bool = False
 ) -> list[Suspect]:
-    """Oldest first. `today` is the latest date that a value can have.
+    """The suspect rows, oldest first. `today` is the latest date that a value can have.
 
     Some leaps pass as history, since markets have made them. While one is `fresh`, somebody should look at it.
     """
@@ -44,7 +44,7 @@ def described(name: str, found: Sequence[Suspect]) -> str:
 
 
 def dates_of(found: Sequence[Suspect]) -> str:
-    """As a spec lists them."""
+    """The suspects' dates, as a spec lists them."""
     return f"[{', '.join(str(suspect.date) for suspect in found[:MOST_LISTED])}]"
 
 

@@ -105,7 +105,7 @@ class Table:
         return replace(self, rows=rows).without(column)
 
     def without(self, column: int) -> "Table":
-        """With that column empty, so that it is taken neither for the dates nor for the values."""
+        """The table with that column empty, so that it is taken neither for the dates nor for the values."""
         names, titles = ([*own[:column], [], *own[column + 1 :]] for own in (self.names, self.titles))
         rows = [(line, [*cells[:column], "", *cells[column + 1 :]]) for line, cells in self.rows]
         return replace(self, names=names, titles=titles, rows=rows)

@@ -18,7 +18,7 @@ MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", r
 
 
 def read_instants(table: Table, column: int, source: FileSource, zone: str) -> Days:
-    """In UTC. Times without an offset are in `zone`, and a bare date counts as its day's last moment."""
+    """Each row's instant in UTC. Times without an offset are in `zone`, and a bare date is its day's last moment."""
     days, clocks = read_stamps(table, column, source.date_format)
     if all(not clock or MIDNIGHT.fullmatch(clock) for clock in clocks):
         clocks = _clocks_beside(table, column) or clocks
@@ -66,7 +66,7 @@ def _clocks_beside(table: Table, dates: int) -> list[str]:
 
 
 def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, own_zone: str | None) -> Days:
-    """In UTC. `zone` is for times that name none, and `own_zone` says what their abbreviations mean."""
+    """The instants in UTC. `zone` is for times that name none, and `own_zone` says what their abbreviations mean."""
     codes, distinct = pd.factorize(np.array(clocks, dtype=object))
     times, zones = np.full(len(distinct), END_OF_DAY), np.full(len(distinct), zone, dtype=object)
     for code, clock in enumerate(distinct):

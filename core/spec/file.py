@@ -47,7 +47,7 @@ class SpecFile:
             raise InputError(self._explain(error)) from error
 
     def changed(self, changes: Mapping[str, Any], where: str) -> "SpecFile":
-        """With each dotted key set to its value. `where` names the changes' source in messages."""
+        """A copy with each dotted key set to its value. `where` names the changes' source in messages."""
         raw = _with_cutoff_moved(self.raw)
         for key, value in changes.items():
             try:

@@ -60,18 +60,18 @@ class FileSource(Settings):
     path: Located = Field(
         description="CSV or TSV (also zipped), Excel or Parquet, as a file or a URL. News may be a glob."
     )
-    sheet: str | None = Field(None, coerce_numbers_to_str=True, description="Of a workbook with several.")
+    sheet: str | None = Field(None, coerce_numbers_to_str=True, description="The sheet to read from a workbook.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
-        None, description="Of a text file that is not UTF-8, such as gb18030 or cp1252."
+        None, description="The encoding of a text file that is not UTF-8, such as gb18030 or cp1252."
     )
-    date_format: str | None = Field(None, description="As for strptime; by default found from the column.")
+    date_format: str | None = Field(None, description="The strptime format of the dates; by default detected.")
 
 
 class SeriesSource(FileSource):
     date: str | None = Field(None, description="The column of dates.")
     value: str | None = Field(None, description="The column of values.")
     decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
-        None, description='"." or ","; by default found from the column.'
+        None, description='The decimal mark, "." or ","; by default found from the column.'
     )
     start: Day | None = Field(None, description="Leave out earlier rows.")
     end: Day | None = Field(None, description="Leave out later rows.")
@@ -105,7 +105,7 @@ class CovariateSource(SeriesSource):
 class NewsSource(FileSource):
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
-    timezone: Zone | None = Field(None, description="Of times without an offset; by default the target's.")
+    timezone: Zone | None = Field(None, description="The zone of times with no offset; by default the target's.")
     cutoff: TimeOfDay | None = Field(None, description="Another place to write backtest.cutoff.")
     score: str | None = Field(None, description="A column of scores made elsewhere.")
     score_range: tuple[float, float] = Field((-1, 1), description="The most negative and most positive score.")
@@ -117,7 +117,7 @@ class NewsSource(FileSource):
         (), description="Drop headlines with one of these keywords."
     )
     clean: Annotated[tuple[Cleaning, ...], OneOrMany] = Field((), description="What to remove from each headline.")
-    drop_repeats: Literal["same-day", "ever"] | None = Field(None, description="Keep only the first.")
+    drop_repeats: Literal["same-day", "ever"] | None = Field(None, description="Drop repeats of an earlier headline.")
 
     @model_validator(mode="after")
     def _ordered_range(self) -> "NewsSource":

@@ -14,7 +14,7 @@ PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 
 
 def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
-    """The spec itself first. Every one has been checked, and has the same task."""
+    """The variants by name, the spec itself first. Every one has been checked, and has the same task."""
     ablation = spec.ablation or Ablation()
     arms = [(name, changes, f"ablation.variants.{name}") for name, changes in ablation.variants.items()]
     for number, changes in enumerate(combinations(ablation.grid), start=1):
@@ -50,7 +50,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
 
 
 def label(changes: dict[str, Any]) -> str:
-    """As --set would write them."""
+    """The changes, as --set would write them."""
     return ", ".join(
         f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
         for key, value in redacted_values(changes).items()

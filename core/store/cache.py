@@ -34,7 +34,7 @@ def cache_folder() -> Path:
 
 
 def limit() -> float:
-    """In bytes."""
+    """The size in bytes up to which the cache may grow."""
     try:
         return float(os.environ.get("FREIGHT_CACHE_GB") or 5) * 10**9
     except ValueError:
@@ -118,7 +118,7 @@ def each_remembered(folder: Path, keys: Sequence[str], compute: Callable[[list[i
 
 
 def _keys_in(path: Path) -> list[str]:
-    """Read from the entry's header alone."""
+    """The keys of a batch, read from its header alone."""
     try:
         with safe_open(path, framework="numpy") as file:
             return list(json.loads(file.metadata()["outline"])["keys"])

@@ -58,7 +58,7 @@ def _imports(module: str, file: Path) -> list[str]:
 
 
 def _source_of(module: str) -> Path | None:
-    """Its file, found without importing anything."""
+    """The module's file, found without importing anything."""
     top, *inner = module.split(".")
     try:
         found = find_spec(top)
@@ -73,7 +73,7 @@ def _source_of(module: str) -> Path | None:
 
 @cache
 def _versions(library: str) -> frozenset[str]:
-    """Of the library and of the numerical ones beneath it. Empty if it is edited in place or not installed."""
+    """The versions of the library and the numerical ones beneath it. Empty if it is edited in place or missing."""
     try:
         found = [metadata.distribution(library)]
     except metadata.PackageNotFoundError:

@@ -111,7 +111,7 @@ def _check_writable(folder: Path) -> None:
 
 
 def _own_files(folder: Path, command: str) -> set[str]:
-    """Those that the command made there before."""
+    """The files that the command made there before. A folder that it did not make is refused."""
     try:
         # A new volume comes with lost+found.
         if not folder.exists() or {path.name for path in folder.iterdir()} <= {LOCK, DRAFT, "lost+found"}:

@@ -20,7 +20,7 @@ def save_state(path: Path, state: State, version: int) -> None:
 
 
 def load_state(path: Path) -> tuple[State, int]:
-    """With its format version."""
+    """The state, and the version of its format."""
     try:
         if not path.is_file():
             raise InputError(f"{path.parents[1]} holds no saved {path.stem}. Name the folder of a run that made one.")
