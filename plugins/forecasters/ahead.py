@@ -12,22 +12,40 @@ from freight.core import Floats, Window
 class AheadTerms:
     """A value can lift the price for as long as it lasts, or add to its period's change for good. Each is a term."""
 
-    centres: dict[str, float]  # each one's usual value, which also stands in where it is not known
+    # By name: its usual "value", and the "persistence" of a distance from it, as the share that lasts a period.
+    centres: dict[str, dict[str, float]]
 
     @classmethod
     def of(cls, windows: Sequence[Window]) -> "AheadTerms":
-        values = {name: np.array([window.ahead[name] for window in windows]) for name in windows[0].ahead}
-        return cls({name: float(np.nansum(own) / max(1, np.isfinite(own).sum())) for name, own in values.items()})
+        present = {name: np.array([_from_now_on(window, name)[0] for window in windows]) for name in windows[0].ahead}
+        return cls({name: _centre(values[np.isfinite(values)]) for name, values in present.items()})
 
     def by_step(self, window: Window) -> Floats:
-        """(horizon, terms): for each name, its change at that step and its distance from its usual value."""
+        """(horizon, terms): for each name, its change at that step and its distance from its usual value.
+
+        A step that is not known follows from the one before it: a tariff stays, and a holiday ends.
+        """
         columns = []
         for name, centre in self.centres.items():
-            # A fusion may have taken the signal away. Its first future value then stands for the present one.
-            now = window.signals.get(name, window.ahead[name][:1])[-1]
-            distances = np.nan_to_num(np.append(now, window.ahead[name]) - centre)
+            distances = _from_now_on(window, name) - centre["value"]
+            distances[0] = next(iter(distances[np.isfinite(distances)]), 0)  # An unknown present is no move either.
+            for step in np.flatnonzero(np.isnan(distances)):
+                distances[step] = centre["persistence"] * distances[step - 1]
             columns += [np.diff(distances), distances[1:]]
         return np.array(columns).reshape(-1, len(window.future)).T
+
+
+def _from_now_on(window: Window, name: str) -> Floats:
+    """The present value and the future ones. Where a fusion took the signal away, the next value stands in."""
+    return np.append(window.signals.get(name, window.ahead[name][:1])[-1], window.ahead[name])
+
+
+def _centre(values: Floats) -> dict[str, float]:
+    """The persistence is the first autocorrelation, in the form that a series' ends do not lower."""
+    if len(values) < 2:
+        return {"value": 0.0, "persistence": 1.0}
+    persistence = 1 - np.mean(np.diff(values) ** 2) / (2 * values.var() or 1)
+    return {"value": float(values.mean()), "persistence": max(0.0, float(persistence))}
 
 
 def least_squares(terms: Floats, changes: Floats) -> Floats:

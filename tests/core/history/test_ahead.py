@@ -1,0 +1,29 @@
+"""Covariates whose values are known before their periods."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_spec, walk, window_of, write_prices, write_spec
+from strangers import FarSighted
+
+from freight import InputError
+from freight.core import api
+from freight.plugins.forecasters.ahead import AheadTerms
+
+DATES = pd.bdate_range("2020-01-01", periods=440)
+ROWS = np.arange(440)
+HOLIDAYS = 1.0 * (np.random.default_rng(1).random(440) < 0.08)
+AHEAD = {"covariates": {"plan": {"path": "plan.csv", "ahead": True}}}
+
+
+def unknown_changes(past):
+    """The changes that are assumed for three unknown steps after these values."""
+    windows = [replace(window_of([1], 3, plan=[value]), ahead={"plan": np.full(3, np.nan)}) for value in past]
+    return AheadTerms.of(windows).by_step(windows[-1])[:, 0]
+
+
+def test_in_unknown_steps_a_lasting_level_stays_and_a_holiday_ends():
+    assert unknown_changes(np.repeat([5.0, 10, 15, 25], 200)) == pytest.approx([0, 0, 0], abs=0.05)
+    assert unknown_changes(np.tile([0.0] * 9 + [1], 50)) == pytest.approx([-0.9, 0, 0])
