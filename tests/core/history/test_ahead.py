@@ -27,3 +27,12 @@ def unknown_changes(past):
 def test_in_unknown_steps_a_lasting_level_stays_and_a_holiday_ends():
     assert unknown_changes(np.repeat([5.0, 10, 15, 25], 200)) == pytest.approx([0, 0, 0], abs=0.05)
     assert unknown_changes(np.tile([0.0] * 9 + [1], 50)) == pytest.approx([-0.9, 0, 0])
+
+
+@pytest.mark.parametrize("fusion", [None, "direct", "lagged", "granger"])
+def test_a_holiday_tomorrow_keeps_its_effect_under_every_fusion(fusion):
+    holidays = np.where(ROWS >= 395, ROWS == 400, HOLIDAYS)
+    write_prices(holidays, "plan.csv")
+    write_prices(prices := walk(400) * (1 - 0.1 * holidays[:400]))
+    forecasts = run_spec({"fusion": fusion}, AHEAD).next["forecast"]
+    assert list(forecasts / prices[-1]) == pytest.approx([0.9, 1, 1], abs=0.035)  # auto shrinks every effect.
