@@ -104,7 +104,12 @@ class Series:
         return self.scorable(origins, steps) & ~_crosses(self.leap_rows, origins, steps)
 
     def with_leaps(self, accepted: Collection[dt.date], target: bool) -> "Series":
-        """The series with its leaps marked: all of a target's, with its holes, and a covariate's accepted ones."""
+        """The series with its leaps marked: all of a target's, with its holes, and a covariate's accepted ones.
+
+        Values that are known ahead have none: a planned jump is just what a forecaster must be told.
+        """
+        if self.ahead:
+            return self
         leaps = {leap.row: leap for leap in find_leaps(self.values) if target or self.leap_date(leap) in accepted}
         holes = {row: Leap(row, "hole") for row in self.holes.tolist()} if target else {}
         return replace(self, leaps=tuple(leap for _, leap in sorted((holes | leaps).items())))

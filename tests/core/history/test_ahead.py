@@ -36,3 +36,23 @@ def test_a_holiday_tomorrow_keeps_its_effect_under_every_fusion(fusion):
     write_prices(prices := walk(400) * (1 - 0.1 * holidays[:400]))
     forecasts = run_spec({"fusion": fusion}, AHEAD).next["forecast"]
     assert list(forecasts / prices[-1]) == pytest.approx([0.9, 1, 1], abs=0.035)  # auto shrinks every effect.
+
+
+@pytest.fixture
+def last_window(offer):
+    """Runs a spec, and returns the window of the live forecast."""
+    offer("far", FarSighted)
+
+    def run(**source):
+        FarSighted.windows.clear()
+        run_spec({"forecaster": "far"}, {"covariates": {"plan": {"path": "plan.csv", "ahead": True, **source}}})
+        return max(FarSighted.windows, key=lambda window: window.dates[-1])
+
+    return run
+
+
+def test_an_accepted_jump_reaches_the_forecaster_as_it_is(last_window):
+    write_prices(walk(400))
+    write_prices(np.where(ROWS > 400, 25, 2), "plan.csv")
+    window = last_window(accept=DATES[401].date())
+    assert (window.signals["plan"][-1], list(window.ahead["plan"])) == (2, [2, 25, 25])
