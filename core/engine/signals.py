@@ -44,7 +44,7 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
     A signal that is known ahead gives its value for each origin's own period.
     """
     if signal.ahead:
-        return over_periods(signal, values, target.closes[rows], target.frequency)
+        return _period_means(signal, values, target.closes[rows], target.frequency)
     instants = target.known_at[rows]
     if not len(signal):
         return np.full(len(instants), np.nan)
@@ -54,6 +54,16 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
 
 
 def over_periods(signal: Series, values: Floats, closes: Days, frequency: Frequency) -> Floats:
+    """The signal for the coming periods that end on these days. NaN for one whose rows are mostly still unannounced."""
+    means = _period_means(signal, values, closes, frequency)
+    if signal.announced:
+        begun = signal.frequency.first_days(signal.closes).searchsorted(closes, side="right")
+        rows = begun - signal.closes.searchsorted(frequency.first_days(closes))
+        means[2 * rows < signal.frequency.rules.year / frequency.rules.year] = np.nan
+    return means
+
+
+def _period_means(signal: Series, values: Floats, closes: Days, frequency: Frequency) -> Floats:
     """The signal's value for the periods that end on these days, or its mean over each if its own are shorter."""
     if not len(signal):
         return np.full(len(closes), np.nan)

@@ -14,6 +14,8 @@ from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff, Instants
 from freight.core.history.leaps import Leap, find_leaps, without_leaps
 
+FROM_THE_START = np.datetime64("1600-01-01", "us")
+
 
 def known_by(known_at: Instants, instant: Any) -> Any:
     """How many of the facts, which are in the order in which they became known, were known at the instant."""
@@ -50,12 +52,18 @@ class Series:
         return len(self.dates)
 
     def as_of(self, instant: np.datetime64) -> "Series":
-        known, revisions = slice(known_by(self.known_at, instant)), self.revisions
+        count, revisions = known_by(self.known_at, instant), self.revisions
+        known = self.known_at <= instant if self.ahead else slice(count)  # Plans are announced in any order.
         if revisions:
             revisions = Revisions(*(column[: known_by(revisions.known_at, instant)] for column in revisions))  # type: ignore[arg-type]
-        leaps = tuple(leap.within(known.stop) for leap in self.leaps if leap.row < known.stop)
+        leaps = tuple(leap.within(count) for leap in self.leaps if leap.row < count)
         facts = {"dates": self.dates[known], "known_at": self.known_at[known], "values": self.values[known]}
         return replace(self, **facts, revisions=revisions, leaps=leaps)  # type: ignore[arg-type]
+
+    @property
+    def announced(self) -> bool:
+        """Whether its values are known ahead only from their releases on."""
+        return self.ahead and bool((self.known_at > FROM_THE_START).any())
 
     @cached_property
     def closes(self) -> Days:

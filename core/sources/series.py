@@ -8,19 +8,19 @@ from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff, Instants
-from freight.core.history.series import Revisions, Series
+from freight.core.history.series import FROM_THE_START, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
 from freight.core.sources.table import Habits
 from freight.core.spec.sources import CovariateSource, SeriesSource
 
-FROM_THE_START = np.datetime64("1600-01-01", "us")
 MOMENT = np.timedelta64(1, "us")
 
 
 def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[Series, PriceFile]:
     """The `habits` of an earlier file settle what a short one leaves open."""
     covariate = isinstance(source, CovariateSource)
+    ahead = isinstance(source, CovariateSource) and source.ahead
     file = read_prices(source, cutoff.zone if covariate or source.released else None, habits)
     name = source.path.name
     rows, days = file.rows, np.unique(file.rows["day"].to_numpy("datetime64[D]"))
@@ -30,10 +30,9 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
     rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
 
     first = rows.drop_duplicates("day")
-    if source.released and (late := first["known_at"] > first["known_at"][::-1].cummin()[::-1]).any():
-        notice(f"{name}: left out {late.sum():,} periods that were first released after a later one.")
-        first = first[~late]
-    known_at = np.maximum.accumulate(first["known_at"].to_numpy())
+    if source.released and not ahead:
+        first = _in_order_of_release(source, first)
+    known_at = first["known_at"].to_numpy() if ahead else np.maximum.accumulate(first["known_at"].to_numpy())
     if not covariate:  # Periods that were released together get their own instants, so that each is an origin.
         known_at = known_at - MOMENT * (known_at.searchsorted(known_at, side="right") - 1 - np.arange(len(known_at)))
     later = rows[rows["day"].duplicated() & rows["day"].isin(first["day"])].sort_values("known_at", kind="stable")
@@ -46,9 +45,18 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
         _revisions(later) if len(later) else None,
         stamped,
         Calendar(source.calendar, source.closed),
-        isinstance(source, CovariateSource) and source.ahead,
+        ahead,
     )
     return series.with_leaps(source.accept, target=not covariate), file
+
+
+def _in_order_of_release(source: SeriesSource, first: pd.DataFrame) -> pd.DataFrame:
+    """Without the periods that came out after a later one, as older history does when a publisher adds it."""
+    lateness = first["known_at"] - first["known_at"][::-1].cummin()[::-1]
+    late = lateness > pd.Timedelta(0)
+    if late.any():
+        notice(f"{source.path.name}: left out {late.sum():,} periods that were first released after a later one.")
+    return first[~late]
 
 
 def _revisions(rows: pd.DataFrame) -> Revisions:

@@ -56,3 +56,25 @@ def test_an_accepted_jump_reaches_the_forecaster_as_it_is(last_window):
     write_prices(np.where(ROWS > 400, 25, 2), "plan.csv")
     window = last_window(accept=DATES[401].date())
     assert (window.signals["plan"][-1], list(window.ahead["plan"])) == (2, [2, 25, 25])
+
+
+@pytest.mark.parametrize(
+    ("days_before", "expected"), [((30, 300), [0, 1, 0]), ((300, 30), [0, 1, 0]), ((300, 0), [np.nan, 1, np.nan])]
+)
+def test_closures_may_be_announced_out_of_order(last_window, days_before, expected):
+    write_prices(walk(400))
+    closed = 1.0 * np.isin(ROWS, [100, 350, 380, 401, 405])
+    out = DATES - pd.to_timedelta(np.where(closed, *days_before), "D")
+    pd.DataFrame({"date": DATES, "value": closed, "out": out}).to_csv("plan.csv", index=False)
+    window = last_window(released="out")
+    np.testing.assert_array_equal(window.ahead["plan"], expected)
+    assert list(window.signals["plan"]) == list(closed[370:400])
+    spec = write_spec({}, {"covariates": {"plan": {"path": "plan.csv", "ahead": True, "released": "out"}}})
+    assert {finding.stage for finding in api.audit(spec, origins=2)} == {None}
+
+
+def test_a_closure_is_not_seen_before_it_is_announced(last_window):
+    write_prices(walk(400))
+    out = DATES - pd.to_timedelta(np.where(ROWS == 401, 0, 30), "D")
+    pd.DataFrame({"date": DATES, "value": 1.0 * (ROWS == 401), "out": out}).to_csv("plan.csv", index=False)
+    np.testing.assert_array_equal(last_window(released="out").ahead["plan"], [0, np.nan, 0])
