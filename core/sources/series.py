@@ -3,11 +3,12 @@
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
-from freight.core.history.cutoff import Cutoff, Instants
+from freight.core.history.cutoff import Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
@@ -31,6 +32,7 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
 
     first = rows.drop_duplicates("day")
     if source.released and not ahead:
+        _refuse_early_releases(source, rows, frequency, stamped, source.timezone or cutoff.zone)
         first = _in_order_of_release(source, first)
     known_at = first["known_at"].to_numpy() if ahead else np.maximum.accumulate(first["known_at"].to_numpy())
     if not covariate:  # Periods that were released together get their own instants, so that each is an origin.
@@ -50,10 +52,28 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
     return series.with_leaps(source.accept, target=not covariate), file
 
 
+def _refuse_early_releases(
+    source: SeriesSource, rows: pd.DataFrame, frequency: Frequency, stamped: Stamp | None, zone: str
+) -> None:
+    """A flash estimate comes out within its own period, but nothing is measured before its period begins."""
+    begins = frequency.first_days(frequency.last_days(rows["day"].to_numpy("datetime64[D]"), stamped))
+    if len(early := rows[rows["instant"] < instants_of(begins, zone)]):
+        raise InputError(
+            f"{source.path}:{early['line'].iloc[0]}: the value for {early['day'].iloc[0]:%Y-%m-%d} is released before "
+            f"its {frequency.rules.period} begins in the time zone {zone}, which would show a forecast the future. "
+            f'Correct "{source.released}" or `timezone`. For a covariate that is known in advance, set `ahead: true`.'
+        )
+
+
 def _in_order_of_release(source: SeriesSource, first: pd.DataFrame) -> pd.DataFrame:
     """Without the periods that came out after a later one, as older history does when a publisher adds it."""
     lateness = first["known_at"] - first["known_at"][::-1].cummin()[::-1]
     late = lateness > pd.Timedelta(0)
+    if len(mistyped := first[(lateness > pd.Timedelta(days=180)) & (~late).cummax()]):
+        raise InputError(
+            f"{source.path}:{mistyped['line'].iloc[0]}: the value for {mistyped['day'].iloc[0]:%Y-%m-%d} is first "
+            f'released over half a year after a later one. Correct "{source.released}", or leave it out with `drop`.'
+        )
     if late.any():
         notice(f"{source.path.name}: left out {late.sum():,} periods that were first released after a later one.")
     return first[~late]
