@@ -60,17 +60,20 @@ def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
     for leap in leaps:
         before, after = values[leap.row - 1 : leap.row + 1]
         newest = leap.back is None and leap.row >= len(values) - 2  # A forecast would start from it.
-        if restarts and leap.back is None:
+        date = series.leap_date(leap)
+        value = float(values[series.dates.searchsorted(np.datetime64(date))])
+        if value in MISSING_MARKS:
+            passes = False
+        elif restarts and leap.back is None:
             passes = True
         elif 0 in (before, after):
             passes = zeros_are_usual and not (target and after == 0 and leap.back is None)
         elif leap.row in series.holes or not (target or fresh):
             passes = max(abs(before / after), abs(after / before)) < SURE_FACTOR
         else:
-            passes = leap.kind != "factor" and after not in MISSING_MARKS and not (newest or fresh)
+            passes = leap.kind != "factor" and not (newest or fresh)
         if not passes:
-            date = series.leap_date(leap)
-            yield Suspect(date, float(values[series.dates.searchsorted(np.datetime64(date))]), _reason(series, leap))
+            yield Suspect(date, value, _reason(series, leap))
 
 
 def _reason(series: Series, leap: Leap) -> str:

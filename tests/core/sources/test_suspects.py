@@ -111,3 +111,11 @@ def test_a_cut_off_row_is_suspect_in_a_wild_real_series(real_data, name, last_da
     rows = pd.read_csv(real_data / f"prices/{name}.csv").query("date <= @last_day")
     rows.iloc[-1, 1] //= 100
     assert suspect_dates(rows) == [last_day]
+
+
+@pytest.mark.parametrize("row", [0, 120, 199])
+def test_a_mark_for_a_missing_value_never_passes_in_a_covariate(row):
+    write_prices(walk())
+    write_prices(np.where(row == ROWS, -999, 10 * walk(seed=1)), "other.csv")
+    with pytest.raises(InputError, match=f"{DATES[row].date()} has the value -999"):
+        run_spec({}, {"covariates": {"other": "other.csv"}})
