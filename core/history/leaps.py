@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Flags, Floats, Ints
 
 LEAST_FACTOR = 1.8  # Real freight indices have moved by a factor of 1.7 in one period.
 SHIFT_FACTOR = 4  # Up to this, a new level may be a new contract or a new tariff.
@@ -58,6 +58,13 @@ def find_leaps(values: Floats) -> list[Leap]:
             kind = _kind(values[row], factors[row - 1]) if odd[row - 1] else "sign"
             leaps.append(Leap(row, kind, _back_at(values[: next_row + 1], row)))
     return leaps
+
+
+def leaping_revisions(values: Floats, rows: Ints, old: Floats, new: Floats, factor: float) -> Flags:
+    """Whether each revision of these rows changes sign or exceeds the factor, and is far beyond the recent moves."""
+    usual = _recent(np.abs(np.diff(values)), 250, 0.9)[np.maximum(rows - 1, 0)]
+    leaping: Flags = ((_factors(old, new) > factor) | (old * new < 0)) & (np.abs(new - old) > 5 * usual)
+    return leaping
 
 
 def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:

@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
-from freight.core.history.leaps import SURE_FACTOR, Leap, find_leaps
+from freight.core.contract.views import Floats
+from freight.core.history.leaps import LEAST_FACTOR, SHIFT_FACTOR, SURE_FACTOR, Leap, find_leaps, leaping_revisions
 from freight.core.history.series import Series
 
 MOST_LISTED = 10
@@ -31,7 +33,7 @@ def suspects(
 
     Some leaps pass as history, since markets have made them. While one is `fresh`, somebody should look at it.
     """
-    odd = (*_odd_values(series, target, fresh), *_odd_dates(series, today, target))
+    odd = (*_odd_revisions(series, target), *_odd_values(series, target, fresh), *_odd_dates(series, today, target))
     found = {suspect.date: suspect for suspect in odd}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
 
@@ -52,9 +54,7 @@ def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
     values = series.values
     if len(values) < 2 or np.isin(values, (0, 1)).all():
         return
-    leaps = find_leaps(values)
-    zeros_are_usual = np.mean(values == 0) >= (0.1 if target else 0.02) and (values == 0).sum() >= 5
-    zeros_are_usual |= (values < 0).sum() >= 3
+    leaps, zeros_are_usual = find_leaps(values), _zeros_are_usual(values, target)
     # A covariate that starts again and again, such as the days to an expiry, leaps by its nature.
     restarts = not target and sum(leap.back is None for leap in leaps) >= 3
     for leap in leaps:
@@ -74,6 +74,26 @@ def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
             passes = leap.kind != "factor" and not (newest or fresh)
         if not passes:
             yield Suspect(date, value, _reason(series, leap))
+
+
+def _zeros_are_usual(values: Floats, target: bool) -> bool:
+    return bool((values == 0).sum() >= max(5, len(values) * (0.1 if target else 0.02)) or (values < 0).sum() >= 3)
+
+
+def _odd_revisions(series: Series, target: bool) -> Iterator[Suspect]:
+    """One for each release, so that a rebasing of the whole series is accepted by one date."""
+    if not series.revisions or len(series) < 2:
+        return
+    dates, known_at, new = series.revisions
+    rows = series.dates.searchsorted(dates)
+    old = np.array(pd.Series(new).groupby(rows).shift().fillna(pd.Series(series.values[rows])), np.float64)
+    odd = leaping_revisions(series.values, rows, old, new, LEAST_FACTOR if target else SHIFT_FACTOR)
+    if _zeros_are_usual(series.values, target):
+        odd &= (old * new != 0) | np.isin(new, MISSING_MARKS)
+    newest_by_release = {known_at[place]: place for place in np.flatnonzero(odd)}
+    for place in reversed(newest_by_release.values()):  # A typo goes before its correction.
+        reason = f"as a revision of {old[place]:,.10g}, which is far beyond the series' recent moves"
+        yield Suspect(dates[place].item(), float(new[place]), reason)
 
 
 def _reason(series: Series, leap: Leap) -> str:

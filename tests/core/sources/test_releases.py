@@ -32,3 +32,36 @@ def test_a_flash_estimate_and_history_that_was_added_later_are_no_mistakes():
     rows = released(pd.date_range("2010-01-01", periods=40, freq="ME"), days_later=-20)
     rows.loc[:9, "out"] = pd.Timestamp("2015-01-01")
     assert list(series_in(rows, released="out").dates) == list(rows["date"][10:])
+
+
+def revised(rows, places, factor):
+    """With these rows published again on the last day."""
+    return pd.concat([rows, rows.iloc[places].assign(value=lambda own: own["value"] * factor, out=DATES[-1])])
+
+
+@pytest.mark.parametrize("key", ["target", "covariates.other"])
+@pytest.mark.parametrize("factor", [100, 0.01, 0])
+def test_a_mistyped_revision_is_refused_in_a_run_and_in_the_morning(freight, key, factor):
+    write_prices(walk())
+    released().to_csv("other.csv", index=False)
+    source = {"path": "other.csv", "released": "out"}
+    data = {"target": source} if key == "target" else {"covariates": {"other": source}}
+    run_spec({"forecaster": "ar"}, data)
+    revised(released(), [198], factor).to_csv("other.csv", index=False)
+    morning = ["forecast", "out", "--as-of", "2020-10-06", "--no-report"]
+    assert freight(*morning).exit_code == 6
+    assert freight(*morning, "--set", f"data.{key}.accept=2020-10-05").exit_code != 6
+    with pytest.raises(InputError, match=r"2020-10-05 has the value .* as a revision of"):
+        run_spec({"forecaster": "ar"}, data)
+
+
+def test_ordinary_revisions_pass_and_a_large_rebasing_is_named_once():
+    def suspect_dates(rows):
+        return [suspect["date"] for suspect in inspect_file({"path": rows, "released": "out"})["suspects"]]
+
+    noise = released().assign(value=np.random.default_rng(0).normal(size=200))
+    closures = released().assign(value=0.0)
+    assert suspect_dates(revised(released(), slice(199), 1.2)) == []
+    assert suspect_dates(revised(noise, slice(199), -0.2)) == []
+    assert suspect_dates(pd.concat([closures, closures[50:52].assign(value=1.0, out=DATES[-1])])) == []
+    assert suspect_dates(revised(released(), slice(199), 3)) == ["2020-10-05"]
