@@ -1,5 +1,6 @@
 """Today's files, held against what the saved model and the ledger know."""
 
+import datetime as dt
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -104,14 +105,21 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
 
 
 def _refuse_new_suspects(model: LoadedModel, then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
-    """What the model was fitted on has been judged already."""
+    """The rows that the model was fitted on have been judged already.
+
+    Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
+    """
+    judged = {"data.target": _rows(then)}
     at_the_fit = history.at(int(history.target.closes.searchsorted(then.closes[-1])))
-    judged = [set(zip(then.dates.tolist(), then.values.tolist(), strict=True))]
-    for name, own in at_the_fit.covariates.items():
-        changed = np.setdiff1d(as_first_known(own, at_the_fit.target), model.saved.signals[name])
-        judged.append(
-            set(zip(own.dates.tolist(), np.where(np.isin(own.values, changed), np.nan, own.values), strict=True))
-        )
-    for (key, series, source), seen in zip(series_in(spec, history), judged, strict=True):
-        found = suspects(series, source.accept, today, target=series is history.target, fresh=True)
-        alarms.refuse_suspects(series, [own for own in found if (own.date, own.value) not in seen], key)
+    for name, covariate in at_the_fit.covariates.items():
+        # The model keeps a covariate only as its signal, so a changed row shows as a value that the signal never had.
+        changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.saved.signals[name])
+        unchanged = {(date, value) for date, value in _rows(covariate) if value not in changed}
+        judged[f"data.covariates.{name}"] = set() if covariate.ahead else unchanged
+    for key, series, source in series_in(spec, history):
+        found = suspects(series, source.accept, today, target=series is history.target, fresh=not series.ahead)
+        alarms.refuse_suspects(series, [own for own in found if (own.date, own.value) not in judged[key]], key)
+
+
+def _rows(series: Series) -> set[tuple[dt.date, float]]:
+    return set(zip(series.dates.tolist(), series.values.tolist(), strict=True))

@@ -78,3 +78,13 @@ def test_a_closure_is_not_seen_before_it_is_announced(last_window):
     out = DATES - pd.to_timedelta(np.where(ROWS == 401, 0, 30), "D")
     pd.DataFrame({"date": DATES, "value": 1.0 * (ROWS == 401), "out": out}).to_csv("plan.csv", index=False)
     np.testing.assert_array_equal(last_window(released="out").ahead["plan"], [0, np.nan, 0])
+
+
+def test_a_typo_among_the_future_values_stops_the_morning(freight):
+    write_prices(walk(400))
+    write_prices(tariff := np.where(ROWS > 410, 50, 25), "plan.csv")
+    run_spec({}, AHEAD)
+    morning = ["forecast", "out", "--as-of", DATES[399].date(), "--no-report"]
+    assert freight(*morning).exit_code == 0
+    write_prices(np.where(ROWS == 401, 250, tariff), "plan.csv")
+    assert freight(*morning).exit_code == 6
