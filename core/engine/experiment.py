@@ -13,7 +13,7 @@ from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine import hindsight
-from freight.core.engine.signals import as_first_known
+from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.history import History
@@ -152,8 +152,6 @@ def _check_covariate(model: Model, history: History, name: str, task: Task) -> i
                 key,
             )
         notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')
-    if covariate.ahead and covariate.closes[-1] < (last := target.coming(task.horizon)[-1]):
-        notice(
-            f'The covariate "{name}" ends on {covariate.dates[-1]}, so the forecast up to {last} is made without it.'
-        )
+    if covariate.ahead:
+        notice_unknown_steps(history, name, task.horizon)
     return 0 if model.tolerates_gaps else int(np.flatnonzero(missing).max(initial=-1)) + 1

@@ -4,11 +4,12 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.checks import blaming, finite
-from freight.core.contract.events import timed
+from freight.core.contract.events import notice, timed
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.stages import Aggregator
 from freight.core.contract.views import Days, Floats, News, State
 from freight.core.history.cutoff import Cutoff
+from freight.core.history.history import History
 from freight.core.history.series import Series, known_by
 from freight.core.store import cache
 from freight.core.store.code import code_of
@@ -84,3 +85,16 @@ def as_first_known(signal: Series, target: Series) -> Floats:
         return at_rows(signal, signal.values, target, slice(None))
     versions = enumerate(map(signal.as_of, target.known_at))
     return np.concatenate([at_rows(known, known.revised, target, slice(row, row + 1)) for row, known in versions])
+
+
+def notice_unknown_steps(history: History, name: str, horizon: int) -> Days:
+    """Names and returns the days of the coming steps for which a covariate that is known ahead has no value."""
+    target, signal = history.target, history.at(-1).covariates[name]
+    future = target.closing(target.coming(horizon))
+    unknown: Days = future[np.isnan(over_periods(signal, signal.values, future, target.frequency))]
+    if len(unknown):
+        notice(
+            f'The covariate "{name}" is not known for {len(unknown)} of the {horizon} steps of the forecast, the last '
+            f"on {unknown[-1]}. There, `auto` and the networks let its last known value fade as it has in the past."
+        )
+    return unknown

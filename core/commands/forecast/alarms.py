@@ -67,11 +67,11 @@ def stale(series: Series, cutoff: Cutoff, today: np.datetime64) -> Iterator[Alar
         )
 
 
-def ends_early(series: Series, future: Days) -> Iterator[Alarm]:
+def ends_early(series: Series, unknown: Days) -> Iterator[Alarm]:
     """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
-    if series.closes[-1] < future[-1] and series.known_at[0] == series.known_at[-1]:
+    if (unknown > series.closes[-1]).any() and not series.announced:
         yield Alarm(
-            Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}. Extend it to {future[-1]} at least."
+            Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}. Extend it to {unknown[-1]} at least."
         )
 
 

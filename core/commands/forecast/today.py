@@ -11,7 +11,7 @@ import pandas as pd
 from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError
-from freight.core.engine.signals import as_first_known
+from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.runs.model import LoadedModel
@@ -60,10 +60,11 @@ def todays_history(model: LoadedModel, spec: Spec, today: np.datetime64) -> tupl
     for name, covariate in history.covariates.items():
         if not len(covariate):
             raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
-        future = whole.coming(model.saved.past.forecasts.shape[1])
-        found += (
-            alarms.ends_early(covariate, future) if covariate.ahead else alarms.stale(covariate, spec.cutoff, today)
-        )
+        if covariate.ahead:
+            unknown = notice_unknown_steps(history, name, model.saved.past.forecasts.shape[1])
+            found += alarms.ends_early(covariate, unknown)
+        else:
+            found += alarms.stale(covariate, spec.cutoff, today)
     return history, found
 
 

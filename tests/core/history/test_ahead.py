@@ -88,3 +88,12 @@ def test_a_typo_among_the_future_values_stops_the_morning(freight):
     assert freight(*morning).exit_code == 0
     write_prices(np.where(ROWS == 401, 250, tariff), "plan.csv")
     assert freight(*morning).exit_code == 6
+
+
+@pytest.mark.parametrize(("end", "code"), [("2021-01-04", 3), ("2021-01-29", 0)])  # 31 January was a Sunday.
+def test_a_daily_file_must_reach_the_end_of_a_monthly_targets_last_step(end, code):
+    write_prices(walk(70), start="2015-01-01", frequency="MS")
+    write_prices(np.resize(HOLIDAYS, len(pd.bdate_range("2015-01-01", end))), "plan.csv", start="2015-01-01")
+    run = run_spec({}, AHEAD)
+    assert any("not known for 1 of the 3 steps" in notice for notice in run.notices) == bool(code)
+    assert run.forecast("2020-11-02").exit_code == code
