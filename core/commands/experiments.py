@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -76,14 +77,17 @@ def tuned_experiment(file: SpecFile, read: Reader, workers: Workers) -> Experime
 
 def _refuse_other_timing(specs: Sequence[Spec]) -> None:
     """Tuning would always choose the timing that shows a value before it was known."""
-    first: dict[object, object] = {}
+    first: dict[tuple[object, ...], set[object]] = {}
     for spec in specs:
-        sources = spec.data.by_key().items()
-        timings = {(key, name, own.path): getattr(own, key, None) for name, own in sources for key in TIMING}
-        for (key, *place), value in (timings | {("cutoff",): spec.backtest.cutoff}).items():
-            if first.setdefault((key, *place), value) != value:
+        timings: dict[tuple[object, ...], set[object]] = {("cutoff",): {spec.backtest.cutoff}}
+        for (name, source), key in product(spec.data.by_key().items(), TIMING):
+            # A series is the same under another name. One spec may read it twice, with two delays.
+            for series in (name, source.model_dump_json(include={"sheet", "value", "where"})):
+                timings.setdefault((key, source.path, series), set()).add(getattr(source, key, None))
+        for place, values in timings.items():
+            if not values <= first.setdefault(place, values):
                 raise InputError(
-                    f"`{key}` cannot be tuned: when something was published is a fact, and tuning would choose the "
-                    "value that looks furthest ahead. Set it in the spec.",
+                    f"`{place[0]}` cannot be tuned: when something was published is a fact, and tuning would choose "
+                    "the value that looks furthest ahead. Set it in the spec.",
                     "tuning.grid",
                 )

@@ -183,6 +183,7 @@ def test_daily_values_known_ahead_reach_a_weekly_target_as_each_weeks_mean(holid
     [
         {"data.covariates.other.delay": [0, 5]},
         {"data.covariates.other": [{"path": "other.csv"}]},
+        {"data.covariates": [{"renamed": {"path": "other.csv"}}]},
         {"data.covariates.other.stamped": ["start", "end"]},
         {"data.news.delay": [0, 1]},
         {"data.news.cutoff": ["18:00", "09:00 next day"]},
