@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from unicodedata import normalize
 
 from freight.core.contract.errors import InputError, suggest
@@ -100,7 +101,8 @@ class Table:
         cells = self.used_cells(column := self.require(name, (), "where"))
         fitting = {cell for cell in set(cells) if folded(cell) == folded(wanted)}
         if not fitting:
-            raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, set(cells[:50]))}')
+            nearest = get_close_matches(wanted, set(cells), n=50, cutoff=0)
+            raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
         rows = [row for row, cell in zip(self.rows, cells, strict=True) if cell in fitting]
         return replace(self, rows=rows).without(column)
 

@@ -124,7 +124,7 @@ def test_where_picks_one_series_of_a_long_table():
     )
     assert list(series_in(table, where={"route": "c5", "lot": 2}).values) == [20] * 9
     with pytest.raises(InputError, match=r'no row whose "route" is "C7"\. Choose from: C3, C5'):
-        series_in(table, where={"route": "C7"})
+        series_in(table.iloc[np.arange(36).repeat(3)], where={"route": "C7"})
 
 
 def test_a_covariates_calendar_keeps_its_holidays_from_being_late():
