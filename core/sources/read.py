@@ -6,12 +6,13 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice, timed
+from freight.core.contract.frequency import Frequency
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
-from freight.core.sources.series import read_series
+from freight.core.sources.series import may_begin_weeks, read_series
 from freight.core.sources.suspects import dates_of, described, suspects
 from freight.core.sources.table import Habits
 from freight.core.spec.keys import Spec
@@ -48,6 +49,12 @@ def read_history(spec: Spec, today: np.datetime64, earlier: dict[str, Habits]) -
 
     target = finished(series("target", sources.target), today)
     covariates = {name: series(f"covariates.{name}", source) for name, source in sources.covariates.items()}
+    unsure = target.frequency is Frequency.WEEKLY and not sources.target.stamped and may_begin_weeks(target.dates)
+    if unsure and any(covariate.ahead for covariate in covariates.values()):
+        notice(
+            f"{target.name} is weekly and dated Sunday or Monday, and each date is read as its week's end. If it is "
+            "the start, set `stamped: start`, or the values known ahead are those of the week before."
+        )
     if sources.news:
         with located("data.news"):
             news, sha256, habits = read_news(sources.news, cutoff, earlier.get("news"))

@@ -25,9 +25,16 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
     file = read_prices(source, cutoff.zone if covariate or source.released else None, habits)
     name = source.path.name
     rows, days = file.rows, np.unique(file.rows["day"].to_numpy("datetime64[D]"))
+    if ahead and (rows["value"] == 1).all():
+        raise InputError(f"{name} lists only the days that are 1. Give every period a row, with 0 on ordinary days.")
     frequency = frequency_of(name, days, (habits or {}).get("frequency"))
     rows = rows[~rows["day"].isin(extra_rows(name, days, frequency))]
-    stamped = source.stamped or _usual_stamp(name, days, frequency, covariate)
+    stamped = source.stamped or _usual_stamp(days, frequency, covariate)
+    if frequency is Frequency.WEEKLY and stamped == "start" and not source.stamped and (ahead or not source.released):
+        notice(
+            f"{name} is weekly and dated Sunday or Monday, so each value counts from the end of the week that begins "
+            "there. If a value is known on its date, set `stamped: end`."
+        )
     rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
 
     first = rows.drop_duplicates("day")
@@ -83,20 +90,18 @@ def _revisions(rows: pd.DataFrame) -> Revisions:
     return Revisions(rows["day"].to_numpy("datetime64[D]"), rows["known_at"].to_numpy(), rows["value"].to_numpy())
 
 
-def _usual_stamp(name: str, days: Days, frequency: Frequency, covariate: bool) -> Stamp | None:
+def _usual_stamp(days: Days, frequency: Frequency, covariate: bool) -> Stamp | None:
     """Where the dates could name either end of their periods, this takes the reading that cannot leak."""
     dates = pd.DatetimeIndex(days)
     if frequency is Frequency.QUARTERLY and ((dates.day <= 7) & (dates.month % 3 > 0)).mean() > 0.5:
         return "start"  # of a quarter that need not be the calendar's
     if frequency is not Frequency.WEEKLY:
         return None
-    if not (covariate and np.isin(dates.day_name(), ("Sunday", "Monday")).mean() > 0.5):
-        return "end"
-    notice(
-        f"{name} is weekly and dated Sunday or Monday, so each value counts from the end of the week that begins "
-        "there. If a value is known on its date, set `stamped: end`."
-    )
-    return "start"
+    return "start" if covariate and may_begin_weeks(days) else "end"
+
+
+def may_begin_weeks(days: Days) -> bool:
+    return bool(np.isin(pd.DatetimeIndex(days).day_name(), ("Sunday", "Monday")).mean() > 0.5)
 
 
 def _known_at(

@@ -97,3 +97,18 @@ def test_a_daily_file_must_reach_the_end_of_a_monthly_targets_last_step(end, cod
     run = run_spec({}, AHEAD)
     assert any("not known for 1 of the 3 steps" in notice for notice in run.notices) == bool(code)
     assert run.forecast("2020-11-02").exit_code == code
+
+
+def test_a_file_of_the_holidays_alone_is_told_what_it_lacks():
+    write_prices(walk(400))
+    pd.DataFrame({"date": DATES[HOLIDAYS == 1], "value": 1}).to_csv("plan.csv", index=False)
+    with pytest.raises(InputError, match="Give every period a row, with 0 on ordinary days"):
+        run_spec({}, AHEAD)
+
+
+@pytest.mark.parametrize("stamped", [None, "start"])
+def test_a_target_dated_monday_is_asked_which_week_it_means(stamped):
+    write_prices(walk(80), frequency="W-MON")
+    write_prices(HOLIDAYS, "plan.csv")
+    run = run_spec({}, {"target": {"path": "prices.csv", "stamped": stamped}, **AHEAD})
+    assert any("set `stamped: start`" in notice for notice in run.notices) == (not stamped)

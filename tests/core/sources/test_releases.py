@@ -65,3 +65,9 @@ def test_ordinary_revisions_pass_and_a_large_rebasing_is_named_once():
     assert suspect_dates(revised(noise, slice(199), -0.2)) == []
     assert suspect_dates(pd.concat([closures, closures[50:52].assign(value=1.0, out=DATES[-1])])) == []
     assert suspect_dates(revised(released(), slice(199), 3)) == ["2020-10-05"]
+
+
+def test_a_weekly_covariate_with_releases_is_not_said_to_count_from_its_weeks_end():
+    write_prices(walk())
+    released(pd.date_range("2019-12-02", periods=45, freq="W-MON"), days_later=9).to_csv("other.csv", index=False)
+    assert run_spec({}, {"covariates": {"other": {"path": "other.csv", "released": "out"}}}).notices == []
