@@ -101,8 +101,8 @@ def _check_training(model: Model, first_row: int, target: Series, task: Task) ->
         raise InputError(
             f"too little data: the first fit, at {target.dates[origin]}, has {have:,} periods of {target.name}, but "
             f'"{model.forecaster.use}" needs {needed:,}: {earliest - oldest + 1:,} for its first window{wait}, '
-            f"and then {examples} training examples of {task.horizon} steps. "
-            f"{remedy}, or shorten the window or the horizon.",
+            f"and then {examples} training example{'s' * (examples > 1)} at a horizon of {task.horizon}. "
+            f"{remedy}, shorten the horizon, or let the model read fewer periods.",
             "backtest",
         )
 
