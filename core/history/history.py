@@ -1,4 +1,4 @@
-"""Everything that a spec's files hold, and the one cut that hides what was not yet known."""
+"""Everything that a spec's files hold, and the cut that hides what was not yet known."""
 
 from dataclasses import dataclass, field
 
