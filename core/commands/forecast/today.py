@@ -78,10 +78,12 @@ def _read(model: LoadedModel, spec: Spec, latest: np.datetime64) -> History:
             model.saved.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"
         ):
             used, other = ("end", "start") if series.stamped == "start" else ("start", "end")
+            from_file = source.path.frame is None  # `Run.forecast` takes tables, but no settings.
+            remedy = f"add --set {key}.stamped={used}" if from_file else f"run it with `stamped: {used}` in {key}"
             raise InputError(
                 f"the model was fitted with each date of {series.name} as the {used} of its period, but they now count "
                 f"as its {other}. If a value came after its date, the fit has seen the future: run the spec again. "
-                f"If the fit was right, add --set {key}.stamped={used}.",
+                f"If the fit was right, {remedy}.",
                 key,
             )
         # The cut at today would hide a date that is still to come.

@@ -227,3 +227,12 @@ def test_a_fit_on_a_window_equals_a_fit_on_a_file_that_begins_there(forecaster):
     assert list(windowed.next["forecast"]) == list(short.next["forecast"])
     with pytest.raises(InputError, match=r"Lengthen backtest\.window"):
         run_spec({"forecaster": forecaster}, backtest={"horizon": 3, "window": 12})
+
+
+def test_a_dataframe_whose_dates_changed_their_meaning_gets_advice_that_python_can_follow():
+    write_prices(walk())
+    write_prices(walk(40), "other.csv", frequency="W-FRI")
+    mondays = pd.DataFrame({"date": pd.date_range("2019-12-30", periods=40, freq="W-MON"), "value": walk(40)})
+    run = run_spec({}, {"covariates": {"other": "other.csv"}})
+    with pytest.raises(InputError, match=r"run it with `stamped: end` in data\.covariates\.other"):
+        run.forecast("2020-10-06", {"covariates": {"other": mondays}})
