@@ -61,7 +61,9 @@ def fused(result: Window, given: Window, delay: int) -> Window:
     shapes = [(group.ndim, len(group)) for group in result.groups.values()]
     if set(shapes) != {(2, periods)} or any(signal.shape != (periods,) for signal in result.signals.values()):
         raise ValueError(f"it returned groups or signals whose shape is not that of {periods} periods")
-    window = replace(given, dates=result.dates, target=result.target, groups=result.groups, signals=result.signals)
+    # The effect of a value known ahead is measured from its present one, so no fusion takes that away.
+    signals = {**result.signals, **{name: given.signals[name] for name in given.ahead}}
+    window = replace(given, dates=result.dates, target=result.target, groups=result.groups, signals=signals)
     window = window.last(periods - delay)
     if not all(np.isfinite(part).all() for part in (*window.groups.values(), *window.signals.values())):
         raise ValueError("it returned NaN or infinity")

@@ -55,4 +55,4 @@ class Granger(Fusion):
         for channel in state["channels"]:
             mixed = np.convolve(window.signals[channel["signal"]], channel["weights"])[: len(window.target)]
             groups[channel["group"]] = np.column_stack([groups[channel["group"]], mixed])
-        return replace(window, groups=groups, signals={name: window.signals[name] for name in window.ahead})
+        return replace(window, groups=groups, signals={})

@@ -9,13 +9,13 @@ from freight.core import Fusion, State, Window
 
 
 class Direct(Fusion):
-    """Adds each signal to each group that has components. One that is known ahead stays a signal too."""
+    """Adds each signal to each group that has components."""
 
     def fuse(self, state: State, window: Window) -> Window:
         # What rolls round to the front lands in the first `delay` rows, which the engine drops.
         channels = np.roll(np.column_stack(list(window.signals.values())), self.delay, axis=0)
         groups = {name: np.hstack([group, channels]) if group.size else group for name, group in window.groups.items()}
-        return replace(window, groups=groups, signals={name: window.signals[name] for name in window.ahead})
+        return replace(window, groups=groups, signals={})
 
 
 class Lagged(Direct):
