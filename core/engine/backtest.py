@@ -8,7 +8,7 @@ from freight.core.contract.events import progress
 from freight.core.contract.views import Floats
 from freight.core.engine.experiment import Experiment, baseline
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts, Pipeline
 from freight.core.engine.task import Task
 from freight.core.history.history import History

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Floats
-from freight.core.engine.intervals import LEVELS
+from freight.core.engine.paths.past import LEVELS
 
 
 def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, latest: Floats) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Decomposer, Scorer
 from freight.core.engine.experiment import Experiment
-from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.series import Series

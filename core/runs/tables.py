@@ -9,9 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from freight.core.contract.views import Days, Floats
-from freight.core.engine.averages import month_averages
+from freight.core.engine.contracts import month_averages
 from freight.core.engine.experiment import Experiment
-from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Parts, Pipeline
 
 MOVES = 4  # headlines kept for each direction

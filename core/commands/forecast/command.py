@@ -17,7 +17,7 @@ from freight.core.commands.forecast.today import todays_history, todays_spec
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores

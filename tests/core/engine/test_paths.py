@@ -3,7 +3,7 @@ import pytest
 from markets import run_spec, walk, write_prices
 
 from freight.core import Frequency
-from freight.core.engine.intervals import PastForecasts
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.evaluation.metrics import interval_metrics
 from freight.core.history.series import Series
 

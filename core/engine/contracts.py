@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from freight.core.engine.intervals import PastForecasts, around, errors_of, half_widths
+from freight.core.engine.paths.past import PastForecasts, around, errors_of, half_widths
 from freight.core.history.series import Series
 
 
