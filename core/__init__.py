@@ -3,6 +3,7 @@
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
 from freight.core.contract.frequency import Frequency
+from freight.core.contract.prediction import Prediction
 from freight.core.contract.registry import Entry, named
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
@@ -39,6 +40,7 @@ __all__ = [
     "ModelName",
     "News",
     "Plugin",
+    "Prediction",
     "Regrouper",
     "Scorer",
     "Settings",

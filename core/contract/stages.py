@@ -193,7 +193,7 @@ class Forecaster(Plugin):
 
     @abstractmethod
     def predict(self, state: State, window: Window) -> Floats:
-        """One value for each of `window.future`."""
+        """One value for each of `window.future`. Return a `Prediction` to attach your own quantiles or paths."""
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
         """`predict` with its state given. Override it to build a model once for many calls."""

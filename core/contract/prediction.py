@@ -1,0 +1,40 @@
+"""What a forecaster returns when it knows how uncertain it is."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from freight.core.contract.checks import finite
+from freight.core.contract.views import Floats
+
+FEWEST_PATHS = 20
+
+
+class Prediction(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
+    """The points (horizon,), as an array like any other, with the forecaster's own quantiles or paths attached.
+
+    `quantiles` gives (horizon,) for each probability, with one on either side of 0.5 at least. `paths` is
+    (paths, horizon). The engine calibrates either against the errors that it has seen.
+    """
+
+    # Both are kept as distances from the points. The result of arithmetic on the array has neither.
+    quantile_offsets: Mapping[float, Floats] | None = None
+    path_offsets: Floats | None = None
+
+    def __new__(
+        cls, points: ArrayLike, quantiles: Mapping[float, ArrayLike] | None = None, paths: ArrayLike | None = None
+    ) -> "Prediction":
+        centre = np.array(points, dtype=np.float64)
+        prediction = centre.view(cls)
+        if (quantiles is None) == (paths is None):
+            raise ValueError("a Prediction takes either quantiles or paths")
+        if quantiles is not None:
+            if not 0 < min(quantiles, default=0) < 0.5 < max(quantiles) < 1:
+                raise ValueError("the quantiles need probabilities between 0 and 1, and on both sides of 0.5")
+            prediction.quantile_offsets = {key: finite(own, centre.shape) - centre for key, own in quantiles.items()}
+        if paths is not None:
+            if len(drawn := np.asarray(paths)) < FEWEST_PATHS:
+                raise ValueError(f"a Prediction needs {FEWEST_PATHS} paths at least, with one in each row")
+            prediction.path_offsets = finite(drawn, (len(drawn), len(centre))) - centre
+        return prediction
