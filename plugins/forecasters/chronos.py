@@ -6,7 +6,7 @@ from collections.abc import Callable
 import torch
 from pydantic import Field
 
-from freight.core import Examples, Floats, Forecaster, InputError, ModelName, State, Window, extra_hint
+from freight.core import Examples, Floats, Forecaster, InputError, ModelName, Prediction, State, Window, extra_hint
 from freight.plugins import hub
 from freight.plugins.devices import deterministic_kernels, device
 
@@ -15,9 +15,11 @@ try:
 except ImportError as error:
     raise ImportError(f"it needs the package chronos-forecasting. {extra_hint('chronos')}") from error
 
+PROBABILITIES = (0.1, 0.3, 0.5, 0.7, 0.9)  # Every generation of Chronos was trained on these.
+
 
 class Chronos(Forecaster):
-    """Forecasts its median. It was pretrained on other people's data, and may have seen the test years."""
+    """Forecasts its median and its own quantiles. Its pretraining on other data may have included the test years."""
 
     model: ModelName = Field("amazon/chronos-2", description="A Chronos model on the hub, or a folder.")
     context: int = Field(1024, ge=8, description="The most periods that it reads.")
@@ -62,9 +64,11 @@ class Chronos(Forecaster):
             task = {"target": target, "past_covariates": signals} if signals else target
             with torch.random.fork_rng(devices=range(torch.cuda.device_count())), deterministic_kernels():
                 torch.manual_seed(0)  # The first generation of Chronos samples.
-                medians, _ = pipeline.predict_quantiles([task], len(window.future), quantile_levels=[0.5])
-            forecast: Floats = medians[0].double().numpy().ravel()
-            return forecast
+                found, _ = pipeline.predict_quantiles([task], len(window.future), quantile_levels=list(PROBABILITIES))
+            quantiles = dict(
+                zip(PROBABILITIES, found[0].double().numpy().reshape(len(window.future), -1).T, strict=True)
+            )
+            return Prediction(quantiles[0.5], quantiles)
 
         return predict
 
