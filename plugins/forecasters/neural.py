@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from typing import Literal
 
 import numpy as np
 import torch
@@ -12,8 +13,9 @@ from pydantic import Field, NonNegativeFloat, PositiveInt
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
-from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.core import Examples, Floats, Forecaster, Prediction, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms, least_squares
+from freight.plugins.forecasters.quantiles import PROBABILITIES, WithQuantiles, pinball
 from freight.plugins.training import Training, restore, train
 
 
@@ -35,6 +37,10 @@ class NeuralForecaster(Forecaster, Training):
     """A subclass supplies only its network."""
 
     lookback: PositiveInt = Field(14, description="Periods that the network reads.")
+    loss: Literal["squared", "quantile"] = Field(
+        "squared",
+        description="With quantile it forecasts the median and its own 80% interval, at three times the work.",
+    )
     loss_decay: NonNegativeFloat = Field(0.1, description="Step h weighs exp(−loss_decay × h) in the loss.")
     validation: float = Field(0.15, gt=0, le=0.5, description="The newest share of examples, for early stopping.")
     relative: bool = Field(False, description="Read and forecast changes, as shares of the window's level.")
@@ -77,37 +83,44 @@ class NeuralForecaster(Forecaster, Training):
         weights = torch.softmax(-self.loss_decay * torch.arange(horizon, dtype=torch.float32), dim=0)
 
         def loss(output: Tensor, wanted: Tensor) -> Tensor:
-            return ((output - wanted) ** 2 @ weights.to(output.device)).mean()
+            losses = pinball(output, wanted) if self.loss == "quantile" else (output - wanted) ** 2
+            return (losses @ weights.to(output.device)).mean()
 
         loaders = (
             DataLoader(TensorDataset(*(part[training] for part in tensors)), self.batch_size, shuffle=True),
             DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512),
         )
-        build, seeds = partial(self.network, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
+        build, seeds = partial(self._built, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
         with _on_threads(self.threads):
             networks = [train(build, loss, *loaders, self, seed, f"Training {self.use}") for seed in seeds]
         learned = {"networks": networks, "curves": networks[0]["curves"], "ahead": ahead.centres, "effects": effects}
         return {"shape": vars(shape), "scales": scales, **learned}
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
-        build, scales = partial(self.network, Shape(**state["shape"])), state["scales"]
+        build, scales = partial(self._built, Shape(**state["shape"])), state["scales"]
         networks = [restore(build, trained) for trained in state["networks"]]
 
         def predict(window: Window) -> Floats:
             inputs = [part[None] for part in _scaled(scales, *self._inputs(window))]
             with _on_threads(self.threads), torch.inference_mode():
-                steps = torch.cat([network(*inputs) for network in networks]).double().mean(dim=0).numpy()
-            forecast: Floats = window.target[-1] + self._unit(window) * scales["differences"] * steps.cumsum()
+                output = torch.cat([network(*inputs) for network in networks]).double().mean(dim=0).numpy()
+            changes = output if self.loss == "quantile" else output.cumsum()
+            forecast: Floats = window.target[-1] + self._unit(window) * scales["differences"] * changes
             if window.ahead:
                 forecast += (
                     self._unit(window) * (AheadTerms(state["ahead"]).by_step(window) @ state["effects"]).cumsum()
                 )
+            if self.loss == "quantile":
+                return Prediction(forecast[1], dict(zip(PROBABILITIES, forecast, strict=True)))
             return forecast
 
         return predict
 
     def predict(self, state: State, window: Window) -> Floats:
         return self.bind(state)(window)
+
+    def _built(self, shape: Shape) -> nn.Module:
+        return WithQuantiles(partial(self.network, shape)) if self.loss == "quantile" else self.network(shape)
 
     def _inputs(self, window: Window) -> tuple[Floats, Floats]:
         angles = np.outer(window.dates.astype(np.int64), np.arange(1, self.season + 1)) * 2 * np.pi / 365.2425

@@ -67,3 +67,13 @@ def test_averaged_seeds_are_the_mean_of_their_networks():
         return model.predict(model.fit(examples_of(walk(), history=2, seed=seed)), window_of([100, 103]))
 
     assert forecast(0, seeds=2) == pytest.approx((forecast(0) + forecast(1)) / 2)
+
+
+def test_the_quantile_loss_learns_when_the_price_will_be_wild():
+    random = np.random.default_rng(0)
+    wild = random.choice([-1.0, 1.0], 100).repeat(10)
+    prices = 1000 + np.append(0, ((2 + wild) * random.normal(size=1000))[:-1]).cumsum()
+    model = DualGated(**SMALL, epochs=15, relative=True, loss="quantile")
+    state = model.fit(examples_of(prices, history=2, mood=wild))
+    offsets = [model.predict(state, window_of([1000, 1000], mood=[way, way])).quantile_offsets for way in (-1, 1)]
+    np.testing.assert_allclose([own[0.9] - own[0.1] for own in offsets], [[2 * 1.2816], [6 * 1.2816]], rtol=0.25)
