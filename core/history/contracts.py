@@ -1,0 +1,57 @@
+"""The months, quarters and calendar years on whose averages freight is traded."""
+
+import re
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from freight.core.contract.views import Days, Floats
+
+if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
+    from freight.core.history.series import Series
+
+MONTHS = {"M": 1, "Q": 3, "Y": 12}
+TENOR = re.compile(r"([MQY])\+(\d{1,2})")  # M+0 is the origin's month, and Q+1 the quarter after the origin's.
+NAME = re.compile(r"(\d{4})(?:-(0[1-9]|1[0-2])|-Q([1-4]))?")
+
+
+@dataclass(frozen=True)
+class Contract:
+    first_month: np.datetime64
+    months: int
+
+    @classmethod
+    def at(cls, tenor: str, origin: np.datetime64) -> "Contract":
+        months, month = MONTHS[tenor[0]], origin.astype("datetime64[M]")
+        return cls(month - month.astype(np.int64) % months + months * int(tenor[2:]), months)
+
+    @classmethod
+    def named(cls, name: str) -> "Contract | None":
+        """From 2026-06, 2026-Q3 or 2027."""
+        if not (found := NAME.fullmatch(name)):
+            return None
+        year, month, quarter = found.groups()
+        months = 1 if month else 3 if quarter else 12
+        return cls(np.datetime64(year, "M") + months * (int(month or quarter or 1) - 1), months)
+
+    def __str__(self) -> str:
+        year, month = str(self.first_month).split("-")
+        return {1: f"{year}-{month}", 3: f"{year}-Q{int(month) // 3 + 1}", 12: year}[self.months]
+
+    def rows(self, dates: Days) -> slice:
+        """Those of the ordered dates that it averages over."""
+        ends = (self.first_month + np.array([0, self.months])).astype("datetime64[D]")
+        return slice(*dates.searchsorted(ends).tolist())
+
+    def settled_values(self, series: "Series", origin: int) -> Floats:
+        """Its values as first published. None at all until the last is in, or if a hole lies after the origin."""
+        rows = self.rows(series.dates)
+        is_open = rows.stop == len(series) and self.rows(series.coming(1)).stop
+        scorable = origin >= 0 and series.scorable(np.array([origin]), np.array([rows.stop - origin]))[0]
+        return series.values[rows if scorable and not is_open else slice(0)]
+
+
+def months_spanned(tenor: str) -> int:
+    """The most months from the start of an origin's month to the end of its contract."""
+    return MONTHS[tenor[0]] * (int(tenor[2:]) + 1)
