@@ -126,7 +126,7 @@ def own_window() -> None:
         experiment = _experiment(settings)
         pipeline, target = pipeline_of(experiment), experiment.history.target
         fitted = pipeline.fit(fold_at(pipeline, experiment.task.origins[0]))
-        forecasts = pipeline.forecast(experiment.scored, fitted)[0]
+        forecasts = pipeline.forecast(experiment.scored, fitted)[0].forecasts
         mean = model_metrics(forecasts, experiment.actuals, experiment.latest).loc["mean"]
         overall.append(
             [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
@@ -134,7 +134,7 @@ def own_window() -> None:
         origin = int(np.searchsorted(target.dates, RED_SEA))
         actual, latest = target.values[np.newaxis, origin + 1 : origin + 15], target.values[origin]
         for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(fold_at(pipeline, origin)))):
-            forecast = pipeline.forecast([origin], state)[0]
+            forecast = pipeline.forecast([origin], state)[0].forecasts
             errors = (np.sqrt(np.mean((values - actual) ** 2)) for values in (forecast, latest))
             red_sea.append(
                 [f"{protocol}, {fit}", *(f"{value:.0f}" for value in (latest, forecast[0, -1], actual[0, -1], *errors))]

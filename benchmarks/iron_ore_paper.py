@@ -44,7 +44,8 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
 
 def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = False) -> pd.Series:
     """Train on the first months, and forecast. Shifted, a forecast is scored against its own input."""
-    forecasts, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
+    past, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
+    forecasts = past.forecasts
     values, targets = pipeline.target.values[:, np.newaxis], np.array(origins) + (not shifted)
     fired = np.mean([own["learned rules"][0] != 0 for own in parts]) if parts[0] else np.nan
     return pd.Series({**model_metrics(forecasts, values[targets], values[targets - 1]).loc["mean"], "fired": fired})

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from freight import __version__
-from freight.cli import ablate, audit, cache, demo, forecast, init, inspect, plugins, run, schema, text
+from freight.cli import ablate, audit, cache, chance, demo, forecast, init, inspect, plugins, run, schema, text
 from freight.cli.signals import exiting_on_signals
 
 app = typer.Typer(
@@ -41,6 +41,7 @@ app.command()(inspect.inspect)
 app.command()(init.init)
 app.command()(run.run)
 app.command()(forecast.forecast)
+app.command()(chance.chance)
 app.command()(ablate.ablate)
 app.command()(audit.audit)
 app.command()(schema.schema)

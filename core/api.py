@@ -15,11 +15,19 @@ from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import hookimpl, listening
 from freight.core.contract.registry import entries
-from freight.core.evaluation.formatting import BANDS, averages_table, decimals_for, next_table, number
+from freight.core.evaluation.formatting import (
+    averages_table,
+    contracts_table,
+    decimals_for,
+    levels_of,
+    next_table,
+    number,
+)
 from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
 if TYPE_CHECKING:
     from freight.core.commands.ablate import Ablation
+    from freight.core.commands.chance import Chance, Level, Period
     from freight.core.commands.compare_scorers import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
@@ -27,8 +35,8 @@ if TYPE_CHECKING:
     from freight.core.kit.check import Result
 
 # What the command line needs besides the functions below.
-__all__ = ["BANDS", "InputError", "PluginError", "Run", "averages_table", "decimals_for", "entries", "hookimpl"]
-__all__ += ["listening", "next_table", "number", "parse_settings"]
+__all__ = ["InputError", "PluginError", "Run", "averages_table", "contracts_table", "decimals_for", "entries"]
+__all__ += ["hookimpl", "levels_of", "listening", "next_table", "number", "parse_settings"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
@@ -69,6 +77,13 @@ def forecast(folder: Folder, as_of: dt.date | None = None, changes: Changes = No
 
     with command() as log:
         return forecast_from(Path(folder), as_of, changes or {}, report, log)
+
+
+def chance(folder: Folder, of: Period, above: Level = None, below: Level = None) -> Chance:
+    from freight.core.commands.chance import chance_of
+    from freight.core.runs.paths import latest_paths
+
+    return chance_of(latest_paths(Path(folder)), of, above, below)
 
 
 def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Finding]:

@@ -2,6 +2,8 @@
 
 import json
 import re
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +16,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
+from freight.core.engine.contracts import reach_of
+from freight.core.engine.experiment import Experiment
 from freight.core.history.calendar import Calendar
 from freight.core.history.history import History
 from freight.core.history.series import Series
@@ -35,10 +39,12 @@ model:
 {scoring}
   forecaster: auto       # `freight plugins list` shows the others
 backtest:
-  horizon: {horizon:<13} # in published periods{reach}
+  horizon: {horizon:<13} # in published periods
+  {contracts}
   {first:<22} # where the test begins
   refit: {refit:<15} # origins between two fits
 """
+NO_CONTRACTS = "# contracts: [M+1, Q+1]  # averages to forecast, once the history is long enough"
 WITH_NEWS = """\
   scorer: lexicon        # direction from word lists, in English and Chinese
   aggregators: [{csi}]     # recent scores, summed, each fading with its age"""
@@ -61,11 +67,12 @@ def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -
         news=f'  news:\n{_keys(news, out)}\n    # cutoff: "07:30 next day"' if news else "  # news: headlines.csv",
         scoring=WITH_NEWS.format(csi=csi) if news else WITHOUT_NEWS,
         horizon=rules.horizon,
-        reach="; 45 always reaches next month's average" if target.frequency is Frequency.DAILY else "",
+        contracts=NO_CONTRACTS,
         first=_first_origin(history),
         refit=rules.year,
     )
-    open_experiment(parse_spec(text.encode(), out), read)
+    if tenors := _tenors(open_experiment(parse_spec(text.encode(), out), read)):
+        text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     for variable, source in (("PRICES_URL", prices), ("NEWS_URL", news)):
         if source and (safe := redacted_values(source["path"])) != source["path"]:
             text = text.replace(_quoted(source["path"]), f'"${{{variable}}}"  # {_quoted(safe)}')
@@ -105,6 +112,19 @@ def _calendar(target: Series) -> str | None:
     }
     best = min(misses, key=misses.__getitem__)
     return best if misses[best] <= 3 else None
+
+
+def _tenors(experiment: Experiment) -> list[str]:
+    """Those of a desk's usual ones that are still open at an origin, and that the history can carry."""
+    months = experiment.history.target.frequency.rules.months
+    tenors = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}[months]
+    while tenors:
+        backtest = experiment.spec.backtest.model_copy(update={"contracts": tuple(tenors)})
+        with suppress(InputError):
+            reach_of(replace(experiment, spec=experiment.spec.model_copy(update={"backtest": backtest})))
+            break
+        tenors.pop()
+    return tenors
 
 
 def _first_origin(history: History) -> str:

@@ -8,11 +8,13 @@ from typing import Any
 
 import pandas as pd
 
+from freight.core.commands.chance import Level, Period, chance_of, paths_table
 from freight.core.commands.forecast.command import Forecast, forecast_from
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
 from freight.core.report.page import Report
 from freight.core.report.run import run_report
+from freight.core.runs.paths import latest_paths
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
 
@@ -34,6 +36,8 @@ class Run:
     parts: pd.DataFrame
     components: pd.DataFrame
     tuning: pd.DataFrame
+    contracts: pd.DataFrame
+    contract_metrics: pd.DataFrame
     addresses: Mapping[str, str]  # by key, as the spec wrote them. The folder does not keep the keys in them.
 
     @classmethod
@@ -43,6 +47,18 @@ class Run:
 
     def __repr__(self) -> str:
         return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])
+
+    @property
+    def paths(self) -> pd.DataFrame:
+        """Those of the latest forecast, with a row for each coming date and a column for each sample path."""
+        return paths_table(latest_paths(self.folder))
+
+    def chance(self, of: Period, above: Level = None, below: Level = None) -> float:
+        """The chance, by the latest forecast, that a date's value or a contract's average ends above or below a level.
+
+        `of` is a date, "D+7", "2026-06", "2026-Q3", 2027 or a tenor such as "M+1". A level may be "latest".
+        """
+        return chance_of(latest_paths(self.folder), of, above, below).chance
 
     def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
         """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}."""

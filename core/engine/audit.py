@@ -10,8 +10,10 @@ import pandas as pd
 
 from freight.core.contract.events import tracked
 from freight.core.contract.views import Floats
-from freight.core.engine.backtest import backtest, before_the_backtest
+from freight.core.engine.backtest import whole_backtest
+from freight.core.engine.contracts import reach_of
 from freight.core.engine.experiment import Experiment
+from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import first_scorer, scored_history
 from freight.core.engine.text.labels import wording
@@ -45,12 +47,12 @@ def audit(experiment: Experiment, published: Series, reopen: Opener, count: int)
 
 
 class _Work:
-    """A backtest up to an origin, with its intervals."""
+    """A backtest up to an origin, with its paths."""
 
     def __init__(self, experiment: Experiment, scored: History, last: int) -> None:
         self.experiment, self.scored, self.pipeline = experiment, scored, Pipeline.of(experiment, scored)
-        self.walk = backtest(self.pipeline, experiment.task.at(experiment.task.origins[0], last))
-        self.columns = before_the_backtest(self.pipeline).extended(self.walk.forecasts).columns(scored.target)
+        self.walk = whole_backtest(self.pipeline, reach_of(experiment), last)
+        self.distribution = calibrated(self.walk.past, scored.target, experiment.spec.seed)
 
     def stages(self, origin: int) -> Iterator[tuple[str, Any]]:
         """What each stage had made by that origin, in their order."""
@@ -65,8 +67,9 @@ class _Work:
         yield "regrouper", [fit.components for fit in fits]
         yield "splitter", [fit.groups for fit in fits]
         yield "fusion", [fit.fusion for fit in fits]
-        yield "forecaster", [[fit.forecaster for fit in fits], self.walk.forecasts[: len(task.origins)]]
-        yield "intervals", [column[: len(task.origins)] for column in self.columns.values()]
+        so_far, count = self.distribution.at(slice(len(task.origins))), len(task.origins)
+        yield "forecaster", [[fit.forecaster for fit in fits + self.walk.second_fits[: len(fits)]], so_far.points]
+        yield "paths", [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
 
 
 def _first_difference(original: _Work, reopen: Opener, origin: int) -> str | None:

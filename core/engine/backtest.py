@@ -1,11 +1,11 @@
 """Walks the origins in order: fit, forecast until the next refit, and fit again."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import reduce
 
 import numpy as np
 
 from freight.core.contract.events import progress
-from freight.core.contract.views import Floats
 from freight.core.engine.experiment import Experiment, baseline
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.past import PastForecasts
@@ -19,9 +19,10 @@ CHUNK = 250  # origins between two moves of the progress bar
 
 @dataclass(frozen=True)
 class Walk:
-    forecasts: Floats  # (origins, horizon)
+    past: PastForecasts
     parts: list[Parts]  # at each origin
     fits: list[Fitted]
+    second_fits: list[Fitted] = field(default_factory=list)  # at the longer horizon that contracts need
 
 
 def backtest(pipeline: Pipeline, *tasks: Task) -> Walk:
@@ -37,22 +38,36 @@ def backtest(pipeline: Pipeline, *tasks: Task) -> Walk:
             forecasts.append(values)
             parts += explained
             progress(label, len(parts), total)
-    return Walk(np.vstack(forecasts), parts, fits)
+    return Walk(reduce(PastForecasts.extended, forecasts), parts, fits)
 
 
-def before_the_backtest(pipeline: Pipeline) -> PastForecasts:
-    """Forecasts of the training span's tail, by one extra fit that holds it out. The first intervals come from them.
+def whole_backtest(pipeline: Pipeline, reach: int, last: int, last_fit: bool = False) -> Walk:
+    """All that the paths up to the origin `last` need: forecasts from before the backtest too, and up to `reach` steps.
 
-    A fit needs most of the examples, so a short series has a short tail; naive forecasts then come before it.
+    With `last_fit`, the forecast from the last origin comes from a fit of its own.
+    """
+    task, start = pipeline.task, pipeline.task.origins[0]
+    before = _before_the_backtest(pipeline)
+    walk = backtest(
+        pipeline, *([task.at(start, last - 1), task.at(last, last)] if last_fit else [task.at(start, last)])
+    )
+    walk = replace(walk, past=replace(before.extended(walk.past), start=start) if before else walk.past)
+    if reach == task.horizon:
+        return walk
+    second = whole_backtest(pipeline.reaching(reach), reach, last, last_fit)
+    return replace(walk, past=walk.past.lengthened(second.past), second_fits=second.fits)
+
+
+def _before_the_backtest(pipeline: Pipeline) -> PastForecasts | None:
+    """Forecasts of the training span's tail, by one extra fit that holds it out. Their errors size the first paths.
+
+    A fit needs most of the examples, so a short series has a short tail, or none.
     """
     task, target, start = pipeline.task, pipeline.target, pipeline.task.origins[0]
     usable = target.learnable(np.arange(pipeline.earliest(start), start - task.horizon + 1), task.horizon)
     wanted = target.frequency.rules.held_out + task.horizon
     tail = min(wanted, len(usable) // 3, int(usable.sum()) - pipeline.model.forecaster.fewest_examples(task.horizon))
-    first = max(0, start - wanted)
-    past = PastForecasts(first, start, np.tile(target.values[first : start - tail, np.newaxis], task.horizon))
-    held_out = replace(task.at(start - tail, start - 1), refit=None)
-    return past.extended(backtest(pipeline, held_out).forecasts) if tail else past
+    return backtest(pipeline, replace(task.at(start - tail, start - 1), refit=None)).past if tail else None
 
 
 def baselines(experiment: Experiment) -> dict[str, Pipeline]:

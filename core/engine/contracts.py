@@ -1,29 +1,106 @@
-"""Averages over a calendar month, which is how freight derivatives settle."""
+"""Forecasts of contracts' averages, which is how freight derivatives settle, and their backtest."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from freight.core.engine.paths.past import PastForecasts, around, errors_of, half_widths
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import tracked
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Floats
+from freight.core.engine.experiment import Experiment
+from freight.core.engine.paths.distribution import Distribution, bounds_of
+from freight.core.engine.paths.outlook import Average, Outlook
+from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.series import Series
+from freight.core.spec.keys import LONGEST_HORIZON
+
+USUAL_TENORS = ("M+0", "M+1")  # shown without being asked for, where the horizon reaches their ends
+KEY = "backtest.contracts"
 
 
-def month_averages(target: Series, past: PastForecasts) -> pd.DataFrame:
-    """For the last period's month and the next, where the horizon reaches their ends.
+def reach_of(experiment: Experiment) -> int:
+    """The steps that reach every contract's end from any origin. Raises InputError where the history is too short."""
+    spec, target, horizon = experiment.spec, experiment.history.target, experiment.task.horizon
+    for tenor in spec.backtest.contracts:
+        if MONTHS[tenor[0]] < target.frequency.rules.months:
+            raise InputError(f"{tenor} is a month, but {target.name} is {target.frequency}. Use Q+1 or Y+1.", KEY)
+    if not spec.backtest.contracts:
+        return horizon
+    furthest = max(spec.backtest.contracts, key=months_spanned)
+    if (steps := _steps_to_the_end(furthest, target)) <= horizon:
+        return horizon
+    need = f"{furthest} needs forecasts up to {steps:,} periods ahead"
+    if steps > LONGEST_HORIZON:
+        raise InputError(f"{need}, and the limit is {LONGEST_HORIZON:,}. Remove it.", KEY)
+    longer = spec.model_copy(update={"backtest": spec.backtest.model_copy(update={"horizon": steps})})
+    try:
+        Experiment.of(longer, experiment.history)
+    except InputError as error:
+        raise InputError(
+            f"{need}, and the history is too short for that. Remove it, or add history.\nAt that horizon: {error}", KEY
+        ) from error
+    return steps
 
-    An average is of the values already published and the forecasts for the rest. Its interval comes from
-    how far off the sum of those same steps has been.
-    """
-    forecast, last = past.forecasts[-1], len(target) - 1
-    ahead = target.coming(len(forecast) + 1).astype("datetime64[M]")
-    errors, rows = errors_of(target, past.first, past.forecasts), []
-    for month in target.dates[-1].astype("datetime64[M]") + np.arange(2):
-        published, steps = target.revised[target.dates.astype("datetime64[M]") == month], np.flatnonzero(ahead == month)
-        if ahead[-1] <= month or target.frequency.rules.months or not (count := len(published) + len(steps)):
-            continue
-        mean = np.array([[(published.sum() + forecast[steps].sum()) / count]])
-        own = errors[:, steps].sum(axis=1, keepdims=True) / count
-        widths = half_widths(target, past.first, own, np.array([steps.max(initial=0) + 1]), past.start)
-        columns = around(mean, {level: width[-1:] for level, width in widths.items()}, target.values, last)
-        counts = {"month": str(month), "published": len(published), "remaining": len(steps)}
-        rows.append(counts | {name: column.item() for name, column in columns.items()})
+
+def _steps_to_the_end(tenor: str, target: Series) -> int:
+    if months := target.frequency.rules.months:
+        return months_spanned(tenor) // months - 1
+    weekdays = len(np.unique(target.coming(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
+    return math.ceil((30.5 * months_spanned(tenor) + 1.5) * weekdays / 7)
+
+
+def latest_averages(
+    target: Series, tenors: Sequence[str], points: Floats, paths: Floats, levels: Sequence[int]
+) -> pd.DataFrame:
+    """From the last period. `step` and `date` are those of each contract's last period."""
+    outlook, rows = Outlook.of(target, len(points)), []
+    dates = np.append(target.dates[-1], outlook.coming)
+    for tenor in tenors or (() if target.frequency.rules.months else USUAL_TENORS):
+        if average := outlook.average(contract := Contract.at(tenor, dates[0])):
+            step = average.steps.stop
+            rows.append(
+                {
+                    "month": str(contract.first_month),
+                    "published": len(average.published),
+                    "remaining": average.remaining,
+                }
+                | {"forecast": average.over(points), **bounds_of(average.over(paths), levels)}
+                | {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step]}
+            )
     return pd.DataFrame(rows)
+
+
+def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distribution]) -> pd.DataFrame:
+    """A row for each model, origin and tenor. The distributions begin at the task's first origin."""
+    if not experiment.spec.backtest.contracts:
+        return pd.DataFrame()
+    first, levels, rows = experiment.task.origins[0], experiment.spec.backtest.levels, []
+    count, steps = next(iter(distributions.values())).points.shape
+    cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
+    for model, distribution in distributions.items():
+        for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
+            points, paths = distribution.points[origin - first], distribution.paths(origin - first)
+            rows += [
+                {"model": model, **place, "forecast": average.over(points), "actual": actual}
+                | bounds_of(average.over(paths), levels)
+                | {"step": average.steps.stop}
+                for place, average, actual in cases[origin]
+            ]
+    return pd.DataFrame(rows)
+
+
+def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[tuple[dict[str, Any], Average, float]]:
+    """The contracts that were open at the origin and have settled since, each with its true average."""
+    target, backtest = experiment.history.target, experiment.spec.backtest
+    if backtest.end and target.dates[origin] > np.datetime64(backtest.end):
+        return
+    outlook = Outlook.of(target.as_of(target.known_at[origin]), steps)
+    for tenor in backtest.contracts:
+        contract = Contract.at(tenor, target.dates[origin])
+        average, values = outlook.average(contract), contract.settled_values(target, origin)
+        if average and average.remaining and len(values):
+            yield {"origin": target.dates[origin], "tenor": tenor, "contract": str(contract)}, average, values.mean()

@@ -35,7 +35,7 @@ class Job:
         """The forecasts, or why there are none."""
         try:
             with _ONE_AT_A_TIME, threadpool_limits(1):
-                return backtest(self.pipeline, self.pipeline.task).forecasts
+                return backtest(self.pipeline, self.pipeline.task).past.forecasts
         except (InputError, PluginError) as error:
             return str(error)
 

@@ -16,6 +16,8 @@ from freight.core.engine import hindsight
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.paths.shape import own_shape
 from freight.core.engine.signals import at_rows, over_periods
 from freight.core.engine.task import Task
 from freight.core.history.history import History
@@ -87,7 +89,7 @@ class Pipeline:
 
     def _cut(self, origin: int, fitted: Fitted, length: int) -> Window:
         known, rows = self.inputs.history.at(origin), slice(-length, None)
-        target, signals = known.target, {name: (own, own.shown) for name, own in known.covariates.items()}
+        target, signals = known.target, known.covariates
         values, future = target.shown[rows], target.closing(target.coming(self.task.horizon))
         components = self._components(origin, fitted.components, values).T
         names = ("low", "high") if self.model.splitter else ("all",)
@@ -95,9 +97,13 @@ class Pipeline:
             dates=target.closes[rows],
             target=values,
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
-            signals={name: at_rows(*own, target, rows) for name, own in signals.items()},
+            signals={name: at_rows(own, own.shown, target, rows) for name, own in signals.items()},
             future=future,
-            ahead={name: over_periods(*own, future, target.frequency) for name, own in signals.items() if own[0].ahead},
+            ahead={
+                name: over_periods(own, own.shown, future, target.frequency)
+                for name, own in signals.items()
+                if own.ahead
+            },
             frequency=target.frequency,
         )
 
@@ -144,24 +150,28 @@ class Pipeline:
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
 
     @timed("predict")
-    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[Floats, list[Parts]]:
-        """(origins, horizon), and each forecast's parts. A series that has never been negative gets no negative one."""
-        forecaster, shape, forecasts, parts = self.model.forecaster, (self.task.horizon,), [], []
+    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
+        """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
+        forecaster, horizon, forecasts, shapes, parts = self.model.forecaster, self.task.horizon, [], [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind(fitted.forecaster)
         for origin in origins:
             window = self.fused(self.window(origin, fitted), fitted)
             with blaming(forecaster, self._at(origin)):
-                forecast = finite(predict(window), shape)
-                own = {
-                    name: finite(part, shape) for name, part in forecaster.explain(fitted.forecaster, window).items()
-                }
+                forecast = finite(result := predict(window), (horizon,))
+                shapes.append(own_shape(result, horizon))
+                explained = forecaster.explain(fitted.forecaster, window)
+                own = {name: finite(part, (horizon,)) for name, part in explained.items()}
             if forecast.min() < 0 <= self.target.values[: origin + 1].min():
                 own |= {"floor at zero": -forecast.clip(max=0)} if own else {}
                 forecast = forecast.clip(min=0)
             forecasts.append(forecast)
             parts.append(own)
-        return np.array(forecasts), parts
+        return PastForecasts.of(origins[0], forecasts, shapes), parts
+
+    def reaching(self, steps: int) -> "Pipeline":
+        """For the second fit, whose later steps reach the contracts' ends."""
+        return replace(self, task=replace(self.task, horizon=steps))
 
     def sample(self, origin: int) -> range:
         """The training origins from whose windows the fit at this origin learns its structure."""

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Floats
-from freight.core.engine.paths.past import LEVELS
+from freight.core.engine.paths.distribution import Distribution
+from freight.core.evaluation.formatting import levels_of
+from freight.core.history.series import Series
 
 
 def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, latest: Floats) -> pd.DataFrame:
@@ -21,12 +23,35 @@ def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, l
 def interval_metrics(bounds: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
     """Coverage, and the interval score of Gneiting and Raftery: the width plus a price for each miss."""
     columns = {}
-    for level in LEVELS:
+    for level in levels_of(bounds):
         lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
         miss = np.abs(actual - actual.clip(lower, upper))
         columns[f"coverage_{level}"] = (miss == 0).mean(axis=0)
         columns[f"interval_score_{level}"] = (upper - lower + 200 / (100 - level) * miss).mean(axis=0)
     return _with_mean(columns)
+
+
+def distribution_metrics(distributions: Mapping[str, Distribution], actual: Floats, move: float) -> pd.DataFrame:
+    """CRPS, as twice the mean pinball loss over evenly spaced quantiles, and MASE against the usual `move`."""
+    tables = {}
+    for model, own in distributions.items():
+        losses = [((share - (actual < at)) * (actual - at)).mean(axis=0) for share, at in own.quantiles()]
+        scaled = _ratio(np.abs(own.points - actual).mean(axis=0), np.array(move))
+        tables[model] = _with_mean({"crps": 2 * np.mean(losses, axis=0), "mase": scaled})
+    return pd.concat(tables, names=["model", "step"]).reset_index()
+
+
+def usual_move(target: Series, origin: int) -> float:
+    """The mean size of one period's change up to that origin, without leaps."""
+    moves = np.abs(np.diff(target.values[: origin + 1]))[target.learnable(np.arange(origin), 1)]
+    return float(moves.mean()) if len(moves) else np.nan
+
+
+def calibration_table(distribution: Distribution, actual: Floats) -> pd.DataFrame:
+    """For each probability, the share of outcomes under its quantile, at the first step and at the last."""
+    shares = {share: (actual < at).mean(axis=0)[[0, -1]] for share, at in distribution.quantiles()}
+    table = pd.DataFrame(shares, index=["first_step", "last_step"]).T
+    return table.sort_index().rename_axis("probability").reset_index()
 
 
 def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFrame:

@@ -67,7 +67,7 @@ def _svg(draw: Draw, width: float, height: float, rows: int) -> str:
                 names,
                 loc="lower left",
                 bbox_to_anchor=(-0.02, 0.99),
-                ncols=4,
+                ncols=6,
                 columnspacing=1,
                 handlelength=1.3,
             )
@@ -77,23 +77,19 @@ def _svg(draw: Draw, width: float, height: float, rows: int) -> str:
     return text.getvalue()[text.getvalue().index("<svg") :]
 
 
-def _named(name: str) -> str:
+def legend_name(name: str) -> str:
     """matplotlib leaves out of a legend what starts with an underscore, so each label gets a space in front."""
     return f" {name}"
 
 
-def fan(history: "pd.Series[float]", rows: pd.DataFrame) -> Draw:
+def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
+    """Each line is the share of outcomes under a quantile, by that quantile's probability."""
+
     def draw(axes: Any) -> None:
-        dates = np.append(history.index[-1:], rows["date"])
-
-        def path(column: str) -> Any:
-            return np.append(history.iloc[-1], rows[column])
-
-        axes.plot(history, color=INK, label=_named("published"))
-        axes.plot(dates, path("forecast"), color=BLUE, linewidth=2, label=_named("forecast"))
-        for level, alpha in ((80, 0.25), (95, 0.12)):
-            band = path(f"lower_{level}"), path(f"upper_{level}")
-            axes.fill_between(dates, *band, color=BLUE, alpha=alpha, linewidth=0, label=_named(f"{level}%"))
+        axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=0.8)
+        for (name, shares), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
+            axes.plot(100 * shares.index, 100 * shares, color=colour, label=legend_name(name))
+        axes.set_xlabel("stated chance", labelpad=1, color="#5b6875")
 
     return draw
 
@@ -111,13 +107,13 @@ def _numbered(lines: Mapping[str, Any], unit: str, goals: tuple[float, ...]) -> 
         from matplotlib.ticker import MaxNLocator
 
         for place, (name, values) in enumerate(lines.items()):
-            colour = COLOURS.get(name, (BLUE, ORANGE)[place % 2])
+            colour = COLOURS.get(name, (BLUE, ORANGE, INK, GREY)[place % 4])
             axes.plot(
                 np.arange(1, len(values) + 1),
                 values,
                 marker="." if len(values) < 30 else "",
                 color=colour,
-                label=_named(name),
+                label=legend_name(name),
                 zorder=9 - place,
             )
         for goal in goals:
@@ -130,9 +126,9 @@ def _numbered(lines: Mapping[str, Any], unit: str, goals: tuple[float, ...]) -> 
 
 def paths(actual: "pd.Series[float]", forecasts: list["pd.Series[float]"]) -> Draw:
     def draw(axes: Any) -> None:
-        axes.plot(actual, color=GREY, linewidth=1.1, label=_named("published"))
+        axes.plot(actual, color=GREY, linewidth=1.1, label=legend_name("published"))
         for place, forecast in enumerate(forecasts):
-            axes.plot(forecast, color=BLUE, label="_" if place else _named("forecasts"))
+            axes.plot(forecast, color=BLUE, label="_" if place else legend_name("forecasts"))
 
     return draw
 
@@ -143,7 +139,9 @@ def ratios_by_year(table: pd.DataFrame) -> Draw:
     def draw(axes: Any) -> None:
         for place, name in enumerate(table):
             at = np.arange(len(table)) + 0.38 * (place - 0.5)
-            axes.bar(at, table[name] - 1, 0.36, bottom=1, color=COLOURS.get(str(name), BLUE), label=_named(str(name)))
+            axes.bar(
+                at, table[name] - 1, 0.36, bottom=1, color=COLOURS.get(str(name), BLUE), label=legend_name(str(name))
+            )
         every = len(table) // 8 + 1
         axes.set_xticks(range(0, len(table), every), table.index[::every])
         axes.axhline(1, color=GREY, linewidth=0.8)

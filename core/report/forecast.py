@@ -16,7 +16,7 @@ def forecast_report(
     origin = f"{tables['next']['origin'].iloc[0]:%Y-%m-%d}"
     sections = {
         "Forecast": outlook.forecast_figures(tables),
-        "Earlier forecasts": _track_record(tables["scored"]),
+        "Earlier forecasts": [*_track_record(tables["scored"]), *_settled(tables["settled"])],
         "News and covariates": outlook.news_figures(tables),
         "How it was made": outlook.making_figures(
             saved.spec, {"Model fitted at": saved.fit.origin, "Prices up to": origin}
@@ -71,3 +71,14 @@ def _track_record(scored: pd.DataFrame) -> list[Figure]:
     ]
     header = ("step", "forecasts", "RMSE", "naive RMSE", "in the 80% interval")
     return [Figure("The ledger against what happened", header=header, rows=rows, wide=True)] if rows else []
+
+
+def _settled(contracts: pd.DataFrame) -> list[Figure]:
+    if contracts.empty:
+        return []
+    decimals, rows = decimals_for(contracts["error"].abs().max()), []
+    for tenor, own in contracts.assign(latest=contracts["naive"]).groupby("tenor"):
+        ours, naive, covered = _errors(own)
+        rows.append([str(tenor), str(len(own)), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"])
+    header = ("tenor", "forecasts", "RMSE", "naive RMSE", "in the 80% interval")
+    return [Figure("The ledger's contracts against their averages", header=header, rows=rows, wide=True)]

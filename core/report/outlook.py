@@ -8,8 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from freight.core.evaluation.formatting import BANDS, averages_table, decimals_for, interval_cells, next_table, number
+from freight.core.evaluation.formatting import (
+    averages_table,
+    decimals_for,
+    interval_text,
+    main_level,
+    next_table,
+    number,
+)
 from freight.core.report import charts
+from freight.core.report.fan import fan
 from freight.core.report.page import Figure
 from freight.core.runs.schema import Json
 from freight.core.spec.location import Location
@@ -23,24 +31,23 @@ def by_date(table: pd.DataFrame) -> pd.DataFrame:
 
 def facts(tables: Tables) -> dict[str, str]:
     rows, (last_date, latest) = tables["next"], tables["series"][["date", "target"]].iloc[-1]
-    forecast, interval, _ = interval_cells(rows)[-1]
     change = rows["forecast"].iloc[-1] - latest
-    decimals = decimals_for(rows["forecast"].abs().max())
+    decimals, level = decimals_for(rows["forecast"].abs().max()), main_level(rows)
     return {
         f"Last value, {last_date:%Y-%m-%d}": number(latest, decimals),
-        f"Forecast for {rows['date'].iloc[-1]:%Y-%m-%d}": forecast,
+        f"Forecast for {rows['date'].iloc[-1]:%Y-%m-%d}": number(rows["forecast"].iloc[-1], decimals),
         "Change": f"{change / latest:+z.1%}" if latest > 0 else f"{change:+z,.{decimals}f}",
-        "80% interval": interval,
+        f"{level}% interval": interval_text(rows.iloc[-1], level, decimals),
     }
 
 
 def forecast_figures(tables: Tables) -> list[Figure]:
     rows, averages, parts = tables["next"], tables["averages"], tables["parts"]
-    history = by_date(tables["series"])["target"].iloc[-max(5 * len(rows), 24) :]
-    note = "The outcome should fall in the dark band four times in five, and in the light one nineteen times in twenty."
-    figures = [
-        Figure("The periods ahead", note, charts.chart(charts.fan(history, rows), wide=True, height=3.3)),
-    ]
+    coming = averages[averages["remaining"] > 0] if "step" in averages else pd.DataFrame()
+    history = by_date(tables["series"])["target"].iloc[-max(5 * len(rows), 24, *coming.get("published", ())) :]
+    note = "Each band should hold the outcome as often as its percentage says."
+    note += f" A box is the {main_level(rows)}% interval of a contract's average, over its periods." * (len(coming) > 0)
+    figures = [Figure("The periods ahead", note, charts.chart(fan(history, rows, coming), wide=True, height=3.3))]
     aside = []
     if not parts.empty and len(moved := parts.iloc[-1, 2:].astype(float).loc[lambda part: part != 0]):
         decimals = decimals_for(rows["forecast"].abs().max())
@@ -49,13 +56,11 @@ def forecast_figures(tables: Tables) -> list[Figure]:
         ]
         note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
         aside = [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
-    figures += [Figure("By date", header=("date", *BANDS), rows=next_table(rows), wide=not aside), *aside]
     if not averages.empty:
-        note = "Of the values already in, and the forecasts for the rest of the month."
-        figures.append(
-            Figure("Monthly averages", note, header=("month", *BANDS), rows=averages_table(averages), wide=True)
-        )
-    return figures
+        note, (header, cells) = "Of the values already in, and the forecasts for the rest.", averages_table(averages)
+        figures.append(Figure("Averages", note, header=header, rows=cells, wide=True))
+    header, cells = next_table(rows)
+    return [*figures, Figure("By date", header=header, rows=cells, wide=not aside or len(header) > 4), *aside]
 
 
 def news_figures(tables: Tables) -> list[Figure]:

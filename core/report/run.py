@@ -4,7 +4,7 @@ import math
 
 import pandas as pd
 
-from freight.core.evaluation.formatting import decimals_for, number
+from freight.core.evaluation.formatting import contracts_table, decimals_for, levels_of, number
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
@@ -28,7 +28,11 @@ def run_report(folder: RunFolder) -> Report:
     }
     sections = {
         "Forecast": [] if record.hindsight else outlook.forecast_figures(tables),
-        "How good it has been": _backtest(spec["name"], tables),
+        "How good it has been": [
+            *_backtest(spec["name"], tables),
+            *_contracts(spec["name"], tables),
+            *_calibration(spec["name"], tables),
+        ],
         "Components": _components(tables["components"], tables["latest_components"]),
         "News and covariates": outlook.news_figures(tables),
         "What it learned": _learned(tables["losses"], folder.learned, tables["tuning"]),
@@ -60,12 +64,16 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
         ),
         Figure(
             "Means over the steps",
-            "U is the error over the naive forecast's: below 1 is better. Direction: moves called right.",
-            header=("model", "RMSE", "MAE", "U", "direction"),
+            "CRPS is the error of the whole distribution. U is the error over the naive forecast's: below 1 is better. "
+            "Direction: moves called right.",
+            header=("model", "RMSE", "MAE", "CRPS", "U", "direction"),
             rows=[
                 [
                     row["model"],
-                    *(number(row[key], decimals_for(means["rmse"].max())) for key in ("rmse", "mae")),
+                    *(
+                        number(row.get(key, math.nan), decimals_for(means["rmse"].max()))
+                        for key in ("rmse", "mae", "crps")
+                    ),
                     number(row["u"]),
                     "" if row["model"] == "naive" else f"{row['mda']:.0%}",
                 ]
@@ -82,16 +90,31 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
             "U, by the year of the origin. A bar that points down beats naive.",
             charts.chart(charts.ratios_by_year(u_by_year(forecasts))),
         ),
-        Figure(
-            "Coverage",
-            "The share of outcomes inside each interval, in percent. The dashes are the goals.",
-            charts.chart(
-                charts.by_step(
-                    {f"{level}% interval": 100 * by_model[name][f"coverage_{level}"] for level in (80, 95)}, (80, 95)
-                )
-            ),
-        ),
     ]
+
+
+def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
+    if tables["contract_metrics"].empty:
+        return []
+    header, rows = contracts_table(tables["contract_metrics"], name)
+    note = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
+    return [Figure("Contracts", note, header=header, rows=rows, wide=True)]
+
+
+def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:
+    metrics, levels = tables["metrics"], levels_of(tables["forecasts"])
+    own = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
+    coverage = charts.by_step({f"{level}%": 100 * own[f"coverage_{level}"] for level in levels}, tuple(levels))
+    note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
+    figures = [Figure("Coverage", note, charts.chart(coverage))]
+    if not tables["calibration"].empty:
+        shares = tables["calibration"].set_index("probability")
+        lines = {"step 1": shares["first_step"], f"step {len(own)}": shares["last_step"]}
+        note = "How often the outcome stayed under a level, against the chance that was stated for it, in percent."
+        figures.append(
+            Figure("Calibration", f"{note} The dashes are the goal.", charts.chart(charts.calibration(lines)))
+        )
+    return figures
 
 
 def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:

@@ -19,7 +19,8 @@ def migrated_model(state: State, folder: Path) -> State:
     return state | {
         # It cut every window to the decomposer's, so the forecaster knows no longer ones.
         "fit": fit | {"longest_window": decomposer["window"] if decomposer else None},
-        "past": past,
+        "second_fit": None,
+        "past": past | {"horizon": past["forecasts"].shape[1], "shapes": None},
         # It took no date for the start of its week, which is what a missing "stamped" says.
         "habits": {"target": {"frequency": target["frequency"]}},
         "foreign": foreign_entries(ledger, series, since),

@@ -9,8 +9,9 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats, Ints
+from freight.core.history.contracts import Contract
 from freight.core.history.series import Series
-from freight.core.runs.ledger_file import NAME, append, read_ledger
+from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, append, read_ledger
 from freight.core.store.folder import locked
 
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
@@ -78,10 +79,31 @@ def _origin_rows(ledger: pd.DataFrame, target: Series) -> Ints:
     return np.searchsorted(target.closes, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right") - 1
 
 
+def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
+    """Without the contracts."""
+    return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS)
+
+
 def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's rows whose step has been published, with that period's date and value."""
+    ledger = of_steps(ledger)
     origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
     rows = origins + steps
     known = (origins >= 0) & (rows < len(target)) & target.scorable(origins, steps)
     done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
     return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
+
+
+def settled(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
+    """The ledger's contracts that have settled, with their averages and the naive forecast's."""
+    ledger = ledger[ledger["tenor"].notna()].drop(columns=["step", "date", "fitted", "made"])
+    done = []
+    for origin, row in zip(_origin_rows(ledger, target), ledger.to_dict("records"), strict=True):
+        # A spreadsheet takes 2026-06 for a date, so the contract is worked out again.
+        contract = Contract.at(row["tenor"], row["origin"].to_datetime64())
+        if len(values := contract.settled_values(target, origin)):
+            published = target.values[contract.rows(target.dates[: origin + 1])]
+            naive = (published.sum() + (len(values) - len(published)) * row["latest"]) / len(values)
+            outcome = {"actual": values.mean(), "error": row["forecast"] - values.mean(), "naive": naive}
+            done.append(row | {"contract": str(contract)} | outcome)
+    return pd.DataFrame(done)

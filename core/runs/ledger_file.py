@@ -7,12 +7,15 @@ from pathlib import Path
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.history.contracts import TENOR
 from freight.core.store.csv_files import csv_text
 from freight.core.store.folder import replace_content
 
 NAME = "ledger.csv"
+LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored alike
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
 COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
+CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contract, and are empty in the steps' rows.
 DATES = ["origin", "date", "fitted"]
 DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", "%d-%b-%Y")
 
@@ -24,15 +27,18 @@ def read_ledger(folder: Path) -> pd.DataFrame:
         # Only the model's name can hold other than ASCII, and nothing depends on it.
         cells = pd.read_csv(io.BytesIO(content), sep=_separator(content), dtype=str, encoding_errors="replace")
         cells = cells.dropna(how="all").loc[:, ~cells.columns.str.startswith("Unnamed")]
-        if list(cells) != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
+        if list(cells) not in (COLUMNS, COLUMNS + CONTRACT_COLUMNS) or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
             raise ValueError("columns or cells are missing")
+        cells = cells.reindex(columns=COLUMNS + CONTRACT_COLUMNS)
+        if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
+            raise ValueError("a tenor is not written as M+1 is")
         numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
         return cells.assign(**_dates(cells[DATES]), **numbers.astype(float)).astype({"step": int})
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read: {str(error).splitlines()[0]}. If a spreadsheet has saved it again, open it there, "
-            f"leave only the columns {', '.join(COLUMNS)}, show dates as 2024-01-31 and numbers without thousands "
-            "marks, and save it as CSV UTF-8. Or restore it from a backup."
+            f"leave only the columns {', '.join(COLUMNS + CONTRACT_COLUMNS)}, show dates as 2024-01-31 and numbers "
+            "without thousands marks, and save it as CSV UTF-8. Or restore it from a backup."
         ) from error
 
 
@@ -40,8 +46,12 @@ def append(folder: Path, rows: pd.DataFrame) -> None:
     """The earlier bytes go into a new file as they are, which then takes the old one's place."""
     path = folder / NAME
     earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else ",".join(COLUMNS).encode()
-    separator = _separator(earlier)
-    body = csv_text(rows[COLUMNS], separator, decimal="," if separator == ";" else ".").partition("\n")[2]
+    separator, header = _separator(earlier), earlier.partition(b"\n")[0]
+    if "tenor" in rows and b"tenor" not in header:
+        added = separator.join(["", *CONTRACT_COLUMNS]).encode()
+        earlier = re.sub(rb'made"?', lambda last: last[0] + added, earlier, count=1)
+    rows = rows.reindex(columns=COLUMNS + CONTRACT_COLUMNS * ("tenor" in rows or b"tenor" in header))
+    body = csv_text(rows, separator, decimal="," if separator == ";" else ".").partition("\n")[2]
     replace_content(path, earlier + b"\n" + body.encode())
 
 

@@ -13,8 +13,8 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Decomposer, Scorer
+from freight.core.engine.backtest import Walk
 from freight.core.engine.experiment import Experiment
-from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.series import Series
@@ -36,6 +36,7 @@ class LoadedModel:
     file: SpecFile  # its spec, without the scorer and the labels, which have done their work
     decomposer: Decomposer | None
     fitted: Fitted
+    second_fit: Fitted | None
     target: Series  # as it was at the fit
 
 
@@ -44,11 +45,13 @@ def save_model(
     folder: Path,
     experiment: Experiment,
     pipeline: Pipeline,
-    fitted: Fitted,
-    past: PastForecasts,
+    walk: Walk,
     verdict: list[str],
 ) -> None:
     target, decomposer, spec = pipeline.target, pipeline.inputs.decomposer, experiment.spec
+    fit, *second_fit = (
+        schema.SavedFit.model_validate(own, from_attributes=True) for own in walk.fits[-1:] + walk.second_fits[-1:]
+    )
     saved = schema.SavedModel(
         spec=resolved_spec(
             spec.model_copy(update={"data": spec.sources, "tuning": None, "ablation": None}), pipeline.task
@@ -56,12 +59,13 @@ def save_model(
         home=str(folder.resolve()),
         habits=experiment.history.files,
         decomposer=decomposer.model_dump(mode="json") if decomposer else None,
-        fit=schema.SavedFit.model_validate(fitted, from_attributes=True),
+        fit=fit,
+        second_fit=second_fit[0] if second_fit else None,
         target=schema.SavedTarget(
             frequency=target.frequency, dates=target.dates.astype(np.int64), values=target.values
         ),
         signals=pipeline.inputs.signals,
-        past=schema.SavedForecasts.model_validate(past, from_attributes=True),
+        past=schema.SavedForecasts.model_validate(walk.past, from_attributes=True),
         verdict=verdict,
         foreign=_foreign_entries(folder, target),
     )
@@ -76,7 +80,8 @@ def load_model(folder: Path) -> LoadedModel:
     # Read once leniently, so that whatever the user then sets is checked strictly.
     file = SpecFile(path, SpecFile(path, raw).spec(saved=True).model_dump(mode="json"), folder=Path())
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
-    return LoadedModel(saved, file, decomposer, Fitted(**dict(saved.fit)), _series(saved.target))
+    second_fit = Fitted(**dict(saved.second_fit)) if saved.second_fit else None
+    return LoadedModel(saved, file, decomposer, Fitted(**dict(saved.fit)), second_fit, _series(saved.target))
 
 
 def save_scorer(draft: Path, trained: TrainedScorer) -> None:

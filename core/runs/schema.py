@@ -12,8 +12,9 @@ from pydantic import BaseModel, ConfigDict, InstanceOf
 FORMAT = 2
 
 # Each is NAME.csv, where it applies. docs/spec.md lists their columns.
-TABLES = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
-REPORT_TABLES = ("latest_components", "losses", "moving_headlines")
+TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
+TABLES += ("contracts", "contract_metrics")
+REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines")
 
 Array = InstanceOf[np.ndarray]
 Json = dict[str, Any]  # A state may hold arrays too.
@@ -62,11 +63,13 @@ class SavedTarget(Schema):
 
 
 class SavedForecasts(Schema):
-    """Out of sample, at consecutive rows of the target. The intervals come from their errors."""
+    """Out of sample, at consecutive rows of the target. The paths are sized by their errors."""
 
     first: int
     start: int  # the backtest's first origin
-    forecasts: Array  # (origins, horizon)
+    horizon: int  # Any later steps are the second fit's.
+    forecasts: Array  # (origins, steps), with NaN where there is none
+    shapes: Array | None  # (origins, steps, 7): the forecaster's own quantiles, and the steps' correlations
 
 
 class SavedModel(Schema):
@@ -77,6 +80,7 @@ class SavedModel(Schema):
     habits: dict[str, dict[str, str]]  # how each file was written, by its key under `data`
     decomposer: Json | None  # with the settings that it chose
     fit: SavedFit
+    second_fit: SavedFit | None  # at the longer horizon that contracts need
     target: SavedTarget
     signals: dict[str, Array]  # at each of the target's rows, in the order of the fit
     past: SavedForecasts
@@ -93,3 +97,15 @@ class SavedScorer(Schema):
     last_label: str | None
     undated: list[str]
     cleaning: list[str]
+
+
+class SavedPaths(Schema):
+    """paths.json and paths.safetensors, of a run or of a live forecast. Dates are days since 1970."""
+
+    model: str  # the SHA-256 of the model.json that made them
+    frequency: str
+    dates: Array  # of the periods so far in the origin's year
+    values: Array
+    coming: Array  # the dates of the steps, and one more
+    closes: Array  # the last days of those periods
+    paths: Array  # (steps, paths)

@@ -9,10 +9,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from freight.core.contract.views import Days, Floats
-from freight.core.engine.contracts import month_averages
+from freight.core.engine.contracts import latest_averages
 from freight.core.engine.experiment import Experiment
-from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts, Pipeline
+from freight.core.spec.keys import Spec
 
 MOVES = 4  # headlines kept for each direction
 
@@ -25,15 +26,14 @@ def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floa
 
 
 def outlook_tables(
-    model: str, pipeline: Pipeline, past: PastForecasts, columns: Mapping[str, Floats], parts: Sequence[Parts]
+    spec: Spec, pipeline: Pipeline, distribution: Distribution, levels: Sequence[int]
 ) -> dict[str, pd.DataFrame]:
-    """The forecast from the last period, which is the last row of the columns and of the parts."""
-    target, horizon = pipeline.target, pipeline.task.horizon
-    newest = {"date": target.coming(horizon)[np.newaxis]} | {name: column[-1:] for name, column in columns.items()}
+    """The forecast from the last period, which is the distribution's last origin."""
+    target, horizon, newest = pipeline.target, pipeline.task.horizon, distribution.at(slice(-1, None))
+    steps = {"date": target.coming(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
     return {
-        "next": _by_step({"model": model}, target.dates[-1:], newest),
-        "averages": month_averages(target, past),
-        "parts": part_rows(target.dates[-len(parts) :], parts, horizon),
+        "next": _by_step({"model": spec.name}, target.dates[-1:], steps),
+        "averages": latest_averages(target, spec.backtest.contracts, newest.points[0], newest.paths(0), levels),
     }
 
 

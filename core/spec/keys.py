@@ -18,11 +18,13 @@ from pydantic import (
 from freight.core.contract.registry import create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
+from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
 from freight.core.spec.sources import Sources, TimeOfDay, minutes_into_day
 
 BASELINES = ("naive", "ar")
 MAX_GRID = 1000
+LONGEST_HORIZON = 1000
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 
@@ -80,11 +82,17 @@ class Model(Settings):
         )
 
 
+def _tenor(written: str) -> str:
+    if not TENOR.fullmatch(tenor := written.upper().replace(" ", "")):
+        raise ValueError(f'"{written}" is no tenor. Write M+0 for the origin\'s month, or M+1, Q+1 or Y+1 for the next')
+    return f"{tenor[:2]}{int(tenor[2:])}"
+
+
 class Backtest(Settings):
     horizon: int | None = Field(
         None,
         ge=1,
-        le=1000,
+        le=LONGEST_HORIZON,
         strict=True,
         description="In published periods; by default 14 days, 8 weeks, 3 months or 2 quarters.",
     )
@@ -97,9 +105,27 @@ class Backtest(Settings):
         description='When an origin closes, in the target\'s zone: "18:00", "07:30 next day"; by default at midnight.',
     )
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
+    levels: Annotated[tuple[Annotated[int, Field(ge=1, le=99)], ...], OneOrMany] = Field(
+        (80, 95), description="Of the intervals, in whole percent."
+    )
+    contracts: Annotated[tuple[Annotated[str, AfterValidator(_tenor)], ...], OneOrMany] = Field(
+        (), description="Averages to forecast and backtest: M+0 is the origin's month, and M+1, Q+1 and Y+1 the next."
+    )
     hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
+
+    @field_validator("levels")
+    @classmethod
+    def _in_order(cls, levels: tuple[int, ...]) -> tuple[int, ...]:
+        if not 1 <= len(set(levels)) <= 9:
+            raise ValueError("give from one to nine levels, such as [50, 80, 95]")
+        return tuple(sorted(set(levels)))
+
+    @field_validator("contracts")
+    @classmethod
+    def _each_once(cls, tenors: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(tenors))
 
     @model_validator(mode="after")
     def _one_first_origin(self) -> "Backtest":

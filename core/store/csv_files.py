@@ -34,7 +34,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         path,
         keep_default_na=False,
         na_values="",
-        dtype=dict.fromkeys(("model", "modes", "text"), str),
+        dtype=dict.fromkeys(("model", "modes", "text", "contract"), str),
     )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in ("origin", "date") if name in table}

@@ -27,7 +27,8 @@ def test_a_run_writes_the_whole_folder_and_ends_with_a_verdict(freight):
     } == {
         "forecasts": "model,origin,step,date,forecast,actual,lower_80,upper_80,lower_95,upper_95",
         "next": "model,origin,step,date,forecast,lower_80,upper_80,lower_95,upper_95",
-        "metrics": "model,step,rmse,mae,mape,r2,mda,u,coverage_80,interval_score_80,coverage_95,interval_score_95",
+        "metrics": "model,step,rmse,mae,mape,r2,mda,u,coverage_80,interval_score_80,coverage_95,interval_score_95,"
+        "crps,mase",
         "series": "date,target,csi",
     }
     assert {path.suffix for path in (folder / "model").iterdir()} == {".json", ".safetensors"}

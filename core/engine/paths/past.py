@@ -1,95 +1,59 @@
-"""Adaptive conformal intervals, from errors that had been seen by each origin.
+"""A model's out-of-sample forecasts, from whose errors its paths are calibrated."""
 
-A half-width is recent volatility, times a quantile of past errors in units of their own volatility, times a
-correction that grows with each miss and shrinks with each hit.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
-import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 
-from freight.core.contract.views import Floats, Ints
-from freight.core.history.series import Series
-
-LEVELS = (80, 95)
-HALF_LIVES = (10, 120)  # periods; volatility is the mean of a quick and a slow average
-MEMORY = 750  # origins whose errors make the quantile
-RENEWAL = 10  # origins between two updates of it
-RATE = 0.03  # how far one miss or hit moves the correction's logarithm
+from freight.core.contract.views import Floats
+from freight.core.engine.paths.shape import SIZE
 
 
 @dataclass(frozen=True)
 class PastForecasts:
-    """Out-of-sample forecasts at consecutive origins from row `first`. Those before `start` get no intervals."""
+    """At consecutive origins from row `first`, with NaN where there is none. Those before `start` get no paths."""
 
     first: int
     start: int
-    forecasts: Floats  # (origins, horizon)
+    horizon: int  # Any later steps are from the second fit, which reaches the contracts' ends.
+    forecasts: Floats  # (origins, steps)
+    shapes: Floats | None = None  # (origins, steps, SIZE), where the forecaster gives its own quantiles or paths
 
-    def extended(self, forecasts: Floats) -> "PastForecasts":
-        return PastForecasts(self.first, self.start, np.vstack([self.forecasts, forecasts]))
+    @classmethod
+    def of(cls, first: int, forecasts: Sequence[Floats], shapes: Sequence[Floats | None]) -> "PastForecasts":
+        horizon = len(forecasts[0])
+        given, unknown = any(own is not None for own in shapes), np.full((horizon, SIZE), np.nan)
+        stacked = np.array([unknown if own is None else own for own in shapes]) if given else None
+        return cls(first, first, horizon, np.array(forecasts), stacked)
 
-    def columns(self, target: Series) -> dict[str, Floats]:
-        """forecast, lower_80 and so on, for the origins from `start` on."""
-        steps = np.arange(1, self.forecasts.shape[1] + 1)
-        widths = half_widths(target, self.first, errors_of(target, self.first, self.forecasts), steps, self.start)
-        return around(self.forecasts[self.start - self.first :], widths, target.values, self.start)
+    @property
+    def stop(self) -> int:
+        return self.first + len(self.forecasts)
 
+    def extended(self, later: "PastForecasts") -> "PastForecasts":
+        """With the forecasts from the origins that follow."""
+        return self._joined(later, axis=0)
 
-def around(centres: Floats, widths: dict[int, Floats], values: Floats, start: int) -> dict[str, Floats]:
-    """A series that has never been negative is given no negative bound."""
-    signed = (np.minimum.accumulate(values) < 0)[start : start + len(centres), np.newaxis]
-    floor, columns = np.where(signed, -np.inf, np.minimum(centres, 0)), {"forecast": centres}
-    for level, width in widths.items():
-        columns |= {f"lower_{level}": np.maximum(centres - width, floor), f"upper_{level}": centres + width}
-    return columns
+    def lengthened(self, longer: "PastForecasts") -> "PastForecasts":
+        """With the steps beyond the horizon from the second fit, whose origins end with the same one."""
+        first = min(self.first, longer.first)
+        own, other = self.between(first, self.stop), longer.between(first, self.stop)
+        shapes = None if other.shapes is None else other.shapes[:, self.horizon :]
+        return own._joined(replace(other, forecasts=other.forecasts[:, self.horizon :], shapes=shapes), axis=1)
 
+    def between(self, first: int, stop: int) -> "PastForecasts":
+        """At these rows of the target, which may begin before the first forecast."""
 
-def errors_of(target: Series, first: int, forecasts: Floats) -> Floats:
-    """NaN where the target is still to come, and across a hole or a leap."""
-    count, horizon = forecasts.shape
-    ahead = np.pad(target.values[first + 1 :], (0, horizon), constant_values=np.nan)
-    usable = target.learnable(first + np.arange(count)[:, np.newaxis], np.arange(1, horizon + 1))
-    return np.where(usable, sliding_window_view(ahead, horizon)[:count] - forecasts, np.nan)
+        def cut(rows: Floats) -> Floats:
+            missing = np.full((max(0, self.first - first), *rows.shape[1:]), np.nan)
+            return np.concatenate([missing, rows[max(0, first - self.first) : stop - self.first]])
 
+        shapes = None if self.shapes is None else cut(self.shapes)
+        return replace(self, first=first, forecasts=cut(self.forecasts), shapes=shapes)
 
-def half_widths(target: Series, first: int, errors: Floats, waits: Ints, start: int) -> dict[int, Floats]:
-    """By level, (origins from `start`, columns). A column's error is seen `waits` periods after its origin."""
-    scale = volatility(target)[first : first + len(errors), np.newaxis]
-    scores = np.abs(errors) / np.where(scale > 0, scale, np.nan)
-    coverage, columns = np.array(LEVELS)[:, np.newaxis] / 100, np.arange(len(waits))
-    widths = np.full((len(errors), *coverage.shape[:1], len(waits)), np.nan)
-    correction = quantiles = np.zeros(widths.shape[1:])
-    for now in range(start - first, len(errors)):
-        if (now + first - start) % RENEWAL == 0:
-            origins = np.arange(max(0, now - MEMORY), now)[:, np.newaxis]
-            quantiles = _quantiles(np.where(origins + waits <= now, scores[origins, columns], np.nan), coverage)
-        seen = np.maximum(now - waits, 0)
-        given = widths[seen, :, columns].T  # NaN before `start`; 0 before the series first moved
-        error = np.abs(errors[seen, columns])
-        lesson = np.where((given > 0) & np.isfinite(error), (error > given) - (1 - coverage), 0)
-        correction = (correction + RATE * lesson).clip(-1, 2)
-        widths[now] = np.maximum.accumulate(scale[now] * quantiles * np.exp(correction))
-    return {level: widths[start - first :, place] for place, level in enumerate(LEVELS)}
-
-
-def volatility(target: Series) -> Floats:
-    """The usual size of a change, as known at each period."""
-    stretches = []
-    for start, stop in pairwise([0, *target.leap_rows, len(target)]):
-        changes = pd.Series(
-            np.abs(np.diff(replace(target.as_of(target.known_at[stop - 1]), revisions=None).shown, prepend=np.nan))
-        )
-        averages = np.mean([changes.ewm(halflife=life).mean().fillna(0) for life in HALF_LIVES], axis=0)
-        stretches.append(averages[start:])
-    return np.concatenate(stretches)
-
-
-def _quantiles(scores: Floats, coverage: Floats) -> Floats:
-    """Conformal quantiles (levels, columns) of the scores that are not NaN."""
-    ordered, counts = np.sort(scores, axis=0), np.isfinite(scores).sum(axis=0)
-    ranks = np.minimum(np.ceil((counts + 1) * coverage), counts).astype(np.int64)
-    return np.nan_to_num(np.take_along_axis(ordered, np.maximum(ranks - 1, 0), axis=0))
+    def _joined(self, other: "PastForecasts", axis: int) -> "PastForecasts":
+        both, shapes = (self, other), None
+        if any(own.shapes is not None for own in both):
+            each = [np.full((*own.forecasts.shape, SIZE), np.nan) if own.shapes is None else own.shapes for own in both]
+            shapes = np.concatenate(each, axis)
+        return replace(self, forecasts=np.concatenate([own.forecasts for own in both], axis), shapes=shapes)

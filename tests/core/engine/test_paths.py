@@ -1,57 +1,179 @@
 import numpy as np
+import pandas as pd
 import pytest
 from markets import run_spec, walk, write_prices
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import stats
 
-from freight.core import Frequency
+from freight.core import Frequency, Prediction
+from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.evaluation.metrics import interval_metrics
+from freight.core.engine.paths.shape import own_shape, usual_distances
 from freight.core.history.series import Series
 
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 
 
-def naive_bounds(values, horizon=5, start=300):
+def distribution_of(values, horizon=5, start=300, predict=None, seed=0):
+    """Of the naive forecast, or of `predict(origin)`."""
     target = Series.of("", Frequency.DAILY, np.datetime64("2000-01-01") + np.arange(len(values)), values)
-    return PastForecasts(0, start, np.tile(values[:, np.newaxis], horizon)).columns(target)
+    results = [predict(row) if predict else np.full(horizon, value) for row, value in enumerate(values)]
+    past = PastForecasts.of(0, [np.asarray(own) for own in results], [own_shape(own, horizon) for own in results])
+    return calibrated(PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed)
 
 
-def test_on_a_gaussian_walk_the_half_widths_are_the_normal_quantiles():
-    columns = naive_bounds(np.random.default_rng(0).normal(size=6000).cumsum())
-    for level, quantile in ((80, 1.2816), (95, 1.96)):
-        widths = (columns[f"upper_{level}"] - columns["forecast"]).mean(axis=0)
-        np.testing.assert_allclose(widths, quantile * np.sqrt([1, 2, 3, 4, 5]), rtol=0.08)
+def misses(values, distribution, level, start=300):
+    """The shares of outcomes below the interval and above it."""
+    actual = sliding_window_view(values[start + 1 :], distribution.points.shape[1])
+    columns = distribution.at(slice(len(actual))).columns([level])
+    return (actual < columns[f"lower_{level}"]).mean(), (actual > columns[f"upper_{level}"]).mean()
+
+
+def gaussian_walk(periods, seed=0):
+    return np.random.default_rng(seed).normal(size=periods).cumsum() - 1
+
+
+def test_the_usual_distances_are_those_of_students_t():
+    tails = np.array([0.4, 0.25, 0.1, 0.025, 0.0005])
+    np.testing.assert_allclose(usual_distances(tails), stats.t(4).isf(tails) / stats.t(4).isf(0.1), rtol=1e-4)
+
+
+def test_on_a_gaussian_walk_the_bounds_are_the_normal_quantiles():
+    columns = distribution_of(gaussian_walk(6000)).columns([50, 80, 95])
+    for level in (50, 80, 95):
+        widths = (columns[f"upper_{level}"] - columns[f"lower_{level}"]).mean(axis=0)
+        np.testing.assert_allclose(widths / 2, stats.norm.ppf(0.5 + level / 200) * np.sqrt([1, 2, 3, 4, 5]), rtol=0.08)
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_coverage_holds_with_heavy_tails_and_changing_volatility(seed):
     random = np.random.default_rng(seed)
     values = (random.standard_t(3, 1800) * np.exp(random.normal(0, 0.8, 18)).repeat(100)).cumsum()
-    columns = {name: column[:-5] for name, column in naive_bounds(values).items()}
-    mean = interval_metrics(columns, np.lib.stride_tricks.sliding_window_view(values[301:], 5)).loc["mean"]
-    assert list(mean[["coverage_80", "coverage_95"]]) == pytest.approx([0.8, 0.95], abs=0.02)
+    distribution = distribution_of(values)
+    assert [sum(misses(values, distribution, level)) for level in (80, 95)] == pytest.approx([0.2, 0.05], abs=0.025)
+
+
+@pytest.mark.parametrize("side", [1, -1])
+def test_each_tail_finds_its_own_length(side):
+    values = side * (np.random.default_rng(0).exponential(size=4000) - 1).cumsum() - 1000
+    distribution = distribution_of(values, horizon=1, start=1000)
+    columns = distribution.at(slice(1000, None)).columns([95])
+    reaches = [abs(columns[name] - columns["forecast"]).mean() for name in ("lower_95", "upper_95")][::side]
+    np.testing.assert_allclose(reaches, abs(stats.expon.ppf([0.025, 0.975]) - 1), rtol=0.12)
 
 
 @pytest.mark.parametrize("origin", [300, 301, 417])
-def test_bounds_use_only_errors_already_seen(origin):
+def test_paths_use_only_errors_already_seen(origin):
     values = walk(500)
-    whole, cut = naive_bounds(values), naive_bounds(values[: origin + 1])
-    for name in BOUNDS:
-        np.testing.assert_array_equal(whole[name][: origin - 299], cut[name])
+    np.testing.assert_array_equal(
+        distribution_of(values).paths(origin - 300), distribution_of(values[: origin + 1]).paths(-1)
+    )
 
 
-@pytest.mark.parametrize(("periods", "frequency"), [(300, "B"), (26, "MS")])
-def test_every_model_has_ordered_bounds_from_the_first_origin_and_live(periods, frequency):
+def test_the_bounds_are_the_quantiles_of_the_paths_whatever_the_seed():
+    first, again, other = (distribution_of(walk(400), 9, seed=seed) for seed in (0, 0, 1))
+    np.testing.assert_array_equal(first.paths(-1), again.paths(-1))
+    assert (first.paths(-1) != other.paths(-1)).mean() > 0.9
+    for level in (1, 50, 95, 99):
+        columns = first.columns([level])
+        read = np.quantile(other.paths(-1), [0.5 - level / 200, 0.5 + level / 200], axis=1, method="hazen")
+        np.testing.assert_allclose([columns[f"lower_{level}"][-1], columns[f"upper_{level}"][-1]], read)
+
+
+# The paths lean towards a random walk's, whose average would vary four times as much as that of pure noise.
+@pytest.mark.parametrize(("persistence", "tolerance"), [(1, 0.1), (0.7, 0.25), (0, 0.6)])
+def test_an_average_of_the_paths_varies_as_the_process_says(persistence, tolerance):
+    noise, values = np.random.default_rng(0).normal(size=5000), np.zeros(5000)
+    for row in range(1, 5000):
+        values[row] = persistence * values[row - 1] + noise[row]
+    steps = np.arange(1, 33)
+    distribution = distribution_of(values, 32, 2000, lambda origin: values[origin] * persistence**steps)
+    # How much of each step's shock is left in the mean of steps 13 to 32.
+    weights = np.tril(float(persistence) ** (steps[:, None] - steps).clip(min=0))[12:].mean(axis=0)
+    widths = [np.ptp(np.quantile(distribution.paths(row)[12:].mean(axis=0), [0.1, 0.9])) for row in range(0, 3000, 100)]
+    assert np.mean(widths) == pytest.approx(2 * 1.2816 * np.linalg.norm(weights), rel=tolerance)
+
+
+def test_on_random_walks_stated_chances_match_their_frequencies():
+    stated, happened = [], []
+    for seed in range(12):
+        values = gaussian_walk(1300, seed)
+        distribution = distribution_of(values, 10)
+        for origin in range(300, 1290, 10):
+            levels = values[origin] + np.array([-3.5, -1.5, 0, 1.5, 3.5])
+            stated.append((distribution.paths(origin - 300)[4:].mean(axis=0)[:, None] > levels).mean(axis=0))
+            happened.append(values[origin + 5 : origin + 11].mean() > levels)
+    np.testing.assert_allclose(np.mean(stated, axis=0), np.mean(happened, axis=0), atol=0.03)
+
+
+@pytest.mark.parametrize("values", [walk(1100) ** 5, gaussian_walk(1100), np.full(1100, 7.0), np.zeros(1100)])
+@pytest.mark.parametrize("trend", [0, -0.002])
+def test_far_beyond_the_errors_seen_bands_nest_and_never_shrink(values, trend):
+    falling = np.exp(trend * np.arange(1000))
+    columns = distribution_of(values, 1000, 1090, lambda origin: values[origin] * falling).columns([80, 95])
+    for level in (80, 95):
+        widths = columns[f"upper_{level}"] - columns[f"lower_{level}"]
+        assert (widths > 0).all()
+        assert (np.diff(widths) >= -1e-9 * widths[:, 1:]).all()
+    if values.any():
+        assert (np.diff([columns[name] for name in BOUNDS], axis=0) > 0).all()
+    if values.min() > 0:
+        assert (columns["lower_95"] > 0.01 * values.min()).all()
+
+
+def test_after_a_flat_stretch_the_intervals_hold_and_the_run_says_what_they_lean_on():
+    moves = np.random.default_rng(0).normal(0, 0.02, 900) * ((np.arange(900) < 430) | (np.arange(900) >= 700))
+    values = 1000 * np.exp(moves.cumsum())
+    assert sum(misses(values, distribution_of(values, start=700), 80, 700)) == pytest.approx(0.2, abs=0.06)
+    write_prices(values[:705])
+    assert any("stood still" in note for note in run_spec({"forecaster": "naive"}).notices)
+
+
+@pytest.mark.parametrize(("periods", "frequency", "leans"), [(300, "B", False), (26, "MS", True)])
+def test_every_model_has_ordered_bounds_from_the_first_origin_and_live(periods, frequency, leans):
     write_prices(walk(periods), frequency=frequency)
     result = run_spec({"forecaster": "ar"})
     for table in (result.forecasts, result.next):
-        steps = np.diff(table[BOUNDS])
-        assert (steps >= 0).all()
-        assert (steps[:, 1:3] > 0).all()
+        assert (np.diff(table[BOUNDS]) > 0).all()
+    assert any("lean on nearer steps" in note for note in result.notices) == leans
 
 
-def test_the_interval_score_by_hand():
-    bounds = {"lower_80": 1, "upper_80": 3, "lower_95": 0, "upper_95": 4}
-    mean = interval_metrics({name: np.full((2, 1), at) for name, at in bounds.items()}, np.array([[2.0], [5]])).loc[
-        "mean"
-    ]
-    assert list(mean) == [0.5, 2 + 10 * 2 / 2, 0.5, 4 + 40 * 1 / 2]
+@pytest.mark.parametrize("kind", ["quantiles", "paths"])
+@pytest.mark.parametrize("honesty", [1, 0.2])
+def test_a_forecasters_own_spread_is_followed_and_calibrated(kind, honesty):
+    # Only the forecaster knows which days will be wild.
+    random = np.random.default_rng(0)
+    sizes = random.choice([1, 5], 2001)
+    values, draws = (sizes * random.normal(size=2001))[:-1].cumsum() - 1000, stats.norm.ppf(np.arange(1, 100) / 100)
+
+    def predict(origin):
+        paths = values[origin] + honesty * sizes[origin + 1] * draws[:, None]
+        own = {"paths": paths} if kind == "paths" else {"quantiles": {0.1: paths[9], 0.9: paths[89]}}
+        return Prediction([values[origin]], **own)
+
+    columns = distribution_of(values, 1, predict=predict).columns([80])
+    widths = pd.Series((columns["upper_80"] - columns["lower_80"])[:, 0]).groupby(sizes[301:]).mean()
+    np.testing.assert_allclose(widths, 2 * 1.2816 * np.array([1, 5]), rtol=0.1)
+
+
+def test_a_forecasters_own_paths_say_how_the_steps_hang_together():
+    values, noise = gaussian_walk(310), np.random.default_rng(1).normal(size=(4000, 8))
+    for offsets, expected in ((noise, 0), (noise[:, :1].repeat(8, axis=1), 1)):
+        result = Prediction(np.zeros(8), paths=offsets)
+        paths = distribution_of(values, 8, predict=lambda _, result=result: result).paths(-1)
+        assert stats.spearmanr(paths[5], paths[6]).statistic == pytest.approx(expected, abs=0.12)
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [
+        ({}, "either quantiles or paths"),
+        ({"quantiles": {10: [0], 90: [2]}}, "between 0 and 1"),
+        ({"quantiles": {0.1: [0], 0.9: [np.nan]}}, "NaN"),
+        ({"paths": np.ones((30, 2))}, "shape"),
+        ({"paths": np.ones((1, 30))}, "one in each row"),
+    ],
+)
+def test_a_malformed_prediction_says_what_is_wrong(own, message):
+    with pytest.raises(ValueError, match=message):
+        Prediction([1], **own)

@@ -1,8 +1,12 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
+from markets import run_spec, walk, write_prices
+from scipy import stats
 from sklearn import metrics
 
-from freight.core.evaluation.metrics import model_metrics
+from freight.core.evaluation.metrics import calibration_table, distribution_metrics, interval_metrics, model_metrics
 from freight.core.evaluation.verdict import verdict
 
 
@@ -39,3 +43,36 @@ def test_the_verdict_says_whether_and_where_the_model_wins(origins, scales, word
     error = np.random.default_rng(0).normal(size=(origins, 4))
     sentence = verdict("m", {"m": error * scales, "naive": error, "ar": error}, np.zeros_like(error))[0]
     assert all(part in sentence for part in words), sentence
+
+
+def test_the_interval_score_by_hand():
+    bounds = {"lower_80": 1, "upper_80": 3, "lower_95": 0, "upper_95": 4}
+    table = interval_metrics({name: np.full((2, 1), at) for name, at in bounds.items()}, np.array([[2.0], [5]]))
+    assert list(table.loc["mean"]) == [0.5, 2 + 10 * 2 / 2, 0.5, 4 + 40 * 1 / 2]
+
+
+def test_crps_and_calibration_of_a_standard_normal_forecast():
+    actual = np.random.default_rng(0).normal(0.5, 1, (4000, 1))
+    quantiles = [(share, stats.norm.ppf(share)) for share in np.arange(0.01, 1, 0.02)]
+    normal = SimpleNamespace(points=0, quantiles=lambda: quantiles)
+    exact = actual * (2 * stats.norm.cdf(actual) - 1) + 2 * stats.norm.pdf(actual) - np.pi**-0.5  # Gneiting, 2005
+    assert distribution_metrics({"": normal}, actual, 1)["crps"][0] == pytest.approx(exact.mean(), rel=0.005)
+    table = calibration_table(normal, actual)
+    np.testing.assert_allclose(
+        table["first_step"], stats.norm.cdf(stats.norm.ppf(table["probability"]) - 0.5), atol=0.02
+    )
+
+
+def test_a_runs_crps_is_that_of_its_paths_and_its_mase_is_scaled_by_the_training_span():
+    prices = walk(303)
+    dates = write_prices(prices)
+    tested = run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "start": str(dates[301].date())})
+    first = tested.metrics.iloc[0]
+    assert first["mase"] == pytest.approx(abs(prices[302] - prices[301]) / abs(np.diff(prices[:302])).mean())
+    write_prices(prices[:302])
+    paths = run_spec(
+        {"forecaster": "naive"}, backtest={"horizon": 1, "start": str(dates[300].date())}
+    ).paths.to_numpy()[0]
+    assert first["crps"] == pytest.approx(
+        abs(paths - prices[302]).mean() - abs(paths - paths[:, None]).mean() / 2, rel=0.02
+    )

@@ -1,0 +1,115 @@
+"""`freight chance`: the share of a forecast's paths on which a value or an average ends above or below a level."""
+
+import datetime as dt
+import math
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Floats
+from freight.core.engine.paths.outlook import Outlook
+from freight.core.history.contracts import TENOR, Contract
+from freight.core.runs.schema import SavedPaths
+
+Period = str | int | dt.date
+Level = float | str | None
+
+
+@dataclass(frozen=True)
+class Chance:
+    chance: float
+    origin: str
+    period: str  # the contract, or the date of the period
+    average: bool  # whether it is a contract
+    above: float | None
+    below: float | None
+
+    def __str__(self) -> str:
+        share = "under 1%" if self.chance < 0.01 else "over 99%" if self.chance > 0.99 else f"{self.chance:.0%}"
+        sides = {"above": self.above, "below": self.below}
+        limits = " and ".join(f"{side} {level:,.10g}" for side, level in sides.items() if level is not None)
+        subject = f"the {'average of' if self.average else 'value for'} {self.period}"
+        return f"The chance that {subject} is {limits} is {share}, by the forecast from {self.origin}."
+
+
+def chance_of(saved: SavedPaths, of: Period, above: Level, below: Level) -> Chance:
+    low, high = (_number(level, saved) for level in (above, below))
+    if low is None and high is None:
+        raise InputError("Give a level: above, below, or both for a range.")
+    if low is not None and high is not None and low >= high:
+        raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}. Swap the two.")
+    outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
+    text, origin = (f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of)).strip().upper(), outlook.dates[-1]
+    if contract := Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text):
+        period, outcomes = str(contract), _averages(saved, outlook, contract)
+    else:
+        step = _step_on(saved, outlook, _day(text, origin))
+        period, outcomes = str(outlook.coming[step]), saved.paths[step]
+    inside = (outcomes > (-np.inf if low is None else low)) & (outcomes < (np.inf if high is None else high))
+    return Chance(float(inside.mean()), str(origin), period, bool(contract), low, high)
+
+
+def paths_table(saved: SavedPaths) -> pd.DataFrame:
+    """A row for each coming date, and a column for each path."""
+    return pd.DataFrame(saved.paths, pd.DatetimeIndex(saved.coming[:-1].astype("datetime64[D]"), name="date"))
+
+
+def _number(level: Level, saved: SavedPaths) -> float | None:
+    if level is None or level == "latest":
+        return None if level is None else float(saved.values[-1])
+    try:
+        if math.isfinite(number := float(level)):
+            return number
+    except ValueError:
+        pass
+    raise InputError(f'"{level}" is no level. Write a number such as 20000 or 98.5, or "latest" for the last value.')
+
+
+def _day(text: str, origin: np.datetime64) -> np.datetime64:
+    if later := re.fullmatch(r"D\+(\d{1,5})", text):
+        return origin + np.timedelta64(int(later[1]), "D")
+    try:
+        return np.datetime64(dt.date.fromisoformat(text))
+    except ValueError:
+        raise InputError(
+            f'"{text}" is no period. Write a date such as 2026-06-15, D+7 for seven days after the last value, '
+            "a contract such as 2026-06, 2026-Q3 or 2027, or a tenor such as M+1 or Q+1."
+        ) from None
+
+
+def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats:
+    average, rows = outlook.average(contract), contract.rows(outlook.coming)
+    if not rows.stop:
+        raise InputError(f"{contract} has settled: the forecast is from {outlook.dates[-1]}. Ask about a later one.")
+    if contract.months < (frequency := Frequency(saved.frequency)).rules.months:
+        raise InputError(f"{contract} is a month, but the series is {frequency}. Ask about a quarter or a year.")
+    if not average:
+        raise _out_of_reach(contract, outlook, "Add it, or a later contract, to backtest.contracts")
+    return np.asarray(average.over(saved.paths))
+
+
+def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
+    """Of the period that holds the day."""
+    closes = saved.closes[:-1].astype("datetime64[D]")
+    opens, step = Frequency(saved.frequency).first_days(closes), int(closes.searchsorted(day))
+    if step == len(closes):
+        raise _out_of_reach(day, outlook, "Set a longer backtest.horizon")
+    if day < opens[step] and not step:
+        raise InputError(
+            f"{day} is not in a coming period. The forecast is from {outlook.dates[-1]}, "
+            f"and its first value is for {outlook.coming[0]}."
+        )
+    if day < opens[step]:
+        raise InputError(f"No value is due on {day}. Ask about {outlook.coming[step - 1]} or {outlook.coming[step]}.")
+    return step
+
+
+def _out_of_reach(period: object, outlook: Outlook, remedy: str) -> InputError:
+    return InputError(
+        f"{period} is out of reach: the forecast from {outlook.dates[-1]} ends on {outlook.coming[-2]}. "
+        f"{remedy}, and run the spec again."
+    )

@@ -1,0 +1,146 @@
+import datetime as dt
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_spec, walk, write_prices
+
+import freight
+from freight.core import api
+from freight.core.history.contracts import Contract
+
+PRICES = walk(700)
+DATES = pd.bdate_range("2020-01-01", periods=700)  # They end on Tuesday 6 September 2022.
+SERIES = pd.Series(PRICES, DATES)
+TENORS = ["M+0", "M+1", "Q+1"]
+
+
+def desk(periods=700, forecaster="ar", **backtest):
+    write_prices(PRICES[:periods])
+    return run_spec(
+        {"forecaster": forecaster}, backtest={"horizon": 3, "start": "2022-02-01", "contracts": TENORS} | backtest
+    )
+
+
+@pytest.mark.parametrize(
+    ("tenor", "origin", "name"),
+    [
+        ("M+0", "2026-01-31", "2026-01"),
+        ("M+2", "2026-11-01", "2027-01"),
+        ("Q+0", "2026-06-30", "2026-Q2"),
+        ("Q+1", "2026-10-01", "2027-Q1"),
+        ("Y+1", "1968-12-31", "1969"),
+    ],
+)
+def test_a_tenor_names_its_contract(tenor, origin, name):
+    contract = Contract.at(tenor, np.datetime64(origin))
+    assert (str(contract), contract) == (name, Contract.named(name))
+
+
+def test_the_backtest_of_the_naive_forecast_by_hand():
+    run = desk()
+    rows = run.contracts.query("model == 'naive'")
+    for row in rows[::7].itertuples():
+        period = pd.Period(row.contract.replace("-Q", "Q"))
+        values = SERIES[period.start_time : period.end_time]
+        assert row.actual == pytest.approx(values.mean())
+        assert row.forecast == pytest.approx(values.where(values.index <= row.origin, SERIES[row.origin]).mean())
+    # Each tenor has all of its own settled origins, but for those at which it had settled already.
+    last = {"M+0": "2022-08-30", "M+1": "2022-07-29", "Q+1": "2022-03-31"}
+    assert rows.groupby("tenor")["origin"].max().to_dict() == {key: pd.Timestamp(day) for key, day in last.items()}
+    assert pd.Timestamp("2022-05-31") not in set(rows.query("tenor == 'M+0'")["origin"])
+    squares = ((run.contracts["forecast"] - run.contracts["actual"]) ** 2).groupby(
+        [run.contracts["model"], run.contracts["tenor"]]
+    )
+    rmse, metrics = squares.mean() ** 0.5, run.contract_metrics.set_index(["model", "tenor"])
+    assert metrics.loc[("spec", "M+1"), "u"] == pytest.approx(rmse["spec", "M+1"] / rmse["naive", "M+1"])
+    assert 0 < metrics.loc[("spec", "M+0"), "p_naive"] <= 1
+    assert "Contracts" in run.report.html
+
+
+def test_contracts_change_nothing_within_the_horizon():
+    with_them, without = desk(), desk(contracts=[])
+    for name in ("forecasts", "next", "metrics"):
+        pd.testing.assert_frame_equal(getattr(with_them, name), getattr(without, name))
+
+
+def test_the_averages_are_read_off_the_paths():
+    run = desk(levels=[50, 90])
+    paths, averages = run.paths, run.averages.set_index("tenor")
+    assert list(averages["contract"]) == ["2022-09", "2022-10", "2022-Q4"]
+    september = (SERIES["2022-09"].sum() + paths.loc["2022-09"].sum()) / 22
+    for tenor, outcomes in (("M+0", september), ("Q+1", paths.loc["2022-10":"2022-12"].mean())):
+        expected = np.quantile(outcomes, [0.05, 0.25, 0.75, 0.95], method="hazen")
+        assert list(averages.loc[tenor, ["lower_90", "lower_50", "upper_50", "upper_90"]]) == pytest.approx(expected)
+        assert run.chance(tenor, above=averages.loc[tenor, "upper_90"]) == 0.05
+
+
+def test_the_live_forecast_equals_the_backtests_bounds_and_all():
+    # The backtest's second fit is at the origin at which the shorter run ends.
+    tested = desk(start=str(DATES[300].date()), refit=150, end=str(DATES[460].date())).contracts
+    early = desk(451, start=str(DATES[300].date()), end=str(DATES[301].date()))
+    write_prices(PRICES)
+    live = early.forecast(DATES[460]).averages
+    tested = tested[(tested["model"] == "spec") & (tested["origin"] == DATES[460])]
+    columns = ["forecast", "lower_80", "upper_80", "lower_95", "upper_95"]
+    np.testing.assert_allclose(live[columns], tested[columns], rtol=1e-12)
+
+
+def test_contracts_join_an_older_ledger_and_are_scored_once_settled():
+    span = {"start": "2021-06-01", "end": "2021-06-30"}
+    desk(600, **span, contracts=[]).forecast(DATES[599])
+    ledger = Path("out/ledger.csv")
+    pd.read_csv(ledger).to_csv(ledger, sep=";", index=False)
+    rows = ledger.read_text().partition("\n")[2]
+    run = desk(600, **span, levels=[50])
+    write_prices(PRICES)
+    first = run.forecast("2022-04-29")  # April's last day
+    assert first.entry == "Added to the ledger."
+    assert ledger.read_text().partition("\n")[2].startswith(rows)
+    assert list(pd.read_csv(ledger, sep=";")["contract"].dropna()) == ["2022-05", "2022-Q3"]
+    assert (
+        api.forecast(run.folder, dt.date(2022, 4, 29), report=False).entry
+        == "The ledger already has this forecast from this origin."
+    )
+    assert api.forecast(run.folder, dt.date(2022, 5, 30), report=False).settled.empty
+    today = run.forecast("2022-05-31")
+    settled = today.settled.set_index(["origin", "tenor"]).loc[("2022-04-29", "M+1")]
+    assert settled["forecast"] == pytest.approx(first.averages["forecast"][1])
+    assert [settled["actual"], settled["naive"]] == pytest.approx([SERIES["2022-05"].mean(), SERIES["2022-04-29"]])
+    assert list(today.scored["step"]) == [1, 2, 3, 1, 2, 3, 1]
+    assert "2022-05 (settled)" in today.report.html
+
+
+@pytest.mark.parametrize(("frequency", "remaining"), [("MS", [1, 3, 12]), ("W-FRI", [4, 13, 52]), ("D", [31, 90, 365])])
+def test_contracts_are_reached_at_any_frequency(frequency, remaining):
+    dates = pd.date_range(end="2022-12-31", periods=1800 if frequency == "D" else 400, freq=frequency)
+    write_prices(walk(len(dates)), start=dates[0], frequency=frequency)
+    backtest = {
+        "horizon": 1,
+        "contracts": ["M+1", "Q+1", "Y+1"],
+        "start": str(dates[-800 if frequency == "D" else -120].date()),
+    }
+    run = run_spec(
+        {"forecaster": "naive"}, backtest=backtest | {"end": str(dates[-795 if frequency == "D" else -115].date())}
+    )
+    assert list(run.averages["remaining"]) == remaining
+    assert list(run.averages["contract"]) == ["2023-01", "2023-Q1", "2023"]
+    assert list(run.contract_metrics["origins"]) == [6] * 9
+
+
+@pytest.mark.parametrize(
+    ("contracts", "message"),
+    [(["M+1", "Y+1"], r"Y\+1 needs .* too short"), (["Y+9"], r"Y\+9 .* limit"), (["Jun-26"], "no tenor")],
+)
+def test_a_contract_that_cannot_be_forecast_is_refused_by_name(contracts, message):
+    with pytest.raises(freight.InputError, match=message):
+        desk(contracts=contracts)
+
+
+@pytest.mark.parametrize(("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, None)])
+def test_init_writes_the_contracts_that_the_history_can_carry(periods, written):
+    write_prices(PRICES[:periods])
+    api.init(Path("spec.yaml"), {"path": "prices.csv"}, None)
+    lines = [line.strip() for line in Path("spec.yaml").read_text().splitlines() if line.startswith("  contracts")]
+    assert [line.split("  #")[0] for line in lines] == ([f"contracts: {written}"] if written else [])
