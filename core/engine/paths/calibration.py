@@ -32,7 +32,9 @@ def calibrated(past: PastForecasts, target: Series, seed: int) -> Distribution:
     """The forecasts from `past.start` on."""
     target = target.as_of(target.known_at[past.stop - 1])
     errors = _Errors(target, shape.key_steps(past.horizon, past.forecasts.shape[1]))
-    first = max(0, min(past.first, past.start - round(in_periods(MEMORY, target))))
+    # The second fit begins earlier. Its head start is left out, or it would move the bounds within the horizon.
+    first_made = past.first + int(np.isfinite(past.forecasts[:, 0]).argmax())
+    first = max(0, min(first_made, past.start - round(in_periods(MEMORY, target))))
     past = past.between(first, past.stop)
     distances = _corrected(*_first_distances(past, errors), errors)
     # The bands nest strictly, and widen with the step.
