@@ -27,13 +27,13 @@ class Average:
 @dataclass(frozen=True)
 class Outlook:
     dates: Days  # of the periods so far in the origin's year, which ends with the origin
-    values: Floats
+    values: Floats  # as first published, like the averages that are forecast
     coming: Days  # one more than there are steps, to tell whether a contract ends with the last
 
     @classmethod
     def of(cls, known: Series, steps: int) -> "Outlook":
         this_year = Contract.at("Y+0", known.dates[-1]).rows(known.dates)
-        return cls(known.dates[this_year], known.revised[this_year], known.coming(steps + 1))
+        return cls(known.dates[this_year], known.values[this_year], known.coming(steps + 1))
 
     def average(self, contract: Contract) -> Average | None:
         """None if the steps do not reach the contract's end, or if it has no period."""

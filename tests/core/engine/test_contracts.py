@@ -146,3 +146,13 @@ def test_init_writes_the_contracts_that_the_history_can_carry(periods, written):
     api.init(Path("spec.yaml"), {"path": "prices.csv"}, None)
     lines = [line.strip() for line in Path("spec.yaml").read_text().splitlines() if line.startswith("  contracts")]
     assert [line.split("  #")[0] for line in lines] == ([f"contracts: {written}"] if written else [])
+
+
+def test_revisions_move_neither_the_published_part_of_an_average_nor_its_outcome():
+    first = pd.DataFrame({"date": DATES, "value": PRICES, "released": DATES})
+    revised = first.assign(value=1.01 * PRICES, released=DATES + pd.Timedelta(days=1))
+    pd.concat([first, revised]).to_csv("prices.csv", index=False)
+    data = {"target": {"path": "prices.csv", "released": "released"}}
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 25, "test": 0.07, "contracts": "M+0"})
+    row = run.contracts.query("origin == '2022-08-30'").iloc[0]
+    assert row["actual"] - row["forecast"] == pytest.approx((SERIES["2022-08-31"] - SERIES["2022-08-30"]) / 23)
