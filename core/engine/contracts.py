@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,8 @@ def reach_of(experiment: Experiment) -> int:
     for tenor in spec.backtest.contracts:
         if MONTHS[tenor[0]] < target.frequency.rules.months:
             raise InputError(f"{tenor} is a month, but {target.name} is {target.frequency}. Use Q+1 or Y+1.", KEY)
+        if months_spanned(tenor) == target.frequency.rules.months:
+            raise InputError(f"{target.name} is {target.frequency}, so {tenor} has always settled. Remove it.", KEY)
     if not spec.backtest.contracts:
         return horizon
     furthest = max(spec.backtest.contracts, key=months_spanned)
@@ -36,13 +39,18 @@ def reach_of(experiment: Experiment) -> int:
     need = f"{furthest} needs forecasts up to {steps:,} periods ahead"
     if steps > LONGEST_HORIZON:
         raise InputError(f"{need}, and the limit is {LONGEST_HORIZON:,}. Remove it.", KEY)
-    longer = spec.model_copy(update={"backtest": spec.backtest.model_copy(update={"horizon": steps})})
     try:
-        Experiment.of(longer, experiment.history)
+        experiment.check_training(replace(experiment.task, horizon=steps))
     except InputError as error:
         raise InputError(
             f"{need}, and the history is too short for that. Remove it, or add history.\nAt that horizon: {error}", KEY
         ) from error
+    if not len(Contract.at(furthest, target.dates[first := experiment.task.origins[0]]).settled_values(target, first)):
+        raise InputError(
+            f"{furthest} cannot be backtested: the contract of the first origin, {target.dates[first]}, has not "
+            f"settled in {target.name}. Set an earlier start or a larger test, or remove it.",
+            KEY,
+        )
     return steps
 
 

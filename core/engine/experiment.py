@@ -16,6 +16,7 @@ from freight.core.engine import hindsight
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
+from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.spec.keys import BASELINES, Model, Spec
@@ -28,6 +29,7 @@ class Experiment:
     task: Task
     saved_scorer: TrainedScorer | None = None  # the one that the spec takes from another run
     tuning: pd.DataFrame = field(default_factory=pd.DataFrame)  # each candidate's error, if the spec was tuned
+    first_row: int = 0  # from which the model has all the covariates that it needs
 
     @classmethod
     def of(cls, spec: Spec, history: History, saved_scorer: TrainedScorer | None = None) -> "Experiment":
@@ -41,12 +43,19 @@ class Experiment:
             _check_news(spec.model, history, task)
         _check_steps(target, task)
         first_row = max((_check_covariate(spec.model, history, name, task) for name in history.covariates), default=0)
-        _check_training(spec.model, first_row, target, task)
+        for name in (name for name, covariate in history.covariates.items() if covariate.ahead):
+            notice_unknown_steps(history, name, steps_in_use(spec.backtest.contracts, target, task.horizon))
         if first_row > len(target) / 20:
             notice(f"The model learns only from {target.dates[first_row]} on, when no covariate is missing any more.")
+        experiment = cls(spec, history, task, saved_scorer, first_row=first_row)
+        experiment.check_training(task)
+        return experiment
+
+    def check_training(self, task: Task) -> None:
+        """Raises InputError unless the model and the baselines can be fitted at the task's first origin."""
+        _check_training(self.spec.model, self.first_row, self.history.target, task)
         for name in BASELINES:
-            _check_training(baseline(name), 0, target, task)
-        return cls(spec, history, task, saved_scorer)
+            _check_training(baseline(name), 0, self.history.target, task)
 
     @cached_property
     def scored(self) -> Ints:
@@ -152,6 +161,4 @@ def _check_covariate(model: Model, history: History, name: str, task: Task) -> i
                 key,
             )
         notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')
-    if covariate.ahead:
-        notice_unknown_steps(history, name, task.horizon)
     return 0 if model.tolerates_gaps else int(np.flatnonzero(missing).max(initial=-1)) + 1

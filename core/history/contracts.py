@@ -1,6 +1,7 @@
 """The months, quarters and calendar years on whose averages freight is traded."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -55,3 +56,9 @@ class Contract:
 def months_spanned(tenor: str) -> int:
     """The most months from the start of an origin's month to the end of its contract."""
     return MONTHS[tenor[0]] * (int(tenor[2:]) + 1)
+
+
+def steps_in_use(tenors: Sequence[str], series: "Series", horizon: int) -> int:
+    """From the last period to the horizon, or to the end of the last of these contracts if that is later."""
+    coming = series.coming(31 * max(map(months_spanned, tenors), default=0))
+    return max([horizon, *(Contract.at(tenor, series.dates[-1]).rows(coming).stop for tenor in tenors)])

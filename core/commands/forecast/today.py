@@ -12,6 +12,7 @@ from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
+from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.runs.model import LoadedModel
@@ -61,7 +62,8 @@ def todays_history(model: LoadedModel, spec: Spec, today: np.datetime64) -> tupl
         if not len(covariate):
             raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
         if covariate.ahead:
-            unknown = notice_unknown_steps(history, name, model.saved.past.forecasts.shape[1])
+            steps = steps_in_use(spec.backtest.contracts, whole, model.saved.past.horizon)
+            unknown = notice_unknown_steps(history, name, steps)
             found += alarms.ends_early(covariate, unknown)
         else:
             found += alarms.stale(covariate, spec.cutoff, today)

@@ -133,11 +133,16 @@ def test_contracts_are_reached_at_any_frequency(frequency, remaining):
 
 @pytest.mark.parametrize(
     ("contracts", "message"),
-    [(["M+1", "Y+1"], r"Y\+1 needs .* too short"), (["Y+9"], r"Y\+9 .* limit"), (["Jun-26"], "no tenor")],
+    [
+        (["M+1", "Y+1"], r"Y\+1 needs .* too short"),
+        (["Q+1"], r"Q\+1 cannot be backtested.*earlier start"),
+        (["Y+9"], r"Y\+9 .* limit"),
+        (["Jun-26"], "no tenor"),
+    ],
 )
 def test_a_contract_that_cannot_be_forecast_is_refused_by_name(contracts, message):
     with pytest.raises(freight.InputError, match=message):
-        desk(contracts=contracts)
+        desk(contracts=contracts, start="2022-04-01")
 
 
 @pytest.mark.parametrize(("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, None)])
@@ -156,3 +161,15 @@ def test_revisions_move_neither_the_published_part_of_an_average_nor_its_outcome
     run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 25, "test": 0.07, "contracts": "M+0"})
     row = run.contracts.query("origin == '2022-08-30'").iloc[0]
     assert row["actual"] - row["forecast"] == pytest.approx((SERIES["2022-08-31"] - SERIES["2022-08-30"]) / 23)
+
+
+@pytest.mark.parametrize(("end", "alarms"), [("2022-10-31", []), ("2022-10-28", ["Extend it to 2022-10-31 at least."])])
+def test_values_known_ahead_need_reach_only_the_last_contracts_end(end, alarms):
+    write_prices(PRICES)
+    write_prices(np.arange(len(pd.bdate_range("2020-01-01", end))) % 7 == 0, "plan.csv")
+    pd.read_csv("plan.csv").astype({"value": int}).to_csv("plan.csv", index=False)
+    data = {"covariates": {"plan": {"path": "plan.csv", "ahead": True}}}
+    run = run_spec({"forecaster": "ar"}, data, backtest={"horizon": 3, "test": 0.08, "contracts": "M+1"})
+    today = api.forecast(run.folder, DATES[-1].date(), report=False)
+    assert [alarm.message[-33:] for alarm in today.alarms] == alarms
+    assert bool(run.notices) == bool(alarms)
