@@ -37,4 +37,10 @@ class Prediction(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
             if len(drawn := np.asarray(paths)) < FEWEST_PATHS:
                 raise ValueError(f"a Prediction needs {FEWEST_PATHS} paths at least, with one in each row")
             prediction.path_offsets = finite(drawn, (len(drawn), len(centre))) - centre
+        spread = [*prediction.quantile_offsets.values()] if prediction.quantile_offsets else prediction.path_offsets
+        slack = 1e-6 * np.abs(centre)
+        if (np.min(spread, axis=0) > slack).any() or (np.max(spread, axis=0) < -slack).any():  # type: ignore[arg-type]
+            raise ValueError("the points lie outside the quantiles or paths. Give those as values, not as distances")
+        if (own := prediction.quantile_offsets) and (own[min(own)] > own[max(own)] + slack).any():
+            raise ValueError("the lowest quantile lies above the highest")
         return prediction

@@ -68,7 +68,9 @@ class Chronos(Forecaster):
             quantiles = dict(
                 zip(PROBABILITIES, found[0].double().numpy().reshape(len(window.future), -1).T, strict=True)
             )
-            return Prediction(quantiles[0.5], quantiles)
+            median = quantiles.pop(0.5)  # The model's quantiles may cross it.
+            sides = {key: own.clip(max=median) if key < 0.5 else own.clip(min=median) for key, own in quantiles.items()}
+            return Prediction(median, sides)
 
         return predict
 

@@ -109,7 +109,8 @@ def _first_distances(past: PastForecasts, errors: _Errors) -> tuple[Floats, Floa
         return distances, misses
     centres, lowest = points[rows, :, np.newaxis, np.newaxis], volatility.lowest[rows, :, np.newaxis, np.newaxis]
     offsets = SIDES * past.shapes[:, steps - 1, :-1].reshape(distances.shape)
-    own = np.maximum(SIDES * distance_of(centres + offsets, centres, lowest), 1e-3 * distances)
+    own = SIDES * distance_of(centres + offsets, centres, lowest)
+    own = np.where(own > 1e-3 * distances, own, np.nan)  # No correction could mend a side that has no width.
     scores = TENTH_OVER_TYPICAL * misses / own[..., 1].mean(axis=2)
     own *= _ratio(errors, scores, np.where(np.isnan(scores), np.nan, 1))[..., np.newaxis, np.newaxis]
     return np.where(np.isnan(own), distances, own), misses

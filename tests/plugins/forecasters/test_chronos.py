@@ -18,7 +18,7 @@ def test_it_gives_the_pipelines_median_and_passes_signals_as_covariates():
     quantiles, _ = pipeline.predict_quantiles([torch.tensor(prices)], 3, [0.5])
     np.testing.assert_allclose(plain, quantiles[0].ravel())
     upper, _ = pipeline.predict_quantiles([torch.tensor(prices)], 3, [0.9])
-    np.testing.assert_allclose(plain + plain.quantile_offsets[0.9], upper[0].ravel())
+    np.testing.assert_allclose(plain + plain.quantile_offsets[0.9], np.maximum(upper[0].numpy().ravel(), plain))
     assert (model.predict(state, window_of(prices, 3, mood=walk(40, seed=1))) != plain).all()
 
 
