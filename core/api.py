@@ -83,7 +83,8 @@ def chance(folder: Folder, of: Period, above: Level = None, below: Level = None)
     from freight.core.commands.chance import chance_of
     from freight.core.runs.paths import latest_paths
 
-    return chance_of(latest_paths(Path(folder)), of, above, below)
+    with command():
+        return chance_of(latest_paths(Path(folder)), of, above, below)
 
 
 def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Finding]:

@@ -17,6 +17,7 @@ from freight.core.runs.schema import SavedPaths
 
 Period = str | int | dt.date
 Level = float | str | None
+WITH_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")  # as the answer writes it
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def chance_of(saved: SavedPaths, of: Period, above: Level, below: Level) -> Chan
     if low is None and high is None:
         raise InputError("Give a level: above, below, or both for a range.")
     if low is not None and high is not None and low >= high:
-        raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}. Swap the two.")
+        raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}.")
     outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
     text, origin = (f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of)).strip().upper(), outlook.dates[-1]
     if contract := Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text):
@@ -59,10 +60,10 @@ def paths_table(saved: SavedPaths) -> pd.DataFrame:
 
 
 def _number(level: Level, saved: SavedPaths) -> float | None:
-    if level is None or level == "latest":
+    if level is None or (text := str(level).strip().lower()) == "latest":
         return None if level is None else float(saved.values[-1])
     try:
-        if math.isfinite(number := float(level)):
+        if math.isfinite(number := float(text.replace(",", "") if WITH_THOUSANDS.fullmatch(text) else text)):
             return number
     except ValueError:
         pass
@@ -88,7 +89,7 @@ def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats
     if contract.months < (frequency := Frequency(saved.frequency)).rules.months:
         raise InputError(f"{contract} is a month, but the series is {frequency}. Ask about a quarter or a year.")
     if not average:
-        raise _out_of_reach(contract, outlook, "Add it, or a later contract, to backtest.contracts")
+        raise _out_of_reach(contract, outlook, f"Add {contract.tenor_at(outlook.dates[-1])} to backtest.contracts")
     return np.asarray(average.over(saved.paths))
 
 
@@ -97,7 +98,8 @@ def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
     closes = saved.closes[:-1].astype("datetime64[D]")
     opens, step = Frequency(saved.frequency).first_days(closes), int(closes.searchsorted(day))
     if step == len(closes):
-        raise _out_of_reach(day, outlook, "Set a longer backtest.horizon")
+        tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.dates[-1])
+        raise _out_of_reach(day, outlook, f"Add {tenor} to backtest.contracts or lengthen backtest.horizon")
     if day < opens[step] and not step:
         raise InputError(
             f"{day} is not in a coming period. The forecast is from {outlook.dates[-1]}, "

@@ -51,14 +51,16 @@ class Run:
     @property
     def paths(self) -> pd.DataFrame:
         """Those of the latest forecast, with a row for each coming date and a column for each sample path."""
-        return paths_table(latest_paths(self.folder))
+        with command():
+            return paths_table(latest_paths(self.folder))
 
     def chance(self, of: Period, above: Level = None, below: Level = None) -> float:
         """The chance, by the latest forecast, that a date's value or a contract's average ends above or below a level.
 
         `of` is a date, "D+7", "2026-06", "2026-Q3", 2027 or a tenor such as "M+1". A level may be "latest".
         """
-        return chance_of(latest_paths(self.folder), of, above, below).chance
+        with command():
+            return chance_of(latest_paths(self.folder), of, above, below).chance
 
     def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
         """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}."""

@@ -14,7 +14,7 @@ if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
 
 MONTHS = {"M": 1, "Q": 3, "Y": 12}
 TENOR = re.compile(r"([MQY])\+(\d{1,2})")  # M+0 is the origin's month, and Q+1 the quarter after the origin's.
-NAME = re.compile(r"(\d{4})(?:-(0[1-9]|1[0-2])|-Q([1-4]))?")
+NAME = re.compile(r"(\d{4})(?:-(0[1-9]|1[0-2])|-?Q([1-4]))?")
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,10 @@ class Contract:
     def __str__(self) -> str:
         year, month = str(self.first_month).split("-")
         return {1: f"{year}-{month}", 3: f"{year}-Q{int(month) // 3 + 1}", 12: year}[self.months]
+
+    def tenor_at(self, origin: np.datetime64) -> str:
+        letter = next(letter for letter, months in MONTHS.items() if months == self.months)
+        return f"{letter}+{(self.first_month - self.at(f'{letter}+0', origin).first_month).astype(int) // self.months}"
 
     def rows(self, dates: Days) -> slice:
         """Those of the ordered dates that it averages over."""

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.contract.views import Floats
 from freight.core.engine.paths.outlook import Outlook
 from freight.core.history.series import Series
@@ -43,6 +44,9 @@ def latest_paths(run: Path) -> SavedPaths:
     model = _model_hash(run)
     for folder in (*sorted(run.glob("live/????-??-??"), reverse=True), run):
         if (folder / NAME).exists() and (saved := load_paths(folder)).model == model:
+            origin = saved.dates[-1].astype("datetime64[D]")
+            if later := [own.name for own in run.glob("live/*-unsound") if own.name[:10] > str(origin)]:
+                notice(f"The forecast from {max(later)[:10]} raised an alarm, so the one from {origin} is used.")
             return saved
     raise InputError(f"{run} holds no paths yet. Make a forecast first, with: freight forecast {run}")
 
@@ -51,4 +55,6 @@ def _model_hash(run: Path) -> str:
     try:
         return hashlib.sha256((run / "model" / "model.json").read_bytes()).hexdigest()
     except OSError as error:
-        raise InputError(f"{run} holds no saved model ({error.strerror}). Name the folder of a run.") from error
+        raise InputError(
+            f"{run} holds no saved model ({error.strerror}). Name the folder of a run without hindsight."
+        ) from error

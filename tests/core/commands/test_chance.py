@@ -22,7 +22,8 @@ def test_chances_agree_with_the_bounds():
     step, march = run.next.iloc[4], run.averages.iloc[1]
     for day in (step["date"], dt.date(2021, 3, 2), "2021-03-02", "d+7"):
         assert run.chance(day, above=step["upper_80"]) == 0.1
-    assert run.chance("D+7", above="latest") == 0.5
+    assert run.chance("D+7", above="Latest") == 0.5
+    assert run.chance("D+7", above="1,000") == 0
     assert run.chance("D+7", below=step["lower_95"]) == 0.025
     assert run.chance("2021-03", march["lower_80"], march["upper_80"]) == 0.8
 
@@ -30,17 +31,17 @@ def test_chances_agree_with_the_bounds():
 @pytest.mark.parametrize(
     ("of", "levels", "message"),
     [
-        ("2021-04", {"above": 1}, "2021-04 is out of reach.*ends on 2021-03-31.*backtest.contracts"),
-        (2021, {"above": 1}, "2021 is out of reach"),
+        ("2021-04", {"above": 1}, "2021-04 is out of reach.*ends on 2021-03-31.*Add M\\+2 to backtest.contracts"),
+        ("2021Q3", {"above": 1}, r"2021-Q3 is out of reach.*Q\+2"),
         ("2021-04-01", {"above": 1}, "out of reach.*backtest.horizon"),
         ("2021-01", {"above": 1}, "2021-01 has settled"),
         ("2021-02-23", {"above": 1}, "not in a coming period"),
         ("2021-02-27", {"above": 1}, "2021-02-26 or 2021-03-01"),
         ("March", {"above": 1}, "no period"),
         ("M+1", {}, "Give a level"),
-        ("M+1", {"above": "20,000"}, "no level"),
+        ("M+1", {"above": "98,5"}, "no level"),
         ("M+1", {"above": float("nan")}, "no level"),
-        ("M+1", {"above": 2, "below": 1}, "Swap"),
+        ("M+1", {"above": 2, "below": 1}, "No value is both"),
     ],
 )
 def test_a_question_without_an_answer_is_refused_with_its_cause(of, levels, message):
