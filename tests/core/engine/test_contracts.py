@@ -95,7 +95,7 @@ def test_contracts_join_an_older_ledger_and_are_scored_once_settled():
     ledger = Path("out/ledger.csv")
     pd.read_csv(ledger).to_csv(ledger, sep=";", index=False)
     rows = ledger.read_text().partition("\n")[2]
-    run = desk(600, **span, levels=[50])
+    run = desk(600, **span, levels=50)
     write_prices(PRICES)
     first = run.forecast("2022-04-29")  # April's last day
     assert first.entry == "Added to the ledger."
