@@ -10,7 +10,7 @@ import pandas as pd
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import open_experiment, tuned_experiment
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, progress, send
+from freight.core.contract.events import EventLog, notice, progress, send
 from freight.core.contract.views import Floats
 from freight.core.engine.backtest import baselines
 from freight.core.engine.experiment import Experiment
@@ -66,6 +66,8 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
             list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed],
         )
         base = open_experiment(file, read)
+        if spec.backtest.contracts:
+            notice("An ablation compares the steps up to the horizon. Only `freight run` backtests the contracts.")
         with workers(jobs, scheduler) as crew:
             results = _backtest_all(base, variants, seeds, read, crew)
 
