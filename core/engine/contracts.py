@@ -45,12 +45,14 @@ def reach_of(experiment: Experiment) -> int:
         raise InputError(
             f"{need}, and the history is too short for that. Remove it, or add history.\nAt that horizon: {error}", KEY
         ) from error
-    if not len(Contract.at(furthest, target.dates[first := experiment.task.origins[0]]).settled_values(target, first)):
-        raise InputError(
-            f"{furthest} cannot be backtested: the contract of the first origin, {target.dates[first]}, has not "
-            f"settled in {target.name}. Set an earlier start or a larger test, or remove it.",
-            KEY,
-        )
+    first = experiment.task.origins[0]
+    for tenor in spec.backtest.contracts:
+        if Contract.at(tenor, target.dates[first]).rows(target.coming(1)).stop:
+            raise InputError(
+                f"{tenor} cannot be backtested: the contract of the first origin, {target.dates[first]}, has not "
+                f"settled in {target.name}. Set an earlier start or a larger test, or remove it.",
+                KEY,
+            )
     return steps
 
 

@@ -142,10 +142,12 @@ def test_contracts_are_reached_at_any_frequency(frequency, remaining):
 )
 def test_a_contract_that_cannot_be_forecast_is_refused_by_name(contracts, message):
     with pytest.raises(freight.InputError, match=message):
-        desk(contracts=contracts, start="2022-04-01")
+        desk(contracts=contracts, start="2021-06-01" if "Y+1" in contracts else "2022-04-01")
 
 
-@pytest.mark.parametrize(("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, None)])
+@pytest.mark.parametrize(
+    ("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, "[M+0]"), (70, None)]
+)
 def test_init_writes_the_contracts_that_the_history_can_carry(periods, written):
     write_prices(PRICES[:periods])
     api.init(Path("spec.yaml"), {"path": "prices.csv"}, None)
@@ -159,7 +161,7 @@ def test_revisions_move_neither_the_published_part_of_an_average_nor_its_outcome
     pd.concat([first, revised]).to_csv("prices.csv", index=False)
     data = {"target": {"path": "prices.csv", "released": "released"}}
     run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 25, "test": 0.07, "contracts": "M+0"})
-    row = run.contracts.query("origin == '2022-08-30'").iloc[0]
+    row = run.contracts[run.contracts["origin"] == "2022-08-30"].iloc[0]
     assert row["actual"] - row["forecast"] == pytest.approx((SERIES["2022-08-31"] - SERIES["2022-08-30"]) / 23)
 
 
