@@ -146,7 +146,7 @@ def test_a_contract_that_cannot_be_forecast_is_refused_by_name(contracts, messag
 
 
 @pytest.mark.parametrize(
-    ("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, "[M+0]"), (70, None)]
+    ("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, "[M+0]"), (85, None)]
 )
 def test_init_writes_the_contracts_that_the_history_can_carry(periods, written):
     write_prices(PRICES[:periods])
