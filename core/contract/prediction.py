@@ -37,10 +37,15 @@ class Prediction(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
             if len(drawn := np.asarray(paths)) < FEWEST_PATHS:
                 raise ValueError(f"a Prediction needs {FEWEST_PATHS} paths at least, with one in each row")
             prediction.path_offsets = finite(drawn, (len(drawn), len(centre))) - centre
-        spread = [*prediction.quantile_offsets.values()] if prediction.quantile_offsets else prediction.path_offsets
-        slack = 1e-6 * np.abs(centre)
-        if (np.min(spread, axis=0) > slack).any() or (np.max(spread, axis=0) < -slack).any():  # type: ignore[arg-type]
-            raise ValueError("the points lie outside the quantiles or paths. Give those as values, not as distances")
-        if (own := prediction.quantile_offsets) and (own[min(own)] > own[max(own)] + slack).any():
+        offsets = prediction.quantile_offsets
+        if offsets and (offsets[min(offsets)] > offsets[max(offsets)] + 1e-6 * np.abs(centre)).any():
             raise ValueError("the lowest quantile lies above the highest")
+        if _lie_around_zero(centre + np.array([*offsets.values()] if offsets else prediction.path_offsets), centre):
+            raise ValueError("the quantiles or paths lie around zero, far from the points. Give values, not distances")
         return prediction
+
+
+def _lie_around_zero(spread: Floats, points: Floats) -> bool:
+    """In a trend a point may well lie outside its spread (values, horizon), but not this far at the first step."""
+    first, size = spread[:, 0], abs(points[0])
+    return bool(np.abs(first).max() < size / 2 and first.min() < 0 < first.max())

@@ -170,7 +170,7 @@ def test_a_forecasters_own_paths_say_how_the_steps_hang_together():
         ({}, "either quantiles or paths"),
         ({"quantiles": {10: [0], 90: [2]}}, "between 0 and 1"),
         ({"quantiles": {0.1: [0], 0.9: [np.nan]}}, "NaN"),
-        ({"quantiles": {0.1: [-0.1], 0.9: [0.1]}}, "as values"),
+        ({"quantiles": {0.1: [-0.1], 0.9: [0.1]}}, "not distances"),
         ({"quantiles": {0.1: [2], 0.9: [0]}}, "above the highest"),
         ({"paths": np.ones((30, 2))}, "shape"),
         ({"paths": np.ones((1, 30))}, "one in each row"),
@@ -181,9 +181,12 @@ def test_a_malformed_prediction_says_what_is_wrong(own, message):
         Prediction([1], **own)
 
 
-def test_a_side_without_width_gets_the_engines_own():
+@pytest.mark.parametrize("lower", [0, 0.3])
+def test_a_side_without_width_gets_the_engines_own(lower):
     values = gaussian_walk(2000)
     distribution = distribution_of(
-        values, 1, predict=lambda row: Prediction([values[row]], {0.1: [values[row]], 0.9: [values[row] + 1.28]})
+        values,
+        1,
+        predict=lambda row: Prediction([values[row]], {0.1: [values[row] + lower], 0.9: [values[row] + 1.28]}),
     )
     assert misses(values, distribution, 80) == pytest.approx((0.1, 0.1), abs=0.02)
