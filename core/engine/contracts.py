@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import tracked
+from freight.core.contract.events import notice, tracked
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
 from freight.core.engine.experiment import Experiment
@@ -91,6 +91,9 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
     first, levels, rows = experiment.task.origins[0], experiment.spec.backtest.levels, []
     count, steps = next(iter(distributions.values())).points.shape
     cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
+    tested = {place["tenor"] for own in cases.values() for place, *_ in own}
+    for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
+        notice(f"{tenor} has no backtest: each of its contracts crosses a hole, or has not settled.")
     for model, distribution in distributions.items():
         for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
             points, paths = distribution.points[origin - first], distribution.paths(origin - first)

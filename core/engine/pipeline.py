@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming, finite
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Examples, Floats, Fold, State, Window, sealed
@@ -203,6 +204,12 @@ class Pipeline:
         windows = [self.fused(window, fitted) for window in windows] if fused else windows
         target, rows = known.target, np.arange(earliest, fold.training.stop)
         rows = rows[target.learnable(rows, horizon)]
+        if self.task.window and len(rows) < self.model.forecaster.fewest_examples(horizon):
+            raise InputError(
+                f"the fit {self._at(origin)} has too few examples of {horizon} steps that cross no hole or leap. "
+                "Lengthen the window, or shorten the horizon or the contracts.",
+                "backtest.window",
+            )
         for signal in known.covariates.values():
             for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]

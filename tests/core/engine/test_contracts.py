@@ -175,3 +175,14 @@ def test_values_known_ahead_need_reach_only_the_last_contracts_end(end, alarms):
     today = api.forecast(run.folder, DATES[-1].date(), report=False)
     assert [alarm.message[-33:] for alarm in today.alarms] == alarms
     assert bool(run.notices) == bool(alarms)
+
+
+def test_a_hole_that_empties_a_later_fit_or_a_tenors_backtest_is_named():
+    def run_without(days, **backtest):
+        SERIES.drop(SERIES[days].index).rename_axis("date").rename("value").to_csv("prices.csv")
+        return run_spec({"forecaster": "ar"}, backtest={"horizon": 2, "contracts": "M+1"} | backtest)
+
+    with pytest.raises(freight.InputError, match=r"backtest.window: the fit at .* too few examples of 45 steps"):
+        run_without(slice("2022-05-20", "2022-07-10"), window=90, start="2022-01-03", end="2022-01-05")
+    run = run_without(slice("2022-02-01", "2022-03-10"), start="2022-01-03", end="2022-01-05")
+    assert any("M+1 has no backtest" in note for note in run.notices)
