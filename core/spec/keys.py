@@ -105,7 +105,7 @@ class Backtest(Settings):
         description='When an origin closes, in the target\'s zone: "18:00", "07:30 next day"; by default at midnight.',
     )
     refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
-    levels: Annotated[tuple[Annotated[int, Field(ge=1, le=99)], ...], OneOrMany] = Field(
+    levels: Annotated[tuple[Annotated[int, Field(ge=1, le=99, strict=True)], ...], OneOrMany] = Field(
         (80, 95), description="Of the intervals, in whole percent."
     )
     contracts: Annotated[tuple[Annotated[str, AfterValidator(_tenor)], ...], OneOrMany] = Field(
