@@ -66,7 +66,8 @@ def sheet_of(title: str, comparison: Comparison) -> Sheet:
         "U is RMSE over the naive forecast's, with ± its deviation over seeds. p base, p naive and p ar are two-sided "
         "Diebold-Mariano tests; p nested is the Clark-West test that the larger of a variant and the base gains; each "
         f"column has Holm's adjustment. The set is the {1 - SET_LEVEL:.0%} model confidence set. Rank is the mean over "
-        f"{comparison.windows} windows (Friedman's test: {p_text(comparison.friedman)})."
+        f"{comparison.windows} window{'s' * (comparison.windows != 1)} "
+        f"(Friedman's test: {p_text(comparison.friedman)})."
     )
     rows = [_cells(str(name), row, decimals) for name, row in table.iterrows()]
     findings = [_finding(str(name), row, table.iloc[0]) for name, row in table.drop(list(BASELINES)).iterrows()]
