@@ -35,9 +35,9 @@ def _contract(axes: Any, average: "pd.Series[Any]", level: int) -> None:
     month = average["tenor"].startswith("M")  # A longer contract may cover a month's box, so its name goes below.
     axes.fill_between(ends, lower, upper, facecolor=(ORANGE, 0.12 if month else 0.05), edgecolor=(ORANGE, 0.5))
     axes.plot(ends, [average["forecast"]] * 2, color=ORANGE, solid_capstyle="butt")
-    place, side = ((ends.mean(), upper), "bottom") if month else ((ends.mean(), lower), "top")
-    offset = (0, 2 if month else -2)
-    axes.annotate(average["tenor"], place, offset, textcoords="offset points", ha="center", va=side, color=ORANGE)
+    place, side = ((ends[0], upper), "bottom") if month else ((ends[0], lower), "top")
+    offset = (2, 2 if month else -2)
+    axes.annotate(average["tenor"], place, offset, textcoords="offset points", va=side, color=ORANGE)
     axes.margins(y=0.08)
 
 
