@@ -16,7 +16,10 @@ def forecast_report(
     origin = f"{tables['next']['origin'].iloc[0]:%Y-%m-%d}"
     sections = {
         "Forecast": outlook.forecast_figures(tables),
-        "Earlier forecasts": [*_track_record(tables["scored"]), *_settled(tables["settled"])],
+        "Earlier forecasts": [
+            *_track_record("The ledger against what happened", tables["scored"], "step"),
+            *_track_record("The ledger's contracts against their averages", tables["settled"], "tenor"),
+        ],
         "News and covariates": outlook.news_figures(tables),
         "How it was made": outlook.making_figures(
             saved.spec, {"Model fitted at": saved.fit.origin, "Prices up to": origin}
@@ -58,27 +61,19 @@ def changes_since(ledger: pd.DataFrame, rows: pd.DataFrame, scored: pd.DataFrame
 
 def _errors(scored: pd.DataFrame) -> tuple[float, float, float]:
     """Our RMSE, the naive forecast's, and the share of outcomes inside the 80% interval."""
-    ours, naive = (float(((scored[name] - scored["actual"]) ** 2).mean() ** 0.5) for name in ("forecast", "latest"))
+    names = ("forecast", "naive" if "naive" in scored else "latest")  # A contract's naive forecast is an average.
+    ours, naive = (float(((scored[name] - scored["actual"]) ** 2).mean() ** 0.5) for name in names)
     return ours, naive, scored["actual"].between(scored["lower_80"], scored["upper_80"]).mean()
 
 
-def _track_record(scored: pd.DataFrame) -> list[Figure]:
-    steps = [(step, len(own), *_errors(own)) for step, own in scored.groupby("step")]
-    decimals = decimals_for(max((naive for *_, naive, _ in steps), default=0))
-    rows = [
-        [str(step), str(count), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"]
-        for step, count, ours, naive, covered in steps
-    ]
-    header = ("step", "forecasts", "RMSE", "naive RMSE", "in the 80% interval")
-    return [Figure("The ledger against what happened", header=header, rows=rows, wide=True)] if rows else []
-
-
-def _settled(contracts: pd.DataFrame) -> list[Figure]:
-    if contracts.empty:
+def _track_record(title: str, scored: pd.DataFrame, by: str) -> list[Figure]:
+    """A row for each step, or for each tenor."""
+    if scored.empty:
         return []
-    decimals, rows = decimals_for(contracts["error"].abs().max()), []
-    for tenor, own in contracts.assign(latest=contracts["naive"]).groupby("tenor"):
-        ours, naive, covered = _errors(own)
-        rows.append([str(tenor), str(len(own)), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"])
-    header = ("tenor", "forecasts", "RMSE", "naive RMSE", "in the 80% interval")
-    return [Figure("The ledger's contracts against their averages", header=header, rows=rows, wide=True)]
+    groups = [(name, len(own), *_errors(own)) for name, own in scored.groupby(by)]
+    decimals = decimals_for(max(naive for *_, naive, _ in groups))
+    rows = [
+        [str(name), str(count), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"]
+        for name, count, ours, naive, covered in groups
+    ]
+    return [Figure(title, header=(by, "forecasts", "RMSE", "naive RMSE", "in the 80% interval"), rows=rows, wide=True)]
