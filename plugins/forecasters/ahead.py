@@ -36,8 +36,8 @@ class AheadTerms:
 
 
 def _from_now_on(window: Window, name: str) -> Floats:
-    """The present value and the future ones. Where a fusion took the signal away, the next value stands in."""
-    return np.append(window.signals.get(name, window.ahead[name][:1])[-1], window.ahead[name])
+    """The present value and the future ones."""
+    return np.append(window.signals[name][-1], window.ahead[name])
 
 
 def _centre(values: Floats) -> dict[str, float]:
