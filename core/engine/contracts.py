@@ -47,7 +47,7 @@ def reach_of(experiment: Experiment) -> int:
         ) from error
     first = experiment.task.origins[0]
     for tenor in spec.backtest.contracts:
-        if Contract.at(tenor, target.dates[first]).rows(target.coming(1)).stop:
+        if Contract.at(tenor, target.dates[first]).is_open(target):
             raise InputError(
                 f"{tenor} cannot be backtested: the contract of the first origin, {target.dates[first]}, has not "
                 f"settled in {target.name}. Set an earlier start or a larger test, or remove it.",

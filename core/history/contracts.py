@@ -49,10 +49,14 @@ class Contract:
         ends = (self.first_month + np.array([0, self.months])).astype("datetime64[D]")
         return slice(*dates.searchsorted(ends).tolist())
 
+    def is_open(self, series: "Series") -> bool:
+        """Whether any of its values is still to come."""
+        return bool(self.rows(series.coming(1)).stop)
+
     def settled_values(self, series: "Series", origin: int) -> Floats:
         """Its values as first published. None at all until the last is in, or if a hole lies after the origin."""
         rows = self.rows(series.dates)
-        is_open = rows.stop == len(series) and self.rows(series.coming(1)).stop
+        is_open = rows.stop == len(series) and self.is_open(series)
         scorable = origin >= 0 and series.scorable(np.array([origin]), np.array([rows.stop - origin]))[0]
         return series.values[rows if scorable and not is_open else slice(0)]
 
