@@ -23,7 +23,7 @@ def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
                 for name in BASELINES
             }
             means = errors.join(interval_metrics(its, actual)).loc["mean"].to_dict()
-            rows.append({"model": model, "tenor": tenor, "origins": len(actual)} | means | tests)
+            rows.append({"model": model, "tenor": tenor} | means | tests | {"origins": len(actual)})
     return pd.DataFrame(rows)
 
 
