@@ -91,6 +91,26 @@ class SeriesSource(FileSource):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
+class CurveSource(FileSource):
+    date: str | None = Field(None, description="The column of trade dates.")
+    contract: str | None = Field(None, description="The column of contracts, where each quote has a row of its own.")
+    value: str | None = Field(None, description="The column of quotes, where each has a row of its own.")
+    decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
+        None, description='The decimal mark, "." or ","; by default found from the quotes.'
+    )
+    start: Day | None = Field(None, description="Leave out earlier trade dates.")
+    end: Day | None = Field(None, description="Leave out later trade dates.")
+    timezone: Zone | None = Field(None, description="Where its trade dates end; by default in the target's zone.")
+    accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Trade dates whose odd quotes are real.")
+    drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Trade dates whose quotes are left out.")
+    where: dict[str, str] = Field(default_factory=dict, description="Keep only the rows with these values, by column.")
+    series: str | None = Field(
+        None, description="The column that names each row's target; by default the target's own `series`."
+    )
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
 class CovariateSource(SeriesSource):
     delay: int = Field(0, ge=0, le=36_500, description="Days between a period's end and its publication.")
     ahead: bool = Field(False, description="Its future values are known, as those of a holiday are.")
