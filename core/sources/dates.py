@@ -3,7 +3,7 @@
 import datetime as dt
 import re
 from calendar import month_abbr
-from functools import cache
+from functools import cache, lru_cache
 from unicodedata import normalize
 
 import numpy as np
@@ -49,6 +49,25 @@ MAX_SPELLINGS = 20  # of dates in one column
 
 def looks_like_date(cell: str) -> bool:
     return len(cell) < 100 and bool(SHAPE.fullmatch(_plain(split_stamp(cell)[0])))
+
+
+def looks_like_day(cell: str) -> bool:
+    """Whether the cell is a date with a day, and not only a month or a quarter."""
+    plain = _plain(split_stamp(cell)[0]) if len(cell) < 100 else ""
+    return bool(SHAPE.fullmatch(plain)) and (plain.count(" ") == 2 or (plain.isdigit() and len(plain) == 8))
+
+
+def possible_days(cells: list[str], day_zero: str) -> list[Days]:
+    """The days of the cells, by each format that fits them all."""
+    readings = _readings([split_stamp(cell)[0] for cell in _spelled_out(cells, day_zero)])
+    return [days for days in readings.values() if not np.isnat(days).any()]
+
+
+@lru_cache(maxsize=256)
+def month_named(word: str) -> int:
+    """From 1 to 12, or 0 if the word is no month's name in any known language."""
+    english = _in_english([_plain(word)])[0]
+    return list(month_abbr).index(english) if english in month_abbr[1:] else 0
 
 
 def read_stamps(table: Table, column: int, date_format: str | None) -> tuple[Days, list[str]]:

@@ -1,6 +1,7 @@
 """Which rows of a price file are its header and which its data, between titles and notes."""
 
 import re
+from collections.abc import Callable
 
 from freight.core.contract.events import notice
 from freight.core.sources import dates
@@ -8,14 +9,16 @@ from freight.core.sources.cells import Row
 from freight.core.sources.decoding import UNDECODED
 from freight.core.sources.numbers import is_number
 from freight.core.sources.table import HEADER_ROWS
-from freight.core.spec.sources import SeriesSource
+from freight.core.spec.sources import FileSource
 
 
-def price_layout(source: SeriesSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+def price_layout(
+    source: FileSource, rows: list[Row], is_dated: Callable[[str], bool] = dates.looks_like_date
+) -> tuple[list[Row], list[Row]]:
     """The data is the long run of rows with a date. Titles may hold dates too, but not row after row."""
     top = rows[: 2 * HEADER_ROWS]
     hits = {
-        column: [column < len(cells) and dates.looks_like_date(cells[column]) for _, cells in top]
+        column: [column < len(cells) and is_dated(cells[column]) for _, cells in top]
         for column in range(min(max(len(cells) for _, cells in top), 20))
     }
     column = max(hits, key=lambda column: sum(hits[column]) > max(map(sum, hits.values())) / 2)
