@@ -1,0 +1,1 @@
+"""Reads a file of forward quotes into a curve."""

@@ -1,0 +1,191 @@
+"""Where a file's quotes stand: each in a row of its own, or in a column for each contract."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.sources import dates
+from freight.core.sources.cells import Row
+from freight.core.sources.columns import CLOSE_NAMES, PRICE_NAMES, VALUE_NAMES
+from freight.core.sources.curves.names import Name, advice_on, is_full_date, read_name, read_names
+from freight.core.sources.layout import price_layout
+from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
+from freight.core.sources.table import HEADER_ROWS, Table, folded
+from freight.core.spec.sources import CurveSource
+
+MAX_QUOTES = 1_000_000
+DATE_NAMES = ("trade date", "tradedate", "trading date", "quote date", "curve date", "as of", "as of date", "asof")
+CONTRACT_NAMES = (
+    *("contract", "contract month", "period", "tenor", "delivery", "delivery month", "maturity", "expiry", "month"),
+    "合约",
+)
+QUOTE_NAMES = (*CLOSE_NAMES, "settlement price", *PRICE_NAMES, *VALUE_NAMES, "quote", "mid", "rate", "route average")
+
+
+def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+    """As for prices, but a month is no sign of the column of dates, since it may be a contract."""
+    cells = (cell for _, cells in rows[:HEADER_ROWS] for cell in cells[:20])
+    return price_layout(source, rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
+
+
+def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
+    """The column of trade dates, and for each quote its `row` in the table, its `value` and the fields of its name."""
+    sample = replace(table, rows=table.rows[:: len(table.rows) // 50 + 1])
+    headings = {} if source.contract else _contracts_in_header(table)
+    if headings:
+        date = _date_column(sample, source, headings)
+        _tell_of_other_columns(table, date, headings)
+        product = _chosen_product(table, headings.values(), source.value)
+        used = {column: name for column, name in headings.items() if name.months and folded(name.product) == product}
+        cells = [
+            (row, column) for row, (_, own) in enumerate(table.rows) for column in used if any(own[column : column + 1])
+        ]
+        quotes = _numbers(table, cells, source)
+        names = pd.DataFrame(list(used.values()), index=list(used)).loc[quotes["column"]]
+        return date, quotes.join(names.set_index(quotes.index))
+    named = table.require(source.contract, (), "contract") if source.contract else None
+    date = _date_column(sample, source, [] if named is None else [named])
+    contract = _contract_column(sample, date) if named is None else named
+    return date, _quotes_in_rows(table, sample, source, date, contract)
+
+
+def _quotes_in_rows(table: Table, sample: Table, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
+    written = np.array(table.used_cells(contract), dtype=object)
+    _check_count(table, len(written))
+    names = read_names(written, table.grid.day_zero)
+    is_product = source.value and any(name and folded(name.product) == folded(source.value) for name in names.values())
+    product = _chosen_product(table, filter(None, names.values()), source.value if is_product else None)
+    value = _value_column(sample, None if is_product else source.value, (date, contract))
+    if not source.decimal:
+        check_unsplit(table, value)
+    quotes = _numbers(table, [(row, value) for row, cell in enumerate(table.cells(value)) if cell], source)
+    codes, distinct = pd.factorize(written[quotes["row"]])
+    for code, cell in enumerate(distinct):
+        if names[cell] is None:
+            raise table.error(quotes["row"].iloc[(codes == code).argmax()], advice_on(cell))
+    found = pd.DataFrame([names[cell] for cell in distinct])
+    _tell_of_unusable(table, list(distinct[found["months"] == 0]))
+    used = ((found["months"] > 0) & (found["product"].map(folded) == product)).to_numpy()
+    return quotes.join(found.iloc[codes].set_index(quotes.index))[used[codes]]
+
+
+def _numbers(table: Table, cells: list[tuple[int, int]], source: CurveSource) -> pd.DataFrame:
+    """The quotes among the cells at these rows and columns. All are read together, with one decimal mark."""
+    _check_count(table, len(cells))
+    stacked = replace(table, rows=[(table.rows[row][0], [table.rows[row][1][column]]) for row, column in cells])
+    quotes = pd.DataFrame(cells, columns=["row", "column"]).assign(value=read_numbers(stacked, 0, source.decimal))
+    if zeros := int((quotes["value"] == 0).sum()):
+        notice(f'{table.path.name}: took {zeros:,} zeros to mean "no quote".')
+    quotes = quotes[quotes["value"].abs() > 0]
+    if quotes.empty:
+        raise InputError(f"{table.path} holds no quote. Fill it in, or name the right column with `value`.")
+    return quotes
+
+
+def _check_count(table: Table, count: int) -> None:
+    if count > MAX_QUOTES:
+        raise InputError(f"{table.path} goes past the limit of {MAX_QUOTES:,} quotes. Keep only those that you need.")
+
+
+def _contracts_in_header(table: Table) -> dict[int, Name]:
+    """By column. What else stands above a contract, such as its ship, is a part of its product."""
+    names = read_names((cell for own in table.names for cell in own), table.grid.day_zero)
+    found = {}
+    for column, own in enumerate(table.names):
+        for cell in own:
+            if name := names[cell]:
+                rest = [other for other in own if other != cell]
+                if any(names[other] or other.isdigit() for other in rest):
+                    raise InputError(
+                        f'{table.path}: the name "{table.name(column):.80}" is spread over several rows of the '
+                        "header. Write each contract in one cell, like Jun-26."
+                    )
+                found[column] = name._replace(product=" ".join([*rest, name.product]).strip())
+        if column not in found and own and is_full_date(own[-1]):
+            raise InputError(f"{table.path}: {advice_on(own[-1])} The trade dates must run down a column.")
+    return found if any(name.months for name in found.values()) else {}
+
+
+def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> str:
+    """The one product to read, such as 5TC_C, folded."""
+    products = {folded(name.product): name.product for name in names if name.months}
+    if wanted is None and len(products) < 2:
+        return next(iter(products), "")
+    if wanted is not None and folded(wanted) in products:
+        return folded(wanted)
+    if list(products) == [""]:
+        raise InputError(f"{table.path} has a column for each contract, and all are read. Remove `value`.")
+    choices = ", ".join(f'"{product:.80}"' for product in list(products.values())[:100])
+    problem = "holds the contracts of several products" if wanted is None else f'has no contracts of "{wanted}"'
+    raise InputError(f"{table.path} {problem}. Set `value` to one of: {choices}.")
+
+
+def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -> None:
+    others = [column for column, own in enumerate(table.names) if column != date and column not in headings]
+    others += [column for column, name in headings.items() if not name.months]
+    numeric = [column for column in others if any(map(is_number, set(table.cells(column))))]
+    table.need_names(numeric)
+    _tell_of_unusable(table, [table.name(column) for column in numeric if column > date or table.names[column]])
+
+
+def _tell_of_unusable(table: Table, names: list[str]) -> None:
+    if names:
+        shown = ", ".join(f'"{name:.40}"' for name in names[:5]) + (
+            f" and {len(names) - 5:,} more" if names[5:] else ""
+        )
+        notice(f"{table.path.name}: left out {shown}, since only single months, quarters and years can be used.")
+
+
+def _date_column(sample: Table, source: CurveSource, taken: Iterable[int]) -> int:
+    if source.date:
+        return sample.require(source.date, (), "date")
+    free = sorted(set(range(len(sample.names))) - set(taken))
+    dated = _mostly(sample, free, dates.looks_like_day)
+    usual = [name for name in (*DATE_NAMES, *dates.USUAL_NAMES) if name not in CONTRACT_NAMES]
+    named = [column for name in usual for column in sample.matches(name) if column in free]
+    if len(dated) > 1:  # The contracts may be written as dates.
+        dated = [column for column in named if column in dated][:1] or [
+            column for column in dated if not any(read_names(sample.cells(column), sample.grid.day_zero).values())
+        ]
+    return _only(sample, "date", dated or named[:1] or _mostly(sample, free, is_full_date) or free)
+
+
+def _contract_column(sample: Table, date: int) -> int:
+    free = [column for column in range(len(sample.names)) if column != date]
+    fitting = _mostly(sample, free, lambda cell: read_name(cell) or dates.looks_like_day(cell))
+    named = [column for name in CONTRACT_NAMES for column in sample.matches(name) if column in free]
+    if not fitting and not named:
+        sample.need_names(free)
+        raise InputError(
+            f"{sample.path} names no contracts. It needs a column of them, or a column for each, with names like "
+            "Jun-26, Q3 26, Cal 27 or M+1. If it has such a column, set `contract`."
+        )
+    return _only(sample, "contract", [column for column in named if column in fitting][:1] or named[:1] or fitting)
+
+
+def _value_column(sample: Table, name: str | None, taken: tuple[int, int]) -> int:
+    if (column := sample.find(name, QUOTE_NAMES, "value")) is not None:
+        return column
+    free = [column for column in range(len(sample.names)) if column not in taken]
+    numeric = [column for column in free if any(map(is_number, sample.cells(column)))]
+    if len(numeric) > 1 and numeric[0] == 0 and not sample.names[0]:  # The row numbers of a DataFrame.
+        del numeric[0]
+    if not free:
+        raise InputError(f"{sample.path} has no column of quotes beside its dates and contracts.")
+    return _only(sample, "value", numeric or free)
+
+
+def _mostly(sample: Table, columns: list[int], fits: Callable[[str], object]) -> list[int]:
+    """The columns in which most of the filled cells fit."""
+    filled = {column: list(filter(None, sample.cells(column))) for column in columns}
+    return [column for column, cells in filled.items() if 2 * sum(bool(fits(cell)) for cell in cells) > len(cells)]
+
+
+def _only(table: Table, key: str, columns: list[int]) -> int:
+    if len(columns) != 1:
+        raise table.which(key, columns or range(len(table.names)))
+    return columns[0]

@@ -1,0 +1,125 @@
+"""The names of contracts, as brokers and the Baltic Exchange write them and as spreadsheets rewrite them."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+from unicodedata import normalize
+
+import numpy as np
+
+from freight.core.contract.views import Days
+from freight.core.sources import dates
+
+GAP = r"[\s_./'’–-]{0,3}"
+YEAR, LONG_YEAR = r"(?P<year>(?:19|20)?\d\d)", r"(?P<year>(?:19|20)\d\d)"
+MONTH = r"(?P<month>0?[1-9]|1[012])"
+MONTH_NAMES = (
+    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
+    r"|nov(?:ember)?|dec(?:ember)?"
+)
+UNIT = r"(?P<unit>m(?:on|onths?)?|q(?:uarters?)?|cal|y(?:ears?)?)"
+UNIT_MONTHS = {"m": 1, "q": 3, "c": 12, "y": 12}
+BALTIC_CODES = (rf"cur(?:rent|r)?{GAP}{UNIT}", rf"\+\s?(?P<ahead>\d\d?){GAP}{UNIT}")
+SPELLINGS = (
+    rf"{UNIT}\s?\+\s?(?P<ahead>\d\d?)",
+    rf"(?P<word>{MONTH_NAMES}){GAP}{YEAR}",
+    rf"{YEAR}{GAP}(?P<word>{MONTH_NAMES})",
+    rf"{LONG_YEAR}(?:[\s_/年-]|{GAP}m|\.?(?=\d\d)){MONTH}月?",  # 2026.1 may be what a spreadsheet left of 2026.10.
+    rf"m?{MONTH}[\s_./-]{LONG_YEAR}",
+    rf"q(?P<quarter>[1-4]){GAP}{YEAR}",
+    rf"(?P<quarter>[1-4])q{GAP}{YEAR}",
+    rf"{YEAR}{GAP}q(?P<quarter>[1-4])",
+    rf"(?:cal|calendar|cy|y|year){GAP}{YEAR}",
+    rf"{LONG_YEAR}{GAP}(?:y|cal)",
+)
+ALONE = [re.compile(form, re.IGNORECASE) for form in (*BALTIC_CODES, *SPELLINGS, rf"{LONG_YEAR}(?:[.,]0+)?")]
+WITH_PRODUCT = [
+    re.compile(rf"(?P<before>{before})(?:{form})(?P<after>[\s_]+[a-z($].*)?", re.IGNORECASE)
+    for before, forms in ((".*?", BALTIC_CODES), (r"(?:\d*[^\W\d].*?[\W_])??", SPELLINGS))
+    for form in forms
+]
+IN_ANOTHER_LANGUAGE = re.compile(rf"(?P<word>[^\W\d_]{{3,12}}){GAP}{YEAR}")
+PERIOD = rf"(?<![a-z])(?:{MONTH_NAMES}|q[1-4]|[1-4]q|cal)(?![a-z])"
+UNUSABLE = re.compile(
+    rf"{PERIOD}.*{PERIOD}|q[1-4][+/&-]?[1-4]\W+\d\d|q[1-4][+/&][1-4]$|(?:cal\W?\d\d|20\d\d)(?:\d\d)?[+/&-](?:20)?[2-9]\d$"
+    r"|(?<![a-z])(?:h[12]|[12]h|bal|balmo|balance|spot)(?![a-z])",
+    re.IGNORECASE,
+)
+
+
+class Name(NamedTuple):
+    months: int  # that the contract lasts; 0 for one that cannot be used, such as Q3+Q4
+    place: int = 0  # its first month, counted from 1970; for a rolling code, how many contracts it lies ahead
+    rolling: bool = False
+    baltic: bool = False  # whether it is a rolling code in the Baltic's own spelling
+    product: str = ""  # the rest of the cell, such as the ship
+
+
+def read_name(cell: str) -> Name | None:
+    """The contract that the cell names by itself. Full dates are read together, by `read_names`."""
+    if len(cell) > 100:
+        return None
+    text = normalize("NFKC", cell).strip()
+    if found := _first_match(ALONE, text):
+        return _name(found)
+    if UNUSABLE.search(text):
+        return Name(0)
+    if found := _first_match(WITH_PRODUCT, text):
+        return _name(found)
+    found = IN_ANOTHER_LANGUAGE.fullmatch(text)
+    return _name(found) if found and dates.month_named(found["word"]) else None
+
+
+def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
+    """By distinct cell. Full dates name their months only if all are first days, or all last days."""
+    names = {cell: read_name(cell) for cell in dict.fromkeys(cells)}
+    dated = [cell for cell, name in names.items() if name is None and is_full_date(cell)]
+    readings = {
+        tuple(days.astype("datetime64[M]").astype(int).tolist())
+        for days in (dates.possible_days(dated, day_zero) if dated else ())
+        if _are_first_days(days) or _are_first_days(days + 1)
+    }
+    if len(readings) == 1:
+        months = readings.pop()
+        if len(months) == 1 or len({month % 3 for month in months}) > 1:  # Otherwise they may be quarters or years.
+            names.update({cell: Name(1, month) for cell, month in zip(dated, months, strict=True)})
+    return names
+
+
+def is_full_date(cell: str) -> bool:
+    return bool(dates.DAY_NUMBER.fullmatch(cell)) or dates.looks_like_day(cell)
+
+
+def advice_on(cell: str) -> str:
+    """Why a cell names no contract, and what to do."""
+    if is_full_date(cell):
+        return (
+            f'cannot tell which contract the date "{cell:.40}" stands for. A spreadsheet may have turned a name such '
+            "as Jun-26 into the 26th of June, and a date does not tell a month from a quarter. Save the contracts as "
+            "text, such as 2026-06, 2026-Q3 or 2027."
+        )
+    what = f'cannot read "{cell:.40}" as a contract' if cell else "the contract is missing"
+    return f"{what}. Write it with its year, like Jun-26, Q3 26 or Cal 27, or like M+1."
+
+
+def _are_first_days(days: Days) -> bool:
+    return bool((days == days.astype("datetime64[M]")).all())
+
+
+def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
+    return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
+
+
+def _name(found: re.Match[str]) -> Name:
+    parts = found.groupdict("")
+    product = " ".join(parts.get(side, "").strip(" _-:/") for side in ("before", "after")).strip()
+    if unit := parts.get("unit"):
+        baltic = bool(re.search(r"(?i)cur(mon|q)|\+\d+(mon|q|cal)", found[0]))
+        return Name(UNIT_MONTHS[unit[0].lower()], int(parts.get("ahead", 0)), True, baltic, product)
+    year = int(parts["year"])
+    if year < 100:
+        year += 2000 if 2000 + year <= dates.LAST_SHORT_YEAR else 1900
+    month = dates.month_named(parts["word"]) if "word" in parts else int(parts.get("month", 0))
+    months = 1 if month else 3 if "quarter" in parts else 12
+    first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1)
+    return Name(months, int(first.astype(int)), product=product)

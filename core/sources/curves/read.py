@@ -1,0 +1,83 @@
+"""From a file of forward quotes to a curve: when each quote became known, and which contract it is about."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.history.curve import Curve
+from freight.core.history.cutoff import Cutoff
+from freight.core.history.series import Series
+from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, refuse_leaps, without_frozen_days
+from freight.core.sources.curves.layout import curve_layout, find_quotes
+from freight.core.sources.curves.pairing import check_pairing
+from freight.core.sources.curves.rolling import first_months
+from freight.core.sources.series import MOMENT
+from freight.core.sources.table import Habits, Table, read_table
+from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
+from freight.core.spec.sources import CurveSource
+
+
+def curve_table(source: CurveSource, habits: Habits | None) -> Table:
+    """The rows that `where` keeps. The `habits` of an earlier file settle what a short one leaves open."""
+    table = read_table(source, partial(curve_layout, source), habits)
+    for name, wanted in source.where.items():
+        table = table.where(name, wanted)
+    return table
+
+
+def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:
+    """`today` is the latest date that a quote can have."""
+    date, quotes = find_quotes(table, source)
+    quotes = _dated(table, date, quotes, source, cutoff)
+    wanted = quotes["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))
+    quotes = quotes[wanted & ~quotes["day"].isin(pd.to_datetime(list(source.drop)))]
+    if quotes.empty:
+        raise InputError(f"{table.path} has no quotes that `start`, `end` and `drop` leave in. Widen them.")
+    if len(coming := quotes[quotes["day"] > today]):
+        day = f"{coming['day'].iloc[0]:%Y-%m-%d}"
+        raise table.error(
+            coming["row"].iloc[0], f"the trade date {day} is still to come. Correct it, or set `drop: [{day}]`."
+        )
+    quotes = without_frozen_days(table, quotes)
+    quotes = _still_open(table, quotes.assign(first_month=first_months(table, quotes, target)))
+    quotes = one_for_each_day(table, quotes.sort_values(["known_at", *CONTRACT], kind="stable"))
+    refuse_leaps(table, quotes, source.accept, target)
+    curve = Curve(
+        source.path.name,
+        quotes["day"].to_numpy("datetime64[D]"),
+        quotes["known_at"].to_numpy("datetime64[us]"),
+        quotes["first_month"].to_numpy().astype("datetime64[M]"),
+        quotes["months"].to_numpy(np.int64),
+        quotes["value"].to_numpy(np.float64),
+    )
+    check_pairing(curve, target)
+    return curve
+
+
+def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
+    """The quotes with their `day` and `known_at`. A stamp is read once, however many rows have it."""
+    rows = quotes["row"].to_numpy()
+    stamps = pd.DataFrame({column: table.cells(column) for column in (date, *table.matches(*TIME_NAMES))}).iloc[rows]
+    codes = stamps.groupby(list(stamps), sort=False).ngroup().to_numpy()
+    distinct = replace(table, rows=[table.rows[row] for row in rows[np.unique(codes, return_index=True)[1]]])
+    days = read_price_days(distinct, date, source, source.timezone)
+    instants = read_instants(distinct, date, source, source.timezone or cutoff.zone)
+    # Some vendors stamp a close with its session's opening time, so no quote counts for a day before its own.
+    return quotes.assign(day=days[codes], known_at=np.maximum(instants, cutoff.on(days - 1) + MOMENT)[codes])
+
+
+def _still_open(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
+    traded = quotes["day"].to_numpy().astype("datetime64[M]").astype(np.int64)
+    ended = quotes["first_month"] + quotes["months"] <= traded
+    if ended.all():
+        raise InputError(
+            f"{table.path}: every contract ended before its trade date. Check their years, and that `date` and "
+            "`contract` name the right columns."
+        )
+    if ended.any():
+        notice(f"{table.path.name}: left out {ended.sum():,} quotes for contracts that ended before their trade date.")
+    return quotes[~ended]
