@@ -23,6 +23,7 @@ CONTRACT_NAMES = (
     *("contract", "contract month", "period", "tenor", "delivery", "delivery month", "maturity", "expiry", "month"),
     "合约",
 )
+GROUP_NAMES = ("month", "months", "quarter", "quarters", "year", "years", "cal", "cals", "calendar years")
 QUOTE_NAMES = (*CLOSE_NAMES, "settlement price", *PRICE_NAMES, *VALUE_NAMES, "quote", "mid", "rate", "route average")
 
 
@@ -98,7 +99,7 @@ def _contracts_in_header(table: Table) -> dict[int, Name]:
     for column, own in enumerate(table.names):
         for cell in own:
             if name := names[cell]:
-                rest = [other for other in own if other != cell]
+                rest = [other for other in own if other != cell and folded(other) not in GROUP_NAMES]
                 if any(names[other] or other.isdigit() for other in rest):
                     raise InputError(
                         f'{table.path}: the name "{table.name(column):.80}" is spread over several rows of the '

@@ -17,16 +17,18 @@ from freight.core.history.series import Series
 
 UNITS_FACTOR = 4
 LAST_MOVES = 3  # of a month, which show whether its quote converges
-CONVERGED = 0.5  # the most that they are, as a share of its earlier moves and of the next month's
-TOLERANCE = 0.03  # between a month's last quote and its average; 0.002 is typical
-FEWEST_MONTHS, RUN_MONTHS, MOST = 3, 12, 0.6  # A curve is another ship's if it misses in most of a run of months.
+FEWEST_MONTHS, RUN_MONTHS = 3, 12
+# Both hold for a run of twelve months, and are stricter for fewer.
+CONVERGED = 0.6  # A quote converges if its last moves are under this share of its earlier ones and the next month's.
+TOLERANCE = 0.04  # for the typical gap between a month's last quote and its average; real curves have 0.002 to 0.03
 
 
 class Ending(NamedTuple):
     month: np.datetime64
     quote: float  # the month's last
     average: float  # of the target
-    misses: bool  # whether the quote converged, but to something else
+    slowing: float  # the quote's last moves, as a share of those that they are compared with
+    gap: float  # the share of the average by which the quote misses it, beyond what can be explained
 
 
 def check_pairing(curve: Curve, target: Series) -> None:
@@ -63,12 +65,15 @@ def _check_ship(curve: Curve, target: Series) -> None:
     if len(endings) < FEWEST_MONTHS:
         return
     size = min(len(endings), RUN_MONTHS)
-    misses = np.array([ending.misses for ending in endings])
-    runs = np.flatnonzero(np.convolve(misses, np.ones(size), "valid") > MOST * size)
-    if not len(runs):
+    strictness = np.sqrt(RUN_MONTHS / size)
+    if np.mean([np.log(ending.slowing) for ending in endings]) > strictness * np.log(CONVERGED):
         return
-    missed = [ending for ending in endings[runs[0] : runs[-1] + size] if ending.misses]
-    gap = np.median([abs(ending.quote - ending.average) / abs(ending.average or ending.quote) for ending in missed])
+    gaps = pd.Series([ending.gap for ending in endings])
+    last_months = np.flatnonzero(gaps.rolling(size).median() > strictness * TOLERANCE)
+    if not len(last_months):
+        return
+    missed = [ending for ending in endings[last_months[0] + 1 - size : last_months[-1] + 1] if ending.gap > TOLERANCE]
+    gap = np.median([abs(ending.quote / ending.average - 1) for ending in missed])
     raise InputError(
         f"{curve.name} seems to be the curve of another ship or route than {target.name}. A month's last quote "
         f"should be close to the month's average, but in {len(missed)} months from {missed[0].month} to "
@@ -99,8 +104,10 @@ def _endings(curve: Curve, target: Series) -> Iterator[Ending]:
         moves = np.abs(np.diff(pairs[own], axis=0))
         (late, next_months), earlier = moves[-LAST_MOVES:].mean(axis=0), moves[:-LAST_MOVES, 0].mean()
         quote, average = pairs[own][-1, 0], values[rows].mean()
-        allowed = max(TOLERANCE * abs(average), LAST_MOVES * late)
+        explained = late  # The last day is still unknown.
         if target.frequency is not Frequency.DAILY:  # A few values give only a rough average of the month's days.
-            allowed += np.abs(np.diff(values[max(rows.start - 1, 0) : rows.stop + 1])).mean() / 2
-        converged = late < CONVERGED * min(next_months, earlier)
-        yield Ending(month, quote, average, converged and abs(quote - average) > allowed)
+            steps = np.diff(values[max(rows.start - 1, 0) : rows.stop + 1])
+            explained += np.abs(steps).mean() / np.sqrt(rows.stop - rows.start)
+        slowing = np.clip(late / min(next_months, earlier), 0.1, 10) if min(next_months, earlier) else 10
+        if average:
+            yield Ending(month, quote, average, slowing, (abs(quote - average) - explained) / abs(average))
