@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -42,10 +43,7 @@ def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
         _tell_of_other_columns(table, date, headings)
         product = _chosen_product(table, headings.values(), source.value)
         used = {column: name for column, name in headings.items() if name.months and folded(name.product) == product}
-        cells = [
-            (row, column) for row, (_, own) in enumerate(table.rows) for column in used if any(own[column : column + 1])
-        ]
-        quotes = _numbers(table, cells, source)
+        quotes = _numbers(table, list(used), source)
         names = pd.DataFrame(list(used.values()), index=list(used)).loc[quotes["column"]]
         return date, quotes.join(names.set_index(quotes.index))
     named = table.require(source.contract, (), "contract") if source.contract else None
@@ -56,14 +54,13 @@ def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
 
 def _quotes_in_rows(table: Table, sample: Table, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
     written = np.array(table.used_cells(contract), dtype=object)
-    _check_count(table, len(written))
     names = read_names(written, table.grid.day_zero)
     is_product = source.value and any(name and folded(name.product) == folded(source.value) for name in names.values())
     product = _chosen_product(table, filter(None, names.values()), source.value if is_product else None)
     value = _value_column(sample, None if is_product else source.value, (date, contract))
     if not source.decimal:
         check_unsplit(table, value)
-    quotes = _numbers(table, [(row, value) for row, cell in enumerate(table.cells(value)) if cell], source)
+    quotes = _numbers(table, [value], source)
     codes, distinct = pd.factorize(written[quotes["row"]])
     for code, cell in enumerate(distinct):
         if names[cell] is None:
@@ -74,9 +71,16 @@ def _quotes_in_rows(table: Table, sample: Table, source: CurveSource, date: int,
     return quotes.join(found.iloc[codes].set_index(quotes.index))[used[codes]]
 
 
-def _numbers(table: Table, cells: list[tuple[int, int]], source: CurveSource) -> pd.DataFrame:
-    """The quotes among the cells at these rows and columns. All are read together, with one decimal mark."""
-    _check_count(table, len(cells))
+def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFrame:
+    """The quotes in these columns. All are read together, with one decimal mark."""
+    filled = (
+        (row, column)
+        for row, (_, own) in enumerate(table.rows)
+        for column in columns
+        if column < len(own) and own[column]
+    )
+    if len(cells := list(islice(filled, MAX_QUOTES + 1))) > MAX_QUOTES:
+        raise InputError(f"{table.path} goes past the limit of {MAX_QUOTES:,} quotes. Keep only those that you need.")
     stacked = replace(table, rows=[(table.rows[row][0], [table.rows[row][1][column]]) for row, column in cells])
     quotes = pd.DataFrame(cells, columns=["row", "column"]).assign(value=read_numbers(stacked, 0, source.decimal))
     if zeros := int((quotes["value"] == 0).sum()):
@@ -87,28 +91,26 @@ def _numbers(table: Table, cells: list[tuple[int, int]], source: CurveSource) ->
     return quotes
 
 
-def _check_count(table: Table, count: int) -> None:
-    if count > MAX_QUOTES:
-        raise InputError(f"{table.path} goes past the limit of {MAX_QUOTES:,} quotes. Keep only those that you need.")
-
-
 def _contracts_in_header(table: Table) -> dict[int, Name]:
     """By column. What else stands above a contract, such as its ship, is a part of its product."""
-    names = read_names((cell for own in table.names for cell in own), table.grid.day_zero)
+    headers = list(map(_name_in_one_cell, table.names))
+    names = read_names((cell for own in headers for cell in own), table.grid.day_zero)
     found = {}
-    for column, own in enumerate(table.names):
+    for column, own in enumerate(headers):
         for cell in own:
             if name := names[cell]:
                 rest = [other for other in own if other != cell and folded(other) not in GROUP_NAMES]
-                if any(names[other] or other.isdigit() for other in rest):
-                    raise InputError(
-                        f'{table.path}: the name "{table.name(column):.80}" is spread over several rows of the '
-                        "header. Write each contract in one cell, like Jun-26."
-                    )
                 found[column] = name._replace(product=" ".join([*rest, name.product]).strip())
         if column not in found and own and is_full_date(own[-1]):
             raise InputError(f"{table.path}: {advice_on(own[-1])} The trade dates must run down a column.")
     return found if any(name.months for name in found.values()) else {}
+
+
+def _name_in_one_cell(header: list[str]) -> list[str]:
+    """A contract may take the last two rows of a header, as with 2026 above Jun."""
+    joined = " ".join(header[-2:])
+    name = read_name(joined)
+    return [*header[:-2], joined] if len(header) > 1 and name and name.months and not name.product else header
 
 
 def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> str:

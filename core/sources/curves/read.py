@@ -14,7 +14,7 @@ from freight.core.history.series import Series
 from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, refuse_leaps, without_frozen_days
 from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
-from freight.core.sources.curves.rolling import first_months
+from freight.core.sources.curves.rolling import with_first_months
 from freight.core.sources.series import MOMENT
 from freight.core.sources.table import Habits, Table, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
@@ -43,7 +43,7 @@ def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff
             coming["row"].iloc[0], f"the trade date {day} is still to come. Correct it, or set `drop: [{day}]`."
         )
     quotes = without_frozen_days(table, quotes)
-    quotes = _still_open(table, quotes.assign(first_month=first_months(table, quotes, target)))
+    quotes = _still_open(table, with_first_months(table, quotes, target))
     quotes = one_for_each_day(table, quotes.sort_values(["known_at", *CONTRACT], kind="stable"))
     refuse_leaps(table, quotes, source.accept, target)
     curve = Curve(

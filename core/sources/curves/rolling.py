@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.calendar import Calendar
@@ -18,22 +19,40 @@ CLEAR = np.log(3)  # A sign of a roll that is this strong overrules the calendar
 ENOUGH_MONTHS = 6  # If so many show no roll at all, it does not matter on which day they roll.
 
 
-def first_months(table: Table, quotes: pd.DataFrame, target: Series) -> Ints:
-    """Of each quote's contract, counted from 1970."""
+def with_first_months(table: Table, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
+    """The quotes with the `first_month` of each one's contract, counted from 1970."""
     codes = quotes[quotes["rolling"]]
     if codes.empty:
-        return quotes["place"].to_numpy()
+        return quotes.assign(first_month=quotes["place"])
     grid = codes.pivot_table("value", "day", ["months", "place"], aggfunc="first")
     days = grid.index.to_numpy("datetime64[D]")
     months = days.astype("datetime64[M]").astype(np.int64)
     signs, jumps = _signs_of_a_roll(grid, months)
     early, late = _rolls(days, signs, target)
-    if _rolls_early(table, days, early, late, signs, jumps, bool(codes["baltic"].all())):
-        for start, stop in zip(early, late, strict=True):
-            months[start:stop] += 1
+    month_ends = [row for start, stop in zip(early, late, strict=True) for row in range(start, stop)]
+    rolls_early = _rolls_early(table, days, early, late, signs, jumps, bool(codes["baltic"].all()))
+    if rolls_early is None:
+        quotes = _without_doubtful_days(table, quotes, days[month_ends])
+    elif rolls_early:
+        months[month_ends] += 1
     current = pd.Series(months, grid.index).reindex(quotes["day"], fill_value=0).to_numpy()
     length, place = quotes["months"].to_numpy(), quotes["place"].to_numpy()
-    return np.where(quotes["rolling"], current - current % length + length * place, place)
+    return quotes.assign(first_month=np.where(quotes["rolling"], current - current % length + length * place, place))
+
+
+def _without_doubtful_days(table: Table, quotes: pd.DataFrame, days: Days) -> pd.DataFrame:
+    """A long file can spare its months' last days. A short one is refused."""
+    doubt = (
+        "the quotes do not show whether the rolling codes move on with the calendar or, like the Baltic's, on a "
+        "month's last day of spot"
+    )
+    if len(days) < ENOUGH_MONTHS:
+        raise InputError(
+            f"{table.path}: {doubt}. Give more months or more contracts, write the contracts by name, like Jun-26, or "
+            f"set `drop: [{', '.join(map(str, days))}]`."
+        )
+    notice(f"{table.path.name}: left out the quotes of {len(days):,} days at the ends of months, since {doubt}.")
+    return quotes[~(quotes["rolling"] & quotes["day"].isin(days))]
 
 
 def _signs_of_a_roll(grid: pd.DataFrame, months: Ints) -> tuple[Floats, Floats]:
@@ -82,13 +101,19 @@ def _baltic_days(known: Days, end: np.datetime64) -> Days:
     return known
 
 
-def _rolls_early(table: Table, days: Days, early: Ints, late: Ints, signs: Floats, jumps: Floats, baltic: bool) -> bool:
-    """Each month's end votes. Without a clear result, an earlier file decides, or else the spelling of the codes."""
+def _rolls_early(
+    table: Table, days: Days, early: Ints, late: Ints, signs: Floats, jumps: Floats, baltic: bool
+) -> bool | None:
+    """Each month's end votes. Without a clear result, an earlier file decides, or else the spelling of the codes.
+
+    None means that nothing does.
+    """
     early, late = early[early < late], late[early < late]
     votes = np.nan_to_num(signs[early]) - np.nan_to_num(signs[late])
-    votes = np.where(np.isnan(signs[early]) & np.isnan(signs[late]), np.log(jumps[early] / jumps[late]) / 2, votes)
-    compared = ~np.isnan(votes)
-    lead = np.nansum(votes) / np.sqrt(max(compared.sum(), 1))
+    compared = ~np.isnan(signs[early]) | ~np.isnan(signs[late])
+    votes = np.where(compared, votes, np.log(jumps[early] / jumps[late]) / 2)  # A mere jump counts for less.
+    lead = np.nansum(votes) / np.sqrt(max(np.isfinite(votes).sum(), 1))
+    flat = not len(votes) or (np.isfinite(votes).any() and not np.nan_to_num(votes).any())
     habit = table.earlier_habits.get("roll")
     sure = [days[early[side * votes > 2 * CLEAR]] for side in (1, -1)]
     if min(map(len, sure)) >= max(3, max(map(len, sure)) / 10):
@@ -99,13 +124,8 @@ def _rolls_early(table: Table, days: Days, early: Ints, late: Ints, signs: Float
         )
     if abs(lead) > (2 * CLEAR if habit else CLEAR if baltic else CLEAR / 2):
         habit = "early" if lead > 0 else "calendar"
-    elif not (habit or baltic) and compared.sum() < ENOUGH_MONTHS and not (votes == 0).all():
-        doubtful = ", ".join(str(day) for start, stop in zip(early, late, strict=True) for day in days[start:stop])
-        raise InputError(
-            f"{table.path}: the quotes do not show whether the rolling codes move on with the calendar or, like the "
-            f"Baltic's, on a month's last day of spot. Give more months or more contracts, write the contracts by "
-            f"name, like Jun-26, or set `drop: [{doubtful:.238}]`."
-        )
+    elif not (habit or baltic) and compared.sum() < ENOUGH_MONTHS and not flat:
+        return None
     if habit:
         table.habits["roll"] = habit
     return habit == "early" if habit else baltic
