@@ -20,9 +20,6 @@ class Curve:
     months: Ints  # that its contract lasts: 1, 3 or 12
     values: Floats
 
-    def __len__(self) -> int:
-        return len(self.dates)
-
     def as_of(self, instant: np.datetime64) -> "Curve":
         known = slice(known_by(self.known_at, instant))
         return replace(self, **{name: own[known] for name, own in vars(self).items() if name != "name"})

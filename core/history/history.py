@@ -1,10 +1,12 @@
-"""Everything that a spec's files hold, and the cut that hides what was not yet known."""
+"""Everything that a spec's files hold about one target, and the cut that hides what was not yet known."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
+from freight.core.history.curve import Curve
+from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series, known_by
 
 
@@ -18,6 +20,11 @@ class History:
     news: pd.DataFrame | None = None  # known_at, day, text, the text as written, and score once it has one
     labels: pd.DataFrame | None = None  # text, class, and known_at and day if they are dated
     files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written
+    curve: Curve | None = None
+    others: dict[str, Series] = field(default_factory=dict)  # the other targets, for a model that reads them
+    name: str = "target"
+    key: str = "target"  # of the target's source, under `data` in the spec
+    cutoff: Cutoff = field(default_factory=Cutoff)
 
     def as_of(self, instant: np.datetime64) -> "History":
         """What was known at that instant. Undated labels stay."""
@@ -27,9 +34,19 @@ class History:
                 return rows
             return rows[: known_by(rows["known_at"].to_numpy(), instant)]
 
-        covariates = {name: series.as_of(instant) for name, series in self.covariates.items()}
-        return History(self.target.as_of(instant), covariates, known(self.news), known(self.labels), self.files)
+        return replace(
+            self,
+            target=self.target.as_of(instant),
+            covariates={name: series.as_of(instant) for name, series in self.covariates.items()},
+            news=known(self.news),
+            labels=known(self.labels),
+            curve=self.curve and self.curve.as_of(instant),
+            others={name: series.as_of(instant) for name, series in self.others.items()},
+        )
 
     def at(self, origin: int) -> "History":
         """What was known at that row of the target."""
         return self.as_of(self.target.known_at[origin])
+
+
+Histories = dict[str, History]  # by the target's name, in the order of the spec

@@ -22,6 +22,11 @@ def known_by(known_at: Instants, instant: Any) -> Any:
     return known_at.searchsorted(instant, side="right")
 
 
+def relative_change(before: Any, after: Any) -> Any:
+    """The change over the mean size of the two. It is close to the change in logs, and never beyond 2."""
+    return 2 * (after - before) / np.maximum(np.abs(before) + np.abs(after), 1e-300)
+
+
 class Revisions(NamedTuple):
     """New values for old periods, in the order in which they became known."""
 
@@ -42,6 +47,7 @@ class Series:
     calendar: Calendar = field(default_factory=Calendar)
     ahead: bool = False  # whether its values are known before their periods
     leaps: tuple[Leap, ...] = ()  # the steps that no model learns from
+    may_begin_weeks: bool = False  # Its dates were taken for the ends of its weeks, and might be their starts.
 
     @classmethod
     def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats) -> "Series":
