@@ -71,13 +71,16 @@ fusion:
 forecaster:
   auto:
     class: freight.plugins.forecasters.auto.forecaster:Auto
-    summary: The default. Momentum, mean reversion, the season and signals, each as far as it has helped.
+    summary: The default. The curve, momentum, mean reversion, the season and signals, each as far as it has helped.
   naive:
     class: freight.plugins.forecasters.naive:Naive
     summary: The last value, at every step.
   ar:
     class: freight.plugins.forecasters.ar:Autoregression
     summary: A ridge regression for each step on recent returns, components and signals.
+  curve:
+    class: freight.plugins.forecasters.curve:Curve
+    summary: The forward market's own forecast, as the smooth path that its quotes imply.
   dual-gated:
     class: freight.plugins.forecasters.dual_gated:DualGated
     summary: The BDI paper's network, with a gated encoder for each group and one decoder.

@@ -3,10 +3,11 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, OUT, show
-from engine import experiment_of, fold_at, pipeline_of
+from engine import desk_of, fold_at, pipeline_of
 
 from freight import ablate
 from freight.core.engine.components import statistics
+from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.evaluation.metrics import model_metrics
 from freight.core.spec.file import read_spec
@@ -82,8 +83,8 @@ TABLE_9 = {
 
 def decomposition_tables() -> None:
     """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
-    whole = _experiment({}).history.target.values[np.newaxis]
-    honest = _experiment(HONEST_WINDOW)
+    whole = _desk({}).earliest.history.target.values[np.newaxis]
+    honest = _desk(HONEST_WINDOW).earliest
     training = honest.history.target.values[: honest.task.origins[0] + 1 - honest.task.horizon]
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
     header = ["published", "as published", "honestly"]
@@ -123,8 +124,8 @@ def own_window() -> None:
     """The paper's network on the paper's years. The Red Sea origin lies inside its training span."""
     overall, red_sea = [], []
     for protocol, settings in (("as published", {}), ("honestly", HONEST_WINDOW)):
-        experiment = _experiment(settings)
-        pipeline, target = pipeline_of(experiment), experiment.history.target
+        experiment = (desk := _desk(settings)).earliest
+        pipeline, target = pipeline_of(desk), experiment.history.target
         fitted = pipeline.fit(fold_at(pipeline, experiment.task.origins[0]))
         forecasts = pipeline.forecast(experiment.scored, fitted)[0].forecasts
         mean = model_metrics(forecasts, experiment.actuals, experiment.latest).loc["mean"]
@@ -180,8 +181,8 @@ def what_helps(jobs: int) -> None:
     print(f"\n{ablate(EXAMPLES / 'bdi-dual-gated.yaml', OUT / 'what helps', jobs=jobs).sheet.markdown()}")
 
 
-def _experiment(changes: dict[str, object]) -> Experiment:
-    return experiment_of(read_spec(EXAMPLES / "bdi-hindsight.yaml").changed(changes, "benchmark"))
+def _desk(changes: dict[str, object]) -> Desk:
+    return desk_of(read_spec(EXAMPLES / "bdi-hindsight.yaml").changed(changes, "benchmark"))
 
 
 def _joined(values: np.ndarray, decimals: int) -> str:

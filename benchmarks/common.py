@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
+from freight.core.sources.prices import price_table
 from freight.core.sources.series import read_series
 from freight.core.spec.sources import SeriesSource
 
@@ -27,7 +28,8 @@ def data(name: str) -> Path:
 
 
 def prices(name: str) -> Series:
-    return read_series(SeriesSource(path=data(f"prices/{name}.csv")), Cutoff())[0]
+    source = SeriesSource(path=data(f"prices/{name}.csv"))
+    return read_series(price_table(source), source, Cutoff(), name)[0]
 
 
 def peer_python() -> Path:

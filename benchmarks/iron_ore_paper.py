@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, show
-from engine import experiment_of, fold_at, pipeline_of
+from engine import desk_of, fold_at, pipeline_of
 
 from freight.core import Floats, News
 from freight.core.engine.pipeline import Pipeline
@@ -101,7 +101,7 @@ def tables() -> None:
 
 
 def _pipeline(file: SpecFile) -> Pipeline:
-    return pipeline_of(experiment_of(file))
+    return pipeline_of(desk_of(file))
 
 
 def _spread(errors: pd.Series) -> Floats:

@@ -15,7 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import freight
 from freight.core.commands.clock import today
-from freight.core.commands.experiments import open_experiment
+from freight.core.commands.experiments import open_desk
 from freight.core.engine.experiment import Experiment
 from freight.core.evaluation.metrics import metrics_table, u_by_year
 from freight.core.sources.read import reading_once
@@ -86,7 +86,7 @@ def peer(model: str, name: str, experiment: Experiment) -> tuple[dict[str, np.nd
 def contest(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Each model's mean metrics and seconds, and our forecasts."""
     file = spec_for(name)
-    experiment, start = open_experiment(file, reading_once(today())), process_time()
+    experiment, start = open_desk(file, reading_once(today())).earliest, process_time()
     with threadpool_limits(1):
         ours = freight.run(file.raw, OUT / name)
     times = {"auto": process_time() - start}

@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
-from engine import experiment_of, fold_at, pipeline_of
+from engine import desk_of, fold_at, pipeline_of
 
 from freight.core import Decomposer
 from freight.core.engine.modes import rolling_modes
@@ -121,7 +121,7 @@ def wmvfts() -> None:
     def timed(forecaster: dict[str, str]) -> float:
         model = {"scorer": "lexicon", "aggregators": ["hfwa", "count"], "forecaster": forecaster}
         file = read_spec(EXAMPLES / "bdi-dual-gated.yaml").changed({"model": model, "backtest.horizon": 1}, "")
-        pipeline = pipeline_of(experiment_of(file))
+        pipeline = pipeline_of(desk_of(file))
         fold, plugin = fold_at(pipeline, pipeline.task.origins[0]), pipeline.model.forecaster
         fitted = pipeline.fit(fold)
         examples = pipeline.examples(fold, fitted)

@@ -20,8 +20,10 @@ def ablate(
 
     with reporting():
         result = api.ablate(spec, out, api.parse_settings(settings), jobs, scheduler)
-    say(result.sheet.title)
-    show_table(result.sheet.header, result.sheet.rows)
-    for line in (result.sheet.key, "", *result.sheet.findings, f"Saved in {result.folder}"):
-        say(line)
+    for sheet in result.sheets:
+        say(sheet.title)
+        show_table(sheet.header, sheet.rows)
+        for line in (sheet.key, "", *sheet.findings):
+            say(line)
+    say(f"Saved in {result.folder}")
     raise typer.Exit(int(any(result.table["failure"])))

@@ -8,7 +8,9 @@ import typer
 
 from freight.cli.options import JsonOption
 
-LevelOption = Annotated[str | None, typer.Option(metavar="X", help='A number, or "latest" for the last value.')]
+LevelOption = Annotated[
+    str | None, typer.Option(metavar="X", help='A number, "latest" for the last value, or "quote" for the contract\'s.')
+]
 
 
 def chance(
@@ -22,6 +24,7 @@ def chance(
     ],
     above: LevelOption = None,
     below: LevelOption = None,
+    series: Annotated[str | None, typer.Option(metavar="NAME", help="One of several targets.")] = None,
     as_json: JsonOption = False,
 ) -> None:
     """The chance that a date's value, or a contract's average, ends above or below a level, by the latest forecast."""
@@ -29,7 +32,7 @@ def chance(
     from freight.core import api
 
     with reporting():
-        result = api.chance(folder, of, above, below)
+        result = api.chance(folder, of, above, below, series)
     if as_json:
         show_json(asdict(result))
     else:

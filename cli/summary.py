@@ -5,15 +5,48 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from freight.cli.terminal import say, show_table
-from freight.core.api import averages_table, contracts_table, decimals_for, levels_of, next_table, number
+from freight.core.api import (
+    averages_table,
+    contracts_table,
+    decimals_for,
+    levels_of,
+    next_table,
+    number,
+    quotes_table,
+    targets_table,
+)
 
 if TYPE_CHECKING:
     from freight.core.api import Run
 
 
+MOST_SENTENCES = 30
+
+
 def show_run(run: "Run") -> None:
     origins = run.forecasts["origin"].drop_duplicates()
-    say(f"{run.name}: backtest on {len(origins):,} origins, {origins.min():%Y-%m-%d} to {origins.max():%Y-%m-%d}")
+    span = f"{origins.min():%Y-%m-%d} to {origins.max():%Y-%m-%d}"
+    if "series" in run.metrics:
+        counts = run.forecasts.groupby("series")["origin"].nunique()
+        say(f"{run.name}: backtest of {len(counts):,} targets, {span}")
+        _show(*targets_table(run.metrics, run.name, counts))
+    else:
+        say(f"{run.name}: backtest on {len(origins):,} origins, {span}")
+        _show_steps(run)
+    if not run.contract_metrics.empty:
+        _show(*contracts_table(run.contract_metrics, run.name))
+        _show(*quotes_table(run.contract_metrics, run.name))
+    if not run.next.empty:
+        show_next(run.next, run.averages)
+    say("U is the error over the naive forecast's: below 1 is better.")
+    for sentence in run.verdict[:MOST_SENTENCES]:
+        say(sentence)
+    if len(run.verdict) > MOST_SENTENCES:
+        say("The verdicts on the other targets are in run.json.")
+    say(f"Saved in {run.folder}. Open {run.folder / 'report.html'}")
+
+
+def _show_steps(run: "Run") -> None:
     ours, naive, ar = (run.metrics[run.metrics["model"] == model] for model in (run.name, "naive", "ar"))
     decimals, levels = decimals_for(naive["rmse"].max()), levels_of(run.forecasts)
     show_table(
@@ -26,18 +59,16 @@ def show_run(run: "Run") -> None:
             strict=True,
         ),
     )
-    if not run.contract_metrics.empty:
-        show_table(*contracts_table(run.contract_metrics, run.name))
-    if not run.next.empty:
-        show_next(run.next, run.averages)
-    say("U is the error over the naive forecast's: below 1 is better.")
-    for sentence in run.verdict:
-        say(sentence)
-    say(f"Saved in {run.folder}. Open {run.folder / 'report.html'}")
 
 
 def show_next(rows: pd.DataFrame, averages: pd.DataFrame) -> None:
-    say(f"Forecast from {rows['origin'].iloc[0]:%Y-%m-%d}")
-    show_table(*next_table(rows))
+    """Of several targets, only each one's last step."""
+    say(f"Forecast from {rows['origin'].max():%Y-%m-%d}")
+    _show(*next_table(rows.groupby("series", sort=False).tail(1) if "series" in rows else rows))
     if not averages.empty:
-        show_table(*averages_table(averages))
+        _show(*averages_table(averages))
+
+
+def _show(header: list[str], rows: list[list[str]]) -> None:
+    if rows:
+        show_table(header, rows, text_columns=1 + (header[0] == "series" and header[1] != "origins"))

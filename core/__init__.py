@@ -18,10 +18,24 @@ from freight.core.contract.stages import (
     Scorer,
     Splitter,
 )
-from freight.core.contract.views import CLASSES, Days, Examples, Floats, Fold, Ints, Labelled, News, State, Window
+from freight.core.contract.views import (
+    CLASSES,
+    QUOTE_CHANGE,
+    Days,
+    Examples,
+    Floats,
+    Fold,
+    Ints,
+    Labelled,
+    News,
+    State,
+    Window,
+    walk_forward,
+)
 
 __all__ = [
     "CLASSES",
+    "QUOTE_CHANGE",
     "Aggregator",
     "Classifier",
     "Days",
@@ -54,4 +68,5 @@ __all__ = [
     "notice",
     "progress",
     "suggest",
+    "walk_forward",
 ]

@@ -22,6 +22,8 @@ from freight.core.evaluation.formatting import (
     levels_of,
     next_table,
     number,
+    quotes_table,
+    targets_table,
 )
 from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
@@ -37,6 +39,7 @@ if TYPE_CHECKING:
 # What the command line needs besides the functions below.
 __all__ = ["InputError", "PluginError", "Run", "averages_table", "contracts_table", "decimals_for", "entries"]
 __all__ += ["hookimpl", "levels_of", "listening", "next_table", "number", "parse_settings"]
+__all__ += ["quotes_table", "targets_table"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
@@ -79,12 +82,12 @@ def forecast(folder: Folder, as_of: dt.date | None = None, changes: Changes = No
         return forecast_from(Path(folder), as_of, changes or {}, report, log)
 
 
-def chance(folder: Folder, of: Period, above: Level = None, below: Level = None) -> Chance:
+def chance(folder: Folder, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> Chance:
     from freight.core.commands.chance import chance_of
     from freight.core.runs.paths import latest_paths
 
     with command():
-        return chance_of(latest_paths(Path(folder)), of, above, below)
+        return chance_of(latest_paths(Path(folder)), series, of, above, below)
 
 
 def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Finding]:

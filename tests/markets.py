@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from ruamel.yaml import YAML
 from freight import run
 from freight.core import Examples, Window
 from freight.core.history.cutoff import Cutoff
+from freight.core.sources.prices import price_table, read_prices, wanted_rows
 from freight.core.sources.series import read_series
 from freight.core.spec.sources import SeriesSource
 
@@ -57,6 +59,18 @@ def write_prices(values, name="prices.csv", start=None, frequency="B"):
     return dates
 
 
+def write_curve(dates, quote, name="curve.csv", months=(1, 2)):
+    """`quote(row, month)` is the quote on that row's date for a month, which is a pandas Period."""
+    rows = [
+        (date, str(month), quote(row, month))
+        for row, (date, now) in enumerate(zip(dates, dates.to_period("M"), strict=True))
+        for month in (now + ahead for ahead in months)
+    ]
+    quotes = pd.DataFrame(rows, columns=["date", "contract", "price"])
+    quotes.to_csv(name, index=False)
+    return quotes
+
+
 def write_news(dates, name="news.csv", seed=0):
     random = np.random.default_rng(seed)
     days = pd.date_range(dates[0], dates[-1]).repeat(2)
@@ -100,4 +114,9 @@ def examples_of(target, history=1, horizon=1, seed=0, **signals):
 
 
 def series_in(path, **keys):
-    return read_series(SeriesSource(path=path, **keys), Cutoff())[0]
+    source = SeriesSource(path=path, **keys)
+    return read_series(wanted_rows(price_table(source), source), source, Cutoff(), source.path.name)[0]
+
+
+def prices_in(source, habits=None):
+    return read_prices(replace(wanted_rows(price_table(source), source), earlier_habits=habits or {}), source)

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from freight.core.commands.clock import today
-from freight.core.commands.experiments import tuned_experiment
+from freight.core.commands.experiments import tuned_desk
 from freight.core.engine.audit import Finding, audit
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
-from freight.core.history.history import History
+from freight.core.history.history import Histories
 from freight.core.sources.fetch import matching
 from freight.core.sources.read import reading_once
 from freight.core.spec.file import SpecFile
@@ -22,13 +22,13 @@ from freight.core.spec.keys import Spec
 def audit_spec(file: SpecFile, count: int = 4) -> list[Finding]:
     read = reading_once(today())
 
-    def reopen(alter: Callable[[History], History]) -> Experiment:
-        return tuned_experiment(file, lambda spec: alter(read(spec)), Workers())
+    def reopen(alter: Callable[[Histories], Histories]) -> Desk:
+        return tuned_desk(file, lambda spec: alter(read(spec)), Workers())
 
     with file.locating():
-        experiment = tuned_experiment(file, read, Workers())
-        with _watching(experiment.spec) as opened:
-            findings = audit(experiment, read(experiment.spec).target, reopen, count)
+        desk = tuned_desk(file, read, Workers())
+        with _watching(desk.spec) as opened:
+            findings = audit(desk, read(desk.spec), reopen, count)
     return [Finding(findings[0].origin, findings[0].reason, f"a plugin that opens {opened[0]}")] if opened else findings
 
 

@@ -3,6 +3,7 @@
 import datetime as dt
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +13,9 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
 from freight.core.engine.paths.outlook import Outlook
+from freight.core.evaluation.formatting import chance_text
 from freight.core.history.contracts import TENOR, Contract
+from freight.core.runs.paths import paths_of
 from freight.core.runs.schema import SavedPaths
 
 Period = str | int | dt.date
@@ -28,21 +31,19 @@ class Chance:
     average: bool  # whether it is a contract
     above: float | None
     below: float | None
+    series: str
 
     def __str__(self) -> str:
-        share = "under 1%" if self.chance < 0.01 else "over 99%" if self.chance > 0.99 else f"{self.chance:.0%}"
+        share = chance_text(self.chance)
         sides = {"above": self.above, "below": self.below}
         limits = " and ".join(f"{side} {level:,.10g}" for side, level in sides.items() if level is not None)
         subject = f"the {'average of' if self.average else 'value for'} {self.period}"
+        subject += "" if self.series == "target" else f" for {self.series}" if self.average else f" of {self.series}"
         return f"The chance that {subject} is {limits} is {share}, by the forecast from {self.origin}."
 
 
-def chance_of(saved: SavedPaths, of: Period, above: Level, below: Level) -> Chance:
-    low, high = (_number(level, saved) for level in (above, below))
-    if low is None and high is None:
-        raise InputError("Give a level: above, below, or both for a range.")
-    if low is not None and high is not None and low >= high:
-        raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}.")
+def chance_of(series: Sequence[SavedPaths], name: str | None, of: Period, above: Level, below: Level) -> Chance:
+    saved = paths_of(series, name)
     outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
     text, origin = (f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of)).strip().upper(), outlook.dates[-1]
     if contract := Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text):
@@ -50,24 +51,37 @@ def chance_of(saved: SavedPaths, of: Period, above: Level, below: Level) -> Chan
     else:
         step = _step_on(saved, outlook, _day(text, origin))
         period, outcomes = str(outlook.coming[step]), saved.paths[step]
+    low, high = (_number(level, saved, period) for level in (above, below))
+    if low is None and high is None:
+        raise InputError("Give a level: above, below, or both for a range.")
+    if low is not None and high is not None and low >= high:
+        raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}.")
     inside = (outcomes > (-np.inf if low is None else low)) & (outcomes < (np.inf if high is None else high))
-    return Chance(float(inside.mean()), str(origin), period, bool(contract), low, high)
+    return Chance(float(inside.mean()), str(origin), period, bool(contract), low, high, saved.name)
 
 
-def paths_table(saved: SavedPaths) -> pd.DataFrame:
-    """A row for each coming date, and a column for each path."""
-    return pd.DataFrame(saved.paths, pd.DatetimeIndex(saved.coming[:-1].astype("datetime64[D]"), name="date"))
+def paths_table(series: Sequence[SavedPaths]) -> pd.DataFrame:
+    """A row for each coming date, and a column for each path. With several targets, the index is (series, date)."""
+    tables = {
+        own.name: pd.DataFrame(own.paths, pd.DatetimeIndex(own.coming[:-1].astype("datetime64[D]"), name="date"))
+        for own in series
+    }
+    return pd.concat(tables, names=["series"]) if len(series) > 1 else tables[series[0].name]
 
 
-def _number(level: Level, saved: SavedPaths) -> float | None:
+def _number(level: Level, saved: SavedPaths, period: str) -> float | None:
     if level is None or (text := str(level).strip().lower()) == "latest":
         return None if level is None else float(saved.values[-1])
+    if text == "quote":
+        if period not in saved.quotes:
+            raise InputError(f"The forecast had no quote for {period}. Ask about a quoted contract, or give a number.")
+        return saved.quotes[period]
     try:
         if math.isfinite(number := float(text.replace(",", "") if WITH_THOUSANDS.fullmatch(text) else text)):
             return number
     except ValueError:
         pass
-    raise InputError(f'"{level}" is no level. Write a number such as 20000 or 98.5, or "latest" for the last value.')
+    raise InputError(f'"{level}" is no level. Write a number such as 20000 or 98.5, "latest" or "quote".')
 
 
 def _day(text: str, origin: np.datetime64) -> np.datetime64:

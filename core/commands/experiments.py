@@ -1,4 +1,4 @@
-"""From a spec's file to an experiment, tuned by walk-forward validation on the history cut at its first origin."""
+"""From a spec's file to its targets' experiments, tuned by a walk forward on the history up to the first origin."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,12 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, progress
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Job, Workers
-from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.text.choice import scored_history
+from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.work import pipelines
+from freight.core.history.history import Histories
 from freight.core.runs.model import load_scorer
 from freight.core.sources.read import Reader
 from freight.core.spec.combination import checked_spec
@@ -26,10 +27,10 @@ from freight.core.spec.variants import label
 TIMING = ("delay", "released", "stamped", "ahead", "timezone", "date", "time")
 
 
-def open_experiment(file: SpecFile, read: Reader) -> Experiment:
+def open_desk(file: SpecFile, read: Reader) -> Desk:
     spec = checked_spec(file)
     with file.locating():
-        return Experiment.of(spec, read(spec), saved_scorer(spec))
+        return Desk.of(spec, read(spec), saved_scorer(spec))
 
 
 @located("model.scorer")
@@ -37,42 +38,57 @@ def saved_scorer(spec: Spec) -> TrainedScorer | None:
     return load_scorer(spec.model.scorer.run) if isinstance(spec.model.scorer, SavedScorer) else None
 
 
-def tuned_experiment(file: SpecFile, read: Reader, workers: Workers) -> Experiment:
-    """The experiment, with the settings of the best candidate, if the spec has `tuning`."""
-    experiment = open_experiment(file, read)
-    if not (tuning := experiment.spec.tuning):
-        return experiment
-    candidates, where, first = combinations(tuning.grid), file.where("tuning"), experiment.task.origins[0]
+def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
+    """With the settings of the best candidate, if the spec has `tuning`. One choice serves all of its targets."""
+    desk = open_desk(file, read)
+    if not (tuning := desk.spec.tuning):
+        return desk
+    candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
     files = [file.changed({"backtest.test": tuning.validation, **changes}, where) for changes in candidates]
-    _refuse_other_timing([experiment.spec, *(own.spec() for own in files)])
-    day = experiment.history.target.closes[first]
+    _refuse_other_timing([desk.spec, *(own.spec() for own in files)])
+    day, names = first.history.target.closes[first.task.origins[0]], _judges(desk)
+
+    def known(spec: Spec) -> Histories:
+        return {name: read(spec)[name].as_of(first.first_instant) for name in names}
+
     try:
-        trials = [
-            open_experiment(own, lambda spec: read(spec).as_of(experiment.history.target.known_at[first]))
-            for own in files
-        ]
+        trials = [open_desk(own, known) for own in files]
     except InputError as error:
         raise InputError(
             f"{error}\nThis is in tuning, which sees the data up to {day} only, "
             "and tests on the share tuning.validation of it."
         ) from error
 
-    def jobs() -> Iterator[tuple[int, Job]]:
+    def jobs() -> Iterator[tuple[tuple[int, str], Job]]:
         for place, trial in enumerate(trials):
-            task = replace(trial.task, refit=math.ceil(len(trial.task.origins) / tuning.folds))
             with file.locating():
-                yield place, Job(Pipeline.of(replace(trial, task=task), scored_history(trial)[0]))
+                for name, pipeline in pipelines(trial, scored_histories(trial)[0]):
+                    task = replace(pipeline.task, refit=math.ceil(len(pipeline.task.origins) / tuning.folds))
+                    yield (place, name), Job(replace(pipeline, task=task))
 
-    rmse = np.empty(len(trials))
-    for done, (place, forecasts) in enumerate(workers.finish(jobs()), start=1):
+    rmse = pd.DataFrame(np.nan, range(len(trials)), names)
+    for done, ((place, name), forecasts) in enumerate(workers.finish(jobs()), start=1):
         if isinstance(forecasts, str):
             raise PluginError(f"In tuning with {label(candidates[place])}: {forecasts}")
-        rmse[place] = np.sqrt(((trials[place].counted(forecasts) - trials[place].actuals) ** 2).mean(axis=0)).mean()
-        progress("Tuning", done, len(trials))
-    best = int(rmse.argmin())
-    notice(f"Tuning on {len(trials[0].scored):,} origins up to {day} chose {label(candidates[best])}.")
-    table = pd.DataFrame({"candidate": map(label, candidates), "rmse": rmse, "chosen": np.arange(len(rmse)) == best})
-    return replace(open_experiment(file.changed(candidates[best], where), read), tuning=table)
+        trial = trials[place].experiments[name]
+        rmse.loc[place, name] = np.sqrt(((trial.counted(forecasts) - trial.actuals) ** 2).mean(axis=0)).mean()
+        progress("Tuning", done, rmse.size)
+    best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
+    origins = sum(len(own.scored) for own in trials[0].experiments.values())
+    notice(f"Tuning on {origins:,} origins up to {day} chose {label(candidates[best])}.")
+    table = pd.DataFrame({"candidate": map(label, candidates), "rmse": np.nan, "chosen": rmse.index == best})
+    tables = {name: table.assign(rmse=rmse[name]) for name in names}
+    return replace(open_desk(file.changed(candidates[best], where), read), tuning=tables)
+
+
+def _judges(desk: Desk) -> list[str]:
+    """The modelled targets that had half as many periods by the first origin as the one whose backtest begins there."""
+    first = desk.earliest
+    return [
+        name
+        for name, own in desk.experiments.items()
+        if not own.source.tracks and 2 * len(own.history.target.as_of(first.first_instant)) > first.task.origins[0]
+    ]
 
 
 def _refuse_other_timing(specs: Sequence[Spec]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from freight.core.commands.clock import today
-from freight.core.commands.experiments import open_experiment
+from freight.core.commands.experiments import open_desk
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
@@ -56,7 +56,7 @@ WITHOUT_NEWS = """\
 def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -> None:
     """`prices` and `news` are sources as a spec has them, with paths from the working folder."""
     read = reading_once(today())
-    history = read(SpecFile(Path("init"), {"data": {"target": prices, "news": news}}).spec())
+    history = read(SpecFile(Path("init"), {"data": {"target": prices, "news": news}}).spec())["target"]
     target = history.target
     calendar, rules = _calendar(target), target.frequency.rules
     csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
@@ -71,7 +71,7 @@ def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -
         first=_first_origin(history),
         refit=rules.year,
     )
-    if tenors := _tenors(open_experiment(parse_spec(text.encode(), out), read)):
+    if tenors := _tenors(open_desk(parse_spec(text.encode(), out), read).earliest):
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     for variable, source in (("PRICES_URL", prices), ("NEWS_URL", news)):
         if source and (safe := redacted_values(source["path"])) != source["path"]:

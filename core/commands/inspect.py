@@ -6,6 +6,7 @@ import numpy as np
 
 from freight.core.commands.clock import today
 from freight.core.history.cutoff import Cutoff
+from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.read import finished
 from freight.core.sources.series import read_series
 from freight.core.sources.suspects import suspects
@@ -15,7 +16,8 @@ from freight.core.spec.sources import SeriesSource
 
 def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
     source = validated(keys, SeriesSource.model_validate, "--set")
-    series, file = read_series(source, Cutoff(source.timezone or "UTC"))
+    table = wanted_rows(price_table(source), source)
+    series, file = read_series(table, source, Cutoff(source.timezone or "UTC"), source.path.name)
     gaps, lines = np.diff(series.dates), dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
     return {
         "sheet": file.table.grid.sheet,

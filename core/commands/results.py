@@ -54,28 +54,40 @@ class Run:
         with command():
             return paths_table(latest_paths(self.folder))
 
-    def chance(self, of: Period, above: Level = None, below: Level = None) -> float:
+    def chance(self, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> float:
         """The chance, by the latest forecast, that a date's value or a contract's average ends above or below a level.
 
-        `of` is a date, "D+7", "2026-06", "2026-Q3", 2027 or a tenor such as "M+1". A level may be "latest".
+        `of` is a date, "D+7", "2026-06", "2026-Q3", 2027 or a tenor such as "M+1". A level may be "latest", or
+        "quote" for the contract's own. `series` names one of several targets.
         """
         with command():
-            return chance_of(latest_paths(self.folder), of, above, below).chance
+            return chance_of(latest_paths(self.folder), series, of, above, below).chance
 
     def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
-        """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}."""
+        """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}.
+
+        Its keys are the spec's, nested or dotted: {"targets": {"panamax": frame}} or "target.curve".
+        """
         if not isinstance(data := {} if data is None else data, Mapping):
             raise InputError('Give `data` by name, as in data={"target": prices}.')
         try:
             day = pd.Timestamp(as_of).date() if as_of else None
         except ValueError:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
-        tables = {**self.addresses, **{name: table for name, table in data.items() if name != "covariates"}}
-        tables |= {f"covariates.{name}": table for name, table in data.get("covariates", {}).items()}
+        tables = {**self.addresses, **_by_key(data)}
         with command() as log:
             return forecast_from(
                 self.folder, day, {f"data.{name}.path": own for name, own in tables.items()}, True, log
             )
+
+
+def _by_key(data: Mapping[str, Any]) -> dict[str, Any]:
+    """With dotted keys in place of nested ones."""
+    tables: dict[str, Any] = {}
+    for name, given in data.items():
+        inner = _by_key(given) if isinstance(given, Mapping) else {"path": given}
+        tables |= {name if key == "path" else f"{name}.{key}": table for key, table in inner.items()}
+    return tables
 
 
 def load_run(folder: Path) -> Run:

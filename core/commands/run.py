@@ -1,85 +1,126 @@
 """`freight run`: backtest, fit on everything, forecast, and write the run folder."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
 from freight.core.commands.clock import today
-from freight.core.commands.experiments import tuned_experiment
+from freight.core.commands.experiments import tuned_desk
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, send
+from freight.core.contract.views import CURVE
 from freight.core.engine.backtest import Walk, baselines, whole_backtest
 from freight.core.engine.components import component_table, latest_components
-from freight.core.engine.contracts import contract_backtest, reach_of
+from freight.core.engine.contracts import contract_backtest
+from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers
 from freight.core.engine.paths.calibration import calibrated, point_out_few_errors
 from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.text.choice import scored_history
+from freight.core.engine.text.choice import scored_histories
+from freight.core.engine.work import Work, reaches_of, tracked_walk, worked
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, distribution_metrics, metrics_table, usual_move
-from freight.core.evaluation.verdict import verdict
+from freight.core.evaluation.verdict import desk_verdict, market_verdict, verdict
+from freight.core.history.history import Histories
 from freight.core.report.run import run_report
 from freight.core.runs.ledger_file import read_ledger
-from freight.core.runs.model import save_model, save_scorer
-from freight.core.runs.paths import save_paths
-from freight.core.runs.record import RunFolder, write_record
-from freight.core.runs.tables import backtest_rows, input_tables, outlook_tables, part_rows
+from freight.core.runs.model import save_model, save_scorer, saved_series
+from freight.core.runs.paths import latest_saved_paths, save_paths
+from freight.core.runs.record import RunFolder, learned_text, write_record
+from freight.core.runs.schema import SavedPaths, SavedSeries
+from freight.core.runs.tables import Tables, backtest_rows, input_tables, joined, outlook_tables, part_rows
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile
+from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import output_folder, writing
 
 Distributions = dict[str, Distribution]  # by model
 
 
+@dataclass(frozen=True)
+class _Result:
+    """Of one target. With hindsight, there is no model and no forecast to save."""
+
+    tables: Tables
+    verdict: list[str]
+    learned: str
+    model: SavedSeries | None = None
+    paths: SavedPaths | None = None
+
+
 def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
     with file.locating():
         folder = output_folder(out, checked_spec(file).name, "run", file.path)
         read_ledger(folder)  # One that cannot be read should stop the run before its work.
-        experiment = tuned_experiment(file, reading_once(today()), Workers())
-        spec, task, target = experiment.spec, experiment.task, experiment.history.target
-        reach, hindsight = reach_of(experiment), hindsight_note(spec)
+        desk = tuned_desk(file, reading_once(today()), Workers())
+        spec, hindsight = desk.spec, hindsight_note(desk.spec)
+        reaches = reaches_of(desk)
         point_out_unused(spec)
-        scored, scorer = scored_history(experiment)
-        # The walk goes on to the last period, where a fit on everything makes the live forecast.
-        pipeline, last = Pipeline.of(experiment, scored), task.origins[-1] if hindsight else len(target) - 1
-        walk = whole_backtest(pipeline, reach, last, last_fit=not hindsight)
-        pasts = {name: whole_backtest(plain, reach, last).past for name, plain in baselines(experiment).items()}
-        distributions = {
-            name: calibrated(past, target, spec.seed) for name, past in ({spec.name: walk.past} | pasts).items()
-        }
-        counted = {
-            name: own.at(experiment.scored - task.origins[0], task.horizon) for name, own in distributions.items()
-        }
-        tables = _step_tables(experiment, counted) | _contract_tables(experiment, distributions)
-        tables |= _fit_tables(experiment, pipeline, walk) | input_tables(pipeline, scored.news)
-        if hindsight:
-            tables = {name: table.assign(hindsight=hindsight) for name, table in tables.items()}
-        else:
-            tables |= outlook_tables(spec, pipeline, distributions[spec.name], spec.backtest.levels)
-            point_out_few_errors(target, distributions[spec.name].key_steps)
-        sentences, learned = _words(experiment, walk, counted)
+        scored, scorer = scored_histories(desk)
+        results = _results(desk, scored, reaches)
 
+    tables = joined({name: own.tables for name, own in results.items()})
     with writing(folder, "run", file.path) as draft:
         write_tables(draft, tables)
-        if learned:
+        if learned := learned_text({name: own.learned for name, own in results.items()}):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
-            save_model(draft, folder, experiment, pipeline, walk, sentences)
-            save_paths(draft, draft, target, distributions[spec.name].paths(-1))
+            save_model(draft, folder, desk, [own.model for own in results.values() if own.model])
+            save_paths(draft, draft, [own.paths for own in results.values() if own.paths])
         if scorer and not hindsight:
             save_scorer(draft, scorer)
-        write_record(draft, experiment, log, verdict=sentences)
+        verdicts = {name: own.verdict for name, own in results.items()}
+        write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables["metrics"]))
         report = run_report(stored := RunFolder.read(draft))
         report.save(draft / "report.html")
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})
+
+
+def _results(desk: Desk, scored: Histories, reaches: Mapping[str, int]) -> dict[str, _Result]:
+    hindsight, results, implied = hindsight_note(desk.spec), {}, {}
+
+    def last_of(experiment: Experiment) -> int:
+        """The walk goes on to the last period, where a fit on everything makes the live forecast."""
+        return experiment.task.origins[-1] if hindsight else len(experiment.history.target) - 1
+
+    for name, work in worked(desk, scored, reaches, last_of, last_fit=not hindsight):
+        experiment, steps = work.experiment, (reaches[name], last_of(work.experiment))
+        pasts = {model: whole_backtest(plain, *steps).past for model, plain in baselines(experiment).items()}
+        if CURVE in pasts:
+            implied[name] = pasts[CURVE]
+        elif experiment.source.tracks and set(experiment.source.tracks) <= set(implied):
+            pasts[CURVE] = tracked_walk(desk, name, implied, *steps).past
+        results[name] = _result(desk, work, pasts, scored[name].news)
+    return {name: results[name] for name in desk.experiments}
+
+
+def _result(desk: Desk, work: Work, baseline_pasts: Mapping[str, PastForecasts], news: pd.DataFrame | None) -> _Result:
+    spec, experiment, pipeline, ours = desk.spec, work.experiment, work.pipeline, work.distribution
+    task, target = experiment.task, pipeline.target
+    plain = {model: calibrated(past, target, ours.seed, ours.mix) for model, past in baseline_pasts.items()}
+    distributions = {spec.name: ours} | plain
+    counted = {model: own.at(experiment.scored - task.origins[0], task.horizon) for model, own in distributions.items()}
+    tables = _step_tables(experiment, counted) | _contract_tables(experiment, distributions)
+    tables |= _fit_tables(experiment, pipeline, work.walk) | input_tables(pipeline, news)
+    tables["tuning"] = desk.tuning.get(experiment.history.name, pd.DataFrame())
+    sentences, learned = _words(experiment, work.walk, counted, tables.get("contract_metrics", pd.DataFrame()))
+    if hindsight := hindsight_note(spec):
+        learned = learned and f"{_warning(hindsight)}\n{learned}"
+        return _Result({kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}, sentences, learned)
+    tables |= outlook_tables(spec, pipeline, ours, spec.backtest.levels)
+    point_out_few_errors(target, ours.key_steps)
+    return _Result(tables, sentences, learned, saved_series(work, sentences), latest_saved_paths(pipeline, ours))
 
 
 def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd.DataFrame]:
@@ -104,7 +145,6 @@ def _fit_tables(experiment: Experiment, pipeline: Pipeline, walk: Walk) -> dict[
     fitted, task = walk.fits[-1], experiment.task
     tables = {
         "parts": part_rows(pipeline.target.dates[task.origins[0] : walk.past.stop], walk.parts, task.horizon),
-        "tuning": experiment.tuning,
         "losses": pd.DataFrame(fitted.forecaster.get("curves")),
     }
     if pipeline.inputs.decomposer:
@@ -115,14 +155,26 @@ def _fit_tables(experiment: Experiment, pipeline: Pipeline, walk: Walk) -> dict[
     return tables
 
 
-def _words(experiment: Experiment, walk: Walk, counted: Distributions) -> tuple[list[str], str]:
+def _words(
+    experiment: Experiment, walk: Walk, counted: Distributions, contracts: pd.DataFrame
+) -> tuple[list[str], str]:
     """The verdict, and what the final fit learned."""
     spec, forecaster = experiment.spec, experiment.spec.model.forecaster
     sentences = verdict(spec.name, {model: own.points for model, own in counted.items()}, experiment.actuals)
+    sentences += market_verdict(spec.name, contracts)
     with blaming(forecaster, "to describe its state"):
         learned = forecaster.describe(walk.fits[-1].forecaster)
         sentences += filter(None, [forecaster.summarise(walk.parts[: len(experiment.task.origins)])])
-    if used := hindsight_note(spec):
-        sentences.insert(0, f"This run {used}. No real forecast could have had these errors.")
-        learned = learned and f"{sentences[0]}\n{learned}"
     return sentences, learned
+
+
+def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], metrics: pd.DataFrame) -> list[str]:
+    warnings = [_warning(used)] if (used := hindsight_note(spec)) else []
+    if len(verdicts) == 1:
+        return [*warnings, *next(iter(verdicts.values()))]
+    named = (f"{name}: {sentence}" for name, sentences in verdicts.items() for sentence in sentences)
+    return [*warnings, desk_verdict(spec.name, metrics), *named]
+
+
+def _warning(hindsight: str) -> str:
+    return f"This run {hindsight}. No real forecast could have had these errors."

@@ -3,10 +3,11 @@
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import saved_scorer
 from freight.core.contract.errors import InputError
+from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.task import Task
-from freight.core.engine.text.choice import scored_history
-from freight.core.sources.read import read_history
+from freight.core.engine.text.choice import scored_histories
+from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile
 from freight.core.store.csv_files import csv_text
@@ -18,8 +19,11 @@ def score_headlines(file: SpecFile) -> str:
         check_scorer(spec := file.spec())
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
-        history = read_history(spec, today(), {})
-        experiment = Experiment(spec, history, Task.of(spec.backtest, history.target), saved_scorer(spec))
-        news = scored_history(experiment, always=True)[0].news
+        histories = read_histories(spec, today(), {})
+        experiments = {
+            name: Experiment(spec, own, Task.of(spec.backtest, own.target)) for name, own in histories.items()
+        }
+        desk = Desk(spec, experiments, saved_scorer(spec))
+        news = scored_histories(desk, always=True)[0][desk.earliest.history.name].news
     assert news is not None
     return csv_text(news[["day", "written", "score"]].set_axis(["date", "text", "score"], axis=1))

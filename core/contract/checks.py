@@ -62,7 +62,7 @@ def fused(result: Window, given: Window, delay: int) -> Window:
     if set(shapes) != {(2, periods)} or any(signal.shape != (periods,) for signal in result.signals.values()):
         raise ValueError(f"it returned groups or signals whose shape is not that of {periods} periods")
     # The effect of a value known ahead is measured from its present one, so no fusion takes that away.
-    signals = {**result.signals, **{name: given.signals[name] for name in given.ahead}}
+    signals = {**result.signals, **{name: given.signals[name] for name in given.ahead if name in given.signals}}
     window = replace(given, dates=result.dates, target=result.target, groups=result.groups, signals=signals)
     window = window.last(periods - delay)
     if not all(np.isfinite(part).all() for part in (*window.groups.values(), *window.signals.values())):

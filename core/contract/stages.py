@@ -181,12 +181,18 @@ class Forecaster(Plugin):
     def reads(self) -> frozenset[str]:
         """What it uses besides the target: "groups", "signals", and "gates" if its signals gate.
 
+        With "targets", one that tolerates gaps also gets the spec's other targets as signals. "curve" says that it
+        cannot do without forward quotes.
         A spec with a stage whose work would go unread is refused.
         """
         return frozenset({"groups", "signals"})
 
     def fewest_examples(self, horizon: int) -> int:
         return 1
+
+    def borrows(self, examples: Examples) -> bool:
+        """Whether `fit`, given these of one target, wants those of the spec's other targets in `examples.others`."""
+        return False
 
     def fit(self, examples: Examples) -> State:
         return {}

@@ -20,6 +20,12 @@ State = dict[str, Any]
 
 CLASSES = ("negative", "neutral", "positive")
 
+CURVE = "curve"
+"""The name in `Window.ahead` of the path that a target's forward quotes imply."""
+
+QUOTE_CHANGE = "quote_change"
+"""The signal that holds the relative change, since the origin before, in the quote of the next contract to begin."""
+
 
 def sealed(values: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy. A slice would show the future through its `.base`."""
@@ -80,6 +86,7 @@ class Window(_Sealed):
     ahead: Mapping[str, Floats] = field(default_factory=dict)  # by name: (horizon,), NaN where not yet known
     series: str = "target"
     frequency: Frequency = Frequency.DAILY
+    other_targets: tuple[str, ...] = ()  # the names of the signals that stand for the spec's other targets
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
@@ -94,6 +101,12 @@ class Window(_Sealed):
     def channels(self) -> Floats:
         """All groups side by side: (periods, channels)."""
         return np.hstack(list(self.groups.values()))
+
+    @property
+    def curve(self) -> Floats | None:
+        """`ahead["curve"]`, or None where the target has no standing quotes. A covariate of that name is no curve."""
+        path = None if CURVE in self.signals else self.ahead.get(CURVE)
+        return None if path is None or np.isnan(path[0]) else path
 
 
 class Fold(NamedTuple):
@@ -119,6 +132,7 @@ class Examples(_Sealed):
     span: Window  # every period up to the origin of the fit, each row as it was first known
     seed: int
     ends: Days  # (examples,) the date of each one's last target
+    others: Sequence["Examples"] = ()  # of other targets, known by the same origin, for a forecaster that `borrows`
 
     @property
     def horizon(self) -> int:
@@ -141,7 +155,15 @@ class Examples(_Sealed):
 
     def known_at(self, fold: Fold) -> "Examples":
         """What that fold's fit would have had."""
-        window, rows = self.windows[fold.tested.start], fold.training
-        span = self.span._cut(slice(self.span.dates.searchsorted(window.dates[-1], side="right")))
-        span = replace(span, future=window.future, ahead=window.ahead)
-        return Examples(self.windows[rows], self.targets[rows], span, self.seed, self.ends[rows])
+        window = self.windows[fold.tested.start]
+        day = window.dates[-1]
+        counts = (int(own.ends.searchsorted(day, side="right")) for own in self.others)
+        others = tuple(own._first(count, day) for own, count in zip(self.others, counts, strict=True) if count)
+        known = self._first(fold.training.stop, day)
+        return replace(known, span=replace(known.span, future=window.future, ahead=window.ahead), others=others)
+
+    def _first(self, count: int, day: np.datetime64) -> "Examples":
+        """With the span up to that day. What lay ahead of the whole span was not known then."""
+        span = self.span._cut(slice(self.span.dates.searchsorted(day, side="right")))
+        span = replace(span, ahead={name: np.full(len(own), np.nan) for name, own in span.ahead.items()})
+        return Examples(self.windows[:count], self.targets[:count], span, self.seed, self.ends[:count])

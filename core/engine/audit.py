@@ -1,8 +1,7 @@
 """The test for look-ahead: alter all that became known after an origin, and require the same work up to it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,23 +9,21 @@ import pandas as pd
 
 from freight.core.contract.events import tracked
 from freight.core.contract.views import Floats
-from freight.core.engine.backtest import whole_backtest
-from freight.core.engine.contracts import reach_of
+from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
-from freight.core.engine.paths.calibration import calibrated
-from freight.core.engine.pipeline import Pipeline
-from freight.core.engine.text.choice import first_scorer, scored_history
+from freight.core.engine.text.choice import each_with_news, first_scorer, scored_histories
 from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH, score_afresh
+from freight.core.engine.work import Work, reaches_of, worked
 from freight.core.history.cutoff import Instants
-from freight.core.history.history import History
-from freight.core.history.series import Series
+from freight.core.history.history import Histories, History
+from freight.core.history.series import Series, known_by
 from freight.core.store.cache import digest
 
 SCORE_TOLERANCE = 1e-5  # Batching moves a score's last bits.
 
-# Sets the experiment up anew, with this change made to every history that it reads.
-Opener = Callable[[Callable[[History], History]], Experiment]
+# Sets the desk up anew, with this change made to the histories that it reads.
+Opener = Callable[[Callable[[Histories], Histories]], Desk]
 
 
 @dataclass(frozen=True)
@@ -36,61 +33,85 @@ class Finding:
     stage: str | None  # the first that differs
 
 
-def audit(experiment: Experiment, published: Series, reopen: Opener, count: int) -> list[Finding]:
-    """`published` is the target as its file has it."""
-    origins = _origins(experiment, published, count)
-    original = _Work(experiment, scored_history(experiment)[0], max(origins))
+def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
+    """`published` are the histories as the files have them."""
+    leader = desk.earliest
+    origins, target = _origins(leader, published[leader.history.name].target, count), leader.history.target
+    scored = scored_histories(desk)[0]
+    instants = {target.known_at[row]: (str(target.dates[row]), reason) for row, reason in origins.items()}
+    for name, experiment in desk.experiments.items():  # No target may go unaudited because it begins late.
+        if experiment.first_instant > max(instants):
+            last = experiment.task.origins[-1]
+            own = experiment.history.target
+            instants[own.known_at[last]] = str(own.dates[last]), f"the last origin of {name}"
+    made = _made(desk, scored, list(instants))
     return [
-        Finding(str(experiment.history.target.dates[row]), origins[row], _first_difference(original, reopen, row))
-        for row in tracked("Auditing", sorted(origins))
+        Finding(*instants[instant], _first_difference(desk, scored, made[instant], reopen, instant))
+        for instant in tracked("Auditing", sorted(instants))
     ]
 
 
-class _Work:
-    """A backtest up to an origin, with its paths."""
-
-    def __init__(self, experiment: Experiment, scored: History, last: int) -> None:
-        self.experiment, self.scored, self.pipeline = experiment, scored, Pipeline.of(experiment, scored)
-        self.walk = whole_backtest(self.pipeline, reach_of(experiment), last)
-        self.distribution = calibrated(self.walk.past, scored.target, experiment.spec.seed)
-
-    def stages(self, origin: int) -> Iterator[tuple[str, Any]]:
-        """What each stage had made by that origin, in their order."""
-        inputs, task = self.pipeline.inputs, self.pipeline.task.at(self.pipeline.task.origins[0], origin)
-        fits = self.walk.fits[: len(task.folds(self.pipeline.target))]
-        window = self.pipeline.window(origin, fits[-1])
-        yield "prices", window.target
-        for name, signal in inputs.signals.items():
-            kind = "covariate" if name in self.scored.covariates else "aggregator"
-            yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
-        yield "decomposer", None if inputs.modes is None else inputs.modes[: origin + 1 - len(self.pipeline.target)]
-        yield "regrouper", [fit.components for fit in fits]
-        yield "splitter", [fit.groups for fit in fits]
-        yield "fusion", [fit.fusion for fit in fits]
-        so_far, count = self.distribution.at(slice(len(task.origins))), len(task.origins)
-        yield "forecaster", [[fit.forecaster for fit in fits + self.walk.second_fits[: len(fits)]], so_far.points]
-        yield "paths", [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+Made = dict[str, str]  # a digest of each stage's work, in the stages' order
 
 
-def _first_difference(original: _Work, reopen: Opener, origin: int) -> str | None:
-    target = original.scored.target
-    altered = reopen(partial(_altered, instant=target.known_at[origin]))
-    if not np.array_equal(altered.history.target.values[: origin + 1], target.values[: origin + 1]):
-        return "prices"
-    if not altered.tuning.equals(original.experiment.tuning):
+def _made(desk: Desk, scored: Histories, instants: Sequence[np.datetime64]) -> dict[np.datetime64, Made]:
+    """By each of these instants, from one backtest up to the last of them."""
+
+    def row_at(experiment: Experiment, instant: np.datetime64) -> int:
+        return int(known_by(experiment.history.target.known_at, instant)) - 1
+
+    made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
+    for name, work in worked(desk, scored, reaches_of(desk), lambda experiment: row_at(experiment, max(instants))):
+        of = f" of {name}" if len(desk.experiments) > 1 else ""
+        for instant in (instant for instant in instants if instant >= work.experiment.first_instant):
+            stages = _stages(work, row_at(work.experiment, instant))
+            made[instant] |= {f"{stage}{of}": digest(result) for stage, result in stages}
+    return made
+
+
+def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
+    """What each stage had made by that origin, in their order."""
+    pipeline, walk, history = work.pipeline, work.walk, work.experiment.history
+    inputs, task = pipeline.inputs, pipeline.task.at(pipeline.task.origins[0], origin)
+    fits = walk.fits[: len(task.folds(pipeline.target))]
+    window = pipeline.window(origin, fits[-1])
+    yield "prices", window.target
+    if inputs.market:
+        yield "curve", [inputs.market.path(row, task.horizon) for row in task.origins]
+    for name, signal in inputs.signals.items():
+        kind = "covariate" if name in history.covariates else "other target" if name in history.others else "signal"
+        kind = "aggregator" if any(own.signal == name for own in pipeline.model.aggregators) else kind
+        yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
+    yield "decomposer", None if inputs.modes is None else inputs.modes[: origin + 1 - len(pipeline.target)]
+    yield "regrouper", [fit.components for fit in fits]
+    yield "splitter", [fit.groups for fit in fits]
+    yield "fusion", [fit.fusion for fit in fits]
+    so_far, count = work.distribution.at(slice(len(task.origins))), len(task.origins)
+    yield "forecaster", [[fit.forecaster for fit in fits + walk.second_fits[: len(fits)]], so_far.points]
+    yield "paths", [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+
+
+def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64) -> str | None:
+    altered = reopen(lambda histories: _all_altered(histories, instant))
+    for name, history in desk.histories.items():
+        known = history.target.as_of(instant).values
+        if not np.array_equal(altered.histories[name].target.values[: len(known)], known):
+            return "prices"
+    if any(not altered.tuning[name].equals(table) for name, table in desk.tuning.items()):
         return "tuning"
-    if (scored := _scored(altered, original, origin)) is None:
+    if (rescored := _scored(altered, desk, scored, instant)) is None:
         return "scorer"
-    pairs = zip(original.stages(origin), _Work(altered, scored, origin).stages(origin), strict=True)
-    return next((stage for (stage, made), (_, again) in pairs if digest(made) != digest(again)), None)
+    again = _made(altered, rescored, [instant])[instant]
+    return next((stage for stage in made if made[stage] != again.get(stage)), None)
 
 
-def _scored(altered: Experiment, original: _Work, origin: int) -> History | None:
-    """With the original scores up to the origin and random ones after; None if what came later moves the scorer."""
-    news, known = altered.history.news, original.scored.at(origin).news
+def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64) -> Histories | None:
+    """With the original scores up to the instant and random ones after; None if what came later moves the scorer."""
+    leader = altered.earliest.history
+    news, known = leader.news, scored[leader.name].as_of(instant).news
     if news is None or known is None or not (altered.spec.scores_headlines and (scorer := first_scorer(altered))):
-        return scored_history(altered)[0]
-    first = first_scorer(original.experiment)
+        return scored_histories(altered)[0]
+    first = first_scorer(desk)
     if not first or digest(scorer.state) != digest(first.state):
         return None
     # Past the cache, one batch with headlines from both sides of the cut-off.
@@ -101,13 +122,23 @@ def _scored(altered: Experiment, original: _Work, origin: int) -> History | None
         fresh[places] = scores
     if (np.abs(fresh[: len(earlier)] - earlier["score"]) > SCORE_TOLERANCE).any():
         return None
-    scores = np.append(known["score"], np.random.default_rng(0).uniform(-1, 1, len(news) - len(known)))
-    return replace(altered.history, news=news.assign(score=scores))
+
+    def with_random_scores(history: History) -> History:
+        if history.news is None or (known := scored[history.name].as_of(instant).news) is None:
+            return history
+        later = np.random.default_rng(0).uniform(-1, 1, len(history.news) - len(known))
+        return replace(history, news=history.news.assign(score=np.append(known["score"], later)))
+
+    return each_with_news(altered.histories, with_random_scores)
 
 
-def _altered(history: History, instant: np.datetime64) -> History:
-    """With other values, revisions, headlines and labels after that instant, and with covariates released later."""
-    random = np.random.default_rng(0)
+def _all_altered(histories: Histories, instant: np.datetime64) -> Histories:
+    return {name: _altered(own, instant, seed) for seed, (name, own) in enumerate(histories.items())}
+
+
+def _altered(history: History, instant: np.datetime64, seed: int) -> History:
+    """With other values, revisions, quotes, headlines and labels after that instant, and covariates released later."""
+    random = np.random.default_rng(seed)
 
     def series(original: Series, lateness: int) -> Series:
         def changed(facts: Any) -> dict[str, Floats | Instants]:
@@ -132,7 +163,12 @@ def _altered(history: History, instant: np.datetime64) -> History:
     if labels is not None and "known_at" in labels:
         labels = labels.assign(**{"class": (labels["class"] + (labels["known_at"] > instant)) % 3})
     covariates = {name: series(covariate, 24) for name, covariate in history.covariates.items()}
-    return History(series(history.target, 0), covariates, news, labels, history.files)
+    if curve := history.curve:
+        shifts = (curve.known_at > instant) * random.uniform(0.5, 3, len(curve.values))
+        curve = replace(curve, values=curve.values + shifts * (curve.values.std() or 1))
+    return replace(
+        history, target=series(history.target, 0), covariates=covariates, news=news, labels=labels, curve=curve
+    )
 
 
 def _origins(experiment: Experiment, published: Series, count: int) -> dict[int, str]:

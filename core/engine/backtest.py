@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 
 from freight.core.contract.events import progress
+from freight.core.contract.views import CURVE
 from freight.core.engine.experiment import Experiment, baseline
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts, Pipeline
 from freight.core.engine.task import Task
-from freight.core.history.history import History
 from freight.core.spec.keys import BASELINES
 
 CHUNK = 250  # origins between two moves of the progress bar
@@ -27,7 +27,8 @@ class Walk:
 
 def backtest(pipeline: Pipeline, *tasks: Task) -> Walk:
     """Through the origins of these tasks, one after the other."""
-    label, total = f"Backtesting {pipeline.model.forecaster.use}", sum(len(task.origins) for task in tasks)
+    series = "" if (name := pipeline.inputs.history.name) == "target" else f" on {name}"
+    label, total = f"Backtesting {pipeline.model.forecaster.use}{series}", sum(len(task.origins) for task in tasks)
     forecasts, fits = [], []
     parts: list[Parts] = []
     for fold in (fold for task in tasks for fold in task.folds(pipeline.target)):
@@ -71,6 +72,9 @@ def _before_the_backtest(pipeline: Pipeline) -> PastForecasts | None:
 
 
 def baselines(experiment: Experiment) -> dict[str, Pipeline]:
-    """They see the target alone, whatever the spec's own model sees."""
-    bare = Inputs(History(experiment.history.target))
-    return {name: Pipeline(baseline(name), bare, experiment.task) for name in BASELINES}
+    """They see the target alone, or its curve, whatever the spec's own model sees."""
+    history, task = experiment.history, experiment.task
+    plain = {name: Pipeline(baseline(name), Inputs.bare(history), task) for name in BASELINES}
+    if not experiment.market:
+        return plain
+    return plain | {CURVE: Pipeline(baseline(CURVE), Inputs.bare(history, experiment.market), task)}

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,11 +11,12 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice, tracked
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Floats
+from freight.core.contract.views import CURVE, Floats
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.paths.distribution import Distribution, bounds_of
 from freight.core.engine.paths.outlook import Average, Outlook
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
+from freight.core.history.market import Quote
 from freight.core.history.series import Series
 from freight.core.spec.keys import LONGEST_HORIZON
 
@@ -31,12 +32,9 @@ def reach_of(experiment: Experiment) -> int:
             raise InputError(f"{tenor} is a month, but {target.name} is {target.frequency}. Use Q+1 or Y+1.", KEY)
         if months_spanned(tenor) == target.frequency.rules.months:
             raise InputError(f"{target.name} is {target.frequency}, so {tenor} has always settled. Remove it.", KEY)
-    if not spec.backtest.contracts:
+    if (steps := steps_to_reach(spec.backtest.contracts, target, horizon)) == horizon:
         return horizon
-    furthest = max(spec.backtest.contracts, key=months_spanned)
-    if (steps := _steps_to_the_end(furthest, target)) <= horizon:
-        return horizon
-    need = f"{furthest} needs forecasts up to {steps:,} periods ahead"
+    need = f"{max(spec.backtest.contracts, key=months_spanned)} needs forecasts up to {steps:,} periods ahead"
     if steps > LONGEST_HORIZON:
         raise InputError(f"{need}, and the limit is {LONGEST_HORIZON:,}. Remove it.", KEY)
     try:
@@ -56,57 +54,82 @@ def reach_of(experiment: Experiment) -> int:
     return steps
 
 
-def _steps_to_the_end(tenor: str, target: Series) -> int:
+def steps_to_reach(tenors: Sequence[str], target: Series, horizon: int) -> int:
+    """The horizon, or the most steps from any origin to the end of one of these contracts."""
+    spanned = max(map(months_spanned, tenors), default=0)
     if months := target.frequency.rules.months:
-        return months_spanned(tenor) // months - 1
+        return max(horizon, spanned // months - 1)
     weekdays = len(np.unique(target.coming(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
-    return math.ceil((30.5 * months_spanned(tenor) + 1.5) * weekdays / 7)
+    return max(horizon, math.ceil((30.5 * spanned + 1.5) * weekdays / 7) if tenors else 0)
 
 
 def latest_averages(
-    target: Series, tenors: Sequence[str], points: Floats, paths: Floats, levels: Sequence[int]
+    target: Series,
+    quotes: Mapping[Contract, Quote],
+    tenors: Sequence[str],
+    points: Floats,
+    paths: Floats,
+    levels: Sequence[int],
 ) -> pd.DataFrame:
     """From the last period. `step` and `date` are those of each contract's last period."""
     outlook, rows = Outlook.of(target, len(points)), []
     dates = np.append(target.dates[-1], outlook.coming)
     for tenor in tenors or (() if target.frequency.rules.months else USUAL_TENORS):
         if average := outlook.average(contract := Contract.at(tenor, dates[0])):
-            step = average.steps.stop
-            rows.append(
-                {
-                    "month": str(contract.first_month),
-                    "published": len(average.published),
-                    "remaining": average.remaining,
-                }
-                | {"forecast": average.over(points), **bounds_of(average.over(paths), levels)}
-                | {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step]}
-            )
+            step, forecast, outcomes = average.steps.stop, average.over(points), average.over(paths)
+            row: dict[str, Any] = {"month": str(contract.first_month), "published": len(average.published)}
+            row |= {"remaining": average.remaining, "forecast": forecast, **bounds_of(outcomes, levels)}
+            row |= {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step], "quote": np.nan}
+            if average.remaining and (quote := quotes.get(contract)):
+                row |= {"quote": quote.value, "quoted": quote.date, "gap": forecast - quote.value}
+                row |= {"chance_above": np.mean(outcomes > quote.value)}
+            rows.append(row)
     return pd.DataFrame(rows)
 
 
 def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distribution]) -> pd.DataFrame:
-    """A row for each model, origin and tenor. The distributions begin at the task's first origin."""
+    """A row for each model, origin and tenor. The distributions begin at the task's first origin.
+
+    The model `curve` is the market's own quote, so it has rows only where there was one. `fresh` says whether that
+    was new since the origin before.
+    """
     if not experiment.spec.backtest.contracts:
         return pd.DataFrame()
     first, levels, rows = experiment.task.origins[0], experiment.spec.backtest.levels, []
+    target, market = experiment.history.target, experiment.market
     count, steps = next(iter(distributions.values())).points.shape
     cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
-    tested = {place["tenor"] for own in cases.values() for place, *_ in own}
+    tested = {case.tenor for own in cases.values() for case in own}
     for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
-        notice(f"{tenor} has no backtest: each of its contracts crosses a hole, or has not settled.")
+        notice(f"{tenor} has no backtest on {target.name}: each of its contracts crosses a hole, or has not settled.")
     for model, distribution in distributions.items():
+        is_quote = model == CURVE and model != experiment.spec.name
         for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
-            points, paths = distribution.points[origin - first], distribution.paths(origin - first)
-            rows += [
-                {"model": model, **place, "forecast": average.over(points), "actual": actual}
-                | bounds_of(average.over(paths), levels)
-                | {"step": average.steps.stop}
-                for place, average, actual in cases[origin]
-            ]
+            quotes = market.quotes(origin) if is_quote and market else {}
+            if not (wanted := [case for case in cases[origin] if not is_quote or case.contract in quotes]):
+                continue
+            last_step = max(case.average.steps.stop for case in wanted)
+            points, paths = distribution.points[origin - first], distribution.paths(origin - first, last_step)
+            for tenor, contract, average, actual in wanted:
+                forecast, outcomes, fresh = average.over(points), average.over(paths), {}
+                if is_quote:
+                    quote = quotes[contract]
+                    forecast, outcomes = quote.value, outcomes + (quote.value - forecast)
+                    fresh = {"fresh": quote.known_at > target.known_at[origin - 1]}
+                place = {"model": model, "origin": target.dates[origin], "tenor": tenor, "contract": str(contract)}
+                scored = {"forecast": forecast, "actual": actual, **bounds_of(outcomes, levels)}
+                rows.append(place | scored | {"step": average.steps.stop} | fresh)
     return pd.DataFrame(rows)
 
 
-def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[tuple[dict[str, Any], Average, float]]:
+class _Case(NamedTuple):
+    tenor: str
+    contract: Contract
+    average: Average
+    actual: float
+
+
+def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[_Case]:
     """The contracts that were open at the origin and have settled since, each with its true average."""
     target, backtest = experiment.history.target, experiment.spec.backtest
     if backtest.end and target.dates[origin] > np.datetime64(backtest.end):
@@ -116,4 +139,4 @@ def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[
         contract = Contract.at(tenor, target.dates[origin])
         average, values = outlook.average(contract), contract.settled_values(target, origin)
         if average and average.remaining and len(values):
-            yield {"origin": target.dates[origin], "tenor": tenor, "contract": str(contract)}, average, values.mean()
+            yield _Case(tenor, contract, average, float(values.mean()))

@@ -1,10 +1,9 @@
-"""A spec with its history and its task, checked before any training."""
+"""One target of a spec with its history and its task, checked before any training."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.errors import InputError
@@ -12,14 +11,14 @@ from freight.core.contract.events import notice
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Floats, Ints
-from freight.core.engine import hindsight
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.engine.task import Task
-from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
+from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.spec.keys import BASELINES, Model, Spec
+from freight.core.spec.sources import TargetSource
 
 
 @dataclass(frozen=True)
@@ -27,29 +26,47 @@ class Experiment:
     spec: Spec
     history: History
     task: Task
-    saved_scorer: TrainedScorer | None = None  # the one that the spec takes from another run
-    tuning: pd.DataFrame = field(default_factory=pd.DataFrame)  # each candidate's error, if the spec was tuned
     first_row: int = 0  # from which the model has all the covariates that it needs
 
     @classmethod
-    def of(cls, spec: Spec, history: History, saved_scorer: TrainedScorer | None = None) -> "Experiment":
+    def of(cls, spec: Spec, history: History, task: Task) -> "Experiment":
         """Raises InputError where the data is not enough."""
-        if "interpolate" in spec.backtest.hindsight:
-            history = hindsight.interpolated(history, spec.cutoff)
-        target, task = history.target, Task.of(spec.backtest, history.target)
-        if target.frequency.rules.months and (spec.data.target.calendar or spec.data.target.closed):
-            raise InputError(f"a {target.frequency} series has no days off. Remove calendar and closed.", "data.target")
+        target, source = history.target, spec.data.targets_by_key[history.key]
+        if target.frequency.rules.months and (source.calendar or source.closed):
+            raise InputError(
+                f"a {target.frequency} series has no days off. Remove calendar and closed.", f"data.{history.key}"
+            )
+        if source.tracks:  # No model is fitted to it.
+            spec = spec.model_copy(update={"model": baseline("naive")})
+            history = replace(history, covariates={}, news=None, labels=None)
         if spec.model.aggregators:
             _check_news(spec.model, history, task)
         _check_steps(target, task)
-        first_row = max((_check_covariate(spec.model, history, name, task) for name in history.covariates), default=0)
+        for name in history.covariates:
+            _check_covariate(spec.model, history, name, task)
+        first_row = first_whole_row(spec.model, history)
         for name in (name for name, covariate in history.covariates.items() if covariate.ahead):
             notice_unknown_steps(history, name, steps_in_use(spec.backtest.contracts, target, task.horizon))
         if first_row > len(target) / 20:
             notice(f"The model learns only from {target.dates[first_row]} on, when no covariate is missing any more.")
-        experiment = cls(spec, history, task, saved_scorer, first_row=first_row)
+        experiment = cls(spec, history, task, first_row)
         experiment.check_training(task)
+        if experiment.market:
+            _check_curve(experiment.market, task, f"data.{history.key}.curve")
         return experiment
+
+    @property
+    def source(self) -> TargetSource:
+        return self.spec.data.targets_by_key[self.history.key]
+
+    @property
+    def first_instant(self) -> np.datetime64:
+        instant: np.datetime64 = self.history.target.known_at[self.task.origins[0]]
+        return instant
+
+    @cached_property
+    def market(self) -> Market | None:
+        return Market.of(self.history)
 
     def check_training(self, task: Task) -> None:
         """Raises InputError unless the model and the baselines can be fitted at the task's first origin."""
@@ -81,6 +98,13 @@ def baseline(name: str) -> Model:
     return Model(forecaster=create(Forecaster, name))
 
 
+def first_whole_row(model: Model, history: History) -> int:
+    """The first row that the model can learn from, for all that covariates are missing."""
+    covariates = () if model.tolerates_gaps else history.covariates.values()
+    missing = (np.flatnonzero(np.isnan(as_first_known(own, history.target))) for own in covariates)
+    return max((int(rows.max(initial=-1)) + 1 for rows in missing), default=0)
+
+
 def _check_steps(target: Series, task: Task) -> None:
     for row in target.holes:
         notice(
@@ -95,6 +119,22 @@ def _check_steps(target: Series, task: Task) -> None:
     if not len(task.scored(target)):
         raise InputError(
             f"no origin can be scored: its steps cross a hole in {target.name}, or were released with it.", "backtest"
+        )
+
+
+def _check_curve(market: Market, task: Task, key: str) -> None:
+    curve, target = market.curve, market.target
+    lost = [origin for origin in range(task.origins[0], len(target)) if not market.quotes(origin)]
+    if len(lost) == len(target) - task.origins[0]:
+        raise InputError(
+            f"{curve.name} runs from {curve.dates[0]} to {curve.dates[-1]}, so it has no recent quote at any origin "
+            f"from {target.dates[task.origins[0]]} on. Update it, or remove it.",
+            key,
+        )
+    if lost:
+        notice(
+            f"{curve.name} is stale or missing at {len(lost):,} origins of {target.name} between "
+            f"{target.dates[lost[0]]} and {target.dates[lost[-1]]}. Those forecasts are made without it."
         )
 
 
@@ -131,7 +171,7 @@ def _check_news(model: Model, history: History, task: Task) -> None:
         )
     if days[-1] <= first - long_gap:
         raise InputError(
-            f"{spans}, so it does not overlap the backtest, which begins at {first}. Set data.target.end.", "data.news"
+            f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
         )
     for plugin in model.aggregators:
         if 0 < plugin.days < 28 * target.frequency.rules.months:
@@ -141,8 +181,7 @@ def _check_news(model: Model, history: History, task: Task) -> None:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 
-def _check_covariate(model: Model, history: History, name: str, task: Task) -> int:
-    """Returns the first row that the model can learn from, for all that this covariate is missing."""
+def _check_covariate(model: Model, history: History, name: str, task: Task) -> None:
     target, covariate, key = history.target, history.covariates[name], f"data.covariates.{name}"
     missing = np.isnan(as_first_known(covariate, target))
     if missing[: task.origins[0] + 1].all():
@@ -157,8 +196,7 @@ def _check_covariate(model: Model, history: History, name: str, task: Task) -> i
         if lost[-1] >= task.origins[0] and not model.tolerates_gaps:
             raise InputError(
                 f"it has no recent value for {when}, and this model cannot forecast without one. Fill it in, "
-                "keep the backtest clear of it with backtest.start or data.target.end, or use auto with no fusion.",
+                "keep the backtest clear of it with backtest.start or the target's end, or use auto with no fusion.",
                 key,
             )
         notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')
-    return 0 if model.tolerates_gaps else int(np.flatnonzero(missing).max(initial=-1)) + 1

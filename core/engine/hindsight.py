@@ -10,13 +10,12 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.stages import Decomposer
 from freight.core.contract.views import Floats
 from freight.core.engine.modes import rolling_modes, with_chosen_settings
-from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.spec.keys import Spec
 
 
-def interpolated(history: History, cutoff: Cutoff) -> History:
+def interpolated(history: History) -> History:
     """With every calendar day filled linearly, so that a Saturday holds part of Monday's value."""
     target = history.target
     if target.frequency is not Frequency.DAILY:
@@ -25,7 +24,7 @@ def interpolated(history: History, cutoff: Cutoff) -> History:
         )
     days = np.arange(target.dates[0], target.dates[-1] + 1)
     values = np.interp(days.astype(np.int64), target.dates.astype(np.int64), target.revised)
-    filled = Series(target.name, target.frequency, days, cutoff.on(days), values, calendar=target.calendar)
+    filled = Series(target.name, target.frequency, days, history.cutoff.on(days), values, calendar=target.calendar)
     return replace(history, target=filled)
 
 

@@ -16,6 +16,7 @@ from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats
 from freight.core.engine.backtest import backtest
 from freight.core.engine.cluster import RESUME, Cluster, connected
+from freight.core.engine.inputs import Inputs
 from freight.core.engine.pipeline import Pipeline
 from freight.core.history.series import Series
 from freight.core.store import cache
@@ -40,17 +41,24 @@ class Job:
             return str(error)
 
     def entry(self) -> Path:
-        pipeline, history = self.pipeline, self.pipeline.inputs.history
+        pipeline = self.pipeline
         plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
         stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
-        facts = [_facts(series) for series in (history.target, *history.covariates.values())]
-        inputs = [list(history.covariates), facts, pipeline.inputs.modes]
+        inputs = [_inputs(own.inputs) for own in (pipeline, *pipeline.lenders)]
         return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed)
+
+
+def _inputs(inputs: Inputs) -> list[object]:
+    history, curve = inputs.history, inputs.market and inputs.market.curve
+    quotes = (curve.known_at, curve.first_months, curve.months, curve.values) if curve else ()
+    facts = [_facts(series) for series in (history.target, *history.covariates.values())]
+    names = [history.name, list(history.covariates), list(inputs.other_targets)]
+    return [names, facts, inputs.modes, [own.view(np.int64) for own in quotes]]
 
 
 def _facts(series: Series) -> list[object]:
     arrays = (series.dates, series.known_at, series.values, *(series.revisions or ()))
-    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps
+    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps, series.may_begin_weeks
     return [repr(rules), *(array.view(np.int64) for array in arrays)]
 
 

@@ -12,17 +12,18 @@ from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
 from freight.core.contract.stages import Forecaster
-from freight.core.contract.views import Examples, Floats, Fold, State, Window, sealed
+from freight.core.contract.views import CURVE, Examples, Floats, Fold, Ints, State, Window, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
+from freight.core.engine.other_targets import known_to_others
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.shape import own_shape
 from freight.core.engine.signals import at_rows, over_periods
 from freight.core.engine.task import Task
 from freight.core.history.history import History
-from freight.core.history.series import Series
+from freight.core.history.series import Series, known_by
 from freight.core.spec.keys import Model
 from freight.core.store.state import as_saved
 
@@ -47,23 +48,23 @@ class Pipeline:
     inputs: Inputs
     task: Task
     seed: int = 0
-    # By origin, for as long as the components and their groups stay the same.
-    _windows: dict[str, dict[int, Window]] = field(default_factory=dict, init=False, repr=False)
+    lenders: tuple["Pipeline", ...] = ()  # the other targets from whose examples a fit may borrow
+    # By horizon and by origin, for as long as the components and their groups stay the same.
+    _built: dict[int, dict[str, dict[int, Window]]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, experiment: Experiment, scored: History) -> "Pipeline":
         """`scored` is the experiment's history, with a score for each headline."""
-        spec, task, decomposer = experiment.spec, experiment.task, experiment.spec.model.decomposer
-        if decomposer and "decompose" in spec.backtest.hindsight:
+        spec, task, market = experiment.spec, experiment.task, experiment.market
+        if (decomposer := spec.model.decomposer) and "decompose" in spec.backtest.hindsight:
             decomposer, modes = hindsight.decomposed(decomposer, scored.target)
-            return cls(
-                spec.model, replace(Inputs.of(spec, scored, None), decomposer=decomposer, modes=modes), task, spec.seed
-            )
+            inputs = replace(Inputs.of(spec, scored, market, None), decomposer=decomposer, modes=modes)
+            return cls(spec.model, inputs, task, spec.seed)
         if decomposer:
             first = task.origins[0]
             training = range(task.oldest(first) + decomposer.window - 1, first - task.horizon + 1)
             decomposer = with_chosen_settings(decomposer, scored.target, training)
-        return cls(spec.model, Inputs.of(spec, scored, decomposer), task, spec.seed)
+        return cls(spec.model, Inputs.of(spec, scored, market, decomposer), task, spec.seed)
 
     @property
     def target(self) -> Series:
@@ -81,9 +82,10 @@ class Pipeline:
 
     def window(self, origin: int, fitted: Fitted) -> Window:
         """What is known at an origin, regrouped and split. It is built once."""
-        if (structure := repr((fitted.components, fitted.groups, fitted.longest_window))) not in self._windows:
-            self._windows.clear()
-        if origin not in (built := self._windows.setdefault(structure, {})):
+        windows = self._built.setdefault(self.task.horizon, {})
+        if (structure := repr((fitted.components, fitted.groups, fitted.longest_window))) not in windows:
+            windows.clear()
+        if origin not in (built := windows.setdefault(structure, {})):
             length = min(self.model.forecaster.reach + self.model.delay, origin + 1 - self.first_row)
             built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
         return built[origin]
@@ -94,18 +96,21 @@ class Pipeline:
         values, future = target.shown[rows], target.closing(target.coming(self.task.horizon))
         components = self._components(origin, fitted.components, values).T
         names = ("low", "high") if self.model.splitter else ("all",)
+        ahead = {
+            name: over_periods(own, own.shown, future, target.frequency) for name, own in signals.items() if own.ahead
+        }
+        if market := self.inputs.market:
+            ahead[CURVE] = market.path(origin, len(future))
         return Window(
             dates=target.closes[rows],
             target=values,
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
             signals={name: at_rows(own, own.shown, target, rows) for name, own in signals.items()},
             future=future,
-            ahead={
-                name: over_periods(own, own.shown, future, target.frequency)
-                for name, own in signals.items()
-                if own.ahead
-            },
+            ahead=ahead,
+            series=known.name,
             frequency=target.frequency,
+            other_targets=self.inputs.other_targets,
         )
 
     def fused(self, window: Window, fitted: Fitted) -> Window:
@@ -148,6 +153,11 @@ class Pipeline:
             return fitted
         examples = self.examples(fold, fitted)
         with blaming(model.forecaster, when):
+            borrows = self.lenders and model.forecaster.borrows(examples)
+        if borrows:
+            lent = (lender.lent(self, fold.tested.start, fitted) for lender in self.lenders)
+            examples = replace(examples, others=tuple(own for own in lent if own))
+        with blaming(model.forecaster, when):
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
 
     @timed("predict")
@@ -172,7 +182,18 @@ class Pipeline:
 
     def reaching(self, steps: int) -> "Pipeline":
         """For the second fit, whose later steps reach the contracts' ends."""
-        return replace(self, task=replace(self.task, horizon=steps))
+        lenders = tuple(lender.reaching(steps) for lender in self.lenders)
+        return replace(self, task=replace(self.task, horizon=steps), lenders=lenders)
+
+    def lent(self, borrower: "Pipeline", origin: int, fitted: Fitted) -> Examples | None:
+        """This target's examples as they stood at another's origin, with the components of that one's fit."""
+        own = int(known_by(known_to_others(self.target), borrower.target.known_at[origin])) - 1
+        modes, theirs = self.inputs.modes, borrower.inputs.modes
+        if not len(self._learnable(own)) or (
+            modes is not None and theirs is not None and modes[0].shape != theirs[0].shape
+        ):
+            return None
+        return self._examples(own, fitted, fused=True)
 
     def sample(self, origin: int) -> range:
         """The training origins from whose windows the fit at this origin learns its structure."""
@@ -197,19 +218,26 @@ class Pipeline:
         return Fitted(date, members, groups)
 
     def examples(self, fold: Fold, fitted: Fitted, fused: bool = True) -> Examples:
-        """Without those whose steps cross a hole or a leap, or whose origin lies on a signal's spike."""
         origin, horizon = fold.tested.start, self.task.horizon
-        known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
-        windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
-        windows = [self.fused(window, fitted) for window in windows] if fused else windows
-        target, rows = known.target, np.arange(earliest, fold.training.stop)
-        rows = rows[target.learnable(rows, horizon)]
-        if self.task.window and len(rows) < self.model.forecaster.fewest_examples(horizon):
+        if self.task.window and len(self._learnable(origin)) < self.model.forecaster.fewest_examples(horizon):
             raise InputError(
                 f"the fit {self._at(origin)} has too few examples of {horizon} steps that cross no hole or leap. "
                 "Lengthen the window, or shorten the horizon or the contracts.",
                 "backtest.window",
             )
+        return self._examples(origin, fitted, fused)
+
+    def _learnable(self, origin: int) -> Ints:
+        """The origins of the examples for a fit at this one. Their steps are known, and cross no hole or leap."""
+        rows = np.arange(self.earliest(origin), origin - self.task.horizon + 1)
+        return rows[self.inputs.history.at(origin).target.learnable(rows, self.task.horizon)]
+
+    def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
+        """Without those whose origin lies on a signal's spike."""
+        known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
+        windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
+        windows = [self.fused(window, fitted) for window in windows] if fused else windows
+        target, horizon, rows = known.target, self.task.horizon, self._learnable(origin)
         for signal in known.covariates.values():
             for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
@@ -219,7 +247,8 @@ class Pipeline:
         )
 
     def _at(self, origin: int) -> str:
-        return f"at the origin {self.target.dates[origin]}"
+        name = self.inputs.history.name
+        return f"at the origin {self.target.dates[origin]}" + ("" if name == "target" else f" of {name}")
 
 
 def _span(windows: Sequence[Window], known: History) -> Window:

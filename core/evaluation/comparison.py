@@ -36,7 +36,7 @@ class Comparison:
 def compare(forecasts: Mapping[str, Floats], specs: Mapping[str, Spec], actual: Floats, latest: Floats) -> Comparison:
     """`forecasts` are (seeds, origins, horizon). A variant that has none has failed, and gets an empty row."""
     horizon = actual.shape[1]
-    table = pd.DataFrame(np.nan, index=pd.Index([*specs, *BASELINES], name="variant"), columns=list(COLUMNS))
+    table = pd.DataFrame(np.nan, index=pd.Index(list({**specs, **forecasts}), name="variant"), columns=list(COLUMNS))
     for name, by_seed in forecasts.items():
         means = pd.DataFrame([model_metrics(forecast, actual, latest).loc["mean"] for forecast in by_seed])
         table.loc[name, ["rmse", "mae", "r2", "u"]] = means[["rmse", "mae", "r2", "u"]].mean()

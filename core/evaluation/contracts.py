@@ -5,26 +5,54 @@ import pandas as pd
 
 from freight.core.contract.views import Floats
 from freight.core.evaluation.metrics import interval_metrics, model_metrics
-from freight.core.evaluation.significance import diebold_mariano
+from freight.core.evaluation.significance import diebold_mariano, side_test
 from freight.core.spec.keys import BASELINES
+
+SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
 
 
 def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
-    """A row for each model and tenor, from the rows of contracts.csv. Every model has the same origins."""
+    """A row for each model and tenor, from the rows of contracts.csv."""
     rows = []
     for tenor, own in backtest.groupby("tenor", sort=False):
-        columns = {str(model): _columns(its) for model, its in own.groupby("model", sort=False)}
-        actual, overlap = columns["naive"]["actual"], int(own["step"].max())
-        losses = {model: (its["forecast"] - actual)[:, 0] ** 2 for model, its in columns.items()}
-        for model, its in columns.items():
-            errors = model_metrics(its["forecast"], actual, columns["naive"]["forecast"])[["rmse", "mae", "u"]]
-            tests = {
-                f"p_{name}": np.nan if name == model else diebold_mariano(losses[model], losses[name], overlap)
-                for name in BASELINES
-            }
-            means = errors.join(interval_metrics(its, actual)).loc["mean"].to_dict()
-            rows.append({"model": model, "tenor": tenor} | means | tests | {"origins": len(actual)})
-    return pd.DataFrame(rows)
+        by_model = {str(model): its.set_index("origin") for model, its in own.groupby("model", sort=False)}
+        overlap = int(own["step"].max())
+        # An old quote is easy to beat, since the spot has moved on.
+        quotes = own[own["fresh"].eq(True)].set_index("origin")["forecast"] if "fresh" in own else own["forecast"][:0]
+        for model, its in by_model.items():
+            columns, plain = _columns(its), {name: by_model[name]["forecast"][its.index] for name in BASELINES}
+            actual = columns["actual"]
+            errors = model_metrics(columns["forecast"], actual, plain["naive"].to_numpy()[:, np.newaxis])
+            tests = {f"p_{name}": np.nan if name == model else _p_value(its, plain[name], overlap) for name in plain}
+            quoted = _against_quotes(its.loc[quotes.index], quotes, overlap) if len(quotes) else {}
+            rows.append(
+                {"model": model, "tenor": tenor, **errors.loc["mean", ["rmse", "mae", "u"]], "u_curve": np.nan}
+                | interval_metrics(columns, actual).loc["mean"].to_dict()
+                | tests
+                | quoted
+                | {"origins": len(actual)}
+            )
+    table = pd.DataFrame(rows)
+    return table[[*table.columns.drop("origins"), "origins"]]
+
+
+def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> float:
+    ours, theirs = (((own - rows["actual"]) ** 2).to_numpy() for own in (rows["forecast"], rival))
+    return diebold_mariano(ours, theirs, overlap)
+
+
+def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int) -> dict[str, float]:
+    """The error over the quote's, and how often the forecast lay on the side of the quote on which it settled."""
+    gaps, outcomes = ((rows[name] - quotes).to_numpy() for name in ("forecast", "actual"))
+    theirs = np.sqrt(np.mean(outcomes**2))
+    found = {"u_curve": np.sqrt(np.mean((gaps - outcomes) ** 2)) / theirs if theirs else np.nan}
+    # A forecast that all but repeats the quote takes no side.
+    sided = (np.abs(gaps) > SMALLEST_GAP * theirs) & (outcomes != 0)
+    found |= {"p_curve": _p_value(rows, quotes, overlap) if sided.any() else np.nan, "sides_taken": sided.sum()}
+    if sided.any():
+        right, by_chance, p_value = side_test(gaps[sided] > 0, outcomes[sided] > 0, overlap)
+        found |= {"right_side": right, "right_by_chance": by_chance, "p_side": p_value}
+    return found
 
 
 def _columns(rows: pd.DataFrame) -> dict[str, Floats]:

@@ -1,7 +1,7 @@
 """Numbers as tables and sentences show them. One that is undefined is left empty."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -38,50 +38,109 @@ def main_level(columns: Iterable[object]) -> int:
 
 
 def next_table(rows: "pd.DataFrame") -> Table:
-    header, cells = _with_intervals(rows)
-    return ["date", *header], [[f"{date:%Y-%m-%d}", *own] for date, own in zip(rows["date"], cells, strict=True)]
+    def cells(own: "pd.DataFrame") -> list[list[str]]:
+        return [[f"{date:%Y-%m-%d}", *row] for date, row in zip(own["date"], _with_intervals(own), strict=True)]
+
+    return _by_series(["date", *_interval_header(rows)], rows, cells)
 
 
 def averages_table(averages: "pd.DataFrame") -> Table:
     """A settled contract has its average and no intervals, so that nobody takes it for a forecast."""
-    header, cells = _with_intervals(averages)
-    rows = []
-    for (_, row), own in zip(averages.iterrows(), cells, strict=True):
-        name, count = row.get("contract", row["month"]), row["published"] + row["remaining"]
-        if row["remaining"]:
-            rows.append([f"{name} ({row['published']} of {count} in)", *own])
-        else:
-            rows.append([f"{name} (settled)", own[0], *[""] * (len(own) - 1)])
-    return ["average of", *header], rows
+    quoted = "quote" in averages and averages["quote"].notna().any()
+
+    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
+        decimals = decimals_for(own["forecast"].abs().max())
+        for (_, row), shown in zip(own.iterrows(), _with_intervals(own), strict=True):
+            name, count = row.get("contract", row["month"]), row["published"] + row["remaining"]
+            market = _against_quote(row, decimals) if quoted else []
+            if row["remaining"]:
+                yield [f"{name} ({row['published']} of {count} in)", *shown, *market]
+            else:
+                yield [f"{name} (settled)", shown[0], *[""] * (len(shown) - 1), *market]
+
+    market = ["quote", "gap", "chance above"] if quoted else []
+    return _by_series(["average of", *_interval_header(averages), *market], averages, cells)
+
+
+def _against_quote(row: "pd.Series[float]", decimals: int) -> list[str]:
+    if math.isnan(row["quote"]):
+        return ["", "", ""]
+    return [number(row["quote"], decimals), f"{row['gap']:+z,.{decimals}f}", chance_text(row["chance_above"])]
+
+
+def chance_text(chance: float) -> str:
+    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:
     """From contract_metrics.csv: how the model did on each tenor."""
     levels = [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
-    decimals, ar = decimals_for(metrics["rmse"].max()), metrics[metrics["model"] == "ar"].set_index("tenor")["u"]
+
+    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
+        decimals, ar = decimals_for(own["rmse"].max()), own[own["model"] == "ar"].set_index("tenor")["u"]
+        for _, row in own[own["model"] == model].iterrows():
+            errors = number(row["rmse"], decimals), number(row["u"]), number(ar[row["tenor"]])
+            covered = (f"{row[f'coverage_{level}']:.0%}" for level in levels)
+            yield [row["tenor"], f"{row['origins']:,}", *errors, p_cell(row["p_naive"]), p_cell(row["p_ar"]), *covered]
+
     header = ["tenor", "origins", "RMSE", "U", "ar U", "p against naive", "p against ar"]
-    return [*header, *(f"in {level}%" for level in levels)], [
-        [
-            row["tenor"],
-            f"{row['origins']:,}",
-            number(row["rmse"], decimals),
-            number(row["u"]),
-            number(ar[row["tenor"]]),
-            p_cell(row["p_naive"]),
-            p_cell(row["p_ar"]),
-            *(f"{row[f'coverage_{level}']:.0%}" for level in levels),
-        ]
-        for _, row in metrics[metrics["model"] == model].iterrows()
-    ]
+    return _by_series([*header, *(f"in {level}%" for level in levels)], metrics, cells)
+
+
+def quotes_table(metrics: "pd.DataFrame", model: str) -> Table:
+    """From contract_metrics.csv: how the model did against the market. It has no rows where there was no quote."""
+
+    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
+        for _, row in own[(own["model"] == model) & own["u_curve"].notna()].iterrows():
+            sides = ["", "", ""]
+            if row["sides_taken"]:
+                sides = [f"{row['right_side']:.0%}", f"{row['right_by_chance']:.0%}", p_cell(row["p_side"])]
+            errors = number(row["u_curve"]), p_cell(row["p_curve"])
+            yield [row["tenor"], *errors, number(row["sides_taken"], 0), *sides]
+
+    header = ["tenor", "error over the quote's", "p", "sides taken", "right side", "by chance", "p"]
+    return _by_series(header, metrics, cells)
+
+
+def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]") -> Table:
+    """From metrics.csv: a row for each of several targets, with its means over the steps."""
+    means = metrics[metrics["step"] == "mean"]
+    rivals = [name for name in means["model"].unique() if name not in (model, "naive")]
+    levels = [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
+
+    def cells(own: "pd.DataFrame") -> list[list[str]]:
+        ratios, row = own.set_index("model")["u"], own[own["model"] == model].iloc[0]
+        errors = (
+            number(row["rmse"], decimals_for(row["rmse"])),
+            *(number(ratios.get(name, math.nan)) for name in (model, *rivals)),
+        )
+        return [[f"{origins[row['series']]:,}", *errors, *(f"{row[f'coverage_{level}']:.0%}" for level in levels)]]
+
+    header = ["origins", "RMSE", "U", *(f"{name} U" for name in rivals), *(f"in {level}%" for level in levels)]
+    return _by_series(header, means, cells)
+
+
+def _by_series(
+    header: list[str], rows: "pd.DataFrame", cells: Callable[["pd.DataFrame"], Iterable[list[str]]]
+) -> Table:
+    """Where the rows are of several targets, each has its own decimals, and its name in a first column."""
+    if "series" not in rows:
+        return header, list(cells(rows))
+    named = [[str(name), *row] for name, own in rows.groupby("series", sort=False) for row in cells(own)]
+    return ["series", *header], named
 
 
 def interval_text(row: "pd.Series[float]", level: int, decimals: int) -> str:
     return " to ".join(number(row[f"{end}_{level}"], decimals) for end in ("lower", "upper"))
 
 
-def _with_intervals(rows: "pd.DataFrame") -> Table:
+def _interval_header(rows: "pd.DataFrame") -> list[str]:
+    return ["forecast", *(f"{level}% interval" for level in levels_of(rows))]
+
+
+def _with_intervals(rows: "pd.DataFrame") -> list[list[str]]:
     decimals, levels = decimals_for(rows["forecast"].abs().max()), levels_of(rows)
-    return ["forecast", *(f"{level}% interval" for level in levels)], [
+    return [
         [number(row["forecast"], decimals), *(interval_text(row, level, decimals) for level in levels)]
         for _, row in rows.iterrows()
     ]

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import stats
 from scipy.fft import dct
 
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Flags, Floats
 
 LEVEL = 0.05
 SET_LEVEL = 0.1  # The model confidence set holds the best model with a probability of 90%.
@@ -25,6 +25,17 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> float:
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
     statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
     return float(stats.t.sf(statistic, freedom))
+
+
+def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
+    """The share of right calls, the share that chance would give, and the two-sided p-value for their difference.
+
+    Chance is not one half: where outcomes are skewed, always calling the same side is right more often than that
+    (Pesaran and Timmermann, 1992).
+    """
+    by_chance = said.mean() * happened.mean() + (1 - said.mean()) * (1 - happened.mean())
+    statistic, freedom = _t_statistic((said - said.mean()) * (happened - happened.mean()), horizon)
+    return float(np.mean(said == happened)), float(by_chance), float(2 * stats.t.sf(abs(statistic), freedom))
 
 
 def holm(p_values: Floats) -> Floats:

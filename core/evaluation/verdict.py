@@ -4,21 +4,63 @@ from collections.abc import Mapping
 from itertools import groupby
 
 import numpy as np
+import pandas as pd
 
 from freight.core.contract.views import Floats
 from freight.core.evaluation.formatting import p_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
-from freight.core.spec.keys import BASELINES
+
+LEAST_WIN = (
+    0.01  # A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
+)
+NO_PROFIT = "This measures forecasts against the quotes, not profit after costs."
 
 
 def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list[str]:
     """A few sentences for each baseline."""
     losses = {name: (forecast - actual) ** 2 for name, forecast in forecasts.items()}
-    return [_against(model, losses[model], name, losses[name]) for name in BASELINES]
+    return [_against(model, losses[model], name, losses[name]) for name in losses if name != model]
+
+
+def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
+    """Whether the contracts' forecasts beat the quotes, from the rows of contract_metrics.csv."""
+    if metrics.empty or (own := metrics[(metrics["model"] == model) & metrics["u_curve"].notna()]).empty:
+        return []
+    errors: dict[str, list[str]] = {"beats": [], "does not clearly beat": [], "does not beat": []}
+    sides: dict[str, list[str]] = {}
+    for row in own.to_dict("records"):
+        change = row["u_curve"] - 1
+        if abs(change) < LEAST_WIN:
+            errors["does not beat"].append(f"{row['tenor']} (about the same error)")
+        else:
+            claim = "does not beat" if change > 0 else "beats" if row["p_curve"] < LEVEL else "does not clearly beat"
+            size = f"{abs(change):.1%} {'lower' if change < 0 else 'higher'}"
+            errors[claim].append(f"{row['tenor']} (error {size}, {p_text(row['p_curve'])})")
+        if row["sides_taken"]:
+            clear = f"{'more' if row['right_side'] > row['right_by_chance'] else 'less'} than chance explains"
+            chance = clear if row["p_side"] < LEVEL else "within chance"
+            sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
+    claims = " ".join(f"{model} {claim} the quotes for {_listed(own)}." for claim, own in errors.items() if own)
+    calls = "; and ".join(f"{_listed(own)}, which is {chance}" for chance, own in sides.items())
+    return [claims, f"It was on the right side of the quote {calls}. {NO_PROFIT}" if calls else NO_PROFIT]
+
+
+def desk_verdict(model: str, metrics: pd.DataFrame) -> str:
+    """One sentence for several targets, from the rows of metrics.csv."""
+    ratios = metrics[(metrics["model"] == model) & (metrics["step"] == "mean")]["u"].dropna()
+    mean = np.exp(np.log(ratios.clip(lower=1e-9)).mean())
+    return (
+        f"{model} has a lower error than naive on {(ratios < 1).sum():,} of its {metrics['series'].nunique():,} "
+        f"targets. The geometric mean of their U is {mean:.3f}."
+    )
+
+
+def _listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
 def _against(model: str, loss: Floats, baseline: str, other: Floats) -> str:
-    if np.allclose(loss, other, rtol=1e-9, atol=0):
+    if np.allclose(loss, other, rtol=1e-9, atol=1e-18 * other.mean()):
         return f"{model} does not beat {baseline}: their errors are the same."
     ours, theirs = np.sqrt(loss.mean(axis=0)), np.sqrt(other.mean(axis=0))
     if not theirs.any():

@@ -16,9 +16,10 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import create, stage_of
 from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
+from freight.core.contract.views import CURVE
 from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
-from freight.core.engine.experiment import Experiment
-from freight.core.kit.trials import HORIZON, Trial, simulated_history, trial
+from freight.core.engine.desk import Desk
+from freight.core.kit.trials import HORIZON, Trial, simulated_curve, simulated_history, trial
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, validated
 from freight.core.store.cache import digest
@@ -172,13 +173,18 @@ def _audited(plugin: Plugin) -> list[Finding]:
         periods = 30 + plugin.window
     elif isinstance(plugin, Forecaster):
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
+    needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
     target = (history := simulated_history(periods)).target
     news = {"known_at": target.known_at, "day": target.dates, "text": "", "score": np.sin(np.arange(periods))}
-    history = replace(history, news=pd.DataFrame(news))
-    data = {"target": "simulated", "news": {"path": "simulated", "score": "score"}}
+    history = replace(history, news=pd.DataFrame(news), curve=simulated_curve(target) if needs_curve else None)
+    data = {
+        "target": {"path": "simulated", "curve": "simulated" if needs_curve else None},
+        "news": {"path": "simulated", "score": "score"},
+    }
     backtest = {"horizon": HORIZON, "start": str(target.dates[-10])}
     spec = checked_spec(SpecFile(Path("check"), {"data": data, "model": model, "backtest": backtest}))
-    return audit(Experiment.of(spec, history), target, lambda alter: Experiment.of(spec, alter(history)), count=2)
+    histories = {history.name: history}
+    return audit(Desk.of(spec, histories), histories, lambda alter: Desk.of(spec, alter(histories)), count=2)
 
 
 def _odd_inputs(plugin: Plugin) -> None:

@@ -17,7 +17,8 @@ HEADER = ("setting", "default", "meaning")
 SECTIONS: dict[str, type[Settings]] = {
     "The top level": keys.Spec,
     "`data`": sources.Sources,
-    "`data.target`": sources.SeriesSource,
+    "`data.target` and `data.targets.NAME`": sources.TargetSource,
+    "A target's `curve`": sources.CurveSource,
     "`data.covariates.NAME`": sources.CovariateSource,
     "`data.news`": sources.NewsSource,
     "`data.labels`": sources.LabelsSource,

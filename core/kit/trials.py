@@ -9,12 +9,14 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks, stages
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window, sealed
+from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News, State, Window, sealed
 from freight.core.engine.experiment import baseline
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.task import Task
+from freight.core.history.curve import Curve
 from freight.core.history.history import History
+from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.spec.keys import Model
 
@@ -46,6 +48,12 @@ def simulated_history(periods: int, case: str = "ordinary", signals: bool = Fals
     days = np.datetime64("2020-01-01") + np.arange(periods)
     mood = Series.of("simulated", Frequency.DAILY, days, np.sin(np.arange(periods)) * (case != "constant"))
     return History(replace(mood, values=prices(periods, case)), {"mood": mood} if signals else {})
+
+
+def simulated_curve(target: Series) -> Curve:
+    """Each day, next month is quoted a little above that day's value."""
+    months = target.dates.astype("datetime64[M]") + 1
+    return Curve("simulated", target.dates, target.known_at, months, np.ones(len(target), np.int64), target.values + 2)
 
 
 def _scorer(plugin: stages.Scorer, case: str) -> Trial:
@@ -107,7 +115,8 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     needed = model.history + horizon + model.forecaster.fewest_examples(horizon) - 1
     fit = needed - 1 + (0 if case == "short" else 80)
     history, task = simulated_history(fit + 10, case, signals), Task(range(fit, fit + 1), horizon)
-    pipeline, fitted = Pipeline(model, Inputs(history), task), Fitted("")
+    market = Market(simulated_curve(history.target), history.target) if CURVE in model.forecaster.reads else None
+    pipeline, fitted = Pipeline(model, Inputs(history, market=market), task), Fitted("")
     examples = pipeline.examples(task.folds(history.target)[0], fitted, fused=False)
     windows = [pipeline.window(origin, fitted) for origin in (fit, fit + 9)]
     if case != "empty":

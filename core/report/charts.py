@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 BLUE, ORANGE, GREY, INK = "#14568c", "#c9701d", "#8b97a3", "#1c2733"
-COLOURS = {"naive": GREY, "ar": ORANGE}
+COLOURS = {"naive": GREY, "ar": ORANGE, "curve": INK}
 COLUMN, PAGE = 4.6, 9.6  # inches
 STYLE: Any = {
     "svg.fonttype": "none",
@@ -138,9 +138,15 @@ def ratios_by_year(table: pd.DataFrame) -> Draw:
 
     def draw(axes: Any) -> None:
         for place, name in enumerate(table):
-            at = np.arange(len(table)) + 0.38 * (place - 0.5)
+            width = 0.76 / table.shape[1]
+            at = np.arange(len(table)) + width * (place - (table.shape[1] - 1) / 2)
             axes.bar(
-                at, table[name] - 1, 0.36, bottom=1, color=COLOURS.get(str(name), BLUE), label=legend_name(str(name))
+                at,
+                table[name] - 1,
+                0.95 * width,
+                bottom=1,
+                color=COLOURS.get(str(name), BLUE),
+                label=legend_name(str(name)),
             )
         every = len(table) // 8 + 1
         axes.set_xticks(range(0, len(table), every), table.index[::every])

@@ -35,6 +35,8 @@ def _contract(axes: Any, average: "pd.Series[Any]", level: int) -> None:
     month = average["tenor"].startswith("M")  # A longer contract may cover a month's box, so its name goes below.
     axes.fill_between(ends, lower, upper, facecolor=(ORANGE, 0.12 if month else 0.05), edgecolor=(ORANGE, 0.5))
     axes.plot(ends, [average["forecast"]] * 2, color=ORANGE, solid_capstyle="butt")
+    if pd.notna(quote := average.get("quote")):
+        axes.plot(ends, [quote] * 2, color=INK, linestyle="--", linewidth=1)
     place, side = ((ends[0], upper), "bottom") if month else ((ends[0], lower), "top")
     offset = (2, 2 if month else -2)
     axes.annotate(average["tenor"], place, offset, textcoords="offset points", va=side, color=ORANGE)

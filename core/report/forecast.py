@@ -7,28 +7,48 @@ import pandas as pd
 from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.report import outlook
 from freight.core.report.page import Figure, Page, Report
-from freight.core.runs.schema import SavedModel
+from freight.core.runs.schema import SavedModel, SavedSeries
+from freight.core.runs.tables import joined
 
 
 def forecast_report(
-    saved: SavedModel, tables: Mapping[str, pd.DataFrame], changes: list[str], alarms: list[str], notices: list[str]
+    saved: SavedModel,
+    tables: Mapping[str, Mapping[str, pd.DataFrame]],
+    changes: Mapping[str, list[str]],
+    alarms: list[str],
+    notices: list[str],
 ) -> Report:
-    origin = f"{tables['next']['origin'].iloc[0]:%Y-%m-%d}"
-    sections = {
-        "Forecast": outlook.forecast_figures(tables),
+    """The tables and the changes are by target."""
+    origin = f"{max(own['next']['origin'].iloc[0] for own in tables.values()):%Y-%m-%d}"
+    first, facts, verdict = saved.series[0], {}, []
+    if len(saved.series) == 1:
+        unit = outlook.unit_of(saved.spec)
+        sections, facts = _one_target(tables[first.name], unit), outlook.facts(tables[first.name], unit)
+        verdict = _sentences(first, changes[first.name])
+    else:
+        sections = {"Forecast": outlook.overview_figures(joined(tables))}
+        for series in saved.series[: outlook.MOST_TARGETS_DRAWN]:
+            own = _one_target(tables[series.name], outlook.unit_of(saved.spec, series.key))
+            own["Forecast"].insert(0, Figure("In short", " ".join(_sentences(series, changes[series.name])), wide=True))
+            sections |= {f"{series.name}: {heading.lower()}": figures for heading, figures in own.items()}
+    made = {"Model fitted at": max(own.fit.origin for own in saved.series), "Prices up to": origin}
+    sections["How it was made"] = outlook.making_figures(saved.spec, made)
+    return Report.of(Page(saved.spec["name"], f"Forecast from {origin}", verdict, sections, alarms, facts, notices))
+
+
+def _one_target(tables: Mapping[str, pd.DataFrame], unit: str) -> dict[str, list[Figure]]:
+    return {
+        "Forecast": outlook.forecast_figures(tables, unit),
         "Earlier forecasts": [
             *_track_record("The ledger against what happened", tables["scored"], "step"),
             *_track_record("The ledger's contracts against their averages", tables["settled"], "tenor"),
         ],
         "News and covariates": outlook.news_figures(tables),
-        "How it was made": outlook.making_figures(
-            saved.spec, {"Model fitted at": saved.fit.origin, "Prices up to": origin}
-        ),
     }
-    verdict = [*filter(None, [" ".join(changes)]), *(f"In its backtest, {sentence}" for sentence in saved.verdict[:2])]
-    return Report.of(
-        Page(saved.spec["name"], f"Forecast from {origin}", verdict, sections, alarms, outlook.facts(tables), notices)
-    )
+
+
+def _sentences(series: SavedSeries, changes: list[str]) -> list[str]:
+    return [*filter(None, [" ".join(changes)]), *(f"In its backtest, {sentence}" for sentence in series.verdict[:2])]
 
 
 def changes_since(ledger: pd.DataFrame, rows: pd.DataFrame, scored: pd.DataFrame, price: float) -> list[str]:

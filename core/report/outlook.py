@@ -23,31 +23,68 @@ from freight.core.runs.schema import Json
 from freight.core.spec.location import Location
 
 Tables = Mapping[str, pd.DataFrame]
+MOST_TARGETS_DRAWN = 8  # Further ones stand only in the tables, so that the page still opens at once.
 
 
 def by_date(table: pd.DataFrame) -> pd.DataFrame:
     return table.set_index("date").drop(columns="hindsight", errors="ignore")
 
 
-def facts(tables: Tables) -> dict[str, str]:
+def unit_of(spec: Json, key: str | None = None) -> str:
+    """Of the target under that key of `data`, or of the only one."""
+    sources = _targets(spec["data"])
+    return str((sources[key] if key else next(iter(sources.values()))).get("unit") or "")
+
+
+def _targets(data: Json) -> dict[str, Json]:
+    return (
+        {"target": data["target"]}
+        if data["target"]
+        else {f"targets.{name}": own for name, own in data["targets"].items()}
+    )
+
+
+def facts(tables: Tables, unit: str) -> dict[str, str]:
     rows, (last_date, latest) = tables["next"], tables["series"][["date", "target"]].iloc[-1]
     change = rows["forecast"].iloc[-1] - latest
     decimals, level = decimals_for(rows["forecast"].abs().max()), main_level(rows)
     return {
-        f"Last value, {last_date:%Y-%m-%d}": number(latest, decimals),
+        f"Last value, {last_date:%Y-%m-%d}": f"{number(latest, decimals)} {unit}".strip(),
         f"Forecast for {rows['date'].iloc[-1]:%Y-%m-%d}": number(rows["forecast"].iloc[-1], decimals),
         "Change": f"{change / latest:+z.1%}" if latest > 0 else f"{change:+z,.{decimals}f}",
         f"{level}% interval": interval_text(rows.iloc[-1], level, decimals),
     }
 
 
-def forecast_figures(tables: Tables) -> list[Figure]:
+def overview_figures(tables: Tables) -> list[Figure]:
+    """Of several targets."""
+    last_steps = tables["next"].groupby("series", sort=False).tail(1)
+    header, rows = next_table(last_steps)
+    latest = tables["series"].groupby("series", sort=False)["target"].last()
+    rows = [[name, number(latest[name], decimals_for(abs(latest[name]))), *rest] for name, *rest in rows]
+    note = f"The first {MOST_TARGETS_DRAWN} are drawn below." if len(rows) > MOST_TARGETS_DRAWN else ""
+    horizon = Figure("At the horizon", note, header=[header[0], "last value", *header[1:]], rows=rows, wide=True)
+    return [*_averages(tables["averages"]), horizon]
+
+
+def _averages(averages: pd.DataFrame) -> list[Figure]:
+    if averages.empty:
+        return []
+    note, (header, cells) = "Of the values already in, and the forecasts for the rest.", averages_table(averages)
+    if "gap" in header:
+        note += " The gap is the forecast less the market's quote, and the chance is that of settling above the quote."
+    return [Figure("Averages", note, header=header, rows=cells, text_columns=1 + ("series" in averages), wide=True)]
+
+
+def forecast_figures(tables: Tables, unit: str) -> list[Figure]:
     rows, averages, parts = tables["next"], tables["averages"], tables["parts"]
     coming = averages[averages["remaining"] > 0] if "step" in averages else pd.DataFrame()
     history = by_date(tables["series"])["target"].iloc[-max(5 * len(rows), 24, *coming.get("published", ())) :]
     note = "Each band should hold the outcome as often as its percentage says."
     note += f" A box is the {main_level(rows)}% interval of a contract's average, over its periods." * (len(coming) > 0)
-    figures = [Figure("The periods ahead", note, charts.chart(fan(history, rows, coming), wide=True, height=3.3))]
+    note += " Dashes are the market's quotes." * bool("quote" in coming and coming["quote"].notna().any())
+    title = f"The periods ahead, in {unit}" if unit else "The periods ahead"
+    figures = [Figure(title, note, charts.chart(fan(history, rows, coming), wide=True, height=3.3))]
     aside = []
     if not parts.empty and len(moved := parts.iloc[-1, 2:].astype(float).loc[lambda part: part != 0]):
         decimals = decimals_for(rows["forecast"].abs().max())
@@ -56,9 +93,7 @@ def forecast_figures(tables: Tables) -> list[Figure]:
         ]
         note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
         aside = [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
-    if not averages.empty:
-        note, (header, cells) = "Of the values already in, and the forecasts for the rest.", averages_table(averages)
-        figures.append(Figure("Averages", note, header=header, rows=cells, wide=True))
+    figures += _averages(averages)
     header, cells = next_table(rows)
     return [*figures, Figure("By date", header=header, rows=cells, wide=not aside or len(header) > 4), *aside]
 
@@ -91,7 +126,11 @@ def news_figures(tables: Tables) -> list[Figure]:
 def making_figures(spec: Json, rows: dict[str, str]) -> list[Figure]:
     """Files go by their names alone: a report is sent to others."""
     data, settings = spec["data"], _shown(spec["model"])
-    sources = {"Prices": data["target"], "News": data["news"], "Labels": data["labels"], **data["covariates"]}
+    sources: dict[str, Json | None] = {}
+    for key, target in list(_targets(data).items())[: 3 * MOST_TARGETS_DRAWN]:
+        of = "" if key == "target" else f" of {key.removeprefix('targets.')}"
+        sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve")}
+    sources |= {"News": data["news"], "Labels": data["labels"], **data["covariates"]}
     files = {name: Location(source["path"]).name for name, source in sources.items() if source}
     stages = [
         (kind, own) for kind, given in settings.items() for own in (given if isinstance(given, list) else [given])

@@ -4,8 +4,16 @@ import math
 
 import pandas as pd
 
-from freight.core.evaluation.formatting import contracts_table, decimals_for, levels_of, number
+from freight.core.evaluation.formatting import (
+    contracts_table,
+    decimals_for,
+    levels_of,
+    number,
+    quotes_table,
+    targets_table,
+)
 from freight.core.evaluation.metrics import u_by_year
+from freight.core.evaluation.verdict import NO_PROFIT
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page, Report
 from freight.core.runs.record import RunFolder
@@ -16,18 +24,36 @@ MOST_LINES = 25  # of what was learned
 
 def run_report(folder: RunFolder) -> Report:
     record, tables = folder.record, folder.tables
-    spec, origins, dates = record.spec, record.origins, tables["series"]["date"].dt.date
+    spec, origins, last = record.spec, record.origins, tables["series"]["date"].max().date()
     warnings, verdict = (record.verdict[:1], record.verdict[1:]) if record.hindsight else ([], record.verdict)
-    refit = spec["backtest"]["refit"]
-    made = {
+    made = {"Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin."}
+    subtitle, facts = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, ", {}
+    if record.targets:
+        subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"
+        verdict, sections = verdict[:1], _several_targets(folder)
+    else:
+        subtitle += f"with a backtest on {origins.count:,} origins since {origins.first}"
+        sections, made = _one_target(folder), _backtest_facts(folder) | made
+        facts = {} if record.hindsight else outlook.facts(tables, outlook.unit_of(spec))
+    sections["How it was made"] = outlook.making_figures(spec, made)
+    return Report.of(Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices))
+
+
+def _backtest_facts(folder: RunFolder) -> dict[str, str]:
+    record, dates = folder.record, folder.tables["series"]["date"].dt.date
+    origins, refit = record.origins, record.spec["backtest"]["refit"]
+    return {
         "Periods": f"{len(dates):,}, from {dates.iloc[0]} to {dates.iloc[-1]}",
         "Backtest": f"{origins.count:,} origins, {origins.first} to {origins.last}",
         "Fits in it": str(1 if refit == "never" else math.ceil(origins.count / refit)),
-        "Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin.",
-        "SHA-256 of prices": record.hashes["target"][:16],
+        "SHA-256 of prices": next(own for key, own in record.hashes.items() if key.startswith("target"))[:16],
     }
-    sections = {
-        "Forecast": [] if record.hindsight else outlook.forecast_figures(tables),
+
+
+def _one_target(folder: RunFolder) -> dict[str, list[Figure]]:
+    spec, tables = folder.record.spec, folder.tables
+    return {
+        "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, outlook.unit_of(spec)),
         "How good it has been": [
             *_backtest(spec["name"], tables),
             *_contracts(spec["name"], tables),
@@ -36,14 +62,27 @@ def run_report(folder: RunFolder) -> Report:
         "Components": _components(tables["components"], tables["latest_components"]),
         "News and covariates": outlook.news_figures(tables),
         "What it learned": _learned(tables["losses"], folder.learned, tables["tuning"]),
-        "How it was made": outlook.making_figures(spec, made),
     }
-    subtitle = (
-        f"{'Prices up to' if record.hindsight else 'Forecast from'} {dates.iloc[-1]}, "
-        f"with a backtest on {origins.count:,} origins since {origins.first}"
-    )
-    facts = {} if record.hindsight else outlook.facts(tables)
-    return Report.of(Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices))
+
+
+def _several_targets(folder: RunFolder) -> dict[str, list[Figure]]:
+    """All of them in tables, and then the first ones each as a run of its own shows it."""
+    record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
+    origins = pd.Series({target.name: target.origins.count for target in record.targets})
+    header, rows = targets_table(tables["metrics"], name, origins)
+    note = "Means over the steps. U is the error over the naive forecast's: below 1 is better."
+    sections = {
+        "Forecast": [] if record.hindsight else outlook.overview_figures(tables),
+        "How good it has been": [
+            Figure("By target", note, header=header, rows=rows, wide=True),
+            *_contracts(name, tables),
+        ],
+    }
+    for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
+        own = _one_target(folder.of_target(target))
+        own["How good it has been"].insert(0, Figure("Verdict", " ".join(target.verdict), wide=True))
+        sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in own.items()}
+    return sections
 
 
 def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
@@ -59,7 +98,8 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
     return [
         Figure(
             "Error by step",
-            "Root mean squared error. naive repeats the last value, and ar is a plain autoregression.",
+            "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
+            + " curve is the path that the forward quotes imply." * (len(by_model) > 3),
             charts.chart(charts.by_step({model: own["rmse"] for model, own in by_model.items()})),
         ),
         Figure(
@@ -96,9 +136,18 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
 def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
     if tables["contract_metrics"].empty:
         return []
-    header, rows = contracts_table(tables["contract_metrics"], name)
+    metrics, names = tables["contract_metrics"], 1 + ("series" in tables["contract_metrics"])
+    header, rows = contracts_table(metrics, name)
     note = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
-    return [Figure("Contracts", note, header=header, rows=rows, wide=True)]
+    figures = [Figure("Contracts", note, header=header, rows=rows, text_columns=names, wide=True)]
+    header, rows = quotes_table(metrics, name)
+    note = (
+        "An error below 1 beats the market. The forecast was on the right side if it lay on the side of the quote on "
+        f"which the contract settled. {NO_PROFIT}"
+    )
+    if rows:
+        figures.append(Figure("Against the quotes", note, header=header, rows=rows, text_columns=names, wide=True))
+    return figures
 
 
 def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:

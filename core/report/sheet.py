@@ -8,7 +8,6 @@ import pandas as pd
 from freight.core.evaluation.comparison import Comparison
 from freight.core.evaluation.formatting import decimals_for, number, p_cell, p_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
-from freight.core.spec.keys import BASELINES
 from freight.core.spec.variants import BASE
 
 HEADER = ("variant", "RMSE", "MAE", "R²", "U", "p base", "p naive", "p ar", "p nested", "in set", "rank")
@@ -59,7 +58,8 @@ class Sheet:
         return "\n".join(lines) + "\n"
 
 
-def sheet_of(title: str, comparison: Comparison) -> Sheet:
+def sheet_of(title: str, comparison: Comparison, variants: int) -> Sheet:
+    """The table begins with so many variants, and the baselines follow."""
     table = comparison.table
     decimals = decimals_for(table["rmse"].max())
     key = (
@@ -70,7 +70,7 @@ def sheet_of(title: str, comparison: Comparison) -> Sheet:
         f"(Friedman's test: {p_text(comparison.friedman)})."
     )
     rows = [_cells(str(name), row, decimals) for name, row in table.iterrows()]
-    findings = [_finding(str(name), row, table.iloc[0]) for name, row in table.drop(list(BASELINES)).iterrows()]
+    findings = [_finding(str(name), row, table.iloc[0]) for name, row in table.iloc[:variants].iterrows()]
     return Sheet(title, rows, [finding for finding in findings if finding], key)
 
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import State
+from freight.core.engine.paths.mix import ALONE
 from freight.core.history.series import Series
 from freight.core.runs.ledger import foreign_entries
 from freight.core.runs.ledger_file import read_ledger
@@ -16,7 +17,11 @@ def migrated_model(state: State, folder: Path) -> State:
     # Earlier runs in the folder may have entered forecasts of other series. Those after this fit are its own.
     since = ledger[(ledger["fitted"] == fit["origin"]) & (ledger["origin"] > ledger["fitted"])]
     past = state.pop("record")
-    return state | {
+    shared = {key: state.pop(key) for key in ("spec", "home")}
+    only = state | {
+        "name": "target",
+        "key": "target",
+        "mix": ALONE,
         # It cut every window to the decomposer's, so the forecaster knows no longer ones.
         "fit": fit | {"longest_window": decomposer["window"] if decomposer else None},
         "second_fit": None,
@@ -25,3 +30,4 @@ def migrated_model(state: State, folder: Path) -> State:
         "habits": {"target": {"frequency": target["frequency"]}},
         "foreign": foreign_entries(ledger, series, since),
     }
+    return shared | {"series": [only]}

@@ -1,6 +1,6 @@
 """The ledger: every live forecast, once for each origin, and never rewritten."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +17,29 @@ from freight.core.store.folder import locked
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
 
 
-def own_entries(folder: Path, foreign: Collection[str]) -> pd.DataFrame:
-    """Without the `foreign` ones, which an earlier run in this folder made for another series."""
-    ledger = read_ledger(folder)
-    return ledger[~_keys(ledger).isin(foreign)]
+def under_name(ledger: pd.DataFrame, name: str, names: Collection[str]) -> pd.DataFrame:
+    """The rows that were entered for this one of a run's targets. A run with only one enters no name."""
+    return ledger[(ledger["series"] == name) | (ledger["series"].isna() & (len(names) == 1))]
+
+
+def without(ledger: pd.DataFrame, foreign: Collection[str]) -> pd.DataFrame:
+    return ledger[~_keys(ledger).isin(foreign)] if foreign else ledger
+
+
+def own_entries(
+    ledger: pd.DataFrame, name: str, names: Collection[str], target: Series, foreign: Collection[str]
+) -> pd.DataFrame:
+    """One target's rows, without the `foreign` ones that an earlier run made for another series of its name.
+
+    Today's file may show those to be its own after all, since the run's file may have ended before them. Rows under a
+    name that no target has any more are its own if they were made from its values.
+    """
+    named = under_name(ledger, name, names)
+    if foreign:
+        named = without(named, foreign_entries(named, target, without(named, foreign)))
+    nameless = ledger[~ledger["series"].isin(names) & (ledger["series"].notna() | (len(names) > 1))]
+    adopted = without(nameless, foreign_entries(nameless, target, nameless[:0])) if len(nameless) else nameless
+    return pd.concat([named, adopted]).sort_index().drop(columns="series")
 
 
 def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame) -> list[str]:
@@ -34,11 +53,6 @@ def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame)
     return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
 
 
-def still_foreign(folder: Path, foreign: Collection[str], target: Series) -> list[str]:
-    """Without those that today's file shows to be its own after all. The run's file may have ended before them."""
-    return foreign_entries(read_ledger(folder), target, own_entries(folder, foreign)) if foreign else []
-
-
 def same_series(earlier: Series, later: Series) -> bool:
     """Whether they agree on most of the dates that they share. A vendor corrects only a few."""
     now = _values_at(later, pd.Series(earlier.dates))
@@ -46,21 +60,30 @@ def same_series(earlier: Series, later: Series) -> bool:
     return earlier.frequency == later.frequency and bool(2 * agree.sum() > np.isfinite(now).sum())
 
 
-def enter(folder: Path, foreign: Collection[str], rows: pd.DataFrame) -> str:
-    """Add the forecast unless the ledger has reached its origin. Returns what happened, in words."""
-    origin = rows["origin"].iloc[0]
+def enter(
+    folder: Path, forecasts: Mapping[str, pd.DataFrame], own_rows: Callable[[pd.DataFrame, str], pd.DataFrame]
+) -> dict[str, str]:
+    """Add each target's forecast unless the ledger has reached its origin. Returns what happened to each, in words.
+
+    `own_rows` picks a target's rows from the ledger.
+    """
     try:
         with locked(folder):
-            ledger = own_entries(folder, foreign)
-            if (same := ledger[ledger["origin"] == origin]).size:
-                alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)
-                return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
-            if (ledger["origin"] > origin).any():
-                return "The ledger has later forecasts, so this one was not added."
-            append(folder, rows)
+            ledger = read_ledger(folder)
+            refusals = {name: _refusal(own_rows(ledger, name), rows) for name, rows in forecasts.items()}
+            if new := [rows for name, rows in forecasts.items() if not refusals[name]]:
+                append(folder, pd.concat(new, ignore_index=True))
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
-    return "Added to the ledger."
+    return {name: refusal or "Added to the ledger." for name, refusal in refusals.items()}
+
+
+def _refusal(ledger: pd.DataFrame, rows: pd.DataFrame) -> str:
+    origin = rows["origin"].iloc[0]
+    if (same := ledger[ledger["origin"] == origin]).size:
+        alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)
+        return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
+    return "The ledger has later forecasts, so this one was not added." if (ledger["origin"] > origin).any() else ""
 
 
 def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":

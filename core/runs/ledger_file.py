@@ -8,7 +8,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.history.contracts import TENOR
-from freight.core.store.csv_files import csv_text
+from freight.core.store.csv_files import GUARDED, csv_text
 from freight.core.store.folder import replace_content
 
 NAME = "ledger.csv"
@@ -16,6 +16,8 @@ LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored 
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
 COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
 CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contract, and are empty in the steps' rows.
+# `series` leads a ledger that begins with several targets, and is added at the end of one that began with one.
+LATER_COLUMNS = ["series", *CONTRACT_COLUMNS]
 DATES = ["origin", "date", "fitted"]
 DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", "%d-%b-%Y")
 
@@ -24,12 +26,21 @@ def read_ledger(folder: Path) -> pd.DataFrame:
     path = folder / NAME
     try:
         content = path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()
-        # Only the model's name can hold other than ASCII, and nothing depends on it.
-        cells = pd.read_csv(io.BytesIO(content), sep=_separator(content), dtype=str, encoding_errors="replace")
+        # Only names can hold other than ASCII, and a row whose name is garbled is still known by its values.
+        cells = pd.read_csv(
+            io.BytesIO(content),
+            sep=_separator(content),
+            dtype=str,
+            keep_default_na=False,
+            na_values="",
+            encoding_errors="replace",
+        )
         cells = cells.dropna(how="all").loc[:, ~cells.columns.str.startswith("Unnamed")]
-        if list(cells) not in (COLUMNS, COLUMNS + CONTRACT_COLUMNS) or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
+        usual = [name for name in cells if name not in LATER_COLUMNS]
+        if usual != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
             raise ValueError("columns or cells are missing")
-        cells = cells.reindex(columns=COLUMNS + CONTRACT_COLUMNS)
+        cells = cells.reindex(columns=COLUMNS + LATER_COLUMNS)
+        cells["series"] = cells["series"].astype("str").str.replace(GUARDED, "", regex=True)
         if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
             raise ValueError("a tenor is not written as M+1 is")
         numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
@@ -37,7 +48,7 @@ def read_ledger(folder: Path) -> pd.DataFrame:
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read: {str(error).splitlines()[0]}. If a spreadsheet has saved it again, open it there, "
-            f"leave only the columns {', '.join(COLUMNS + CONTRACT_COLUMNS)}, show dates as 2024-01-31 and numbers "
+            f"leave only the columns {', '.join(COLUMNS + LATER_COLUMNS)}, show dates as 2024-01-31 and numbers "
             "without thousands marks, and save it as CSV UTF-8. Or restore it from a backup."
         ) from error
 
@@ -45,18 +56,20 @@ def read_ledger(folder: Path) -> pd.DataFrame:
 def append(folder: Path, rows: pd.DataFrame) -> None:
     """The earlier bytes go into a new file as they are, which then takes the old one's place."""
     path = folder / NAME
-    earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else ",".join(COLUMNS).encode()
-    separator, header = _separator(earlier), earlier.partition(b"\n")[0]
-    if "tenor" in rows and b"tenor" not in header:
-        added = separator.join(["", *CONTRACT_COLUMNS]).encode()
-        earlier = re.sub(rb'made"?', lambda last: last[0] + added, earlier, count=1)
-    rows = rows.reindex(columns=COLUMNS + CONTRACT_COLUMNS * ("tenor" in rows or b"tenor" in header))
+    columns = ["series", *COLUMNS] if "series" in rows else COLUMNS
+    earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else ",".join(columns).encode()
+    separator, header = _separator(earlier), earlier.splitlines()[0]
+    columns = re.findall(r"[a-z]\w+", header.decode("ascii", "ignore"))
+    if added := [name for name in LATER_COLUMNS if name in rows and name not in columns]:
+        last = rb'\b%s\b"?' % columns[-1].encode()
+        earlier = re.sub(last, lambda found: found[0] + separator.join(["", *added]).encode(), earlier, count=1)
+    rows = rows.reindex(columns=columns + added)
     body = csv_text(rows, separator, decimal="," if separator == ";" else ".").partition("\n")[2]
     replace_content(path, earlier + b"\n" + body.encode())
 
 
 def _separator(content: bytes) -> str:
-    found = re.search(rb'model"?([;\t])', content[:20])
+    found = re.search(rb'model"?([;\t])', content[:30])
     return found[1].decode() if found else ","
 
 

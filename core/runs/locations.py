@@ -17,7 +17,9 @@ from freight.core.store.folder import source_of
 
 def locate_sources(data: dict[str, Any], home: Path, folder: Path) -> None:
     """Bring each path in a saved spec's `data` up to date. The folder was made at `home`."""
-    for keys in (("target",), ("news",), *(("covariates", name) for name in data["covariates"])):
+    targets = [("target",), *(("targets", name) for name in data.get("targets", ()))]
+    curves = [(*keys, "curve") for keys in targets if (reduce(getitem, keys, data) or {}).get("curve")]
+    for keys in (*targets, *curves, ("news",), *(("covariates", name) for name in data["covariates"])):
         source: Any = reduce(getitem, keys, data)
         if source and REDACTED in source["path"]:
             source["path"] = _with_its_key(source["path"], folder, keys)

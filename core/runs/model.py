@@ -1,5 +1,6 @@
 """Saves a run's final model and its scorer, and loads them to go on from there."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,10 +14,10 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Decomposer, Scorer
-from freight.core.engine.backtest import Walk
-from freight.core.engine.experiment import Experiment
-from freight.core.engine.pipeline import Fitted, Pipeline
+from freight.core.engine.desk import Desk
+from freight.core.engine.pipeline import Fitted
 from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.work import Work
 from freight.core.history.series import Series
 from freight.core.runs import ledger, schema
 from freight.core.runs.format_1 import migrated_model
@@ -31,33 +32,31 @@ S = TypeVar("S", bound=schema.Schema)
 
 
 @dataclass(frozen=True)
-class LoadedModel:
-    saved: schema.SavedModel
-    file: SpecFile  # its spec, without the scorer and the labels, which have done their work
+class LoadedSeries:
+    saved: schema.SavedSeries
     decomposer: Decomposer | None
     fitted: Fitted
     second_fit: Fitted | None
     target: Series  # as it was at the fit
 
 
-def save_model(
-    draft: Path,
-    folder: Path,
-    experiment: Experiment,
-    pipeline: Pipeline,
-    walk: Walk,
-    verdict: list[str],
-) -> None:
-    target, decomposer, spec = pipeline.target, pipeline.inputs.decomposer, experiment.spec
+@dataclass(frozen=True)
+class LoadedModel:
+    saved: schema.SavedModel
+    file: SpecFile  # its spec, without the scorer and the labels, which have done their work
+    series: dict[str, LoadedSeries]
+
+
+def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
+    pipeline, walk, history = work.pipeline, work.walk, work.experiment.history
+    target, decomposer = pipeline.target, pipeline.inputs.decomposer
     fit, *second_fit = (
         schema.SavedFit.model_validate(own, from_attributes=True) for own in walk.fits[-1:] + walk.second_fits[-1:]
     )
-    saved = schema.SavedModel(
-        spec=resolved_spec(
-            spec.model_copy(update={"data": spec.sources, "tuning": None, "ablation": None}), pipeline.task
-        ),
-        home=str(folder.resolve()),
-        habits=experiment.history.files,
+    return schema.SavedSeries(
+        name=history.name,
+        key=history.key,
+        habits=history.files,
         decomposer=decomposer.model_dump(mode="json") if decomposer else None,
         fit=fit,
         second_fit=second_fit[0] if second_fit else None,
@@ -66,8 +65,19 @@ def save_model(
         ),
         signals=pipeline.inputs.signals,
         past=schema.SavedForecasts.model_validate(walk.past, from_attributes=True),
+        mix=work.distribution.mix,
         verdict=verdict,
-        foreign=_foreign_entries(folder, target),
+        foreign=[],
+    )
+
+
+def save_model(draft: Path, folder: Path, desk: Desk, series: Sequence[schema.SavedSeries]) -> None:
+    spec = desk.spec.model_copy(update={"data": desk.spec.sources, "tuning": None, "ablation": None})
+    foreign = _foreign_entries(folder, {name: own.target for name, own in desk.histories.items()})
+    saved = schema.SavedModel(
+        spec=resolved_spec(spec, desk),
+        home=str(folder.resolve()),
+        series=[own.model_copy(update={"foreign": foreign.get(own.name, [])}) for own in series],
     )
     save_state(draft / "model" / "model.json", saved.model_dump(), schema.FORMAT)
 
@@ -79,9 +89,13 @@ def load_model(folder: Path) -> LoadedModel:
     path = folder / "model" / "model.json"
     # Read once leniently, so that whatever the user then sets is checked strictly.
     file = SpecFile(path, SpecFile(path, raw).spec(saved=True).model_dump(mode="json"), folder=Path())
+    return LoadedModel(saved, file, {own.name: _loaded(own) for own in saved.series})
+
+
+def _loaded(saved: schema.SavedSeries) -> LoadedSeries:
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
     second_fit = Fitted(**dict(saved.second_fit)) if saved.second_fit else None
-    return LoadedModel(saved, file, decomposer, Fitted(**dict(saved.fit)), second_fit, _series(saved.target))
+    return LoadedSeries(saved, decomposer, Fitted(**dict(saved.fit)), second_fit, _series(saved.target))
 
 
 def save_scorer(draft: Path, trained: TrainedScorer) -> None:
@@ -126,15 +140,18 @@ def _revision(scorer: Scorer) -> str:
     return "" if scorer.learns else scorer.revision()
 
 
-def _foreign_entries(folder: Path, target: Series) -> list[str]:
-    """Of the ledger that a new run takes over."""
+def _foreign_entries(folder: Path, targets: Mapping[str, Series]) -> dict[str, list[str]]:
+    """By target, in the ledger that a new run takes over."""
     if (entries := read_ledger(folder)).empty:
-        return []
-    vouched = entries[:0]
+        return {}
+    earlier, foreign = {}, {}
     with suppress(InputError):  # The earlier model may be damaged.
-        earlier = _load(folder, "model", schema.SavedModel)
-        if ledger.same_series(_series(earlier.target), target):
-            vouched = ledger.own_entries(folder, earlier.foreign)
-    if foreign := ledger.foreign_entries(entries, target, vouched):
-        notice(f"The ledger keeps the forecasts that do not match this series ({len(foreign):,}), but scores none.")
+        earlier = {own.name: own for own in _load(folder, "model", schema.SavedModel).series}
+    for name, target in targets.items():
+        named, vouched = ledger.under_name(entries, name, targets), entries[:0]
+        if name in earlier and ledger.same_series(_series(earlier[name].target), target):
+            vouched = ledger.without(named, earlier[name].foreign)
+        foreign[name] = ledger.foreign_entries(named, target, vouched)
+    if count := sum(map(len, foreign.values())):
+        notice(f"The ledger keeps the forecasts that do not match this series ({count:,}), but scores none.")
     return foreign

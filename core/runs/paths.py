@@ -1,53 +1,77 @@
 """A forecast's paths, kept beside its tables so that chances can be read off them later."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from freight.core.contract.errors import InputError
+from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
-from freight.core.contract.views import Floats
+from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.outlook import Outlook
-from freight.core.history.series import Series
+from freight.core.engine.pipeline import Pipeline
 from freight.core.runs.record import check_format
-from freight.core.runs.schema import FORMAT, SavedPaths
+from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
+from freight.core.runs.tables import latest_quotes
 from freight.core.store.folder import recover
 from freight.core.store.saved_states import load_state, save_state
 
 NAME = "paths.json"
 
 
-def save_paths(draft: Path, run: Path, target: Series, paths: Floats) -> None:
-    """`run` is the folder that holds the model."""
+def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bool = True) -> SavedPaths:
+    """Those from the target's last period, which is the distribution's last origin."""
+    target, paths = pipeline.target, distribution.paths(-1)
     outlook = Outlook.of(target, len(paths))
     days = {"dates": outlook.dates, "coming": outlook.coming, "closes": target.closing(outlook.coming)}
-    saved = SavedPaths(
-        model=_model_hash(run),
+    return SavedPaths(
+        name=pipeline.inputs.history.name,
+        sound=sound,
         frequency=target.frequency,
         values=outlook.values,
         paths=paths,
+        quotes={str(contract): quote.value for contract, quote in latest_quotes(pipeline).items()},
         **{name: own.astype(np.int64) for name, own in days.items()},
     )
-    save_state(draft / NAME, saved.model_dump(), FORMAT)
 
 
-def load_paths(folder: Path) -> SavedPaths:
+def save_paths(draft: Path, run: Path, series: Sequence[SavedPaths]) -> None:
+    """`run` is the folder that holds the model."""
+    save_state(draft / NAME, PathsFile(model=_model_hash(run), series=list(series)).model_dump(), FORMAT)
+
+
+def load_paths(folder: Path) -> PathsFile:
     state, found = load_state(folder / NAME)
     check_format(folder / NAME, found)
-    return SavedPaths.model_validate(state)
+    return PathsFile.model_validate(state)
 
 
-def latest_paths(run: Path) -> SavedPaths:
-    """Those of the newest sound forecast by the run's model. An earlier run in the folder may have left others."""
+def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
+    """The named target's. With only one, no name is needed."""
+    names = [own.name for own in series]
+    if name is None and len(series) > 1:
+        raise InputError(f"There are several targets, so name the series. {suggest('', names):.500}")
+    if name is not None and name not in names:
+        raise InputError(f'There is no series "{name}". {suggest(name, names):.500}')
+    return series[0 if name is None else names.index(name)]
+
+
+def latest_paths(run: Path) -> list[SavedPaths]:
+    """Each target's, from its newest sound forecast by the run's model. An earlier run may have left others."""
     recover(run)
-    model = _model_hash(run)
-    for folder in (*sorted(run.glob("live/????-??-??"), reverse=True), run):
-        if (folder / NAME).exists() and (saved := load_paths(folder)).model == model:
-            origin = saved.dates[-1].astype("datetime64[D]")
-            if later := [own.name for own in run.glob("live/*-unsound") if own.name[:10] > str(origin)]:
-                notice(f"The forecast from {max(later)[:10]} raised an alarm, so the one from {origin} is used.")
-            return saved
+    model, newest = _model_hash(run), dict[str, SavedPaths]()
+    live = sorted(run.glob("live/????-??-??*"), key=lambda own: (own.name[:10], -len(own.name)), reverse=True)
+    for folder in (folder for folder in (*live, run) if (folder / NAME).exists()):
+        if (saved := load_paths(folder)).model == model:
+            newest |= {own.name: own for own in saved.series if own.name not in newest}
+            for own in (own for own in saved.series if own.sound and not newest[own.name].sound):
+                alarmed, used = (paths.dates[-1].astype("datetime64[D]") for paths in (newest[own.name], own))
+                if alarmed > used:
+                    notice(f"The forecast from {alarmed} raised an alarm, so the one from {used} is used.")
+                newest[own.name] = own
+            if all(own.sound for own in newest.values()):
+                return list(newest.values())
     raise InputError(f"{run} holds no paths yet. Make a forecast first, with: freight forecast {run}")
 
 

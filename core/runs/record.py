@@ -3,6 +3,7 @@
 import json
 import platform
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib import metadata
@@ -15,13 +16,16 @@ from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
 from freight.core.contract.registry import entries
+from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
-from freight.core.engine.task import Task
-from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord
+from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
+from freight.core.runs.tables import tables_of
 from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import recover
+
+HEADING = "== Target: "  # before each one's part of learned.txt
 
 
 @dataclass(frozen=True)
@@ -48,21 +52,51 @@ class RunFolder:
                 f"{folder} is not a whole run folder ({error}). Name one that `freight run` made."
             ) from error
 
+    def of_target(self, target: TargetRecord) -> "RunFolder":
+        """As a run of that one of several targets would have left it."""
+        data, name = self.record.spec["data"], target.key.removeprefix("targets.")
+        source = data["target"] or data["targets"][name]
+        own = {"origins": target.origins, "verdict": target.verdict, "targets": []}
+        own |= {"spec": self.record.spec | {"data": data | {"target": source, "targets": {}}}}
+        learned = dict(part.partition("\n")[::2] for part in self.learned.split(HEADING)[1:]).get(target.name, "")
+        return RunFolder(self.record.model_copy(update=own), tables_of(self.tables, target.name), learned.strip())
+
+
+def learned_text(learned: Mapping[str, str]) -> str:
+    """learned.txt, from each target's part of it."""
+    if len(learned) == 1:
+        return "".join(learned.values())
+    return "\n\n".join(f"{HEADING}{name}\n{text}" for name, text in learned.items() if text)
+
 
 def check_format(path: Path, found: int) -> None:
     if found > FORMAT:
         raise InputError(f"{path} has format {found}, from a newer freight; this one reads up to {FORMAT}. Upgrade it.")
 
 
-def write_record(draft: Path, experiment: Experiment, log: EventLog, **results: Any) -> RunRecord:
-    spec, origins = experiment.spec, experiment.history.target.dates[experiment.scored]
+def origins_of(experiment: Experiment) -> Origins:
+    dates = experiment.history.target.dates[experiment.scored]
+    return Origins(count=len(dates), first=str(dates[0]), last=str(dates[-1]))
+
+
+def write_record(
+    draft: Path, desk: Desk, log: EventLog, verdicts: Mapping[str, list[str]], **results: Any
+) -> RunRecord:
+    """`verdicts` are by target."""
+    spec, targets = desk.spec, []
+    if len(desk.experiments) > 1:
+        targets = [
+            TargetRecord(name=name, key=own.history.key, origins=origins_of(own), verdict=verdicts.get(name, []))
+            for name, own in desk.experiments.items()
+        ]
     record = RunRecord(
         hindsight=hindsight_note(spec) or None,
-        spec=resolved_spec(spec, experiment.task),
+        spec=resolved_spec(spec, desk),
         seed=spec.seed,
-        hashes={key: file["sha256"] for key, file in experiment.history.files.items()},
+        hashes={key: file["sha256"] for history in desk.histories.values() for key, file in history.files.items()},
+        targets=targets,
         versions=_versions(),
-        origins=Origins(count=len(origins), first=str(origins[0]), last=str(origins[-1])),
+        origins=origins_of(desk.earliest),
         windows=log.windows,
         timings=log.timings,
         notices=log.notices,
@@ -71,16 +105,17 @@ def write_record(draft: Path, experiment: Experiment, log: EventLog, **results: 
     written = {
         key: value
         for key, value in record.model_dump().items()
-        if value or key in record.model_fields_set - {"hindsight"}
+        if value or key in record.model_fields_set - {"hindsight", "targets"}
     }
     (draft / "run.json").write_text(json.dumps(written, indent=2, ensure_ascii=False) + "\n", "utf-8")
     return record
 
 
-def resolved_spec(spec: Spec, task: Task) -> Json:
+def resolved_spec(spec: Spec, desk: Desk) -> Json:
     """With every default written out, and without the keys in its addresses."""
     written: Json = redacted_values(spec.model_dump(mode="json"))
-    written["backtest"]["horizon"] = task.horizon
+    if len(horizons := {experiment.task.horizon for experiment in desk.experiments.values()}) == 1:
+        (written["backtest"]["horizon"],) = horizons  # Targets of several frequencies each have their own default.
     return written
 
 

@@ -30,6 +30,13 @@ class Origins(Schema):
     last: str
 
 
+class TargetRecord(Schema):
+    name: str
+    key: str  # of its source, under `data` in the spec
+    origins: Origins
+    verdict: list[str] = []
+
+
 class RunRecord(Schema):
     """run.json, of a run or an ablation."""
 
@@ -39,11 +46,12 @@ class RunRecord(Schema):
     seed: int
     hashes: dict[str, str]  # each file's SHA-256, by its key under `data`
     versions: dict[str, str]
-    origins: Origins
+    origins: Origins  # of the target whose backtest begins first
     windows: int  # that were decomposed anew
     timings: dict[str, float]  # seconds by stage
     notices: list[str]
     verdict: list[str] = []
+    targets: list[TargetRecord] = []  # where there are several
     variants: list[Json] = []  # each arm of an ablation
 
 
@@ -72,20 +80,29 @@ class SavedForecasts(Schema):
     shapes: Array | None  # (origins, steps, 7): the forecaster's own quantiles, and the steps' correlations
 
 
-class SavedModel(Schema):
-    """model/model.json and model.safetensors."""
+class SavedSeries(Schema):
+    """All that the model keeps for one target."""
 
-    spec: Json
-    home: str  # where the folder was made; paths are followed from there when it moves
-    habits: dict[str, dict[str, str]]  # how each file was written, by its key under `data`
+    name: str
+    key: str  # of its source, under `data` in the spec
+    habits: dict[str, dict[str, str]]  # how each of its files was written, by its key
     decomposer: Json | None  # with the settings that it chose
     fit: SavedFit
     second_fit: SavedFit | None  # at the longer horizon that contracts need
     target: SavedTarget
     signals: dict[str, Array]  # at each of the target's rows, in the order of the fit
     past: SavedForecasts
+    mix: tuple[tuple[int, float], ...]  # the random streams behind its paths, each with its weight
     verdict: list[str]
-    foreign: list[str]  # the ledger's entries that an earlier run made for another series
+    foreign: list[str]  # the ledger's entries that an earlier run made for another series of this name
+
+
+class SavedModel(Schema):
+    """model/model.json and model.safetensors."""
+
+    spec: Json
+    home: str  # where the folder was made; paths are followed from there when it moves
+    series: list[SavedSeries]
 
 
 class SavedScorer(Schema):
@@ -100,12 +117,21 @@ class SavedScorer(Schema):
 
 
 class SavedPaths(Schema):
-    """paths.json and paths.safetensors, of a run or of a live forecast. Dates are days since 1970."""
+    """One target's. Dates are days since 1970."""
 
-    model: str  # the SHA-256 of the model.json that made them
+    name: str
+    sound: bool  # whether its forecast raised no alarm
     frequency: str
     dates: Array  # of the periods so far in the origin's year
     values: Array
     coming: Array  # the dates of the steps, and one more
     closes: Array  # the last days of those periods
     paths: Array  # (steps, paths)
+    quotes: dict[str, float]  # by contract
+
+
+class PathsFile(Schema):
+    """paths.json and paths.safetensors, of a run or of a live forecast."""
+
+    model: str  # the SHA-256 of the model.json that made them
+    series: list[SavedPaths]

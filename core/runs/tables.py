@@ -13,9 +13,37 @@ from freight.core.engine.contracts import latest_averages
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts, Pipeline
+from freight.core.history.contracts import Contract
+from freight.core.history.market import Quote
 from freight.core.spec.keys import Spec
 
 MOVES = 4  # headlines kept for each direction
+
+
+Tables = dict[str, pd.DataFrame]
+
+
+def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
+    """The targets' tables as one of each kind. Where there are several targets, the first column names them."""
+    if len(by_target) == 1:
+        return dict(*by_target.values())
+    tables = {}
+    for kind in dict.fromkeys(kind for own in by_target.values() for kind in own):
+        filled = {name: own[kind] for name, own in by_target.items() if kind in own and not own[kind].empty}
+        table = pd.concat(filled, names=["series"]).reset_index("series") if filled else pd.DataFrame()
+        tables[kind] = table.reset_index(drop=True)
+    return tables
+
+
+def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
+    """One of several targets' rows, without the signals and parts that only the others have."""
+    own = {
+        kind: table if table.empty else table[table["series"] == name].drop(columns="series").reset_index(drop=True)
+        for kind, table in tables.items()
+    }
+    return own | {
+        kind: own[kind].dropna(axis=1, how="all") for kind in ("series", "parts", "latest_components") if kind in own
+    }
 
 
 def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floats]) -> pd.DataFrame:
@@ -31,10 +59,15 @@ def outlook_tables(
     """The forecast from the last period, which is the distribution's last origin."""
     target, horizon, newest = pipeline.target, pipeline.task.horizon, distribution.at(slice(-1, None))
     steps = {"date": target.coming(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
+    tenors = spec.backtest.contracts
     return {
         "next": _by_step({"model": spec.name}, target.dates[-1:], steps),
-        "averages": latest_averages(target, spec.backtest.contracts, newest.points[0], newest.paths(0), levels),
+        "averages": latest_averages(target, latest_quotes(pipeline), tenors, newest.points[0], newest.paths(0), levels),
     }
+
+
+def latest_quotes(pipeline: Pipeline) -> dict[Contract, Quote]:
+    return market.quotes(len(pipeline.target) - 1) if (market := pipeline.inputs.market) else {}
 
 
 def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFrame:

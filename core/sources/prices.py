@@ -13,7 +13,7 @@ from freight.core.sources.columns import price_columns
 from freight.core.sources.dates import looks_like_date
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
-from freight.core.sources.table import Habits, Table, read_table
+from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import read_instants, read_price_days
 from freight.core.spec.sources import SeriesSource
 
@@ -26,11 +26,19 @@ class PriceFile:
     value_column: str
 
 
-def read_prices(source: SeriesSource, zone: str | None = None, habits: Habits | None = None) -> PriceFile:
-    """With a `zone` for the source to fall back on, the rows get their instants. `habits` are an earlier file's."""
-    table = read_table(source, partial(price_layout, source), habits)
+def price_table(source: SeriesSource) -> Table:
+    """The whole file, which may hold several series."""
+    return read_table(source, partial(price_layout, source))
+
+
+def wanted_rows(table: Table, source: SeriesSource) -> Table:
     for name, wanted in source.where.items():
         table = table.where(name, wanted)
+    return table
+
+
+def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> PriceFile:
+    """`table` has the rows of one series. With a `zone` for the source to fall back on, they get their instants."""
     released = table.require(source.released, (), "released") if source.released else None
     date, value = price_columns(table if released is None else table.without(released), source)
     if not source.decimal:
@@ -77,6 +85,7 @@ def _advice_on_repeats(table: Table, first: int, second: int) -> str:
         if names and 2 * len(set(table.cells(column))) <= len(table.rows):
             return (
                 f'The column "{table.label(column)}" seems to name several series, such as {one[:40]!r} and '
-                f"{other[:40]!r}. Choose one, as with `where: {{{table.label(column)}: {one[:40]}}}`."
+                f"{other[:40]!r}. Choose one, as with `where: {{{table.label(column)}: {one[:40]}}}`. "
+                f"To forecast each of them, set `series: {table.label(column)}` on the target."
             )
     return "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."

@@ -12,22 +12,21 @@ from freight.core.history.cutoff import Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
-from freight.core.sources.table import Habits
+from freight.core.sources.table import Table
 from freight.core.spec.sources import CovariateSource, SeriesSource
 
 MOMENT = np.timedelta64(1, "us")
 
 
-def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[Series, PriceFile]:
-    """The `habits` of an earlier file settle what a short one leaves open."""
+def read_series(table: Table, source: SeriesSource, cutoff: Cutoff, name: str) -> tuple[Series, PriceFile]:
+    """`table` has the rows of this series alone, and `name` is for messages."""
     covariate = isinstance(source, CovariateSource)
     ahead = isinstance(source, CovariateSource) and source.ahead
-    file = read_prices(source, cutoff.zone if covariate or source.released else None, habits)
-    name = source.path.name
+    file = read_prices(table, source, cutoff.zone if covariate or source.released else None)
     rows, days = file.rows, np.unique(file.rows["day"].to_numpy("datetime64[D]"))
     if ahead and (rows["value"] == 1).all():
         raise InputError(f"{name} lists only the days that are 1. Give every period a row, with 0 on ordinary days.")
-    frequency = frequency_of(name, days, (habits or {}).get("frequency"))
+    frequency = frequency_of(name, days, table.earlier_habits.get("frequency"))
     rows = rows[~rows["day"].isin(extra_rows(name, days, frequency))]
     stamped = source.stamped or _usual_stamp(days, frequency, covariate)
     if frequency is Frequency.WEEKLY and stamped == "start" and not source.stamped and (ahead or not source.released):
@@ -55,6 +54,7 @@ def read_series(source: SeriesSource, cutoff: Cutoff, habits: Habits | None = No
         stamped,
         Calendar(source.calendar, source.closed),
         ahead,
+        may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
     )
     return series.with_leaps(source.accept, target=not covariate), file
 
@@ -97,10 +97,10 @@ def _usual_stamp(days: Days, frequency: Frequency, covariate: bool) -> Stamp | N
         return "start"  # of a quarter that need not be the calendar's
     if frequency is not Frequency.WEEKLY:
         return None
-    return "start" if covariate and may_begin_weeks(days) else "end"
+    return "start" if covariate and _may_begin_weeks(days) else "end"
 
 
-def may_begin_weeks(days: Days) -> bool:
+def _may_begin_weeks(days: Days) -> bool:
     return bool(np.isin(pd.DatetimeIndex(days).day_name(), ("Sunday", "Monday")).mean() > 0.5)
 
 

@@ -13,7 +13,7 @@ from freight.core.sources.fetch import fetch
 from freight.core.sources.frames import read_frame
 from freight.core.sources.grid import read_grid
 from freight.core.spec.location import Location
-from freight.core.spec.sources import FileSource
+from freight.core.spec.sources import MOST_TARGETS, FileSource
 
 HEADER_ROWS = 100  # the most that may stand above the data
 
@@ -105,6 +105,21 @@ class Table:
             raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
         rows = [row for row, cell in zip(self.rows, cells, strict=True) if cell in fitting]
         return replace(self, rows=rows).without(column)
+
+    def split(self, name: str) -> dict[str, "Table"]:
+        """A table for each value in the named column, which is then left empty. Each has habits of its own."""
+        cells = self.used_cells(column := self.require(name, (), "series"))
+        if "" in cells:
+            raise self.error(cells.index(""), f'this row has nothing under "{name}". Name its series, or delete it.')
+        spellings: dict[str, str] = {}
+        names = {cell: spellings.setdefault(folded(cell), str(cell)) for cell in dict.fromkeys(cells)}
+        if len(spellings) > MOST_TARGETS:
+            raise InputError(f"{self.path} names {len(spellings):,} series, and the limit is {MOST_TARGETS:,}.")
+        rest = self.without(column)
+        rows: dict[str, list[Row]] = {own: [] for own in spellings.values()}
+        for row, cell in zip(rest.rows, cells, strict=True):
+            rows[names[cell]].append(row)
+        return {own: replace(rest, rows=its, habits={}) for own, its in rows.items()}
 
     def without(self, column: int) -> "Table":
         """The table with that column empty, so that it is taken neither for the dates nor for the values."""

@@ -3,6 +3,7 @@
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Layout, Plugin, Scorer
+from freight.core.contract.views import CURVE
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
 
@@ -13,6 +14,7 @@ def checked_spec(file: SpecFile) -> Spec:
     with file.locating():
         spec = file.spec()
         check_scorer(spec)
+        _check_curves(spec)
         _check_signals(spec)
         _check_groups(spec)
         _check_plugins(spec)
@@ -27,6 +29,14 @@ def check_scorer(spec: Spec) -> None:
         raise InputError(f'"{scorer.use}" learns from labelled texts. Set data.labels.', "model.scorer")
 
 
+def _check_curves(spec: Spec) -> None:
+    for key, source in spec.data.targets_by_key.items():
+        if CURVE in spec.model.forecaster.reads and not (source.curve or source.tracks):
+            raise InputError(
+                f'the forecaster "{spec.model.forecaster.use}" needs forward quotes. Set `curve` here.', f"data.{key}"
+            )
+
+
 def _check_signals(spec: Spec) -> None:
     model, news = spec.model, spec.data.news
     if model.aggregators and not news:
@@ -37,13 +47,16 @@ def _check_signals(spec: Spec) -> None:
             "or name a column of scores with data.news.score.",
             "model.aggregators",
         )
+    taken = (*RESERVED, *[CURVE] * spec.data.has_curve)
     for name in spec.signals:
-        if name in RESERVED or spec.signals.count(name) > 1:
+        if name in taken or spec.signals.count(name) > 1:
             key = "data.covariates" if name in spec.data.covariates else "model.aggregators"
             raise InputError(f'the name "{name}" is taken. Give the signal another, with `name`.', key)
     if model.fusion and not spec.signals:
-        raise InputError("there is no signal to fuse. Add an aggregator or a covariate, or remove it.", "model.fusion")
-    if spec.signals:
+        raise InputError(
+            "there is no signal to fuse. Add an aggregator, a covariate or a curve, or remove it.", "model.fusion"
+        )
+    if model.aggregators or spec.data.covariates or model.fusion:  # A curve is a baseline, whoever reads it.
         if not model.fusion:
             needed, key = "signals", "model.aggregators" if model.aggregators else "data.covariates"
         else:
@@ -106,5 +119,7 @@ def point_out_unused(spec: Spec) -> None:
         notice("No aggregator uses scores, so the scorer was not run.")
     elif model.scorer and news and news.score:
         notice(f'The scorer\'s scores take the place of the column "{news.score}".')
+    if spec.data.has_curve and not spec.backtest.contracts:
+        notice("To test the forecast against the quotes themselves, set backtest.contracts, such as [M+0, M+1].")
     if spec.data.labels and not (isinstance(model.scorer, Scorer) and model.scorer.learns):
         notice("No scorer learns from the labels, so they play no part in the forecast.")

@@ -18,9 +18,10 @@ from pydantic import (
 from freight.core.contract.registry import create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
+from freight.core.contract.views import CURVE, QUOTE_CHANGE
 from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
-from freight.core.spec.sources import Sources, TimeOfDay, minutes_into_day
+from freight.core.spec.sources import SeriesSource, Sources, TimeOfDay, minutes_into_day
 
 BASELINES = ("naive", "ar")
 MAX_GRID = 1000
@@ -69,6 +70,11 @@ class Model(Settings):
     @property
     def tolerates_gaps(self) -> bool:
         return self.forecaster.tolerates_gaps and not self.fusion
+
+    @property
+    def reads_other_targets(self) -> bool:
+        """Each begins and ends when it will, so only a model that tolerates gaps can use them."""
+        return self.tolerates_gaps and "targets" in self.forecaster.reads
 
     @property
     def history(self) -> int:
@@ -189,10 +195,20 @@ class Spec(Settings):
 
     @field_validator("name")
     @classmethod
-    def _names_a_folder_and_no_baseline(cls, name: str) -> str:
+    def _names_a_folder(cls, name: str) -> str:
         if name.startswith(".") or set(name) & set("/\\\0\n"):
             raise ValueError("the name is also the run folder's, so it cannot start with a dot or hold a slash")
-        return f"{name}-spec" if name in BASELINES else name
+        return name
+
+    @model_validator(mode="after")
+    def _named_like_no_baseline(self) -> "Spec":
+        if self.name in self.baselines:
+            object.__setattr__(self, "name", f"{self.name}-spec")
+        return self
+
+    @property
+    def baselines(self) -> tuple[str, ...]:
+        return (*BASELINES, CURVE) if self.data.has_curve else BASELINES
 
     @property
     def sources(self) -> Sources:
@@ -201,14 +217,15 @@ class Spec(Settings):
             return self.data
         return self.data.model_copy(update={"news": self.data.news.model_copy(update={"score": None})})
 
-    @property
-    def cutoff(self) -> Cutoff:
-        zone, time = self.data.target.timezone or "UTC", self.backtest.cutoff
+    def cutoff_for(self, target: SeriesSource) -> Cutoff:
+        zone, time = target.timezone or "UTC", self.backtest.cutoff
         return Cutoff(zone, np.timedelta64(minutes_into_day(time), "m")) if time else Cutoff(zone)
 
     @property
     def signals(self) -> tuple[str, ...]:
-        return (*(aggregator.signal for aggregator in self.model.aggregators), *self.data.covariates)
+        """Those that every target has."""
+        quotes = (QUOTE_CHANGE,) if self.data.has_curve else ()
+        return (*(aggregator.signal for aggregator in self.model.aggregators), *self.data.covariates, *quotes)
 
     @property
     def scores_headlines(self) -> bool:

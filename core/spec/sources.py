@@ -13,6 +13,8 @@ from freight.core.contract.settings import Day, OneOrMany, Settings
 from freight.core.history.holidays import closed_days
 from freight.core.spec.location import Located
 
+MOST_TARGETS = 1000
+
 
 def _known_zone(name: str) -> str:
     try:
@@ -94,7 +96,9 @@ class SeriesSource(FileSource):
 class CurveSource(FileSource):
     date: str | None = Field(None, description="The column of trade dates.")
     contract: str | None = Field(None, description="The column of contracts, where each quote has a row of its own.")
-    value: str | None = Field(None, description="The column of quotes, where each has a row of its own.")
+    value: str | None = Field(
+        None, description="The column of quotes, or the prefix of the contracts to read, such as 5TC_C."
+    )
     decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
         None, description='The decimal mark, "." or ","; by default found from the quotes.'
     )
@@ -109,6 +113,21 @@ class CurveSource(FileSource):
     )
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class TargetSource(SeriesSource):
+    series: str | None = Field(None, description="The column that names each row's series. Each name is a target.")
+    unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
+    curve: CurveSource | None = Field(None, description="Forward quotes that settle on its average.")
+    tracks: dict[str, float] = Field(
+        default_factory=dict, description="By name, the weights of the other targets whose changes make up its own."
+    )
+
+    @model_validator(mode="after")
+    def _one_index(self) -> "TargetSource":
+        if self.series and self.tracks:
+            raise ValueError("`tracks` is for one series. List the index on its own under `targets`")
+        return self
 
 
 class CovariateSource(SeriesSource):
@@ -158,12 +177,36 @@ class LabelsSource(FileSource):
 
 
 class Sources(Settings):
-    target: SeriesSource = Field(description="The series to forecast. Here and below, a bare string is the path.")
+    target: TargetSource | None = Field(
+        None, description="The series to forecast. Here and below, a bare string is the path."
+    )
+    targets: dict[Annotated[str, Field(min_length=1)], TargetSource] = Field(
+        default_factory=dict, max_length=MOST_TARGETS, description="Several series by name, in place of `target`."
+    )
     news: NewsSource | None = Field(None, description="Dated headlines.")
     labels: LabelsSource | None = Field(None, description="Labelled texts, for a scorer that trains.")
     covariates: dict[str, CovariateSource] = Field(default_factory=dict, description="Other series, by name.")
 
+    @model_validator(mode="after")
+    def _target_or_targets(self) -> "Sources":
+        if self.target and self.targets:
+            raise ValueError("target and targets both say what to forecast. Keep one")
+        if not (self.target or self.targets):
+            raise ValueError("data.target is missing. Add it, or `targets` for several series")
+        return self
+
+    @property
+    def targets_by_key(self) -> dict[str, TargetSource]:
+        """A key is the place under `data`. A source with `series` gives several targets once it is read."""
+        return {"target": self.target} if self.target else {f"targets.{key}": own for key, own in self.targets.items()}
+
+    @property
+    def has_curve(self) -> bool:
+        return any(source.curve for source in self.targets_by_key.values())
+
     def by_key(self) -> dict[str, FileSource]:
-        named = {"target": self.target, "news": self.news, "labels": self.labels}
+        targets = self.targets_by_key
+        curves = {f"{key}.curve": source.curve for key, source in targets.items()}
         covariates = {f"covariates.{name}": source for name, source in self.covariates.items()}
-        return {key: source for key, source in {**named, **covariates}.items() if source}
+        named = {**targets, **curves, "news": self.news, "labels": self.labels, **covariates}
+        return {key: source for key, source in named.items() if source}

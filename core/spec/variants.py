@@ -7,7 +7,8 @@ from freight.core.contract.addresses import REDACTED, redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
-from freight.core.spec.keys import BASELINES, Ablation, Spec, combinations
+from freight.core.spec.keys import Ablation, Spec, combinations
+from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
@@ -27,7 +28,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         arms.append(("placebo", {"data.news.delay": spec.data.news.delay + days}, "ablation.placebo"))
     variants = {BASE: file}
     for name, changes, key in arms:
-        if name in variants or name in BASELINES:
+        if name in variants or name in spec.baselines:
             raise InputError(f'the name "{name}" is taken. Give the variant another.', key)
         variants[name] = file.changed(
             {**_tuning_left(spec, changes), **changes}, f'{file.where(key)}: variant "{name}"'
@@ -78,7 +79,9 @@ def nested(small: Spec, large: Spec) -> bool:
 def _task(spec: Spec) -> object:
     """What every variant must share with the spec."""
     origins = spec.backtest.model_dump(include={"horizon", "start", "test", "end"})
-    return spec.data.target, origins, "interpolate" in spec.backtest.hindsight
+    series = set(SeriesSource.model_fields) | {"series"}  # A curve and `tracks` are part of the model.
+    targets = {key: source.model_dump(include=series) for key, source in spec.data.targets_by_key.items()}
+    return targets, origins, "interpolate" in spec.backtest.hindsight
 
 
 def _ingredients(spec: Spec) -> set[str]:
@@ -92,4 +95,6 @@ def _ingredients(spec: Spec) -> set[str]:
     }
     stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
     signals = [(own, data.news, own.needs_scores and (model.scorer, data.labels)) for own in model.aggregators]
-    return {repr(part) for part in (*stages, *signals, *data.covariates.items()) if part}
+    curves = [(key, source.curve) for key, source in data.targets_by_key.items() if source.curve]
+    ties = ("tracks", {key: source.tracks for key, source in data.targets_by_key.items()})
+    return {repr(part) for part in (*stages, *signals, *data.covariates.items(), *curves, ties) if part}

@@ -30,12 +30,15 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table as `write_tables` was given it."""
+    with path.open("rb") as file:  # With one target, a signal may be called "series".
+        names = ["series"] * (file.read(7) == b"series,")
     table = pd.read_csv(
         path,
         keep_default_na=False,
         na_values="",
-        dtype=dict.fromkeys(("model", "modes", "text", "contract"), str),
+        dtype=dict.fromkeys((*names, "model", "modes", "text", "contract"), str),
     )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
-    days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in ("origin", "date") if name in table}
+    dated = (name for name in ("origin", "date", "quoted") if name in table and table[name].dtype == "str")
+    days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in dated}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))

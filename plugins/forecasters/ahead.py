@@ -17,7 +17,8 @@ class AheadTerms:
 
     @classmethod
     def of(cls, windows: Sequence[Window]) -> "AheadTerms":
-        present = {name: np.array([_from_now_on(window, name)[0] for window in windows]) for name in windows[0].ahead}
+        names = [name for name in windows[0].ahead if name in windows[0].signals]  # The curve is no covariate.
+        present = {name: np.array([_from_now_on(window, name)[0] for window in windows]) for name in names}
         return cls({name: _centre(values[np.isfinite(values)]) for name, values in present.items()})
 
     def by_step(self, window: Window) -> Floats:

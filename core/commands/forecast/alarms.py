@@ -8,13 +8,15 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.engine.pipeline import Pipeline
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
+from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.runs.ledger import SAME
-from freight.core.runs.model import LoadedModel
+from freight.core.runs.model import LoadedSeries
 from freight.core.sources.suspects import Suspect, dates_of, described
 
 
@@ -67,6 +69,32 @@ def stale(series: Series, cutoff: Cutoff, today: np.datetime64) -> Iterator[Alar
         )
 
 
+def stale_curve(history: History) -> Iterator[Alarm]:
+    """Quotes that have gone stale play no part in a forecast. Those that only miss the last days are named."""
+    if not (curve := history.curve):
+        return
+    target, origin = history.target, len(history.target) - 1
+    if not (quotes := Market(curve, target).quotes(origin).values()):
+        yield Alarm(
+            Trouble.STALE_PRICES,
+            f"Stale curve: {curve.name} has no recent quote by {target.dates[-1]}, so {target.name} is forecast "
+            "without it. Update the file.",
+        )
+    elif max(quote.known_at for quote in quotes) <= target.known_at[origin - 1]:
+        newest = max(quote.date for quote in quotes)
+        notice(f"{curve.name} has no quotes for {target.dates[-1]}, so those of {newest} are used.")
+
+
+def part_behind(part: Series, index: Series) -> Iterator[Alarm]:
+    """An index has moved on, and a part that it tracks has not yet."""
+    if part.closing(part.coming(1))[0] <= index.closes[-1]:
+        yield Alarm(
+            Trouble.STALE_PRICES,
+            f"Stale prices: {part.name} ends on {part.dates[-1]}, but {index.name}, which tracks it, reaches "
+            f"{index.dates[-1]}. Update the file.",
+        )
+
+
 def ends_early(series: Series, unknown: Days) -> Iterator[Alarm]:
     """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
     if (unknown > series.closes[-1]).any() and not series.announced:
@@ -88,10 +116,11 @@ def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
             )
 
 
-def dead_news(history: History, cutoff: Cutoff) -> Iterator[Alarm]:
+def dead_news(history: History) -> Iterator[Alarm]:
     if (news := history.at(-1).news) is None:
         return
-    origin, days = cutoff.day_of(history.target.known_at[-1:])[0], np.unique(news["day"].to_numpy("datetime64[D]"))
+    origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
+    days = np.unique(news["day"].to_numpy("datetime64[D]"))
     gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
     usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 14
     # A silence that ended within two weeks still empties the signals.
@@ -135,9 +164,11 @@ def rewritten_since(ledger: pd.DataFrame, target: Series, fit: np.datetime64) ->
         )
 
 
-def rewritten_signals(model: LoadedModel, pipeline: Pipeline) -> Iterator[Alarm]:
+def rewritten_signals(model: LoadedSeries, pipeline: Pipeline) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
     for name, signal in pipeline.inputs.signals.items():
+        if name in pipeline.inputs.other_targets:  # Each is checked as a target.
+            continue
         then = pd.Series(model.saved.signals[name], index=model.target.dates).iloc[:-2]
         now = pd.Series(signal, index=pipeline.target.dates).iloc[pipeline.inputs.first_row :]
         seen, given = then.dropna().align(now, join="inner")

@@ -3,25 +3,27 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 
-from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.history.contracts import steps_in_use
-from freight.core.history.history import History
+from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
-from freight.core.runs.model import LoadedModel
+from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.decoding import EncodingError
-from freight.core.sources.read import read_history, series_in
+from freight.core.sources.read import read_histories, series_in
 from freight.core.sources.suspects import suspects
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import SeriesSource
+from freight.core.spec.sources import CovariateSource, CurveSource, TargetSource
+
+S = TypeVar("S", TargetSource, CovariateSource, CurveSource)
 
 
 def todays_spec(model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) -> Spec:
@@ -33,31 +35,64 @@ def todays_spec(model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) 
     if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
         raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
 
-    def joined(source: SeriesSource, earlier: SeriesSource) -> SeriesSource:
+    if set(spec.data.targets_by_key) != set(saved.data.targets_by_key):
+        raise InputError(f"the model was fitted on the targets {', '.join(model.series):.200}.", "data")
+
+    def joined(source: S, earlier: S) -> S:
         return source.model_copy(update={"accept": earlier.accept + source.accept, "drop": earlier.drop + source.drop})
 
+    def target(key: str) -> TargetSource:
+        source, earlier = spec.data.targets_by_key[key], saved.data.targets_by_key[key]
+        if (source.tracks, bool(source.curve)) != (earlier.tracks, bool(earlier.curve)):
+            raise InputError("adding or removing a curve, or changing `tracks`, takes a new run.", f"data.{key}")
+        curve = joined(source.curve, earlier.curve) if source.curve and earlier.curve else None
+        return joined(source, earlier).model_copy(update={"curve": curve})
+
     sources = {
-        "target": joined(spec.data.target, saved.data.target),
+        "target": saved.data.target and target("target"),
+        "targets": {name: target(f"targets.{name}") for name in saved.data.targets},
         "covariates": {name: joined(spec.data.covariates[name], own) for name, own in saved.data.covariates.items()},
         "news": spec.data.news if spec.model.aggregators else None,
     }
     return spec.model_copy(update={"data": spec.data.model_copy(update=sources)})
 
 
-def todays_history(model: LoadedModel, spec: Spec, today: np.datetime64) -> tuple[History, list[alarms.Alarm]]:
+def todays_files(model: LoadedModel, spec: Spec, latest: np.datetime64) -> Histories:
+    """The model's targets, in its order. `latest` is the last day that a value can be dated."""
+    try:
+        histories = read_histories(spec, latest, {name: own.saved.habits for name, own in model.series.items()})
+    except EncodingError as error:
+        raise InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key) from error
+    for name, own in model.series.items():
+        if name not in histories:
+            raise InputError(
+                f'the file has no rows for "{name}", which the model was fitted on.', f"data.{own.saved.key}"
+            )
+        _check_reading(own, spec, histories[name], latest)
+    if new := [name for name in histories if name not in model.series]:
+        notice(f"The model has not been fitted on {', '.join(new):.200}. Run the spec again to forecast those too.")
+    return {name: histories[name] for name in model.series}
+
+
+def todays_history(
+    model: LoadedSeries, spec: Spec, history: History, today: np.datetime64
+) -> tuple[History, list[alarms.Alarm]]:
     """Cut at today's cut-off, and with the saved prices before a file that holds only the latest. With its alarms."""
-    history = _read(model, spec, max(today, clock.today())).as_of(spec.cutoff.on(np.array([today]))[0])
+    cutoff, source = history.cutoff, spec.data.targets_by_key[history.key]
+    history = history.as_of(cutoff.on(np.array([today]))[0])
+    if source.tracks:  # Its forecast follows from its parts alone.
+        history = replace(history, covariates={}, news=None)
     now, then = history.target, replace(model.target, stamped=history.target.stamped)
     _check_reach(then, now, today)
-    kept = ~np.isin(then.dates, np.array(spec.data.target.drop, dtype="datetime64[D]"))
+    kept = ~np.isin(then.dates, np.array(source.drop, dtype="datetime64[D]"))
     found = list(alarms.rewritten(pd.Series(then.values, index=then.closes)[kept], now, whole=True))
     older = kept & (then.closes < now.closes[0])
-    earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": spec.cutoff.on(then.closes[older])}
+    earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": cutoff.on(then.closes[older])}
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
-    history = replace(history, target=whole.with_leaps(spec.data.target.accept, target=True))
+    history = replace(history, target=whole.with_leaps(source.accept, target=True))
     _refuse_new_suspects(model, then, spec, history, today)
 
-    found += [*alarms.holes(whole, then.closes[-1]), *alarms.stale(whole, spec.cutoff, today)]
+    found += [*alarms.holes(whole, then.closes[-1]), *alarms.stale(whole, cutoff, today)]
     for name, covariate in history.covariates.items():
         if not len(covariate):
             raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
@@ -66,15 +101,11 @@ def todays_history(model: LoadedModel, spec: Spec, today: np.datetime64) -> tupl
             unknown = notice_unknown_steps(history, name, steps)
             found += alarms.ends_early(covariate, unknown)
         else:
-            found += alarms.stale(covariate, spec.cutoff, today)
-    return history, found
+            found += alarms.stale(covariate, cutoff, today)
+    return history, found + list(alarms.stale_curve(history))
 
 
-def _read(model: LoadedModel, spec: Spec, latest: np.datetime64) -> History:
-    try:
-        history = read_history(spec, latest, model.saved.habits)
-    except EncodingError as error:
-        raise InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key) from error
+def _check_reading(model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64) -> None:
     for key, series, source in series_in(spec, history):
         if (series.stamped == "start") != (
             model.saved.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"
@@ -91,7 +122,6 @@ def _read(model: LoadedModel, spec: Spec, latest: np.datetime64) -> History:
         # The cut at today would hide a date that is still to come.
         found = suspects(series, source.accept, latest, target=series is history.target)
         alarms.refuse_suspects(series, [own for own in found if own.date > latest and own.wrong_date], key)
-    return history
 
 
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
@@ -109,12 +139,12 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
         )
 
 
-def _refuse_new_suspects(model: LoadedModel, then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
+def _refuse_new_suspects(model: LoadedSeries, then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
     """The rows that the model was fitted on have been judged already.
 
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
     """
-    judged = {"data.target": _rows(then)}
+    judged = {f"data.{history.key}": _rows(then)}
     at_the_fit = history.at(int(history.target.closes.searchsorted(then.closes[-1])))
     for name, covariate in at_the_fit.covariates.items():
         # The model keeps a covariate only as its signal, so a changed row shows as a value that the signal never had.

@@ -14,6 +14,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths import shape
 from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.paths.mix import ALONE, Mix
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.scale import FLAT, Volatility, distance_of, flat_rows, in_periods
 from freight.core.engine.paths.shape import SIDES, TAILS
@@ -28,7 +29,7 @@ LEAST_GROWTH = 0.05  # A distance grows at least with the step to this power.
 FEW_ERRORS = 10
 
 
-def calibrated(past: PastForecasts, target: Series, seed: int) -> Distribution:
+def calibrated(past: PastForecasts, target: Series, seed: int, mix: Mix = ALONE) -> Distribution:
     """The forecasts from `past.start` on."""
     target = target.as_of(target.known_at[past.stop - 1])
     errors = _Errors(target, shape.key_steps(past.horizon, past.forecasts.shape[1]))
@@ -44,7 +45,7 @@ def calibrated(past: PastForecasts, target: Series, seed: int) -> Distribution:
     )
     lowest = np.minimum.accumulate(target.values)[first:, np.newaxis]
     correlations = _correlations(past, errors, distances[..., 1].mean(axis=2), lowest)
-    every = Distribution(past.forecasts, lowest, errors.steps, distances, correlations, seed)
+    every = Distribution(past.forecasts, lowest, errors.steps, distances, correlations, seed, mix)
     return every.at(slice(past.start - first, None))
 
 

@@ -11,6 +11,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from freight.core.contract.views import Floats, Ints
+from freight.core.engine.paths.mix import Mix
 from freight.core.engine.paths.scale import lowered
 from freight.core.engine.paths.shape import TAILS, usual_distances
 
@@ -28,6 +29,7 @@ class Distribution:
     distances: Floats  # (origins, key steps, sides, tails)
     correlations: Floats  # (origins, steps): of each step with the one before
     seed: int
+    mix: Mix
 
     def at(self, places: Ints | slice, steps: int | None = None) -> "Distribution":
         """From these of its origins, and up to that step."""
@@ -48,18 +50,19 @@ class Distribution:
             lower, upper = self._in_order(np.array([place - 1, place])).mean(axis=-1)
             yield from ((place / PATHS, lower), (1 - place / PATHS, upper))
 
-    def paths(self, place: int) -> Floats:
+    def paths(self, place: int, steps: int | None = None) -> Floats:
         """(steps, paths) from one of its origins."""
-        lower, upper = self.at(np.array([place]))._in_order(np.arange(PATHS // 2))[:, 0]
-        ranks = _ranks(self.correlations[place].tobytes(), self.seed)
-        return np.take_along_axis(np.hstack([lower, upper[:, ::-1]]), ranks, axis=1)
+        lower, upper = self.at(np.array([place]), steps)._in_order(np.arange(PATHS // 2))[:, 0]
+        ranks = _ranks(self.correlations[place].tobytes(), self.seed, self.mix)[:steps]
+        return np.hstack([lower, upper[:, ::-1]]).take(ranks + PATHS * np.arange(len(ranks))[:, np.newaxis])
 
     def _in_order(self, places: Ints) -> Floats:
         """(sides, origins, steps, places): the paths' values at these places from the bottom, and from the top."""
         wanted, anchors = usual_distances((places + 0.5) / PATHS), np.append(0, usual_distances(TAILS))
-        inner = np.minimum(anchors.searchsorted(wanted), len(TAILS)) - 1
-        share = (wanted - anchors[inner]) / np.diff(anchors)[inner]
-        below, above = self._by_step[..., inner] * (1 - share) + self._by_step[..., inner + 1] * share
+        shares = np.array([np.interp(wanted, anchors, anchor) for anchor in np.eye(len(anchors))])
+        beyond = (wanted - anchors[-1]).clip(min=0) / np.diff(anchors)[-1]  # The last stretch goes on as it was.
+        shares[-2:] += [-beyond, beyond]
+        below, above = self._by_step @ shares
         points = self.points[..., np.newaxis]
         lower = lowered(points, below, self.lowest[..., np.newaxis])
         # Where a falling forecast leaves less room below, the band keeps its width by reaching higher.
@@ -95,10 +98,12 @@ def _places_around(level: int) -> Ints:
 
 
 @lru_cache(maxsize=2)
-def _ranks(correlations: bytes, seed: int) -> Ints:
+def _ranks(correlations: bytes, seed: int, mix: Mix) -> Ints:
     """(steps, paths): each path's place at each step. Every path has its mirror image, which halves the noise."""
     links = np.frombuffer(correlations)
-    scores = np.random.default_rng(seed).standard_normal((len(links), PATHS // 2))
+    scores = np.zeros((len(links), PATHS // 2))
+    for stream, weight in mix:
+        scores += weight * np.random.default_rng([seed, stream]).standard_normal(scores.shape)
     for step, link in enumerate(links[1:], 1):
         scores[step] = link * scores[step - 1] + np.sqrt(1 - link**2) * scores[step]
     return np.hstack([scores, -scores]).argsort(axis=1).argsort(axis=1)

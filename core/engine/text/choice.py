@@ -1,5 +1,6 @@
 """Scores the news, with a scorer that knows nothing from after the backtest's first origin."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -8,23 +9,31 @@ import pandas as pd
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice, timed
 from freight.core.contract.stages import Classifier, Scorer
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.desk import Desk
 from freight.core.engine.text.labels import distinct, wording
 from freight.core.engine.text.scoring import point_out_sameness, score_texts
 from freight.core.engine.text.trained import TrainedScorer, mark, train
-from freight.core.history.history import History
+from freight.core.history.history import Histories, History
 
 
 @timed("score")
-def scored_history(experiment: Experiment, always: bool = False) -> tuple[History, TrainedScorer | None]:
-    """The history with a score for each headline, and the scorer. It runs only if an aggregator reads scores."""
-    if not (experiment.spec.scores_headlines or always):
-        return with_scores(experiment.history, None), None
-    scorer = first_scorer(experiment)
-    history = with_scores(experiment.history, scorer)
-    assert history.news is not None
-    point_out_sameness(history.news["score"].to_numpy(), graded=bool(scorer and isinstance(scorer.scorer, Classifier)))
-    return history, scorer
+def scored_histories(desk: Desk, always: bool = False) -> tuple[Histories, TrainedScorer | None]:
+    """The histories with a score for each headline, and the scorer. It runs only if an aggregator reads scores."""
+    if not (desk.spec.scores_headlines or always):
+        return each_with_news(desk.histories, lambda history: with_scores(history, None)), None
+    scorer = first_scorer(desk)
+    scored = each_with_news(desk.histories, lambda history: with_scores(history, scorer))
+    news = scored[desk.earliest.history.name].news
+    assert news is not None
+    point_out_sameness(news["score"].to_numpy(), graded=bool(scorer and isinstance(scorer.scorer, Classifier)))
+    return scored, scorer
+
+
+def each_with_news(histories: Histories, change: Callable[[History], History]) -> Histories:
+    """Targets with the same cut-off share their news, so it is changed once for all of them."""
+    sharing = {id(history.news): history for history in histories.values()}
+    changed = {shared: change(history).news for shared, history in sharing.items()}
+    return {name: replace(history, news=changed[id(history.news)]) for name, history in histories.items()}
 
 
 def with_scores(history: History, scorer: TrainedScorer | None) -> History:
@@ -36,19 +45,19 @@ def with_scores(history: History, scorer: TrainedScorer | None) -> History:
 
 
 @located("model.scorer")
-def first_scorer(experiment: Experiment) -> TrainedScorer | None:
+def first_scorer(desk: Desk) -> TrainedScorer | None:
     """The scorer as it can be at the first origin."""
-    spec, history, scorer = experiment.spec, experiment.history, experiment.spec.model.scorer
-    known = history.at(experiment.task.origins[0])
+    spec, history, scorer = desk.spec, desk.earliest.history, desk.spec.model.scorer
+    known = history.as_of(desk.earliest.first_instant)
     assert spec.data.news
     assert history.news is not None
     assert known.news is not None
-    day, later = spec.cutoff.day_of(known.target.known_at[-1:])[0], history.news["text"][len(known.news) :]
+    day, later = history.cutoff.day_of(known.target.known_at[-1:])[0], history.news["text"][len(known.news) :]
     cleaning = tuple(sorted(set(spec.data.news.clean)))
-    if experiment.saved_scorer:
-        _admit(experiment.saved_scorer, later, day, cleaning)
+    if desk.saved_scorer:
+        _admit(desk.saved_scorer, later, day, cleaning)
     if not isinstance(scorer, Scorer):
-        return experiment.saved_scorer
+        return desk.saved_scorer
     if history.labels is None or known.labels is None or not scorer.learns:
         return TrainedScorer(scorer, cleaning=cleaning)
     if "known_at" in (labels := known.labels):

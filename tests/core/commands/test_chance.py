@@ -67,6 +67,7 @@ def test_the_command_answers_from_the_latest_forecast_of_the_folders_own_model()
     assert asked() == pytest.approx(
         {
             "chance": 0.5,
+            "series": "target",
             "origin": "2021-03-01",
             "period": "2021-03-08",
             "average": False,

@@ -23,7 +23,8 @@ def test_a_setting_that_has_since_been_removed_strands_no_folder():
     write_prices(walk())
     run = run_spec({"decomposer": {"use": "vmd", "window": 32}})
     state, _ = load_state(MODEL)
-    for settings in (state["spec"]["model"]["forecaster"], state["spec"]["data"]["target"], state["decomposer"]):
+    spec, (series,) = state["spec"], state["series"]
+    for settings in (spec["model"]["forecaster"], spec["data"]["target"], series["decomposer"]):
         settings["retired"] = 1
     save_state(MODEL, state, schema.FORMAT)
     today = run.forecast("2020-10-06")

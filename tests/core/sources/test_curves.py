@@ -3,6 +3,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from markets import series_in
 
 from freight.core import InputError
 from freight.core.contract.frequency import Frequency
@@ -11,8 +12,7 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
 from freight.core.sources.curves import layout
 from freight.core.sources.curves.read import curve_table, read_curve
-from freight.core.sources.series import read_series
-from freight.core.spec.sources import CurveSource, SeriesSource
+from freight.core.spec.sources import CurveSource
 
 TODAY = np.datetime64("2026-05-29")
 DAYS = pd.bdate_range("2024-01-02", "2025-02-14").drop(pd.to_datetime(["2024-03-29", "2024-12-25", "2024-12-26"]))
@@ -312,14 +312,14 @@ def test_a_useless_curve_around_the_right_level_passes(noise, memory):
 
 
 def read_real(real_data, name, ship, **settings):
-    target, _ = read_series(SeriesSource(path=real_data / f"prices/{ship}_rate.csv"), Cutoff())
+    target = series_in(real_data / f"prices/{ship}_rate.csv")
     source = CurveSource(path=real_data / f"curves/{name}.csv", **settings)
     return read_curve(curve_table(source, None), source, target, Cutoff(), TODAY)
 
 
 def test_the_baltics_rolling_codes_give_the_quotes_by_contract(real_data):
     rolled, named = (read_real(real_data, f"capesize_{own}", "capesize") for own in ("rolling", "by_contract"))
-    assert len(named) == 10_076
+    assert len(named.dates) == 10_076
     assert listed(rolled) == listed(named)
 
 

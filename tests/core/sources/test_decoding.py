@@ -1,19 +1,19 @@
 from pathlib import Path
 
 import pytest
+from markets import prices_in
 
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.decoding import EncodingError
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
-from freight.core.sources.prices import read_prices
 from freight.core.spec.sources import LabelsSource, NewsSource, SeriesSource
 
 ROWS = "2024-01-11,1,3\n2024-01-12,2,4\n"
 
 
 def prices(**settings):
-    return list(read_prices(SeriesSource(path="file.csv", **settings)).rows["value"])
+    return list(prices_in(SeriesSource(path="file.csv", **settings)).rows["value"])
 
 
 def news(**settings):
@@ -57,7 +57,7 @@ def test_a_byte_that_is_used_and_not_utf_8_asks_for_the_encoding(read, text, enc
 )
 def test_a_byte_that_is_not_used_does_no_harm(text):
     Path("file.csv").write_bytes(text.encode("gb18030"))
-    file = read_prices(SeriesSource(path="file.csv"))
+    file = prices_in(SeriesSource(path="file.csv"))
     assert list(file.rows["value"]) == [1, 2]
     assert (file.date_column + file.value_column).isascii()
 

@@ -2,10 +2,10 @@ from decimal import Decimal
 
 import pandas as pd
 import pytest
+from markets import prices_in
 
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.news import read_news
-from freight.core.sources.prices import read_prices
 from freight.core.spec.sources import NewsSource, SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15"])
@@ -24,7 +24,7 @@ def stored(request):
 
 
 def read(path, **settings):
-    rows = read_prices(SeriesSource(path=path, **settings)).rows
+    rows = prices_in(SeriesSource(path=path, **settings)).rows
     return list(rows["day"]), list(rows["value"])
 
 

@@ -1,19 +1,19 @@
 from pathlib import Path
 
 import pytest
+from markets import prices_in
 
 from freight.core import InputError
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.news import read_news
-from freight.core.sources.prices import read_prices
 from freight.core.spec.sources import NewsSource, SeriesSource
 
 
 def read_after(earlier, today):
     Path("earlier.csv").write_text("date;value\n" + earlier)
     Path("today.csv").write_text("date;value\n" + today)
-    habits = read_prices(SeriesSource(path="earlier.csv")).table.habits
-    rows = read_prices(SeriesSource(path="today.csv"), habits=habits).rows
+    habits = prices_in(SeriesSource(path="earlier.csv")).table.habits
+    rows = prices_in(SeriesSource(path="today.csv"), habits=habits).rows
     return str(rows["day"].iloc[0].date()), rows["value"].iloc[0]
 
 

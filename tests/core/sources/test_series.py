@@ -8,13 +8,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import series_in
+from markets import prices_in, series_in
 from openpyxl import Workbook
 from openpyxl.utils.datetime import CALENDAR_MAC_1904
 
 from freight.core import InputError
 from freight.core.commands.inspect import inspect_file
-from freight.core.sources.prices import read_prices
 from freight.core.spec.sources import SeriesSource
 
 DAYS = pd.to_datetime(["2024-01-11", "2024-01-12", "2024-01-15", "2024-01-16"])
@@ -307,7 +306,7 @@ def test_real_exports_give_their_answers(real_data):
         source = SeriesSource(path=path, encoding=answer.get("encoding"), **answer["options"])
         if answer.get("may_refuse"):
             with pytest.raises(InputError, match=r"swaps day and month|saved in UTC"):
-                read_prices(source)
+                prices_in(source)
         else:
             keys = ("rows", "first_date", "first_value", "last_date", "last_value")
             assert itemgetter(*keys)(inspect_file(source.model_dump())) == itemgetter(*keys)(answer), answer["file"]

@@ -33,7 +33,7 @@ def spec_of(text, *settings):
         (HEAD + "backtest: {start: 2020-02-03, test: 0.1}", "Keep one"),
         (HEAD + "seed: 1\nseed: 2\n", "spec.yaml:4: not valid YAML: found duplicate key"),
         (HEAD + "name: ../up", "spec.yaml:3: name: the name is also the run folder's"),
-        ("data: {news: a.csv}", "spec.yaml:1: data.target is missing"),
+        ("data: {news: a.csv}", "spec.yaml:1: data: data.target is missing"),
         ("data: {target: '${NOT_SET_ANYWHERE}/a.csv'}", "the environment variable NOT_SET_ANYWHERE is not set"),
         ("data: !!python/object/apply:os.getcwd []", "not valid YAML"),
         ("data: &loop [*loop]", "limit"),

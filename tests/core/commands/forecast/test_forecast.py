@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, forecasts_of, run_spec, walk, write_news, write_prices
+from markets import BDI_SYSTEM, forecasts_of, run_spec, walk, write_curve, write_news, write_prices
 from scipy.signal import lfilter
 from strangers import Counting
 from tiny import QUICK, tiny_chronos
@@ -44,9 +44,11 @@ def test_the_live_forecast_equals_the_backtests_row(name):
     model = {**(NEWS if "signals" in reads else {}), "forecaster": forecaster}
     if "groups" in reads:
         model = {**BDI_SYSTEM, **model, "fusion": "gate" if "gates" in reads else "lagged"}
-    saved = fitted(model)
+    write_curve(DATES, lambda row, _: PRICES[row] + 2)
+    data = {"target": {"path": "prices.csv", "curve": "curve.csv"}} if "curve" in reads else {}
+    saved = fitted(model, data=data)
     live = [saved.forecast(DATES[row]).next["forecast"] for row in (FIT, FIT + 9)]
-    backtest = forecasts_of(run_spec(model, backtest={"horizon": 3, "start": DATES[FIT].date()}))
+    backtest = forecasts_of(run_spec(model, data, backtest={"horizon": 3, "start": DATES[FIT].date()}))
     np.testing.assert_array_equal(live, backtest.iloc[[0, 9]])
 
 

@@ -1,0 +1,128 @@
+"""All of a spec's targets, each with an experiment of its own, checked before any training."""
+
+from bisect import bisect_left
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError, located, suggest
+from freight.core.contract.events import notice
+from freight.core.contract.views import CURVE
+from freight.core.engine import hindsight
+from freight.core.engine.contracts import steps_to_reach
+from freight.core.engine.experiment import Experiment, first_whole_row
+from freight.core.engine.other_targets import INDEX, with_other_targets
+from freight.core.engine.task import Task
+from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.tracks import check_parts
+from freight.core.history.history import Histories, History
+from freight.core.spec.combination import RESERVED
+from freight.core.spec.keys import Spec
+
+
+@dataclass(frozen=True)
+class Desk:
+    spec: Spec
+    experiments: dict[str, Experiment]  # by the target's name, in the order of the spec
+    saved_scorer: TrainedScorer | None = None  # the one that the spec takes from another run
+    tuning: dict[str, pd.DataFrame] = field(default_factory=dict)  # by target: each candidate's error
+
+    @classmethod
+    def of(cls, spec: Spec, histories: Histories, saved_scorer: TrainedScorer | None = None) -> "Desk":
+        """Raises InputError where the data is not enough."""
+        _check_names(spec, histories)
+        if "interpolate" in spec.backtest.hindsight:
+            histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
+        histories, experiments = with_other_targets(spec, histories), dict[str, Experiment]()
+        for name in parts_first(spec, histories):
+            history = histories[name]
+            with naming(name, histories):
+                task = Task.of(spec.backtest, history.target)
+                if spec.data.targets_by_key[history.key].tracks:
+                    task = _after_its_parts(spec, history, task, experiments)
+                elif len(histories) > 1:
+                    task = _later_if_too_short(spec, history, task)
+                experiments[name] = Experiment.of(spec, history, task)
+        return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
+
+    @property
+    def histories(self) -> Histories:
+        return {name: experiment.history for name, experiment in self.experiments.items()}
+
+    @property
+    def earliest(self) -> Experiment:
+        """The one whose backtest begins first. What serves every target may learn only up to its first origin."""
+        modelled = (own for own in self.experiments.values() if not own.source.tracks)
+        return min(modelled, key=lambda own: own.first_instant)
+
+
+def parts_first(spec: Spec, histories: Histories) -> list[str]:
+    """The targets' names, with every index after the parts that it tracks."""
+    sources = spec.data.targets_by_key
+    return sorted(histories, key=lambda name: bool(sources[histories[name].key].tracks))
+
+
+@contextmanager
+def naming(name: str, targets: Mapping[str, object]) -> Iterator[None]:
+    """Where there are several targets, say for which one the data is not enough."""
+    try:
+        yield
+    except InputError as error:
+        if len(targets) > 1 and name not in f"{error} {error.key}":
+            error.args = (f"for {name}: {error}",)
+        raise
+
+
+def _check_names(spec: Spec, histories: Histories) -> None:
+    sources = spec.data.targets_by_key
+    modelled = [name for name, history in histories.items() if not sources[history.key].tracks]
+    for history in histories.values():
+        for part in sources[history.key].tracks:
+            if part not in modelled:
+                fault = "is an index itself. Name its parts instead." if part in histories else "is no target."
+                hint = "" if part in histories else f" {suggest(part, modelled):.300}"
+                raise InputError(f'"{part}" {fault}{hint}', f"data.{history.key}.tracks")
+    if len(histories) == 1:
+        return
+    taken = {*RESERVED, "series", "origin", "step", INDEX, *[CURVE] * spec.data.has_curve}
+    for name in (*histories, *spec.signals):
+        if name in taken or (name in histories and name in spec.signals):
+            key = f"data.{histories[name].key}" if name in histories else "data"
+            raise InputError(f'the name "{name}" is taken. Each target and each signal needs one of its own.', key)
+
+
+def _after_its_parts(spec: Spec, history: History, task: Task, experiments: Mapping[str, Experiment]) -> Task:
+    index, weights = history.target, spec.data.targets_by_key[history.key].tracks
+    parts = {name: experiments[name] for name in weights}
+    first = max(task.origins[0], *(int(index.known_at.searchsorted(own.first_instant)) for own in parts.values()))
+    with located(f"data.{history.key}.tracks"):
+        if first not in task.origins:
+            raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.")
+        check_parts(index, {name: own.history.target for name, own in parts.items()}, weights, first)
+    return task.at(first, task.origins[-1])
+
+
+def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:
+    """A series that begins too late for the backtest's start gets a later one, so that it holds up no other."""
+    target = history.target
+    experiment = Experiment(spec, history, task, first_whole_row(spec.model, history))
+    furthest = replace(task, horizon=steps_to_reach(spec.backtest.contracts, target, task.horizon))
+
+    def can_be_fitted(origin: int) -> bool:
+        try:
+            experiment.check_training(furthest.at(origin, origin))
+        except InputError:
+            return False
+        return True
+
+    if can_be_fitted(task.origins[0]):
+        return task
+    possible = task.origins[0] + bisect_left(task.origins, True, key=can_be_fitted)
+    if possible not in task.origins:
+        return task  # The experiment then says what is missing.
+    first = int(np.clip(min(target.frequency.rules.year, len(target) // 2), possible, task.origins[-1]))
+    notice(f"{target.name} begins on {target.dates[0]}, so its backtest begins later, on {target.dates[first]}.")
+    return task.at(first, task.origins[-1])

@@ -1,0 +1,63 @@
+"""The other targets of a spec, as signals for each one."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from freight.core.contract.frequency import Frequency
+from freight.core.history.cutoff import Instants
+from freight.core.history.history import Histories
+from freight.core.history.series import Series, relative_change
+from freight.core.spec.keys import Spec
+
+MOST_BY_NAME = (
+    6  # With more targets than this, the others are one index, so that the work grows only with their number.
+)
+INDEX = "other_targets"
+
+
+def known_to_others(target: Series) -> Instants:
+    """A week that is dated Sunday or Monday may hold its Friday's close, so others see it only when it is over."""
+    return target.known_at + np.timedelta64(6 * target.may_begin_weeks, "D")
+
+
+def with_other_targets(spec: Spec, histories: Histories) -> Histories:
+    """For a model that reads them. An index that tracks its parts adds nothing to them, and reads none."""
+    sources = spec.data.targets_by_key
+    targets = {
+        name: replace(history.target, known_at=known_to_others(history.target))
+        for name, history in histories.items()
+        if not sources[history.key].tracks
+    }
+    if not spec.model.reads_other_targets or len(targets) < 2:
+        return histories
+    if len(targets) <= MOST_BY_NAME:
+        others = {name: {other: own for other, own in targets.items() if other != name} for name in targets}
+    else:
+        others = {
+            name: {INDEX: index} for frequency in Frequency for name, index in _indices(targets, frequency).items()
+        }
+    return {name: replace(history, others=others.get(name, {})) for name, history in histories.items()}
+
+
+def _indices(targets: Mapping[str, Series], frequency: Frequency) -> dict[str, Series]:
+    """For each target of this frequency, an index that moves by the mean relative change of all the others."""
+    alike = {name: own for name, own in targets.items() if own.frequency is frequency}
+    if len(alike) < 2:
+        return {}
+    instants = np.unique(np.concatenate([own.known_at for own in alike.values()]))
+
+    def reported(own: Series) -> "np.typing.NDArray[np.float64]":
+        """At each instant, its change and a 1 if it has one. A leap is none."""
+        rows, usable = instants.searchsorted(own.known_at[1:]), own.learnable(np.arange(len(own) - 1), 1)
+        facts = np.zeros((2, len(instants)))
+        facts[0, rows], facts[1, rows] = usable * relative_change(own.values[:-1], own.values[1:]), usable
+        return facts
+
+    total, indices = sum(map(reported, alike.values())), {}
+    for name, own in alike.items():
+        changes, counts = total - reported(own)
+        values = np.exp(np.where(counts > 0, changes / counts.clip(min=1), 0).cumsum())
+        indices[name] = Series(INDEX, frequency, instants.astype("datetime64[D]"), instants, values)
+    return indices

@@ -1,0 +1,75 @@
+"""An index whose changes are the weighted changes of other targets. Its own level is never tied to theirs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.views import Floats
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.pipeline import Parts
+from freight.core.history.series import Series, known_by
+
+SAME_CALENDAR = 10  # Two series whose last so many dates agree will go on to agree.
+
+
+@dataclass(frozen=True)
+class Part:
+    weight: float
+    target: Series
+    past: PastForecasts
+
+    def adds(self, index: Series, steps: int) -> Floats:
+        """What it adds to each step of the index, which ends with the origin. NaN before its own first forecast."""
+        origin = min(int(known_by(self.target.known_at, index.known_at[-1])), self.past.stop) - 1
+        if origin < self.past.first:
+            return np.full(steps, np.nan)
+        known, forecast = self.target.as_of(self.target.known_at[origin]), self.past.forecasts[origin - self.past.first]
+        if np.array_equal(known.closes[-SAME_CALENDAR:], index.closes[-SAME_CALENDAR:]):
+            wanted, given = np.arange(steps + 1), np.arange(len(forecast) + 1)
+        else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
+            wanted, given = (
+                np.append(own.closes[-1], own.closing(own.coming(count))).astype(np.int64)
+                for own, count in ((index, steps), (known, len(forecast)))
+            )
+        values: Floats = np.interp(wanted, given, np.append(known.revised[-1], forecast))
+        return self.weight * (values[1:] - float(values[0]))
+
+
+def tracked(
+    index: Series, parts: Mapping[str, Part], origins: range, steps: int, horizon: int
+) -> tuple[PastForecasts, list[Parts]]:
+    """The index's forecasts of so many steps, and what each part adds to each of them within the horizon."""
+    forecasts, explained = [], []
+    for origin in origins:
+        known = index.as_of(index.known_at[origin])
+        added = {name: part.adds(known, steps) for name, part in parts.items()}
+        forecast = known.revised[-1] + sum(added.values())
+        forecasts.append(forecast.clip(min=0) if known.values.min() >= 0 else forecast)
+        explained.append({name: own[:horizon] for name, own in added.items()})
+    return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
+
+
+def check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str, float], origin: int) -> None:
+    """Raises InputError unless the parts last as long as the index, and explained its last year before that origin."""
+    for part in parts.values():
+        if part.frequency is not index.frequency:
+            raise InputError(f"{part.name} is {part.frequency}, but {index.name} is {index.frequency}.")
+        if part.closes[-1] + index.frequency.rules.hole_days < index.closes[-1]:
+            raise InputError(
+                f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
+            )
+    instants = index.known_at[max(0, origin - max(index.frequency.rules.year, 24)) : origin + 1]
+    rows = [known_by(own.known_at, instants) - 1 for own in parts.values()]
+    shared = np.min(rows, axis=0) >= 0
+    moves = np.diff([own.values[at[shared]] for own, at in zip(parts.values(), rows, strict=True)]).T
+    changes = np.diff(index.values[index.known_at.searchsorted(instants[shared])])
+    if len(changes) >= 10 and np.abs(changes - moves @ list(weights.values())).mean() > 0.8 * np.abs(changes).mean():
+        best = ", ".join(
+            f"{name}: {own:.2g}" for name, own in zip(parts, np.linalg.lstsq(moves, changes)[0], strict=True)
+        )
+        raise InputError(
+            f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. "
+            f"A weight is the index's change for one unit of a part's change. The data suggest {{{best}}}."
+        )
