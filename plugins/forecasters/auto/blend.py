@@ -2,17 +2,18 @@
 
 import numpy as np
 
-from freight.core import Floats
+from freight.core import Floats, Ints
 
 PROOF = 1.75  # the t-statistic below which a member gets no weight
 POOLING = 0.5  # a step borrows evidence from the steps within about this distance in logs
 SPREADING = 0.1  # how much members that say the same thing share their weight
 
 
-def blend(forecasts: Floats, changes: Floats, importance: Floats, rivals: bool) -> Floats:
+def blend(forecasts: Floats, changes: Floats, importance: Floats, periods: Ints, rivals: bool) -> Floats:
     """Weights (horizon, members) for forecasts (origins, horizon, members) of the changes (origins, horizon).
 
-    Rivals forecast the same thing, so together they weigh at most 1. What is left goes to "no change".
+    Rivals forecast the same thing, so together they weigh at most 1. What is left goes to "no change". `periods`
+    numbers each origin's period, since several series' origins in one period are no separate evidence.
     """
     from scipy.optimize import nnls
 
@@ -22,6 +23,8 @@ def blend(forecasts: Floats, changes: Floats, importance: Floats, rivals: bool) 
     forecasts, changes = forecasts / size[:, np.newaxis], changes / size
     grams = np.einsum("i,ihk,ihl->hkl", importance, forecasts, forecasts) / origins
     agreements = np.einsum("i,ihk,ih->ikh", importance, forecasts, changes)
+    agreements = np.add.reduceat(agreements, np.unique(periods, return_index=True)[1])
+    agreements *= len(agreements) / origins
     steps, weights = np.arange(1, horizon + 1), np.zeros((horizon, members))
     for step in steps:
         near = np.exp(-np.abs(np.log(steps / step)) / POOLING)
@@ -29,14 +32,14 @@ def blend(forecasts: Floats, changes: Floats, importance: Floats, rivals: bool) 
         root = np.linalg.cholesky(gram + np.diag(SPREADING * np.diag(gram) + 1e-12))
         best = (1 + SPREADING) * nnls(root.T, np.linalg.solve(root, agreement.mean(axis=0)))[0]
         best = best / max(1, best.sum()) if rivals else np.minimum(best, 1)
-        weights[step - 1] = best * _trust(agreement, min(2 * step + 2, origins // 2))
+        mean, variance = mean_with_variance(agreement, step)
+        # The trust goes from 0 at a t-statistic of PROOF towards 1.
+        weights[step - 1] = best * np.maximum(0, 1 - PROOF**2 * variance / np.maximum(mean, 1e-12) ** 2)
     return weights
 
 
-def _trust(agreement: Floats, run: int) -> Floats:
-    """From 0 at a t-statistic of PROOF towards 1. Sums over runs of origins allow for their overlap."""
-    mean = agreement.mean(axis=0)
-    sums = np.vstack([np.zeros_like(mean), (agreement - mean).cumsum(axis=0)])
-    variance = ((sums[run:] - sums[:-run]) ** 2).mean(axis=0) / run / len(agreement)
-    trust: Floats = np.maximum(0, 1 - PROOF**2 * variance / np.maximum(mean, 1e-12) ** 2)
-    return trust
+def mean_with_variance(values: Floats, step: int) -> tuple[Floats, Floats]:
+    """The mean over the origins, and its variance. Sums over runs of origins allow for their overlap at that step."""
+    mean, run = values.mean(axis=0), min(2 * step + 2, len(values) // 2)
+    sums = np.concatenate([np.zeros_like(values[:1]), (values - mean).cumsum(axis=0)])
+    return mean, ((sums[run:] - sums[:-run]) ** 2).mean(axis=0) / run / len(values)

@@ -6,9 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from freight.core import Days, Floats, State, Window
+from freight.core import QUOTE_CHANGE, Days, Floats, State, Window
 
 REACH = 251
+OTHERS = "other targets"
+# These blocks are in the units of the target's own changes.
+LIKE_CHANGES = ("momentum", "reversion", "components", "gap to the curve", "quotes")
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,9 @@ TEMPOS = {
 def setting_of(span: Window) -> State:
     """What the features depend on besides a window."""
     lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
-    return {
+    # With the signal alone, the spec has a curve for another target only.
+    curve = {"curve": "curve" in span.ahead} if QUOTE_CHANGE in span.signals else {}
+    return curve | {
         "tempo": span.frequency.value,
         "new_years": _chinese_new_years(),
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
@@ -54,7 +59,10 @@ def blocks(windows: Sequence[Window], setting: State, logs: bool) -> dict[str, F
     if windows[0].channels.shape[1] > 1:
         last = np.array([window.channels[-2:] for window in windows]) / (past[:, :1, np.newaxis] if logs else 1)
         found["components"] = np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])
+    others = []
     for name in windows[0].signals:
+        if name == QUOTE_CHANGE and "curve" in setting:
+            continue
         signal = _newest_first([window.signals[name] for window in windows], tempo)
         if name in setting["floors"]:
             signal = np.log(np.maximum(signal, setting["floors"][name]))
@@ -62,10 +70,28 @@ def blocks(windows: Sequence[Window], setting: State, logs: bool) -> dict[str, F
         known = np.logical_and.accumulate(np.isfinite(signal), axis=1)
         oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
         signal = np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
+        if name in windows[0].other_targets:  # Their levels swing so slowly that they would prove themselves by chance.
+            others.append(-np.diff(signal[:, tempo.edges]))
+            continue
         stretches = np.add.reduceat(signal[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1) / np.diff(tempo.edges)
         found[f"level of {name}"] = stretches - signal.mean(axis=1, keepdims=True)
         found[f"change in {name}"] = -np.diff(signal[:, tempo.edges])
+    if others:
+        found[OTHERS] = np.hstack(others)
+    if setting.get("curve"):
+        gaps = np.nan_to_num(curve_changes(windows, logs))
+        found["gap to the curve"] = gaps[:, [min(lag, gaps.shape[1]) - 1 for lag in tempo.edges[1:]]]
+        moves = _newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo)[:, : tempo.edges[-1]]
+        found["quotes"] = np.add.reduceat(moves, tempo.edges[:-1], axis=1) * (1 if logs else np.abs(past[:, :1]))
     return found
+
+
+def curve_changes(windows: Sequence[Window], logs: bool) -> Floats:
+    """(windows, horizon): the changes that the forward curve expects. NaN where there is none."""
+    none = np.full(len(windows[0].future), np.nan)
+    paths = np.array([none if window.curve is None else window.curve for window in windows])
+    latest = np.array([window.target[-1:] for window in windows])
+    return np.asarray(np.log(np.maximum(paths / latest, 0.01)) if logs else paths - latest)
 
 
 def volatility(windows: Sequence[Window], tempo: Tempo, logs: bool) -> Floats:

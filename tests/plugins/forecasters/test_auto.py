@@ -55,7 +55,7 @@ def test_its_parts_add_up_to_its_move_and_name_the_signal():
 
 def test_a_member_that_is_right_gets_the_weight_and_noise_gets_none():
     right, noise, surprise = np.random.default_rng(0).normal(size=(3, 4000, 1))
-    weights = blend(np.stack([2 * right, noise], axis=2), right + surprise, np.ones(4000), rivals=True)
+    weights = blend(np.stack([2 * right, noise], axis=2), right + surprise, np.ones(4000), np.arange(4000), rivals=True)
     np.testing.assert_allclose(weights, [[0.5, 0]], atol=0.03)
 
 
