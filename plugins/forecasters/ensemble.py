@@ -41,6 +41,9 @@ class Ensemble(Forecaster):
         most = max(member.fewest_examples(horizon) for member in self.members)
         return most if self.weights == "equal" else 3 * (most + horizon) // 2 + 1
 
+    def borrows(self, examples: Examples) -> bool:
+        return any(member.borrows(examples) for member in self.members)
+
     def fit(self, examples: Examples) -> State:
         weights = np.ones((len(self.members), examples.horizon))
         if self.weights == "errors":
@@ -78,4 +81,7 @@ class Ensemble(Forecaster):
 
 
 def _for(member: Forecaster, examples: Examples) -> Examples:
-    return replace(examples, windows=[window.last(member.reach) for window in examples.windows])
+    def cut(own: Examples) -> Examples:
+        return replace(own, windows=[window.last(member.reach) for window in own.windows])
+
+    return replace(cut(examples), others=tuple(map(cut, examples.others)) if member.borrows(examples) else ())

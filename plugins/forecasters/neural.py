@@ -46,6 +46,7 @@ class NeuralForecaster(Forecaster, Training):
     relative: bool = Field(False, description="Read and forecast changes, as shares of the window's level.")
     season: int = Field(0, ge=0, le=26, description="Yearly harmonics that join each group as channels.")
     seeds: int = Field(1, ge=1, le=100, description="Networks trained from different seeds, and averaged.")
+    learn_across: bool = Field(False, description="Train on the examples of the spec's other targets too.")
     threads: PositiveInt = Field(1, description="Fixed, so that results do not depend on the number of cores.")
 
     @abstractmethod
@@ -59,27 +60,21 @@ class NeuralForecaster(Forecaster, Training):
     def fewest_examples(self, horizon: int) -> int:
         return 2 * (horizon + 10)
 
+    def borrows(self, examples: Examples) -> bool:
+        return self.learn_across
+
     def fit(self, examples: Examples) -> State:
-        first, horizon = examples.windows[0], examples.horizon
+        first, horizon, count = examples.windows[0], examples.horizon, len(examples.windows)
         widths = [group.shape[1] + 2 * self.season if group.size else 0 for group in first.groups.values()]
         shape = Shape(self.lookback, widths, len(first.signals), horizon)
-        channels, signals = map(np.array, zip(*map(self._inputs, examples.windows), strict=True))
-        units = np.array([[self._unit(window)] for window in examples.windows])
-        differences = np.diff(np.hstack([examples.latest, examples.targets])) / units
-        (fold,) = examples.walk_forward(len(differences) - max(1, round(self.validation * len(differences))), folds=1)
+        (fold,) = examples.walk_forward(count - max(1, round(self.validation * count)), folds=1)
         # One example fewer keeps even the value at the first validation origin out of the training targets.
         training, validation = slice(fold.training.stop - 1), fold.tested
-        ahead = AheadTerms.of(examples.windows[training])
-        terms = np.array([ahead.by_step(window) for window in examples.windows])
-        effects = least_squares(terms[training], differences[training])
-        differences = differences - terms @ effects  # The network learns what the values known ahead leave over.
-        scales: State = {
-            "channels": _moments(channels[training]),
-            "signals": _moments(signals[training]),
-            "differences": float(np.sqrt(np.mean(differences[training] ** 2))),
-        }
-        wanted = torch.tensor(differences / (scales["differences"] or 1), dtype=torch.float32)
-        tensors = (*_scaled(scales, channels, signals), wanted)
+        tensors, learned = self._prepared(examples, training)
+        # Other series move with this one, so their examples too must end before the validation begins.
+        lent = (own for own in examples.known_at(fold).others if len(own.windows) >= self.fewest_examples(horizon))
+        every = [[part[training] for part in tensors]]
+        every += [[part[:-1] for part in self._prepared(own, slice(-1))[0]] for own in lent]
         weights = torch.softmax(-self.loss_decay * torch.arange(horizon, dtype=torch.float32), dim=0)
 
         def loss(output: Tensor, wanted: Tensor) -> Tensor:
@@ -87,14 +82,35 @@ class NeuralForecaster(Forecaster, Training):
             return (losses @ weights.to(output.device)).mean()
 
         loaders = (
-            DataLoader(TensorDataset(*(part[training] for part in tensors)), self.batch_size, shuffle=True),
+            DataLoader(TensorDataset(*map(torch.cat, zip(*every, strict=True))), self.batch_size, shuffle=True),
             DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512),
         )
         build, seeds = partial(self._built, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
         with _on_threads(self.threads):
             networks = [train(build, loss, *loaders, self, seed, f"Training {self.use}") for seed in seeds]
-        learned = {"networks": networks, "curves": networks[0]["curves"], "ahead": ahead.centres, "effects": effects}
-        return {"shape": vars(shape), "scales": scales, **learned}
+        return {"shape": vars(shape), "networks": networks, "curves": networks[0]["curves"], **learned}
+
+    def _prepared(self, examples: Examples, training: slice) -> tuple[list[Tensor], State]:
+        """One series' channels, signals and differences, scaled by its own training examples; and how they were."""
+        channels, signals = map(np.array, zip(*map(self._inputs, examples.windows), strict=True))
+        units = np.array([[self._unit(window)] for window in examples.windows])
+        differences = np.diff(np.hstack([examples.latest, examples.targets])) / units
+        # The network learns what the curve and the values known ahead leave over.
+        expected = np.array([_curve_changes(window) for window in examples.windows]) / units
+        follows = _share_followed(expected[training], differences[training].cumsum(axis=1))
+        differences = differences - np.diff(follows * expected, prepend=0)
+        ahead = AheadTerms.of(examples.windows[training])
+        terms = np.array([ahead.by_step(window) for window in examples.windows])
+        effects = least_squares(terms[training], differences[training])
+        differences = differences - terms @ effects
+        scales: State = {
+            "channels": _moments(channels[training]),
+            "signals": _moments(signals[training]),
+            "differences": float(np.sqrt(np.mean(differences[training] ** 2))),
+        }
+        wanted = torch.tensor(differences / (scales["differences"] or 1), dtype=torch.float32)
+        learned = {"scales": scales, "ahead": ahead.centres, "effects": effects, "follows": follows}
+        return [*_scaled(scales, channels, signals), wanted], learned
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
         build, scales = partial(self._built, Shape(**state["shape"])), state["scales"]
@@ -110,6 +126,8 @@ class NeuralForecaster(Forecaster, Training):
                 forecast += (
                     self._unit(window) * (AheadTerms(state["ahead"]).by_step(window) @ state["effects"]).cumsum()
                 )
+            if window.curve is not None:
+                forecast += state["follows"] * _curve_changes(window)
             if self.loss == "quantile":
                 return Prediction(forecast[1], dict(zip(PROBABILITIES, forecast, strict=True)))
             return forecast
@@ -138,6 +156,17 @@ class NeuralForecaster(Forecaster, Training):
 
     def _unit(self, window: Window) -> float:
         return (self.relative and float(np.abs(window.target).mean())) or 1.0
+
+
+def _curve_changes(window: Window) -> Floats:
+    """From the last value to each step of the forward curve, or 0 where there is none."""
+    return np.zeros(len(window.future)) if window.curve is None else window.curve - float(window.target[-1])
+
+
+def _share_followed(expected: Floats, changes: Floats) -> Floats:
+    """(horizon,): the share of the curve's expected change that has come about, from 0 to 1."""
+    sizes = (expected**2).sum(axis=0)
+    return np.asarray((expected * changes).sum(axis=0) / np.where(sizes > 0, sizes, np.inf)).clip(0, 1)
 
 
 def _moments(values: Floats) -> State:
