@@ -1,0 +1,23 @@
+# The desk benchmark: three vessel classes with their forward curves, and the index that tracks them.
+data:
+  targets:
+    capesize:
+      path: ${FREIGHT_DATA}/prices/capesize_rate.csv
+      unit: $/day
+      curve: ${FREIGHT_DATA}/curves/capesize.csv
+    panamax:
+      path: ${FREIGHT_DATA}/prices/panamax_rate.csv
+      unit: $/day
+      curve: ${FREIGHT_DATA}/curves/panamax.csv
+    supramax:
+      path: ${FREIGHT_DATA}/prices/supramax_rate.csv
+      unit: $/day
+      curve: ${FREIGHT_DATA}/curves/supramax.csv
+    bdi:
+      path: ${FREIGHT_DATA}/prices/bdi.csv
+      tracks: {capesize: 0.04, panamax: 0.03, supramax: 0.03}
+backtest:
+  start: 2020-01-01
+  horizon: 14
+  refit: 250
+  contracts: [M+0, M+1, M+2, Q+1]
