@@ -104,7 +104,7 @@ def inspect(source: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def init(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -> None:
-    from freight.core.commands.init import write_spec
+    from freight.core.commands.init.write import write_spec
 
     write_spec(out, prices, news)
 

@@ -1,0 +1,1 @@
+"""`freight init`: a commented spec for the user's own files, which runs as it is."""
