@@ -2,17 +2,36 @@
 
 import shlex
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from freight.cli.options import KeyOption, SheetOption, ValueOption, price_source
+from freight.cli.options import KeyOption, SheetOption, price_source
+
+HINT = (
+    "On the command line: --value NAME, --series COLUMN, --sheet NAME or --set KEY=VALUE. For the headlines it is "
+    "--set news.KEY=VALUE, for the curves --set curve.KEY=VALUE, and for one target --set NAME.KEY=VALUE."
+)
 
 
 def init(
-    prices: Annotated[str, typer.Argument(help="A price file or a URL.")],
-    news: Annotated[str | None, typer.Argument(help="A file of dated headlines, or a glob in quotes.")] = None,
-    value: ValueOption = None,
+    files: Annotated[
+        list[str],
+        typer.Argument(metavar="PRICES... [NEWS]", help="Price files or URLs. The last may hold dated headlines."),
+    ],
+    value: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The column of values. Repeat it for several targets.")
+    ] = None,
+    series: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The column that names each row's series, in a long table.")
+    ] = None,
+    curve: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Forward quotes. Repeat it for several targets, if need be as NAME=FILE."),
+    ] = None,
+    news: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A file of dated headlines, a URL, or a glob in quotes.")
+    ] = None,
     sheet: SheetOption = None,
     settings: KeyOption = None,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The spec to write.")] = Path("spec.yaml"),
@@ -21,8 +40,17 @@ def init(
     from freight.cli.terminal import reporting, say
     from freight.core import api
 
-    source = price_source(prices, value, sheet, settings)
-    for_news = {key.removeprefix("news."): source.pop(key) for key in list(source) if key.startswith("news.")}
-    with reporting(hint="On the command line: --value NAME, --sheet NAME, --set KEY=VALUE or --set news.KEY=VALUE."):
-        api.init(out, source, {"path": news, **for_news} if news else None)
+    prices = _given(path=files, value=value, series=series) | price_source(None, None, sheet, settings)
+    for_news = _given(path=news) | _taken_from(prices, "news.")
+    for_curves = _given(path=curve) | _taken_from(prices, "curve.")
+    with reporting(hint=HINT):
+        api.init(out, prices, for_news, for_curves)
     say(f"Wrote {out}. Next: freight run {shlex.quote(str(out))}")
+
+
+def _given(**options: Any) -> dict[str, Any]:
+    return {key: given for key, given in options.items() if given}
+
+
+def _taken_from(keys: dict[str, Any], prefix: str) -> dict[str, Any]:
+    return {key.removeprefix(prefix): keys.pop(key) for key in list(keys) if key.startswith(prefix)}

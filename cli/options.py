@@ -20,7 +20,7 @@ KeyOption = Annotated[
 ]
 
 
-def price_source(path: str, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, str]:
+def price_source(path: str | None, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, str]:
     """The options as a spec's keys. All of them are text."""
     keys = {
         "path": path,

@@ -1,9 +1,9 @@
-"""`freight init`: a commented spec for the user's own files, which runs as it is."""
+"""Writes the spec, with the settings that its files call for."""
 
 import json
-import re
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from contextvars import Context
 from pathlib import Path
 from typing import Any
 
@@ -11,87 +11,169 @@ import numpy as np
 
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import open_desk
+from freight.core.commands.init.kinds import Source, as_news, refuse_other_kinds
+from freight.core.commands.init.targets import listed, location_of, named_targets
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
-from freight.core.engine.contracts import reach_of
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.work import reaches_of
 from freight.core.history.calendar import Calendar
-from freight.core.history.history import History
+from freight.core.history.history import Histories
 from freight.core.history.series import Series
-from freight.core.sources.read import reading_once
+from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.file import SpecFile, parse_spec
-from freight.core.spec.location import locate
 
 CALENDARS = ("baltic", "NYSE", "CN", "SG")  # tried against the last two years
+MOST_DESCRIBED = 20  # series of a long table
 
 TEMPLATE = """\
 # yaml-language-server: $schema=freight.schema.json
 # For hints in your editor, run: freight schema > freight.schema.json
 name: {name}
 data:
-  target:                # {described}
-{target}
+{targets}
 {news}
 model:
 {scoring}
   forecaster: auto       # `freight plugins list` shows the others
 backtest:
-  horizon: {horizon:<13} # in published periods
+  {horizon}
   {contracts}
   {first:<22} # where the test begins
   refit: {refit:<15} # origins between two fits
 """
+NO_HORIZON = "# horizon: 6           # in published periods; by default each target has that of its frequency"
 NO_CONTRACTS = "# contracts: [M+1, Q+1]  # averages to forecast, once the history is long enough"
+SCORER = "scorer: lexicon        # direction from word lists, in English and Chinese"
+NO_SCORER = "# scorer: lexicon      # would take the place of the file's own scores"
 WITH_NEWS = """\
-  scorer: lexicon        # direction from word lists, in English and Chinese
+  {scorer}
   aggregators: [{csi}]     # recent scores, summed, each fading with its age"""
 WITHOUT_NEWS = """\
   # scorer: lexicon      # with news
   # aggregators: [csi]"""
+HINTS = {
+    "unit": "# unit: $/day        # shown beside its values",
+    "curve": "# curve: ffa.csv     # forward quotes that settle on its average",
+}
 
 
-def write_spec(out: Path, prices: dict[str, Any], news: dict[str, Any] | None) -> None:
-    """`prices` and `news` are sources as a spec has them, with paths from the working folder."""
+def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> None:
+    """The sources are as a spec has them, with paths from the working folder.
+
+    `prices` may list several paths and values, and `curve` several paths, each of which may begin with NAME=.
+    Where `news` has no path, the last of several paths of `prices` may be the news.
+    """
+    paths, news = _prices_and_news(listed(prices["path"]), news or {})
     read = reading_once(today())
-    history = read(SpecFile(Path("init"), {"data": {"target": prices, "news": news}}).spec())["target"]
-    target = history.target
-    calendar, rules = _calendar(target), target.frequency.rules
+    name, targets = named_targets(prices | {"path": paths}, curve or {})
+    histories = _histories(targets, news, read)
+    frequencies = {history.target.frequency for history in histories.values()}
+    rules = min((frequency.rules for frequency in frequencies), key=lambda own: own.year)  # of the slowest
     csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
     text = TEMPLATE.format(
-        name=_quoted(re.sub(r"\W+", "-", Path(target.name).stem).strip("-")[:60] or "prices"),
-        described=f"{len(target):,} {target.frequency} values, {target.dates[0]} to {target.dates[-1]}",
-        target=_keys(prices | ({"calendar": calendar} if calendar else {}), out),
-        news=f'  news:\n{_keys(news, out)}\n    # cutoff: "07:30 next day"' if news else "  # news: headlines.csv",
-        scoring=WITH_NEWS.format(csi=csi) if news else WITHOUT_NEWS,
-        horizon=rules.horizon,
+        name=_quoted(name),
+        targets="\n".join(_target_lines(targets, histories, out)),
+        news="\n".join(_news_lines(news, out)),
+        scoring=WITH_NEWS.format(scorer=NO_SCORER if "score" in news else SCORER, csi=csi) if news else WITHOUT_NEWS,
+        horizon=f"horizon: {rules.horizon:<13} # in published periods" if len(frequencies) == 1 else NO_HORIZON,
         contracts=NO_CONTRACTS,
-        first=_first_origin(history),
-        refit=rules.year,
+        first=_first_origin(histories),
+        refit=max(frequency.rules.year for frequency in frequencies),
     )
-    if tenors := _tenors(open_desk(parse_spec(text.encode(), out), read).earliest):
+    # A message must not point to a line of a file that is not written yet.
+    file = SpecFile(Path("init"), parse_spec(text.encode(), out).raw, folder=out.parent)
+    open_desk(file, read)
+    if tenors := Context().run(_tenors, file, read, rules.months):  # In a new context nobody hears trials' notices.
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
-    for variable, source in (("PRICES_URL", prices), ("NEWS_URL", news)):
-        if source and (safe := redacted_values(source["path"])) != source["path"]:
-            text = text.replace(_quoted(source["path"]), f'"${{{variable}}}"  # {_quoted(safe)}')
-            notice(
-                f"{safe} may hold a key or a password, so the spec says ${{{variable}}} in its place. "
-                f"Set the environment variable {variable} to the whole address before you run it."
-            )
+    curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
+    for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", [news["path"]] if news else [])):
+        text = _without_secrets(text, own, variable)
     try:
-        with out.open("x", encoding="utf-8") as file:
-            file.write(text)
+        with out.open("x", encoding="utf-8") as written:
+            written.write(text)
     except OSError as error:
         raise InputError(f"Could not write {out}: {error.strerror}. Name another file with --out.") from error
 
 
-def _keys(source: dict[str, Any], out: Path) -> str:
-    location = locate(source["path"], Path())
-    if not (location.is_url or "${" in source["path"] or Path(source["path"]).is_absolute()):
-        source = source | {"path": relative_path(location.written, out.parent)}
-    return "\n".join(f"    {key}: {_quoted(value)}" for key, value in source.items())
+def _prices_and_news(paths: list[str], news: Source) -> tuple[list[str], Source | None]:
+    if "path" in news:
+        return paths, news
+    if len(paths) > 1 and (last := {"path": paths[-1]} | news if news else as_news(paths[-1])):
+        return paths[:-1], last
+    return paths, None
+
+
+def _histories(targets: dict[str, Source], news: Source | None, read: Reader) -> Histories:
+    data = {"targets": targets} if len(targets) > 1 else {"target": next(iter(targets.values()))}
+    try:
+        return read(SpecFile(Path("init"), {"data": data | {"news": news}}).spec())
+    except InputError as error:
+        for name, source in targets.items():
+            if error.key in ("data.target", f"data.targets.{name}"):
+                refuse_other_kinds(source["path"])
+        raise
+
+
+def _target_lines(targets: dict[str, Source], histories: Histories, out: Path) -> Iterator[str]:
+    if len(targets) == 1:
+        yield from _entry("target", next(iter(targets.values())), histories, out, "  ")
+    else:
+        yield "  targets:"
+        for name, source in targets.items():
+            plain = not name[0].isdigit() and name.lower() not in ("true", "false", "null")
+            yield from _entry(name if plain else _quoted(name), source, {name: histories[name]}, out, "    ")
+        weights = ", ".join(f"{name}: 0.5" for name in list(targets)[:-1][:2])
+        yield f"      # tracks: {{{weights}}}  # for an index: the weights of the other targets' changes in its own"
+
+
+def _entry(key: str, source: Source, histories: Histories, out: Path, indent: str) -> Iterator[str]:
+    """A long table's entry has several histories, and names a calendar only if they all follow it."""
+    series = [history.target for history in histories.values()]
+    yield f"{f'{indent}{key}:':<24} # {f'{len(series):,} series' if 'series' in source else _span(series[0])}"
+    for name in list(histories)[:MOST_DESCRIBED] if "series" in source else ():
+        yield f"{indent}  # {_quoted(name)}: {_span(histories[name].target)}"
+    distinct = {own.dates[-500:].tobytes(): own for own in series}.values()
+    if (calendar := _calendar(series[0])) and all(own is series[0] or _calendar(own) == calendar for own in distinct):
+        source = source | {"calendar": source.get("calendar", calendar)}
+    yield from _keys(source, out, f"{indent}  ")
+    yield from (f"{indent}  {hint}" for hinted, hint in HINTS.items() if hinted not in source)
+
+
+def _span(target: Series) -> str:
+    return f"{len(target):,} {target.frequency} values, {target.dates[0]} to {target.dates[-1]}"
+
+
+def _news_lines(news: Source | None, out: Path) -> list[str]:
+    if not news:
+        return ["  # news: headlines.csv"]
+    return ["  news:", *_keys(news, out, "    "), '    # cutoff: "07:30 next day"']
+
+
+def _keys(source: Source, out: Path, indent: str) -> Iterator[str]:
+    location = location_of(path := source["path"])
+    if not (location.is_url or "${" in path or Path(path).is_absolute()):
+        path = relative_path(location.written, out.parent)
+    for key, value in ({"path": path} | source | {"path": path}).items():
+        if key == "curve":
+            yield from (f"{indent}curve:", *_keys(value, out, f"{indent}  "))
+        else:
+            yield f"{indent}{key}: {_quoted(value)}"
+
+
+def _without_secrets(text: str, paths: Sequence[str], variable: str) -> str:
+    """The text with an environment variable in place of each address that may hold a key."""
+    secret = [path for path in dict.fromkeys(paths) if redacted_values(path) != path and _quoted(path) in text]
+    for number, path in enumerate(secret, 1):
+        name, safe = f"{variable}_{number}" if secret[1:] else variable, redacted_values(path)
+        text = text.replace(_quoted(path), f'"${{{name}}}"  # {_quoted(safe)}')
+        notice(
+            f"{safe} may hold a key or a password, so the spec says ${{{name}}} in its place. "
+            f"Set the environment variable {name} to the whole address before you run it."
+        )
+    return text
 
 
 def _quoted(value: Any) -> str:
@@ -114,21 +196,23 @@ def _calendar(target: Series) -> str | None:
     return best if misses[best] <= 3 else None
 
 
-def _tenors(experiment: Experiment) -> list[str]:
-    """Those of a desk's usual ones that are still open at an origin, and that the history can carry."""
-    months = experiment.history.target.frequency.rules.months
+def _tenors(file: SpecFile, read: Reader, months: int) -> list[str]:
+    """Those of a desk's usual ones that every history can carry, and that are still open after so many months."""
     tenors = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}[months]
     while tenors:
-        backtest = experiment.spec.backtest.model_copy(update={"contracts": tuple(tenors)})
         with suppress(InputError):
-            reach_of(replace(experiment, spec=experiment.spec.model_copy(update={"backtest": backtest})))
+            reaches_of(open_desk(file.changed({"backtest.contracts": tenors}, "init"), read))
             break
         tenors.pop()
     return tenors
 
 
-def _first_origin(history: History) -> str:
+def _first_origin(histories: Histories) -> str:
     """News that starts late needs periods to learn from before the test."""
-    dates = history.target.dates
-    first = 0 if history.news is None else int(np.searchsorted(dates, history.news["day"].to_numpy("datetime64[D]")[0]))
-    return f"start: {dates[(first + len(dates)) // 2]}" if 0.6 * len(dates) < first < len(dates) else "test: 0.2"
+    starts = []
+    for history in histories.values():
+        dates, news = history.target.dates, history.news
+        first = 0 if news is None else int(np.searchsorted(dates, news["day"].to_numpy("datetime64[D]")[0]))
+        if 0.6 * len(dates) < first < len(dates):
+            starts.append(dates[(first + len(dates)) // 2])
+    return f"start: {min(starts)}" if starts else "test: 0.2"
