@@ -109,10 +109,10 @@ def init(out: Path, prices: dict[str, Any], news: dict[str, Any] | None, curve: 
     write_spec(out, prices, news, curve)
 
 
-def write_demo(folder: Path) -> Path:
+def write_demo(folder: Path, desk: bool = False) -> Path:
     from freight.core.commands import demo
 
-    return demo.write_demo(folder)
+    return demo.write_demo(folder, desk)
 
 
 def score_headlines(spec: SpecLike, changes: Changes = None) -> str:

@@ -1,9 +1,10 @@
-"""`freight demo`: writes the simulated market and a spec for it."""
+"""`freight demo`: writes a simulated market or desk, and a spec for it."""
 
 from pathlib import Path
 
 from freight.core.contract.errors import InputError
 from freight.core.sources.simulated import simulate
+from freight.core.sources.simulated_desk import simulate_desk
 from freight.core.store.csv_files import csv_text
 
 SPEC = """\
@@ -38,11 +39,38 @@ ablation:                      # for `freight ablate`
     no-news: {model.scorer: null, model.aggregators: [], model.fusion: null}
 """
 
+DESK_SPEC = """\
+# A simulated desk of three invented ship classes. Its forward market lags the spot price by design, so that a model
+# can beat the quotes. Its results say nothing about a real market.
+name: demo-desk
+data:
+  targets:                     # each has a column of spot.csv, and each class has a file of forward quotes
+    large: {path: spot.csv, value: large, unit: $/day, curve: large_ffa.csv}
+    medium: {path: spot.csv, value: medium, unit: $/day, curve: medium_ffa.csv}
+    small: {path: spot.csv, value: small, unit: $/day, curve: small_ffa.csv}
+    basket:                    # an index: only its changes follow the classes, since its offset jumps once
+      path: spot.csv
+      value: basket
+      tracks: {large: 0.04, medium: 0.03, small: 0.03}
+model:
+  forecaster: auto             # `curve` would give the market's own view
+backtest:
+  horizon: 14                  # in published days
+  contracts: [M+0, M+1]        # the averages of this month and the next, each set against its quote
+  test: 0.4                    # the share of the history that is backtested
+  refit: 500                   # origins between two fits; so many, to be done within a minute
+seed: 0
+"""
 
-def write_demo(folder: Path) -> Path:
-    """Write the market and its spec, and return the spec's path."""
-    prices, news = simulate()
-    files = {"prices.csv": csv_text(prices), "headlines.csv": csv_text(news), "spec.yaml": SPEC}
+
+def write_demo(folder: Path, desk: bool = False) -> Path:
+    """Write the market, or the desk, and its spec. Return the spec's path."""
+    if desk:
+        spot, curves = simulate_desk()
+        tables = {"spot.csv": spot} | {f"{name}_ffa.csv": quotes for name, quotes in curves.items()}
+    else:
+        tables = dict(zip(("prices.csv", "headlines.csv"), simulate(), strict=True))
+    files = {name: csv_text(table) for name, table in tables.items()} | {"spec.yaml": DESK_SPEC if desk else SPEC}
     try:
         for name, text in files.items():
             if (folder / name).exists() and (folder / name).read_bytes() != text.encode():
