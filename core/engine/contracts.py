@@ -90,8 +90,8 @@ def latest_averages(
 def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distribution]) -> pd.DataFrame:
     """A row for each model, origin and tenor. The distributions begin at the task's first origin.
 
-    The model `curve` is the market's own quote, so it has rows only where there was one. `fresh` says whether that
-    was new since the origin before.
+    The model `curve` is the market's own quote, so it has rows only where there was one. `fresh` is 1 if that was
+    new since the origin before.
     """
     if not experiment.spec.backtest.contracts:
         return pd.DataFrame()
@@ -115,7 +115,7 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
                 if is_quote:
                     quote = quotes[contract]
                     forecast, outcomes = quote.value, outcomes + (quote.value - forecast)
-                    fresh = {"fresh": quote.known_at > target.known_at[origin - 1]}
+                    fresh = {"fresh": int(quote.known_at > target.known_at[origin - 1])}
                 place = {"model": model, "origin": target.dates[origin], "tenor": tenor, "contract": str(contract)}
                 scored = {"forecast": forecast, "actual": actual, **bounds_of(outcomes, levels)}
                 rows.append(place | scored | {"step": average.steps.stop} | fresh)

@@ -18,7 +18,7 @@ def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
         by_model = {str(model): its.set_index("origin") for model, its in own.groupby("model", sort=False)}
         overlap = int(own["step"].max())
         # An old quote is easy to beat, since the spot has moved on.
-        quotes = own[own["fresh"].eq(True)].set_index("origin")["forecast"] if "fresh" in own else own["forecast"][:0]
+        quotes = own[own["fresh"] == 1].set_index("origin")["forecast"] if "fresh" in own else own["forecast"][:0]
         for model, its in by_model.items():
             columns, plain = _columns(its), {name: by_model[name]["forecast"][its.index] for name in BASELINES}
             actual = columns["actual"]

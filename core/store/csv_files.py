@@ -36,6 +36,7 @@ def read_csv(path: Path) -> pd.DataFrame:
         path,
         keep_default_na=False,
         na_values="",
+        low_memory=False,  # A column's type is found from all of it, since one target's part of it may be empty.
         dtype=dict.fromkeys((*names, "model", "modes", "text", "contract"), str),
     )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}

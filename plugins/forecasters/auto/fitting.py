@@ -6,7 +6,8 @@ import numpy as np
 
 from freight.core import Floats, Fold, State, walk_forward
 from freight.plugins.forecasters.auto.blend import blend
-from freight.plugins.forecasters.auto.market import lasting
+from freight.plugins.forecasters.auto.features import OTHERS
+from freight.plugins.forecasters.auto.market import fading, slowness
 from freight.plugins.forecasters.auto.sample import Member, Sample
 
 SEASON = {"momentum": 0.1, "reversion": 0.2, "broad": 0.1, "sharp": 0.1, "sharpest": 0.2, "new year": 0.5}
@@ -18,7 +19,8 @@ MEMBERS = {
     "recent season": Member(SEASON, 3),
 }
 PLAIN = MEMBERS["mean reversion"]  # A signal is credited only with what it adds to this.
-QUOTES = {"gap to the curve": 0.05, "quotes": 0.05}  # what the members that correct the curve read as well
+QUOTES = {"gap to the curve": 0.05, "quotes": 0.05}
+MARKET = {**QUOTES, OTHERS: 0.3}  # what the members that correct the curve read as well
 CORRECTION = "correction to the curve"
 
 
@@ -92,7 +94,7 @@ class Fitting:
         members = {name: ridge(member) for name, member in MEMBERS.items()}
         if self.followed is not None:
             errors, informed = sample.changes - np.nan_to_num(sample.curve) * self.followed, MEMBERS.values()
-            corrections = [sample.ridge(count, own.reading(QUOTES), errors, sample.curve_shares) for own in informed]
+            corrections = [sample.ridge(count, own.reading(MARKET), errors, sample.curve_shares) for own in informed]
             members[CORRECTION] = np.mean(corrections, axis=0)
         added = (ridge(PLAIN.reading({name: 0.05})) - members["mean reversion"] for name in self.signals)
         return np.stack([*members.values(), *added], axis=2)
@@ -128,6 +130,11 @@ class Fitting:
         made = forecasts[..., : len(self.own)]
         fallen_back = (made * fallback).sum(axis=2) + curve * followed
         departure = made @ views + curve * followed / 2 - fallen_back
-        trust = lasting(self._blend(rows, departure[..., np.newaxis], changes - fallen_back, True, True)[:, 0])
+        trust = self._blend(rows, departure[..., np.newaxis], changes - fallen_back, True, True)[:, 0]
+        if trust.any():  # In a slow market, what was proved for the first steps holds for the weeks after them.
+            trust = np.maximum(trust, slowness(self.sample) * fading(self.sample))
         own, share = fallback + trust[:, np.newaxis] * (views - fallback), followed * (1 - trust / 2)
-        return self._with_signals(rows, forecasts, own, changes - curve * share, True), share
+        weights = self._with_signals(rows, forecasts, own, changes - curve * share, True)
+        if OTHERS in self.signals:  # Where the curve is followed, they count through its correction alone.
+            weights[:, len(self.own) + self.signals.index(OTHERS)] *= 1 - followed
+        return weights, share

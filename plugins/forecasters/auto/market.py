@@ -7,7 +7,8 @@ from freight.plugins.forecasters.auto.blend import PROOF, mean_with_variance
 from freight.plugins.forecasters.auto.sample import Sample
 
 SEPARATE_ERRORS = 10  # With fewer at a step, nothing can be said about the curve there.
-FADING = 1 / 3  # A weight that was proved at one step lasts at later ones, and falls with the step to this power.
+SLOW = 3  # the t-statistic from which the quotes' changes count as going on from one period to the next
+FADING_YEARS = 0.2  # Far out, the market knows best: what is added to it falls to 1/e in this time.
 
 
 def followed_steps(sample: Sample) -> Floats:
@@ -25,7 +26,18 @@ def followed_steps(sample: Sample) -> Floats:
     return followed
 
 
-def lasting(weights: Floats) -> Floats:
-    """A forecast that is better for the first weeks is better for the months after them, though too few can show it."""
-    growth = np.arange(1, len(weights) + 1) ** FADING
-    return np.asarray(np.maximum.accumulate(weights * growth) / growth)
+def slowness(sample: Sample) -> float:
+    """From 0 to 1: how surely a change in the quotes is followed by another in the same direction.
+
+    In a market that takes in at once all that is known, it is not. Every period is a separate trial of that, so it
+    shows within a year or two, while errors months ahead would take decades to show the same.
+    """
+    latest, before = sample.blocks["quotes"][:, :2].T
+    products = sample.importance(slice(None), 5, sample.curve_shares * sample.sizes) * latest * before
+    by_period = np.bincount(sample.periods, products)
+    return float(np.clip(by_period.sum() / (np.linalg.norm(by_period) or 1) - SLOW, 0, 1))
+
+
+def fading(sample: Sample) -> Floats:
+    """(horizon,)"""
+    return np.exp(-np.arange(1, sample.changes.shape[1] + 1) / (FADING_YEARS * sample.year))
