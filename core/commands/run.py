@@ -27,7 +27,7 @@ from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import Work, reaches_of, tracked_walk, worked
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, distribution_metrics, metrics_table, usual_move
-from freight.core.evaluation.verdict import desk_verdict, market_verdict, verdict
+from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, market_verdict, verdict
 from freight.core.history.history import Histories
 from freight.core.report.run import run_report
 from freight.core.runs.ledger_file import read_ledger
@@ -79,7 +79,7 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         if scorer and not hindsight:
             save_scorer(draft, scorer)
         verdicts = {name: own.verdict for name, own in results.items()}
-        write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables["metrics"]))
+        write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
         report = run_report(stored := RunFolder.read(draft))
         report.save(draft / "report.html")
     send("freight_finished", folder=folder)
@@ -165,15 +165,19 @@ def _words(
     with blaming(forecaster, "to describe its state"):
         learned = forecaster.describe(walk.fits[-1].forecaster)
         sentences += filter(None, [forecaster.summarise(walk.parts[: len(experiment.task.origins)])])
+    if weights := experiment.source.tracks:
+        learned = f"Its change is {' + '.join(f'{weight:g} × that of {part}' for part, weight in weights.items())}."
     return sentences, learned
 
 
-def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], metrics: pd.DataFrame) -> list[str]:
+def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], tables: Tables) -> list[str]:
     warnings = [_warning(used)] if (used := hindsight_note(spec)) else []
+    contracts = tables.get("contract_metrics", pd.DataFrame())
+    caveats = [NO_PROFIT] if "p_curve" in contracts else []
     if len(verdicts) == 1:
-        return [*warnings, *next(iter(verdicts.values()))]
+        return [*warnings, *next(iter(verdicts.values())), *caveats]
     named = (f"{name}: {sentence}" for name, sentences in verdicts.items() for sentence in sentences)
-    return [*warnings, desk_verdict(spec.name, metrics), *named]
+    return [*warnings, " ".join([desk_verdict(spec.name, tables["metrics"], contracts), *caveats]), *named]
 
 
 def _warning(hindsight: str) -> str:

@@ -65,7 +65,8 @@ def averages_table(averages: "pd.DataFrame") -> Table:
 def _against_quote(row: "pd.Series[float]", decimals: int) -> list[str]:
     if math.isnan(row["quote"]):
         return ["", "", ""]
-    return [number(row["quote"], decimals), f"{row['gap']:+z,.{decimals}f}", chance_text(row["chance_above"])]
+    gap = f"{row['gap']:+z,.{decimals}f}"
+    return [number(row["quote"], decimals), gap if gap.strip("+0.") else gap[1:], chance_text(row["chance_above"])]
 
 
 def chance_text(chance: float) -> str:

@@ -13,7 +13,7 @@ from freight.core.evaluation.significance import LEVEL, diebold_mariano
 LEAST_WIN = (
     0.01  # A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
 )
-NO_PROFIT = "This measures forecasts against the quotes, not profit after costs."
+NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profit after costs."
 
 
 def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list[str]:
@@ -24,7 +24,7 @@ def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list
 
 def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
     """Whether the contracts' forecasts beat the quotes, from the rows of contract_metrics.csv."""
-    if metrics.empty or (own := metrics[(metrics["model"] == model) & metrics["u_curve"].notna()]).empty:
+    if (own := _quoted(model, metrics)).empty:
         return []
     errors: dict[str, list[str]] = {"beats": [], "does not clearly beat": [], "does not beat": []}
     sides: dict[str, list[str]] = {}
@@ -42,17 +42,32 @@ def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
             sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
     claims = " ".join(f"{model} {claim} the quotes for {_listed(own)}." for claim, own in errors.items() if own)
     calls = "; and ".join(f"{_listed(own)}, which is {chance}" for chance, own in sides.items())
-    return [claims, f"It was on the right side of the quote {calls}. {NO_PROFIT}" if calls else NO_PROFIT]
+    return [claims, f"It was on the right side of the quote {calls}."] if calls else [claims]
 
 
-def desk_verdict(model: str, metrics: pd.DataFrame) -> str:
-    """One sentence for several targets, from the rows of metrics.csv."""
+def desk_verdict(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> str:
+    """For several targets at once, from the rows of metrics.csv and contract_metrics.csv."""
     ratios = metrics[(metrics["model"] == model) & (metrics["step"] == "mean")]["u"].dropna()
-    mean = np.exp(np.log(ratios.clip(lower=1e-9)).mean())
-    return (
+    sentence = (
         f"{model} has a lower error than naive on {(ratios < 1).sum():,} of its {metrics['series'].nunique():,} "
-        f"targets. The geometric mean of their U is {mean:.3f}."
+        f"targets. The geometric mean of their U is {_geometric_mean(ratios):.3f}."
     )
+    if (quoted := _quoted(model, contracts)).empty:
+        return sentence
+    means = [f"{_geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
+    wins = ((quoted["u_curve"] <= 1 - LEAST_WIN) & (quoted["p_curve"] < LEVEL)).sum()
+    return (
+        f"{sentence} That of its error over the quote's is {_listed(means)}. It beats the quotes by more than chance "
+        f"in {wins or 'none'} of these {len(quoted):,} cases."
+    )
+
+
+def _quoted(model: str, contracts: pd.DataFrame) -> pd.DataFrame:
+    return contracts if contracts.empty else contracts[(contracts["model"] == model) & contracts["u_curve"].notna()]
+
+
+def _geometric_mean(ratios: "pd.Series[float]") -> float:
+    return float(np.exp(np.log(ratios.clip(lower=1e-9)).mean()))
 
 
 def _listed(items: list[str]) -> str:

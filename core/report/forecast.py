@@ -26,10 +26,13 @@ def forecast_report(
         sections, facts = _one_target(tables[first.name], unit), outlook.facts(tables[first.name], unit)
         verdict = _sentences(first, changes[first.name])
     else:
-        sections = {"Forecast": outlook.overview_figures(joined(tables))}
+        units = {series.name: outlook.unit_of(saved.spec, series.key) for series in saved.series}
+        sections = {"Forecast": outlook.overview_figures(joined(tables), units)}
         for series in saved.series[: outlook.MOST_TARGETS_DRAWN]:
-            own = _one_target(tables[series.name], outlook.unit_of(saved.spec, series.key))
-            own["Forecast"].insert(0, Figure("In short", " ".join(_sentences(series, changes[series.name])), wide=True))
+            own = _one_target(tables[series.name], units[series.name])
+            own["Forecast"].insert(
+                0, Figure("In short", rows=[[own] for own in _sentences(series, changes[series.name])], wide=True)
+            )
             sections |= {f"{series.name}: {heading.lower()}": figures for heading, figures in own.items()}
     made = {"Model fitted at": max(own.fit.origin for own in saved.series), "Prices up to": origin}
     sections["How it was made"] = outlook.making_figures(saved.spec, made)

@@ -56,12 +56,15 @@ def facts(tables: Tables, unit: str) -> dict[str, str]:
     }
 
 
-def overview_figures(tables: Tables) -> list[Figure]:
+def overview_figures(tables: Tables, units: Mapping[str, str]) -> list[Figure]:
     """Of several targets."""
     last_steps = tables["next"].groupby("series", sort=False).tail(1)
     header, rows = next_table(last_steps)
     latest = tables["series"].groupby("series", sort=False)["target"].last()
-    rows = [[name, number(latest[name], decimals_for(abs(latest[name]))), *rest] for name, *rest in rows]
+    rows = [
+        [name, f"{number(latest[name], decimals_for(abs(latest[name])))} {units[name]}".strip(), *rest]
+        for name, *rest in rows
+    ]
     note = f"The first {MOST_TARGETS_DRAWN} are drawn below." if len(rows) > MOST_TARGETS_DRAWN else ""
     horizon = Figure("At the horizon", note, header=[header[0], "last value", *header[1:]], rows=rows, wide=True)
     return [*_averages(tables["averages"]), horizon]

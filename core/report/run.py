@@ -68,11 +68,12 @@ def _one_target(folder: RunFolder) -> dict[str, list[Figure]]:
 def _several_targets(folder: RunFolder) -> dict[str, list[Figure]]:
     """All of them in tables, and then the first ones each as a run of its own shows it."""
     record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
+    units = {target.name: outlook.unit_of(record.spec, target.key) for target in record.targets}
     origins = pd.Series({target.name: target.origins.count for target in record.targets})
     header, rows = targets_table(tables["metrics"], name, origins)
     note = "Means over the steps. U is the error over the naive forecast's: below 1 is better."
     sections = {
-        "Forecast": [] if record.hindsight else outlook.overview_figures(tables),
+        "Forecast": [] if record.hindsight else outlook.overview_figures(tables, units),
         "How good it has been": [
             Figure("By target", note, header=header, rows=rows, wide=True),
             *_contracts(name, tables),
@@ -80,7 +81,9 @@ def _several_targets(folder: RunFolder) -> dict[str, list[Figure]]:
     }
     for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
         own = _one_target(folder.of_target(target))
-        own["How good it has been"].insert(0, Figure("Verdict", " ".join(target.verdict), wide=True))
+        own["How good it has been"].insert(
+            0, Figure("Verdict", rows=[[sentence] for sentence in target.verdict], wide=True)
+        )
         sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in own.items()}
     return sections
 
@@ -146,7 +149,7 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
         f"which the contract settled. {NO_PROFIT}"
     )
     if rows:
-        figures.append(Figure("Against the quotes", note, header=header, rows=rows, text_columns=names, wide=True))
+        figures.insert(0, Figure("Against the quotes", note, header=header, rows=rows, text_columns=names, wide=True))
     return figures
 
 
