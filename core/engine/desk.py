@@ -22,6 +22,8 @@ from freight.core.history.history import Histories, History
 from freight.core.spec.combination import RESERVED
 from freight.core.spec.keys import Spec
 
+TAKEN_NAMES = (*RESERVED, "series", "origin", "step", "hindsight", INDEX, CURVE)  # by the columns of the tables
+
 
 @dataclass(frozen=True)
 class Desk:
@@ -87,9 +89,8 @@ def _check_names(spec: Spec, histories: Histories) -> None:
                 raise InputError(f'"{part}" {fault}{hint}', f"data.{history.key}.tracks")
     if len(histories) == 1:
         return
-    taken = {*RESERVED, "series", "origin", "step", INDEX, *[CURVE] * spec.data.has_curve}
     for name in (*histories, *spec.signals):
-        if name in taken or (name in histories and name in spec.signals):
+        if name in TAKEN_NAMES or (name in histories and name in spec.signals):
             key = f"data.{histories[name].key}" if name in histories else "data"
             raise InputError(f'the name "{name}" is taken. Each target and each signal needs one of its own.', key)
 

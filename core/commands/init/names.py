@@ -7,12 +7,11 @@ from itertools import groupby
 from pathlib import Path
 from unicodedata import category, normalize
 
-from freight.core.contract.views import CURVE
-from freight.core.engine.other_targets import INDEX
-from freight.core.spec.combination import RESERVED
+from freight.core.contract.views import QUOTE_CHANGE
+from freight.core.engine.desk import TAKEN_NAMES
 from freight.core.spec.location import Location
 
-TAKEN = {*RESERVED, "series", "origin", "step", INDEX, CURVE, "csi", "news"}  # by tables, signals and --set
+TAKEN = {*TAKEN_NAMES, QUOTE_CHANGE, "csi", "news"}  # by tables, signals and --set
 LONGEST_SPEC_NAME, LONGEST_TARGET_NAME = 60, 40
 
 
