@@ -14,7 +14,7 @@ from markets import ROOT, call, walk, write_prices, write_spec
 @pytest.fixture
 def tree(scratch):
     def unwanted(folder, names):
-        outputs = ("build", "runs", "demo") if Path(folder) == ROOT else ()
+        outputs = ("build", "runs", "demo", "demo-desk") if Path(folder) == ROOT else ()
         return shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", *outputs)(folder, names)
 
     return shutil.copytree(ROOT, Path("checkout/tree").resolve(), ignore=unwanted)
