@@ -21,3 +21,8 @@ backtest:
   horizon: 14
   refit: 250
   contracts: [M+0, M+1, M+2, Q+1]
+ablation:                      # for `freight ablate`: what do the curves and the other classes add?
+  variants:
+    no-curve: {data.targets.capesize.curve: null, data.targets.panamax.curve: null, data.targets.supramax.curve: null}
+    no-other-classes: {model.forecaster.other_targets: false, model.forecaster.use: auto}
+    no-learning-across: {model.forecaster.learn_across: false, model.forecaster.use: auto}
