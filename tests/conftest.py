@@ -16,6 +16,13 @@ def scratch(tmp_path, monkeypatch):
     monkeypatch.setenv("FREIGHT_CACHE", str(tmp_path / "cache"))
 
 
+@pytest.fixture(autouse=True)
+def blank_charts(request, monkeypatch):
+    """Drawing takes most of a small run's time, so only the tests marked `charts` draw."""
+    if not request.node.get_closest_marker("charts"):
+        monkeypatch.setattr("freight.core.report.charts._svg", lambda *_: "<svg></svg>")
+
+
 @pytest.fixture
 def real_data():
     if not os.environ.get("FREIGHT_DATA"):

@@ -12,6 +12,8 @@ from freight.core.contract.registry import entries
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
 
+pytestmark = pytest.mark.charts
+
 
 def draw(chance):
     def one(kind, share):

@@ -12,6 +12,8 @@ from markets import walk, write_news, write_prices, write_spec
 
 import freight as api
 
+pytestmark = pytest.mark.charts
+
 MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "forecaster": "ar"}
 COMMANDS = {
     "run": ["run", "spec.yaml", "--out", "out"],

@@ -10,6 +10,8 @@ from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, walk, write_news, write_prices,
 
 from freight.core.engine.pipeline import Pipeline
 
+pytestmark = pytest.mark.charts
+
 
 @pytest.fixture(autouse=True)
 def market(scratch):

@@ -16,6 +16,8 @@ from tiny import labelled
 import freight
 from freight.core import api
 
+pytestmark = pytest.mark.charts
+
 HERE = Path(__file__).parent
 CASES = sorted(path.name for path in (HERE / "format-1").iterdir())
 

@@ -8,6 +8,8 @@ from playwright.sync_api import sync_playwright
 
 from freight import ablate, run
 
+pytestmark = pytest.mark.charts
+
 HOSTILE = ["<script>alert(1)</script> rates rise", "=cmd|' /C calc'!A0 rates fall", "50% & _up_ $x$", "干散货运价上涨"]
 NAME = "_<b>$运价$ & 50%"
 

@@ -8,6 +8,8 @@ import freight
 from freight.core.runs import schema
 from freight.core.store.saved_states import load_state, save_state
 
+pytestmark = pytest.mark.charts
+
 MODEL = Path("out/model/model.json")
 
 
