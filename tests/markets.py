@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from ruamel.yaml import YAML
+from scipy.signal import lfilter
 
 from freight import run
 from freight.core import Examples, Window
@@ -120,3 +121,35 @@ def series_in(path, **keys):
 
 def prices_in(source, habits=None):
     return read_prices(replace(wanted_rows(price_table(source), source), earlier_habits=habits or {}), source)
+
+
+def write_market(name, periods=900, seed=0, quotes="true"):
+    """A simulated market that returns to a yearly wave, as NAME.csv, with quotes for three months as NAME-curve.csv.
+
+    The quotes are "true" expectations, "slow" ones that take in a fifth of what is new each day, or "noise".
+    """
+    random, days = np.random.default_rng(seed), pd.bdate_range("2015-01-01", periods=periods + 70)
+    usual = 1000 + 150 * np.sin(2 * np.pi * days.day_of_year.to_numpy() / 365)
+    distance = lfilter([1], [1, -0.98], random.normal(0, 15, len(days)))
+    believed = lfilter([0.2], [1, -0.8], distance) if quotes == "slow" else distance
+    rows_of = pd.Series(range(len(days))).groupby(days.to_period("M")).indices
+
+    def quote(row, month):
+        rows = rows_of[month]
+        if quotes == "noise":
+            return (usual + distance)[row] * np.exp(random.normal(0, 0.15))
+        return np.mean(usual[rows] + np.where(rows <= row, distance[rows], believed[row] * 0.98 ** (rows - row)))
+
+    dates = write_prices((usual + distance)[:periods], f"{name}.csv", start=days[0])
+    write_curve(dates, quote, f"{name}-curve.csv", months=(0, 1, 2))
+    return {"path": f"{name}.csv", "curve": f"{name}-curve.csv"}
+
+
+def run_desk(targets, model=None, data=None, **keys):
+    return run_spec(model, {"target": None, "targets": targets, **(data or {})}, **keys)
+
+
+def mean_u(result, model="spec"):
+    """By target, if there are several."""
+    means = result.metrics[(result.metrics["model"] == model) & (result.metrics["step"] == "mean")]
+    return means.set_index("series")["u"] if "series" in means else means["u"].item()

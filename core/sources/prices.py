@@ -49,9 +49,8 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
     if missing.any():
         words = {cell for cell, gone in zip(table.cells(value), missing, strict=True) if gone and cell}
         examples = f", such as {', '.join(repr(word[:20]) for word in sorted(words)[:3])}" if words else ""
-        notice(
-            f'{source.path.name}: left out {missing.sum():,} rows without a value in "{table.label(value):.60}"{examples}.'
-        )
+        column = f'"{table.label(value):.60}"'
+        notice(f"{source.path.name}: left out {missing.sum():,} rows without a value in {column}{examples}.")
         table = replace(table, rows=[row for row, gone in zip(table.rows, missing, strict=True) if not gone])
     days = read_price_days(table, date, source, source.timezone)
     rows = pd.DataFrame({"day": days, "value": values[~missing]})

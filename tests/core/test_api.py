@@ -85,4 +85,6 @@ def test_two_runs_in_threads_keep_their_own_notices():
         write_prices(np.where(np.arange(400) % every == 5, np.nan, walk(400)), f"{name}.csv")
     with ThreadPoolExecutor(2) as pool:
         notices = list(pool.map(run, "ab"))
-    assert notices == [["a.csv: left out 40 rows without a value."], ["b.csv: left out 20 rows without a value."]]
+    assert notices == [
+        [f'{name}.csv: left out {rows} rows without a value in "value".'] for name, rows in (("a", 40), ("b", 20))
+    ]

@@ -3,11 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
+from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_curve, write_news, write_prices, write_spec
 from strangers import Centring, Hoarding, Oracle, Peeking
 from tiny import labelled, tiny_bert
 
 from freight.core.api import audit
+from freight.core.history.market import Market
 from freight.core.history.series import Series
 
 DECOMPOSED = {"decomposer": {"use": "vmd", "window": 32}, "forecaster": "ar"}
@@ -114,3 +115,29 @@ def test_a_value_that_counts_before_its_release_is_caught(revised, monkeypatch):
     as_of = Series.as_of
     monkeypatch.setattr(Series, "as_of", leaky)
     assert stages({}, revised) == ["covariate stocks"] * 4
+
+
+def desk_stages():
+    prices = walk(seed=1)
+    write_curve(write_prices(prices, "b.csv"), lambda row, _: prices[row] + 1)
+    write_prices(walk() + prices, "index.csv")
+    targets = {"a": "prices.csv", "b": {"path": "b.csv", "curve": "curve.csv"}}
+    targets["index"] = {"path": "index.csv", "tracks": {"a": 1, "b": 1}}
+    return [finding.stage for finding in audit(write_spec(None, {"target": None, "targets": targets}), origins=2)]
+
+
+def test_an_honest_desk_passes():
+    assert desk_stages() == [None] * 2
+
+
+def test_a_quote_from_the_next_day_is_caught(monkeypatch):
+    quotes = Market.quotes
+    monkeypatch.setattr(Market, "quotes", lambda self, origin: quotes(self, min(origin + 1, len(self.target) - 1)))
+    assert desk_stages() == ["curve of b"] * 2
+
+
+@pytest.mark.parametrize(("module", "stage"), [("other_targets", "other target b of a"), ("pipeline", "forecaster of")])
+def test_another_targets_later_values_are_caught_as_a_signal_and_as_examples(monkeypatch, module, stage):
+    early = np.timedelta64(5, "D")
+    monkeypatch.setattr(f"freight.core.engine.{module}.known_to_others", lambda target: target.known_at - early)
+    assert desk_stages()[0].startswith(stage)

@@ -1,0 +1,91 @@
+"""The morning forecast of several targets."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_desk, run_spec, walk, write_market, write_prices
+
+from freight.core import InputError, api
+
+TWO = {"a": "a.csv", "b": "b.csv"}
+DATES = pd.bdate_range("2020-01-01", periods=100)
+LEDGER = Path("out/ledger.csv")
+
+
+def write_two(periods):
+    for seed, name in enumerate(TWO):
+        write_prices(walk(100, seed)[:periods], f"{name}.csv")
+
+
+def test_each_live_forecast_and_contract_equals_the_backtests():
+    targets = {name: write_market(name, 330, seed, "slow") for seed, name in enumerate(("a", "b"))}
+    a, b = (pd.read_csv(f"{name}.csv", parse_dates=["date"]) for name in targets)
+    a.assign(value=(a["value"] + b["value"]) / 10).to_csv("index.csv", index=False)
+    targets["index"] = {"path": "index.csv", "tracks": {"a": 0.1, "b": 0.1}}
+    start, fit, today = (a["date"][row].date() for row in (200, 270, 274))
+    backtest = {"horizon": 3, "start": start, "refit": 70, "contracts": ["M+0"]}
+    live = run_desk({name: own | {"end": fit} for name, own in targets.items()}, backtest=backtest)
+    live = api.forecast(live.folder, today, {f"data.targets.{name}.end": None for name in targets})
+    whole = run_desk(targets, backtest=backtest)
+    columns = ["forecast", "lower_80", "upper_95"]
+    for ours, theirs in ((live.next, whole.forecasts), (live.averages, whole.contracts)):
+        rows = theirs[(theirs["origin"].dt.date == today) & (theirs["model"] == "spec")]
+        assert list(ours["series"]) == list(rows["series"])
+        np.testing.assert_allclose(ours[columns], rows[columns], rtol=1e-9)
+    assert live.exit_code == 0
+
+
+def test_one_ledger_scores_each_target_against_its_own_series(freight):
+    write_two(90)
+    run = run_desk(TWO)
+    write_two(100)
+    assert run.forecast(DATES[91]).entry == "Added to the ledger."
+    assert run.forecast(DATES[91]).entry == "The ledger already has this forecast from this origin."
+    today = run.forecast(DATES[92])
+    assert today.scored[["series", "actual"]].to_numpy().tolist() == [
+        [name, pytest.approx(walk(100, seed)[92])] for seed, name in enumerate(TWO)
+    ]
+    assert LEDGER.read_text().startswith("series,model,origin,")
+
+    asked = ("chance", "out", "--of", "D+3", "--above", "latest", "--json")
+    assert json.loads(freight(*asked, "--series", "b").stdout)["chance"] == today.chance("D+3", "latest", series="b")
+    assert "name the series. Choose from: a, b." in freight(*asked).stderr
+
+
+def test_a_late_target_is_named_and_the_others_go_on():
+    write_two(90)
+    run = run_desk(TWO)
+    run.forecast(DATES[89])
+    write_prices(walk(100), "a.csv")
+    today = run.forecast(DATES[99])
+    assert today.exit_code == 3
+    assert [alarm.message[:36] for alarm in today.alarms] == ["Stale prices: b (b.csv) ends on 2020"]
+    assert today.entry == "a: Added to the ledger. b: The ledger already has this forecast from this origin."
+
+
+def test_a_ledger_of_one_target_goes_on_when_it_is_joined_by_another():
+    write_two(90)
+    run_spec(None, {"target": "b.csv"}).forecast(DATES[89])
+    earlier = LEDGER.read_text().partition("\n")[2]
+    run = run_desk(TWO)
+    write_two(100)
+    run.forecast(DATES[90])
+    assert LEDGER.read_text().partition("\n")[2].startswith(earlier)
+    assert run.forecast(DATES[91]).scored.groupby("series").size().to_dict() == {"a": 1, "b": 3}
+
+
+def test_a_long_table_may_gain_a_series_but_not_lose_one():
+    def table(*names):
+        frames = (pd.DataFrame({"date": DATES, "ship": name, "value": walk(100, ord(name))}) for name in names)
+        return pd.concat(frames, ignore_index=True)
+
+    table("a", "b").to_csv("long.csv", index=False)
+    run = run_spec(None, {"target": {"path": "long.csv", "series": "ship"}})
+    today = run.forecast(DATES[-1], {"target": table("c", "b", "a")})
+    pd.testing.assert_frame_equal(today.next, run.next, check_dtype=False)
+    assert "has not been fitted on c" in today.notices[0]
+    with pytest.raises(InputError, match='no rows for "b"'):
+        run.forecast(DATES[-1], {"target": table("a")})
