@@ -1,13 +1,13 @@
 """Reads all of a spec's files into a history for each target."""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from freight.core.contract.errors import InputError, located
+from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, timed
-from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
@@ -23,6 +23,7 @@ from freight.core.spec.keys import Spec
 from freight.core.spec.sources import SeriesSource, TargetSource
 
 Reader = Callable[[Spec], Histories]
+Failures = dict[str, InputError | PluginError]  # by target
 Files = dict[str, Habits]  # by key under `data`
 
 
@@ -40,15 +41,20 @@ def reading_once(today: np.datetime64) -> Reader:
 
 
 @timed("read")
-def read_histories(spec: Spec, today: np.datetime64, earlier: Mapping[str, Files]) -> Histories:
-    """`earlier` has, by target, the habits of the files that a run read. They settle what today's leave open."""
-    reading, histories = _Reading(spec, today, earlier), dict[str, History]()
+def read_histories(
+    spec: Spec, today: np.datetime64, earlier: Mapping[str, Files], failures: Failures | None = None
+) -> Histories:
+    """`earlier` has, by target, the habits of the files that a run read. They settle what today's leave open.
+
+    With `failures`, a target that cannot be read is left out, and its error is put there under its name or its key.
+    """
+    reading, histories = _Reading(spec, today, earlier, failures), dict[str, History]()
     for key, source in spec.data.targets_by_key.items():
-        with located(f"data.{key}"):
+        with reading.of(key, key):
             for history in reading.targets(key, source):
                 if histories.setdefault(history.name, history) is not history:
                     raise InputError(f'two targets are called "{history.name}". Give one of them another name.')
-    return histories
+    return {name: reading.with_shared_files(history) for name, history in histories.items()}
 
 
 @dataclass(frozen=True)
@@ -58,28 +64,37 @@ class _Reading:
     spec: Spec
     today: np.datetime64
     earlier: Mapping[str, Files]
+    failures: Failures | None
     tables: dict[str, Table] = field(default_factory=dict)
     shared: dict[Cutoff, History] = field(default_factory=dict)  # the first target's history with each cut-off
 
-    def targets(self, key: str, source: TargetSource) -> Iterator[History]:
+    @contextmanager
+    def of(self, name: str, key: str) -> Iterator[None]:
+        """Report errors raised inside against this target, and this key under `data`."""
+        try:
+            with located(f"data.{key}"):
+                yield
+        except InputError as error:
+            if self.failures is None:
+                raise
+            self.failures[name] = error
+
+    def targets(self, key: str, source: TargetSource) -> list[History]:
         whole, cutoff = self._table(source), self.spec.cutoff_for(source)
         tables = whole.split(source.series) if source.series else {key.removeprefix("targets."): whole}
-        read: dict[str, tuple[Series, Habits]] = {}
+        with located(f"data.{key}.curve"):
+            curves = _curve_tables(source, list(tables))
+        read: Histories = {}
         seen: Habits = {}
         # The longest series shows best how the file writes its dates and numbers.
         for name in sorted(tables, key=lambda name: -len(tables[name].rows)):
             shown = source.path.name if name == key else f"{name} ({source.path.name})"
-            read[name] = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
-            seen = {way: read[name][1][way] for way in ("date_order", "decimal") if way in read[name][1]} | seen
-        targets = {name: finished(read[name][0], self.today) for name in tables}
-        with located(f"data.{key}.curve"):
-            curves = self._curves(key, source, targets)
-        for name, target in targets.items():
-            history, files = self._with_shared_files(name, target, cutoff), {key: read[name][1]}
-            curve = None
-            if name in curves:
-                curve, files[f"{key}.curve"] = curves[name]
-            yield replace(history, target=target, curve=curve, files=files | history.files, name=name, key=key)
+            with self.of(name, key):
+                target, habits = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
+                seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
+                history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
+                read[name] = self._with_curve(history, curves[name], source) if name in curves else history
+        return [read[name] for name in tables if name in read]
 
     def _habits(self, name: str, key: str) -> Habits:
         return self.earlier.get(name, {}).get(key, {})
@@ -96,35 +111,26 @@ class _Reading:
         facts = {"sha256": table.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
         return found, file.table.habits | facts
 
-    def _curves(self, key: str, source: TargetSource, targets: dict[str, Series]) -> dict[str, tuple[Curve, Habits]]:
-        """Of a long table's series, only those that the curve's file names have one."""
-        if not source.curve:
-            return {}
-        whole, column = curve_table(source.curve, None), source.curve.series or source.series
-        named = {folded(name): own for name, own in whole.split(column).items()} if column else {}
-        tables = {name: named.get(folded(name)) if column else whole for name in targets}
-        if not any(tables.values()):
-            raise InputError(f'{whole.path} names none of the targets ({", ".join(targets):.200}) under "{column}".')
-        if missing := [name for name, table in tables.items() if not table]:
-            notice(f"{whole.path.name} has no quotes for {', '.join(missing):.200}.")
-        curves = {}
-        for name, table in tables.items():
-            if table:
-                table = replace(table, earlier_habits=self._habits(name, f"{key}.curve"), habits={})
-                curve = read_curve(table, source.curve, targets[name], self.spec.cutoff_for(source), self.today)
-                curves[name] = curve, table.habits | {"sha256": table.sha256}
-        return curves
+    def _with_curve(self, history: History, table: Table, source: TargetSource) -> History:
+        assert source.curve
+        key = f"{history.key}.curve"
+        table = replace(table, earlier_habits=self._habits(history.name, key), habits={})
+        with located(f"data.{key}"):
+            curve = read_curve(table, source.curve, history.target, history.cutoff, self.today)
+        return replace(history, curve=curve, files=history.files | {key: table.habits | {"sha256": table.sha256}})
 
-    def _with_shared_files(self, name: str, target: Series, cutoff: Cutoff) -> History:
+    def with_shared_files(self, history: History) -> History:
         """The covariates, the news and the labels. When they count as known depends on the target's cut-off."""
-        if cutoff not in self.shared:
-            self.shared[cutoff] = self._read_shared_files(name, target, cutoff)
-        if target.may_begin_weeks and any(own.ahead for own in self.shared[cutoff].covariates.values()):
+        if history.cutoff not in self.shared:
+            self.shared[history.cutoff] = self._read_shared_files(history.name, history.target, history.cutoff)
+        shared = self.shared[history.cutoff]
+        if history.target.may_begin_weeks and any(own.ahead for own in shared.covariates.values()):
             notice(
-                f"{target.name} is weekly and dated Sunday or Monday, and each date is read as its week's end. If it "
-                "is the start, set `stamped: start`, or the values known ahead are those of the week before."
+                f"{history.target.name} is weekly and dated Sunday or Monday, and each date is read as its week's end. "
+                "If it is the start, set `stamped: start`, or the values known ahead are those of the week before."
             )
-        return self.shared[cutoff]
+        files = history.files | shared.files
+        return replace(history, covariates=shared.covariates, news=shared.news, labels=shared.labels, files=files)
 
     def _read_shared_files(self, name: str, target: Series, cutoff: Cutoff) -> History:
         sources, covariates, files = self.spec.sources, {}, {}
@@ -145,6 +151,21 @@ class _Reading:
                 labels = prepare_labels(labels, sources.news.clean if sources.news else ())
                 files["labels"] = {"sha256": sha256}
         return History(target, covariates, news, labels, files, cutoff=cutoff)
+
+
+def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, Table]:
+    """By target. Of a long table's series, only those that the curve's file names have one."""
+    if not source.curve:
+        return {}
+    whole = curve_table(source.curve, None)
+    if not (column := source.curve.series or source.series):
+        return dict.fromkeys(names, whole)
+    named = {folded(name): own for name, own in whole.split(column).items()}
+    if not (tables := {name: named[folded(name)] for name in names if folded(name) in named}):
+        raise InputError(f'{whole.path} names none of the targets ({", ".join(names):.200}) under "{column}".')
+    if missing := [name for name in names if name not in tables]:
+        notice(f"{whole.path.name} has no quotes for {', '.join(missing):.200}.")
+    return tables
 
 
 def finished(target: Series, today: np.datetime64) -> Series:
