@@ -1,0 +1,38 @@
+"""A history in which some inputs have stood still since an instant. It tells a forecast's causes apart."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from freight.core.history.curve import Curve
+from freight.core.history.history import History
+from freight.core.history.market import Market
+from freight.core.history.series import Series
+
+
+def held_series(series: Series, instant: np.datetime64) -> Series:
+    """Its later periods repeat the value that was its newest then. One that is known ahead announces nothing more."""
+    known = series.as_of(instant)
+    if series.ahead or not len(known):
+        return known
+    values = np.append(known.values, np.full(len(series) - len(known), known.revised[-1]))
+    return replace(known, dates=series.dates, known_at=series.known_at, values=values)
+
+
+def held_curve(history: History, instant: np.datetime64) -> Curve | None:
+    """The quotes that stood then are repeated at each later origin."""
+    if not history.curve:
+        return None
+    target, known = history.target, history.curve.as_of(instant)
+    origin = len(target.as_of(instant)) - 1
+    quotes = Market(known, target).quotes(origin)
+    later = slice(origin + 1, None)
+    count = len(target.dates[later])
+    return Curve(
+        known.name,
+        np.append(known.dates, target.dates[later].repeat(len(quotes))),
+        np.append(known.known_at, target.known_at[later].repeat(len(quotes))),
+        np.append(known.first_months, np.array([own.first_month for own in quotes] * count, "datetime64[M]")),
+        np.append(known.months, np.array([own.months for own in quotes] * count, np.int64)),
+        np.append(known.values, [own.value for own in quotes.values()] * count),
+    )
