@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import tuned_desk
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
-from freight.core.contract.events import EventLog, send
+from freight.core.contract.events import EventLog, notice, send
 from freight.core.contract.views import CURVE
 from freight.core.engine.backtest import Walk, baselines, whole_backtest
 from freight.core.engine.components import component_table, latest_components
@@ -38,7 +39,7 @@ from freight.core.runs.schema import SavedPaths, SavedSeries
 from freight.core.runs.tables import Tables, backtest_rows, input_tables, joined, outlook_tables, part_rows
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
-from freight.core.spec.file import SpecFile
+from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import output_folder, writing
@@ -65,6 +66,7 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         spec, hindsight = desk.spec, hindsight_note(desk.spec)
         reaches = reaches_of(desk)
         point_out_unused(spec)
+        _point_out_old_prices(desk)
         scored, scorer = scored_histories(desk)
         results = _results(desk, scored, reaches)
 
@@ -74,7 +76,13 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         if learned := learned_text({name: own.learned for name, own in results.items()}):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
-            save_model(draft, folder, desk, [own.model for own in results.values() if own.model])
+            save_model(
+                draft,
+                folder,
+                desk,
+                [own.model for own in results.values() if own.model],
+                written_settings(file.settings),
+            )
             save_paths(draft, draft, [own.paths for own in results.values() if own.paths])
         if scorer and not hindsight:
             save_scorer(draft, scorer)
@@ -85,6 +93,20 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})
+
+
+def _point_out_old_prices(desk: Desk) -> None:
+    """Unless the spec itself ends them."""
+    ended: dict[np.datetime64, list[str]] = {}
+    for experiment in desk.experiments.values():
+        target = experiment.history.target
+        if not experiment.source.end and target.closes[-1] + target.frequency.rules.hole_days < today():
+            ended.setdefault(target.dates[-1], []).append(target.name)
+    for day, names in ended.items():
+        notice(
+            f"The prices of {', '.join(names):.200} ended long ago, on {day}, {(today() - day).astype(int):,} days "
+            "before today. The forecast starts from there, so update them if you want one from today."
+        )
 
 
 def _results(desk: Desk, scored: Histories, reaches: Mapping[str, int]) -> dict[str, _Result]:

@@ -24,6 +24,7 @@ SECTIONS: dict[str, type[Settings]] = {
     "`data.labels`": sources.LabelsSource,
     "`model`": keys.Model,
     "`backtest`": keys.Backtest,
+    "`report`": keys.Note,
     "`tuning`": keys.Tuning,
     "`ablation`": keys.Ablation,
 }

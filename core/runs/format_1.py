@@ -30,4 +30,4 @@ def migrated_model(state: State, folder: Path) -> State:
         "habits": {"target": {"frequency": target["frequency"]}},
         "foreign": foreign_entries(ledger, series, since),
     }
-    return shared | {"series": [only]}
+    return shared | {"settings": [], "series": [only]}

@@ -15,8 +15,11 @@ from freight.core.spec.file import read_spec
 from freight.core.store.folder import source_of
 
 
-def locate_sources(data: dict[str, Any], home: Path, folder: Path) -> None:
-    """Bring each path in a saved spec's `data` up to date. The folder was made at `home`."""
+def locate_sources(spec: dict[str, Any], home: Path, folder: Path) -> None:
+    """Bring each path in a saved spec up to date. The folder was made at `home`."""
+    data = spec["data"]
+    if commentary := spec.get("report", {}).get("commentary"):
+        spec["report"]["commentary"] = _where_it_is_now(commentary, home, folder)
     targets = [("target",), *(("targets", name) for name in data.get("targets", ()))]
     curves = [(*keys, "curve") for keys in targets if (reduce(getitem, keys, data) or {}).get("curve")]
     for keys in (*targets, *curves, ("news",), *(("covariates", name) for name in data["covariates"])):
@@ -24,10 +27,13 @@ def locate_sources(data: dict[str, Any], home: Path, folder: Path) -> None:
         if source and REDACTED in source["path"]:
             source["path"] = _with_its_key(source["path"], folder, keys)
         elif source and Path(source["path"]).is_absolute():
-            # Where a folder has moved or been copied together with its files, those beside it are the ones meant.
-            moved = Path(os.path.normpath(folder.resolve() / relative_path(source["path"], home)))
-            if moved.exists() or next(moved.parent.glob(moved.name), None):
-                source["path"] = str(moved)
+            source["path"] = _where_it_is_now(source["path"], home, folder)
+
+
+def _where_it_is_now(path: str, home: Path, folder: Path) -> str:
+    """Where a folder has moved or been copied together with its files, those beside it are the ones meant."""
+    moved = Path(os.path.normpath(folder.resolve() / relative_path(path, home)))
+    return str(moved) if moved.exists() or next(moved.parent.glob(moved.name), None) else path
 
 
 def _with_its_key(address: str, folder: Path, keys: tuple[str, ...]) -> str:

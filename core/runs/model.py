@@ -39,6 +39,11 @@ class LoadedSeries:
     second_fit: Fitted | None
     target: Series  # as it was at the fit
 
+    @property
+    def steps(self) -> int:
+        """That it forecasts: the horizon, or more for its contracts."""
+        return int(self.saved.past.forecasts.shape[1])
+
 
 @dataclass(frozen=True)
 class LoadedModel:
@@ -71,12 +76,15 @@ def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
     )
 
 
-def save_model(draft: Path, folder: Path, desk: Desk, series: Sequence[schema.SavedSeries]) -> None:
+def save_model(
+    draft: Path, folder: Path, desk: Desk, series: Sequence[schema.SavedSeries], settings: list[str]
+) -> None:
     spec = desk.spec.model_copy(update={"data": desk.spec.sources, "tuning": None, "ablation": None})
     foreign = _foreign_entries(folder, {name: own.target for name, own in desk.histories.items()})
     saved = schema.SavedModel(
         spec=resolved_spec(spec, desk),
         home=str(folder.resolve()),
+        settings=settings,
         series=[own.model_copy(update={"foreign": foreign.get(own.name, [])}) for own in series],
     )
     save_state(draft / "model" / "model.json", saved.model_dump(), schema.FORMAT)
@@ -85,7 +93,7 @@ def save_model(draft: Path, folder: Path, desk: Desk, series: Sequence[schema.Sa
 def load_model(folder: Path) -> LoadedModel:
     saved = _load(folder, "model", schema.SavedModel)
     raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": saved.spec["data"] | {"labels": None}}
-    locate_sources(raw["data"], Path(saved.home), folder)
+    locate_sources(raw, Path(saved.home), folder)
     path = folder / "model" / "model.json"
     # Read once leniently, so that whatever the user then sets is checked strictly.
     file = SpecFile(path, SpecFile(path, raw).spec(saved=True).model_dump(mode="json"), folder=Path())

@@ -14,6 +14,7 @@ FORMAT = 2
 # Each is NAME.csv, where it applies. docs/spec.md lists their columns.
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
 TABLES += ("contracts", "contract_metrics")
+LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled")  # of a morning's forecast
 REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines")
 
 Array = InstanceOf[np.ndarray]
@@ -102,6 +103,7 @@ class SavedModel(Schema):
 
     spec: Json
     home: str  # where the folder was made; paths are followed from there when it moves
+    settings: list[str]  # each KEY=VALUE by which the run changed its spec's file
     series: list[SavedSeries]
 
 

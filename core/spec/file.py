@@ -36,6 +36,7 @@ class SpecFile:
     raw: dict[str, Any]
     lines: Mapping[str, int] = field(default_factory=dict)  # by dotted key
     changes: Mapping[str, str] = field(default_factory=dict)  # where each changed key was set
+    settings: Mapping[str, Any] = field(default_factory=dict)  # the value that each changed key was given
     folder: Path | None = None  # that paths start from; by default the file's own
 
     def spec(self, saved: bool = False) -> Spec:
@@ -57,7 +58,8 @@ class SpecFile:
                 raw = _with(raw, place.split("."), plain(value), "path" if place.startswith("data.") else "use")
             except (IndexError, ValueError):
                 raise InputError(f"{where}: {key} names no place in the spec. Lists count from 0.") from None
-        return replace(self, raw=raw, changes={**self.changes, **dict.fromkeys(changes, where)})
+        places = {**self.changes, **dict.fromkeys(changes, where)}
+        return replace(self, raw=raw, changes=places, settings={**self.settings, **changes})
 
     def where(self, key: str) -> str:
         """The file and line of the key, or of the nearest key above it."""
@@ -145,6 +147,15 @@ def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
             raise InputError(f"--set {setting}: write KEY=VALUE, such as backtest.horizon=7.")
         changes[key.strip()] = _parse(value, f"--set {key}")[0]
     return changes
+
+
+def written_settings(changes: Mapping[str, Any]) -> list[str]:
+    """The inverse of `parse_settings`, without the keys in addresses. A DataFrame is left out."""
+    given = redacted_values({key: plain(value) for key, value in changes.items() if not hasattr(value, "to_csv")})
+    return [
+        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)}"
+        for key, value in given.items()
+    ]
 
 
 def from_command_line(text: str, validate: Callable[[Any], T], option: str) -> T:

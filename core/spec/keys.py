@@ -182,6 +182,11 @@ class Ablation(Settings):
     )
 
 
+class Note(Settings):
+    title: str = Field("Freight forecast", max_length=200, coerce_numbers_to_str=True, description="Its heading.")
+    commentary: SpecPath | None = Field(None, description="A text or Markdown file of your own, read each morning.")
+
+
 class Spec(Settings):
     name: str = Field(
         "spec", description="By default the file's stem.", min_length=1, max_length=100, coerce_numbers_to_str=True
@@ -192,6 +197,7 @@ class Spec(Settings):
     seed: Seed = Field(0, description="Of everything that involves chance.")
     tuning: Tuning | None = Field(None, description="Settings to choose inside the training span.")
     ablation: Ablation | None = Field(None, description="Read by `freight ablate`.")
+    report: Note = Field(Note(), description="The morning note of `freight forecast`.")
 
     @field_validator("name")
     @classmethod

@@ -117,6 +117,7 @@ class CurveSource(FileSource):
 
 class TargetSource(SeriesSource):
     series: str | None = Field(None, description="The column that names each row's series. Each name is a target.")
+    label: str | None = Field(None, max_length=80, description="What the morning note calls it; by default its name.")
     unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
     curve: CurveSource | None = Field(None, description="Forward quotes that settle on its average.")
     tracks: dict[str, float] = Field(

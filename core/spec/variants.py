@@ -1,12 +1,11 @@
 """The arms of an ablation, each a changed copy of the spec."""
 
-import json
 from typing import Any
 
-from freight.core.contract.addresses import REDACTED, redacted_values
+from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
 from freight.core.spec.combination import checked_spec
-from freight.core.spec.file import SpecFile
+from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Ablation, Spec, combinations
 from freight.core.spec.sources import SeriesSource
 
@@ -52,10 +51,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
 
 def label(changes: dict[str, Any]) -> str:
     """The changes, as --set would write them."""
-    return ", ".join(
-        f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
-        for key, value in redacted_values(changes).items()
-    )
+    return ", ".join(written_settings(changes))
 
 
 def _tuning_left(spec: Spec, changes: dict[str, Any]) -> dict[str, Any]:
