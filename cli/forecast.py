@@ -16,7 +16,17 @@ def forecast(
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Cut the files at this day, and take it for today."),
     ] = None,
     as_json: JsonOption = False,
-    report: Annotated[bool, typer.Option(help="Write report.html too.")] = True,
+    full_json: Annotated[
+        bool, typer.Option("--full-json", help="Print the contracts and the alarms as JSON too.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Write nothing, and leave the ledger alone.")] = False,
+    shocks: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--shock", metavar="NAME=+10%", help="What if a series' latest value were different? Writes nothing."
+        ),
+    ] = None,
+    report: Annotated[bool, typer.Option(help="Write the note, report.html, too.")] = True,
     settings: Annotated[
         list[str] | None,
         typer.Option("--set", metavar="KEY=VALUE", help="Read other files, such as data.target.path=today.csv."),
@@ -24,19 +34,31 @@ def forecast(
 ) -> None:
     """Forecast from a saved model on today's files, with no training.
 
-    Exit codes: 3 stale prices, 4 a dead news feed, 5 rewritten history, 6 a jump in units.
+    Exit codes: 3 stale prices, 4 a dead news feed, 5 rewritten history, 6 a value that looks wrong.
     """
     from freight.cli.summary import show_next
     from freight.cli.terminal import reporting, say, show_json, warn
     from freight.core import api
 
     with reporting():
-        result = api.forecast(folder, as_of.date() if as_of else None, api.parse_settings(settings), report)
-    if as_json:
+        changes, what_if = api.parse_settings(settings), dict(shock.rpartition("=")[::2] for shock in shocks or ())
+        try:
+            draws = report and not (dry_run or what_if)
+            result = api.forecast(folder, as_of.date() if as_of else None, changes, draws, dry_run, what_if)
+        except (api.InputError, api.PluginError) as error:
+            if full_json:
+                failure = {"series": None, "code": int(error.exit_code), "message": str(error)}
+                show_json({"exit_code": failure["code"], "contracts": [], "forecasts": [], "alarms": [failure]})
+            raise
+    if full_json:
+        show_json(result.json)
+    elif as_json:
         show_json(result.next.astype({"origin": str, "date": str}).to_dict("records"))
     else:
+        if what_if:
+            say(f"What if {' and '.join(shocks or ())}? Changes are from the real forecast.")
         show_next(result.next, result.averages)
-        for line in (*result.changes, result.entry, f"Saved in {result.folder}"):
+        for line in (*result.changes, result.entry, *([f"Saved in {result.folder}"] if result.folder else [])):
             say(line)
     for alarm in result.alarms:
         warn(alarm.message)

@@ -75,11 +75,18 @@ def load(folder: Folder) -> Run:
     return load_run(Path(folder))
 
 
-def forecast(folder: Folder, as_of: dt.date | None = None, changes: Changes = None, report: bool = True) -> Forecast:
-    from freight.core.commands.forecast.command import forecast_from
+def forecast(
+    folder: Folder,
+    as_of: dt.date | None = None,
+    changes: Changes = None,
+    report: bool = True,
+    dry_run: bool = False,
+    shocks: Mapping[str, str] | None = None,
+) -> Forecast:
+    from freight.core.commands.forecast.command import Request, forecast_from
 
     with command() as log:
-        return forecast_from(Path(folder), as_of, changes or {}, report, log)
+        return forecast_from(Path(folder), Request(as_of, changes or {}, report, dry_run, shocks or {}), log)
 
 
 def chance(folder: Folder, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> Chance:

@@ -2,18 +2,22 @@
 data:
   targets:
     capesize:
+      label: Capesize
       path: ${FREIGHT_DATA}/prices/capesize_rate.csv
       unit: $/day
       curve: ${FREIGHT_DATA}/curves/capesize.csv
     panamax:
+      label: Panamax
       path: ${FREIGHT_DATA}/prices/panamax_rate.csv
       unit: $/day
       curve: ${FREIGHT_DATA}/curves/panamax.csv
     supramax:
+      label: Supramax
       path: ${FREIGHT_DATA}/prices/supramax_rate.csv
       unit: $/day
       curve: ${FREIGHT_DATA}/curves/supramax.csv
     bdi:
+      label: Baltic Dry Index
       path: ${FREIGHT_DATA}/prices/bdi.csv
       tracks: {capesize: 0.04, panamax: 0.03, supramax: 0.03}
 backtest:
@@ -21,6 +25,7 @@ backtest:
   horizon: 14
   refit: 250
   contracts: [M+0, M+1, M+2, Q+1]
+report: {title: Dry bulk morning note}
 ablation:                      # for `freight ablate`: what do the curves and the other classes add?
   variants:
     no-curve: {data.targets.capesize.curve: null, data.targets.panamax.curve: null, data.targets.supramax.curve: null}

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
-from freight.core.commands.forecast.command import Forecast, forecast_from
+from freight.core.commands.forecast.command import Forecast, Request, forecast_from
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
 from freight.core.report.page import Report
@@ -63,10 +63,17 @@ class Run:
         with command():
             return chance_of(latest_paths(self.folder), series, of, above, below).chance
 
-    def forecast(self, as_of: dt.date | str | None = None, data: Mapping[str, Any] | None = None) -> Forecast:
+    def forecast(
+        self,
+        as_of: dt.date | str | None = None,
+        data: Mapping[str, Any] | None = None,
+        dry_run: bool = False,
+        shocks: Mapping[str, str] | None = None,
+    ) -> Forecast:
         """From the saved model, with no training. `data` gives today's tables, as {"target": frame, ...}.
 
         Its keys are the spec's, nested or dotted: {"targets": {"panamax": frame}} or "target.curve".
+        A dry run writes nothing, and nor does one with `shocks` such as {"target": "+10%"}.
         """
         if not isinstance(data := {} if data is None else data, Mapping):
             raise InputError('Give `data` by name, as in data={"target": prices}.')
@@ -75,10 +82,9 @@ class Run:
         except ValueError:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
         tables = {**self.addresses, **_by_key(data)}
+        changes = {f"data.{name}.path": own for name, own in tables.items()}
         with command() as log:
-            return forecast_from(
-                self.folder, day, {f"data.{name}.path": own for name, own in tables.items()}, True, log
-            )
+            return forecast_from(self.folder, Request(day, changes, True, dry_run, shocks or {}), log)
 
 
 def _by_key(data: Mapping[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,10 @@ def number(value: float, decimals: int = 3) -> str:
     return "" if math.isnan(value) else f"{value:,.{decimals}f}"
 
 
+def signed(change: float, decimals: int) -> str:
+    return "" if math.isnan(change) else f"{change:{'+' if round(change, decimals) else ''}z,.{decimals}f}"
+
+
 def decimals_for(size: float) -> int:
     """Enough to show four digits of numbers of this size."""
     return max(0, 3 - math.floor(math.log10(size))) if size > 0 else 2
@@ -53,20 +57,21 @@ def averages_table(averages: "pd.DataFrame") -> Table:
         for (_, row), shown in zip(own.iterrows(), _with_intervals(own), strict=True):
             name, count = row.get("contract", row["month"]), row["published"] + row["remaining"]
             market = _against_quote(row, decimals) if quoted else []
+            market += [signed(row["change"], decimals)] if "change" in averages else []
             if row["remaining"]:
                 yield [f"{name} ({row['published']} of {count} in)", *shown, *market]
             else:
                 yield [f"{name} (settled)", shown[0], *[""] * (len(shown) - 1), *market]
 
     market = ["quote", "gap", "chance above"] if quoted else []
+    market += ["change"] if "change" in averages else []
     return _by_series(["average of", *_interval_header(averages), *market], averages, cells)
 
 
 def _against_quote(row: "pd.Series[float]", decimals: int) -> list[str]:
     if math.isnan(row["quote"]):
         return ["", "", ""]
-    gap = f"{row['gap']:+z,.{decimals}f}"
-    return [number(row["quote"], decimals), gap if gap.strip("+0.") else gap[1:], chance_text(row["chance_above"])]
+    return [number(row["quote"], decimals), signed(row["gap"], decimals), chance_text(row["chance_above"])]
 
 
 def chance_text(chance: float) -> str:

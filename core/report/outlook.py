@@ -1,4 +1,4 @@
-"""What the reports of a run and of a live forecast share: the forecast, the news, and how it was made."""
+"""The parts of a run's report that show its forecast, its signals, and how it was made."""
 
 import json
 from collections.abc import Mapping

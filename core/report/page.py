@@ -39,10 +39,14 @@ class Report:
 
     @classmethod
     def of(cls, page: Page) -> "Report":
+        return cls.rendered("page.html", page=page)
+
+    @classmethod
+    def rendered(cls, template: str, **parts: object) -> "Report":
         from jinja2 import Environment, FileSystemLoader
 
         templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
-        return cls(templates.get_template("page.html").render(page=page))
+        return cls(templates.get_template(template).render(**parts))
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.html, "utf-8")

@@ -1,4 +1,4 @@
-"""The ledger: every live forecast, once for each origin, and never rewritten."""
+"""The ledger: every live forecast, never rewritten. A correction is appended, and supersedes the one before it."""
 
 from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
@@ -39,7 +39,14 @@ def own_entries(
         named = without(named, foreign_entries(named, target, without(named, foreign)))
     nameless = ledger[~ledger["series"].isin(names) & (ledger["series"].notna() | (len(names) > 1))]
     adopted = without(nameless, foreign_entries(nameless, target, nameless[:0])) if len(nameless) else nameless
-    return pd.concat([named, adopted]).sort_index().drop(columns="series")
+    return standing(pd.concat([named, adopted]).sort_index().drop(columns="series"))
+
+
+def standing(ledger: pd.DataFrame) -> pd.DataFrame:
+    """One target's rows without those that a correction has superseded. Of two from one minute, the lower is later."""
+    made = ledger["made"].fillna("")
+    newest = ledger[made == made.groupby(ledger["origin"]).transform("max")]
+    return newest.drop_duplicates(["origin", "step", "tenor"], keep="last")
 
 
 def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame) -> list[str]:
@@ -61,29 +68,43 @@ def same_series(earlier: Series, later: Series) -> bool:
 
 
 def enter(
-    folder: Path, forecasts: Mapping[str, pd.DataFrame], own_rows: Callable[[pd.DataFrame, str], pd.DataFrame]
+    folder: Path,
+    forecasts: Mapping[str, pd.DataFrame],
+    own_rows: Callable[[pd.DataFrame, str], pd.DataFrame],
+    overtaken: Collection[str],
 ) -> dict[str, str]:
-    """Add each target's forecast unless the ledger has reached its origin. Returns what happened to each, in words.
+    """Add each target's forecast unless the ledger is past its origin. Returns what happened to each, in words.
 
-    `own_rows` picks a target's rows from the ledger.
+    `own_rows` picks a target's rows from the ledger. An `overtaken` target's first outcome is known or overdue.
     """
     try:
         with locked(folder):
             ledger = read_ledger(folder)
-            refusals = {name: _refusal(own_rows(ledger, name), rows) for name, rows in forecasts.items()}
-            if new := [rows for name, rows in forecasts.items() if not refusals[name]]:
+            verdicts = {
+                name: _admit(own_rows(ledger, name), rows, name in overtaken) for name, rows in forecasts.items()
+            }
+            if new := [rows for name, rows in forecasts.items() if verdicts[name][0]]:
                 append(folder, pd.concat(new, ignore_index=True))
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
-    return {name: refusal or "Added to the ledger." for name, refusal in refusals.items()}
+    return {name: words for name, (_, words) in verdicts.items()}
 
 
-def _refusal(ledger: pd.DataFrame, rows: pd.DataFrame) -> str:
+def _admit(ledger: pd.DataFrame, rows: pd.DataFrame, overtaken: bool) -> tuple[bool, str]:
+    """Whether the rows may be added, and that in words."""
     origin = rows["origin"].iloc[0]
-    if (same := ledger[ledger["origin"] == origin]).size:
-        alike = len(same) == len(rows) and np.allclose(same["forecast"], rows["forecast"], rtol=1e-6)
-        return f"The ledger already has {'this' if alike else 'another'} forecast from this origin."
-    return "The ledger has later forecasts, so this one was not added." if (ledger["origin"] > origin).any() else ""
+    same, later = ledger[ledger["origin"] == origin], (ledger["origin"] > origin).any()
+    if same.empty:
+        return (
+            not later,
+            "The ledger has later forecasts, so this one was not added." if later else "Added to the ledger.",
+        )
+    numbers = (own.sort_values(["step", "forecast"])[["forecast", "latest"]] for own in (same, rows))
+    if len(same) == len(rows) and np.allclose(next(numbers), next(numbers), rtol=1e-6):
+        return False, "The ledger already has this forecast from this origin."
+    if later or overtaken:
+        return False, "The ledger already has another forecast from this origin, and it is too late to correct it."
+    return True, "Added to the ledger as a correction, which supersedes the earlier forecast from this origin."
 
 
 def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":

@@ -1,7 +1,9 @@
 """A forecast's paths, kept beside its tables so that chances can be read off them later."""
 
 import hashlib
+import json
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -73,6 +75,13 @@ def latest_paths(run: Path) -> list[SavedPaths]:
             if all(own.sound for own in newest.values()):
                 return list(newest.values())
     raise InputError(f"{run} holds no paths yet. Make a forecast first, with: freight forecast {run}")
+
+
+def made_by_another_model(run: Path, folder: Path) -> bool:
+    """Whether the run's model has changed since the forecast in that folder. False if that cannot be told."""
+    with suppress(OSError, ValueError, KeyError):
+        return bool(json.loads((folder / NAME).read_bytes())["state"]["model"] != _model_hash(run))
+    return False
 
 
 def _model_hash(run: Path) -> str:

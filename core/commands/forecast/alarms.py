@@ -1,14 +1,15 @@
 """What can be wrong with today's files, though each one reads well."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+import datetime as dt
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice
+from freight.core.commands.forecast.remedies import Remedies
+from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.engine.pipeline import Pipeline
 from freight.core.history.cutoff import Cutoff
@@ -17,12 +18,19 @@ from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
-from freight.core.sources.suspects import Suspect, dates_of, described
+from freight.core.sources.suspects import MOST_LISTED, Suspect, described
+
+# A vendor's correction is small if it changes no value by more than the first share, and all of them by the second.
+SMALL_CORRECTION, SMALL_CORRECTIONS = 0.01, 0.05
+FOR_GOOD = "The same key in the spec's file settles it for every morning."
 
 
 class Trouble(IntEnum):
     """The values are the exit codes. The highest wins."""
 
+    REMARK = 0  # worth saying, and no reason to stop
+    PLUGIN = 1
+    MISTAKE = 2
     STALE_PRICES = 3
     DEAD_NEWS = 4
     REWRITTEN_HISTORY = 5
@@ -32,13 +40,28 @@ class Trouble(IntEnum):
 @dataclass(frozen=True)
 class Alarm:
     trouble: Trouble
-    message: str
+    problem: str  # A note shows only this, since it is sent to others.
+    remedy: str = ""
+    holds_back: bool = True  # whether it keeps the forecast out of the ledger
+    series: str = "target"
+
+    @property
+    def message(self) -> str:
+        return "\n".join(filter(None, [self.problem, self.remedy]))
+
+
+def remark(problem: str) -> Alarm:
+    return Alarm(Trouble.REMARK, problem, holds_back=False)
 
 
 class UnitsError(InputError):
     """No forecast is made from such data."""
 
     exit_code = Trouble.UNITS
+
+    def __init__(self, problem: str, remedy: str) -> None:
+        super().__init__(f"{problem}\n{remedy}")
+        self.problem, self.remedy = problem, remedy
 
 
 class StaleError(InputError):
@@ -47,63 +70,101 @@ class StaleError(InputError):
     exit_code = Trouble.STALE_PRICES
 
 
-def refuse_suspects(series: Series, found: Sequence[Suspect], key: str) -> None:
+def failure(name: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
+    """For a target that has no forecast. Any other error's text may name folders, so a note leaves it out."""
+    if isinstance(error, UnitsError):
+        return Alarm(Trouble.UNITS, f"There is no forecast for {name}. {error.problem}", error.remedy, series=name)
+    remedy = f"{error}\nOnce that is put right, run: {remedies.again()}"
+    return Alarm(Trouble(error.exit_code), f"There is no forecast for {name}.", remedy, series=name)
+
+
+def refuse_suspects(series: Series, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
     if found:
-        dates = dates_of(found)
+        dates = [suspect.date for suspect in found[:MOST_LISTED]]
         raise UnitsError(
-            f"{described(series.name, found)}\nNo forecast was made. Correct the file, or leave rows out with "
-            f'--set "{key}.drop={dates}". If the values are real, use --set "{key}.accept={dates}". '
-            "To settle it for every morning, put that key in the spec and run it again."
+            described(series.name, found),
+            f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
+            f"If it is real, run: {remedies.again(f'{key}.accept', dates)}\n"
+            f"To leave it out, run: {remedies.again(f'{key}.drop', dates)}\n{FOR_GOOD}",
         )
 
 
-def stale(series: Series, cutoff: Cutoff, today: np.datetime64) -> Iterator[Alarm]:
+def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
     due = series.coming(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
     usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.closes[-1], np.timedelta64(0, "D"))
     if series.closing(due)[-1] + series.frequency.rules.grace_days + usual_wait < today:
-        yield Alarm(
-            Trouble.STALE_PRICES,
-            f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}. "
-            "Update the file. If the market was closed, name its calendar or the closed days.",
+        problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}."
+        yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, key, today, remedies))
+
+
+def behind(history: History, others: Iterable[History], remedies: Remedies) -> Iterator[Alarm]:
+    """Another target that was published on the same days for the past year has a newer value."""
+    target, year = history.target, history.target.frequency.rules.year
+    for other in (own.target for own in others if own.target.dates[-1] > target.dates[-1]):
+        shared = other.dates[: other.dates.searchsorted(target.dates[-1], side="right")]
+        due = history.cutoff.on(other.closes[len(shared) :][:1])[0] <= other.known_at[-1]
+        if due and np.array_equal(shared[-min(year, len(target)) :], target.dates[-year:]):
+            problem = (
+                f"Stale prices: {target.name} ends on {target.dates[-1]}, but {other.name} reaches {other.dates[-1]}."
+            )
+            remedy = _update_or_close(target, f"data.{history.key}", other.dates[-1] + 1, remedies)
+            yield Alarm(Trouble.STALE_PRICES, problem, remedy)
+            return
+
+
+def _update_or_close(series: Series, key: str, today: np.datetime64, remedies: Remedies) -> str:
+    missed = [day for day in series.coming(MOST_LISTED + 1) if day < today]
+    if series.frequency.rules.months or len(missed) > MOST_LISTED:
+        return remedies.update
+    return f"{remedies.update}\nIf the market was closed, run: {remedies.again(f'{key}.closed', missed)}"
+
+
+def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Alarm]:
+    """By the target's origin, its next value would usually have come."""
+    due = covariate.coming(1)
+    if covariate.known_at[-1] + (covariate.closing(due)[0] - covariate.closes[-1]) <= target.known_at[-1]:
+        yield remark(
+            f"The covariate {name} ({covariate.name}) is late: it has no value for {due[0]}, "
+            f"so that of {covariate.dates[-1]} is used."
         )
 
 
-def stale_curve(history: History) -> Iterator[Alarm]:
+def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
     """Quotes that have gone stale play no part in a forecast. Those that only miss the last days are named."""
     if not (curve := history.curve):
         return
     target, origin = history.target, len(history.target) - 1
     if not (quotes := Market(curve, target).quotes(origin).values()):
-        yield Alarm(
-            Trouble.STALE_PRICES,
-            f"Stale curve: {curve.name} has no recent quote by {target.dates[-1]}, so {target.name} is forecast "
-            "without it. Update the file.",
+        problem = (
+            f"Stale curve: {curve.name} has no recent quote by {target.dates[-1]}, "
+            f"so {target.name} is forecast without it."
         )
+        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
     elif max(quote.known_at for quote in quotes) <= target.known_at[origin - 1]:
         newest = max(quote.date for quote in quotes)
-        notice(f"{curve.name} has no quotes for {target.dates[-1]}, so those of {newest} are used.")
+        yield remark(
+            f"The curve {curve.name} is late: it has no quotes for {target.dates[-1]}, so those of {newest} are used."
+        )
 
 
-def part_behind(part: Series, index: Series) -> Iterator[Alarm]:
+def part_behind(part: Series, index: Series, remedies: Remedies) -> Iterator[Alarm]:
     """An index has moved on, and a part that it tracks has not yet."""
     if part.closing(part.coming(1))[0] <= index.closes[-1]:
-        yield Alarm(
-            Trouble.STALE_PRICES,
-            f"Stale prices: {part.name} ends on {part.dates[-1]}, but {index.name}, which tracks it, reaches "
-            f"{index.dates[-1]}. Update the file.",
+        problem = (
+            f"{index.name} reaches {index.dates[-1]}, but follows from {part.name}, which ends on {part.dates[-1]}."
         )
+        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
 
 
-def ends_early(series: Series, unknown: Days) -> Iterator[Alarm]:
+def ends_early(series: Series, unknown: Days, remedies: Remedies) -> Iterator[Alarm]:
     """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
     if (unknown > series.closes[-1]).any() and not series.announced:
-        yield Alarm(
-            Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}. Extend it to {unknown[-1]} at least."
-        )
+        remedy = f"Extend it to {unknown[-1]} at least, and then run: {remedies.again()}"
+        yield Alarm(Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}.", remedy)
 
 
-def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
+def holes(series: Series, since: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
     """Stretches after that day in which more values are missing than holidays explain."""
     unnamed = series.frequency is Frequency.DAILY and not series.calendar.name
     spare = 0 if series.frequency.rules.months else 6 if unnamed else 2
@@ -111,12 +172,12 @@ def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
         if series.closing(series.as_of(series.known_at[row]).coming(spare + 1))[-1] < series.closes[row + 1]:
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
-                f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}. "
-                "Fill it in. If nothing was published, run the spec again.",
+                f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}.",
+                f"{remedies.update}\nIf nothing was published, run: {remedies.refit}",
             )
 
 
-def dead_news(history: History) -> Iterator[Alarm]:
+def dead_news(history: History, remedies: Remedies) -> Iterator[Alarm]:
     if (news := history.at(-1).news) is None:
         return
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
@@ -128,43 +189,55 @@ def dead_news(history: History) -> Iterator[Alarm]:
     silences = np.diff(recent).astype(int)
     if not len(days) or silences.max() > usual + 2:
         when = f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
-        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}. Update the news.")
+        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies.update)
 
 
-def rewritten(known: "pd.Series[float]", series: Series, whole: bool) -> Iterator[Alarm]:
-    """Values that the model or the ledger knew, and that today's file gives otherwise or not at all."""
+def rewritten(
+    known: "pd.Series[float]",
+    fit: np.datetime64,
+    series: Series,
+    key: str,
+    accepted: Collection[dt.date],
+    remedies: Remedies,
+) -> Iterator[Alarm]:
+    """Values that the model or the ledger knew, by their periods' last days, and that today's file gives otherwise.
+
+    Up to the fit every period is known, so a new one is a change too. The newest value may still be corrected freely.
+    """
     now = pd.Series(series.values, index=series.closes)
     both = pd.DataFrame({"then": known, "now": now}).sort_index()[
         max(known.index[0], now.index[0]) : min(known.index[-1], now.index[-1])
     ]
-    both = both if whole else both.dropna(subset="then")  # The ledger knows only its origins.
-    changed = both[~np.isclose(both["then"], both["now"], rtol=1e-6 if whole else SAME, atol=0)]
-    if changed.empty:
-        return
+    both = both[both["then"].notna() | (both.index <= fit)]
+    changed = both[~np.isclose(both["then"], both["now"], rtol=np.where(both.index <= fit, 1e-6, SAME), atol=0)]
     factor = (changed["now"] / changed["then"].replace(0, np.nan)).dropna()
-    if 2 * len(factor) > len(both) and not 2 / 3 < factor.median() < 1.5:
+    if 2 * len(factor) > len(both) > 1 and not 2 / 3 < factor.median() < 1.5:
         raise UnitsError(
-            f"{series.name} now gives its history {factor.median():.4g} times as large, which looks like a change of "
-            "units. No forecast was made. Correct the file, or run the spec again."
+            f"{series.name} now gives its history {factor.median():.4g} times as large, "
+            "which looks like a change of units.",
+            f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
+            f"To go on in the new units, run: {remedies.refit}",
         )
+    settled = series.closing(np.array([*accepted, series.dates[-1]], dtype="datetime64[D]"))
+    if (changed := changed[~changed.index.isin(settled)]).empty:
+        return
     then, given = ("no value" if np.isnan(value) else f"{value:,.10g}" for value in changed.iloc[-1])
+    what = (
+        f"{series.name} has changed on {len(changed):,} earlier date{'s' * (len(changed) > 1)}; "
+        f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now."
+    )
+    sizes = ((changed["now"] - changed["then"]) / changed["then"]).abs().fillna(np.inf)
+    if sizes.max() <= SMALL_CORRECTION and sizes.sum() <= SMALL_CORRECTIONS:
+        yield remark(f"A small correction: {what}")
+        return
+    few = len(changed) <= MOST_LISTED
+    accept = f"To accept that, run: {remedies.again(f'{key}.accept', changed.index.date)}\n{FOR_GOOD}\n" * few  # type: ignore[attr-defined]
     yield Alarm(
-        Trouble.REWRITTEN_HISTORY,
-        f"Rewritten history: {series.name} has changed on {len(changed):,} earlier dates; "
-        f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now. "
-        "To accept that, run the spec again.",
+        Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", f"{accept}To refit on it, run: {remedies.refit}"
     )
 
 
-def rewritten_since(ledger: pd.DataFrame, target: Series, fit: np.datetime64) -> Iterator[Alarm]:
-    """The values that the forecasts since the fit were made from."""
-    if len(entered := ledger[ledger["origin"] > fit].groupby("origin")["latest"].first()):
-        yield from rewritten(
-            entered.set_axis(pd.Index(target.closing(entered.index.to_numpy("datetime64[D]")))), target, False
-        )
-
-
-def rewritten_signals(model: LoadedSeries, pipeline: Pipeline) -> Iterator[Alarm]:
+def rewritten_signals(model: LoadedSeries, pipeline: Pipeline, remedies: Remedies) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
     for name, signal in pipeline.inputs.signals.items():
         if name in pipeline.inputs.other_targets:  # Each is checked as a target.
@@ -176,6 +249,11 @@ def rewritten_signals(model: LoadedSeries, pipeline: Pipeline) -> Iterator[Alarm
         if given.isna().any() or (seen - given).abs().mean() > 0.1 * then.std() + 1e-9:
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
-                f'Rewritten history: the signal "{name}" has changed for periods that the model has seen. '
-                "Its file must keep its earlier rows. To accept it as it is, run the spec again.",
+                f'Rewritten history: the signal "{name}" has changed for periods that the model has seen.',
+                f"Its file must keep its earlier rows. To accept it as it is, run: {remedies.refit}",
             )
+
+
+def harmless(alarms: Iterable[Alarm]) -> list[Alarm]:
+    """A late price cannot change the forecast from the last one, so such an alarm does not hold it back."""
+    return [replace(alarm, holds_back=False) for alarm in alarms]

@@ -1,111 +1,161 @@
 """Today's files, held against what the saved model and the ledger know."""
 
 import datetime as dt
-from collections.abc import Mapping
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from freight.core.commands.forecast import alarms
+from freight.core.commands.forecast.carry_on import noting_failure
+from freight.core.commands.forecast.remedies import Remedies
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.views import Flags, Ints
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
+from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.decoding import EncodingError
-from freight.core.sources.read import read_histories, series_in
+from freight.core.sources.read import Failures, read_histories, series_in
 from freight.core.sources.suspects import suspects
-from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import CovariateSource, CurveSource, TargetSource
-
-S = TypeVar("S", TargetSource, CovariateSource, CurveSource)
 
 
-def todays_spec(model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) -> Spec:
-    """Its covariates keep the order of the fit, and its dates to accept or drop are added to those of the run."""
-    spec, saved = file.spec(), model.file.spec()
-    if spec.model_copy(update={"data": saved.data}) != saved:
-        key = next((key for key in changes if not key.startswith("data.")), "data.news.cutoff")
-        raise InputError(f"--set {key}: only the files can change without a new run, by the keys of `data`.")
-    if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
-        raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
+@dataclass(frozen=True)
+class Today:
+    """One target this morning."""
 
-    if set(spec.data.targets_by_key) != set(saved.data.targets_by_key):
-        raise InputError(f"the model was fitted on the targets {', '.join(model.series):.200}.", "data")
+    history: History  # cut at today's cut-off, and with the saved prices before a file that holds only the latest
+    entries: pd.DataFrame  # its standing ones in the ledger
+    alarms: list[alarms.Alarm]
+    new_rows: Ints  # that nobody has vouched for yet
+    stale: bool  # whether its next value is overdue
+    overtaken: bool  # whether its file holds values from after today
 
-    def joined(source: S, earlier: S) -> S:
-        return source.model_copy(update={"accept": earlier.accept + source.accept, "drop": earlier.drop + source.drop})
+    @property
+    def last_note(self) -> pd.DataFrame:
+        """The ledger's rows from the latest origin before today's."""
+        earlier = self.entries[self.entries["origin"] < self.history.target.dates[-1]]
+        return pd.DataFrame(earlier[earlier["origin"] == earlier["origin"].max()])
 
-    def target(key: str) -> TargetSource:
-        source, earlier = spec.data.targets_by_key[key], saved.data.targets_by_key[key]
-        if (source.tracks, bool(source.curve)) != (earlier.tracks, bool(earlier.curve)):
-            raise InputError("adding or removing a curve, or changing `tracks`, takes a new run.", f"data.{key}")
-        curve = joined(source.curve, earlier.curve) if source.curve and earlier.curve else None
-        return joined(source, earlier).model_copy(update={"curve": curve})
-
-    sources = {
-        "target": saved.data.target and target("target"),
-        "targets": {name: target(f"targets.{name}") for name in saved.data.targets},
-        "covariates": {name: joined(spec.data.covariates[name], own) for name, own in saved.data.covariates.items()},
-        "news": spec.data.news if spec.model.aggregators else None,
-    }
-    return spec.model_copy(update={"data": spec.data.model_copy(update=sources)})
+    @property
+    def last_note_row(self) -> int | None:
+        """None if there is none, or none from the past year."""
+        if self.last_note.empty:
+            return None
+        target = self.history.target
+        row = int(target.dates.searchsorted(self.last_note["origin"].iloc[0].to_datetime64(), side="right")) - 1
+        return row if row > max(0, len(target) - target.frequency.rules.year) else None
 
 
-def todays_files(model: LoadedModel, spec: Spec, latest: np.datetime64) -> Histories:
-    """The model's targets, in its order. `latest` is the last day that a value can be dated."""
+def todays_files(
+    model: LoadedModel, spec: Spec, latest: np.datetime64, failures: Failures, remedies: Remedies
+) -> Histories:
+    """The model's targets that can be read, in its order. `latest` is the last day that a value can be dated."""
+    unread: Failures = {}
     try:
-        histories = read_histories(spec, latest, {name: own.saved.habits for name, own in model.series.items()})
+        histories = read_histories(spec, latest, {name: own.saved.habits for name, own in model.series.items()}, unread)
     except EncodingError as error:
-        raise InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key) from error
+        raise _with_the_setting(error) from error
     for name, own in model.series.items():
-        if name not in histories:
-            raise InputError(
-                f'the file has no rows for "{name}", which the model was fitted on.', f"data.{own.saved.key}"
-            )
-        _check_reading(own, spec, histories[name], latest)
+        with noting_failure(name, failures):
+            if name not in histories:
+                absent = InputError(
+                    f'the file has no rows for "{name}", which the model was fitted on.', f"data.{own.saved.key}"
+                )
+                cause = unread.get(name) or unread.get(own.saved.key) or absent
+                raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
+            _check_reading(own, spec, histories[name], latest, remedies)
     if new := [name for name in histories if name not in model.series]:
-        notice(f"The model has not been fitted on {', '.join(new):.200}. Run the spec again to forecast those too.")
-    return {name: histories[name] for name in model.series}
+        notice(f"The model has not been fitted on {', '.join(new):.200}. To forecast those too, run: {remedies.refit}")
+    return {name: histories[name] for name in model.series if name not in failures}
 
 
-def todays_history(
-    model: LoadedSeries, spec: Spec, history: History, today: np.datetime64
-) -> tuple[History, list[alarms.Alarm]]:
-    """Cut at today's cut-off, and with the saved prices before a file that holds only the latest. With its alarms."""
-    cutoff, source = history.cutoff, spec.data.targets_by_key[history.key]
-    history = history.as_of(cutoff.on(np.array([today]))[0])
+def _with_the_setting(error: EncodingError) -> InputError:
+    return InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key)
+
+
+def today_of(
+    model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.DataFrame, day: np.datetime64, remedies: Remedies
+) -> Today:
+    saved, cutoff, key = model.series[read.name], read.cutoff, f"data.{read.key}"
+    source, history = spec.data.targets_by_key[read.key], read.as_of(cutoff.on(np.array([day]))[0])
     if source.tracks:  # Its forecast follows from its parts alone.
         history = replace(history, covariates={}, news=None)
-    now, then = history.target, replace(model.target, stamped=history.target.stamped)
-    _check_reach(then, now, today)
-    kept = ~np.isin(then.dates, np.array(source.drop, dtype="datetime64[D]"))
-    found = list(alarms.rewritten(pd.Series(then.values, index=then.closes)[kept], now, whole=True))
-    older = kept & (then.closes < now.closes[0])
+    now, then = history.target, replace(saved.target, stamped=history.target.stamped)
+    _check_reach(then, now, day)
+    dropped = then.closing(np.array(source.drop, dtype="datetime64[D]"))
+    older = ~np.isin(then.closes, dropped) & (then.closes < now.closes[0])
     earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": cutoff.on(then.closes[older])}
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
-    history = replace(history, target=whole.with_leaps(source.accept, target=True))
-    _refuse_new_suspects(model, then, spec, history, today)
+    history = replace(history, target=(target := whole.with_leaps(source.accept, target=True)))
 
-    found += [*alarms.holes(whole, then.closes[-1]), *alarms.stale(whole, cutoff, today)]
+    entries = ledger.own_entries(whole_ledger, read.name, model.series, target, saved.saved.foreign)
+    known = _known_values(then, entries).drop(dropped, errors="ignore")
+    found = list(alarms.rewritten(known, then.closes[-1], now, key, source.accept, remedies))
+    same = np.isclose(known.reindex(target.closes), target.values, rtol=alarms.SMALL_CORRECTION, atol=0)
+    new_rows = _new_rows(same)
+    _refuse_new_suspects(saved, spec, history, same, day, remedies)
+    late = alarms.harmless(alarms.stale(target, key, cutoff, day, remedies))
+    found += [
+        *alarms.holes(target, then.closes[-1], remedies),
+        *late,
+        *_other_alarms(saved, spec, history, day, remedies),
+    ]
+    unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
+    return Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
+
+
+def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
+    """For the other targets' sake, a target that has failed: all that the model and the ledger know of it."""
+    saved = model.series[name].saved
+    then = replace(model.series[name].target, stamped=saved.habits[saved.key].get("stamped") or None)  # type: ignore[arg-type]
+    entries = ledger.standing(ledger.without(ledger.under_name(whole_ledger, name, model.series), saved.foreign))
+    known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
+    closes = known.index.to_numpy("datetime64[D]")
+    target = Series(name, then.frequency, closes, cutoff.on(closes), np.array(known, np.float64), stamped="end")
+    return History(target.with_leaps((), target=True), name=name, key=saved.key, cutoff=cutoff)
+
+
+def _known_values(then: Series, entries: pd.DataFrame) -> "pd.Series[float]":
+    """By each period's last day: those of the fit, and those that the forecasts since then were made from."""
+    entered = entries[entries["origin"] >= then.dates[-1]].groupby("origin")["latest"].first()
+    closes = np.append(then.closes, then.closing(entered.index.to_numpy("datetime64[D]")))
+    values = pd.Series(np.append(then.values, entered), closes)
+    # A spreadsheet may have rounded the ledger, so the fit's own last value stands unless it has been corrected.
+    corrected = len(entered) and not np.isclose(entered.iloc[0], then.values[-1], rtol=ledger.SAME, atol=0)
+    return values[~values.index.duplicated(keep="last" if corrected else "first")]
+
+
+def _new_rows(same: Flags) -> Ints:
+    """Those after the last value that is still the same as a fit or a sound forecast had it."""
+    return np.arange(np.flatnonzero(same).max(initial=0) + 1, len(same))
+
+
+def _other_alarms(
+    saved: LoadedSeries, spec: Spec, history: History, day: np.datetime64, remedies: Remedies
+) -> list[alarms.Alarm]:
+    """Those of its covariates, its curve and the news."""
+    found: list[alarms.Alarm] = []
     for name, covariate in history.covariates.items():
+        key = f"data.covariates.{name}"
         if not len(covariate):
-            raise InputError(f"it has no value by {today}.", f"data.covariates.{name}")
+            raise InputError(f"it has no value by {day}.", key)
         if covariate.ahead:
-            steps = steps_in_use(spec.backtest.contracts, whole, model.saved.past.horizon)
-            unknown = notice_unknown_steps(history, name, steps)
-            found += alarms.ends_early(covariate, unknown)
+            steps = steps_in_use(spec.backtest.contracts, history.target, saved.saved.past.horizon)
+            found += alarms.ends_early(covariate, notice_unknown_steps(history, name, steps), remedies)
         else:
-            found += alarms.stale(covariate, cutoff, today)
-    return history, found + list(alarms.stale_curve(history))
+            stale = list(alarms.stale(covariate, key, history.cutoff, day, remedies))
+            found += stale or alarms.late_covariate(name, covariate, history.target)
+    return [*found, *alarms.stale_curve(history, remedies), *alarms.dead_news(history, remedies)]
 
 
-def _check_reading(model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64) -> None:
+def _check_reading(
+    model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64, remedies: Remedies
+) -> None:
     for key, series, source in series_in(spec, history):
         if (series.stamped == "start") != (
             model.saved.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"
@@ -121,7 +171,7 @@ def _check_reading(model: LoadedSeries, spec: Spec, history: History, latest: np
             )
         # The cut at today would hide a date that is still to come.
         found = suspects(series, source.accept, latest, target=series is history.target)
-        alarms.refuse_suspects(series, [own for own in found if own.date > latest and own.wrong_date], key)
+        alarms.refuse_suspects(series, [own for own in found if own.date > latest and own.wrong_date], key, remedies)
 
 
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
@@ -139,13 +189,16 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
         )
 
 
-def _refuse_new_suspects(model: LoadedSeries, then: Series, spec: Spec, history: History, today: np.datetime64) -> None:
-    """The rows that the model was fitted on have been judged already.
+def _refuse_new_suspects(
+    model: LoadedSeries, spec: Spec, history: History, same: Flags, today: np.datetime64, remedies: Remedies
+) -> None:
+    """The rows that the model was fitted on have been judged already, and so have those that the ledger stands on.
 
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
     """
-    judged = {f"data.{history.key}": _rows(then)}
-    at_the_fit = history.at(int(history.target.closes.searchsorted(then.closes[-1])))
+    target, fit = history.target, int(history.target.dates.searchsorted(model.target.dates[-1]))
+    judged = {f"data.{history.key}": set(zip(target.dates[same].tolist(), target.values[same].tolist(), strict=True))}
+    at_the_fit = history.at(fit)
     for name, covariate in at_the_fit.covariates.items():
         # The model keeps a covariate only as its signal, so a changed row shows as a value that the signal never had.
         changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.saved.signals[name])
@@ -153,7 +206,9 @@ def _refuse_new_suspects(model: LoadedSeries, then: Series, spec: Spec, history:
         judged[f"data.covariates.{name}"] = set() if covariate.ahead else unchanged
     for key, series, source in series_in(spec, history):
         found = suspects(series, source.accept, today, target=series is history.target, fresh=not series.ahead)
-        alarms.refuse_suspects(series, [own for own in found if (own.date, own.value) not in judged[key]], key)
+        alarms.refuse_suspects(
+            series, [own for own in found if (own.date, own.value) not in judged[key]], key, remedies
+        )
 
 
 def _rows(series: Series) -> set[tuple[dt.date, float]]:

@@ -1,0 +1,117 @@
+"""Why a forecast has moved since the last note, for any forecaster.
+
+Every input is held as it stood at the last note, and the clock goes on to today. The inputs then take their present
+values one at a time, and each is credited with what that changes. So the causes add up,
+and their order matters a little.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+import pandas as pd
+
+from freight.core.commands.forecast.carry_on import forecasts_since
+from freight.core.contract.views import Floats
+from freight.core.engine.paths.outlook import Outlook
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.tracks import Part, tracked
+from freight.core.history.contracts import Contract
+from freight.core.history.held import held_curve, held_series
+from freight.core.history.history import Histories, History
+from freight.core.history.series import Series
+from freight.core.runs.ledger import of_steps
+from freight.core.runs.model import LoadedModel
+from freight.core.spec.keys import Spec
+
+TIME, SPOT, CURVE, OTHERS, NEWS = "time passing", "spot", "curve", "other targets", "news"
+REFIT, CORRECTIONS = "refit", "corrected data"
+
+Period = Contract | np.datetime64  # what is forecast: a contract's average, or one date's value
+
+
+def noted(entry: pd.DataFrame, target: Series, periods: list[Period]) -> dict[Period, float]:
+    """What a ledger's entry said about each of these periods, if anything."""
+    origin, steps = entry["origin"].iloc[0].to_datetime64(), of_steps(entry).sort_values("step")
+    contracts = entry[entry["tenor"].notna()]
+    said: dict[Period, float | None] = {}
+    if len(then := target.as_of(target.known_at[target.dates.searchsorted(origin, side="right") - 1])):
+        said = {period: _value_of(period, then, steps["forecast"].to_numpy()) for period in periods}
+    said |= {
+        Contract.at(tenor, origin): value
+        for tenor, value in zip(contracts["tenor"], contracts["forecast"], strict=True)
+    }
+    return {period: value for period in periods if (value := said.get(period)) is not None}
+
+
+def _value_of(period: Period, known: Series, points: Floats) -> float | None:
+    """None where the points from the series' last period do not reach it."""
+    outlook = Outlook.of(known, len(points))
+    if isinstance(period, Contract):
+        return float(average.over(points)) if (average := outlook.average(period)) else None
+    return next((float(point) for point in points[outlook.coming[:-1] == period]), None)
+
+
+@dataclass(frozen=True)
+class Replay:
+    """Forecasts by the saved model from histories that are partly held. Each is made once."""
+
+    model: LoadedModel
+    spec: Spec
+    histories: Histories  # today's, with their scores and their other targets
+    _made: dict[tuple[object, ...], tuple[Series, PastForecasts]] = field(default_factory=dict)
+
+    def causes(self, name: str, origin: int, said: Mapping[Period, float], refitted: bool) -> pd.DataFrame:
+        """A row for each period and cause. `said` is what the note from that origin said."""
+        instant, inputs = self.histories[name].target.known_at[origin], self._inputs(name)
+        stages = {REFIT if refitted else CORRECTIONS: self._forecast(name, instant, None)}
+        stages |= {cause: self._forecast(name, instant, inputs[:count]) for count, cause in enumerate([TIME, *inputs])}
+        rows = []
+        for period, before in said.items():
+            for cause, (known, past) in stages.items():
+                # Where today's calendar no longer reaches a period from the old origin, the next cause takes its share.
+                if (after := _value_of(period, known, past.forecasts[0])) is not None:
+                    rows.append({"contract": str(period), "cause": cause, "change": after - before})
+                    before = after
+        return pd.DataFrame(rows)
+
+    def _inputs(self, name: str) -> list[str]:
+        """Those that it depends on, in the order in which they are let go."""
+        history = self.histories[name]
+        own = [self.histories[part] for part in self.spec.data.targets_by_key[history.key].tracks] or [history]
+        has = {CURVE: any(part.curve for part in own), OTHERS: any(part.others for part in own)}
+        news = [NEWS] if any(part.news is not None for part in own) else []
+        return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, own[0].covariates), *news]
+
+    def _forecast(self, name: str, instant: np.datetime64, moved: list[str] | None) -> tuple[Series, PastForecasts]:
+        """From today, with only these inputs moved since the instant; or, with None, from the instant itself."""
+        if (key := (name, instant, None if moved is None else tuple(moved))) not in self._made:
+            whole, saved = self.histories[name], self.model.series[name]
+            history = whole.as_of(instant) if moved is None else _held(whole, instant, moved)
+            last = range(len(history.target) - 1, len(history.target))
+            if weights := self.spec.data.targets_by_key[history.key].tracks:
+                parts = {part: Part(own, *self._forecast(part, instant, moved)) for part, own in weights.items()}
+                past = tracked(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
+            else:
+                past = forecasts_since(saved, self.spec, history, last[0])[1]
+            self._made[key] = history.target, past
+        return self._made[key]
+
+
+def _covariate(name: str) -> str:
+    """Its name as a cause."""
+    return f"covariate {name}" if name in (TIME, SPOT, CURVE, OTHERS, NEWS, REFIT, CORRECTIONS) else name
+
+
+def _held(history: History, instant: np.datetime64, moved: list[str]) -> History:
+    return replace(
+        history,
+        target=history.target if SPOT in moved else held_series(history.target, instant),
+        curve=history.curve if CURVE in moved else held_curve(history, instant),
+        others={name: own if OTHERS in moved else held_series(own, instant) for name, own in history.others.items()},
+        covariates={
+            name: own if _covariate(name) in moved else held_series(own, instant)
+            for name, own in history.covariates.items()
+        },
+        news=history.news if NEWS in moved else history.as_of(instant).news,
+    )

@@ -1,0 +1,132 @@
+"""Every target's forecast from today's files. One that fails costs the others nothing, unless they follow from it."""
+
+import datetime as dt
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from freight.core.commands import clock
+from freight.core.commands.forecast import alarms
+from freight.core.commands.forecast.carry_on import (
+    CarriedOn,
+    carried_on,
+    noting_failure,
+    row_of_the_fit,
+    with_recent_scores,
+)
+from freight.core.commands.forecast.causes import Replay
+from freight.core.commands.forecast.jumps import first_jump
+from freight.core.commands.forecast.remedies import Remedies
+from freight.core.commands.forecast.shocks import shocked
+from freight.core.commands.forecast.today import Today, stand_in, today_of, todays_files
+from freight.core.contract.errors import InputError
+from freight.core.engine.desk import parts_first
+from freight.core.engine.other_targets import with_other_targets
+from freight.core.engine.paths.calibration import calibrated
+from freight.core.engine.paths.distribution import Distribution
+from freight.core.history.history import Histories
+from freight.core.runs.ledger_file import read_ledger
+from freight.core.runs.model import LoadedModel
+from freight.core.sources.read import Failures
+from freight.core.spec.keys import Spec
+
+
+@dataclass(frozen=True)
+class Made:
+    """One target's forecast."""
+
+    today: Today
+    carried: CarriedOn
+    distribution: Distribution
+
+
+@dataclass(frozen=True)
+class Morning:
+    made: dict[str, Made]  # of the targets that have a forecast
+    alarms: list[alarms.Alarm]  # of all targets, remarks included
+    sound: set[str]  # the targets whose forecasts no alarm holds back
+    replay: Replay
+
+    @classmethod
+    def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
+        """Raises the gravest error if no target has a forecast."""
+        failures: Failures = {}
+        files = todays_files(model, spec, max(np.datetime64(as_of or clock.today()), clock.today()), failures, remedies)
+        ledger, todays = read_ledger(run), dict[str, Today]()
+        for name, read in files.items():
+            with noting_failure(name, failures):
+                day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
+                todays[name] = today_of(model, spec, read, ledger, day, remedies)
+        since = {
+            name: min(row_of_the_fit(model.series[name], own.history), own.last_note_row or len(own.history.target))
+            for name, own in todays.items()
+        }
+        scored = with_recent_scores(run, spec, {name: own.history for name, own in todays.items()}, since)
+        while True:  # The others read a target that jumps, so they are forecast again without its new values.
+            every = {
+                name: stand_in(model, name, spec, ledger) if name in failures else scored[name] for name in model.series
+            }
+            replay = Replay(model, spec, with_other_targets(spec, every))
+            made = _made(replay, todays, failures)
+            if not _refuse_first_jumps(made, failures, remedies):
+                break
+        if not made:
+            raise max(failures.values(), key=lambda error: error.exit_code)
+        found, sound = _alarms(model, spec, made, remedies)
+        return cls(made, [*(alarms.failure(*own, remedies) for own in failures.items()), *found], sound, replay)
+
+    def what_if(self, shocks: Mapping[str, str]) -> "Morning":
+        """With other latest values. No check is made of them."""
+        model, spec, todays = self.replay.model, self.replay.spec, {name: own.today for name, own in self.made.items()}
+        replay = Replay(model, spec, with_other_targets(spec, shocked(spec, self.replay.histories, shocks)))
+        failures: Failures = {name: InputError("It has no forecast.") for name in model.series if name not in todays}
+        made = _made(replay, todays, failures)
+        for name in todays.keys() - made.keys():
+            raise failures[name]
+        return replace(self, made=made, replay=replay)
+
+
+def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, Made]:
+    model, spec = replay.model, replay.spec
+    return {
+        name: Made(
+            todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, model.series[name].saved.mix)
+        )
+        for name, own in carried_on(model, spec, replay.histories, failures).items()
+    }
+
+
+def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: Remedies) -> bool:
+    """Only those of the earliest date, since a wrong value spoils the other targets' later forecasts too."""
+    jumps = {
+        name: first_jump(own.today.history.target, own.distribution, own.today.new_rows) for name, own in made.items()
+    }
+    earliest = min((jump.date for jump in jumps.values() if jump), default=None)
+    for name, jump in jumps.items():
+        history = made[name].today.history
+        with noting_failure(name, failures):
+            found = [jump] if jump and jump.date == earliest else []
+            alarms.refuse_suspects(history.target, found, f"data.{history.key}", remedies)
+    return earliest is not None
+
+
+def _alarms(
+    model: LoadedModel, spec: Spec, made: Mapping[str, Made], remedies: Remedies
+) -> tuple[list[alarms.Alarm], set[str]]:
+    """And the targets that are sound. An index is so only if its parts are."""
+    histories: Histories = {name: own.today.history for name, own in made.items()}
+    found, sound = list[alarms.Alarm](), set[str]()
+    for name in parts_first(spec, histories):
+        history, today, parts = histories[name], made[name].today, spec.data.targets_by_key[histories[name].key].tracks
+        own = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
+        own += (
+            alarm for part in parts for alarm in alarms.part_behind(histories[part].target, history.target, remedies)
+        )
+        if not today.stale:
+            own += alarms.harmless(alarms.behind(history, histories.values(), remedies))
+        if not any(alarm.holds_back for alarm in own) and sound >= parts.keys():
+            sound.add(name)
+        found += (replace(alarm, series=name) for alarm in own)
+    return found, sound

@@ -1,0 +1,42 @@
+"""The commands that settle an alarm, ready to paste."""
+
+import datetime as dt
+import shlex
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from freight.core.spec.file import written_settings
+from freight.core.store.folder import source_of
+
+
+@dataclass(frozen=True)
+class Remedies:
+    run: Path
+    as_of: dt.date | None
+    changes: Mapping[str, Any]  # of this morning
+    run_settings: Sequence[str]  # by which the run changed its spec
+
+    def again(self, key: str | None = None, dates: Iterable[object] = ()) -> str:
+        """This morning's command, with these dates added to that key."""
+        given = self.changes.get(key or "") or []
+        every = ", ".join(map(str, [*(given if isinstance(given, list | tuple) else [given]), *dates]))
+        settings = written_settings({**self.changes, **({key: f"[{every}]"} if key else {})})
+        return _command(["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], settings)
+
+    @property
+    def update(self) -> str:
+        return f"Update the file, and then run: {self.again()}"
+
+    @property
+    def refit(self) -> str:
+        """A run from Python has no file of its spec."""
+        spec = source_of(self.run)
+        if spec and spec.is_relative_to(Path.cwd()):
+            spec = spec.relative_to(Path.cwd())
+        return _command(["run", spec or "SPEC", "--out", self.run], self.run_settings)
+
+
+def _command(words: Sequence[object], settings: Sequence[str]) -> str:
+    return shlex.join(["freight", *map(str, words), *(word for setting in settings for word in ("--set", setting))])

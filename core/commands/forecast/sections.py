@@ -1,0 +1,101 @@
+"""Each target's tables this morning, and its part of the note."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from freight.core.commands.forecast.causes import Period, noted
+from freight.core.commands.forecast.morning import Made, Morning
+from freight.core.engine.paths.calibration import point_out_few_errors
+from freight.core.evaluation.formatting import main_level
+from freight.core.history.contracts import Contract, steps_in_use
+from freight.core.report.note.content import Section
+from freight.core.runs import ledger
+from freight.core.runs.paths import made_by_another_model
+from freight.core.runs.tables import Tables, outlook_tables, part_rows
+from freight.core.spec.keys import Spec
+
+MOST_HEADLINES = 5
+
+
+def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
+    """Its changes are since the last note, or in a what-if from the `unshocked` forecast."""
+    spec, made = morning.replay.spec, morning.made[name]
+    target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
+    tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
+    date = None if spec.backtest.contracts else _date_shown(tables["next"], last_note)
+    said, before, causes = dict[str, float](), None, pd.DataFrame()
+    if unshocked:
+        said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
+    elif row is not None:
+        earlier = noted(last_note, target, _periods(tables["averages"], date))
+        said = {str(period): value for period, value in earlier.items()}
+        before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
+        causes = morning.replay.causes(name, row, earlier, _refitted(run, morning, name)) if earlier else causes
+    if said and len(averages := tables["averages"]):
+        previous = averages["contract"].map(said).astype(float)
+        tables["averages"] = averages.assign(previous=previous, change=averages["forecast"] - previous)
+    return Section(
+        name=name,
+        label=source.label or (spec.name if name == "target" else name),
+        unit=source.unit or "",
+        sound=name in morning.sound,
+        values=pd.Series(target.values, pd.DatetimeIndex(target.dates)),
+        tables=tables | {"causes": causes},
+        ahead=_ahead(spec, made, main_level(tables["next"])),
+        date=None if date is None else pd.Timestamp(date),
+        said=said,
+        before=before,
+        headlines=_new_headlines(morning, name, row),
+    )
+
+
+def _tables(spec: Spec, made: Made) -> Tables:
+    carried, entries = made.carried, made.today.entries
+    target = carried.pipeline.target
+    point_out_few_errors(target, made.distribution.key_steps)
+    tables = outlook_tables(spec, carried.pipeline, made.distribution, spec.backtest.levels)
+    tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
+    return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
+
+
+def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:
+    """Where a spec names no contracts, the note shows the last date that the note before it reached too."""
+    shared = coming["date"][coming["date"].isin(ledger.of_steps(last_note)["date"])]
+    return np.datetime64((shared if len(shared) else coming["date"]).iloc[-1], "D")
+
+
+def _periods(averages: pd.DataFrame, date: np.datetime64 | None) -> list[Period]:
+    names = averages["contract"][averages["remaining"] > 0] if len(averages) else ()
+    return [*filter(None, map(Contract.named, names)), *([] if date is None else [date])]
+
+
+def _refitted(run: Path, morning: Morning, name: str) -> bool:
+    """Since the last note. A run on the same prices, with other settings, has the same date."""
+    first = morning.made[name].today.last_note.iloc[0]
+    fitted = morning.replay.model.series[name].fitted.origin
+    return f"{first['fitted']:%F}" != fitted or made_by_another_model(run, run / "live" / f"{first['origin']:%F}")
+
+
+def _ahead(spec: Spec, made: Made, level: int) -> pd.DataFrame:
+    """By date, up to the end of the last contract: the forecast, its range, and the curve's path."""
+    pipeline, distribution = made.carried.pipeline, made.distribution
+    target = pipeline.target
+    steps = min(steps_in_use(spec.backtest.contracts, target, pipeline.task.horizon), distribution.points.shape[1])
+    forecast, lower, upper = (own[0] for own in distribution.at(slice(-1, None), steps).columns([level]).values())
+    curve = market.path(len(target) - 1, steps) if (market := pipeline.inputs.market) else np.nan
+    columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}
+    return pd.DataFrame(columns, pd.DatetimeIndex(target.coming(steps)))
+
+
+def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFrame:
+    """Those since that row, or in the last period, that pushed the signal hardest."""
+    history = morning.replay.histories[name]
+    if history.news is None or not morning.replay.spec.scores_headlines:
+        return pd.DataFrame(columns=["written", "score"])
+    news = history.news[history.news["known_at"] > history.target.known_at[-2 if since is None else since]]
+    strongest = news[(news["score"] != 0) & (news["written"] != "")].drop_duplicates("written")
+    return pd.DataFrame(strongest.sort_values("score", key=abs, ascending=False, kind="stable"))[["written", "score"]][
+        :MOST_HEADLINES
+    ]

@@ -1,0 +1,59 @@
+"""What if a series' latest value were different?"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.views import Floats
+from freight.core.history.history import Histories
+from freight.core.history.series import Series
+from freight.core.spec.keys import Spec
+
+SHOCK = re.compile(r"([+-]?)(\d{1,15}(?:\.\d+)?)(%?)")
+
+
+def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Histories:
+    """A shock names a target, a covariate, or a target's curve as NAME.curve. An index moves with its parts."""
+    curves = {"curve" if name == "target" else f"{name}.curve": name for name, own in histories.items() if own.curve}
+    histories = dict(histories)
+    for name, shock in shocks.items():
+        if name in histories:
+            before = histories[name].target.revised[-1]
+            change = float(_moved(before, name, shock) - before)
+            for other, own in histories.items():
+                weight = 1 if other == name else spec.data.targets_by_key[own.key].tracks.get(name, 0)
+                histories[other] = replace(own, target=_plus(own.target, weight * change))
+        elif name in spec.data.covariates:
+            for other, own in histories.items():
+                if covariate := own.at(-1).covariates.get(name):
+                    if covariate.ahead:
+                        raise InputError(f"--shock {name}: it is known ahead. Change its file, and use --dry-run.")
+                    change = float(_moved(covariate.revised[-1], name, shock) - covariate.revised[-1])
+                    histories[other] = replace(own, covariates=own.covariates | {name: _plus(covariate, change)})
+        elif name in curves and (curve := histories[curves[name]].at(-1).curve):
+            values = np.where(curve.dates == curve.dates[-1:], _moved(curve.values, name, shock), curve.values)
+            histories[curves[name]] = replace(histories[curves[name]], curve=replace(curve, values=values))
+        else:
+            hint = suggest(name, [*histories, *spec.data.covariates, *curves])
+            raise InputError(f'--shock: there is no series "{name}". {hint:.500}')
+    return histories
+
+
+def _moved(values: Floats | float, name: str, shock: str) -> Floats:
+    found = SHOCK.fullmatch(str(shock).replace(" ", ""))
+    if not found or (found[3] and not found[1]):
+        raise InputError(f"--shock {name}={shock}: write a change such as +10%, -5% or +500, or a level such as 24000.")
+    sign, size, percent = found.groups()
+    change = float(sign + size) * (np.abs(values) / 100 if percent else np.ones_like(values))
+    return np.asarray(values + change if sign else change, dtype=np.float64)
+
+
+def _plus(series: Series, change: float) -> Series:
+    """With the change added to its latest value, and to any revision of that."""
+    revisions = series.revisions
+    if revisions:
+        revisions = revisions._replace(values=revisions.values + change * (revisions.dates == series.dates[-1]))
+    return replace(series, values=np.append(series.values[:-1], series.values[-1] + change), revisions=revisions)

@@ -1,0 +1,75 @@
+"""The saved spec, with what may change from one morning to the next."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+from freight.core.contract.errors import InputError
+from freight.core.runs.model import LoadedModel
+from freight.core.spec.file import SpecFile, read_spec
+from freight.core.spec.keys import Spec
+from freight.core.spec.sources import CovariateSource, CurveSource, FileSource, TargetSource
+from freight.core.store.folder import source_of
+
+Source = TypeVar("Source", TargetSource, CovariateSource, CurveSource)
+
+DATES = ("accept", "drop", "closed")  # Those of the run, of its spec's file and of this morning all count.
+WORDS = ("label", "unit")
+
+
+def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) -> Spec:
+    """Its covariates keep the order of the fit. Keys that need no new fit follow the spec's file as it is today."""
+    spec, saved, edited = file.spec(), model.file.spec(), _edited(run)
+    if spec.model_copy(update={"data": saved.data, "report": saved.report}) != saved:
+        key = next((key for key in changes if not key.startswith(("data.", "report"))), "data.news.cutoff")
+        raise InputError(f"--set {key}: only the keys of `data` and `report` can change without a new run.")
+    if set(spec.signals) != set(saved.signals) or (spec.model.aggregators and not spec.data.news):
+        raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
+    if set(spec.data.targets_by_key) != set(saved.data.targets_by_key):
+        raise InputError(f"the model was fitted on the targets {', '.join(model.series):.200}.", "data")
+    as_run, in_the_file = saved.data.by_key(), edited.data.by_key() if edited else {}
+
+    def joined(source: Source, key: str) -> Source:
+        same_file = key in in_the_file and in_the_file[key].path == as_run[key].path
+        written: list[FileSource] = [in_the_file[key]] if same_file else []
+        dates = {
+            name: tuple(dict.fromkeys(day for own in (as_run[key], *written, source) for day in getattr(own, name)))
+            for name in DATES
+            if hasattr(source, name)
+        }
+        words = {name: getattr(own, name) for own in written for name in WORDS if getattr(own, name, None)}
+        return source.model_copy(
+            update=dates | {name: own for name, own in words.items() if f"data.{key}.{name}" not in changes}
+        )
+
+    def target(key: str) -> TargetSource:
+        source, earlier = spec.data.targets_by_key[key], saved.data.targets_by_key[key]
+        if (source.tracks, bool(source.curve)) != (earlier.tracks, bool(earlier.curve)):
+            raise InputError("adding or removing a curve, or changing `tracks`, takes a new run.", f"data.{key}")
+        return joined(source, key).model_copy(update={"curve": source.curve and joined(source.curve, f"{key}.curve")})
+
+    sources = {
+        "target": saved.data.target and target("target"),
+        "targets": {name: target(f"targets.{name}") for name in saved.data.targets},
+        "covariates": {
+            name: joined(spec.data.covariates[name], f"covariates.{name}") for name in saved.data.covariates
+        },
+        "news": spec.data.news if spec.model.aggregators else None,
+    }
+    set_before = {setting.partition("=")[0] for setting in model.saved.settings} | set(changes)
+    report = {
+        key: own for key, own in (edited.report if edited else ()) if not {"report", f"report.{key}"} & set_before
+    }
+    return spec.model_copy(
+        update={"data": spec.data.model_copy(update=sources), "report": spec.report.model_copy(update=report)}
+    )
+
+
+def _edited(run: Path) -> Spec | None:
+    """The run's spec as its file has it now, if that is still there and can be read. Its model plays no part."""
+    with suppress(InputError):
+        if path := source_of(run):
+            file = read_spec(path)
+            return SpecFile(path, {key: file.raw.get(key) for key in ("data", "report")}).spec()
+    return None

@@ -1,0 +1,48 @@
+"""The backtest's result, in one sentence without statistics."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from freight.core.evaluation.formatting import main_level
+from freight.core.evaluation.significance import LEVEL
+from freight.core.evaluation.verdict import LEAST_WIN
+from freight.core.runs.schema import SavedModel
+from freight.core.store.csv_files import read_csv
+
+
+def track_record(run: Path, saved: SavedModel) -> str:
+    """Against the quotes for the nearest whole contract if there were any, and else against no change."""
+    name = saved.spec["name"]
+    try:
+        origins = json.loads((run / "run.json").read_bytes())["origins"]
+        steps = read_csv(run / "metrics.csv").query("model == @name and step == 'mean'")
+        contracts = read_csv(path) if (path := run / "contract_metrics.csv").exists() else pd.DataFrame()
+    except (OSError, ValueError, KeyError):
+        return ""
+    years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
+    quoted = contracts.query("model == @name and u_curve > 0") if len(contracts) else contracts
+    if len(quoted):
+        tenor = min(quoted["tenor"], key=lambda own: (own != "M+1", own.endswith("+0")))
+        rows = quoted[quoted["tenor"] == tenor]
+        what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
+        errors, clear, rival = rows["u_curve"], rows["p_curve"] < LEVEL, "the market's own quotes"
+    else:
+        rows, what, errors, rival = steps, "the outcome", steps["u"], "assuming no change"
+        clear = pd.Series([own.verdict[0].startswith(f"{name} beats naive") for own in saved.series])
+    level = main_level(column.replace("coverage", "lower") for column in rows)
+    inside = f"{what} landed inside our range {rows[f'coverage_{level}'].mean():.0%} of the time"
+    return f"Tested on {years}, {inside}, and our forecasts {_comparison(errors.dropna(), clear, rival)}."
+
+
+def _comparison(ratios: "pd.Series[float]", clear: "pd.Series[bool]", rival: str) -> str:
+    change = float(np.exp(np.log(ratios.clip(lower=1e-9)).mean())) - 1 if len(ratios) else 0
+    if abs(change) < LEAST_WIN:
+        return f"were about as good as {rival}"
+    if change > 0:
+        return f"missed by {change:.0%} more than {rival}"
+    luck = "that could still be luck" if not clear.any() else "that is unlikely to be luck"
+    some = f" for {clear.sum():,} of the {len(clear):,} series" if clear.any() and not clear.all() else ""
+    return f"missed by {-change:.0%} less than {rival}, a lead {luck}{some}"

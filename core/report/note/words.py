@@ -1,0 +1,106 @@
+"""The note's sentences, and its short text for a chat."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from freight.core.evaluation.formatting import chance_text
+from freight.core.report.note.content import Line, Note, Section, day_title
+
+# From the least chance of settling above the quote on, how the quote looks.
+VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a little high"), (0, "high"))
+
+
+def view_of(line: Line) -> str:
+    return "" if math.isnan(line.quote) else next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
+
+
+def odds_of(line: Line) -> str:
+    """Of the likelier side."""
+    if math.isnan(line.quote):
+        return ""
+    side = "above" if line.chance_above >= 0.5 else "below"
+    return f"{chance_text(max(line.chance_above, 1 - line.chance_above))} to settle {side} it"
+
+
+def causes_of(section: Section, line: Line) -> dict[str, float]:
+    """Rounded so that they add up to the rounded change."""
+    causes = section.tables["causes"]
+    if causes.empty or (own := causes[causes["contract"] == line.period]).empty:
+        return {}
+    units = own["change"].to_numpy() * 10**section.decimals
+    rounded = np.rint(units)
+    while missing := np.sign(np.rint(line.change * 10**section.decimals) - rounded.sum()):
+        rounded[np.argmax(missing * (units - rounded))] += missing
+    return dict(zip(own["cause"], rounded / 10**section.decimals, strict=True))
+
+
+def largest_move(section: Section) -> str:
+    """A sentence on the line that has moved most since the last note, if there was one."""
+    if not (moved := [line for line in section.lines if not math.isnan(line.previous)]):
+        return ""
+    line = max(moved, key=lambda own: abs(own.change))
+    subject = (
+        f"The forecast for {line.title}" if line is section.lines[-1] and section.date else f"The {line.title} average"
+    )
+    if section.signed(line.change).strip("0.") == "":
+        return "No forecast has moved."
+    causes = sorted(causes_of(section, line).items(), key=lambda own: -abs(own[1]))
+    reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
+    move = f"from {section.shown(line.previous)} to {section.shown(line.forecast)}"
+    sentence = f"{subject} moved{' most,' * (len(moved) > 1)} {move} ({section.signed(line.change)})"
+    return f"{sentence}: {reasons}." if reasons else f"{sentence}."
+
+
+def sentences_on(section: Section) -> list[str]:
+    """For the terminal: what has changed since the last note, and how the earlier ones have done."""
+    if not section.before:
+        return []
+    (origin, then), scored, shown = section.before, section.tables["scored"], section.shown
+    went = f"the price went from {shown(then)} to {shown(section.latest)}."
+    if origin == section.origin:
+        return [f"With the shock, {went}"] * bool(then != section.latest) + [largest_move(section)]
+    sentences = [f"Since the forecast from {origin:%Y-%m-%d}, {went}"]
+    for _, row in scored[scored["origin"] == origin].tail(1).iterrows():
+        inside = "inside" if row["lower_80"] <= row["actual"] <= row["upper_80"] else "outside"
+        said = f"For {row['date']:%Y-%m-%d} it had said {shown(row['forecast'])}"
+        sentences.append(f"{said}; the outcome is {inside} its 80% interval.")
+    sentences += filter(None, [largest_move(section)])
+    if len(scored):
+        rmse, naive, covered = live_errors(scored)
+        sentences.append(
+            f"So far {len(scored):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
+            f"for the naive forecast, and {covered:.0%} inside the 80% interval."
+        )
+    return sentences
+
+
+def live_errors(scored: pd.DataFrame) -> tuple[float, float, float]:
+    """Our RMSE, the naive forecast's, and the share of outcomes inside the 80% interval."""
+    names = ("forecast", "naive" if "naive" in scored else "latest")  # A contract's naive forecast is an average.
+    ours, naive = (float(((scored[name] - scored["actual"]) ** 2).mean() ** 0.5) for name in names)
+    return ours, naive, scored["actual"].between(scored["lower_80"], scored["upper_80"]).mean()
+
+
+def spot_of(section: Section, note: Note) -> str:
+    """The last value, with its date if that is not the note's, and its change."""
+    day = f" on {day_title(section.origin)}" if section.origin != note.origin else ""
+    change = f" ({section.signed(section.latest - section.before[1])})" if section.before else ""
+    return f"{section.shown(section.latest)} {section.unit}".strip() + day + change
+
+
+def chat_text(note: Note) -> str:
+    lines = [f"{note.title}, {day_title(note.origin)}", *(f"WHAT IF: {shock}" for shock in note.shocks)]
+    lines += [f"! {problem}" for problem in (*note.problems, *note.remarks)]
+    for section in note.sections:
+        lines += ["", f"{section.label}: {spot_of(section, note)}"]
+        for line in section.lines:
+            if line.settled:
+                lines.append(f"{line.title}: settled at {section.shown(line.forecast)}")
+                continue
+            change = f" ({section.signed(line.change)})" if section.signed(line.change) else ""
+            quote = f"; quote {section.shown(line.quote)} looks {view_of(line)}" if view_of(line) else ""
+            span = f"{section.shown(line.lower)} to {section.shown(line.upper)}"
+            lines.append(f"{line.title}: {section.shown(line.forecast)}{change}, range {span}{quote}")
+    return "\n".join(lines) + "\n"

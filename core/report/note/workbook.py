@@ -1,0 +1,62 @@
+"""forecast.xlsx. Its sheets and columns are the same every morning, so that other sheets can link to its cells."""
+
+import datetime as dt
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from freight.core.runs.tables import Tables
+
+CONTRACTS = ("tenor", "contract", "date", "forecast", "bounds", "quote", "gap", "chance_above", "change", "remaining")
+SHEETS = {"Contracts": ("averages", CONTRACTS), "Dates": ("next", ("step", "date", "forecast", "bounds"))}
+FORMATS = {"chance_above": "0%", "step": "0", "remaining": "0"}
+
+
+def write_workbook(
+    path: Path, title: str, made: str, tables: Mapping[str, Tables], statuses: Mapping[str, str]
+) -> None:
+    """`tables` and `statuses` are by target. Every row says how old it is, and when a newer one is due."""
+    import xlsxwriter
+
+    facts = {
+        name: {"series": name, "origin": own["next"]["origin"].iloc[0], "next_due": own["next"]["date"].iloc[0]}
+        for name, own in tables.items()
+    }
+    sheets = {}
+    for sheet, (kind, wanted) in SHEETS.items():
+        each = [
+            own[kind].assign(**facts[name], status=statuses[name])
+            for name, own in tables.items()
+            if len(own.get(kind, ()))
+        ]
+        bounds = [name for name in next(iter(tables.values()))["next"] if str(name).startswith(("lower_", "upper_"))]
+        columns = [own for name in wanted for own in (bounds if name == "bounds" else [name])]
+        rows = pd.concat(each) if each else pd.DataFrame()
+        sheets[sheet] = rows.reindex(columns=["series", *columns, "origin", "next_due", "status"])
+    about = pd.DataFrame([facts.get(name, {"series": name}) | {"status": own} for name, own in statuses.items()])
+    sheets["Status"] = about.reindex(columns=["series", "origin", "next_due", "status"]).assign(
+        checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title
+    )
+    with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
+        for name, table in sheets.items():
+            _write_sheet(book, name, table)
+
+
+def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> None:
+    """Each cell is written as its own type, so that no text is ever taken for a formula, a link or a date."""
+    sheet, bold = book.add_worksheet(name), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 1)
+    for column, (heading, cells) in enumerate(table.items()):
+        moment = "yyyy-mm-dd hh:mm" if heading == "checked_utc" else "yyyy-mm-dd"
+        dates, numbers = (
+            book.add_format({"num_format": own}) for own in (moment, FORMATS.get(str(heading), "#,##0.00"))
+        )
+        sheet.write_string(0, column, heading, bold)
+        sheet.set_column(column, column, 17 if heading in ("series", "checked_utc") else 13)
+        for row, cell in enumerate(cells, start=1):
+            if isinstance(cell, str):
+                sheet.write_string(row, column, cell)
+            elif pd.notna(cell):
+                sheet.write(row, column, cell, dates if isinstance(cell, dt.datetime) else numbers)
