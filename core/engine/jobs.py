@@ -59,7 +59,7 @@ def _inputs(inputs: Inputs) -> list[object]:
 def _facts(series: Series) -> list[object]:
     arrays = (series.dates, series.known_at, series.values, *(series.revisions or ()))
     rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps, series.may_begin_weeks
-    return [repr(rules), *(array.view(np.int64) for array in arrays)]
+    return [repr((rules, series.before_day_end)), *(array.view(np.int64) for array in arrays)]
 
 
 @dataclass(frozen=True)

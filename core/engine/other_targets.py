@@ -18,8 +18,11 @@ INDEX = "other_targets"
 
 
 def known_to_others(target: Series) -> Instants:
-    """A week that is dated Sunday or Monday may hold its Friday's close, so others see it only when it is over."""
-    return target.known_at + np.timedelta64(6 * target.may_begin_weeks, "D")
+    """A target's own origin takes its value as in, whatever the hour. Others see it only when its day is over.
+
+    A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too.
+    """
+    return target.known_at + target.before_day_end + np.timedelta64(6 * target.may_begin_weeks, "D")
 
 
 def with_other_targets(spec: Spec, histories: Histories) -> Histories:

@@ -17,6 +17,10 @@ class Cutoff:
     zone: str = "UTC"
     after: np.timedelta64 = END_OF_DAY
 
+    @property
+    def before_day_end(self) -> np.timedelta64:
+        return max(END_OF_DAY - self.after, np.timedelta64(0, "us"))
+
     def on(self, days: Days) -> Instants:
         return instants_of(days + self.after, self.zone)
 

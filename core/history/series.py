@@ -15,6 +15,7 @@ from freight.core.history.cutoff import Cutoff, Instants
 from freight.core.history.leaps import Leap, find_leaps, without_leaps
 
 FROM_THE_START = np.datetime64("1600-01-01", "us")
+NO_TIME = np.timedelta64(0, "us")
 
 
 def known_by(known_at: Instants, instant: Any) -> Any:
@@ -48,6 +49,7 @@ class Series:
     ahead: bool = False  # whether its values are known before their periods
     leaps: tuple[Leap, ...] = ()  # the steps that no model learns from
     may_begin_weeks: bool = False  # Its dates were taken for the ends of its weeks, and might be their starts.
+    before_day_end: np.timedelta64 = NO_TIME  # by which a target's origins close before its days do
 
     @classmethod
     def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats) -> "Series":

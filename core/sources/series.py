@@ -9,7 +9,7 @@ from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff, Instants, instants_of
-from freight.core.history.series import FROM_THE_START, Revisions, Series
+from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
 from freight.core.sources.table import Table
@@ -55,6 +55,7 @@ def read_series(table: Table, source: SeriesSource, cutoff: Cutoff, name: str) -
         Calendar(source.calendar, source.closed),
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
+        before_day_end=NO_TIME if source.released else cutoff.before_day_end,
     )
     return series.with_leaps(source.accept, target=not covariate), file
 

@@ -117,6 +117,7 @@ def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFra
     known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
     closes = known.index.to_numpy("datetime64[D]")
     target = Series(name, then.frequency, closes, cutoff.on(closes), np.array(known, np.float64), stamped="end")
+    target = replace(target, before_day_end=cutoff.before_day_end)
     return History(target.with_leaps((), target=True), name=name, key=saved.key, cutoff=cutoff)
 
 

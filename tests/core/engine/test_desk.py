@@ -93,6 +93,13 @@ def test_a_weekly_bar_dated_monday_reaches_no_other_target_before_its_week_is_ov
     assert mean_u(run_desk(TWO))["a"] > 0.95
 
 
+def test_a_target_that_closes_after_the_cut_off_reaches_the_others_the_next_day():
+    prices = walk(401)
+    write_prices(prices[:-1], "a.csv")
+    write_prices(prices[1:], "b.csv")  # Each evening it shows a's next move.
+    assert mean_u(run_desk(TWO, backtest={"horizon": 1, "cutoff": "14:00"}))["a"] > 0.95
+
+
 def test_a_short_series_begins_its_backtest_later_and_borrows_from_long_ones():
     dates = write_prices(with_momentum(600, 0), "a.csv")
     write_prices(with_momentum(100, 1), "b.csv", start=dates[500])
