@@ -14,14 +14,17 @@ FADING_YEARS = 0.2  # Far out, the market knows best: what is added to it falls 
 def followed_steps(sample: Sample) -> Floats:
     """1 at each step at which the fallback is the curve, and 0 where its errors show it worse than the last value.
 
-    Far steps have few separate errors. Where those leave it open, a step does as the one before it.
+    Far steps have few separate errors. Where those leave it open, a step does as the one before it. A curve that was
+    worse at near steps is taken up again once it has proved better, or has made up for those.
     """
     followed, quoted = np.ones(sample.changes.shape[1]), sample.curve_shares > 0
-    losses = ((sample.changes - sample.curve) ** 2 - sample.changes**2)[quoted]
-    losses *= sample.importance(slice(None), 5, sample.curve_shares)[quoted, np.newaxis]
+    importance = sample.importance(slice(None), 5, sample.curve_shares)[quoted, np.newaxis]
+    naive = importance * sample.changes[quoted] ** 2
+    losses, owed = importance * (sample.changes - sample.curve)[quoted] ** 2 - naive, 0.0
     for step in range(1, min(len(followed), len(losses) // SEPARATE_ERRORS) + 1):
         mean, variance = mean_with_variance(losses[:, step - 1], step)
-        if mean <= 0 or mean**2 > PROOF**2 * variance:
+        owed += float(mean / (naive[:, step - 1].mean() or 1))
+        if mean**2 > PROOF**2 * variance or max(float(mean), owed) <= 0:
             followed[step - 1 :] = mean <= 0
     return followed
 

@@ -110,9 +110,10 @@ def test_auto_is_level_with_a_curve_that_is_the_true_expectation_and_claims_no_w
 
 
 def test_auto_ignores_a_curve_of_noise():
-    target, backtest = write_market("ship", quotes="noise"), BACKTEST | {"contracts": []}
-    alone = mean_u(run_spec(None, {"target": target["path"]}, backtest=backtest))
-    assert mean_u(run_spec(None, {"target": target}, backtest=backtest)) == pytest.approx(alone, rel=0.02)
+    target = write_market("ship", quotes="noise")
+    alone, quoted = (run_spec(None, {"target": own}, backtest=BACKTEST) for own in (target["path"], target))
+    assert mean_u(quoted) == pytest.approx(mean_u(alone), rel=0.02)
+    assert quoted.contract_metrics["rmse"][0] == pytest.approx(alone.contract_metrics["rmse"][0], rel=0.02)
 
 
 def test_auto_beats_a_slow_market():

@@ -5,6 +5,8 @@ from markets import forecasts_of, run_spec, walk, write_prices
 
 from freight.plugins.forecasters.auto.blend import blend
 from freight.plugins.forecasters.auto.features import _chinese_new_years
+from freight.plugins.forecasters.auto.market import followed_steps
+from freight.plugins.forecasters.auto.sample import Sample
 
 BACKTEST = {"horizon": 5, "test": 0.4}
 
@@ -70,3 +72,13 @@ def test_a_covariate_that_begins_late_costs_none_of_the_earlier_history():
     dates = write_prices(100 + 10 * np.sin(2 * np.pi * periods / 52) + walk(400), frequency="W")
     write_prices(walk(120, seed=1), "late.csv", start=dates[280], frequency="W")
     assert u_of(run_spec(data={"covariates": {"late": "late.csv"}})) <= 1.01 * u_of(run_spec())
+
+
+def test_a_curve_that_is_far_worse_at_near_steps_is_not_taken_up_again_on_a_lucky_far_one():
+    random = np.random.default_rng(0)
+    changes = random.normal(size=(400, 6))
+    by_turns = np.where(np.arange(400) // 40 % 2, 0.06, -0.04)[:, np.newaxis] * changes[:, 3:5]  # right and wrong
+    curve, ones = np.hstack([random.normal(size=(400, 3)), by_turns, changes[:, 5:]]), np.ones(400)
+    assert (((changes - curve) ** 2 - changes**2).mean(axis=0)[3:] < 0).all()
+    sample = Sample(250, {}, {}, changes, curve, ones, ones, None, None, np.zeros(400, int), ones, ones)
+    assert list(followed_steps(sample)) == [0, 0, 0, 0, 0, 1]
