@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from freight.core.api import Run
 
 
-MOST_SENTENCES = 30
-
-
 def show_run(run: "Run") -> None:
     origins = run.forecasts["origin"].drop_duplicates()
     span = f"{origins.min():%Y-%m-%d} to {origins.max():%Y-%m-%d}"
@@ -34,15 +31,16 @@ def show_run(run: "Run") -> None:
         say(f"{run.name}: backtest on {len(origins):,} origins, {span}")
         _show_steps(run)
     if not run.contract_metrics.empty:
-        _show(*contracts_table(run.contract_metrics, run.name))
-        _show(*quotes_table(run.contract_metrics, run.name))
+        _show(*contracts_table(run.contract_metrics, run.name), "The contracts' averages")
+        _show(*quotes_table(run.contract_metrics, run.name), "The same against the market's quotes")
     if not run.next.empty:
         show_next(run.next, run.averages)
     say("U is the error over the naive forecast's: below 1 is better.")
-    for sentence in run.verdict[:MOST_SENTENCES]:
+    each = tuple(f"{name}: " for name in run.metrics.get("series", pd.Series()).unique())
+    for sentence in (own for own in run.verdict if not own.startswith(each)):
         say(sentence)
-    if len(run.verdict) > MOST_SENTENCES:
-        say("The verdicts on the other targets are in run.json.")
+    if each:
+        say("The verdict on each target is in the report and in run.json.")
     say(f"Saved in {run.folder}. Open {run.folder / 'report.html'}")
 
 
@@ -69,6 +67,8 @@ def show_next(rows: pd.DataFrame, averages: pd.DataFrame) -> None:
         _show(*averages_table(averages))
 
 
-def _show(header: list[str], rows: list[list[str]]) -> None:
+def _show(header: list[str], rows: list[list[str]], title: str = "") -> None:
+    if rows and title:
+        say(title)
     if rows:
         show_table(header, rows, text_columns=1 + (header[0] == "series" and header[1] != "origins"))

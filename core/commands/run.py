@@ -141,7 +141,7 @@ def _result(desk: Desk, work: Work, baseline_pasts: Mapping[str, PastForecasts],
         learned = learned and f"{_warning(hindsight)}\n{learned}"
         return _Result({kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}, sentences, learned)
     tables |= outlook_tables(spec, pipeline, ours, spec.backtest.levels)
-    point_out_few_errors(target, ours.key_steps)
+    point_out_few_errors(target, ours.key_steps, task.horizon)
     return _Result(tables, sentences, learned, saved_series(work, sentences), latest_saved_paths(pipeline, ours))
 
 

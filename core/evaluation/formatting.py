@@ -104,7 +104,7 @@ def quotes_table(metrics: "pd.DataFrame", model: str) -> Table:
             errors = number(row["u_curve"]), p_cell(row["p_curve"])
             yield [row["tenor"], *errors, number(row["sides_taken"], 0), *sides]
 
-    header = ["tenor", "error over the quote's", "p", "sides taken", "right side", "by chance", "p"]
+    header = ["tenor", "error over the quote's", "p of that", "sides taken", "right side", "by chance", "p of the side"]
     return _by_series(header, metrics, cells)
 
 

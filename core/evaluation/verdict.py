@@ -6,9 +6,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Floats
+from freight.core.contract.views import CURVE, Floats
 from freight.core.evaluation.formatting import p_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
+from freight.core.spec.keys import BASELINES
 
 LEAST_WIN = (
     0.01  # A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
@@ -19,7 +20,14 @@ NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profi
 def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list[str]:
     """A few sentences for each baseline."""
     losses = {name: (forecast - actual) ** 2 for name, forecast in forecasts.items()}
-    return [_against(model, losses[model], name, losses[name]) for name in losses if name != model]
+    sentences = [_against(model, losses[model], name, losses[name]) for name in BASELINES]
+    if model == CURVE or CURVE not in forecasts:
+        return sentences
+    # Where no quote stands, that baseline only repeats the last value, and to beat it there is not to beat the market.
+    quoted = (forecasts[CURVE] != forecasts["naive"]).any(axis=1)
+    quoted |= not quoted.any()
+    where = "" if quoted.all() else f" That is at the {quoted.sum():,} of {len(quoted):,} origins that had quotes."
+    return [*sentences, _against(model, losses[model][quoted], CURVE, losses[CURVE][quoted], LEAST_WIN) + where]
 
 
 def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
@@ -39,6 +47,7 @@ def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
         if row["sides_taken"]:
             clear = f"{'more' if row['right_side'] > row['right_by_chance'] else 'less'} than chance explains"
             chance = clear if row["p_side"] < LEVEL else "within chance"
+            chance = "from too few calls to tell from chance" if np.isnan(row["p_side"]) else chance
             sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
     claims = " ".join(f"{model} {claim} the quotes for {_listed(own)}." for claim, own in errors.items() if own)
     calls = "; and ".join(f"{_listed(own)}, which is {chance}" for chance, own in sides.items())
@@ -57,8 +66,8 @@ def desk_verdict(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> 
     means = [f"{_geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
     wins = ((quoted["u_curve"] <= 1 - LEAST_WIN) & (quoted["p_curve"] < LEVEL)).sum()
     return (
-        f"{sentence} That of its error over the quote's is {_listed(means)}. It beats the quotes by more than chance "
-        f"in {wins or 'none'} of these {len(quoted):,} cases."
+        f"{sentence} Its error over the quote's, as a geometric mean, is {_listed(means)}. It beats the quotes by "
+        f"more than chance in {wins or 'none'} of the {len(quoted):,} pairs of a target and a tenor."
     )
 
 
@@ -74,13 +83,15 @@ def _listed(items: list[str]) -> str:
     return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
 
 
-def _against(model: str, loss: Floats, baseline: str, other: Floats) -> str:
+def _against(model: str, loss: Floats, baseline: str, other: Floats, least: float = 0) -> str:
     if np.allclose(loss, other, rtol=1e-9, atol=1e-18 * other.mean()):
         return f"{model} does not beat {baseline}: their errors are the same."
     ours, theirs = np.sqrt(loss.mean(axis=0)), np.sqrt(other.mean(axis=0))
     if not theirs.any():
         return f"{model} does not beat {baseline}, which makes no error at all."
     change = ours.mean() / theirs.mean() - 1
+    if abs(change) < least:
+        return f"{model} does not beat {baseline}: their errors are about the same."
     p = diebold_mariano(loss.mean(axis=1), other.mean(axis=1), loss.shape[1])
     # The test is of squared errors, which can lean the other way from the mean of the steps' RMSEs.
     clear = p < LEVEL and (loss.mean() < other.mean()) == (change < 0)

@@ -49,12 +49,13 @@ def calibrated(past: PastForecasts, target: Series, seed: int, mix: Mix = ALONE)
     return every.at(slice(past.start - first, None))
 
 
-def point_out_few_errors(target: Series, steps: Ints) -> None:
+def point_out_few_errors(target: Series, steps: Ints, horizon: int) -> None:
     """For the forecast from the last period."""
     independent = np.isfinite(_Errors(target, steps).outcomes(steps)).sum(axis=0) / steps
     if len(thin := steps[independent < FEW_ERRORS]):
+        subject = target.name if thin[0] <= horizon else "The history"  # For far contracts, it holds for most targets.
         notice(
-            f"{target.name} has shown fewer than {FEW_ERRORS} separate errors at step {thin[0]} and beyond. "
+            f"{subject} has shown fewer than {FEW_ERRORS} separate errors at step {thin[0]} and beyond. "
             "The intervals there lean on nearer steps, and on how a random walk spreads."
         )
     if flat_rows(target)[-2 * FLAT :].any():

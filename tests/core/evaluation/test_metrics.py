@@ -76,3 +76,12 @@ def test_a_runs_crps_is_that_of_its_paths_and_its_mase_is_scaled_by_the_training
     assert first["crps"] == pytest.approx(
         abs(paths - prices[302]).mean() - abs(paths - paths[:, None]).mean() / 2, rel=0.02
     )
+
+
+def test_the_curve_is_beaten_only_where_it_had_quotes_and_by_a_hundredth_at_least():
+    misses = np.random.default_rng(0).normal(size=(400, 1))
+    quoted, zeros = np.arange(400)[:, np.newaxis] >= 200, np.zeros((400, 1))
+    forecasts = {"m": 0.499 * misses, "naive": misses, "ar": misses, "curve": np.where(quoted, 0.5, 1) * misses}
+    assert verdict("m", forecasts, zeros)[2] == (
+        "m does not beat curve: their errors are about the same. That is at the 200 of 400 origins that had quotes."
+    )
