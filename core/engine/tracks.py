@@ -65,11 +65,20 @@ def check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str
     shared = np.min(rows, axis=0) >= 0
     moves = np.diff([own.values[at[shared]] for own, at in zip(parts.values(), rows, strict=True)]).T
     changes = np.diff(index.values[index.known_at.searchsorted(instants[shared])])
-    if len(changes) >= 10 and np.abs(changes - moves @ list(weights.values())).mean() > 0.8 * np.abs(changes).mean():
-        best = ", ".join(
-            f"{name}: {own:.2g}" for name, own in zip(parts, np.linalg.lstsq(moves, changes)[0], strict=True)
+
+    def explain_little(own: Floats) -> bool:
+        return bool(np.abs(changes - moves @ own).mean() > 0.8 * np.abs(changes).mean())
+
+    if len(changes) < 10 or not explain_little(np.array(list(weights.values()))):
+        return
+    best = np.linalg.lstsq(moves, changes)[0]
+    suggested = ", ".join(f"{name}: {own:.2g}" for name, own in zip(parts, best, strict=True))
+    advice = f"A weight is the index's change for one unit of a part's change. The data suggest {{{suggested}}}."
+    raise InputError(
+        f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. "
+        + (
+            "No other weights would. Add the parts that are missing, or remove `tracks`."
+            if explain_little(best)
+            else advice
         )
-        raise InputError(
-            f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. "
-            f"A weight is the index's change for one unit of a part's change. The data suggest {{{best}}}."
-        )
+    )

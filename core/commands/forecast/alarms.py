@@ -11,6 +11,7 @@ import pandas as pd
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
+from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.pipeline import Pipeline
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
@@ -247,9 +248,11 @@ def rewritten_signals(model: LoadedSeries, pipeline: Pipeline, remedies: Remedie
         seen, given = then.dropna().align(now, join="inner")
         # A late headline or two is usual. A file that has lost its past is not.
         if given.isna().any() or (seen - given).abs().mean() > 0.1 * then.std() + 1e-9:
+            market = pipeline.inputs.market
+            subject = f"the curve {market.curve.name}" if market and name == QUOTE_CHANGE else f'the signal "{name}"'
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
-                f'Rewritten history: the signal "{name}" has changed for periods that the model has seen.',
+                f"Rewritten history: {subject} has changed for periods that the model has seen.",
                 f"Its file must keep its earlier rows. To accept it as it is, run: {remedies.refit}",
             )
 
