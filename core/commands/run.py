@@ -128,7 +128,7 @@ def _results(desk: Desk, scored: Histories, reaches: Mapping[str, int]) -> dict[
 
 
 def _result(desk: Desk, work: Work, baseline_pasts: Mapping[str, PastForecasts], news: pd.DataFrame | None) -> _Result:
-    spec, experiment, pipeline, ours = desk.spec, work.experiment, work.pipeline, work.distribution
+    spec, experiment, pipeline, ours = work.experiment.spec, work.experiment, work.pipeline, work.distribution
     task, target = experiment.task, pipeline.target
     plain = {model: calibrated(past, target, ours.seed, ours.mix) for model, past in baseline_pasts.items()}
     distributions = {spec.name: ours} | plain
@@ -140,7 +140,7 @@ def _result(desk: Desk, work: Work, baseline_pasts: Mapping[str, PastForecasts],
     if hindsight := hindsight_note(spec):
         learned = learned and f"{_warning(hindsight)}\n{learned}"
         return _Result({kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}, sentences, learned)
-    tables |= outlook_tables(spec, pipeline, ours, spec.backtest.levels)
+    tables |= outlook_tables(spec.name, spec.backtest.contracts, pipeline, ours, spec.backtest.levels)
     point_out_few_errors(target, ours.key_steps, task.horizon)
     return _Result(tables, sentences, learned, saved_series(work, sentences), latest_saved_paths(pipeline, ours))
 

@@ -1,7 +1,7 @@
 """All of a spec's targets, each with an experiment of its own, checked before any training."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -12,12 +12,13 @@ from freight.core.contract.errors import InputError, located, suggest
 from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
-from freight.core.engine.contracts import steps_to_reach
+from freight.core.engine.contracts import reach_of, steps_to_reach
 from freight.core.engine.experiment import Experiment, first_whole_row
 from freight.core.engine.other_targets import INDEX, with_other_targets
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.tracks import check_parts
+from freight.core.history.contracts import MONTHS, months_spanned
 from freight.core.history.history import Histories, History
 from freight.core.spec.combination import RESERVED
 from freight.core.spec.keys import Spec
@@ -43,11 +44,15 @@ class Desk:
             history = histories[name]
             with naming(name, histories):
                 task = Task.of(spec.backtest, history.target)
-                if spec.data.targets_by_key[history.key].tracks:
+                own, parts = spec, spec.data.targets_by_key[history.key].tracks
+                if parts:
                     task = _after_its_parts(spec, history, task, experiments)
+                    carried = [experiments[part].spec.backtest.contracts for part in parts]
+                    own = _with_tenors(spec, [tenor for tenor in carried[0] if all(tenor in its for its in carried)])
                 elif len(histories) > 1:
-                    task = _later_if_too_short(spec, history, task)
-                experiments[name] = Experiment.of(spec, history, task)
+                    own, task = _within_its_means(spec, history, task)
+                experiments[name] = Experiment.of(own, history, task)
+        _check_tenors(spec, experiments)
         return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
 
     @property
@@ -106,8 +111,43 @@ def _after_its_parts(spec: Spec, history: History, task: Task, experiments: Mapp
     return task.at(first, task.origins[-1])
 
 
+def _with_tenors(spec: Spec, tenors: Sequence[str]) -> Spec:
+    return spec.model_copy(update={"backtest": spec.backtest.model_copy(update={"contracts": tuple(tenors)})})
+
+
+def _within_its_means(spec: Spec, history: History, task: Task) -> tuple[Spec, Task]:
+    """One of several targets, with the contracts that it can carry and a start that allows them. It holds up no other."""
+    target, months = history.target, history.target.frequency.rules.months
+    tenors = [own for own in spec.backtest.contracts if MONTHS[own[0]] >= months and months_spanned(own) > months]
+    while True:
+        own = _with_tenors(spec, tenors)
+        later = _later_if_too_short(own, history, task)
+        try:
+            reach_of(Experiment(own, history, later, first_whole_row(spec.model, history)))
+            break
+        except InputError:
+            tenors.remove(max(tenors, key=months_spanned))
+    if later != task:
+        first = target.dates[later.origins[0]]
+        notice(f"{target.name} begins on {target.dates[0]}, so its backtest begins later, on {first}.")
+    return own, later
+
+
+def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
+    """A tenor that some targets cannot carry is left out for those. One that none can is refused."""
+    for tenor in spec.backtest.contracts:
+        without = [own for own in experiments.values() if tenor not in own.spec.backtest.contracts]
+        if len(without) == len(experiments):
+            longest = max(without, key=lambda own: len(own.history.target) * (not own.source.tracks))
+            with naming(longest.history.name, experiments):
+                reach_of(replace(longest, spec=_with_tenors(longest.spec, [tenor])))
+        if without:
+            names = ", ".join(own.history.name for own in without)
+            notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
+
+
 def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:
-    """A series that begins too late for the backtest's start gets a later one, so that it holds up no other."""
+    """A series that begins too late for the backtest's start gets a later one."""
     target = history.target
     experiment = Experiment(spec, history, task, first_whole_row(spec.model, history))
     furthest = replace(task, horizon=steps_to_reach(spec.backtest.contracts, target, task.horizon))
@@ -125,5 +165,4 @@ def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:
     if possible not in task.origins:
         return task  # The experiment then says what is missing.
     first = int(np.clip(min(target.frequency.rules.year, len(target) // 2), possible, task.origins[-1]))
-    notice(f"{target.name} begins on {target.dates[0]}, so its backtest begins later, on {target.dates[first]}.")
     return task.at(first, task.origins[-1])

@@ -21,6 +21,7 @@ def migrated_model(state: State, folder: Path) -> State:
     only = state | {
         "name": "target",
         "key": "target",
+        "tenors": (),
         "mix": ALONE,
         # It cut every window to the decomposer's, so the forecaster knows no longer ones.
         "fit": fit | {"longest_window": decomposer["window"] if decomposer else None},

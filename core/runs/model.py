@@ -70,6 +70,7 @@ def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
         ),
         signals=pipeline.inputs.signals,
         past=schema.SavedForecasts.model_validate(walk.past, from_attributes=True),
+        tenors=work.experiment.spec.backtest.contracts,
         mix=work.distribution.mix,
         verdict=verdict,
         foreign=[],

@@ -93,6 +93,7 @@ class SavedSeries(Schema):
     target: SavedTarget
     signals: dict[str, Array]  # at each of the target's rows, in the order of the fit
     past: SavedForecasts
+    tenors: tuple[str, ...]  # those of the spec's contracts that it can carry
     mix: tuple[tuple[int, float], ...]  # the random streams behind its paths, each with its weight
     verdict: list[str]
     foreign: list[str]  # the ledger's entries that an earlier run made for another series of this name

@@ -15,7 +15,6 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts, Pipeline
 from freight.core.history.contracts import Contract
 from freight.core.history.market import Quote
-from freight.core.spec.keys import Spec
 
 MOVES = 4  # headlines kept for each direction
 
@@ -54,14 +53,13 @@ def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floa
 
 
 def outlook_tables(
-    spec: Spec, pipeline: Pipeline, distribution: Distribution, levels: Sequence[int]
+    model: str, tenors: Sequence[str], pipeline: Pipeline, distribution: Distribution, levels: Sequence[int]
 ) -> dict[str, pd.DataFrame]:
     """The forecast from the last period, which is the distribution's last origin."""
     target, horizon, newest = pipeline.target, pipeline.task.horizon, distribution.at(slice(-1, None))
     steps = {"date": target.coming(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
-    tenors = spec.backtest.contracts
     return {
-        "next": _by_step({"model": spec.name}, target.dates[-1:], steps),
+        "next": _by_step({"model": model}, target.dates[-1:], steps),
         "averages": latest_averages(target, latest_quotes(pipeline), tenors, newest.points[0], newest.paths(0), levels),
     }
 

@@ -42,8 +42,8 @@ def entered(run: Path, morning: Morning, live: bool) -> dict[str, str]:
 def _rows(spec: Spec, made: Made) -> pd.DataFrame:
     """Its steps, and the spec's contracts that are still open."""
     pipeline = made.carried.pipeline
-    tables = outlook_tables(spec, pipeline, made.distribution, LEVELS)
-    if not spec.backtest.contracts:
+    tables = outlook_tables(spec.name, made.tenors, pipeline, made.distribution, LEVELS)
+    if not made.tenors:
         return tables["next"]
     contracts = tables["averages"].query("remaining > 0").assign(model=spec.name, origin=pipeline.target.dates[-1])
     return pd.concat([tables["next"], contracts], ignore_index=True)

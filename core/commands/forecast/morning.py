@@ -40,6 +40,7 @@ class Made:
     today: Today
     carried: CarriedOn
     distribution: Distribution
+    tenors: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -90,12 +91,13 @@ class Morning:
 
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, Made]:
     model, spec = replay.model, replay.spec
-    return {
-        name: Made(
-            todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, model.series[name].saved.mix)
+    made = {}
+    for name, own in carried_on(model, spec, replay.histories, failures).items():
+        saved = model.series[name].saved
+        made[name] = Made(
+            todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, saved.mix), saved.tenors
         )
-        for name, own in carried_on(model, spec, replay.histories, failures).items()
-    }
+    return made
 
 
 def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: Remedies) -> bool:

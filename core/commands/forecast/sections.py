@@ -24,7 +24,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     spec, made = morning.replay.spec, morning.made[name]
     target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
-    date = None if spec.backtest.contracts else _date_shown(tables["next"], last_note)
+    date = None if made.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
         said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
@@ -43,7 +43,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
         sound=name in morning.sound,
         values=pd.Series(target.values, pd.DatetimeIndex(target.dates)),
         tables=tables | {"causes": causes},
-        ahead=_ahead(spec, made, main_level(tables["next"])),
+        ahead=_ahead(made, main_level(tables["next"])),
         date=None if date is None else pd.Timestamp(date),
         said=said,
         before=before,
@@ -55,7 +55,7 @@ def _tables(spec: Spec, made: Made) -> Tables:
     carried, entries = made.carried, made.today.entries
     target = carried.pipeline.target
     point_out_few_errors(target, made.distribution.key_steps, carried.past.horizon)
-    tables = outlook_tables(spec, carried.pipeline, made.distribution, spec.backtest.levels)
+    tables = outlook_tables(spec.name, made.tenors, carried.pipeline, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
     return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
 
@@ -78,11 +78,11 @@ def _refitted(run: Path, morning: Morning, name: str) -> bool:
     return f"{first['fitted']:%F}" != fitted or made_by_another_model(run, run / "live" / f"{first['origin']:%F}")
 
 
-def _ahead(spec: Spec, made: Made, level: int) -> pd.DataFrame:
+def _ahead(made: Made, level: int) -> pd.DataFrame:
     """By date, up to the end of the last contract: the forecast, its range, and the curve's path."""
     pipeline, distribution = made.carried.pipeline, made.distribution
     target = pipeline.target
-    steps = min(steps_in_use(spec.backtest.contracts, target, pipeline.task.horizon), distribution.points.shape[1])
+    steps = min(steps_in_use(made.tenors, target, pipeline.task.horizon), distribution.points.shape[1])
     forecast, lower, upper = (own[0] for own in distribution.at(slice(-1, None), steps).columns([level]).values())
     curve = market.path(len(target) - 1, steps) if (market := pipeline.inputs.market) else np.nan
     columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}

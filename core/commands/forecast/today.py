@@ -146,7 +146,7 @@ def _other_alarms(
         if not len(covariate):
             raise InputError(f"it has no value by {day}.", key)
         if covariate.ahead:
-            steps = steps_in_use(spec.backtest.contracts, history.target, saved.saved.past.horizon)
+            steps = steps_in_use(saved.saved.tenors, history.target, saved.saved.past.horizon)
             found += alarms.ends_early(covariate, notice_unknown_steps(history, name, steps), remedies)
         else:
             stale = list(alarms.stale(covariate, key, history.cutoff, day, remedies))

@@ -114,6 +114,22 @@ def test_a_short_series_begins_its_backtest_later_and_borrows_from_long_ones():
     assert first_step[1] == 1
 
 
+def test_a_contract_that_one_target_cannot_carry_is_left_out_for_that_one_and_refused_if_none_can():
+    dates = write_prices(walk(320), "a.csv")
+    write_prices(walk(90, seed=1), "b.csv", start=dates[230])
+    write_prices(walk(60, seed=2), "c.csv", start="2016-04-01", frequency="MS")
+    targets, backtest = TWO | {"c": "c.csv"}, {"horizon": 2, "start": "2020-09-01", "contracts": ["M+0", "M+2"]}
+    result = run_desk(targets, {"forecaster": "naive"}, backtest=backtest)
+    assert result.averages.groupby("series")["tenor"].agg(list).to_dict() == {
+        "a": ["M+0", "M+2"],
+        "b": ["M+0"],
+        "c": ["M+2"],
+    }
+    assert any(notice.startswith("M+2 is left out for b,") for notice in result.notices)
+    with pytest.raises(InputError, match=r"Y\+1 needs forecasts up to"):
+        run_desk(TWO, backtest=backtest | {"contracts": ["Y+1"]})
+
+
 def test_a_short_random_walk_borrows_no_momentum():
     dates = write_prices(with_momentum(600, 0), "a.csv")
     write_prices(walk(150, 1), "b.csv", start=dates[450])
