@@ -198,11 +198,11 @@ def test_news_is_known_by_a_glob_a_key_an_option_or_its_scores_which_no_scorer_r
     assert "scorer" not in spec["model"]
 
 
-def test_the_contracts_are_those_that_every_target_can_carry(init):
+def test_the_contracts_are_those_that_some_target_can_carry(init):
     write_prices(walk(200), "daily.csv")
     write_prices(walk(80), "quarterly.csv", frequency="QS")
     assert init("quarterly.csv")["backtest"]["contracts"] == ["Q+1"]
-    assert "contracts" not in init("quarterly.csv", "daily.csv")["backtest"]
+    assert init("quarterly.csv", "daily.csv")["backtest"]["contracts"] == ["Q+1"]
 
 
 def test_no_address_with_a_key_is_written_out_for_any_target_or_curve(freight, monkeypatch):

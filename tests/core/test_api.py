@@ -78,7 +78,9 @@ def test_plugin_objects_are_told_apart_or_refused(offer):
 def test_two_runs_in_threads_keep_their_own_notices():
     def run(name):
         barrier.wait()
-        return freight.run({"name": name, "data": {"target": f"{name}.csv"}}).notices
+        return freight.run({"name": name, "data": {"target": f"{name}.csv"}}).notices[
+            :-1
+        ]  # The last says that it is old.
 
     barrier = Barrier(2)
     for name, every in (("a", 10), ("b", 20)):

@@ -111,7 +111,7 @@ def test_contracts_join_an_older_ledger_and_are_scored_once_settled():
     assert settled["forecast"] == pytest.approx(first.averages["forecast"][1])
     assert [settled["actual"], settled["naive"]] == pytest.approx([SERIES["2022-05"].mean(), SERIES["2022-04-29"]])
     assert list(today.scored["step"]) == [1, 2, 3, 1, 2, 3, 1]
-    assert "2022-05 (settled)" in today.report.html
+    assert "May 2022: settled at" in today.text
 
 
 @pytest.mark.parametrize(("frequency", "remaining"), [("MS", [1, 3, 12]), ("W-FRI", [4, 13, 52]), ("D", [31, 90, 365])])
@@ -165,7 +165,7 @@ def test_revisions_move_neither_the_published_part_of_an_average_nor_its_outcome
     assert row["actual"] - row["forecast"] == pytest.approx((SERIES["2022-08-31"] - SERIES["2022-08-30"]) / 23)
 
 
-@pytest.mark.parametrize(("end", "alarms"), [("2022-10-31", []), ("2022-10-28", ["Extend it to 2022-10-31 at least."])])
+@pytest.mark.parametrize(("end", "alarms"), [("2022-10-31", []), ("2022-10-28", ["Extend it to 2022-10-31 at least"])])
 def test_values_known_ahead_need_reach_only_the_last_contracts_end(end, alarms):
     write_prices(PRICES)
     write_prices(np.arange(len(pd.bdate_range("2020-01-01", end))) % 7 == 0, "plan.csv")
@@ -173,8 +173,8 @@ def test_values_known_ahead_need_reach_only_the_last_contracts_end(end, alarms):
     data = {"covariates": {"plan": {"path": "plan.csv", "ahead": True}}}
     run = run_spec({"forecaster": "ar"}, data, backtest={"horizon": 3, "test": 0.08, "contracts": "M+1"})
     today = api.forecast(run.folder, DATES[-1].date(), report=False)
-    assert [alarm.message[-33:] for alarm in today.alarms] == alarms
-    assert bool(run.notices) == bool(alarms)
+    assert [alarm.remedy.partition(",")[0] for alarm in today.alarms] == alarms
+    assert any("is not known for" in notice for notice in run.notices) == bool(alarms)
 
 
 def test_a_hole_that_empties_a_later_fit_or_a_tenors_backtest_is_named():

@@ -70,4 +70,5 @@ def test_ordinary_revisions_pass_and_a_large_rebasing_is_named_once():
 def test_a_weekly_covariate_with_releases_is_not_said_to_count_from_its_weeks_end():
     write_prices(walk())
     released(pd.date_range("2019-12-02", periods=45, freq="W-MON"), days_later=9).to_csv("other.csv", index=False)
-    assert run_spec({}, {"covariates": {"other": {"path": "other.csv", "released": "out"}}}).notices == []
+    (notice,) = run_spec({}, {"covariates": {"other": {"path": "other.csv", "released": "out"}}}).notices
+    assert "ended long ago" in notice

@@ -123,7 +123,7 @@ def test_entries_in_former_units_are_not_scored():
 def test_a_second_call_takes_nothing_from_the_first(freight):
     fitted()
     freight("forecast", "out", *as_of(301))
-    before = {path: path.read_bytes() for path in Path("out/live").glob("*/[!.]*")}
+    before = {path: path.read_bytes() for path in Path("out/live").glob("2*/[!.]*") if path.suffix != ".json"}
     freight("forecast", "out", "--no-report", *as_of(301))
     write_prices(PRICES + (np.arange(330) == 298))
     assert freight("forecast", "out", *as_of(301)).exit_code == 5
@@ -154,7 +154,7 @@ def test_a_file_with_only_the_latest_prices_is_enough():
             "Dead news feed",
             False,
         ),
-        (lambda: write_prices(PRICES + (np.arange(330) == 50)), 5, "changed on 1 earlier dates; 2020-03-11", False),
+        (lambda: write_prices(PRICES + (np.arange(330) == 50)), 5, "changed on 1 earlier date; 2020-03-11", False),
         (lambda: write_news(DATES[295:]), 5, 'the signal "csi" has changed', False),
         (lambda: write_prices(PRICES * np.where(np.arange(330) > 315, 100, 1)), 6, "change of units", False),
         (lambda: write_prices(PRICES * (np.arange(330) != 320)), 6, "has the value 0,", False),
@@ -234,7 +234,7 @@ def test_an_accepted_old_typo_does_not_disarm_the_mornings_check(freight, old):
     assert freight("forecast", "out", *as_of(301)).exit_code == 0
     refused = freight("forecast", "out", *as_of(302))
     assert (refused.exit_code, len(pd.read_csv("out/ledger.csv"))) == (6, 3)
-    assert f'--set "data.target.accept=[{DATES[302].date()}]"' in refused.stderr
+    assert f"--set 'data.target.accept=[{DATES[302].date()}]'" in refused.stderr
     for key in ("drop", "accept"):
         assert (
             freight("forecast", "out", *as_of(302), "--set", f"data.target.{key}=[{DATES[302].date()}]").exit_code == 0

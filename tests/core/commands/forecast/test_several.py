@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from markets import run_desk, run_spec, walk, write_market, write_prices
 
-from freight.core import InputError, api
+from freight.core import api
 
 TWO = {"a": "a.csv", "b": "b.csv"}
 DATES = pd.bdate_range("2020-01-01", periods=100)
@@ -87,5 +87,47 @@ def test_a_long_table_may_gain_a_series_but_not_lose_one():
     today = run.forecast(DATES[-1], {"target": table("c", "b", "a")})
     pd.testing.assert_frame_equal(today.next, run.next, check_dtype=False)
     assert "has not been fitted on c" in today.notices[0]
-    with pytest.raises(InputError, match='no rows for "b"'):
-        run.forecast(DATES[-1], {"target": table("a")})
+    (alarm,) = run.forecast(DATES[-1], {"target": table("a")}).alarms
+    assert (alarm.series, alarm.trouble, 'no rows for "b"' in alarm.message) == ("b", 2, True)
+
+
+def test_a_target_that_is_one_day_behind_those_of_its_calendar_is_named():
+    write_two(90)
+    run = run_desk(TWO)
+    write_prices(walk(91), "a.csv")
+    today = run.forecast(DATES[90])
+    assert (today.exit_code, [alarm.series for alarm in today.alarms]) == (3, ["b"])
+    assert "b (b.csv) ends on 2020-05-05, but a (a.csv) reaches 2020-05-06" in today.report.html
+
+
+@pytest.mark.parametrize(
+    ("spoil", "code"),
+    [
+        (lambda: Path("a.csv").unlink(), 2),
+        (lambda: write_prices(walk(92) * np.where(np.arange(92) == 91, 10, 1), "a.csv"), 6),
+        (lambda: write_prices(walk(92) * np.where(np.arange(92) == 91, 1.3, 1), "a.csv"), 6),
+    ],
+    ids=["missing", "slipped decimal", "mistyped digit"],
+)
+def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight, spoil, code):
+    def write(periods):
+        write_two(periods)
+        write_prices(walk(100)[:periods] + walk(100, 1)[:periods], "index.csv")
+
+    write(91)
+    run = run_desk(TWO | {"index": {"path": "index.csv", "tracks": {"a": 1, "b": 1}}})
+    run.forecast(DATES[90])
+    write(92)
+    spoil()
+    result = freight("forecast", "out", "--as-of", DATES[91].date(), "--full-json")
+    said = json.loads(result.stdout)
+    assert (result.exit_code, [alarm["series"] for alarm in said["alarms"]]) == (code, ["a", "index"])
+    assert {row["series"] for row in said["forecasts"]} == {"b"}
+    newest = {"a": "2020-05-06", "b": "2020-05-07", "index": "2020-05-06"}
+    assert pd.read_csv(LEDGER).groupby("series")["origin"].max().to_dict() == newest
+    note = Path("out/live/latest/report.html").read_text()
+    assert "There is no forecast for a." in note
+    assert str(Path.cwd()) not in note
+    rows = pd.read_excel("out/live/latest/forecast.xlsx", "Dates", engine="openpyxl").groupby("series").first()
+    assert rows["origin"].astype(str).to_dict() == newest
+    assert list(rows["status"].str[:11]) == ["NOT UPDATED", "ok", "NOT UPDATED"]

@@ -1,0 +1,214 @@
+"""Causes, what-ifs, corrections and `live/latest`."""
+
+import datetime as dt
+import json
+import shlex
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from markets import BDI_SYSTEM, run_desk, run_spec, walk, write_curve, write_market, write_news, write_prices
+
+from freight.core import Forecaster
+
+PRICES = (150 * walk(130)).round()
+DATES = pd.bdate_range("2020-01-01", periods=130)
+FIT = 119  # 16 June 2020
+NEXT_MONTH = {"horizon": 3, "contracts": ["M+0"], "test": 0.3}
+LEDGER = Path("out/ledger.csv")
+
+
+def fitted(*arguments, **keys):
+    write_prices(PRICES[: FIT + 1])
+    return run_spec(*arguments, **keys)
+
+
+def morning(freight, row, *options, prices=PRICES):
+    write_prices(prices[: row + 1])
+    return freight("forecast", "out", "--as-of", DATES[row].date(), *options)
+
+
+def with_change(row, change):
+    return PRICES + change * (np.arange(len(PRICES)) == row)
+
+
+def files():
+    return {path: path.read_bytes() for path in Path("out").rglob("*") if path.is_file()}
+
+
+def offered(result, words):
+    """The command that an alarm gives after these words."""
+    return shlex.split(result.stderr.partition(f"{words}, run: freight ")[2].partition("\n")[0])
+
+
+class Sum(Forecaster):
+    def predict(self, state, window):
+        inputs = 2 * window.signals["fuel"][-1] + 5 * window.signals["csi"][-1]
+        return window.target[-1] + 3 * window.ahead["curve"][-1] + inputs + np.arange(len(window.future))
+
+
+def test_each_cause_is_what_its_input_adds(offer):
+    offer("sum", Sum)
+    fuel = walk(130, seed=1)
+    write_prices(fuel, "fuel.csv")
+    Path("news.csv").write_text("date,text,score\n" + "".join(f"{day.date()},Calm {day},0\n" for day in DATES))
+    with Path("news.csv").open("a") as news:
+        news.write(f"{DATES[122].date()},Rates <b>soar</b> 运价大涨,0.8\n")
+    write_curve(DATES, lambda row, _: PRICES[row])  # The path is level at the quote.
+    data = {"target": {"path": "prices.csv", "curve": "curve.csv"}, "covariates": {"fuel": "fuel.csv"}}
+    run = fitted({"forecaster": "sum", "aggregators": "csi"}, data | {"news": {"path": "news.csv", "score": "score"}})
+    write_prices(PRICES)
+    run.forecast(DATES[121])
+    today = run.forecast(DATES[122])
+    causes, move = today.causes.set_index("cause")["change"], PRICES[122] - PRICES[121]
+    assert causes[["corrected data", "time passing", "fuel", "news"]].to_list() == pytest.approx(
+        [0, -1, 2 * (fuel[122] - fuel[121]), 5 * 0.8], abs=1e-6
+    )
+    assert causes["spot"] + causes["curve"] == pytest.approx(4 * move)
+    assert 0 < causes["curve"] / move < 3
+    assert "Rates &lt;b&gt;soar&lt;/b&gt; 运价大涨" in today.report.html
+
+
+def test_the_causes_add_up_for_a_desk_and_after_a_refit():
+    targets = {name: write_market(name, 260, seed, "slow") for seed, name in enumerate(("a", "b"))}
+    a, b = (pd.read_csv(f"{name}.csv", parse_dates=["date"]) for name in targets)
+    a.assign(value=(a["value"] + b["value"]) / 10).to_csv("index.csv", index=False)
+    targets["index"] = {"path": "index.csv", "tracks": {"a": 0.1, "b": 0.1}}
+    backtest, days = NEXT_MONTH | {"contracts": ["M+1"]}, list(a["date"].dt.date)
+    run = run_desk(
+        {name: own | {"end": days[256]} for name, own in targets.items()}, {"forecaster": "ar"}, backtest=backtest
+    )
+    first = run.forecast(days[256])
+    today = run_desk(targets, backtest=backtest).forecast(days[259])
+    causes = today.causes.pivot(index="series", columns="cause", values="change")
+    assert set(causes) == {"refit", "time passing", "spot", "curve", "other series"}
+    assert (causes[["refit", "curve"]].abs() > 1e-6).all(axis=None)
+    np.testing.assert_allclose(causes.sum(axis=1), today.averages["forecast"] - first.averages["forecast"])
+    assert causes.loc["index", "curve"] == pytest.approx(0.1 * causes["curve"][["a", "b"]].sum())
+
+
+def test_the_causes_add_up_for_the_papers_network():
+    write_news(DATES)
+    with Path("news.csv").open("a") as news:
+        news.write(f"{DATES[121].date()},Freight rates rise\n" * 3)
+    run = fitted(BDI_SYSTEM)
+    write_prices(PRICES)
+    first, today = (run.forecast(DATES[row]) for row in (120, 121))
+    assert today.causes["change"].sum() == pytest.approx(today.next["forecast"][1] - first.next["forecast"][2])
+    assert today.causes.set_index("cause")["change"]["news"] != 0
+
+
+def test_a_dry_run_and_a_shock_write_nothing(freight):
+    fitted({"forecaster": "naive"}, backtest=NEXT_MONTH)
+    before = files()
+    for options, factor in ((["--dry-run"], 1), (["--shock", "target=+50%"], 1.5), (["--shock", "target=-10%"], 0.9)):
+        result = morning(freight, 121, "--json", *options)
+        assert (result.exit_code, json.loads(result.stdout)[0]["forecast"]) == (0, pytest.approx(factor * PRICES[121]))
+    assert morning(freight, 121, "--dry-run", prices=with_change(121, 9000)).exit_code == 6
+    assert 'Did you mean "target"' in morning(freight, 121, "--shock", "targt=+1%").stderr
+    assert "such as +10%" in morning(freight, 121, "--shock", "target=10%").stderr
+    assert files() == before
+    assert "Added to the ledger." in morning(freight, 121).stdout
+
+
+def test_a_shock_to_a_part_moves_its_index():
+    write_prices(PRICES, "a.csv")
+    write_prices(PRICES / 10 + 7, "index.csv")
+    run = run_desk({"a": "a.csv", "index": {"path": "index.csv", "tracks": {"a": 0.1}}}, {"forecaster": "naive"})
+    shocked = run.forecast(DATES[-1], shocks={"a": "+500"})
+    assert list(shocked.next["forecast"] - run.next["forecast"]) == pytest.approx([500] * 3 + [50] * 3)
+    assert "This is a what-if" in shocked.report.html
+
+
+def test_a_correction_is_appended_and_scored_in_place_of_the_first_until_an_outcome_is_known(freight):
+    fitted({"forecaster": "naive"})
+    morning(freight, 120, prices=with_change(120, 300))
+    first = LEDGER.read_bytes()
+    corrected = morning(freight, 120)
+    assert (corrected.exit_code, "as a correction" in corrected.stdout) == (0, True)
+    assert LEDGER.read_bytes().startswith(first)
+    assert "already has this forecast" in morning(freight, 120).stdout
+
+    write_prices(with_change(120, 100))  # The file now holds the next day.
+    assert "too late to correct it" in freight("forecast", "out", "--as-of", DATES[120].date()).stdout
+    assert morning(freight, 121).exit_code == 0
+    assert list(pd.read_csv("out/live/latest/scored.csv")["forecast"]) == [PRICES[120]]
+    assert len(pd.read_csv(LEDGER)) == 9
+
+
+def test_a_small_correction_of_an_old_value_is_noted_and_a_large_one_can_be_accepted(freight):
+    fitted()
+    small = morning(freight, 120, prices=with_change(80, 5))
+    assert (small.exit_code, "A small correction" in small.stderr, "Added to the ledger" in small.stdout) == (
+        0,
+        True,
+        True,
+    )
+    large = morning(freight, 121, prices=with_change(80, 700))
+    assert large.exit_code == 5
+    assert freight(*offered(large, "To accept that")).exit_code == 0
+    assert freight(*offered(large, "To refit on it")).exit_code == 0
+    assert morning(freight, 122, prices=with_change(80, 700)).exit_code == 0
+
+
+def test_a_mistyped_digit_stops_the_morning_until_it_is_accepted_once(freight):
+    fitted()
+    prices = PRICES + 10000 * (np.arange(130) >= 120)
+    refused = morning(freight, 120, prices=prices)
+    assert (refused.exit_code, "far outside the model's range" in refused.stderr, LEDGER.exists()) == (6, True, False)
+    assert freight(*offered(refused, "If it is real")).exit_code == 0
+    assert morning(freight, 121, prices=prices).exit_code == 0
+
+
+def test_the_specs_file_can_accept_a_date_and_retitle_the_note_without_a_new_run(freight):
+    fitted()
+    Path("note.md").write_text("**Firm** <script>x</script>")
+    accept = f"target: {{path: prices.csv, accept: [{DATES[120].date()}], unit: $/day}}"
+    text = Path("spec.yaml").read_text().replace("target: prices.csv", accept)
+    Path("spec.yaml").write_text(text + "report: {title: '=1+1', commentary: note.md}\n")
+    assert morning(freight, 120, prices=with_change(120, 10000)).exit_code == 0
+    note = Path("out/live/latest/report.html").read_text()
+    assert all(text in note for text in ("<h1>=1+1</h1>", "$/day", "<strong>Firm</strong> &lt;script&gt;"))
+    title = openpyxl.load_workbook("out/live/latest/forecast.xlsx")["Status"]["F2"]
+    assert (title.value, title.data_type) == ("=1+1", "s")
+
+
+def test_a_covariate_or_a_curve_that_is_one_day_late_is_named():
+    write_prices(walk(121), "fuel.csv")
+    write_curve(DATES[:121], lambda row, _: PRICES[row] + 1)
+    run = fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}, "covariates": {"fuel": "fuel.csv"}})
+    write_prices(PRICES)
+    assert "late" not in run.forecast(DATES[120]).text
+    text = run.forecast(DATES[121]).text
+    assert "fuel (fuel.csv) is late: it has no value for 2020-06-18" in text
+    assert "curve.csv is late: it has no quotes for 2020-06-18" in text
+
+
+def test_latest_is_the_newest_sound_forecast_and_says_when_it_is_no_longer_new(freight):
+    def contract():
+        header, row = openpyxl.load_workbook("out/live/latest/forecast.xlsx")["Contracts"].values
+        return dict(zip(header, row, strict=True))
+
+    fitted({"forecaster": "naive"}, backtest=NEXT_MONTH)
+    morning(freight, 121)
+    row = contract()
+    june = (PRICES[108:122].sum() + 8 * PRICES[121]) / 22
+    assert [row[name] for name in ("contract", "origin", "status")] == ["2020-06", dt.datetime(2020, 6, 18), "ok"]
+    assert row["forecast"] == pytest.approx(june)
+    morning(freight, 120)  # A replay of an earlier day
+    assert contract() == row
+    for prices in (with_change(122, 10000), with_change(50, 2000)):
+        assert morning(freight, 122, prices=prices).exit_code > 4
+        assert (contract()["forecast"], contract()["status"][:11]) == (pytest.approx(june), "NOT UPDATED")
+    morning(freight, 122, "--no-report")
+    assert (contract()["origin"], contract()["status"]) == (dt.datetime(2020, 6, 19), "ok")
+    assert not Path("out/live/latest/report.html").exists()
+
+
+def test_a_run_says_that_its_prices_ended_long_ago_unless_the_spec_ends_them():
+    assert "ended long ago, on 2020-06-16" in fitted().notices[-1]
+    assert not fitted(data={"target": {"path": "prices.csv", "end": "2020-06-16"}}).notices
+    write_prices(PRICES, start=pd.bdate_range(end=pd.Timestamp.now().date(), periods=130)[0])
+    assert not run_spec().notices

@@ -1,0 +1,48 @@
+import re
+from html import unescape
+
+import pandas as pd
+import pytest
+from markets import run_spec, walk, write_curve, write_prices
+
+from freight.core.report.note.content import Line
+from freight.core.report.note.words import odds_of, view_of
+
+
+@pytest.mark.charts
+def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
+    prices = 100 * walk(250)
+    dates = write_prices(prices[:245])
+    write_curve(pd.bdate_range(dates[0], periods=250), lambda row, _: round(1.2 * prices[row]))
+    target = {"path": "prices.csv", "curve": "curve.csv", "label": "Capesize", "unit": "$/day"}
+    backtest = {"horizon": 3, "contracts": ["M+1"], "test": 0.4}
+    run = run_spec({"forecaster": "naive"}, {"target": target}, backtest=backtest, report={"title": "Dry bulk"})
+    days = write_prices(prices)
+    run.forecast(days[247])
+    html = run.forecast(days[248]).report.html
+    text = unescape(re.sub(r"<style.*?</style>|<[^>]+>", " ", html.partition("<details>")[0], flags=re.DOTALL))
+    change = f"{prices[248] - prices[247]:+,.0f}"
+    wanted = ["Dry bulk", "Capesize", "$/day", "Jan 2021", f"{prices[248]:,.0f}", f"{1.2 * prices[248]:,.0f}", change]
+    wanted += [
+        "high",
+        "to settle lower",
+        f"spot {change}",
+        "market's curve",
+        "less than the market's own quotes",
+        "chat",
+    ]
+    assert re.search(".*".join(map(re.escape, wanted)), text, re.DOTALL)
+    assert not re.search(r"origin|RMSE|\bp [=<]|naive|M\+1", text)
+
+
+@pytest.mark.parametrize(
+    ("chance", "words"),
+    [
+        (0.8, "low 80% chance to settle higher"),
+        (0.5, "fair 50% chance to settle higher"),
+        (0.45, "a little high 55% chance to settle lower"),
+    ],
+)
+def test_a_quote_looks_low_where_the_contract_is_likely_to_settle_above_it(chance, words):
+    line = Line("2026-06", "Jun 2026", 100, 90, 110, 100, chance, 100, False)
+    assert f"{view_of(line)} {odds_of(line)}" == words
