@@ -116,7 +116,7 @@ def _with_tenors(spec: Spec, tenors: Sequence[str]) -> Spec:
 
 
 def _within_its_means(spec: Spec, history: History, task: Task) -> tuple[Spec, Task]:
-    """One of several targets, with the contracts that it can carry and a start that allows them. It holds up no other."""
+    """One of several targets, with the contracts that it can carry and a start that allows them."""
     target, months = history.target, history.target.frequency.rules.months
     tenors = [own for own in spec.backtest.contracts if MONTHS[own[0]] >= months and months_spanned(own) > months]
     while True:

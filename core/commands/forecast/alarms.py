@@ -21,7 +21,8 @@ from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
 from freight.core.sources.suspects import MOST_LISTED, Suspect, described
 
-# A vendor's correction is small if it changes no value by more than the first share, and all of them by the second.
+# A vendor's correction is small if it changes no value by more than the first share, nor by half of a period's usual
+# move, and all of them together by no more than the second share.
 SMALL_CORRECTION, SMALL_CORRECTIONS = 0.01, 0.05
 FOR_GOOD = "The same key in the spec's file settles it for every morning."
 
@@ -227,8 +228,9 @@ def rewritten(
         f"{series.name} has changed on {len(changed):,} earlier date{'s' * (len(changed) > 1)}; "
         f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now."
     )
-    sizes = ((changed["now"] - changed["then"]) / changed["then"]).abs().fillna(np.inf)
-    if sizes.max() <= SMALL_CORRECTION and sizes.sum() <= SMALL_CORRECTIONS:
+    amounts, usual_move = (changed["now"] - changed["then"]).abs().fillna(np.inf), known.diff().abs().mean()
+    shares = amounts / changed["then"].abs()
+    if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
         yield remark(f"A small correction: {what}")
         return
     few = len(changed) <= MOST_LISTED

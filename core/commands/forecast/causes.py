@@ -24,7 +24,7 @@ from freight.core.runs.ledger import of_steps
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.keys import Spec
 
-TIME, SPOT, CURVE, OTHERS, NEWS = "time passing", "spot", "curve", "other targets", "news"
+TIME, SPOT, CURVE, OTHERS, NEWS = "time passing", "spot", "curve", "other series", "news"
 REFIT, CORRECTIONS = "refit", "corrected data"
 
 Period = Contract | np.datetime64  # what is forecast: a contract's average, or one date's value

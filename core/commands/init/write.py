@@ -197,7 +197,7 @@ def _calendar(target: Series) -> str | None:
 
 
 def _tenors(file: SpecFile, read: Reader, months: int) -> list[str]:
-    """Those of a desk's usual ones that every history can carry, and that are still open after so many months."""
+    """Those of a desk's usual ones that some history can carry, and that are still open after so many months."""
     tenors = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}[months]
     while tenors:
         with suppress(InputError):

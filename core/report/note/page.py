@@ -23,7 +23,7 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         "note/note.html",
         note=note,
         words=words,
-        quoted=any(words.view_of(line) for section in note.sections for line in section.lines),
+        quoted=any(map(words.has_quotes, note.sections)),
         compared=any(section.said for section in note.sections),
         day_title=day_title,
         commentary=_as_html(note.commentary.markdown) if note.commentary else "",
@@ -80,7 +80,10 @@ def _why(sections: Sequence[Section]) -> Figure | None:
         ]
         for section, line, causes in rows
     ]
-    note = "What each new input added since the last note. Time passing is the change with all of them as they were."
+    note = (
+        "What each new input added since the last note. Time passing is what would have changed had they all stood "
+        "still."
+    )
     return Figure("", note, header=["", "change", *names], rows=cells, wide=True)
 
 

@@ -16,12 +16,16 @@ def view_of(line: Line) -> str:
     return "" if math.isnan(line.quote) else next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
 
 
+def has_quotes(section: Section) -> bool:
+    return any(map(view_of, section.lines))
+
+
 def odds_of(line: Line) -> str:
     """Of the likelier side."""
     if math.isnan(line.quote):
         return ""
-    side = "above" if line.chance_above >= 0.5 else "below"
-    return f"{chance_text(max(line.chance_above, 1 - line.chance_above))} to settle {side} it"
+    side = "higher" if line.chance_above >= 0.5 else "lower"
+    return f"{chance_text(max(line.chance_above, 1 - line.chance_above))} chance to settle {side}"
 
 
 def causes_of(section: Section, line: Line) -> dict[str, float]:
