@@ -68,18 +68,20 @@ def _chart(section: Section, wide: bool) -> Figure:
 
 def _why(sections: Sequence[Section]) -> Figure | None:
     """A row for each line that has moved, and a column for each cause that has moved any."""
-    rows = [(own, line, words.causes_of(own, line)) for own in sections for line in own.lines]
-    rows = [(section, line, causes) for section, line, causes in rows if causes]
-    names = list(dict.fromkeys(name for *_, causes in rows for name, change in causes.items() if change))
+    causes = [{line.title: (line, words.causes_of(own, line)) for line in own.lines} for own in sections]
+    every = [own for lines in causes for _, own in lines.values()]
+    # That the news has added nothing is worth saying, since its headlines follow.
+    names = list(dict.fromkeys(name for own in every for name, change in own.items() if change or name == "news"))
     if not names:
         return None
-    cells = [
-        [
-            f"{section.label}, {line.title}" if len(sections) > 1 else line.title,
-            *(section.signed(change) for change in (line.change, *(causes.get(name, np.nan) for name in names))),
+    cells = []
+    for section, lines in zip(sections, causes, strict=True):
+        rows = [
+            [title, *map(section.signed, (line.change, *(own.get(name, np.nan) for name in names)))]
+            for title, (line, own) in lines.items()
+            if own
         ]
-        for section, line, causes in rows
-    ]
+        cells += [[section.label]] * (len(sections) > 1 and bool(rows)) + rows
     note = (
         "What each new input added since the last note. Time passing is what would have changed had they all stood "
         "still."

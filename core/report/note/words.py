@@ -13,7 +13,12 @@ VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a lit
 
 
 def view_of(line: Line) -> str:
-    return "" if math.isnan(line.quote) else next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
+    """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
+    if math.isnan(line.quote):
+        return ""
+    if (line.forecast - line.quote) * (line.chance_above - 0.5) <= 0:
+        return "fair"
+    return next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
 
 
 def has_quotes(section: Section) -> bool:

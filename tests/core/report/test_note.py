@@ -39,10 +39,10 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     ("chance", "words"),
     [
         (0.8, "low 80% chance to settle higher"),
-        (0.5, "fair 50% chance to settle higher"),
+        (0.56, "fair 56% chance to settle higher"),
         (0.45, "a little high 55% chance to settle lower"),
     ],
 )
 def test_a_quote_looks_low_where_the_contract_is_likely_to_settle_above_it(chance, words):
-    line = Line("2026-06", "Jun 2026", 100, 90, 110, 100, chance, 100, False)
+    line = Line("2026-06", "Jun 2026", 95 if chance < 0.6 else 105, 90, 110, 100, chance, 100, False)
     assert f"{view_of(line)} {odds_of(line)}" == words
