@@ -7,7 +7,7 @@ import typer
 
 from freight.cli.options import OutOption, SetOption, SpecArgument
 
-app = typer.Typer(help="Score headlines, and rank scorers.", no_args_is_help=True)
+app = typer.Typer(help="Score headlines, and check and rank scorers.", no_args_is_help=True)
 
 
 @app.command()
@@ -19,6 +19,39 @@ def score(spec: SpecArgument, settings: SetOption = None) -> None:
     with reporting():
         headlines = api.score_headlines(spec, api.parse_settings(settings))
     show_data(headlines)
+
+
+@app.command()
+def check(
+    spec: SpecArgument,
+    published: Annotated[
+        str,
+        typer.Option(
+            metavar="TIME",
+            help="When each value is published, in the target's time zone, such as 13:00. "
+            "A headline reports the newest value before it.",
+        ),
+    ],
+    misses: Annotated[int, typer.Option(min=0, help="How many of the worst misses to show.")] = 10,
+    settings: SetOption = None,
+) -> None:
+    """On headlines that report the target's move, count how often the score has its sign. Needs no labels."""
+    from freight.cli.terminal import reporting, say, show_table
+    from freight.core import api
+
+    with reporting():
+        checks = api.check_moves(spec, published, api.parse_settings(settings))
+    show_table(
+        ["target", "headlines", "right", "wrong", "silent", "always the commoner direction"],
+        ([own.target, f"{len(own.judged):,}", *(f"{share:.1%}" for share in own.shares.values())] for own in checks),
+    )
+    for own in checks:
+        if unchanged := len(own.headlines) - len(own.judged):
+            say(f"{own.target}: {unchanged:,} more headlines follow an unchanged value, and are not counted.")
+        if worst := own.misses.head(misses).to_dict("records"):
+            say(f"{own.target}: the misses with the largest moves")
+            rows = ([f"{m['date']:%Y-%m-%d}", m["text"], f"{m['move']:+,g}", f"{m['score']:+.2f}"] for m in worst)
+            show_table(["reported day", "headline", "move", "score"], rows, text_columns=2)
 
 
 @app.command(context_settings={"allow_extra_args": True})

@@ -30,6 +30,7 @@ from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 if TYPE_CHECKING:
     from freight.core.commands.ablate import Ablation
     from freight.core.commands.chance import Chance, Level, Period
+    from freight.core.commands.check_moves import MoveCheck
     from freight.core.commands.compare_scorers import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
@@ -127,6 +128,13 @@ def score_headlines(spec: SpecLike, changes: Changes = None) -> str:
 
     with command():
         return score_headlines.score_headlines(_file(spec, changes))
+
+
+def check_moves(spec: SpecLike, published: str, changes: Changes = None) -> list[MoveCheck]:
+    from freight.core.commands.check_moves import check_moves
+
+    with command():
+        return check_moves(_file(spec, changes), published)
 
 
 def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> Comparison:

@@ -7,6 +7,7 @@ from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
+from freight.core.history.history import Histories
 from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile
@@ -15,6 +16,14 @@ from freight.core.store.csv_files import csv_text
 
 def score_headlines(file: SpecFile) -> str:
     """The date, text and score of each headline, as CSV."""
+    histories, earliest = scored_news(file)
+    news = histories[earliest].news
+    assert news is not None
+    return csv_text(news[["day", "written", "score"]].set_axis(["date", "text", "score"], axis=1))
+
+
+def scored_news(file: SpecFile) -> tuple[Histories, str]:
+    """Each target's history with its headlines scored, and the name of the target whose backtest starts first."""
     with file.locating():
         check_scorer(spec := file.spec())
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
@@ -24,6 +33,4 @@ def score_headlines(file: SpecFile) -> str:
             name: Experiment(spec, own, Task.of(spec.backtest, own.target)) for name, own in histories.items()
         }
         desk = Desk(spec, experiments, saved_scorer(spec))
-        news = scored_histories(desk, always=True)[0][desk.earliest.history.name].news
-    assert news is not None
-    return csv_text(news[["day", "written", "score"]].set_axis(["date", "text", "score"], axis=1))
+        return scored_histories(desk, always=True)[0], desk.earliest.history.name
