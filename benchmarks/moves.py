@@ -1,6 +1,7 @@
 """How often a scorer has the sign of the BDI's move, on real titles that report it: python moves.py [SCORER]
 
 The errors of `lexicon` were read only on the earlier two thirds of each set, so the last third is the fair test.
+The Reuters titles of 2016 are stamped a day late (some on Saturdays), so many are set against the wrong day.
 """
 
 import sys

@@ -47,7 +47,7 @@ def check(
     )
     for own in checks:
         if unchanged := len(own.headlines) - len(own.judged):
-            say(f"{own.target}: {unchanged:,} more headlines follow an unchanged value, and are not counted.")
+            say(f"{own.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
         if worst := own.misses.head(misses).to_dict("records"):
             say(f"{own.target}: the misses with the largest moves")
             rows = ([f"{m['date']:%Y-%m-%d}", m["text"], f"{m['move']:+,g}", f"{m['score']:+.2f}"] for m in worst)
