@@ -74,6 +74,13 @@ class Section:
     def signed(self, change: float) -> str:
         return signed(change, self.decimals)
 
+    def rounded_change(self, line: Line) -> float:
+        """The difference of the two forecasts as they are shown, so that a reader can check it."""
+        return round(line.forecast, self.decimals) - round(line.previous, self.decimals)
+
+    def change_in(self, line: Line) -> str:
+        return self.signed(self.rounded_change(line))
+
     @cached_property
     def lines(self) -> list[Line]:
         def line(period: str, title: str, row: Mapping[Any, Any]) -> Line:

@@ -24,7 +24,7 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         note=note,
         words=words,
         quoted=any(map(words.has_quotes, note.sections)),
-        compared=any(section.said for section in note.sections),
+        compared=max((section.before[0] for section in note.sections if section.before), default=None),
         day_title=day_title,
         commentary=_as_html(note.commentary.markdown) if note.commentary else "",
         charts=[_chart(section, wide=len(drawn) == 1) for section in drawn],
@@ -77,15 +77,16 @@ def _why(sections: Sequence[Section]) -> Figure | None:
     cells = []
     for section, lines in zip(sections, causes, strict=True):
         rows = [
-            [title, *map(section.signed, (line.change, *(own.get(name, np.nan) for name in names)))]
+            [title, section.change_in(line), *(section.signed(own.get(name, np.nan)) for name in names)]
             for title, (line, own) in lines.items()
             if own
         ]
         cells += [[section.label]] * (len(sections) > 1 and bool(rows)) + rows
     note = (
         "What each new input added since the last note. Time passing is what would have changed had they all stood "
-        "still."
+        "still: a fall that stops, for one, lifts a forecast."
     )
+    note += " Other series are the other prices in this note." * ("other series" in names)
     return Figure("", note, header=["", "change", *names], rows=cells, wide=True)
 
 

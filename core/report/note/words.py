@@ -13,12 +13,16 @@ VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a lit
 
 
 def view_of(line: Line) -> str:
-    """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
     if math.isnan(line.quote):
         return ""
-    if (line.forecast - line.quote) * (line.chance_above - 0.5) <= 0:
+    if _is_split(line):
         return "fair"
     return next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
+
+
+def _is_split(line: Line) -> bool:
+    """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
+    return (line.forecast - line.quote) * (line.chance_above - 0.5) <= 0
 
 
 def has_quotes(section: Section) -> bool:
@@ -29,6 +33,8 @@ def odds_of(line: Line) -> str:
     """Of the likelier side."""
     if math.isnan(line.quote):
         return ""
+    if _is_split(line):
+        return "about even odds"
     side = "higher" if line.chance_above >= 0.5 else "lower"
     return f"{chance_text(max(line.chance_above, 1 - line.chance_above))} chance to settle {side}"
 
@@ -40,7 +46,7 @@ def causes_of(section: Section, line: Line) -> dict[str, float]:
         return {}
     units = own["change"].to_numpy() * 10**section.decimals
     rounded = np.rint(units)
-    while missing := np.sign(np.rint(line.change * 10**section.decimals) - rounded.sum()):
+    while missing := np.sign(np.rint(section.rounded_change(line) * 10**section.decimals) - rounded.sum()):
         rounded[np.argmax(missing * (units - rounded))] += missing
     return dict(zip(own["cause"], rounded / 10**section.decimals, strict=True))
 
@@ -53,12 +59,12 @@ def largest_move(section: Section) -> str:
     subject = (
         f"The forecast for {line.title}" if line is section.lines[-1] and section.date else f"The {line.title} average"
     )
-    if section.signed(line.change).strip("0.") == "":
+    if section.change_in(line).strip("0.") == "":
         return "No forecast has moved."
     causes = sorted(causes_of(section, line).items(), key=lambda own: -abs(own[1]))
     reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
     move = f"from {section.shown(line.previous)} to {section.shown(line.forecast)}"
-    sentence = f"{subject} moved{' most,' * (len(moved) > 1)} {move} ({section.signed(line.change)})"
+    sentence = f"{subject} moved{' most,' * (len(moved) > 1)} {move} ({section.change_in(line)})"
     return f"{sentence}: {reasons}." if reasons else f"{sentence}."
 
 
@@ -108,7 +114,7 @@ def chat_text(note: Note) -> str:
             if line.settled:
                 lines.append(f"{line.title}: settled at {section.shown(line.forecast)}")
                 continue
-            change = f" ({section.signed(line.change)})" if section.signed(line.change) else ""
+            change = f" ({section.change_in(line)})" if section.change_in(line) else ""
             quote = f"; quote {section.shown(line.quote)} looks {view_of(line)}" if view_of(line) else ""
             span = f"{section.shown(line.lower)} to {section.shown(line.upper)}"
             lines.append(f"{line.title}: {section.shown(line.forecast)}{change}, range {span}{quote}")

@@ -11,7 +11,7 @@ from freight.core.report.note.words import odds_of, view_of
 
 @pytest.mark.charts
 def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
-    prices = 100 * walk(250)
+    prices = (100 * walk(250)).round()
     dates = write_prices(prices[:245])
     write_curve(pd.bdate_range(dates[0], periods=250), lambda row, _: round(1.2 * prices[row]))
     target = {"path": "prices.csv", "curve": "curve.csv", "label": "Capesize", "unit": "$/day"}
@@ -22,7 +22,7 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     html = run.forecast(days[248]).report.html
     text = unescape(re.sub(r"<style.*?</style>|<[^>]+>", " ", html.partition("<details>")[0], flags=re.DOTALL))
     change = f"{prices[248] - prices[247]:+,.0f}"
-    wanted = ["Dry bulk", "Capesize", "$/day", "Jan 2021", f"{prices[248]:,.0f}", f"{1.2 * prices[248]:,.0f}", change]
+    wanted = ["Dry bulk", "Capesize", "$/day", "Jan 2021", f"{prices[248]:,.0f}", change, f"{1.2 * prices[248]:,.0f}"]
     wanted += [
         "high",
         "to settle lower",
@@ -39,7 +39,7 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     ("chance", "words"),
     [
         (0.8, "low 80% chance to settle higher"),
-        (0.56, "fair 56% chance to settle higher"),
+        (0.56, "fair about even odds"),
         (0.45, "a little high 55% chance to settle lower"),
     ],
 )
