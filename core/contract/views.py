@@ -62,8 +62,8 @@ class News(_Sealed):
     """The scored headlines known at one period's cut-off, oldest first."""
 
     score: Floats  # (headlines,) in [-1, 1]
-    age: Ints  # (headlines,) whole calendar days before the cut-off
-    new: Flags  # (headlines,) true if it came after the previous period's cut-off
+    age: Ints  # (headlines,) whole calendar days from its stated time to the cut-off
+    new: Flags  # (headlines,) true if it came after the previous period's cut-off, and was not old by then
 
 
 @dataclass(frozen=True)

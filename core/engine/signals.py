@@ -19,6 +19,7 @@ from freight.core.store.code import code_of
 def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
     """The scored news as a series, with a value at each origin from row `first` on."""
     days, scores = news["day"].to_numpy("datetime64[D]"), news["score"].to_numpy()
+    stated, prompt = news["stated"].to_numpy("datetime64[D]"), news["prompt"].to_numpy()
     origins = cutoff.day_of(target.known_at)
     previous = np.append(target.frequency.first_days(origins[:1]) - 1, origins[:-1])
     starts = days.searchsorted(np.minimum(origins - aggregator.days, previous + 1))
@@ -27,13 +28,18 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
     def compute() -> State:
         values = []
         for row in range(first, len(target)):
-            known = slice(starts[row], stops[row])
-            headlines = News(scores[known], (origins[row] - days[known]).astype(np.int64), days[known] > previous[row])
+            known = np.arange(starts[row], stops[row])
+            known = known[np.argsort(stated[known], kind="stable")]
+            # A feed's backlog arrives all at once, and is no burst of news.
+            new = (days[known] > previous[row]) & (prompt[known] | (stated[known] > previous[row]))
+            ages = (origins[row] - stated[known]).astype(np.int64)
+            wanted = new | (ages <= aggregator.days)
+            headlines = News(scores[known][wanted], ages[wanted], new[wanted])
             with blaming(aggregator, f"on {target.dates[row]}"):
                 values.append(finite(aggregator.aggregate(headlines), ()))
         return {"values": np.array(values)}
 
-    arrays = [array.astype(np.int64) for array in (previous, origins, days, stops)]
+    arrays = [array.astype(np.int64) for array in (previous, origins, days, stated, prompt, stops)]
     path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
     values = cache.remembered(path, compute)
     return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])

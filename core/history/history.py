@@ -17,7 +17,9 @@ class History:
     target: Series
     covariates: dict[str, Series] = field(default_factory=dict)
     # Both are in the order of known_at, and `day` is the first day by whose cut-off a row was known.
-    news: pd.DataFrame | None = None  # known_at, day, text, the text as written, and score once it has one
+    # A headline also has the day of its `stated` time, whether it was seen `prompt`ly after that, its `text`, that text
+    # as `written`, and a `score` once it has one.
+    news: pd.DataFrame | None = None
     labels: pd.DataFrame | None = None  # text, class, and known_at and day if they are dated
     files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written
     curve: Curve | None = None

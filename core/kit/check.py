@@ -175,7 +175,14 @@ def _audited(plugin: Plugin) -> list[Finding]:
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
     needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
     target = (history := simulated_history(periods)).target
-    news = {"known_at": target.known_at, "day": target.dates, "text": "", "score": np.sin(np.arange(periods))}
+    news = {
+        "known_at": target.known_at,
+        "day": target.dates,
+        "stated": target.dates,
+        "prompt": True,
+        "text": "",
+        "score": np.sin(np.arange(periods)),
+    }
     history = replace(history, news=pd.DataFrame(news), curve=simulated_curve(target) if needs_curve else None)
     data = {
         "target": {"path": "simulated", "curve": "simulated" if needs_curve else None},

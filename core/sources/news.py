@@ -1,10 +1,13 @@
 """Dated headlines."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.events import notice
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Days, Floats
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.fetch import matching
@@ -12,8 +15,10 @@ from freight.core.sources.numbers import read_numbers
 from freight.core.sources.table import Habits, Table, read_table, under_names
 from freight.core.sources.times import read_instants
 from freight.core.spec.sources import NewsSource
+from freight.core.store.csv_files import GUARDED
 
 MAX_CHARACTERS = 50_000
+PROMPT = pd.Timedelta(days=1)  # A headline that is seen within this time is still news, even after a cut-off.
 TEXT_NAMES = (
     *("text", "headline", "title", "news", "tweet", "sentence"),
     *("texts", "headlines", "titles", "tweets", "sentences", "标题", "文本"),
@@ -21,39 +26,71 @@ TEXT_NAMES = (
 
 
 def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) -> tuple[pd.DataFrame, str, Habits]:
-    """The columns known_at, day, text and any score made elsewhere; the hash of the files; and their habits.
+    """The columns that `History.news` lists, with any score made elsewhere; the hash of the files; and their habits.
 
     `habits` are those of earlier files.
     """
     files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
     # Exports overlap. A row that several files hold counts as often as any one of them has it.
     counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _, _ in files)
-    news = pd.concat(counted).drop_duplicates().sort_values("instant", kind="stable", ignore_index=True)
+    news = pd.concat(counted).sort_values("seen", kind="stable")
+    news = news.drop_duplicates(list(news.columns.drop("seen")), ignore_index=True)
     if repeats := sum(len(own) for own, _, _ in files) - len(news):
         notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
-    known_at = np.maximum.accumulate(cutoff.later(news["instant"].to_numpy(), source.delay))
-    news = news.assign(known_at=known_at, day=cutoff.day_of(known_at))
+    known_at = np.maximum.accumulate(cutoff.later(news["seen"].to_numpy(), source.delay))
+    stated = np.minimum(cutoff.later(news["instant"].to_numpy(), source.delay), known_at)
+    news = news.assign(known_at=known_at, day=cutoff.day_of(known_at), stated=cutoff.day_of(stated))
+    news["prompt"] = news["seen"] - news["instant"] <= PROMPT
     seen = {habit for _, _, own in files for habit in own.items()}
     agreed = {key: way for key, way in sorted(seen) if sum(key == other for other, _ in seen) == 1}
-    return news.drop(columns=["instant", "copy"]), " ".join(sha256 for _, sha256, _ in files), agreed
+    return news.drop(columns=["instant", "seen", "copy"]), " ".join(sha256 for _, sha256, _ in files), agreed
 
 
 def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:
-    names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
-    table = read_table(source, under_names(names), habits)
-    time = table.require(source.time, dates.USUAL_NAMES, "time")
+    table = news_table(source, habits)
+    time, first_seen, text = news_columns(table, source)
     instants = read_instants(table, time, source, source.timezone or zone)
-    # Scores made elsewhere need no text.
-    text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
-    if text is None:
-        table.need_names(range(len(table.names)))
-    news = pd.DataFrame({"instant": instants, "text": "" if text is None else read_texts(table, text)})
+    texts = [""] * len(instants) if text is None else read_texts(table, text)
+    news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
+    if first_seen is not None:
+        table.habits["collected"] = "yes"
+        news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
+        news["seen"] = np.maximum(instants, _first_seen(table, first_seen, source, source.timezone or zone, instants))
     if source.score:
         news["score"] = _scores(table, source)
     needed, empty = ("score", news["score"].isna()) if source.score else ("text", news["text"] == "")
     if empty.any():
         notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {needed}.")
     return news[~empty], table.sha256, table.habits
+
+
+def header_names(source: NewsSource) -> list[str | None]:
+    return [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
+
+
+def news_table(source: NewsSource, habits: Habits | None = None) -> Table:
+    return read_table(source, under_names(header_names(source)), habits)
+
+
+def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int | None]:
+    """Those of the stated time, of when it was first seen, and of the text. Scores made elsewhere need no text."""
+    time = table.require(source.time, dates.USUAL_NAMES, "time")
+    text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
+    if text is None:
+        table.need_names(range(len(table.names)))
+    return time, table.find(source.first_seen, ("first seen", "firstseen"), "first_seen"), text
+
+
+def _first_seen(table: Table, column: int, source: NewsSource, zone: str, stated: Days) -> Days:
+    """A row that leaves it empty was seen at its stated time. That column's dates need not be written as the others."""
+    filled, seen = np.array([bool(cell) for cell in table.cells(column)]), stated.copy()
+    if filled.any():
+        rows = replace(table, rows=[row for row, kept in zip(table.rows, filled, strict=True) if kept])
+        iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in rows.cells(column))
+        seen[filled] = read_instants(
+            rows, column, source.model_copy(update={"date_format": None}) if iso else source, zone
+        )
+    return seen
 
 
 def read_texts(table: Table, column: int) -> list[str]:

@@ -145,6 +145,10 @@ class CovariateSource(SeriesSource):
 class NewsSource(FileSource):
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
+    first_seen: str | None = Field(
+        None,
+        description="The column that says when each headline was first seen; by default the one called first_seen.",
+    )
     timezone: Zone | None = Field(None, description="The zone of times with no offset; by default the target's.")
     cutoff: TimeOfDay | None = Field(None, description="Another place to write backtest.cutoff.")
     score: str | None = Field(None, description="A column of scores made elsewhere.")
