@@ -123,7 +123,7 @@ def _results(desk: Desk, scored: Histories, reaches: Mapping[str, int]) -> dict[
             implied[name] = pasts[CURVE]
         elif experiment.source.tracks and set(experiment.source.tracks) <= set(implied):
             pasts[CURVE] = tracked_walk(desk, name, implied, *steps).past
-        results[name] = _result(desk, work, pasts, scored[name].news)
+        results[name] = _result(desk, work, pasts, scored[name].own_news)
     return {name: results[name] for name in desk.experiments}
 
 

@@ -11,6 +11,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Floats, Ints
+from freight.core.engine.news_checks import check_news
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.engine.task import Task
 from freight.core.history.contracts import steps_in_use
@@ -40,7 +41,7 @@ class Experiment:
             spec = spec.model_copy(update={"model": baseline("naive")})
             history = replace(history, covariates={}, news=None, labels=None)
         if spec.model.aggregators:
-            _check_news(spec.model, history, task)
+            check_news(spec.model, history, task)
         _check_steps(target, task)
         for name in history.covariates:
             _check_covariate(spec.model, history, name, task)
@@ -154,31 +155,6 @@ def _check_training(model: Model, first_row: int, target: Series, task: Task) ->
             f"{remedy}, shorten the horizon, or let the model read fewer periods.",
             "backtest",
         )
-
-
-def _check_news(model: Model, history: History, task: Task) -> None:
-    assert history.news is not None
-    target, days = history.target, history.news["day"].to_numpy("datetime64[D]")
-    start, first = target.frequency.first_days(target.closes[:1])[0], target.closes[task.origins[0]]
-    spans = f"the news runs from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
-    long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
-    if not ((days >= start) & (days <= target.closes[-1])).any():
-        raise InputError(f"{spans}, so they do not overlap. Use files of the same years.", "data.news")
-    if not ((days >= start) & (days <= first)).any():
-        raise InputError(
-            f"{spans}, so there is no news to learn from by the first origin, {first}. Start the backtest later.",
-            "data.news",
-        )
-    if days[-1] <= first - long_gap:
-        raise InputError(
-            f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
-        )
-    for plugin in model.aggregators:
-        if 0 < plugin.days < 28 * target.frequency.rules.months:
-            period = target.frequency.rules.period
-            notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
-    if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
-        notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 
 def _check_covariate(model: Model, history: History, name: str, task: Task) -> None:

@@ -33,7 +33,7 @@ class Inputs:
         """For the windows at that origin and later. The history's news has its scores."""
         target, model, signals = history.target, spec.model, {}
         first_row = max(0, first_origin + 1 - model.forecaster.reach - model.delay)
-        if (news := history.news) is not None:
+        if (news := history.own_news) is not None:
             signals = {
                 own.signal: aggregated(own, news, target, history.cutoff, first_row) for own in model.aggregators
             }

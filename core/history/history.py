@@ -7,6 +7,7 @@ import pandas as pd
 
 from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
+from freight.core.history.keywords import mentions
 from freight.core.history.series import Series, known_by
 
 
@@ -27,6 +28,13 @@ class History:
     name: str = "target"
     key: str = "target"  # of the target's source, under `data` in the spec
     cutoff: Cutoff = field(default_factory=Cutoff)
+    keywords: tuple[str, ...] = ()  # of the headlines that its signals use; with none, they use all
+
+    @property
+    def own_news(self) -> pd.DataFrame | None:
+        if self.news is None or not self.keywords:
+            return self.news
+        return pd.DataFrame(self.news[mentions(self.news["written"], self.keywords)])
 
     def as_of(self, instant: np.datetime64) -> "History":
         """What was known at that instant. Undated labels stay."""

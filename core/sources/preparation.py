@@ -7,6 +7,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.history.keywords import mentions
 from freight.core.spec.sources import Cleaning, NewsSource
 
 # Model-written. The usual lists also hold "up", "down", "not" and "above", which carry a headline's direction.
@@ -32,9 +33,9 @@ def prepare_news(news: pd.DataFrame, source: NewsSource) -> pd.DataFrame:
 
     news = news.assign(written=news["text"])
     if source.include:
-        news = keep(_mentions(news["text"], source.include), "include")
+        news = keep(mentions(news["text"], source.include), "include")
     if source.exclude:
-        news = keep(~_mentions(news["text"], source.exclude), "exclude")
+        news = keep(~mentions(news["text"], source.exclude), "exclude")
     if source.drop_repeats:
         wordings = news.assign(text=news["text"].map(_gist))
         repeated = wordings.duplicated(["day", "text"] if source.drop_repeats == "same-day" else ["text"])
@@ -66,10 +67,3 @@ def _gist(text: str) -> str:
 def _cleaned(texts: "pd.Series[str]", removal: str) -> "pd.Series[str]":
     pattern = re.compile(REMOVALS[removal], re.IGNORECASE)
     return texts.map(lambda text: " ".join(pattern.sub(" ", text).split()))
-
-
-def _mentions(texts: "pd.Series[str]", keywords: Sequence[str]) -> "pd.Series[bool]":
-    """A keyword must start a word, so "port" finds "ports" but not "report". Chinese has no such edges."""
-    starts = (("(?<![a-z])" if word[0].isascii() else "") + re.escape(word) for word in keywords)
-    pattern = re.compile("|".join(starts), re.IGNORECASE)
-    return texts.map(lambda text: bool(pattern.search(text))).astype(bool)

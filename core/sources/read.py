@@ -93,6 +93,7 @@ class _Reading:
                 target, habits = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
                 history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
+                history = replace(history, keywords=source.include)
                 read[name] = self._with_curve(history, curves[name], source) if name in curves else history
         return [read[name] for name in tables if name in read]
 

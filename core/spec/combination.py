@@ -119,6 +119,8 @@ def point_out_unused(spec: Spec) -> None:
         notice("No aggregator uses scores, so the scorer was not run.")
     elif model.scorer and news and news.score:
         notice(f'The scorer\'s scores take the place of the column "{news.score}".')
+    if not model.aggregators and any(source.include for source in spec.data.targets_by_key.values()):
+        notice("No aggregator reads headlines, so a target's `include` plays no part.")
     if spec.data.has_curve and not spec.backtest.contracts:
         notice("To test the forecast against the quotes themselves, set backtest.contracts, such as [M+0, M+1].")
     if spec.data.labels and not (isinstance(model.scorer, Scorer) and model.scorer.learns):

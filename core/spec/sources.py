@@ -119,6 +119,9 @@ class TargetSource(SeriesSource):
     series: str | None = Field(None, description="The column that names each row's series. Each name is a target.")
     label: str | None = Field(None, max_length=80, description="What the morning note calls it; by default its name.")
     unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
+    include: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
+        (), description="Its signals use only the headlines with one of these keywords."
+    )
     curve: CurveSource | None = Field(None, description="Forward quotes that settle on its average.")
     tracks: dict[str, float] = Field(
         default_factory=dict, description="By name, the weights of the other targets whose changes make up its own."

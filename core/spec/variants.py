@@ -92,5 +92,5 @@ def _ingredients(spec: Spec) -> set[str]:
     stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
     signals = [(own, data.news, own.needs_scores and (model.scorer, data.labels)) for own in model.aggregators]
     curves = [(key, source.curve) for key, source in data.targets_by_key.items() if source.curve]
-    ties = ("tracks", {key: source.tracks for key, source in data.targets_by_key.items()})
+    ties = ("tracks", {key: (source.tracks, source.include) for key, source in data.targets_by_key.items()})
     return {repr(part) for part in (*stages, *signals, *data.covariates.items(), *curves, ties) if part}
