@@ -33,4 +33,4 @@ def audit(
         )
         raise typer.Exit(1)
     say(f"No look-ahead found at {len(findings)} origins.")
-    say("Not covered: an ablation's variants, and what a plugin knows from elsewhere, such as pretraining.")
+    say("Not covered: an ablation's variants, scores made elsewhere, and what a plugin knows from its pretraining.")

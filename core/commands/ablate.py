@@ -74,6 +74,7 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
             list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed],
         )
         base = open_desk(file, read)
+        base.point_out_outside_scores()
         if spec.backtest.contracts:
             notice("An ablation compares the steps up to the horizon. Only `freight run` backtests the contracts.")
         with workers(jobs, scheduler) as crew:

@@ -27,6 +27,7 @@ def audit_spec(file: SpecFile, count: int = 4) -> list[Finding]:
 
     with file.locating():
         desk = tuned_desk(file, read, Workers())
+        desk.point_out_outside_scores()
         with _watching(desk.spec) as opened:
             findings = audit(desk, read(desk.spec), reopen, count)
     return [Finding(findings[0].origin, findings[0].reason, f"a plugin that opens {opened[0]}")] if opened else findings

@@ -66,6 +66,7 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         spec, hindsight = desk.spec, hindsight_note(desk.spec)
         reaches = reaches_of(desk)
         point_out_unused(spec)
+        desk.point_out_outside_scores()
         _point_out_old_prices(desk)
         scored, scorer = scored_histories(desk)
         results = _results(desk, scored, reaches)

@@ -14,6 +14,7 @@ from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
 from freight.core.engine.contracts import reach_of, steps_to_reach
 from freight.core.engine.experiment import Experiment, first_whole_row
+from freight.core.engine.news_checks import point_out_outside_scores
 from freight.core.engine.other_targets import INDEX, with_other_targets
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
@@ -64,6 +65,10 @@ class Desk:
         """The one whose backtest begins first. What serves every target may learn only up to its first origin."""
         modelled = (own for own in self.experiments.values() if not own.source.tracks)
         return min(modelled, key=lambda own: own.first_instant)
+
+    def point_out_outside_scores(self) -> None:
+        for experiment in self.experiments.values() if self.spec.scores_headlines else ():
+            point_out_outside_scores(experiment.history, experiment.task.horizon)
 
 
 def parts_first(spec: Spec, histories: Histories) -> list[str]:

@@ -1,12 +1,18 @@
 """Whether a target's news can be learned from, and whether scores that were made elsewhere look honest."""
 
 import numpy as np
+import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.engine.task import Task
 from freight.core.history.history import History
+from freight.core.history.series import relative_change
 from freight.core.spec.keys import Model
+
+# Real news that is public at an origin correlates with the next move by a tenth or two at most.
+IMPLAUSIBLE, BEYOND_CHANCE, LAST_MOVES = 0.35, 3.5, 5
 
 
 def check_news(model: Model, history: History, task: Task) -> None:
@@ -42,3 +48,43 @@ def check_news(model: Model, history: History, task: Task) -> None:
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
     if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
+
+
+def point_out_outside_scores(history: History, horizon: int) -> None:
+    """No audit can see what such scores were made from, but those made from later prices give themselves away."""
+    if (news := history.own_news) is None or "score" not in news:
+        return
+    notice(
+        "The scores were made elsewhere, so neither a run nor the audit can check them for look-ahead. Make sure that "
+        "whatever made them knew nothing that came after each headline."
+    )
+    for steps in sorted({1, horizon}):
+        correlation, periods = _foresight(history, news, steps)
+        if abs(correlation) > IMPLAUSIBLE and abs(correlation) * np.sqrt(periods / steps) > BEYOND_CHANCE:
+            period = history.target.frequency.rules.period
+            notice(
+                f"The scores foretell the move of {history.target.name} over the next "
+                f"{period if steps == 1 else f'{steps} {period}s'} implausibly well: their correlation with it is "
+                f"{correlation:.2f}, beyond what its own last moves say. They may have been made from future prices, "
+                "and no result of this spec should be trusted until you know."
+            )
+            return
+
+
+def _foresight(history: History, news: pd.DataFrame, steps: int) -> tuple[float, int]:
+    """The rank correlation of a period's mean score with the move after it, and the number of such periods.
+
+    What the last moves explain of either is taken out first, since headlines report those and freight rates trend.
+    """
+    target = history.target
+    scores = news["score"].groupby(target.known_at.searchsorted(news["known_at"].to_numpy())).mean()
+    scores = scores[(scores.index >= LAST_MOVES) & (scores.index < len(target) - steps)]
+    if len(rows := scores.index.to_numpy()) < 4 * LAST_MOVES:
+        return 0, 0
+    moves = sliding_window_view(relative_change(target.values[:-1], target.values[1:]), LAST_MOVES)[rows - LAST_MOVES]
+    ranks = pd.DataFrame(
+        np.column_stack([scores, relative_change(target.values[rows], target.values[rows + steps]), moves])
+    ).rank()
+    both, known = np.hsplit((ranks - ranks.mean()).to_numpy(), [2])
+    score, move = (both - known @ np.linalg.lstsq(known, both)[0]).T
+    return float(score @ move / (np.linalg.norm(score) * np.linalg.norm(move) or 1)), len(rows)
