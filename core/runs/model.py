@@ -38,6 +38,7 @@ class LoadedSeries:
     fitted: Fitted
     second_fit: Fitted | None
     target: Series  # as it was at the fit
+    standing: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
 
     @property
     def steps(self) -> int:
@@ -125,9 +126,8 @@ def load_scorer(folder: Path) -> TrainedScorer:
         scorer = create(Scorer, saved.scorer, {"saved": True})
     except ValueError as error:
         raise InputError(f"The scorer saved in {folder} cannot be used here: {error}") from error
-    if _revision(scorer) != saved.revision:
-        notice(f'What the scorer "{scorer.use}" stands on has changed since it was saved, so its scores may have too.')
-    return TrainedScorer(scorer, saved.state, saved.last_label, tuple(saved.undated), tuple(saved.cleaning))
+    facts = saved.last_label, tuple(saved.undated), tuple(saved.cleaning)
+    return TrainedScorer(scorer, saved.state, *facts, changed=_revision(scorer) != saved.revision)
 
 
 def _load(folder: Path, name: str, kind: type[S]) -> S:

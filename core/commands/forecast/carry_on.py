@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError, PluginError
@@ -32,11 +33,16 @@ class CarriedOn:
     parts: Parts  # of the last one
 
 
-def with_recent_scores(run: Path, spec: Spec, histories: Histories, since: Mapping[str, int]) -> Histories:
-    """With only the headlines that each target's windows reach from that row on."""
+def saved_scorer(run: Path, spec: Spec, histories: Histories) -> TrainedScorer | None:
+    """None where nothing needs scoring."""
     unscored = any(own.news is not None and "score" not in own.news for own in histories.values())
-    scorer = load_scorer(run) if spec.scores_headlines and unscored else None
-    return {name: _with_recent_scores(scorer, spec, own, since[name]) for name, own in histories.items()}
+    return load_scorer(run) if spec.scores_headlines and unscored else None
+
+
+def with_standing_signals(model: LoadedModel, spec: Spec) -> LoadedModel:
+    """For a scorer that has changed since the fit. The periods up to the fit keep the signals that it learned from."""
+    names = tuple(aggregator.signal for aggregator in spec.model.aggregators if aggregator.needs_scores)
+    return replace(model, series={name: replace(own, standing=names) for name, own in model.series.items()})
 
 
 def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: Failures) -> dict[str, CarriedOn]:
@@ -92,20 +98,25 @@ def _index(model: LoadedSeries, history: History, parts: Mapping[str, Part]) -> 
     return CarriedOn(pipeline, _past_forecasts(model, task.origins[0]).extended(since), explained[-1])
 
 
-def _with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
+def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
+    """With only the headlines that the windows reach from that row on, and those that have come since the last."""
     if (news := history.news) is None:
         return history
     # One period more than a window's, since a period's news begins at the cut-off before it.
     oldest = history.target.closes[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
     days = max(history.target.frequency.rules.gaps[1], *(aggregator.days for aggregator in spec.model.aggregators))
-    recent = replace(history, news=news[news["day"] >= oldest - days]).at(-1)
-    return replace(history, news=with_scores(recent, scorer).news)
+    return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorer)
 
 
 def _pipeline(model: LoadedSeries, spec: Spec, history: History, task: Task) -> Pipeline:
     fit = task.origins[0]
+    inputs = Inputs.of(spec, history, Market.of(history), model.decomposer, fit)
+    signals = dict(inputs.history.covariates)
+    for name in model.standing:
+        saved = pd.Series(model.saved.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
+        signals[name] = replace(signals[name], values=np.where(np.isnan(saved), signals[name].values, saved))
     pipeline = Pipeline(
-        spec.model, Inputs.of(spec, history, Market.of(history), model.decomposer, fit), task, spec.seed
+        spec.model, replace(inputs, history=replace(inputs.history, covariates=signals)), task, spec.seed
     )
     for name in () if spec.model.tolerates_gaps else history.covariates:
         if np.isnan(pipeline.inputs.signals[name][fit:]).any():

@@ -14,7 +14,9 @@ from freight.core.commands.forecast.carry_on import (
     carried_on,
     noting_failure,
     row_of_the_fit,
+    saved_scorer,
     with_recent_scores,
+    with_standing_signals,
 )
 from freight.core.commands.forecast.causes import Replay
 from freight.core.commands.forecast.jumps import first_jump
@@ -22,6 +24,7 @@ from freight.core.commands.forecast.remedies import Remedies
 from freight.core.commands.forecast.shocks import shocked
 from freight.core.commands.forecast.today import Today, stand_in, today_of, todays_files
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.engine.desk import parts_first
 from freight.core.engine.other_targets import with_other_targets
 from freight.core.engine.paths.calibration import calibrated
@@ -64,7 +67,13 @@ class Morning:
             name: min(row_of_the_fit(model.series[name], own.history), own.last_note_row or len(own.history.target))
             for name, own in todays.items()
         }
-        scored = with_recent_scores(run, spec, {name: own.history for name, own in todays.items()}, since)
+        if (scorer := saved_scorer(run, spec, files)) and scorer.changed:
+            model = with_standing_signals(model, spec)
+            notice(
+                f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
+                f"and later periods are scored anew. To refit on the new scores, run: {remedies.refit}"
+            )
+        scored = {name: with_recent_scores(scorer, spec, own.history, since[name]) for name, own in todays.items()}
         while True:  # The others read a target that jumps, so they are forecast again without its new values.
             every = {
                 name: stand_in(model, name, spec, ledger) if name in failures else scored[name] for name in model.series

@@ -72,6 +72,8 @@ def first_scorer(desk: Desk) -> TrainedScorer | None:
 
 
 def _admit(saved: TrainedScorer, later: "pd.Series[str]", day: np.datetime64, cleaning: tuple[str, ...]) -> None:
+    if saved.changed:
+        notice(f'What the scorer "{saved.scorer.use}" stands on has changed since it was saved, and so may its scores.')
     if saved.last_label and np.datetime64(saved.last_label) > day:
         raise InputError(
             f"the saved scorer learned from labels up to {saved.last_label}, which is after the first origin, "

@@ -20,6 +20,7 @@ class TrainedScorer:
     last_label: str | None = None  # the ISO date of the newest label that it learned from
     undated: tuple[str, ...] = ()  # the `mark` of each undated text that it learned from
     cleaning: tuple[str, ...] = ()  # what was removed from the texts that it learned from
+    changed: bool = False  # whether its rules or its pretrained weights have changed since it was saved
 
 
 def mark(text: str) -> str:
