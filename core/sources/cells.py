@@ -42,6 +42,7 @@ class Grid:
     encoding: str | None = None
     separator: str | None = None
     day_zero: str = "1899-12-30"  # from which a spreadsheet's day numbers count
+    is_feed: bool = False
 
 
 def filled_rows(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource) -> list[Row]:

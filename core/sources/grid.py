@@ -8,6 +8,7 @@ from pathlib import PurePosixPath
 from freight.core.contract.errors import InputError
 from freight.core.sources.cells import MAX_UNPACKED, Grid, check_size
 from freight.core.sources.delimited import read_delimited
+from freight.core.sources.feeds import is_feed, read_feed
 from freight.core.sources.frames import read_parquet
 from freight.core.sources.workbook import ZIP_ERRORS, read_workbook
 from freight.core.spec.sources import FileSource
@@ -24,6 +25,8 @@ def read_grid(content: bytes, source: FileSource) -> Grid:
         return read_workbook(content, source)
     if source.sheet:
         raise InputError(f"{source.path} is no workbook, so it has no sheets. Remove `sheet`.")
+    if is_feed(content):
+        return read_feed(content, source)
     return read_parquet(content, source) if content.startswith(PARQUET) else read_delimited(content, source)
 
 

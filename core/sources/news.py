@@ -2,10 +2,12 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Floats
 from freight.core.history.cutoff import Cutoff
@@ -30,6 +32,8 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
 
     `habits` are those of earlier files.
     """
+    if source.feeds and source.path.frame is None and not Path(source.path.written).exists():
+        raise InputError(f"{source.path} does not exist yet. Collect its first headlines with `freight collect`.")
     files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
     # Exports overlap. A row that several files hold counts as often as any one of them has it.
     counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _, _ in files)
@@ -52,8 +56,9 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     instants = read_instants(table, time, source, source.timezone or zone)
     texts = [""] * len(instants) if text is None else read_texts(table, text)
     news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
-    if first_seen is not None:
+    if first_seen is not None or table.grid.is_feed:
         table.habits["collected"] = "yes"
+    if first_seen is not None:
         news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
         news["seen"] = np.maximum(instants, _first_seen(table, first_seen, source, source.timezone or zone, instants))
     if source.score:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import PlainSerializer, PlainValidator, WithJsonSchema
+from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
 from freight.core.contract.addresses import SCHEME, shortened
 from freight.core.contract.settings import beside_spec, expanded, spec_folder
@@ -52,6 +52,21 @@ def locate(given: Any, folder: Path) -> Location:
 Located = Annotated[
     Location,
     PlainValidator(lambda given, info: locate(given, spec_folder(info))),
+    PlainSerializer(lambda location: location.written),
+    WithJsonSchema({"type": "string"}),
+]
+
+
+def _feed(given: Any, info: ValidationInfo) -> Location:
+    """Only `freight collect` asks a feed, so no other command needs the variable that holds its key."""
+    if isinstance(given, str) and re.match(r"\s*(https?://|\$\{\w+\}\s*$)", given, re.IGNORECASE):
+        return Location(given.strip())
+    return locate(given, spec_folder(info))
+
+
+FeedAddress = Annotated[
+    Location,
+    PlainValidator(_feed),
     PlainSerializer(lambda location: location.written),
     WithJsonSchema({"type": "string"}),
 ]

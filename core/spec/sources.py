@@ -11,9 +11,10 @@ from freight.core.contract.errors import suggest
 from freight.core.contract.frequency import Stamp
 from freight.core.contract.settings import Day, OneOrMany, Settings
 from freight.core.history.holidays import closed_days
-from freight.core.spec.location import Located
+from freight.core.spec.location import FeedAddress, Located
 
 MOST_TARGETS = 1000
+MOST_FEEDS = 200
 
 
 def _known_zone(name: str) -> str:
@@ -148,6 +149,9 @@ class CovariateSource(SeriesSource):
 class NewsSource(FileSource):
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
+    feeds: Annotated[tuple[FeedAddress, ...], OneOrMany] = Field(
+        (), max_length=MOST_FEEDS, description="Addresses or files of RSS, Atom or NewsAPI, for `freight collect`."
+    )
     first_seen: str | None = Field(
         None,
         description="The column that says when each headline was first seen; by default the one called first_seen.",
