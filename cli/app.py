@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from freight import __version__
-from freight.cli import ablate, audit, cache, chance, demo, forecast, init, inspect, plugins, run, schema, text
+from freight.cli import ablate, audit, cache, chance, collect, demo, forecast, init, inspect, plugins, run, schema, text
 from freight.cli.signals import exiting_on_signals
 
 app = typer.Typer(
@@ -39,6 +39,7 @@ def _before_every_command(
 app.command()(demo.demo)
 app.command()(inspect.inspect)
 app.command()(init.init)
+app.command()(collect.collect)
 app.command()(run.run)
 app.command()(forecast.forecast)
 app.command()(chance.chance)

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from freight.core.commands.ablate import Ablation
     from freight.core.commands.chance import Chance, Level, Period
     from freight.core.commands.check_moves import MoveCheck
+    from freight.core.commands.collect.command import Collected
     from freight.core.commands.compare_scorers import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
@@ -103,6 +104,13 @@ def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Fin
 
     with command():
         return audit_spec(_file(spec, changes), origins)
+
+
+def collect(spec: SpecLike, changes: Changes = None) -> Collected:
+    from freight.core.commands.collect.command import collect
+
+    with command():
+        return collect(_file(spec, changes))
 
 
 def inspect(source: Mapping[str, Any]) -> dict[str, Any]:

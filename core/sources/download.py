@@ -1,10 +1,11 @@
 """Downloads that outlast a passing fault, and whose errors never quote the address."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from http.client import responses
 from time import monotonic
+from typing import NamedTuple
 
 import httpx2
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt
@@ -28,28 +29,45 @@ def download(location: Location, limit: int) -> bytes:
             "does not give it. Set this source's path, as with --set data.target.path=URL. "
             "Or write that part as ${KEY} in the spec, set the variable KEY, and run the spec again."
         )
-    address = filled_in(location.written, expanded)
+    return request(location, limit).content
+
+
+class Reply(NamedTuple):
+    content: bytes
+    headers: Mapping[str, str]
+    unchanged: bool  # the answer to a conditional request
+
+
+def request(location: Location, limit: int, headers: Mapping[str, str] | None = None, patient: bool = True) -> Reply:
+    """One that is not `patient` is tried once, and waits a third as long."""
+    attempts, silence = (ATTEMPTS, TIMEOUT) if patient else (1, TIMEOUT / 3)
     retrying = Retrying(
-        retry=retry_if_exception(_may_pass), stop=stop_after_attempt(ATTEMPTS), wait=_pause, reraise=True
+        retry=retry_if_exception(_may_pass), stop=stop_after_attempt(attempts), wait=_pause, reraise=True
     )
-    headers = {"User-Agent": "freight"}
     try:
-        with _unlogged(), httpx2.Client(headers=headers, timeout=TIMEOUT, follow_redirects=True) as client:
-            return retrying(_attempt, client, address, limit)
+        address = filled_in(location.written, expanded)
+    except ValueError as error:
+        raise InputError(f"{location}: {error}.") from None
+    try:
+        sent = {"User-Agent": "freight", **(headers or {})}
+        with _unlogged(), httpx2.Client(headers=sent, timeout=silence, follow_redirects=True) as client:
+            return retrying(_attempt, client, address, limit, 4 * silence)
     except (httpx2.HTTPError, httpx2.InvalidURL, OSError, ValueError) as error:
-        raise InputError(f"{location} could not be downloaded: {_reason(error)}") from None
+        raise InputError(f"{location} could not be downloaded: {_reason(error, attempts)}") from None
 
 
-def _attempt(client: httpx2.Client, address: str, limit: int) -> bytes:
-    content, deadline = bytearray(), monotonic() + 4 * TIMEOUT
+def _attempt(client: httpx2.Client, address: str, limit: int, seconds: float) -> Reply:
+    content, deadline = bytearray(), monotonic() + seconds
     with client.stream("GET", address) as reply:
+        if reply.status_code == httpx2.codes.NOT_MODIFIED and any(name.startswith("if-") for name in client.headers):
+            return Reply(b"", reply.headers, unchanged=True)
         for chunk in reply.raise_for_status().iter_bytes():
             content += chunk
             if len(content) > limit:
                 break
             if monotonic() > deadline:
                 raise TimeoutError
-    return bytes(content)
+    return Reply(bytes(content), reply.headers, unchanged=False)
 
 
 def _may_pass(error: BaseException) -> bool:
@@ -65,9 +83,13 @@ def _pause(attempt: RetryCallState) -> float:
     return min(float(asked) if asked.isdecimal() else FIRST_PAUSE * 2.0 ** (attempt.attempt_number - 1), LONGEST_PAUSE)
 
 
-def _reason(error: Exception) -> str:
+def _reason(error: Exception, attempts: int) -> str:
     """Why it failed, in words of our own, since the library's and the server's may hold the key."""
-    advice = f"It was tried {ATTEMPTS} times. Try again later." if _may_pass(error) else "Check the address."
+    advice = (
+        f"It was tried {attempts} times. " * (attempts > 1) + "Try again later."
+        if _may_pass(error)
+        else "Check the address."
+    )
     match error:
         case httpx2.HTTPStatusError(response=reply):
             if reply.status_code in (401, 403):

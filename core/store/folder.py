@@ -72,6 +72,11 @@ def locked(folder: Path) -> BaseFileLock:
     return _lock(folder / LOCK)
 
 
+def locked_file(path: Path) -> BaseFileLock:
+    """One writer at a time, for a file that need not exist yet."""
+    return _lock(path.with_name(f".{path.name}.lock"))
+
+
 def replace_content(path: Path, content: bytes) -> None:
     """Write a file whole or not at all. It keeps its mode, and its group and owner where this account may set them."""
     draft = path.with_name(f".{path.name}.draft")
@@ -130,7 +135,7 @@ def _own_files(folder: Path, command: str) -> set[str]:
 def _empty_draft(folder: Path) -> Iterator[Path]:
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
-        with _lock(folder.with_name(f".{folder.name}.lock")):
+        with locked_file(folder):
             if not folder.exists():  # Another command may have made it while this one waited.
                 with _scratch(folder.with_name(f".{folder.name}.draft")) as draft:
                     yield draft
