@@ -180,8 +180,8 @@ def holes(series: Series, since: np.datetime64, remedies: Remedies) -> Iterator[
 
 
 def dead_news(history: History, remedies: Remedies) -> Iterator[Alarm]:
-    if (news := history.at(-1).news) is None:
-        return
+    if (news := history.at(-1).news) is None or (history.news is not None and len(history.news) > len(news) == 0):
+        return  # A collection that began after the origin is alive.
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
     days = np.unique(news["day"].to_numpy("datetime64[D]"))
     gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
@@ -191,7 +191,7 @@ def dead_news(history: History, remedies: Remedies) -> Iterator[Alarm]:
     silences = np.diff(recent).astype(int)
     if not len(days) or silences.max() > usual + 2:
         when = f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
-        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies.update)
+        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies.update_news)
 
 
 def rewritten(

@@ -30,12 +30,22 @@ class Remedies:
         return f"Update the file, and then run: {self.again()}"
 
     @property
+    def update_news(self) -> str:
+        return (
+            f"Update the news, from feeds with `{_command(['collect', self._spec], ())}`, and then run: {self.again()}"
+        )
+
+    @property
     def refit(self) -> str:
+        return _command(["run", self._spec, "--out", self.run], self.run_settings)
+
+    @property
+    def _spec(self) -> Path:
         """A run from Python has no file of its spec."""
         spec = source_of(self.run)
         if spec and spec.is_relative_to(Path.cwd()):
             spec = spec.relative_to(Path.cwd())
-        return _command(["run", spec or "SPEC", "--out", self.run], self.run_settings)
+        return spec or Path("SPEC")
 
 
 def _command(words: Sequence[object], settings: Sequence[str]) -> str:

@@ -17,6 +17,7 @@ from freight.core.runs.tables import Tables, outlook_tables, part_rows
 from freight.core.spec.keys import Spec
 
 MOST_HEADLINES = 5
+COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
 def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
@@ -90,12 +91,13 @@ def _ahead(made: Made, level: int) -> pd.DataFrame:
 
 
 def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFrame:
-    """Those since that row, or in the last period, that pushed the signal hardest."""
+    """The strongest of those since that row, or in the last period; and of those that came too late to count."""
     history = morning.replay.histories[name]
-    if history.news is None or not morning.replay.spec.scores_headlines:
-        return pd.DataFrame(columns=["written", "score"])
-    news = history.news[history.news["known_at"] > history.target.known_at[-2 if since is None else since]]
-    strongest = news[(news["score"] != 0) & (news["written"] != "")].drop_duplicates("written")
-    return pd.DataFrame(strongest.sort_values("score", key=abs, ascending=False, kind="stable"))[["written", "score"]][
-        :MOST_HEADLINES
-    ]
+    if (news := history.own_news) is None or not morning.replay.spec.scores_headlines:
+        return pd.DataFrame(columns=COLUMNS_OF_HEADLINES)
+    origins = history.target.known_at[[-2 if since is None else since, -1]]
+    fresh = news["prompt"] | (news["stated"] >= history.cutoff.day_of(origins)[0])
+    news = news[(news["known_at"] > origins[0]) & fresh & (news["written"] != "")].drop_duplicates("written")
+    news = news.assign(counted=news["known_at"] <= origins[1], size=news["score"].abs())
+    strongest = news.query("size > 0 or not counted").sort_values(["size", "stated"], ascending=False, kind="stable")
+    return pd.DataFrame(strongest.groupby("counted").head(MOST_HEADLINES), columns=COLUMNS_OF_HEADLINES)

@@ -50,7 +50,7 @@ class Section:
     date: pd.Timestamp | None  # whose value stands beside the averages
     said: Mapping[str, float]  # by period, in the last note
     before: tuple[pd.Timestamp, float] | None  # the last note's origin, and the value there
-    headlines: pd.DataFrame  # written, score
+    headlines: pd.DataFrame  # written, score, the day stated, and whether it has counted
 
     @property
     def origin(self) -> pd.Timestamp:

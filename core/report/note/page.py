@@ -13,6 +13,12 @@ from freight.core.report.note.content import Note, Section, day_title
 from freight.core.report.page import Figure, Report
 
 HISTORY_DAYS = 90  # the fewest that a chart shows before the origin
+MOST_HEADLINES = 8
+ARROWS = {1: "▲ up", 0: "neutral", -1: "▼ down"}
+HEADLINES = {
+    "New headlines that moved the news signal": True,
+    "Headlines since the prices, which do not count yet": False,
+}
 
 
 def note_report(note: Note, notices: Sequence[str]) -> Report:
@@ -29,15 +35,19 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         commentary=_as_html(note.commentary.markdown) if note.commentary else "",
         charts=[_chart(section, wide=len(drawn) == 1) for section in drawn],
         why=_why(note.sections),
-        headlines=[
-            (text[:300], score > 0) for text, score in zip(headlines["written"], headlines["score"], strict=True)
-        ],
+        headlines={title: own for title, counted in HEADLINES.items() if (own := _listed(headlines, counted))},
         chat=words.chat_text(note),
         by_date=[_by_date(section) for section in drawn],
         earlier=[own for section in drawn for kind in ("settled", "scored") for own in _earlier(section, kind)],
         method=outlook.making_figures(note.spec, made),
         notices=[notice for notice in notices if notice not in note.remarks],
     )
+
+
+def _listed(headlines: pd.DataFrame, counted: bool) -> list[tuple[str, str, str]]:
+    """Each one's direction, text and day."""
+    rows = headlines[headlines["counted"] == counted][:MOST_HEADLINES].to_dict("records")
+    return [(ARROWS[np.sign(row["score"])], row["written"][:300], day_title(row["stated"])) for row in rows]
 
 
 def _as_html(markdown: str) -> str:
