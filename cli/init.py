@@ -30,7 +30,7 @@ def init(
         typer.Option(metavar="FILE", help="Forward quotes. Repeat it for several targets, if need be as NAME=FILE."),
     ] = None,
     news: Annotated[
-        str | None, typer.Option(metavar="FILE", help="A file of dated headlines, a URL, or a glob in quotes.")
+        str | None, typer.Option(metavar="FILE", help="A file of dated headlines, a feed, a URL, or a glob in quotes.")
     ] = None,
     sheet: SheetOption = None,
     settings: KeyOption = None,
@@ -44,8 +44,9 @@ def init(
     for_news = _given(path=news) | _taken_from(prices, "news.")
     for_curves = _given(path=curve) | _taken_from(prices, "curve.")
     with reporting(hint=HINT):
-        api.init(out, prices, for_news, for_curves)
-    say(f"Wrote {out}. Next: freight run {shlex.quote(str(out))}")
+        collects = api.init(out, prices, for_news, for_curves)
+    steps = (f"freight {command} {shlex.quote(str(out))}" for command in (("collect", "run") if collects else ("run",)))
+    say(f"Wrote {out}. Next: {' and then '.join(steps)}")
 
 
 def _given(**options: Any) -> dict[str, Any]:

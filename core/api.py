@@ -119,10 +119,10 @@ def inspect(source: Mapping[str, Any]) -> dict[str, Any]:
     return inspect_file(dict(source))
 
 
-def init(out: Path, prices: dict[str, Any], news: dict[str, Any] | None, curve: dict[str, Any] | None = None) -> None:
+def init(out: Path, prices: dict[str, Any], news: dict[str, Any] | None, curve: dict[str, Any] | None = None) -> bool:
     from freight.core.commands.init.write import write_spec
 
-    write_spec(out, prices, news, curve)
+    return write_spec(out, prices, news, curve)
 
 
 def write_demo(folder: Path, desk: bool = False) -> Path:

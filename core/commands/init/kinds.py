@@ -7,7 +7,8 @@ from freight.core.contract.errors import InputError
 from freight.core.sources import dates
 from freight.core.sources.curves.layout import find_quotes
 from freight.core.sources.curves.read import curve_table
-from freight.core.sources.fetch import matching
+from freight.core.sources.feeds import is_feed
+from freight.core.sources.fetch import fetch, matching
 from freight.core.sources.news import TEXT_NAMES
 from freight.core.sources.numbers import is_number
 from freight.core.sources.table import Table, read_table, under_names
@@ -29,10 +30,15 @@ def as_news(path: str) -> Source | None:
         table = read_table(source, under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES]))
     except InputError:
         return None  # Reading it as prices says what is wrong with it.
-    if any(_holds_headlines(table, column) for column in range(len(table.names))):
+    if table.grid.is_feed or any(_holds_headlines(table, column) for column in range(len(table.names))):
         return {"path": path}
     scores = table.matches(*SCORE_NAMES)
     return {"path": path, "score": table.label(scores[0])} if scores else None
+
+
+def is_feed_address(path: str) -> bool:
+    location = validated(path, FileSource.model_validate, "init").path
+    return location.is_url and is_feed(fetch(location))
 
 
 def _holds_headlines(table: Table, column: int) -> bool:

@@ -11,7 +11,8 @@ import numpy as np
 
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import open_desk
-from freight.core.commands.init.kinds import Source, as_news, refuse_other_kinds
+from freight.core.commands.init.keywords import keywords_for
+from freight.core.commands.init.kinds import Source, as_news, is_feed_address, refuse_other_kinds
 from freight.core.commands.init.targets import listed, location_of, named_targets
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
@@ -20,13 +21,15 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
 from freight.core.engine.work import reaches_of
 from freight.core.history.calendar import Calendar
-from freight.core.history.history import Histories
+from freight.core.history.history import Histories, History
+from freight.core.history.keywords import mentions
 from freight.core.history.series import Series
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.file import SpecFile, parse_spec
 
 CALENDARS = ("baltic", "NYSE", "CN", "SG")  # tried against the last two years
 MOST_DESCRIBED = 20  # series of a long table
+FEWEST_HEADLINES = 200
 
 TEMPLATE = """\
 # yaml-language-server: $schema=freight.schema.json
@@ -60,16 +63,18 @@ HINTS = {
 }
 
 
-def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> None:
+def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> bool:
     """The sources are as a spec has them, with paths from the working folder.
 
     `prices` may list several paths and values, and `curve` several paths, each of which may begin with NAME=.
     Where `news` has no path, the last of several paths of `prices` may be the news.
+    Returns whether the spec has a feed to collect.
     """
     paths, news = _prices_and_news(listed(prices["path"]), news or {})
     read = reading_once(today())
     name, targets = named_targets(prices | {"path": paths}, curve or {})
     histories = _histories(targets, news, read)
+    feed = news["path"] if news and is_feed_address(news["path"]) else None
     frequencies = {history.target.frequency for history in histories.values()}
     rules = min((frequency.rules for frequency in frequencies), key=lambda own: own.year)  # of the slowest
     csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
@@ -89,6 +94,8 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     if tenors := Context().run(_tenors, file, read, rules.months):  # In a new context nobody hears trials' notices.
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
+    if feed:  # A feed forgets, so its headlines are collected in a file.
+        text = text.replace(f"path: {_quoted(feed)}", f"path: headlines.csv\n    feeds:\n      - {_quoted(feed)}")
     for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", [news["path"]] if news else [])):
         text = _without_secrets(text, own, variable)
     try:
@@ -96,6 +103,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
             written.write(text)
     except OSError as error:
         raise InputError(f"Could not write {out}: {error.strerror}. Name another file with --out.") from error
+    return bool(feed)
 
 
 def _prices_and_news(paths: list[str], news: Source) -> tuple[list[str], Source | None]:
@@ -139,7 +147,18 @@ def _entry(key: str, source: Source, histories: Histories, out: Path, indent: st
     if (calendar := _calendar(series[0])) and all(own is series[0] or _calendar(own) == calendar for own in distinct):
         source = source | {"calendar": source.get("calendar", calendar)}
     yield from _keys(source, out, f"{indent}  ")
+    if "series" not in source and "include" not in source:
+        yield from (f"{indent}  {line}" for line in _keyword_lines(key, source, *histories.values()))
     yield from (f"{indent}  {hint}" for hinted, hint in HINTS.items() if hinted not in source)
+
+
+def _keyword_lines(name: str, source: Source, history: History) -> Iterator[str]:
+    keywords = keywords_for(name, str(source.get("value", "")), location_of(source["path"]).name)
+    if keywords and history.news is not None and (history.news["written"] != "").any():
+        found = mentions(history.news["written"], keywords)
+        counts = f"{found.sum():,} of the {len(found):,} headlines have one of these"
+        # Where they would leave too few to learn from, they are only proposed.
+        yield f"{'# ' * bool(found.sum() < FEWEST_HEADLINES)}include: {_quoted(keywords)}  # {counts}"
 
 
 def _span(target: Series) -> str:
@@ -213,6 +232,8 @@ def _first_origin(histories: Histories) -> str:
     for history in histories.values():
         dates, news = history.target.dates, history.news
         first = 0 if news is None else int(np.searchsorted(dates, news["day"].to_numpy("datetime64[D]")[0]))
-        if 0.6 * len(dates) < first < len(dates):
+        # A collection of less than a year is too short for a test of its own.
+        latest = len(dates) - history.target.frequency.rules.year * ("collected" in history.files.get("news", {}))
+        if 0.6 * len(dates) < first < latest:
             starts.append(dates[(first + len(dates)) // 2])
     return f"start: {min(starts)}" if starts else "test: 0.2"
