@@ -33,7 +33,7 @@ class Experiment:
     def of(cls, spec: Spec, history: History, task: Task) -> "Experiment":
         """Raises InputError where the data is not enough."""
         target, source = history.target, spec.data.targets_by_key[history.key]
-        if target.frequency.rules.months and (source.calendar or source.closed):
+        if target.frequency.rules.months and (source.calendar or source.closed) and not source.average:
             raise InputError(
                 f"a {target.frequency} series has no days off. Remove calendar and closed.", f"data.{history.key}"
             )

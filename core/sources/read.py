@@ -8,9 +8,11 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, timed
+from freight.core.contract.frequency import Frequency
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
+from freight.core.sources.averaging import averaged
 from freight.core.sources.curves.read import curve_table, read_curve
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
@@ -92,6 +94,9 @@ class _Reading:
             with self.of(name, key):
                 target, habits = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
+                if source.average:  # A mean would hide a wrong row.
+                    _refuse_suspects_in(target, source, self.today, f"data.{key}")
+                    target = averaged(target, Frequency(source.average), cutoff)
                 history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
                 history = replace(history, keywords=source.include)
                 read[name] = self._with_curve(history, curves[name], source) if name in curves else history
@@ -186,9 +191,13 @@ def series_in(spec: Spec, history: History) -> list[tuple[str, Series, SeriesSou
 def _refuse_suspects(spec: Spec, histories: Histories, today: np.datetime64) -> None:
     every = {id(own[1]): own for history in histories.values() for own in series_in(spec, history)}
     for key, series, source in every.values():
-        if found := suspects(series, source.accept, today, target=isinstance(source, TargetSource)):
-            raise InputError(
-                f"{described(series.name, found)}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
-                f"`start` or `end`. If the values are real, set `accept: {dates_of(found)}`.",
-                key,
-            )
+        _refuse_suspects_in(series, source, today, key)
+
+
+def _refuse_suspects_in(series: Series, source: SeriesSource, today: np.datetime64, key: str) -> None:
+    if found := suspects(series, source.accept, today, target=isinstance(source, TargetSource)):
+        raise InputError(
+            f"{described(series.name, found)}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
+            f"`start` or `end`. If the values are real, set `accept: {dates_of(found)}`.",
+            key,
+        )

@@ -118,6 +118,9 @@ class CurveSource(FileSource):
 
 class TargetSource(SeriesSource):
     series: str | None = Field(None, description="The column that names each row's series. Each name is a target.")
+    average: Literal["weekly", "monthly"] | None = Field(
+        None, description="Forecast the means of a faster series over weeks that end on Friday, or over months."
+    )
     label: str | None = Field(None, max_length=80, description="What the morning note calls it; by default its name.")
     unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
     include: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
@@ -129,7 +132,9 @@ class TargetSource(SeriesSource):
     )
 
     @model_validator(mode="after")
-    def _one_index(self) -> "TargetSource":
+    def _keys_go_together(self) -> "TargetSource":
+        if self.average and self.released:
+            raise ValueError("`average` is for a series without revisions. Remove it, or `released`")
         if self.series and self.tracks:
             raise ValueError("`tracks` is for one series. List the index on its own under `targets`")
         return self

@@ -1,0 +1,29 @@
+"""A series' means over weeks or months."""
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.errors import InputError
+from freight.core.contract.frequency import Frequency
+from freight.core.history.cutoff import Cutoff
+from freight.core.history.series import Series
+
+
+def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
+    """Each mean is dated by its period's last day. The first and the last period count only if they are whole."""
+    if series.frequency.rules.year <= frequency.rules.year:
+        raise InputError(f"{series.name} is {series.frequency}, so it has no {frequency} means. Remove `average`.")
+
+    def period_of(days: np.typing.NDArray[np.datetime64]) -> np.typing.NDArray[np.datetime64]:
+        weekly = frequency is Frequency.WEEKLY
+        return np.busday_offset(days, 0, "forward", "Fri") if weekly else frequency.last_days(days, None)
+
+    means = pd.Series(series.values).groupby(period_of(series.closes)).mean()
+    before = np.busday_offset(series.closes[:1] - (7 if series.frequency is Frequency.WEEKLY else 1), 0, "backward")
+    partial = period_of(np.append(before, series.closing(series.coming(1))))
+    if len(means := means[~means.index.isin(partial)]) < 2:
+        raise InputError(f"{series.name} has fewer than two whole {frequency.rules.period}s to average.")
+    days = means.index.to_numpy("datetime64[D]")
+    facts = days, cutoff.on(days), np.array(means, np.float64)
+    made = Series(series.name, frequency, *facts, stamped="end", before_day_end=cutoff.before_day_end)
+    return made.with_leaps((), target=True)
