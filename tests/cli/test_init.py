@@ -213,3 +213,10 @@ def test_no_address_with_a_key_is_written_out_for_any_target_or_curve(freight, m
     text = Path("spec.yaml").read_text()
     assert "hunter2" not in said + text
     assert all(f"${{{name}}}" in text for name in ("PRICES_URL_1", "PRICES_URL_2", "CURVE_URL"))
+
+
+@pytest.mark.parametrize(("text", "switched_on"), [("Capesize rates rise", True), ("Tankers rise", False)])
+def test_a_known_market_gets_keywords_which_count_if_enough_headlines_have_one(init, text, switched_on):
+    pd.DataFrame({"date": write_prices(walk(220), "C5TC.csv"), "text": text}).to_csv("news.csv", index=False)
+    assert ("include" in init("C5TC.csv", "news.csv")["data"]["target"]) == switched_on
+    assert any('include: ["capesize"' in path.read_text("utf-8") for path in Path().glob("*.yaml"))
