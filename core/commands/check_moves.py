@@ -56,14 +56,14 @@ def _has_news_cutoff(file: SpecFile) -> bool:
 
 
 def _check(history: History) -> MoveCheck:
-    news, target = history.news, history.target
+    news, target = history.own_news, history.target
     assert news is not None
     if history.labels is not None:
         labelled = news["text"].map(wording).isin(history.labels["text"].map(wording))
         if labelled.any():
             notice(f"Left out {labelled.sum():,} headlines that are among the labels, which a scorer may have learned.")
         news = news[~labelled]
-    dates, moves = _reported_moves(target, news["day"].to_numpy("datetime64[D]"))
+    dates, moves = _reported_moves(target, news["stated"].to_numpy("datetime64[D]"))
     headlines = pd.DataFrame({"date": dates, "move": moves, "text": news["written"], "score": news["score"]})
     if unknown := int(np.isnan(moves).sum()):
         notice(f"Left out {unknown:,} headlines from times for which {target.name} shows no move.")
