@@ -83,14 +83,23 @@ class Replay:
         news = [NEWS] if any(part.news is not None for part in own) else []
         return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, own[0].covariates), *news]
 
-    def _forecast(self, name: str, instant: np.datetime64, moved: list[str] | None) -> tuple[Series, PastForecasts]:
-        """From today, with only these inputs moved since the instant; or, with None, from the instant itself."""
-        if (key := (name, instant, None if moved is None else tuple(moved))) not in self._made:
-            whole, saved = self.histories[name], self.model.series[name]
+    def _forecast(
+        self, name: str, instant: np.datetime64, moved: list[str] | None, until: np.datetime64 | None = None
+    ) -> tuple[Series, PastForecasts]:
+        """From today, with only these inputs moved since the instant; or, with None, from the instant itself.
+
+        A part that has gone on beyond its index is cut at the index's origin, `until`.
+        """
+        whole, saved = self.histories[name], self.model.series[name]
+        if until is not None and until < whole.target.known_at[-1]:
+            whole = whole.as_of(until)
+        if (key := (name, len(whole.target), instant, None if moved is None else tuple(moved))) not in self._made:
             history = whole.as_of(instant) if moved is None else _held(whole, instant, moved)
-            last = range(len(history.target) - 1, len(history.target))
+            last, origin = range(len(history.target) - 1, len(history.target)), whole.target.known_at[-1]
             if weights := self.spec.data.targets_by_key[history.key].tracks:
-                parts = {part: Part(own, *self._forecast(part, instant, moved)) for part, own in weights.items()}
+                parts = {
+                    part: Part(own, *self._forecast(part, instant, moved, origin)) for part, own in weights.items()
+                }
                 past = tracked(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
             else:
                 past = forecasts_since(saved, self.spec, history, last[0])[1]

@@ -46,8 +46,8 @@ def causes_of(section: Section, line: Line) -> dict[str, float]:
         return {}
     units = own["change"].to_numpy() * 10**section.decimals
     rounded = np.rint(units)
-    while missing := np.sign(np.rint(section.rounded_change(line) * 10**section.decimals) - rounded.sum()):
-        rounded[np.argmax(missing * (units - rounded))] += missing
+    missing = np.nan_to_num(np.rint(section.rounded_change(line) * 10**section.decimals) - rounded.sum())
+    rounded[np.argsort(missing * (rounded - units))[: int(abs(missing))]] += np.sign(missing)
     return dict(zip(own["cause"], rounded / 10**section.decimals, strict=True))
 
 
