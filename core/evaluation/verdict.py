@@ -25,7 +25,11 @@ def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list
         return sentences
     # Where no quote stands, that baseline only repeats the last value, and to beat it there is not to beat the market.
     quoted = (forecasts[CURVE] != forecasts["naive"]).any(axis=1)
-    quoted |= not quoted.any()
+    if not quoted.any():
+        return [
+            *sentences,
+            "The curve said nothing but the last value at these origins, so there is no test against it.",
+        ]
     where = "" if quoted.all() else f" That is at the {quoted.sum():,} of {len(quoted):,} origins that had quotes."
     return [*sentences, _against(model, losses[model][quoted], CURVE, losses[CURVE][quoted], LEAST_WIN) + where]
 
