@@ -13,6 +13,7 @@ from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.pipeline import Pipeline
+from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
 from freight.core.history.market import Market
@@ -80,7 +81,7 @@ def failure(name: str, error: InputError | PluginError, remedies: Remedies) -> A
     return Alarm(Trouble(error.exit_code), f"There is no forecast for {name}.", remedy, series=name)
 
 
-def refuse_suspects(series: Series, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
+def refuse_suspects(series: Series | Curve, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
     if found:
         dates = [suspect.date for suspect in found[:MOST_LISTED]]
         raise UnitsError(

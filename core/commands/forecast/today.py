@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from freight.core.commands.forecast import alarms
-from freight.core.commands.forecast.carry_on import noting_failure
+from freight.core.commands.forecast.carry_on import noting_failure, row_of_the_fit
+from freight.core.commands.forecast.jumps import quote_jumps
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
@@ -106,7 +107,12 @@ def today_of(
         *_other_alarms(saved, spec, history, day, remedies),
     ]
     unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
-    return Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
+    today = Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
+    if history.curve and source.curve:
+        seen = target.known_at[max(row_of_the_fit(saved, history), today.last_note_row or 0)]
+        jumps = quote_jumps(history.curve.as_of(target.known_at[-1]), target, seen, source.curve.accept)
+        alarms.refuse_suspects(history.curve, jumps[:1], f"{key}.curve", remedies)
+    return today
 
 
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
