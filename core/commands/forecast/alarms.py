@@ -73,12 +73,19 @@ class StaleError(InputError):
     exit_code = Trouble.STALE_PRICES
 
 
+class PartError(InputError):
+    """An index has no forecast because one of its parts has none."""
+
+
 def failure(name: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
     """For a target that has no forecast. Any other error's text may name folders, so a note leaves it out."""
     if isinstance(error, UnitsError):
         return Alarm(Trouble.UNITS, f"There is no forecast for {name}. {error.problem}", error.remedy, series=name)
+    if isinstance(error, PartError):
+        return Alarm(Trouble.MISTAKE, f"There is no forecast for {name}. {error}", series=name)
+    cause = "Its model has failed." if isinstance(error, PluginError) else "One of its inputs cannot be used."
     remedy = f"{error}\nOnce that is put right, run: {remedies.again()}"
-    return Alarm(Trouble(error.exit_code), f"There is no forecast for {name}.", remedy, series=name)
+    return Alarm(Trouble(error.exit_code), f"There is no forecast for {name}. {cause}", remedy, series=name)
 
 
 def refuse_suspects(series: Series | Curve, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
@@ -101,10 +108,14 @@ def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedi
         yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, key, today, remedies))
 
 
-def behind(history: History, others: Iterable[History], remedies: Remedies) -> Iterator[Alarm]:
-    """Another target that was published on the same days for the past year has a newer value."""
+def behind(
+    history: History, others: Iterable[History], excused: Collection[dt.date], remedies: Remedies
+) -> Iterator[Alarm]:
+    """Another target that was published on the same days for the past year has a newer value, on a day not excused."""
     target, year = history.target, history.target.frequency.rules.year
-    for other in (own.target for own in others if own.target.dates[-1] > target.dates[-1]):
+    for other in (own.target for own in others):
+        if set(other.dates[other.dates > target.dates[-1]].tolist()) <= set(excused):
+            continue
         shared = other.dates[: other.dates.searchsorted(target.dates[-1], side="right")]
         due = history.cutoff.on(other.closes[len(shared) :][:1])[0] <= other.known_at[-1]
         if due and np.array_equal(shared[-min(year, len(target)) :], target.dates[-year:]):
@@ -114,6 +125,13 @@ def behind(history: History, others: Iterable[History], remedies: Remedies) -> I
             remedy = _update_or_close(target, f"data.{history.key}", other.dates[-1] + 1, remedies)
             yield Alarm(Trouble.STALE_PRICES, problem, remedy)
             return
+
+
+def shortened(series: Series, entries: pd.DataFrame, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
+    """The file has lost its newest rows since a forecast was made from them. A replay of an earlier day has not."""
+    if series.dates[-1] < (newest := entries["origin"].max()) <= today:
+        problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but it had reached {newest:%Y-%m-%d}."
+        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
 
 
 def _update_or_close(series: Series, key: str, today: np.datetime64, remedies: Remedies) -> str:

@@ -130,13 +130,14 @@ def _alarms(
     histories: Histories = {name: own.today.history for name, own in made.items()}
     found, sound = list[alarms.Alarm](), set[str]()
     for name in parts_first(spec, histories):
-        history, today, parts = histories[name], made[name].today, spec.data.targets_by_key[histories[name].key].tracks
+        history, today, source = histories[name], made[name].today, spec.data.targets_by_key[histories[name].key]
+        parts = source.tracks
         own = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
         own += (
             alarm for part in parts for alarm in alarms.part_behind(histories[part].target, history.target, remedies)
         )
         if not today.stale:
-            own += alarms.harmless(alarms.behind(history, histories.values(), remedies))
+            own += alarms.harmless(alarms.behind(history, histories.values(), (*source.closed, *source.drop), remedies))
         if not any(alarm.holds_back for alarm in own) and sound >= parts.keys():
             sound.add(name)
         found += (replace(alarm, series=name) for alarm in own)

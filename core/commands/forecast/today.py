@@ -104,6 +104,7 @@ def today_of(
     found += [
         *alarms.holes(target, then.closes[-1], remedies),
         *late,
+        *alarms.shortened(target, entries[~entries["origin"].dt.date.isin(source.drop)], day, remedies),
         *_other_alarms(saved, spec, history, day, remedies),
     ]
     unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
