@@ -25,7 +25,7 @@ from freight.core.runs.model import LoadedModel
 from freight.core.spec.keys import Spec
 
 TIME, SPOT, CURVE, OTHERS, NEWS = "time passing", "spot", "curve", "other series", "news"
-REFIT, CORRECTIONS = "refit", "corrected data"
+REFIT, CORRECTIONS, MISSING = "refit", "corrected data", "missing or corrected data"
 
 Period = Contract | np.datetime64  # what is forecast: a contract's average, or one date's value
 
@@ -59,12 +59,13 @@ class Replay:
     model: LoadedModel
     spec: Spec
     histories: Histories  # today's, with their scores and their other targets
+    whole: bool = True  # False if a target could not be read, so that the others see less of its past
     _made: dict[tuple[object, ...], tuple[Series, PastForecasts]] = field(default_factory=dict)
 
     def causes(self, name: str, origin: int, said: Mapping[Period, float], refitted: bool) -> pd.DataFrame:
         """A row for each period and cause. `said` is what the note from that origin said."""
         instant, inputs = self.histories[name].target.known_at[origin], self._inputs(name)
-        stages = {REFIT if refitted else CORRECTIONS: self._forecast(name, instant, None)}
+        stages = {REFIT if refitted else CORRECTIONS if self.whole else MISSING: self._forecast(name, instant, None)}
         stages |= {cause: self._forecast(name, instant, inputs[:count]) for count, cause in enumerate([TIME, *inputs])}
         rows = []
         for period, before in said.items():

@@ -75,13 +75,12 @@ class Morning:
             )
         scored = {name: with_recent_scores(scorer, spec, own.history, since[name]) for name, own in todays.items()}
         while True:  # The others read a target that jumps, so they are forecast again without its new values.
-            every = {
-                name: stand_in(model, name, spec, ledger) if name in failures else scored[name] for name in model.series
-            }
-            replay = Replay(model, spec, with_other_targets(spec, every))
+            every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
+            replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
             made = _made(replay, todays, failures)
-            if not _refuse_first_jumps(made, failures, remedies):
+            if not (jumps := _refuse_first_jumps(made, failures, remedies)):
                 break
+            scored |= {name: scored[name].at(row - 1) for name, row in jumps.items()}
         if not made:
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
@@ -109,18 +108,19 @@ def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> di
     return made
 
 
-def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: Remedies) -> bool:
-    """Only those of the earliest date, since a wrong value spoils the other targets' later forecasts too."""
+def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: Remedies) -> dict[str, int]:
+    """Only those of the earliest date, since a wrong value spoils the others' later forecasts too. Gives their rows."""
     jumps = {
         name: first_jump(own.today.history.target, own.distribution, own.today.new_rows) for name, own in made.items()
     }
-    earliest = min((jump.date for jump in jumps.values() if jump), default=None)
+    earliest, rows = min((jump.date for jump in jumps.values() if jump), default=None), {}
     for name, jump in jumps.items():
-        history = made[name].today.history
-        with noting_failure(name, failures):
-            found = [jump] if jump and jump.date == earliest else []
-            alarms.refuse_suspects(history.target, found, f"data.{history.key}", remedies)
-    return earliest is not None
+        if jump and jump.date == earliest:
+            history = made[name].today.history
+            rows[name] = int(history.target.dates.searchsorted(np.datetime64(jump.date)))
+            with noting_failure(name, failures):
+                alarms.refuse_suspects(history.target, [jump], f"data.{history.key}", remedies)
+    return rows
 
 
 def _alarms(
