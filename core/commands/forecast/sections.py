@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from freight.core.commands.forecast.alarms import Trouble
 from freight.core.commands.forecast.causes import Period, noted
 from freight.core.commands.forecast.morning import Made, Morning
 from freight.core.engine.paths.calibration import point_out_few_errors
@@ -29,7 +30,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
         said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
-    elif row is not None:
+    elif row is not None and not _is_repeated(morning, name):
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
@@ -39,7 +40,10 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
         tables["averages"] = averages.assign(previous=previous, change=averages["forecast"] - previous)
     return Section(
         name=name,
-        label=source.label or (spec.name if name == "target" else name),
+        label=f"{source.label or ''} {name}".strip()
+        if source.series
+        else source.label or (spec.name if name == "target" else name),
+        frequency=target.frequency,
         unit=source.unit or "",
         sound=name in morning.sound,
         values=pd.Series(target.values, pd.DatetimeIndex(target.dates)),
@@ -59,6 +63,13 @@ def _tables(spec: Spec, made: Made) -> Tables:
     tables = outlook_tables(spec.name, made.tenors, carried.pipeline, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
     return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
+
+
+def _is_repeated(morning: Morning, name: str) -> bool:
+    """Whether its prices are late, so that an earlier note has told of this forecast's changes."""
+    today = morning.made[name].today
+    late = any(alarm.series == name and alarm.trouble is Trouble.STALE_PRICES for alarm in morning.alarms)
+    return late and bool((today.entries["origin"] == today.history.target.dates[-1]).any())
 
 
 def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency
 from freight.core.evaluation.formatting import decimals_for, main_level, number, signed
 from freight.core.history.contracts import Contract
 from freight.core.runs.schema import Json
@@ -42,6 +43,7 @@ class Section:
 
     name: str
     label: str
+    frequency: Frequency
     unit: str
     sound: bool
     values: "pd.Series[float]"  # by date, up to the origin
@@ -67,6 +69,16 @@ class Section:
     @cached_property
     def decimals(self) -> int:
         return decimals_for(max(abs(self.latest), self.tables["next"]["forecast"].abs().max()))
+
+    def title_of(self, date: pd.Timestamp) -> str:
+        """Of one of its periods: 3 Jun 2026, Jun 2026 or Q2 2026."""
+        longer = {1: f"{date:%b %Y}", 3: f"Q{date.quarter} {date.year}"}
+        return longer.get(self.frequency.rules.months) or day_title(date)
+
+    @property
+    def since(self) -> str:
+        """The last note's origin, if there was one."""
+        return self.title_of(self.before[0]) if self.before else ""
 
     def shown(self, value: float) -> str:
         return number(value, self.decimals)
@@ -95,7 +107,7 @@ class Section:
             for own in self.tables["averages"].to_dict("records")
         ]
         on_the_date = self.tables["next"][self.tables["next"]["date"] == self.date].to_dict("records")
-        return [*averages, *(line(f"{own['date']:%F}", day_title(own["date"]), own) for own in on_the_date)]
+        return [*averages, *(line(f"{own['date']:%F}", self.title_of(own["date"]), own) for own in on_the_date)]
 
 
 class Commentary(NamedTuple):
@@ -118,6 +130,10 @@ class Note:
     @property
     def origin(self) -> pd.Timestamp:
         return max(section.origin for section in self.sections)
+
+    @property
+    def dated(self) -> str:
+        return max(self.sections, key=lambda section: section.origin).title_of(self.origin)
 
 
 def contract_title(name: str) -> str:

@@ -30,7 +30,7 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         note=note,
         words=words,
         quoted=any(map(words.has_quotes, note.sections)),
-        compared=max((section.before[0] for section in note.sections if section.before), default=None),
+        compared=max(((own.before[0], own.since) for own in note.sections if own.before), default=(0, ""))[1],
         day_title=day_title,
         commentary=_as_html(note.commentary.markdown) if note.commentary else "",
         charts=[_chart(section, wide=len(drawn) == 1) for section in drawn],

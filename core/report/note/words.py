@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.formatting import chance_text
-from freight.core.report.note.content import Line, Note, Section, day_title
+from freight.core.report.note.content import Line, Note, Section
 
 # From the least chance of settling above the quote on, how the quote looks.
 VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a little high"), (0, "high"))
@@ -100,13 +100,13 @@ def live_errors(scored: pd.DataFrame) -> tuple[float, float, float]:
 
 def spot_of(section: Section, note: Note) -> str:
     """The last value, with its date if that is not the note's, and its change."""
-    day = f" on {day_title(section.origin)}" if section.origin != note.origin else ""
+    day = f" for {section.title_of(section.origin)}" if section.origin != note.origin else ""
     change = f" ({section.signed(section.latest - section.before[1])})" if section.before else ""
     return f"{section.shown(section.latest)} {section.unit}".strip() + day + change
 
 
 def chat_text(note: Note) -> str:
-    lines = [f"{note.title}, {day_title(note.origin)}", *(f"WHAT IF: {shock}" for shock in note.shocks)]
+    lines = [f"{note.title}, {note.dated}", *(f"WHAT IF: {shock}" for shock in note.shocks)]
     lines += [f"! {problem}" for problem in (*note.problems, *note.remarks)]
     for section in note.sections:
         lines += ["", f"{section.label}: {spot_of(section, note)}"]
