@@ -41,14 +41,16 @@ def forecast(
     from freight.core import api
 
     with reporting():
-        changes, what_if = api.parse_settings(settings), dict(shock.rpartition("=")[::2] for shock in shocks or ())
+        changes = api.parse_settings(settings)
+        what_if = dict(shock.rpartition("=")[::2] if "=" in shock else (shock, "") for shock in shocks or ())
         try:
             draws = report and not (dry_run or what_if)
             result = api.forecast(folder, as_of.date() if as_of else None, changes, draws, dry_run, what_if)
         except (api.InputError, api.PluginError) as error:
             if full_json:
                 failure = {"series": None, "code": int(error.exit_code), "message": str(error)}
-                show_json({"exit_code": failure["code"], "contracts": [], "forecasts": [], "alarms": [failure]})
+                lists = dict.fromkeys(("series", "contracts", "causes", "forecasts", "notices"), ())
+                show_json({"exit_code": failure["code"], **lists, "alarms": [failure]})
             raise
     if full_json:
         show_json(result.json)

@@ -71,7 +71,7 @@ class Morning:
             model = with_standing_signals(model, spec)
             notice(
                 f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
-                f"and later periods are scored anew. To refit on the new scores, run: {remedies.refit}"
+                f"and later periods are scored anew.\nTo refit on the new scores, run: {remedies.refit}"
             )
         scored = {name: with_recent_scores(scorer, spec, own.history, since[name]) for name, own in todays.items()}
         while True:  # The others read a target that jumps, so they are forecast again without its new values.

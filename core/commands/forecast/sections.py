@@ -59,7 +59,8 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
 def _tables(spec: Spec, made: Made) -> Tables:
     carried, entries = made.carried, made.today.entries
     target = carried.pipeline.target
-    point_out_few_errors(target, made.distribution.key_steps, carried.past.horizon)
+    steps = made.distribution.key_steps  # The run has spoken of those beyond the horizon.
+    point_out_few_errors(target, steps[steps <= carried.past.horizon], carried.past.horizon)
     tables = outlook_tables(spec.name, made.tenors, carried.pipeline, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
     return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}

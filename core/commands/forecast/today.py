@@ -71,7 +71,7 @@ def todays_files(
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
             _check_reading(own, spec, histories[name], latest, remedies)
     if new := [name for name in histories if name not in model.series]:
-        notice(f"The model has not been fitted on {', '.join(new):.200}. To forecast those too, run: {remedies.refit}")
+        notice(f"The model has not been fitted on {', '.join(new):.200}.\nTo forecast those too, run: {remedies.refit}")
     return {name: histories[name] for name in model.series if name not in failures}
 
 

@@ -1,11 +1,11 @@
 """The saved spec, with what may change from one morning to the next."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.file import SpecFile, read_spec
 from freight.core.spec.keys import Spec
@@ -67,9 +67,12 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
 
 
 def _edited(run: Path) -> Spec | None:
-    """The run's spec as its file has it now, if that is still there and can be read. Its model plays no part."""
-    with suppress(InputError):
-        if path := source_of(run):
-            file = read_spec(path)
-            return SpecFile(path, {key: file.raw.get(key) for key in ("data", "report")}).spec()
-    return None
+    """The run's spec as its file has it now, if that is still there. Its model plays no part."""
+    if not (path := source_of(run)):
+        return None
+    try:
+        file = read_spec(path)
+        return SpecFile(path, {key: file.raw.get(key) for key in ("data", "report")}).spec()
+    except InputError as error:
+        notice(f"{path.name} cannot be read, so nothing that was changed in it since the run counts today.\n{error}")
+        return None

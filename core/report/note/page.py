@@ -40,7 +40,8 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         by_date=[_by_date(section) for section in drawn],
         earlier=[own for section in drawn for kind in ("settled", "scored") for own in _earlier(section, kind)],
         method=outlook.making_figures(note.spec, made),
-        notices=[notice for notice in notices if notice not in note.remarks],
+        # A notice's later lines are for whoever runs the command, and may name folders.
+        notices=[notice.partition("\n")[0] for notice in notices if notice not in note.remarks],
     )
 
 
