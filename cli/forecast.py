@@ -49,7 +49,7 @@ def forecast(
         except (api.InputError, api.PluginError) as error:
             if full_json:
                 failure = {"series": None, "code": int(error.exit_code), "message": str(error)}
-                lists = dict.fromkeys(("series", "contracts", "causes", "forecasts", "notices"), ())
+                lists = dict.fromkeys(("series", "contracts", "causes", "forecasts", "remarks", "notices"), ())
                 show_json({"exit_code": failure["code"], **lists, "alarms": [failure]})
             raise
     if full_json:

@@ -47,6 +47,7 @@ class Alarm:
     remedy: str = ""
     holds_back: bool = True  # whether it keeps the forecast out of the ledger
     series: str = "target"
+    once: bool = False  # whether one note is enough to tell of it
 
     @property
     def message(self) -> str:
@@ -250,7 +251,7 @@ def rewritten(
     amounts, usual_move = (changed["now"] - changed["then"]).abs().fillna(np.inf), known.diff().abs().mean()
     shares = amounts / changed["then"].abs()
     if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
-        yield remark(f"A small correction: {what}")
+        yield replace(remark(f"A small correction: {what}"), once=True)
         return
     few = len(changed) <= MOST_LISTED
     accept = f"To accept that, run: {remedies.again(f'{key}.accept', changed.index.date)}\n{FOR_GOOD}\n" * few  # type: ignore[attr-defined]

@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,14 @@ import pandas as pd
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
 from freight.core.commands.forecast.alarms import Alarm, Trouble, failure
 from freight.core.commands.forecast.entries import entered
-from freight.core.commands.forecast.folders import Results, as_json, update_latest, write_dated
+from freight.core.commands.forecast.folders import (
+    Results,
+    as_json,
+    latest_json,
+    mark_as_failed,
+    update_latest,
+    write_dated,
+)
 from freight.core.commands.forecast.morning import Morning
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.commands.forecast.sections import section_of
@@ -76,25 +84,29 @@ class Request:
 
 
 def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
+    try:
+        return _forecast_from(run, request, log)
+    except (InputError, PluginError) as error:
+        if request.writes:
+            alarm_of = partial(failure, error=error, remedies=Remedies(run, request.as_of, request.changes, ()))
+            mark_as_failed(run, request.as_of, alarm_of)
+        raise
+
+
+def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     model, as_of = load_model(run), request.as_of
-    file, remedies = (
-        model.file.changed(request.changes, "--set"),
-        Remedies(run, as_of, request.changes, model.saved.settings),
-    )
+    file = model.file.changed(request.changes, "--set")
+    remedies = Remedies(run, as_of, request.changes, model.saved.settings)
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
-        try:
-            morning = Morning.of(run, model, spec, as_of, remedies)
-        except (InputError, PluginError) as error:
-            if request.writes:  # Whatever reads the latest forecast must learn that there is no new one.
-                failures = [failure(name, error, remedies) for name in model.series]
-                update_latest(run, Results(spec.report.title, list(model.series), failures), as_of)
-            raise
+        morning = Morning.of(run, model, spec, as_of, remedies)
         sections = {name: section_of(run, morning, name) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
             sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
-    remarks = list(dict.fromkeys(own.problem for own in morning.alarms if own.trouble is Trouble.REMARK))
+    standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
+    told = _told_before(run, max(own.origin for own in sections.values()))
+    remarks = list(dict.fromkeys(own.problem for own in standing if not (own.once and own.problem in told)))
     for remark in remarks:
         notice(remark)
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
@@ -123,12 +135,21 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         chat_text(note),
         note_report(note, log.notices) if request.report else None,
         log.notices,
+        {name: str(own.today.next_due) for name, own in morning.made.items()},
+        standing,
     )
     folder = None
     if request.writes:
         folder = write_dated(run, results)
         update_latest(run, results, as_of, folder)
     return _forecast(model, note, results, folder, entries)
+
+
+def _told_before(run: Path, origin: pd.Timestamp) -> list[str]:
+    """The remarks that stood at the latest note, if that is from an earlier origin."""
+    said = latest_json(run)
+    earlier = said and all((own["origin"] or "") < f"{origin:%F}" for own in said["series"])
+    return said["remarks"] if earlier else []
 
 
 def _forecast(

@@ -3,7 +3,7 @@
 import datetime as dt
 import json
 import shutil
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 from filecmp import cmp
 from pathlib import Path
@@ -13,6 +13,7 @@ import pandas as pd
 
 from freight.core.commands import clock
 from freight.core.commands.forecast.alarms import Alarm
+from freight.core.report.note.outdated import outdated_page, outdated_text
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
 from freight.core.runs.paths import save_paths
@@ -21,7 +22,7 @@ from freight.core.runs.tables import Tables, joined, tables_of
 from freight.core.store.csv_files import read_csv, write_tables
 from freight.core.store.folder import recover, writing
 
-NOTE_FILES = ("report.html", "note.txt")
+NOTE_FILES = {"report.html": outdated_page, "note.txt": outdated_text}
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,8 @@ class Results:
     text: str = ""
     report: Report | None = None
     notices: list[str] = field(default_factory=list)
+    next_due: Mapping[str, str] = field(default_factory=dict)  # the day on which each target's next period ends
+    remarks: list[Alarm] = field(default_factory=list)
 
     @property
     def joined(self) -> Tables:
@@ -69,12 +72,19 @@ def as_json(results: Results) -> dict[str, Any]:
         "made": f"{clock.now().astype('M8[m]')}Z",
         "exit_code": int(max((alarm.trouble for alarm in results.alarms), default=0)),
         "series": [
-            {"series": name, "origin": origins.get(name), "status": results.status(name)} for name in results.names
+            {
+                "series": name,
+                "origin": origins.get(name),
+                "next_due": results.next_due.get(name),
+                "status": results.status(name),
+            }
+            for name in results.names
         ],
         "contracts": rows("averages"),
         "causes": rows("causes"),
         "forecasts": rows("next"),
         "alarms": [{"series": own.series, "code": int(own.trouble), "message": own.message} for own in results.alarms],
+        "remarks": [own.problem for own in results.remarks],
         "notices": results.notices,
     }
 
@@ -105,19 +115,34 @@ def update_latest(run: Path, results: Results, as_of: dt.date | None, dated: Pat
     if as_of and any(kept.origin(name).date() > as_of for name in kept.tables):
         return
     every = {**kept.tables, **{name: results.tables[name] for name in results.sound}}
-    latest = replace(results, tables={name: every[name] for name in results.names if name in every})
+    next_due = {own["series"]: own["next_due"] for own in latest_json(run).get("series", ())}
+    next_due |= {name: results.next_due[name] for name in results.sound}
+    latest = replace(results, tables={name: every[name] for name in results.names if name in every}, next_due=next_due)
     with writing(folder, "forecast") as draft:
-        made = _write_data(draft, latest)["made"]
-        write_workbook(
-            draft / "forecast.xlsx",
-            latest.title,
-            made,
-            latest.tables,
-            {name: latest.status(name) for name in latest.names},
-        )
-        for name in NOTE_FILES:
-            if (source := (dated if dated and results.sound else folder) / name).exists():
-                shutil.copyfile(source, draft / name)
+        written = _write_data(draft, latest)
+        write_workbook(draft / "forecast.xlsx", latest.title, written["made"], latest.tables, written["series"])
+        problems = list(dict.fromkeys(alarm.problem for alarm in results.alarms))
+        for name, marked in NOTE_FILES.items():
+            if dated and results.sound and (dated / name).exists():
+                shutil.copyfile(dated / name, draft / name)
+            elif not results.sound and (folder / name).exists():
+                (draft / name).write_text(marked((folder / name).read_text("utf-8"), problems), "utf-8")
+
+
+def mark_as_failed(run: Path, as_of: dt.date | None, alarm_of: Callable[[str], Alarm]) -> None:
+    """Whatever reads the latest forecast must learn that there is no new one, even if the model cannot be loaded."""
+    if said := latest_json(run):
+        names = [own["series"] for own in said["series"]]
+        update_latest(run, Results(said["title"], names, list(map(alarm_of, names))), as_of)
+
+
+def latest_json(run: Path) -> dict[str, Any]:
+    """Empty if there is none."""
+    recover(folder := run / "live" / "latest")
+    try:
+        return dict(json.loads((folder / "forecast.json").read_bytes()))
+    except (OSError, ValueError):
+        return {}
 
 
 def _write_data(draft: Path, results: Results) -> dict[str, Any]:

@@ -37,6 +37,12 @@ class Today:
     overtaken: bool  # whether its file holds values from after today
 
     @property
+    def next_due(self) -> np.datetime64:
+        """The last day of its next period."""
+        day: np.datetime64 = self.history.target.closing(self.history.target.coming(1))[0]
+        return day
+
+    @property
     def last_note(self) -> pd.DataFrame:
         """The ledger's rows from the latest origin before today's."""
         earlier = self.entries[self.entries["origin"] < self.history.target.dates[-1]]

@@ -1,7 +1,7 @@
 """forecast.xlsx. Its sheets and columns are the same every morning, so that other sheets can link to its cells."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,30 +15,21 @@ FORMATS = {"chance_above": "0%", "step": "0", "remaining": "0"}
 
 
 def write_workbook(
-    path: Path, title: str, made: str, tables: Mapping[str, Tables], statuses: Mapping[str, str]
+    path: Path, title: str, made: str, tables: Mapping[str, Tables], series: Sequence[Mapping[str, str | None]]
 ) -> None:
-    """`tables` and `statuses` are by target. Every row says how old it is, and when a newer one is due."""
+    """`series` has each target's origin, the day when a newer value is due, and its status. Every row repeats them."""
     import xlsxwriter
 
-    facts = {
-        name: {"series": name, "origin": own["next"]["origin"].iloc[0], "next_due": own["next"]["date"].iloc[0]}
-        for name, own in tables.items()
-    }
+    about = pd.DataFrame(series).astype(dict.fromkeys(("origin", "next_due"), "datetime64[s]"))
+    facts = {own["series"]: {str(key): cell for key, cell in own.items()} for own in about.to_dict("records")}
     sheets = {}
     for sheet, (kind, wanted) in SHEETS.items():
-        each = [
-            own[kind].assign(**facts[name], status=statuses[name])
-            for name, own in tables.items()
-            if len(own.get(kind, ()))
-        ]
+        each = [own[kind].assign(**facts[name]) for name, own in tables.items() if len(own.get(kind, ()))]
         bounds = [name for name in next(iter(tables.values()))["next"] if str(name).startswith(("lower_", "upper_"))]
         columns = [own for name in wanted for own in (bounds if name == "bounds" else [name])]
         rows = pd.concat(each) if each else pd.DataFrame()
         sheets[sheet] = rows.reindex(columns=["series", *columns, "origin", "next_due", "status"])
-    about = pd.DataFrame([facts.get(name, {"series": name}) | {"status": own} for name, own in statuses.items()])
-    sheets["Status"] = about.reindex(columns=["series", "origin", "next_due", "status"]).assign(
-        checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title
-    )
+    sheets["Status"] = about.assign(checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title)
     with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
         for name, table in sheets.items():
             _write_sheet(book, name, table)
