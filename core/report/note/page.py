@@ -124,4 +124,4 @@ def _earlier(section: Section, kind: str) -> list[Figure]:
         "with no change",
         "in the 80% range",
     )
-    return [Figure(section.label, header=header, rows=rows)]
+    return [Figure(section.label, words.replays_in(scored), header=header, rows=rows)]

@@ -86,9 +86,15 @@ def sentences_on(section: Section) -> list[str]:
         rmse, naive, covered = live_errors(scored)
         sentences.append(
             f"So far {len(scored):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
-            f"for the naive forecast, and {covered:.0%} inside the 80% interval."
+            f"for the naive forecast, and {covered:.0%} inside the 80% interval. {replays_in(scored)}".strip()
         )
     return sentences
+
+
+def replays_in(scored: pd.DataFrame) -> str:
+    """Nothing if every forecast was entered in time."""
+    count = scored["replayed"].sum()
+    return f"{count:,} of these were entered after the next value was out, and are no live record." if count else ""
 
 
 def live_errors(scored: pd.DataFrame) -> tuple[float, float, float]:
