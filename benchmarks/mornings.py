@@ -8,7 +8,9 @@ import pandas as pd
 from common import EXAMPLES, OUT, data, show
 
 import freight
-from freight.core.commands.forecast.jumps import is_jump
+from freight.core.commands.forecast.jumps import is_jump, quote_jumps
+from freight.core.sources.read import read_histories
+from freight.core.spec.keys import Spec
 
 FIT, LAST = "2023-11-30", "2024-02-29"
 FOLDER = (OUT / "mornings").resolve()
@@ -77,6 +79,13 @@ def false_alarms() -> None:
         count = int(is_jump(made["actual"].to_numpy(), before, made).sum())
         years = (made["origin"].max() - made["origin"].min()).days / 365.25
         rows.append([name, f"{years:.0f}", count, f"{count / years:.1f}"])
+    for name in CLASSES:
+        source = {"path": data(f"prices/{name}_rate.csv"), "curve": data(f"curves/{name}.csv")}
+        (history,) = read_histories(Spec(name=name, data={"target": source}), np.datetime64("today"), {}).values()
+        curve, since = history.curve, history.target.known_at[0]
+        count = len({jump.date for jump in quote_jumps(curve, history.target, since, ())})
+        years = (curve.dates[-1] - max(curve.dates[0], history.target.dates[0])).astype(int) / 365.25
+        rows.append([f"{name} quotes", f"{years:.0f}", count, f"{count / years:.1f}"])
     show("Real moves that would need `accept`", ["series", "years", "alarms", "a year"], rows)
 
 

@@ -153,6 +153,66 @@ def test_a_small_correction_of_an_old_value_is_noted_and_a_large_one_can_be_acce
     assert morning(freight, 122, prices=with_change(80, 700)).exit_code == 0
 
 
+def test_a_small_correction_is_told_in_one_note_only(freight):
+    fitted()
+    told = ["A small correction" in morning(freight, row, prices=with_change(80, 5)).stderr for row in (120, 121, 122)]
+    assert told == [True, False, False]
+
+
+def test_a_quote_that_jumps_alone_stops_the_morning_until_it_is_accepted(freight):
+    def quotes(typo):
+        write_curve(DATES, lambda row, month: PRICES[row] + typo * (row >= 121 and month.month == 7))
+
+    quotes(0)
+    fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}})
+    assert morning(freight, 120).exit_code == 0
+    quotes(10000)
+    refused = morning(freight, 121)
+    assert (refused.exit_code, "for 2020-07" in refused.stderr) == (6, True)
+    assert freight(*offered(refused, "If it is real")).exit_code == 0
+    assert morning(freight, 122).exit_code == 0
+
+
+def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clears_it(freight):
+    def marks():
+        return [Path("out/live/latest", name).read_text().count("NOT UPDATED") for name in ("report.html", "note.txt")]
+
+    fitted()
+    morning(freight, 121)
+    assert morning(freight, 122, "--set", "data.nothing=1").exit_code == 2
+    assert marks() == [1, 1]
+    write_prices(PRICES[:121])  # The file has lost its last row.
+    assert freight("forecast", "out", "--as-of", DATES[122].date()).exit_code == 3
+    assert marks() == [1, 1]
+    assert pd.read_csv("out/live/latest/next.csv")["origin"][0] == "2020-06-18"
+    morning(freight, 122)
+    assert marks() == [0, 0]
+
+
+def test_a_forecast_that_was_entered_after_its_outcome_is_marked_as_replayed(freight):
+    fitted()
+    morning(freight, 120)
+    morning(freight, 121)
+    pd.read_csv(LEDGER).replace({"made": {".*": "2020-06-18T07:30Z"}}, regex=True).to_csv(LEDGER, index=False)
+    morning(freight, 122)
+    assert "1 of these were entered after" in morning(freight, 123).stdout
+    scored = pd.read_csv("out/live/latest/scored.csv")
+    assert scored.groupby("origin")["replayed"].all().to_list() == [False, False, True]
+
+
+def test_a_monthly_note_names_months_and_is_due_when_the_next_one_ends():
+    write_prices(PRICES, start="2010-01-01", frequency="MS")
+    today = run_spec().forecast(dt.date(2020, 11, 5))
+    assert today.json["series"][0]["next_due"] == "2020-11-30"
+    assert today.text.startswith("Morning note, Oct 2020")
+
+
+def test_a_spec_that_has_been_spoiled_since_the_run_is_named(freight):
+    fitted()
+    Path("spec.yaml").write_text(Path("spec.yaml").read_text().replace("prices.csv", "{path: prices.csv, acept: []}"))
+    assert "acept" in morning(freight, 120).stderr
+
+
 def test_a_mistyped_digit_stops_the_morning_until_it_is_accepted_once(freight):
     fitted()
     prices = PRICES + 10000 * (np.arange(130) >= 120)

@@ -87,6 +87,7 @@ def test_a_long_table_may_gain_a_series_but_not_lose_one():
     today = run.forecast(DATES[-1], {"target": table("c", "b", "a")})
     pd.testing.assert_frame_equal(today.next, run.next, check_dtype=False)
     assert "has not been fitted on c" in today.notices[0]
+    assert "freight run" not in today.report.html
     (alarm,) = run.forecast(DATES[-1], {"target": table("a")}).alarms
     assert (alarm.series, alarm.trouble, 'no rows for "b"' in alarm.message) == ("b", 2, True)
 
@@ -131,3 +132,42 @@ def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight
     rows = pd.read_excel("out/live/latest/forecast.xlsx", "Dates", engine="openpyxl").groupby("series").first()
     assert rows["origin"].astype(str).to_dict() == newest
     assert list(rows["status"].str[:11]) == ["NOT UPDATED", "ok", "NOT UPDATED"]
+
+
+def with_an_index(periods):
+    write_two(periods)
+    write_prices(walk(100)[:periods] + walk(100, 1)[:periods], "index.csv")
+    return TWO | {"index": {"path": "index.csv", "tracks": {"a": 1, "b": 1}}}
+
+
+def test_an_index_that_is_late_with_one_of_its_parts_has_causes_once_and_then_no_change():
+    run = run_desk(with_an_index(90), {"forecaster": "ar"})
+    run.forecast(DATES[89])
+    with_an_index(91)
+    write_prices(walk(100, 1)[:92], "b.csv")
+    causes = run.forecast(DATES[91]).causes.pivot(index="series", columns="cause", values="change")
+    assert causes.loc["index"].notna().all()
+    assert set(run.forecast(DATES[91]).causes["series"]) == {"b"}
+
+
+@pytest.mark.parametrize("key", ["closed", "drop"])
+def test_a_target_is_not_behind_on_a_day_that_was_excused(key):
+    write_two(90)
+    run = run_desk(TWO)
+    write_two(91)
+    write_prices(walk(100, 1)[: 90 + (key == "drop")], "b.csv")
+    assert api.forecast(run.folder, DATES[90].date(), {f"data.targets.b.{key}": [DATES[90].date()]}).exit_code == 0
+
+
+def test_a_jump_in_one_target_corrects_nothing_in_the_others():
+    targets = {name: write_market(name, 400, seed, "slow") for seed, name in enumerate("ab")}
+    a = pd.read_csv("a.csv", parse_dates=["date"])
+    days = list(a["date"].dt.date)
+    a.assign(value=a["value"].shift(fill_value=1000).round(1) + walk(400) / 50).to_csv("b.csv", index=False)
+    run = run_desk({name: {"path": own["path"], "end": days[390]} for name, own in targets.items()})
+    changes = {f"data.targets.{name}.end": None for name in targets}
+    api.forecast(run.folder, days[398], changes)
+    a.assign(value=a["value"] * np.where(a.index == 399, 1.5, 1)).to_csv("a.csv", index=False)
+    today = api.forecast(run.folder, days[399], changes)
+    assert today.exit_code == 6
+    assert today.causes.set_index("cause")["change"]["corrected data"] == pytest.approx(0, abs=1e-6)
