@@ -23,6 +23,7 @@ class Pairing(NamedTuple):
     prices: str
     first: str
     last: str
+    placebo: int = 365  # days by which the news is delayed
 
 
 REUTERS, CNYES = ("2007-01-01", "2016-08-15"), ("2020-01-01", "2022-12-31")
@@ -37,18 +38,22 @@ PAIRINGS = [
         Pairing("shipping_zh", DRY_IN_CHINESE, name, *CNYES)
         for name in ("bdi", "capesize_rate", "panamax_rate", "supramax_rate")
     ),
-    Pairing("shipping_zh", ["貨櫃", "SCFI"], "scfi_weekly", *CNYES),
+    Pairing(
+        "shipping_zh", ["貨櫃", "SCFI"], "scfi_weekly", *CNYES, placebo=182
+    ),  # A year would leave nothing to learn from.
 ]
 
 
-def ablation(target: dict[str, object], news: dict[str, object], pace: str, scorer: str | None) -> list[float]:
+def ablation(
+    target: dict[str, object], news: dict[str, object], pace: str, scorer: str | None, placebo: int = 365
+) -> list[float]:
     """The origins; U with the news, without it and with the placebo; and the p-values against those two."""
     csi = {"use": "csi", "window": 31, "decay": 0.1} if pace == "monthly" else {"use": "csi", "window": 7, "decay": 0.4}
     spec = {
         "data": {"target": target, "news": news},
         "model": {"scorer": scorer, "aggregators": [csi]},
         "backtest": {"horizon": 1, "test": 0.6, "refit": REFITS[pace]},
-        "ablation": {"placebo": True, "variants": {"no-news": {"model.scorer": None, "model.aggregators": []}}},
+        "ablation": {"placebo": placebo, "variants": {"no-news": {"model.scorer": None, "model.aggregators": []}}},
     }
     result = freight.ablate(spec, OUT / "news")
     table = result.table.set_index("variant")
@@ -64,7 +69,7 @@ def main() -> None:
             target |= {} if pace == own else {"average": pace}
             news = {"path": data(f"news/{pairing.news}.csv"), "include": pairing.keywords}
             try:
-                cases[pairing.prices, pairing.news, pace] = ablation(target, news, pace, "lexicon")
+                cases[pairing.prices, pairing.news, pace] = ablation(target, news, pace, "lexicon", pairing.placebo)
             except freight.InputError as error:
                 print(f"Left out {pairing.prices} with {pairing.news}, {pace}: {str(error).splitlines()[0]:.110}")
     tweets = {"path": data("iron-ore/tweets.csv"), "score": "score", "score_range": [0, 1]}
