@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Days, Floats
+from freight.core.contract.views import Days, Flags, Floats
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.fetch import matching
@@ -21,6 +22,7 @@ from freight.core.store.csv_files import GUARDED
 
 MAX_CHARACTERS = 50_000
 PROMPT = pd.Timedelta(days=1)  # A headline that is seen within this time is still news, even after a cut-off.
+COLLECTED_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\dZ")
 TEXT_NAMES = (
     *("text", "headline", "title", "news", "tweet", "sentence"),
     *("texts", "headlines", "titles", "tweets", "sentences", "标题", "文本"),
@@ -52,8 +54,8 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
 
 def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:
     table = news_table(source, habits)
-    time, first_seen, text = news_columns(table, source)
-    instants = read_instants(table, time, source, source.timezone or zone)
+    _, first_seen, text = news_columns(table, source)
+    instants = stated_instants(table, source, source.timezone or zone)
     texts = [""] * len(instants) if text is None else read_texts(table, text)
     news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
     if first_seen is not None or table.grid.is_feed:
@@ -86,11 +88,30 @@ def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int
     return time, table.find(source.first_seen, ("first seen", "firstseen"), "first_seen"), text
 
 
+def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
+    """The rows that were collected are read apart from the others, so that they cannot change how those are read."""
+    time, first_seen, _ = news_columns(table, source)
+    if first_seen is None:
+        return read_instants(table, time, source, zone)
+    cells = zip(table.cells(time), table.cells(first_seen), strict=True)
+    collected = np.array([all(map(COLLECTED_TIME.fullmatch, both)) for both in cells])
+    instants = np.empty(len(collected), "datetime64[us]")
+    for rows, date_format in ((collected, None), (~collected, source.date_format)):
+        if rows.any():
+            own = source.model_copy(update={"date_format": date_format})
+            instants[rows] = read_instants(_only(table, rows), time, own, zone)
+    return instants
+
+
+def _only(table: Table, rows: Flags) -> Table:
+    return replace(table, rows=list(compress(table.rows, rows)))
+
+
 def _first_seen(table: Table, column: int, source: NewsSource, zone: str, stated: Days) -> Days:
     """A row that leaves it empty was seen at its stated time. That column's dates need not be written as the others."""
     filled, seen = np.array([bool(cell) for cell in table.cells(column)]), stated.copy()
     if filled.any():
-        rows = replace(table, rows=[row for row, kept in zip(table.rows, filled, strict=True) if kept])
+        rows = _only(table, filled)
         iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in rows.cells(column))
         seen[filled] = read_instants(
             rows, column, source.model_copy(update={"date_format": None}) if iso else source, zone

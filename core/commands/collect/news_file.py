@@ -12,9 +12,8 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.sources.feeds import Headline
-from freight.core.sources.news import header_names, news_columns, news_table
+from freight.core.sources.news import header_names, news_columns, news_table, stated_instants
 from freight.core.sources.table import Table, under_names
-from freight.core.sources.times import read_instants
 from freight.core.spec.sources import NewsSource
 from freight.core.store.csv_files import GUARDED, csv_text
 
@@ -49,16 +48,18 @@ class NewsFile:
     def read(cls, source: NewsSource) -> "NewsFile":
         path = cls.place_of(source)
         content = path.read_bytes() if path.exists() else b""
-        if len(content.strip().splitlines()) < 2 and not re.search(rb"\d{4}", content):  # It has a header at most.
+        if not content.strip():
             return cls(source, path, content, None, set())
+        if len(content.strip().splitlines()) < 2:
+            raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
         table = Context().run(news_table, source)  # In a new context nobody hears its notices.
-        if table.grid.encoding not in ("utf-8", "utf-8-sig") or source.date_format:
-            raise InputError(
-                f"{source.path} must be CSV in UTF-8, and need no `date_format`, to take new rows. Save it so."
-            )
-        time, _, text = news_columns(table, source)
+        if table.grid.encoding not in ("utf-8", "utf-8-sig"):
+            raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
+        if any(line.strip(b' \t,;"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
+            raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
+        text = news_columns(table, source)[2]
         assert text is not None
-        times = read_instants(table, time, source, source.timezone or "UTC").astype("datetime64[s]").tolist()
+        times = stated_instants(table, source, source.timezone or "UTC").astype("datetime64[s]").tolist()
         links = table.cells(link) if (link := table.find(None, ("link",), "link")) is not None else [""] * len(times)
         rows = zip(times, links, table.cells(text), strict=True)
         marks = {mark for row in rows for mark in (*_marks(*row), ("", _gist(row[2])))}
@@ -86,9 +87,8 @@ class NewsFile:
         )
         if not self.table:
             named = {"published": self.source.time, "text": self.source.text, "first_seen": self.source.first_seen}
-            return csv_text(
-                rows[list(COLUMNS)].rename(columns={old: new for old, new in named.items() if new})
-            ).encode()
+            rows = rows[list(COLUMNS)].rename(columns={old: new for old, new in named.items() if new})
+            return csv_text(rows, "\t" if self.path.suffix.lower() == ".tsv" else ",").encode()
         earlier, places = self._with_every_column(self.table)
         cells = rows.rename(columns=places).reindex(columns=range(max(len(self.table.names), max(places.values()) + 1)))
         ending = b"\r\n" if b"\r\n" in earlier else b"\n"
@@ -114,6 +114,11 @@ class NewsFile:
         added = (table.grid.separator or ",").join(["", *missing]).encode()
         lines[header[0] - 1] = names + added + lines[header[0] - 1][len(names) :]
         return b"".join(lines), places
+
+
+def _line_breaks(table: Table) -> int:
+    """Within the texts of its last row."""
+    return sum(cell.count("\n") for cell in table.rows[-1][1])
 
 
 def _marks(published: dt.datetime | None, link: str, text: str) -> set[Mark]:

@@ -9,6 +9,9 @@ import pytest
 from markets import walk, write_prices, write_spec
 
 from freight.core import api
+from freight.core.history.cutoff import Cutoff
+from freight.core.sources.news import read_news
+from freight.core.spec.sources import NewsSource
 
 NEWS = Path("headlines.csv")
 
@@ -152,3 +155,35 @@ def test_the_real_feeds_are_read_whole(freight, real_data):
     assert 0.95 * entries < len(rows) <= entries
     assert rows["text"].str.startswith("Mãe de utente é").any()
     assert rows.notna().all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("rows", "known"),
+    [
+        ("date,text\n2021-01-05 00:00:00,Old\n2021-01-06 00:00:00,Older", "2021-01-05 23:59:59"),
+        ("date,time,text\n2021-01-05,09:00,Old\n2021-01-06,10:00,Older", "2021-01-05 09:00:00"),
+        ('date,text\n1609837200,Old\n1609937200,"Two\nlines"\n\n', "2021-01-05 09:00:00"),
+    ],
+    ids=["padded dates", "times beside", "unix times"],
+)
+def test_collecting_does_not_change_when_the_earlier_rows_count(freight, rows, known):
+    NEWS.write_text(rows)
+    for count in (5, 6):
+        Path("wire.rss").write_text(rss(*("x" * length for length in range(1, count))))
+        assert freight("collect", spec_with("wire.rss")).exit_code == 0
+    news = read_news(NewsSource(path=NEWS, timezone="UTC"), Cutoff())[0]
+    assert (len(news), f"{news['known_at'][0]:%F %T}") == (7, known)
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ("date;text;remark", "only a header"),
+        ("date,text\n2021-01-05,Old\n2021-01-06,New\nSource: Wire", "a note below"),
+    ],
+)
+def test_a_file_that_cannot_take_rows_is_left_as_it_is(freight, rows, cause):
+    NEWS.write_text(rows)
+    Path("wire.rss").write_text(rss("Capes firm"))
+    assert cause in freight("collect", spec_with("wire.rss")).stderr
+    assert NEWS.read_text() == rows
