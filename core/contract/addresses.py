@@ -27,7 +27,9 @@ SCRAMBLED = re.compile(r"[A-Za-z\d]{20}|([a-z][-_]?[A-Z][a-z]?[-_]?[A-Z]?){4}")
 SECRET_NAME = re.compile(
     r"(?i)key(?!word)|token|secret|pass|pw|auth|sig|cred|session|login|user|access|app|api|^(pin|code)$"
 )
-PUBLIC_NAME = re.compile(r"(?i)(series_?)?ids?|series|symbols?|tickers?|function|format|gid|sheet|file(_?name)?|[sqi]")
+PUBLIC_NAME = re.compile(
+    r"(?i)(series_?|ce)?ids?|series|symbols?|tickers?|function|format|gid|sheet|file(_?name)?|[sqi]"
+)
 # Up to eight words, short codes or parts of a date: asia, C5, 2024-01-31.
 PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,8}")
 

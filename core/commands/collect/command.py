@@ -10,6 +10,7 @@ from pathlib import Path
 
 from freight.core.commands import clock
 from freight.core.commands.collect.news_file import NewsFile
+from freight.core.contract.addresses import redacted
 from freight.core.contract.errors import InputError, located
 from freight.core.sources import feeds
 from freight.core.sources.download import request
@@ -74,7 +75,7 @@ def _collect(news: NewsFile, addresses: list[Location]) -> Collected:
     conditions = {key: dict(answer.conditions) for key, answer in zip(keys, answers, strict=True)}
     replace_content(memory, json.dumps({"file": _mark(content), "conditions": conditions}).encode())
     added = [
-        (str(address), len(own))
+        (_name_of(address), len(own))
         for address, own, answer in zip(addresses, new, answers, strict=True)
         if not answer.failure
     ]
@@ -87,6 +88,11 @@ def _remembered(memory: Path, content: bytes) -> dict[str, dict[str, str]]:
         if (saved := json.loads(memory.read_bytes()))["file"] == _mark(content):
             return dict(saved["conditions"])
     return {}
+
+
+def _name_of(address: Location) -> str:
+    """With its query, in which alone two searches differ, but without any key."""
+    return redacted(address.written)
 
 
 def _mark(content: bytes) -> str:
@@ -104,4 +110,4 @@ def _ask(address: Location, conditions: Mapping[str, str]) -> Answer:
         given = {asked: reply.headers.get(header, "") for header, asked in CONDITIONS.items()}
         return Answer(headlines, {name: own for name, own in given.items() if own and own.isascii()})
     except InputError as error:
-        return Answer(conditions=conditions, failure=str(error))
+        return Answer(conditions=conditions, failure=str(error).replace(str(address), _name_of(address), 1))

@@ -5,7 +5,17 @@ import re
 DRY = ("dry bulk", "drybulk", "bulker", "bulk carrier", "baltic", "bdi", "散装", "散裝", "干散货", "乾散貨")
 # The first pattern that fits counts. A keyword must start a word, so "tanker" finds "tankers" too.
 MARKETS = {
-    r"capesize|capes?|c5tc|5tc c|bci|海岬型?": ("capesize", "iron ore", "bauxite", "海岬", "铁矿", "鐵礦", *DRY),
+    r"capesize|capes?|c5tc|5tc c|bci|海岬型?": (
+        "capesize",
+        "iron ore",
+        "bauxite",
+        "hedland",
+        "pilbara",
+        "海岬",
+        "铁矿",
+        "鐵礦",
+        *DRY,
+    ),
     r"panamax|kamsarmax|pmx|p[45]tc|bpi": (
         "panamax",
         "kamsarmax",

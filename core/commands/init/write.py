@@ -70,17 +70,20 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     Where `news` has no path, the last of several paths of `prices` may be the news.
     Returns whether the spec has a feed to collect.
     """
-    paths, news = _prices_and_news(listed(prices["path"]), news or {})
+    paths, news = listed(prices["path"]), news or {}
+    feeds = [path for path in (*paths[1:], news.get("path")) if path and is_feed_address(path)]
+    paths, news = _prices_and_news(
+        [path for path in paths if path not in feeds], {} if news.get("path") in feeds else news
+    )
     read = reading_once(today())
     name, targets = named_targets(prices | {"path": paths}, curve or {})
     histories = _histories(targets, news, read)
-    feed = news["path"] if news and is_feed_address(news["path"]) else None
     frequencies = {history.target.frequency for history in histories.values()}
     rules = min((frequency.rules for frequency in frequencies), key=lambda own: own.year)  # of the slowest
     csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
     text = TEMPLATE.format(
         name=_quoted(name),
-        targets="\n".join(_target_lines(targets, histories, out)),
+        targets="\n".join(_target_lines(targets, histories, out, bool(feeds))),
         news="\n".join(_news_lines(news, out)),
         scoring=WITH_NEWS.format(scorer=NO_SCORER if "score" in news else SCORER, csi=csi) if news else WITHOUT_NEWS,
         horizon=f"horizon: {rules.horizon:<13} # in published periods" if len(frequencies) == 1 else NO_HORIZON,
@@ -94,16 +97,19 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     if tenors := Context().run(_tenors, file, read, rules.months):  # In a new context nobody hears trials' notices.
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
-    if feed:  # A feed forgets, so its headlines are collected in a file.
-        text = text.replace(f"path: {_quoted(feed)}", f"path: headlines.csv\n    feeds:\n      - {_quoted(feed)}")
-    for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", [news["path"]] if news else [])):
+    if feeds:  # A feed forgets, so its headlines are collected in a file.
+        collecting = _news_lines(news or {"path": relative_path(out.parent / "headlines.csv", Path())}, out, feeds)
+        text = text.replace("\n".join(_news_lines(news, out)), "\n".join(collecting))
+        text = text.replace(WITHOUT_NEWS, WITH_NEWS.format(scorer=SCORER, csi=csi))
+    every_news = [*feeds, *([news["path"]] if news else [])]
+    for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", every_news)):
         text = _without_secrets(text, own, variable)
     try:
         with out.open("x", encoding="utf-8") as written:
             written.write(text)
     except OSError as error:
         raise InputError(f"Could not write {out}: {error.strerror}. Name another file with --out.") from error
-    return bool(feed)
+    return bool(feeds)
 
 
 def _prices_and_news(paths: list[str], news: Source) -> tuple[list[str], Source | None]:
@@ -125,19 +131,19 @@ def _histories(targets: dict[str, Source], news: Source | None, read: Reader) ->
         raise
 
 
-def _target_lines(targets: dict[str, Source], histories: Histories, out: Path) -> Iterator[str]:
+def _target_lines(targets: dict[str, Source], histories: Histories, out: Path, feeds: bool) -> Iterator[str]:
     if len(targets) == 1:
-        yield from _entry("target", next(iter(targets.values())), histories, out, "  ")
+        yield from _entry("target", next(iter(targets.values())), histories, out, "  ", feeds)
     else:
         yield "  targets:"
         for name, source in targets.items():
             plain = not name[0].isdigit() and name.lower() not in ("true", "false", "null")
-            yield from _entry(name if plain else _quoted(name), source, {name: histories[name]}, out, "    ")
+            yield from _entry(name if plain else _quoted(name), source, {name: histories[name]}, out, "    ", feeds)
         weights = ", ".join(f"{name}: 0.5" for name in list(targets)[:-1][:2])
         yield f"      # tracks: {{{weights}}}  # for an index: the weights of the other targets' changes in its own"
 
 
-def _entry(key: str, source: Source, histories: Histories, out: Path, indent: str) -> Iterator[str]:
+def _entry(key: str, source: Source, histories: Histories, out: Path, indent: str, feeds: bool) -> Iterator[str]:
     """A long table's entry has several histories, and names a calendar only if they all follow it."""
     series = [history.target for history in histories.values()]
     yield f"{f'{indent}{key}:':<24} # {f'{len(series):,} series' if 'series' in source else _span(series[0])}"
@@ -148,27 +154,30 @@ def _entry(key: str, source: Source, histories: Histories, out: Path, indent: st
         source = source | {"calendar": source.get("calendar", calendar)}
     yield from _keys(source, out, f"{indent}  ")
     if "series" not in source and "include" not in source:
-        yield from (f"{indent}  {line}" for line in _keyword_lines(key, source, *histories.values()))
+        yield from (f"{indent}  {line}" for line in _keyword_lines(key, source, feeds, *histories.values()))
     yield from (f"{indent}  {hint}" for hinted, hint in HINTS.items() if hinted not in source)
 
 
-def _keyword_lines(name: str, source: Source, history: History) -> Iterator[str]:
+def _keyword_lines(name: str, source: Source, feeds: bool, history: History) -> Iterator[str]:
     keywords = keywords_for(name, str(source.get("value", "")), location_of(source["path"]).name)
     if keywords and history.news is not None and (history.news["written"] != "").any():
         found = mentions(history.news["written"], keywords)
         counts = f"{found.sum():,} of the {len(found):,} headlines have one of these"
         # Where they would leave too few to learn from, they are only proposed.
         yield f"{'# ' * bool(found.sum() < FEWEST_HEADLINES)}include: {_quoted(keywords)}  # {counts}"
+    elif keywords and feeds:
+        yield f"# include: {_quoted(keywords)}  # to keep to the headlines with one of these"
 
 
 def _span(target: Series) -> str:
     return f"{len(target):,} {target.frequency} values, {target.dates[0]} to {target.dates[-1]}"
 
 
-def _news_lines(news: Source | None, out: Path) -> list[str]:
+def _news_lines(news: Source | None, out: Path, feeds: Sequence[str] = ()) -> list[str]:
     if not news:
         return ["  # news: headlines.csv"]
-    return ["  news:", *_keys(news, out, "    "), '    # cutoff: "07:30 next day"']
+    listing = ["    feeds:", *(f"      - {_quoted(feed)}" for feed in feeds)] if feeds else []
+    return ["  news:", *_keys(news, out, "    "), *listing, '    # cutoff: "07:30 next day"']
 
 
 def _keys(source: Source, out: Path, indent: str) -> Iterator[str]:

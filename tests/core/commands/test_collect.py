@@ -187,3 +187,13 @@ def test_a_file_that_cannot_take_rows_is_left_as_it_is(freight, rows, cause):
     Path("wire.rss").write_text(rss("Capes firm"))
     assert cause in freight("collect", spec_with("wire.rss")).stderr
     assert NEWS.read_text() == rows
+
+
+def test_init_takes_several_searches_even_if_they_are_empty_and_collect_tells_them_apart(freight, server):
+    write_prices(walk(150))
+    server.pages["/rss"] = rss()
+    searches = [f"{server.address}/rss?q={word}&hl=en-US&gl=US&ceid=US:en" for word in ("capesize", "panamax")]
+    assert freight("init", "prices.csv", *searches).exit_code == 0
+    server.pages["/rss"] = rss("Capes firm")
+    said = freight("collect", "spec.yaml").stdout
+    assert said.splitlines()[:2] == [f"{searches[0]}: 1 new", f"{searches[1]}: 0 new"]
