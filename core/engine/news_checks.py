@@ -13,6 +13,7 @@ from freight.core.spec.keys import Model
 
 # Real news that is public at an origin correlates with the next move by a tenth or two at most.
 IMPLAUSIBLE, BEYOND_CHANCE, LAST_MOVES = 0.35, 3.5, 5
+YOUNG_COLLECTION = 200  # With fewer headlines, it may well have none with a target's keywords.
 
 
 def check_news(model: Model, history: History, task: Task) -> None:
@@ -20,15 +21,18 @@ def check_news(model: Model, history: History, task: Task) -> None:
     news, target = history.own_news, history.target
     assert news is not None
     days = news["day"].to_numpy("datetime64[D]")
-    if "collected" in history.files.get("news", {}) and not (days <= target.closes[task.origins[0]]).any():
+    collected = "collected" in history.files.get("news", {})
+    if not len(days) and not (collected and history.news is not None and len(history.news) < YOUNG_COLLECTION):
+        raise InputError("no headline has one of these keywords.", f"data.{history.key}.include")
+    start, first = target.frequency.first_days(target.closes[:1])[0], target.closes[task.origins[0]]
+    if collected and not ((days >= start) & (days <= first)).any():
         notice(
-            f"No headline for {target.name} had been collected by the first origin, {target.dates[task.origins[0]]}. "
+            f"No headline for {target.name} had been collected from its start to the first origin, {first}. "
             "The note lists the new ones, but a model learns from them only once they span some months."
         )
         return
-    if not len(days):
-        raise InputError("no headline has one of these keywords.", f"data.{history.key}.include")
-    start, first = target.frequency.first_days(target.closes[:1])[0], target.closes[task.origins[0]]
+    if collected and not ((days > first) & (days <= target.closes[task.origins[-1]])).any():
+        notice(f"{target.name} has no headline in its backtest, from {first} on, which therefore cannot test the news.")
     spans = f"the news runs from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
     long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
     if not ((days >= start) & (days <= target.closes[-1])).any():
@@ -38,7 +42,7 @@ def check_news(model: Model, history: History, task: Task) -> None:
             f"{spans}, so there is no news to learn from by the first origin, {first}. Start the backtest later.",
             "data.news",
         )
-    if days[-1] <= first - long_gap:
+    if days[-1] <= first - long_gap and not collected:
         raise InputError(
             f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
         )

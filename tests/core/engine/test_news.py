@@ -79,3 +79,20 @@ def test_an_average_is_of_whole_periods(average, rule, whole):
     write_prices(walk(1201) * np.where(np.arange(1201) == 500, 10, 1))
     with pytest.raises(InputError, match="slipped decimal"):
         run_spec(None, {"target": {"path": "prices.csv", "average": average}})
+
+
+@pytest.mark.parametrize(
+    ("old", "said"), [("2020-01-10", "cannot test the news"), ("2007-01-10", "had been collected")]
+)
+def test_one_collected_headline_does_not_hide_that_the_older_ones_miss_the_backtest(old, said):
+    write_prices(walk(200))
+    Path("news.csv").write_text(f"published,first_seen,text,score\n{old},,Old,1\n2025-01-01,2025-01-01,New,1\n")
+    assert any(said in notice for notice in run_spec({"aggregators": "csi"}, SCORED).notices)
+
+
+def test_weekly_means_give_no_monthly_average_since_their_weeks_straddle_the_months():
+    write_prices(walk(1201))
+    data = {"target": {"path": "prices.csv", "average": "weekly"}}
+    assert run_spec({"forecaster": "naive"}, data, backtest={"horizon": 10}).averages.empty
+    with pytest.raises(InputError, match="Remove `average`"):
+        run_spec(None, data, backtest={"contracts": ["M+1"]})
