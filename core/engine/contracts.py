@@ -74,7 +74,7 @@ def latest_averages(
     """From the last period. `step` and `date` are those of each contract's last period."""
     outlook, rows = Outlook.of(target, len(points)), []
     dates = np.append(target.dates[-1], outlook.coming)
-    for tenor in tenors or (() if target.frequency.rules.months else USUAL_TENORS):
+    for tenor in tenors or (() if target.frequency.rules.months or target.weekly_means else USUAL_TENORS):
         if average := outlook.average(contract := Contract.at(tenor, dates[0])):
             step, forecast, outcomes = average.steps.stop, average.over(points), average.over(paths)
             row: dict[str, Any] = {"month": str(contract.first_month), "published": len(average.published)}

@@ -1,5 +1,7 @@
 """A series' means over weeks or months."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
@@ -26,4 +28,4 @@ def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
     days = means.index.to_numpy("datetime64[D]")
     facts = days, cutoff.on(days), np.array(means, np.float64)
     made = Series(series.name, frequency, *facts, stamped="end", before_day_end=cutoff.before_day_end)
-    return made.with_leaps((), target=True)
+    return replace(made, weekly_means=frequency is Frequency.WEEKLY).with_leaps((), target=True)

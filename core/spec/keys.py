@@ -212,6 +212,16 @@ class Spec(Settings):
             object.__setattr__(self, "name", f"{self.name}-spec")
         return self
 
+    @model_validator(mode="after")
+    def _no_contracts_on_weekly_means(self) -> "Spec":
+        for source in self.data.targets_by_key.values():
+            if source.average == "weekly" and (self.backtest.contracts or source.curve):
+                raise ValueError(
+                    "contracts settle on a month's days, which weekly means do not give. Remove `average`, or else "
+                    "backtest.contracts and the curve"
+                )
+        return self
+
     @property
     def baselines(self) -> tuple[str, ...]:
         return (*BASELINES, CURVE) if self.data.has_curve else BASELINES
