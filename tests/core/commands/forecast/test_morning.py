@@ -204,7 +204,7 @@ def test_a_monthly_note_names_months_and_is_due_when_the_next_one_ends():
     write_prices(PRICES, start="2010-01-01", frequency="MS")
     today = run_spec().forecast(dt.date(2020, 11, 5))
     assert today.json["series"][0]["next_due"] == "2020-11-30"
-    assert today.text.startswith("Morning note, Oct 2020")
+    assert today.text.startswith("Freight forecast, Oct 2020")
 
 
 def test_a_spec_that_has_been_spoiled_since_the_run_is_named(freight):
