@@ -45,27 +45,40 @@ def first_jump(target: Series, distribution: Distribution, rows: Ints) -> Suspec
 
 
 def quote_jumps(curve: Curve, target: Series, since: np.datetime64, accepted: Collection[dt.date]) -> list[Suspect]:
-    """Among the quotes that became known after that instant."""
-    if (first_new := known_by(curve.known_at, since)) == len(curve.dates):
+    """Among the quotes that became known after that instant, and those of the newest day, which may have come late.
+
+    Where a quote jumps back from one that was wrong, that one is named.
+    """
+    if not len(curve.dates):
         return []
-    days = np.unique(curve.dates[:first_new])[-USUAL_DAYS - 1 :]
+    first_new = curve.dates[min(known_by(curve.known_at, since), len(curve.dates) - 1)]
+    days = np.unique(curve.dates[curve.dates <= first_new])[-USUAL_DAYS - 2 :]
     quotes = pd.DataFrame({key: own for key, own in vars(curve).items() if key != "name"})
-    quotes = quotes[quotes["dates"] >= min(days, default=curve.dates[0])]
+    # A quarter or a year that has begun is quoted in several ways, and leaps when one of its months ends.
+    quotes = quotes[
+        (quotes["dates"] >= days[0]) & ((quotes["months"] == 1) | (quotes["first_months"] > quotes["dates"]))
+    ]
     wide = quotes.pivot(index="dates", columns=["first_months", "months"], values="values")
-    before = wide.ffill(limit=2).shift()
-    moves = (wide - before).abs()
-    of_another = np.sort(np.pad(moves.fillna(0), ((0, 0), (1, 0))))[:, -2]
-    spot = target.values[(target.dates.searchsorted(wide.index.to_numpy("datetime64[D]"), side="right") - 1).clip(0)]
-    that_day = np.maximum(of_another, np.abs(np.diff(spot, prepend=spot[0])))
-    usual = moves.rolling(USUAL_DAYS, min_periods=1).mean().shift()
-    jumps = (moves > SHARE * before.abs()) & (moves > QUOTE_MOVES * np.maximum(usual, that_day[:, np.newaxis]))
+    before, days = wide.ffill(limit=2).shift(), wide.index.to_numpy("datetime64[D]")
+    jumps = _moves_alone(wide, before, target) & ~np.isin(days, np.array(accepted, "datetime64[D]"))[:, np.newaxis]
     found = []
-    for row, column in np.argwhere(jumps):
-        if (day := wide.index[row].date()) >= curve.dates[first_new] and day not in accepted:
-            month, months = wide.columns[column]
-            reason = (
-                f"for {Contract(np.datetime64(month, 'M'), months)}, after {before.to_numpy()[row, column]:,.10g}, "
-                "although no other price has moved nearly as far"
-            )
-            found.append(Suspect(day, wide.to_numpy()[row, column], reason))
+    for jumped, column in np.argwhere(jumps & (days >= first_new)[:, np.newaxis]):
+        row, (month, months) = jumped - jumps[jumped - 1, column], wide.columns[column]
+        reason = (
+            f"for {Contract(np.datetime64(month, 'M'), months)}, after {before.to_numpy()[row, column]:,.10g}, "
+            "although no other price has moved nearly as far"
+        )
+        found.append(Suspect(days[row].item(), wide.to_numpy()[row, column], reason))
     return found
+
+
+def _moves_alone(wide: pd.DataFrame, before: pd.DataFrame, target: Series) -> Flags:
+    """The tables have a row for each trade date, and a column for each contract."""
+    moves, days = (wide - before).abs(), wide.index.to_numpy("datetime64[D]")
+    of_another = np.sort(np.pad(moves.fillna(0), ((0, 0), (2, 0))))[:, -2]
+    spot = target.values[(target.dates.searchsorted(days, side="right") - 1).clip(0)]
+    # Only a part of a slower target's move fell between two trade dates.
+    share = (np.diff(days, prepend=days[:1]).astype(int) / target.frequency.rules.gaps[0]).clip(max=1)
+    that_day = np.maximum(of_another, share * np.abs(np.diff(spot, prepend=spot[:1])))[:, np.newaxis]
+    usual = moves.rolling(USUAL_DAYS, min_periods=1).mean().shift()
+    return np.asarray((moves > SHARE * before.abs()) & (moves > QUOTE_MOVES * np.maximum(usual, that_day)))

@@ -115,8 +115,8 @@ def today_of(
     ]
     unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
     today = Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
-    if history.curve and source.curve:
-        seen = target.known_at[max(row_of_the_fit(saved, history), today.last_note_row or 0)]
+    if history.curve and source.curve and (fit := row_of_the_fit(saved, history)) < len(target) - 1:
+        seen = target.known_at[max(fit, today.last_note_row or 0)]
         jumps = quote_jumps(history.curve.as_of(target.known_at[-1]), target, seen, source.curve.accept)
         alarms.refuse_suspects(history.curve, jumps[:1], f"{key}.curve", remedies)
     return today

@@ -173,6 +173,19 @@ def test_a_quote_that_jumps_alone_stops_the_morning_until_it_is_accepted(freight
     assert morning(freight, 122).exit_code == 0
 
 
+@pytest.mark.parametrize("rows", [122, 123], ids=["always a day late", "caught up"])
+def test_a_mistyped_quote_that_comes_a_day_late_is_named(freight, rows):
+    def quotes(count):
+        write_curve(DATES[:count], lambda row, month: PRICES[row] + 10000 * (row == 121 and month.month == 7))
+
+    quotes(121)
+    fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}})
+    assert morning(freight, 121).exit_code == 0
+    quotes(rows)
+    refused = morning(freight, 122)
+    assert (refused.exit_code, "2020-06-18 has the value" in refused.stderr) == (6, True)
+
+
 def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clears_it(freight):
     def marks():
         return [Path("out/live/latest", name).read_text().count("NOT UPDATED") for name in ("report.html", "note.txt")]
