@@ -3,20 +3,19 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
-from freight.core.commands.forecast.alarms import Alarm, Trouble, failure
+from freight.core.commands.forecast.alarms import Alarm, Trouble, UnitsError
 from freight.core.commands.forecast.entries import entered
 from freight.core.commands.forecast.folders import (
     Results,
     as_json,
-    latest_json,
     mark_as_failed,
+    note_before,
     update_latest,
     write_dated,
 )
@@ -88,8 +87,10 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         return _forecast_from(run, request, log)
     except (InputError, PluginError) as error:
         if request.writes:
-            alarm_of = partial(failure, error=error, remedies=Remedies(run, request.as_of, request.changes, ()))
-            mark_as_failed(run, request.as_of, alarm_of)
+            # Any other error's text may name folders.
+            problem = error.problem if isinstance(error, UnitsError) else "The command stopped with an error."
+            remedy = error.remedy if isinstance(error, UnitsError) else str(error)
+            mark_as_failed(run, request.as_of, Alarm(Trouble(error.exit_code), problem, remedy))
         raise
 
 
@@ -100,12 +101,18 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
         morning = Morning.of(run, model, spec, as_of, remedies)
-        sections = {name: section_of(run, morning, name) for name in morning.made}
+        before = note_before(run, max(own.today.history.target.dates[-1] for own in morning.made.values()))
+        told_of = {
+            own["series"]: own["origin"]
+            for own in before.get("series", ())
+            if not own["status"].startswith("NOT UPDATED")
+        }
+        sections = {name: section_of(run, morning, name, told_of.get(name)) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
-            sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
+            sections = {name: section_of(run, morning, name, None, sections[name]) for name in morning.made}
     standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
-    told = _told_before(run, max(own.origin for own in sections.values()))
+    told = before.get("remarks", ())
     remarks = list(dict.fromkeys(own.problem for own in standing if not (own.once and own.problem in told)))
     for remark in remarks:
         notice(remark)
@@ -143,13 +150,6 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         folder = write_dated(run, results)
         update_latest(run, results, as_of, folder)
     return _forecast(model, note, results, folder, entries)
-
-
-def _told_before(run: Path, origin: pd.Timestamp) -> list[str]:
-    """The remarks that stood at the latest note, if that is from an earlier origin."""
-    said = latest_json(run)
-    earlier = said and all((own["origin"] or "") < f"{origin:%F}" for own in said["series"])
-    return said["remarks"] if earlier else []
 
 
 def _forecast(

@@ -3,12 +3,13 @@
 import datetime as dt
 import json
 import shutil
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from filecmp import cmp
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from freight.core.commands import clock
@@ -115,7 +116,7 @@ def update_latest(run: Path, results: Results, as_of: dt.date | None, dated: Pat
     if as_of and any(kept.origin(name).date() > as_of for name in kept.tables):
         return
     every = {**kept.tables, **{name: results.tables[name] for name in results.sound}}
-    next_due = {own["series"]: own["next_due"] for own in latest_json(run).get("series", ())}
+    next_due = {own["series"]: own["next_due"] for own in _json_in(folder).get("series", ())}
     next_due |= {name: results.next_due[name] for name in results.sound}
     latest = replace(results, tables={name: every[name] for name in results.names if name in every}, next_due=next_due)
     with writing(folder, "forecast") as draft:
@@ -129,16 +130,21 @@ def update_latest(run: Path, results: Results, as_of: dt.date | None, dated: Pat
                 (draft / name).write_text(marked((folder / name).read_text("utf-8"), problems), "utf-8")
 
 
-def mark_as_failed(run: Path, as_of: dt.date | None, alarm_of: Callable[[str], Alarm]) -> None:
+def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
     """Whatever reads the latest forecast must learn that there is no new one, even if the model cannot be loaded."""
-    if said := latest_json(run):
+    if said := _json_in(run / "live" / "latest"):
         names = [own["series"] for own in said["series"]]
-        update_latest(run, Results(said["title"], names, list(map(alarm_of, names))), as_of)
+        update_latest(run, Results(said["title"], names, [replace(alarm, series=name) for name in names]), as_of)
 
 
-def latest_json(run: Path) -> dict[str, Any]:
-    """Empty if there is none."""
-    recover(folder := run / "live" / "latest")
+def note_before(run: Path, origin: np.datetime64) -> dict[str, Any]:
+    """The JSON of the newest note from an earlier origin. Empty if there is none."""
+    earlier = [path for path in run.glob("live/[0-9]*/forecast.json") if path.parent.name[:10] < str(origin)]
+    return _json_in(max(earlier).parent) if earlier else {}
+
+
+def _json_in(folder: Path) -> dict[str, Any]:
+    recover(folder)
     try:
         return dict(json.loads((folder / "forecast.json").read_bytes()))
     except (OSError, ValueError):

@@ -5,7 +5,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast.alarms import Trouble
 from freight.core.commands.forecast.causes import Period, noted
 from freight.core.commands.forecast.morning import Made, Morning
 from freight.core.engine.paths.calibration import point_out_few_errors
@@ -22,8 +21,13 @@ LATE_DAYS, LAST_DAYS = np.timedelta64(21, "D"), pd.Timedelta(days=3)
 COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
-def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
-    """Its changes are since the last note, or in a what-if from the `unshocked` forecast."""
+def section_of(
+    run: Path, morning: Morning, name: str, told_of: str | None, unshocked: Section | None = None
+) -> Section:
+    """Its changes are since the last note, or in a what-if from the `unshocked` forecast.
+
+    There are none if the note before was `told_of` the same origin.
+    """
     spec, made = morning.replay.spec, morning.made[name]
     target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
@@ -31,7 +35,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
         said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
-    elif row is not None and not _is_repeated(morning, name):
+    elif row is not None and told_of != str(target.dates[-1]):
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
@@ -65,13 +69,6 @@ def _tables(spec: Spec, made: Made) -> Tables:
     tables = outlook_tables(spec.name, made.tenors, carried.pipeline, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
     return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
-
-
-def _is_repeated(morning: Morning, name: str) -> bool:
-    """Whether its prices are late, so that an earlier note has told of this forecast's changes."""
-    today = morning.made[name].today
-    late = any(alarm.series == name and alarm.trouble is Trouble.STALE_PRICES for alarm in morning.alarms)
-    return late and bool((today.entries["origin"] == today.history.target.dates[-1]).any())
 
 
 def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:

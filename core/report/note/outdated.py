@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-NOT_UPDATED = "NOT UPDATED: this is an earlier note."
+NOT_UPDATED = "NOT UPDATED: the last attempt to make a newer note than this one has failed."
 
 
 def outdated_page(page: str, problems: Sequence[str]) -> str:

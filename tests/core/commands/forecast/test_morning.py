@@ -155,8 +155,10 @@ def test_a_small_correction_of_an_old_value_is_noted_and_a_large_one_can_be_acce
 
 def test_a_small_correction_is_told_in_one_note_only(freight):
     fitted()
-    told = ["A small correction" in morning(freight, row, prices=with_change(80, 5)).stderr for row in (120, 121, 122)]
-    assert told == [True, False, False]
+    told = [
+        "A small correction" in morning(freight, row, prices=with_change(80, 5)).stderr for row in (120, 120, 121, 121)
+    ]
+    assert told == [True, True, False, False]
 
 
 def test_a_quote_that_jumps_alone_stops_the_morning_until_it_is_accepted(freight):

@@ -147,7 +147,9 @@ def test_an_index_that_is_late_with_one_of_its_parts_has_causes_once_and_then_no
     write_prices(walk(100, 1)[:92], "b.csv")
     causes = run.forecast(DATES[91]).causes.pivot(index="series", columns="cause", values="change")
     assert causes.loc["index"].notna().all()
-    assert set(run.forecast(DATES[91]).causes["series"]) == {"b"}
+    assert set(run.forecast(DATES[91]).causes["series"]) == {"a", "b", "index"}
+    write_prices(walk(100, 1)[:93], "b.csv")
+    assert set(run.forecast(DATES[92]).causes["series"]) == {"b"}
 
 
 @pytest.mark.parametrize("key", ["closed", "drop"])
