@@ -170,13 +170,15 @@ def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
         )
 
 
-def part_behind(part: Series, index: Series, remedies: Remedies) -> Iterator[Alarm]:
+def part_behind(part: Series, index: Series, key: str, remedies: Remedies) -> Iterator[Alarm]:
     """An index has moved on, and a part that it tracks has not yet."""
     if part.closing(part.coming(1))[0] <= index.closes[-1]:
         problem = (
             f"{index.name} reaches {index.dates[-1]}, but follows from {part.name}, which ends on {part.dates[-1]}."
         )
-        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
+        beyond = index.dates[index.closes > part.closes[-1]]
+        leave_out = f"\nTo leave the index's newer values out, run: {remedies.again(f'{key}.drop', beyond)}"
+        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update + leave_out * (len(beyond) <= MOST_LISTED))
 
 
 def ends_early(series: Series, unknown: Days, remedies: Remedies) -> Iterator[Alarm]:

@@ -134,7 +134,9 @@ def _alarms(
         parts = source.tracks
         own = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
         own += (
-            alarm for part in parts for alarm in alarms.part_behind(histories[part].target, history.target, remedies)
+            alarm
+            for part in parts
+            for alarm in alarms.part_behind(histories[part].target, history.target, f"data.{history.key}", remedies)
         )
         if not today.stale:
             own += alarms.harmless(alarms.behind(history, histories.values(), (*source.closed, *source.drop), remedies))

@@ -1,6 +1,7 @@
 """The morning forecast of several targets."""
 
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -159,6 +160,14 @@ def test_a_target_is_not_behind_on_a_day_that_was_excused(key):
     write_two(91)
     write_prices(walk(100, 1)[: 90 + (key == "drop")], "b.csv")
     assert api.forecast(run.folder, DATES[90].date(), {f"data.targets.b.{key}": [DATES[90].date()]}).exit_code == 0
+
+
+def test_an_index_ahead_of_its_part_is_offered_a_command_that_settles_it(freight):
+    run_desk(with_an_index(90))
+    with_an_index(91)
+    result = freight("forecast", "out", "--as-of", DATES[90].date(), "--set", f"data.targets.a.drop={DATES[90]:%F}")
+    command = shlex.split(result.stderr.partition("newer values out, run: freight ")[2].partition("\n")[0])
+    assert (result.exit_code, freight(*command).exit_code) == (3, 0)
 
 
 def test_a_jump_in_one_target_corrects_nothing_in_the_others():
