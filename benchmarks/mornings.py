@@ -14,6 +14,7 @@ from freight.core.spec.keys import Spec
 
 FIT, LAST = "2023-11-30", "2024-02-29"
 FOLDER = (OUT / "mornings").resolve()
+NUMBERS = ("forecast", "lower_80", "upper_80", "lower_95", "upper_95")
 CLASSES = ("capesize", "panamax", "supramax")
 FILES = {f"{name}.path": f"prices/{name}_rate.csv" for name in CLASSES} | {"bdi.path": "prices/bdi.csv"}
 FILES |= {f"{name}.curve": f"curves/{name}.csv" for name in CLASSES}
@@ -52,9 +53,7 @@ def replay() -> None:
 
     def largest_difference(live: list[pd.DataFrame], tested: pd.DataFrame, key: str) -> float:
         both = pd.concat(live).merge(tested.query("model == 'desk'"), "left", ["series", "origin", key])
-        return float(
-            np.max([(both[f"{name}_x"] / both[f"{name}_y"] - 1).abs() for name in ("forecast", "lower_80", "upper_95")])
-        )
+        return float(np.max([(both[f"{name}_x"] / both[f"{name}_y"] - 1).abs() for name in NUMBERS]))
 
     differences = (
         largest_difference(steps, whole.forecasts, "step"),
@@ -82,7 +81,7 @@ def false_alarms() -> None:
     for name in CLASSES:
         source = {"path": data(f"prices/{name}_rate.csv"), "curve": data(f"curves/{name}.csv")}
         (history,) = read_histories(Spec(name=name, data={"target": source}), np.datetime64("today"), {}).values()
-        curve, since = history.curve, history.target.known_at[0]
+        curve, since = history.curve, history.target.dates[0]
         count = len({jump.date for jump in quote_jumps(curve, history.target, since, ())})
         years = (curve.dates[-1] - max(curve.dates[0], history.target.dates[0])).astype(int) / 365.25
         rows.append([f"{name} quotes", f"{years:.0f}", count, f"{count / years:.1f}"])

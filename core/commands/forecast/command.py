@@ -15,7 +15,6 @@ from freight.core.commands.forecast.folders import (
     Results,
     as_json,
     mark_as_failed,
-    note_before,
     update_latest,
     write_dated,
 )
@@ -101,18 +100,12 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
         morning = Morning.of(run, model, spec, as_of, remedies)
-        before = note_before(run, max(own.today.history.target.dates[-1] for own in morning.made.values()))
-        told_of = {
-            own["series"]: own["origin"]
-            for own in before.get("series", ())
-            if not own["status"].startswith("NOT UPDATED")
-        }
-        sections = {name: section_of(run, morning, name, told_of.get(name)) for name in morning.made}
+        sections = {name: section_of(run, morning, name) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
-            sections = {name: section_of(run, morning, name, None, sections[name]) for name in morning.made}
+            sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
     standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
-    told = before.get("remarks", ())
+    told = morning.before.remarks
     remarks = list(dict.fromkeys(own.problem for own in standing if not (own.once and own.problem in told)))
     for remark in remarks:
         notice(remark)
@@ -144,6 +137,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         log.notices,
         {name: str(own.today.next_due) for name, own in morning.made.items()},
         standing,
+        {name: own.today.quotes_until for name, own in morning.made.items()},
     )
     folder = None
     if request.writes:

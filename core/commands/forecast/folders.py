@@ -41,6 +41,7 @@ class Results:
     notices: list[str] = field(default_factory=list)
     next_due: Mapping[str, str] = field(default_factory=dict)  # the day on which each target's next period ends
     remarks: list[Alarm] = field(default_factory=list)
+    quotes_until: Mapping[str, str | None] = field(default_factory=dict)
 
     @property
     def joined(self) -> Tables:
@@ -77,6 +78,7 @@ def as_json(results: Results) -> dict[str, Any]:
                 "series": name,
                 "origin": origins.get(name),
                 "next_due": results.next_due.get(name),
+                "quotes_until": results.quotes_until.get(name),
                 "status": results.status(name),
             }
             for name in results.names
@@ -137,10 +139,24 @@ def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
         update_latest(run, Results(said["title"], names, [replace(alarm, series=name) for name in names]), as_of)
 
 
-def note_before(run: Path, origin: np.datetime64) -> dict[str, Any]:
-    """The JSON of the newest note from an earlier origin. Empty if there is none."""
+@dataclass(frozen=True)
+class EarlierNote:
+    """What a note has told its readers. By target, it lists only those that were sound."""
+
+    origins: Mapping[str, str] = field(default_factory=dict)
+    quotes_until: Mapping[str, str | None] = field(default_factory=dict)
+    remarks: Collection[str] = ()
+
+
+def note_before(run: Path, origin: np.datetime64) -> EarlierNote:
+    """The last that was written from the newest origin before this one."""
     earlier = [path for path in run.glob("live/[0-9]*/forecast.json") if path.parent.name[:10] < str(origin)]
-    return _json_in(max(earlier).parent) if earlier else {}
+    newest = max(earlier, key=lambda path: (path.parent.name[:10], path.stat().st_mtime), default=None)
+    if not (said := _json_in(newest.parent) if newest else {}):
+        return EarlierNote()
+    sound = [own for own in said["series"] if not own["status"].startswith("NOT UPDATED")]
+    origins, quotes_until = ({own["series"]: own.get(key) for own in sound} for key in ("origin", "quotes_until"))
+    return EarlierNote(origins, quotes_until, said["remarks"])
 
 
 def _json_in(folder: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.evaluation.formatting import decimals_for, number
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
-from freight.core.history.series import Series, known_by
+from freight.core.history.series import Series
 from freight.core.sources.suspects import Suspect
 
 # A jump misses its forecast by so many half-widths of the 95% interval, and by this share of the value before it.
@@ -45,24 +45,20 @@ def first_jump(target: Series, distribution: Distribution, rows: Ints) -> Suspec
 
 
 def quote_jumps(curve: Curve, target: Series, since: np.datetime64, accepted: Collection[dt.date]) -> list[Suspect]:
-    """Among the quotes that became known after that instant, and those of the newest day, which may have come late.
-
-    Where a quote jumps back from one that was wrong, that one is named.
-    """
-    if not len(curve.dates):
-        return []
-    first_new = curve.dates[min(known_by(curve.known_at, since), len(curve.dates) - 1)]
-    days = np.unique(curve.dates[curve.dates <= first_new])[-USUAL_DAYS - 2 :]
+    """Among the quotes that were traded after that day. Where one jumps back from a wrong one, that one is named."""
+    oldest = min(np.unique(curve.dates[curve.dates <= since])[-USUAL_DAYS - 1 :], default=since)
     quotes = pd.DataFrame({key: own for key, own in vars(curve).items() if key != "name"})
     # A quarter or a year that has begun is quoted in several ways, and leaps when one of its months ends.
     quotes = quotes[
-        (quotes["dates"] >= days[0]) & ((quotes["months"] == 1) | (quotes["first_months"] > quotes["dates"]))
+        (quotes["dates"] >= oldest) & ((quotes["months"] == 1) | (quotes["first_months"] > quotes["dates"]))
     ]
+    if not (quotes["dates"] > since).any():
+        return []
     wide = quotes.pivot(index="dates", columns=["first_months", "months"], values="values")
     before, days = wide.ffill(limit=2).shift(), wide.index.to_numpy("datetime64[D]")
     jumps = _moves_alone(wide, before, target) & ~np.isin(days, np.array(accepted, "datetime64[D]"))[:, np.newaxis]
     found = []
-    for jumped, column in np.argwhere(jumps & (days >= first_new)[:, np.newaxis]):
+    for jumped, column in np.argwhere(jumps & (days > since)[:, np.newaxis]):
         row, (month, months) = jumped - jumps[jumped - 1, column], wide.columns[column]
         reason = (
             f"for {Contract(np.datetime64(month, 'M'), months)}, after {before.to_numpy()[row, column]:,.10g}, "

@@ -19,10 +19,11 @@ from freight.core.commands.forecast.carry_on import (
     with_standing_signals,
 )
 from freight.core.commands.forecast.causes import Replay
+from freight.core.commands.forecast.folders import EarlierNote, note_before
 from freight.core.commands.forecast.jumps import first_jump
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.commands.forecast.shocks import shocked
-from freight.core.commands.forecast.today import Today, stand_in, today_of, todays_files
+from freight.core.commands.forecast.today import Today, refuse_quote_jumps, stand_in, today_of, todays_files
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.engine.desk import parts_first
@@ -52,6 +53,7 @@ class Morning:
     alarms: list[alarms.Alarm]  # of all targets, remarks included
     sound: set[str]  # the targets whose forecasts no alarm holds back
     replay: Replay
+    before: EarlierNote
 
     @classmethod
     def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
@@ -63,6 +65,11 @@ class Morning:
             with noting_failure(name, failures):
                 day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
                 todays[name] = today_of(model, spec, read, ledger, day, remedies)
+        origins = [own.history.target.dates[-1] for own in todays.values()]
+        before = note_before(run, max(origins)) if origins else EarlierNote()
+        for name, own in todays.items():
+            with noting_failure(name, failures):
+                refuse_quote_jumps(model.series[name], spec, own, before.quotes_until.get(name), remedies)
         since = {
             name: min(row_of_the_fit(model.series[name], own.history), own.last_note_row or len(own.history.target))
             for name, own in todays.items()
@@ -84,7 +91,7 @@ class Morning:
         if not made:
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
-        return cls(made, [*(alarms.failure(*own, remedies) for own in failures.items()), *found], sound, replay)
+        return cls(made, [*(alarms.failure(*own, remedies) for own in failures.items()), *found], sound, replay, before)
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""

@@ -21,13 +21,8 @@ LATE_DAYS, LAST_DAYS = np.timedelta64(21, "D"), pd.Timedelta(days=3)
 COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
-def section_of(
-    run: Path, morning: Morning, name: str, told_of: str | None, unshocked: Section | None = None
-) -> Section:
-    """Its changes are since the last note, or in a what-if from the `unshocked` forecast.
-
-    There are none if the note before was `told_of` the same origin.
-    """
+def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
+    """Its changes are since the last note, or in a what-if from the `unshocked` forecast."""
     spec, made = morning.replay.spec, morning.made[name]
     target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
@@ -35,7 +30,7 @@ def section_of(
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
         said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
-    elif row is not None and told_of != str(target.dates[-1]):
+    elif row is not None and morning.before.origins.get(name) != str(target.dates[-1]):  # Else they have been told.
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]

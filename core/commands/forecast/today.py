@@ -43,6 +43,12 @@ class Today:
         return day
 
     @property
+    def quotes_until(self) -> str | None:
+        """The last trade date among the quotes that count at its origin."""
+        curve = self.history.at(-1).curve
+        return str(curve.dates[-1]) if curve and len(curve.dates) else None
+
+    @property
     def last_note(self) -> pd.DataFrame:
         """The ledger's rows from the latest origin before today's."""
         earlier = self.entries[self.entries["origin"] < self.history.target.dates[-1]]
@@ -114,12 +120,17 @@ def today_of(
         *_other_alarms(saved, spec, history, day, remedies),
     ]
     unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
-    today = Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
-    if history.curve and source.curve and (fit := row_of_the_fit(saved, history)) < len(target) - 1:
-        seen = target.known_at[max(fit, today.last_note_row or 0)]
-        jumps = quote_jumps(history.curve.as_of(target.known_at[-1]), target, seen, source.curve.accept)
-        alarms.refuse_suspects(history.curve, jumps[:1], f"{key}.curve", remedies)
-    return today
+    return Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
+
+
+def refuse_quote_jumps(saved: LoadedSeries, spec: Spec, today: Today, seen: str | None, remedies: Remedies) -> None:
+    """`seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin."""
+    history, source = today.history.at(-1), spec.data.targets_by_key[today.history.key]
+    if history.curve and source.curve:
+        closes, fit = history.target.closes, row_of_the_fit(saved, history)
+        since = max(closes[fit], np.datetime64(seen) if seen else closes[today.last_note_row or 0])
+        jumps = quote_jumps(history.curve, history.target, since, source.curve.accept)
+        alarms.refuse_suspects(history.curve, jumps[:1], f"data.{history.key}.curve", remedies)
 
 
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:

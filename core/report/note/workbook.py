@@ -20,7 +20,9 @@ def write_workbook(
     """`series` has each target's origin, the day when a newer value is due, and its status. Every row repeats them."""
     import xlsxwriter
 
-    about = pd.DataFrame(series).astype(dict.fromkeys(("origin", "next_due"), "datetime64[s]"))
+    about = pd.DataFrame(series, columns=["series", "origin", "next_due", "status"]).astype(
+        dict.fromkeys(("origin", "next_due"), "datetime64[s]")
+    )
     facts = {own["series"]: {str(key): cell for key, cell in own.items()} for own in about.to_dict("records")}
     sheets = {}
     for sheet, (kind, wanted) in SHEETS.items():

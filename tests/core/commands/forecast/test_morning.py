@@ -175,10 +175,10 @@ def test_a_quote_that_jumps_alone_stops_the_morning_until_it_is_accepted(freight
     assert morning(freight, 122).exit_code == 0
 
 
-@pytest.mark.parametrize("rows", [122, 123], ids=["always a day late", "caught up"])
-def test_a_mistyped_quote_that_comes_a_day_late_is_named(freight, rows):
+@pytest.mark.parametrize(("rows", "wrong"), [(122, [121]), (123, [121]), (123, [121, 122])])
+def test_a_mistyped_quote_that_comes_a_day_late_is_named_until_it_is_accepted(freight, rows, wrong):
     def quotes(count):
-        write_curve(DATES[:count], lambda row, month: PRICES[row] + 10000 * (row == 121 and month.month == 7))
+        write_curve(DATES[:count], lambda row, month: PRICES[row] + 10000 * (row in wrong and month.month == 7))
 
     quotes(121)
     fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}})
@@ -186,6 +186,15 @@ def test_a_mistyped_quote_that_comes_a_day_late_is_named(freight, rows):
     quotes(rows)
     refused = morning(freight, 122)
     assert (refused.exit_code, "2020-06-18 has the value" in refused.stderr) == (6, True)
+    assert morning(freight, 122, "--set", "data.target.curve.accept=[2020-06-18, 2020-06-19]").exit_code == 0
+    assert morning(freight, 123).exit_code == 0
+
+
+def test_a_curve_of_only_the_present_quarter_has_nothing_to_check(freight):
+    quotes = pd.DataFrame({"date": DATES[70:123], "contract": "2020-Q2", "price": PRICES[70:123]})
+    quotes.to_csv("curve.csv", index=False)
+    fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}})
+    assert morning(freight, 121).exit_code == 0
 
 
 def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clears_it(freight):
