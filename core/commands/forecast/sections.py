@@ -17,7 +17,7 @@ from freight.core.runs.tables import Tables, outlook_tables, part_rows
 from freight.core.spec.keys import Spec
 
 MOST_HEADLINES = 5
-LATE_DAYS, LAST_DAYS = np.timedelta64(21, "D"), pd.Timedelta(days=3)
+LAST_DAYS = pd.Timedelta(days=3)
 COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
@@ -105,7 +105,6 @@ def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFra
     news = news[(news["known_at"] > origins[0]) & fresh & (news["written"] != "")].drop_duplicates("written")
     news = news.assign(counted=news["known_at"] <= origins[1], size=news["score"].abs())
     # Of those that wait for the next price, only the last days' are today's news.
-    waiting = ~news["counted"] & (news["day"] <= morning.made[name].today.next_due + LATE_DAYS)
-    news = news[news["counted"] | (waiting & (news["day"] > news["day"][waiting].max() - LAST_DAYS))]
+    news = news[news["counted"] | (news["day"] > news["day"].max() - LAST_DAYS)]
     strongest = news.query("size > 0 or not counted").sort_values(["size", "stated"], ascending=False, kind="stable")
     return pd.DataFrame(strongest.groupby("counted").head(MOST_HEADLINES), columns=COLUMNS_OF_HEADLINES)
