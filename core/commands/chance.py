@@ -97,6 +97,8 @@ def _day(text: str, origin: np.datetime64) -> np.datetime64:
 
 
 def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats:
+    if saved.weekly_means:
+        raise InputError(f"Weekly means do not give the average of {contract}. Ask about a date, or remove `average`.")
     average, rows = outlook.average(contract), contract.rows(outlook.coming)
     if not rows.stop:
         raise InputError(f"{contract} has settled: the forecast is from {outlook.dates[-1]}. Ask about a later one.")

@@ -31,6 +31,7 @@ def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bo
         name=pipeline.inputs.history.name,
         sound=sound,
         frequency=target.frequency,
+        weekly_means=target.weekly_means,
         values=outlook.values,
         paths=paths,
         quotes={str(contract): quote.value for contract, quote in latest_quotes(pipeline).items()},

@@ -131,6 +131,7 @@ class SavedPaths(Schema):
     closes: Array  # the last days of those periods
     paths: Array  # (steps, paths)
     quotes: dict[str, float]  # by contract
+    weekly_means: bool = False
 
 
 class PathsFile(Schema):

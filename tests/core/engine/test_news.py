@@ -93,6 +93,9 @@ def test_one_collected_headline_does_not_hide_that_the_older_ones_miss_the_backt
 def test_weekly_means_give_no_monthly_average_since_their_weeks_straddle_the_months():
     write_prices(walk(1201))
     data = {"target": {"path": "prices.csv", "average": "weekly"}}
-    assert run_spec({"forecaster": "naive"}, data, backtest={"horizon": 10}).averages.empty
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 10})
+    assert run.averages.empty
+    with pytest.raises(InputError, match="Ask about a date"):
+        run.chance("M+1", above=100)
     with pytest.raises(InputError, match="Remove `average`"):
         run_spec(None, data, backtest={"contracts": ["M+1"]})
