@@ -10,7 +10,6 @@ from pathlib import Path
 
 from freight.core.commands import clock
 from freight.core.commands.collect.news_file import NewsFile
-from freight.core.contract.addresses import redacted
 from freight.core.contract.errors import InputError, located
 from freight.core.sources import feeds
 from freight.core.sources.download import request
@@ -74,12 +73,15 @@ def _collect(news: NewsFile, addresses: list[Location]) -> Collected:
     # This comes last, so that a collection that is killed asks again for what it had not saved.
     conditions = {key: dict(answer.conditions) for key, answer in zip(keys, answers, strict=True)}
     replace_content(memory, json.dumps({"file": _mark(content), "conditions": conditions}).encode())
-    added = [
-        (_name_of(address), len(own))
-        for address, own, answer in zip(addresses, new, answers, strict=True)
-        if not answer.failure
-    ]
-    return Collected(news.path, added, [answer.failure for answer in answers if answer.failure])
+    # Two searches differ only in their queries, which may hold keys. So they are told apart by their places.
+    added, failures = [], []
+    for place, (address, own, answer) in enumerate(zip(addresses, new, answers, strict=True), start=1):
+        which = f" (feed {place})" * (sum(str(other) == str(address) for other in addresses) > 1)
+        if answer.failure:
+            failures.append(answer.failure.replace(str(address), f"{address}{which}", 1))
+        else:
+            added.append((f"{address}{which}", len(own)))
+    return Collected(news.path, added, failures)
 
 
 def _remembered(memory: Path, content: bytes) -> dict[str, dict[str, str]]:
@@ -88,11 +90,6 @@ def _remembered(memory: Path, content: bytes) -> dict[str, dict[str, str]]:
         if (saved := json.loads(memory.read_bytes()))["file"] == _mark(content):
             return dict(saved["conditions"])
     return {}
-
-
-def _name_of(address: Location) -> str:
-    """With its query, in which alone two searches differ, but without any key."""
-    return redacted(address.written)
 
 
 def _mark(content: bytes) -> str:
@@ -110,4 +107,4 @@ def _ask(address: Location, conditions: Mapping[str, str]) -> Answer:
         given = {asked: reply.headers.get(header, "") for header, asked in CONDITIONS.items()}
         return Answer(headlines, {name: own for name, own in given.items() if own and own.isascii()})
     except InputError as error:
-        return Answer(conditions=conditions, failure=str(error).replace(str(address), _name_of(address), 1))
+        return Answer(conditions=conditions, failure=str(error))

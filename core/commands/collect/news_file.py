@@ -55,7 +55,7 @@ class NewsFile:
         table = Context().run(news_table, source)  # In a new context nobody hears its notices.
         if table.grid.encoding not in ("utf-8", "utf-8-sig"):
             raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
-        if any(line.strip(b' \t,;"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
+        if any(line.strip(b' \t,;|"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
             raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
         text = news_columns(table, source)[2]
         assert text is not None

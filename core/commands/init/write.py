@@ -72,9 +72,8 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     """
     paths, news = listed(prices["path"]), news or {}
     feeds = [path for path in (*paths[1:], news.get("path")) if path and is_feed_address(path)]
-    paths, news = _prices_and_news(
-        [path for path in paths if path not in feeds], {} if news.get("path") in feeds else news
-    )
+    feeds_keys = news if news.get("path") in feeds else {}
+    paths, news = _prices_and_news([path for path in paths if path not in feeds], {} if feeds_keys else news)
     read = reading_once(today())
     name, targets = named_targets(prices | {"path": paths}, curve or {})
     histories = _histories(targets, news, read)
@@ -98,7 +97,9 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
     if feeds:  # A feed forgets, so its headlines are collected in a file.
-        collecting = _news_lines(news or {"path": relative_path(out.parent / "headlines.csv", Path())}, out, feeds)
+        collecting = _news_lines(
+            news or feeds_keys | {"path": relative_path(out.parent / "headlines.csv", Path())}, out, feeds
+        )
         text = text.replace("\n".join(_news_lines(news, out)), "\n".join(collecting))
         text = text.replace(WITHOUT_NEWS, WITH_NEWS.format(scorer=SCORER, csi=csi))
     every_news = [*feeds, *([news["path"]] if news else [])]

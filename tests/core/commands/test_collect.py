@@ -196,4 +196,4 @@ def test_init_takes_several_searches_even_if_they_are_empty_and_collect_tells_th
     assert freight("init", "prices.csv", *searches).exit_code == 0
     server.pages["/rss"] = rss("Capes firm")
     said = freight("collect", "spec.yaml").stdout
-    assert said.splitlines()[:2] == [f"{searches[0]}: 1 new", f"{searches[1]}: 0 new"]
+    assert said.splitlines()[:2] == [f"{server.address}/rss (feed 1): 1 new", f"{server.address}/rss (feed 2): 0 new"]
