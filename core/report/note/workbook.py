@@ -1,6 +1,7 @@
 """forecast.xlsx. Its sheets and columns are the same every morning, so that other sheets can link to its cells."""
 
 import datetime as dt
+import io
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -32,9 +33,10 @@ def write_workbook(
         rows = pd.concat(each) if each else pd.DataFrame()
         sheets[sheet] = rows.reindex(columns=["series", *columns, "origin", "next_due", "status"])
     sheets["Status"] = about.assign(checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title)
-    with xlsxwriter.Workbook(path, {"in_memory": True}) as book:
+    with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         for name, table in sheets.items():
             _write_sheet(book, name, table)
+    path.write_bytes(content.getvalue())  # The library would hide a full disk behind an error of its own.
 
 
 def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> None:
