@@ -25,7 +25,7 @@ def browser():
 @pytest.fixture(autouse=True)
 def market(scratch):
     dates = write_prices(walk())
-    pd.DataFrame({"date": dates[[20, 70, 120, 198]], "text": HOSTILE}).to_csv("news.csv", index=False)
+    pd.DataFrame({"date": dates[[20, 70, 120, 199]], "text": HOSTILE}).to_csv("news.csv", index=False)
 
 
 @pytest.mark.parametrize("width", [1280, 375])
