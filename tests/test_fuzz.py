@@ -130,7 +130,7 @@ def replaced(node, chance):
 def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monkeypatch):
     monkeypatch.setenv("FREIGHT_DATA", "data")
     chance, examples, errors = random.Random(seed), sorted((ROOT / "examples").glob("*.yaml")), []
-    for _ in range(60):
+    for _ in range(tries := 150):  # Only about one in twenty is still a spec.
         example = chance.choice(examples)
         if chance.random() < 0.5:
             Path("spec.yaml").write_bytes(mutated(example.read_bytes(), chance))
@@ -142,7 +142,7 @@ def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monk
                 variants_of(file, checked_spec(file))
         except InputError as error:
             errors.append(str(error))
-    assert 0 < len(errors) < 60
+    assert 0 < len(errors) < tries
     assert all(error.startswith("spec.yaml") for error in errors)
 
 
