@@ -11,9 +11,8 @@ from freight.core.evaluation.formatting import p_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
 from freight.core.spec.keys import BASELINES
 
-LEAST_WIN = (
-    0.01  # A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
-)
+# A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
+LEAST_WIN = 0.01
 NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profit after costs."
 
 
@@ -63,11 +62,11 @@ def desk_verdict(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> 
     ratios = metrics[(metrics["model"] == model) & (metrics["step"] == "mean")]["u"].dropna()
     sentence = (
         f"{model} has a lower error than naive on {(ratios < 1).sum():,} of its {metrics['series'].nunique():,} "
-        f"targets. The geometric mean of their U is {_geometric_mean(ratios):.3f}."
+        f"targets. The geometric mean of their U is {geometric_mean(ratios):.3f}."
     )
     if (quoted := _quoted(model, contracts)).empty:
         return sentence
-    means = [f"{_geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
+    means = [f"{geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
     wins = ((quoted["u_curve"] <= 1 - LEAST_WIN) & (quoted["p_curve"] < LEVEL)).sum()
     return (
         f"{sentence} Its error over the quote's, as a geometric mean, is {_listed(means)}. It beats the quotes by "
@@ -79,7 +78,7 @@ def _quoted(model: str, contracts: pd.DataFrame) -> pd.DataFrame:
     return contracts if contracts.empty else contracts[(contracts["model"] == model) & contracts["u_curve"].notna()]
 
 
-def _geometric_mean(ratios: "pd.Series[float]") -> float:
+def geometric_mean(ratios: "pd.Series[float]") -> float:
     return float(np.exp(np.log(ratios.clip(lower=1e-9)).mean()))
 
 

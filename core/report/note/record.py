@@ -3,12 +3,11 @@
 import json
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.significance import LEVEL
-from freight.core.evaluation.verdict import LEAST_WIN
+from freight.core.evaluation.verdict import LEAST_WIN, geometric_mean
 from freight.core.runs.schema import SavedModel
 from freight.core.store.csv_files import read_csv
 
@@ -38,7 +37,7 @@ def track_record(run: Path, saved: SavedModel) -> str:
 
 
 def _comparison(ratios: "pd.Series[float]", clear: "pd.Series[bool]", rival: str) -> str:
-    change = float(np.exp(np.log(ratios.clip(lower=1e-9)).mean())) - 1 if len(ratios) else 0
+    change = geometric_mean(ratios) - 1 if len(ratios) else 0
     if abs(change) < LEAST_WIN:
         return f"were about as good as {rival}"
     if change > 0:
