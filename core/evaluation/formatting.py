@@ -80,7 +80,7 @@ def chance_text(chance: float) -> str:
 
 def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:
     """From contract_metrics.csv: how the model did on each tenor."""
-    levels = [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
+    levels = _covered_levels(metrics)
 
     def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
         decimals, ar = decimals_for(own["rmse"].max()), own[own["model"] == "ar"].set_index("tenor")["u"]
@@ -112,7 +112,7 @@ def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]"
     """From metrics.csv: a row for each of several targets, with its means over the steps."""
     means = metrics[metrics["step"] == "mean"]
     rivals = [name for name in means["model"].unique() if name not in (model, "naive")]
-    levels = [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
+    levels = _covered_levels(metrics)
 
     def cells(own: "pd.DataFrame") -> list[list[str]]:
         ratios, row = own.set_index("model")["u"], own[own["model"] == model].iloc[0]
@@ -124,6 +124,10 @@ def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]"
 
     header = ["origins", "RMSE", "U", *(f"{name} U" for name in rivals), *(f"in {level}%" for level in levels)]
     return _by_series(header, means, cells)
+
+
+def _covered_levels(metrics: "pd.DataFrame") -> list[str]:
+    return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
 
 
 def _by_series(

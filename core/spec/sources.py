@@ -16,6 +16,8 @@ from freight.core.spec.location import FeedAddress, Located
 MOST_TARGETS = 1000
 MOST_FEEDS = 200
 
+DecimalMark = Annotated[str, Field(pattern="^[.,]$")]
+
 
 def _known_zone(name: str) -> str:
     try:
@@ -73,7 +75,7 @@ class FileSource(Settings):
 class SeriesSource(FileSource):
     date: str | None = Field(None, description="The column of dates.")
     value: str | None = Field(None, description="The column of values.")
-    decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
+    decimal: DecimalMark | None = Field(
         None, description='The decimal mark, "." or ","; by default found from the column.'
     )
     start: Day | None = Field(None, description="Leave out earlier rows.")
@@ -100,7 +102,7 @@ class CurveSource(FileSource):
     value: str | None = Field(
         None, description="The column of quotes, or the prefix of the contracts to read, such as 5TC_C."
     )
-    decimal: Annotated[str, Field(pattern="^[.,]$")] | None = Field(
+    decimal: DecimalMark | None = Field(
         None, description='The decimal mark, "." or ","; by default found from the quotes.'
     )
     start: Day | None = Field(None, description="Leave out earlier trade dates.")
