@@ -11,9 +11,8 @@ from freight.core.history.history import Histories
 from freight.core.history.series import Series, relative_change
 from freight.core.spec.keys import Spec
 
-MOST_BY_NAME = (
-    6  # With more targets than this, the others are one index, so that the work grows only with their number.
-)
+# With more targets than this, the others are one index, so that the work grows only with their number.
+MOST_BY_NAME = 6
 INDEX = "other_targets"
 
 
