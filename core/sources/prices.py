@@ -15,7 +15,7 @@ from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
 from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import read_instants, read_price_days
-from freight.core.spec.sources import SeriesSource
+from freight.core.spec.sources import CurveSource, SeriesSource
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def price_table(source: SeriesSource) -> Table:
     return read_table(source, partial(price_layout, source))
 
 
-def wanted_rows(table: Table, source: SeriesSource) -> Table:
+def wanted_rows(table: Table, source: SeriesSource | CurveSource) -> Table:
     for name, wanted in source.where.items():
         table = table.where(name, wanted)
     return table

@@ -163,7 +163,7 @@ def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, Table]:
     """By target. Of a long table's series, only those that the curve's file names have one."""
     if not source.curve:
         return {}
-    whole = curve_table(source.curve, None)
+    whole = curve_table(source.curve)
     if not (column := source.curve.series or source.series):
         return dict.fromkeys(names, whole)
     named = {folded(name): own for name, own in whole.split(column).items()}

@@ -13,12 +13,17 @@ from freight.core.sources.news import TEXT_NAMES
 from freight.core.sources.numbers import is_number
 from freight.core.sources.table import Table, read_table, under_names
 from freight.core.spec.file import validated
+from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, FileSource
 
 SCORE_NAMES = ("score", "scores", "sentiment", "sentiment score")
 SHORTEST_HEADLINE = 12  # characters, in a column whose name does not say that it holds headlines
 
 Source = dict[str, Any]  # as a spec has it, with its path from the working folder
+
+
+def location_of(path: str) -> Location:
+    return validated(path, FileSource.model_validate, "init").path
 
 
 def as_news(path: str) -> Source | None:
@@ -37,7 +42,7 @@ def as_news(path: str) -> Source | None:
 
 
 def is_feed_address(path: str) -> bool:
-    location = validated(path, FileSource.model_validate, "init").path
+    location = location_of(path)
     return location.is_url and is_feed(fetch(location))
 
 
@@ -54,7 +59,7 @@ def holds_quotes(path: str) -> bool:
     """Whether the file quotes several contracts on a trade date."""
     source = validated(path, CurveSource.model_validate, "init")
     try:
-        table = curve_table(source, None)
+        table = curve_table(source)
         date, quotes = Context().run(find_quotes, table, source)  # In a new context nobody hears its notices.
     except InputError:
         return False
@@ -65,7 +70,7 @@ def holds_quotes(path: str) -> bool:
 
 def refuse_other_kinds(path: str) -> None:
     """For a file that could not be read as prices: say so if it is something else."""
-    location = validated(path, FileSource.model_validate, "init").path
+    location = location_of(path)
     if holds_quotes(path):
         raise InputError(f"{location} holds forward quotes, not a price series. Give it with --curve.")
     if matching(location) == [location] and as_news(path):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from freight.core.commands.init.kinds import Source
+from freight.core.commands.init.kinds import Source, location_of
 from freight.core.commands.init.names import (
     TAKEN,
     column_labels,
@@ -20,15 +20,11 @@ from freight.core.sources.curves.read import curve_table
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.spec.file import validated
 from freight.core.spec.location import Location
-from freight.core.spec.sources import CurveSource, FileSource, TargetSource
+from freight.core.spec.sources import CurveSource, TargetSource
 
 
 def listed(given: str | Sequence[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
-
-
-def location_of(path: str) -> Location:
-    return validated(path, FileSource.model_validate, "init").path
 
 
 def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]]:
@@ -98,7 +94,7 @@ def _curve_suits_long_table(curve: Source, column: str) -> bool:
     if paths[1:] or _name_and_path(paths[0])[0]:
         return False
     source = validated(curve | {"path": paths[0]}, CurveSource.model_validate, "--curve")
-    return bool(source.series or curve_table(source, None).matches(column))
+    return bool(source.series or curve_table(source).matches(column))
 
 
 def _curves_by_target(curve: Source, names: list[str]) -> dict[str, str]:

@@ -12,8 +12,8 @@ import numpy as np
 from freight.core.commands.clock import today
 from freight.core.commands.experiments import open_desk
 from freight.core.commands.init.keywords import keywords_for
-from freight.core.commands.init.kinds import Source, as_news, is_feed_address, refuse_other_kinds
-from freight.core.commands.init.targets import listed, location_of, named_targets
+from freight.core.commands.init.kinds import Source, as_news, is_feed_address, location_of, refuse_other_kinds
+from freight.core.commands.init.targets import listed, named_targets
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice

@@ -15,18 +15,16 @@ from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, refus
 from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
+from freight.core.sources.prices import wanted_rows
 from freight.core.sources.series import MOMENT
-from freight.core.sources.table import Habits, Table, read_table
+from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
 from freight.core.spec.sources import CurveSource
 
 
-def curve_table(source: CurveSource, habits: Habits | None) -> Table:
-    """The rows that `where` keeps. The `habits` of an earlier file settle what a short one leaves open."""
-    table = read_table(source, partial(curve_layout, source), habits)
-    for name, wanted in source.where.items():
-        table = table.where(name, wanted)
-    return table
+def curve_table(source: CurveSource) -> Table:
+    """The rows that `where` keeps."""
+    return wanted_rows(read_table(source, partial(curve_layout, source)), source)
 
 
 def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:

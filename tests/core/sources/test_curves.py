@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +29,7 @@ def series(spot, frequency=Frequency.DAILY):
 def read_with_habits(content, spot=STEADY, frequency=Frequency.DAILY, habits=None, **settings):
     Path("curve.csv").write_text(content if isinstance(content, str) else content.to_csv(index=False))
     source = CurveSource(**{"path": "curve.csv", **settings})
-    table = curve_table(source, habits)
+    table = replace(curve_table(source), earlier_habits=habits or {})
     return read_curve(table, source, series(spot, frequency), Cutoff(), TODAY), table.habits
 
 
@@ -314,7 +315,7 @@ def test_a_useless_curve_around_the_right_level_passes(noise, memory):
 def read_real(real_data, name, ship, **settings):
     target = series_in(real_data / f"prices/{ship}_rate.csv")
     source = CurveSource(path=real_data / f"curves/{name}.csv", **settings)
-    return read_curve(curve_table(source, None), source, target, Cutoff(), TODAY)
+    return read_curve(curve_table(source), source, target, Cutoff(), TODAY)
 
 
 def test_the_baltics_rolling_codes_give_the_quotes_by_contract(real_data):
