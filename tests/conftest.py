@@ -20,7 +20,7 @@ def scratch(tmp_path, monkeypatch):
 def blank_charts(request, monkeypatch):
     """Drawing takes most of a small run's time, so only the tests marked `charts` draw."""
     if not request.node.get_closest_marker("charts"):
-        monkeypatch.setattr("freight.core.report.charts._svg", lambda *_: "<svg></svg>")
+        monkeypatch.setattr("freight.core.report.charts._drawn", lambda *_: b"<svg></svg>")
 
 
 @pytest.fixture

@@ -13,7 +13,7 @@ from freight.core.commands.forecast.command import Forecast, Request, forecast_f
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
 from freight.core.report.page import Report
-from freight.core.report.run import run_report
+from freight.core.report.run import run_page
 from freight.core.runs.paths import latest_paths
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
@@ -99,4 +99,5 @@ def _by_key(data: Mapping[str, Any]) -> dict[str, Any]:
 def load_run(folder: Path) -> Run:
     """With the report that it was saved with, or else one drawn anew from its tables."""
     stored, page = RunFolder.read(folder), folder / "report.html"
-    return Run.of(folder, stored, Report(page.read_text("utf-8")) if page.exists() else run_report(stored), {})
+    report = Report(page.read_text("utf-8")) if page.exists() else Report.of(run_page(stored))
+    return Run.of(folder, stored, report, {})

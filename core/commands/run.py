@@ -30,7 +30,8 @@ from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, distribution_metrics, metrics_table, usual_move
 from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, market_verdict, verdict
 from freight.core.history.history import Histories
-from freight.core.report.run import run_report
+from freight.core.report.files import write_report
+from freight.core.report.run import run_page
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import save_model, save_scorer, saved_series
 from freight.core.runs.paths import latest_saved_paths, save_paths
@@ -89,8 +90,7 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
             save_scorer(draft, scorer)
         verdicts = {name: own.verdict for name, own in results.items()}
         write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
-        report = run_report(stored := RunFolder.read(draft))
-        report.save(draft / "report.html")
+        report = write_report(draft, run_page(stored := RunFolder.read(draft)))
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})

@@ -34,7 +34,7 @@ def _comparison(sheet: Sheet, table: pd.DataFrame) -> list[Figure]:
     best = table.dropna(subset="u").sort_values("u")[:MOST_DOTS]
     figures = [Figure("Errors and tests", sheet.key, header=HEADER, rows=sheet.rows, wide=True)]
     if len(best):
-        chart = charts.chart(charts.dots(best["u"], best["u_sd"]), wide=True, height=0.9 + 0.33 * len(best))
+        chart = charts.Chart(charts.dots(best["u"], best["u_sd"]), wide=True, height=0.9 + 0.33 * len(best))
         figures.insert(
             0, Figure("U, lowest first", "With one deviation over the seeds. Left of the dashes beats naive.", chart)
         )

@@ -1,9 +1,10 @@
-"""Charts as SVG, drawn by matplotlib. Their text stays text, so the browser's own fonts show any language."""
+"""Charts, drawn by matplotlib: as SVG for a page, whose text the browser sets in its own fonts, and as PDF."""
 
 import io
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,15 @@ import pandas as pd
 
 BLUE, ORANGE, GREY, INK = "#14568c", "#c9701d", "#8b97a3", "#1c2733"
 COLOURS = {"naive": GREY, "ar": ORANGE, "curve": INK}
-COLUMN, PAGE = 4.6, 9.6  # inches
+COLUMN, PAGE, PAPER = 4.6, 9.6, 6.5  # inches: a column of the report, its whole width, and a printed page's text
+# matplotlib's own font lacks Chinese, which a PDF takes from the first of these that is installed.
+CHINESE_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "Arial Unicode MS")
+LONGEST_NAME = 60  # letters in a legend
+LETTER, LINE = 0.068, 0.19  # inches that a legend takes for a letter's width, and for a line
 STYLE: Any = {
     "svg.fonttype": "none",
     "svg.hashsalt": "freight",
+    "pdf.fonttype": 42,  # Journals refuse the default, Type 3.
     "text.parse_math": False,
     "font.size": 9,
     "axes.spines.top": False,
@@ -40,41 +46,60 @@ _ONE_AT_A_TIME = threading.Lock()  # matplotlib has one style for the whole proc
 Draw = Callable[..., None]  # given one pair of axes for each row
 
 
-def chart(draw: Draw, wide: bool = False, height: float = 2.7, rows: int = 1) -> list[str]:
-    """For a column of the page and, if `wide`, for its whole width as well: a phone shows the first."""
-    return [_svg(draw, width, height, rows) for width in (COLUMN, PAGE)[: 1 + wide]]
+@dataclass(frozen=True)
+class Chart:
+    draw: Draw
+    wide: bool = False
+    height: float = 2.7  # inches
+    rows: int = 1
+
+    def svgs(self) -> list[str]:
+        """For a column of the page and, if `wide`, for its whole width as well: a phone shows the first."""
+        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+        files = (_drawn(self, width, "svg", no_metadata).decode() for width in (COLUMN, PAGE)[: 1 + self.wide])
+        return [file[file.index("<svg") :] for file in files]
+
+    def pdf(self) -> bytes:
+        return _drawn(self, PAPER if self.wide else COLUMN, "pdf", {"CreationDate": None})
 
 
-def _svg(draw: Draw, width: float, height: float, rows: int) -> str:
+def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, None]) -> bytes:
     import matplotlib.style
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import get_font_names
 
+    fonts = {"font.family": ["DejaVu Sans", *(name for name in CHINESE_FONTS if name in get_font_names())]}
+    style = ["default", STYLE, fonts if kind == "pdf" else {}]
     # matplotlib warns of glyphs that its own font lacks, which the browser draws.
-    with _ONE_AT_A_TIME, matplotlib.style.context(["default", STYLE]), warnings.catch_warnings(action="ignore"):
-        figure = Figure((width, height))
-        margins = {"left": 0.58 / width, "right": 1 - 0.15 / width, "bottom": 0.42 / height, "top": 1 - 0.3 / height}
-        axes = figure.subplots(rows, sharex=True, squeeze=False, gridspec_kw={**margins, "hspace": 0.45})[:, 0]
-        draw(*axes)
+    with _ONE_AT_A_TIME, matplotlib.style.context(style), warnings.catch_warnings(action="ignore"):
+        figure = Figure((width, chart.height))
+        axes = figure.subplots(chart.rows, sharex=True, squeeze=False)[:, 0]
+        chart.draw(*axes)
         if isinstance(axes[-1].xaxis.get_major_locator(), AutoDateLocator):
             locator = AutoDateLocator(minticks=3, maxticks=int(width) + 3)  # type: ignore[no-untyped-call]
             axes[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
-        handles, labels = axes[0].get_legend_handles_labels()
-        if labels:
-            names = [label[1:] if len(label) < 24 else f"{label[1:22]}…" for label in labels]
-            axes[0].legend(
-                handles,
-                names,
-                loc="lower left",
-                bbox_to_anchor=(-0.02, 0.99),
-                ncols=6,
-                columnspacing=1,
-                handlelength=1.3,
-            )
-        figure.savefig(
-            text := io.StringIO(), format="svg", metadata=dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        )
-    return text.getvalue()[text.getvalue().index("<svg") :]
+        further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
+        figure.set_figheight(height := chart.height + further_lines)
+        top = 1 - (0.3 + further_lines) / height
+        figure.subplots_adjust(0.58 / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
+        figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
+    return file.getvalue()
+
+
+def _add_legend(axes: Any, width: float) -> int:
+    """Above the axes, in as few lines as fit into that width. Returns their number."""
+    handles, labels = axes.get_legend_handles_labels()
+    if not labels:
+        return 0
+    names = [label[1:] if len(label) <= LONGEST_NAME else f"…{label[1 - LONGEST_NAME :]}" for label in labels]
+    for lines in range(1, len(names) + 1):
+        columns = [names[first : first + lines] for first in range(0, len(names), lines)]
+        if sum(0.4 + LETTER * max(map(len, column)) for column in columns) <= width:
+            break
+    place = {"loc": "lower left", "bbox_to_anchor": (-0.02, 0.99)}
+    axes.legend(handles, names, **place, ncols=len(columns), columnspacing=1, handlelength=1.6)
+    return lines
 
 
 def legend_name(name: str) -> str:

@@ -87,7 +87,7 @@ def forecast_figures(tables: Tables, unit: str) -> list[Figure]:
     note += f" A box is the {main_level(rows)}% interval of a contract's average, over its periods." * (len(coming) > 0)
     note += " Dashes are the market's quotes." * bool("quote" in coming and coming["quote"].notna().any())
     title = f"The periods ahead, in {unit}" if unit else "The periods ahead"
-    figures = [Figure(title, note, charts.chart(fan(history, rows, coming), wide=True, height=3.3))]
+    figures = [Figure(title, note, charts.Chart(fan(history, rows, coming), wide=True, height=3.3))]
     aside = []
     if not parts.empty and len(moved := parts.iloc[-1, 2:].astype(float).loc[lambda part: part != 0]):
         decimals = decimals_for(rows["forecast"].abs().max())
@@ -112,7 +112,7 @@ def news_figures(tables: Tables) -> list[Figure]:
         signals[index] = signals.pop(index)  # The last one gets the marks.
         marks = signals[index].reindex(headlines["date"])
     shown = dict(list(signals.items())[-6:])
-    chart = charts.chart(charts.stacked(shown, marks), wide=True, height=0.9 + 1.2 * len(shown), rows=len(shown))
+    chart = charts.Chart(charts.stacked(shown, marks), wide=True, height=0.9 + 1.2 * len(shown), rows=len(shown))
     figures = [Figure("Signals", "Each as it was known at its period's cut-off.", chart)]
     if len(headlines):
         rows = [

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
 
+from freight.core.report.charts import Chart
+
 
 @dataclass(frozen=True)
 class Figure:
@@ -12,7 +14,7 @@ class Figure:
 
     title: str
     note: str = ""
-    charts: Sequence[str] = ()  # SVG: for a column, and then for the page's whole width if it takes that
+    chart: Chart | None = None
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
     text_columns: int = 1  # the first ones; the rest hold numbers

@@ -15,14 +15,14 @@ from freight.core.evaluation.formatting import (
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.evaluation.verdict import NO_PROFIT
 from freight.core.report import charts, outlook
-from freight.core.report.page import Figure, Page, Report
+from freight.core.report.page import Figure, Page
 from freight.core.runs.record import RunFolder
 
 MOST_PATHS = 60
 MOST_LINES = 25  # of what was learned
 
 
-def run_report(folder: RunFolder) -> Report:
+def run_page(folder: RunFolder) -> Page:
     record, tables = folder.record, folder.tables
     spec, origins, last = record.spec, record.origins, tables["series"]["date"].max().date()
     warnings, verdict = (record.verdict[:1], record.verdict[1:]) if record.hindsight else ([], record.verdict)
@@ -36,7 +36,7 @@ def run_report(folder: RunFolder) -> Report:
         sections, made = _one_target(folder), _backtest_facts(folder) | made
         facts = {} if record.hindsight else outlook.facts(tables, outlook.unit_of(spec))
     sections["How it was made"] = outlook.making_figures(spec, made)
-    return Report.of(Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices))
+    return Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices)
 
 
 def _backtest_facts(folder: RunFolder) -> dict[str, str]:
@@ -103,7 +103,7 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
             "Error by step",
             "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
             + " curve is the path that the forward quotes imply." * (len(by_model) > 3),
-            charts.chart(charts.by_step({model: own["rmse"] for model, own in by_model.items()})),
+            charts.Chart(charts.by_step({model: own["rmse"] for model, own in by_model.items()})),
         ),
         Figure(
             "Means over the steps",
@@ -126,12 +126,12 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
         Figure(
             "Past forecasts",
             f"One from every {every} origins, against what happened.",
-            charts.chart(charts.paths(actual, paths), wide=True),
+            charts.Chart(charts.paths(actual, paths), wide=True),
         ),
         Figure(
             "Error by year",
             "U, by the year of the origin. A bar that points down beats naive.",
-            charts.chart(charts.ratios_by_year(u_by_year(forecasts))),
+            charts.Chart(charts.ratios_by_year(u_by_year(forecasts))),
         ),
     ]
 
@@ -158,13 +158,13 @@ def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:
     own = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
     coverage = charts.by_step({f"{level}%": 100 * own[f"coverage_{level}"] for level in levels}, tuple(levels))
     note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
-    figures = [Figure("Coverage", note, charts.chart(coverage))]
+    figures = [Figure("Coverage", note, charts.Chart(coverage))]
     if not tables["calibration"].empty:
         shares = tables["calibration"].set_index("probability")
         lines = {"step 1": shares["first_step"], f"step {len(own)}": shares["last_step"]}
         note = "How often the outcome stayed under a level, against the chance that was stated for it, in percent."
         figures.append(
-            Figure("Calibration", f"{note} The dashes are the goal.", charts.chart(charts.calibration(lines)))
+            Figure("Calibration", f"{note} The dashes are the goal.", charts.Chart(charts.calibration(lines)))
         )
     return figures
 
@@ -184,7 +184,7 @@ def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:
         ]
         for _, row in table.iterrows()
     ]
-    chart = charts.chart(charts.stacked(series), height=0.8 + 0.8 * len(series), rows=len(series))
+    chart = charts.Chart(charts.stacked(series), height=0.8 + 0.8 * len(series), rows=len(series))
     header = ("no.", "modes", "group", "period", "% of variance", "entropy")
     return [
         Figure("The latest window", "The components add up to the price.", chart),
@@ -196,7 +196,7 @@ def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[F
     figures, lines = [], learned.splitlines()
     if curves := {str(name): own for name, own in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
-        figures.append(Figure("Training", note, charts.chart(charts.by_epoch(curves))))
+        figures.append(Figure("Training", note, charts.Chart(charts.by_epoch(curves))))
     if not tuning.empty:
         rows = [[row["candidate"], f"{row['rmse']:.5g}", "chosen" * row["chosen"]] for _, row in tuning.iterrows()]
         figures.append(Figure("Tuning", "Inside the training span.", header=("candidate", "RMSE", ""), rows=rows))

@@ -74,7 +74,7 @@ def _chart(section: Section, wide: bool) -> Figure:
         axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
 
     title = ", ".join(filter(None, [section.label, section.unit]))
-    return Figure(title, charts=charts.chart(draw, wide=wide, height=2.4))
+    return Figure(title, chart=charts.Chart(draw, wide=wide, height=2.4))
 
 
 def _why(sections: Sequence[Section]) -> Figure | None:

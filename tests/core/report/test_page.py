@@ -61,3 +61,11 @@ def test_a_report_has_its_parts_in_order_and_no_folder_of_this_machine(model, pa
     places = [html.index(part) for part in (*first, *parts, "How it was made")]
     assert places == sorted(places)
     assert str(Path.cwd()) not in html
+
+
+def test_every_chart_of_a_run_is_also_a_pdf_with_fonts_that_journals_accept():
+    result = run_spec({"forecaster": "ar"})
+    files = {path.name: path.read_bytes() for path in (result.folder / "figures").iterdir()}
+    assert len(files) == result.report.html.count('role="img"') - result.report.html.count("chart for-wide")
+    assert "error-by-step.pdf" in files
+    assert all(file.startswith(b"%PDF") and b"/Type3" not in file for file in files.values())

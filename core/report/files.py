@@ -1,0 +1,36 @@
+"""A page's files: the report itself, and each of its charts as a PDF."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+from freight.core.report.page import Figure, Page, Report
+
+
+def write_report(folder: Path, page: Page) -> Report:
+    report = Report.of(page)
+    report.save(folder / "report.html")
+    for name, figure in named_figures(page).items():
+        if figure.chart:
+            (folder / "figures").mkdir(exist_ok=True)
+            (folder / "figures" / f"{name}.pdf").write_bytes(figure.chart.pdf())
+    return report
+
+
+def named_figures(page: Page) -> dict[str, Figure]:
+    """Each is named after its title, and after its section as well where several have that title."""
+    figures = [(heading, figure) for heading, own in page.sections.items() for figure in own]
+    counts = Counter(figure.title for _, figure in figures)
+    titles = (own.title if counts[own.title] == 1 else f"{heading} {own.title}" for heading, own in figures)
+    return dict(zip(file_names(titles), (figure for _, figure in figures), strict=True))
+
+
+def file_names(titles: Iterable[str]) -> list[str]:
+    """A different one for each title, in letters that every file system and LaTeX take."""
+    names, counts = [], Counter[str]()
+    for title in titles:
+        name = "-".join(re.findall("[a-z0-9]+", title.lower()))[-100:].strip("-") or "figure"
+        counts[name] += 1
+        names.append(name if counts[name] == 1 else f"{name}--{counts[name]}")
+    return names
