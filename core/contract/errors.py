@@ -43,8 +43,9 @@ def located(key: str) -> Iterator[None]:
 def suggest(name: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or all of them when none is near."""
     choices = sorted(valid)
-    if near := get_close_matches(name.lower(), choices, n=1):
-        return f'Did you mean "{near[0]}"?'
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if near := get_close_matches(name.lower(), by_lower_case, n=1):
+        return f'Did you mean "{by_lower_case[near[0]]}"?'
     return f"Choose from: {', '.join(choices)}." if choices else "There are none to choose from."
 
 
