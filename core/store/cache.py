@@ -20,7 +20,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats, State
 from freight.core.store.code import code_of
-from freight.core.store.state import put_together, take_apart
+from freight.core.store.state import opened, put_together, take_apart
 
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
 Batches = Iterable[tuple[Sequence[int], Floats]]  # places, and a result for each
@@ -135,6 +135,7 @@ def load(path: Path) -> State | None:
         state: State = put_together(json.loads(notes["outline"]), arrays)
         if digest(state) != notes["digest"]:
             return None
+        state = opened(state)
     except (OSError, SafetensorError, ValueError, KeyError, TypeError):
         return None
     with suppress(OSError):

@@ -9,13 +9,14 @@ from safetensors.numpy import load_file, save
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import State
 from freight.core.store.cache import digest
-from freight.core.store.state import put_together, take_apart
+from freight.core.store.state import opened, put_together, take_apart
 
 
 def save_state(path: Path, state: State, version: int) -> None:
     outline, arrays = take_apart(state)
     path.parent.mkdir(exist_ok=True)
-    path.write_text(json.dumps({"format": version, "digest": digest(state), "state": outline}), "utf-8")
+    checksum = digest(put_together(outline, arrays))  # which is the state's, and archives no estimator again
+    path.write_text(json.dumps({"format": version, "digest": checksum, "state": outline}), "utf-8")
     path.with_suffix(".safetensors").write_bytes(save(arrays))  # The library's save_file ignores the umask.
 
 
@@ -29,7 +30,7 @@ def load_state(path: Path) -> tuple[State, int]:
         state: State = put_together(saved["state"], load_file(tensors))
         if digest(state) != saved["digest"]:
             raise ValueError("its content has changed since it was saved")
-        return state, int(saved["format"])
+        return opened(state), int(saved["format"])
     except PermissionError as error:
         raise InputError(
             f"This account has no permission to read {error.filename}. Ask its owner to allow it, "

@@ -1,4 +1,4 @@
-"""States on disk: arrays in safetensors, and everything else in JSON."""
+"""States on disk: arrays in safetensors, estimators as arrays of their archives' bytes, and all else in JSON."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from freight.core.contract.views import State
+from freight.core.store.estimators import archive_of, estimator_in, is_estimator
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -24,16 +25,20 @@ def take_apart(state: State) -> tuple[Any, Arrays]:
             return {key: visit(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return [visit(item) for item in value]
+        if is_estimator(value):
+            return {"$estimator": visit(np.frombuffer(archive_of(value), np.uint8))}
         plain = value.item() if isinstance(value, np.generic) else value
         if plain is None or isinstance(plain, str | int | float):
             return plain
-        raise TypeError(f"a state holds numeric arrays and JSON values only, not {value!r:.60}")
+        raise TypeError(
+            f"a state holds numeric arrays, JSON values and scikit-learn estimators only, not {value!r:.60}"
+        )
 
     return visit(state), arrays
 
 
 def put_together(outline: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
-    """The inverse of `take_apart`."""
+    """The inverse of `take_apart`, but for the estimators. They stay archives, with the same digest, until `opened`."""
     if isinstance(outline, dict):
         if "$array" in outline:
             return arrays[outline["$array"]]
@@ -43,7 +48,19 @@ def put_together(outline: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
     return outline
 
 
+def opened(state: State) -> State:
+    """With each estimator in the place of its archive. Raises ValueError for one that may not be loaded."""
+
+    def visit(value: Any) -> Any:
+        if isinstance(value, dict):
+            if "$estimator" in value:
+                return estimator_in(np.asarray(value["$estimator"]).tobytes())
+            return {key: visit(item) for key, item in value.items()}
+        return [visit(item) for item in value] if isinstance(value, list) else value
+
+    return {key: visit(item) for key, item in state.items()}
+
+
 def as_saved(state: State) -> State:
     """The state as it would come back from disk. Raises TypeError if it could not be saved."""
-    saved: State = put_together(*take_apart(state))
-    return saved
+    return opened(put_together(*take_apart(state)))
