@@ -105,3 +105,6 @@ forecaster:
   ensemble:
     class: freight.plugins.forecasters.ensemble:Ensemble
     summary: Any registered forecasters, with equal weights or weights from their errors.
+  sklearn:
+    class: freight.plugins.forecasters.regressor:Regressor
+    summary: Any scikit-learn regressor by name, on lags of the target, the components and the signals.
