@@ -108,3 +108,6 @@ forecaster:
   sklearn:
     class: freight.plugins.forecasters.regressor:Regressor
     summary: Any scikit-learn regressor by name, on lags of the target, the components and the signals.
+  per-component:
+    class: freight.plugins.forecasters.per_component:PerComponent
+    summary: Decompose and ensemble, with any forecaster for each component or group, summed.

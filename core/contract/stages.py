@@ -20,6 +20,7 @@ class Layout:
     signals: tuple[str, ...]  # by name
     decomposed: bool
     modes: int | None  # where the spec fixes their number
+    split: bool = False  # whether a splitter makes a low and a high group
 
 
 class Plugin(Settings):
@@ -182,7 +183,8 @@ class Forecaster(Plugin):
         """What it uses besides the target: "groups", "signals", and "gates" if its signals gate.
 
         With "targets", one that tolerates gaps also gets the spec's other targets as signals. "curve" says that it
-        cannot do without forward quotes.
+        cannot do without forward quotes. With "components" it gets `window.components` and
+        `examples.component_targets`, and its windows begin with the first period that has a decomposition.
         A spec with a stage whose work would go unread is refused.
         """
         return frozenset({"groups", "signals"})
@@ -208,6 +210,11 @@ class Forecaster(Plugin):
     def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
         """Named parts (horizon,) that add up to the forecast's distance from the last value."""
         return {}
+
+    def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
+        """`predict` and `explain` with their state given. Override it where one piece of work gives both."""
+        predict = self.bind(state)
+        return lambda window: (predict(window), self.explain(state, window))
 
     def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
         """A sentence for the verdict, from what `explain` said at each origin of the backtest."""

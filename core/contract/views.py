@@ -16,7 +16,7 @@ Ints = NDArray[np.int64]
 Flags = NDArray[np.bool_]
 
 State = dict[str, Any]
-"""What `fit` has learned: NumPy arrays and plain JSON values, in dicts and lists."""
+"""What `fit` has learned: NumPy arrays, plain JSON values and scikit-learn estimators, in dicts and lists."""
 
 CLASSES = ("negative", "neutral", "positive")
 
@@ -87,6 +87,10 @@ class Window(_Sealed):
     series: str = "target"
     frequency: Frequency = Frequency.DAILY
     other_targets: tuple[str, ...] = ()  # the names of the signals that stand for the spec's other targets
+    # For a forecaster that reads "components": (periods, components), slowest first. They add up to the target.
+    # Each row is the last of the decomposition that ended in its period, whereas `groups` all come from the origin's.
+    components: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    component_groups: tuple[str, ...] = ()  # the group of each of those
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
@@ -95,7 +99,8 @@ class Window(_Sealed):
     def _cut(self, rows: slice) -> "Window":
         groups = {name: group[rows] for name, group in self.groups.items()}
         signals = {name: signal[rows] for name, signal in self.signals.items()}
-        return replace(self, dates=self.dates[rows], target=self.target[rows], groups=groups, signals=signals)
+        dates, target, components = self.dates[rows], self.target[rows], self.components[rows]
+        return replace(self, dates=dates, target=target, groups=groups, signals=signals, components=components)
 
     @property
     def channels(self) -> Floats:
@@ -133,6 +138,8 @@ class Examples(_Sealed):
     seed: int
     ends: Days  # (examples,) the date of each one's last target
     others: Sequence["Examples"] = ()  # of other targets, known by the same origin, for a forecaster that `borrows`
+    # For a forecaster that reads "components": (examples, horizon, components). They add up to the targets.
+    component_targets: Floats = field(default_factory=lambda: np.empty((0, 0, 0)))
 
     @property
     def horizon(self) -> int:
@@ -166,4 +173,5 @@ class Examples(_Sealed):
         """With the span up to that day. What lay ahead of the whole span was not known then."""
         span = self.span._cut(slice(self.span.dates.searchsorted(day, side="right")))
         span = replace(span, ahead={name: np.full(len(own), np.nan) for name, own in span.ahead.items()})
-        return Examples(self.windows[:count], self.targets[:count], span, self.seed, self.ends[:count])
+        windows, targets, ends = self.windows[:count], self.targets[:count], self.ends[:count]
+        return Examples(windows, targets, span, self.seed, ends, component_targets=self.component_targets[:count])

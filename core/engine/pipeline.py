@@ -14,6 +14,7 @@ from freight.core.contract.events import timed
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import CURVE, Examples, Floats, Fold, Ints, State, Window, sealed
 from freight.core.engine import hindsight
+from freight.core.engine.component_series import components_at, shown_components
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
@@ -72,9 +73,10 @@ class Pipeline:
 
     @cached_property
     def first_row(self) -> int:
-        """From here on every signal is known, or need not be."""
+        """From here on every signal is known, or need not be, and so are the components."""
         signals = () if self.model.tolerates_gaps else self.inputs.signals.values()
-        return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
+        firsts = (int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals)
+        return max([self.model.oldest_shown(), *firsts])
 
     def earliest(self, origin: int) -> int:
         """The origin of the oldest example for a fit at this one."""
@@ -101,7 +103,7 @@ class Pipeline:
         }
         if market := self.inputs.market:
             ahead[CURVE] = market.path(origin, len(future))
-        return Window(
+        window = Window(
             dates=target.closes[rows],
             target=values,
             groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
@@ -112,6 +114,10 @@ class Pipeline:
             frequency=target.frequency,
             other_targets=self.inputs.other_targets,
         )
+        if not self.model.reads_components:
+            return window
+        series = shown_components(self.inputs, fitted.components, target, length)
+        return replace(window, components=series, component_groups=tuple(fitted.groups))
 
     def fused(self, window: Window, fitted: Fitted) -> Window:
         """What the forecaster is handed."""
@@ -165,13 +171,13 @@ class Pipeline:
         """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
         forecaster, horizon, forecasts, shapes, parts = self.model.forecaster, self.task.horizon, [], [], []
         with blaming(forecaster, "to load its state"):
-            predict = forecaster.bind(fitted.forecaster)
+            predict = forecaster.bind_explained(fitted.forecaster)
         for origin in origins:
             window = self.fused(self.window(origin, fitted), fitted)
             with blaming(forecaster, self._at(origin)):
-                forecast = finite(result := predict(window), (horizon,))
+                result, explained = predict(window)
+                forecast = finite(result, (horizon,))
                 shapes.append(own_shape(result, horizon))
-                explained = forecaster.explain(fitted.forecaster, window)
                 own = {name: finite(part, (horizon,)) for name, part in explained.items()}
             if forecast.min() < 0 <= self.target.values[: origin + 1].min():
                 own |= {"floor at zero": -forecast.clip(max=0)} if own else {}
@@ -189,9 +195,9 @@ class Pipeline:
         """This target's examples as they stood at another's origin, with the components of that one's fit."""
         own = int(known_by(known_to_others(self.target), borrower.target.known_at[origin])) - 1
         modes, theirs = self.inputs.modes, borrower.inputs.modes
-        if not len(self._learnable(own)) or (
-            modes is not None and theirs is not None and modes[0].shape != theirs[0].shape
-        ):
+        other_modes = modes is not None and theirs is not None and modes[0].shape != theirs[0].shape
+        lacks_components = borrower.model.reads_components and not self.model.reads_components  # as tuning may choose
+        if not len(self._learnable(own)) or other_modes or lacks_components:
             return None
         return self._examples(own, fitted, fused=True)
 
@@ -234,7 +240,8 @@ class Pipeline:
 
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
         """Without those whose origin lies on a signal's spike."""
-        known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
+        known, earliest = self.inputs.history.at(origin), self.earliest(origin)
+        oldest = self.model.oldest_shown(self.task.oldest(origin))
         windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
         windows = [self.fused(window, fitted) for window in windows] if fused else windows
         target, horizon, rows = known.target, self.task.horizon, self._learnable(origin)
@@ -242,8 +249,16 @@ class Pipeline:
             for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
         targets, span = sliding_window_view(target.values[1:], horizon)[rows], _span(windows, known)
-        return Examples(
+        examples = Examples(
             tuple(windows[row] for row in rows - earliest), targets, span, self.seed, target.closes[rows + horizon]
+        )
+        if not self.model.reads_components:
+            return examples
+        steps = rows[:, np.newaxis] + np.arange(1, horizon + 1)
+        return replace(
+            examples,
+            span=replace(span, components=shown_components(self.inputs, fitted.components, target, len(span.dates))),
+            component_targets=components_at(self.inputs, fitted.components, steps),
         )
 
     def _at(self, origin: int) -> str:

@@ -23,6 +23,7 @@ from freight.core.kit.trials import HORIZON, Trial, simulated_curve, simulated_h
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, validated
 from freight.core.store.cache import digest
+from freight.core.store.estimators import is_estimator
 from freight.core.store.saved_states import load_state, save_state
 
 
@@ -173,6 +174,9 @@ def _audited(plugin: Plugin) -> list[Finding]:
         periods = 30 + plugin.window
     elif isinstance(plugin, Forecaster):
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
+        if "components" in plugin.reads:
+            model |= {"decomposer": {"use": "vmd", "window": 32}, "splitter": "sample-entropy"}
+            periods += 32
     needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
     target = (history := simulated_history(periods)).target
     news = {
@@ -221,7 +225,8 @@ def _mark(value: Any) -> str:
             return {str(key): plain(own) for key, own in (item if isinstance(item, Mapping) else vars(item)).items()}
         if isinstance(item, list | tuple):
             return list(map(plain, item))
-        return item if isinstance(item, np.ndarray) and item.dtype.kind in "biuf" else repr(item)
+        numeric = isinstance(item, np.ndarray) and item.dtype.kind in "biuf"
+        return item if numeric or is_estimator(item) else repr(item)
 
     return digest(plain(value))
 

@@ -124,7 +124,8 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
 
     def split(window: Window) -> Window:
         halves = np.column_stack([0.9 * window.target, 0.1 * window.target])
-        return replace(window, groups={"low": halves[:, :0], "high": halves})
+        groups = ("high",) * len(window.component_groups)
+        return replace(window, groups={"low": halves[:, :0], "high": halves}, component_groups=groups)
 
     return replace(examples, windows=list(map(split, examples.windows)), span=split(examples.span)), list(
         map(split, windows)

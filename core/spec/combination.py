@@ -73,7 +73,14 @@ def _check_groups(spec: Spec) -> None:
             if getattr(model, kind):
                 raise InputError(f"a {kind} works on modes. Set model.decomposer, or remove it.", f"model.{kind}")
         return
-    _require_reading(spec, "groups", "model.decomposer")
+    if model.reads_components:  # Each period of its windows has a decomposition of its own.
+        return
+    if "groups" not in model.forecaster.reads:
+        raise InputError(
+            f'the forecaster "{model.forecaster.use}" cannot use a decomposition. Remove `decomposer`, or wrap the '
+            f"forecaster in `per-component`: {{use: per-component, forecaster: {model.forecaster.use}}}.",
+            "model.decomposer",
+        )
     if model.decomposer.window < model.history:
         raise InputError(
             f"its window of {model.decomposer.window} periods is shorter than the {model.history} that the "
@@ -85,9 +92,10 @@ def _check_groups(spec: Spec) -> None:
 def _require_reading(spec: Spec, needed: str, key: str) -> None:
     forecaster = spec.model.forecaster
     if needed not in forecaster.reads:
-        unused = {"gates": "has no gate", "groups": "cannot use components", "signals": "cannot use signals"}[needed]
+        unused = {"gates": "has no gate", "groups": "cannot use channels", "signals": "cannot use signals"}[needed]
+        inside = "inside " * spec.model.reads_components
         raise InputError(
-            f'the forecaster "{forecaster.use}" {unused}, so this would do nothing. '
+            f'the forecaster {inside}"{forecaster.use}" {unused}, so this would do nothing. '
             f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'auto'}.",
             key,
         )
@@ -103,6 +111,7 @@ def _check_plugins(spec: Spec) -> None:
                 signals=spec.signals if aside or plugin is not model.forecaster else (),
                 decomposed=model.decomposer is not None,
                 modes=model.decomposer.count if model.decomposer else None,
+                split=model.splitter is not None,
             )
             try:
                 plugin.check(layout)

@@ -1,0 +1,126 @@
+import numpy as np
+import pandas as pd
+import pytest
+from markets import forecasts_of, mean_u, run_desk, run_spec, walk, write_curve, write_prices, write_spec
+from strangers import Spy
+
+from freight.core import Decomposer, InputError, Splitter
+from freight.core.spec.combination import checked_spec
+from freight.core.spec.file import read_spec
+
+PRICES = walk(120)
+VMD = {"use": "vmd", "window": 32, "modes": 3}
+
+
+class Means(Decomposer):
+    """The window's mean, and the last four periods' distance from it. Each origin rewrites all earlier periods."""
+
+    def decompose(self, values):
+        return np.outer([values.mean(), values[-4:].mean() - values.mean(), 0], np.ones(len(values)))
+
+
+class MiddleIsHigh(Splitter):
+    def split(self, components):
+        return ["low", "high", "low"]
+
+
+class Borrower(Spy):
+    def borrows(self, examples):
+        return True
+
+
+def by_hand(prices):
+    """The components of `Means` over 8 periods, each at the end of its own window: (periods, 3)."""
+    slow, recent = (pd.Series(prices).rolling(length).mean() for length in (8, 4))
+    return np.column_stack([slow, recent - slow, prices - recent])
+
+
+def model(stages=None, **settings):
+    forecaster = {"use": "per-component", "forecaster": "spy", **settings}
+    return {"decomposer": {"use": "means", "window": 8}, "forecaster": forecaster, **(stages or {})}
+
+
+@pytest.fixture(autouse=True)
+def dates(scratch, offer):
+    for name, plugin in {"spy": Spy, "borrower": Borrower, "means": Means, "middle": MiddleIsHigh}.items():
+        offer(name, plugin)
+    Spy.fits.clear()
+    return write_prices(PRICES)
+
+
+def test_with_naive_inside_it_is_naive():
+    result = run_spec(model({"decomposer": VMD}, forecaster="naive"))
+    np.testing.assert_array_equal(forecasts_of(result), forecasts_of(result, "naive"))
+
+
+@pytest.mark.parametrize(("window", "first"), [(None, 7), (50, 77)])
+def test_a_component_is_a_series_of_the_values_that_each_period_first_had(window, first):
+    run_spec(model(), backtest={"horizon": 3, "window": window})
+    for examples, series in zip(Spy.fits[-3:], by_hand(PRICES)[first:].T, strict=True):
+        stretches = np.lib.stride_tricks.sliding_window_view(series, 5 + 3)
+        np.testing.assert_allclose([window.target for window in examples.windows], stretches[:, :5], atol=1e-9)
+        np.testing.assert_allclose(examples.targets, stretches[:, 5:], atol=1e-9)
+        np.testing.assert_allclose(examples.span.target, series, atol=1e-9)
+
+
+def test_a_group_is_the_sum_of_its_components_and_keeps_the_channels_of_a_fusion():
+    write_prices(fuel := walk(120, seed=1), "fuel.csv")
+    run_spec(model({"splitter": "middle", "fusion": "direct"}, per="group"), {"covariates": {"fuel": "fuel.csv"}})
+    low, high = (examples.span for examples in Spy.fits[-2:])
+    components = by_hand(PRICES)[7:]
+    np.testing.assert_allclose(low.target, components[:, 0] + components[:, 2])
+    np.testing.assert_allclose(low.channels, np.column_stack([components[:, [0, 2]], fuel[7:]]), atol=1e-9)
+    np.testing.assert_allclose(high.channels, np.column_stack([components[:, 1], fuel[7:]]), atol=1e-9)
+
+
+def test_each_group_has_its_own_forecaster_and_the_parts_add_up():
+    result = run_spec(model({"splitter": "middle"}, low="naive", high="wmvfts"))
+    parts = pd.read_csv("out/parts.csv").set_index(["origin", "step"])
+    parts = parts[["component 1", "component 2", "component 3"]]
+    assert list(parts.any()) == [False, True, False]
+    moves = (forecasts_of(result) - forecasts_of(result, "naive")).to_numpy().ravel()
+    np.testing.assert_allclose(parts.sum(axis=1)[: len(moves)], moves, atol=1e-6)
+
+
+def test_a_leap_rescales_every_component(dates):
+    write_prices(PRICES * np.where(np.arange(120) < 60, 20, 1))
+    run_spec(model(), {"target": {"path": "prices.csv", "accept": [dates[60].date()]}})
+    spans = np.column_stack([examples.span.target for examples in Spy.fits[-3:]])
+    np.testing.assert_allclose(spans[:53], by_hand(PRICES)[7:60] * PRICES[60] / PRICES[59], atol=1e-9)
+    assert np.abs(Spy.fits[-3].targets / Spy.fits[-3].latest - 1).max() < 0.1  # No example crosses it.
+
+
+def test_the_slowest_component_gets_the_curve_and_each_borrows_its_like(dates):
+    write_curve(dates, lambda row, _: PRICES[row] + 2)
+    write_prices(other := walk(120, seed=1), "other.csv")
+    run_desk({"other": "other.csv", "own": {"path": "prices.csv", "curve": "curve.csv"}}, model(forecaster="borrower"))
+    fits = [examples for examples in Spy.fits if examples.span.series == "own"][-3:]
+    assert [examples.span.curve is not None for examples in fits] == [True, False, False]
+    lent = np.column_stack([examples.others[0].span.target for examples in fits])
+    np.testing.assert_allclose(lent, by_hand(other)[7:], atol=1e-9)
+
+
+def test_on_a_random_walk_only_hindsight_beats_naive():
+    write_prices(walk(500))
+    spec, backtest = model({"decomposer": VMD}, forecaster="ar"), {"horizon": 3, "test": 0.5}
+    assert mean_u(run_spec(spec, backtest=backtest)) > 0.97
+    assert mean_u(run_spec(spec, backtest=backtest | {"hindsight": "decompose"})) < 0.9
+
+
+@pytest.mark.parametrize(
+    ("spec", "message"),
+    [
+        (model({"decomposer": None}), "needs components. Set model.decomposer"),
+        (model(per="group"), "`per: group` needs groups. Set model.splitter"),
+        (model(high="ar"), "`high` needs groups"),
+        (model(forecaster="per-component"), "a component has none"),
+        (model(forecaster="curve"), "needs quotes"),
+        (model(forecaster="arima"), 'inside "per-component" cannot use signals'),
+        (model({"fusion": "direct"}, forecaster="wmvfts"), 'inside "per-component" cannot use channels'),
+        (model(forecaster={"use": "wmvfts", "partitions": {"feul": 3}}), 'Did you mean "fuel"'),
+        (model({"forecaster": "wmvfts"}), "Remove `decomposer`, or wrap the forecaster in `per-component`"),
+    ],
+)
+def test_what_cannot_work_is_refused_when_the_spec_is_read(spec, message):
+    with pytest.raises(InputError, match=message):
+        checked_spec(read_spec(write_spec(spec, {"covariates": {"fuel": "fuel.csv"}})))
