@@ -6,6 +6,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar
+from uuid import uuid4
 
 import pluggy
 
@@ -43,6 +44,12 @@ class Hooks:
 
 # Each thread has its own, so two runs at once do not hear each other.
 _audience: ContextVar[pluggy.PluginManager | None] = ContextVar("audience", default=None)
+_command: ContextVar[str | None] = ContextVar("command", default=None)
+
+
+def command_key() -> str:
+    """The same throughout one command, and never again."""
+    return _command.get() or uuid4().hex
 
 
 def listeners() -> list[object]:
@@ -61,11 +68,12 @@ def manager_of(members: Sequence[object]) -> pluggy.PluginManager:
 @contextmanager
 def listening(*new: object) -> Iterator[None]:
     """For the length of a block, send events to these listeners' hook implementations too."""
-    token = _audience.set(manager_of([*listeners(), *new]))
+    token, key = _audience.set(manager_of([*listeners(), *new])), _command.set(uuid4().hex)
     try:
         yield
     finally:
         _audience.reset(token)
+        _command.reset(key)
 
 
 def send(hook: str, **arguments: Any) -> None:

@@ -9,7 +9,8 @@ from functools import cache
 from importlib import metadata
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
-from uuid import uuid4
+
+from freight.core.contract.events import command_key
 
 # Where another library stands on one of these, that one does much of its computing.
 NUMERICAL = {"numpy", "scipy", "numba", "torch", "pandas", "scikit-learn", "tokenizers"}
@@ -18,18 +19,31 @@ NUMERICAL = {"numpy", "scipy", "numba", "torch", "pandas", "scikit-learn", "toke
 def code_of(module: str, skipped: tuple[str, ...] = ()) -> str:
     """A hash of the source of the module and of all that it imports, but for modules whose names start like `skipped`.
 
-    An installed library counts by its version. A module without a file, such as a notebook, never gives the same twice.
+    An installed library counts by its version. The hash holds for one command only where the files do not say what
+    runs: for a notebook or a script, and once a file has been edited, since it may or may not have been reloaded.
     """
-    file = getattr(sys.modules[module], "__file__", None)
-    return _code_of(module, Path(file), skipped) if file and Path(file).is_file() else uuid4().hex
+    file = getattr(sys.modules.get(module), "__file__", None)
+    if module == "__main__" or not (file and Path(file).is_file()):
+        return command_key()
+    code, edited = _code_of(module, Path(file), skipped)
+    return code if all(_last_edit(path) == time for path, time in edited.items()) else command_key()
+
+
+def _last_edit(file: Path) -> int | None:
+    try:
+        return file.stat().st_mtime_ns
+    except OSError:
+        return None
 
 
 @cache
-def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> str:
+def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> tuple[str, dict[Path, int | None]]:
+    """The hash, and when each file in it was last edited."""
     package, found, waiting = module.partition(".")[0], set(), [(module, file)]
-    seen = {module}
+    seen, edited = {module}, {}
     while waiting:
         name, path = waiting.pop()
+        edited[path] = _last_edit(path)
         found.add(hashlib.sha256(path.read_bytes()).hexdigest())
         for imported in set(_imports(name, path)) - seen:
             seen.add(imported)
@@ -40,7 +54,7 @@ def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> str:
                 found |= versions
             elif source := _source_of(imported):
                 waiting.append((imported, source))
-    return hashlib.sha256(repr(sorted(found)).encode()).hexdigest()
+    return hashlib.sha256(repr(sorted(found)).encode()).hexdigest(), edited
 
 
 @cache
