@@ -1,22 +1,27 @@
 """Finds plugins by name, and imports one only when it is used."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
+from itertools import count
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from pydantic import BeforeValidator, ValidationInfo
+from pydantic import BaseModel, BeforeValidator, ValidationInfo
 from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import hookimpl, listeners, manager_of, notice
-from freight.core.contract.stages import KINDS, STAGES, Plugin
+from freight.core.contract.stages import KINDS, STAGES, Aggregator, Plugin
 
 P = TypeVar("P", bound=Plugin)
+
+unpackaged: dict[str, type[Plugin]] = {}
+"""By name, the classes that no package offers, such as a notebook's. Only this process knows them."""
 
 
 @dataclass(frozen=True)
@@ -92,8 +97,13 @@ def entries() -> list[Entry]:
     return sorted(found.values(), key=lambda entry: (KINDS.index(entry.kind), entry.name))
 
 
+def _kinds() -> dict[str, str]:
+    """Of every plugin that has a name here."""
+    return {name: own.kind for name, own in unpackaged.items()} | {entry.name: entry.kind for entry in entries()}
+
+
 def stage_of(name: str) -> type[Plugin]:
-    kinds = {entry.name: entry.kind for entry in entries()}
+    kinds = _kinds()
     if name not in kinds:
         raise InputError(f'There is no plugin "{name}". {suggest(name, kinds)}')
     return STAGES[KINDS.index(kinds[name])]
@@ -103,6 +113,10 @@ def find(stage: type[P], name: str) -> type[P]:
     """The class of the named plugin. Raises ValueError."""
     known = {entry.name: entry for entry in entries()}
     entry = known.get(name)
+    if entry is None and (own := unpackaged.get(name)):
+        if not issubclass(own, stage):
+            raise ValueError(f'"{name}" is a plugin of kind {own.kind}, and no {stage.kind}')
+        return own
     if entry is None or entry.kind != stage.kind:
         other = f" (it is a plugin of kind {entry.kind})" if entry else ""
         fitting = [entry.name for entry in known.values() if entry.kind == stage.kind]
@@ -119,26 +133,72 @@ def find(stage: type[P], name: str) -> type[P]:
 
 
 def create(stage: type[P], given: Any, context: Any = None) -> P:
-    """A plugin from its name, or from a mapping of `use` and its settings."""
-    if isinstance(given, stage):
-        return given.model_copy(update={"use": _name_of(given)})
+    """A plugin from its name, from a mapping of `use` and its settings, or from an object."""
+    given = as_written(given) if isinstance(given, Plugin) else given
     settings = {"use": given} if isinstance(given, str) else given
     if not isinstance(settings, dict) or not isinstance(settings.get("use"), str):
         raise ValueError(f"name the {stage.kind}, alone or as {{use: NAME, ...}} with its settings")
+    if (context or {}).get("saved") and settings["use"] not in _kinds():
+        raise ValueError(
+            f'the run was saved with the {stage.kind} "{settings["use"]}", which is not installed here. Install its '
+            "package. If it was defined in a notebook or a script, only the process that made the run knows it: put "
+            "it in a package with `freight plugins new`, and run the spec again"
+        )
     return find(stage, settings["use"]).model_validate(settings, context=context)
 
 
-def _name_of(plugin: Plugin) -> str:
-    """A saved model and the cache know a plugin by its registered name, so an object must have one."""
+def as_written(plugin: Plugin) -> str | dict[str, Any]:
+    """An object as a spec would name it. Raises ValueError unless the same plugin can be made from that."""
     own = type(plugin)
-    for entry in sorted(entries(), key=lambda entry: entry.name != plugin.use):
-        likely = entry.name == plugin.use or entry.target.endswith(f":{own.__qualname__}")
-        if likely and find(stage_of(entry.name), entry.name) is own:
-            return entry.name
-    raise ValueError(
-        f"the class {own.__qualname__} is not registered, so its results could not be saved or told from another's. "
-        "Put it in a package with `freight plugins new`, and name it here"
-    )
+    try:
+        settings = plugin.model_dump(mode="json", exclude_unset=True, exclude={"use"})
+        remade = own.model_validate(settings)
+    except ValueError as error:
+        raise ValueError(
+            f"the settings of {own.__name__} cannot be written in a spec, so its run could not be saved. Give it only "
+            f"numbers, texts, lists and other plugins as settings, and build anything else in `fit`. ({error})"
+        ) from error
+    for key in (*plugin.model_fields_set - {"use"}, *(plugin.__pydantic_private__ or ())):
+        value, again = getattr(plugin, key), getattr(remade, key, None)
+        if (value is None) != (again is None) or (isinstance(value, int | float | str) and again != value):
+            raise ValueError(f"{own.__name__}.{key} would be lost in a saved run. Make it an ordinary setting")
+    name = name_of(own, plugin.use)
+    if isinstance(plugin, Aggregator) and not plugin.name and unpackaged.get(name) is own:
+        settings["name"] = plugin.use or own.__name__  # Its signal keeps this name when the class is defined again.
+    return {"use": name, **settings} if settings else name
+
+
+def name_of(own: type[Plugin], wanted: str = "") -> str:
+    """The name under which a package offers the class, or else a new one that lasts as long as this process.
+
+    A name never passes to another class, so an earlier run goes on with the code that fitted it: a class that is
+    defined again becomes Drift-2.
+    """
+    offered = entries()
+    for entry in sorted(offered, key=lambda entry: entry.name != wanted):
+        if entry.name == wanted or entry.target.endswith(f":{own.__qualname__}"):
+            with suppress(ValueError):  # Another package's class of the same name may be broken.
+                if find(stage_of(entry.name), entry.name) is own:
+                    return entry.name
+    if missing := own.__abstractmethods__:
+        raise ValueError(f"{own.__name__} lacks the method {', '.join(sorted(missing))}")
+    stem, taken = wanted or own.__name__, {entry.name for entry in offered}
+    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
+    return next(name for name in names if name not in taken and unpackaged.setdefault(name, own) is own)
+
+
+def is_unpackaged(plugin: Plugin) -> bool:
+    return unpackaged.get(plugin.use) is type(plugin)
+
+
+def plugins_in(value: Any) -> Iterator[Plugin]:
+    """Every plugin in a model or a setting, each before its own members."""
+    if isinstance(value, Plugin):
+        yield value
+    if isinstance(value, BaseModel | Mapping):
+        value = list(dict(value).values())
+    for item in value if isinstance(value, list | tuple) else ():
+        yield from plugins_in(item)
 
 
 def named(stage: type[Plugin]) -> BeforeValidator:

@@ -60,7 +60,8 @@ class Cluster:
 def _lacking(where: str, error: Exception) -> InputError:
     return InputError(
         f"The Dask {where} cannot load a job: {error}. The scheduler and every worker need the same versions of "
-        "freight and of the spec's plugins as this machine. Install them there, and restart it."
+        "freight and of the spec's plugins as this machine. Install them there, and restart it. A plugin from a "
+        "notebook or a script travels with each job, but only to the same Python, and without the modules it imports."
     )
 
 

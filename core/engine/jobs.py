@@ -18,6 +18,7 @@ from freight.core.engine.backtest import backtest
 from freight.core.engine.cluster import RESUME, Cluster, connected
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.sending import check_sendable
 from freight.core.history.series import Series
 from freight.core.store import cache
 from freight.core.store.code import code_of
@@ -78,6 +79,7 @@ class Workers:
             elif self.executor is None:
                 yield key, _kept(path, job())
             else:
+                check_sendable(job.pipeline.model)
                 if self.cluster:
                     self.cluster.require(Job, job.pipeline.model)
                 pending[self.executor.submit(Job.__call__, job)] = key, path

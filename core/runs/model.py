@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.registry import create
+from freight.core.contract.registry import create, is_unpackaged, plugins_in
 from freight.core.contract.stages import Decomposer, Scorer
 from freight.core.engine.desk import Desk
 from freight.core.engine.pipeline import Fitted
@@ -82,6 +82,11 @@ def save_model(
     draft: Path, folder: Path, desk: Desk, series: Sequence[schema.SavedSeries], settings: list[str]
 ) -> None:
     spec = desk.spec.model_copy(update={"data": desk.spec.sources, "tuning": None, "ablation": None})
+    for plugin in filter(is_unpackaged, plugins_in(spec.model)):
+        notice(
+            f'The {plugin.kind} "{plugin.use}" is in no package, so only this Python process can forecast from the '
+            "saved model. For `freight forecast` or a later process, put it in one with `freight plugins new`."
+        )
     foreign = _foreign_entries(folder, {name: own.target for name, own in desk.histories.items()})
     saved = schema.SavedModel(
         spec=resolved_spec(spec, desk),

@@ -16,7 +16,8 @@ from safetensors.numpy import save
 
 from freight.core.contract.checks import blaming
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice
+from freight.core.contract.events import command_key, notice
+from freight.core.contract.registry import is_unpackaged, plugins_in
 from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats, State
 from freight.core.store.code import code_of
@@ -77,12 +78,14 @@ def short_key(content: bytes) -> str:
 def fingerprint(plugin: Plugin, trained: bool = False) -> str:
     """Changes with a plugin's settings, revision, code and libraries, so that an edited plugin meets no stale result.
 
-    Once it is `trained`, what it started from is in its state, and may be gone.
+    Once it is `trained`, what it started from is in its state, and may be gone. A plugin outside a package may read
+    any variable of its notebook or script, so its results serve only the command that made them.
     """
     with blaming(plugin, "to load"):
         revision = "" if trained else plugin.revision()
-    members = [item for _, value in plugin for item in (value if isinstance(value, tuple) else [value])]
-    inner = [fingerprint(member) for member in members if isinstance(member, Plugin)]
+    inner = [fingerprint(member) for member in plugins_in(dict(plugin))]
+    if is_unpackaged(plugin):
+        return digest(command_key(), plugin.model_dump(mode="json"), revision, inner)
     classes = [parent for parent in type(plugin).__mro__ if not parent.__module__.startswith(NO_RESULTS)]
     code = [(parent.__qualname__, code_of(parent.__module__, NO_RESULTS)) for parent in classes]
     return digest(code, plugin.model_dump(mode="json"), revision, inner)

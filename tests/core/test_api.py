@@ -63,14 +63,12 @@ def test_numpy_numbers_and_dates_in_a_spec_count_as_plain_ones():
         pd.testing.assert_frame_equal(given.forecasts, plain.forecasts)
 
 
-def test_plugin_objects_are_told_apart_or_refused(offer):
+def test_objects_of_registered_plugins_are_told_apart(offer):
     write_prices(walk())
-    spec = {"data": {"target": "prices.csv"}, "model": {"forecaster": Up()}}
-    spec["ablation"] = {"variants": {"down": {"model.forecaster": Down()}}}
-    with pytest.raises(freight.InputError, match="the class Up is not registered"):
-        freight.ablate(spec)
     offer("up", Up)
     offer("down", Down)
+    spec = {"data": {"target": "prices.csv"}, "model": {"forecaster": Up()}}
+    spec["ablation"] = {"variants": {"down": {"model.forecaster": Down()}}}
     means = freight.ablate(spec).forecasts.groupby("model")["forecast"].mean()
     assert list(means[["base", "down"]] - means["naive"]) == pytest.approx([1, -1])
 
