@@ -27,6 +27,8 @@ class Plugin(Settings):
     """Settings only: whatever is learned is returned as a state."""
 
     kind: ClassVar[str]
+    takes_gpu: ClassVar[bool] = False
+    """Whether it works on torch's GPU where there is one, so that run.json names it."""
 
     use: str = Field("", description="The registered name.")
 

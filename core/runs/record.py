@@ -1,12 +1,8 @@
 """run.json, which says how a result was made, and the tables beside it."""
 
 import json
-import platform
-import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +11,10 @@ import pandas as pd
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
-from freight.core.contract.registry import entries
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
+from freight.core.runs import provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
 from freight.core.runs.tables import tables_of
 from freight.core.spec.keys import Spec
@@ -89,13 +85,17 @@ def write_record(
             TargetRecord(name=name, key=own.history.key, origins=origins_of(own), verdict=verdicts.get(name, []))
             for name, own in desk.experiments.items()
         ]
+    saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
+    plugins = list(provenance.plugins_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
     record = RunRecord(
         hindsight=hindsight_note(spec) or None,
         spec=resolved_spec(spec, desk),
         seed=spec.seed,
         hashes={key: file["sha256"] for history in desk.histories.values() for key, file in history.files.items()},
         targets=targets,
-        versions=_versions(),
+        versions=provenance.versions(plugins),
+        machine=provenance.machine(plugins),
+        threads=provenance.threads(plugins, in_jobs=bool(spec.tuning or results.get("variants"))),
         origins=origins_of(desk.earliest),
         windows=log.windows,
         timings=log.timings,
@@ -117,14 +117,3 @@ def resolved_spec(spec: Spec, desk: Desk) -> Json:
     if len(horizons := {experiment.task.horizon for experiment in desk.experiments.values()}) == 1:
         (written["backtest"]["horizon"],) = horizons  # Targets of several frequencies each have their own default.
     return written
-
-
-def _versions() -> dict[str, str]:
-    """Of Python, freight, what it stands on, and every package that offers plugins."""
-    needed = (line for line in metadata.requires("freight-forecast") or () if '"dev"' not in line)
-    names = {re.split(r"[^\w.-]", line)[0] for line in needed} | {entry.package for entry in entries()}
-    found = {"python": platform.python_version(), "freight": metadata.version("freight-forecast")}
-    for name in sorted(names - {"freight-forecast"}):
-        with suppress(metadata.PackageNotFoundError):
-            found[name] = metadata.version(name)
-    return found

@@ -38,6 +38,16 @@ class TargetRecord(Schema):
     verdict: list[str] = []
 
 
+class Machine(Schema):
+    """The one on which the command ran. A Dask cluster's workers may differ."""
+
+    system: str
+    processor: str
+    cores: int  # that the command may use
+    memory_gb: float | None
+    gpu: str | None  # where a plugin took one
+
+
 class RunRecord(Schema):
     """run.json, of a run or an ablation."""
 
@@ -47,6 +57,8 @@ class RunRecord(Schema):
     seed: int
     hashes: dict[str, str]  # each file's SHA-256, by its key under `data`
     versions: dict[str, str]
+    machine: Machine | None = None  # Earlier folders have neither this nor the threads.
+    threads: dict[str, int] = {}
     origins: Origins  # of the target whose backtest begins first
     windows: int  # that were decomposed anew
     timings: dict[str, float]  # seconds by stage

@@ -21,6 +21,8 @@ PROBABILITIES = (0.1, 0.3, 0.5, 0.7, 0.9)  # Every generation of Chronos was tra
 class Chronos(Forecaster):
     """Forecasts its median and its own quantiles. Its pretraining on other data may have included the test years."""
 
+    takes_gpu = True
+
     model: ModelName = Field("amazon/chronos-2", description="A Chronos model on the hub, or a folder.")
     context: int = Field(1024, ge=8, description="The most periods that it reads.")
 

@@ -20,6 +20,8 @@ AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
 
 
 class Pretrained(Classifier):
+    takes_gpu = True
+
     model: ModelName
     batch_size: PositiveInt = Field(64, description="Texts scored at a time.")
     max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
