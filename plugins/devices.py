@@ -32,8 +32,27 @@ def deterministic_kernels() -> Iterator[None]:
     cudnn.deterministic, cudnn.benchmark = True, False
     try:
         # With warn_only, the fused attention kernels would only warn, so the plain one is chosen.
-        with variable_set("CUBLAS_WORKSPACE_CONFIG", ":4096:8"), sdpa_kernel(SDPBackend.MATH):
+        with variable_set("CUBLAS_WORKSPACE_CONFIG", ":4096:8"), sdpa_kernel(SDPBackend.MATH), _without_tf32():
             yield
     finally:
         torch.use_deterministic_algorithms(enabled, warn_only=warn_only)
         cudnn.deterministic, cudnn.benchmark = cudnn_before
+
+
+@contextmanager
+def _without_tf32() -> Iterator[None]:
+    """By default cuDNN rounds its inputs to 10 bits, and a text's score then depends on the batch that it is in."""
+    off: str | bool
+    if hasattr(torch.backends, "fp32_precision"):  # From torch 2.9 on. Reading the older switches can then raise.
+        name, off = "fp32_precision", "ieee"
+        owners = [torch.backends.cuda.matmul, *(getattr(cudnn, kind) for kind in ("conv", "rnn"))]
+    else:
+        name, off, owners = "allow_tf32", False, [torch.backends.cuda.matmul, cudnn]
+    before = [getattr(owner, name) for owner in owners]
+    for owner in owners:
+        setattr(owner, name, off)
+    try:
+        yield
+    finally:
+        for owner, value in zip(owners, before, strict=True):
+            setattr(owner, name, value)
