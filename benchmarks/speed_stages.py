@@ -145,7 +145,7 @@ def epoch() -> None:
 
     from freight.plugins.forecasters.dual_gated import DualGated
     from freight.plugins.forecasters.neural import Shape
-    from freight.plugins.training import train
+    from freight.plugins.training import Lesson, train
 
     torch.set_num_threads(1)
     settings, loss = DualGated(epochs=4, patience=9), torch.nn.functional.mse_loss
@@ -166,7 +166,7 @@ def epoch() -> None:
             with torch.no_grad():
                 [loss(network(channels, signals), wanted) for channels, signals, wanted in validation]
 
-    works = (lambda: train(build, loss, training, validation, settings, 0, ""), bare)
+    works = (lambda: train(Lesson(build, loss, settings, 0), training, validation), bare)
     ours, plain = np.min([[seconds(work, clock=process_time) for work in works] for _ in range(3)], axis=0)
     show(
         "A training epoch",

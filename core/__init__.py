@@ -32,9 +32,11 @@ from freight.core.contract.views import (
     Window,
     walk_forward,
 )
+from freight.core.contract.work_names import LOGS, work_names
 
 __all__ = [
     "CLASSES",
+    "LOGS",
     "QUOTE_CHANGE",
     "Aggregator",
     "Classifier",
@@ -69,4 +71,5 @@ __all__ = [
     "progress",
     "suggest",
     "walk_forward",
+    "work_names",
 ]

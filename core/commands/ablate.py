@@ -144,7 +144,8 @@ def _backtest_all(
                     if name not in results.failures:
                         desks[name, seed] = _on_the_origins_of(base, variant, seed, read, crew)
                         made = pipelines(desks[name, seed], scored_histories(desks[name, seed])[0])
-                        yield from ((((name, seed), target), Job(pipeline)) for target, pipeline in made)
+                        names = (f"{base.spec.name}-ablation", name)
+                        yield from ((((name, seed), target), Job(pipeline, names)) for target, pipeline in made)
                         results.records.append(_record(name, desks[name, seed]))
             except (InputError, PluginError) as error:
                 results.failures[name] = str(error)

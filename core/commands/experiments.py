@@ -59,12 +59,14 @@ def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
             "and tests on the share tuning.validation of it."
         ) from error
 
+    work = (desk.spec.name, "tuning")
+
     def jobs() -> Iterator[tuple[tuple[int, str], Job]]:
         for place, trial in enumerate(trials):
             with file.locating():
                 for name, pipeline in pipelines(trial, scored_histories(trial)[0]):
                     task = replace(pipeline.task, refit=math.ceil(len(pipeline.task.origins) / tuning.folds))
-                    yield (place, name), Job(replace(pipeline, task=task))
+                    yield (place, name), Job(replace(pipeline, task=task), (*work, label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)
     for done, ((place, name), forecasts) in enumerate(workers.finish(jobs()), start=1):

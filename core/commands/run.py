@@ -13,6 +13,7 @@ from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, send
 from freight.core.contract.views import CURVE
+from freight.core.contract.work_names import working_on
 from freight.core.engine.backtest import Walk, baselines, whole_backtest
 from freight.core.engine.components import component_table, latest_components
 from freight.core.engine.contracts import contract_backtest
@@ -70,7 +71,8 @@ def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
         desk.point_out_outside_scores()
         _point_out_old_prices(desk)
         scored, scorer = scored_histories(desk)
-        results = _results(desk, scored, reaches)
+        with working_on(spec.name):
+            results = _results(desk, scored, reaches)
 
     tables = joined({name: own.tables for name, own in results.items()})
     with writing(folder, "run", file.path) as draft:

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats
+from freight.core.contract.work_names import working_on
 from freight.core.engine.backtest import backtest
 from freight.core.engine.cluster import RESUME, Cluster, connected
 from freight.core.engine.inputs import Inputs
@@ -32,11 +33,12 @@ _SECONDS_BETWEEN_CHECKS = 0.5
 @dataclass(frozen=True)
 class Job:
     pipeline: Pipeline
+    names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
 
     def __call__(self) -> Floats | str:
         """The forecasts, or why there are none."""
         try:
-            with _ONE_AT_A_TIME, threadpool_limits(1):
+            with _ONE_AT_A_TIME, threadpool_limits(1), working_on(*self.names):
                 return backtest(self.pipeline, self.pipeline.task).past.forecasts
         except (InputError, PluginError) as error:
             return str(error)

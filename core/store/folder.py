@@ -17,6 +17,7 @@ from filelock import BaseFileLock, FileLock
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.settings import relative_path
+from freight.core.contract.work_names import LOGS
 
 MANIFEST = ".freight.json"  # which command made the folder from which file, and which files are its own
 LOCK, DRAFT, READY = ".freight.lock", ".freight.draft", ".freight.ready"
@@ -118,8 +119,8 @@ def _check_writable(folder: Path) -> None:
 def _own_files(folder: Path, command: str) -> set[str]:
     """The files that the command made there before. A folder that it did not make is refused."""
     try:
-        # A new volume comes with lost+found.
-        if not folder.exists() or {path.name for path in folder.iterdir()} <= {LOCK, DRAFT, "lost+found"}:
+        # A new volume comes with lost+found, and with `--out .` a training's logs come before the results.
+        if not folder.exists() or {path.name for path in folder.iterdir()} <= {LOCK, DRAFT, LOGS, "lost+found"}:
             return set()
         manifest = json.loads((folder / MANIFEST).read_bytes())
         if manifest["command"] == command:

@@ -16,7 +16,15 @@ from torch.utils.data import DataLoader, TensorDataset
 from freight.core import Examples, Floats, Forecaster, Prediction, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms, least_squares
 from freight.plugins.forecasters.quantiles import PROBABILITIES, WithQuantiles, pinball
-from freight.plugins.training import Training, restore, train
+from freight.plugins.training import Lesson, Loss, Training, restore, retrain, train
+
+# Each gives (batch, horizon). Differences are scaled to a root mean square of 1, which is where Huber's loss bends.
+LOSSES: dict[str, Loss] = {
+    "squared": lambda output, wanted: (output - wanted) ** 2,
+    "absolute": lambda output, wanted: (output - wanted).abs(),
+    "huber": partial(nn.functional.huber_loss, reduction="none"),
+    "quantile": pinball,
+}
 
 
 @dataclass(frozen=True)
@@ -37,12 +45,14 @@ class NeuralForecaster(Forecaster, Training):
     """A subclass supplies only its network."""
 
     lookback: PositiveInt = Field(14, description="Periods that the network reads.")
-    loss: Literal["squared", "quantile"] = Field(
+    loss: Literal["squared", "absolute", "huber", "quantile"] = Field(
         "squared",
-        description="With quantile it forecasts the median and its own 80% interval, at three times the work.",
+        description="Huber's is squared up to a typical change, and absolute beyond. "
+        "With quantile it forecasts the median and its own 80% interval, at three times the work.",
     )
     loss_decay: NonNegativeFloat = Field(0.1, description="Step h weighs exp(−loss_decay × h) in the loss.")
     validation: float = Field(0.15, gt=0, le=0.5, description="The newest share of examples, for early stopping.")
+    retrain: bool = Field(False, description="Then train anew on all examples, for the epochs that validated best.")
     relative: bool = Field(False, description="Read and forecast changes, as shares of the window's level.")
     season: int = Field(0, ge=0, le=26, description="Yearly harmonics that join each group as channels.")
     seeds: int = Field(1, ge=1, le=100, description="Networks trained from different seeds, and averaged.")
@@ -71,24 +81,30 @@ class NeuralForecaster(Forecaster, Training):
         # One example fewer keeps even the value at the first validation origin out of the training targets.
         training, validation = slice(fold.training.stop - 1), fold.tested
         tensors, learned = self._prepared(examples, training)
-        # Other series move with this one, so their examples too must end before the validation begins.
-        lent = (own for own in examples.known_at(fold).others if len(own.windows) >= self.fewest_examples(horizon))
-        every = [[part[training] for part in tensors]]
-        every += [[part[:-1] for part in self._prepared(own, slice(-1))[0]] for own in lent]
         weights = torch.softmax(-self.loss_decay * torch.arange(horizon, dtype=torch.float32), dim=0)
 
         def loss(output: Tensor, wanted: Tensor) -> Tensor:
-            losses = pinball(output, wanted) if self.loss == "quantile" else (output - wanted) ** 2
-            return (losses @ weights.to(output.device)).mean()
+            return (LOSSES[self.loss](output, wanted) @ weights.to(output.device)).mean()
 
-        loaders = (
-            DataLoader(TensorDataset(*map(torch.cat, zip(*every, strict=True))), self.batch_size, shuffle=True),
-            DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512),
-        )
-        build, seeds = partial(self._built, shape), range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
+        place = (first.series, f"{examples.span.dates[-1]}_horizon_{horizon}")
+        seeds = range(examples.seed * self.seeds, (examples.seed + 1) * self.seeds)
+        lessons = [Lesson(partial(self._built, shape), loss, self, seed, place) for seed in seeds]
+        # Other series move with this one, so their examples too must end before the validation begins.
+        batches = self._batches([part[training] for part in tensors], examples.known_at(fold).others)
+        held_out = DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512)
         with _on_threads(self.threads):
-            networks = [train(build, loss, *loaders, self, seed, f"Training {self.use}") for seed in seeds]
+            networks = [train(lesson, batches, held_out) for lesson in lessons]
+            if self.retrain:
+                tensors, learned = self._prepared(examples, slice(None))
+                batches = self._batches(tensors, examples.others)
+                networks = [retrain(lesson, batches, own) for lesson, own in zip(lessons, networks, strict=True)]
         return {"shape": vars(shape), "networks": networks, "curves": networks[0]["curves"], **learned}
+
+    def _batches(self, tensors: list[Tensor], others: Sequence[Examples]) -> DataLoader[tuple[Tensor, ...]]:
+        """Of this series' prepared examples, and those that the others lend."""
+        lent = (own for own in others if len(own.windows) >= self.fewest_examples(own.horizon))
+        every = [tensors, *([part[:-1] for part in self._prepared(own, slice(-1))[0]] for own in lent)]
+        return DataLoader(TensorDataset(*map(torch.cat, zip(*every, strict=True))), self.batch_size, shuffle=True)
 
     def _prepared(self, examples: Examples, training: slice) -> tuple[list[Tensor], State]:
         """One series' channels, signals and differences, scaled by its own training examples; and how they were."""

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
@@ -10,11 +10,11 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from freight.core import Classifier, Floats, Labelled, State
+from freight.core import Classifier, Floats, Ints, Labelled, State
 from freight.plugins.devices import device
 from freight.plugins.scorers.batches import Ids, SimilarLengths, by_length, padded
 from freight.plugins.scorers.cut_texts import CutTexts
-from freight.plugins.training import Training, restore, train
+from freight.plugins.training import Lesson, Loss, Training, restore, train
 
 PADDING = -1
 
@@ -27,6 +27,9 @@ class NeuralScorer(Classifier, Training):
     batch_size: PositiveInt = 32
     weight_decay: float = Field(0.01, ge=0, description="Above 0, Adam becomes AdamW.")
     dropout: float = Field(0.3, ge=0, lt=1, description="The share of units dropped in training.")
+    loss: Literal["cross-entropy", "balanced", "focal"] = Field(
+        "cross-entropy", description="With balanced each class counts alike, and with focal the hard texts count more."
+    )
     max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
 
     @abstractmethod
@@ -64,8 +67,22 @@ class NeuralScorer(Classifier, Training):
             self.pretrain(network, state, training.texts, seed)
             return network
 
-        loss, task = nn.functional.cross_entropy, f"Training {self.use}"
-        return state | train(build, loss, batches(training), batches(validation), self, seed, task)
+        lesson = Lesson(build, self.criterion(np.searchsorted(classes, training.classes), len(classes)), self, seed)
+        return state | train(lesson, batches(training), batches(validation))
+
+    def criterion(self, places: Ints, classes: int) -> Loss:
+        """The mean loss of a batch's logits. `places` are the classes of the training texts."""
+        if self.loss == "cross-entropy":
+            return nn.functional.cross_entropy
+        weights = torch.tensor(len(places) / (classes * np.bincount(places, minlength=classes).clip(min=1))).float()
+
+        def weighted(logits: Tensor, wanted: Tensor) -> Tensor:
+            losses = nn.functional.cross_entropy(logits, wanted, reduction="none")
+            if self.loss == "balanced":
+                return (weights.to(logits.device)[wanted] * losses).mean()
+            return ((1 - (-losses).exp()) ** 2 * losses).mean()  # Lin and others' focal loss, with γ = 2
+
+        return weighted
 
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)

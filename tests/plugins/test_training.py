@@ -3,25 +3,26 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 import torch
 from torch.utils.data import DataLoader, TensorDataset
 
 from freight.plugins.scorers.batches import by_length
-from freight.plugins.training import Training, train
+from freight.plugins.training import Lesson, Training, retrain, train
 
 SIGNALLED = """
 import signal
 import torch
 from torch.utils.data import DataLoader, TensorDataset
-from freight.plugins.training import Training, train
+from freight.plugins.training import Lesson, Training, train
 
 def epochs_trained_under(number):
     def loss(output, wanted):
         signal.raise_signal(number)
         return (output - wanted).square().mean()
     rows = DataLoader(TensorDataset(torch.ones(1, 1), torch.ones(1, 1)))
-    state = train(lambda: torch.nn.Linear(1, 1), loss, rows, rows, Training(epochs=3), 0, "")
+    state = train(Lesson(lambda: torch.nn.Linear(1, 1), loss, Training(epochs=3), 0), rows, rows)
     return len(state["curves"]["training"])
 
 calls = []
@@ -52,6 +53,7 @@ def kernel_settings():
         "cudnn": torch.backends.cudnn.deterministic,
         "benchmark": torch.backends.cudnn.benchmark,
         "fused attention": torch.backends.cuda.mem_efficient_sdp_enabled(),
+        "tf32": "tf32" in (torch.backends.cudnn.conv.fp32_precision, torch.backends.cudnn.rnn.fp32_precision),
         "workspace": os.environ.get("CUBLAS_WORKSPACE_CONFIG"),
     }
 
@@ -69,8 +71,26 @@ def test_only_a_gpu_gets_deterministic_kernels_and_the_users_settings_come_back(
         return result
 
     rows = DataLoader(TensorDataset(torch.ones(1, 1), torch.ones(1, 1)))
-    train(lambda: torch.nn.Linear(1, 1), lambda output, _: noting(output.sum()), rows, rows, Training(epochs=1), 0, "")
+    lesson = Lesson(lambda: torch.nn.Linear(1, 1), lambda output, _: noting(output.sum()), Training(epochs=1), 0)
+    train(lesson, rows, rows)
     by_length([1], 1, lambda _: noting(torch.ones(1, 1)), may_pad=True)
     asked = {"algorithms": True, "cudnn": True, "benchmark": False, "fused attention": False, "workspace": ":4096:8"}
+    asked["tf32"] = False
     assert seen == 3 * [asked if device == "cuda" else before]
     assert kernel_settings() == before
+
+
+@pytest.mark.parametrize("schedule", ["plateau", "linear"])
+def test_retraining_on_the_same_examples_arrives_at_the_best_epochs_weights(schedule):
+    """The validation loss stalls for six epochs, which halves the rate, and is at its lowest in the eighth."""
+    validation_losses = iter([2, 3, 3, 3, 3, 3, 3, 1, 3, 3])
+
+    def loss(output, wanted):
+        return (output - wanted).square().mean() if output.requires_grad else torch.tensor(next(validation_losses))
+
+    rows = DataLoader(TensorDataset(torch.ones(2, 1), torch.ones(2, 1)))
+    lesson = Lesson(lambda: torch.nn.Linear(1, 1), loss, Training(epochs=10, learning_rate=0.1, schedule=schedule), 0)
+    first = train(lesson, rows, DataLoader(rows.dataset, 2))
+    assert len(first["rates"]) == 8
+    assert schedule == "linear" or first["rates"] == 5 * [0.1] + 3 * [0.05]
+    np.testing.assert_equal(retrain(lesson, rows, first | {"weights": {}})["weights"], first["weights"])

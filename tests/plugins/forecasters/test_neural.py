@@ -6,9 +6,25 @@ import torch
 from markets import examples_of, walk, window_of
 
 from freight.plugins.forecasters.dual_gated import DualGated
-from freight.plugins.forecasters.neural import Shape
+from freight.plugins.forecasters.neural import NeuralForecaster, Shape
 
 SMALL = {"units": 8, "decoder_units": 8, "lookback": 2, "batch_size": 64, "learning_rate": 0.03}
+
+
+class Constant(NeuralForecaster):
+    """Learns one change, whatever it is shown."""
+
+    def network(self, shape):
+        return _Constant()
+
+
+class _Constant(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.change = torch.nn.Parameter(torch.zeros(1))
+
+    def forward(self, channels, signals):
+        return self.change.expand(len(channels), 1)
 
 
 def test_the_default_network_has_the_papers_sizes():
@@ -77,3 +93,21 @@ def test_the_quantile_loss_learns_when_the_price_will_be_wild():
     state = model.fit(examples_of(prices, history=2, mood=wild))
     offsets = [model.predict(state, window_of([1000, 1000], mood=[way, way])).quantile_offsets for way in (-1, 1)]
     np.testing.assert_allclose([own[0.9] - own[0.1] for own in offsets], [[2 * 1.2816], [6 * 1.2816]], rtol=0.25)
+
+
+@pytest.mark.parametrize(("loss", "expected"), [("squared", 2), ("absolute", 0), ("huber", 20**0.5 / 4)])
+def test_each_loss_forecasts_the_change_that_minimises_it(loss, expected):
+    """One change in five is 10 and the others 0. Huber's loss bends at √20, where 4 × x balances 1 × √20."""
+    prices = 100 + np.tile([0.0, 0, 0, 0, 10], 40).cumsum()
+    model = Constant(lookback=1, loss=loss, epochs=20, patience=20, learning_rate=0.01, batch_size=32)
+    forecast = model.predict(model.fit(examples_of(prices, history=1)), window_of([100]))
+    assert forecast - 100 == pytest.approx([expected], abs=0.2)
+
+
+def test_only_a_retrained_network_learns_from_the_examples_that_validated():
+    """The price rises by 1 in the first half and by 3 in the second, which validates."""
+    examples = examples_of(100 + np.repeat([1.0, 3.0], 100).cumsum(), history=1)
+    settings = {"lookback": 1, "validation": 0.5, "epochs": 6, "learning_rate": 0.05, "schedule": "linear"}
+    models = [Constant(**settings, batch_size=8, retrain=retrain) for retrain in (False, True)]
+    changes = [model.predict(model.fit(examples), window_of([100]))[0] - 100 for model in models]
+    assert changes == pytest.approx([1, 2], abs=0.2)

@@ -3,6 +3,7 @@ import sys
 
 import numpy as np
 import pytest
+import torch
 from tiny import labelled, tiny_bert
 
 from freight.core import CLASSES, InputError, Scorer
@@ -54,3 +55,12 @@ def test_without_gensim_only_the_training_of_word2vec_is_refused(freight, monkey
     parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
     with pytest.raises(InputError, match=r"needs the package gensim.*3\.13.*fasttext"):
         create(Scorer, "word2vec-mlp").fit(*parts, seed=0)
+
+
+@pytest.mark.parametrize(
+    ("loss", "shares"), [("cross-entropy", [1, 1]), ("balanced", [2 / 3, 2]), ("focal", [0.2**2, 0.8**2])]
+)
+def test_a_loss_weighs_a_common_easy_text_and_a_rare_hard_one_as_by_hand(loss, shares):
+    criterion = create(Scorer, {"use": "fasttext", "loss": loss}).criterion(np.array([0, 0, 0, 1]), 2)
+    found = criterion(torch.tensor([[0.8, 0.2], [0.8, 0.2]]).log(), torch.tensor([0, 1]))
+    assert found.item() == pytest.approx(np.mean(-np.log([0.8, 0.2]) * shares))
