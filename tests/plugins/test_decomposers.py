@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from markets import walk
 from vmdpy import VMD
@@ -47,3 +48,24 @@ def test_auto_finds_as_many_modes_as_there_are_tones(frequencies):
     noise = np.random.default_rng(0).normal(0, 0.05, (5, 256))
     windows = np.cos(2 * np.pi * np.outer(frequencies, np.arange(256))).sum(axis=0) + noise
     assert Vmd(modes="auto").fit(windows) == {"modes": len(frequencies)}
+
+
+def test_our_alpha_is_twice_that_of_the_papers_equation_10():
+    """Equations 9 and 10 as printed, on the Fourier transform of the mirrored values, with no dual ascent."""
+    steps = np.arange(200)
+    values = np.sin(steps / 9) + 0.5 * np.sin(steps) + np.random.default_rng(0).normal(0, 0.1, 200)
+    spectrum = np.fft.rfft(np.append(values, values[::-1]))[:-1]
+    frequencies, modes, centres, alpha = steps / 400, np.zeros((2, 200), complex), [0, 0.25], 500
+    for k in 50 * [0, 1]:
+        modes[k] = (spectrum - modes[1 - k]) / (1 + 2 * alpha * (frequencies - centres[k]) ** 2)
+        centres[k] = np.average(frequencies, weights=np.abs(modes[k]) ** 2)
+    printed = np.fft.irfft(modes, 400)[:, :200]
+    twice, same = (Vmd(alpha=own, tolerance=0, iterations=50).solve(values, 2)[0] for own in (2 * alpha, alpha))
+    assert np.abs(twice - printed).max() < 1e-4 < 1e-2 < np.abs(same - printed).max()
+
+
+def test_the_modes_of_the_standardised_bdi_have_the_energy_of_the_papers_table_2(real_data):
+    prices = pd.read_csv(real_data / "prices/bdi.csv", index_col=0, parse_dates=True)["value"]
+    values = prices["2019-11-04":"2025-01-03"].asfreq("D").interpolate().to_numpy()
+    energies = [(Vmd().solve((values - values.mean()) / values.std(), count)[0] ** 2).sum() for count in range(2, 10)]
+    np.testing.assert_allclose(energies, [1780, 1770, 1750, 1710, 1680, 1670, 1670, 1670], rtol=0.006)
