@@ -1,5 +1,6 @@
 """Plugins as third parties might write them, well and badly."""
 
+import ctypes
 import os
 import time
 from pathlib import Path
@@ -139,6 +140,10 @@ class Careless(Forecaster):
         last, steps = window.target[-1] + state["chance"], len(window.future)
         if self.fault == "write":
             window.target[-1] = 0
+        if self.fault == "buffer":
+            ctypes.c_double.from_buffer(window.target)
+        if self.fault == "write through a buffer":
+            ctypes.c_double.from_buffer(window.target).value = 0
         if self.fault == "pop":
             window.signals.clear()
         if self.fault == "memory":

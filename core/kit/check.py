@@ -1,6 +1,7 @@
 """`freight plugins check`: what every plugin must do, whoever wrote it."""
 
 import random
+import re
 import sys
 import traceback
 from collections.abc import Callable, Mapping
@@ -21,7 +22,7 @@ from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
 from freight.core.engine.desk import Desk
 from freight.core.kit.trials import HORIZON, Trial, simulated_curve, simulated_history, trial
 from freight.core.spec.combination import checked_spec
-from freight.core.spec.file import SpecFile, validated
+from freight.core.spec.file import SpecFile, plain, validated
 from freight.core.store.cache import digest
 from freight.core.store.estimators import is_estimator
 from freight.core.store.saved_states import load_state, save_state
@@ -37,10 +38,15 @@ class Result:
     failure: str = ""
 
 
-def check_plugin(name: str, **settings: Any) -> None:
-    """For pytest: fails with what to change, unless the registered plugin passes every check with these settings."""
-    if (last := run_checks(name, settings)[-1]).failure:
-        raise AssertionError(f'"{name}" fails the check "{last.check}": {last.failure}')
+def check_plugin(plugin: str | Plugin, **settings: Any) -> None:
+    """For pytest or a notebook: fails with what to change, unless the plugin passes every check with these settings.
+
+    Give a registered plugin's name, or an object.
+    """
+    written = plain(plugin)
+    settings = ({"use": written} if isinstance(written, str) else written) | settings
+    if (last := run_checks(settings["use"], settings)[-1]).failure:
+        raise AssertionError(f'"{settings["use"]}" fails the check "{last.check}": {last.failure}')
 
 
 def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
@@ -62,16 +68,28 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
 def _advice(error: Exception) -> str:
     if isinstance(error, Failure):
         return str(error)
-    if "read-only" in str(error):
-        return CHANGES_INPUT
     if str(error).startswith("it returned"):
         return f"{error}. Return finite numbers, in the shape that the stage's docstring gives."
+    if WRITING.search(str(error)):
+        return f"{CHANGES_INPUT} {_raised(error)}"
+    return f"{_raised(error)} {WANTS_WRITABLE}" if READ_ONLY.search(str(error)) else _raised(error)
+
+
+def _raised(error: Exception) -> str:
+    """The exception, at the plugin's own line."""
     frames = traceback.extract_tb(error.__traceback__)
     own = next((frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents), frames[-1])
-    return f"{Path(own.filename).name}:{own.lineno} raised {type(error).__name__}: {error}."
+    return f"{Path(own.filename).name}:{own.lineno} raised {type(error).__name__}: {str(error).rstrip('.')}."
 
 
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
+WANTS_WRITABLE = (
+    "Every array that a plugin is handed is read-only, and some libraries refuse those even though they write "
+    "nothing. Give the library a copy, as in np.array(values)."
+)
+READ_ONLY = re.compile(r"read-?only|write?able", re.IGNORECASE)
+# How NumPy and a window refuse a write, as opposed to a library's refusal of the array.
+WRITING = re.compile(r"(assignment destination|(output|sort|partition) array) is read-only|are read-only")
 
 
 def _answer(own: Trial) -> Any:
@@ -79,15 +97,32 @@ def _answer(own: Trial) -> Any:
 
 
 def _inputs_unchanged(plugin: Plugin) -> None:
-    own = trial(plugin, "ordinary")
-    before = _mark([own.training, own.questions])
-    try:
-        _answer(own)
-    except Exception as error:
-        if "read-only" in str(error):
-            raise
-    if _mark([own.training, own.questions]) != before:
-        raise Failure(CHANGES_INPUT)
+    """An error alone does not tell a write from a library's demand, so the plugin then gets writable arrays."""
+    refusal = None
+    for writable in (False, True):
+        own = trial(plugin, "ordinary")
+        before = _mark(inputs := [own.training, own.questions])
+        if writable:
+            _make_writable(inputs)
+        try:
+            _answer(own)
+        except Exception as error:
+            if WRITING.search(str(error)):
+                raise
+            refusal = refusal or error
+        if _mark(inputs) != before:
+            raise Failure(f"{CHANGES_INPUT} {_raised(refusal)}" if refusal else CHANGES_INPUT)
+        if not refusal:
+            return
+
+
+def _make_writable(value: Any) -> None:
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = True
+    elif is_dataclass(value) or isinstance(value, Mapping):
+        _make_writable(list((value if isinstance(value, Mapping) else vars(value)).values()))
+    for item in value if isinstance(value, list | tuple) else ():
+        _make_writable(item)
 
 
 def _shapes(plugin: Plugin, case: str = "ordinary") -> None:
@@ -220,15 +255,15 @@ ODD_INPUTS = {
 def _mark(value: Any) -> str:
     """A hash that is equal for equal inputs, states and answers."""
 
-    def plain(item: Any) -> Any:
+    def hashable(item: Any) -> Any:
         if is_dataclass(item) or isinstance(item, Mapping):
-            return {str(key): plain(own) for key, own in (item if isinstance(item, Mapping) else vars(item)).items()}
+            return {str(key): hashable(own) for key, own in (item if isinstance(item, Mapping) else vars(item)).items()}
         if isinstance(item, list | tuple):
-            return list(map(plain, item))
+            return list(map(hashable, item))
         numeric = isinstance(item, np.ndarray) and item.dtype.kind in "biuf"
         return item if numeric or is_estimator(item) else repr(item)
 
-    return digest(plain(value))
+    return digest(hashable(value))
 
 
 CHECKS: dict[str, Callable[[Plugin], None]] = {

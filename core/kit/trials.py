@@ -87,7 +87,7 @@ def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
 
     def ask(state: State, values: Floats) -> Floats:
         settled = plugin.model_validate(plugin.model_dump() | state)
-        count = settled.count or len(settled.decompose(sealed(windows[1])))
+        count = settled.count or len(settled.decompose(windows[1]))
         return checks.finite(settled.decompose(values), (count, len(values)))
 
     return Trial(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from strangers import Careless, Centring, Linear
 from tiny import QUICK, tiny_models
@@ -21,6 +23,7 @@ def test_a_network_alone_makes_a_plugin_that_passes(offer):
     ("fault", "reason"),
     [
         ("write", "unchanged inputs: it changes its input"),
+        ("write through a buffer", "unchanged inputs: it changes its input"),
         ("pop", "unchanged inputs: it changes its input"),
         ("shape", "shapes and finite values: it returned the shape (4,) instead of (3,)"),
         ("global seed", "no global random state: it seeds or draws"),
@@ -36,6 +39,19 @@ def test_a_careless_plugin_fails_for_the_right_reason(freight, offer, fault, rea
     result = freight("plugins", "check", "careless", "--set", f"fault={fault}")
     assert result.exit_code == 1
     assert f"FAILED  {reason}" in result.stdout
+
+
+def test_a_library_that_only_wants_a_writable_array_is_not_said_to_change_it(freight, offer):
+    offer("careless", Careless)
+    said = freight("plugins", "check", "careless", "--set", "fault=buffer").stdout
+    assert "ok      unchanged inputs" in said
+    assert re.search(r"FAILED .* strangers.py:\d+ raised TypeError: underlying buffer is not writable.*a copy", said)
+    assert "changes its input" not in said
+
+
+def test_an_object_is_checked_with_its_settings_and_a_write_is_shown_with_its_exception():
+    with pytest.raises(AssertionError, match=r"changes its input.*ValueError: assignment destination is read-only"):
+        check_plugin(Careless(fault="write"))
 
 
 def test_a_scorer_that_looks_at_other_texts_fails_the_pytest_helper(offer):
