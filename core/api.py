@@ -29,13 +29,13 @@ from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
 if TYPE_CHECKING:
     from freight.core.commands.ablate import Ablation
+    from freight.core.commands.audit.result import Audit
     from freight.core.commands.chance import Chance, Level, Period
     from freight.core.commands.check_moves import MoveCheck
     from freight.core.commands.collect.command import Collected
     from freight.core.commands.compare_scorers import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
-    from freight.core.engine.audit import Finding
     from freight.core.kit.check import Result
 
 # What the command line needs besides the functions below.
@@ -99,8 +99,9 @@ def chance(folder: Folder, of: Period, above: Level = None, below: Level = None,
         return chance_of(latest_paths(Path(folder)), series, of, above, below)
 
 
-def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> list[Finding]:
-    from freight.core.commands.audit import audit_spec
+def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> Audit:
+    """Test a spec and its ablation's variants for look-ahead. The result's `passed` says whether none was found."""
+    from freight.core.commands.audit.command import audit_spec
 
     with command():
         return audit_spec(_file(spec, changes), origins)

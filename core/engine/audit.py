@@ -7,20 +7,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.checks import blaming
 from freight.core.contract.events import tracked
-from freight.core.contract.views import Floats
+from freight.core.contract.registry import plugins_in
+from freight.core.contract.stages import Plugin
+from freight.core.contract.views import Floats, sealed
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.text.choice import each_with_news, first_scorer, scored_histories
 from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH, score_afresh
+from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.work import Work, reaches_of, worked
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series, known_by
+from freight.core.spec.variants import BASE
 from freight.core.store.cache import digest
 
 SCORE_TOLERANCE = 1e-5  # Batching moves a score's last bits.
+SAMPLED_TEXTS = 64
+FIRST_ORIGIN = "the first origin"
 
 # Sets the desk up anew, with this change made to the histories that it reads.
 Opener = Callable[[Callable[[Histories], Histories]], Desk]
@@ -30,7 +37,10 @@ Opener = Callable[[Callable[[Histories], Histories]], Desk]
 class Finding:
     origin: str
     reason: str  # why this origin was chosen
-    stage: str | None  # the first that differs
+    stage: str | None  # the first that differs, or what a plugin was caught at
+    plugins: tuple[str, ...] = ()  # the names of those at fault
+    problem: str = ""  # in whole sentences
+    variant: str = BASE
 
 
 def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
@@ -44,24 +54,70 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
             last = experiment.task.origins[-1]
             own = experiment.history.target
             instants[own.known_at[last]] = str(own.dates[last]), f"the last origin of {name}"
-    made = _made(desk, scored, list(instants))
-    return [
-        Finding(*instants[instant], _first_difference(desk, scored, made[instant], reopen, instant))
-        for instant in tracked("Auditing", sorted(instants))
-    ]
+    made, findings = _made(desk, scored, list(instants)), []
+    for instant in tracked("Auditing", sorted(instants)):
+        stage = _first_difference(desk, scored, made[instant], reopen, instant)
+        findings.append(difference(desk, *instants[instant], stage) if stage else Finding(*instants[instant], None))
+    return findings
+
+
+def difference(desk: Desk, origin: str, reason: str, stage: str) -> Finding:
+    """The finding for a stage whose work up to an origin changes with the data after it."""
+    plugins = plugins_of(desk, stage)
+    problem = (
+        f"At {origin} the first stage that differs is: {stage}. {f'That is {called(plugins)}. ' if plugins else ''}"
+        "It uses later data, or it does not repeat itself from the same seed."
+    )
+    return Finding(origin, reason, stage, tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
+
+
+def plugins_of(desk: Desk, stage: str) -> list[Plugin]:
+    """The plugin that does a stage's work, and its members. Paths are made from the forecaster's earlier errors."""
+    model, (kind, _, rest) = desk.spec.model, stage.partition(" ")
+    if kind == "aggregator":
+        return list(plugins_in([own for own in model.aggregators if f"{rest} of ".startswith(f"{own.signal} of ")]))
+    saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
+    return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(kind)))
+
+
+def called(plugins: Sequence[Plugin]) -> str:
+    return " or ".join(dict.fromkeys(f'the {plugin.kind} "{plugin.use}"' for plugin in plugins))
 
 
 Made = dict[str, str]  # a digest of each stage's work, in the stages' order
 
 
-def _made(desk: Desk, scored: Histories, instants: Sequence[np.datetime64]) -> dict[np.datetime64, Made]:
-    """By each of these instants, from one backtest up to the last of them."""
+def differing(made: Made, again: Made) -> str | None:
+    """The first stage that does."""
+    return next((stage for stage in made if made[stage] != again.get(stage)), None)
+
+
+def made_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool) -> list[Made]:
+    """By each instant, where the headlines have their scores already. The scorer is tried on some of them."""
+    history, scores = desk.earliest.history, {}
+    if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
+        assert history.news is not None
+        texts, known = list(history.news["text"]), int(known_by(history.news["known_at"].to_numpy(), instants[0]))
+        scores["scorer"] = digest(scorer.state, _fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
+        if to_the_end:
+            _fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
+    made = _made(desk, desk.histories, instants, to_the_end)
+    return [scores | made[instant] for instant in instants]
+
+
+def _made(
+    desk: Desk, scored: Histories, instants: Sequence[np.datetime64], to_the_end: bool = False
+) -> dict[np.datetime64, Made]:
+    """By each of these instants, from one backtest up to the last of them, or up to a run's fit on everything."""
 
     def row_at(experiment: Experiment, instant: np.datetime64) -> int:
         return int(known_by(experiment.history.target.known_at, instant)) - 1
 
+    def last_of(experiment: Experiment) -> int:
+        return len(experiment.history.target) - 1 if to_the_end else row_at(experiment, max(instants))
+
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
-    for name, work in worked(desk, scored, reaches_of(desk), lambda experiment: row_at(experiment, max(instants))):
+    for name, work in worked(desk, scored, reaches_of(desk), last_of, last_fit=to_the_end):
         of = f" of {name}" if len(desk.experiments) > 1 else ""
         for instant in (instant for instant in instants if instant >= work.experiment.first_instant):
             stages = _stages(work, row_at(work.experiment, instant))
@@ -82,7 +138,10 @@ def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
         kind = "covariate" if name in history.covariates else "other target" if name in history.others else "signal"
         kind = "aggregator" if any(own.signal == name for own in pipeline.model.aggregators) else kind
         yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
-    yield "decomposer", None if inputs.modes is None else inputs.modes[: origin + 1 - len(pipeline.target)]
+    if inputs.modes is not None and inputs.decomposer:
+        with blaming(inputs.decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
+            fresh = inputs.decomposer.decompose(sealed(history.at(origin).target.shown[-inputs.decomposer.window :]))
+        yield "decomposer", [inputs.modes[: origin + 1 - len(pipeline.target)], np.asarray(fresh)]
     yield "regrouper", [fit.components for fit in fits]
     yield "splitter", [fit.groups for fit in fits]
     yield "fusion", [fit.fusion for fit in fits]
@@ -92,7 +151,7 @@ def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
 
 
 def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64) -> str | None:
-    altered = reopen(lambda histories: _all_altered(histories, instant))
+    altered = reopen(lambda histories: all_altered(histories, instant))
     for name, history in desk.histories.items():
         known = history.target.as_of(instant).values
         if not np.array_equal(altered.histories[name].target.values[: len(known)], known):
@@ -101,8 +160,7 @@ def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener,
         return "tuning"
     if (rescored := _scored(altered, desk, scored, instant)) is None:
         return "scorer"
-    again = _made(altered, rescored, [instant])[instant]
-    return next((stage for stage in made if made[stage] != again.get(stage)), None)
+    return differing(made, _made(altered, rescored, [instant])[instant])
 
 
 def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64) -> Histories | None:
@@ -117,9 +175,7 @@ def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64
     # Past the cache, one batch with headlines from both sides of the cut-off.
     earlier = known[-BATCH // 4 :]
     sample = list(news["text"][len(known) - len(earlier) : len(known) + BATCH // 4])
-    fresh = np.empty(len(sample))
-    for places, scores in score_afresh(scorer, sample, range(len(sample))):
-        fresh[places] = scores
+    fresh = _fresh_scores(scorer, sample)
     if (np.abs(fresh[: len(earlier)] - earlier["score"]) > SCORE_TOLERANCE).any():
         return None
 
@@ -132,7 +188,14 @@ def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64
     return each_with_news(altered.histories, with_random_scores)
 
 
-def _all_altered(histories: Histories, instant: np.datetime64) -> Histories:
+def _fresh_scores(scorer: TrainedScorer, texts: Sequence[str]) -> Floats:
+    fresh = np.empty(len(texts))
+    for places, scores in score_afresh(scorer, texts, range(len(texts))):
+        fresh[places] = scores
+    return fresh
+
+
+def all_altered(histories: Histories, instant: np.datetime64) -> Histories:
     return {name: _altered(own, instant, seed) for seed, (name, own) in enumerate(histories.items())}
 
 
@@ -178,7 +241,7 @@ def _origins(experiment: Experiment, published: Series, count: int) -> dict[int,
     # The days to the next published value. A filled-in day is the likeliest of all to know too much.
     waits = (published.dates[np.searchsorted(published.dates, dates[rows], side="right")] - dates[rows]).astype(int)
     gap = rows[np.lexsort((waits, ~np.isin(dates[rows], published.dates)))[-1]]
-    chosen = {task.origins[0]: "the first origin"}
+    chosen = {task.origins[0]: FIRST_ORIGIN}
     chosen.setdefault(int(gap), "the longest gap in the calendar")
     for revisions in filter(None, (series.revisions for series in (target, *experiment.history.covariates.values()))):
         before = target.known_at.searchsorted(revisions.known_at) - 1

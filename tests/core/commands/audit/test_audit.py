@@ -72,6 +72,15 @@ def test_a_plugin_that_reads_the_price_file_itself_is_caught(offer):
     assert stages({"forecaster": "oracle"}) == ["a plugin that opens prices.csv"]
 
 
+def test_a_finding_names_its_variant_and_its_plugin():
+    variants = {"fair": {"model.forecaster.lags": 2}, "paper": {"backtest.hindsight": ["decompose"]}}
+    result = audit(write_spec(DECOMPOSED, ablation={"variants": variants}), origins=2)
+    assert not result
+    assert {(own.variant, own.plugins) for own in result} == {("base", ()), ("fair", ()), ("paper", ("vmd",))}
+    assert 'Look-ahead found in the variant "paper"' in repr(result)
+    assert 'the decomposer "vmd"' in repr(result)
+
+
 def test_the_iron_ore_example_passes(real_data, freight):
     assert freight("audit", ROOT / "examples/iron-ore-wmvfts.yaml").exit_code == 0
 

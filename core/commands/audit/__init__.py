@@ -1,0 +1,1 @@
+"""`freight audit`: tests a spec for look-ahead."""

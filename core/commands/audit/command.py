@@ -1,0 +1,72 @@
+"""The audit's steps, for the spec and for each variant of its ablation."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from freight.core.commands.audit.outside import Search, added_plugins
+from freight.core.commands.audit.result import Audit
+from freight.core.commands.clock import today
+from freight.core.commands.experiments import tuned_desk
+from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.events import tracked
+from freight.core.contract.registry import is_unpackaged
+from freight.core.engine.audit import Finding, audit, called
+from freight.core.engine.desk import Desk
+from freight.core.engine.jobs import Workers
+from freight.core.engine.text.choice import scored_histories
+from freight.core.history.history import Histories
+from freight.core.sources.read import Reader, reading_once
+from freight.core.spec.combination import checked_spec
+from freight.core.spec.file import SpecFile
+from freight.core.spec.variants import BASE, variants_of
+
+ALTERED = "Every stage's work up to each origin, with all that became known later altered."
+UNSEEN = "What a pretrained model knows, settings that were chosen with hindsight, and dates that a file gets wrong."
+
+
+def audit_spec(file: SpecFile, count: int = 4) -> Audit:
+    if count < 2:
+        raise InputError("An audit needs two origins at least.")
+    read, findings, covered, not_covered = reading_once(today()), list[Finding](), [ALTERED], [UNSEEN]
+    with file.locating():
+        variants = variants_of(file, checked_spec(file))
+    for name in tracked("Auditing the variants", list(variants)) if len(variants) > 1 else variants:
+        with _naming(name), variants[name].locating():
+            own = _audit_variant(variants[name], read, count)
+        findings += [replace(found, variant=name) for found in own]
+        covered += own.covered
+        not_covered += own.not_covered
+    return Audit(findings, list(dict.fromkeys(covered)), list(dict.fromkeys(not_covered)))
+
+
+def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
+    def reopen(alter: Callable[[Histories], Histories]) -> Desk:
+        return tuned_desk(file, lambda spec: alter(read(spec)), Workers())
+
+    desk = tuned_desk(file, read, Workers())
+    desk.point_out_outside_scores()
+    published, scored, news = read(desk.spec), scored_histories(desk)[0], desk.spec.sources.news
+    limits = ["Scores that were made elsewhere."] if news and news.score and desk.spec.scores_headlines else []
+    if not (added := added_plugins(desk)):
+        return Audit(audit(desk, published, reopen, count), [], limits)
+    search = Search(desk, {name: replace(own, news=scored[name].news) for name, own in published.items()})
+    if found := search.on_real_data():
+        return Audit([found], [], limits)
+    findings = audit(desk, published, reopen, count)
+    if not any(own.stage for own in findings) and (found := search.on_altered_data()):
+        findings[0] = found
+    limits += ["What an added plugin takes from a database or a service, or takes care to hide."]
+    for plugin in filter(is_unpackaged, added):
+        limits += [f"Whatever was worked out for {called([plugin])} before the audit, in its notebook or script."]
+    return Audit(findings, search.covered, limits + search.not_covered)
+
+
+@contextmanager
+def _naming(variant: str) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, PluginError) as error:
+        if variant != BASE and f'variant "{variant}"' not in str(error):
+            error.args = (f'{error}\nThis is in the variant "{variant}".',)
+        raise

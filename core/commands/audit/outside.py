@@ -1,0 +1,214 @@
+"""Looks for what reaches a plugin past the engine, which altered data cannot show: files, and memory of later fits."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from freight.core.commands.audit import linux
+from freight.core.commands.audit.copies import holds_later_values, numbers_held_by, numbers_in_file
+from freight.core.commands.audit.hiding import can_hide
+from freight.core.commands.audit.trial import Outcome, Trial, outcome_of
+from freight.core.commands.audit.watch import Watch
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice, progress
+from freight.core.contract.registry import entries, is_unpackaged, plugins_in
+from freight.core.contract.settings import expanded
+from freight.core.contract.stages import Plugin
+from freight.core.engine.audit import FIRST_ORIGIN, Finding, all_altered, called, difference, differing, plugins_of
+from freight.core.engine.desk import Desk
+from freight.core.engine.sending import packed_class
+from freight.core.history.history import Histories
+from freight.core.sources.fetch import matching
+from freight.core.spec.location import IN_MEMORY
+
+MOST_HIDINGS = 4  # trials that sort the files that a plugin needs from those that it keeps
+ONLY_WHAT_IS_HANDED = "A plugin may use only what it is handed."
+KEEP_NOTHING = "Return all that `fit` learns in its state, and keep nothing else."
+
+
+def added_plugins(desk: Desk) -> list[Plugin]:
+    """Those that did not come with freight, whose own reach for nothing but pretrained models."""
+    every = plugins_in([desk.spec.model, desk.saved_scorer and desk.saved_scorer.scorer])
+    return [plugin for plugin in every if not type(plugin).__module__.startswith("freight.plugins.")]
+
+
+@dataclass
+class Search:
+    """Through the added plugins of one spec. Its findings are of the first origin."""
+
+    desk: Desk
+    histories: Histories  # as published, with their headlines' scores
+    covered: list[str] = field(default_factory=list)
+    not_covered: list[str] = field(default_factory=list)
+    _done: tuple[Trial, Outcome] | None = None  # on the real data, if that worked
+
+    def on_real_data(self) -> Finding | None:
+        """This comes first, so that a plugin which keeps its fits on disk is caught before it meets altered data."""
+        for plugin in added_plugins(self.desk):
+            if holds_later_values(numbers_held_by(plugin), self.desk):
+                fault = "holds values of the target from after the origin, in a setting or in a variable that it uses"
+                return self._finding([plugin.use], "holds later values", f"{fault}. {ONLY_WHAT_IS_HANDED}")
+        try:
+            trial = self._trial()
+        except InputError as error:
+            self._give_up(str(error))
+            return None
+        outcome = self._outcome(trial)
+        if found := self._opening(trial, outcome):
+            return found
+        if outcome.failure:
+            self._give_up(f"The spec fails in a fresh process: {outcome.failure}")
+            return None
+        self._done = trial, outcome
+        self._note_coverage(watched_by_system=outcome.opened is not None)
+        return self._memory(outcome) or self._kept_files(trial, outcome)
+
+    def on_altered_data(self) -> Finding | None:
+        """Here no earlier result in freight's cache or in a module can stand in for a plugin's work."""
+        if not self._done:
+            return None
+        trial, real = self._done
+        altered = self._outcome(replace(trial, histories=all_altered(self.histories, trial.instants[0])))
+        if altered.failure:
+            self.not_covered.append(f"Altered data in a fresh process, where the spec fails: {altered.failure}")
+            return None
+        if stage := differing(real.first[0], altered.first[0]):
+            return difference(self.desk, self._origin, FIRST_ORIGIN, stage)
+        return self._memory(altered)
+
+    def _give_up(self, reason: str) -> None:
+        notice(f"The audit could not watch the added plugins, so it is incomplete. {reason}")
+        self.not_covered.append(f"What the added plugins read or remember by themselves. {reason}")
+
+    def _note_coverage(self, watched_by_system: bool) -> None:
+        means = "by any means" if watched_by_system else "through Python or pyarrow"
+        for plugin in added_plugins(self.desk):
+            self.covered.append(
+                f"Whether {called([plugin])} opens the spec's files {means}, or keeps anything between fits or runs."
+            )
+        if not watched_by_system:
+            self.not_covered.append("The spec's files being read by other C code or programs, which only Linux shows.")
+
+    def _opening(self, trial: Trial, outcome: Outcome) -> Finding | None:
+        for source, plugin in outcome.seen.sources.items():
+            return self._opens([plugin], source)
+        return self._opening_in_c(trial, outcome, outcome.opened) if outcome.opened else None
+
+    def _opening_in_c(self, trial: Trial, real: Outcome, opened: set[str]) -> Finding | None:
+        """The system does not say who opened a file, and it may have been an editor. A second trial settles it."""
+        name, confined = trial.watch.files[min(opened)], linux.can_confine()
+        again = self._outcome(replace(trial, twice=False, unreadable=sorted(opened) if confined else ()))
+        if not confined:
+            return self._opens([], name) if opened & (again.opened or set()) else None
+        if real.failure:
+            return None
+        if again.failure:
+            return self._opens([again.failed], name)
+        return self._opens(self._at(stage), name) if (stage := _first_difference(real, again)) else None
+
+    def _opens(self, plugins: Sequence[str], source: str) -> Finding:
+        fault = f"opens {source} by itself, and so can see past every origin. {ONLY_WHAT_IS_HANDED}"
+        return self._finding(plugins, f"opens {source}", fault)
+
+    def _memory(self, outcome: Outcome) -> Finding | None:
+        if not (stage := differing(outcome.first[0], outcome.second)):
+            return None
+        found = self._finding(
+            self._at(stage),
+            "remembers other fits",
+            f"gives another result at {self._origin} once it has been through the later data. It keeps something "
+            f"between fits, in memory or on disk, or it does not repeat itself from the same seed. {KEEP_NOTHING}",
+        )
+        return replace(found, stage=stage)
+
+    def _kept_files(self, trial: Trial, real: Outcome) -> Finding | None:
+        """A file is kept state if the plugin writes it when it is missing, and then gives other results.
+
+        A download or a compiled function comes out the same. Weights or a table are not written at all.
+        """
+        others = dict(real.seen.others)
+        hidden = set(filter(can_hide, others))
+        for _ in range(MOST_HIDINGS):
+            if not hidden:
+                break
+            blind = self._outcome(hiding := replace(trial, twice=False, hidden=sorted(hidden)))
+            if found := self._opening(hiding, blind):  # It may have kept a copy of the spec's file.
+                return found
+            others |= {path: plugin for path, plugin in blind.seen.others.items() if path not in blind.written}
+            if blind.failure:
+                hidden -= set(blind.missed[-1:]) or hidden
+            elif not _first_difference(real, blind):
+                break
+            elif hidden <= blind.written:
+                file = next(path for path in others if path in hidden)
+                fault = f"keeps {file} from one run to the next, and gives other results without it"
+                return self._finding([others[file]], "keeps a fit on disk", f"{fault}. {KEEP_NOTHING}")
+            else:
+                hidden &= blind.written
+        else:
+            hidden = set()
+        return self._relied_on({path: plugin for path, plugin in others.items() if path not in hidden})
+
+    def _relied_on(self, files: dict[str, str]) -> Finding | None:
+        for path, plugin in files.items():
+            if holds_later_values(numbers_in_file(Path(path)), self.desk):
+                fault = f"reads {path}, which holds values of the target from after the origin. {ONLY_WHAT_IS_HANDED}"
+                return self._finding([plugin], f"opens {Path(path).name}", fault)
+        if files:
+            listed = ", ".join(list(files)[:5]) + (f" and {len(files) - 5} more" if len(files) > 5 else "")
+            plugins = called(self._named(files.values()))
+            self.not_covered.append(f"What went into the files that {plugins} may use: {listed}.")
+        return None
+
+    def _trial(self) -> Trial:
+        spec, added, leader = self.desk.spec, added_plugins(self.desk), self.desk.earliest
+        places = [own for source in spec.data.by_key().values() for own in matching(source.path)]
+        files = [own for own in places if not (own.is_url or own.written.startswith(IN_MEMORY))]
+        watch = Watch(
+            {os.path.realpath(own.written): own.name for own in files},
+            {_asked_for(own.written): str(own) for own in places if own.is_url},
+            {plugin.use: type(plugin).__module__ for plugin in added},
+        )
+        return Trial(
+            spec.model_dump(mode="json", exclude={"tuning", "ablation"}),
+            self.histories,
+            [leader.first_instant, leader.history.target.known_at[leader.task.origins[-1]]],
+            entries(),
+            {plugin.use: packed_class(plugin) for plugin in added if is_unpackaged(plugin)},
+            watch,
+        )
+
+    def _outcome(self, trial: Trial) -> Outcome:
+        progress(task := "Watching the added plugins in a fresh process", 0, 1)
+        outcome = outcome_of(trial)
+        progress(task, 1, 1)
+        return outcome
+
+    @property
+    def _origin(self) -> str:
+        return str(self.desk.earliest.history.target.dates[self.desk.earliest.task.origins[0]])
+
+    def _at(self, stage: str) -> list[str]:
+        return [plugin.use for plugin in plugins_of(self.desk, stage)]
+
+    def _named(self, names: Iterable[str]) -> list[Plugin]:
+        """The added plugins among these, or else all of them, since it is one of those."""
+        added, names = added_plugins(self.desk), set(names)
+        return [plugin for plugin in added if plugin.use in names] or added
+
+    def _finding(self, names: Iterable[str], deed: str, fault: str) -> Finding:
+        plugins = self._named(names)
+        problem = f"T{called(plugins)[1:]} {fault}"
+        names = tuple(dict.fromkeys(plugin.use for plugin in plugins))
+        return Finding(self._origin, FIRST_ORIGIN, f"a plugin that {deed}", names, problem)
+
+
+def _first_difference(one: Outcome, other: Outcome) -> str | None:
+    return next(filter(None, map(differing, one.first, other.first)), None)
+
+
+def _asked_for(address: str) -> str:
+    """The part of a URL that a request names."""
+    return urlsplit(expanded(address))._replace(scheme="", netloc="", fragment="").geturl() or "/"

@@ -1,0 +1,67 @@
+"""What an audit found, and what it could not look at."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import pandas as pd
+
+from freight.core.engine.audit import Finding
+from freight.core.spec.variants import BASE
+
+
+@dataclass(frozen=True, repr=False)
+class Audit:
+    """It is true if it passed, so `assert freight.audit(spec)` guards a pipeline. It iterates over its findings."""
+
+    findings: list[Finding]  # one for each origin of each variant that was tested
+    covered: list[str]
+    not_covered: list[str]
+
+    @property
+    def passed(self) -> bool:
+        return not any(found.stage for found in self.findings)
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The findings, with the variant's name if there are several."""
+        rows = [(own.variant, own.origin, own.reason, _result(own)) for own in self.findings]
+        table = pd.DataFrame(rows, columns=["variant", "origin", "chosen as", "result"])
+        return table if self._variants != [BASE] else table.drop(columns="variant")
+
+    @property
+    def verdict(self) -> list[str]:
+        """The first problem of each variant, or else that there is none and how far that goes."""
+        if self.passed:
+            origins, count = len({own.origin for own in self.findings}), len(self._variants)
+            passed = f"No look-ahead found at {origins} origins{f', in {count} variants' * (count > 1)}."
+            return [passed, "Covered:", *_listed(self.covered), "Not covered:", *_listed(self.not_covered)]
+        problems: dict[str, str] = {}
+        for found in self.findings:
+            if found.stage:
+                problems.setdefault(found.variant, found.problem)
+        if self._variants == [BASE]:
+            return [f"Look-ahead found. {problems[BASE]}"]
+        return [f'Look-ahead found in the variant "{name}". {problem}' for name, problem in problems.items()]
+
+    @property
+    def _variants(self) -> list[str]:
+        return list(dict.fromkeys(own.variant for own in self.findings))
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __iter__(self) -> Iterator[Finding]:
+        return iter(self.findings)
+
+    def __repr__(self) -> str:
+        return "\n".join([self.table.to_string(index=False), "", *self.verdict])
+
+
+def _result(found: Finding) -> str:
+    if not found.stage:
+        return "identical"
+    return f"failed: {found.stage}" + (f" ({', '.join(found.plugins)})" if found.plugins else "")
+
+
+def _listed(sentences: list[str]) -> list[str]:
+    return [f"- {sentence}" for sentence in sentences]

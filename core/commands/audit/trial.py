@@ -1,0 +1,124 @@
+"""A trial: a spec's whole backtest in a fresh process with an empty cache, watched from before its plugins' import."""
+
+import os
+import shutil
+import traceback
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import cloudpickle
+import numpy as np
+from loky import BrokenProcessPool, ProcessPoolExecutor
+
+from freight.core.commands.audit import linux
+from freight.core.commands.audit.hiding import Hiding
+from freight.core.commands.audit.watch import Seen, Watch
+from freight.core.commands.experiments import open_desk
+from freight.core.contract import registry
+from freight.core.contract.events import hookimpl, listening
+from freight.core.engine.audit import Made, made_afresh
+from freight.core.history.history import Histories
+from freight.core.spec.file import SpecFile
+from freight.core.store.cache import cache_folder
+
+
+@dataclass(frozen=True)
+class Trial:
+    """It holds no plugin, since unpacking one would import it before the watch begins."""
+
+    spec: dict[str, Any]
+    histories: Histories  # with their headlines' scores
+    instants: Sequence[np.datetime64]  # at which the work is compared, in order
+    entries: list[registry.Entry]  # the plugins on offer
+    classes: Mapping[str, bytes]  # those outside a package, by name
+    watch: Watch
+    twice: bool = True
+    hidden: Sequence[str] = ()  # files that seem to be missing
+    unreadable: Sequence[str] = ()  # files that the system refuses to open
+
+
+@dataclass
+class Outcome:
+    first: list[Made] = field(default_factory=list)  # at each instant
+    second: Made = field(default_factory=dict)  # at the first instant again, once the plugins have met all the data
+    seen: Seen = field(default_factory=Seen)
+    opened: set[str] | None = None  # the spec's files that any program opened meanwhile, where the system tells
+    missed: list[str] = field(default_factory=list)  # of the hidden files
+    written: set[str] = field(default_factory=set)
+    failure: str = ""
+    failed: str = ""  # the name of the plugin that did, if that is known
+
+
+def outcome_of(trial: Trial) -> Outcome:
+    with TemporaryDirectory(prefix="freight-audit-", ignore_cleanup_errors=True) as scratch:
+        # Sets of texts must come in the same order in every trial.
+        variables = {"FREIGHT_CACHE": str(Path(scratch, "cache")), "PYTHONHASHSEED": "0"}
+        process = ProcessPoolExecutor(1, timeout=10, env=variables | ({"HF_HUB_OFFLINE": "1"} if trial.hidden else {}))
+        try:
+            outcome: Outcome = process.submit(_carry_out, trial, Path(scratch)).result()
+        except BrokenProcessPool:
+            return Outcome(failure="the process ended abruptly")
+        finally:
+            process.shutdown(kill_workers=True)
+    return outcome
+
+
+def _carry_out(trial: Trial, scratch: Path) -> Outcome:
+    watch, hiding = trial.watch, Hiding(trial.hidden, scratch)
+    outcome, opened = Outcome(seen=watch.seen), None
+    for stream in (1, 2):  # A plugin's complaint about a file that seems to be missing would only mislead.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    try:
+        if trial.unreadable:
+            linux.forbid_reading(trial.unreadable)
+        else:
+            opened = linux.watch_opening(watch.files)
+        watch.start()
+        if trial.hidden:
+            hiding.start()
+        with listening(_Offer(trial.entries)):
+            _load_plugins(trial)
+            if trial.hidden:
+                hiding.cover_libraries()
+            _work(trial, outcome)
+    except Exception as error:
+        frames = [frame for frame, _ in traceback.walk_tb((error.__cause__ or error).__traceback__)]
+        outcome.failure, outcome.failed = str(error), watch.plugin_in(reversed(frames))
+    outcome.opened, outcome.missed, outcome.written = opened() if opened else None, hiding.missed, hiding.written
+    outcome.seen.others = watch.plugins_own(but_in=scratch)
+    return outcome
+
+
+@dataclass(eq=False)
+class _Offer:
+    """Of the plugins that the command's listeners offered."""
+
+    entries: list[registry.Entry]
+
+    def __post_init__(self) -> None:
+        installed = registry.entries()
+        self.entries = [entry for entry in self.entries if entry not in installed]
+
+    @hookimpl
+    def freight_plugins(self) -> list[registry.Entry]:
+        return self.entries
+
+
+def _load_plugins(trial: Trial) -> None:
+    for name in trial.watch.modules:
+        trial.watch.loading = name
+        if name in trial.classes:
+            registry.unpackaged[name] = cloudpickle.loads(trial.classes[name])
+        registry.find(registry.stage_of(name), name)
+    trial.watch.loading = ""
+
+
+def _work(trial: Trial, outcome: Outcome) -> None:
+    desk = open_desk(SpecFile(Path("spec"), trial.spec), lambda _: trial.histories)
+    outcome.first = made_afresh(desk, trial.instants, to_the_end=True)
+    if trial.twice:
+        shutil.rmtree(cache_folder() / "signals", ignore_errors=True)
+        (outcome.second,) = made_afresh(desk, trial.instants[:1], to_the_end=False)
