@@ -8,10 +8,8 @@ from typing import ClassVar
 
 import numpy as np
 import pandas as pd
-import torch
 
 from freight.core import Aggregator, Decomposer, Forecaster, Scorer
-from freight.plugins.forecasters.neural import NeuralForecaster
 
 
 class Spy(Forecaster):
@@ -153,18 +151,6 @@ class Careless(Forecaster):
         return np.full(
             steps + (self.fault == "shape"), np.exp(np.log(window.target.min() - 10)) if self.fault == "log" else last
         )
-
-
-class Linear(NeuralForecaster):
-    """A neural plugin is its network and nothing else."""
-
-    def network(self, shape):
-        return _Flat(shape.lookback * (sum(shape.groups) + shape.signals), shape.horizon)
-
-
-class _Flat(torch.nn.Linear):
-    def forward(self, channels, signals):
-        return super().forward(torch.cat([channels, signals], dim=2).flatten(1))
 
 
 class Up(Forecaster):

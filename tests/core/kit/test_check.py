@@ -1,7 +1,8 @@
 import re
 
 import pytest
-from strangers import Careless, Centring, Linear
+from networks import Linear
+from strangers import Careless, Centring
 from tiny import QUICK, tiny_models
 
 from freight.core.contract.registry import entries

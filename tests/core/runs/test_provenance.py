@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 import torch
 from markets import run_spec, walk, write_prices, write_spec
-from strangers import Linear
+from networks import Linear
 from threadpoolctl import threadpool_limits
 
 import freight
