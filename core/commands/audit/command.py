@@ -11,7 +11,7 @@ from freight.core.commands.experiments import tuned_desk
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import is_unpackaged
-from freight.core.engine.audit import Finding, audit, called
+from freight.core.engine.audit import Finding, audit
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
 from freight.core.engine.text.choice import scored_histories
@@ -57,8 +57,8 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
     if not any(own.stage for own in findings) and (found := search.on_altered_data()):
         findings[0] = found
     limits += ["What an added plugin takes from a database or a service, or takes care to hide."]
-    for plugin in filter(is_unpackaged, added):
-        limits += [f"Whatever was worked out for {called([plugin])} before the audit, in its notebook or script."]
+    if any(map(is_unpackaged, added)):
+        limits += ["What a notebook or a script worked out for its plugins before the audit."]
     return Audit(findings, search.covered, limits + search.not_covered)
 
 

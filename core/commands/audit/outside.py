@@ -84,10 +84,8 @@ class Search:
 
     def _note_coverage(self, watched_by_system: bool) -> None:
         means = "by any means" if watched_by_system else "through Python or pyarrow"
-        for plugin in added_plugins(self.desk):
-            self.covered.append(
-                f"Whether {called([plugin])} opens the spec's files {means}, or keeps anything between fits or runs."
-            )
+        plugins = called(added_plugins(self.desk))
+        self.covered.append(f"Whether {plugins} opens the spec's files {means}, or keeps a fit in memory or on disk.")
         if not watched_by_system:
             self.not_covered.append("The spec's files being read by other C code or programs, which only Linux shows.")
 
