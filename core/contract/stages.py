@@ -186,7 +186,7 @@ class Forecaster(Plugin):
 
         With "targets", one that tolerates gaps also gets the spec's other targets as signals. "curve" says that it
         cannot do without forward quotes. With "components" it gets `window.components` and
-        `examples.component_targets`, and its windows begin with the first period that has a decomposition.
+        `examples.component_changes`.
         A spec with a stage whose work would go unread is refused.
         """
         return frozenset({"groups", "signals"})

@@ -87,8 +87,8 @@ class Window(_Sealed):
     series: str = "target"
     frequency: Frequency = Frequency.DAILY
     other_targets: tuple[str, ...] = ()  # the names of the signals that stand for the spec's other targets
-    # For a forecaster that reads "components": (periods, components), slowest first. They add up to the target.
-    # Each row is the last of the decomposition that ended in its period, whereas `groups` all come from the origin's.
+    # For a forecaster that reads "components": (periods, components), slowest first, and untouched by a fusion.
+    # They add up to the target. Where the decomposer's window is the shorter, they hold only its periods.
     components: Floats = field(default_factory=lambda: np.empty((0, 0)))
     component_groups: tuple[str, ...] = ()  # the group of each of those
 
@@ -99,7 +99,10 @@ class Window(_Sealed):
     def _cut(self, rows: slice) -> "Window":
         groups = {name: group[rows] for name, group in self.groups.items()}
         signals = {name: signal[rows] for name, signal in self.signals.items()}
-        dates, target, components = self.dates[rows], self.target[rows], self.components[rows]
+        # The components end with the other rows, and may begin later.
+        later = len(self.dates) - len(self.components)
+        start, stop = (max(0, row - later) for row in rows.indices(len(self.dates))[:2])
+        dates, target, components = self.dates[rows], self.target[rows], self.components[start:stop]
         return replace(self, dates=dates, target=target, groups=groups, signals=signals, components=components)
 
     @property
@@ -138,8 +141,8 @@ class Examples(_Sealed):
     seed: int
     ends: Days  # (examples,) the date of each one's last target
     others: Sequence["Examples"] = ()  # of other targets, known by the same origin, for a forecaster that `borrows`
-    # For a forecaster that reads "components": (examples, horizon, components). They add up to the targets.
-    component_targets: Floats = field(default_factory=lambda: np.empty((0, 0, 0)))
+    # For a forecaster that reads "components": (examples, horizon, components), which add up to targets − latest.
+    component_changes: Floats = field(default_factory=lambda: np.empty((0, 0, 0)))
 
     @property
     def horizon(self) -> int:
@@ -149,6 +152,12 @@ class Examples(_Sealed):
     def latest(self) -> Floats:
         """The target at each example's origin: (examples, 1)."""
         return np.array([window.target[-1:] for window in self.windows])
+
+    @property
+    def positive(self) -> bool:
+        """Whether every value is above zero, so that logs can be taken. The windows may differ from the span."""
+        every = self.span.target, self.targets, *(window.target for window in self.windows)
+        return all(values.min() > 0 for values in every)
 
     @property
     def origins(self) -> Days:
@@ -174,4 +183,4 @@ class Examples(_Sealed):
         span = self.span._cut(slice(self.span.dates.searchsorted(day, side="right")))
         span = replace(span, ahead={name: np.full(len(own), np.nan) for name, own in span.ahead.items()})
         windows, targets, ends = self.windows[:count], self.targets[:count], self.ends[:count]
-        return Examples(windows, targets, span, self.seed, ends, component_targets=self.component_targets[:count])
+        return Examples(windows, targets, span, self.seed, ends, component_changes=self.component_changes[:count])

@@ -42,8 +42,7 @@ class Inputs:
             changes = market.changes(first_row) if market else np.zeros(len(target) - first_row)
             facts = target.dates[first_row:], target.known_at[first_row:], changes
             signals[QUOTE_CHANGE] = Series(QUOTE_CHANGE, target.frequency, *facts)
-        first_decomposed = first_row if model.reads_components else first_origin
-        modes = rolling_modes(decomposer, target, first_decomposed) if decomposer else None
+        modes = rolling_modes(decomposer, target, first_origin) if decomposer else None
         known = History(target, signals | history.others, name=history.name)
         return cls(known, decomposer, modes, first_row, market, tuple(history.others))
 

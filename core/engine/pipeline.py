@@ -14,7 +14,7 @@ from freight.core.contract.events import timed
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import CURVE, Examples, Floats, Fold, Ints, State, Window, sealed
 from freight.core.engine import hindsight
-from freight.core.engine.component_series import components_at, shown_components
+from freight.core.engine.component_changes import component_changes
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
@@ -73,10 +73,9 @@ class Pipeline:
 
     @cached_property
     def first_row(self) -> int:
-        """From here on every signal is known, or need not be, and so are the components."""
+        """From here on every signal is known, or need not be."""
         signals = () if self.model.tolerates_gaps else self.inputs.signals.values()
-        firsts = (int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals)
-        return max([self.model.oldest_shown(), *firsts])
+        return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
 
     def earliest(self, origin: int) -> int:
         """The origin of the oldest example for a fit at this one."""
@@ -116,8 +115,8 @@ class Pipeline:
         )
         if not self.model.reads_components:
             return window
-        series = shown_components(self.inputs, fitted.components, target, length)
-        return replace(window, components=series, component_groups=tuple(fitted.groups))
+        decomposed = self.inputs.decomposer.window if self.inputs.decomposer else length
+        return replace(window, components=components[-decomposed:], component_groups=tuple(fitted.groups))
 
     def fused(self, window: Window, fitted: Fitted) -> Window:
         """What the forecaster is handed."""
@@ -240,8 +239,7 @@ class Pipeline:
 
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
         """Without those whose origin lies on a signal's spike."""
-        known, earliest = self.inputs.history.at(origin), self.earliest(origin)
-        oldest = self.model.oldest_shown(self.task.oldest(origin))
+        known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
         windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
         windows = [self.fused(window, fitted) for window in windows] if fused else windows
         target, horizon, rows = known.target, self.task.horizon, self._learnable(origin)
@@ -254,12 +252,8 @@ class Pipeline:
         )
         if not self.model.reads_components:
             return examples
-        steps = rows[:, np.newaxis] + np.arange(1, horizon + 1)
-        return replace(
-            examples,
-            span=replace(span, components=shown_components(self.inputs, fitted.components, target, len(span.dates))),
-            component_targets=components_at(self.inputs, fitted.components, steps),
-        )
+        changes = component_changes(self.inputs, fitted.components, rows, targets - examples.latest)
+        return replace(examples, component_changes=changes)
 
     def _at(self, origin: int) -> str:
         name = self.inputs.history.name
@@ -276,10 +270,21 @@ def _span(windows: Sequence[Window], known: History) -> Window:
     signals = {
         name: np.append(own, [window.signals[name][-1] for window in later]) for name, own in first.signals.items()
     }
+    components = np.vstack([first.components, *(window.components[-1:] for window in later)])
     target, rows = known.target, slice(-len(values), None)
     if target.leaps:
         next(group for group in groups.values() if group.size)[:, 0] += target.shown[rows] - values
         values = target.shown[rows]
+        components = _adding_up_to(values[-len(components) :], components) if components.size else components
     leaping = {name: own for name, own in known.covariates.items() if own.leaps and name in signals}
     signals |= {name: at_rows(own, own.shown, target, rows) for name, own in leaping.items()}
-    return replace(windows[-1], dates=target.closes[rows], target=values, groups=groups, signals=signals)
+    dates = target.closes[rows]
+    return replace(windows[-1], dates=dates, target=values, groups=groups, signals=signals, components=components)
+
+
+def _adding_up_to(values: Floats, components: Floats) -> Floats:
+    """A leap rescales all components with the series. One through zero moves the slowest alone."""
+    sums = components.sum(axis=1)
+    if (values > 0).all() and (sums > 0).all():
+        return np.asarray(components * (values / sums)[:, np.newaxis])
+    return np.column_stack([components[:, 0] + values - sums, components[:, 1:]])

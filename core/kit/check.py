@@ -210,7 +210,7 @@ def _audited(plugin: Plugin) -> list[Finding]:
     elif isinstance(plugin, Forecaster):
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
         if "components" in plugin.reads:
-            model |= {"decomposer": {"use": "vmd", "window": 32}, "splitter": "sample-entropy"}
+            model |= {"decomposer": {"use": "vmd", "window": max(32, plugin.history)}, "splitter": "sample-entropy"}
             periods += 32
     needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
     target = (history := simulated_history(periods)).target

@@ -73,9 +73,7 @@ def _check_groups(spec: Spec) -> None:
             if getattr(model, kind):
                 raise InputError(f"a {kind} works on modes. Set model.decomposer, or remove it.", f"model.{kind}")
         return
-    if model.reads_components:  # Each period of its windows has a decomposition of its own.
-        return
-    if "groups" not in model.forecaster.reads:
+    if not model.forecaster.reads & {"groups", "components"}:
         raise InputError(
             f'the forecaster "{model.forecaster.use}" cannot use a decomposition. Remove `decomposer`, or wrap the '
             f"forecaster in `per-component`: {{use: per-component, forecaster: {model.forecaster.use}}}.",

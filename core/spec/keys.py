@@ -85,14 +85,11 @@ class Model(Settings):
     def reads_components(self) -> bool:
         return "components" in self.forecaster.reads
 
-    def oldest_shown(self, oldest: int = 0) -> int:
-        """The first row in any window, if the prices begin at `oldest`. A row's components need a decomposition."""
-        return oldest + (self.decomposer.window - 1 if self.decomposer and self.reads_components else 0)
-
     def earliest_origin(self, first_row: int, oldest: int = 0) -> int:
         """The first with a whole window, if the signals are known from `first_row` on and the prices from `oldest`."""
-        whole_window = max(first_row, self.oldest_shown(oldest)) + self.history
-        return max(whole_window, oldest + (self.decomposer.window if self.decomposer else 0)) - 1
+        return (
+            max(max(first_row, oldest) + self.history, oldest + (self.decomposer.window if self.decomposer else 0)) - 1
+        )
 
 
 def _tenor(written: str) -> str:

@@ -30,7 +30,7 @@ class Autoregression(Forecaster):
         recent = np.array([window.target for window in windows])
         state: State = {"centre": centre}
         state["differences"] = self._ridge(np.hstack([np.diff(recent), extras - centre]), targets - latest)
-        if (examples.span.target > 0).all():
+        if examples.positive:
             state["logs"] = self._ridge(np.hstack([np.diff(np.log(recent)), extras - centre]), np.log(targets / latest))
         return state
 

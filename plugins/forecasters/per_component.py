@@ -23,7 +23,8 @@ class Part:
 
     def window(self, whole: Window) -> Window:
         """Its channels are its own components, and those that a fusion has added to its group."""
-        own, reads = whole.components[:, self.components], self.forecaster.reads
+        whole, reads = whole.last(len(whole.components)), self.forecaster.reads
+        own = whole.components[:, self.components]
         fused = whole.groups[self.group][:, whole.component_groups.count(self.group) :]
         other_targets = whole.other_targets if "targets" in reads else ()
         unread = set(whole.other_targets) - set(other_targets) if reads & {"signals", "gates"} else set(whole.signals)
@@ -47,8 +48,9 @@ class Part:
         return self.window(whole).last(self.forecaster.reach)
 
     def examples(self, whole: Examples) -> Examples:
-        targets = whole.component_targets[..., self.components].sum(axis=2)
-        own = Examples(tuple(map(self.recent, whole.windows)), targets, self.window(whole.span), whole.seed, whole.ends)
+        windows = tuple(map(self.recent, whole.windows))
+        targets = [window.target[-1:] for window in windows] + whole.component_changes[..., self.components].sum(axis=2)
+        own = Examples(windows, targets, self.window(whole.span), whole.seed, whole.ends)
         if whole.others and self.forecaster.borrows(own):
             return replace(own, others=tuple(map(self.examples, whole.others)))
         return own
@@ -57,7 +59,7 @@ class Part:
 class PerComponent(Forecaster):
     """Fits a forecaster to each component or group, as if it were the target, and adds up their forecasts.
 
-    A component's value in a period is the one that the decomposition ending in that period gave it.
+    It reads the origin's decomposition, and learns each step's change from the decomposition that ends at that step.
     """
 
     forecaster: Inner = Field("auto", validate_default=True, description="Written as in `model`.")

@@ -40,13 +40,13 @@ class Auto(Forecaster):
         """A series that has been positive gets a model in logs, and one in differences in case it turns."""
         setting = features.setting_of(examples.span) | {"ahead": AheadTerms.of(examples.windows).centres}
         state = {"setting": setting, "differences": self._fit(examples, setting, logs=False)}
-        if (examples.span.target > 0).all():
+        if examples.positive:
             state["logs"] = self._fit(examples, setting, logs=True)
         return state
 
     def _fit(self, examples: Examples, setting: State, logs: bool) -> State:
         own = Sample.of(examples, setting, logs)
-        lenders = (other for other in examples.others if not logs or (other.span.target > 0).all())
+        lenders = (other for other in examples.others if not logs or other.positive)
         sample = pooled(own, [Sample.of(other, setting, logs) for other in lenders])
         return Fitting(sample, followed_steps(own) if setting.get("curve") else None).state(self.folds)
 

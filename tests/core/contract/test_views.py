@@ -1,5 +1,8 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
+from markets import examples_of
 
 from freight.core.contract.views import walk_forward
 
@@ -14,3 +17,11 @@ def test_a_fold_learns_from_just_the_examples_whose_targets_were_known(seed):
     assert [fold.tested for fold in folds] == [slice(10, 20), slice(20, 33), slice(33, 40)]
     for fold in folds:
         assert list(ends[fold.training]) == [end for end in ends if end <= origins[fold.tested.start]]
+
+
+def test_components_that_begin_later_are_cut_by_their_periods():
+    examples = examples_of(np.arange(20.0))
+    span = replace(examples.span, components=np.arange(5.0, 20)[:, None])
+    (fold,) = examples.walk_forward(10, folds=1)
+    assert replace(examples, span=span).known_at(fold).span.components.ravel().tolist() == [5, 6, 7, 8, 9, 10]
+    assert span.last(2).components.ravel().tolist() == [18, 19]
