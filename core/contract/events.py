@@ -56,6 +56,11 @@ def listeners() -> list[object]:
     return [listener for _, listener in audience.list_name_plugin()] if (audience := _audience.get()) else []
 
 
+def implementations(hook: str) -> list[pluggy.HookImpl]:
+    """Those of the listeners."""
+    return getattr(audience.hook, hook).get_hookimpls() if (audience := _audience.get()) else []
+
+
 def manager_of(members: Sequence[object]) -> pluggy.PluginManager:
     manager = pluggy.PluginManager("freight")
     manager.add_hookspecs(Hooks)

@@ -11,11 +11,12 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
+from pluggy import HookImpl
 from pydantic import BaseModel, BeforeValidator, ValidationInfo
 from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
-from freight.core.contract.events import hookimpl, listeners, manager_of, notice
+from freight.core.contract.events import hookimpl, implementations, manager_of, notice
 from freight.core.contract.stages import KINDS, STAGES, Aggregator, Plugin
 
 P = TypeVar("P", bound=Plugin)
@@ -76,13 +77,19 @@ def installed() -> tuple[list[object], list[str]]:
     return providers, problems
 
 
+@cache
+def _installed_offers() -> list[HookImpl]:
+    return manager_of(installed()[0]).hook.freight_plugins.get_hookimpls()
+
+
 def entries() -> list[Entry]:
     """Every plugin on offer, in the order of the stages."""
-    providers, problems = installed()
-    for problem in problems:
+    for problem in installed()[1]:
         notice(problem)
     found: dict[str, Entry] = {}
-    for offer in manager_of([*providers, *listeners()]).hook.freight_plugins.get_hookimpls():
+    # During a command, the installed packages are among the listeners too.
+    offers = {id(offer.plugin): offer for offer in (*_installed_offers(), *implementations("freight_plugins"))}
+    for offer in offers.values():
         try:
             offered = [Entry(**vars(entry)) for entry in offer.function()]  # type: ignore[attr-defined]
         except Exception as error:
