@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 from freight.core.report.charts import Chart
 
@@ -45,13 +50,18 @@ class Report:
 
     @classmethod
     def rendered(cls, template: str, **parts: object) -> "Report":
-        from jinja2 import Environment, FileSystemLoader
-
-        templates = Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
-        return cls(templates.get_template(template).render(**parts))
+        return cls(_templates().get_template(template).render(**parts))
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.html, "utf-8")
 
     def _repr_html_(self) -> str:
         return f'<iframe sandbox srcdoc="{escape(self.html)}" style="width:100%;height:900px;border:0"></iframe>'
+
+
+@cache
+def _templates() -> "Environment":
+    """It keeps each template once that is compiled."""
+    from jinja2 import Environment, FileSystemLoader
+
+    return Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
