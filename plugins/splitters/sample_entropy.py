@@ -6,8 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field, PositiveFloat
 from scipy.spatial import KDTree
+from scipy.spatial.distance import pdist
 
 from freight.core import Floats, Splitter
+
+MOST_COMPARED = 1000  # Comparing every pair is quicker than a tree, but for more patterns it takes too much memory.
 
 
 class SampleEntropy(Splitter):
@@ -38,5 +41,8 @@ def threshold(entropies: Floats) -> float:
 
 
 def _matches(patterns: Floats, radius: float) -> int:
+    """The ordered pairs of patterns that lie within the radius of each other."""
+    if len(patterns) <= MOST_COMPARED:
+        return 2 * int(np.count_nonzero(pdist(patterns, "chebyshev") <= radius))
     tree = KDTree(patterns)
     return int(tree.count_neighbors(tree, radius, p=np.inf)) - len(patterns)

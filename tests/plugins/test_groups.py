@@ -14,8 +14,11 @@ def test_the_threshold_is_that_of_table_5_of_the_bdi_paper():
     assert threshold(np.array([0.0135, 0.0667, 0.3155, 0.4868])) == pytest.approx(0.2366, abs=1e-4)
 
 
+@pytest.mark.parametrize("by_tree", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_sample_entropy_equals_a_count_of_every_pair(seed):
+def test_sample_entropy_equals_a_count_of_every_pair(monkeypatch, seed, by_tree):
+    if by_tree:
+        monkeypatch.setattr("freight.plugins.splitters.sample_entropy.MOST_COMPARED", 0)
     series = walk(80, seed)
 
     def matches(length):
