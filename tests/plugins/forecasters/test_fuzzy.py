@@ -3,8 +3,9 @@ import sys
 import numpy as np
 import pytest
 from markets import examples_of, walk, window_of
-from sklearn.tree import DecisionTreeClassifier
+from sklearn.ensemble import RandomForestClassifier
 
+from freight.core.store.state import as_saved
 from freight.plugins.forecasters.fuzzy_tree import FuzzyTree
 from freight.plugins.forecasters.pyfts import Pyfts
 from freight.plugins.forecasters.wmvfts import Wmvfts
@@ -50,11 +51,31 @@ def test_pyfts_leaves_the_recursion_limit_and_numpy_alone():
     assert (after, "int" in vars(np)) == (4321, False)
 
 
-def test_the_saved_tree_is_scikit_learns():
-    prices = np.random.default_rng(0).uniform(10, 50, 80)
+@pytest.mark.parametrize("method", ["id3", "cart"])
+def test_between_the_training_points_a_tree_splits_halfway(method):
+    # 12 is followed by 31, whose nearest centre is 30, and 18 by 44, whose nearest is 40.
+    model = FuzzyTree(method=method, **SETS)
+    predict = model.bind(model.fit(examples_of([12, 31, 18, 44] * 6)))
+    assert [predict(window_of([price]))[0] for price in (10.5, 14.9, 15.1, 17)] == [30, 30, 40, 40]
+
+
+@pytest.mark.parametrize(
+    ("method", "forest"),
+    [
+        ("id3", RandomForestClassifier(1, criterion="entropy", max_features=None, bootstrap=False, random_state=0)),
+        ("cart", RandomForestClassifier(1, max_features=None, bootstrap=False, random_state=0)),
+        ("forest", RandomForestClassifier(7, random_state=0)),
+    ],
+    ids=["id3", "cart", "forest"],
+)
+def test_on_unseen_rows_the_saved_trees_forecast_what_scikit_learns_do(method, forest):
+    prices, mood = np.random.default_rng(0).uniform(10, 50, (2, 200))
     centres = np.arange(10, 51, 10)
-    grades = np.maximum(0, 1 - np.abs(prices[:, np.newaxis] - centres) / 10)
-    tree = DecisionTreeClassifier().fit(grades[:-1], centres[grades[1:].argmax(axis=1)])
-    model = FuzzyTree(**SETS)
-    predict = model.bind(model.fit(examples_of(prices)))
-    assert [predict(window_of([price]))[0] for price in prices[:-1]] == list(tree.predict(grades[:-1]))
+    # The membership in each set or a higher one, from the highest down, is a ramp up to that set's centre.
+    grades = np.hstack([((own[:, np.newaxis] - centres[::-1]) / 10 + 1).clip(0, 1) for own in (prices, mood)])
+    forest.fit(grades[:79], centres[np.abs(prices[1:80, np.newaxis] - centres).argmin(axis=1)])
+    sets = {"partitions": {"target": 5, "mood": 5}, "bounds": {"target": (10, 50), "mood": (10, 50)}}
+    model = FuzzyTree(method=method, trees=7, **sets)
+    predict = model.bind(as_saved(model.fit(examples_of(prices[:80], mood=mood[:80]))))
+    ours = [predict(window_of([price], mood=[own]))[0] for price, own in zip(prices[80:], mood[80:], strict=True)]
+    np.testing.assert_allclose(ours, forest.predict_proba(grades[80:]) @ centres)
