@@ -1,3 +1,4 @@
+import io
 import json
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +12,7 @@ from markets import walk, write_prices, write_spec
 from freight.core import api
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.news import read_news
+from freight.core.spec.file import read_spec
 from freight.core.spec.sources import NewsSource
 
 NEWS = Path("headlines.csv")
@@ -197,3 +199,15 @@ def test_init_takes_several_searches_even_if_they_are_empty_and_collect_tells_th
     server.pages["/rss"] = rss("Capes firm")
     said = freight("collect", "spec.yaml").stdout
     assert said.splitlines()[:2] == [f"{server.address}/rss (feed 1): 1 new", f"{server.address}/rss (feed 2): 0 new"]
+
+
+def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, server):
+    write_prices(walk(150))
+    server.pages["/rss"] = rss("Capes firm", "Tankers slip")
+    feed = f"{server.address}/rss"
+    assert freight("init", "prices.csv", "--news", feed, "--set", "news.include=capes").exit_code == 0
+    news = read_spec(Path("spec.yaml")).raw["data"]["news"]
+    assert news == {"path": "headlines.csv", "include": "capes", "feeds": [feed]}
+    assert freight("collect", "spec.yaml").exit_code == 0
+    read = pd.read_csv(io.StringIO(freight("text", "score", "spec.yaml").stdout))
+    assert list(read["text"]) == ["Capes firm"]
