@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -7,6 +8,13 @@ from typer.testing import CliRunner
 from freight.cli.app import app
 from freight.core import Entry, hookimpl
 from freight.core.contract.events import EventLog, listening
+from freight.core.report import charts
+
+gc.set_threshold(100_000)  # By default, Python keeps searching the objects of torch and its like for garbage.
+
+
+def pytest_collection_finish():
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True)
@@ -18,9 +26,17 @@ def scratch(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def blank_charts(request, monkeypatch):
-    """Drawing takes most of a small run's time, so only the tests marked `charts` draw."""
-    if not request.node.get_closest_marker("charts"):
-        monkeypatch.setattr("freight.core.report.charts._drawn", lambda *_: b"<svg></svg>")
+    """Drawing takes most of a small run's time, so only the tests marked `charts` draw.
+
+    Those marked `charts("svg")` draw the charts of their pages, and leave the PDFs blank, which take twice as long.
+    """
+    marker, drawn = request.node.get_closest_marker("charts"), charts._drawn
+    kinds = (marker.args or ("svg", "pdf")) if marker else ()
+
+    def draw(chart, width, kind, metadata):
+        return drawn(chart, width, kind, metadata) if kind in kinds else b"<svg></svg>"
+
+    monkeypatch.setattr(charts, "_drawn", draw)
 
 
 @pytest.fixture

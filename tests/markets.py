@@ -1,9 +1,14 @@
 """Simulated inputs for the tests, written in the working folder."""
 
 import os
+import shutil
 import subprocess
+from contextlib import chdir
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -45,6 +50,24 @@ def call(*command, **environment):
     result = subprocess.run(list(map(str, command)), env=os.environ | environment, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     return result.stdout
+
+
+def made_once(write):
+    """For set-up that fills an empty working folder. It runs once for its arguments, and each test gets a copy."""
+
+    @cache
+    def kept(*arguments):
+        store = TemporaryDirectory()
+        # The original goes, so that no saved path leads a test to any file but its own copy.
+        with TemporaryDirectory() as home, chdir(home), patch.dict(os.environ, FREIGHT_CACHE=f"{home}/cache"):
+            write(*arguments)
+            shutil.copytree(home, store.name, dirs_exist_ok=True)
+        return store
+
+    def copy(*arguments):
+        shutil.copytree(kept(*arguments).name, Path.cwd(), dirs_exist_ok=True)
+
+    return copy
 
 
 def write_prices(values, name="prices.csv", start=None, frequency="B"):

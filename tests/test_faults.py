@@ -12,8 +12,6 @@ from markets import walk, write_news, write_prices, write_spec
 
 import freight as api
 
-pytestmark = pytest.mark.charts
-
 MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "forecaster": "ar"}
 COMMANDS = {
     "run": ["run", "spec.yaml", "--out", "out"],
@@ -23,9 +21,10 @@ COMMANDS = {
 RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
 # Each child of this program runs the command. It is killed at its nth change to the disk, or may write n bytes a file.
 VICTIMS = """
-import os, resource, shutil, signal, sys, matplotlib.figure, freight.core.commands.run, freight.core.commands.ablate
+import os, resource, shutil, signal, sys, freight.core.commands.run, freight.core.commands.ablate
 from freight.cli.app import app
 
+freight.core.report.charts._drawn = lambda *_: b"<svg></svg>"
 for fault in sys.stdin:
     kind, left = fault.split()[0], int(fault.split()[1])
     if child := os.fork():

@@ -10,7 +10,7 @@ from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, walk, write_news, write_prices,
 
 from freight.core.engine.pipeline import Pipeline
 
-pytestmark = pytest.mark.charts
+pytestmark = pytest.mark.charts("svg")
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,7 @@ from tiny import labelled
 import freight
 from freight.core import api
 
-pytestmark = pytest.mark.charts
+pytestmark = pytest.mark.charts("svg")
 
 HERE = Path(__file__).parent
 CASES = sorted(path.name for path in (HERE / "format-1").iterdir())

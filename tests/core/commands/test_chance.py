@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from markets import ROOT, run_spec, walk, write_prices
+from markets import ROOT, made_once, run_spec, walk, write_prices
 from typer.testing import CliRunner
 
 import freight
@@ -15,6 +15,9 @@ PRICES = walk(320)
 def naive(periods=300):
     write_prices(PRICES[:periods])  # 300 end on Tuesday 23 February 2021.
     return run_spec({"forecaster": "naive"}, backtest={"horizon": 26})
+
+
+usual_run = made_once(naive)
 
 
 def test_chances_agree_with_the_bounds():
@@ -45,8 +48,9 @@ def test_chances_agree_with_the_bounds():
     ],
 )
 def test_a_question_without_an_answer_is_refused_with_its_cause(of, levels, message):
+    usual_run()
     with pytest.raises(freight.InputError, match=message):
-        naive().chance(of, **levels)
+        freight.load("out").chance(of, **levels)
 
 
 def test_a_date_stands_for_the_period_that_holds_it():

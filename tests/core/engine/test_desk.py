@@ -36,7 +36,7 @@ def write_long_table(series):
     return {"target": {"path": "long.csv", "series": "ship"}}
 
 
-@pytest.mark.charts
+@pytest.mark.charts("svg")
 @pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM], ids=["bdi", "iron ore"])
 def test_each_target_keeps_its_own_calendar_and_is_forecast_as_it_would_be_alone(model):
     write_news(write_prices(walk(120), "a.csv"))

@@ -1,5 +1,7 @@
 """Holes and accepted wild values."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -20,13 +22,18 @@ def moves(run):
     return 100 * (run.next[BOUNDS].to_numpy() / run.series["target"].iloc[-1] - 1)
 
 
+@cache
+def clean_moves(forecaster):
+    write_prices(PRICES)
+    return moves(run_spec({"forecaster": forecaster}))
+
+
 @pytest.mark.parametrize("forecaster", ["auto", "arima"])
 @pytest.mark.parametrize(
     ("first", "last", "factor"), [(200, 200, 100), (490, 491, 0), (470, 470, -0.4), (200, 500, 15), (480, 500, 0.01)]
 )
 def test_an_accepted_wild_value_spoils_neither_the_fit_nor_the_intervals(forecaster, first, last, factor):
-    write_prices(PRICES)
-    clean = moves(run_spec({"forecaster": forecaster}))
+    clean = clean_moves(forecaster)
     write_prices(PRICES * np.where((first <= ROWS) & (last >= ROWS), factor, 1))
     wild = run_spec({"forecaster": forecaster}, {"target": {"path": "prices.csv", "accept": [DATES[first].date()]}})
     np.testing.assert_allclose(moves(wild), clean, atol=0.15 * np.abs(clean).max())

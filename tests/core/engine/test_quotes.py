@@ -12,7 +12,7 @@ TARGET = {"path": "prices.csv", "curve": "curve.csv"}
 NEXT_MONTH = {"horizon": 3, "contracts": ["M+1"], "test": 0.4}
 
 
-@pytest.mark.charts
+@pytest.mark.charts("svg")
 def test_the_contracts_are_scored_against_the_quotes_themselves():
     prices = walk(300)
     dates = write_prices(prices)

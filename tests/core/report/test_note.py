@@ -9,7 +9,7 @@ from freight.core.report.note.content import Line
 from freight.core.report.note.words import odds_of, view_of
 
 
-@pytest.mark.charts
+@pytest.mark.charts("svg")
 def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     prices = (100 * walk(250)).round()
     dates = write_prices(prices[:245])

@@ -8,7 +8,7 @@ import freight
 from freight.core.runs import schema
 from freight.core.store.saved_states import load_state, save_state
 
-pytestmark = pytest.mark.charts
+pytestmark = pytest.mark.charts("svg")
 
 MODEL = Path("out/model/model.json")
 

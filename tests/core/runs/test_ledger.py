@@ -3,9 +3,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_spec, walk, write_prices
+from markets import made_once, run_spec, walk, write_prices
 
-from freight import InputError
+from freight import InputError, load
 
 DATES = pd.bdate_range("2020-01-01", periods=230)
 LEDGER = Path("out/ledger.csv")
@@ -16,6 +16,11 @@ def run_and_forecast(prices, *rows):
     run = run_spec({"forecaster": "ar"})
     write_prices(prices)
     return run, [run.forecast(DATES[row]) for row in rows]
+
+
+@made_once
+def first_morning():
+    run_and_forecast(walk(230), 200)  # 7 October, which reads as 10 July too
 
 
 def test_entries_for_another_series_are_kept_not_scored_and_block_nothing():
@@ -56,7 +61,8 @@ def test_a_correction_to_its_origins_value_does_not_hide_an_entry():
     ],
 )
 def test_a_ledger_that_a_spreadsheet_has_saved_again_is_read_and_continued(saving):
-    run, _ = run_and_forecast(walk(230), 200)  # 7 October, which reads as 10 July too
+    first_morning()
+    run = load("out")
     ledger = pd.read_csv(LEDGER, parse_dates=["origin", "date", "fitted"]).assign(model="café")
     ledger.to_csv(LEDGER, index=False, float_format="%.10g", lineterminator="\r\n", **saving)
     saved = LEDGER.read_bytes().rstrip()
@@ -69,7 +75,8 @@ def test_a_ledger_that_a_spreadsheet_has_saved_again_is_read_and_continued(savin
 
 
 def test_a_ledger_that_cannot_be_read_is_left_alone_and_the_message_says_how_to_mend_it():
-    run, _ = run_and_forecast(walk(230), 200)
+    first_morning()
+    run = load("out")
     pd.read_csv(LEDGER).assign(remark="good").to_csv(LEDGER, index=False)
     with pytest.raises(InputError, match="leave only the columns model, origin"):
         run.forecast(DATES[201])

@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, forecasts_of, run_spec, walk, write_curve, write_news, write_prices
+from markets import BDI_SYSTEM, forecasts_of, made_once, run_spec, walk, write_curve, write_news, write_prices
 from scipy.signal import lfilter
 from strangers import Counting
 from tiny import QUICK, tiny_chronos
 
 from freight.core import Forecaster
-from freight.core.api import forecast
+from freight.core.api import forecast, load
 from freight.core.contract.registry import create, entries
 
 PRICES = 200 + lfilter([1], [1, -0.6], np.random.default_rng(0).normal(size=330)).cumsum()
@@ -30,6 +30,9 @@ def fitted(model=NEWS, **keys):
     result = run_spec(model, **keys)
     write_prices(PRICES)
     return result
+
+
+usual_run = made_once(fitted)
 
 
 def as_of(row):
@@ -95,7 +98,7 @@ def test_only_new_headlines_are_scored(offer):
 
 
 def test_the_ledger_takes_each_origin_once_never_changes_and_outlives_a_new_run(freight):
-    fitted()
+    usual_run()
     ledger = Path("out/ledger.csv")
     freight("forecast", "out", *as_of(301))
     first = ledger.read_bytes()
@@ -112,7 +115,8 @@ def test_the_ledger_takes_each_origin_once_never_changes_and_outlives_a_new_run(
 
 
 def test_entries_in_former_units_are_not_scored():
-    fitted().forecast(DATES[301])
+    usual_run()
+    load("out").forecast(DATES[301])
     write_prices(100 * PRICES[:303])
     saved = run_spec(NEWS)
     write_prices(100 * PRICES)
@@ -121,7 +125,7 @@ def test_entries_in_former_units_are_not_scored():
 
 
 def test_a_second_call_takes_nothing_from_the_first(freight):
-    fitted()
+    usual_run()
     freight("forecast", "out", *as_of(301))
     before = {path: path.read_bytes() for path in Path("out/live").glob("2*/[!.]*") if path.suffix != ".json"}
     freight("forecast", "out", "--no-report", *as_of(301))
@@ -165,7 +169,7 @@ def test_a_file_with_only_the_latest_prices_is_enough():
     ids=["sound", "stale", "dead", "rewritten", "lost news", "jump", "zero", "hole", "rescaled", "before the fit"],
 )
 def test_trouble_has_an_exit_code_of_its_own(freight, spoil, code, message, entered):
-    fitted()
+    usual_run()
     spoil()
     result = freight("forecast", "out", "--no-report", *as_of(320))
     assert (result.exit_code, Path("out/ledger.csv").exists()) == (code, entered)

@@ -9,7 +9,7 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, run_desk, run_spec, walk, write_curve, write_market, write_news, write_prices
+from markets import BDI_SYSTEM, made_once, run_desk, run_spec, walk, write_curve, write_market, write_news, write_prices
 
 from freight.core import Forecaster
 
@@ -23,6 +23,9 @@ LEDGER = Path("out/ledger.csv")
 def fitted(*arguments, **keys):
     write_prices(PRICES[: FIT + 1])
     return run_spec(*arguments, **keys)
+
+
+usual_run = made_once(fitted)
 
 
 def morning(freight, row, *options, prices=PRICES):
@@ -139,7 +142,7 @@ def test_a_correction_is_appended_and_scored_in_place_of_the_first_until_an_outc
 
 
 def test_a_small_correction_of_an_old_value_is_noted_and_a_large_one_can_be_accepted(freight):
-    fitted()
+    usual_run()
     small = morning(freight, 120, prices=with_change(80, 5))
     assert (small.exit_code, "A small correction" in small.stderr, "Added to the ledger" in small.stdout) == (
         0,
@@ -154,7 +157,7 @@ def test_a_small_correction_of_an_old_value_is_noted_and_a_large_one_can_be_acce
 
 
 def test_a_small_correction_is_told_in_one_note_only(freight):
-    fitted()
+    usual_run()
     told = [
         "A small correction" in morning(freight, row, prices=with_change(80, 5)).stderr for row in (120, 120, 121, 121)
     ]
@@ -201,7 +204,7 @@ def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clea
     def marks():
         return [Path("out/live/latest", name).read_text().count("NOT UPDATED") for name in ("report.html", "note.txt")]
 
-    fitted()
+    usual_run()
     morning(freight, 121)
     assert morning(freight, 122, "--set", "data.nothing=1").exit_code == 2
     assert marks() == [1, 1]
@@ -214,7 +217,7 @@ def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clea
 
 
 def test_a_forecast_that_was_entered_after_its_outcome_is_marked_as_replayed(freight):
-    fitted()
+    usual_run()
     morning(freight, 120)
     morning(freight, 121)
     pd.read_csv(LEDGER).replace({"made": {".*": "2020-06-18T07:30Z"}}, regex=True).to_csv(LEDGER, index=False)
@@ -232,13 +235,13 @@ def test_a_monthly_note_names_months_and_is_due_when_the_next_one_ends():
 
 
 def test_a_spec_that_has_been_spoiled_since_the_run_is_named(freight):
-    fitted()
+    usual_run()
     Path("spec.yaml").write_text(Path("spec.yaml").read_text().replace("prices.csv", "{path: prices.csv, acept: []}"))
     assert "acept" in morning(freight, 120).stderr
 
 
 def test_a_mistyped_digit_stops_the_morning_until_it_is_accepted_once(freight):
-    fitted()
+    usual_run()
     prices = PRICES + 10000 * (np.arange(130) >= 120)
     refused = morning(freight, 120, prices=prices)
     assert (refused.exit_code, "far outside the model's range" in refused.stderr, LEDGER.exists()) == (6, True, False)
@@ -247,7 +250,7 @@ def test_a_mistyped_digit_stops_the_morning_until_it_is_accepted_once(freight):
 
 
 def test_the_specs_file_can_accept_a_date_and_retitle_the_note_without_a_new_run(freight):
-    fitted()
+    usual_run()
     Path("note.md").write_text("**Firm** <script>x</script>")
     accept = f"target: {{path: prices.csv, accept: [{DATES[120].date()}], unit: $/day}}"
     text = Path("spec.yaml").read_text().replace("target: prices.csv", accept)
@@ -296,3 +299,14 @@ def test_a_run_says_that_its_prices_ended_long_ago_unless_the_spec_ends_them():
     assert not fitted(data={"target": {"path": "prices.csv", "end": "2020-06-16"}}).notices
     write_prices(PRICES, start=pd.bdate_range(end=pd.Timestamp.now().date(), periods=130)[0])
     assert not run_spec().notices
+
+
+def test_a_note_whose_prices_are_months_old_lists_the_last_days_headlines():
+    write_news(DATES[: FIT + 1])
+    run = fitted({"scorer": "lexicon", "aggregators": "csi", "forecaster": "ar"})
+    with Path("news.csv").open("a") as news:
+        news.write("2020-06-18,Coal rates fall\n2020-09-29,Ore rates rise\n2020-09-30,Canal reopens\n")
+    today = run.forecast("2020-09-30")
+    waiting = today.report.html.partition("Headlines since the prices, which do not count yet")[2]
+    assert [text in waiting for text in ("Coal rates fall", "Ore rates rise", "Canal reopens")] == [False, True, True]
+    pd.testing.assert_frame_equal(today.next, run.next)

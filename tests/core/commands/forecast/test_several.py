@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_desk, run_spec, walk, write_market, write_prices
+from markets import made_once, run_desk, run_spec, walk, write_market, write_prices
 
 from freight.core import api
 
@@ -19,6 +19,23 @@ LEDGER = Path("out/ledger.csv")
 def write_two(periods):
     for seed, name in enumerate(TWO):
         write_prices(walk(100, seed)[:periods], f"{name}.csv")
+
+
+def with_an_index(periods):
+    write_two(periods)
+    write_prices(walk(100)[:periods] + walk(100, 1)[:periods], "index.csv")
+    return TWO | {"index": {"path": "index.csv", "tracks": {"a": 1, "b": 1}}}
+
+
+@made_once
+def first_morning():
+    run_desk(with_an_index(91)).forecast(DATES[90])
+
+
+@made_once
+def run_of_two():
+    write_two(90)
+    run_desk(TWO)
 
 
 def test_each_live_forecast_and_contract_equals_the_backtests():
@@ -40,8 +57,8 @@ def test_each_live_forecast_and_contract_equals_the_backtests():
 
 
 def test_one_ledger_scores_each_target_against_its_own_series(freight):
-    write_two(90)
-    run = run_desk(TWO)
+    run_of_two()
+    run = api.load("out")
     write_two(100)
     assert run.forecast(DATES[91]).entry == "Added to the ledger."
     assert run.forecast(DATES[91]).entry == "The ledger already has this forecast from this origin."
@@ -57,8 +74,8 @@ def test_one_ledger_scores_each_target_against_its_own_series(freight):
 
 
 def test_a_late_target_is_named_and_the_others_go_on():
-    write_two(90)
-    run = run_desk(TWO)
+    run_of_two()
+    run = api.load("out")
     run.forecast(DATES[89])
     write_prices(walk(100), "a.csv")
     today = run.forecast(DATES[99])
@@ -94,8 +111,8 @@ def test_a_long_table_may_gain_a_series_but_not_lose_one():
 
 
 def test_a_target_that_is_one_day_behind_those_of_its_calendar_is_named():
-    write_two(90)
-    run = run_desk(TWO)
+    run_of_two()
+    run = api.load("out")
     write_prices(walk(91), "a.csv")
     today = run.forecast(DATES[90])
     assert (today.exit_code, [alarm.series for alarm in today.alarms]) == (3, ["b"])
@@ -112,14 +129,8 @@ def test_a_target_that_is_one_day_behind_those_of_its_calendar_is_named():
     ids=["missing", "slipped decimal", "mistyped digit"],
 )
 def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight, spoil, code):
-    def write(periods):
-        write_two(periods)
-        write_prices(walk(100)[:periods] + walk(100, 1)[:periods], "index.csv")
-
-    write(91)
-    run = run_desk(TWO | {"index": {"path": "index.csv", "tracks": {"a": 1, "b": 1}}})
-    run.forecast(DATES[90])
-    write(92)
+    first_morning()
+    with_an_index(92)
     spoil()
     result = freight("forecast", "out", "--as-of", DATES[91].date(), "--full-json")
     said = json.loads(result.stdout)
@@ -133,12 +144,6 @@ def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight
     rows = pd.read_excel("out/live/latest/forecast.xlsx", "Dates", engine="openpyxl").groupby("series").first()
     assert rows["origin"].astype(str).to_dict() == newest
     assert list(rows["status"].str[:11]) == ["NOT UPDATED", "ok", "NOT UPDATED"]
-
-
-def with_an_index(periods):
-    write_two(periods)
-    write_prices(walk(100)[:periods] + walk(100, 1)[:periods], "index.csv")
-    return TWO | {"index": {"path": "index.csv", "tracks": {"a": 1, "b": 1}}}
 
 
 def test_an_index_that_is_late_with_one_of_its_parts_has_causes_once_and_then_no_change():
@@ -155,8 +160,8 @@ def test_an_index_that_is_late_with_one_of_its_parts_has_causes_once_and_then_no
 
 @pytest.mark.parametrize("key", ["closed", "drop"])
 def test_a_target_is_not_behind_on_a_day_that_was_excused(key):
-    write_two(90)
-    run = run_desk(TWO)
+    run_of_two()
+    run = api.load("out")
     write_two(91)
     write_prices(walk(100, 1)[: 90 + (key == "drop")], "b.csv")
     assert api.forecast(run.folder, DATES[90].date(), {f"data.targets.b.{key}": [DATES[90].date()]}).exit_code == 0
