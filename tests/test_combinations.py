@@ -1,45 +1,118 @@
-"""Any combination of built-in stages gives finite forecasts, or is refused when the spec is read."""
+"""Built-in stages are refused where one would do nothing, and else give finite forecasts.
 
+FUZZ sets how many times at least each built-in is run, among stages that are drawn at random.
+"""
+
+import os
 import random
+from collections import Counter
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 import pytest
-from markets import run_spec, walk, write_news, write_prices, write_spec
+from markets import made_once, run_spec, walk, write_curve, write_news, write_prices
 from tiny import QUICK, labelled, tiny_models
 
 from freight.core import InputError
 from freight.core.contract.registry import entries
 from freight.core.spec.combination import checked_spec
-from freight.core.spec.file import read_spec
+from freight.core.spec.file import SpecFile
 
-pytestmark = pytest.mark.charts
+DRAWN = pytest.mark.charts("svg")
+OPTIONAL = ("scorer", "aggregator", "decomposer", "regrouper", "splitter", "fusion")
+BUILT_INS = {kind: [entry.name for entry in entries() if entry.kind == kind] for kind in (*OPTIONAL, "forecaster")}
+# One of each sort that the rules tell apart.
+SORTS = BUILT_INS | {
+    "scorer": ["lexicon"],
+    "aggregator": ["csi", "count"],
+    "decomposer": ["vmd"],
+    "fusion": ["gate", "lagged"],
+}
+# What a forecaster uses besides the target, unless that is groups and signals.
+USES = {
+    **dict.fromkeys(["naive", "curve", "arima", "pyfts"], ()),
+    **dict.fromkeys(["wmvfts", "fuzzy-tree", "chronos"], ("signals",)),
+    **dict.fromkeys(["dual-gated", "recurrent"], ("groups", "signals", "gates")),
+}
 
 
-def draw(chance):
-    def one(kind, share):
-        name = chance.choice([entry.name for entry in entries() if entry.kind == kind])
-        return {"use": name, **QUICK.get(name, {})} if chance.random() < share else None
-
-    shares = {"scorer": 0.8, "decomposer": 0.6, "regrouper": 0.5, "splitter": 0.5, "fusion": 0.5, "forecaster": 1}
-    model = {kind: one(kind, share) for kind, share in shares.items()}
-    return model | {"aggregators": chance.sample(["csi", "hfwa", "count"], chance.randint(0, 2))}
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_a_random_combination_runs_or_is_refused_when_read(seed):
-    chance = random.Random(seed)
-    prices = walk(130, seed) - chance.choice([0, 100])
-    write_news(write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
+@made_once
+def tiny_models_in_place():
     tiny_models()
     labelled(start="2000-01-01")
-    for _ in range(100):
-        model = draw(chance)
-        try:
-            checked_spec(read_spec(write_spec(model, {"labels": "labels.csv"})))
-        except InputError:
-            continue
-        result = run_spec(model, {"labels": "labels.csv"})
-        assert np.isfinite(result.forecasts.select_dtypes("number")).all(axis=None)
-        assert np.isfinite(result.next.select_dtypes("number")).all(axis=None)
-        return
-    pytest.fail("Every combination was refused.")
+
+
+def combinations(names):
+    choices = [*([None, *names[kind]] for kind in OPTIONAL), names["forecaster"]]
+    return [dict(zip(names, own, strict=True)) for own in product(*choices)]
+
+
+def refusals_of(stages):
+    """For each stage that would do nothing or lacks its input, a pattern that the message must match."""
+    scorer, aggregator, decomposer, regrouper, splitter, fusion, forecaster = stages.values()
+    uses = USES.get(forecaster, ("groups", "signals"))
+    faults = {
+        "aggregators: .*no scores": aggregator in ("csi", "hfwa") and not scorer,
+        "aggregators: .*cannot use signals": aggregator and not fusion and "signals" not in uses,
+        "decomposer: .*cannot use a decomposition": decomposer and "groups" not in uses,
+        "regrouper: .*works on modes": regrouper and not decomposer,
+        "splitter: .*works on modes": splitter and not decomposer,
+        "fusion: .*no signal to fuse": fusion and not aggregator and forecaster != "curve",
+        "fusion: .*has no gate": fusion == "gate" and "gates" not in uses,
+        "fusion: .*cannot use channels": fusion not in (None, "gate") and "groups" not in uses,
+        "forecaster: .*needs components": forecaster == "per-component" and not decomposer,
+    }
+    return [rf"model\.{pattern}" for pattern, found in faults.items() if found]
+
+
+def model_and_data(stages):
+    model = {kind: {"use": name, **QUICK.get(name, {})} for kind, name in stages.items() if name}
+    model["aggregators"] = [model.pop("aggregator")] if stages["aggregator"] else []
+    curve = {"curve": "curve.csv"} if stages["forecaster"] == "curve" else {}
+    return model, {"target": {"path": "prices.csv", **curve}, "news": "news.csv", "labels": "labels.csv"}
+
+
+@pytest.mark.parametrize("forecaster", BUILT_INS["forecaster"])
+def test_a_spec_is_refused_only_for_a_stage_that_is_idle_or_lacks_its_input_and_that_one_is_named(forecaster):
+    tiny_models_in_place()
+    for stages in combinations(SORTS | {"forecaster": [forecaster]}):
+        model, data = model_and_data(stages)
+        file = SpecFile(Path("spec.yaml"), {"data": data, "model": model})
+        if refusals := refusals_of(stages):
+            with pytest.raises(InputError, match="|".join(refusals)):
+                checked_spec(file)
+        else:
+            assert checked_spec(file).model.forecaster.use == forecaster
+
+
+def sound_sample(times):
+    """It holds every built-in so many times, and every way to set or leave out the stages after the aggregators."""
+    sound, seen = [stages for stages in combinations(BUILT_INS) if not refusals_of(stages)], Counter()
+    random.Random(0).shuffle(sound)
+    for stages in sound:
+        used = [name for name in stages.values() if name]
+        if not stages["aggregator"] or stages["aggregator"] == "count":  # The scorer is not run.
+            used = [name for name in used if name != stages["scorer"]]
+        traits = [*used, tuple(bool(stages[kind]) for kind in OPTIONAL[2:])]
+        if any(seen[trait] < times for trait in traits):
+            seen.update(traits)
+            yield stages
+
+
+@pytest.mark.parametrize(
+    ("seed", "stages"),
+    [
+        pytest.param(seed, own, id=" ".join(filter(None, own.values())), marks=() if seed % 3 else DRAWN)
+        for seed, own in enumerate(sound_sample(int(os.environ.get("FUZZ", "1"))))
+    ],
+)
+def test_a_sound_combination_gives_finite_forecasts(seed, stages):
+    chance = random.Random(seed)
+    prices = walk(130, seed) - chance.choice([0, 100])
+    write_news(dates := write_prices(prices, frequency=chance.choice(["B", "W", "MS"])))
+    write_curve(dates, lambda row, _: 1.01 * prices[row])
+    tiny_models_in_place()
+    result = run_spec(*model_and_data(stages))
+    assert np.isfinite(result.forecasts.select_dtypes("number")).all(axis=None)
+    assert np.isfinite(result.next.select_dtypes("number")).all(axis=None)
