@@ -2,6 +2,7 @@
 
 import io
 import re
+from functools import lru_cache
 from pathlib import Path
 
 import pandas as pd
@@ -25,32 +26,36 @@ DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-
 def read_ledger(folder: Path) -> pd.DataFrame:
     path = folder / NAME
     try:
-        content = path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()
-        # Only names can hold other than ASCII, and a row whose name is garbled is still known by its values.
-        cells = pd.read_csv(
-            io.BytesIO(content),
-            sep=_separator(content),
-            dtype=str,
-            keep_default_na=False,
-            na_values="",
-            encoding_errors="replace",
-        )
-        cells = cells.dropna(how="all").loc[:, ~cells.columns.str.startswith("Unnamed")]
-        usual = [name for name in cells if name not in LATER_COLUMNS]
-        if usual != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
-            raise ValueError("columns or cells are missing")
-        cells = cells.reindex(columns=COLUMNS + LATER_COLUMNS)
-        cells["series"] = cells["series"].astype("str").str.replace(GUARDED, "", regex=True)
-        if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
-            raise ValueError("a tenor is not written as M+1 is")
-        numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
-        return cells.assign(**_dates(cells[DATES]), **numbers.astype(float)).astype({"step": int})
+        return _entries(path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()).copy()
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read: {str(error).splitlines()[0]}. If a spreadsheet has saved it again, open it there, "
             f"leave only the columns {', '.join(COLUMNS + LATER_COLUMNS)}, show dates as 2024-01-31 and numbers "
             "without thousands marks, and save it as CSV UTF-8. Or restore it from a backup."
         ) from error
+
+
+@lru_cache(maxsize=2)  # A command reads the same ledger more than once.
+def _entries(content: bytes) -> pd.DataFrame:
+    # Only names can hold other than ASCII, and a row whose name is garbled is still known by its values.
+    cells = pd.read_csv(
+        io.BytesIO(content),
+        sep=_separator(content),
+        dtype=str,
+        keep_default_na=False,
+        na_values="",
+        encoding_errors="replace",
+    )
+    cells = cells.dropna(how="all").loc[:, ~cells.columns.str.startswith("Unnamed")]
+    usual = [name for name in cells if name not in LATER_COLUMNS]
+    if usual != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
+        raise ValueError("columns or cells are missing")
+    cells = cells.reindex(columns=COLUMNS + LATER_COLUMNS)
+    cells["series"] = cells["series"].astype("str").str.replace(GUARDED, "", regex=True)
+    if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
+        raise ValueError("a tenor is not written as M+1 is")
+    numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
+    return cells.assign(**_dates(cells[DATES]), **numbers.astype(float)).astype({"step": int})
 
 
 def append(folder: Path, rows: pd.DataFrame) -> None:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ from freight.core.runs.schema import Json, Machine
 
 FREIGHT = "freight-forecast"
 FOR_DEVELOPERS = re.compile(r"""extra\s*==\s*["'](dev|docs?|tests?)["']""")
+
+_version = cache(metadata.version)  # It parses a package's whole description.
 
 
 def plugins_in(written: Any, in_model: bool = False) -> Iterator[Json]:
@@ -40,10 +43,10 @@ def versions(plugins: Sequence[Json]) -> dict[str, str]:
         with suppress(metadata.PackageNotFoundError, ValueError):  # A plugin from a script has no package.
             needed = (line for line in metadata.requires(package) or () if not FOR_DEVELOPERS.search(line))
             names |= {re.split(r"[^\w.-]", line)[0] for line in needed}
-    found = {"python": platform.python_version(), "freight": metadata.version(FREIGHT)}
+    found = {"python": platform.python_version(), "freight": _version(FREIGHT)}
     for name in sorted(names - {FREIGHT}):
         with suppress(metadata.PackageNotFoundError, ValueError):
-            found[name] = metadata.version(name)
+            found[name] = _version(name)
     return found
 
 
