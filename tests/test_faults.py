@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from markets import walk, write_news, write_prices, write_spec
+from markets import made_once, walk, write_news, write_prices, write_spec
 
 import freight as api
 
@@ -20,11 +20,18 @@ COMMANDS = {
 }
 RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
 # Each child of this program runs the command. It is killed at its nth change to the disk, or may write n bytes a file.
+# The program first rehearses the command in a copy of the folder, so that no child has anything left to import.
 VICTIMS = """
-import os, resource, shutil, signal, sys, freight.core.commands.run, freight.core.commands.ablate
+import contextlib, os, resource, shutil, signal, sys, tempfile
 from freight.cli.app import app
+from freight.core.report import charts
 
-freight.core.report.charts._drawn = lambda *_: b"<svg></svg>"
+charts._drawn = lambda *_: b"<svg></svg>"
+os.environ["FREIGHT_CACHE"] = "cache"
+with tempfile.TemporaryDirectory() as copy, contextlib.chdir(shutil.copytree(".", copy, dirs_exist_ok=True)):
+    with contextlib.redirect_stdout(sys.stderr):
+        app(sys.argv[1:], standalone_mode=False)
+
 for fault in sys.stdin:
     kind, left = fault.split()[0], int(fault.split()[1])
     if child := os.fork():
@@ -44,20 +51,21 @@ for fault in sys.stdin:
 """
 
 
-@pytest.fixture
-def earlier(freight):
+@made_once
+def earlier_results():
     """A run, an ablation and a ledger from before the last five prices."""
     write_news(write_prices(walk()))
     write_prices(walk()[:195])
-    write_spec(MODEL, ablation={"grid": {"model.forecaster.lags": [1, 2]}})
-    for command in (COMMANDS["run"], COMMANDS["ablate"], ["forecast", "out", "--as-of", "2020-09-29"]):
-        assert freight(*command).exit_code == 0
+    spec = write_spec(MODEL, ablation={"grid": {"model.forecaster.lags": [1, 2]}})
+    assert api.run(spec, Path("out")).forecast("2020-09-29").exit_code == 0
+    api.ablate(spec, Path("ablation"))
     write_prices(walk())
-    return Path("out/ledger.csv").read_bytes()
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the_same_numbers(freight, earlier, name):
+def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the_same_numbers(freight, name):
+    earlier_results()
+    earlier = Path("out/ledger.csv").read_bytes()
     faults = [
         ("full", 300),
         ("full", 6000),
