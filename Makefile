@@ -1,12 +1,18 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install lint docs
+.PHONY: demo test pytest install lint docs
 
 demo: install
 	$(BIN)/freight demo
 
-test: lint
+# mypy uses one core, so the tests start beside it.
+test: install
+	$(MAKE) --jobs 2 lint pytest
+
+# The source is compiled first, since many tests start new processes.
+pytest: install
+	$(BIN)/python -m compileall -q core plugins cli
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed
