@@ -29,7 +29,7 @@ KEEP_NOTHING = "Return all that `fit` learns in its state, and keep nothing else
 
 
 def added_plugins(desk: Desk) -> list[Plugin]:
-    """Those that did not come with freight, whose own reach for nothing but pretrained models."""
+    """Those that did not come with freight. The built-in ones read no file but a pretrained model."""
     every = plugins_in([desk.spec.model, desk.saved_scorer and desk.saved_scorer.scorer])
     return [plugin for plugin in every if not type(plugin).__module__.startswith("freight.plugins.")]
 
@@ -85,7 +85,7 @@ class Search:
     def _note_coverage(self, watched_by_system: bool) -> None:
         means = "by any means" if watched_by_system else "through Python or pyarrow"
         plugins = called(added_plugins(self.desk))
-        self.covered.append(f"Whether {plugins} opens the spec's files {means}, or keeps a fit in memory or on disk.")
+        self.covered.append(f"Whether {plugins} opens the spec's files {means}, or remembers a fit on later data.")
         if not watched_by_system:
             self.not_covered.append("The spec's files being read by other C code or programs, which only Linux shows.")
 
@@ -95,16 +95,20 @@ class Search:
         return self._opening_in_c(trial, outcome, outcome.opened) if outcome.opened else None
 
     def _opening_in_c(self, trial: Trial, real: Outcome, opened: set[str]) -> Finding | None:
-        """The system does not say who opened a file, and it may have been an editor. A second trial settles it."""
-        name, confined = trial.watch.files[min(opened)], linux.can_confine()
-        again = self._outcome(replace(trial, twice=False, unreadable=sorted(opened) if confined else ()))
-        if not confined:
-            return self._opens([], name) if opened & (again.opened or set()) else None
-        if real.failure:
+        """The system does not say who opened a file, and it may have been an editor or a backup.
+
+        So it must happen again, and where the file can be made unreadable, that must matter to the results.
+        """
+        trial = replace(trial, twice=False)
+        if not (opened := opened & (self._outcome(trial).opened or set())):
             return None
-        if again.failure:
-            return self._opens([again.failed], name)
-        return self._opens(self._at(stage), name) if (stage := _first_difference(real, again)) else None
+        name = trial.watch.files[min(opened)]
+        if not linux.can_confine():
+            return self._opens([], name)
+        denied = self._outcome(replace(trial, unreadable=sorted(opened)))
+        if denied.failure:
+            return None if denied.failure == real.failure else self._opens([denied.failed], name)
+        return self._opens(self._at(stage), name) if (stage := _first_difference(real, denied)) else None
 
     def _opens(self, plugins: Sequence[str], source: str) -> Finding:
         fault = f"opens {source} by itself, and so can see past every origin. {ONLY_WHAT_IS_HANDED}"

@@ -129,7 +129,7 @@ def test_a_fit_that_an_earlier_run_left_on_disk_is_caught_and_no_file_changes(in
     assert files() == before
 
 
-def test_weights_a_cache_logs_and_a_program_that_reads_the_prices_meanwhile_raise_no_alarm(install):
+def test_weights_a_cache_and_logs_raise_no_alarm(install):
     fit = """
         if not (table := HERE / "table.npy").exists():
             np.save(table, np.arange(3.0))
@@ -137,20 +137,25 @@ def test_weights_a_cache_logs_and_a_program_that_reads_the_prices_meanwhile_rais
             log.write(folder)
         shift = np.load(table)[1] + np.load(HERE / "weights.npy")[0]
     """
-    spec, done = install(fit), threading.Event()
+    spec = install(fit)
     np.save("table.npy", np.arange(3.0))
     np.save("weights.npy", np.ones(2))
-
-    def keep_reading():
-        while linux.can_confine() and not done.wait(0.05):
-            Path("prices.csv").read_bytes()
-
-    (reader := threading.Thread(target=keep_reading)).start()
-    try:
-        result = audit(spec, origins=2)
-    finally:
-        done.set()
-        reader.join()
+    result = audit(spec, origins=2)
     assert result.passed
     assert any('the forecaster "mine" opens' in sentence for sentence in result.covered)
     assert result.not_covered[-1].endswith(f"may use: {Path('weights.npy').absolute()}.")
+
+
+@pytest.mark.skipif(not linux.can_confine(), reason="only Landlock tells one reader from another")
+def test_another_program_that_reads_the_prices_meanwhile_raises_no_alarm(install):
+    spec, done = install("shift = 0"), threading.Event()
+
+    def keep_reading():
+        while not done.wait(0.01):
+            Path("prices.csv").read_bytes()
+
+    threading.Thread(target=keep_reading, daemon=True).start()
+    try:
+        assert audit(spec, origins=2).passed
+    finally:
+        done.set()
