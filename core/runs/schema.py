@@ -14,7 +14,7 @@ FORMAT = 2
 # Each is NAME.csv, where it applies. docs/spec.md lists their columns.
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
 TABLES += ("contracts", "contract_metrics")
-LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled")  # of a morning's forecast
+LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled", "published")  # of a morning's forecast
 REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines")
 
 Array = InstanceOf[np.ndarray]

@@ -45,6 +45,7 @@ class Forecast:
     parts: pd.DataFrame
     scored: pd.DataFrame  # the ledger's earlier forecasts beside their outcomes
     settled: pd.DataFrame  # the ledger's contracts beside their averages
+    published: pd.DataFrame  # the values since the run
     changes: list[str]
     alarms: list[Alarm]
     entry: str  # what became of it in the ledger

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from freight.core.commands.forecast.carry_on import row_of_the_fit
 from freight.core.commands.forecast.causes import Period, noted
 from freight.core.commands.forecast.morning import Made, Morning
 from freight.core.engine.paths.calibration import point_out_few_errors
@@ -17,6 +18,7 @@ from freight.core.runs.tables import Tables, outlook_tables, part_rows
 from freight.core.spec.keys import Spec
 
 MOST_HEADLINES = 5
+KNOWN_TO_THE_RUN = 10  # periods before the new ones in published.csv, which show whose series it continues
 LAST_DAYS = pd.Timedelta(days=3)
 COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
@@ -26,6 +28,8 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     spec, made = morning.replay.spec, morning.made[name]
     target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
+    since = slice(max(0, row_of_the_fit(morning.replay.model.series[name], today.history) - KNOWN_TO_THE_RUN), None)
+    tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.values[since]})
     date = None if made.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
