@@ -178,7 +178,7 @@ def news_tables(jobs: int) -> None:
 
 
 def what_helps(jobs: int) -> None:
-    print(f"\n{ablate(EXAMPLES / 'bdi-dual-gated.yaml', OUT / 'what helps', jobs=jobs).sheet.markdown()}")
+    print(f"\n{ablate(EXAMPLES / 'bdi-dual-gated.yaml', OUT / 'what helps', jobs=jobs)!r}")
 
 
 def _desk(changes: dict[str, object]) -> Desk:

@@ -15,15 +15,11 @@ def ablate(
     settings: SetOption = None,
 ) -> None:
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
-    from freight.cli.terminal import reporting, say, show_table
+    from freight.cli.summary import show_comparison
+    from freight.cli.terminal import reporting
     from freight.core import api
 
     with reporting():
         result = api.ablate(spec, out, api.parse_settings(settings), jobs, scheduler)
-    for sheet in result.sheets:
-        say(sheet.title)
-        show_table(sheet.header, sheet.rows)
-        for line in (sheet.key, "", *sheet.findings):
-            say(line)
-    say(f"Saved in {result.folder}")
+    show_comparison(result)
     raise typer.Exit(int(any(result.table["failure"])))

@@ -17,7 +17,16 @@ from freight.core.api import (
 )
 
 if TYPE_CHECKING:
-    from freight.core.api import Run
+    from freight.core.api import Comparison, Run
+
+
+def show_comparison(comparison: "Comparison") -> None:
+    for sheet in comparison.summary:
+        _show(list(sheet.header), [list(row) for row in sheet.rows], sheet.title)
+        say(f"{sheet.note}\n")
+    for sentence in comparison.verdict:
+        say(sentence)
+    say(f"Saved in {comparison.folder}. Open {comparison.folder / 'report.html'}")
 
 
 def show_run(run: "Run") -> None:

@@ -1,4 +1,4 @@
-"""`freight ablate`: every variant with every seed, on the same origins."""
+"""`freight ablate`: every variant with every seed, on the same origins, for each target and horizon."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,161 +9,166 @@ import numpy as np
 import pandas as pd
 
 from freight.core.commands.clock import today
+from freight.core.commands.comparisons import Comparison
 from freight.core.commands.experiments import open_desk, tuned_desk
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, notice, progress, send
-from freight.core.contract.views import Floats
+from freight.core.contract.events import EventLog, notice, progress, send, tracked
 from freight.core.engine.backtest import baselines
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Job, Workers, workers
+from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import pipelines, tracked_walk
-from freight.core.evaluation.comparison import compare
-from freight.core.report.ablation import ablation_report
-from freight.core.report.page import Report
-from freight.core.report.sheet import Sheet, sheet_of
-from freight.core.runs.record import origins_of, write_record
-from freight.core.runs.tables import Tables, backtest_rows, joined
+from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.metrics import crps
+from freight.core.evaluation.standings import Standings, labelled
+from freight.core.report.outlook import making_figures
+from freight.core.runs.record import write_record
+from freight.core.runs.tables import backtest_rows, joined
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.spec.variants import BASE, variants_of
-from freight.core.store.csv_files import write_tables
+from freight.core.spec.variants import BASE, at_each_horizon, nested, variants_of
 from freight.core.store.folder import output_folder, writing
 
-Arm = tuple[str, int]  # a variant and a seed
+Arm = tuple[str, int]  # a variant or a baseline, and a seed
 
 
-@dataclass(frozen=True, repr=False)
-class Ablation:
-    folder: Path
-    table: pd.DataFrame
-    baselines: pd.DataFrame
-    forecasts: pd.DataFrame
-    sheets: list[Sheet]  # one for each target
-    report: Report
-    notices: list[str]
+class Ablation(Comparison):
+    """The comparison of a spec's variants."""
 
-    @property
-    def sheet(self) -> Sheet:
-        """The first target's."""
-        return self.sheets[0]
-
-    def __repr__(self) -> str:
-        return "\n".join(sheet.markdown() for sheet in self.sheets)
+    stem, heading, notices_qualify_results = "ablation", "variant", False
 
 
 @dataclass
-class _Results:
-    forecasts: dict[Arm, dict[str, Floats]] = field(default_factory=dict)  # by target, at all of its origins
-    records: list[dict[str, object]] = field(default_factory=list)  # each arm's spec, with what tuning chose
+class _Backtests:
+    """Of all arms, at one horizon."""
+
+    base: Desk
+    variants: Mapping[str, SpecFile]
+    pasts: dict[Arm, dict[str, PastForecasts]] = field(default_factory=dict)  # by target
+    desks: dict[Arm, Desk] = field(default_factory=dict)  # with what tuning chose
     failures: dict[str, str] = field(default_factory=dict)
 
 
 def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | None, log: EventLog) -> Ablation:
     with file.locating():
-        spec = checked_spec(file)
-        variants = variants_of(file, spec)
+        spec, read = checked_spec(file), reading_once(today())
+        variants = [variants_of(own, checked_spec(own)) for own in at_each_horizon(file, spec)]
         folder = output_folder(out, f"{spec.name}-ablation", "ablate", file.path)
-        read, seeds = (
-            reading_once(today()),
-            list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed],
-        )
-        base = open_desk(file, read)
+        seeds = list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed]
+        horizons = [_Backtests(open_desk(own[BASE], read), own) for own in variants]
+        base = horizons[0].base
         base.point_out_outside_scores()
         if spec.backtest.contracts:
-            notice("An ablation compares the steps up to the horizon. Only `freight run` backtests the contracts.")
+            notice("An ablation compares the steps up to the horizon. For contracts, use `freight compare` on runs.")
         with workers(jobs, scheduler) as crew:
-            results = _backtest_all(base, variants, seeds, read, crew)
+            _backtest_all(horizons, seeds, read, crew)
 
-    specs = {name: variant.spec() for name, variant in variants.items()}
-    tables, sheets = {}, []
-    for name, experiment in base.experiments.items():
-        title = f"{spec.name}, {name}" if len(base.experiments) > 1 else spec.name
-        tables[name], sheet = _compared(experiment, results, specs, seeds, title)
-        sheets.append(sheet)
-    whole = joined(tables)
+    contests, forecasts = [], []
+    for target, backtests in tracked("Scoring", list(product(base.experiments, horizons))):
+        experiment = backtests.base.experiments[target]
+        labels: dict[str, str | int] = {"series": target} if len(base.experiments) > 1 else {}
+        labels |= {"horizon": experiment.task.horizon} if len(horizons) > 1 else {}
+        contests.append(_contest(backtests, experiment, seeds, labels))
+        forecasts.append(_forecast_rows(contests[-1], experiment, seeds))
+    standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
+    arms = [_record(name, desk) for own in horizons for (name, _), desk in own.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
-        write_tables(draft, whole)
-        (draft / "ablation.md").write_text("\n".join(sheet.markdown() for sheet in sheets), "utf-8")
-        (draft / "ablation.tex").write_text("\n".join(sheet.latex() for sheet in sheets), "utf-8")
-        record = write_record(draft, base, log, {}, variants=results.records)
-        rankings = [pd.concat([own["ablation"], own["baselines"]]).set_index("variant") for own in tables.values()]
-        report = ablation_report(record, sheets, rankings)
-        report.save(draft / "report.html")
+        made = {"How the base was made": making_figures(write_record(draft, base, log, {}, variants=arms).spec, {})}
+        result = Ablation.written(draft, folder, f"{spec.name}: ablation", standings, rows, log.notices, made)
     send("freight_finished", folder=folder)
-    return Ablation(folder, whole["ablation"], whole["baselines"], whole["forecasts"], sheets, report, log.notices)
+    return result
 
 
-def _compared(
-    base: Experiment, results: _Results, specs: Mapping[str, Spec], seeds: Sequence[int], title: str
-) -> tuple[Tables, Sheet]:
-    """The variants and the baselines on one target."""
-    target = base.history.name
-    plain = [name for name in specs[BASE].baselines if target in results.forecasts.get((name, seeds[0]), ())]
-    arms = {name: seeds for name in specs if name not in results.failures} | dict.fromkeys(plain, seeds[:1])
-    forecasts = {
-        name: np.array([base.counted(results.forecasts[name, seed][target]) for seed in own])
-        for name, own in arms.items()
-    }
-    comparison = compare(forecasts, specs, base.actuals, base.latest)
-    table = comparison.table
-    table["failure"] = [results.failures.get(name, "") for name in table.index]
-    rows = pd.concat(
-        backtest_rows(name, base, {"forecast": forecast}).assign(seed=seed)
-        for name, own in arms.items()
-        for seed, forecast in zip(own, forecasts[name], strict=True)
-    )
-    if any(map(hindsight_note, specs.values())):
-        table["hindsight"] = [hindsight_note(specs.get(name, specs[BASE])) for name in table.index]
-        rows["hindsight"] = rows["model"].map(table["hindsight"])
-    origins = origins_of(base)
-    title = (
-        f"{title}: {origins.count:,} origins from {origins.first} to {origins.last}, a horizon of "
-        f"{base.task.horizon}, and {len(seeds)} seed{'s' * (len(seeds) > 1)}."
-    )
-    own, others = table.iloc[: len(specs)].reset_index(), table.iloc[len(specs) :].reset_index()
-    return {"ablation": own, "baselines": others, "forecasts": rows}, sheet_of(title, comparison, len(specs))
-
-
-def _backtest_all(
-    base: Desk, variants: dict[str, SpecFile], seeds: Sequence[int], read: Reader, crew: Workers
-) -> _Results:
+def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Reader, crew: Workers) -> None:
     """Shared stages are computed here, once, through the cache. The workers only fit and forecast."""
-    results, desks = _Results(), dict[Arm, Desk]()
-    total = (len(variants) * len(seeds) + len(base.spec.baselines)) * len(base.experiments)
-
-    def jobs() -> Iterator[tuple[tuple[Arm, str], Job]]:
-        for (name, variant), seed in product(variants.items(), seeds):
-            try:
-                with variant.locating():
-                    if name not in results.failures:
-                        desks[name, seed] = _on_the_origins_of(base, variant, seed, read, crew)
-                        made = pipelines(desks[name, seed], scored_histories(desks[name, seed])[0])
-                        names = (f"{base.spec.name}-ablation", name)
-                        yield from ((((name, seed), target), Job(pipeline, names)) for target, pipeline in made)
-                        results.records.append(_record(name, desks[name, seed]))
-            except (InputError, PluginError) as error:
-                results.failures[name] = str(error)
-        for target, experiment in base.experiments.items():
-            yield from ((((name, seeds[0]), target), Job(own)) for name, own in baselines(experiment).items())
-
+    base = horizons[0].base
+    total = (len(horizons[0].variants) * len(seeds) + len(base.spec.baselines)) * len(base.experiments) * len(horizons)
+    jobs = (
+        ((place, arm, target), job)
+        for place, backtests in enumerate(horizons)
+        for arm, target, job in _jobs(backtests, seeds, read, crew)
+    )
     progress("Variants and seeds", 0, total)
-    for done, ((arm, target), result) in enumerate(crew.finish(jobs()), start=1):
+    for done, ((place, arm, target), result) in enumerate(crew.finish(jobs), start=1):
         if isinstance(result, str):
-            results.failures.setdefault(arm[0], result)
+            horizons[place].failures.setdefault(arm[0], result)
         else:
-            results.forecasts.setdefault(arm, {})[target] = result
+            horizons[place].pasts.setdefault(arm, {})[target] = result
         progress("Variants and seeds", done, total)
     progress("Variants and seeds", total, total)
-    for arm, forecasts in results.forecasts.items():
-        if arm[0] not in results.failures:
-            forecasts |= _indices(desks.get(arm, base), forecasts)
-    return results
+    for backtests in horizons:
+        for arm, pasts in backtests.pasts.items():
+            pasts |= _indices(backtests.desks.get(arm, backtests.base), pasts)
+
+
+def _jobs(backtests: _Backtests, seeds: Sequence[int], read: Reader, crew: Workers) -> Iterator[tuple[Arm, str, Job]]:
+    for (name, variant), seed in product(backtests.variants.items(), seeds):
+        try:
+            with variant.locating():
+                if name not in backtests.failures:
+                    desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                    for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
+                        yield (name, seed), target, Job(pipeline, (f"{desk.spec.name}-ablation", name), for_paths=True)
+                    backtests.desks[name, seed] = desk
+        except (InputError, PluginError) as error:
+            backtests.failures[name] = str(error)
+    for target, experiment in backtests.base.experiments.items():
+        for name, pipeline in baselines(experiment).items():
+            yield (name, seeds[0]), target, Job(pipeline, for_paths=True)
+
+
+def _contest(
+    backtests: _Backtests, experiment: Experiment, seeds: Sequence[int], labels: Mapping[str, str | int]
+) -> Contest:
+    """The variants and the baselines on one target."""
+    target, task = experiment.history.target, experiment.task
+    specs = {name: variant.spec() for name, variant in backtests.variants.items()}
+
+    def entry(name: str, spec: Spec, own_seeds: Sequence[int]) -> Entry:
+        ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
+        if name in backtests.failures:
+            return Entry({}, backtests.failures[name], hindsight_note(spec), ranked)
+        by_seed = []
+        for seed in own_seeds:
+            whole = calibrated(backtests.pasts[name, seed][experiment.history.name], target, seed)
+            counted = whole.at(experiment.scored - task.origins[0])
+            by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
+        return Entry(
+            {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}, "", hindsight_note(spec), ranked
+        )
+
+    plain = [
+        name for name in specs[BASE].baselines if experiment.history.name in backtests.pasts.get((name, seeds[0]), ())
+    ]
+    pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
+    return Contest(
+        labels,
+        target.dates[experiment.scored],
+        np.arange(1, task.horizon + 1),
+        experiment.actuals,
+        experiment.latest,
+        overlap=task.horizon,
+        models={name: entry(name, spec, seeds) for name, spec in specs.items()},
+        baselines={name: entry(name, specs[BASE], seeds[:1]) for name in plain},
+        nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
+    )
+
+
+def _forecast_rows(contest: Contest, experiment: Experiment, seeds: Sequence[int]) -> pd.DataFrame:
+    tables, marked = [], any(entry.hindsight for entry in contest.entries.values())
+    for name, entry in contest.entries.items():
+        for place in range(0 if entry.failure else len(entry.points)):
+            bounds = {key: own[place].ravel() for key, own in entry.columns.items() if key not in ("forecast", "crps")}
+            said = {"hindsight": entry.hindsight} if marked else {}
+            rows = backtest_rows(name, experiment, {"forecast": entry.points[place]})
+            tables.append(rows.assign(seed=seeds[place], **said, **bounds))
+    return labelled(pd.concat(tables), contest)
 
 
 def _on_the_origins_of(base: Desk, variant: SpecFile, seed: int, read: Reader, crew: Workers) -> Desk:
@@ -183,14 +188,10 @@ def _record(variant: str, desk: Desk) -> dict[str, object]:
     return {"variant": variant, **said, "spec": made, "tuning": tuning.to_dict("records")}
 
 
-def _indices(desk: Desk, forecasts: Mapping[str, Floats]) -> dict[str, Floats]:
+def _indices(desk: Desk, pasts: Mapping[str, PastForecasts]) -> dict[str, PastForecasts]:
     """The forecasts of each index that has none of its own, from those of its parts."""
-    starts = {name: own.task.origins[0] for name, own in desk.experiments.items()}
-    pasts = {name: PastForecasts(starts[name], starts[name], own.shape[1], own) for name, own in forecasts.items()}
-    indices = {}
-    for name, experiment in desk.experiments.items():
-        if name not in pasts and experiment.source.tracks and set(experiment.source.tracks) <= set(pasts):
-            task = experiment.task
-            past = tracked_walk(desk, name, pasts, task.horizon, task.origins[-1]).past
-            indices[name] = past.between(task.origins[0], past.stop).forecasts
-    return indices
+    return {
+        name: tracked_walk(desk, name, pasts, own.task.horizon, own.task.origins[-1]).past
+        for name, own in desk.experiments.items()
+        if name not in pasts and own.source.tracks and set(own.source.tracks) <= set(pasts)
+    }

@@ -69,11 +69,11 @@ def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
                     yield (place, name), Job(replace(pipeline, task=task), (*work, label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)
-    for done, ((place, name), forecasts) in enumerate(workers.finish(jobs()), start=1):
-        if isinstance(forecasts, str):
-            raise PluginError(f"In tuning with {label(candidates[place])}: {forecasts}")
+    for done, ((place, name), past) in enumerate(workers.finish(jobs()), start=1):
+        if isinstance(past, str):
+            raise PluginError(f"In tuning with {label(candidates[place])}: {past}")
         trial = trials[place].experiments[name]
-        rmse.loc[place, name] = np.sqrt(((trial.counted(forecasts) - trial.actuals) ** 2).mean(axis=0)).mean()
+        rmse.loc[place, name] = np.sqrt(((trial.counted(past.forecasts) - trial.actuals) ** 2).mean(axis=0)).mean()
         progress("Tuning", done, rmse.size)
     best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
     origins = sum(len(own.scored) for own in trials[0].experiments.values())

@@ -28,7 +28,7 @@ from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import Work, reaches_of, tracked_walk, worked
 from freight.core.evaluation.contracts import contract_metrics
-from freight.core.evaluation.metrics import calibration_table, distribution_metrics, metrics_table, usual_move
+from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
 from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, market_verdict, verdict
 from freight.core.history.history import Histories
 from freight.core.report.files import write_report
@@ -38,7 +38,7 @@ from freight.core.runs.model import save_model, save_scorer, saved_series
 from freight.core.runs.paths import latest_saved_paths, save_paths
 from freight.core.runs.record import RunFolder, learned_text, write_record
 from freight.core.runs.schema import SavedPaths, SavedSeries
-from freight.core.runs.tables import Tables, backtest_rows, input_tables, joined, outlook_tables, part_rows
+from freight.core.runs.tables import Tables, backtest_rows, crps_rows, input_tables, joined, outlook_tables, part_rows
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile, written_settings
@@ -152,10 +152,12 @@ def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd
     """`counted` holds the scored origins, up to the horizon."""
     spec, actuals = experiment.spec, experiment.actuals
     columns = {model: own.columns(spec.backtest.levels) for model, own in counted.items()}
-    whole = distribution_metrics(counted, actuals, usual_move(experiment.history.target, experiment.task.origins[0]))
+    scores = {model: crps(own, actuals) for model, own in counted.items()}
+    move = usual_move(experiment.history.target, experiment.task.origins[0])
     return {
         "forecasts": pd.concat(backtest_rows(model, experiment, own) for model, own in columns.items()),
-        "metrics": metrics_table(columns, actuals, experiment.latest).merge(whole, on=["model", "step"]),
+        "metrics": metrics_table(columns, scores, actuals, experiment.latest, move),
+        "crps": crps_rows(experiment, scores),
         "calibration": calibration_table(counted[spec.name], actuals),
     }
 

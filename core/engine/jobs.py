@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.stages import Plugin
-from freight.core.contract.views import Floats
 from freight.core.contract.work_names import working_on
-from freight.core.engine.backtest import backtest
+from freight.core.engine.backtest import backtest, whole_backtest
 from freight.core.engine.cluster import RESUME, Cluster, connected
 from freight.core.engine.inputs import Inputs
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.sending import check_sendable
 from freight.core.history.series import Series
@@ -34,12 +34,16 @@ _SECONDS_BETWEEN_CHECKS = 0.5
 class Job:
     pipeline: Pipeline
     names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
+    for_paths: bool = False  # whether to add the forecasts from before the backtest, whose errors size the first paths
 
-    def __call__(self) -> Floats | str:
+    def __call__(self) -> PastForecasts | str:
         """The forecasts, or why there are none."""
+        pipeline, task = self.pipeline, self.pipeline.task
         try:
             with _ONE_AT_A_TIME, threadpool_limits(1), working_on(*self.names):
-                return backtest(self.pipeline, self.pipeline.task).past.forecasts
+                if self.for_paths:
+                    return whole_backtest(pipeline, task.horizon, task.origins[-1]).past
+                return backtest(pipeline, task).past
         except (InputError, PluginError) as error:
             return str(error)
 
@@ -48,7 +52,7 @@ class Job:
         plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
         stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
         inputs = [_inputs(own.inputs) for own in (pipeline, *pipeline.lenders)]
-        return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed)
+        return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed, self.for_paths)
 
 
 def _inputs(inputs: Inputs) -> list[object]:
@@ -71,13 +75,13 @@ class Workers:
     slots: int = 1  # jobs handed out at a time, each holding its own inputs
     cluster: Cluster | None = None
 
-    def finish(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, Floats | str]]:
+    def finish(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, PastForecasts | str]]:
         """Each job's result as it comes. Results are cached at once, so an interruption loses none."""
-        pending: dict[Future[Floats | str], tuple[Key, Path]] = {}
+        pending: dict[Future[PastForecasts | str], tuple[Key, Path]] = {}
         for key, job in jobs:
             path = job.entry()
             if known := cache.load(path):
-                yield key, known["forecasts"]
+                yield key, PastForecasts(**known)
             elif self.executor is None:
                 yield key, _kept(path, job())
             else:
@@ -89,8 +93,8 @@ class Workers:
         yield from self._collect(pending, leave=0)
 
     def _collect(
-        self, pending: dict[Future[Floats | str], tuple[Key, Path]], leave: int
-    ) -> Iterator[tuple[Key, Floats | str]]:
+        self, pending: dict[Future[PastForecasts | str], tuple[Key, Path]], leave: int
+    ) -> Iterator[tuple[Key, PastForecasts | str]]:
         while len(pending) > leave:
             done = wait(pending, timeout=_SECONDS_BETWEEN_CHECKS, return_when=FIRST_COMPLETED).done
             if self.cluster and not done:
@@ -104,9 +108,9 @@ class Workers:
                 yield key, _kept(path, result)
 
 
-def _kept(path: Path, result: Floats | str) -> Floats | str:
+def _kept(path: Path, result: PastForecasts | str) -> PastForecasts | str:
     if not isinstance(result, str):
-        cache.store(path, {"forecasts": result})
+        cache.store(path, vars(result))
     return result
 
 

@@ -1,69 +1,124 @@
-"""The ablation's table: errors over seeds, and tests against the base and the baselines."""
+"""A contest's errors, in all, by step and by year, and its tests against the base and the baselines."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Floats
-from freight.core.evaluation.metrics import model_metrics
-from freight.core.evaluation.significance import (
-    clark_west,
-    confidence_set,
-    diebold_mariano,
-    friedman,
-    holm,
-    independent_stretches,
-)
-from freight.core.spec.keys import BASELINES, Spec
-from freight.core.spec.variants import BASE, nested
+from freight.core.contract.views import Flags, Floats
+from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.formatting import levels_of
+from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means
+from freight.core.evaluation.ranks import Ranking, over_time
+from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
+from freight.core.spec.keys import BASELINES
 
 COLUMNS = (
     *("rmse", "mae", "r2", "u", "u_sd", "p_value"),
     *("rmse_sd", "mse", "seeds", "p_unadjusted", "p_naive", "p_ar", "p_clark_west", "p_confidence_set", "mean_rank"),
 )
-MOST_WINDOWS = 20
 
 
 @dataclass(frozen=True)
-class Comparison:
-    table: pd.DataFrame  # by model: the variants, and then the baselines
-    windows: int
-    friedman: float  # the p-value that all models rank alike over the windows
+class Scores:
+    contest: Contest
+    table: pd.DataFrame  # by model, with the baselines last. A failed model's row is empty.
+    by_step: pd.DataFrame  # by model and step
+    by_year: pd.DataFrame  # by model and the origin's year
+    losses: pd.DataFrame  # each origin's mean squared error, with a column for each model
+    ranking: Ranking
+    freedoms: list[int]  # the degrees of freedom of each test in `table`
+
+    @property
+    def ranked_losses(self) -> pd.DataFrame:
+        return self.losses[self.ranking.ranks.index]
 
 
-def compare(forecasts: Mapping[str, Floats], specs: Mapping[str, Spec], actual: Floats, latest: Floats) -> Comparison:
-    """`forecasts` are (seeds, origins, horizon). A variant that has none has failed, and gets an empty row."""
-    horizon = actual.shape[1]
-    table = pd.DataFrame(np.nan, index=pd.Index(list({**specs, **forecasts}), name="variant"), columns=list(COLUMNS))
-    for name, by_seed in forecasts.items():
-        means = pd.DataFrame([model_metrics(forecast, actual, latest).loc["mean"] for forecast in by_seed])
-        table.loc[name, ["rmse", "mae", "r2", "u"]] = means[["rmse", "mae", "r2", "u"]].mean()
-        table.loc[name, ["u_sd", "rmse_sd", "seeds"]] = np.array([means["u"].std(), means["rmse"].std(), len(means)])
+def scores_of(contest: Contest) -> Scores:
+    finished = {name: entry for name, entry in contest.entries.items() if not entry.failure}
+    losses = pd.DataFrame(
+        {name: np.nanmean(contest.squared_errors(name), axis=1) for name in finished}, contest.origins
+    )
+    ranked = losses[[name for name, entry in finished.items() if entry.ranked]]
+    ranking = over_time([(ranked, contest.overlap)])
+    metrics = {name: _metrics(contest, entry, np.full(len(losses), True)) for name, entry in finished.items()}
 
-    # An origin's loss is the mean over its steps and the seeds: more seeds are not more evidence about the market.
-    losses = pd.DataFrame({name: ((by_seed - actual) ** 2).mean(axis=(0, 2)) for name, by_seed in forecasts.items()})
-    table.loc[losses.columns, "mse"] = losses.mean()
-    finished = [name for name in specs if name in forecasts]
-    for column, rival in (("p_value", BASE), *((f"p_{name}", name) for name in BASELINES)):
-        if rival in losses and (others := [name for name in finished if name != rival]):
-            tests = [diebold_mariano(losses[name].to_numpy(), losses[rival].to_numpy(), horizon) for name in others]
-            table.loc[others, column] = holm(np.array(tests))
-            if rival == BASE:
-                table.loc[others, "p_unadjusted"] = tests
-    for name in finished if BASE in forecasts else ():
-        for small, large in ((name, BASE), (BASE, name)):
-            if nested(specs[small], specs[large]):
-                pair = (forecasts[model].mean(axis=0) for model in (small, large))
-                table.loc[name, "p_clark_west"] = clark_west(next(pair), next(pair), actual)
-    table["p_clark_west"] = holm(table["p_clark_west"].to_numpy())
-    # An arm that sees more of the future than the base would push every other out of the set.
-    allowed = set(specs[BASE].backtest.hindsight)
-    losses = losses.drop(columns=[name for name in finished if not set(specs[name].backtest.hindsight) <= allowed])
-    table.loc[losses.columns, "p_confidence_set"] = confidence_set(losses.to_numpy(), horizon)
+    table = pd.DataFrame.from_dict(
+        {name: _over_seeds(own.xs("mean", level=1)) for name, own in metrics.items()}, "index"
+    )
+    spread = [name for name in table if name not in (*COLUMNS, "crps")]
+    table = table.reindex(index=list(contest.entries), columns=[*COLUMNS, "failure", "freedom", "crps", *spread])
+    table["failure"] = [entry.failure for entry in contest.entries.values()]
+    table["mse"], table["mean_rank"] = losses.mean(), ranking.ranks
+    table["p_confidence_set"] = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
+    tests = _tests(contest, losses)
+    for column, own in tests.items():
+        table[column] = _adjusted(own)
+    against_base = {name: test for name, test in tests["p_value"].items() if not np.isnan(test.p_value)}
+    table[["p_unadjusted", "freedom"]] = pd.DataFrame([*against_base.values()], [*against_base], Test._fields, float)
+    freedoms = [test.freedom for own in tests.values() for test in own.values() if not np.isnan(test.p_value)]
+    table = table.astype({"seeds": "Int64", "freedom": "Int64"})
+    return Scores(contest, table, _by_step(contest, metrics), _by_year(contest, finished), losses, ranking, freedoms)
 
-    windows = min(MOST_WINDOWS, independent_stretches(losses.to_numpy(), horizon))
-    errors = np.array([part.mean(axis=0) for part in np.array_split(losses.to_numpy(), windows)])
-    table.loc[losses.columns, "mean_rank"], p_value = friedman(errors)
-    return Comparison(table.astype({"seeds": "Int64"}), windows, p_value)
+
+def _metrics(contest: Contest, entry: Entry, origins: Flags) -> "pd.DataFrame":
+    """Over these origins: a row for each seed and step, and one for each seed's mean over the steps."""
+    steps = ~np.isnan(contest.actual[origins]).all(axis=0)
+    actual, tables = contest.actual[origins][:, steps], {}
+    for seed in range(len(entry.points)):
+        own = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
+        table = model_metrics(own["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
+        if "crps" in own:
+            table["crps"] = np.append(crps := step_means(own["crps"], actual), crps.mean())
+        table = table.join(interval_metrics(own, actual)) if levels_of(own) else table
+        tables[seed] = table.set_axis([*contest.steps[steps], "mean"])
+    return pd.concat(tables, names=["seed", "step"])
+
+
+def _over_seeds(by_seed: "pd.DataFrame | pd.Series[float]") -> dict[str, float]:
+    means = {str(name): own.mean() for name, own in pd.DataFrame(by_seed).items()}
+    return means | {"u_sd": by_seed["u"].std(), "rmse_sd": by_seed["rmse"].std(), "seeds": len(by_seed)}  # type: ignore[union-attr]
+
+
+def _tests(contest: Contest, losses: pd.DataFrame) -> dict[str, dict[str, Test]]:
+    """By the table's column, and by model."""
+    rivals = {"p_value": contest.base} | {f"p_{name}": name for name in BASELINES}
+    tests = {column: _against(rival, contest, losses, contest.overlap) for column, rival in rivals.items()}
+
+    def points(name: str) -> Floats:
+        return np.asarray(contest.models[name].points.mean(axis=0))
+
+    pairs = {name: pair for name, pair in contest.nested.items() if set(pair) <= set(losses)}
+    nested = {name: clark_west(points(small), points(large), contest.actual) for name, (small, large) in pairs.items()}
+    return tests | {"p_clark_west": nested}
+
+
+def _against(rival: str, contest: Contest, losses: pd.DataFrame, overlap: int) -> dict[str, Test]:
+    others = (name for name in contest.models if name in losses and name != rival and rival in losses)
+    return {name: diebold_mariano(losses[name].to_numpy(), losses[rival].to_numpy(), overlap) for name in others}
+
+
+def _adjusted(tests: dict[str, Test]) -> "pd.Series[float]":
+    return pd.Series(holm(np.array([test.p_value for test in tests.values()])), list(tests), float)
+
+
+def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """With each step's own test against the base."""
+    means = {name: own.drop("mean", level="step").groupby("step").mean() for name, own in metrics.items()}
+    squares, p_values = {name: contest.squared_errors(name) for name in metrics}, dict[object, float]()
+    for place, step in enumerate(contest.steps.tolist()):
+        losses = pd.DataFrame({name: own[:, place] for name, own in squares.items()}).dropna()
+        overlap = min(step, contest.overlap) if len(contest.steps) > 1 else contest.overlap
+        p_values |= {(name, step): p for name, p in _adjusted(_against(contest.base, contest, losses, overlap)).items()}
+    table = pd.concat(means, names=["model", "step"])
+    table.insert(4, "p_value", [p_values.get(key, np.nan) for key in table.index])
+    return table
+
+
+def _by_year(contest: Contest, finished: dict[str, Entry]) -> pd.DataFrame:
+    years, rows = pd.DatetimeIndex(contest.origins).year.to_numpy(), {}
+    for name, entry in finished.items():
+        for year, count in zip(*np.unique(years, return_counts=True), strict=True):
+            means = pd.DataFrame(_metrics(contest, entry, years == year).xs("mean", level="step")).mean()
+            rows[name, year] = {"origins": count, **means.to_dict()}
+    return pd.DataFrame.from_dict(rows, "index").rename_axis(["model", "year"])

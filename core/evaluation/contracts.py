@@ -38,7 +38,7 @@ def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
 
 def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> float:
     ours, theirs = (((own - rows["actual"]) ** 2).to_numpy() for own in (rows["forecast"], rival))
-    return diebold_mariano(ours, theirs, overlap)
+    return diebold_mariano(ours, theirs, overlap).p_value
 
 
 def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int) -> dict[str, float]:

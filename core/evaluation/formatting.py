@@ -31,6 +31,10 @@ def p_text(p: float) -> str:
     return "too few origins to test" if math.isnan(p) else f"p {'' if p < 0.001 else '= '}{p_cell(p)}"
 
 
+def listed(items: list[str]) -> str:
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
 def levels_of(columns: Iterable[object]) -> list[int]:
     """Those of the intervals among these columns."""
     return [int(name.removeprefix("lower_")) for name in map(str, columns) if name.startswith("lower_")]
@@ -80,7 +84,7 @@ def chance_text(chance: float) -> str:
 
 def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:
     """From contract_metrics.csv: how the model did on each tenor."""
-    levels = _covered_levels(metrics)
+    levels = covered_levels(metrics)
 
     def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
         decimals, ar = decimals_for(own["rmse"].max()), own[own["model"] == "ar"].set_index("tenor")["u"]
@@ -112,7 +116,7 @@ def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]"
     """From metrics.csv: a row for each of several targets, with its means over the steps."""
     means = metrics[metrics["step"] == "mean"]
     rivals = [name for name in means["model"].unique() if name not in (model, "naive")]
-    levels = _covered_levels(metrics)
+    levels = covered_levels(metrics)
 
     def cells(own: "pd.DataFrame") -> list[list[str]]:
         ratios, row = own.set_index("model")["u"], own[own["model"] == model].iloc[0]
@@ -126,7 +130,7 @@ def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]"
     return _by_series(header, means, cells)
 
 
-def _covered_levels(metrics: "pd.DataFrame") -> list[str]:
+def covered_levels(metrics: "pd.DataFrame") -> list[str]:
     return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
 
 

@@ -1,22 +1,35 @@
-"""Errors by step. A metric that is undefined is NaN, which files and tables show as empty."""
+"""Errors by step. An outcome of NaN is left out. An undefined metric is NaN, which tables show as empty."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Flags, Floats
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.evaluation.formatting import levels_of
 from freight.core.history.series import Series
 
 
-def metrics_table(columns: Mapping[str, Mapping[str, Floats]], actual: Floats, latest: Floats) -> pd.DataFrame:
-    """A row for each model and step, and one for its mean, from each model's forecasts and bounds."""
-    tables = {
-        model: model_metrics(own["forecast"], actual, latest).join(interval_metrics(own, actual))
-        for model, own in columns.items()
-    }
+def metrics_table(
+    columns: Mapping[str, Mapping[str, Floats]],
+    scores: Mapping[str, Floats],
+    actual: Floats,
+    latest: Floats,
+    move: float,
+) -> pd.DataFrame:
+    """A row for each model and step, and one for its mean, from each model's forecasts and bounds, and its CRPS.
+
+    MASE is the absolute error over the usual `move`.
+    """
+    tables = {}
+    for model, own in columns.items():
+        scaled = _ratio(step_means(np.abs(own["forecast"] - actual), actual), np.array(move))
+        others = [
+            interval_metrics(own, actual),
+            _with_mean({"crps": step_means(scores[model], actual), "mase": scaled}),
+        ]
+        tables[model] = pd.concat([model_metrics(own["forecast"], actual, latest), *others], axis=1)
     return pd.concat(tables, names=["model", "step"]).reset_index()
 
 
@@ -26,19 +39,24 @@ def interval_metrics(bounds: Mapping[str, Floats], actual: Floats) -> pd.DataFra
     for level in levels_of(bounds):
         lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
         miss = np.abs(actual - actual.clip(lower, upper))
-        columns[f"coverage_{level}"] = (miss == 0).mean(axis=0)
-        columns[f"interval_score_{level}"] = (upper - lower + 200 / (100 - level) * miss).mean(axis=0)
+        columns[f"coverage_{level}"] = step_means(miss == 0, actual)
+        columns[f"interval_score_{level}"] = step_means(upper - lower + 200 / (100 - level) * miss, actual)
     return _with_mean(columns)
 
 
-def distribution_metrics(distributions: Mapping[str, Distribution], actual: Floats, move: float) -> pd.DataFrame:
-    """CRPS, as twice the mean pinball loss over evenly spaced quantiles, and MASE against the usual `move`."""
-    tables = {}
-    for model, own in distributions.items():
-        losses = [((share - (actual < at)) * (actual - at)).mean(axis=0) for share, at in own.quantiles()]
-        scaled = _ratio(np.abs(own.points - actual).mean(axis=0), np.array(move))
-        tables[model] = _with_mean({"crps": 2 * np.mean(losses, axis=0), "mase": scaled})
-    return pd.concat(tables, names=["model", "step"]).reset_index()
+def crps(distribution: Distribution, actual: Floats) -> Floats:
+    """At each origin and step: twice the mean pinball loss over evenly spaced quantiles."""
+    total, count = np.zeros_like(actual), 0
+    for share, at in distribution.quantiles():
+        total += (share - (actual < at)) * (actual - at)
+        count += 1
+    return 2 * total / count
+
+
+def step_means(values: Floats | Flags, actual: Floats) -> Floats:
+    """Over the origins that have an outcome at each step."""
+    means: Floats = np.broadcast_to(values, actual.shape).mean(axis=0, where=~np.isnan(actual))
+    return means
 
 
 def usual_move(target: Series, origin: int) -> float:
@@ -56,15 +74,16 @@ def calibration_table(distribution: Distribution, actual: Floats) -> pd.DataFram
 
 def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFrame:
     """`latest` (origins, 1) is the value at each origin."""
-    error = forecast - actual
+    error, varies = forecast - actual, np.nanmax(actual, axis=0) > np.nanmin(actual, axis=0)
+    squared = step_means(error**2, actual)
     table = _with_mean(
         {
-            "rmse": _rmse(error),
-            "mae": np.abs(error).mean(axis=0),
-            "mape": 100 * _ratio(np.abs(error), actual).mean(axis=0),  # Undefined at zero and below.
-            "r2": 1 - _ratio((error**2).mean(axis=0), actual.var(axis=0) * (np.ptp(actual, axis=0) > 0)),
-            "mda": (_direction(forecast, latest) == _direction(actual, latest)).mean(axis=0),
-            "u": _rmse(latest - actual),
+            "rmse": np.sqrt(squared),
+            "mae": step_means(np.abs(error), actual),
+            "mape": 100 * step_means(_ratio(np.abs(error), actual), actual),  # Undefined at zero and below.
+            "r2": 1 - _ratio(squared, np.nanvar(actual, axis=0) * varies),
+            "mda": step_means(_direction(forecast, latest) == _direction(actual, latest), actual),
+            "u": np.sqrt(step_means((latest - actual) ** 2, actual)),
         }
     )
     return table.assign(u=_ratio(table["rmse"].to_numpy(), table["u"].to_numpy()))
@@ -81,15 +100,9 @@ def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
 
 
 def _with_mean(by_step: Mapping[str, Floats]) -> pd.DataFrame:
-    table = pd.DataFrame(by_step)
-    table.index = pd.Index(range(1, len(table) + 1), dtype=object)
-    table.loc["mean"] = table.mean(skipna=False)
-    return table
-
-
-def _rmse(error: Floats) -> Floats:
-    rmse: Floats = np.sqrt((error**2).mean(axis=0))
-    return rmse
+    rows = {name: np.append(own, own.mean()) for name, own in by_step.items()}
+    steps = len(next(iter(by_step.values()), ()))
+    return pd.DataFrame(rows, pd.Index([*range(1, steps + 1), "mean"], dtype=object))
 
 
 def _direction(values: Floats, latest: Floats) -> Floats:

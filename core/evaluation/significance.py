@@ -1,5 +1,7 @@
 """Whether one model's errors are smaller than another's by more than chance."""
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import stats
 from scipy.fft import dct
@@ -11,20 +13,25 @@ SET_LEVEL = 0.1  # The model confidence set holds the best model with a probabil
 ROTATIONS = 10_000  # The random draws behind each of the set's p-values.
 
 
-def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> float:
-    """The two-sided p-value for equal expected loss, given each origin's loss. NaN with too few origins."""
+class Test(NamedTuple):
+    p_value: float  # NaN with too few origins
+    freedom: int  # the degrees of freedom of its t distribution
+
+
+def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
+    """The two-sided test for equal expected loss, given each origin's loss."""
     statistic, freedom = _t_statistic(loss - other, horizon)
-    return float(2 * stats.t.sf(abs(statistic), freedom))
+    return Test(float(2 * stats.t.sf(abs(statistic), freedom)), freedom)
 
 
-def clark_west(small: Floats, large: Floats, actual: Floats) -> float:
-    """The one-sided p-value that a model gains over a smaller one nested in it. Forecasts are (origins, horizon).
+def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
+    """The one-sided test that a model gains over a smaller one nested in it. Forecasts are (origins, horizon).
 
     The larger model's errors are first relieved of the noise from estimating what it adds.
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
     statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
-    return float(stats.t.sf(statistic, freedom))
+    return Test(float(stats.t.sf(statistic, freedom)), freedom)
 
 
 def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
@@ -64,17 +71,38 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
 
 
 def friedman(errors: Floats) -> tuple[Floats, float]:
-    """Each model's mean rank, and the p-value that all rank alike. `errors` is (windows, models)."""
+    """Each model's mean rank, and the p-value that all rank alike. `errors` is (blocks, models)."""
     ranks = stats.rankdata(errors, axis=1)
     testable = min(errors.shape) >= 3 and np.ptp(ranks, axis=1).any()
     return ranks.mean(axis=0), float(stats.friedmanchisquare(*errors.T).pvalue) if testable else np.nan
 
 
-def independent_stretches(losses: Floats, horizon: int) -> int:
-    """Into how many stretches the origins can be cut, so that the models' ranks in one say little about the next."""
-    if len(losses) < _fewest(horizon):
-        return 1
-    return len(_cosine_terms(losses - losses.mean(axis=1, keepdims=True), horizon)) - 1
+def critical_difference(models: int, blocks: int) -> float:
+    """Nemenyi's: two mean ranks that lie further apart differ by more than chance, allowing for all the pairs."""
+    return float(
+        stats.studentized_range.ppf(1 - LEVEL, models, np.inf) * np.sqrt(models * (models + 1) / (12 * blocks))
+    )
+
+
+def most_stretches(origins: int, horizon: int) -> int:
+    """Into how many stretches the origins could be cut if only their overlap tied one to the next."""
+    return max(1, int(min(_most_waves(origins), origins / (2 * horizon)))) if origins >= _fewest(horizon) else 1
+
+
+def independent_stretches(ranks: Floats) -> int:
+    """Into how many stretches these short blocks (blocks, models) can be joined, so that one says little of the next.
+
+    Friedman's statistic sums over the models, so their persistence is pooled: one erratic model does not decide it.
+    """
+    changes, variance = np.square(np.diff(ranks, axis=0)).sum(), ranks.var(axis=0).sum()
+    persistence = _persistence(changes, variance, len(ranks)) if variance else 0
+    # Neighbouring stretches still touch, so each must hold several independent observations.
+    return max(1, int(len(ranks) * (1 - persistence) / (1 + persistence) / 4))
+
+
+def _most_waves(origins: int) -> float:
+    """The rule of Lazarus, Lewis, Stock and Watson, which suits a short memory."""
+    return float(0.4 * origins ** (2 / 3))
 
 
 def _fewest(horizon: int) -> int:
@@ -113,13 +141,12 @@ def _cosine_terms(differences: Floats, horizon: int) -> Floats:
     So they measure the mean's error: this is the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018).
     """
     origins = len(differences)
-    most = 0.4 * origins ** (2 / 3)  # Their rule, which suits a short memory.
     # Means over blocks show a lasting advantage that the noise of single origins would hide.
-    blocks = np.array([block.mean(axis=0) for block in np.array_split(differences, int(4 * most))])
-    persistence = _persistence(blocks)
+    blocks = np.array([block.mean(axis=0) for block in np.array_split(differences, int(4 * _most_waves(origins)))])
+    persistence = _persistence(np.square(np.diff(blocks, axis=0)).sum(axis=0), blocks.var(axis=0), len(blocks))
     independent = len(blocks) * (1 - persistence) / (1 + persistence)
     # Origins less than a horizon apart share targets, however little persistence the blocks show.
-    count = max(1, int(min(most, independent / 2, origins / (2 * horizon))))
+    count = max(1, min(most_stretches(origins, horizon), int(independent / 2)))
     # Persistence makes the faster waves vary less than the mean. Undo that by the spectrum of an AR(1) process.
     frequencies = np.pi * np.arange(count + 1) / len(blocks)
     correction = np.sqrt(1 - 2 * persistence * np.cos(frequencies) + persistence**2) / (1 - persistence)
@@ -127,10 +154,8 @@ def _cosine_terms(differences: Floats, horizon: int) -> Floats:
     return terms
 
 
-def _persistence(series: Floats) -> float:
-    """The largest correlation of a column with its own previous row, kept from 0 to just under 1."""
-    rows = len(series)
-    variances = np.maximum(series.var(axis=0), 1e-300)
-    correlation = 1 - np.min((np.diff(series, axis=0) ** 2).sum(axis=0) / (2 * rows * variances))
+def _persistence(squared_changes: Floats, variances: Floats, rows: int) -> float:
+    """The largest correlation of a series with its own previous row, kept from 0 to just under 1."""
+    correlation = 1 - np.min(squared_changes / (2 * rows * np.maximum(variances, 1e-300)))
     # A short series understates its own autocorrelation by about this much (Kendall, 1954).
     return float(np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows))

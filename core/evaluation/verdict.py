@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import CURVE, Floats
-from freight.core.evaluation.formatting import p_text
+from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
 from freight.core.spec.keys import BASELINES
 
@@ -52,8 +52,8 @@ def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
             chance = clear if row["p_side"] < LEVEL else "within chance"
             chance = "from too few calls to tell from chance" if np.isnan(row["p_side"]) else chance
             sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
-    claims = " ".join(f"{model} {claim} the quotes for {_listed(own)}." for claim, own in errors.items() if own)
-    calls = "; and ".join(f"{_listed(own)}, which is {chance}" for chance, own in sides.items())
+    claims = " ".join(f"{model} {claim} the quotes for {listed(own)}." for claim, own in errors.items() if own)
+    calls = "; and ".join(f"{listed(own)}, which is {chance}" for chance, own in sides.items())
     return [claims, f"It was on the right side of the quote {calls}."] if calls else [claims]
 
 
@@ -69,7 +69,7 @@ def desk_verdict(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> 
     means = [f"{geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
     wins = ((quoted["u_curve"] <= 1 - LEAST_WIN) & (quoted["p_curve"] < LEVEL)).sum()
     return (
-        f"{sentence} Its error over the quote's, as a geometric mean, is {_listed(means)}. It beats the quotes by "
+        f"{sentence} Its error over the quote's, as a geometric mean, is {listed(means)}. It beats the quotes by "
         f"more than chance in {wins or 'none'} of the {len(quoted):,} pairs of a target and a tenor."
     )
 
@@ -82,10 +82,6 @@ def geometric_mean(ratios: "pd.Series[float]") -> float:
     return float(np.exp(np.log(ratios.clip(lower=1e-9)).mean()))
 
 
-def _listed(items: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(items[:-1]), items[-1]]))
-
-
 def _against(model: str, loss: Floats, baseline: str, other: Floats, least: float = 0) -> str:
     if np.allclose(loss, other, rtol=1e-9, atol=1e-18 * other.mean()):
         return f"{model} does not beat {baseline}: their errors are the same."
@@ -95,7 +91,7 @@ def _against(model: str, loss: Floats, baseline: str, other: Floats, least: floa
     change = ours.mean() / theirs.mean() - 1
     if abs(change) < least:
         return f"{model} does not beat {baseline}: their errors are about the same."
-    p = diebold_mariano(loss.mean(axis=1), other.mean(axis=1), loss.shape[1])
+    p = diebold_mariano(loss.mean(axis=1), other.mean(axis=1), loss.shape[1]).p_value
     # The test is of squared errors, which can lean the other way from the mean of the steps' RMSEs.
     clear = p < LEVEL and (loss.mean() < other.mean()) == (change < 0)
     claim = "does not beat" if change >= 0 else "beats" if clear else "does not clearly beat"

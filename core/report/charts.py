@@ -1,16 +1,18 @@
 """Charts, drawn by matplotlib: as SVG for a page, whose text the browser sets in its own fonts, and as PDF."""
 
 import io
+import textwrap
 import threading
 import warnings
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-BLUE, ORANGE, GREY, INK = "#14568c", "#c9701d", "#8b97a3", "#1c2733"
+BLUE, ORANGE, GREY, SOFT, INK = "#14568c", "#c9701d", "#8b97a3", "#5b6875", "#1c2733"
+RED = "#b3261e"
 COLOURS = {"naive": GREY, "ar": ORANGE, "curve": INK}
 COLUMN, PAGE, PAPER = 4.6, 9.6, 6.5  # inches: a column of the report, its whole width, and a printed page's text
 # matplotlib's own font lacks Chinese, which a PDF takes from the first of these that is installed.
@@ -33,8 +35,8 @@ STYLE: Any = {
     "axes.formatter.useoffset": False,
     "axes.xmargin": 0.01,
     "grid.color": "#e6ebef",
-    "xtick.color": "#5b6875",
-    "ytick.color": "#5b6875",
+    "xtick.color": SOFT,
+    "ytick.color": SOFT,
     "ytick.left": False,
     "lines.linewidth": 1.4,
     "legend.frameon": False,
@@ -59,11 +61,20 @@ class Chart:
         files = (_drawn(self, width, "svg", no_metadata).decode() for width in (COLUMN, PAGE)[: 1 + self.wide])
         return [file[file.index("<svg") :] for file in files]
 
-    def pdf(self) -> bytes:
-        return _drawn(self, PAPER if self.wide else COLUMN, "pdf", {"CreationDate": None})
+    def pdf(self, warning: str = "") -> bytes:
+        """A figure travels without its page, so it repeats the page's warning."""
+        width = PAPER if self.wide else COLUMN
+
+        def draw(*axes: Any) -> None:
+            self.draw(*axes)
+            place = {"ha": "right", "va": "bottom", "fontsize": 7, "transform": axes[-1].transAxes}
+            axes[-1].text(1, 0.01, textwrap.fill(warning, int(width / LETTER)), color=RED, **place)
+
+        metadata = {"CreationDate": None, "Subject": warning or None}
+        return _drawn(replace(self, draw=draw), width, "pdf", metadata)
 
 
-def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, None]) -> bytes:
+def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | None]) -> bytes:
     import matplotlib.style
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
@@ -114,7 +125,7 @@ def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
         axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=0.8)
         for (name, shares), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
             axes.plot(100 * shares.index, 100 * shares, color=colour, label=legend_name(name))
-        axes.set_xlabel("stated chance", labelpad=1, color="#5b6875")
+        axes.set_xlabel("stated chance", labelpad=1, color=SOFT)
 
     return draw
 
@@ -144,7 +155,7 @@ def _numbered(lines: Mapping[str, Any], unit: str, goals: tuple[float, ...]) -> 
         for goal in goals:
             axes.axhline(goal, color=GREY, linestyle="--", linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.set_xlabel(unit, labelpad=1, color="#5b6875")
+        axes.set_xlabel(unit, labelpad=1, color=SOFT)
 
     return draw
 
@@ -192,22 +203,5 @@ def stacked(series: Mapping[str, "pd.Series[float]"], marks: "pd.Series[float] |
             axes.locator_params(axis="y", nbins=3)
         if marks is not None:
             rows[-1].plot(marks, "o", color=ORANGE, markersize=4)
-
-    return draw
-
-
-def dots(values: "pd.Series[float]", spreads: "pd.Series[float]") -> Draw:
-    """A row for each model, with its name above its dot."""
-
-    def draw(axes: Any) -> None:
-        for place, (name, value) in enumerate(values.items()):
-            axes.errorbar(value, place, xerr=spreads.fillna(0).iloc[place], fmt="o", color=COLOURS.get(str(name), BLUE))
-            right = value > (values.min() + values.max()) / 2
-            axes.annotate(
-                str(name)[:60], (value, place), (0, 6), textcoords="offset points", ha="right" if right else "left"
-            )
-        axes.axvline(1, color=GREY, linestyle="--", linewidth=0.8)
-        axes.set(yticks=[], ylim=(len(values) - 0.5, -0.8))
-        axes.margins(x=0.06)
 
     return draw

@@ -11,16 +11,16 @@ from freight.core.report.page import Figure, Page, Report
 def write_report(folder: Path, page: Page) -> Report:
     report = Report.of(page)
     report.save(folder / "report.html")
-    for name, figure in named_figures(page).items():
-        if figure.chart:
-            (folder / "figures").mkdir(exist_ok=True)
-            (folder / "figures" / f"{name}.pdf").write_bytes(figure.chart.pdf())
+    (folder / "figures").mkdir()
+    for name, figure in named_charts(page).items():
+        assert figure.chart
+        (folder / "figures" / f"{name}.pdf").write_bytes(figure.chart.pdf(" ".join(page.warnings)))
     return report
 
 
-def named_figures(page: Page) -> dict[str, Figure]:
-    """Each is named after its title, and after its section as well where several have that title."""
-    figures = [(heading, figure) for heading, own in page.sections.items() for figure in own]
+def named_charts(page: Page) -> dict[str, Figure]:
+    """The figures that have a chart. Each is named after its title, and its section where several have that title."""
+    figures = [(heading, figure) for heading, own in page.sections.items() for figure in own if figure.chart]
     counts = Counter(figure.title for _, figure in figures)
     titles = (own.title if counts[own.title] == 1 else f"{heading} {own.title}" for heading, own in figures)
     return dict(zip(file_names(titles), (figure for _, figure in figures), strict=True))

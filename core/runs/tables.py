@@ -52,6 +52,12 @@ def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floa
     return _by_step({"model": model}, dates[origins], scored)
 
 
+def crps_rows(experiment: Experiment, scores: Mapping[str, Floats]) -> pd.DataFrame:
+    """The spec's own under "crps", and a column for each baseline. A comparison averages the rows that it shares."""
+    columns = {"crps" if model == experiment.spec.name else model: own for model, own in scores.items()}
+    return _by_step({}, experiment.history.target.dates[experiment.scored], columns)
+
+
 def outlook_tables(
     model: str, tenors: Sequence[str], pipeline: Pipeline, distribution: Distribution, levels: Sequence[int]
 ) -> dict[str, pd.DataFrame]:

@@ -28,6 +28,7 @@ MAX_GRID = 1000
 LONGEST_HORIZON = 1000
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
+Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
 
 
 class SavedScorer(Settings):
@@ -99,12 +100,8 @@ def _tenor(written: str) -> str:
 
 
 class Backtest(Settings):
-    horizon: int | None = Field(
-        None,
-        ge=1,
-        le=LONGEST_HORIZON,
-        strict=True,
-        description="In published periods; by default 14 days, 8 weeks, 3 months or 2 quarters.",
+    horizon: Horizon | None = Field(
+        None, description="In published periods; by default 14 days, 8 weeks, 3 months or 2 quarters."
     )
     start: Day | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
@@ -175,6 +172,9 @@ class Tuning(Settings):
 
 class Ablation(Settings):
     seeds: tuple[Seed, ...] = Field((), max_length=100, description="By default, the spec's own.")
+    horizons: Annotated[tuple[Horizon, ...], OneOrMany] = Field(
+        (), max_length=20, description="Every arm is fitted and tested at each; by default at backtest.horizon."
+    )
     variants: dict[str, dict[str, Any]] = Field(
         default_factory=dict, max_length=MAX_GRID, description="By name, the dotted keys that each changes."
     )

@@ -13,6 +13,11 @@ BASE = "base"
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 
 
+def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
+    horizons = sorted(set(spec.ablation.horizons if spec.ablation else ()))
+    return [file.changed({"backtest.horizon": own}, file.where("ablation.horizons")) for own in horizons] or [file]
+
+
 def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     """The variants by name, the spec itself first. Every one has been checked, and has the same task."""
     ablation = spec.ablation or Ablation()
@@ -41,7 +46,8 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         if _task(variant) != _task(spec):
             raise InputError(
                 "a variant must forecast the same values from the same origins, so it cannot change the target, "
-                "the horizon, the start, the end or interpolation. Use a second spec, or --set.",
+                "the horizon, the start, the end or interpolation. List several targets in data.targets, and several "
+                "horizons in ablation.horizons.",
                 key,
             )
         if variant.seed != spec.seed:

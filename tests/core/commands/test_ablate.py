@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_spec
@@ -26,6 +27,8 @@ def test_a_row_is_the_mean_and_spread_of_its_seeds_runs():
     base = ablated(BDI_SYSTEM, seeds=[0, 1]).loc["base"]
     runs = pd.DataFrame(run_spec(BDI_SYSTEM, seed=seed).metrics.iloc[3] for seed in (0, 1))
     assert list(base[["rmse", "u", "u_sd"]]) == pytest.approx([runs["rmse"].mean(), runs["u"].mean(), runs["u"].std()])
+    of_paths = ["crps", "coverage_80", "coverage_95", "interval_score_80"]
+    assert list(base[of_paths]) == pytest.approx(list(runs[of_paths].mean()))
     assert list(pd.read_csv("ablation/ablation.csv"))[:7] == ["variant", "rmse", "mae", "r2", "u", "u_sd", "p_value"]
 
 
@@ -47,7 +50,7 @@ def test_it_resumes_and_a_new_variant_leaves_the_old_rows_unchanged(offer):
     variants = {"short": {"model.forecaster": {"use": "ar", "lags": 1}}}
     before = ablated({"forecaster": "spy"}, variants={"short": variants["short"]})
     after = ablated({"forecaster": "spy"}, variants={"long": {"model.forecaster": "ar"}, "short": variants["short"]})
-    assert len(Spy.fits) == 1
+    assert len(Spy.fits) == 2  # for the backtest, and before it to size the first intervals
     errors = ["rmse", "mae", "r2", "u", "u_sd"]
     assert after.loc[before.index, errors].equals(before[errors])
 
@@ -68,7 +71,7 @@ def test_a_failed_variant_shows_as_failed_and_has_no_figures(freight, offer):
         ({"variants": {"x": {"model.forecaster.lag": 2}}}, 'variant "x": model.forecaster has no setting "lag"'),
         ({"variants": {"x": {"model.fusion": "gate"}}}, "no signal to fuse"),
         ({"variants": {"base": {}}}, "is taken"),
-        ({"grid": {"backtest.horizon": [1, 2]}}, "same origins"),
+        ({"grid": {"backtest.horizon": [1, 2]}}, "several horizons in ablation.horizons"),
         ({"placebo": True}, "no aggregator reads any"),
     ],
 )
@@ -80,7 +83,10 @@ def test_a_mistake_in_a_variant_stops_it_before_any_work(freight, ablation, mess
 
 def test_on_the_demo_market_the_news_wins_and_its_placebo_does_not():
     changes = {"model": {"scorer": "lexicon", "aggregators": "csi", **AR}, "ablation.seeds": [0]}
-    table = ablate(write_demo(Path("demo")), changes=changes).table.set_index("variant")
+    result = ablate(write_demo(Path("demo")), changes=changes)
+    table, verdict = result.table.set_index("variant"), " ".join(result.verdict)
+    assert "base adds to no-news. What it adds holds information (Clark-West" in verdict
+    assert "Diebold-Mariano asks whether" in verdict
     assert table["u"]["base"] < 0.98 * table["u"][["no-news", "placebo"]].min()
     assert table["u"]["placebo"] > 0.99 * table["u"]["no-news"]
     assert table["p_clark_west"].dropna().to_dict() == {"no-news": pytest.approx(0, abs=0.01)}
@@ -113,3 +119,18 @@ def test_an_arm_with_hindsight_does_not_push_the_honest_ones_out_of_the_set():
     model = {"decomposer": {"use": "vmd", "window": 32}, **AR}
     table = ablated(model, variants={"leaky": {"backtest.hindsight": ["decompose"]}})
     assert list(table["p_confidence_set"].isna()) == [False, True]
+
+
+def test_each_target_and_horizon_has_the_figures_of_a_run_of_its_own():
+    write_prices(walk(seed=1), "other.csv")
+    data = {"target": None, "news": None, "targets": {"one": "prices.csv", "two": "other.csv"}}
+    result = ablate(
+        write_spec(AR, data, ablation={"horizons": [4, 2], "variants": {"x": {"model.forecaster.lags": 1}}})
+    )
+    assert result.table.iloc[:, :3].to_numpy().tolist() == [
+        [series, horizon, variant] for series in ("one", "two") for horizon in (2, 4) for variant in ("base", "x")
+    ]
+    alone = run_spec({"forecaster": {"use": "ar", "lags": 1}}, {"target": "other.csv"}, backtest={"horizon": 4})
+    steps, columns = result.by_step.query("series == 'two' and horizon == 4 and variant == 'x'"), ["rmse", "u", "crps"]
+    np.testing.assert_allclose(steps[columns], alone.metrics[columns][:4])
+    assert set(result.forecasts.groupby("horizon")["step"].max().items()) == {(2, 2), (4, 4)}

@@ -25,13 +25,14 @@ def test_one_decomposition_of_the_whole_sample_beats_naive_on_a_random_walk():
     assert leaky < 0.85 < 0.97 < honest
 
 
+@pytest.mark.charts
 def test_every_output_says_so_and_there_is_no_model_and_no_next_forecast(freight):
     write_prices(walk())
     spec = write_spec(MODEL, backtest=BOTH, ablation={"variants": {"plain": {"model.forecaster.lags": 2}}})
     for command in ("run", "ablate"):
         assert "used the future" in freight(command, spec, "--out", command).stdout
-        outputs = list(Path(command).glob("[!.]*"))
-        assert all("used the future" in path.read_text() for path in outputs)
+        outputs = list(Path(command).rglob("[!.]*"))
+        assert [path for path in outputs if path.is_file() and b"used the future" not in path.read_bytes()] == []
         assert not {"model", "next.csv"} & {path.name for path in outputs}
 
 

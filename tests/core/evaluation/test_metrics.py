@@ -6,7 +6,7 @@ from markets import run_spec, walk, write_prices
 from scipy import stats
 from sklearn import metrics
 
-from freight.core.evaluation.metrics import calibration_table, distribution_metrics, interval_metrics, model_metrics
+from freight.core.evaluation.metrics import calibration_table, crps, interval_metrics, model_metrics
 from freight.core.evaluation.verdict import verdict
 
 
@@ -56,7 +56,7 @@ def test_crps_and_calibration_of_a_standard_normal_forecast():
     quantiles = [(share, stats.norm.ppf(share)) for share in np.arange(0.01, 1, 0.02)]
     normal = SimpleNamespace(points=0, quantiles=lambda: quantiles)
     exact = actual * (2 * stats.norm.cdf(actual) - 1) + 2 * stats.norm.pdf(actual) - np.pi**-0.5  # Gneiting, 2005
-    assert distribution_metrics({"": normal}, actual, 1)["crps"][0] == pytest.approx(exact.mean(), rel=0.005)
+    assert crps(normal, actual).mean() == pytest.approx(exact.mean(), rel=0.005)
     table = calibration_table(normal, actual)
     np.testing.assert_allclose(
         table["first_step"], stats.norm.cdf(stats.norm.ppf(table["probability"]) - 0.5), atol=0.02

@@ -1,15 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal, stats
 
+from freight.core.evaluation.ranks import over_time
 from freight.core.evaluation.significance import (
     clark_west,
     confidence_set,
+    critical_difference,
     diebold_mariano,
     friedman,
     holm,
-    independent_stretches,
 )
 
 
@@ -38,37 +40,37 @@ def test_diebold_mariano_by_hand_on_a_few_waves():
     # 32 origins have 0.4 × 32^(2/3) = 4 slow waves. The fast one leaves no persistence, and does not count as error.
     difference = 1 + 3 * wave(32, 1) + 4 * wave(32, 3) + 50 * wave(32, 14)
     t = np.sqrt(32) / np.sqrt((3**2 + 4**2) / 4)
-    assert diebold_mariano(difference, np.zeros(32), 1) == pytest.approx(2 * stats.t.sf(t, 4))
+    assert diebold_mariano(difference, np.zeros(32), 1) == (pytest.approx(2 * stats.t.sf(t, 4)), 4)
 
 
 @pytest.mark.parametrize(("kind", "horizon", "origins"), NULLS)
 def test_equally_good_models_are_told_apart_about_one_time_in_twenty(kind, horizon, origins):
     pairs = equal_losses(np.random.default_rng(0), kind, origins, 1000).T.reshape(500, 2, origins)
-    assert 0.02 <= np.mean([diebold_mariano(*pair, horizon) < 0.05 for pair in pairs]) <= 0.08
+    assert 0.02 <= np.mean([diebold_mariano(*pair, horizon).p_value < 0.05 for pair in pairs]) <= 0.08
 
 
 @pytest.mark.parametrize(("correlation", "horizon"), [(0, 1), (0.5, 1), (0.9, 14)])
 def test_a_gain_of_four_standard_errors_is_nearly_always_found(correlation, horizon):
     pairs = equal_losses(np.random.default_rng(0), correlation, 500, 200).T.reshape(100, 2, 500)
     gain = 4 * np.sqrt(2 / 500) / (1 - correlation)
-    assert np.mean([diebold_mariano(first - gain, second, horizon) < 0.05 for first, second in pairs]) >= 0.85
+    assert np.mean([diebold_mariano(first - gain, second, horizon).p_value < 0.05 for first, second in pairs]) >= 0.85
 
 
 def test_a_constant_gain_is_certain():
     losses = np.column_stack([np.ones(50), np.full(50, 4.0)])
-    assert diebold_mariano(*losses.T, 5) < 1e-6
+    assert diebold_mariano(*losses.T, 5).p_value < 1e-6
     assert list(confidence_set(losses, 5)) == [1, 0]
 
 
 def test_equal_losses_do_not_differ_and_a_few_origins_give_no_test():
-    assert diebold_mariano(np.arange(50.0), np.arange(50.0), 3) == 1
-    assert np.isnan(diebold_mariano(np.arange(9.0), np.ones(9), 3))
+    assert diebold_mariano(np.arange(50.0), np.arange(50.0), 3).p_value == 1
+    assert np.isnan(diebold_mariano(np.arange(9.0), np.ones(9), 3).p_value)
 
 
 def test_clark_west_tests_the_product_of_the_small_models_error_and_the_forecasts_gap_on_one_side():
     small, large, actual = np.random.default_rng(0).normal(size=(3, 60, 1))
-    two_sided = diebold_mariano(((actual - small) * (large - small))[:, 0], np.zeros(60), 1)
-    assert clark_west(small, large, actual) == pytest.approx(two_sided / 2)
+    two_sided = diebold_mariano(((actual - small) * (large - small))[:, 0], np.zeros(60), 1).p_value
+    assert clark_west(small, large, actual).p_value == pytest.approx(two_sided / 2)
 
 
 def test_holms_adjustment_by_hand():
@@ -96,13 +98,19 @@ def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, hor
 @pytest.mark.parametrize("seed", range(3))
 def test_for_two_models_the_confidence_set_is_the_diebold_mariano_test(seed):
     losses = equal_losses(np.random.default_rng(seed), 0.5, 200, 2)
-    assert confidence_set(losses, 1).min() == pytest.approx(diebold_mariano(*losses.T, 1), abs=0.015)
+    assert confidence_set(losses, 1).min() == pytest.approx(diebold_mariano(*losses.T, 1).p_value, abs=0.015)
 
 
 def test_friedmans_test_holds_its_size_when_advantages_last():
-    random, rejected = np.random.default_rng(0), []
-    for _ in range(300):
-        losses = signal.lfilter([1], [1, -0.9], random.normal(size=(250, 4)), axis=0)
-        stretches = np.array_split(losses, independent_stretches(losses, 1))
-        rejected.append(friedman(np.array([part.mean(axis=0) for part in stretches]))[1] < 0.05)
-    assert np.mean(rejected) <= 0.08
+    tables = np.split(equal_losses(np.random.default_rng(0), 0.9, 250, 600), 150, axis=1)
+    assert (
+        np.mean([over_time([(pd.DataFrame(100 + own, columns=list("abcd")), 1)]).p_value < 0.05 for own in tables])
+        <= 0.08
+    )
+
+
+@pytest.mark.parametrize(("models", "tabled"), [(3, 2.344), (4, 2.569), (6, 2.850)])
+def test_the_critical_difference_follows_the_published_table_of_nemenyis_values(models, tabled):
+    assert critical_difference(models, 14) == pytest.approx(
+        tabled * (models * (models + 1) / (6 * 14)) ** 0.5, abs=1e-3
+    )

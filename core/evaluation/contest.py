@@ -1,0 +1,58 @@
+"""Several models' forecasts of the same outcomes. An ablation and a comparison both come down to these."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from freight.core.contract.views import Days, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One model's forecasts."""
+
+    # "forecast", and any of "crps", "lower_80" and so on, each (seeds, origins, steps). A failed model has none.
+    columns: Mapping[str, Floats] = field(default_factory=dict)
+    failure: str = ""
+    hindsight: str = ""  # says that it used the future
+    ranked: bool = True  # One that sees more of the future than the base would push all others out of the set.
+
+    @property
+    def points(self) -> Floats:
+        return self.columns["forecast"]
+
+
+@dataclass(frozen=True)
+class Contest:
+    """On one series, at one horizon or for one tenor."""
+
+    labels: Mapping[str, str | int]  # "series", "horizon" or "tenor", as far as they tell it from other contests
+    origins: Days
+    steps: Ints  # A tenor has one, which stands for its contract's average.
+    actual: Floats  # (origins, steps), with NaN where the models share no forecast
+    naive: Floats  # (origins, 1): the forecast that U is measured against
+    overlap: int  # Origins fewer than so many apart share outcomes.
+    models: Mapping[str, Entry]  # The first is the base, which the others are tested against.
+    baselines: Mapping[str, Entry]
+    nested: Mapping[str, tuple[str, str]] = field(
+        default_factory=dict
+    )  # by model: the smaller and the larger of a pair
+
+    @property
+    def base(self) -> str:
+        return next(iter(self.models))
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        return {**self.models, **self.baselines}
+
+    @property
+    def name(self) -> str:
+        """Such as "capesize, horizon 14". It is empty for a contest that is the only one."""
+        return ", ".join(f"horizon {own}" if key == "horizon" else str(own) for key, own in self.labels.items() if own)
+
+    def squared_errors(self, model: str) -> Floats:
+        """(origins, steps), as a mean over the seeds: more seeds are not more evidence about the market."""
+        squares: Floats = np.mean((self.entries[model].points - self.actual) ** 2, axis=0)
+        return squares

@@ -1,0 +1,109 @@
+"""What an ablation or a comparison has found, in sentences."""
+
+import numpy as np
+
+from freight.core.evaluation.comparison import Scores
+from freight.core.evaluation.formatting import listed, p_text
+from freight.core.evaluation.ranks import Ranking
+from freight.core.evaluation.significance import LEVEL, SET_LEVEL
+from freight.core.evaluation.standings import Standings
+from freight.core.spec.variants import BASE
+
+TWO_QUESTIONS = (
+    "Where one model is another with something added, two tests answer two questions. Diebold-Mariano asks whether the "
+    "forecasts, as they were made, differ in accuracy: go by it to choose between them. Clark-West asks whether what "
+    "is added holds information, leaving aside the noise from estimating it: go by it for a claim about the market."
+)
+
+
+def overall_findings(standings: Standings) -> list[str]:
+    """For several contests at once."""
+    if len(standings.scores) == 1:
+        return []
+    means = standings.mean_u.reindex(standings.rankings["time"].ranks.index).dropna()
+    lowest = [
+        f"{means.idxmin()} has the lowest U over all {len(standings.scores):,} comparisons, "
+        f"with a geometric mean of {means.min():.3f}."
+        for _ in means[:1]
+    ]
+    return [*lowest, *(_ranks(over, own) for over, own in standings.rankings.items() if len(own.ranks) > 1)]
+
+
+def _ranks(over: str, ranking: Ranking) -> str:
+    ranks, p_value = ranking.ranks.sort_values(kind="stable"), p_text(ranking.p_value)
+    lead = f"Over {blocks_of(over, ranking)}, {ranks.index[0]} has the best mean rank, {ranks.iloc[0]:.1f}."
+    if np.isnan(ranking.p_value):
+        return f"{lead} Friedman's test needs three {'series' if over == 'series' else 'stretches'} and three models."
+    if ranking.p_value >= LEVEL:
+        return f"{lead} The ranks differ by no more than chance explains (Friedman's test, {p_value})."
+    behind = list(ranks.index[ranks - ranks.iloc[0] > ranking.critical_difference])
+    return (
+        f"{lead} The ranks differ by more than chance (Friedman's test, {p_value}), and it leads "
+        f"{listed(behind) or 'no other model'} by more than the critical difference, {ranking.critical_difference:.1f}."
+    )
+
+
+def blocks_of(over: str, ranking: Ranking) -> str:
+    count = ranking.blocks
+    return f"{count:,} series" if over == "series" else f"{count} stretch{'es' * (count > 1)} of time"
+
+
+def findings(scores: Scores) -> list[str]:
+    """For one contest."""
+    failures = [f"{name} failed: {entry.failure}" for name, entry in scores.contest.entries.items() if entry.failure]
+    return [*failures, *_best(scores), *_against_the_base(scores), *_nested(scores)]
+
+
+def _best(scores: Scores) -> list[str]:
+    table = scores.table.loc[scores.ranking.ranks.index].dropna(subset="u")
+    if table.empty:
+        return []
+    best, inside = str(table["u"].idxmin()), table.index[table["p_confidence_set"] > SET_LEVEL]
+    sentence = f"{_subject(scores, best)} has the lowest error, with a U of {table['u'].min():.3f}."
+    if len(inside):
+        held = "every model" if len(inside) == len(table) else listed(list(inside)) + " alone" * (len(inside) == 1)
+        sentence += f" The {1 - SET_LEVEL:.0%} model confidence set holds {held}."
+    return [sentence]
+
+
+def _against_the_base(scores: Scores) -> list[str]:
+    table, base, groups = scores.table, scores.contest.base, dict[str, list[str]]()
+    for name in scores.contest.models:
+        if name != base and {name, base} <= set(scores.losses):
+            groups.setdefault(_outcome(scores, name, base), []).append(
+                f"{_subject(scores, name)} ({p_text(table['p_value'][name])})"
+            )
+    verbs = {"better": "{} better than", "worse": "{} worse than", "": "cannot be told from"}
+    return [
+        f"{listed(own)} {verb.format('are' if len(own) > 1 else 'is')} {'the base' if base == BASE else base}."
+        for outcome, verb in verbs.items()
+        if (own := groups.get(outcome))
+    ]
+
+
+def _nested(scores: Scores) -> list[str]:
+    sentences = []
+    for name, (small, large) in scores.contest.nested.items():
+        accuracy, information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
+        if not np.isnan(information):
+            outcome = _outcome(scores, large, small)
+            made = {"better": "more accurate", "worse": "less accurate", "": "not clearly more or less accurate"}
+            sentences.append(
+                f"{large} adds to {small}. What it adds {'holds' if information < LEVEL else 'is not shown to hold'} "
+                f"information (Clark-West, {p_text(information)}), "
+                f"{'and' if (information < LEVEL) == (outcome == 'better') else 'but'} its forecasts were "
+                f"{made[outcome]} (Diebold-Mariano, {p_text(accuracy)})."
+            )
+    return sentences
+
+
+def _outcome(scores: Scores, name: str, rival: str) -> str:
+    """One of the two is the base. The test is of squared errors, so they give the direction."""
+    tested = rival if name == scores.contest.base else name
+    if not scores.table["p_value"][tested] < LEVEL:
+        return ""
+    return "better" if scores.table["mse"][name] < scores.table["mse"][rival] else "worse"
+
+
+def _subject(scores: Scores, name: str) -> str:
+    return f"{name}, which {used}," if (used := scores.contest.entries[name].hindsight) else name

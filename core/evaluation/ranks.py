@@ -1,0 +1,69 @@
+"""The models' mean ranks with Friedman's test, over stretches of time or over series.
+
+The test needs blocks that are about independent. Two horizons of one series are not, so they share a block.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from freight.core.evaluation.significance import critical_difference, friedman, independent_stretches, most_stretches
+
+MOST_STRETCHES = 20
+
+
+@dataclass(frozen=True)
+class Ranking:
+    ranks: "pd.Series[float]"  # each model's mean rank, where 1 is the best
+    blocks: int
+    p_value: float  # that all rank alike; NaN with fewer than three blocks or models
+
+    @classmethod
+    def of(cls, blocks: pd.DataFrame) -> "Ranking":
+        """`blocks` has a row for each block, and a column for each model, in which less is better."""
+        ranks, p_value = friedman(blocks.to_numpy())
+        return cls(pd.Series(ranks, blocks.columns), len(blocks), p_value)
+
+    @property
+    def critical_difference(self) -> float:
+        return np.nan if np.isnan(self.p_value) else critical_difference(len(self.ranks), self.blocks)
+
+
+def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
+    """From each contest's losses by origin, and its overlap. Only the models that all have are ranked.
+
+    Markets move together, so all series share a block for each stretch of the calendar. The stretches are long enough
+    for every contest's overlap, and for the persistence that the ranks show over shorter ones.
+    """
+    models = _in_all(losses for losses, _ in contests)
+    days, most = np.unique(np.concatenate([losses.index for losses, _ in contests])), MOST_STRETCHES
+    for losses, overlap in contests:
+        spanned = days.searchsorted(losses.index[-1], side="right") - days.searchsorted(losses.index[0])
+        most = min(most, most_stretches(len(losses), overlap) * len(days) // int(spanned))
+
+    def ranks_in(count: int) -> pd.DataFrame:
+        firsts = [stretch[0] for stretch in np.array_split(days, min(count, len(days)))]
+        means = (own[models].groupby(np.searchsorted(firsts, own.index, side="right")).mean() for own, _ in contests)
+        return _mean_ranks(pd.concat(means))
+
+    return Ranking.of(ranks_in(min(most, independent_stretches(ranks_in(4 * most).to_numpy()))))
+
+
+def over_series(errors: Sequence[tuple[object, "pd.Series[float]"]]) -> Ranking:
+    """From each contest's series, and its error by model. This is Demšar's design, with series for data sets."""
+    table = pd.DataFrame([own for _, own in errors], [series for series, _ in errors]).dropna(axis=1)
+    return Ranking.of(_mean_ranks(table))
+
+
+def _in_all(tables: Iterable[pd.DataFrame]) -> list[str]:
+    first, *others = tables
+    return [str(name) for name in first if all(name in other for other in others)]
+
+
+def _mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
+    """For each block, which is the index. Its contests count alike, whatever their units."""
+    # Two models with the same forecasts tie, although their errors may differ in the last bits.
+    rounded = errors.div(errors.max(axis=1).replace(0, 1), axis=0).round(12)
+    return rounded.rank(axis=1).groupby(level=0).mean()

@@ -1,0 +1,87 @@
+"""All the contests of an ablation or a comparison, and what they say together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from freight.core.evaluation.comparison import Scores, scores_of
+from freight.core.evaluation.contest import Contest
+from freight.core.evaluation.ranks import Ranking, over_series, over_time
+from freight.core.evaluation.verdict import geometric_mean
+
+FEWEST_SERIES = 3  # for Friedman's test
+
+
+@dataclass(frozen=True)
+class Standings:
+    scores: list[Scores]
+    rankings: dict[str, Ranking]  # over "time", and over "series" where there are enough
+
+    @classmethod
+    def of(cls, contests: Sequence[Contest]) -> "Standings":
+        scores = [scores_of(contest) for contest in contests]
+        rankings = {"time": over_time([(own.ranked_losses, own.contest.overlap) for own in scores])}
+        if len({contest.labels.get("series") for contest in contests}) >= FEWEST_SERIES:
+            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in scores]
+            rankings["series"] = over_series(errors)
+        return cls(scores, rankings)
+
+    @property
+    def hindsight(self) -> dict[str, str]:
+        """What must be said of each model that used the future."""
+        entries = (pair for own in self.scores for pair in own.contest.entries.items())
+        return {name: entry.hindsight for name, entry in entries if entry.hindsight}
+
+    def column(self, name: str) -> pd.DataFrame:
+        """That column of the tables, with a row for each model and a column for each contest."""
+        return pd.concat([own.table[name] for own in self.scores], axis=1, ignore_index=True)
+
+    @property
+    def mean_u(self) -> "pd.Series[float]":
+        """The geometric mean over the contests, for the models that have a U in all of them."""
+        ratios = self.column("u").dropna(axis=1, how="all")  # Nobody has one on a series that never moves.
+        return pd.Series({name: geometric_mean(own) for name, own in ratios.dropna().iterrows()}, dtype=float)
+
+    def tables(self, heading: str) -> dict[str, pd.DataFrame]:
+        """As the CSV files hold them. The main table's column of names has that heading."""
+        return {
+            "models": self._stacked(lambda own: _main_table(own, list(own.contest.models), heading)),
+            "baselines": self._stacked(lambda own: _main_table(own, list(own.contest.baselines), heading)),
+            "by_step": self._stacked(lambda own: own.by_step.rename_axis([heading, "step"]).reset_index()),
+            "by_year": self._stacked(lambda own: own.by_year.rename_axis([heading, "year"]).reset_index()),
+            "ranks": self._ranks().rename(columns={"model": heading}),
+        }
+
+    def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
+        """With the contests' labels as the first columns. Where any model used the future, its rows say so."""
+        tables, said = [], self.hindsight
+        for own in self.scores:
+            table = table_of(own)
+            if said:
+                place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
+                table.insert(place, "hindsight", table.iloc[:, 0].map(said).fillna(""))
+            tables.append(labelled(table, own.contest))
+        return pd.concat(tables, ignore_index=True)
+
+    def _ranks(self) -> pd.DataFrame:
+        tables = (
+            pd.DataFrame({"over": over, "model": own.ranks.index, "mean_rank": own.ranks.to_numpy()}).assign(
+                u=self.mean_u.reindex(own.ranks.index).to_numpy(np.float64),
+                blocks=own.blocks,
+                p_friedman=own.p_value,
+                critical_difference=own.critical_difference,
+            )
+            for over, own in self.rankings.items()
+        )
+        table = pd.concat(tables, ignore_index=True)
+        return table.assign(hindsight=table["model"].map(self.hindsight).fillna("")) if self.hindsight else table
+
+
+def labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
+    return table.assign(**contest.labels)[[*contest.labels, *table.columns]]
+
+
+def _main_table(scores: Scores, names: list[str], heading: str) -> pd.DataFrame:
+    return scores.table.loc[names].rename_axis(heading).reset_index()

@@ -1,0 +1,152 @@
+"""The charts of an ablation or a comparison."""
+
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from freight.core.evaluation.comparison import Scores
+from freight.core.evaluation.findings import blocks_of
+from freight.core.evaluation.formatting import listed, p_text
+from freight.core.evaluation.ranks import Ranking
+from freight.core.evaluation.significance import LEVEL
+from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, Chart, Draw, legend_name
+from freight.core.report.page import Figure
+
+MOST_ROWS = 40  # models in a chart that gives each a row
+MOST_LINES = 8  # besides the baselines'
+# Each has a colour that people with colour blindness can tell apart, and a dash for print in grey.
+LINES = [
+    *((BLUE, "-"), ("#009e73", "--"), ("#cc79a7", "-."), ("#56b4e9", "-")),
+    *(("#a5152b", "--"), ("#b8a000", "-."), ("#6a3d9a", ":"), ("#6b4a2b", "-")),
+]
+
+
+def contest_figures(scores: Scores) -> Iterator[Figure]:
+    if len(best := scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]):
+        note = "With one deviation over the seeds, if there are several. Left of the dashes beats naive."
+        chart = Chart(_dots(best["u"], best["u_sd"]), wide=True, height=0.9 + 0.33 * len(best))
+        yield Figure("U by model", note, chart)
+    base, losses, styles = scores.contest.base, scores.losses, _styles(scores)
+    some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn." * (len(styles) < losses.shape[1])
+    if base in losses and losses[base].sum() and len(losses) > 1:
+        gains = 100 * losses[list(styles)].drop(columns=base).rsub(losses[base], axis=0).cumsum() / losses[base].sum()
+        note = (
+            f"The squared errors of {base} less each model's, summed over the origins, in percent of all those of "
+            f"{base}. A line rises while that model is the better one. A lasting gain climbs steadily, and a lucky "
+            f"one comes in a single jump.{some}{_off_the_chart(gains, 0)}"
+        )
+        yield Figure("Cumulative loss difference", note, Chart(_lines(gains, styles, 0), wide=True, height=3))
+    if len(scores.contest.steps) > 1 and len(best):
+        ratios = scores.by_step["u"].unstack(level="model")[[name for name in styles if name != "naive"]]
+        note = f"RMSE over the naive forecast's. Below the dashes beats naive.{some}{_off_the_chart(ratios, 1)}"
+        yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "step"), wide=True))
+
+
+def rank_figures(rankings: dict[str, Ranking]) -> Iterator[Figure]:
+    """Demšar's critical-difference diagrams."""
+    for over, ranking in rankings.items():
+        if not np.isnan(ranking.p_value):
+            ranks = ranking.ranks.sort_values(kind="stable")[:MOST_ROWS]
+            # Nemenyi's test follows only where Friedman's has found a difference.
+            groups = _groups(ranks, ranking.critical_difference if ranking.p_value < LEVEL else np.inf)
+            note = (
+                f"Mean ranks over {blocks_of(over, ranking)}, the best on the left (Friedman's test: "
+                f"{p_text(ranking.p_value)}). A thick bar joins models that cannot be told apart. CD is Nemenyi's "
+                f"critical difference at {LEVEL:.0%}."
+            )
+            draw = _critical_difference(ranks, len(ranking.ranks), ranking.critical_difference, groups)
+            height = 1.1 + 0.2 * len(ranks) + 0.1 * len(groups)
+            yield Figure(f"Critical difference over {over}", note, Chart(draw, wide=True, height=height))
+
+
+def _groups(ranks: "pd.Series[float]", difference: float) -> list[tuple[float, float]]:
+    """The lowest and the highest rank of each largest group that lies within the difference. `ranks` are in order."""
+    lasts = np.searchsorted(ranks, ranks + difference, side="right") - 1
+    firsts = np.unique(lasts, return_index=True)[1]
+    return [(ranks.iloc[first], ranks.iloc[lasts[first]]) for first in firsts if lasts[first] > first]
+
+
+def _styles(scores: Scores) -> dict[str, dict[str, str]]:
+    """For the base, the best of the other models, and the baselines."""
+    contest, errors = scores.contest, scores.losses.mean()
+    finished = [name for name in contest.models if name in errors]
+    best = sorted(finished, key=lambda name: (name != contest.base, errors[name]))[:MOST_LINES]
+    lines = dict(zip([name for name in finished if name in best], cycle(LINES)))
+    lines |= {name: (COLOURS[name], ":") for name in contest.baselines if name in errors}
+    return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in lines.items()}
+
+
+def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float, unit: str = "") -> Draw:
+    def draw(axes: Any) -> None:
+        for name, values in table.items():
+            axes.plot(values, label=legend_name(str(name)), **styles[str(name)])
+        axes.axhline(level, color=GREY, linestyle="--", linewidth=0.8)
+        if _far_out(table, level):
+            shown = table.drop(columns=_far_out(table, level))
+            low, high = min(level, shown.min(axis=None)), max(level, shown.max(axis=None))
+            axes.set_ylim(low - (high - low) / 4, high + (high - low) / 4)
+        if unit:
+            axes.xaxis.get_major_locator().set_params(integer=True)
+            axes.set_xlabel(unit, labelpad=1, color=SOFT)
+
+    return draw
+
+
+def _far_out(table: pd.DataFrame, level: float) -> list[str]:
+    """The few lines that stray so far from the level that they would flatten all the others."""
+    reaches = (table - level).abs().max().sort_values()
+    gaps = np.flatnonzero((reaches > 5 * reaches.shift()) & (reaches.shift() > 0))
+    return list(reaches.index[min((gap for gap in gaps if 2 * gap > len(reaches)), default=len(reaches)) :])
+
+
+def _off_the_chart(table: pd.DataFrame, level: float) -> str:
+    return f" The chart has no room for all of {listed(names)}." if (names := _far_out(table, level)) else ""
+
+
+def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]") -> Draw:
+    """A row for each model, with its name above its dot."""
+
+    def draw(axes: Any) -> None:
+        for place, (name, value) in enumerate(values.items()):
+            axes.errorbar(value, place, xerr=spreads.fillna(0).iloc[place], fmt="o", color=COLOURS.get(str(name), BLUE))
+            right = value > (values.min() + values.max()) / 2
+            axes.annotate(
+                str(name)[:60], (value, place), (0, 6), textcoords="offset points", ha="right" if right else "left"
+            )
+        axes.axvline(1, color=GREY, linestyle="--", linewidth=0.8)
+        axes.set(yticks=[], ylim=(len(values) - 0.5, -0.8))
+        axes.margins(x=0.06)
+
+    return draw
+
+
+def _critical_difference(
+    ranks: "pd.Series[float]", models: int, difference: float, groups: list[tuple[float, float]]
+) -> Draw:
+    """The scale lies on top. Each model hangs from its rank, with its name on the side that has more room."""
+
+    def draw(axes: Any) -> None:
+        middle, first_row = (1 + models) / 2, 1.2 + len(groups) / 2
+        left, right = ranks[ranks <= middle], ranks[ranks > middle][::-1]
+        for row, (name, rank) in enumerate([*left.items(), *right.items()]):
+            # A name reaches toward the middle, where it would cross any line that hangs further down.
+            depth, side = first_row + len(ranks) - 1 - row, 1 if rank <= middle else -1
+            axes.plot([rank, rank], [0, depth], color=SOFT, linewidth=0.7, marker="o", markevery=[1], markersize=3)
+            label = {"ha": "left" if side > 0 else "right", "va": "center", "textcoords": "offset points"}
+            plain = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
+            axes.annotate(f"{str(name)[:60]} ({rank:.2f})", (rank, depth), (5 * side, 0), bbox=plain, **label)
+        for row, ends in enumerate(groups):
+            axes.plot(ends, [0.6 + row / 2] * 2, color=INK, linewidth=3, solid_capstyle="round")
+        bottom = first_row + len(ranks) + 0.6
+        axes.plot([1, 1 + difference], [bottom] * 2, color=BLUE, marker="|")
+        axes.annotate(f"CD = {difference:.2f}", (1, bottom), (0, -12), textcoords="offset points", color=BLUE)
+        axes.set(xlim=(0.9, max(models, 1 + difference) + 0.1), ylim=(bottom + 0.3, 0), yticks=[])
+        axes.xaxis.get_major_locator().set_params(integer=True)
+        axes.xaxis.tick_top()
+        axes.spines["top"].set_visible(True)
+        axes.spines["bottom"].set_visible(False)
+
+    return draw

@@ -1,0 +1,62 @@
+"""An ablation or a comparison in parts, each with its findings, tables and figures, and the page that they make."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from freight.core.evaluation.findings import TWO_QUESTIONS, findings, overall_findings
+from freight.core.evaluation.standings import Standings
+from freight.core.report.comparison import sheets
+from freight.core.report.comparison.figures import contest_figures, rank_figures
+from freight.core.report.comparison.sheet import Sheet
+from freight.core.report.files import file_names
+from freight.core.report.page import Figure, Page
+
+MOST_DRAWN = 12  # Further contests have tables only, so that the page still opens at once.
+
+
+@dataclass(frozen=True)
+class Part:
+    heading: str
+    findings: list[str]
+    sheets: list[Sheet]  # The first two say the most.
+    figures: list[Figure]
+
+
+def parts_of(standings: Standings) -> list[Part]:
+    """The first speaks for all the contests. Where there are several, a part for each follows."""
+    several, parts = len(standings.scores) > 1, []
+    names = file_names(own.contest.name or "dates" for own in standings.scores)
+    for place, (scores, name) in enumerate(zip(standings.scores, names, strict=True)):
+        prefix = f"{name}-" * several
+        own = [sheets.errors_sheet(scores, prefix), sheets.tests_sheet(scores, prefix)]
+        own += [*sheets.step_sheets(scores, prefix), *sheets.year_sheets(scores, prefix)]
+        figures = list(contest_figures(scores)) if place < MOST_DRAWN else []
+        parts.append(Part(scores.contest.name or ("Dates" if several else "Results"), findings(scores), own, figures))
+    explanation = [TWO_QUESTIONS] * bool(standings.column("p_clark_west").notna().any(axis=None))
+    diagrams = list(rank_figures(standings.rankings))
+    if not several:
+        (only,) = parts
+        return [Part(only.heading, [*only.findings, *explanation], only.sheets, [*only.figures, *diagrams])]
+    pooled = [*sheets.series_sheets(standings), sheets.ranks_sheet(standings)]
+    return [Part("All together", [*overall_findings(standings), *explanation], pooled, diagrams), *parts]
+
+
+def comparison_page(
+    title: str, standings: Standings, parts: Sequence[Part], notices: Sequence[str], more: Mapping[str, list[Figure]]
+) -> Page:
+    """`more` are sections to end with."""
+    used: dict[str, list[str]] = {}
+    for name, kind in standings.hindsight.items():
+        used.setdefault(kind, []).append(name)
+    warnings = [
+        f"{', '.join(names)} {kind}. No real forecast could have had such errors." for kind, names in used.items()
+    ]
+    sections = {}
+    for part in parts:
+        said = [] if part is parts[0] else [Figure("", rows=[[sentence] for sentence in part.findings], wide=True)]
+        tables = [
+            Figure(own.title.rstrip("."), own.note, header=own.header, rows=own.rows, wide=True) for own in part.sheets
+        ]
+        sections[part.heading] = [*said, *tables[:2], *part.figures, *tables[2:]]
+    subtitle = "U is the error over the naive forecast's, which repeats the last value. Below 1 is better."
+    return Page(title, subtitle, parts[0].findings, sections | dict(more), warnings, notices=notices)

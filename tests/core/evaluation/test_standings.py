@@ -1,0 +1,76 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.signal import lfilter
+
+from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.findings import findings
+from freight.core.evaluation.ranks import over_series, over_time
+from freight.core.evaluation.standings import Standings
+
+
+def contest(errors, first="2020-12-29", nested=None, actual=None, **labels):
+    """The outcomes are 0 and the naive forecast is 2, so each model's forecasts are its errors (origins, steps)."""
+    points = {name: np.array(own, float) for name, own in errors.items()}
+    origins, steps = next(iter(points.values())).shape
+    models = {name: Entry({"forecast": own[np.newaxis]}) for name, own in points.items()}
+    naive = {"naive": Entry({"forecast": np.full((1, origins, steps), 2.0)})}
+    days, actual = np.datetime64(first) + np.arange(origins), np.zeros((origins, steps)) if actual is None else actual
+    return Contest(
+        labels, days, np.arange(1, steps + 1), actual, np.full((origins, 1), 2.0), steps, models, naive, nested or {}
+    )
+
+
+def test_errors_by_step_and_by_year_are_those_summed_by_hand():
+    tables = Standings.of([contest({"a": [[1, 2], [1, 2], [1, 2], [3, 6]]})]).tables("model")
+    assert list(tables["by_step"].query("model == 'a'")["rmse"]) == pytest.approx([3**0.5, 12**0.5])
+    assert tables["models"]["u"].item() == pytest.approx((3**0.5 + 12**0.5) / 4)
+    years = tables["by_year"].query("model == 'a'")[["year", "origins", "rmse", "u"]]
+    assert years.to_numpy().tolist() == [[2020, 3, 1.5, 0.75], [2021, 1, 4.5, 2.25]]
+
+
+def test_an_outcome_that_is_not_shared_counts_for_nobody():
+    actual = np.array([[0, np.nan], [0, 0]])
+    table = Standings.of([contest({"a": [[1, 1000], [1, 3]]}, actual=actual)]).tables("model")["models"]
+    assert list(table[["rmse", "mae", "u"]].iloc[0]) == [2, 2, 1]
+
+
+def test_ranks_over_series_are_scipys_and_a_second_horizon_adds_no_evidence():
+    errors = pd.DataFrame(np.random.default_rng(0).random((8, 4)) + np.array([0, 0.2, 0.4, 0.6]), columns=list("abcd"))
+    once, twice = (over_series(list(errors.iterrows()) * times) for times in (1, 2))
+    assert once.p_value == twice.p_value == pytest.approx(stats.friedmanchisquare(*errors.T.to_numpy()).pvalue)
+    assert list(once.ranks) == list(errors.rank(axis=1).mean())
+
+
+def test_equally_good_models_on_series_that_move_together_are_seldom_told_apart_over_time():
+    random, days = np.random.default_rng(0), pd.date_range("2020-01-01", periods=400)
+
+    def losses():
+        shared = lfilter([1], [1, -0.9], random.normal(size=(400, 4)), axis=0)
+        return [(pd.DataFrame(100 + shared + random.normal(size=(400, 4)), days, list("abcd")), 5) for _ in range(3)]
+
+    assert np.mean([over_time(losses()).p_value < 0.05 for _ in range(60)]) <= 0.1
+
+
+def test_pooled_ranks_find_the_best_model_whatever_the_units():
+    random = np.random.default_rng(0)
+    sizes = {"small": (1, 2, 3), "large": (1e6, 2e6, 3e6), "odd": (1.5, 1, 3)}
+    contests = [
+        contest({name: random.normal(0, size, (300, 1)) for name, size in zip("abc", own, strict=True)}, series=series)
+        for series, own in sizes.items()
+    ]
+    rankings = Standings.of(contests).rankings
+    assert rankings["time"].ranks.idxmin() == rankings["series"].ranks.idxmin() == "a"
+    assert rankings["time"].p_value < 0.001
+
+
+def test_for_nested_arms_the_verdict_tells_information_from_accuracy():
+    """The larger model knows the signal, and adds as much noise. Its error is then the smaller one's."""
+    signal, noise, rest = np.random.default_rng(1).normal(size=(3, 500, 1))
+    both = contest(
+        {"base": signal + noise, "small": 0 * signal}, nested={"small": ("small", "base")}, actual=signal + rest
+    )
+    sentence = findings(Standings.of([both]).scores[0])[-1]
+    assert sentence.startswith("base adds to small. What it adds holds information (Clark-West, p < 0.001), but its")
+    assert "not clearly more or less accurate (Diebold-Mariano" in sentence
