@@ -4,17 +4,20 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.1.0"
-__all__ = ["Ablation", "Forecast", "InputError", "Notice", "PluginError", "Run", "ablate", "load", "run"]
+__all__ = ["Ablation", "Comparison", "Forecast", "InputError", "Notice", "PluginError", "Run"]
+__all__ += ["ablate", "audit", "compare", "load", "run"]
 
 if TYPE_CHECKING:
-    from freight.core.api import ablate, load, run
+    from freight.core.api import ablate, audit, compare, load, run
     from freight.core.commands.ablate import Ablation
+    from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
     from freight.core.contract.errors import InputError, Notice, PluginError
 else:
     _HOMES = {
         "Ablation": "commands.ablate",
+        "Comparison": "commands.comparisons",
         "Forecast": "commands.forecast.command",
         "Notice": "contract.errors",
         "Run": "commands.results",

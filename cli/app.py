@@ -7,7 +7,22 @@ from typing import Annotated
 import typer
 
 from freight import __version__
-from freight.cli import ablate, audit, cache, chance, collect, demo, forecast, init, inspect, plugins, run, schema, text
+from freight.cli import (
+    ablate,
+    audit,
+    cache,
+    chance,
+    collect,
+    compare,
+    demo,
+    forecast,
+    init,
+    inspect,
+    plugins,
+    run,
+    schema,
+    text,
+)
 from freight.cli.signals import exiting_on_signals
 
 app = typer.Typer(
@@ -44,6 +59,7 @@ app.command()(run.run)
 app.command()(forecast.forecast)
 app.command()(chance.chance)
 app.command()(ablate.ablate)
+app.command()(compare.compare)
 app.command()(audit.audit)
 app.command()(schema.schema)
 app.command()(cache.cache)

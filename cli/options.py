@@ -22,10 +22,9 @@ KeyOption = Annotated[
 
 def price_source(path: str | None, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, str]:
     """The options as a spec's keys. All of them are text."""
-    keys = {
-        "path": path,
-        "sheet": sheet,
-        "value": value,
-        **dict(setting.partition("=")[::2] for setting in settings or ()),
-    }
+    keys = {"path": path, "sheet": sheet, "value": value, **text_keys(settings)}
     return {key: given for key, given in keys.items() if given is not None}
+
+
+def text_keys(settings: list[str] | None) -> dict[str, str]:
+    return dict(setting.partition("=")[::2] for setting in settings or ())

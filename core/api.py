@@ -33,7 +33,8 @@ if TYPE_CHECKING:
     from freight.core.commands.chance import Chance, Level, Period
     from freight.core.commands.check_moves import MoveCheck
     from freight.core.commands.collect.command import Collected
-    from freight.core.commands.compare_scorers import Comparison
+    from freight.core.commands.compare_scorers import ScorerComparison
+    from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
     from freight.core.kit.check import Result
@@ -41,7 +42,7 @@ if TYPE_CHECKING:
 # What the command line needs besides the functions below.
 __all__ = ["InputError", "PluginError", "Run", "averages_table", "contracts_table", "decimals_for", "entries"]
 __all__ += ["hookimpl", "levels_of", "listening", "next_table", "number", "parse_settings"]
-__all__ += ["quotes_table", "targets_table"]
+__all__ += ["Comparison", "quotes_table", "targets_table"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
@@ -68,6 +69,19 @@ def ablate(
 
     with command() as log:
         return ablate_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
+
+
+def compare(*sources: Any, out: Folder | None = None, keys: Changes = None) -> Comparison:
+    """Score forecasts on the origins that they share, and test each against the first.
+
+    A source is a run or its folder, a ledger's file, or a file or DataFrame with the columns origin, date (or
+    contract) and forecast. A list gives several, and a dict names them: compare(run, {"arima": frame}). The outcomes
+    come from a run among them. `keys` say how to read the files, such as {"date_format": "%d/%m/%Y"}.
+    """
+    from freight.core.commands.compare.command import compare_sources
+
+    with command() as log:
+        return compare_sources(sources, keys or {}, Path(out) if out else None, log)
 
 
 def load(folder: Folder) -> Run:
@@ -146,7 +160,7 @@ def check_moves(spec: SpecLike, published: str, changes: Changes = None) -> list
         return check_moves(_file(spec, changes), published)
 
 
-def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> Comparison:
+def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> ScorerComparison:
     from freight.core.commands.compare_scorers import Split, compare_scorers
 
     with command():

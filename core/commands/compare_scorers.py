@@ -38,14 +38,14 @@ class Split:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class ScorerComparison:
     scorers: pd.DataFrame  # a row for each scorer, best first
     confusion: pd.DataFrame  # a row for each scorer and true class, a column for each predicted class
     split: str  # in words
     folder: Path
 
 
-def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path | None = None) -> Comparison:
+def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path | None = None) -> ScorerComparison:
     """Train and test every scorer on one split. The file and the scorers are written as in a spec."""
     source = from_command_line(labels, LabelsSource.model_validate, "LABELS")
     scorers = {name: from_command_line(name, partial(create, Scorer), "--scorer") for name in names}
@@ -57,7 +57,7 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
         write_tables(draft, {"scorers": table, "confusion": confusion})
     how = f"from {split.test_from} on" if split.test_from else "drawn from each class"
     words = f"{len(learning):,} texts for training and validation, and {len(test):,} {how} for the test"
-    return Comparison(table, confusion, words, folder)
+    return ScorerComparison(table, confusion, words, folder)
 
 
 def _contest(

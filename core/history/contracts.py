@@ -60,6 +60,11 @@ class Contract:
         scorable = origin >= 0 and series.scorable(np.array([origin]), np.array([rows.stop - origin]))[0]
         return series.values[rows if scorable and not is_open else slice(0)]
 
+    def naive_average(self, series: "Series", origin: int) -> float:
+        """Had the value at the origin stayed until it settled."""
+        rows = self.rows(series.dates)
+        return float(series.values[np.arange(rows.start, rows.stop).clip(max=origin)].mean())
+
 
 def months_spanned(tenor: str) -> int:
     """The most months from the start of an origin's month to the end of its contract."""

@@ -128,7 +128,7 @@ def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
     return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS)
 
 
-def _with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
+def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """Marks as `replayed` the entries that were made when the next value could be known, as with --as-of."""
     outcomes = target.known_at[(_origin_rows(ledger, target) + 1).clip(max=len(target) - 1)]
     made = pd.to_datetime(ledger["made"], errors="coerce", utc=True, format="ISO8601").dt.tz_localize(None)
@@ -137,7 +137,7 @@ def _with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
 
 def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's rows whose step has been published, with that period's date and value."""
-    ledger = _with_hindsight(of_steps(ledger), target)
+    ledger = with_hindsight(of_steps(ledger), target)
     origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
     rows = origins + steps
     known = (origins >= 0) & (rows < len(target)) & target.scorable(origins, steps)
@@ -147,14 +147,13 @@ def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
 
 def settled(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's contracts that have settled, with their averages and the naive forecast's."""
-    ledger = _with_hindsight(ledger[ledger["tenor"].notna()], target).drop(columns=["step", "date", "fitted", "made"])
+    ledger = with_hindsight(ledger[ledger["tenor"].notna()], target).drop(columns=["step", "date", "fitted", "made"])
     done = []
     for origin, row in zip(_origin_rows(ledger, target), ledger.to_dict("records"), strict=True):
         # A spreadsheet takes 2026-06 for a date, so the contract is worked out again.
         contract = Contract.at(row["tenor"], row["origin"].to_datetime64())
         if len(values := contract.settled_values(target, origin)):
-            published = target.values[contract.rows(target.dates[: origin + 1])]
-            naive = (published.sum() + (len(values) - len(published)) * row["latest"]) / len(values)
+            naive = contract.naive_average(target, origin)
             outcome = {"actual": values.mean(), "error": row["forecast"] - values.mean(), "naive": naive}
             done.append(row | {"contract": str(contract)} | outcome)
     return pd.DataFrame(done)

@@ -24,7 +24,10 @@ DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-
 
 
 def read_ledger(folder: Path) -> pd.DataFrame:
-    path = folder / NAME
+    return read_ledger_file(folder / NAME)
+
+
+def read_ledger_file(path: Path) -> pd.DataFrame:
     try:
         return _entries(path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()).copy()
     except (OSError, ValueError) as error:

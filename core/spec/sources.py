@@ -96,6 +96,18 @@ class SeriesSource(FileSource):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
+class ForecastSource(FileSource):
+    """A file that `freight compare` is given."""
+
+    origin: str | None = Field(None, description="The column of origins.")
+    date: str | None = Field(None, description="The column of the dates that are forecast.")
+    contract: str | None = Field(None, description="The column of contracts, for forecasts of their averages.")
+    forecast: str | None = Field(None, description="The column of forecasts.")
+    series: str | None = Field(None, description="The column that names each row's series.")
+    model: str | None = Field(None, description="The column that names each row's model.")
+    decimal: DecimalMark | None = Field(None, description='The decimal mark, "." or ",".')
+
+
 class CurveSource(FileSource):
     date: str | None = Field(None, description="The column of trade dates.")
     contract: str | None = Field(None, description="The column of contracts, where each quote has a row of its own.")

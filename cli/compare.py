@@ -1,0 +1,33 @@
+"""freight compare"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from freight.cli.options import OutOption, text_keys
+
+
+def compare(
+    sources: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="A B...",
+            help="Run folders, ledgers, and files with the columns origin, date (or contract) and forecast. "
+            "The others are tested against the first.",
+        ),
+    ],
+    out: OutOption = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option("--set", metavar="KEY=VALUE", help="How to read the files, such as date_format=%d/%m/%Y."),
+    ] = None,
+) -> None:
+    """Score forecasts made anywhere on the origins that they share, and test their differences."""
+    from freight.cli.summary import show_comparison
+    from freight.cli.terminal import reporting
+    from freight.core import api
+
+    with reporting(hint="Here a key is set with --set KEY=VALUE."):
+        result = api.compare(*sources, out=out, keys=text_keys(settings))
+    show_comparison(result)

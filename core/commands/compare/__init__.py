@@ -1,0 +1,1 @@
+"""`freight compare`: forecasts made anywhere, scored on the origins that they share."""

@@ -1,0 +1,118 @@
+"""Compares the sides on what they share, says what was left out, and writes the folder."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from freight.core.commands.compare.shared import Shared, contest_of, shared_forecasts
+from freight.core.commands.compare.sides import KEY, Side, read_sides
+from freight.core.commands.comparisons import Comparison
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import EventLog, notice, send
+from freight.core.evaluation.contest import Contest
+from freight.core.evaluation.formatting import listed
+from freight.core.evaluation.standings import Standings, labelled
+from freight.core.history.contracts import Contract
+from freight.core.history.series import Series
+from freight.core.report.files import file_names
+from freight.core.store.folder import output_folder, writing
+
+NOT_SHARED = "are not shared by the others"
+
+
+def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Path | None, log: EventLog) -> Comparison:
+    sides, outcomes = read_sides(sources, keys)
+    if len(sides) < 2:
+        raise InputError("A comparison needs two sets of forecasts at least: run folders, ledgers or CSV files.")
+    shared, files = (
+        list(shared_forecasts(sides, outcomes)),
+        {name: own for name, own in sides.items() if not own.baselines},
+    )
+    if not shared and (shared := list(shared_forecasts(files, outcomes))):
+        runs = listed([name for name in sides if name not in files])
+        notice(f"{runs} gave only the outcomes, since no backtest covers the origins that the files share.")
+        sides = files
+    if not shared:
+        raise InputError(_nothing_shared(sides))
+    folder = output_folder(out, file_names([" vs ".join(list(sides)[:3])])[0], "compare", Path())
+    for name, side in sides.items():
+        _point_out_left_out(name, side, shared)
+
+    hindsight, contests, forecasts = {name: side.hindsight for name, side in sides.items()}, [], []
+    for own in shared:
+        labels = {"series": own.place[0]} if len(outcomes.series) > 1 else {}
+        labels |= {"tenor": own.place[1]} if any(other.place[1] for other in shared) else {}
+        contests.append(contest_of(own, labels, outcomes.series[own.place[0]], hindsight))
+        forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[own.place[0]]))
+    standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
+    _point_out_the_implausible(standings, list(files))
+    with writing(folder, "compare") as draft:
+        result = Comparison.written(draft, folder, f"{listed(list(sides)):.150}", standings, rows, log.notices, {})
+    send("freight_finished", folder=folder)
+    return result
+
+
+def _point_out_left_out(name: str, side: Side, shared: Sequence[Shared]) -> None:
+    tables = [own.models[name].reset_index() for own in shared if name in own.models]
+    kept = pd.concat(tables) if tables else side.rows[:0]
+    reasons = side.rows["reason"].value_counts().to_dict()
+    reasons[NOT_SHARED] = reasons.pop("", 0) - len(kept)
+    if len(kept) < len(side.rows):
+        why = listed([f"{count:,} {reason}" for reason, count in reasons.items() if count])
+        origins = (len(own.drop_duplicates(["series", "origin"])) for own in (kept, side.rows))
+        notice(
+            f"{name}: {len(side.rows) - len(kept):,} of its {len(side.rows):,} forecasts were left out: {why:.600}. "
+            f"That leaves {next(origins):,} of its {next(origins):,} origins{_without(side.rows, kept)}."
+        )
+    if "replayed" in kept and (replayed := int(kept["replayed"].sum())):
+        notice(
+            f"{name}: {replayed:,} of the {len(kept):,} forecasts that count were entered when the next value could "
+            "be known, as with --as-of. Those are no live record."
+        )
+
+
+def _point_out_the_implausible(standings: Standings, files: list[str]) -> None:
+    """Nothing can audit a file's forecasts, so all that can be done is to doubt them."""
+    ratios = standings.column("u")
+    best_known = ratios.drop(files, errors="ignore").min()
+    for name in (name for name in files if name in ratios.index and (ratios.loc[name] < best_known / 2).any()):
+        notice(
+            f"{name} has less than half the error of every run and baseline here, which is rare without look-ahead. "
+            "Check that each of its forecasts knew nothing later than its origin."
+        )
+
+
+def _without(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
+    """The series and the kinds of forecast of which nothing is left."""
+    usable = rows[rows["reason"] == ""]
+    lost = [own or "dates" for key in KEY[:2] for own in usable[key].unique() if own not in set(kept[key])]
+    return f", and nothing for {listed(lost):.300}" if lost and len(kept) else ""
+
+
+def _nothing_shared(sides: Mapping[str, Side]) -> str:
+    lines = ["These have no forecast of the same value from the same origin, so there is nothing to compare."]
+    for name, side in sides.items():
+        if len(usable := side.rows[side.rows["reason"] == ""]):
+            kinds = listed([own or "dates" for own in usable["tenor"].unique()])
+            first, last = usable["origin"].min(), usable["origin"].max()
+            lines.append(f"{name} has forecasts of {kinds:.100}, from the origins {first:%F} to {last:%F}.")
+        else:
+            lines.append(f"{name} has none that can be scored: most {side.rows['reason'].mode()[0]}.")
+    return "\n".join([*lines, "A run folder stands for its backtest. For its live forecasts, name its ledger.csv."])
+
+
+def _forecast_rows(shared: Shared, contest: Contest, series: Series) -> pd.DataFrame:
+    first = next(iter(shared.models.values())).reset_index()
+    origins, tenor = series.dates[first["row"]], shared.place[1]
+    place = {"origin": origins, "step": first["step"], "date": series.dates[first["row"] + first["step"]]}
+    place |= {"contract": [str(Contract.at(tenor, origin)) for origin in origins]} if tenor else {}
+    tables = []
+    for name, table in (shared.models | shared.baselines).items():
+        bounds = {
+            key: table[key].to_numpy() for key in contest.entries[name].columns if key not in ("forecast", "crps")
+        }
+        scored = {"forecast": table["forecast"].to_numpy(), "actual": first["actual"], **bounds}
+        tables.append(pd.DataFrame({"model": name, **place, **scored}))
+    return labelled(pd.concat(tables), contest)

@@ -1,0 +1,196 @@
+"""Reads each argument into the same kind of table: a run folder, a ledger, or a file of forecasts."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import ValidationError
+
+from freight.core.commands.compare.outcomes import Outcomes, rows_at
+from freight.core.commands.results import Run
+from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.views import CURVE
+from freight.core.runs import ledger
+from freight.core.runs.ledger_file import read_ledger_file
+from freight.core.runs.outcomes import UNNAMED, known_values, rows_of
+from freight.core.runs.record import RunFolder
+from freight.core.sources.forecasts import forecast_table, read_forecasts
+from freight.core.sources.table import folded
+from freight.core.spec.keys import BASELINES
+from freight.core.spec.sources import ForecastSource
+from freight.core.store.csv_files import read_csv
+
+Source = Path | pd.DataFrame
+KEY = ["series", "tenor", "row", "step"]  # of a forecast
+MOST_MODELS = 100
+
+
+@dataclass(frozen=True)
+class Side:
+    """One model's forecasts, as `Outcomes.placed` gives them."""
+
+    names: Sequence[str]  # It goes by the first that no other side has.
+    rows: pd.DataFrame
+    baselines: Mapping[str, pd.DataFrame] = field(default_factory=dict)  # Only a run has them.
+    hindsight: str = ""
+
+
+def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[str, Side], Outcomes]:
+    """`keys` say how to read the files."""
+    sources = list(_named("", given))
+    for path in (own for _, own in sources if isinstance(own, Path) and not own.exists()):
+        raise InputError(f"There is no file or folder {path}.")
+    runs = {folder: _read_run(folder) for folder in _run_folders([own for _, own in sources if isinstance(own, Path)])}
+    known, outcomes, names = {folder: known_values(folder, run) for folder, run in runs.items()}, Outcomes(), {}
+    for folder in sorted(runs, key=lambda folder: (bool(runs[folder].record.hindsight), UNNAMED in known[folder])):
+        names[folder] = outcomes.add(folder, known[folder], honest=not runs[folder].record.hindsight)
+    sides = []
+    for name, source in sources:
+        if isinstance(source, Path) and source in runs:
+            own = [_run_side(source, runs[source], names[source], outcomes)]
+        else:
+            own = list(_file_sides(name, source, keys, outcomes))
+        sides += [replace(own[0], names=[name])] if name and len(own) == 1 else own
+    return _by_name(sides), outcomes
+
+
+def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
+    """Each source, with the name that the user gave it, if any."""
+    if isinstance(given, pd.DataFrame):
+        yield name, given
+    elif isinstance(given, str | os.PathLike | Run):
+        yield name, given.folder if isinstance(given, Run) else Path(given)
+    elif isinstance(given, Mapping):
+        yield from (pair for key, own in given.items() for pair in _named(str(key), own))
+    elif isinstance(given, list | tuple):
+        yield from (pair for own in given for pair in _named(name, own))
+    else:
+        raise InputError(f"A {type(given).__name__} cannot be compared. Give runs, paths or DataFrames.")
+
+
+def _run_folders(paths: Sequence[Path]) -> list[Path]:
+    """Those that were named, or else the ones that hold the files, as a run holds its ledger."""
+    folders = [own for own in paths if own.is_dir()] or [own.parent for own in paths if _is_a_run(own.parent)]
+    if not folders:
+        raise InputError(
+            "The outcomes come from a run folder, so name one too. `freight run` makes it from the prices."
+        )
+    return list(dict.fromkeys(folders))
+
+
+def _is_a_run(folder: Path) -> bool:
+    return (folder / "run.json").exists() and (folder / "series.csv").exists()
+
+
+def _read_run(folder: Path) -> RunFolder:
+    if (folder / "ablation.csv").exists():
+        raise InputError(f"{folder} holds an ablation. Name the folder of a run, which `freight run` makes.")
+    return RunFolder.read(folder)
+
+
+def _run_side(folder: Path, run: RunFolder, names: Mapping[str, str], outcomes: Outcomes) -> Side:
+    own, steps = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
+    if (folder / "crps.csv").exists():
+        place = [name for name in ("series", "origin", "step") if name in steps]
+        scores = read_csv(folder / "crps.csv").drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
+        scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": own}})
+        steps = steps.merge(scores, "left", [*place, "model"])
+    rows = pd.concat([steps, run.tables["contracts"]]) if len(run.tables["contracts"]) else steps
+    by_model = {
+        str(model): pd.concat(outcomes.placed(names[name], rows_of(its, name, len(names))) for name in names)
+        for model, its in rows.groupby("model", sort=False)
+    }
+    return Side([own, folder.resolve().name, str(folder)], by_model.pop(own), by_model, run.record.hindsight or "")
+
+
+def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Outcomes) -> Iterator[Side]:
+    """A file with several names under `model` gives a side for each."""
+    try:
+        source = ForecastSource.model_validate({**keys, "path": given})
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise InputError(f"--set {'.'.join(map(str, fault['loc'])) or 'for a file'}: {fault['msg']}") from error
+    table, names = forecast_table(source), [given.stem, str(given)] if isinstance(given, Path) else ["table"]
+    if isinstance(given, Path) and table.matches("latest") and table.matches("made"):
+        yield Side(names, _ledger_rows(given, outcomes))
+        return
+    rows = read_forecasts(table, source)
+    if rows["model"].nunique() > MOST_MODELS:
+        raise InputError(f"{source.path} names {rows['model'].nunique():,} models, and the limit is {MOST_MODELS}.")
+    for model, own in rows.groupby("model", sort=False):
+        its_names = (
+            names
+            if len(own) == len(rows)
+            else [str(model), *(f"{each} {model}" for each in (name or names[0], *names[1:]))]
+        )
+        yield Side(its_names, _file_rows(str(source.path), own, outcomes))
+
+
+def _file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame:
+    names, written = {folded(name): name for name in outcomes.series}, rows["series"].map(folded)
+    if written.nunique() == len(names) == 1 and (UNNAMED in names or not written.iloc[0]):
+        written[:] = next(iter(names))
+    if not written.isin(names).any():
+        if UNNAMED in names:
+            problem = "names several series, but the run has one, without a name. Keep only the rows of that one."
+        elif not written.iloc[0]:
+            problem = f'needs a column "series", since there are several. {suggest("", outcomes.series):.300}'
+        else:
+            first = rows["series"].iloc[0]
+            problem = f'names no series that a run has, such as "{first:.80}". {suggest(first, outcomes.series):.300}'
+        raise InputError(f"{path} {problem}")
+    placed = pd.concat(
+        outcomes.placed(names[name], own)
+        if name in names
+        else own.assign(reason=f'are of a series that no run has, "{own["series"].iloc[0]:.80}"')
+        for name, own in ((str(name), own) for name, own in rows.groupby(written, sort=False))
+    ).reset_index(drop=True)
+    placed.loc[placed["forecast"].isna(), "reason"] = "have no number"
+    return _each_once(path, placed)
+
+
+def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
+    usable = rows[rows["reason"] == ""]
+    repeated = usable.duplicated([*KEY, "forecast"])
+    if len(second := usable[usable.duplicated(KEY) & ~repeated]):
+        first = usable.merge(second[KEY][:1])["line"].iloc[0]
+        raise InputError(
+            f"{path}:{second['line'].iloc[0]}: this row and line {first} give two forecasts of one value from one "
+            'origin. Keep one, or tell them apart in a column "series" or "model".'
+        )
+    return rows.assign(reason=rows["reason"].mask(repeated.reindex(rows.index, fill_value=False), "repeat a row"))
+
+
+def _ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
+    """Without those that a correction has superseded. Steps count published periods, whatever dates were foreseen."""
+    whole, tables = read_ledger_file(path), []
+    for name, series in outcomes.series.items():
+        rows = ledger.with_hindsight(ledger.own_entries(whole, name, outcomes.series, series, ()), series)
+        origins = rows_at(series, rows["origin"])
+        coming = np.append(series.dates, series.closes[-1] + np.timedelta64(400, "D"))
+        dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
+        placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))
+        foreign = ~np.isclose(placed["latest"], series.values[origins], rtol=ledger.SAME) & (origins >= 0)
+        tables.append(
+            placed.assign(reason=placed["reason"].mask(foreign, "were made from other values than the run's"))
+        )
+    if not sum(map(len, tables)):
+        raise InputError(f"{path} has no forecast of a series that the runs have.")
+    return pd.concat(tables)
+
+
+def _by_name(sides: Sequence[Side]) -> dict[str, Side]:
+    named: dict[str, Side] = {}
+    for side in sides:
+        first = (own.names[0] for own in sides if own is not side)
+        taken = {*first, *named, *BASELINES, CURVE}
+        if not (name := next((name for name in side.names if name not in taken), None)):
+            raise InputError(
+                f'The name "{side.names[-1]}" is given twice, or is a baseline\'s. Each model needs its own.'
+            )
+        named[name] = side
+    return named

@@ -1,0 +1,61 @@
+"""The values that a run folder knows of its targets, which other forecasts can be scored against."""
+
+import datetime as dt
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from freight.core.contract.views import Days, Floats
+from freight.core.history.calendar import Calendar
+from freight.core.history.series import Series
+from freight.core.runs.ledger import same_series
+from freight.core.runs.record import RunFolder
+from freight.core.runs.schema import Json
+from freight.core.sources.spacing import frequency_of
+from freight.core.store.csv_files import read_csv
+from freight.core.store.folder import recover
+
+UNNAMED = "target"
+
+
+def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
+    """By target: those that the run read, and those that its latest morning has added."""
+    data, live = run.record.spec["data"], folder / "live" / "latest"
+    keys = {own.name: own.key for own in run.record.targets} or {next(iter(data.get("targets") or [UNNAMED])): ""}
+    recover(live)
+    published = read_csv(live / "published.csv") if (live / "published.csv").exists() else pd.DataFrame()
+    known = {}
+    for name, key in keys.items():
+        source = data["target"] or data["targets"][key.removeprefix("targets.") or name]
+        known[name] = _series(name, rows_of(run.tables["series"], name, len(keys)), source)
+        if len(later := rows_of(published, name, len(keys))):
+            dates, values = later["date"].to_numpy("datetime64[D]"), later["target"].to_numpy(float)
+            if same_series(known[name], morning := _with(known[name], dates, values)):
+                known[name] = merged(known[name], morning)
+    return known
+
+
+def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:
+    """With one target, a table has no column for its name."""
+    if targets == 1:
+        return table
+    return table[table["series"] == name] if "series" in table else table[:0]
+
+
+def merged(series: Series, other: Series) -> Series:
+    """With the other's values for the dates that it lacks."""
+    values = pd.Series(series.values, series.dates).combine_first(pd.Series(other.values, other.dates))
+    return _with(series, values.index.to_numpy("datetime64[D]"), values.to_numpy(np.float64))
+
+
+def _series(name: str, rows: pd.DataFrame, source: Json) -> Series:
+    dates = rows["date"].to_numpy("datetime64[D]")
+    calendar = Calendar(source.get("calendar"), tuple(map(dt.date.fromisoformat, source.get("closed", ()))))
+    series = Series.of(name, frequency_of(name, dates), dates, rows["target"].to_numpy(float))
+    return replace(series, calendar=calendar)
+
+
+def _with(series: Series, dates: Days, values: Floats) -> Series:
+    return replace(Series.of(series.name, series.frequency, dates, values), calendar=series.calendar)

@@ -1,0 +1,114 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_desk, run_spec, walk, write_market, write_prices, write_spec
+from sklearn.metrics import root_mean_squared_error
+
+from freight import InputError, ablate, compare, run
+
+AR = {"forecaster": {"use": "ar", "lags": 1}}
+PRICES = walk(220)
+
+
+@pytest.fixture
+def ours():
+    write_prices(PRICES[:200])
+    return run_spec(AR)
+
+
+def rival_of(result, model="spec", shift=0.5):
+    rows = result.forecasts.query("model == @model")
+    return rows[[*({"series"} & set(rows)), "origin", "date"]].assign(forecast=rows["forecast"] + shift)
+
+
+def test_two_runs_get_the_table_of_their_ablation(ours):
+    other = {"forecaster": {"use": "ar", "lags": 3}}
+    theirs = run(write_spec(other, name="other.yaml"))
+    table = compare(ours, theirs, out="both").table
+    wanted = ablate(write_spec(AR, ablation={"variants": {"other": {"model": other}}})).table
+    assert list(table["model"]) == ["spec", "other"]
+    pd.testing.assert_frame_equal(table.drop(columns="model"), wanted.drop(columns="variant"))
+
+
+def test_a_file_is_scored_on_what_is_shared_and_the_rest_is_named(ours, freight):
+    rival = rival_of(ours).query("origin.dt.day_of_week == 0")
+    strays = {"origin": ["2020-09-12", "2020-10-06", "2020-02-03"], "date": ["2020-09-14", "2020-10-07", "2020-02-04"]}
+    pd.concat([rival, pd.DataFrame(strays, dtype="M8[s]").assign(forecast=1e6)]).to_csv("broker.csv", index=False)
+    result = freight("compare", "out", "broker.csv", "--out", "both")
+    shared = ours.forecasts.query("model == 'spec' and origin.dt.day_of_week == 0")
+    actual, forecast = (shared[column].to_numpy().reshape(-1, 3) for column in ("actual", "forecast"))
+    assert pd.read_csv("both/comparison.csv").set_index("model")["rmse"].to_dict() == pytest.approx(
+        {"spec": root_mean_squared_error(actual, forecast), "broker": root_mean_squared_error(actual, forecast + 0.5)}
+    )
+    assert f"spec: {38 * 3 - len(rival)} of its 114 forecasts were left out" in result.stderr
+    for reason in ("1 come from a day on which no value", "1 have no outcome yet", "1 are not shared"):
+        assert reason in result.stderr
+
+
+def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_table(ours):
+    rival = rival_of(ours)
+    saved = rival.rename(columns=str.upper)[::-1].to_csv(sep=";", decimal=",", date_format="%d.%m.%Y", index=False)
+    Path("rival.csv").write_text(f"Weekly view\n\n{saved};;\n")
+    pd.testing.assert_frame_equal(compare(ours, "rival.csv").table, compare(ours, {"rival": rival}).table)
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda rows: rows.assign(date=rows["origin"]), "rival.csv:2: the date is not after the origin"),
+        (lambda rows: pd.concat([rows, rows[:1].assign(forecast=1)]), "rival.csv:116: this row and line 2 give two"),
+        (lambda rows: rows.drop(columns="origin"), "which column holds the origin"),
+        (lambda rows: rows.drop(columns="date"), 'needs a column "date" or "contract"'),
+        (lambda rows: rows.assign(series=["a", "b"] * 57), "names several series, but the run has one"),
+        (lambda rows: rows.assign(contract="2020-01"), "had ended before the origin"),
+        (lambda rows: rows.assign(origin="2020-02-03", date="2020-02-04")[:1], "nothing to compare"),
+    ],
+)
+def test_a_file_that_cannot_be_scored_is_refused_with_the_cause(ours, spoil, message):
+    spoil(rival_of(ours)).to_csv("rival.csv", index=False)
+    with pytest.raises(InputError, match=message):
+        compare(ours, "rival.csv")
+
+
+def test_runs_of_different_series_are_refused_and_so_are_files_without_a_run(ours):
+    write_prices(walk(seed=1), "other.csv")
+    with pytest.raises(InputError, match="do not forecast the same series"):
+        compare(ours, run(write_spec(AR, {"target": "other.csv"}, name="other.yaml")))
+    with pytest.raises(InputError, match="outcomes come from a run folder"):
+        compare({"a": rival_of(ours), "b": rival_of(ours)})
+
+
+def test_a_file_that_knows_the_outcomes_is_doubted(ours):
+    rows = ours.forecasts.query("model == 'spec'")
+    result = compare(ours, {"seer": rows[["origin", "date"]].assign(forecast=rows["actual"] + 0.01)})
+    assert any(notice.startswith("seer has less than half the error") for notice in result.notices)
+
+
+@pytest.mark.parametrize("folder", [[], ["out"]], ids=["the ledger's own run", "a run for the outcomes alone"])
+def test_a_view_beside_the_ledger_is_scored_on_the_values_since_the_run(ours, folder):
+    dates = write_prices(PRICES)
+    for row in (200, 201, 210):
+        ours.forecast(dates[row])
+    view = pd.DataFrame({"origin": dates[[200, 201, 210]], "date": dates[[202, 203, 212]], "forecast": 100.0})
+    result = compare(*folder, "out/ledger.csv", {"view": view})
+    entered = pd.read_csv("out/ledger.csv").query("step == 2")["forecast"][:2]
+    assert result.table.set_index("model")["mae"].to_dict() == pytest.approx(
+        {"ledger": np.abs(entered - PRICES[202:204]).mean(), "view": np.abs(100 - PRICES[202:204]).mean()}
+    )
+    assert any("Those are no live record" in notice for notice in result.notices)
+
+
+def test_a_brokers_contracts_are_scored_by_series_and_tenor_on_their_true_averages():
+    targets = {name: write_market(name, 420, seed) for seed, name in enumerate(("cape", "panamax"))}
+    desk = run_desk(targets, {"forecaster": "ar"}, backtest={"horizon": 2, "contracts": ["M+0", "M+1"]})
+    quotes = pd.read_csv("cape-curve.csv", parse_dates=["date"]).set_axis(["origin", "contract", "forecast"], axis=1)
+    result = compare(desk, {"broker": quotes.assign(series="CAPE")})
+    table, wanted = (
+        result.table.set_index(["series", "tenor", "model"]),
+        desk.contract_metrics.query("series == 'cape'"),
+    )
+    assert list(table.index) == [("cape", tenor, model) for tenor in ("M+0", "M+1") for model in ("spec", "broker")]
+    np.testing.assert_allclose(table[["rmse", "u"]], wanted[wanted["model"].isin(["spec", "curve"])][["rmse", "u"]])
+    assert "and nothing for panamax and dates" in result.notices[0]
