@@ -47,7 +47,7 @@ def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:
 def merged(series: Series, other: Series) -> Series:
     """With the other's values for the dates that it lacks."""
     values = pd.Series(series.values, series.dates).combine_first(pd.Series(other.values, other.dates))
-    return _with(series, values.index.to_numpy("datetime64[D]"), values.to_numpy(np.float64))
+    return _with(series, values.index.to_numpy("datetime64[D]"), np.asarray(values, np.float64))
 
 
 def _series(name: str, rows: pd.DataFrame, source: Json) -> Series:

@@ -85,8 +85,8 @@ def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float,
             axes.plot(values, label=legend_name(str(name)), **styles[str(name)])
         axes.axhline(level, color=GREY, linestyle="--", linewidth=0.8)
         if _far_out(table, level):
-            shown = table.drop(columns=_far_out(table, level))
-            low, high = min(level, shown.min(axis=None)), max(level, shown.max(axis=None))
+            shown = table.drop(columns=_far_out(table, level)).to_numpy()
+            low, high = np.nanmin(shown, initial=level), np.nanmax(shown, initial=level)
             axes.set_ylim(low - (high - low) / 4, high + (high - low) / 4)
         if unit:
             axes.xaxis.get_major_locator().set_params(integer=True)
