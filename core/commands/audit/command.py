@@ -19,7 +19,7 @@ from freight.core.history.history import Histories
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
-from freight.core.spec.variants import BASE, variants_of
+from freight.core.spec.variants import BASE, at_each_horizon, variants_of
 
 ALTERED = "Every stage's work up to each origin, with all that became known later altered."
 UNSEEN = "What a pretrained model knows, settings that were chosen with hindsight, and dates that a file gets wrong."
@@ -30,7 +30,12 @@ def audit_spec(file: SpecFile, count: int = 4) -> Audit:
         raise InputError("An audit needs two origins at least.")
     read, findings, covered, not_covered = reading_once(today()), list[Finding](), [ALTERED], [UNSEEN]
     with file.locating():
-        variants = variants_of(file, checked_spec(file))
+        horizons = {own.spec().backtest.horizon: own for own in at_each_horizon(file, checked_spec(file))}
+        variants = {
+            name + f", horizon {horizon}" * (len(horizons) > 1): variant
+            for horizon, own in horizons.items()
+            for name, variant in variants_of(own, checked_spec(own)).items()
+        }
     for name in tracked("Auditing the variants", list(variants)) if len(variants) > 1 else variants:
         with _naming(name), variants[name].locating():
             own = _audit_variant(variants[name], read, count)
