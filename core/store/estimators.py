@@ -119,6 +119,8 @@ def _repeatable(archive: bytes) -> bytes:
             if node["__loader__"] == "ObjectNode" and node["__class__"] in ("KDTree", "BallTree"):
                 for count in node["content"]["content"][QUERY_COUNTS]:
                     count["content"] = "0"
+            if node["__loader__"] == "DictNode" and "_stop_words_id" in node["content"]:  # a text vectorizer's address
+                node["content"]["_stop_words_id"]["content"] = "0"
             # Equal ids mark one object. Whether two equal numbers or texts are one object is a matter of chance.
             if node["__loader__"] in ("JsonNode", "TupleNode") or node["__class__"] in np.sctypeDict:
                 node.pop("__id__", None)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import skops.io
 from sklearn.ensemble import HistGradientBoostingRegressor, RandomForestRegressor
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import Ridge
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -65,6 +66,11 @@ def test_the_memory_between_the_fields_of_a_trees_nodes_does_not_count():
     nodes = dirty.tree_.__getstate__()["nodes"]
     nodes.view(np.uint8).reshape(len(nodes), -1)[:, -1] = 255
     assert archive_of(clean) == archive_of(dirty)
+
+
+def test_the_address_of_a_vectorizers_stop_words_does_not_count():
+    first, second = (TfidfVectorizer(stop_words=["the"]).fit(["the rates rise"]) for _ in range(2))
+    assert archive_of(first) == archive_of(second)
 
 
 class Mine(Ridge):

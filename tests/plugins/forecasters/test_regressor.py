@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from markets import examples_of, walk, window_of, write_prices, write_spec
@@ -71,3 +73,19 @@ def test_a_wrong_estimator_or_parameter_is_refused_when_the_spec_is_read(setting
     write_prices(walk())
     with pytest.raises(InputError, match=message):
         checked_spec(read_spec(write_spec({"forecaster": {"use": "sklearn", **settings}})))
+
+
+def test_it_reads_the_forward_curve_and_the_values_known_ahead():
+    random = np.random.default_rng(0)
+    expected, holiday = random.normal(size=301), 1.0 * (random.random(301) < 0.2)
+    prices, model = 100 + expected.cumsum() - 3 * holiday, Regressor(lags=1)
+
+    def informed(window):
+        row = int((window.future[0] - np.datetime64("2020-01-01")).astype(int))
+        return replace(window, ahead={"curve": window.target[-1:] + expected[row], "holiday": holiday[row : row + 1]})
+
+    examples = examples_of(prices, model.reach, holiday=holiday)
+    examples = replace(examples, windows=list(map(informed, examples.windows)))
+    predict = model.bind(model.fit(examples))
+    errors = [predict(window) for window in examples.windows] - examples.targets
+    assert errors.std() < 0.25 * np.diff(prices).std()  # Either alone would leave over half.
