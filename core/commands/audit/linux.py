@@ -47,8 +47,8 @@ def forbid_reading(files: Collection[str]) -> None:
 
 
 def forbid_writing(but_in: Path) -> None:
-    """For the rest of this process."""
-    _restrict(WRITE_FILE | REMOVE_FILE | MAKE_FILE, [but_in, Path("/dev")])
+    """For the rest of this process. CUDA does not start unless it may write the names of its threads."""
+    _restrict(WRITE_FILE | REMOVE_FILE | MAKE_FILE, [but_in, Path("/dev"), Path("/proc/self/task")])
 
 
 def _contents(folder: Path) -> list[Path]:
