@@ -17,6 +17,7 @@ from freight.plugins.splitters.sample_entropy import threshold
 HONEST_WINDOW = {"backtest.hindsight": [], "model.decomposer.window": 256}
 PROTOCOLS = {"as published": {"backtest.hindsight": ["interpolate", "decompose"]}, "honestly": {}}
 NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
+DIGITS = {"rmse": 1, "mae": 1, "r2": 3}
 RED_SEA = np.datetime64("2023-10-19")
 
 TABLE_2 = {
@@ -29,6 +30,7 @@ TABLE_2 = {
     8: "0.0011 0.0074 0.0155 0.0284 0.0472 0.0750 0.1149 0.1611",
     9: "0.0011 0.0073 0.0153 0.0280 0.0468 0.0743 0.1109 0.1546 0.2129",
 }
+ENERGIES = dict(zip(TABLE_2, (1780, 1770, 1750, 1710, 1680, 1670, 1670, 1670), strict=True))  # to three digits
 TABLES_3_TO_5 = {
     "Modes chosen": "6",
     "3: period of each mode": "1888.00 209.78 53.94 33.71 12.67 6.40",
@@ -68,16 +70,16 @@ TABLE_8 = {
     14: {"base": (66.83, 45.51, 0.9535), "no-news": (87.92, 61.47, 0.9138)},
     21: {"base": (83.45, 63.12, 0.9264), "no-news": (99.73, 76.30, 0.8735)},
 }
-TABLE_9 = {
-    (3, 0.05): (70.58, 48.23, 0.9481),
-    (3, 0.1): (69.14, 46.97, 0.9503),
-    (3, 0.2): (73.42, 51.08, 0.9438),
-    (7, 0.05): (68.79, 47.22, 0.9510),
-    (7, 0.1): (66.83, 45.51, 0.9535),
-    (7, 0.2): (67.91, 46.38, 0.9522),
-    (14, 0.05): (70.25, 48.67, 0.9476),
-    (14, 0.1): (68.07, 46.55, 0.9518),
-    (14, 0.2): (69.48, 47.79, 0.9490),
+TABLE_9 = {  # with the index, and without
+    (3, 0.05): ((70.58, 48.23, 0.9481), (94.67, 66.91, 0.9012)),
+    (3, 0.1): ((69.14, 46.97, 0.9503), (91.45, 64.28, 0.9075)),
+    (3, 0.2): ((73.42, 51.08, 0.9438), (96.33, 68.75, 0.8956)),
+    (7, 0.05): ((68.79, 47.22, 0.9510), (89.94, 63.12, 0.9102)),
+    (7, 0.1): ((66.83, 45.51, 0.9535), (87.92, 61.47, 0.9138)),
+    (7, 0.2): ((67.91, 46.38, 0.9522), (90.28, 63.55, 0.9089)),
+    (14, 0.05): ((70.25, 48.67, 0.9476), (93.56, 65.89, 0.9034)),
+    (14, 0.1): ((68.07, 46.55, 0.9518), (89.15, 62.43, 0.9117)),
+    (14, 0.2): ((69.48, 47.79, 0.9490), (91.02, 64.17, 0.9063)),
 }
 
 
@@ -89,14 +91,20 @@ def decomposition_tables() -> None:
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
     header = ["published", "as published", "honestly"]
 
-    def centres(windows: np.ndarray, count: int) -> str:
-        found = [np.sort(Vmd().solve((values - values.mean()) / values.std(), count)[1]) for values in windows]
-        return _joined(np.median(found, axis=0), 4)
-
-    rows = [[count, printed, *(centres(windows, count) for windows in samples)] for count, printed in TABLE_2.items()]
-    show("BDI, Table 2: centre frequencies", ["K", *header], rows)
+    rows = []
+    for count, printed in TABLE_2.items():
+        (energy, centres), (_, honest_centres) = (_energy_and_centres(windows, count) for windows in samples)
+        rows.append([count, ENERGIES[count], f"{energy:.0f}", printed, centres, honest_centres])
+    show("BDI, Table 2: energy and centre frequencies", ["K", "published energy", "as published", *header], rows)
     columns = [_components(honest, windows) for windows in samples]
     show("BDI, Tables 3 to 5", ["table", *header], zip(TABLES_3_TO_5, TABLES_3_TO_5.values(), *columns, strict=True))
+
+
+def _energy_and_centres(windows: np.ndarray, count: int) -> tuple[float, str]:
+    """The energy is the sum of the squares of all modes of the standardised series."""
+    found = [Vmd().solve((values - values.mean()) / values.std(), count) for values in windows]
+    energy = np.median([(modes**2).sum() for modes, _ in found])
+    return energy, _joined(np.median([np.sort(centres) for _, centres in found], axis=0), 4)
 
 
 def _components(experiment: Experiment, windows: np.ndarray) -> list[str]:
@@ -173,8 +181,48 @@ def news_tables(jobs: int) -> None:
     ]
     show("BDI, Table 8: RMSE / MAE / R²", header, rows)
     grid = "model.aggregators.0.window={}, model.aggregators.0.decay={}"
-    rows = [row("W = {}, λ = {}".format(*pair), grid.format(*pair), own) for pair, own in TABLE_9.items()]
+    rows = [row("W = {}, λ = {}".format(*pair), grid.format(*pair), own) for pair, (own, _) in TABLE_9.items()]
     show("BDI, Table 9: RMSE / MAE / R²", header, rows)
+
+
+def table_9_without_news(jobs: int) -> None:
+    """No result without the index can depend on W and λ, so the paper's nine are set beside nine seeds."""
+    scores = {"published": pd.DataFrame([own for _, own in TABLE_9.values()], columns=["rmse", "mae", "r2"])}
+    for protocol, changes in PROTOCOLS.items():
+        arms = {"ablation": {"seeds": list(range(len(TABLE_9)))}, **NO_NEWS, **changes}
+        rows = ablate(EXAMPLES / "bdi-tables.yaml", OUT / f"bdi seeds {protocol}", arms, jobs).forecasts
+        scores[protocol] = pd.DataFrame(_step_means(own) for _, own in rows[rows["model"] == "base"].groupby("seed"))
+    rows = [
+        [name, *(f"{own[key].min():.{digits}f} to {own[key].max():.{digits}f}" for key, digits in DIGITS.items())]
+        for name, own in scores.items()
+    ]
+    show("BDI, Table 9 without the index: the range of nine runs", ["", "RMSE", "MAE", "R²"], rows)
+
+
+def _step_means(rows: pd.DataFrame) -> pd.Series:
+    forecasts, actuals = (rows.pivot(index="origin", columns="step", values=key) for key in ("forecast", "actual"))
+    squared = ((forecasts - actuals) ** 2).mean()
+    by_step = {"rmse": squared**0.5, "mae": (forecasts - actuals).abs().mean(), "r2": 1 - squared / actuals.var(ddof=0)}
+    return pd.DataFrame(by_step).mean()
+
+
+def retraining(jobs: int) -> None:
+    """Section 2.6's last fit on the whole training sample. The first two rows end before their specs' test spans."""
+    earlier = {"data.target.end": "2014-09-09", "backtest.start": "2012-01-01", "backtest.refit": 250}
+    tuned = {"data.target.end": "2019-12-31", "backtest.start": "2015-01-01", "model.forecaster.seeds": 1}
+    cases = {
+        "bdi-tables.yaml without news, 2012 to 2014-09-09": ("bdi-tables.yaml", NO_NEWS | earlier, 3),
+        "bdi-dual-gated-tuned.yaml, 2015 to 2019": ("bdi-dual-gated-tuned.yaml", tuned, 3),
+        "The paper's window, as published": ("bdi-hindsight.yaml", {}, 1),
+        "The paper's window, honestly": ("bdi-hindsight.yaml", HONEST_WINDOW, 1),
+    }
+    rows = []
+    for name, (spec, changes, seeds) in cases.items():
+        arms = {"seeds": list(range(seeds)), "variants": {"retrained": {"model.forecaster.retrain": True}}}
+        table = ablate(EXAMPLES / spec, OUT / f"retraining {len(rows)}", changes | {"ablation": arms}, jobs).table
+        errors = [f"{row.u:.3f}" + f" ± {row.u_sd:.3f}" * (seeds > 1) for row in table.itertuples()]
+        rows.append([name, seeds, *errors, f"{table['p_value'].iloc[1]:.3f}"])
+    show("BDI, section 2.6: U", ["", "seeds", "best epoch kept", "retrained", "p"], rows)
 
 
 def what_helps(jobs: int) -> None:

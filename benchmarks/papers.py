@@ -13,4 +13,6 @@ if __name__ == "__main__":
     bdi_paper.decomposition_tables()
     bdi_paper.own_window()
     bdi_paper.news_tables(jobs)
+    bdi_paper.table_9_without_news(jobs)
+    bdi_paper.retraining(jobs)
     bdi_paper.what_helps(jobs)
