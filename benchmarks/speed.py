@@ -5,6 +5,7 @@ import sys
 import tempfile
 
 import speed_commands
+import speed_spread
 import speed_stages
 
 MEASURES = {
@@ -15,8 +16,8 @@ MEASURES = {
     "epoch": speed_stages.epoch,
     "help": speed_commands.start_up,
     "morning": speed_commands.morning,
-    "jobs": speed_commands.jobs,
-    "whole": speed_commands.whole_run,
+    "jobs": speed_spread.jobs,
+    "whole": speed_spread.whole_run,
     "scale": speed_commands.scale,
 }
 
