@@ -22,8 +22,9 @@ from freight.core.engine.tracks import check_parts
 from freight.core.history.contracts import MONTHS, months_spanned
 from freight.core.history.history import Histories, History
 from freight.core.spec.combination import RESERVED
-from freight.core.spec.keys import Spec
+from freight.core.spec.keys import LONGEST_HORIZON, Spec
 
+MOST_PATH_STEPS = 100_000  # of all targets together. A run holds all their paths at once, at 8 kB a step.
 TAKEN_NAMES = (*RESERVED, "series", "origin", "step", "hindsight", INDEX, CURVE)  # by the columns of the tables
 
 
@@ -54,6 +55,7 @@ class Desk:
                     own, task = _within_its_means(spec, history, task)
                 experiments[name] = Experiment.of(own, history, task)
         _check_tenors(spec, experiments)
+        _check_size_of_paths(experiments)
         return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
 
     @property
@@ -149,6 +151,20 @@ def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
         if without:
             names = ", ".join(own.history.name for own in without)
             notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
+
+
+def _check_size_of_paths(experiments: Mapping[str, Experiment]) -> None:
+    steps = sum(
+        min(steps_to_reach(own.spec.backtest.contracts, own.history.target, own.task.horizon), LONGEST_HORIZON)
+        for own in experiments.values()
+    )
+    if steps > MOST_PATH_STEPS:
+        raise InputError(
+            f"the sample paths of these {len(experiments):,} targets have {steps:,} steps in all, and the limit is "
+            f"{MOST_PATH_STEPS:,}. Shorten the horizon, remove the furthest contracts, or divide the targets between "
+            "several specs.",
+            "backtest",
+        )
 
 
 def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:

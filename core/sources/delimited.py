@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from freight.core.contract.errors import InputError
-from freight.core.sources.cells import Grid, Row, check_size, filled_rows
+from freight.core.sources.cells import MAX_ROWS, Grid, Row, check_size, filled_rows
 from freight.core.sources.decoding import UNDECODED, decode, undecodable
 from freight.core.spec.sources import FileSource
 
@@ -23,8 +23,7 @@ def read_delimited(content: bytes, source: FileSource) -> Grid:
         )
     if re.match(r"\s*<(!doctype|html)", text, re.IGNORECASE):
         raise InputError(f"{source.path} is a web page, not a table. Save the data as CSV or Excel.")
-    # A rough count, before the text is split. Every other line may be empty.
-    check_size(source, rows=max(map(text.count, "\r\n")) / 2, cells=max(map(text.count, ",;\t|")))
+    _check_size_first(text, source)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))  # Only a text that is used has a limit.
     lines = io.StringIO(text, newline="").readlines()
     separator = max(",;\t|", key=lambda separator: _evenness(lines, separator))
@@ -35,6 +34,15 @@ def read_delimited(content: bytes, source: FileSource) -> Grid:
     point_decimal = separator == "," and not re.search(r'"\d+\.\d{3}"', text[:100_000])
     rows = filled_rows(_rows(lines, separator, source), source)
     return Grid(rows, point_decimal, encoding=encoding, separator=separator)
+
+
+def _check_size_first(text: str, source: FileSource) -> None:
+    """Split into cells, a text takes twenty times its memory. So its lines and separators are counted first."""
+    breaks = max(map(text.count, "\r\n"))
+    check_size(source, rows=breaks / 2, cells=max(map(text.count, ",;\t|")))  # Every other line may be empty.
+    if breaks > MAX_ROWS:
+        filled = len(re.findall(r"[^\r\n]+()", text))  # With the empty group, no line is copied.
+        check_size(source, rows=filled - 1)  # The header is not counted.
 
 
 def _evenness(lines: list[str], separator: str) -> tuple[int, bool]:

@@ -15,6 +15,7 @@ FIRST_COMPACT_DATE = 190001  # Smaller whole numbers in an index count the rows.
 
 def read_frame(frame: pd.DataFrame, source: FileSource) -> Grid:
     """Each level of the index becomes a column, and each level of the columns a row of the header."""
+    check_size(source, rows=len(frame), cells=frame.size)
     levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
     index = [level for level in levels if level.dtype.kind not in "iu" or (level >= FIRST_COMPACT_DATE).all()]
     header: list[list[object]] = [

@@ -8,7 +8,7 @@ from freight.core.sources import dates
 from freight.core.sources.cells import Row
 from freight.core.sources.decoding import UNDECODED
 from freight.core.sources.numbers import is_number
-from freight.core.sources.table import HEADER_ROWS
+from freight.core.sources.table import HEADER_ROWS, SEARCHED_ROWS
 from freight.core.spec.sources import FileSource
 
 
@@ -24,7 +24,8 @@ def price_layout(
     column = max(hits, key=lambda column: sum(hits[column]) > max(map(sum, hits.values())) / 2)
     dated = hits[column]
     if 2 * sum(dated) < len(top) - HEADER_ROWS or not any(dated):  # Day numbers, or a date_format of its own.
-        return _under_words(rows)
+        late = _start_below_titles(rows)  # The table is then refused for its titles, and not for its dates.
+        return ([], rows[late:]) if late else _under_words(rows)
     start = next((row for row in range(len(top)) if all(dated[row : row + 3]) and dated[row]), dated.index(True))
     # A misspelt or missing date near the top must not make titles of the rows above it.
     while start and (_is_data(rows[start - 1], column) or _lacks_its_date(rows[:start], column)):
@@ -42,6 +43,13 @@ def price_layout(
 def is_date(cell: str) -> bool:
     """Whether the cell is a date and no price. A price such as 2010.5 looks like a month too."""
     return dates.looks_like_date(cell) and (cell.isdigit() or not is_number(cell))
+
+
+def _start_below_titles(rows: list[Row]) -> int | None:
+    """The first dated row, if more rows than the limit allows stand above it and begin with a word."""
+    firsts = (cells[0] for _, cells in rows[:SEARCHED_ROWS])
+    start = next((place for place, cell in enumerate(firsts) if not cell[:1].isalpha() or is_date(cell)), 0)
+    return start if start > HEADER_ROWS and is_date(rows[start][1][0]) else None
 
 
 def _has_date(row: Row, columns: list[int]) -> bool:

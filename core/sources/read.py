@@ -22,7 +22,7 @@ from freight.core.sources.series import read_series
 from freight.core.sources.suspects import dates_of, described, suspects
 from freight.core.sources.table import Habits, Table, folded
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import SeriesSource, TargetSource
+from freight.core.spec.sources import MOST_TARGETS, SeriesSource, TargetSource
 
 Reader = Callable[[Spec], Histories]
 Failures = dict[str, InputError | PluginError]  # by target
@@ -53,7 +53,7 @@ def read_histories(
     reading, histories = _Reading(spec, today, earlier, failures), dict[str, History]()
     for key, source in spec.data.targets_by_key.items():
         with reading.of(key, key):
-            for history in reading.targets(key, source):
+            for history in reading.targets(key, source, room=MOST_TARGETS - len(histories)):
                 if histories.setdefault(history.name, history) is not history:
                     raise InputError(f'two targets are called "{history.name}". Give one of them another name.')
     return {name: reading.with_shared_files(history) for name, history in histories.items()}
@@ -81,9 +81,15 @@ class _Reading:
                 raise
             self.failures[name] = error
 
-    def targets(self, key: str, source: TargetSource) -> list[History]:
+    def targets(self, key: str, source: TargetSource, room: int) -> list[History]:
+        """`room` is for how many more the limit allows."""
         whole, cutoff = self._table(source), self.spec.cutoff_for(source)
         tables = whole.split(source.series) if source.series else {key.removeprefix("targets."): whole}
+        if len(tables) > room:
+            raise InputError(
+                f"the {len(tables):,} series of {whole.path} take the spec past the limit of {MOST_TARGETS:,} targets. "
+                "Choose rows with `where`, or divide the series between several specs."
+            )
         with located(f"data.{key}.curve"):
             curves = _curve_tables(source, list(tables))
         read: Histories = {}

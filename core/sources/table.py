@@ -13,9 +13,10 @@ from freight.core.sources.fetch import fetch
 from freight.core.sources.frames import read_frame
 from freight.core.sources.grid import read_grid
 from freight.core.spec.location import Location
-from freight.core.spec.sources import MOST_TARGETS, FileSource
+from freight.core.spec.sources import FileSource
 
 HEADER_ROWS = 100  # the most that may stand above the data
+SEARCHED_ROWS = 10_000  # for the start of the data, where it is not among the first
 
 Habits = dict[str, str]  # how a file writes what could be read in two ways: "date_order" and "decimal"
 
@@ -113,8 +114,6 @@ class Table:
             raise self.error(cells.index(""), f'this row has nothing under "{name}". Name its series, or delete it.')
         spellings: dict[str, str] = {}
         names = {cell: spellings.setdefault(folded(cell), str(cell)) for cell in dict.fromkeys(cells)}
-        if len(spellings) > MOST_TARGETS:
-            raise InputError(f"{self.path} names {len(spellings):,} series, and the limit is {MOST_TARGETS:,}.")
         rest = self.without(column)
         rows: dict[str, list[Row]] = {own: [] for own in spellings.values()}
         for row, cell in zip(rest.rows, cells, strict=True):
@@ -140,8 +139,8 @@ def read_table(
         content = fetch(source.path)
         grid = read_grid(content, source)
     else:
-        content = frame.to_csv(index=frame.index.dtype.kind != "i").encode(errors="replace")  # only for its hash
         grid = read_frame(frame, source)
+        content = frame.to_csv(index=frame.index.dtype.kind != "i").encode(errors="replace")  # only for its hash
     header, body = layout(grid.rows) if grid.rows else ([], [])
     if not body:
         raise InputError(f"{source.path} has no rows of data.")
@@ -197,6 +196,8 @@ def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list
 
     def layout(rows: list[Row]) -> tuple[list[Row], list[Row]]:
         header = max(rows[:HEADER_ROWS], key=rank)
+        if rank(header)[0] < 2:  # The true header may stand past the limit, and the error should then say so.
+            header = next((row for row in rows[HEADER_ROWS:SEARCHED_ROWS] if rank(row)[0] >= 2), header)
         body = [row for row in rows[rows.index(header) + 1 :] if row[1] != header[1]]
         # A note under the table fills only its first cell, with words.
         while len(header[1]) > 1 and body and not any(body[-1][1][1:]) and not body[-1][1][0][0].isdigit():
