@@ -16,6 +16,7 @@ from tiny import QUICK, tiny_chronos
 from freight.core import Forecaster
 from freight.core.api import forecast, load
 from freight.core.contract.registry import create, entries
+from freight.plugins.decomposers.vmd import Vmd
 
 PRICES = 200 + lfilter([1], [1, -0.6], np.random.default_rng(0).normal(size=330)).cumsum()
 DATES = pd.bdate_range("2020-01-01", periods=330)
@@ -263,3 +264,18 @@ def test_a_covariate_that_lost_its_past_or_has_a_typo_in_it_stays_out_of_the_led
     write_prices((walk(330) * np.where(np.arange(330) == FIT, factor, 1))[first:], "fuel.csv", start=DATES[first])
     assert freight("forecast", "out", *as_of(302)).exit_code == code
     assert not Path("out/ledger.csv").exists()
+
+
+def test_one_more_price_costs_one_decomposition_and_saying_why_the_forecast_moved_one_more(monkeypatch):
+    model, windows = {"decomposer": {"use": "vmd", "modes": 3, "window": 32}, "forecaster": "ar"}, []
+    saved, decompose = fitted(model), Vmd.decompose
+    monkeypatch.setattr(Vmd, "decompose", lambda self, window: windows.append(window[-1]) or decompose(self, window))
+    saved.forecast(DATES[FIT + 1])
+    assert windows == pytest.approx([PRICES[FIT + 1]])
+    windows.clear()
+    saved.forecast(DATES[FIT + 2])  # The cause "time passing" holds the price where the last note had it.
+    assert windows == pytest.approx([PRICES[FIT + 2], PRICES[FIT + 1]])
+    windows.clear()
+    write_prices(PRICES[: FIT + 4])
+    run_spec(model)
+    assert windows == pytest.approx([PRICES[FIT + 3]])
