@@ -1,5 +1,7 @@
 """The `freight` command."""
 
+import atexit
+import gc
 import io
 import sys
 from typing import Annotated
@@ -47,6 +49,10 @@ def _before_every_command(
     ] = False,
 ) -> None:
     context.with_resource(exiting_on_signals())
+    # Libraries and rows of data stay to the end. By default, Python spends a fifth of a short command searching them
+    # for garbage, both on the way and at its exit.
+    gc.set_threshold(max(50_000, gc.get_threshold()[0]))
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # A character that the console lacks is shown by its number.
         sys.stdout.reconfigure(errors="backslashreplace")
 

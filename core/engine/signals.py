@@ -14,6 +14,8 @@ from freight.core.history.series import Series, known_by
 from freight.core.store import cache
 from freight.core.store.code import code_of
 
+FEWEST_CACHED = 1000  # origins. A morning has fewer, and aggregates them sooner than it could look them up.
+
 
 @timed("aggregate")
 def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
@@ -39,9 +41,12 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
                 values.append(finite(aggregator.aggregate(headlines), ()))
         return {"values": np.array(values)}
 
-    arrays = [array.astype(np.int64) for array in (previous, origins, days, stated, prompt, stops)]
-    path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
-    values = cache.remembered(path, compute)
+    if first and len(target) - first < FEWEST_CACHED:
+        values = compute()
+    else:
+        arrays = [array.astype(np.int64) for array in (previous, origins, days, stated, prompt, stops)]
+        path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
+        values = cache.remembered(path, compute)
     return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])
 
 

@@ -11,7 +11,6 @@ from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from loky import cpu_count
 from threadpoolctl import threadpool_info
 
 from freight.core.contract.registry import entries, find, stage_of
@@ -51,6 +50,8 @@ def versions(plugins: Sequence[Json]) -> dict[str, str]:
 
 
 def machine(plugins: Sequence[Json]) -> Machine:
+    from loky import cpu_count  # It is slow to import, and the morning forecast does without it.
+
     return Machine(
         system=platform.platform(),
         processor=_processor(),

@@ -50,7 +50,8 @@ REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Den
 
 def split_stamp(cell: str) -> tuple[str, str]:
     """The date, and the time with its zone. The time is empty if there is none."""
-    found = CLOCK.search(cell) if ":" in cell else None
+    colon = cell.find(":")
+    found = CLOCK.search(cell, colon - len("T23")) if colon >= 0 else None
     if not found:
         return cell, ""
     return f"{cell[: found.start()].strip(', ')} {cell[found.end() :].strip(', ')}".strip(), found["clock"]

@@ -123,5 +123,5 @@ def _value_column(table: Table, date: int, further: list[int]) -> int:
 
 def _holds_numbers(cells: list[str]) -> bool:
     """Whether the cells are meant as numbers, as WS140 is. A ticker has digits too, but the same in every row."""
-    meant = {cell for cell in cells if cell[-1:].isdigit() and not dates.looks_like_date(cell)}
-    return len(meant) > 1 or any(map(is_number, cells))
+    meant = (cell for cell in set(cells) if cell[-1:].isdigit() and not dates.looks_like_date(cell))
+    return len(list(islice(meant, 2))) > 1 or any(map(is_number, set(cells)))

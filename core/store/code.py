@@ -50,7 +50,7 @@ def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> tuple[str, di
             top = imported.partition(".")[0]
             if imported.startswith(skipped) or top in sys.stdlib_module_names:
                 continue
-            if top != package and (versions := _versions(top)):
+            if top != package and (versions := _versions(_library_of(imported))):
                 found |= versions
             elif source := _source_of(imported):
                 waiting.append((imported, source))
@@ -85,20 +85,31 @@ def _source_of(module: str) -> Path | None:
     return next(filter(Path.is_file, files), None)
 
 
+def _library_of(module: str) -> str:
+    """Its first name, or its first two where the first is a namespace that libraries share, as in ruamel.yaml."""
+    top = module.partition(".")[0]
+    return top if _source_of(top) else ".".join(module.split(".")[:2])
+
+
 @cache
 def _versions(library: str) -> frozenset[str]:
     """The versions of the library and the numerical ones beneath it. Empty if it is edited in place or missing."""
     try:
         found = [metadata.distribution(library)]
     except metadata.PackageNotFoundError:
-        found = [metadata.distribution(name) for name in _distributions().get(library, ())]
+        found = [metadata.distribution(name) for name in _distributions().get(library.partition(".")[0], ())]
     if any('"editable"' in (own.read_text("direct_url.json") or "") for own in found):
         return frozenset()
-    needed = {re.split(r"[^\w.-]", line)[0] for own in found for line in own.requires or () if "extra" not in line}
+    needed = {name for own in found for name in re.findall(r"\nRequires-Dist: ([\w.-]+)(?!.*extra)", _headers(own))}
     for name in needed & NUMERICAL:
         with suppress(metadata.PackageNotFoundError):
             found.append(metadata.distribution(name))
-    return frozenset(f"{own.name} {own.version}" for own in found)
+    return frozenset(hashlib.sha256(_headers(own).encode()).hexdigest() for own in found)
+
+
+def _headers(distribution: metadata.Distribution) -> str:
+    """Its name, version and requirements as text. Parsing those of NumPy and pandas would slow every command."""
+    return distribution.read_text("METADATA") or distribution.read_text("PKG-INFO") or str(distribution.version)
 
 
 _distributions = cache(metadata.packages_distributions)  # It is slow, and few libraries go by two names.

@@ -32,9 +32,10 @@ SPELLINGS = (
     rf"(?:cal|calendar|cy|y|year){GAP}{YEAR}",
     rf"{LONG_YEAR}{GAP}(?:y|cal)",
 )
-ALONE = [re.compile(form, re.IGNORECASE) for form in (*BALTIC_CODES, *SPELLINGS, rf"{LONG_YEAR}(?:[.,]0+)?")]
+# These are compiled on first use, which spares every command that reads no curve.
+ALONE = [*BALTIC_CODES, *SPELLINGS, rf"{LONG_YEAR}(?:[.,]0+)?"]
 WITH_PRODUCT = [
-    re.compile(rf"(?P<before>{before})(?:{form})(?P<after>[\s_]+[a-z($].*)?", re.IGNORECASE)
+    rf"(?P<before>{before})(?:{form})(?P<after>[\s_]+[a-z($].*)?"
     for before, forms in ((".*?", BALTIC_CODES), (r"(?:\d*[^\W\d].*?[\W_])??", SPELLINGS))
     for form in forms
 ]
@@ -106,8 +107,8 @@ def _are_first_days(days: Days) -> bool:
     return bool((days == days.astype("datetime64[M]")).all())
 
 
-def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
-    return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
+def _first_match(forms: list[str], text: str) -> re.Match[str] | None:
+    return next(filter(None, (re.fullmatch(form, text, re.IGNORECASE) for form in forms)), None)
 
 
 def _name(found: re.Match[str]) -> Name:
