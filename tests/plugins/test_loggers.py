@@ -64,8 +64,10 @@ def test_a_run_logs_each_fit_apart_even_where_it_is_saved_in_the_working_directo
 def test_an_ablation_logs_each_variant_under_its_name_and_says_that_the_cache_logs_nothing():
     write_prices(walk())
     spec = write_spec(network(logger="csv"), ablation={"variants": {"../wide": {"model.forecaster.units": 3}}})
-    _, again = freight.ablate(spec), freight.ablate(spec)
-    assert [log.split("/")[:2] for log in logs()] == [["spec-ablation", "_wide"], ["spec-ablation", "base"]]
+    freight.ablate(spec)
+    first, again = logs(), freight.ablate(spec)
+    assert {log.partition("/dual-gated")[0] for log in first} == {"spec-ablation/_wide", "spec-ablation/base"}
+    assert logs() == first
     assert any("from the cache is not trained again" in notice for notice in again.notices)
 
 
