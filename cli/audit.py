@@ -12,7 +12,7 @@ def audit(
     origins: Annotated[int, typer.Option(min=2, metavar="N", help="How many origins to test.")] = 4,
     settings: SetOption = None,
 ) -> None:
-    """Test a spec and its ablation's variants for look-ahead. Exits with 1 if there is any."""
+    """Test a spec and its ablation's variants for look-ahead. Exits with 1 if there is any, or if it cannot tell."""
     from freight.cli.terminal import reporting, say, show_table
     from freight.core import api
 

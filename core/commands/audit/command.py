@@ -1,7 +1,6 @@
 """The audit's steps, for the spec and for each variant of its ablation."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
 
 from freight.core.commands.audit.outside import Search, added_plugins
@@ -19,7 +18,7 @@ from freight.core.history.history import Histories
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
-from freight.core.spec.variants import BASE, at_each_horizon, variants_of
+from freight.core.spec.variants import at_each_horizon, variants_of
 
 ALTERED = "Every stage's work up to each origin, with all that became known later altered."
 UNSEEN = "What a pretrained model knows, settings that were chosen with hindsight, and dates that a file gets wrong."
@@ -29,6 +28,7 @@ def audit_spec(file: SpecFile, count: int = 4) -> Audit:
     if count < 2:
         raise InputError("An audit needs two origins at least.")
     read, findings, covered, not_covered = reading_once(today()), list[Finding](), [ALTERED], [UNSEEN]
+    unfinished: list[str] = []
     with file.locating():
         horizons = {own.spec().backtest.horizon: own for own in at_each_horizon(file, checked_spec(file))}
         variants = {
@@ -37,12 +37,20 @@ def audit_spec(file: SpecFile, count: int = 4) -> Audit:
             for name, variant in variants_of(own, checked_spec(own)).items()
         }
     for name in tracked("Auditing the variants", list(variants)) if len(variants) > 1 else variants:
-        with _naming(name), variants[name].locating():
-            own = _audit_variant(variants[name], read, count)
+        try:
+            with variants[name].locating():
+                own = _audit_variant(variants[name], read, count)
+        except (InputError, PluginError) as error:
+            if not findings:  # It is the spec itself that cannot run.
+                raise
+            own = Audit([], [], [], [str(error)])
         findings += [replace(found, variant=name) for found in own]
         covered += own.covered
         not_covered += own.not_covered
-    return Audit(findings, list(dict.fromkeys(covered)), list(dict.fromkeys(not_covered)))
+        unfinished += [
+            f'In the variant "{name}": {reason}' if len(variants) > 1 else reason for reason in own.unfinished
+        ]
+    return Audit(findings, list(dict.fromkeys(covered)), list(dict.fromkeys(not_covered)), unfinished)
 
 
 def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
@@ -64,14 +72,4 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
     limits += ["What an added plugin takes from a database or a service, or takes care to hide."]
     if any(map(is_unpackaged, added)):
         limits += ["What a notebook or a script worked out for its plugins before the audit."]
-    return Audit(findings, search.covered, limits + search.not_covered)
-
-
-@contextmanager
-def _naming(variant: str) -> Iterator[None]:
-    try:
-        yield
-    except (InputError, PluginError) as error:
-        if variant != BASE and f'variant "{variant}"' not in str(error):
-            error.args = (f'{error}\nThis is in the variant "{variant}".',)
-        raise
+    return Audit(findings, search.covered, limits + search.not_covered, search.unfinished)

@@ -12,7 +12,7 @@ from freight.core.commands.audit.hiding import can_hide
 from freight.core.commands.audit.trial import Outcome, Trial, outcome_of
 from freight.core.commands.audit.watch import Watch
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice, progress
+from freight.core.contract.events import progress
 from freight.core.contract.registry import entries, is_unpackaged, plugins_in
 from freight.core.contract.settings import expanded
 from freight.core.contract.stages import Plugin
@@ -42,6 +42,7 @@ class Search:
     histories: Histories  # as published, with their headlines' scores
     covered: list[str] = field(default_factory=list)
     not_covered: list[str] = field(default_factory=list)
+    unfinished: list[str] = field(default_factory=list)
     _done: tuple[Trial, Outcome] | None = None  # on the real data, if that worked
 
     def on_real_data(self) -> Finding | None:
@@ -72,15 +73,14 @@ class Search:
         trial, real = self._done
         altered = self._outcome(replace(trial, histories=all_altered(self.histories, trial.instants[0])))
         if altered.failure:
-            self.not_covered.append(f"Altered data in a fresh process, where the spec fails: {altered.failure}")
+            self._give_up(f"The spec fails on altered data in a fresh process: {altered.failure}")
             return None
         if stage := differing(real.first[0], altered.first[0]):
             return difference(self.desk, self._origin, FIRST_ORIGIN, stage)
         return self._memory(altered)
 
     def _give_up(self, reason: str) -> None:
-        notice(f"The audit could not watch the added plugins, so it is incomplete. {reason}")
-        self.not_covered.append(f"What the added plugins read or remember by themselves. {reason}")
+        self.unfinished.append(f"It could not see what the added plugins read or remember by themselves. {reason}")
 
     def _note_coverage(self, watched_by_system: bool) -> None:
         means = "by any means" if watched_by_system else "through Python or pyarrow"

@@ -1,7 +1,7 @@
 """What an audit found, and what it could not look at."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pandas as pd
 
@@ -16,10 +16,11 @@ class Audit:
     findings: list[Finding]  # one for each origin of each variant that was tested
     covered: list[str]
     not_covered: list[str]
+    unfinished: list[str] = field(default_factory=list)  # why some of its checks could not be made
 
     @property
     def passed(self) -> bool:
-        return not any(found.stage for found in self.findings)
+        return not (self.unfinished or any(found.stage for found in self.findings))
 
     @property
     def table(self) -> pd.DataFrame:
@@ -39,9 +40,11 @@ class Audit:
         for found in self.findings:
             if found.stage:
                 problems.setdefault(found.variant, found.problem)
-        if self._variants == [BASE]:
-            return [f"Look-ahead found. {problems[BASE]}"]
-        return [f'Look-ahead found in the variant "{name}". {problem}' for name, problem in problems.items()]
+        places = {name: "" if self._variants == [BASE] else f' in the variant "{name}"' for name in problems}
+        return [
+            *(f"Look-ahead found{places[name]}. {problem}" for name, problem in problems.items()),
+            *(f"The audit is incomplete, and so has not passed. {reason}" for reason in self.unfinished),
+        ]
 
     @property
     def _variants(self) -> list[str]:

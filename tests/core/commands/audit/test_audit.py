@@ -1,3 +1,4 @@
+import threading
 from dataclasses import replace
 
 import numpy as np
@@ -7,6 +8,7 @@ from markets import BDI_SYSTEM, IRON_ORE_SYSTEM, ROOT, walk, write_curve, write_
 from strangers import Centring, Hoarding, Oracle, Peeking
 from tiny import labelled, tiny_bert
 
+from freight.core import Forecaster
 from freight.core.api import audit
 from freight.core.history.market import Market
 from freight.core.history.series import Series
@@ -150,3 +152,18 @@ def test_another_targets_later_values_are_caught_as_a_signal_and_as_examples(mon
     early = np.timedelta64(5, "D")
     monkeypatch.setattr(f"freight.core.engine.{module}.known_to_others", lambda target: target.known_at - early)
     assert desk_stages()[0].startswith(stage)
+
+
+def test_an_audit_that_cannot_make_all_its_checks_does_not_pass_and_goes_on_to_the_next_variant():
+    lock = threading.Lock()
+
+    class Locked(Forecaster):
+        def predict(self, state, window):
+            with lock:
+                return np.full(len(window.future), window.target[-1])
+
+    variants = {"long": {"model.forecaster.lags": 190}, "locked": {"model.forecaster": Locked()}}
+    spec = {"data": {"target": "prices.csv"}, "model": {"forecaster": "ar"}, "ablation": {"variants": variants}}
+    result = audit(spec, origins=2)
+    assert not result
+    assert [line.split('"')[1] for line in result.verdict if "incomplete" in line] == ["long", "locked"]
