@@ -123,7 +123,8 @@ def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
     elif jobs > 1:
         from loky import ProcessPoolExecutor
 
-        pool = ProcessPoolExecutor(jobs, timeout=60)  # Idle ones end, even if this process is killed.
+        # Idle workers end, even if this process is killed. loky would take a late import of torch for a memory leak.
+        pool = ProcessPoolExecutor(jobs, timeout=60, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"})
         try:
             yield Workers(pool, jobs + 1)
         finally:
