@@ -52,7 +52,7 @@ class _Backtests:
     variants: Mapping[str, SpecFile]
     pasts: dict[Arm, dict[str, PastForecasts]] = field(default_factory=dict)  # by target
     desks: dict[Arm, Desk] = field(default_factory=dict)  # with what tuning chose
-    failures: dict[str, str] = field(default_factory=dict)
+    failures: dict[tuple[str, str], str] = field(default_factory=dict)  # by variant and target
 
 
 def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | None, log: EventLog) -> Ablation:
@@ -97,7 +97,7 @@ def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Re
     progress("Variants and seeds", 0, total)
     for done, ((place, arm, target), result) in enumerate(crew.finish(jobs), start=1):
         if isinstance(result, str):
-            horizons[place].failures.setdefault(arm[0], result)
+            horizons[place].failures.setdefault((arm[0], target), result)
         else:
             horizons[place].pasts.setdefault(arm, {})[target] = result
         progress("Variants and seeds", done, total)
@@ -111,13 +111,13 @@ def _jobs(backtests: _Backtests, seeds: Sequence[int], read: Reader, crew: Worke
     for (name, variant), seed in product(backtests.variants.items(), seeds):
         try:
             with variant.locating():
-                if name not in backtests.failures:
-                    desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
-                    for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
+                desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
+                    if (name, target) not in backtests.failures:
                         yield (name, seed), target, Job(pipeline, (f"{desk.spec.name}-ablation", name), for_paths=True)
-                    backtests.desks[name, seed] = desk
+                backtests.desks[name, seed] = desk
         except (InputError, PluginError) as error:
-            backtests.failures[name] = str(error)
+            backtests.failures |= {(name, target): str(error) for target in backtests.base.experiments}
     for target, experiment in backtests.base.experiments.items():
         for name, pipeline in baselines(experiment).items():
             yield (name, seeds[0]), target, Job(pipeline, for_paths=True)
@@ -127,25 +127,24 @@ def _contest(
     backtests: _Backtests, experiment: Experiment, seeds: Sequence[int], labels: Mapping[str, str | int]
 ) -> Contest:
     """The variants and the baselines on one target."""
-    target, task = experiment.history.target, experiment.task
+    series, target, task = experiment.history.name, experiment.history.target, experiment.task
     specs = {name: variant.spec() for name, variant in backtests.variants.items()}
 
     def entry(name: str, spec: Spec, own_seeds: Sequence[int]) -> Entry:
         ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
-        if name in backtests.failures:
-            return Entry({}, backtests.failures[name], hindsight_note(spec), ranked)
+        if not all(series in backtests.pasts.get((name, seed), ()) for seed in own_seeds):
+            failure = backtests.failures.get((name, series), "it has no forecast of one of this index's parts")
+            return Entry({}, failure, hindsight_note(spec), ranked)
         by_seed = []
         for seed in own_seeds:
-            whole = calibrated(backtests.pasts[name, seed][experiment.history.name], target, seed)
+            whole = calibrated(backtests.pasts[name, seed][series], target, seed)
             counted = whole.at(experiment.scored - task.origins[0])
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
         return Entry(
             {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}, "", hindsight_note(spec), ranked
         )
 
-    plain = [
-        name for name in specs[BASE].baselines if experiment.history.name in backtests.pasts.get((name, seeds[0]), ())
-    ]
+    plain = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
     return Contest(
         labels,
@@ -157,6 +156,7 @@ def _contest(
         models={name: entry(name, spec, seeds) for name, spec in specs.items()},
         baselines={name: entry(name, specs[BASE], seeds[:1]) for name in plain},
         nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
+        follows_others=bool(experiment.source.tracks),
     )
 
 

@@ -38,6 +38,12 @@ class Contest:
     nested: Mapping[str, tuple[str, str]] = field(
         default_factory=dict
     )  # by model: the smaller and the larger of a pair
+    follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
+
+    @property
+    def counts(self) -> Ints:
+        """The origins at each step."""
+        return np.asarray(np.count_nonzero(~np.isnan(self.actual), axis=0))
 
     @property
     def base(self) -> str:

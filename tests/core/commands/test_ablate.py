@@ -134,3 +134,17 @@ def test_each_target_and_horizon_has_the_figures_of_a_run_of_its_own():
     steps, columns = result.by_step.query("series == 'two' and horizon == 4 and variant == 'x'"), ["rmse", "u", "crps"]
     np.testing.assert_allclose(steps[columns], alone.metrics[columns][:4])
     assert set(result.forecasts.groupby("horizon")["step"].max().items()) == {(2, 2), (4, 4)}
+
+
+class FailsOnOne(Spy):
+    def predict(self, state, window):
+        return np.full(len(window.future), np.nan if window.series == "one" else window.target[-1])
+
+
+def test_a_variant_that_fails_on_one_target_keeps_its_figures_on_the_others():
+    write_prices(walk(seed=1), "other.csv")
+    data = {"target": None, "news": None, "targets": {"two": "other.csv", "one": "prices.csv"}}
+    spec = {"data": data, "model": AR, "ablation": {"variants": {"odd": {"model.forecaster": FailsOnOne()}}}}
+    result = ablate(spec)
+    assert list(result.table["rmse"].isna()) == [False, False, False, True]
+    assert result.summary[0].rows[1] == ["odd", "1.000", "failed"]
