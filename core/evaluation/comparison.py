@@ -7,8 +7,7 @@ import pandas as pd
 
 from freight.core.contract.views import Flags, Floats
 from freight.core.evaluation.contest import Contest, Entry
-from freight.core.evaluation.formatting import levels_of
-from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means
+from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means, with_mean
 from freight.core.evaluation.ranks import Ranking, over_time
 from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
 from freight.core.spec.keys import BASELINES
@@ -68,9 +67,8 @@ def _metrics(contest: Contest, entry: Entry, origins: Flags) -> "pd.DataFrame":
     for seed in range(len(entry.points)):
         own = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
         table = model_metrics(own["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
-        if "crps" in own:
-            table["crps"] = np.append(crps := step_means(own["crps"], actual), crps.mean())
-        table = table.join(interval_metrics(own, actual)) if levels_of(own) else table
+        scores = with_mean({"crps": step_means(own["crps"], actual)} if "crps" in own else {}, actual)
+        table = pd.concat([table, scores, interval_metrics(own, actual)], axis=1)
         tables[seed] = table.set_axis([*contest.steps[steps], "mean"])
     return pd.concat(tables, names=["seed", "step"])
 
@@ -112,6 +110,8 @@ def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame
         p_values |= {(name, step): p for name, p in _adjusted(_against(contest.base, contest, losses, overlap)).items()}
     table = pd.concat(means, names=["model", "step"])
     table.insert(4, "p_value", [p_values.get(key, np.nan) for key in table.index])
+    counts = dict(zip(contest.steps, contest.counts, strict=True))
+    table.insert(0, "origins", [counts[step] for _, step in table.index])
     return table
 
 

@@ -1,6 +1,7 @@
 """What an ablation or a comparison has found, in sentences."""
 
 import numpy as np
+import pandas as pd
 
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.formatting import listed, p_text
@@ -20,25 +21,32 @@ def overall_findings(standings: Standings) -> list[str]:
     """For several contests at once."""
     if len(standings.scores) == 1:
         return []
-    means = standings.mean_u.reindex(standings.rankings["time"].ranks.index).dropna()
-    lowest = [
-        f"{means.idxmin()} has the lowest U over all {len(standings.scores):,} comparisons, "
-        f"with a geometric mean of {means.min():.3f}."
-        for _ in means[:1]
-    ]
-    return [*lowest, *(_ranks(over, own) for over, own in standings.rankings.items() if len(own.ranks) > 1)]
+    pooled, count = standings.rankings["time"].ranks.index, len(standings.scores)
+    models = list(dict.fromkeys(name for own in standings.scores for name in own.contest.models))
+    missing = [name for name in models if name not in pooled]
+    said = [f"The pooled figures leave out {listed(missing)}, since only honest models that are in every table count."]
+    means = standings.mean_u.reindex(pooled).dropna()
+    if len(means) < 2 or (missing and len(models) - len(missing) < 2):
+        return said if missing else []
+    lowest = f"Over all {count:,} comparisons, the lowest mean U is {means.min():.3f}, by {_best_of(means, 3)}."
+    return [*said[: len(missing)], lowest, *(_ranks(over, own) for over, own in standings.rankings.items())]
+
+
+def _best_of(values: "pd.Series[float]", decimals: int) -> str:
+    """All that share the lowest value, as it is shown."""
+    return listed(list(values.index[values.round(decimals) == round(values.min(), decimals)]))
 
 
 def _ranks(over: str, ranking: Ranking) -> str:
     ranks, p_value = ranking.ranks.sort_values(kind="stable"), p_text(ranking.p_value)
-    lead = f"Over {blocks_of(over, ranking)}, {ranks.index[0]} has the best mean rank, {ranks.iloc[0]:.1f}."
+    lead = f"Over {blocks_of(over, ranking)}, the best mean rank is {ranks.min():.2f}, by {_best_of(ranks, 2)}."
     if np.isnan(ranking.p_value):
         return f"{lead} Friedman's test needs three {'series' if over == 'series' else 'stretches'} and three models."
     if ranking.p_value >= LEVEL:
         return f"{lead} The ranks differ by no more than chance explains (Friedman's test, {p_value})."
     behind = list(ranks.index[ranks - ranks.iloc[0] > ranking.critical_difference])
     return (
-        f"{lead} The ranks differ by more than chance (Friedman's test, {p_value}), and it leads "
+        f"{lead} The ranks differ by more than chance (Friedman's test, {p_value}), and the best leads "
         f"{listed(behind) or 'no other model'} by more than the critical difference, {ranking.critical_difference:.1f}."
     )
 
@@ -50,7 +58,8 @@ def blocks_of(over: str, ranking: Ranking) -> str:
 
 def findings(scores: Scores) -> list[str]:
     """For one contest."""
-    failures = [f"{name} failed: {entry.failure}" for name, entry in scores.contest.entries.items() if entry.failure]
+    failed = {name: entry.failure.rstrip(".") for name, entry in scores.contest.entries.items() if entry.failure}
+    failures = [f"{name} failed: {reason}." for name, reason in failed.items()]
     return [*failures, *_best(scores), *_against_the_base(scores), *_nested(scores)]
 
 
@@ -68,6 +77,8 @@ def _best(scores: Scores) -> list[str]:
 
 def _against_the_base(scores: Scores) -> list[str]:
     table, base, groups = scores.table, scores.contest.base, dict[str, list[str]]()
+    if not scores.freedoms:
+        return ["There are too few origins to tell any difference from chance."]
     for name in scores.contest.models:
         if name != base and {name, base} <= set(scores.losses):
             groups.setdefault(_outcome(scores, name, base), []).append(

@@ -27,7 +27,7 @@ def metrics_table(
         scaled = _ratio(step_means(np.abs(own["forecast"] - actual), actual), np.array(move))
         others = [
             interval_metrics(own, actual),
-            _with_mean({"crps": step_means(scores[model], actual), "mase": scaled}),
+            with_mean({"crps": step_means(scores[model], actual), "mase": scaled}, actual),
         ]
         tables[model] = pd.concat([model_metrics(own["forecast"], actual, latest), *others], axis=1)
     return pd.concat(tables, names=["model", "step"]).reset_index()
@@ -41,7 +41,7 @@ def interval_metrics(bounds: Mapping[str, Floats], actual: Floats) -> pd.DataFra
         miss = np.abs(actual - actual.clip(lower, upper))
         columns[f"coverage_{level}"] = step_means(miss == 0, actual)
         columns[f"interval_score_{level}"] = step_means(upper - lower + 200 / (100 - level) * miss, actual)
-    return _with_mean(columns)
+    return with_mean(columns, actual)
 
 
 def crps(distribution: Distribution, actual: Floats) -> Floats:
@@ -76,7 +76,7 @@ def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFr
     """`latest` (origins, 1) is the value at each origin."""
     error, varies = forecast - actual, np.nanmax(actual, axis=0) > np.nanmin(actual, axis=0)
     squared = step_means(error**2, actual)
-    table = _with_mean(
+    table = with_mean(
         {
             "rmse": np.sqrt(squared),
             "mae": step_means(np.abs(error), actual),
@@ -84,7 +84,8 @@ def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFr
             "r2": 1 - _ratio(squared, np.nanvar(actual, axis=0) * varies),
             "mda": step_means(_direction(forecast, latest) == _direction(actual, latest), actual),
             "u": np.sqrt(step_means((latest - actual) ** 2, actual)),
-        }
+        },
+        actual,
     )
     return table.assign(u=_ratio(table["rmse"].to_numpy(), table["u"].to_numpy()))
 
@@ -99,10 +100,11 @@ def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
     return rmse.drop(columns="naive").div(rmse["naive"].replace(0, np.nan), axis=0)
 
 
-def _with_mean(by_step: Mapping[str, Floats]) -> pd.DataFrame:
-    rows = {name: np.append(own, own.mean()) for name, own in by_step.items()}
-    steps = len(next(iter(by_step.values()), ()))
-    return pd.DataFrame(rows, pd.Index([*range(1, steps + 1), "mean"], dtype=object))
+def with_mean(by_step: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
+    """A row for each step, and their mean. A step counts by its number of outcomes, so a rare one counts little."""
+    counts = np.count_nonzero(~np.isnan(actual), axis=0)
+    rows = {name: np.append(own, np.average(own, weights=counts / counts.max())) for name, own in by_step.items()}
+    return pd.DataFrame(rows, pd.Index([*range(1, len(counts) + 1), "mean"], dtype=object))
 
 
 def _direction(values: Floats, latest: Floats) -> Floats:

@@ -23,8 +23,9 @@ class Standings:
     def of(cls, contests: Sequence[Contest]) -> "Standings":
         scores = [scores_of(contest) for contest in contests]
         rankings = {"time": over_time([(own.ranked_losses, own.contest.overlap) for own in scores])}
-        if len({contest.labels.get("series") for contest in contests}) >= FEWEST_SERIES:
-            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in scores]
+        apart = [own for own in scores if not own.contest.follows_others]
+        if len({own.contest.labels.get("series") for own in apart}) >= FEWEST_SERIES:
+            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in apart]
             rankings["series"] = over_series(errors)
         return cls(scores, rankings)
 

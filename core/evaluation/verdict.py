@@ -1,13 +1,12 @@
 """Says in plain words whether a model beats the baselines."""
 
 from collections.abc import Mapping
-from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import CURVE, Floats
-from freight.core.evaluation.formatting import listed, p_text
+from freight.core.evaluation.formatting import listed, p_text, steps_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
 from freight.core.spec.keys import BASELINES
 
@@ -106,9 +105,6 @@ def _against(model: str, loss: Floats, baseline: str, other: Floats, least: floa
 
 
 def _steps(ahead: "np.typing.NDArray[np.bool_]") -> str:
-    """Such as "steps 1 to 3, 7"."""
     if ahead.all() or not ahead.any():
         return "every step" if ahead.all() else "no step"
-    runs = [list(run) for good, run in groupby(range(1, len(ahead) + 1), lambda step: ahead[step - 1]) if good]
-    spans = (f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
-    return f"step{'s' if ahead.sum() > 1 else ''} {', '.join(spans)}"
+    return steps_text((1 + np.flatnonzero(ahead)).tolist())

@@ -93,7 +93,8 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
         further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
         figure.set_figheight(height := chart.height + further_lines)
         top = 1 - (0.3 + further_lines) / height
-        figure.subplots_adjust(0.58 / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
+        left = 0.58 + LINE * bool(axes[0].get_ylabel())
+        figure.subplots_adjust(left / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
     return file.getvalue()
 

@@ -22,19 +22,25 @@ UNNAMED = "target"
 
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
     """By target: those that the run read, and those that its latest morning has added."""
-    data, live = run.record.spec["data"], folder / "live" / "latest"
-    keys = {own.name: own.key for own in run.record.targets} or {next(iter(data.get("targets") or [UNNAMED])): ""}
+    sources, live = sources_of(run), folder / "live" / "latest"
     recover(live)
     published = read_csv(live / "published.csv") if (live / "published.csv").exists() else pd.DataFrame()
     known = {}
-    for name, key in keys.items():
-        source = data["target"] or data["targets"][key.removeprefix("targets.") or name]
-        known[name] = _series(name, rows_of(run.tables["series"], name, len(keys)), source)
-        if len(later := rows_of(published, name, len(keys))):
+    for name, source in sources.items():
+        known[name] = _series(name, rows_of(run.tables["series"], name, len(sources)), source)
+        if len(later := rows_of(published, name, len(sources))):
             dates, values = later["date"].to_numpy("datetime64[D]"), later["target"].to_numpy(float)
             if same_series(known[name], morning := _with(known[name], dates, values)):
                 known[name] = merged(known[name], morning)
     return known
+
+
+def sources_of(run: RunFolder) -> dict[str, Json]:
+    """Each target's keys in the spec."""
+    data = run.record.spec["data"]
+    if not run.record.targets:
+        return data.get("targets") or {UNNAMED: data["target"]}
+    return {own.name: data["target"] or data["targets"][own.key.removeprefix("targets.")] for own in run.record.targets}
 
 
 def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:

@@ -17,7 +17,7 @@ from freight.core.spec.sources import ForecastSource
 
 # The last names of each are those of statsforecast's and Prophet's cross-validation.
 NAMES = {
-    "origin": ("origin", "as of", "cutoff"),
+    "origin": ("origin", "cutoff"),
     "date": ("date", "target date", "ds"),
     "contract": ("contract", "tenor"),
     "series": ("series", "unique id"),
@@ -25,6 +25,7 @@ NAMES = {
     "model": ("model",),
 }
 BOUND = re.compile(r"(lower|upper) ([1-9]\d?)")
+MODELS_BOUND = re.compile(r"(.+)-(lo|hi)-([1-9]\d?)(?:\.0)?")
 
 
 def forecast_table(source: ForecastSource) -> Table:
@@ -38,19 +39,33 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     A row has either a date or a tenor. A name is empty where the file gives none, and a missing forecast is NaN.
     """
     columns = {key: table.find(getattr(source, key), usual, key) for key, usual in NAMES.items()}
-    if columns["origin"] is None or columns["forecast"] is None:
+    values = {"": columns["forecast"]} if columns["forecast"] is not None else _columns_by_model(table, columns)
+    if columns["origin"] is None or not values:
         raise table.which("origin" if columns["origin"] is None else "forecast", range(len(table.names)))
     if columns["date"] is None and columns["contract"] is None:
         raise InputError(f'{table.path} needs a column "date" or "contract", which says what each forecast is of.')
     cells = {key: [""] * len(table.rows) if own is None else table.used_cells(own) for key, own in columns.items()}
-    check_unsplit(table, columns["forecast"])
     rows = pd.DataFrame({"line": [line for line, _ in table.rows], "model": cells["model"], "series": cells["series"]})
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)
     rows["tenor"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
-    for name, column in {"forecast": columns["forecast"], **_bounds(table)}.items():
-        rows[name] = read_numbers(replace(table, earlier_habits=table.habits), column, source.decimal)
-    _check(table, rows)
-    return rows
+    tables = []
+    for model, place in values.items():
+        check_unsplit(table, place)
+        numbers = {
+            name: read_numbers(replace(table, earlier_habits=table.habits), column, source.decimal)
+            for name, column in {"forecast": place, **_bounds(table, model or table.label(place))}.items()
+        }
+        tables.append(rows.assign(**numbers, model=model or rows["model"]))
+        _check(table, tables[-1])
+    return pd.concat(tables, ignore_index=True)
+
+
+def _columns_by_model(table: Table, used: dict[str, int | None]) -> dict[str, int]:
+    """statsforecast's cross-validation has a column for each model, after "cutoff" and the outcomes in "y"."""
+    if not (table.matches("cutoff") and (outcomes := table.matches("y"))):
+        return {}
+    labels = {table.label(own): own for own in range(outcomes[0] + 1, len(table.names)) if own not in used.values()}
+    return {label: own for label, own in labels.items() if not MODELS_BOUND.fullmatch(label)}
 
 
 def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, list[str]]) -> tuple[Days, Days]:
@@ -80,10 +95,14 @@ def _tenors(table: Table, cells: list[str], origins: Days) -> list[str]:
     return tenors
 
 
-def _bounds(table: Table) -> dict[str, int]:
-    """The columns such as lower_80 and upper_80 that come in pairs."""
-    found = (BOUND.fullmatch(folded(table.label(column))) for column in range(len(table.names)))
-    columns = {f"{own[1]}_{own[2]}": column for column, own in enumerate(found) if own}
+def _bounds(table: Table, model: str) -> dict[str, int]:
+    """The columns such as lower_80 and upper_80, or a model's own such as ETS-lo-80, that come in pairs."""
+    columns = {}
+    for column in range(len(table.names)):
+        if plain := BOUND.fullmatch(folded(table.label(column))):
+            columns[f"{plain[1]}_{plain[2]}"] = column
+        elif (own := MODELS_BOUND.fullmatch(table.label(column))) and own[1] == model:
+            columns[f"{'lower' if own[2] == 'lo' else 'upper'}_{own[3]}"] = column
     return {name: own for name, own in columns.items() if {f"lower{name[5:]}", f"upper{name[5:]}"} <= set(columns)}
 
 

@@ -12,14 +12,14 @@ from freight.core.commands.comparisons import Comparison
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog, notice, send
 from freight.core.evaluation.contest import Contest
-from freight.core.evaluation.formatting import listed
+from freight.core.evaluation.formatting import levels_of, listed
 from freight.core.evaluation.standings import Standings, labelled
 from freight.core.history.contracts import Contract
 from freight.core.history.series import Series
 from freight.core.report.files import file_names
 from freight.core.store.folder import output_folder, writing
 
-NOT_SHARED = "are not shared by the others"
+NOT_SHARED = "not shared by the others"
 
 
 def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Path | None, log: EventLog) -> Comparison:
@@ -44,7 +44,7 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     for own in shared:
         labels = {"series": own.place[0]} if len(outcomes.series) > 1 else {}
         labels |= {"tenor": own.place[1]} if any(other.place[1] for other in shared) else {}
-        contests.append(contest_of(own, labels, outcomes.series[own.place[0]], hindsight))
+        contests.append(contest_of(own, labels, outcomes, hindsight))
         forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[own.place[0]]))
     standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
     _point_out_the_implausible(standings, list(files))
@@ -66,6 +66,9 @@ def _point_out_left_out(name: str, side: Side, shared: Sequence[Shared]) -> None
             f"{name}: {len(side.rows) - len(kept):,} of its {len(side.rows):,} forecasts were left out: {why:.600}. "
             f"That leaves {next(origins):,} of its {next(origins):,} origins{_without(side.rows, kept)}."
         )
+    for level in levels_of(kept):
+        if 0 < (lacking := int(kept[[f"lower_{level}", f"upper_{level}"]].isna().any(axis=1).sum())) < len(kept):
+            notice(f"{name}: {lacking:,} of its forecasts lack a {level}% bound, so their tables leave that level out.")
     if "replayed" in kept and (replayed := int(kept["replayed"].sum())):
         notice(
             f"{name}: {replayed:,} of the {len(kept):,} forecasts that count were entered when the next value could "
@@ -99,7 +102,7 @@ def _nothing_shared(sides: Mapping[str, Side]) -> str:
             first, last = usable["origin"].min(), usable["origin"].max()
             lines.append(f"{name} has forecasts of {kinds:.100}, from the origins {first:%F} to {last:%F}.")
         else:
-            lines.append(f"{name} has none that can be scored: most {side.rows['reason'].mode()[0]}.")
+            lines.append(f"{name} has none that can be scored: most are {side.rows['reason'].mode()[0]}.")
     return "\n".join([*lines, "A run folder stands for its backtest. For its live forecasts, name its ledger.csv."])
 
 

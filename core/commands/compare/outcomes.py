@@ -13,16 +13,17 @@ from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.outcomes import UNNAMED, merged
 
-NO_ORIGIN = "come from a day on which no value was published"
-NO_DATE = "are for a day on which no value was published"
-NOT_YET = "have no outcome yet in the run folder"
-ACROSS_A_HOLE = "cross a hole in the series"
-SETTLED = "are for a contract that had settled by their origin"
+NO_ORIGIN = "from a day on which no value was published"
+NO_DATE = "for a day on which no value was published"
+NOT_YET = "without an outcome so far"
+ACROSS_A_HOLE = "across a hole in the series"
+SETTLED = "for a contract that had settled by then"
 
 
 @dataclass
 class Outcomes:
     series: dict[str, Series] = field(default_factory=dict)
+    indices: set[str] = field(default_factory=set)  # the series that track others
     _averages: dict[tuple[str, int, str], tuple[int, float, float, str]] = field(default_factory=dict)
 
     def add(self, folder: object, known: Mapping[str, Series], honest: bool) -> dict[str, str]:

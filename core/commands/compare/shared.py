@@ -13,7 +13,6 @@ from freight.core.contract.views import Floats
 from freight.core.evaluation.contest import Contest, Entry
 from freight.core.evaluation.formatting import levels_of
 from freight.core.history.contracts import months_spanned
-from freight.core.history.series import Series
 
 Place = tuple[str, str]  # a series, and a tenor or "" for dates
 
@@ -54,7 +53,7 @@ def _by_place(rows: pd.DataFrame) -> dict[Place, pd.DataFrame]:
     return {(str(series), str(tenor)): own for (series, tenor), own in usable.groupby(["series", "tenor"])}
 
 
-def contest_of(shared: Shared, labels: Mapping[str, str], series: Series, hindsight: Mapping[str, str]) -> Contest:
+def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hindsight: Mapping[str, str]) -> Contest:
     """`hindsight` says for each model whether it used the future."""
     first = next(iter(shared.models.values()))
     cells = first.index.to_frame()
@@ -81,7 +80,7 @@ def contest_of(shared: Shared, labels: Mapping[str, str], series: Series, hindsi
     ends = origins + cells["step"].groupby(rows).max().to_numpy()
     return Contest(
         labels,
-        series.dates[origins],
+        outcomes.series[shared.place[0]].dates[origins],
         steps,
         spread(first["actual"]),
         naive=np.nanmax(
@@ -90,4 +89,5 @@ def contest_of(shared: Shared, labels: Mapping[str, str], series: Series, hindsi
         overlap=int((origins.searchsorted(ends) - np.arange(len(origins))).max()),
         models={name: entry(own, hindsight[name]) for name, own in shared.models.items()},
         baselines={name: entry(own) for name, own in shared.baselines.items()},
+        follows_others=shared.place[0] in outcomes.indices,
     )

@@ -14,9 +14,10 @@ from freight.core.commands.compare.outcomes import Outcomes, rows_at
 from freight.core.commands.results import Run
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.views import CURVE
+from freight.core.history.series import Series
 from freight.core.runs import ledger
-from freight.core.runs.ledger_file import read_ledger_file
-from freight.core.runs.outcomes import UNNAMED, known_values, rows_of
+from freight.core.runs.ledger_file import NAME, read_ledger_file
+from freight.core.runs.outcomes import UNNAMED, known_values, rows_of, sources_of
 from freight.core.runs.record import RunFolder
 from freight.core.sources.forecasts import forecast_table, read_forecasts
 from freight.core.sources.table import folded
@@ -48,6 +49,7 @@ def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[s
     known, outcomes, names = {folder: known_values(folder, run) for folder, run in runs.items()}, Outcomes(), {}
     for folder in sorted(runs, key=lambda folder: (bool(runs[folder].record.hindsight), UNNAMED in known[folder])):
         names[folder] = outcomes.add(folder, known[folder], honest=not runs[folder].record.hindsight)
+        outcomes.indices |= {names[folder][name] for name, own in sources_of(runs[folder]).items() if own.get("tracks")}
     sides = []
     for name, source in sources:
         if isinstance(source, Path) and source in runs:
@@ -73,8 +75,11 @@ def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
 
 
 def _run_folders(paths: Sequence[Path]) -> list[Path]:
-    """Those that were named, or else the ones that hold the files, as a run holds its ledger."""
-    folders = [own for own in paths if own.is_dir()] or [own.parent for own in paths if _is_a_run(own.parent)]
+    """Those that were named, and those that hold a ledger that was."""
+    folders = [own for own in paths if own.is_dir()]
+    named = {folder.resolve() for folder in folders}
+    homes = (own.parent for own in paths if own.name == NAME and own.parent.resolve() not in named)
+    folders += filter(_is_a_run, homes)
     if not folders:
         raise InputError(
             "The outcomes come from a run folder, so name one too. `freight run` makes it from the prices."
@@ -143,14 +148,30 @@ def _file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFram
             first = rows["series"].iloc[0]
             problem = f'names no series that a run has, such as "{first:.80}". {suggest(first, outcomes.series):.300}'
         raise InputError(f"{path} {problem}")
+    for name in written[written.isin(names)].unique():
+        _check_whole_periods(path, rows[written == name], outcomes.series[names[name]])
     placed = pd.concat(
         outcomes.placed(names[name], own)
         if name in names
-        else own.assign(reason=f'are of a series that no run has, "{own["series"].iloc[0]:.80}"')
+        else own.assign(reason=f'of a series that no run has, "{own["series"].iloc[0]:.80}"')
         for name, own in ((str(name), own) for name, own in rows.groupby(written, sort=False))
     ).reset_index(drop=True)
-    placed.loc[placed["forecast"].isna(), "reason"] = "have no number"
+    placed.loc[placed["forecast"].isna(), "reason"] = "without a number"
     return _each_once(path, placed)
+
+
+def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
+    """A forecast that was made on 5 February knew January's value. Read as February, its rivals would know more."""
+    if not series.frequency.rules.months:
+        return
+    origins, period = rows["origin"].to_numpy("datetime64[D]"), series.frequency.rules.period
+    closes = series.closing(origins)
+    whole = np.isin(origins, series.dates) | (origins == series.frequency.first_days(closes)) | (origins > closes - 4)
+    if (wrong := ~whole | (series.closing(rows["date"].to_numpy("datetime64[D]")) == closes)).any():
+        raise InputError(
+            f"{path}:{rows['line'][wrong].iloc[0]}: the series is {series.frequency}, so the origin must name the last "
+            f"{period} whose value the forecast knew, by its first or last day. It is not the day on which it was made."
+        )
 
 
 def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +183,7 @@ def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
             f"{path}:{second['line'].iloc[0]}: this row and line {first} give two forecasts of one value from one "
             'origin. Keep one, or tell them apart in a column "series" or "model".'
         )
-    return rows.assign(reason=rows["reason"].mask(repeated.reindex(rows.index, fill_value=False), "repeat a row"))
+    return rows.assign(reason=rows["reason"].mask(repeated.reindex(rows.index, fill_value=False), "given twice"))
 
 
 def _ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
@@ -175,9 +196,7 @@ def _ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
         dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
         placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))
         foreign = ~np.isclose(placed["latest"], series.values[origins], rtol=ledger.SAME) & (origins >= 0)
-        tables.append(
-            placed.assign(reason=placed["reason"].mask(foreign, "were made from other values than the run's"))
-        )
+        tables.append(placed.assign(reason=placed["reason"].mask(foreign, "made from other values than the run's")))
     if not sum(map(len, tables)):
         raise InputError(f"{path} has no forecast of a series that the runs have.")
     return pd.concat(tables)

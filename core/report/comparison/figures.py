@@ -38,11 +38,15 @@ def contest_figures(scores: Scores) -> Iterator[Figure]:
             f"{base}. A line rises while that model is the better one. A lasting gain climbs steadily, and a lucky "
             f"one comes in a single jump.{some}{_off_the_chart(gains, 0)}"
         )
-        yield Figure("Cumulative loss difference", note, Chart(_lines(gains, styles, 0), wide=True, height=3))
+        yield Figure(
+            "Cumulative loss difference",
+            note,
+            Chart(_lines(gains, styles, 0, "gain over the base, %"), wide=True, height=3),
+        )
     if len(scores.contest.steps) > 1 and len(best):
         ratios = scores.by_step["u"].unstack(level="model")[[name for name in styles if name != "naive"]]
         note = f"RMSE over the naive forecast's. Below the dashes beats naive.{some}{_off_the_chart(ratios, 1)}"
-        yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "step"), wide=True))
+        yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "U", "step"), wide=True))
 
 
 def rank_figures(rankings: dict[str, Ranking]) -> Iterator[Figure]:
@@ -79,7 +83,7 @@ def _styles(scores: Scores) -> dict[str, dict[str, str]]:
     return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in lines.items()}
 
 
-def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float, unit: str = "") -> Draw:
+def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float, measure: str, unit: str = "") -> Draw:
     def draw(axes: Any) -> None:
         for name, values in table.items():
             axes.plot(values, label=legend_name(str(name)), **styles[str(name)])
@@ -88,6 +92,7 @@ def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float,
             shown = table.drop(columns=_far_out(table, level)).to_numpy()
             low, high = np.nanmin(shown, initial=level), np.nanmax(shown, initial=level)
             axes.set_ylim(low - (high - low) / 4, high + (high - low) / 4)
+        axes.set_ylabel(measure, color=SOFT)
         if unit:
             axes.xaxis.get_major_locator().set_params(integer=True)
             axes.set_xlabel(unit, labelpad=1, color=SOFT)
@@ -118,6 +123,7 @@ def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]") -> Draw:
             )
         axes.axvline(1, color=GREY, linestyle="--", linewidth=0.8)
         axes.set(yticks=[], ylim=(len(values) - 0.5, -0.8))
+        axes.set_xlabel("U", labelpad=1, color=SOFT)
         axes.margins(x=0.06)
 
     return draw

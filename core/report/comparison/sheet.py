@@ -1,9 +1,17 @@
 """A table as readers see it: its cells, for the terminal and a page, as Markdown and as LaTeX."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+# pdflatex knows accented Latin letters, but these only by name. Other Greek capitals look like Latin ones.
+SIGNS = {"±": "pm", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "→": "to", "←": "gets"}
+GREEK = {
+    letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+    for letter in "αβγδεζηθικλμνξπρστυφχψω"
+}
+GREEK |= {letter.upper(): GREEK[letter].title() for letter in "γδθλξπσφψω"}
 LATEX = str.maketrans(
     {
         **{mark: f"\\{mark}" for mark in "&%$#_{}"},
@@ -15,12 +23,9 @@ LATEX = str.maketrans(
         "<": r"\textless{}",
         ">": r"\textgreater{}",
         "|": r"\textbar{}",
-        "±": r"$\pm$",
         "²": "$^2$",
-        **{
-            letter: f"$\\{name}$"
-            for letter, name in zip("αβγδλμνστ", "alpha beta gamma delta lambda mu nu sigma tau".split(), strict=True)  # noqa: SIM905
-        },
+        "−": "$-$",
+        **{sign: f"$\\{name}$" for sign, name in (SIGNS | GREEK).items()},
     }
 )
 LONG_NAME = 22  # letters, beyond which a model's name wraps in LaTeX

@@ -10,7 +10,7 @@ import pandas as pd
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Entry
 from freight.core.evaluation.findings import blocks_of
-from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text
+from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.sheet import Sheet
@@ -40,7 +40,8 @@ def errors_sheet(scores: Scores, name: str) -> Sheet:
         "U": Column(_cells(table["u"].map(number) + spreads), table["u"].round(3)),
         "CRPS": _numbers(table["crps"], decimals),
     }
-    for level in levels[-3:]:
+    # Those that most models have, as far as a page has room.
+    for level in sorted(sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3], key=int):
         shares = 100 * table[f"coverage_{level}"]
         columns[f"in {level}%"] = Column(_numbers(shares, 1).cells, (shares.round(1) - int(level)).abs().round(1))
     notes = [_rmse_and_u(contest)]
@@ -68,8 +69,8 @@ def tests_sheet(scores: Scores, name: str) -> Sheet:
         notes += [
             "The variance is the equal-weighted cosine estimate of Lazarus, Lewis, Stock and Watson (2018), with "
             f"{f'{fewest} to ' * (fewest < most)}{most} degree{'s' * (most > 1)} of freedom. That is by our own rule: "
-            "the least of 0.4 n^(2/3), n / 2h and half the number of independent observations, for n origins that "
-            f"overlap by h = {contest.overlap}.",
+            f"for n origins that overlap by h = {contest.overlap}, the least of n / 2h, 0.4 times the cube root of n², "
+            "and half the number of independent observations.",
             f"Each column has Holm's adjustment. The set is the {1 - SET_LEVEL:.0%} model confidence set.",
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
@@ -81,6 +82,8 @@ def step_sheets(scores: Scores, name: str) -> Iterator[Sheet]:
     if len(contest.steps) > 1:
         shown = ratios.columns[np.unique(np.linspace(0, ratios.shape[1] - 1, MOST_COLUMNS).round().astype(int))]
         notes = ["U is a step's RMSE over the naive forecast's."]
+        counts = ", ".join(f"{count:,}" for count in contest.counts[np.isin(contest.steps, shown)])
+        notes += [f"These steps have {counts} origins."] * bool(np.ptp(contest.counts))
         notes += ["by_step.csv has every step."] * (len(shown) < ratios.shape[1])
         columns = {str(step): _numbers(ratios[step]) for step in shown}
         yield _sheet(f"{name}by-step", f"U by step{_on(contest)}.", notes, contest.entries, columns)
@@ -99,12 +102,15 @@ def year_sheets(scores: Scores, name: str) -> Iterator[Sheet]:
 def series_sheets(standings: Standings) -> Iterator[Sheet]:
     """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
     ratios, marked = standings.column("u"), standings.column("p_value") < LEVEL
-    notes = [RMSE_AND_U, f"A star marks a difference from the base at {LEVEL:.0%}, after Holm's adjustment."]
+    bases = list(dict.fromkeys(own.contest.base for own in standings.scores))
+    base = "the column's first model" if len(bases) > 1 else "the base" if bases == [BASE] else bases[0]
+    notes = [RMSE_AND_U, f"A star marks a difference from {base} at {LEVEL:.0%}, after Holm's adjustment."]
     tables: dict[str, dict[str, Column]] = {}
     for place, scores in enumerate(standings.scores):
         labels = dict(scores.contest.labels)
         series, rest = str(labels.pop("series", "")), replace(scores.contest, labels=labels).name
         cells = ratios[place].map(number) + marked[place].map({True: "*", False: ""})
+        cells[[name for name, entry in scores.contest.entries.items() if entry.failure]] = "failed"
         column = Column(_cells(cells), ratios[place].round(3))
         tables.setdefault(rest if series else "", {})[series or rest or "dates"] = column
     for (rest, columns), name in zip(tables.items(), file_names(f"by series {rest}" for rest in tables), strict=True):
@@ -121,14 +127,16 @@ def ranks_sheet(standings: Standings) -> Sheet:
         result = "there is no test" if np.isnan(ranking.p_value) else f"{tested} {ranking.critical_difference:.2f}"
         notes.append(f"Over {blocks_of(over, ranking)}, {result}.")
     notes.append("All series and horizons share a stretch of time, since they may move together.")
-    notes += ["The test over series takes them for independent."] * ("series" in standings.rankings)
+    notes += ["The test over series takes them for independent, and leaves out any index of the others."] * (
+        "series" in standings.rankings
+    )
     return _sheet("ranks", "Pooled ranks, where 1 is the best.", notes, _entries(standings), columns)
 
 
 def _entries(standings: Standings) -> dict[str, Entry]:
     contests = [own.contest for own in standings.scores]
     every = [*(own.models for own in contests), *(own.baselines for own in contests)]
-    return {name: entry for entries in every for name, entry in entries.items()}
+    return {name: replace(entry, failure="") for entries in every for name, entry in entries.items()}
 
 
 def _sheet(
@@ -139,7 +147,7 @@ def _sheet(
     rows, best = [], set[tuple[int, int]]()
     for model, entry in entries.items():
         cells = [own.cells.get(model, "") for own in filled.values()]
-        cells[0] = cells[0] or ("failed" if entry.failure else "")
+        cells[0] = "failed" if entry.failure else cells[0]
         rows.append([f"{model}: {entry.hindsight}" if entry.hindsight else model, *cells])
     for place, column in enumerate(filled.values(), start=1):
         if column.badness is not None:
@@ -169,7 +177,7 @@ def _on(contest: Contest) -> str:
 def _rmse_and_u(contest: Contest) -> str:
     if contest.labels.get("tenor"):
         return "The errors are of the contract's average, and U is RMSE over the naive forecast's."
-    return RMSE_AND_U
+    return RMSE_AND_U + " Each step is weighted by its number of origins." * bool(np.ptp(contest.counts))
 
 
 def _extent(contest: Contest) -> str:
@@ -177,5 +185,7 @@ def _extent(contest: Contest) -> str:
     seeds = max(len(entry.columns.get("forecast", ())) for entry in contest.entries.values())
     parts = [f"{len(origins):,} origin{'s' * (len(origins) > 1)} from {origins[0]} to {origins[-1]}"]
     if not contest.labels.get("tenor"):
-        parts.append(f"step {steps[0]}" if len(steps) == 1 else f"steps {steps[0]} to {steps[-1]}")
+        parts.append(steps_text(steps.tolist()))
+    if np.ptp(contest.counts):
+        parts.append(f"{contest.counts.sum():,} forecasts in all")
     return ", ".join([*parts, *[f"{seeds} seeds"] * (seeds > 1)])

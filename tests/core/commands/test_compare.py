@@ -43,7 +43,7 @@ def test_a_file_is_scored_on_what_is_shared_and_the_rest_is_named(ours, freight)
         {"spec": root_mean_squared_error(actual, forecast), "broker": root_mean_squared_error(actual, forecast + 0.5)}
     )
     assert f"spec: {38 * 3 - len(rival)} of its 114 forecasts were left out" in result.stderr
-    for reason in ("1 come from a day on which no value", "1 have no outcome yet", "1 are not shared"):
+    for reason in ("1 from a day on which no value", "1 without an outcome so far", "1 not shared"):
         assert reason in result.stderr
 
 
@@ -112,3 +112,27 @@ def test_a_brokers_contracts_are_scored_by_series_and_tenor_on_their_true_averag
     assert list(table.index) == [("cape", tenor, model) for tenor in ("M+0", "M+1") for model in ("spec", "broker")]
     np.testing.assert_allclose(table[["rmse", "u"]], wanted[wanted["model"].isin(["spec", "curve"])][["rmse", "u"]])
     assert "and nothing for panamax and dates" in result.notices[0]
+
+
+def test_one_lucky_forecast_at_a_rare_step_counts_as_one(ours):
+    rows = ours.forecasts.query("model == 'spec'")
+    first, lucky = rows.query("step == 1"), rows.query("step == 3")[:1]
+    view = pd.concat([first.assign(forecast=first["actual"] + 1), lucky.assign(forecast=lucky["actual"])])
+    result = compare({"view": view[["origin", "date", "forecast"]]}, ours)
+    assert result.table["rmse"][0] == pytest.approx(38 / 39)
+    assert list(result.by_step["origins"][:2]) == [38, 1]
+
+
+def test_statsforecasts_table_gives_a_model_for_each_column_with_its_bounds(ours):
+    rows = ours.forecasts.query("model == 'spec'")
+    table = pd.DataFrame({"unique_id": "bdi", "ds": rows["date"], "cutoff": rows["origin"], "y": rows["actual"]})
+    models = {"ETS": rows["actual"] + 2, "ETS-lo-80": 0, "ETS-hi-80": 999, "ARIMA": rows["actual"] - 3}
+    found = compare(ours, table.assign(**models)).table.set_index("model")
+    np.testing.assert_allclose(found.loc[["ETS", "ARIMA"], ["mae", "coverage_80"]], [[2, 1], [3, np.nan]])
+
+
+@pytest.mark.parametrize(("origin", "date"), [("2010-02-05", "2010-03-31"), ("2010-02-01", "2010-02-28")])
+def test_a_monthly_forecast_that_is_dated_when_it_was_made_is_refused(origin, date):
+    write_prices(walk(130), frequency="MS")
+    with pytest.raises(InputError, match="the origin must name the last month whose value the forecast knew"):
+        compare(run_spec(AR), pd.DataFrame({"origin": [origin], "date": date, "forecast": 100}))

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -33,7 +35,7 @@ def test_errors_by_step_and_by_year_are_those_summed_by_hand():
 def test_an_outcome_that_is_not_shared_counts_for_nobody():
     actual = np.array([[0, np.nan], [0, 0]])
     table = Standings.of([contest({"a": [[1, 1000], [1, 3]]}, actual=actual)]).tables("model")["models"]
-    assert list(table[["rmse", "mae", "u"]].iloc[0]) == [2, 2, 1]
+    assert list(table[["rmse", "mae", "u"]].iloc[0]) == pytest.approx([5 / 3, 5 / 3, 5 / 6])
 
 
 def test_ranks_over_series_are_scipys_and_a_second_horizon_adds_no_evidence():
@@ -74,3 +76,8 @@ def test_for_nested_arms_the_verdict_tells_information_from_accuracy():
     sentence = findings(Standings.of([both]).scores[0])[-1]
     assert sentence.startswith("base adds to small. What it adds holds information (Clark-West, p < 0.001), but its")
     assert "not clearly more or less accurate (Diebold-Mariano" in sentence
+
+
+def test_an_index_of_the_other_series_is_no_block_of_its_own():
+    contests = [contest({"a": [[1]], "b": [[3]]}, series=name) for name in "wxyz"]
+    assert Standings.of([*contests[:3], replace(contests[3], follows_others=True)]).rankings["series"].blocks == 3

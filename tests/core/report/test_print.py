@@ -9,7 +9,7 @@ from markets import call, walk, write_prices, write_spec
 from freight import ablate
 from freight.core.report.comparison.figures import _groups
 
-AWKWARD = r"[50% & _up_ $x$ ^~\input{x} #1 α<β"
+AWKWARD = r"[50% & _up_ $x$ ^~\input{x} #1 α<θ≥Ω→"
 
 
 def ablation(**variants):
