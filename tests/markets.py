@@ -23,6 +23,8 @@ from freight.core.sources.series import read_series
 from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
+# Lines for a program in a new process, which the fixture `blank_charts` cannot reach.
+BLANK_CHARTS = "from freight.core.report import charts\ncharts._drawn = lambda *_: b'<svg></svg>'\n"
 
 SMALL_NETWORK = {"use": "dual-gated", "units": 4, "decoder_units": 4, "epochs": 2, "lookback": 6, "batch_size": 64}
 BDI_SYSTEM = {

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from markets import made_once, walk, write_news, write_prices, write_spec
+from markets import BLANK_CHARTS, made_once, walk, write_news, write_prices, write_spec
 
 import freight as api
 
@@ -20,33 +20,35 @@ COMMANDS = {
 }
 RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
 # Each child of this program runs the command. It is killed at its nth change to the disk, or may write n bytes a file.
-# The program first rehearses the command in a copy of the folder, so that no child has anything left to import.
+# The program first rehearses the command in a copy of the folder, and prints how many changes that made.
 VICTIMS = """
 import contextlib, os, resource, shutil, signal, sys, tempfile
 from freight.cli.app import app
-from freight.core.report import charts
 
-charts._drawn = lambda *_: b"<svg></svg>"
+def count(event, arguments):
+    global changes
+    if event in ("os.rename", "os.mkdir", "os.remove") or (event == "open" and arguments[2] & os.O_WRONLY):
+        if (changes := changes + 1) == fatal:
+            os.kill(os.getpid(), signal.SIGKILL)
+
 os.environ["FREIGHT_CACHE"] = "cache"
+changes, fatal = 0, None
 with tempfile.TemporaryDirectory() as copy, contextlib.chdir(shutil.copytree(".", copy, dirs_exist_ok=True)):
+    sys.addaudithook(count)
     with contextlib.redirect_stdout(sys.stderr):
         app(sys.argv[1:], standalone_mode=False)
+    print(changes, flush=True)
 
 for fault in sys.stdin:
-    kind, left = fault.split()[0], int(fault.split()[1])
+    kind, limit = fault.split()[0], int(fault.split()[1])
     if child := os.fork():
         print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)
         continue
-    def count(event, arguments):
-        global left
-        if event in ("os.rename", "os.mkdir", "os.remove") or (event == "open" and arguments[2] & os.O_WRONLY):
-            if not (left := left - 1):
-                os.kill(os.getpid(), signal.SIGKILL)
     sys.stdout = sys.stderr = open(os.devnull, "w")
     if kind == "kill":
-        sys.addaudithook(count)
+        changes, fatal = 0, limit
     else:
-        resource.setrlimit(resource.RLIMIT_FSIZE, (left, left))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
     os._exit(app(sys.argv[1:], standalone_mode=False) or 0)
 """
 
@@ -66,20 +68,24 @@ def earlier_results():
 def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the_same_numbers(freight, name):
     earlier_results()
     earlier = Path("out/ledger.csv").read_bytes()
-    faults = [
-        ("full", 300),
-        ("full", 6000),
-        *(("kill", moment) for moment in sorted(random.Random(name).sample(range(1, 26), 7))),
-    ]
-    codes = []
-    with subprocess.Popen([sys.executable, "-c", VICTIMS, *COMMANDS[name]], stdin=-1, stdout=-1, text=True) as victims:
-        for fault in faults:
+    chance, command = random.Random(name), [sys.executable, "-c", BLANK_CHARTS + VICTIMS, *COMMANDS[name]]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as victims:
+
+        def exit_code_after(*fault):
             print(*fault, file=victims.stdin, flush=True)
-            codes.append(int(victims.stdout.readline()))
+            code = int(victims.stdout.readline())
             assert len(api.load("out").next) == 3
             assert Path("out/ledger.csv").read_bytes().startswith(earlier)
             assert len(pd.read_csv("out/ledger.csv")) in (3, 6)
-    assert codes[:3] == [2, 2, -9]
+            return code
+
+        changes = int(victims.stdout.readline())
+        assert [exit_code_after("full", size) for size in (300, 6000)] == [2, 2]
+        for seventh in range(7):
+            share = (seventh + chance.random()) / 7
+            while (code := exit_code_after("kill", 1 + int(share * changes))) == 0 and changes:
+                changes = changes * 2 // 3  # The kill came too late, since what is cached is not written again.
+            assert code == -9
 
     assert freight(*COMMANDS[name]).exit_code == 0
     survived = Path(RESULTS[name]).read_text()
