@@ -9,7 +9,7 @@ from markets import run_spec, walk, write_prices
 def counts(news, target=None, source=None):
     Path("news.csv").write_text("published,text\n" + "".join(f"{time},news\n" for time in [*news, "2040-01-01"]))
     data = {"target": {"path": "prices.csv", **(target or {})}, "news": {"path": "news.csv", **(source or {})}}
-    series = run_spec({"aggregators": "count"}, data).series
+    series = run_spec({"aggregators": "count", "forecaster": "ar"}, data).series
     return {f"{day:%Y-%m-%d}": count for day, count in zip(series["date"], series["count"], strict=True) if count}
 
 

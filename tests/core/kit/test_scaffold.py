@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
-from markets import ROOT, call, walk, write_prices
+from markets import BLANK_CHARTS, ROOT, call, walk, write_prices
 
 from freight.core.contract.stages import KINDS
 
@@ -31,9 +31,9 @@ def python(*arguments):
 
 
 def commands(*lines):
-    """In one process, to load the libraries once."""
+    """In one process, to load the libraries once, and with blank charts."""
     calls = "".join(f"assert not app({line.split()}, standalone_mode=False)\n" for line in lines)
-    return python("-c", f"from freight.cli.app import app\n{calls}")
+    return python("-c", f"{BLANK_CHARTS}from freight.cli.app import app\n{calls}")
 
 
 def test_for_each_kind_new_install_check_and_run_work_with_no_edit(freight):

@@ -49,11 +49,14 @@ def test_the_live_forecast_equals_the_backtests_row(name):
     if "groups" in reads:
         model = {**BDI_SYSTEM, **model, "fusion": "gate" if "gates" in reads else "lagged"}
     write_curve(DATES, lambda row, _: PRICES[row] + 2)
-    data = {"target": {"path": "prices.csv", "curve": "curve.csv"}} if "curve" in reads else {}
-    saved = fitted(model, data=data)
+    curve = {"curve": "curve.csv"} if "curve" in reads else {}
+    data = {"target": {"path": "prices.csv", "start": DATES[150].date(), **curve}}
+    saved = fitted(model, data=data, backtest={"horizon": 3, "test": 0.05})
     live = [saved.forecast(DATES[row]).next["forecast"] for row in (FIT, FIT + 9)]
+    write_prices(PRICES[: FIT + 13])
     backtest = forecasts_of(run_spec(model, data, backtest={"horizon": 3, "start": DATES[FIT].date()}))
     np.testing.assert_array_equal(live, backtest.iloc[[0, 9]])
+    assert (np.array(live) == PRICES[[FIT, FIT + 9], np.newaxis]).all() == (name == "naive")
 
 
 def test_at_the_fits_own_origin_it_repeats_next_csv_intervals_and_all():
