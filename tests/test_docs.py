@@ -13,8 +13,6 @@ import pytest
 from markets import ROOT, walk, write_news, write_prices
 from tiny import labelled
 
-pytestmark = pytest.mark.charts("svg")
-
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(yaml|sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
