@@ -4,14 +4,14 @@ from typing import Annotated
 
 import typer
 
-from freight.cli.options import OutOption, SetOption, SpecArgument
+from freight.cli.options import OutOption, SchedulerOption, SetOption, SpecArgument
 
 
 def ablate(
     spec: SpecArgument,
     out: OutOption = None,
     jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Local processes.")] = 1,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Of a Dask scheduler.")] = None,
+    scheduler: SchedulerOption = None,
     settings: SetOption = None,
 ) -> None:
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""

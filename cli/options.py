@@ -11,6 +11,9 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the spec, such as backtest.horizon=7."),
 ]
+SchedulerOption = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ValueOption = Annotated[str | None, typer.Option(metavar="NAME", help="The column of values.")]
 SheetOption = Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")]

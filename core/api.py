@@ -49,16 +49,25 @@ SpecLike = Folder | Mapping[str, Any]
 Changes = Mapping[str, Any] | None
 
 
-def run(spec: SpecLike, out: Folder | None = None, changes: Changes = None) -> Run:
+def run(
+    spec: SpecLike,
+    out: Folder | None = None,
+    changes: Changes = None,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+) -> Run:
     """Backtest a spec, fit it on everything and forecast, into the folder `out` or else runs/NAME.
 
     The spec is a YAML file's path, or a dict in which a DataFrame can stand for any file. `changes` set dotted
     keys, such as {"backtest.horizon": 7}. A mistake raises InputError.
+
+    `jobs` local processes, or the Dask cluster at the address `scheduler`, share the work and give the same result.
+    With jobs=None it chooses as `freight run` does: three for a network that trains for long, and otherwise one.
     """
     from freight.core.commands.run import run_spec
 
     with command() as log:
-        return run_spec(_file(spec, changes), Path(out) if out else None, log)
+        return run_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
 
 
 def ablate(

@@ -9,7 +9,7 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 
-from freight.core import Aggregator, Decomposer, Forecaster, Scorer
+from freight.core import Aggregator, Decomposer, Forecaster, Scorer, notice
 
 
 class Spy(Forecaster):
@@ -108,6 +108,41 @@ class Slow(Forecaster):
 
     def predict(self, state, window):
         return np.full(len(window.future), window.target[-1] + self.shift)
+
+
+class Talkative(Forecaster):
+    """Says what it fits, fails from a day on, and leaves a file named after its process."""
+
+    fails_from: str = "2100-01-01"
+    exits: bool = False
+    slow: bool = False
+
+    def fits_slowly(self, examples):
+        return self.slow
+
+    def fit(self, examples):
+        day = examples.span.dates[-1]
+        notice(f"Fitting {examples.span.series} up to {day}.")
+        Path(f"{os.getpid()}.pid").touch()
+        if day >= np.datetime64(self.fails_from):
+            if self.exits:
+                os._exit(1)
+            raise ValueError("too late")
+        return {}
+
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1])
+
+
+class Chatty(Decomposer):
+    """Gives a notice while its target's job is being made."""
+
+    def fit(self, windows):
+        notice(f"Choosing from windows that end with {windows[-1, -1]:.2f}.")
+        return {}
+
+    def decompose(self, values):
+        return np.array([values / 2, values / 2])
 
 
 class Oracle(Forecaster):

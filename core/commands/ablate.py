@@ -14,10 +14,11 @@ from freight.core.commands.experiments import open_desk, tuned_desk
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice, progress, send, tracked
 from freight.core.engine.backtest import baselines
+from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
-from freight.core.engine.jobs import Job, Workers, workers
+from freight.core.engine.jobs import Workers, workers
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.text.choice import scored_histories
@@ -95,7 +96,7 @@ def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Re
         for arm, target, job in _jobs(backtests, seeds, read, crew)
     )
     progress("Variants and seeds", 0, total)
-    for done, ((place, arm, target), result) in enumerate(crew.finish(jobs), start=1):
+    for done, ((place, arm, target), result) in enumerate(finished(jobs, crew), start=1):
         if isinstance(result, str):
             horizons[place].failures.setdefault((arm[0], target), result)
         else:
@@ -107,20 +108,26 @@ def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Re
             pasts |= _indices(backtests.desks.get(arm, backtests.base), pasts)
 
 
-def _jobs(backtests: _Backtests, seeds: Sequence[int], read: Reader, crew: Workers) -> Iterator[tuple[Arm, str, Job]]:
+def _jobs(
+    backtests: _Backtests, seeds: Sequence[int], read: Reader, crew: Workers
+) -> Iterator[tuple[Arm, str, CachedBacktest]]:
     for (name, variant), seed in product(backtests.variants.items(), seeds):
         try:
             with variant.locating():
                 desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
                 for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
                     if (name, target) not in backtests.failures:
-                        yield (name, seed), target, Job(pipeline, (f"{desk.spec.name}-ablation", name), for_paths=True)
+                        yield (
+                            (name, seed),
+                            target,
+                            CachedBacktest(pipeline, (f"{desk.spec.name}-ablation", name), for_paths=True),
+                        )
                 backtests.desks[name, seed] = desk
         except (InputError, PluginError) as error:
             backtests.failures |= {(name, target): str(error) for target in backtests.base.experiments}
     for target, experiment in backtests.base.experiments.items():
         for name, pipeline in baselines(experiment).items():
-            yield (name, seeds[0]), target, Job(pipeline, for_paths=True)
+            yield (name, seeds[0]), target, CachedBacktest(pipeline, for_paths=True)
 
 
 def _contest(

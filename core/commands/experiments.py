@@ -10,8 +10,9 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, progress
+from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
-from freight.core.engine.jobs import Job, Workers
+from freight.core.engine.jobs import Workers
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.work import pipelines
@@ -40,7 +41,11 @@ def saved_scorer(spec: Spec) -> TrainedScorer | None:
 
 def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
     """With the settings of the best candidate, if the spec has `tuning`. One choice serves all of its targets."""
-    desk = open_desk(file, read)
+    return tuned(open_desk(file, read), file, read, workers)
+
+
+def tuned(desk: Desk, file: SpecFile, read: Reader, workers: Workers) -> Desk:
+    """The same for a desk that has been opened from that file."""
     if not (tuning := desk.spec.tuning):
         return desk
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
@@ -61,15 +66,15 @@ def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
 
     work = (desk.spec.name, "tuning")
 
-    def jobs() -> Iterator[tuple[tuple[int, str], Job]]:
+    def jobs() -> Iterator[tuple[tuple[int, str], CachedBacktest]]:
         for place, trial in enumerate(trials):
             with file.locating():
                 for name, pipeline in pipelines(trial, scored_histories(trial)[0]):
                     task = replace(pipeline.task, refit=math.ceil(len(pipeline.task.origins) / tuning.folds))
-                    yield (place, name), Job(replace(pipeline, task=task), (*work, label(candidates[place])))
+                    yield (place, name), CachedBacktest(replace(pipeline, task=task), (*work, label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)
-    for done, ((place, name), past) in enumerate(workers.finish(jobs()), start=1):
+    for done, ((place, name), past) in enumerate(finished(jobs(), workers, in_order=True), start=1):
         if isinstance(past, str):
             raise PluginError(f"In tuning with {label(candidates[place])}: {past}")
         trial = trials[place].experiments[name]

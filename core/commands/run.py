@@ -1,14 +1,17 @@
 """`freight run`: backtest, fit on everything, forecast, and write the run folder."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from freight.core.commands.clock import today
-from freight.core.commands.experiments import tuned_desk
+from freight.core.commands.default_jobs import workers_for
+from freight.core.commands.experiments import open_desk, tuned
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, send
@@ -20,17 +23,16 @@ from freight.core.engine.contracts import contract_backtest
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
-from freight.core.engine.jobs import Workers
+from freight.core.engine.jobs import Job, Workers
 from freight.core.engine.paths.calibration import calibrated, point_out_few_errors
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.work import Work, reaches_of, tracked_walk, worked
+from freight.core.engine.work import Agenda, Work, reaches_of, tracked_walk
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
 from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, market_verdict, verdict
-from freight.core.history.history import Histories
 from freight.core.report.files import write_report
 from freight.core.report.run import run_page
 from freight.core.runs.ledger_file import read_ledger
@@ -38,12 +40,20 @@ from freight.core.runs.model import save_model, save_scorer, saved_series
 from freight.core.runs.paths import latest_saved_paths, save_paths
 from freight.core.runs.record import RunFolder, learned_text, write_record
 from freight.core.runs.schema import SavedPaths, SavedSeries
-from freight.core.runs.tables import Tables, backtest_rows, crps_rows, input_tables, joined, outlook_tables, part_rows
+from freight.core.runs.tables import (
+    Tables,
+    backtest_rows,
+    crps_rows,
+    input_tables,
+    joined,
+    outlook_tables,
+    part_rows,
+    write_run_tables,
+)
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Spec
-from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import output_folder, writing
 
 Distributions = dict[str, Distribution]  # by model
@@ -56,43 +66,45 @@ class _Result:
     tables: Tables
     verdict: list[str]
     learned: str
+    past: PastForecasts
+    implied: PastForecasts | None  # by its forward curve
     model: SavedSeries | None = None
     paths: SavedPaths | None = None
 
 
-def run_spec(file: SpecFile, out: Path | None, log: EventLog) -> Run:
-    with file.locating():
-        folder = output_folder(out, checked_spec(file).name, "run", file.path)
-        read_ledger(folder)  # One that cannot be read should stop the run before its work.
-        desk = tuned_desk(file, reading_once(today()), Workers())
-        spec, hindsight = desk.spec, hindsight_note(desk.spec)
-        reaches = reaches_of(desk)
-        point_out_unused(spec)
-        desk.point_out_outside_scores()
-        _point_out_old_prices(desk)
-        scored, scorer = scored_histories(desk)
-        with working_on(spec.name):
-            results = _results(desk, scored, reaches)
+def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str | None, log: EventLog) -> Run:
+    with ExitStack() as working:
+        with file.locating():
+            folder = output_folder(out, checked_spec(file).name, "run", file.path)
+            read_ledger(folder)  # One that cannot be read should stop the run before its work.
+            desk = open_desk(file, read := reading_once(today()))
+            crew = working.enter_context(workers_for(desk, jobs, scheduler))
+            desk = tuned(desk, file, read, crew)
+            spec, hindsight = desk.spec, hindsight_note(desk.spec)
+            reaches = reaches_of(desk)
+            point_out_unused(spec)
+            desk.point_out_outside_scores()
+            _point_out_old_prices(desk)
+            scored, scorer = scored_histories(desk)
+            with working_on(spec.name):
+                results = _results(Agenda(desk, scored, reaches, _last_origin, last_fit=not hindsight), crew)
 
-    tables = joined({name: own.tables for name, own in results.items()})
-    with writing(folder, "run", file.path) as draft:
-        write_tables(draft, tables)
+        tables = joined({name: own.tables for name, own in results.items()})
+        results = {name: replace(own, tables={}) for name, own in results.items()}  # or memory would hold them twice
+        draft = working.enter_context(writing(folder, "run", file.path))
+        write_run_tables(draft, tables, crew)
         if learned := learned_text({name: own.learned for name, own in results.items()}):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
-            save_model(
-                draft,
-                folder,
-                desk,
-                [own.model for own in results.values() if own.model],
-                written_settings(file.settings),
-            )
+            models = [own.model for own in results.values() if own.model]
+            save_model(draft, folder, desk, models, written_settings(file.settings))
             save_paths(draft, draft, [own.paths for own in results.values() if own.paths])
         if scorer and not hindsight:
             save_scorer(draft, scorer)
         verdicts = {name: own.verdict for name, own in results.items()}
         write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
-        report = write_report(draft, run_page(stored := RunFolder.read(draft)))
+        stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
+        report = write_report(draft, run_page(stored))
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})
@@ -112,40 +124,55 @@ def _point_out_old_prices(desk: Desk) -> None:
         )
 
 
-def _results(desk: Desk, scored: Histories, reaches: Mapping[str, int]) -> dict[str, _Result]:
-    hindsight, results, implied = hindsight_note(desk.spec), {}, {}
+def _last_origin(experiment: Experiment) -> int:
+    """The walk goes on to the last period, where a fit on everything makes the live forecast."""
+    return experiment.task.origins[-1] if hindsight_note(experiment.spec) else len(experiment.history.target) - 1
 
-    def last_of(experiment: Experiment) -> int:
-        """The walk goes on to the last period, where a fit on everything makes the live forecast."""
-        return experiment.task.origins[-1] if hindsight else len(experiment.history.target) - 1
 
-    for name, work in worked(desk, scored, reaches, last_of, last_fit=not hindsight):
-        experiment, steps = work.experiment, (reaches[name], last_of(work.experiment))
-        pasts = {model: whole_backtest(plain, *steps).past for model, plain in baselines(experiment).items()}
-        if CURVE in pasts:
-            implied[name] = pasts[CURVE]
-        elif experiment.source.tracks and set(experiment.source.tracks) <= set(implied):
-            pasts[CURVE] = tracked_walk(desk, name, implied, *steps).past
-        results[name] = _result(desk, work, pasts, scored[name].own_news)
+def _results(agenda: Agenda, crew: Workers) -> dict[str, _Result]:
+    desk, results = agenda.desk, dict[str, _Result]()
+
+    def keep(pipeline: Pipeline, result: _Result) -> None:
+        """With the tables that need nothing from a worker."""
+        name = pipeline.inputs.history.name
+        tables = result.tables | input_tables(pipeline, agenda.scored[name].own_news)
+        tables["tuning"] = desk.tuning.get(name, pd.DataFrame())
+        if hindsight := hindsight_note(desk.spec):
+            tables = {kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}
+        results[name] = replace(result, tables=tables)
+
+    for plan, result in agenda.concluded(_result, crew):
+        keep(plan.pipeline, result)
+    implied = {name: own.implied for name, own in results.items() if own.implied}
+    for name, work in agenda.indices({name: own.past for name, own in results.items()}):
+        parts_have_curves = set(work.experiment.source.tracks) <= set(implied)
+        steps = agenda.reaches[name], _last_origin(work.experiment)
+        summed = (
+            tracked_walk(desk, name, implied, *steps).past if parts_have_curves and not work.experiment.market else None
+        )
+        keep(work.pipeline, Job(partial(_result, work, summed))())
     return {name: results[name] for name in desk.experiments}
 
 
-def _result(desk: Desk, work: Work, baseline_pasts: Mapping[str, PastForecasts], news: pd.DataFrame | None) -> _Result:
+def _result(work: Work, summed_curves: PastForecasts | None = None) -> _Result:
+    """An index without a curve of its own is compared with what its parts' curves add up to."""
     spec, experiment, pipeline, ours = work.experiment.spec, work.experiment, work.pipeline, work.distribution
-    task, target = experiment.task, pipeline.target
+    task, target, past = experiment.task, pipeline.target, work.walk.past
+    steps = past.forecasts.shape[1], _last_origin(experiment)
+    baseline_pasts = {model: whole_backtest(plain, *steps).past for model, plain in baselines(experiment).items()}
+    baseline_pasts |= {CURVE: summed_curves} if summed_curves else {}
     plain = {model: calibrated(past, target, ours.seed, ours.mix) for model, past in baseline_pasts.items()}
     distributions = {spec.name: ours} | plain
     counted = {model: own.at(experiment.scored - task.origins[0], task.horizon) for model, own in distributions.items()}
     tables = _step_tables(experiment, counted) | _contract_tables(experiment, distributions)
-    tables |= _fit_tables(experiment, pipeline, work.walk) | input_tables(pipeline, news)
-    tables["tuning"] = desk.tuning.get(experiment.history.name, pd.DataFrame())
+    tables |= _fit_tables(experiment, pipeline, work.walk)
     sentences, learned = _words(experiment, work.walk, counted, tables.get("contract_metrics", pd.DataFrame()))
+    result = _Result(tables, sentences, learned, past, baseline_pasts.get(CURVE))
     if hindsight := hindsight_note(spec):
-        learned = learned and f"{_warning(hindsight)}\n{learned}"
-        return _Result({kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}, sentences, learned)
+        return replace(result, learned=learned and f"{_warning(hindsight)}\n{learned}")
     tables |= outlook_tables(spec.name, spec.backtest.contracts, pipeline, ours, spec.backtest.levels)
     point_out_few_errors(target, ours.key_steps, task.horizon)
-    return _Result(tables, sentences, learned, saved_series(work, sentences), latest_saved_paths(pipeline, ours))
+    return replace(result, tables=tables, model=saved_series(work, sentences), paths=latest_saved_paths(pipeline, ours))
 
 
 def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd.DataFrame]:
@@ -155,7 +182,9 @@ def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd
     scores = {model: crps(own, actuals) for model, own in counted.items()}
     move = usual_move(experiment.history.target, experiment.task.origins[0])
     return {
-        "forecasts": pd.concat(backtest_rows(model, experiment, own) for model, own in columns.items()),
+        "forecasts": pd.concat(
+            [backtest_rows(model, experiment, own) for model, own in columns.items()], ignore_index=True
+        ),
         "metrics": metrics_table(columns, scores, actuals, experiment.latest, move),
         "crps": crps_rows(experiment, scores),
         "calibration": calibration_table(counted[spec.name], actuals),

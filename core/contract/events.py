@@ -45,6 +45,7 @@ class Hooks:
 # Each thread has its own, so two runs at once do not hear each other.
 _audience: ContextVar[pluggy.PluginManager | None] = ContextVar("audience", default=None)
 _command: ContextVar[str | None] = ContextVar("command", default=None)
+_held: ContextVar[list[str] | None] = ContextVar("held", default=None)
 
 
 def command_key() -> str:
@@ -88,7 +89,20 @@ def send(hook: str, **arguments: Any) -> None:
 
 def notice(message: str) -> None:
     """Tell the user something. A run keeps its notices in run.json."""
-    send("freight_notice", message=message)
+    if (held := _held.get()) is None:
+        send("freight_notice", message=message)
+    else:
+        held.append(message)
+
+
+@contextmanager
+def holding_notices() -> Iterator[list[str]]:
+    """Collect a block's notices in place of sending them, for work that is done ahead of its turn."""
+    token = _held.set(held := list[str]())
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 def progress(task: str, done: int, total: int) -> None:

@@ -194,6 +194,10 @@ class Forecaster(Plugin):
     def fewest_examples(self, horizon: int) -> int:
         return 1
 
+    def fits_slowly(self, examples: int) -> bool:
+        """Whether a fit on so many examples keeps one core busy for many seconds. Such fits are made side by side."""
+        return False
+
     def borrows(self, examples: Examples) -> bool:
         """Whether `fit`, given these of one target, wants those of the spec's other targets in `examples.others`."""
         return False

@@ -18,7 +18,7 @@ from freight.core.engine.text.choice import each_with_news, first_scorer, scored
 from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH, score_afresh
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.work import Work, reaches_of, worked
+from freight.core.engine.work import Agenda, Work, reaches_of
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series, known_by
@@ -117,7 +117,7 @@ def _made(
         return len(experiment.history.target) - 1 if to_the_end else row_at(experiment, max(instants))
 
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
-    for name, work in worked(desk, scored, reaches_of(desk), last_of, last_fit=to_the_end):
+    for name, work in Agenda(desk, scored, reaches_of(desk), last_of, last_fit=to_the_end).worked():
         of = f" of {name}" if len(desk.experiments) > 1 else ""
         for instant in (instant for instant in instants if instant >= work.experiment.first_instant):
             stages = _stages(work, row_at(work.experiment, instant))

@@ -1,5 +1,7 @@
 """Walks the origins in order: fit, forecast until the next refit, and fit again."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 
@@ -25,13 +27,14 @@ class Walk:
     second_fits: list[Fitted] = field(default_factory=list)  # at the longer horizon that contracts need
 
 
-def backtest(pipeline: Pipeline, *tasks: Task) -> Walk:
-    """Through the origins of these tasks, one after the other."""
+def backtest(pipeline: Pipeline, task: Task) -> Walk:
+    """Through the origins of this task, at its horizon."""
+    pipeline = pipeline if task.horizon == pipeline.task.horizon else pipeline.reaching(task.horizon)
     series = "" if (name := pipeline.inputs.history.name) == "target" else f" on {name}"
-    label, total = f"Backtesting {pipeline.model.forecaster.use}{series}", sum(len(task.origins) for task in tasks)
+    label, total = f"Backtesting {pipeline.model.forecaster.use}{series}", len(task.origins)
     forecasts, fits = [], []
     parts: list[Parts] = []
-    for fold in (fold for task in tasks for fold in task.folds(pipeline.target)):
+    for fold in task.folds(pipeline.target):
         progress(label, len(parts), total)
         fits.append(pipeline.fit(fold))
         for start in range(fold.tested.start, fold.tested.stop, CHUNK):
@@ -47,28 +50,52 @@ def whole_backtest(pipeline: Pipeline, reach: int, last: int, last_fit: bool = F
 
     With `last_fit`, the forecast from the last origin comes from a fit of its own.
     """
-    task, start = pipeline.task, pipeline.task.origins[0]
-    before = _before_the_backtest(pipeline)
-    walk = backtest(
-        pipeline, *([task.at(start, last - 1), task.at(last, last)] if last_fit else [task.at(start, last)])
-    )
-    walk = replace(walk, past=replace(before.extended(walk.past), start=start) if before else walk.past)
-    if reach == task.horizon:
+    walks = [backtest(pipeline, task) for task in stretches(pipeline, reach, last, last_fit)]
+    return joined_walk(walks, pipeline.task)
+
+
+def stretches(pipeline: Pipeline, reach: int, last: int, last_fit: bool, pieces: int = 1) -> list[Task]:
+    """The tasks that make up a whole backtest, in order. None of them depends on another.
+
+    The backtest's own origins are cut into so many pieces, as far as there are refits at which to cut them.
+    """
+    tasks, start = [], pipeline.task.origins[0]
+    for horizon in dict.fromkeys((pipeline.task.horizon, reach)):
+        task = replace(pipeline.task, horizon=horizon).at(start, last - last_fit)
+        between_fits = task.refit or len(task.origins)
+        length = between_fits * math.ceil(len(task.origins) / between_fits / pieces)
+        tasks += _before_the_backtest(pipeline, task)
+        tasks += [replace(task, origins=task.origins[at : at + length]) for at in range(0, len(task.origins), length)]
+        tasks += [task.at(last, last)] if last_fit else []
+    return tasks
+
+
+def joined_walk(walks: Sequence[Walk], task: Task) -> Walk:
+    """The whole backtest of that task, from the walks through its stretches."""
+
+    def joined(own: Sequence[Walk]) -> Walk:
+        past = reduce(PastForecasts.extended, (walk.past for walk in own))
+        tested = [walk for walk in own if walk.past.first >= task.origins[0]]
+        parts, fits = [part for walk in tested for part in walk.parts], [fit for walk in tested for fit in walk.fits]
+        return Walk(replace(past, start=task.origins[0]), parts, fits)
+
+    walk = joined([own for own in walks if own.past.horizon == task.horizon])
+    if not (longer := [own for own in walks if own.past.horizon > task.horizon]):
         return walk
-    second = whole_backtest(pipeline.reaching(reach), reach, last, last_fit)
+    second = joined(longer)
     return replace(walk, past=walk.past.lengthened(second.past), second_fits=second.fits)
 
 
-def _before_the_backtest(pipeline: Pipeline) -> PastForecasts | None:
-    """Forecasts of the training span's tail, by one extra fit that holds it out. Their errors size the first paths.
+def _before_the_backtest(pipeline: Pipeline, task: Task) -> list[Task]:
+    """The training span's tail, for one extra fit that holds it out. Its errors size the first paths.
 
     A fit needs most of the examples, so a short series has a short tail, or none.
     """
-    task, target, start = pipeline.task, pipeline.target, pipeline.task.origins[0]
+    target, start = pipeline.target, task.origins[0]
     usable = target.learnable(np.arange(pipeline.earliest(start), start - task.horizon + 1), task.horizon)
     wanted = target.frequency.rules.held_out + task.horizon
     tail = min(wanted, len(usable) // 3, int(usable.sum()) - pipeline.model.forecaster.fewest_examples(task.horizon))
-    return backtest(pipeline, replace(task.at(start - tail, start - 1), refit=None)).past if tail else None
+    return [replace(task.at(start - tail, start - 1), refit=None)] if tail else []
 
 
 def baselines(experiment: Experiment) -> dict[str, Pipeline]:

@@ -9,7 +9,10 @@ from typing import Any
 from freight.core.contract.errors import InputError, PluginError, extra_hint
 
 WAIT_FOR_WORKER = 60.0  # seconds, at the start and after the last worker is lost
-RESUME = "Finished jobs are kept: run this again to go on."
+
+
+class WorkerLostError(PluginError):
+    """A process that did the work has gone, and no other has taken over."""
 
 
 @dataclass
@@ -21,7 +24,7 @@ class Cluster:
     def require(self, *objects: object) -> None:
         """Check that the scheduler and every worker can import what these objects are made of.
 
-        Both unpack each job, and a worker that cannot do so shuts down without a word to the client.
+        A worker that cannot unpack a task shuts down without a word to the client.
         """
         # Unpacking the argument is the test. The function, `id`, is one that every Python has.
         try:
@@ -48,13 +51,13 @@ class Cluster:
         elif self.empty_since is None:
             self.empty_since = monotonic()
         elif monotonic() - self.empty_since > WAIT_FOR_WORKER:
-            raise PluginError(
+            raise WorkerLostError(
                 f"The Dask scheduler at {self.address} lost its last worker, and no other came within "
-                f"{WAIT_FOR_WORKER:g} seconds. See the worker's log, and start a new one. {RESUME}"
+                f"{WAIT_FOR_WORKER:g} seconds. See the worker's log, and start a new one."
             )
 
-    def _scheduler_lost(self) -> PluginError:
-        return PluginError(f"The Dask scheduler at {self.address} no longer answers. {RESUME}")
+    def _scheduler_lost(self) -> WorkerLostError:
+        return WorkerLostError(f"The Dask scheduler at {self.address} no longer answers.")
 
 
 def _lacking(where: str, error: Exception) -> InputError:

@@ -1,133 +1,229 @@
-"""Backtests as jobs, run here, in local processes or on Dask. A job carries all that it needs."""
+"""Work as jobs, done here, in local processes or on Dask. Where a job is done changes nothing that it returns."""
 
+import pickle
+import signal
 import threading
-from collections.abc import Hashable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import TypeVar
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from typing import Any, Generic, TypeVar
 
-import numpy as np
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.stages import Plugin
-from freight.core.contract.work_names import working_on
-from freight.core.engine.backtest import backtest, whole_backtest
-from freight.core.engine.cluster import RESUME, Cluster, connected
-from freight.core.engine.inputs import Inputs
-from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.pipeline import Pipeline
+from freight.core.contract.events import EventLog, holding_notices, listening, notice, send
+from freight.core.contract.work_names import work_names, working_on
+from freight.core.engine.cluster import Cluster, WorkerLostError, connected
 from freight.core.engine.sending import check_sendable
-from freight.core.history.series import Series
-from freight.core.store import cache
-from freight.core.store.code import code_of
+from freight.core.spec.keys import Model
 
-Key = TypeVar("Key", bound=Hashable)
+Key = TypeVar("Key")
+Result = TypeVar("Result")
 
-_ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
 _SECONDS_BETWEEN_CHECKS = 0.5
+_ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
+
+
+class _OneThread:
+    """Holds the numerical libraries to one thread, since their sums depend on how many share them.
+
+    The limit is the whole process's, so it is lifted only when the last of several jobs at once has ended.
+    """
+
+    def __init__(self) -> None:
+        self.lock, self.limits, self.jobs = threading.Lock(), ExitStack(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            self.limits.enter_context(threadpool_limits(1))
+            self.jobs += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.jobs -= 1
+            if not self.jobs:
+                self.limits.close()
+
+
+one_thread = _OneThread()
 
 
 @dataclass(frozen=True)
-class Job:
-    pipeline: Pipeline
-    names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
-    for_paths: bool = False  # whether to add the forecasts from before the backtest, whose errors size the first paths
+class Job(Generic[Result]):
+    """It carries all that it needs."""
 
-    def __call__(self) -> PastForecasts | str:
-        """The forecasts, or why there are none."""
-        pipeline, task = self.pipeline, self.pipeline.task
+    work: Callable[[], Result]
+    model: Model | None = None  # whose plugins the work calls
+    names: tuple[str, ...] = field(default_factory=work_names)  # of the spec and the variant, for a training's log
+
+    def __call__(self) -> Result:
+        with one_thread, working_on(*self.names):
+            return self.work()
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What comes back from a worker, which has no one to tell what happened."""
+
+    result: Any
+    error: InputError | PluginError | None
+    log: EventLog
+
+    def opened(self) -> Any:
+        """As if the job had just been done here."""
+        for message in self.log.notices:
+            notice(message)
+        for stage, seconds in self.log.timings.items():
+            if seconds:
+                send("freight_timed", stage=stage, seconds=seconds)
+        if self.error:
+            raise self.error
+        return self.result
+
+
+def _outcome_of(packed_job: bytes) -> _Outcome:
+    """Runs in a worker."""
+    with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
-            with _ONE_AT_A_TIME, threadpool_limits(1), working_on(*self.names):
-                if self.for_paths:
-                    return whole_backtest(pipeline, task.horizon, task.origins[-1]).past
-                return backtest(pipeline, task).past
+            return _Outcome(pickle.loads(packed_job)(), None, log)  # noqa: S301 - The command has just packed it.
         except (InputError, PluginError) as error:
-            return str(error)
-
-    def entry(self) -> Path:
-        pipeline = self.pipeline
-        plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
-        stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
-        inputs = [_inputs(own.inputs) for own in (pipeline, *pipeline.lenders)]
-        return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed, self.for_paths)
-
-
-def _inputs(inputs: Inputs) -> list[object]:
-    history, curve = inputs.history, inputs.market and inputs.market.curve
-    quotes = (curve.known_at, curve.first_months, curve.months, curve.values) if curve else ()
-    facts = [_facts(series) for series in (history.target, *history.covariates.values())]
-    names = [history.name, list(history.covariates), list(inputs.other_targets)]
-    return [names, facts, inputs.modes, [own.view(np.int64) for own in quotes]]
-
-
-def _facts(series: Series) -> list[object]:
-    arrays = (series.dates, series.known_at, series.values, *(series.revisions or ()))
-    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps, series.may_begin_weeks
-    return [repr((rules, series.before_day_end)), *(array.view(np.int64) for array in arrays)]
+            return _Outcome(None, error, log)
 
 
 @dataclass(frozen=True)
 class Workers:
     executor: Executor | None = None  # None works in this process
-    slots: int = 1  # jobs handed out at a time, each holding its own inputs
+    count: int = 1  # of the processes that do jobs
+    joins_in: bool = False  # whether this process is one of them
     cluster: Cluster | None = None
 
-    def finish(self, jobs: Iterable[tuple[Key, Job]]) -> Iterator[tuple[Key, PastForecasts | str]]:
-        """Each job's result as it comes. Results are cached at once, so an interruption loses none."""
-        pending: dict[Future[PastForecasts | str], tuple[Key, Path]] = {}
+    def as_finished(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result]]:
+        """Each job's result as soon as there is one."""
+        if self.executor is None:
+            yield from self.in_order(jobs)
+            return
+        pending: dict[Future[_Outcome], Key] = {}
+
+        def collected(leave: int) -> Iterator[tuple[Key, Result]]:
+            while len(pending) > leave:
+                for future in self._wait_for_any(pending):
+                    yield pending.pop(future), self._result(future)
+
         for key, job in jobs:
-            path = job.entry()
-            if known := cache.load(path):
-                yield key, PastForecasts(**known)
-            elif self.executor is None:
-                yield key, _kept(path, job())
-            else:
-                check_sendable(job.pipeline.model)
-                if self.cluster:
-                    self.cluster.require(Job, job.pipeline.model)
-                pending[self.executor.submit(Job.__call__, job)] = key, path
-                yield from self._collect(pending, leave=self.slots - 1)
-        yield from self._collect(pending, leave=0)
+            pending[self._submit(job)] = key
+            yield from collected(leave=self._slots - 1)
+        yield from collected(leave=0)
 
-    def _collect(
-        self, pending: dict[Future[PastForecasts | str], tuple[Key, Path]], leave: int
-    ) -> Iterator[tuple[Key, PastForecasts | str]]:
-        while len(pending) > leave:
-            done = wait(pending, timeout=_SECONDS_BETWEEN_CHECKS, return_when=FIRST_COMPLETED).done
-            if self.cluster and not done:
+    def in_order(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result]]:
+        """Results, notices and the first error come just as they would from one job after the other.
+
+        That holds for those from making the jobs too, though `jobs` is read ahead.
+        """
+        if self.executor is None:
+            yield from ((key, job()) for key, job in jobs)
+            return
+        started, waiting = self._started(jobs), deque[tuple[list[str], tuple[Key, Callable[[], Result]] | None]]()
+        ended, failure = False, None
+        while waiting or not ended:
+            while len(waiting) < self._slots and not ended:
+                with holding_notices() as notices:
+                    try:
+                        coming = next(started, None)
+                    except (InputError, PluginError) as error:
+                        coming, failure = None, error
+                waiting.append((notices, coming))
+                ended = coming is None
+            notices, due = waiting.popleft()
+            for message in notices:
+                notice(message)
+            if due:
+                key, result = due
+                yield key, result()
+        if failure:
+            raise failure
+
+    @property
+    def _slots(self) -> int:
+        """The jobs that are handed out at a time. Each holds its own inputs."""
+        return 2 * self.count
+
+    def _started(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Callable[[], Result]]]:
+        """For each job, a function that waits for its result, or does the job if it is this process's turn."""
+        for place, (key, job) in enumerate(jobs):
+            is_ours = self.joins_in and place % self.count == 0
+            yield key, job if is_ours else partial(self._result, self._submit(job))
+
+    def _submit(self, job: Job[Any]) -> Future[_Outcome]:
+        assert self.executor
+        if job.model:
+            check_sendable(job.model)
+            if self.cluster:
+                self.cluster.require(Job, job.model)
+        # It is packed at once, since the executor would do so in another thread, while this one changes its caches.
+        packed = cloudpickle.dumps(job)
+        try:
+            return self.executor.submit(_outcome_of, packed)
+        except Exception as error:
+            raise _lost(error) from error
+
+    def _wait_for_any(self, futures: Collection[Future[_Outcome]]) -> set[Future[_Outcome]]:
+        while not (done := wait(futures, _SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED).done):
+            if self.cluster:
                 self.cluster.watch()
-            for future in done:
-                key, path = pending.pop(future)
-                try:
-                    result = future.result()
-                except Exception as error:
-                    raise PluginError(f"A worker was lost ({type(error).__name__}). {RESUME}") from error
-                yield key, _kept(path, result)
+        return done
+
+    def _result(self, future: Future[_Outcome]) -> Any:
+        self._wait_for_any([future])
+        try:
+            outcome = future.result()
+        except Exception as error:
+            raise _lost(error) from error
+        return outcome.opened()
 
 
-def _kept(path: Path, result: PastForecasts | str) -> PastForecasts | str:
-    if not isinstance(result, str):
-        cache.store(path, vars(result))
-    return result
+def _lost(error: Exception) -> WorkerLostError:
+    return WorkerLostError(
+        f"A worker was lost ({type(error).__name__}). If it ran out of memory, use fewer workers or `--jobs 1`."
+    )
 
 
 @contextmanager
-def workers(jobs: int = 1, scheduler: str | None = None) -> Iterator[Workers]:
+def workers(
+    jobs: int = 1, scheduler: str | None = None, joins_in: bool = False, modules: Sequence[str] = ()
+) -> Iterator[Workers]:
+    """Local processes start at once and import these modules, while this one prepares their jobs."""
+    if jobs < 1:
+        raise InputError(f"jobs is {jobs}, but counts processes. Set it to 1 or more.")
     if scheduler:
         with connected(scheduler) as cluster:
             client = cluster.client
-            yield Workers(client.get_executor(pure=False), 2 * max(jobs, len(client.nthreads())), cluster)
+            yield Workers(client.get_executor(pure=False), max(jobs, len(client.nthreads())), cluster=cluster)
     elif jobs > 1:
         from loky import ProcessPoolExecutor
 
-        # Idle workers end, even if this process is killed. loky would take a late import of torch for a memory leak.
-        pool = ProcessPoolExecutor(jobs, timeout=60, env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"})
+        pool = ProcessPoolExecutor(
+            jobs - joins_in,
+            timeout=60,  # Idle workers end, even if this process is killed.
+            initializer=signal.signal,  # Ctrl-C is this process's to answer, and it then ends them.
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},  # loky would take a late import of torch for a memory leak.
+        )
         try:
-            yield Workers(pool, jobs + 1)
+            for _ in range(jobs - joins_in):
+                pool.submit(_import, modules)
+            yield Workers(pool, jobs, joins_in)
         finally:
             pool.shutdown(kill_workers=True)
     else:
         yield Workers()
+
+
+def _import(modules: Sequence[str]) -> None:
+    for module in modules:
+        with suppress(ImportError):  # The job that needs it will say so.
+            import_module(module)

@@ -53,6 +53,10 @@ class Pipeline:
     # By horizon and by origin, for as long as the components and their groups stay the same.
     _built: dict[int, dict[str, dict[int, Window]]] = field(default_factory=dict, repr=False)
 
+    def __getstate__(self) -> dict[str, object]:
+        """Another process builds its own windows."""
+        return vars(self) | {"_built": {}}
+
     @classmethod
     def of(cls, experiment: Experiment, scored: History) -> "Pipeline":
         """`scored` is the experiment's history, with a score for each headline."""

@@ -1,14 +1,18 @@
 """Works through a desk's targets: a pipeline and a backtest for each, and for an index the sum of its parts."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
+from typing import TypeVar
 
-from freight.core.engine.backtest import Walk, whole_backtest
+from freight.core.contract.events import progress
+from freight.core.engine.backtest import Walk, backtest, joined_walk, stretches, whole_backtest
 from freight.core.engine.contracts import reach_of
 from freight.core.engine.desk import Desk, naming, parts_first
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
+from freight.core.engine.jobs import Job, Workers
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import Mix, mix_of
@@ -16,6 +20,8 @@ from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.tracks import Part, tracked
 from freight.core.history.history import Histories
+
+Result = TypeVar("Result")
 
 # A target borrows from so many others at most, and its paths follow so many. The work then grows only with the targets.
 MOST_OTHERS = 5
@@ -29,6 +35,117 @@ class Work:
     pipeline: Pipeline
     walk: Walk
     distribution: Distribution
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is to be done for one target to which a model is fitted."""
+
+    experiment: Experiment
+    pipeline: Pipeline
+    reach: int
+    last: int
+    last_fit: bool
+    mix: Mix
+
+    def __getstate__(self) -> dict[str, object]:
+        """A worker needs neither the news nor the other targets' sources, which may hold whole tables."""
+        own, name = self.experiment, self.experiment.history.key.removeprefix("targets.")
+        sources = {"targets": {name: own.source}, "news": None, "labels": None, "covariates": {}}
+        spec = own.spec.model_copy(update={"data": own.spec.data.model_copy(update=sources)})
+        return vars(self) | {
+            "experiment": replace(own, spec=spec, history=replace(own.history, news=None, labels=None))
+        }
+
+    def work(self, walks: Sequence[Walk] = ()) -> Work:
+        """From the walks through its stretches, if those have been made elsewhere."""
+        pipeline = self.pipeline
+        walk = (
+            joined_walk(walks, pipeline.task)
+            if walks
+            else whole_backtest(pipeline, self.reach, self.last, self.last_fit)
+        )
+        return Work(self.experiment, pipeline, walk, calibrated(walk.past, pipeline.target, pipeline.seed, self.mix))
+
+
+@dataclass(frozen=True)
+class Agenda:
+    """Each of a desk's targets up to its last origin, if that is in its backtest."""
+
+    desk: Desk
+    scored: Histories
+    reaches: Mapping[str, int]
+    last_of: Callable[[Experiment], int]
+    last_fit: bool = False
+
+    @cached_property
+    def _begun(self) -> dict[str, Experiment]:
+        return {name: own for name, own in self.desk.experiments.items() if self.last_of(own) >= own.task.origins[0]}
+
+    @cached_property
+    def _mixes(self) -> dict[str, Mix]:
+        return _mixes(self.desk)
+
+    def plans(self) -> Iterator[Plan]:
+        for name, pipeline in pipelines(self.desk, self.scored):
+            if own := self._begun.get(name):
+                yield Plan(own, pipeline, self.reaches[name], self.last_of(own), self.last_fit, self._mixes[name])
+
+    def indices(self, pasts: Mapping[str, PastForecasts]) -> Iterator[tuple[str, Work]]:
+        """From the forecasts of the targets that have a plan."""
+        for name, own in self._begun.items():
+            if own.source.tracks:
+                walk = tracked_walk(self.desk, name, pasts, self.reaches[name], self.last_of(own))
+                pipeline = Pipeline(own.spec.model, Inputs.bare(own.history, own.market), own.task)
+                paths = calibrated(walk.past, pipeline.target, self.desk.spec.seed, self._mixes[name])
+                yield name, Work(own, pipeline, walk, paths)
+
+    def worked(self) -> Iterator[tuple[str, Work]]:
+        """All of it, in this process. Indices come after their parts."""
+        pasts = {}
+        for plan in self.plans():
+            name, work = plan.experiment.history.name, plan.work()
+            pasts[name] = work.walk.past
+            yield name, work
+        yield from self.indices(pasts)
+
+    def concluded(self, conclude: Callable[[Work], Result], crew: Workers) -> Iterator[tuple[Plan, Result]]:
+        """What that function makes of each plan's work.
+
+        A job is a whole target with its conclusion, unless there are too few targets to keep the workers busy.
+        Then it is a stretch of one target's backtest, and the conclusions are drawn here.
+        """
+        if (count := sum(not own.source.tracks for own in self._begun.values())) >= crew.count:
+            jobs = ((plan, Job(partial(_conclusion, plan, conclude), plan.pipeline.model)) for plan in self.plans())
+            yield from _counted("Targets", count, crew.in_order(jobs)) if count > 1 else crew.in_order(jobs)
+            return
+        label, walks = f"Backtesting {self.desk.spec.model.forecaster.use} with {crew.count} jobs", []
+        progress(label, 0, 1)
+        for (plan, count), walk in crew.in_order(_stretch_jobs(self.plans(), crew.count)):
+            walks.append(walk)
+            progress(label, len(walks), count)
+            if len(walks) == count:
+                yield plan, Job(partial(_conclusion, plan, conclude, walks))()
+                walks = []
+
+
+def _conclusion(plan: Plan, conclude: Callable[[Work], Result], walks: Sequence[Walk] = ()) -> Result:
+    return conclude(plan.work(walks))
+
+
+def _stretch_jobs(plans: Iterable[Plan], pieces: int) -> Iterator[tuple[tuple[Plan, int], Job[Walk]]]:
+    """Each with its plan, and the number of that plan's stretches."""
+    for plan in plans:
+        tasks = stretches(plan.pipeline, plan.reach, plan.last, plan.last_fit, pieces)
+        for task in tasks:
+            yield (plan, len(tasks)), Job(partial(backtest, plan.pipeline, task), plan.pipeline.model)
+
+
+def _counted(task: str, total: int, results: Iterable[Result]) -> Iterator[Result]:
+    progress(task, 0, total)
+    for done, result in enumerate(results, start=1):
+        progress(task, done, total)
+        yield result
 
 
 def pipelines(desk: Desk, scored: Histories) -> Iterator[tuple[str, Pipeline]]:
@@ -55,32 +172,6 @@ def reaches_of(desk: Desk) -> dict[str, int]:
         with naming(name, desk.experiments):
             reaches[name] = reach_of(experiment)
     return reaches
-
-
-def worked(
-    desk: Desk,
-    scored: Histories,
-    reaches: Mapping[str, int],
-    last_of: Callable[[Experiment], int],
-    last_fit: bool = False,
-) -> Iterator[tuple[str, Work]]:
-    """Each target up to its last origin, if that is in its backtest. Indices come after their parts."""
-    mixes, seed = _mixes(desk), desk.spec.seed
-    parts = {part for experiment in desk.experiments.values() for part in experiment.source.tracks}
-    begun = {name: own for name, own in desk.experiments.items() if last_of(own) >= own.task.origins[0]}
-    pasts: dict[str, PastForecasts] = {}
-    for name, pipeline in pipelines(desk, scored):
-        if name in begun:
-            walk = whole_backtest(pipeline, reaches[name], last_of(begun[name]), last_fit)
-            pasts |= {name: walk.past} if name in parts else {}
-            yield name, Work(begun[name], pipeline, walk, calibrated(walk.past, pipeline.target, seed, mixes[name]))
-    for name, experiment in begun.items():
-        if experiment.source.tracks:
-            walk = tracked_walk(desk, name, pasts, reaches[name], last_of(experiment))
-            pipeline = Pipeline(
-                experiment.spec.model, Inputs.bare(experiment.history, experiment.market), experiment.task
-            )
-            yield name, Work(experiment, pipeline, walk, calibrated(walk.past, pipeline.target, seed, mixes[name]))
 
 
 def tracked_walk(desk: Desk, name: str, pasts: Mapping[str, PastForecasts], steps: int, last: int) -> Walk:

@@ -61,7 +61,7 @@ def machine(plugins: Sequence[Json]) -> Machine:
     )
 
 
-def threads(plugins: Sequence[Json], in_jobs: bool) -> dict[str, int]:
+def threads(plugins: Sequence[Json]) -> dict[str, int]:
     """Of each library that is loaded, of each plugin that fixes its own, and of BLAS and OpenMP inside a job."""
     counts: dict[str, int] = {}
     found = [(pool["internal_api"], pool["num_threads"]) for pool in threadpool_info()]
@@ -72,7 +72,7 @@ def threads(plugins: Sequence[Json], in_jobs: bool) -> dict[str, int]:
     found += [(plugin["use"], plugin["threads"]) for plugin in plugins if isinstance(plugin.get("threads"), int)]
     for name, count in found:
         counts[name] = max(count, counts.get(name, count))
-    return counts | ({"each job": 1} if in_jobs else {})
+    return counts | {"each job": 1}
 
 
 def _processor() -> str:

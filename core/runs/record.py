@@ -16,7 +16,7 @@ from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.runs import provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
-from freight.core.runs.tables import tables_of
+from freight.core.runs.tables import Tables, tables_of
 from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import recover
@@ -33,13 +33,15 @@ class RunFolder:
     learned: str
 
     @classmethod
-    def read(cls, folder: Path) -> "RunFolder":
+    def read(cls, folder: Path, known: Tables | None = None) -> "RunFolder":
+        """`known` has long tables that were just written, and need not be read again."""
         recover(folder)
         try:
             written = json.loads((folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
-            paths = {name: folder / f"{name}.csv" for name in (*TABLES, *REPORT_TABLES)}
-            tables = {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
+            tables = {name: pd.DataFrame() if own.empty else own for name, own in (known or {}).items()}
+            paths = {name: folder / f"{name}.csv" for name in (*TABLES, *REPORT_TABLES) if name not in tables}
+            tables |= {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
             learned = path.read_text("utf-8") if (path := folder / "learned.txt").exists() else ""
             return cls(RunRecord.model_validate(written), tables, learned)
@@ -95,7 +97,7 @@ def write_record(
         targets=targets,
         versions=provenance.versions(plugins),
         machine=provenance.machine(plugins),
-        threads=provenance.threads(plugins, in_jobs=bool(spec.tuning or results.get("variants"))),
+        threads=provenance.threads(plugins),
         origins=origins_of(desk.earliest),
         windows=log.windows,
         timings=log.timings,

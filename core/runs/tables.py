@@ -1,6 +1,8 @@
 """The engine's arrays as the tables of a run folder."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,12 +13,15 @@ from numpy.typing import NDArray
 from freight.core.contract.views import Days, Floats
 from freight.core.engine.contracts import latest_averages
 from freight.core.engine.experiment import Experiment
+from freight.core.engine.jobs import Job, Workers
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts, Pipeline
 from freight.core.history.contracts import Contract
 from freight.core.history.market import Quote
+from freight.core.store.csv_files import csv_text, write_tables
 
 MOVES = 4  # headlines kept for each direction
+ROWS_IN_A_PIECE = 50_000
 
 
 Tables = dict[str, pd.DataFrame]
@@ -32,6 +37,24 @@ def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
         table = pd.concat(filled, names=["series"]).reset_index("series") if filled else pd.DataFrame()
         tables[kind] = table.reset_index(drop=True)
     return tables
+
+
+def write_run_tables(folder: Path, tables: Tables, crew: Workers) -> None:
+    """A long table is written piece by piece, so that its text is never whole in memory. The workers make that text."""
+    write_tables(folder, {kind: table[:ROWS_IN_A_PIECE] for kind, table in tables.items()})
+    jobs = (
+        (kind, Job(partial(_csv_rows, table[start : start + ROWS_IN_A_PIECE])))
+        for kind, table in tables.items()
+        for start in range(ROWS_IN_A_PIECE, len(table), ROWS_IN_A_PIECE)
+    )
+    for kind, rows in crew.in_order(jobs):
+        with (folder / f"{kind}.csv").open("ab") as file:
+            file.write(rows)
+
+
+def _csv_rows(table: pd.DataFrame) -> bytes:
+    """Without the header."""
+    return csv_text(table).removeprefix(csv_text(table[:0])).encode()
 
 
 def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:

@@ -1,4 +1,5 @@
 import importlib
+import json
 import os
 import shutil
 import subprocess
@@ -8,13 +9,15 @@ from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from pathlib import Path
 
+import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, ROOT, walk, write_news, write_prices, write_spec
-from strangers import Slow
+from markets import BDI_SYSTEM, ROOT, walk, write_market, write_news, write_prices, write_spec
+from strangers import Chatty, Slow, Talkative
 
-from freight import ablate
+from freight import ablate, run
 from freight.core import InputError
 from freight.core.contract.errors import PluginError
+from freight.core.contract.events import EventLog, listening
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -70,6 +73,75 @@ def test_one_job_two_jobs_and_dask_give_the_same_table(cluster):
     write_news(write_prices(walk()))
     spec = write_spec(BDI_SYSTEM, ablation={"seeds": [0, 1], "variants": {"direct": {"model.fusion": "direct"}}})
     assert table_of(spec) == table_of(spec, jobs=2) == table_of(spec, scheduler=cluster[0])
+
+
+def files_of(spec, **options):
+    """Of a run, but for the report's PDFs and for the seconds that run.json counts."""
+    for folder in ("cache", "out"):
+        shutil.rmtree(folder, ignore_errors=True)
+    run(spec, Path("out"), **options)
+    files = {str(path): path.read_bytes() for path in Path("out").rglob("*.*") if path.suffix != ".pdf"}
+    record = json.loads(files["out/run.json"])
+    assert record["timings"]["fit"] > 0
+    return files | {"out/run.json": record | {"timings": None}}
+
+
+def test_one_job_two_jobs_and_dask_give_the_same_run_of_a_tuned_desk_with_an_index_and_contracts(cluster):
+    targets = {name: write_market(name, 160, seed) for seed, name in enumerate("ab")}
+    write_prices(sum(pd.read_csv(f"{name}.csv")["value"] for name in "ab") / 2, "index.csv", start="2015-01-01")
+    targets["index"] = {"path": "index.csv", "tracks": {"a": 0.5, "b": 0.5}}
+    keys = {"backtest": {"horizon": 3, "contracts": "M+0"}, "tuning": {"grid": {"model.forecaster.lags": [1, 2]}}}
+    spec = write_spec({"forecaster": "ar"}, {"target": None, "targets": targets}, **keys)
+    alone = files_of(spec)
+    assert {"out/contracts.csv", "out/tuning.csv", "out/model/model.safetensors"} <= set(alone)
+    assert alone == files_of(spec, jobs=2) == files_of(spec, scheduler=cluster[0])
+
+
+def test_a_networks_fits_give_the_same_run_side_by_side(cluster):
+    write_news(write_prices(walk()))
+    spec = write_spec(BDI_SYSTEM, backtest={"horizon": 3, "refit": 15})
+    assert files_of(spec) == files_of(spec, scheduler=cluster[0])
+
+
+@pytest.mark.parametrize("names", ["a", "abc"], ids=["one target", "several"])
+def test_workers_give_the_notices_and_the_first_error_of_one_job(cluster, offer, names):
+    offer("talkative", Talkative)
+    offer("chatty", Chatty)
+    for seed, name in enumerate(names):
+        write_prices(walk(100, seed), f"{name}.csv", start="2020-01-01" if name == "a" else "2020-06-01")
+    model = {"decomposer": {"use": "chatty", "window": 8}}
+    model["forecaster"] = {"use": "talkative", "fails_from": "2020-04-28" if names == "a" else "2020-06-01"}
+    targets = {name: f"{name}.csv" for name in names}
+    spec = write_spec(model, {"target": None, "targets": targets}, backtest={"horizon": 3, "refit": 5})
+
+    def heard(**options):
+        with listening(log := EventLog()), pytest.raises(PluginError, match="too late") as error:
+            run(spec, **options)
+        return log.notices, str(error.value)
+
+    assert sum(own.startswith("Fitting") for own in heard()[0]) > 2
+    assert heard() == heard(scheduler=cluster[0])
+
+
+@pytest.mark.parametrize(("slow", "cores", "elsewhere"), [(False, 2, False), (True, 1, False), (True, 2, True)])
+def test_by_default_only_slow_fits_on_several_cores_start_processes(
+    freight, offer, monkeypatch, slow, cores, elsewhere
+):
+    monkeypatch.setattr("freight.core.commands.default_jobs.cpu_count", lambda: cores)
+    offer("talkative", Talkative)
+    write_prices(walk(100))
+    assert freight("run", write_spec({"forecaster": {"use": "talkative", "slow": slow}})).exit_code == 0
+    processes = {int(path.stem) for path in Path().glob("*.pid")}
+    assert os.getpid() in processes
+    assert (len(processes) > 1) == elsewhere
+
+
+def test_a_local_worker_that_dies_ends_the_run_with_an_error_and_no_folder(offer):
+    offer("talkative", Talkative)
+    write_prices(walk(100))
+    with pytest.raises(PluginError, match=r"A worker was lost.*--jobs 1"):
+        run(write_spec({"forecaster": {"use": "talkative", "fails_from": "2020-01-01", "exits": True}}), "out", jobs=2)
+    assert not Path("out").exists()
 
 
 @pytest.mark.parametrize("lacking", ["scheduler", "worker"])

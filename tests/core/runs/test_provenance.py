@@ -75,5 +75,5 @@ def test_a_gpu_is_named_only_if_a_plugin_takes_it(monkeypatch, offer, name, name
 
 
 def test_a_networks_own_threads_are_recorded_beside_torchs():
-    counts = provenance.threads([{"use": "dual-gated", "threads": 5}], in_jobs=False)
+    counts = provenance.threads([{"use": "dual-gated", "threads": 5}])
     assert (counts["dual-gated"], counts["torch"]) == (5, torch.get_num_threads())
