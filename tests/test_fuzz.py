@@ -2,6 +2,7 @@
 
 import copy
 import io
+import json
 import os
 import random
 import zipfile
@@ -11,15 +12,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import ROOT, series_in
+from markets import ROOT, made_once, run_spec, series_in, walk, write_curve, write_prices
 from ruamel.yaml import YAML
 
+from freight import load
 from freight.core import InputError
+from freight.core.commands.compare.sides import _file_sides, read_sides
 from freight.core.history.cutoff import Cutoff
+from freight.core.runs import ledger
+from freight.core.runs.ledger_file import append, read_ledger
+from freight.core.sources.feeds import headlines_in
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
+from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
+from freight.core.spec.keys import Spec
 from freight.core.spec.sources import LabelsSource, NewsSource
 from freight.core.spec.variants import variants_of
 
@@ -66,6 +74,19 @@ DAYS = pd.bdate_range("2024-01-08", periods=8)
 TABLE = pd.DataFrame(
     {"date": DAYS, "value": np.arange(8) * 1000.5, "text": "Rates rise", "label": ["1", "-1"] * 4, "score": 0.5}
 )
+ODD_CELLS = [
+    *("", " ", "x", "n/a", "inf", "nan", "0", "-1", "0.5", "1e17", "9" * 30, "1,5", "45300", "运"),
+    *("0001-01-01", "1700-01-01", "2199-12-31", "9999-12-31", "2024-02-30", "2024-01-09 23:30+14:00", "Jan-24"),
+    *("M+99", "Y+0", "M+999999999999", "Q4 99", "Cal 2099", "Q3+Q4", "CURQ", "+99CAL"),
+]
+RSS = """<?xml version="1.0" encoding="UTF-8"?><rss version="2.0"><channel><title>Wire</title><item>
+<title>Rates &#114;ise &#x1F6A2;</title><link>x</link><pubDate>Mon, 08 Jan 2024 10:00:00 +0800</pubDate>
+<source url="x">Daily</source></item></channel></rss>"""
+ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Port</title><entry><link href="http://127.0.0.1/a"/>
+<title type="html">Rates &lt;b&gt;rise&lt;/b&gt;</title><updated>2024-01-08T09:00:00+01:00</updated></entry></feed>"""
+NEWSAPI = {
+    "articles": [{"source": {"name": "Daily"}, "title": "Ore", "url": "x", "publishedAt": "2024-01-08T01:02:03Z"}]
+}
 
 
 def mutated(content, chance):
@@ -116,6 +137,137 @@ def test_the_readers_give_finite_ordered_data_or_a_clear_error(seed):
         with suppress(InputError):
             assert read_labels(LabelsSource(path="file"), Cutoff())[0]["class"].isin([0, 1, 2]).all()
     assert 0 < read < 60
+
+
+def spoiled(table, chance):
+    """As text, with some bytes changed, or with some cells replaced by others or by odd ones."""
+    if chance.random() < 0.4:
+        return mutated(table.to_csv(index=False, sep=chance.choice(",;")).encode(), chance)
+    cells = table.astype(object).to_numpy().copy()
+    for _ in range(chance.choice([1, 1, 3])):
+        rows = chance.choice([chance.randrange(len(cells))] * 3 + [slice(None)])
+        cells[rows, chance.randrange(cells.shape[1])] = chance.choice([*ODD_CELLS, *chance.choices(cells.ravel(), k=9)])
+    return pd.DataFrame(cells, columns=table.columns)[: chance.choice([None] * 5 + [1, 2])].to_csv(index=False).encode()
+
+
+def fuzz_tables(read, name, tables, chance, tries=15):
+    """Each table must be read as it is. Of the spoiled ones, some must be refused."""
+    for table in tables:
+        table.to_csv(name, index=False)
+        read()
+    accepted = 0
+    for _ in range(tries):
+        Path(name).write_bytes(spoiled(chance.choice(tables), chance))
+        with suppress(InputError):
+            read()
+            accepted += 1
+    assert accepted < tries
+
+
+def history_of(target):
+    return reading_once(np.datetime64("2024-06-03"))(Spec.model_validate({"data": {"target": target}}))
+
+
+@SEEDS
+def test_a_curve_gives_finite_ordered_quotes_or_a_clear_error(seed):
+    def read():
+        curve = history_of({"path": "prices.csv", "curve": "curve.csv"})["target"].curve
+        assert np.isfinite(curve.values).all()
+        assert (np.diff(curve.known_at).astype(int) >= 0).all()
+
+    quotes = write_curve(write_prices(walk(8), start=DAYS[0]), lambda row, month: 100 + row + month.month / 10)
+    wide = quotes.pivot(index="date", columns="contract", values="price").reset_index()
+    rolling = [wide.set_axis(["date", *names], axis=1) for names in (["M+1", "Q+1"], ["5TC CURMON", "5TC +1MON"])]
+    fuzz_tables(read, "curve.csv", [quotes, wide, *rolling], random.Random(seed))
+
+
+@SEEDS
+def test_a_long_table_gives_finite_ordered_series_or_a_clear_error(seed):
+    def read():
+        for history in history_of({"path": "routes.csv", "series": "route"}).values():
+            assert np.isfinite(history.target.values).all()
+            assert (np.diff(history.target.dates).astype(int) > 0).all()
+
+    table = pd.concat(pd.DataFrame({"date": DAYS, "route": name, "value": walk(8).round(2)}) for name in ("C3", "C5"))
+    fuzz_tables(read, "routes.csv", [table], random.Random(seed))
+
+
+@SEEDS
+def test_a_feed_gives_headlines_of_one_line_or_a_clear_error(seed):
+    chance, read = random.Random(seed), 0
+    for _ in range(tries := 60):
+        reply = json.dumps(replaced(copy.deepcopy(NEWSAPI), chance)).encode()
+        content = chance.choice([reply, *(mutated(feed.encode(), chance) for feed in (RSS, ATOM, json.dumps(NEWSAPI)))])
+        with suppress(InputError):
+            for headline in headlines_in(content, NewsSource(path="feed").path):
+                assert len(headline.text.encode().splitlines()) == 1
+            Path("feed").write_bytes(content)
+            assert read_news(NewsSource(path="feed"), Cutoff())[0]["day"].is_monotonic_increasing
+            read += 1
+    assert 0 < read < tries
+
+
+@made_once
+def run_with_a_ledger():
+    write_prices(walk(200)[:190])
+    run_spec({"forecaster": "naive"}, backtest={"horizon": 3, "contracts": ["M+0"]}).forecast("2020-09-22")
+    write_prices(walk(200))
+
+
+@SEEDS
+def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
+    def read():
+        whole = read_ledger(Path("out"))
+        own = ledger.own_entries(whole, "target", ["target"], target, ledger.foreign_entries(whole, target, whole[:0]))
+        scored = ledger.scored(own, target)
+        assert np.isfinite(scored["error"]).all()
+        assert (scored["date"] > scored["origin"]).all()
+        ledger.settled(own, target)
+        append(Path("out"), entry)
+
+    run_with_a_ledger()
+    target, entry = series_in("prices.csv"), read_ledger(Path("out")).drop(columns="series")
+    fuzz_tables(read, "out/ledger.csv", [pd.read_csv("out/ledger.csv")], random.Random(seed))
+
+
+@SEEDS
+def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_error(seed):
+    def read():
+        for side in _file_sides("", Path("rival.csv"), {}, outcomes):
+            assert np.isfinite(side.rows.query("reason == ''")[["forecast", "actual"]]).all(axis=None)
+
+    run_with_a_ledger()
+    outcomes = read_sides(["out"], {})[1]
+    steps = load("out").forecasts[["model", "origin", "date", "forecast", "lower_80", "upper_80"]][:9]
+    averages = steps.drop(columns="date").drop_duplicates("origin").assign(contract="M+0")
+    tables = [steps, averages, pd.concat([steps, averages]), pd.read_csv("out/ledger.csv")]
+    fuzz_tables(read, "rival.csv", tables, random.Random(seed))
+
+
+@pytest.mark.parametrize(
+    "feed",
+    [RSS.replace("&#114;", f"&#{'9' * 30};").encode(), RSS.encode().replace(b"UTF-8", b"\xcb")],
+    ids=["a character past Unicode", "a damaged name of the encoding"],
+)
+def test_a_feed_that_breaks_the_parser_gives_a_clear_error(feed):
+    with pytest.raises(InputError, match="damaged feed"):
+        headlines_in(feed, NewsSource(path="feed").path)
+
+
+@pytest.mark.parametrize("curve", [b"date,M+1\n2024-01-08,100\n2024-01-\xf609,101", b"date,\xf6 M+1\n2024-01-08,100"])
+def test_a_curves_date_or_heading_that_cannot_be_decoded_gives_a_clear_error(curve):
+    write_prices(walk(8), start=DAYS[0])
+    Path("curve.csv").write_bytes(curve)
+    with pytest.raises(InputError, match="not valid utf-8"):
+        history_of({"path": "prices.csv", "curve": "curve.csv"})
+
+
+@pytest.mark.parametrize("cells", [{"forecast": "inf"}, {"latest": "nan"}, {"step": 0}, {"step": 1.5}, {"step": 1e17}])
+def test_a_ledger_with_an_impossible_number_is_refused(cells):
+    run_with_a_ledger()
+    pd.read_csv("out/ledger.csv").assign(**cells).to_csv("out/ledger.csv", index=False)
+    with pytest.raises(InputError, match=r"cannot be read: a (number|step) is"):
+        read_ledger(Path("out"))
 
 
 def replaced(node, chance):

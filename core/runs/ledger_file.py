@@ -5,10 +5,12 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.history.contracts import TENOR
+from freight.core.spec.keys import LONGEST_HORIZON
 from freight.core.store.csv_files import GUARDED, csv_text
 from freight.core.store.folder import replace_content
 
@@ -58,7 +60,12 @@ def _entries(content: bytes) -> pd.DataFrame:
     if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
         raise ValueError("a tenor is not written as M+1 is")
     numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
-    return cells.assign(**_dates(cells[DATES]), **numbers.astype(float)).astype({"step": int})
+    numbers = numbers.astype(float)
+    if not np.isfinite(numbers.to_numpy()).all():
+        raise ValueError("a number is infinite, or is no number")
+    if not numbers["step"].isin(range(1, LONGEST_HORIZON + 1)).all():
+        raise ValueError(f"a step is no whole number from 1 to {LONGEST_HORIZON:,}")
+    return cells.assign(**_dates(cells[DATES]), **numbers).astype({"step": int})
 
 
 def append(folder: Path, rows: pd.DataFrame) -> None:

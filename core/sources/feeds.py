@@ -58,7 +58,10 @@ def _from_xml(content: bytes, location: Location, content_type: str) -> Iterator
         raise InputError(f"{location} breaks off before its end. Try again later.")
     # Given a file, the library fetches nothing. The server's header counts only where it names the encoding.
     headers = {"content-type": content_type} if "charset" in content_type.lower() else {}
-    feed = feedparser.parse(io.BytesIO(content), response_headers=headers, resolve_relative_uris=False)
+    try:
+        feed = feedparser.parse(io.BytesIO(content), response_headers=headers, resolve_relative_uris=False)
+    except Exception as error:  # Its parser for broken XML can raise nearly anything, which must stop no other feed.
+        raise InputError(f"{location} is a damaged feed ({type(error).__name__}). Try again later.") from error
     for entry in feed.entries:
         when = entry.get("published_parsed") or dict(entry).get("updated_parsed")
         title, outlet = _plain_title(entry), _plain_title(entry.get("source", {}))

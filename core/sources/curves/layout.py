@@ -39,6 +39,7 @@ def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
     sample = replace(table, rows=table.rows[:: len(table.rows) // 50 + 1])
     headings = {} if source.contract else _contracts_in_header(table)
     if headings:
+        table.need_names(headings)
         date = _date_column(sample, source, headings)
         _tell_of_other_columns(table, date, headings)
         product = _chosen_product(table, headings.values(), source.value)

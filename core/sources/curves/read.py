@@ -59,7 +59,8 @@ def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff
 def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
     """The quotes with their `day` and `known_at`. A stamp is read once, however many rows have it."""
     rows = quotes["row"].to_numpy()
-    stamps = pd.DataFrame({column: table.cells(column) for column in (date, *table.matches(*TIME_NAMES))}).iloc[rows]
+    columns = (date, *table.matches(*TIME_NAMES))
+    stamps = pd.DataFrame({column: table.used_cells(column) for column in columns}).iloc[rows]
     codes = stamps.groupby(list(stamps), sort=False).ngroup().to_numpy()
     distinct = replace(table, rows=[table.rows[row] for row in rows[np.unique(codes, return_index=True)[1]]])
     days = read_price_days(distinct, date, source, source.timezone)
