@@ -1,8 +1,8 @@
 """The pluggy hooks: one gathers plugins, and the others carry a command's events to whoever listens to that command."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import Context, ContextVar
 from pathlib import Path
 from time import perf_counter
 from typing import Any, TypeVar
@@ -80,6 +80,11 @@ def listening(*new: object) -> Iterator[None]:
     finally:
         _audience.reset(token)
         _command.reset(key)
+
+
+def without_notices(work: Callable[[], T]) -> T:
+    """The result of a trial, or of a reading that is repeated later. Nobody hears its events."""
+    return Context().run(work)
 
 
 def send(hook: str, **arguments: Any) -> None:

@@ -3,7 +3,6 @@
 import datetime as dt
 import re
 from collections.abc import Sequence
-from contextvars import Context
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import without_notices
 from freight.core.sources.feeds import Headline
 from freight.core.sources.news import header_names, news_columns, news_table, stated_instants
 from freight.core.sources.table import Table, under_names
@@ -52,7 +52,7 @@ class NewsFile:
             return cls(source, path, content, None, set())
         if len(content.strip().splitlines()) < 2:
             raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
-        table = Context().run(news_table, source)  # In a new context nobody hears its notices.
+        table = without_notices(lambda: news_table(source))
         if table.grid.encoding not in ("utf-8", "utf-8-sig"):
             raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
         if any(line.strip(b' \t,;|"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
@@ -62,7 +62,7 @@ class NewsFile:
         times = stated_instants(table, source, source.timezone or "UTC").astype("datetime64[s]").tolist()
         links = table.cells(link) if (link := table.find(None, ("link",), "link")) is not None else [""] * len(times)
         rows = zip(times, links, table.cells(text), strict=True)
-        marks = {mark for row in rows for mark in (*_marks(*row), ("", _gist(row[2])))}
+        marks = {mark for row in rows for mark in (*_marks(*row), ("", _title(row[2])))}
         return cls(source, path, content, table, marks)
 
     def unseen(self, headlines: Sequence[Headline]) -> list[Headline]:
@@ -71,9 +71,9 @@ class NewsFile:
         for headline in headlines:
             marks = _marks(headline.published, headline.link, headline.text)
             # One with neither a link nor a date can be known only by its words.
-            if not (marks or {("", _gist(headline.text))}) & self.marks:
+            if not (marks or {("", _title(headline.text))}) & self.marks:
                 new.append(headline)
-                self.marks.update(marks, [("", _gist(headline.text))])
+                self.marks.update(marks, [("", _title(headline.text))])
         return new
 
     def with_rows(self, headlines: Sequence[Headline], now: np.datetime64) -> bytes:
@@ -123,10 +123,11 @@ def _line_breaks(table: Table) -> int:
 
 def _marks(published: dt.datetime | None, link: str, text: str) -> set[Mark]:
     """A title comes back on other days, and a link may be a site's front page, so neither alone makes a duplicate."""
-    gist, page = _gist(text), re.sub(r"^https?://|[?&]utm_.*", "", link)
-    marks = {(page, gist)} if page else set()
-    return marks | {(f"{published:%F}", gist)} if published else marks
+    title, page = _title(text), re.sub(r"^https?://|[?&]utm_.*", "", link)
+    marks = {(page, title)} if page else set()
+    return marks | {(f"{published:%F}", title)} if published else marks
 
 
-def _gist(text: str) -> str:
+def _title(text: str) -> str:
+    """As a feed gave it, but for case and spacing. The file may have guarded it against being read as a formula."""
     return " ".join(re.sub(GUARDED, "", text).casefold().split())

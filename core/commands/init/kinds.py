@@ -1,9 +1,9 @@
 """What a file on the command line holds: prices, news or forward quotes."""
 
-from contextvars import Context
 from typing import Any
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import without_notices
 from freight.core.sources import dates
 from freight.core.sources.curves.layout import find_quotes
 from freight.core.sources.curves.read import curve_table
@@ -60,7 +60,7 @@ def holds_quotes(path: str) -> bool:
     source = validated(path, CurveSource.model_validate, "init")
     try:
         table = curve_table(source)
-        date, quotes = Context().run(find_quotes, table, source)  # In a new context nobody hears its notices.
+        date, quotes = without_notices(lambda: find_quotes(table, source))
     except InputError:
         return False
     days = table.cells(date)

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from contextvars import Context
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +15,7 @@ from freight.core.commands.init.kinds import Source, as_news, is_feed_address, l
 from freight.core.commands.init.targets import listed, named_targets
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice
+from freight.core.contract.events import notice, without_notices
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
 from freight.core.engine.work import reaches_of
@@ -93,7 +92,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     # A message must not point to a line of a file that is not written yet.
     file = SpecFile(Path("init"), parse_spec(text.encode(), out).raw, folder=out.parent)
     open_desk(file, read)
-    if tenors := Context().run(_tenors, file, read, rules.months):  # In a new context nobody hears trials' notices.
+    if tenors := without_notices(lambda: _tenors(file, read, rules.months)):
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
     curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
     if feeds:  # A feed forgets, so its headlines are collected in a file.
