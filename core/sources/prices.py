@@ -15,7 +15,7 @@ from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
 from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import read_instants, read_price_days
-from freight.core.spec.sources import CurveSource, SeriesSource
+from freight.core.spec.sources import PricesSource, SeriesSource
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,16 @@ def price_table(source: SeriesSource) -> Table:
     return read_table(source, partial(price_layout, source))
 
 
-def wanted_rows(table: Table, source: SeriesSource | CurveSource) -> Table:
+def wanted_rows(table: Table, source: PricesSource) -> Table:
     for name, wanted in source.where.items():
         table = table.where(name, wanted)
     return table
+
+
+def on_wanted_days(rows: pd.DataFrame, source: PricesSource) -> pd.DataFrame:
+    """The rows whose `day` is left in by `start`, `end` and `drop`."""
+    within = rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))
+    return rows[within & ~rows["day"].isin(pd.to_datetime(list(source.drop)))]
 
 
 def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> PriceFile:
@@ -58,8 +64,7 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
         rows["instant"] = read_instants(table, date if released is None else released, source, source.timezone or zone)
     period = ["day"] if released is None else ["day", "instant"]
     rows = rows.drop_duplicates([*period, "value"]).sort_values(period, kind="stable")
-    rows = rows[rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))]
-    rows = rows[~rows["day"].isin(pd.to_datetime(list(source.drop)))]
+    rows = on_wanted_days(rows, source)
     if (twice := rows.duplicated(period, keep=False)).any():
         first, second = rows.index[twice][:2]
         raise table.error(

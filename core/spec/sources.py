@@ -72,8 +72,10 @@ class FileSource(Settings):
     date_format: str | None = Field(None, description="The strptime format of the dates; by default detected.")
 
 
-class SeriesSource(FileSource):
-    date: str | None = Field(None, description="The column of dates.")
+class PricesSource(FileSource):
+    """What a series and a curve have in common."""
+
+    date: str | None = Field(None, description="The column of dates; in a curve, of the trade dates.")
     value: str | None = Field(None, description="The column of values.")
     decimal: DecimalMark | None = Field(
         None, description='The decimal mark, "." or ","; by default found from the column.'
@@ -84,6 +86,11 @@ class SeriesSource(FileSource):
     accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose odd values are real.")
     drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose rows are left out.")
     where: dict[str, str] = Field(default_factory=dict, description="Keep only the rows with these values, by column.")
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+
+class SeriesSource(PricesSource):
     released: str | None = Field(None, description="The column that says when each value or revision was published.")
     stamped: Stamp | None = Field(None, description="Which end of its week, month or quarter a date names.")
     calendar: Annotated[str, AfterValidator(_known_calendar)] | None = Field(
@@ -92,8 +99,6 @@ class SeriesSource(FileSource):
     closed: Annotated[tuple[Day, ...], OneOrMany] = Field(
         (), description="Further days on which nothing will be published."
     )
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class ForecastSource(FileSource):
@@ -108,26 +113,15 @@ class ForecastSource(FileSource):
     decimal: DecimalMark | None = Field(None, description='The decimal mark, "." or ",".')
 
 
-class CurveSource(FileSource):
-    date: str | None = Field(None, description="The column of trade dates.")
-    contract: str | None = Field(None, description="The column of contracts, where each quote has a row of its own.")
+class CurveSource(PricesSource):
     value: str | None = Field(
         None, description="The column of quotes, or the prefix of the contracts to read, such as 5TC_C."
     )
-    decimal: DecimalMark | None = Field(
-        None, description='The decimal mark, "." or ","; by default found from the quotes.'
-    )
-    start: Day | None = Field(None, description="Leave out earlier trade dates.")
-    end: Day | None = Field(None, description="Leave out later trade dates.")
     timezone: Zone | None = Field(None, description="Where its trade dates end; by default in the target's zone.")
-    accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Trade dates whose odd quotes are real.")
-    drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Trade dates whose quotes are left out.")
-    where: dict[str, str] = Field(default_factory=dict, description="Keep only the rows with these values, by column.")
+    contract: str | None = Field(None, description="The column of contracts, where each quote has a row of its own.")
     series: str | None = Field(
         None, description="The column that names each row's target; by default the target's own `series`."
     )
-
-    model_config = ConfigDict(coerce_numbers_to_str=True)
 
 
 class TargetSource(SeriesSource):

@@ -15,7 +15,7 @@ from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, refus
 from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
-from freight.core.sources.prices import wanted_rows
+from freight.core.sources.prices import on_wanted_days, wanted_rows
 from freight.core.sources.series import MOMENT
 from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
@@ -30,9 +30,7 @@ def curve_table(source: CurveSource) -> Table:
 def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:
     """`today` is the latest date that a quote can have."""
     date, quotes = find_quotes(table, source)
-    quotes = _dated(table, date, quotes, source, cutoff)
-    wanted = quotes["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))
-    quotes = quotes[wanted & ~quotes["day"].isin(pd.to_datetime(list(source.drop)))]
+    quotes = on_wanted_days(_dated(table, date, quotes, source, cutoff), source)
     if quotes.empty:
         raise InputError(f"{table.path} has no quotes that `start`, `end` and `drop` leave in. Widen them.")
     if len(coming := quotes[quotes["day"] > today]):
