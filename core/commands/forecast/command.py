@@ -124,21 +124,21 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         fitted=max(own.fitted.origin for own in model.series.values()),
     )
     results = Results(
-        note.title,
-        list(model.series),
-        found,
-        {name: own.tables for name, own in sections.items()},
-        morning.sound,
-        [
+        title=note.title,
+        names=list(model.series),
+        alarms=found,
+        remarks=standing,
+        tables={name: own.tables for name, own in sections.items()},
+        sound=morning.sound,
+        paths=[
             latest_saved_paths(own.carried.pipeline, own.distribution, name in morning.sound)
             for name, own in morning.made.items()
         ],
-        chat_text(note),
-        note_report(note, log.notices) if request.report else None,
-        log.notices,
-        {name: str(own.today.next_due) for name, own in morning.made.items()},
-        standing,
-        {name: own.today.quotes_until for name, own in morning.made.items()},
+        text=chat_text(note),
+        report=note_report(note, log.notices) if request.report else None,
+        notices=log.notices,
+        next_due={name: str(own.today.next_due) for name, own in morning.made.items()},
+        quotes_until={name: own.today.quotes_until for name, own in morning.made.items()},
     )
     folder = None
     if request.writes:

@@ -26,7 +26,7 @@ from freight.core.store.folder import recover, writing
 NOTE_FILES = {"report.html": outdated_page, "note.txt": outdated_text}
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Results:
     """All that a morning writes. One without any forecast has only its alarms."""
 
@@ -136,7 +136,8 @@ def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
     """Whatever reads the latest forecast must learn that there is no new one, even if the model cannot be loaded."""
     if said := _json_in(run / "live" / "latest"):
         names = [own["series"] for own in said["series"]]
-        update_latest(run, Results(said["title"], names, [replace(alarm, series=name) for name in names]), as_of)
+        alarms = [replace(alarm, series=name) for name in names]
+        update_latest(run, Results(title=said["title"], names=names, alarms=alarms), as_of)
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from freight.core.commands import clock
 from freight.core.commands.forecast import alarms
@@ -30,9 +31,10 @@ from freight.core.engine.desk import parts_first
 from freight.core.engine.other_targets import with_other_targets
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.history.history import Histories
+from freight.core.engine.text.trained import TrainedScorer
+from freight.core.history.history import Histories, History
 from freight.core.runs.ledger_file import read_ledger
-from freight.core.runs.model import LoadedModel
+from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec
 
@@ -60,34 +62,21 @@ class Morning:
         """Raises the gravest error if no target has a forecast."""
         failures: Failures = {}
         files = todays_files(model, spec, max(np.datetime64(as_of or clock.today()), clock.today()), failures, remedies)
-        ledger, todays = read_ledger(run), dict[str, Today]()
-        for name, read in files.items():
-            with noting_failure(name, failures):
-                day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
-                todays[name] = today_of(model, spec, read, ledger, day, remedies)
+        ledger = read_ledger(run)
+        todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
         origins = [own.history.target.dates[-1] for own in todays.values()]
         before = note_before(run, max(origins)) if origins else EarlierNote()
         for name, own in todays.items():
             with noting_failure(name, failures):
                 refuse_quote_jumps(model.series[name], spec, own, before.quotes_until.get(name), remedies)
-        since = {
-            name: min(row_of_the_fit(model.series[name], own.history), own.last_note_row or len(own.history.target))
-            for name, own in todays.items()
-        }
         if (scorer := saved_scorer(run, spec, files)) and scorer.changed:
             model = with_standing_signals(model, spec)
             notice(
                 f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
                 f"and later periods are scored anew.\nTo refit on the new scores, run: {remedies.refit}"
             )
-        scored = {name: with_recent_scores(scorer, spec, own.history, since[name]) for name, own in todays.items()}
-        while True:  # The others read a target that jumps, so they are forecast again without its new values.
-            every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
-            replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
-            made = _made(replay, todays, failures)
-            if not (jumps := _refuse_first_jumps(made, failures, remedies)):
-                break
-            scored |= {name: scored[name].at(row - 1) for name, row in jumps.items()}
+        scored = {name: _scored(model.series[name], spec, own, scorer) for name, own in todays.items()}
+        replay, made = _made_without_jumps(model, spec, todays, scored, ledger, failures, remedies)
         if not made:
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
@@ -102,6 +91,49 @@ class Morning:
         for name in todays.keys() - made.keys():
             raise failures[name]
         return replace(self, made=made, replay=replay)
+
+
+def _todays(
+    model: LoadedModel,
+    spec: Spec,
+    files: Histories,
+    ledger: pd.DataFrame,
+    as_of: dt.date | None,
+    failures: Failures,
+    remedies: Remedies,
+) -> dict[str, Today]:
+    """Each target as of today in its own zone, checked against the model and the ledger."""
+    todays = {}
+    for name, read in files.items():
+        with noting_failure(name, failures):
+            day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
+            todays[name] = today_of(model, spec, read, ledger, day, remedies)
+    return todays
+
+
+def _scored(model: LoadedSeries, spec: Spec, today: Today, scorer: TrainedScorer | None) -> History:
+    """With the scores that its forecasts need, from the fit or the last note on, whichever came first."""
+    first = min(row_of_the_fit(model, today.history), today.last_note_row or len(today.history.target))
+    return with_recent_scores(scorer, spec, today.history, first)
+
+
+def _made_without_jumps(
+    model: LoadedModel,
+    spec: Spec,
+    todays: Mapping[str, Today],
+    scored: Histories,
+    ledger: pd.DataFrame,
+    failures: Failures,
+    remedies: Remedies,
+) -> tuple[Replay, dict[str, Made]]:
+    """A target that jumps fails. The others read it, so they are forecast again without its new values."""
+    while True:
+        every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
+        replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
+        made = _made(replay, todays, failures)
+        if not (jumps := _refuse_first_jumps(made, failures, remedies)):
+            return replay, made
+        scored = scored | {name: scored[name].at(row - 1) for name, row in jumps.items()}
 
 
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, Made]:
