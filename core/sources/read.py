@@ -19,7 +19,7 @@ from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.series import read_series
-from freight.core.sources.suspects import dates_of, described, suspects
+from freight.core.sources.suspects import SuspectError, dates_of, described, suspects
 from freight.core.sources.table import Habits, Table, folded
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import MOST_TARGETS, SeriesSource, TargetSource
@@ -96,7 +96,7 @@ class _Reading:
         seen: Habits = {}
         # The longest series shows best how the file writes its dates and numbers.
         for name in sorted(tables, key=lambda name: -len(tables[name].rows)):
-            shown = source.path.name if name == key else f"{name} ({source.path.name})"
+            shown = source.path.name if name == key else f"{source.label_of(name)} ({source.path.name})"
             with self.of(name, key):
                 target, habits = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
@@ -202,8 +202,11 @@ def _refuse_suspects(spec: Spec, histories: Histories, today: np.datetime64) -> 
 
 def _refuse_suspects_in(series: Series, source: SeriesSource, today: np.datetime64, key: str) -> None:
     if found := suspects(series, source.accept, today, target=isinstance(source, TargetSource)):
-        raise InputError(
-            f"{described(series.name, found)}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
+        problem = described(series.name, found)
+        raise SuspectError(
+            f"{problem}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
             f"`start` or `end`. If the values are real, set `accept: {dates_of(found)}`.",
+            problem,
+            [own.date for own in found],
             key,
         )

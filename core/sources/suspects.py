@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.errors import InputError
 from freight.core.contract.views import Floats
 from freight.core.history.leaps import LEAST_FACTOR, SHIFT_FACTOR, SURE_FACTOR, Leap, find_leaps, leaping_revisions
 from freight.core.history.series import Series
@@ -36,6 +37,14 @@ def suspects(
     odd = (*_odd_revisions(series, target), *_odd_values(series, target, fresh), *_odd_dates(series, today, target))
     found = {suspect.date: suspect for suspect in odd}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
+
+
+class SuspectError(InputError):
+    """Values that read well and look wrong. The morning words its own remedy from `problem` and `dates`."""
+
+    def __init__(self, message: str, problem: str = "", dates: Sequence[dt.date] = (), key: str | None = None) -> None:
+        super().__init__(message, key)
+        self.problem, self.dates = problem, dates
 
 
 def described(name: str, found: Sequence[Suspect]) -> str:

@@ -147,6 +147,10 @@ class TargetSource(SeriesSource):
             raise ValueError("`tracks` is for one series. List the index on its own under `targets`")
         return self
 
+    def label_of(self, name: str) -> str:
+        """What a note calls the target. A long table's series share their label, so each keeps its name too."""
+        return f"{self.label or ''} {name}".strip() if self.series else self.label or name
+
 
 class CovariateSource(SeriesSource):
     delay: int = Field(0, ge=0, le=36_500, description="Days between a period's end and its publication.")

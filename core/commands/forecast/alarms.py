@@ -78,26 +78,30 @@ class PartError(InputError):
     """An index has no forecast because one of its parts has none."""
 
 
-def failure(name: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
+def failure(name: str, label: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
     """For a target that has no forecast. Any other error's text may name folders, so a note leaves it out."""
+    missing = f"There is no forecast for {label}."
     if isinstance(error, UnitsError):
-        return Alarm(Trouble.UNITS, f"There is no forecast for {name}. {error.problem}", error.remedy, series=name)
+        return Alarm(Trouble.UNITS, f"{missing} {error.problem}", error.remedy, series=name)
     if isinstance(error, PartError):
-        return Alarm(Trouble.MISTAKE, f"There is no forecast for {name}. {error}", series=name)
+        return Alarm(Trouble.MISTAKE, f"{missing} {error}", series=name)
     cause = "Its model has failed." if isinstance(error, PluginError) else "One of its inputs cannot be used."
     remedy = f"{error}\nOnce that is put right, run: {remedies.again()}"
-    return Alarm(Trouble(error.exit_code), f"There is no forecast for {name}. {cause}", remedy, series=name)
+    return Alarm(Trouble(error.exit_code), f"{missing} {cause}", remedy, series=name)
 
 
 def refuse_suspects(series: Series | Curve, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
     if found:
-        dates = [suspect.date for suspect in found[:MOST_LISTED]]
-        raise UnitsError(
-            described(series.name, found),
-            f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
-            f"If it is real, run: {remedies.again(f'{key}.accept', dates)}\n"
-            f"To leave it out, run: {remedies.again(f'{key}.drop', dates)}\n{FOR_GOOD}",
-        )
+        raise wrong_values(described(series.name, found), [suspect.date for suspect in found], key, remedies)
+
+
+def wrong_values(problem: str, dates: Sequence[dt.date], key: str, remedies: Remedies) -> UnitsError:
+    return UnitsError(
+        problem,
+        f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
+        f"If it is real, run: {remedies.again(f'{key}.accept', dates[:MOST_LISTED])}\n"
+        f"To leave it out, run: {remedies.again(f'{key}.drop', dates[:MOST_LISTED])}\n{FOR_GOOD}",
+    )
 
 
 def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:

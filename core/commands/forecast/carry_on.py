@@ -53,7 +53,7 @@ def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: F
         weights = spec.data.targets_by_key[history.key].tracks
         with noting_failure(name, failures):
             if lost := [part for part in weights if part in failures]:
-                raise alarms.PartError(f"It follows from {lost[0]}, which has none.")
+                raise alarms.PartError(f"It follows from {label_of(model, spec, lost[0])}, which has none.")
             if name not in failures:
                 parts = {part: Part(own, done[part].pipeline.target, done[part].past) for part, own in weights.items()}
                 done[name] = _index(saved, history, parts) if parts else _modelled(saved, spec, history)
@@ -67,6 +67,10 @@ def noting_failure(name: str, failures: Failures) -> Iterator[None]:
         yield
     except (InputError, PluginError) as error:
         failures.setdefault(name, error)
+
+
+def label_of(model: LoadedModel, spec: Spec, name: str) -> str:
+    return spec.data.targets_by_key[model.series[name].saved.key].label_of(name)
 
 
 def row_of_the_fit(model: LoadedSeries, history: History) -> int:

@@ -13,6 +13,7 @@ from freight.core.commands.forecast import alarms
 from freight.core.commands.forecast.carry_on import (
     CarriedOn,
     carried_on,
+    label_of,
     noting_failure,
     row_of_the_fit,
     saved_scorer,
@@ -80,7 +81,8 @@ class Morning:
         if not made:
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
-        return cls(made, [*(alarms.failure(*own, remedies) for own in failures.items()), *found], sound, replay, before)
+        failed = [alarms.failure(name, label_of(model, spec, name), own, remedies) for name, own in failures.items()]
+        return cls(made, [*failed, *found], sound, replay, before)
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""

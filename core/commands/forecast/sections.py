@@ -44,9 +44,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
         tables["averages"] = averages.assign(previous=previous, change=averages["forecast"] - previous)
     return Section(
         name=name,
-        label=f"{source.label or ''} {name}".strip()
-        if source.series
-        else source.label or (spec.name if name == "target" else name),
+        label=source.label_of(spec.name if name == "target" else name),
         frequency=target.frequency,
         unit=source.unit or "",
         sound=name in morning.sound,

@@ -21,7 +21,7 @@ from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.decoding import EncodingError
 from freight.core.sources.read import Failures, read_histories, series_in
-from freight.core.sources.suspects import suspects
+from freight.core.sources.suspects import SuspectError, suspects
 from freight.core.spec.keys import Spec
 
 
@@ -80,6 +80,8 @@ def todays_files(
                     f'the file has no rows for "{name}", which the model was fitted on.', f"data.{own.saved.key}"
                 )
                 cause = unread.get(name) or unread.get(own.saved.key) or absent
+                if isinstance(cause, SuspectError):
+                    raise alarms.wrong_values(cause.problem, cause.dates, str(cause.key), remedies)
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
             _check_reading(own, spec, histories[name], latest, remedies)
     if new := [name for name in histories if name not in model.series]:

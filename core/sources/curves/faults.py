@@ -12,6 +12,7 @@ from freight.core.history.series import Series
 from freight.core.sources.clocks import split_stamp
 from freight.core.sources.curves.names import read_name
 from freight.core.sources.numbers import is_number
+from freight.core.sources.suspects import SuspectError
 from freight.core.sources.table import Table
 
 CONTRACT = ["first_month", "months"]
@@ -107,11 +108,13 @@ def refuse_leaps(table: Table, quotes: pd.DataFrame, accepted: Collection[dt.dat
     else:
         beside = f"after {known[place]:,.10g} on line {table.rows[int(before['row'][place])][0]}"
     units = stays[place] and that_day.sum() > 1
-    raise table.error(
-        odd["row"],
-        f"{_told(odd)}, {beside}, which looks like {'a change of units' if units else 'a slipped decimal mark'}. "
-        f"Correct the file, or leave quotes out with `drop: [{odd['day']:%Y-%m-%d}]`, `start` or `end`. If it is "
-        f"real, set `accept: [{odd['day']:%Y-%m-%d}]`.",
+    problem = f"{_told(odd)}, {beside}, which looks like {'a change of units' if units else 'a slipped decimal mark'}."
+    day, line = odd["day"].date(), table.rows[odd["row"]][0]
+    raise SuspectError(
+        f"{table.path}:{line}: {problem} Correct the file, or leave quotes out with `drop: [{day}]`, `start` or `end`. "
+        f"If it is real, set `accept: [{day}]`.",
+        f"{table.path.name}: {problem}",
+        [day],
     )
 
 

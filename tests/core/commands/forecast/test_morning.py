@@ -310,3 +310,15 @@ def test_a_note_whose_prices_are_months_old_lists_the_last_days_headlines():
     waiting = today.report.html.partition("Headlines since the prices, which do not count yet")[2]
     assert [text in waiting for text in ("Coal rates fall", "Ore rates rise", "Canal reopens")] == [False, True, True]
     pd.testing.assert_frame_equal(today.next, run.next)
+
+
+def test_a_slipped_decimal_mark_in_a_quote_is_a_wrong_value_and_can_be_accepted(freight):
+    def quotes(count):
+        write_curve(DATES[:count], lambda row, month: PRICES[row] * (10 if (row, month.month) == (121, 7) else 1))
+
+    quotes(121)
+    fitted({}, {"target": {"path": "prices.csv", "curve": "curve.csv"}})
+    quotes(122)
+    refused = morning(freight, 121)
+    assert (refused.exit_code, "a slipped decimal mark" in refused.stderr) == (6, True)
+    assert freight(*offered(refused, "If it is real")).exit_code == 0

@@ -187,3 +187,12 @@ def test_a_jump_in_one_target_corrects_nothing_in_the_others():
     today = api.forecast(run.folder, days[399], changes)
     assert today.exit_code == 6
     assert today.causes.set_index("cause")["change"]["corrected data"] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_notes_warnings_call_a_target_by_its_label():
+    first_morning()
+    with_an_index(92)
+    write_prices(walk(92) * np.where(np.arange(92) == 91, 10, 1), "a.csv")
+    text = api.forecast("out", DATES[91].date(), {"data.targets.a.label": "Capesize"}, report=False).text
+    assert "! There is no forecast for Capesize. Capesize (a.csv): " in text
+    assert "It follows from Capesize, which has none." in text
