@@ -220,3 +220,13 @@ def test_a_known_market_gets_keywords_which_count_if_enough_headlines_have_one(i
     pd.DataFrame({"date": write_prices(walk(220), "C5TC.csv"), "text": text}).to_csv("news.csv", index=False)
     assert ("include" in init("C5TC.csv", "news.csv")["data"]["target"]) == switched_on
     assert any('include: ["capesize"' in path.read_text("utf-8") for path in Path().glob("*.yaml"))
+
+
+def test_each_sheet_of_a_workbook_gives_a_spec_of_its_own(init):
+    with pd.ExcelWriter("ships.xlsx") as book:
+        for sheet, periods in {"Capesize": 90, "Panamax": 95}.items():
+            prices = pd.DataFrame({"date": pd.bdate_range("2020-01-01", periods=periods), "value": walk(periods)})
+            prices.to_excel(book, sheet_name=sheet, index=False)
+    names = [init("ships.xlsx", "--sheet", sheet)["name"] for sheet in ("Capesize", "Panamax")]
+    assert names == ["ships-Capesize", "ships-Panamax"]
+    assert "95 daily values" in Path("spec.yaml").read_text()

@@ -52,6 +52,7 @@ def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]
     for key in dotted:
         targets = _with_dotted_key(targets, key, prices[key])
     parts = stems if files[1:] else [Path(files[0].name).stem]
+    parts = [*parts, str(prices["sheet"])] if prices.get("sheet") else parts
     return spec_name([*parts, *(column_labels(columns) if columns[1:] else columns)]), targets
 
 

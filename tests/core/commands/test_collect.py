@@ -211,3 +211,11 @@ def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, serve
     assert freight("collect", "spec.yaml").exit_code == 0
     read = pd.read_csv(io.StringIO(freight("text", "score", "spec.yaml").stdout))
     assert list(read["text"]) == ["Capes firm"]
+
+
+def test_init_writes_no_spec_that_would_collect_a_feed_into_a_file_of_scores(freight, server):
+    pd.DataFrame({"date": write_prices(walk(150)), "score": 0.5}).to_csv("scores.csv", index=False)
+    server.pages["/rss"] = rss("Capes firm")
+    refused = freight("init", "prices.csv", "scores.csv", f"{server.address}/rss")
+    assert (refused.exit_code, "Give either the feed or the file" in refused.stderr) == (2, True)
+    assert not Path("spec.yaml").exists()
