@@ -12,7 +12,7 @@ from freight.core.history.contracts import Contract
 from freight.core.sources.curves.names import advice_on, read_names
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.numbers import check_unsplit, read_numbers
-from freight.core.sources.table import Table, folded, read_table, under_names
+from freight.core.sources.table import Table, folded, read_table, spelled_alike, under_names
 from freight.core.spec.sources import ForecastSource
 
 # The last names of each are those of statsforecast's and Prophet's cross-validation.
@@ -45,7 +45,8 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     if columns["date"] is None and columns["contract"] is None:
         raise InputError(f'{table.path} needs a column "date" or "contract", which says what each forecast is of.')
     cells = {key: [""] * len(table.rows) if own is None else table.used_cells(own) for key, own in columns.items()}
-    rows = pd.DataFrame({"line": [line for line, _ in table.rows], "model": cells["model"], "series": cells["series"]})
+    names = {"model": spelled_alike(cells["model"]), "series": cells["series"]}
+    rows = pd.DataFrame({"line": [line for line, _ in table.rows], **names})
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)
     rows["tenor"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
     tables = []

@@ -112,12 +112,9 @@ class Table:
         cells = self.used_cells(column := self.require(name, (), "series"))
         if "" in cells:
             raise self.error(cells.index(""), f'this row has nothing under "{name}". Name its series, or delete it.')
-        spellings: dict[str, str] = {}
-        names = {cell: spellings.setdefault(folded(cell), str(cell)) for cell in dict.fromkeys(cells)}
-        rest = self.without(column)
-        rows: dict[str, list[Row]] = {own: [] for own in spellings.values()}
-        for row, cell in zip(rest.rows, cells, strict=True):
-            rows[names[cell]].append(row)
+        rest, rows = self.without(column), dict[str, list[Row]]()
+        for row, own in zip(rest.rows, spelled_alike(cells), strict=True):
+            rows.setdefault(own, []).append(row)
         return {own: replace(rest, rows=its, habits={}) for own, its in rows.items()}
 
     def without(self, column: int) -> "Table":
@@ -209,3 +206,10 @@ def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list
 
 def folded(name: str) -> str:
     return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())
+
+
+def spelled_alike(names: list[str]) -> list[str]:
+    """Names that differ only in case, spacing or form all take the spelling of the first."""
+    first: dict[str, str] = {}
+    spellings = {name: first.setdefault(folded(name), str(name)) for name in dict.fromkeys(names)}
+    return [spellings[name] for name in names]

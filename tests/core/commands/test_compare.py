@@ -136,3 +136,9 @@ def test_a_monthly_forecast_that_is_dated_when_it_was_made_is_refused(origin, da
     write_prices(walk(130), frequency="MS")
     with pytest.raises(InputError, match="the origin must name the last month whose value the forecast knew"):
         compare(run_spec(AR), pd.DataFrame({"origin": [origin], "date": date, "forecast": 100}))
+
+
+def test_a_models_name_is_one_name_in_any_case(ours):
+    rival = rival_of(ours)
+    rival["model"] = np.resize(["Broker", "broker", "BROKER"], len(rival))
+    assert list(compare(ours, {"theirs": rival}).table["model"]) == ["spec", "theirs"]
