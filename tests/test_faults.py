@@ -1,5 +1,6 @@
 """Commands are killed at seeded moments, and their disk fills. What was there stays whole."""
 
+import json
 import os
 import random
 import subprocess
@@ -8,14 +9,14 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from markets import BLANK_CHARTS, made_once, walk, write_news, write_prices, write_spec
+from markets import BLANK_CHARTS, made_once, walk, write_curve, write_news, write_prices, write_spec
 
 import freight as api
 
 MODEL = {"scorer": "lexicon", "aggregators": ["csi"], "forecaster": "ar"}
 COMMANDS = {
     "run": ["run", "spec.yaml", "--out", "out"],
-    "ablate": ["ablate", "spec.yaml", "--out", "ablation"],
+    "ablate": ["ablate", "one.yaml", "--out", "ablation"],
     "forecast": ["forecast", "out", "--as-of", "2020-10-06"],
 }
 RESULTS = {"run": "out/forecasts.csv", "ablate": "ablation/ablation.csv", "forecast": "out/live/2020-10-06/next.csv"}
@@ -53,15 +54,25 @@ for fault in sys.stdin:
 """
 
 
+def write_desk(periods):
+    dates = write_prices(walk()[:periods], "a.csv")
+    write_prices(walk(seed=1)[:periods], "b.csv")
+    write_curve(dates, lambda row, _: walk()[row] + 1, months=(0, 1))
+    return dates
+
+
 @made_once
 def earlier_results():
-    """A run, an ablation and a ledger from before the last five prices."""
-    write_news(write_prices(walk()))
-    write_prices(walk()[:195])
-    spec = write_spec(MODEL, ablation={"grid": {"model.forecaster.lags": [1, 2]}})
+    """A desk's run and ledger, and an ablation of one target, from before the last five prices."""
+    write_news(write_desk(200))
+    write_desk(195)
+    data = {"target": None, "targets": {"a": {"path": "a.csv", "curve": "curve.csv"}, "b": "b.csv"}}
+    backtest = {"horizon": 3, "contracts": ["M+0"], "start": "2020-08-24"}
+    spec = write_spec(MODEL, data, backtest=backtest)
     assert api.run(spec, Path("out")).forecast("2020-09-29").exit_code == 0
-    api.ablate(spec, Path("ablation"))
-    write_prices(walk())
+    one = write_spec(MODEL, {"target": "b.csv"}, "one.yaml", ablation={"grid": {"model.forecaster.lags": [1, 2]}})
+    api.ablate(one, Path("ablation"))
+    write_desk(200)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -74,9 +85,9 @@ def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the
         def exit_code_after(*fault):
             print(*fault, file=victims.stdin, flush=True)
             code = int(victims.stdout.readline())
-            assert len(api.load("out").next) == 3
+            assert len(api.load("out").next) == 2 * 3
             assert Path("out/ledger.csv").read_bytes().startswith(earlier)
-            assert len(pd.read_csv("out/ledger.csv")) in (3, 6)
+            assert len(pd.read_csv("out/ledger.csv")) in (8, 16)  # Both targets' steps and contracts, or neither's.
             return code
 
         changes = int(victims.stdout.readline())
@@ -93,6 +104,30 @@ def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the
     freight("cache", "--clear")
     freight(*COMMANDS[name])
     assert Path(RESULTS[name]).read_text() == survived
+
+
+def test_a_collection_that_is_killed_at_any_change_to_the_disk_loses_and_repeats_nothing(freight):
+    def publish(count):
+        articles = [{"title": f"Story {place}", "publishedAt": "2021-03-03T01:02:03Z"} for place in range(count)]
+        Path("wire.json").write_text(json.dumps({"articles": articles}))
+
+    write_spec(data={"news": {"path": "headlines.csv", "feeds": ["wire.json"]}})
+    publish(1)
+    freight("collect", "spec.yaml")
+    publish(2)
+    command = [sys.executable, "-c", VICTIMS, "collect", "spec.yaml"]
+    with subprocess.Popen(command, stdin=-1, stdout=-1, text=True) as victims:
+        changes = int(victims.stdout.readline())
+        assert changes > 3
+        for moment in range(1, changes + 1):
+            earlier = Path("headlines.csv").read_bytes()
+            publish(moment + 1)
+            print("kill", moment, file=victims.stdin, flush=True)
+            assert int(victims.stdout.readline()) == -9
+            assert Path("headlines.csv").read_bytes().startswith(earlier)
+            assert freight("collect", "spec.yaml").exit_code == 0
+            assert list(pd.read_csv("headlines.csv")["text"]) == [f"Story {place}" for place in range(moment + 1)]
+    assert not list(Path().glob("*.draft"))
 
 
 def test_two_runs_share_one_cache_with_no_writable_home_and_nowhere_to_keep_the_kernel():
