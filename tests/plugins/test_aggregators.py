@@ -36,3 +36,8 @@ def test_hfwa_aggregates_each_day_and_then_the_days(exponent, n):
 
 def test_one_saturated_score_does_not_pin_the_index():
     assert HesitantFuzzyAverage().aggregate(news([1, -1], [0, 0])) == pytest.approx(0.9)
+
+
+def test_one_wholly_positive_headline_lifts_the_hesitant_average_only_to_its_ceiling():
+    headline = News(np.array([1.0]), np.array([0]), np.array([True]))
+    assert HesitantFuzzyAverage(ceiling=0.8).aggregate(headline) == pytest.approx(0.8)

@@ -69,3 +69,9 @@ def test_the_modes_of_the_standardised_bdi_have_the_energy_of_the_papers_table_2
     values = prices["2019-11-04":"2025-01-03"].asfreq("D").interpolate().to_numpy()
     energies = [(Vmd().solve((values - values.mean()) / values.std(), count)[0] ** 2).sum() for count in range(2, 10)]
     np.testing.assert_allclose(energies, [1780, 1770, 1750, 1710, 1680, 1670, 1670, 1670], rtol=0.006)
+
+
+@pytest.mark.parametrize(("spacing", "modes"), [(2, 3), (4, 2)])
+def test_auto_keeps_only_the_modes_that_lie_as_far_apart_as_its_spacing(spacing, modes):
+    waves = sum(np.sin(2 * np.pi * frequency * np.arange(200)) for frequency in (0.02, 0.12, 0.36))
+    assert Vmd(modes="auto", spacing=spacing).fit(waves[None]) == {"modes": modes}

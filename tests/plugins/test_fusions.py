@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from markets import examples_of, window_of
+from scipy.signal import lfilter
 
 from freight.plugins.fusions.granger import Granger
 from freight.plugins.fusions.lagged import Direct, Lagged
@@ -27,3 +28,10 @@ def test_grangers_test_rejects_a_useless_signal_at_its_level():
     random = np.random.default_rng(0)
     p_values = [Granger().p_values(random.normal(size=400).cumsum(), random.normal(size=400)) for _ in range(30)]
     assert 0.025 < np.mean(np.array(p_values) < 0.05) < 0.08
+
+
+def test_a_signal_that_only_echoes_an_old_change_counts_unless_the_own_lags_reach_that_change():
+    shocks, noise = np.random.default_rng(0).normal(size=(2, 600))
+    changes = lfilter([1], [1, 0, 0, -0.7], shocks)
+    few, enough = (Granger(own_lags=lags).p_values(changes.cumsum(), changes + noise)[2] for lags in (2, 3))
+    assert few < 1e-6 < 0.05 < enough

@@ -68,3 +68,15 @@ def test_other_units_give_the_same_modes_components_and_entropies(seed, factor):
 def test_fcm_gives_the_bdi_papers_grouping_on_most_random_walks():
     found = [structure(walk(2048, seed))[1] for seed in range(4)]
     assert found.count([[0], [1], [2], [3, 4, 5]]) >= 3
+
+
+@pytest.mark.parametrize(("length", "short", "long"), [(1, 4, 2), (2, 2, 1)])
+def test_sample_entropy_compares_patterns_of_its_length(length, short, long):
+    # The pairs that match, by hand: of 0 1 0 1 0, then of 01 10 01 10 02, and of 01 10 01 10, then of 010 101 010 102.
+    assert SampleEntropy(length=length).entropy(np.array([0.0, 1, 0, 1, 0, 2])) == pytest.approx(math.log(short / long))
+
+
+def test_the_fuzziness_can_change_the_components():
+    draws = np.random.default_rng(0).normal(size=(10, 1, 8, 16)) * np.linspace(1, 3, 8)[:, None]
+    sharp, blurred = (FuzzyCMeans(clusters=3, fuzziness=fuzziness) for fuzziness in (1.2, 6))
+    assert any(sharp.regroup(modes) != blurred.regroup(modes) for modes in draws)

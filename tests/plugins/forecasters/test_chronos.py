@@ -58,3 +58,7 @@ def test_chronos_bolt_refuses_signals():
     model, prices = Chronos(model="./bolt"), walk(40)
     with pytest.raises(InputError, match="reads no signals"):
         model.predict(model.fit(examples_of(prices)), window_of(prices, 3, mood=walk(40, seed=1)))
+
+
+def test_it_asks_for_no_more_periods_than_its_context():
+    assert Chronos(context=32).reach == 32

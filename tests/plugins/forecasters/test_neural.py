@@ -7,6 +7,7 @@ from markets import examples_of, walk, window_of
 
 from freight.plugins.forecasters.dual_gated import DualGated
 from freight.plugins.forecasters.neural import NeuralForecaster, Shape
+from freight.plugins.forecasters.recurrent import Recurrent
 
 SMALL = {"units": 8, "decoder_units": 8, "lookback": 2, "batch_size": 64, "learning_rate": 0.03}
 
@@ -111,3 +112,12 @@ def test_only_a_retrained_network_learns_from_the_examples_that_validated():
     models = [Constant(**settings, batch_size=8, retrain=retrain) for retrain in (False, True)]
     changes = [model.predict(model.fit(examples), window_of([100]))[0] - 100 for model in models]
     assert changes == pytest.approx([1, 2], abs=0.2)
+
+
+@pytest.mark.parametrize("setting", [{"weight_decay": 1}, {"loss_decay": 3}, {"encoder": "rnn"}], ids=str)
+def test_a_setting_changes_what_the_network_learns(setting):
+    def forecast(**settings):
+        model = Recurrent(**SMALL, epochs=1, **settings)
+        return list(model.predict(model.fit(examples_of(walk(60), 2, 3)), window_of(walk(60), 3).last(2)))
+
+    assert forecast(**setting) != forecast() == forecast()

@@ -64,3 +64,15 @@ def test_a_loss_weighs_a_common_easy_text_and_a_rare_hard_one_as_by_hand(loss, s
     criterion = create(Scorer, {"use": "fasttext", "loss": loss}).criterion(np.array([0, 0, 0, 1]), 2)
     found = criterion(torch.tensor([[0.8, 0.2], [0.8, 0.2]]).log(), torch.tensor([0, 1]))
     assert found.item() == pytest.approx(np.mean(-np.log([0.8, 0.2]) * shares))
+
+
+def test_each_setting_changes_what_a_scorer_learns():
+    def scores(**settings):
+        scorer = create(Scorer, {"use": "textcnn", "size": 4, "filters": 2, "epochs": 1, **settings})
+        return list(scorer.score(as_saved(scorer.fit(*parts, seed=0)), list(labels["text"][:3])))
+
+    labels = labelled()
+    parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
+    assert (usual := scores()) == scores()
+    for setting in ({"weight_decay": 10}, {"dropout": 0}, {"widths": [1]}, {"min_count": 10_000}):
+        assert scores(**setting) != usual, setting
