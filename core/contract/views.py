@@ -1,5 +1,6 @@
 """What plugins are handed. Nothing in here reaches past its origin."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -29,8 +30,8 @@ QUOTE_CHANGE = "quote_change"
 
 def sealed(values: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy. A slice would show the future through its `.base`."""
-    copy = np.array(values)
-    copy.flags.writeable = False
+    copy = values.copy("K")
+    copy.setflags(write=False)
     return copy
 
 
@@ -50,11 +51,12 @@ class _Sealed:
     """Replaces a dataclass's arrays with read-only copies."""
 
     def __post_init__(self) -> None:
-        for name, value in vars(self).items():
+        fields = vars(self)
+        for name, value in fields.items():
             if isinstance(value, np.ndarray):
-                object.__setattr__(self, name, sealed(value))
+                fields[name] = sealed(value)
             elif isinstance(value, dict):
-                object.__setattr__(self, name, _SealedArrays({key: sealed(array) for key, array in value.items()}))
+                fields[name] = _SealedArrays({key: sealed(np.asarray(array)) for key, array in value.items()})
 
 
 @dataclass(frozen=True)
@@ -108,13 +110,13 @@ class Window(_Sealed):
     @property
     def channels(self) -> Floats:
         """All groups side by side: (periods, channels)."""
-        return np.hstack(list(self.groups.values()))
+        return np.concatenate(list(self.groups.values()), axis=1)
 
     @property
     def curve(self) -> Floats | None:
         """`ahead["curve"]`, or None where the target has no standing quotes. A covariate of that name is no curve."""
         path = None if CURVE in self.signals else self.ahead.get(CURVE)
-        return None if path is None or np.isnan(path[0]) else path
+        return None if path is None or math.isnan(path[0]) else path
 
 
 class Fold(NamedTuple):
@@ -151,17 +153,17 @@ class Examples(_Sealed):
     @property
     def latest(self) -> Floats:
         """The target at each example's origin: (examples, 1)."""
-        return np.array([window.target[-1:] for window in self.windows])
+        return np.array([window.target[-1] for window in self.windows])[:, np.newaxis]
 
     @property
     def positive(self) -> bool:
         """Whether every value is above zero, so that logs can be taken. The windows may differ from the span."""
-        every = self.span.target, self.targets, *(window.target for window in self.windows)
-        return all(values.min() > 0 for values in every)
+        every = [self.span.target, self.targets.ravel(), *(window.target for window in self.windows)]
+        return bool(np.concatenate(every).min() > 0)
 
     @property
     def origins(self) -> Days:
-        return np.array([window.dates[-1] for window in self.windows])
+        return np.array([window.dates[-1] for window in self.windows], "datetime64[D]")
 
     def walk_forward(self, first: int, folds: int) -> list[Fold]:
         """Up to so many folds of equal length, which test the examples from that one on."""

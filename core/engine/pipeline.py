@@ -42,6 +42,11 @@ class Fitted:
     forecaster: State = field(default_factory=dict)
     longest_window: int | None = None  # where the fit saw shorter windows than the forecaster reaches for
 
+    @cached_property
+    def structure(self) -> str:
+        """Fits that agree in this share their windows."""
+        return repr((self.components, self.groups, self.longest_window))
+
 
 @dataclass(frozen=True)
 class Pipeline:
@@ -88,9 +93,9 @@ class Pipeline:
     def window(self, origin: int, fitted: Fitted) -> Window:
         """What is known at an origin, regrouped and split. It is built once."""
         windows = self._built.setdefault(self.task.horizon, {})
-        if (structure := repr((fitted.components, fitted.groups, fitted.longest_window))) not in windows:
+        if fitted.structure not in windows:
             windows.clear()
-        if origin not in (built := windows.setdefault(structure, {})):
+        if origin not in (built := windows.setdefault(fitted.structure, {})):
             length = min(self.model.forecaster.reach + self.model.delay, origin + 1 - self.first_row)
             built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
         return built[origin]
@@ -100,7 +105,9 @@ class Pipeline:
         target, signals = known.target, known.covariates
         values, future = target.shown[rows], target.closing(target.coming(self.task.horizon))
         components = self._components(origin, fitted.components, values).T
-        names = ("low", "high") if self.model.splitter else ("all",)
+        groups = {"all": components}
+        if self.model.splitter:
+            groups = {name: components[:, [group == name for group in fitted.groups]] for name in ("low", "high")}
         ahead = {
             name: over_periods(own, own.shown, future, target.frequency) for name, own in signals.items() if own.ahead
         }
@@ -109,7 +116,7 @@ class Pipeline:
         window = Window(
             dates=target.closes[rows],
             target=values,
-            groups={name: components[:, [group == name for group in fitted.groups]] for name in names},
+            groups=groups,
             signals={name: at_rows(own, own.shown, target, rows) for name, own in signals.items()},
             future=future,
             ahead=ahead,
@@ -181,7 +188,7 @@ class Pipeline:
                 result, explained = predict(window)
                 forecast = finite(result, (horizon,))
                 shapes.append(own_shape(result, horizon))
-                own = {name: finite(part, (horizon,)) for name, part in explained.items()}
+                own = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
             if forecast.min() < 0 <= self.target.values[: origin + 1].min():
                 own |= {"floor at zero": -forecast.clip(max=0)} if own else {}
                 forecast = forecast.clip(min=0)
@@ -264,17 +271,26 @@ class Pipeline:
         return f"at the origin {self.target.dates[origin]}" + ("" if name == "target" else f" of {name}")
 
 
+def _finite_rows(parts: list[Floats], horizon: int) -> Floats:
+    for part in (part for part in parts if np.shape(part) != (horizon,)):
+        finite(part, (horizon,))
+    return finite(parts, (len(parts), horizon)) if parts else np.empty((0, horizon))
+
+
 def _span(windows: Sequence[Window], known: History) -> Window:
     """The first window, continued by the last row of each later one, and without the leaps between them."""
     first, later = windows[0], windows[1:]
     values = np.append(first.target, [window.target[-1] for window in later])
     groups = {
-        name: np.vstack([own, *(window.groups[name][-1:] for window in later)]) for name, own in first.groups.items()
+        name: np.concatenate([own, *(window.groups[name][-1:] for window in later)])
+        for name, own in first.groups.items()
     }
     signals = {
         name: np.append(own, [window.signals[name][-1] for window in later]) for name, own in first.signals.items()
     }
-    components = np.vstack([first.components, *(window.components[-1:] for window in later)])
+    components = np.concatenate(
+        [first.components, *(window.components[-1:] for window in later if first.components.size)]
+    )
     target, rows = known.target, slice(-len(values), None)
     if target.leaps:
         next(group for group in groups.values() if group.size)[:, 0] += target.shown[rows] - values

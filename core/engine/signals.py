@@ -16,6 +16,8 @@ from freight.core.store.code import code_of
 
 FEWEST_CACHED = 1000  # origins. A morning has fewer, and aggregates them sooner than it could look them up.
 
+MICROSECONDS_A_DAY = 86_400 * 10**6
+
 
 @timed("aggregate")
 def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
@@ -60,8 +62,10 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
     instants = target.known_at[rows]
     if not len(signal):
         return np.full(len(instants), np.nan)
-    newest = known_by(signal.known_at, instants) - 1
-    recent = instants - signal.known_at[newest] <= np.timedelta64(signal.frequency.rules.hole_days, "D")
+    # As plain numbers, times are searched and subtracted several times as fast.
+    times, known_at = (own.astype("datetime64[us]", copy=False).view(np.int64) for own in (instants, signal.known_at))
+    newest = known_at.searchsorted(times, side="right") - 1
+    recent = times - known_at[newest] <= signal.frequency.rules.hole_days * MICROSECONDS_A_DAY
     return np.where((newest >= 0) & recent, values[newest], np.nan)
 
 

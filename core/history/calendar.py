@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.frequency import Days, Frequency
+from freight.core.contract.views import Ints
 from freight.core.history.holidays import YEARS_AHEAD, closed_days
 
 RECENT = 60  # periods that show on which weekdays a series is published
@@ -21,36 +22,43 @@ class Calendar:
 
     def after(self, known: Days, frequency: Frequency, count: int) -> Days:
         """The dates of the periods after the known ones."""
-        steps = np.arange(count)
         if months := frequency.rules.months:  # They are dated by their first, their last or their usual day.
-            coming, recent = known[-1].astype("datetime64[M]") + months * (1 + steps), known[-12:]
+            coming, recent = known[-1].astype("datetime64[M]") + months * np.arange(1, count + 1), known[-12:]
             day = int(np.median((recent - recent.astype("datetime64[M]")).astype(np.int64)))
             return np.array(
                 (coming + 1).astype("datetime64[D]") - 1 if day > 24 else coming.astype("datetime64[D]") + day
             )
-        counts = np.bincount((known[-RECENT:].astype(np.int64) + 3) % 7, minlength=7)  # 1970-01-01 was a Thursday.
-        weekly, year = frequency is Frequency.WEEKLY, known[-1].item().year
-        weekdays = np.arange(7) == counts.argmax() if weekly else counts > counts.max() / 3
+        days = known.view(np.int64)
+        counts = np.bincount((days[-RECENT:] + 3) % 7, minlength=7).tolist()  # 1970-01-01 was a Thursday.
+        weekly, year, most = frequency is Frequency.WEEKLY, known[-1].item().year, max(counts)
+        weekdays = tuple(day == counts.index(most) if weekly else counts[day] > most / 3 for day in range(7))
         earlier = b""
         if not (weekly or self.name):
-            start, stop = np.searchsorted(known, np.array([f"{year - HABIT_YEARS}", f"{year}"], dtype=known.dtype))
-            earlier = known[start:stop].tobytes()
-        days = _business_days(self, year, tuple(weekdays.tolist()), weekly, earlier)
+            start, stop = days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))).tolist()
+            earlier = days[start:stop].tobytes()
+        open_days = _open_days(self, year, weekdays, weekly, earlier, 2 ** (count + 366).bit_length())
         # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
-        future: Days = np.busday_offset(known[-1] + (4 if weekly else 1), steps, roll="forward", busdaycal=days)
-        return future
+        first = open_days.searchsorted(days[-1] + (4 if weekly else 1))
+        return open_days[first : first + count].astype("datetime64[D]")
+
+
+def _new_year(year: int) -> int:
+    """In days since 1970."""
+    return (dt.date(year, 1, 1) - dt.date(1970, 1, 1)).days
 
 
 @lru_cache(maxsize=256)
-def _business_days(
-    calendar: Calendar, year: int, weekdays: tuple[bool, ...], weekly: bool, earlier: bytes
-) -> np.busdaycalendar:
+def _open_days(
+    calendar: Calendar, year: int, weekdays: tuple[bool, ...], weekly: bool, earlier: bytes, count: int
+) -> Ints:
+    """So many from the start of that year on, in days since 1970. All the origins of a year share them."""
     if calendar.name:
         holidays, open_days = closed_days(calendar.name, year)
         weekdays = weekdays if weekly else open_days
     else:
         holidays = _habits(np.frombuffer(earlier, dtype="datetime64[D]"), year, weekdays)
-    return np.busdaycalendar(weekdays, np.append(holidays, np.array(calendar.closed, dtype="datetime64[D]")))
+    closed = np.append(holidays, np.array(calendar.closed, dtype="datetime64[D]"))
+    return np.busday_offset(f"{year:04}-01-01", np.arange(count), "forward", weekdays, closed).view(np.int64)
 
 
 def _habits(earlier: Days, year: int, weekdays: tuple[bool, ...]) -> Days:

@@ -1,8 +1,10 @@
 """The months, quarters and calendar years on whose averages freight is traded."""
 
+import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -46,8 +48,7 @@ class Contract:
 
     def rows(self, dates: Days) -> slice:
         """Those of the ordered dates that it averages over."""
-        ends = (self.first_month + np.array([0, self.months])).astype("datetime64[D]")
-        return slice(*dates.searchsorted(ends).tolist())
+        return slice(*dates.searchsorted(_ends(self.first_month.item(), self.months)).tolist())
 
     def is_open(self, series: "Series") -> bool:
         """Whether any of its values is still to come."""
@@ -64,6 +65,12 @@ class Contract:
         """Had the value at the origin stayed until it settled."""
         rows = self.rows(series.dates)
         return float(series.values[np.arange(rows.start, rows.stop).clip(max=origin)].mean())
+
+
+@cache
+def _ends(first_day: dt.date, months: int) -> Days:
+    """A contract's first day, and the day after its last."""
+    return np.asarray(np.datetime64(first_day, "M") + np.array([0, months]), "datetime64[D]")
 
 
 def months_spanned(tenor: str) -> int:

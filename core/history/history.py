@@ -1,6 +1,7 @@
 """Everything that a spec's files hold about one target, and the cut that hides what was not yet known."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -30,7 +31,7 @@ class History:
     cutoff: Cutoff = field(default_factory=Cutoff)
     keywords: tuple[str, ...] = ()  # of the headlines that its signals use; with none, they use all
 
-    @property
+    @cached_property
     def own_news(self) -> pd.DataFrame | None:
         if self.news is None or not self.keywords:
             return self.news
@@ -38,25 +39,21 @@ class History:
 
     def as_of(self, instant: np.datetime64) -> "History":
         """What was known at that instant. Undated labels stay."""
-
-        def known(rows: pd.DataFrame | None) -> pd.DataFrame | None:
-            if rows is None or "known_at" not in rows:
-                return rows
-            return rows[: known_by(rows["known_at"].to_numpy(), instant)]
-
-        return replace(
-            self,
-            target=self.target.as_of(instant),
-            covariates={name: series.as_of(instant) for name, series in self.covariates.items()},
-            news=known(self.news),
-            labels=known(self.labels),
-            curve=self.curve and self.curve.as_of(instant),
-            others={name: series.as_of(instant) for name, series in self.others.items()},
-        )
+        covariates = {name: series.as_of(instant) for name, series in self.covariates.items()}
+        others = {name: series.as_of(instant) for name, series in self.others.items()}
+        texts, curve = (_rows_known(self.news, instant), _rows_known(self.labels, instant)), self.curve
+        facts = self.target.as_of(instant), covariates, *texts, self.files, curve and curve.as_of(instant), others
+        return History(*facts, self.name, self.key, self.cutoff, self.keywords)
 
     def at(self, origin: int) -> "History":
         """What was known at that row of the target."""
         return self.as_of(self.target.known_at[origin])
+
+
+def _rows_known(rows: pd.DataFrame | None, instant: np.datetime64) -> pd.DataFrame | None:
+    if rows is None or "known_at" not in rows:
+        return rows
+    return rows[: known_by(rows["known_at"].to_numpy(), instant)]
 
 
 Histories = dict[str, History]  # by the target's name, in the order of the spec

@@ -92,19 +92,22 @@ class ImpliedPath:
         """`known` ends with the origin. None if no open contract is quoted."""
         month, spot = known.dates[-1].astype("datetime64[M]"), float(known.revised[-1])
         coming = known.coming(FURTHEST_MONTH * known.frequency.rules.year // 8)
-        covered: set[int] = set()
-        rows = []
         # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
-        for contract in sorted(quotes, key=lambda contract: contract.months):
-            first = int((contract.first_month - month).astype(np.int64))
-            steps, published = contract.rows(coming), known.values[contract.rows(known.dates)]
-            ahead, remaining = set(range(steps.start, steps.stop)), steps.stop - steps.start
-            whole = contract.first_month >= known.dates[0] or not len(published)
-            if ahead - covered and whole and first + contract.months <= FURTHEST_MONTH and steps.stop < len(coming):
-                covered |= ahead
+        ordered = sorted(quotes.items(), key=lambda quote: quote[0].months)
+        firsts = np.array([contract.first_month for contract, _ in ordered], "datetime64[M]")[:, np.newaxis]
+        ends = firsts + [[0, contract.months] for contract, _ in ordered]
+        days = ends.astype("datetime64[D]")
+        steps, past = coming.searchsorted(days), known.dates.searchsorted(days)
+        whole = (days[:, 0] >= known.dates[0]) | (past[:, 0] == past[:, 1])
+        usable = whole & (ends[:, 1] <= month + FURTHEST_MONTH) & (steps[:, 1] < len(coming))
+        covered, rows = np.full(len(coming), False), []
+        for place in np.flatnonzero(usable).tolist():
+            (start, stop), published = steps[place].tolist(), known.values[slice(*past[place].tolist())]
+            if not covered[start:stop].all():
+                covered[start:stop], remaining = True, stop - start
                 # The days already published are part of the quote. The fewer are left, the less it says about them.
-                rest = (quotes[contract].value * (len(published) + remaining) - published.sum()) / remaining
-                rows.append((steps.start, steps.stop, rest - spot, QUOTE_NOISE * len(published) / remaining))
+                rest = (ordered[place][1].value * (len(published) + remaining) - published.sum()) / remaining
+                rows.append((start, stop, rest - spot, QUOTE_NOISE * len(published) / remaining))
         if not rows:
             return None
         starts, stops, gaps, noise = map(np.array, zip(*rows, strict=True))

@@ -61,13 +61,27 @@ class Series:
         return len(self.dates)
 
     def as_of(self, instant: np.datetime64) -> "Series":
-        count, revisions = known_by(self.known_at, instant), self.revisions
+        count, revisions = int(known_by(self.known_at, instant)), self.revisions
         known = self.known_at <= instant if self.ahead else slice(count)  # Plans are announced in any order.
         if revisions:
             revisions = Revisions(*(column[: known_by(revisions.known_at, instant)] for column in revisions))  # type: ignore[arg-type]
-        leaps = tuple(leap.within(count) for leap in self.leaps if leap.row < count)
-        facts = {"dates": self.dates[known], "known_at": self.known_at[known], "values": self.values[known]}
-        return replace(self, **facts, revisions=revisions, leaps=leaps)  # type: ignore[arg-type]
+        leaps = self.leaps and tuple(leap.within(count) for leap in self.leaps if leap.row < count)
+        # Every window of every model is cut here, and `replace` would take as long as all the rest.
+        return Series(
+            self.name,
+            self.frequency,
+            self.dates[known],
+            self.known_at[known],
+            self.values[known],
+            revisions,
+            self.stamped,
+            self.calendar,
+            self.ahead,
+            leaps,
+            self.may_begin_weeks,
+            self.weekly_means,
+            self.before_day_end,
+        )
 
     @property
     def announced(self) -> bool:
