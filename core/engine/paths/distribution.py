@@ -6,7 +6,7 @@ So a step's bounds can be read without drawing the paths, and carry no sampling 
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
@@ -40,34 +40,33 @@ class Distribution:
         """forecast, lower_80 and so on, each (origins, steps)."""
         columns = {"forecast": self.points}
         for level in levels:
-            lower, upper = self._in_order(_places_around(level)).mean(axis=-1)
+            lower, upper = np.mean(self._in_order(_places_around(level)), axis=-1)
             columns |= {f"lower_{level}": lower, f"upper_{level}": upper}
         return columns
 
     def quantiles(self) -> Iterator[tuple[float, Floats]]:
         """Evenly spaced probabilities, each with its quantile (origins, steps)."""
         for place in range(SCORED_EVERY // 2, PATHS // 2, SCORED_EVERY):
-            lower, upper = self._in_order(np.array([place - 1, place])).mean(axis=-1)
+            lower, upper = ((own[..., 0] + own[..., 1]) / 2 for own in self._in_order(range(place - 1, place + 1)))
             yield from ((place / PATHS, lower), (1 - place / PATHS, upper))
 
     def paths(self, place: int, steps: int | None = None) -> Floats:
         """(steps, paths) from one of its origins."""
-        lower, upper = self.at(np.array([place]), steps)._in_order(np.arange(PATHS // 2))[:, 0]
-        ranks = _ranks(self.correlations[place].tobytes(), self.seed, self.mix)[:steps]
-        return np.hstack([lower, upper[:, ::-1]]).take(ranks + PATHS * np.arange(len(ranks))[:, np.newaxis])
+        lower, upper = self.at(np.array([place]), steps)._in_order(range(PATHS // 2))
+        picks = _picks(self.correlations[place].tobytes(), self.seed, self.mix)[:steps]
+        return np.concatenate([lower[0], upper[0]], axis=1).take(picks)
 
-    def _in_order(self, places: Ints) -> Floats:
-        """(sides, origins, steps, places): the paths' values at these places from the bottom, and from the top."""
-        wanted, anchors = usual_distances((places + 0.5) / PATHS), np.append(0, usual_distances(TAILS))
-        shares = np.array([np.interp(wanted, anchors, anchor) for anchor in np.eye(len(anchors))])
-        beyond = (wanted - anchors[-1]).clip(min=0) / np.diff(anchors)[-1]  # The last stretch goes on as it was.
-        shares[-2:] += [-beyond, beyond]
-        below, above = self._by_step @ shares
+    def _in_order(self, places: range) -> tuple[Floats, Floats]:
+        """The paths' values at these places from the bottom, and from the top: each (origins, steps, places)."""
+        below, upper = self._by_step @ _shares(places)
         points = self.points[..., np.newaxis]
         lower = lowered(points, below, self.lowest[..., np.newaxis])
+        upper += points
         # Where a falling forecast leaves less room below, the band keeps its width by reaching higher.
-        widths = points + above - lower
-        return np.array([lower, points + above + (np.maximum.accumulate(widths, axis=1) - widths)])
+        widths = upper - lower
+        if (widths[:, 1:] < widths[:, :-1]).any():
+            upper += np.maximum.accumulate(widths, axis=1) - widths
+        return lower, upper
 
     @cached_property
     def _by_step(self) -> Floats:
@@ -86,24 +85,40 @@ def bounds_of(outcomes: Floats, levels: Sequence[int]) -> dict[str, float]:
     ordered = np.sort(outcomes)
     bounds: dict[str, float] = {}
     for level in levels:
-        places = _places_around(level)
-        bounds |= {f"lower_{level}": ordered[places].mean(), f"upper_{level}": ordered[::-1][places].mean()}
+        first, second = _places_around(level)
+        lower, upper = (ordered[first] + ordered[second]) / 2, (ordered[-1 - first] + ordered[-1 - second]) / 2
+        bounds |= {f"lower_{level}": lower, f"upper_{level}": upper}
     return bounds
 
 
-def _places_around(level: int) -> Ints:
+def _places_around(level: int) -> range:
     """Of the two paths between which the lower bound lies."""
     beyond = PATHS * (100 - level) // 200
-    return np.array([beyond - 1, beyond])
+    return range(beyond - 1, beyond + 1)
+
+
+@cache
+def _shares(places: range) -> Floats:
+    """(1 + tails, places): how the distance at each of these places is made up of the calibrated ones."""
+    wanted, anchors = usual_distances((np.array(places) + 0.5) / PATHS), np.append(0, usual_distances(TAILS))
+    shares = np.array([np.interp(wanted, anchors, anchor) for anchor in np.eye(len(anchors))])
+    beyond = (wanted - anchors[-1]).clip(min=0) / np.diff(anchors)[-1]  # The last stretch goes on as it was.
+    shares[-2:] += [-beyond, beyond]
+    return shares
 
 
 @lru_cache(maxsize=2)
-def _ranks(correlations: bytes, seed: int, mix: Mix) -> Ints:
-    """(steps, paths): each path's place at each step. Every path has its mirror image, which halves the noise."""
+def _picks(correlations: bytes, seed: int, mix: Mix) -> Ints:
+    """(steps, paths): where each path's values lie in a table whose rows hold the lower values, and then the upper.
+
+    Every path has its mirror image, which halves the noise.
+    """
     links = np.frombuffer(correlations)
     scores = np.zeros((len(links), PATHS // 2))
     for stream, weight in mix:
         scores += weight * np.random.default_rng([seed, stream]).standard_normal(scores.shape)
     for step, link in enumerate(links[1:], 1):
         scores[step] = link * scores[step - 1] + np.sqrt(1 - link**2) * scores[step]
-    return np.hstack([scores, -scores]).argsort(axis=1).argsort(axis=1)
+    ranks = np.hstack([scores, -scores]).argsort(axis=1).argsort(axis=1)
+    columns = np.where(ranks < PATHS // 2, ranks, PATHS // 2 + PATHS - 1 - ranks)  # The upper count from the top.
+    return np.asarray(columns + PATHS * np.arange(len(links))[:, np.newaxis])

@@ -31,8 +31,14 @@ def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
 
     A positive series falls ever more slowly towards its floor, and one that has touched zero stops there.
     """
-    room = _room(points, lowest)
-    values = points + np.where((lowest > 0) & (points > 0), room * np.expm1(-distances / room), -distances)
+    positive, room = (lowest > 0) & (points > 0), _room(points, lowest)
+    values = distances / -room
+    if positive.all():  # as usual, and then each pass over these many numbers can work in place
+        np.expm1(values, out=values)
+        values *= room
+        values += points
+        return values
+    values = points + np.where(positive, room * np.expm1(values), values)
     return np.maximum(values, np.where(lowest < 0, -np.inf, 0))
 
 
