@@ -8,7 +8,7 @@ from engine import desk_of, fold_at, pipeline_of
 from freight.core import Floats, News
 from freight.core.engine.pipeline import Pipeline
 from freight.core.evaluation.metrics import model_metrics
-from freight.core.evaluation.significance import friedman
+from freight.core.evaluation.ranks import friedman
 from freight.core.spec.file import SpecFile, read_spec
 from freight.core.spec.variants import variants_of
 from freight.plugins.aggregators.hfwa import HesitantFuzzyAverage

@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from freight.core.evaluation.significance import critical_difference, friedman, independent_stretches, most_stretches
+from freight.core.contract.views import Floats
+from freight.core.evaluation.significance import LEVEL, independent_stretches, most_stretches
 
 MOST_STRETCHES = 20
 
@@ -29,6 +31,20 @@ class Ranking:
     @property
     def critical_difference(self) -> float:
         return np.nan if np.isnan(self.p_value) else critical_difference(len(self.ranks), self.blocks)
+
+
+def friedman(errors: Floats) -> tuple[Floats, float]:
+    """Each model's mean rank, and the p-value that all rank alike. `errors` is (blocks, models)."""
+    ranks = stats.rankdata(errors, axis=1)
+    testable = min(errors.shape) >= 3 and np.ptp(ranks, axis=1).any()
+    return ranks.mean(axis=0), float(stats.friedmanchisquare(*errors.T).pvalue) if testable else np.nan
+
+
+def critical_difference(models: int, blocks: int) -> float:
+    """Nemenyi's: two mean ranks that lie further apart differ by more than chance, allowing for all the pairs."""
+    return float(
+        stats.studentized_range.ppf(1 - LEVEL, models, np.inf) * np.sqrt(models * (models + 1) / (12 * blocks))
+    )
 
 
 def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:

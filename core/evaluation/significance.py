@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import stats
 from scipy.fft import dct
+from scipy.special import stdtr
 
 from freight.core.contract.views import Flags, Floats
 
@@ -21,7 +21,7 @@ class Test(NamedTuple):
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
     """The two-sided test for equal expected loss, given each origin's loss."""
     statistic, freedom = _t_statistic(loss - other, horizon)
-    return Test(float(2 * stats.t.sf(abs(statistic), freedom)), freedom)
+    return Test(float(2 * stdtr(freedom, -abs(statistic))), freedom)
 
 
 def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
@@ -31,7 +31,7 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
     statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
-    return Test(float(stats.t.sf(statistic, freedom)), freedom)
+    return Test(float(stdtr(freedom, -statistic)), freedom)
 
 
 def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
@@ -42,16 +42,14 @@ def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float,
     """
     by_chance = said.mean() * happened.mean() + (1 - said.mean()) * (1 - happened.mean())
     statistic, freedom = _t_statistic((said - said.mean()) * (happened - happened.mean()), horizon)
-    return float(np.mean(said == happened)), float(by_chance), float(2 * stats.t.sf(abs(statistic), freedom))
+    return float(np.mean(said == happened)), float(by_chance), float(2 * stdtr(freedom, -abs(statistic)))
 
 
 def holm(p_values: Floats) -> Floats:
     """Adjusted for their number. A test that could not be made stays NaN, and does not count."""
-    from statsmodels.stats.multitest import multipletests
-
-    adjusted, made = p_values.copy(), ~np.isnan(p_values)
-    if made.any():
-        adjusted[made] = multipletests(p_values[made], method="holm")[1]
+    # statsmodels has this too, but collects Python's garbage at every call, which takes longer than the tests.
+    adjusted, made = p_values.copy(), np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    adjusted[made] = np.maximum.accumulate(p_values[made] * np.arange(len(made), 0, -1)).clip(max=1)
     return adjusted
 
 
@@ -68,20 +66,6 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
         highest = max(highest, p_value)
         p_values[remaining.pop(worst)] = highest
     return p_values[twin]
-
-
-def friedman(errors: Floats) -> tuple[Floats, float]:
-    """Each model's mean rank, and the p-value that all rank alike. `errors` is (blocks, models)."""
-    ranks = stats.rankdata(errors, axis=1)
-    testable = min(errors.shape) >= 3 and np.ptp(ranks, axis=1).any()
-    return ranks.mean(axis=0), float(stats.friedmanchisquare(*errors.T).pvalue) if testable else np.nan
-
-
-def critical_difference(models: int, blocks: int) -> float:
-    """Nemenyi's: two mean ranks that lie further apart differ by more than chance, allowing for all the pairs."""
-    return float(
-        stats.studentized_range.ppf(1 - LEVEL, models, np.inf) * np.sqrt(models * (models + 1) / (12 * blocks))
-    )
 
 
 def most_stretches(origins: int, horizon: int) -> int:

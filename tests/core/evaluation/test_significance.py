@@ -4,13 +4,11 @@ import pytest
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import signal, stats
 
-from freight.core.evaluation.ranks import over_time
+from freight.core.evaluation.ranks import critical_difference, friedman, over_time
 from freight.core.evaluation.significance import (
     clark_west,
     confidence_set,
-    critical_difference,
     diebold_mariano,
-    friedman,
     holm,
 )
 
