@@ -1,9 +1,12 @@
 """The linear baseline."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
 from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.plugins.forecasters.ridge import ridge
 
 
 class Autoregression(Forecaster):
@@ -25,7 +28,7 @@ class Autoregression(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         windows, targets, latest = examples.windows, examples.targets, examples.latest
-        extras = np.array([_extras(window) for window in windows])
+        extras = _extras(windows)
         centre = extras.mean(axis=0)
         recent = np.array([window.target for window in windows])
         state: State = {"centre": centre}
@@ -35,28 +38,28 @@ class Autoregression(Forecaster):
         return state
 
     def predict(self, state: State, window: Window) -> Floats:
-        logs = "logs" in state and (window.target > 0).all()
-        model = state["logs" if logs else "differences"]
-        features = np.append(
-            np.diff(np.log(window.target) if logs else window.target), _extras(window) - state["centre"]
-        )
+        logs = "logs" in state and window.target.min() > 0
+        model, levels = (state["logs"], np.log(window.target)) if logs else (state["differences"], window.target)
+        features = np.concatenate([levels[1:] - levels[:-1], _extras([window])[0] - state["centre"]])
         # A line says nothing about moves far beyond any that it was fitted to.
         change = features.clip(-model["limit"], model["limit"]) @ model["weights"]
         forecast: Floats = window.target[-1] * np.exp(change) if logs else window.target[-1] + change
         return forecast
 
     def _ridge(self, features: Floats, changes: Floats) -> State:
-        squares = (features**2).mean(axis=0)
-        scale = np.sqrt(np.where(squares > 1e-24, squares, np.inf))
-        scaled = features / scale
-        penalty = self.penalty * len(scaled) * np.eye(len(scale))
-        weights = np.linalg.solve(scaled.T @ scaled + penalty, scaled.T @ changes)
-        return {"weights": weights / scale[:, np.newaxis], "limit": 2 * np.abs(features).max(axis=0)}
+        return {"weights": ridge(features, changes, self.penalty), "limit": 2 * np.abs(features).max(axis=0)}
 
 
-def _extras(window: Window) -> Floats:
-    """The first channel is the level itself, or nearly: it enters as its distance from the target."""
-    channels = window.channels[-1]
-    return np.array(
-        [channels[0] - window.target[-1], *channels[1:], *(signal[-1] for signal in window.signals.values())]
+def _extras(windows: Sequence[Window]) -> Floats:
+    """The last values of the channels and the signals.
+
+    The first channel is the level itself, or nearly: it enters as its distance from the target.
+    """
+    rows = np.array(
+        [
+            [window.target[-1], *window.channels[-1].tolist(), *(signal[-1] for signal in window.signals.values())]
+            for window in windows
+        ]
     )
+    rows[:, 1] -= rows[:, 0]
+    return rows[:, 1:]

@@ -21,14 +21,16 @@ def blend(forecasts: Floats, changes: Floats, importance: Floats, periods: Ints,
     size = np.sqrt(importance @ changes**2 / origins)
     size[size == 0] = np.inf
     forecasts, changes = forecasts / size[:, np.newaxis], changes / size
-    grams = np.einsum("i,ihk,ihl->hkl", importance, forecasts, forecasts) / origins
-    agreements = np.einsum("i,ihk,ih->ikh", importance, forecasts, changes)
-    agreements = np.add.reduceat(agreements, np.unique(periods, return_index=True)[1])
+    weighted = forecasts * importance[:, np.newaxis, np.newaxis]
+    grams = weighted.transpose(1, 2, 0) @ forecasts.transpose(1, 0, 2) / origins
+    agreements = np.add.reduceat(weighted * changes[..., np.newaxis], np.unique(periods, return_index=True)[1])
     agreements *= len(agreements) / origins
     steps, weights = np.arange(1, horizon + 1), np.zeros((horizon, members))
-    for step in steps:
-        near = np.exp(-np.abs(np.log(steps / step)) / POOLING)
-        gram, agreement = np.tensordot(near, grams, 1) / near.sum(), agreements @ near / near.sum()
+    near = np.exp(-np.abs(np.log(steps / steps[:, np.newaxis])) / POOLING)
+    near /= near.sum(axis=1, keepdims=True)
+    for step, gram, agreement in zip(
+        steps, np.tensordot(near, grams, 1), np.tensordot(near, agreements, (1, 1)), strict=True
+    ):
         root = np.linalg.cholesky(gram + np.diag(SPREADING * np.diag(gram) + 1e-12))
         best = (1 + SPREADING) * nnls(root.T, np.linalg.solve(root, agreement.mean(axis=0)))[0]
         best = best / max(1, best.sum()) if rivals else np.minimum(best, 1)

@@ -71,7 +71,7 @@ def _in_the_units_of(own: Sample, lender: Sample) -> Sample:
 def _helps(lender: Sample, own: Sample) -> bool:
     """Unless a plain model of the lender does clearly worse on the borrower's first step than the last value does."""
     coefficients = lender.ridge(len(lender.changes), TRIAL, lender.changes[:, :1], lender.shares)
-    errors = own.changes[:, :1] - own.table(slice(None)) @ coefficients
+    errors = own.changes[:, :1] - own.table @ coefficients
     return bool(lender.changes.any() and np.sum(errors**2) < 1.02 * np.sum(own.changes[:, 0] ** 2))
 
 

@@ -46,74 +46,107 @@ def setting_of(span: Window) -> State:
     }
 
 
-def blocks(windows: Sequence[Window], setting: State, logs: bool) -> dict[str, Floats]:
-    """Each block is (windows, features)."""
-    tempo, days = TEMPOS[setting["tempo"]], np.array([window.dates[-1] for window in windows])
-    past = _newest_first([window.target for window in windows], tempo)
-    levels = np.log(past) if logs else past
-    found = {
-        "momentum": -np.diff(levels[:, tempo.edges]),
-        "reversion": np.column_stack([levels[:, 0] - levels[:, :length].mean(axis=1) for length in tempo.means]),
-        **_season(days, tempo, setting["new_years"]),
-    }
-    if windows[0].channels.shape[1] > 1:
-        last = np.array([window.channels[-2:] for window in windows]) / (past[:, :1, np.newaxis] if logs else 1)
-        found["components"] = np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])
-    others = []
+@dataclass(frozen=True)
+class Readings:
+    """What the features are made of, with a row for each window. The models in logs and in differences share it."""
+
+    tempo: Tempo
+    past: Floats  # (windows, a year and a period), newest first
+    season: dict[str, Floats]
+    components: Floats | None  # (windows, 2, channels): their last two rows, where there are several
+    signals: dict[str, Floats]  # blocks of features
+    quotes: Floats | None  # the relative changes in the quotes, where the target has a curve
+    curves: Floats  # (windows, horizon), with NaN where there is none
+
+    @classmethod
+    def of(cls, windows: Sequence[Window], setting: State) -> "Readings":
+        tempo, first, quotes = TEMPOS[setting["tempo"]], windows[0], None
+        if setting.get("curve"):
+            moves = _newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1])
+            quotes = np.add.reduceat(moves, tempo.edges[:-1], axis=1)
+        none = np.full(len(first.future), np.nan)
+        return cls(
+            tempo,
+            _newest_first([window.target for window in windows], tempo.year + 1),
+            _season(np.array([window.dates[-1] for window in windows], "datetime64[D]"), tempo, setting["new_years"]),
+            np.array([window.channels[-2:] for window in windows]) if first.channels.shape[1] > 1 else None,
+            _signal_blocks(windows, setting, tempo),
+            quotes,
+            np.array([none if (curve := window.curve) is None else curve for window in windows]),
+        )
+
+    def blocks(self, logs: bool) -> dict[str, Floats]:
+        """Each is (windows, features)."""
+        tempo, latest, levels = self.tempo, self.past[:, :1], np.log(self.past) if logs else self.past
+        means = (levels[:, :length].sum(axis=1, keepdims=True) / length for length in tempo.means)
+        found = {"momentum": _changes(levels, tempo), "reversion": levels[:, :1] - np.concatenate([*means], axis=1)}
+        found |= self.season
+        if self.components is not None:
+            last = self.components / (latest[..., np.newaxis] if logs else 1)
+            found["components"] = np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])
+        found |= self.signals
+        if self.quotes is not None:
+            gaps = self.curve_changes(logs)[:, [min(lag, self.curves.shape[1]) - 1 for lag in tempo.edges[1:]]]
+            found["gap to the curve"] = np.where(np.isnan(gaps), 0, gaps)
+            found["quotes"] = self.quotes * (1 if logs else np.abs(latest))
+        return found
+
+    def curve_changes(self, logs: bool) -> Floats:
+        """(windows, horizon): the changes that the forward curve expects. NaN where there is none."""
+        latest = self.past[:, :1]
+        return np.asarray(np.log(np.maximum(self.curves / latest, 0.01)) if logs else self.curves - latest)
+
+    def volatility(self, logs: bool) -> Floats:
+        fading = 0.5 ** (np.arange(self.tempo.year) / self.tempo.half_life)
+        return np.asarray(np.abs(np.diff(np.log(self.past) if logs else self.past)) @ fading / fading.sum())
+
+
+def _signal_blocks(windows: Sequence[Window], setting: State, tempo: Tempo) -> dict[str, Floats]:
+    found, others = {}, []
     for name in windows[0].signals:
         if name == QUOTE_CHANGE and "curve" in setting:
             continue
-        signal = _newest_first([window.signals[name] for window in windows], tempo)
+        # Other targets count by their changes alone. Their levels swing so slowly that chance would prove them.
+        is_target = name in windows[0].other_targets
+        periods = 1 + (tempo.edges[-1] if is_target else tempo.year)
+        signal = _newest_first([window.signals[name] for window in windows], periods)
         if name in setting["floors"]:
             signal = np.log(np.maximum(signal, setting["floors"][name]))
-        # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
-        known = np.logical_and.accumulate(np.isfinite(signal), axis=1)
-        oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
-        signal = np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
-        if name in windows[0].other_targets:  # Their levels swing so slowly that they would prove themselves by chance.
-            others.append(-np.diff(signal[:, tempo.edges]))
+        if not (finite := np.isfinite(signal)).all():
+            # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
+            known = np.logical_and.accumulate(finite, axis=1)
+            oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
+            signal = np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
+        if is_target:
+            others.append(_changes(signal, tempo))
             continue
         stretches = np.add.reduceat(signal[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1) / np.diff(tempo.edges)
         found[f"level of {name}"] = stretches - signal.mean(axis=1, keepdims=True)
-        found[f"change in {name}"] = -np.diff(signal[:, tempo.edges])
-    if others:
-        found[OTHERS] = np.hstack(others)
-    if setting.get("curve"):
-        gaps = np.nan_to_num(curve_changes(windows, logs))
-        found["gap to the curve"] = gaps[:, [min(lag, gaps.shape[1]) - 1 for lag in tempo.edges[1:]]]
-        moves = _newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo)[:, : tempo.edges[-1]]
-        found["quotes"] = np.add.reduceat(moves, tempo.edges[:-1], axis=1) * (1 if logs else np.abs(past[:, :1]))
-    return found
+        found[f"change in {name}"] = _changes(signal, tempo)
+    return found | ({OTHERS: np.concatenate(others, axis=1)} if others else {})
 
 
-def curve_changes(windows: Sequence[Window], logs: bool) -> Floats:
-    """(windows, horizon): the changes that the forward curve expects. NaN where there is none."""
-    none = np.full(len(windows[0].future), np.nan)
-    paths = np.array([none if window.curve is None else window.curve for window in windows])
-    latest = np.array([window.target[-1:] for window in windows])
-    return np.asarray(np.log(np.maximum(paths / latest, 0.01)) if logs else paths - latest)
+def _changes(newest_first: Floats, tempo: Tempo) -> Floats:
+    at_edges = newest_first.take(tempo.edges, axis=1)
+    return at_edges[:, :-1] - at_edges[:, 1:]
 
 
-def volatility(windows: Sequence[Window], tempo: Tempo, logs: bool) -> Floats:
-    past = _newest_first([window.target for window in windows], tempo)
-    fading = 0.5 ** (np.arange(tempo.year) / tempo.half_life)
-    return np.asarray(np.abs(np.diff(np.log(past) if logs else past)) @ fading / fading.sum())
-
-
-def _newest_first(series: Sequence[Floats], tempo: Tempo) -> Floats:
-    """(windows, a year and a period). A shorter window is continued by its oldest value."""
-    lags = np.arange(tempo.year + 1)
-    return np.array([values[np.maximum(len(values) - 1 - lags, 0)] for values in series])
+def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
+    """(windows, periods). A shorter window is continued by its oldest value."""
+    lags = np.arange(periods)
+    return np.array(
+        [own[: -periods - 1 : -1] if len(own) >= periods else own[np.maximum(len(own) - 1 - lags, 0)] for own in series]
+    )
 
 
 def _season(days: Days, tempo: Tempo, new_years: Floats) -> dict[str, Floats]:
     numbers = days.astype(np.int64)[:, np.newaxis]
-    found = {}
+    angles = 2 * np.pi * numbers / 365.2425 * np.arange(1, tempo.waves[-1] + 1)
+    sines, cosines, found = np.sin(angles), np.cos(angles), {}
     for name, low, high in zip(("broad", "sharp", "sharpest"), (0, *tempo.waves), tempo.waves, strict=False):
-        angles = 2 * np.pi * numbers / 365.2425 * np.arange(low + 1, high + 1)
-        found[name] = np.hstack([np.sin(angles), np.cos(angles)])
+        found[name] = np.concatenate([sines[:, low:high], cosines[:, low:high]], axis=1)
     # Chinese New Year moves by weeks against the calendar, and stills the dry bulk market.
-    since = numbers - new_years[np.abs(numbers - new_years).argmin(axis=1), np.newaxis]
+    since = numbers - new_years[((new_years[:-1] + new_years[1:]) / 2).searchsorted(numbers)]
     found["new year"] = np.exp(-0.5 * ((since - [-28, -14, 0, 14]) / 8) ** 2) - 8 * np.sqrt(2 * np.pi) / 365.25
     return found
 

@@ -52,7 +52,7 @@ class Fitting:
             "weights": weights,
             "coefficients": members * weights[:, : members.shape[2]],
             "effects": sample.effects(count),
-            "limit": 2 * np.abs(sample.table(slice(None))).max(axis=0),
+            "limit": 2 * np.abs(sample.table).max(axis=0),
         }
         if self.followed is not None:
             weights, share = self._with_the_curve(rows, forecasts, plain, self.followed)
@@ -80,7 +80,7 @@ class Fitting:
 
     def _forecasts(self, fold: Fold) -> Floats:
         sample = self.sample
-        own = np.tensordot(sample.table(fold.tested), self._members(fold.training.stop), 1)
+        own = np.tensordot(sample.table[fold.tested], self._members(fold.training.stop), 1)
         pairs = zip(sample.ahead.values(), sample.effects(fold.training.stop), strict=True)
         return np.dstack([own, *((terms[fold.tested] @ effect).cumsum(axis=1) for terms, effect in pairs)])
 

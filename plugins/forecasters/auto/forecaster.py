@@ -1,5 +1,7 @@
 """Ridge regressions of several kinds, weighted by how they did in a walk forward through the training span."""
 
+from collections.abc import Callable, Mapping
+
 import numpy as np
 from pydantic import Field
 
@@ -7,6 +9,7 @@ from freight.core import Examples, Floats, Forecaster, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms
 from freight.plugins.forecasters.auto import features
 from freight.plugins.forecasters.auto.borrowing import is_short, pooled
+from freight.plugins.forecasters.auto.features import Readings
 from freight.plugins.forecasters.auto.fitting import Fitting
 from freight.plugins.forecasters.auto.market import followed_steps
 from freight.plugins.forecasters.auto.sample import Sample, ahead_terms
@@ -39,36 +42,42 @@ class Auto(Forecaster):
     def fit(self, examples: Examples) -> State:
         """A series that has been positive gets a model in logs, and one in differences in case it turns."""
         setting = features.setting_of(examples.span) | {"ahead": AheadTerms.of(examples.windows).centres}
-        state = {"setting": setting, "differences": self._fit(examples, setting, logs=False)}
+        every = [(own, Readings.of(own.windows, setting)) for own in (examples, *examples.others)]
+        state = {"setting": setting, "differences": self._fit(every, setting, logs=False)}
         if examples.positive:
-            state["logs"] = self._fit(examples, setting, logs=True)
+            state["logs"] = self._fit([(own, read) for own, read in every if own.positive], setting, logs=True)
         return state
 
-    def _fit(self, examples: Examples, setting: State, logs: bool) -> State:
-        own = Sample.of(examples, setting, logs)
-        lenders = (other for other in examples.others if not logs or other.positive)
-        sample = pooled(own, [Sample.of(other, setting, logs) for other in lenders])
-        return Fitting(sample, followed_steps(own) if setting.get("curve") else None).state(self.folds)
+    def _fit(self, every: list[tuple[Examples, Readings]], setting: State, logs: bool) -> State:
+        """The first examples are the target's own, and the others are lent."""
+        own, *lent = (Sample.of(examples, readings, setting, logs) for examples, readings in every)
+        return Fitting(pooled(own, lent), followed_steps(own) if setting.get("curve") else None).state(self.folds)
 
     def predict(self, state: State, window: Window) -> Floats:
-        forecast: Floats = window.target[-1] + np.sum(list(self.explain(state, window).values()), axis=0)
-        return forecast
+        return self.bind_explained(state)(window)[0]
+
+    def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
+        def explained(window: Window) -> tuple[Floats, Mapping[str, Floats]]:
+            parts = self.explain(state, window)
+            return window.target[-1] + np.sum(list(parts.values()), axis=0), parts
+
+        return explained
 
     def explain(self, state: State, window: Window) -> dict[str, Floats]:
-        logs = "logs" in state and bool((window.target > 0).all())
+        logs, readings = "logs" in state and window.target.min() > 0, Readings.of([window], state["setting"])
         model = state["logs" if logs else "differences"]
         if quoted := "quoted" in model and window.curve is not None:
             model = model | model["quoted"]
-        row = np.hstack(list(features.blocks([window], state["setting"], logs).values()))[0]
+        row = np.concatenate(list(readings.blocks(logs).values()), axis=1)[0]
         # A line says nothing about moves far beyond any that it was fitted to.
-        parts = np.tensordot(row.clip(-model["limit"], model["limit"]), model["coefficients"], 1)
+        parts = np.einsum("f,fhm->hm", row.clip(-model["limit"], model["limit"]), model["coefficients"])
         if terms := ahead_terms([window], state["setting"]).values() if window.ahead else ():
             added = np.column_stack(
                 [(own[0] @ effect).cumsum() for own, effect in zip(terms, model["effects"], strict=True)]
             )
             parts = np.hstack([parts, added * model["weights"][:, parts.shape[1] :]])
         if quoted:
-            parts = np.column_stack([parts, model["curve"] * features.curve_changes([window], logs)[0]])
+            parts = np.column_stack([parts, model["curve"] * readings.curve_changes(logs)[0]])
         if logs:
             total = parts.sum(axis=1, keepdims=True)
             parts *= window.target[-1] * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)

@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from freight.core import Days, Examples, Floats, Ints, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms, least_squares
-from freight.plugins.forecasters.auto import features
+from freight.plugins.forecasters.auto.features import Readings
+from freight.plugins.forecasters.ridge import ridge
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,15 @@ class Sample:
     curve_shares: Floats  # The same in what is learned about the curve, and 0 where there was none.
 
     @classmethod
-    def of(cls, examples: Examples, setting: State, logs: bool) -> "Sample":
-        windows, tempo = examples.windows, features.TEMPOS[setting["tempo"]]
-        curve = features.curve_changes(windows, logs)
+    def of(cls, examples: Examples, readings: Readings, setting: State, logs: bool) -> "Sample":
+        windows, curve = examples.windows, readings.curve_changes(logs)
         return cls(
-            tempo.year,
-            features.blocks(windows, setting, logs),
+            readings.tempo.year,
+            readings.blocks(logs),
             ahead_terms(windows, setting),
             np.log(examples.targets / examples.latest) if logs else examples.targets - examples.latest,
             curve,
-            features.volatility(windows, tempo, logs),
+            readings.volatility(logs),
             examples.latest[:, 0] / examples.latest.mean() if logs else np.ones(len(windows)),
             examples.origins,
             examples.ends,
@@ -62,9 +63,10 @@ class Sample:
             np.isfinite(curve[:, 0]).astype(np.float64),
         )
 
-    def table(self, rows: slice) -> Floats:
-        """(examples, features)"""
-        return np.hstack([block[rows] for block in self.blocks.values()])
+    @cached_property
+    def table(self) -> Floats:
+        """(examples, features), with each feature's values together in memory, so that a few are quick to take."""
+        return np.asfortranarray(np.hstack(list(self.blocks.values())))
 
     def importance(self, rows: slice, half_life: float, shares: Floats) -> Floats:
         """Recent and calm examples count for more. The mean is 1, unless none counts."""
@@ -80,19 +82,12 @@ class Sample:
 
     def ridge(self, count: int, member: Member, wanted: Floats, shares: Floats) -> Floats:
         """The coefficients (features, horizon) from the first examples. They are 0 for a block that it leaves out."""
-        widths = {name: block.shape[1] for name, block in self.blocks.items()}
-        coefficients = np.zeros((sum(widths.values()), wanted.shape[1]))
-        if not shares[:count].any():
-            return coefficients
-        blocks = [name for name in self.blocks if name in member.penalties]
-        table = np.hstack([self.blocks[name][:count] for name in blocks])
-        penalties = np.repeat([member.penalties[name] for name in blocks], [widths[name] for name in blocks])
-        importance = self.importance(slice(count), member.half_life, shares)
-        squares = importance @ table**2
-        scale = np.sqrt(np.where(squares > 1e-24, squares, np.inf))
-        weighted = (table / scale).T * importance
-        worth = shares[:count].sum() ** 2 / (shares[:count] ** 2).sum()  # as many whole examples
-        gram = weighted @ (table / scale) + np.diag(penalties * np.sqrt(10 * self.year / worth))
-        columns = np.repeat([name in blocks for name in widths], list(widths.values()))
-        coefficients[columns] = np.linalg.solve(gram, weighted @ wanted[:count]) / scale[:, np.newaxis]
+        coefficients = np.zeros((self.table.shape[1], wanted.shape[1]))
+        if shares[:count].any():
+            widths = [block.shape[1] for block in self.blocks.values()]
+            penalties = np.repeat([member.penalties.get(name, np.nan) for name in self.blocks], widths)
+            read, importance = ~np.isnan(penalties), self.importance(slice(count), member.half_life, shares)
+            worth = shares[:count].sum() ** 2 / (shares[:count] ** 2).sum()  # as many whole examples
+            penalties = penalties[read] * np.sqrt(10 * self.year / worth)
+            coefficients[read] = ridge(self.table[:count, read], wanted[:count], penalties, importance)
         return coefficients
