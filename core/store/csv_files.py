@@ -4,21 +4,36 @@ import re
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 
 GUARDED = r"^'(?=\s*[-=+@])"
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
     """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
-
-    def inert(cell: object) -> object:
-        return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
-
-    texts = {name: table[name].map(inert) for name in table.select_dtypes(["object", "string"])}
-    safe: pd.DataFrame = table.assign(**texts).rename(columns=inert)  # type: ignore[arg-type]
+    texts = {name: own for name, own in table.select_dtypes(["object", "string"]).items() if _needs_guards(own)}
+    cells = {str(name): own.map(_guarded) for name, own in texts.items()}
+    if decimal == ".":
+        cells |= {str(name): _digits(own) for name, own in table.select_dtypes("float64").items()}
+    safe = table.assign(**cells).rename(columns=_guarded)
     return safe.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\n")
+
+
+def _guarded(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+
+
+def _needs_guards(cells: "pd.Series[Any]") -> bool:
+    return any(_guarded(cell) is not cell for cell in cells.unique())
+
+
+def _digits(numbers: "pd.Series[float]") -> "pd.Series[str]":
+    """Arrow finds the shortest exact digits several times as fast as pandas. A whole number keeps its point."""
+    digits = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(numbers).cast(pa.string())), numbers.index, dtype=str)
+    return digits.mask(digits.str.lstrip("-").str.isdigit(), digits + ".0")
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
