@@ -55,6 +55,7 @@ def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], fl
 class Measured(NamedTuple):
     seconds: float
     megabytes: float  # at the peak
+    processor: float  # seconds, of all its processes and threads
 
 
 # A process inherits its parent's peak memory, so a small one in between starts the command and measures it.
@@ -62,7 +63,8 @@ METER = """
 import resource, subprocess, sys, time
 start = time.perf_counter()
 code = subprocess.call(sys.argv[1:], stdout=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(time.perf_counter() - start, used.ru_maxrss / 1024, used.ru_utime + used.ru_stime)
 sys.exit(code)
 """
 
