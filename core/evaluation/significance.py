@@ -3,8 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.fft import dct
-from scipy.special import stdtr
 
 from freight.core.contract.views import Flags, Floats
 
@@ -21,7 +19,7 @@ class Test(NamedTuple):
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
     """The two-sided test for equal expected loss, given each origin's loss."""
     statistic, freedom = _t_statistic(loss - other, horizon)
-    return Test(float(2 * stdtr(freedom, -abs(statistic))), freedom)
+    return Test(2 * _beyond(abs(statistic), freedom), freedom)
 
 
 def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
@@ -31,7 +29,7 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
     statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
-    return Test(float(stdtr(freedom, -statistic)), freedom)
+    return Test(_beyond(statistic, freedom), freedom)
 
 
 def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
@@ -42,7 +40,7 @@ def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float,
     """
     by_chance = said.mean() * happened.mean() + (1 - said.mean()) * (1 - happened.mean())
     statistic, freedom = _t_statistic((said - said.mean()) * (happened - happened.mean()), horizon)
-    return float(np.mean(said == happened)), float(by_chance), float(2 * stdtr(freedom, -abs(statistic)))
+    return float(np.mean(said == happened)), float(by_chance), 2 * _beyond(abs(statistic), freedom)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -89,6 +87,13 @@ def _most_waves(origins: int) -> float:
     return float(0.4 * origins ** (2 / 3))
 
 
+def _beyond(statistic: float, freedom: int) -> float:
+    """The chance of a larger one, by Student's t distribution."""
+    from scipy.special import stdtr  # A morning's forecast makes no test, and should not wait for SciPy.
+
+    return float(stdtr(freedom, -statistic))
+
+
 def _fewest(horizon: int) -> int:
     return 3 * horizon + 2
 
@@ -124,6 +129,8 @@ def _cosine_terms(differences: Floats, horizon: int) -> Floats:
     Waves that are slower than a series' memory have independent weights, which vary as much as the first term does.
     So they measure the mean's error: this is the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018).
     """
+    from scipy.fft import dct
+
     origins = len(differences)
     # Means over blocks show a lasting advantage that the noise of single origins would hide.
     blocks = np.array([block.mean(axis=0) for block in np.array_split(differences, int(4 * _most_waves(origins)))])
