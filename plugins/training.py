@@ -38,9 +38,9 @@ class Training(Plugin):
 
     takes_gpu = True
 
-    epochs: PositiveInt = Field(50, description="The most passes over the training examples.")
+    epochs: PositiveInt = Field(50, description="The largest number of passes over the training examples.")
     batch_size: PositiveInt = Field(16, description="Examples in one step.")
-    learning_rate: PositiveFloat = Field(1e-3, description="Adam's, at its highest.")
+    learning_rate: PositiveFloat = Field(1e-3, description="Adam's learning rate, at its highest.")
     weight_decay: NonNegativeFloat = Field(0, description="Above 0, Adam becomes AdamW.")
     patience: PositiveInt = Field(8, description="Epochs without a better validation loss before it stops.")
     schedule: Literal["plateau", "linear"] = Field(

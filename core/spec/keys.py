@@ -43,22 +43,22 @@ def _scorer(given: Any, info: ValidationInfo) -> Scorer | SavedScorer | None:
 
 class Model(Settings):
     scorer: Annotated[SerializeAsAny[Scorer | SavedScorer | None], BeforeValidator(_scorer)] = Field(
-        None, description="Or {from: RUN_DIR}, for one that is trained already."
+        None, description="Scores each headline. {from: RUN_DIR} takes a trained one."
     )
     aggregators: Annotated[tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...], OneOrMany] = Field(
         (), description="Each makes one signal from the news."
     )
     decomposer: Annotated[SerializeAsAny[Decomposer], named(Decomposer)] | None = Field(
-        None, description="Without one, the target is the only component."
+        None, description="Splits the prices into modes, from slow to fast."
     )
     regrouper: Annotated[SerializeAsAny[Regrouper], named(Regrouper)] | None = Field(
-        None, description="Without one, each mode is a component."
+        None, description="Sums modes into components. Without one, each mode is a component."
     )
     splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = Field(
-        None, description="Without one, all components form one group."
+        None, description="Sorts components into a low and a high group. Without one, all form one group."
     )
     fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = Field(
-        None, description="Without one, signals reach the forecaster by name."
+        None, description="Joins signals to the groups. Without one, they reach the forecaster by name."
     )
     forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
         default_factory=lambda: create(Forecaster, "auto"), description="The one stage that every spec has."
@@ -101,7 +101,7 @@ def _tenor(written: str) -> str:
 
 class Backtest(Settings):
     horizon: Horizon | None = Field(
-        None, description="In published periods; by default 14 days, 8 weeks, 3 months or 2 quarters."
+        None, description="Published periods to forecast; by default 14 days, 8 weeks, 3 months or 2 quarters."
     )
     start: Day | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
@@ -111,9 +111,11 @@ class Backtest(Settings):
         None,
         description='When an origin closes, in the target\'s zone: "18:00", "07:30 next day"; by default at midnight.',
     )
-    refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field("never", description="Or every N origins.")
+    refit: Literal["never"] | Annotated[int, Field(ge=1)] = Field(
+        "never", description="Fit the model again every N origins."
+    )
     levels: Annotated[tuple[Annotated[int, Field(ge=1, le=99, strict=True)], ...], OneOrMany] = Field(
-        (80, 95), description="Of the intervals, in whole percent."
+        (80, 95), description="The intervals' levels, in whole percent."
     )
     contracts: Annotated[tuple[Annotated[str, AfterValidator(_tenor)], ...], OneOrMany] = Field(
         (), description="Averages to forecast and backtest: M+0 is the origin's month, and M+1, Q+1 and Y+1 the next."
@@ -171,9 +173,11 @@ class Tuning(Settings):
 
 
 class Ablation(Settings):
-    seeds: tuple[Seed, ...] = Field((), max_length=100, description="By default, the spec's own.")
+    seeds: tuple[Seed, ...] = Field(
+        (), max_length=100, description="Every variant runs with each; by default the spec's seed."
+    )
     horizons: Annotated[tuple[Horizon, ...], OneOrMany] = Field(
-        (), max_length=20, description="Every arm is fitted and tested at each; by default at backtest.horizon."
+        (), max_length=20, description="Every variant is fitted and tested at each; by default at backtest.horizon."
     )
     variants: dict[str, dict[str, Any]] = Field(
         default_factory=dict, max_length=MAX_GRID, description="By name, the dotted keys that each changes."
@@ -182,25 +186,31 @@ class Ablation(Settings):
         default_factory=dict, description="Values by dotted key; each combination is a variant."
     )
     placebo: bool | Annotated[int, Field(ge=1)] = Field(
-        False, description="Add an arm whose news comes this many days late; true is 365."
+        False, description="Add a variant whose news comes this many days late; true is 365."
     )
 
 
 class Note(Settings):
-    title: str = Field("Freight forecast", max_length=200, coerce_numbers_to_str=True, description="Its heading.")
+    title: str = Field(
+        "Freight forecast", max_length=200, coerce_numbers_to_str=True, description="The note's heading."
+    )
     commentary: SpecPath | None = Field(None, description="A text or Markdown file of your own, read each morning.")
 
 
 class Spec(Settings):
     name: str = Field(
-        "spec", description="By default the file's stem.", min_length=1, max_length=100, coerce_numbers_to_str=True
+        "spec",
+        description="The name of the model and of its run folder; by default the file's stem.",
+        min_length=1,
+        max_length=100,
+        coerce_numbers_to_str=True,
     )
-    data: Sources = Field(description="The files.")
+    data: Sources = Field(description="The files to read.")
     model: Model = Field(default_factory=Model, description="The stages. A bare string is a plugin's name.")
     backtest: Backtest = Field(Backtest(), description="The origins and the horizon.")
-    seed: Seed = Field(0, description="Of everything that involves chance.")
+    seed: Seed = Field(0, description="The seed of everything that involves chance.")
     tuning: Tuning | None = Field(None, description="Settings to choose inside the training span.")
-    ablation: Ablation | None = Field(None, description="Read by `freight ablate`.")
+    ablation: Ablation | None = Field(None, description="The variants that `freight ablate` tests.")
     report: Note = Field(Note(), description="The morning note of `freight forecast`.")
 
     @field_validator("name")

@@ -12,7 +12,7 @@ MOST_AUTO = 12
 
 
 class Variational(Decomposer):
-    modes: Annotated[int, Field(ge=1, le=64)] | Literal["auto"] = Field(6, description="Their number.")
+    modes: Annotated[int, Field(ge=1, le=64)] | Literal["auto"] = Field(6, description="The number of modes, or auto.")
     spacing: float = Field(1.75, gt=1, description="For auto, the least ratio of two neighbouring centre frequencies.")
     alpha: PositiveFloat = Field(1000, description="A mode's filter is 1 / (1 + alpha (ω − ωk)²).")
     tolerance: NonNegativeFloat = Field(1e-7, description="It stops when the modes change by less.")

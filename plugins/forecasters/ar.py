@@ -17,7 +17,9 @@ class Autoregression(Forecaster):
     """
 
     lags: PositiveInt = Field(10, description="The returns that it reads.")
-    penalty: PositiveFloat = Field(0.3, description="Per example, on features scaled to a mean square of 1.")
+    penalty: PositiveFloat = Field(
+        0.3, description="The ridge penalty per example, on features scaled to a mean square of 1."
+    )
 
     @property
     def history(self) -> int:

@@ -20,7 +20,7 @@ class FuzzyTree(FuzzyForecaster):
     method: Literal["id3", "cart", "forest"] = Field(
         "cart", description="Binary splits by information gain, by Gini impurity, or many trees of the latter."
     )
-    trees: PositiveInt = Field(100, description="In a forest.")
+    trees: PositiveInt = Field(100, description="The number of trees in a forest.")
 
     def learn(self, state: State, rows: Floats, seed: int) -> State:
         centres, many = state["centres"][0], self.method == "forest"

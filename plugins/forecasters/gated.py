@@ -14,8 +14,8 @@ CELLS = {"rnn": nn.RNN, "bigru": nn.GRU, "bilstm": nn.LSTM}
 
 
 class GatedForecaster(NeuralForecaster):
-    units: PositiveInt = Field(64, description="In each direction of an encoder, and in its gate.")
-    decoder_units: PositiveInt = Field(128, description="In the decoder's GRU.")
+    units: PositiveInt = Field(64, description="Units in each direction of an encoder, and in its gate.")
+    decoder_units: PositiveInt = Field(128, description="Units in the decoder's GRU.")
 
     @property
     def reads(self) -> frozenset[str]:

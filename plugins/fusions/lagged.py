@@ -21,7 +21,7 @@ class Direct(Fusion):
 class Lagged(Direct):
     """Adds each signal, some periods late, to each group that has components."""
 
-    lag: NonNegativeInt = Field(14, description="In periods.")
+    lag: NonNegativeInt = Field(14, description="Periods by which each signal is delayed.")
 
     @property
     def delay(self) -> int:

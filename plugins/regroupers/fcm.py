@@ -11,7 +11,7 @@ from freight.plugins.spectra import centre_frequency
 class FuzzyCMeans(Regrouper):
     """Clusters the modes by median centre frequency, mean absolute amplitude and standard deviation."""
 
-    clusters: PositiveInt = Field(4, description="The most components; a cluster can come out empty.")
+    clusters: PositiveInt = Field(4, description="The largest number of components; a cluster can come out empty.")
     fuzziness: float = Field(2, gt=1, description="The exponent m.")
 
     def check(self, layout: Layout) -> None:

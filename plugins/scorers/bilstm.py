@@ -11,7 +11,7 @@ from freight.plugins.scorers.vocabulary import WordScorer
 class BiLstm(WordScorer):
     """The last states of an LSTM that reads in both directions. Measures whatever its labels do."""
 
-    units: PositiveInt = Field(64, description="In each direction.")
+    units: PositiveInt = Field(64, description="The LSTM's units in each direction.")
 
     def network(self, state: State) -> nn.Module:
         return _Network(self, self.vectors(state), len(state["classes"]))

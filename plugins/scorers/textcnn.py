@@ -12,7 +12,7 @@ class TextCnn(WordScorer):
     """The strongest answer of each filter anywhere in the text. Measures whatever its labels do."""
 
     widths: tuple[PositiveInt, ...] = Field((2, 3, 4), min_length=1, description="Words under one filter.")
-    filters: PositiveInt = Field(100, description="Of each width.")
+    filters: PositiveInt = Field(100, description="Filters of each width.")
 
     def network(self, state: State) -> nn.Module:
         return _Network(self, self.vectors(state), len(state["classes"]))

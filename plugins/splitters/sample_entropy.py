@@ -16,8 +16,8 @@ MOST_COMPARED = 1000  # Comparing every pair is quicker than a tree, but for mor
 class SampleEntropy(Splitter):
     """A component is `high` if its median entropy exceeds half the range of all components' entropies."""
 
-    length: int = Field(2, ge=1, le=5, description="Of the patterns that are compared.")
-    tolerance: PositiveFloat = Field(0.2, description="In standard deviations.")
+    length: int = Field(2, ge=1, le=5, description="Periods in the patterns that are compared.")
+    tolerance: PositiveFloat = Field(0.2, description="Standard deviations within which two patterns match.")
 
     def split(self, components: Floats) -> list[Literal["low", "high"]]:
         entropies = self.complexity(components)
