@@ -14,11 +14,12 @@ GUARDED = r"^'(?=\s*[-=+@])"
 
 def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
     """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
-    texts = {name: own for name, own in table.select_dtypes(["object", "string"]).items() if _needs_guards(own)}
-    cells = {str(name): own.map(_guarded) for name, own in texts.items()}
-    if decimal == ".":
-        cells |= {str(name): _digits(own) for name, own in table.select_dtypes("float64").items()}
-    safe = table.assign(**cells).rename(columns=_guarded)
+    safe = table.rename(columns=_guarded)
+    for place, (_, column) in enumerate(table.items()):
+        if column.dtype == "float64" and decimal == ".":
+            safe.isetitem(place, _digits(column).array)
+        elif column.dtype == "object" or (column.dtype.kind == "O" and _needs_guards(column)):
+            safe.isetitem(place, column.map(_guarded).array)
     return safe.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\n")
 
 
