@@ -6,7 +6,7 @@ import pandas as pd
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.ranks import Ranking
-from freight.core.evaluation.significance import LEVEL, SET_LEVEL
+from freight.core.evaluation.significance import LEVEL, SET_LEVEL, alike
 from freight.core.evaluation.standings import Standings
 from freight.core.spec.variants import BASE
 
@@ -80,11 +80,14 @@ def _against_the_base(scores: Scores) -> list[str]:
     if not scores.freedoms:
         return ["There are too few origins to tell any difference from chance."]
     for name in scores.contest.models:
-        if name != base and {name, base} <= set(scores.losses):
+        if name != base and _same(scores, name, base):
+            groups.setdefault("same", []).append(name)
+        elif name != base and {name, base} <= set(scores.losses):
             groups.setdefault(_outcome(scores, name, base), []).append(
                 f"{_subject(scores, name)} ({p_text(table['p_value'][name])})"
             )
     verbs = {"better": "{} better than", "worse": "{} worse than", "": "cannot be told from"}
+    verbs["same"] = "made the same errors as"
     return [
         f"{listed(own)} {verb.format('are' if len(own) > 1 else 'is')} {'the base' if base == BASE else base}."
         for outcome, verb in verbs.items()
@@ -96,7 +99,9 @@ def _nested(scores: Scores) -> list[str]:
     sentences = []
     for name, (small, large) in scores.contest.nested.items():
         accuracy, information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
-        if not np.isnan(information):
+        if _same(scores, small, large):
+            sentences.append(f"{large} adds to {small}, but what it adds changed no forecast.")
+        elif not np.isnan(information):
             outcome = _outcome(scores, large, small)
             made = {"better": "more accurate", "worse": "less accurate", "": "not clearly more or less accurate"}
             sentences.append(
@@ -106,6 +111,11 @@ def _nested(scores: Scores) -> list[str]:
                 f"{made[outcome]} (Diebold-Mariano, {p_text(accuracy)})."
             )
     return sentences
+
+
+def _same(scores: Scores, one: str, other: str) -> bool:
+    losses = scores.losses
+    return {one, other} <= set(losses) and bool(alike(losses[one].to_numpy(), losses[other].to_numpy()).all())
 
 
 def _outcome(scores: Scores, name: str, rival: str) -> str:

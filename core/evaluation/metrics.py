@@ -103,7 +103,10 @@ def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
 def with_mean(by_step: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
     """A row for each step, and their mean. A step counts by its number of outcomes, so a rare one counts little."""
     counts = np.count_nonzero(~np.isnan(actual), axis=0)
-    rows = {name: np.append(own, np.average(own, weights=counts / counts.max())) for name, own in by_step.items()}
+    rows = {}
+    for name, own in by_step.items():
+        kept = ~np.isnan(own) | (counts == counts.max())  # A rare step may have too few outcomes for a metric.
+        rows[name] = np.append(own, np.average(own[kept], weights=counts[kept] / counts.max()))
     return pd.DataFrame(rows, pd.Index([*range(1, len(counts) + 1), "mean"], dtype=object))
 
 

@@ -16,9 +16,14 @@ class Test(NamedTuple):
     freedom: int  # the degrees of freedom of its t distribution
 
 
+def alike(one: Floats, other: Floats) -> Flags:
+    """Where they differ by rounding alone. Such differences can be steady enough to pass a test."""
+    return np.isclose(one, other, rtol=0, atol=1e-9 * np.abs(other).mean())
+
+
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
     """The two-sided test for equal expected loss, given each origin's loss."""
-    statistic, freedom = _t_statistic(loss - other, horizon)
+    statistic, freedom = _t_statistic(np.where(alike(loss, other), 0, loss - other), horizon)
     return Test(2 * _beyond(abs(statistic), freedom), freedom)
 
 
@@ -28,7 +33,7 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
     The larger model's errors are first relieved of the noise from estimating what it adds.
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
-    statistic, freedom = _t_statistic(gain.mean(axis=1), actual.shape[1])
+    statistic, freedom = _t_statistic(np.where(alike(small, large), 0, gain).mean(axis=1), actual.shape[1])
     return Test(_beyond(statistic, freedom), freedom)
 
 

@@ -120,6 +120,7 @@ def test_one_lucky_forecast_at_a_rare_step_counts_as_one(ours):
     view = pd.concat([first.assign(forecast=first["actual"] + 1), lucky.assign(forecast=lucky["actual"])])
     result = compare({"view": view[["origin", "date", "forecast"]]}, ours)
     assert result.table["rmse"][0] == pytest.approx(38 / 39)
+    assert result.table["r2"].notna().all()
     assert list(result.by_step["origins"][:2]) == [38, 1]
 
 

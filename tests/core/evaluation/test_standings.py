@@ -81,3 +81,13 @@ def test_for_nested_arms_the_verdict_tells_information_from_accuracy():
 def test_an_index_of_the_other_series_is_no_block_of_its_own():
     contests = [contest({"a": [[1]], "b": [[3]]}, series=name) for name in "wxyz"]
     assert Standings.of([*contests[:3], replace(contests[3], follows_others=True)]).rankings["series"].blocks == 3
+
+
+def test_forecasts_that_differ_by_rounding_alone_are_the_same():
+    errors = np.random.default_rng(0).normal(size=(300, 1))
+    scores = Standings.of([contest({"a": errors, "b": errors * (1 - 1e-13)}, nested={"b": ("a", "b")})]).scores[0]
+    assert scores.table["p_value"]["b"] == 1
+    assert findings(scores)[1:] == [
+        "b made the same errors as a.",
+        "b adds to a, but what it adds changed no forecast.",
+    ]
