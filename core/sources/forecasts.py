@@ -66,7 +66,8 @@ def _columns_by_model(table: Table, used: dict[str, int | None]) -> dict[str, in
     if not (table.matches("cutoff") and (outcomes := table.matches("y"))):
         return {}
     labels = {table.label(own): own for own in range(outcomes[0] + 1, len(table.names)) if own not in used.values()}
-    return {label: own for label, own in labels.items() if not MODELS_BOUND.fullmatch(label)}
+    steps = table.matches("h", "step", "horizon")
+    return {label: own for label, own in labels.items() if not (MODELS_BOUND.fullmatch(label) or own in steps)}
 
 
 def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, list[str]]) -> tuple[Days, Days]:

@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from freight.core.commands.compare.outcomes import Outcomes, rows_at
 from freight.core.commands.results import Run
 from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.history.series import Series
 from freight.core.runs import ledger
@@ -171,6 +172,11 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
         raise InputError(
             f"{path}:{rows['line'][wrong].iloc[0]}: the series is {series.frequency}, so the origin must name the last "
             f"{period} whose value the forecast knew, by its first or last day. It is not the day on which it was made."
+        )
+    if (firsts := origins[origins == series.frequency.first_days(closes)]).size:
+        notice(
+            f"{Path(path).name}: the origin {firsts[0]} is read as knowing the value of the {period} that begins on "
+            f"that day. If the forecast was only made on it, give the {period} before."
         )
 
 
