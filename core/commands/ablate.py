@@ -26,6 +26,7 @@ from freight.core.engine.work import pipelines, tracked_walk
 from freight.core.evaluation.contest import Contest, Entry
 from freight.core.evaluation.metrics import crps
 from freight.core.evaluation.standings import Standings, labelled
+from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
 from freight.core.runs.record import write_record
 from freight.core.runs.tables import backtest_rows, joined
@@ -42,7 +43,7 @@ Arm = tuple[str, int]  # a variant or a baseline, and a seed
 class Ablation(Comparison):
     """The comparison of a spec's variants."""
 
-    stem, heading, notices_qualify_results = "ablation", "variant", False
+    stem, heading = "ablation", "variant"
 
 
 @dataclass
@@ -81,7 +82,8 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
     arms = [_record(name, desk) for own in horizons for (name, _), desk in own.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
         made = {"How the base was made": making_figures(write_record(draft, base, log, {}, variants=arms).spec, {})}
-        result = Ablation.written(draft, folder, f"{spec.name}: ablation", standings, rows, log.notices, made)
+        title, preface = f"{spec.name}: ablation", design(variants[0], seeds)
+        result = Ablation.written(draft, folder, title, standings, rows, log.notices, preface, made)
     send("freight_finished", folder=folder)
     return result
 
@@ -115,13 +117,14 @@ def _jobs(
         try:
             with variant.locating():
                 desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                log_names = f"{desk.spec.name}-ablation", name
                 for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
+                    try:
+                        desk.experiments[target].check_training(pipeline.task)
+                    except InputError as error:
+                        backtests.failures[name, target] = str(error)
                     if (name, target) not in backtests.failures:
-                        yield (
-                            (name, seed),
-                            target,
-                            CachedBacktest(pipeline, (f"{desk.spec.name}-ablation", name), for_paths=True),
-                        )
+                        yield (name, seed), target, CachedBacktest(pipeline, log_names, for_paths=True)
                 backtests.desks[name, seed] = desk
         except (InputError, PluginError) as error:
             backtests.failures |= {(name, target): str(error) for target in backtests.base.experiments}
@@ -181,10 +184,10 @@ def _forecast_rows(contest: Contest, experiment: Experiment, seeds: Sequence[int
 def _on_the_origins_of(base: Desk, variant: SpecFile, seed: int, read: Reader, crew: Workers) -> Desk:
     """A short series begins its backtest when its model allows, and that must be the same origin in every arm."""
     desk = tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, crew)
-    experiments = {}
-    for name, own in desk.experiments.items():
-        experiments[name] = replace(own, task=replace(own.task, origins=base.experiments[name].task.origins))
-        experiments[name].check_training(experiments[name].task)
+    experiments = {
+        name: replace(own, task=replace(own.task, origins=base.experiments[name].task.origins))
+        for name, own in desk.experiments.items()
+    }
     return replace(desk, experiments=experiments)
 
 

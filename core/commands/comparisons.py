@@ -33,7 +33,6 @@ class Comparison:
 
     stem = "comparison"  # of the main table's files
     heading = "model"  # of its column of names
-    notices_qualify_results = True  # and so belong in a paper, as what a comparison left out does
 
     @classmethod
     def written(
@@ -44,14 +43,15 @@ class Comparison:
         standings: Standings,
         forecasts: pd.DataFrame,
         notices: Sequence[str],
+        preface: Sequence[str],
         sections: Mapping[str, list[Figure]],
     ) -> Self:
-        """Fills the draft that is to become the folder. `sections` end its report."""
+        """Fills the draft of the folder. The `preface` begins its documents, and `sections` end its report."""
         tables = standings.tables(cls.heading) | {"forecasts": forecasts}
         table, parts = tables.pop("models"), parts_of(standings)
         write_tables(draft, {cls.stem: table, **tables})
         page = comparison_page(title, standings, parts, notices, sections)
-        report = write_results(draft, cls.stem, page, parts, notices if cls.notices_qualify_results else ())
+        report = write_results(draft, cls.stem, page, parts, preface)
         first, *others = parts
         verdict = [*(f"{part.heading}: {' '.join(part.findings)}" for part in others), *first.findings]
         summary = first.sheets if others else first.sheets[:2]

@@ -128,21 +128,24 @@ def news_figures(tables: Tables) -> list[Figure]:
 
 def making_figures(spec: Json, rows: dict[str, str]) -> list[Figure]:
     """Files go by their names alone: a report is sent to others."""
-    data, settings = spec["data"], _shown(spec["model"])
+    data = spec["data"]
     sources: dict[str, Json | None] = {}
     for key, target in list(_targets(data).items())[: 3 * MOST_TARGETS_DRAWN]:
         of = "" if key == "target" else f" of {key.removeprefix('targets.')}"
         sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve")}
     sources |= {"News": data["news"], "Labels": data["labels"], **data["covariates"]}
     files = {name: Location(source["path"]).name for name, source in sources.items() if source}
-    stages = [
-        (kind, own) for kind, given in settings.items() for own in (given if isinstance(given, list) else [given])
-    ]
     table = {**files, **rows, "Seed": str(spec["seed"]), "Made with": f"freight {version('freight-forecast')}"}
     return [
         Figure("Data", rows=list(table.items()), text_columns=2),
-        Figure("Stages", rows=[[kind, _in_words(own)] for kind, own in stages], text_columns=2),
+        Figure("Stages", rows=stages_in_words(spec["model"]), text_columns=2),
     ]
+
+
+def stages_in_words(model: Json) -> list[tuple[str, str]]:
+    """Each plugin's kind, and its name with its settings."""
+    stages = ((kind, given if isinstance(given, list) else [given]) for kind, given in _shown(model).items())
+    return [(kind, _in_words(own)) for kind, plugins in stages for own in plugins]
 
 
 def _in_words(settings: dict[str, Any]) -> str:

@@ -49,7 +49,9 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
     _point_out_the_implausible(standings, list(files))
     with writing(folder, "compare") as draft:
-        result = Comparison.written(draft, folder, f"{listed(list(sides)):.150}", standings, rows, log.notices, {})
+        result = Comparison.written(
+            draft, folder, f"{listed(list(sides)):.150}", standings, rows, log.notices, log.notices, {}
+        )
     send("freight_finished", folder=folder)
     return result
 

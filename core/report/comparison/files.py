@@ -15,29 +15,29 @@ PREAMBLE = r"""\documentclass{article}
 \begin{document}"""
 
 
-def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], caveats: Sequence[str]) -> Report:
-    """The page's warnings and the `caveats` come first in the documents."""
-    caveats = [*page.warnings, *caveats]
+def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], preface: Sequence[str]) -> Report:
+    """The page's warnings and the `preface` come first in the documents."""
+    preface = [*page.warnings, *preface]
     tables = {sheet.name: sheet.latex() for part in parts for sheet in part.sheets}
     texts = {f"tables/{name}.tex": table for name, table in tables.items()}
-    texts |= {f"{stem}.tex": "\n".join(tables.values()), f"{stem}.md": _markdown(page, parts, caveats)}
+    texts |= {f"{stem}.tex": "\n".join(tables.values()), f"{stem}.md": _markdown(page, parts, preface)}
     (folder / "tables").mkdir()
-    for name, text in (texts | {"results.tex": _document(page, parts, caveats)}).items():
+    for name, text in (texts | {"results.tex": _document(page, parts, preface)}).items():
         (folder / name).write_text(text, "utf-8")
     return write_report(folder, page)
 
 
-def _markdown(page: Page, parts: Sequence[Part], caveats: Sequence[str]) -> str:
-    blocks = [f"# {as_markdown(page.title)}\n", *(f"{as_markdown(own)}\n" for own in caveats)]
+def _markdown(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
+    blocks = [f"# {as_markdown(page.title)}\n", *(f"{as_markdown(own)}\n" for own in preface)]
     for part in parts:
         blocks += [f"## {as_markdown(part.heading)}\n", *(f"{as_markdown(own)}\n" for own in part.findings)]
         blocks += [sheet.markdown() for sheet in part.sheets]
     return "\n".join(blocks)
 
 
-def _document(page: Page, parts: Sequence[Part], caveats: Sequence[str]) -> str:
+def _document(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
     names = {id(figure): name for name, figure in named_charts(page).items()}
-    blocks = [PREAMBLE, rf"\section{{{as_latex(page.title)}}}", *map(as_latex, caveats)]
+    blocks = [PREAMBLE, rf"\section{{{as_latex(page.title)}}}", *map(as_latex, preface)]
     for part in parts:
         blocks += [rf"\subsection{{{as_latex(part.heading)}}}"] * (len(parts) > 1)
         blocks += [*map(as_latex, part.findings), *(rf"\input{{tables/{sheet.name}}}" for sheet in part.sheets)]

@@ -5,8 +5,9 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-# pdflatex knows accented Latin letters, but these only by name. Other Greek capitals look like Latin ones.
+# pdflatex knows accented Latin letters, but these only by name.
 SIGNS = {"±": "pm", "≤": "leq", "≥": "geq", "≠": "neq", "≈": "approx", "∞": "infty", "→": "to", "←": "gets"}
+SIGNS |= {"ς": "varsigma"}
 GREEK = {
     letter: unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
     for letter in "αβγδεζηθικλμνξπρστυφχψω"
@@ -25,6 +26,7 @@ LATEX = str.maketrans(
         "|": r"\textbar{}",
         "²": "$^2$",
         "−": "$-$",
+        **dict(zip("ΑΒΕΖΗΙΚΜΝΟΡΤΥΧο", "ABEZHIKMNOPTYXo", strict=True)),  # Greek letters that look like Latin ones
         **{sign: f"$\\{name}$" for sign, name in (SIGNS | GREEK).items()},
     }
 )
@@ -76,7 +78,8 @@ class Sheet:
 
 
 def as_latex(text: str) -> str:
-    return text.translate(LATEX)
+    """Other forms of a letter, such as a subscript, become the plain one. Only a square stays raised."""
+    return "²".join(unicodedata.normalize("NFKC", part) for part in text.split("²")).translate(LATEX)
 
 
 def as_markdown(text: str) -> str:

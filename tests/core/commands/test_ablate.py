@@ -148,3 +148,10 @@ def test_a_variant_that_fails_on_one_target_keeps_its_figures_on_the_others():
     result = ablate(spec)
     assert list(result.table["rmse"].isna()) == [False, False, False, True]
     assert result.summary[0].rows[1] == ["odd", "1.000", "failed"]
+
+
+def test_a_variant_that_needs_more_data_than_one_target_has_fails_on_that_one_alone():
+    write_prices(walk(130, seed=1), "short.csv")
+    data = {"target": None, "news": None, "targets": {"long": "prices.csv", "short": "short.csv"}}
+    result = ablate(write_spec(AR, data, ablation={"variants": {"deep": {"model.forecaster.lags": 110}}}))
+    assert list(result.table["rmse"].isna()) == [False, False, False, True]
