@@ -1,7 +1,8 @@
 """The BDI example as one would write it without freight: RUN_DIR EPOCHS SCRATCH.
 
 vmdpy runs at every origin, and Lightning has its defaults. It takes the target and the index from a run's
-series.csv, so it reads and scores nothing, and it makes no intervals, baselines or report.
+series.csv, so it reads and scores nothing, and it makes no intervals, baselines or report. It shares the network's
+class with freight, which is made of torch's own layers, so a training step costs the same in both.
 """
 
 import sys

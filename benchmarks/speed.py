@@ -23,6 +23,7 @@ MEASURES = {
     "morning": speed_commands.morning,
     "jobs": speed_spread.jobs,
     "whole": speed_spread.whole_run,
+    "fleet": speed_spread.fleet,
     "scale": speed_commands.scale,
 }
 

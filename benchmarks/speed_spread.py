@@ -1,5 +1,6 @@
 """Commands whose work is spread over several processes."""
 
+import hashlib
 import json
 import sys
 import tempfile
@@ -9,6 +10,7 @@ from common import OUT, ROOT, command, measured, show
 from speed_commands import BDI, forget
 
 from freight.core.api import write_demo
+from freight.core.sources.simulated import simulate
 
 
 def jobs() -> None:
@@ -27,29 +29,58 @@ def jobs() -> None:
     show("freight ablate", ["one job, seconds", "two jobs", "ratio", "the same table"], [row])
 
 
-def whole_run() -> None:
+def whole_run(epochs: int = 10) -> None:
     """The BDI example, cold, beside a plain script. Early stopping is off in both, so the epochs are the same."""
-    epochs = 10
     settings = ["--set", f"model.forecaster.epochs={epochs}", "--set", f"model.forecaster.patience={epochs}"]
-    with tempfile.TemporaryDirectory() as compiled:  # Cold for numba too.
-        ours = command("run", BDI, *settings, "--out", OUT / "whole", NUMBA_CACHE_DIR=compiled).seconds
-        plain = measured(
-            sys.executable, ROOT / "benchmarks/plain_script.py", (OUT / "whole").resolve(), epochs, compiled
-        ).seconds
-    cold = json.loads((OUT / "whole/run.json").read_bytes())
-    command("run", BDI, "--set", "model.forecaster=ar", "--set", "model.fusion=null", "--out", OUT / "whole")
-    again = json.loads((OUT / "whole/run.json").read_bytes())
-    scored = any(notice.startswith("Scored") for notice in again["notices"])
-    row = [
-        f"{ours:.0f}",
-        f"{cold['timings']['fit']:.0f}",
-        f"{plain:.0f}",
-        f"{plain / ours:.2f}",
-        again["windows"],
-        scored,
+    folder, times, results = (OUT / "whole").resolve(), [], []
+    for options in ([], ["--jobs", 1]):
+        forget()
+        with tempfile.TemporaryDirectory() as compiled:  # Cold for numba too.
+            times.append(command("run", BDI, *settings, *options, "--out", folder, NUMBA_CACHE_DIR=compiled).seconds)
+        results.append(_hashes(folder))
+    fitting = _record(folder)["timings"]["fit"]
+    with tempfile.TemporaryDirectory() as scratch:
+        plain = measured(sys.executable, ROOT / "benchmarks/plain_script.py", folder, epochs, scratch).seconds
+    command("run", BDI, "--set", "model.forecaster=ar", "--set", "model.fusion=null", "--out", folder)
+    again = _record(folder)
+    rows = [
+        ["plain script", f"{plain:.0f}", ""],
+        ["freight run", f"{times[0]:.1f}", f"{plain / times[0]:.2f}"],
+        [f"with --jobs 1, of which {fitting:.0f} seconds fit", f"{times[1]:.1f}", f"{plain / times[1]:.2f}"],
     ]
-    show(
-        "The BDI example",
-        ["seconds", "of them fitting", "plain script", "ratio", "windows in a rerun", "scores again"],
-        [row],
-    )
+    show("The BDI example", ["", "seconds", "ratio"], rows)
+    row = [results[0] == results[1], again["windows"], any(own.startswith("Scored") for own in again["notices"])]
+    show("Its results", ["the same with one job", "windows in a rerun", "scores again"], [row])
+
+
+def fleet(counts: tuple[int, int] = (20, 200), periods: int = 2610) -> None:
+    """Simulated daily series of ten years in one spec, with every default. The peak is that of the largest process."""
+    rows, runs, results = [], [], []
+    with tempfile.TemporaryDirectory() as home:
+        for seed in range(counts[1]):
+            simulate(periods, headlines_a_day=0, seed=seed)[0].to_csv(f"{home}/{seed}.csv", index=False)
+        spec, folder = Path(home, "fleet.yaml"), Path(home, "run")
+        for count, processes in ((counts[0], 1), (counts[1], 1), (counts[1], 2)):
+            spec.write_text(json.dumps({"data": {"targets": {f"route {own}": f"{own}.csv" for own in range(count)}}}))
+            forget()
+            runs.append(run := command("run", spec, "--jobs", processes, "--out", folder))
+            results.append(_hashes(folder))
+            report = (folder / "report.html").stat().st_size / 10**6
+            figures = f"{run.seconds:.1f}", f"{run.seconds / runs[0].seconds:.2f}", f"{run.megabytes:.0f}"
+            rows.append(
+                [count, processes, *figures, f"{report:.1f}", results[-1] == results[1] if processes > 1 else ""]
+            )
+    show("A fleet", ["series", "jobs", "seconds", "ratio", "peak MB", "the report's MB", "the same as one job"], rows)
+
+
+def _record(folder: Path) -> dict:
+    return json.loads((folder / "run.json").read_bytes())
+
+
+def _hashes(folder: Path) -> dict[str, str]:
+    """Of a run's tables, its saved model and its paths."""
+    hashes = {}
+    for path in (*folder.glob("*.csv"), *folder.glob("paths.*"), *folder.glob("model/*")):
+        with path.open("rb") as file:
+            hashes[path.name] = hashlib.file_digest(file, "sha256").hexdigest()
+    return hashes
