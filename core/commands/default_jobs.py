@@ -9,6 +9,7 @@ from freight.core.contract.registry import is_unpackaged, plugins_in
 from freight.core.contract.stages import Forecaster
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers, workers
+from freight.core.engine.work import Agenda
 
 # A run has three fits unless it refits or has contracts or several targets. On two cores, three at once end sooner than
 # two and then one. More processes would take the user's memory without being asked.
@@ -17,7 +18,7 @@ JOBS_FOR_SLOW_FITS = 3
 
 def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Without a number of jobs, other processes help only where a fit takes much longer than their start."""
-    modules = ["freight.core.commands.run", *(type(own).__module__ for own in plugins_in(desk.spec.model.forecaster))]
+    modules = [Agenda.__module__, *(type(own).__module__ for own in plugins_in(desk.spec.model))]
     if jobs is None and not scheduler and _gains_from_processes(desk):
         return workers(JOBS_FOR_SLOW_FITS, joins_in=True, modules=modules)
     return workers(1 if jobs is None else jobs, scheduler, modules=modules)

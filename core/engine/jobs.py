@@ -1,5 +1,6 @@
 """Work as jobs, done here, in local processes or on Dask. Where a job is done changes nothing that it returns."""
 
+import gc
 import pickle
 import signal
 import threading
@@ -13,6 +14,8 @@ from importlib import import_module
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
+import numpy as np
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from freight.core.contract.errors import InputError, PluginError
@@ -71,8 +74,8 @@ class _Outcome:
     """What comes back from a worker, which has no one to tell what happened."""
 
     result: Any
-    error: InputError | PluginError | None
-    log: EventLog
+    error: InputError | PluginError | None = None
+    log: EventLog = field(default_factory=EventLog)
 
     def opened(self) -> Any:
         """As if the job had just been done here."""
@@ -86,11 +89,12 @@ class _Outcome:
         return self.result
 
 
-def _outcome_of(packed_job: bytes) -> _Outcome:
-    """Runs in a worker."""
+def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outcome:
+    """Runs in a worker, on what the command has just packed."""
+    job = pickle.loads(packed_job, buffers=[bytearray(own.data) for own in arrays])  # noqa: S301
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
-            return _Outcome(pickle.loads(packed_job)(), None, log)  # noqa: S301 - The command has just packed it.
+            return _Outcome(job(), None, log)
         except (InputError, PluginError) as error:
             return _Outcome(None, error, log)
 
@@ -153,10 +157,16 @@ class Workers:
         return 2 * self.count
 
     def _started(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Callable[[], Result]]]:
-        """For each job, a function that waits for its result, or does the job if it is this process's turn."""
-        for place, (key, job) in enumerate(jobs):
-            is_ours = self.joins_in and place % self.count == 0
-            yield key, job if is_ours else partial(self._result, self._submit(job))
+        """For each job, a function that gives its result.
+
+        Where this process joins in, it hands a job to each of the others and then does one. That is a backtest's last
+        fit, which is the longest, and the others lose time at their start.
+        """
+        for place, (key, job) in enumerate(jobs, start=1):
+            if self.joins_in and place % self.count == 0:
+                yield key, _Outcome(job()).opened
+            else:
+                yield key, partial(self._result, self._submit(job))
 
     def _submit(self, job: Job[Any]) -> Future[_Outcome]:
         assert self.executor
@@ -165,9 +175,11 @@ class Workers:
             if self.cluster:
                 self.cluster.require(Job, job.model)
         # It is packed at once, since the executor would do so in another thread, while this one changes its caches.
-        packed = cloudpickle.dumps(job)
+        # Its arrays never change, and are copied only as they are sent: many waiting jobs share their lenders' modes.
+        buffers: list[pickle.PickleBuffer] = []
+        packed = cloudpickle.dumps(job, protocol=5, buffer_callback=buffers.append)
         try:
-            return self.executor.submit(_outcome_of, packed)
+            return self.executor.submit(_outcome_of, packed, [np.frombuffer(own.raw(), np.uint8) for own in buffers])
         except Exception as error:
             raise _lost(error) from error
 
@@ -224,6 +236,10 @@ def workers(
 
 
 def _import(modules: Sequence[str]) -> None:
+    """Runs in a new worker. Searching torch's objects for garbage would take a quarter of the time."""
+    gc.disable()
     for module in modules:
         with suppress(ImportError):  # The job that needs it will say so.
             import_module(module)
+    gc.freeze()
+    gc.enable()

@@ -117,7 +117,11 @@ class Agenda:
         """
         if (count := sum(not own.source.tracks for own in self._begun.values())) >= crew.count:
             jobs = ((plan, Job(partial(_conclusion, plan, conclude), plan.pipeline.model)) for plan in self.plans())
-            yield from _counted("Targets", count, crew.in_order(jobs)) if count > 1 else crew.in_order(jobs)
+            yield from (
+                _counted("Working through the targets", count, crew.in_order(jobs))
+                if count > 1
+                else crew.in_order(jobs)
+            )
             return
         label, walks = f"Backtesting {self.desk.spec.model.forecaster.use} with {crew.count} jobs", []
         progress(label, 0, 1)

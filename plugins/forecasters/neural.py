@@ -14,9 +14,12 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
 from freight.core import Examples, Floats, Forecaster, Prediction, State, Window
+from freight.plugins.devices import device
 from freight.plugins.forecasters.ahead import AheadTerms, least_squares
 from freight.plugins.forecasters.quantiles import PROBABILITIES, WithQuantiles, pinball
 from freight.plugins.training import Lesson, Loss, Training, restore, retrain, train
+
+WORTH_A_PROCESS = 8000  # passes of an example through a network, which take about twice as long as importing torch
 
 # Each gives (batch, horizon). Differences are scaled to a root mean square of 1, which is where Huber's loss bends.
 LOSSES: dict[str, Loss] = {
@@ -69,6 +72,11 @@ class NeuralForecaster(Forecaster, Training):
 
     def fewest_examples(self, horizon: int) -> int:
         return 2 * (horizon + 10)
+
+    def fits_slowly(self, examples: int) -> bool:
+        fewest_epochs = min(self.epochs, self.patience + 1)
+        is_long = examples * fewest_epochs * self.seeds >= WORTH_A_PROCESS
+        return is_long and self.threads == 1 and device().type == "cpu"
 
     def borrows(self, examples: Examples) -> bool:
         return self.learn_across

@@ -66,6 +66,21 @@ def test_training_stops_early_keeps_the_best_epoch_and_leaves_no_trace(capfd):
     assert (capfd.readouterr(), list(Path().iterdir())) == (("", ""), [])
 
 
+@pytest.mark.parametrize(
+    ("examples", "settings", "slow"),
+    [
+        (1600, {}, True),
+        (250, {}, False),
+        (250, {"seeds": 5}, True),
+        (1600, {"epochs": 2}, False),
+        (1600, {"threads": 2}, False),
+    ],
+)
+def test_only_a_long_training_on_one_core_is_worth_other_processes(monkeypatch, examples, settings, slow):
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
+    assert DualGated(**settings).fits_slowly(examples) == slow
+
+
 def test_a_diverged_training_is_an_error():
     with pytest.raises(FloatingPointError, match="diverged"):
         DualGated(**SMALL | {"learning_rate": 1e30}).fit(examples_of(walk(), history=2))
