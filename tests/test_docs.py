@@ -12,6 +12,9 @@ import pandas as pd
 import pytest
 from markets import ROOT, walk, write_news, write_prices
 from tiny import labelled
+from typer.main import get_command
+
+from freight.cli.app import app
 
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^```(yaml|sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
@@ -38,7 +41,34 @@ def test_what_a_page_shows_works(freight, page, monkeypatch):
             assert result.exit_code == 0, f"freight {line}\n{result.output}"
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
-def test_every_link_leads_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text("utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    """As GitHub makes them from the headings."""
+    prose = re.sub(r"^```.*?^```", "", page.read_text("utf-8"), flags=re.MULTILINE | re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+def test_every_link_leads_to_a_file_and_a_heading_that_exist(page):
+    broken = []
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        target = page.parent / path if path else page
+        if not target.exists() or (anchor and anchor not in anchors(target)):
+            broken.append(f"{path}#{anchor}")
+    assert broken == []
+
+
+def commands_and_options(command, name="freight"):
+    yield name
+    for parameter in command.params:
+        # Of a pair such as --report and --no-report, only the second changes anything.
+        yield from (word for word in parameter.secondary_opts or parameter.opts if word.startswith("--"))
+    for word, inner in getattr(command, "commands", {}).items():
+        yield from commands_and_options(inner, f"{name} {word}")
+
+
+def test_the_manual_names_every_command_and_option():
+    manual = " ".join(page.read_text("utf-8") for page in PAGES)
+    names = set(commands_and_options(get_command(app)))
+    assert {"freight text check", "--misses"} <= names
+    assert [name for name in names if not re.search(rf"{name}(?![\w-])", manual)] == []
