@@ -18,6 +18,7 @@ from freight.core.contract.stages import (
     Scorer,
     Splitter,
 )
+from freight.core.contract.text import caseless
 from freight.core.contract.views import (
     CLASSES,
     QUOTE_CHANGE,
@@ -64,6 +65,7 @@ __all__ = [
     "Splitter",
     "State",
     "Window",
+    "caseless",
     "extra_hint",
     "hookimpl",
     "named",

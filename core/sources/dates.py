@@ -4,12 +4,12 @@ import datetime as dt
 import re
 from calendar import month_abbr
 from functools import cache, lru_cache
-from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.text import caseless
 from freight.core.contract.views import Days
 from freight.core.sources.cells import StoredDate
 from freight.core.sources.clocks import split_stamp, zone_in
@@ -229,7 +229,7 @@ def _unreadable(table: Table, cells: list[str], cell: str) -> InputError:
 def _plain(cell: str) -> str:
     if quarter := QUARTER.fullmatch(cell):  # It stands for its first month.
         return f"{quarter[1] or quarter[5]} {3 * int(quarter[2] or quarter[3] or quarter[4]) - 2:02}"
-    return " ".join(TOKEN.findall(FILLER.sub(" ", normalize("NFKC", cell).casefold())))
+    return " ".join(TOKEN.findall(FILLER.sub(" ", caseless(cell))))
 
 
 def _in_english(written: list[str]) -> list[str]:

@@ -4,9 +4,9 @@ import hashlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from unicodedata import normalize
 
 from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.text import caseless
 from freight.core.sources.cells import Grid, Row
 from freight.core.sources.decoding import UNDECODED, undecodable
 from freight.core.sources.fetch import fetch
@@ -205,7 +205,7 @@ def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list
 
 
 def folded(name: str) -> str:
-    return " ".join(normalize("NFKC", name).replace("_", " ").casefold().split())
+    return " ".join(caseless(name).replace("_", " ").split())
 
 
 def spelled_alike(names: list[str]) -> list[str]:

@@ -1,13 +1,13 @@
 """Which labelled texts a scorer may learn from, and which are held out."""
 
 import re
-import unicodedata
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.text import caseless
 from freight.core.contract.views import Labelled
 
 FEWEST_LABELS = 15  # so that one class is large enough to give a validation text
@@ -15,7 +15,7 @@ FEWEST_LABELS = 15  # so that one class is large enough to give a validation tex
 
 def wording(text: str) -> str:
     """The text without case, spacing and punctuation. Two texts are the same if their wordings are."""
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text).casefold()) or text
+    return re.sub(r"[\W_]+", "", caseless(text)) or text
 
 
 def distinct(labels: pd.DataFrame) -> pd.DataFrame:

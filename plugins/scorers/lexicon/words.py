@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,6 +9,8 @@ from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
+
+from freight.core import caseless
 
 HAN = "\u3400-\u9fff"
 NUMBER = re.compile(r"\d+(?:[.,]\d+)*|[一二两三四五六七八九十]+")
@@ -74,7 +75,7 @@ def _words(text: str) -> Iterator[Word]:
 
 def _tokens(text: str) -> Phrase:
     """English words, simplified Chinese characters and punctuation marks. Every number becomes 0."""
-    text = unicodedata.normalize("NFKC", text).casefold().replace("’", "'")
+    text = caseless(text)
     is_chinese = re.search(f"[{HAN}]", text)
     text = NUMBER.sub("0", text.translate(_simplified()) if is_chinese else text)
     return tuple(TOKEN.findall(CHINESE_PAUSE.sub(",", text) if is_chinese else text))
