@@ -145,11 +145,9 @@ def _results(agenda: Agenda, crew: Workers) -> dict[str, _Result]:
         keep(plan.pipeline, result)
     implied = {name: own.implied for name, own in results.items() if own.implied}
     for name, work in agenda.indices({name: own.past for name, own in results.items()}):
-        parts_have_curves = set(work.experiment.source.tracks) <= set(implied)
-        steps = agenda.reaches[name], _last_origin(work.experiment)
-        summed = (
-            tracked_walk(desk, name, implied, *steps).past if parts_have_curves and not work.experiment.market else None
-        )
+        index, summed = work.experiment, None
+        if not index.market and set(index.source.tracks) <= set(implied):
+            summed = tracked_walk(desk, name, implied, agenda.reaches[name], _last_origin(index)).past
         keep(work.pipeline, Job(partial(_result, work, summed))())
     return {name: results[name] for name in desk.experiments}
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import Any
 
@@ -20,16 +20,19 @@ class Cluster:
     client: Any
     address: str
     empty_since: float | None = None
+    known: set[type] = field(default_factory=set)  # the classes that it has been found to have
 
-    def require(self, *objects: object) -> None:
-        """Check that the scheduler and every worker can import what these objects are made of.
+    def require(self, *classes: type) -> None:
+        """Check that the scheduler and every worker can import these classes. Each is asked for only once.
 
         A worker that cannot unpack a task shuts down without a word to the client.
         """
+        if not (new := list(set(classes) - self.known)):
+            return
         # Unpacking the argument is the test. The function, `id`, is one that every Python has.
         try:
-            self.client.run_on_scheduler(id, objects)
-            answers = self.client.run(id, objects, on_error="return")
+            self.client.run_on_scheduler(id, new)
+            answers = self.client.run(id, new, on_error="return")
         except (ImportError, AttributeError) as error:
             self.watch()  # A client that has lost its scheduler raises AttributeError too.
             raise _lacking(f"scheduler at {self.address}", error) from error
@@ -39,6 +42,7 @@ class Cluster:
             # A worker's own error arrives as a plain Exception. An OSError means that the worker has just gone.
             if isinstance(answer, Exception) and not isinstance(answer, OSError):
                 raise _lacking(f"worker at {worker}", answer) from answer
+        self.known.update(new)
 
     def watch(self) -> None:
         """Raise if the scheduler is gone, or if no worker has come to replace the last one."""

@@ -20,6 +20,7 @@ from threadpoolctl import threadpool_limits
 
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, holding_notices, listening, notice, send
+from freight.core.contract.registry import plugins_in
 from freight.core.contract.work_names import work_names, working_on
 from freight.core.engine.cluster import Cluster, WorkerLostError, connected
 from freight.core.engine.sending import check_sendable
@@ -173,7 +174,7 @@ class Workers:
         if job.model:
             check_sendable(job.model)
             if self.cluster:
-                self.cluster.require(Job, job.model)
+                self.cluster.require(Job, *map(type, plugins_in(job.model)))
         # It is packed at once, since the executor would do so in another thread, while this one changes its caches.
         # Its arrays never change, and are copied only as they are sent: many waiting jobs share their lenders' modes.
         buffers: list[pickle.PickleBuffer] = []

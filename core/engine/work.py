@@ -117,18 +117,15 @@ class Agenda:
         """
         if (count := sum(not own.source.tracks for own in self._begun.values())) >= crew.count:
             jobs = ((plan, Job(partial(_conclusion, plan, conclude), plan.pipeline.model)) for plan in self.plans())
-            yield from (
-                _counted("Working through the targets", count, crew.in_order(jobs))
-                if count > 1
-                else crew.in_order(jobs)
-            )
+            results = crew.in_order(jobs)
+            yield from _counted("Working through the targets", count, results) if count > 1 else results
             return
         label, walks = f"Backtesting {self.desk.spec.model.forecaster.use} with {crew.count} jobs", []
         progress(label, 0, 1)
-        for (plan, count), walk in crew.in_order(_stretch_jobs(self.plans(), crew.count)):
+        for (plan, total), walk in crew.in_order(_stretch_jobs(self.plans(), crew.count)):
             walks.append(walk)
-            progress(label, len(walks), count)
-            if len(walks) == count:
+            progress(label, len(walks), total)
+            if len(walks) == total:
                 yield plan, Job(partial(_conclusion, plan, conclude, walks))()
                 walks = []
 
