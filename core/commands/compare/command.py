@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from freight.core.commands.compare.shared import Shared, contest_of, shared_forecasts
-from freight.core.commands.compare.sides import KEY, Side, read_sides
+from freight.core.commands.compare.sides import Side, read_sides
 from freight.core.commands.comparisons import Comparison
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog, notice, send
@@ -92,7 +92,7 @@ def _point_out_the_implausible(standings: Standings, files: list[str]) -> None:
 def _without(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
     """The series and the kinds of forecast of which nothing is left."""
     usable = rows[rows["reason"] == ""]
-    lost = [own or "dates" for key in KEY[:2] for own in usable[key].unique() if own not in set(kept[key])]
+    lost = [own or "dates" for key in ("series", "tenor") for own in usable[key].unique() if own not in set(kept[key])]
     return f", and nothing for {listed(lost):.300}" if lost and len(kept) else ""
 
 

@@ -6,28 +6,23 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from pydantic import ValidationError
 
-from freight.core.commands.compare.outcomes import Outcomes, rows_at
+from freight.core.commands.compare.outcomes import Outcomes
+from freight.core.commands.compare.rows import file_rows, ledger_rows
 from freight.core.commands.results import Run
-from freight.core.contract.errors import InputError, suggest
-from freight.core.contract.events import notice
+from freight.core.contract.errors import InputError
 from freight.core.contract.views import CURVE
-from freight.core.history.series import Series
-from freight.core.runs import ledger
-from freight.core.runs.ledger_file import NAME, read_ledger_file
+from freight.core.runs.ledger_file import NAME
 from freight.core.runs.outcomes import UNNAMED, known_values, rows_of, sources_of
 from freight.core.runs.record import RunFolder
 from freight.core.sources.forecasts import forecast_table, read_forecasts
-from freight.core.sources.table import folded
 from freight.core.spec.keys import BASELINES
 from freight.core.spec.sources import ForecastSource
 from freight.core.store.csv_files import read_csv
 
 Source = Path | pd.DataFrame
-KEY = ["series", "tenor", "row", "step"]  # of a forecast
 MOST_MODELS = 100
 
 
@@ -122,7 +117,7 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
         raise InputError(f"--set {'.'.join(map(str, fault['loc'])) or 'for a file'}: {fault['msg']}") from error
     table, names = forecast_table(source), [given.stem, str(given)] if isinstance(given, Path) else ["table"]
     if isinstance(given, Path) and table.matches("latest") and table.matches("made"):
-        yield Side(names, _ledger_rows(given, outcomes))
+        yield Side(names, ledger_rows(given, outcomes))
         return
     rows = read_forecasts(table, source)
     if rows["model"].nunique() > MOST_MODELS:
@@ -133,79 +128,7 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
             if len(own) == len(rows)
             else [str(model), *(f"{each} {model}" for each in (name or names[0], *names[1:]))]
         )
-        yield Side(its_names, _file_rows(str(source.path), own, outcomes))
-
-
-def _file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame:
-    names, written = {folded(name): name for name in outcomes.series}, rows["series"].map(folded)
-    if written.nunique() == len(names) == 1 and (UNNAMED in names or not written.iloc[0]):
-        written[:] = next(iter(names))
-    if not written.isin(names).any():
-        if UNNAMED in names:
-            problem = "names several series, but the run has one, without a name. Keep only the rows of that one."
-        elif not written.iloc[0]:
-            problem = f'needs a column "series", since there are several. {suggest("", outcomes.series):.300}'
-        else:
-            first = rows["series"].iloc[0]
-            problem = f'names no series that a run has, such as "{first:.80}". {suggest(first, outcomes.series):.300}'
-        raise InputError(f"{path} {problem}")
-    for name in written[written.isin(names)].unique():
-        _check_whole_periods(path, rows[written == name], outcomes.series[names[name]])
-    placed = pd.concat(
-        outcomes.placed(names[name], own)
-        if name in names
-        else own.assign(reason=f'of a series that no run has, "{own["series"].iloc[0]:.80}"')
-        for name, own in ((str(name), own) for name, own in rows.groupby(written, sort=False))
-    ).reset_index(drop=True)
-    placed.loc[placed["forecast"].isna(), "reason"] = "without a number"
-    return _each_once(path, placed)
-
-
-def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
-    """A forecast that was made on 5 February knew January's value. Read as February, its rivals would know more."""
-    if not series.frequency.rules.months:
-        return
-    origins, period = rows["origin"].to_numpy("datetime64[D]"), series.frequency.rules.period
-    closes = series.closing(origins)
-    whole = np.isin(origins, series.dates) | (origins == series.frequency.first_days(closes)) | (origins > closes - 4)
-    if (wrong := ~whole | (series.closing(rows["date"].to_numpy("datetime64[D]")) == closes)).any():
-        raise InputError(
-            f"{path}:{rows['line'][wrong].iloc[0]}: the series is {series.frequency}, so the origin must name the last "
-            f"{period} whose value the forecast knew, by its first or last day. It is not the day on which it was made."
-        )
-    if (firsts := origins[origins == series.frequency.first_days(closes)]).size:
-        notice(
-            f"{Path(path).name}: the origin {firsts[0]} is read as knowing the value of the {period} that begins on "
-            f"that day. If the forecast was only made on it, give the {period} before."
-        )
-
-
-def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
-    usable = rows[rows["reason"] == ""]
-    repeated = usable.duplicated([*KEY, "forecast"])
-    if len(second := usable[usable.duplicated(KEY) & ~repeated]):
-        first = usable.merge(second[KEY][:1])["line"].iloc[0]
-        raise InputError(
-            f"{path}:{second['line'].iloc[0]}: this row and line {first} give two forecasts of one value from one "
-            'origin. Keep one, or tell them apart in a column "series" or "model".'
-        )
-    return rows.assign(reason=rows["reason"].mask(repeated.reindex(rows.index, fill_value=False), "given twice"))
-
-
-def _ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
-    """Without those that a correction has superseded. Steps count published periods, whatever dates were foreseen."""
-    whole, tables = read_ledger_file(path), []
-    for name, series in outcomes.series.items():
-        rows = ledger.with_hindsight(ledger.own_entries(whole, name, outcomes.series, series, ()), series)
-        origins = rows_at(series, rows["origin"])
-        coming = np.append(series.dates, series.closes[-1] + np.timedelta64(400, "D"))
-        dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
-        placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))
-        foreign = ~np.isclose(placed["latest"], series.values[origins], rtol=ledger.SAME) & (origins >= 0)
-        tables.append(placed.assign(reason=placed["reason"].mask(foreign, "made from other values than the run's")))
-    if not sum(map(len, tables)):
-        raise InputError(f"{path} has no forecast of a series that the runs have.")
-    return pd.concat(tables)
+        yield Side(its_names, file_rows(str(source.path), own, outcomes))
 
 
 def _by_name(sides: Sequence[Side]) -> dict[str, Side]:
