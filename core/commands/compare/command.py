@@ -26,10 +26,8 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     sides, outcomes = read_sides(sources, keys)
     if len(sides) < 2:
         raise InputError("A comparison needs two sets of forecasts at least: run folders, ledgers or CSV files.")
-    shared, files = (
-        list(shared_forecasts(sides, outcomes)),
-        {name: own for name, own in sides.items() if not own.baselines},
-    )
+    files = {name: own for name, own in sides.items() if not own.baselines}
+    shared = list(shared_forecasts(sides, outcomes))
     if not shared and (shared := list(shared_forecasts(files, outcomes))):
         runs = listed([name for name in sides if name not in files])
         notice(f"{runs} gave only the outcomes, since no backtest covers the origins that the files share.")
@@ -48,10 +46,9 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
         forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[own.place[0]]))
     standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
     _point_out_the_implausible(standings, list(files))
-    with writing(folder, "compare") as draft:
-        result = Comparison.written(
-            draft, folder, f"{listed(list(sides)):.150}", standings, rows, log.notices, log.notices, {}
-        )
+    title = f"{listed(list(sides)):.150}"
+    with writing(folder, "compare") as draft:  # What was left out belongs in a paper, so the notices are its preface.
+        result = Comparison.written(draft, folder, title, standings, rows, log.notices, log.notices, {})
     send("freight_finished", folder=folder)
     return result
 

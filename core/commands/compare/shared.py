@@ -31,10 +31,13 @@ def shared_forecasts(sides: Mapping[str, Side], outcomes: Outcomes) -> Iterator[
     rows = {name: _by_place(side.rows) for name, side in sides.items()}
     plain = {name: {model: _by_place(own) for model, own in side.baselines.items()} for name, side in sides.items()}
     order = list(outcomes.series)
-    places = {place for own in rows.values() for place in own}
-    for place in sorted(
-        places, key=lambda own: (order.index(own[0]), (own[1] and months_spanned(own[1])) or 0, own[1])
-    ):
+
+    def position(place: Place) -> tuple[int, int, str]:
+        """Each series' dates come first, and then its tenors from the nearest to the furthest."""
+        series, tenor = place
+        return order.index(series), months_spanned(tenor) if tenor else 0, tenor
+
+    for place in sorted({place for own in rows.values() for place in own}, key=position):
         present = {name: own[place] for name, own in rows.items() if place in own}
         cells = reduce(pd.Index.intersection, (own.index for own in present.values())).sort_values()
         if len(present) < 2 or cells.empty:
@@ -77,15 +80,15 @@ def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hi
         ranked = used in ("", hindsight[next(iter(shared.models))])
         return Entry({name: spread(whole[name])[np.newaxis] for name in names}, hindsight=used, ranked=ranked)
 
+    # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
+    naive = shared.baselines["naive"]["forecast"] if shared.place[1] else first["naive"]
     ends = origins + cells["step"].groupby(rows).max().to_numpy()
     return Contest(
         labels,
         outcomes.series[shared.place[0]].dates[origins],
         steps,
         spread(first["actual"]),
-        naive=np.nanmax(
-            spread(shared.baselines["naive"]["forecast"] if shared.place[1] else first["naive"]), axis=1, keepdims=True
-        ),
+        naive=np.nanmax(spread(naive), axis=1, keepdims=True),  # It is the same at each step.
         overlap=int((origins.searchsorted(ends) - np.arange(len(origins))).max()),
         models={name: entry(own, hindsight[name]) for name, own in shared.models.items()},
         baselines={name: entry(own) for name, own in shared.baselines.items()},

@@ -123,11 +123,8 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
     if rows["model"].nunique() > MOST_MODELS:
         raise InputError(f"{source.path} names {rows['model'].nunique():,} models, and the limit is {MOST_MODELS}.")
     for model, own in rows.groupby("model", sort=False):
-        its_names = (
-            names
-            if len(own) == len(rows)
-            else [str(model), *(f"{each} {model}" for each in (name or names[0], *names[1:]))]
-        )
+        within_the_file = [f"{file} {model}" for file in (name or names[0], *names[1:])]
+        its_names = names if len(own) == len(rows) else [str(model), *within_the_file]
         yield Side(its_names, file_rows(str(source.path), own, outcomes))
 
 
