@@ -136,6 +136,18 @@ def test_by_default_only_slow_fits_on_several_cores_start_processes(
     assert (len(processes) > 1) == elsewhere
 
 
+@pytest.mark.parametrize(("limit", "elsewhere"), [(108, True), (109, False)])
+def test_by_default_a_desk_with_many_forecasts_starts_processes(freight, offer, monkeypatch, limit, elsewhere):
+    """Two targets have 18 origins of 3 steps each."""
+    monkeypatch.setattr("freight.core.commands.default_jobs.cpu_count", lambda: 2)
+    monkeypatch.setattr("freight.core.commands.default_jobs.MANY_FORECASTS", limit)
+    offer("talkative", Talkative)
+    write_prices(walk(100))
+    data = {"target": None, "targets": {"one": "prices.csv", "two": "prices.csv"}}
+    assert freight("run", write_spec({"forecaster": "talkative"}, data)).exit_code == 0
+    assert (len(list(Path().glob("*.pid"))) > 1) == elsewhere
+
+
 def test_a_local_worker_that_dies_ends_the_run_with_an_error_and_no_folder(offer):
     offer("talkative", Talkative)
     write_prices(walk(100))
