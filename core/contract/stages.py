@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import Settings
 from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
 
@@ -91,6 +92,10 @@ class Aggregator(Plugin):
     def days(self) -> int:
         """The age of the oldest headline that it needs. The period's own news is always there."""
         return 366
+
+    def for_frequency(self, frequency: Frequency) -> "Aggregator":
+        """The aggregator for a target of this frequency: itself, or a copy whose defaults suit it."""
+        return self
 
     @abstractmethod
     def aggregate(self, news: News) -> float:

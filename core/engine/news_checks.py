@@ -46,7 +46,7 @@ def check_news(model: Model, history: History, task: Task) -> None:
         raise InputError(
             f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
         )
-    for plugin in model.aggregators:
+    for plugin in (own.for_frequency(target.frequency) for own in model.aggregators):
         if 0 < plugin.days < 28 * target.frequency.rules.months:
             period = target.frequency.rules.period
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')

@@ -22,6 +22,7 @@ MICROSECONDS_A_DAY = 86_400 * 10**6
 @timed("aggregate")
 def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
     """The scored news as a series, with a value at each origin from row `first` on."""
+    aggregator = aggregator.for_frequency(target.frequency)
     days, scores = news["day"].to_numpy("datetime64[D]"), news["score"].to_numpy()
     stated, prompt = news["stated"].to_numpy("datetime64[D]"), news["prompt"].to_numpy()
     origins = cutoff.day_of(target.known_at)

@@ -3,19 +3,35 @@
 import numpy as np
 from pydantic import Field, NonNegativeFloat
 
-from freight.core import Aggregator, News
+from freight.core import Aggregator, Frequency, News
+
+WINDOW, DECAY = 7, 0.1  # the paper's, for daily prices
 
 
 class CumulativeSentiment(Aggregator):
     """Recent scores, summed, each fading with its age."""
 
-    window: int = Field(7, ge=0, le=36_500, description="Calendar days for which a headline counts.")
-    decay: NonNegativeFloat = Field(0.1, description="Fading rate per day.")
+    window: int | None = Field(
+        None,
+        ge=0,
+        le=36_500,
+        description="Calendar days for which a headline counts; by default 7, or a series' whole month or quarter.",
+    )
+    decay: NonNegativeFloat | None = Field(
+        None, description="Fading rate per day; by default 0.1, or 0.03 and 0.01 with those longer default windows."
+    )
+
+    def for_frequency(self, frequency: Frequency) -> Aggregator:
+        months = frequency.rules.months
+        if self.window is not None or not months:
+            return self
+        decay = 0.03 / months if self.decay is None else self.decay
+        return self.model_copy(update={"window": 31 * months, "decay": decay})
 
     @property
     def days(self) -> int:
-        return self.window
+        return WINDOW if self.window is None else self.window
 
     def aggregate(self, news: News) -> float:
-        recent = news.age <= self.window
-        return float(news.score[recent] @ np.exp(-self.decay * news.age[recent]))
+        recent, decay = news.age <= self.days, DECAY if self.decay is None else self.decay
+        return float(news.score[recent] @ np.exp(-decay * news.age[recent]))

@@ -108,7 +108,8 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
         return history
     # One period more than a window's, since a period's news begins at the cut-off before it.
     oldest = history.target.closes[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
-    days = max(history.target.frequency.rules.gaps[1], *(aggregator.days for aggregator in spec.model.aggregators))
+    frequency = history.target.frequency
+    days = max(frequency.rules.gaps[1], *(own.for_frequency(frequency).days for own in spec.model.aggregators))
     return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorer)
 
 

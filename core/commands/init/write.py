@@ -54,7 +54,7 @@ SCORER = "scorer: lexicon        # direction from word lists, in English and Chi
 NO_SCORER = "# scorer: lexicon      # would take the place of the file's own scores"
 WITH_NEWS = """\
   {scorer}
-  aggregators: [{csi}]     # recent scores, summed, each fading with its age"""
+  aggregators: [csi]     # recent scores, summed, each fading with its age"""
 WITHOUT_NEWS = """\
   # scorer: lexicon      # with news
   # aggregators: [csi]"""
@@ -82,12 +82,11 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     histories = _histories(targets, news, read)
     frequencies = {history.target.frequency for history in histories.values()}
     rules = min((frequency.rules for frequency in frequencies), key=lambda own: own.year)  # of the slowest
-    csi = f"{{use: csi, window: {31 * rules.months}, decay: {0.03 / rules.months:g}}}" if rules.months else "csi"
     text = TEMPLATE.format(
         name=_quoted(name),
         targets="\n".join(_target_lines(targets, histories, out, bool(feeds))),
         news="\n".join(_news_lines(news, out)),
-        scoring=WITH_NEWS.format(scorer=NO_SCORER if "score" in news else SCORER, csi=csi) if news else WITHOUT_NEWS,
+        scoring=WITH_NEWS.format(scorer=NO_SCORER if "score" in news else SCORER) if news else WITHOUT_NEWS,
         horizon=f"horizon: {rules.horizon:<13} # in published periods" if len(frequencies) == 1 else NO_HORIZON,
         contracts=NO_CONTRACTS,
         first=_first_origin(histories),
@@ -104,7 +103,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
             news or feeds_keys | {"path": relative_path(out.parent / "headlines.csv", Path())}, out, feeds
         )
         text = text.replace("\n".join(_news_lines(news, out)), "\n".join(collecting))
-        text = text.replace(WITHOUT_NEWS, WITH_NEWS.format(scorer=SCORER, csi=csi))
+        text = text.replace(WITHOUT_NEWS, WITH_NEWS.format(scorer=SCORER))
     every_news = [*feeds, *([news["path"]] if news else [])]
     for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", every_news)):
         text = _without_secrets(text, own, variable)

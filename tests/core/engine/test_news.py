@@ -31,6 +31,18 @@ def test_a_headline_counts_from_when_it_was_seen_ages_from_its_stated_time_and_a
     assert list(signals.index[signals["count"] > 0].strftime("%m-%d")) == ["02-02", "02-20", "03-10"]
 
 
+@pytest.mark.parametrize(("rule", "months", "decay"), [("MS", 1, 0.03), ("QS", 3, 0.01)])
+def test_by_default_csi_reads_the_whole_month_or_quarter_and_a_set_window_is_kept(rule, months, decay):
+    firsts = write_prices(walk(80), start="2000-01-01", frequency=rule)
+    pd.DataFrame({"date": firsts, "score": 1}).to_csv("news.csv", index=False)
+    aggregators = ["csi", {"use": "csi", "name": "short", "window": 7}]
+    run = run_spec({"aggregators": aggregators, "forecaster": "ar"}, SCORED)
+    ages = (firsts + pd.offsets.MonthEnd(months) - firsts).days
+    np.testing.assert_allclose(run.series["csi"], np.exp(-decay * ages))
+    assert (run.series["short"] == 0).all()
+    assert [notice[:7] for notice in run.notices if "reads only the last" in notice] == ['"short"']
+
+
 def test_a_target_reads_only_the_headlines_with_its_keywords():
     dates = write_prices(walk(80), "a.csv")
     pd.DataFrame({"date": dates.repeat(3), "text": ["Capesize up", "Tankers up", "Tanker up"] * 80}).to_csv("news.csv")
