@@ -55,7 +55,7 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     table, confusion = _contest(scorers, learning, test, split.seed)
     with writing(folder, "text compare", Path() if source.path.is_url else file) as draft:
         write_tables(draft, {"scorers": table, "confusion": confusion})
-    how = f"from {split.test_from} on" if split.test_from else "drawn from each class"
+    how = f"from {split.test_from} on" if split.test_from else "drawn at random"
     words = f"{len(learning):,} texts for training and validation, and {len(test):,} {how} for the test"
     return ScorerComparison(table, confusion, words, folder)
 
