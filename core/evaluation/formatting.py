@@ -69,7 +69,8 @@ def averages_table(averages: "pd.DataFrame") -> Table:
         for (_, row), shown in zip(own.iterrows(), _with_intervals(own), strict=True):
             name, count = row.get("contract", row["month"]), row["published"] + row["remaining"]
             market = _against_quote(row, decimals) if quoted else []
-            market += [signed(row["change"], decimals)] if "change" in averages else []
+            if "change" in averages:  # as in the note: between the two forecasts as they are shown
+                market.append(signed(round(row["forecast"], decimals) - round(row["previous"], decimals), decimals))
             if row["remaining"]:
                 yield [f"{name} ({row['published']} of {count} in)", *shown, *market]
             else:
