@@ -94,6 +94,8 @@ def sentences_on(section: Section) -> list[str]:
 def replays_in(scored: pd.DataFrame) -> str:
     """Nothing if every forecast was entered in time."""
     count = scored["replayed"].sum()
+    if count == 1:
+        return "One of these was entered after the next value was out, and is no live record."
     return f"{count:,} of these were entered after the next value was out, and are no live record." if count else ""
 
 

@@ -222,7 +222,7 @@ def test_a_forecast_that_was_entered_after_its_outcome_is_marked_as_replayed(fre
     morning(freight, 121)
     pd.read_csv(LEDGER).replace({"made": {".*": "2020-06-18T07:30Z"}}, regex=True).to_csv(LEDGER, index=False)
     morning(freight, 122)
-    assert "1 of these were entered after" in morning(freight, 123).stdout
+    assert "One of these was entered after" in morning(freight, 123).stdout
     scored = pd.read_csv("out/live/latest/scored.csv")
     assert scored.groupby("origin")["replayed"].all().to_list() == [False, False, True]
 
