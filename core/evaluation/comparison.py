@@ -20,6 +20,8 @@ COLUMNS = (
 
 @dataclass(frozen=True)
 class Scores:
+    """How each model of one contest did."""
+
     contest: Contest
     table: pd.DataFrame  # by model, with the baselines last. A failed model's row is empty.
     by_step: pd.DataFrame  # by model and step
@@ -40,30 +42,38 @@ def scores_of(contest: Contest) -> Scores:
     )
     ranked = losses[[name for name, entry in finished.items() if entry.ranked]]
     ranking = over_time([(ranked, contest.overlap)])
-    metrics = {name: _metrics(contest, entry, np.full(len(losses), True)) for name, entry in finished.items()}
-
-    table = pd.DataFrame.from_dict(
-        {name: _over_seeds(own.xs("mean", level=1)) for name, own in metrics.items()}, "index"
-    )
-    spread = [name for name in table if name not in (*COLUMNS, "crps")]
-    table = table.reindex(index=list(contest.entries), columns=[*COLUMNS, "failure", "freedom", "crps", *spread])
-    table["failure"] = [entry.failure for entry in contest.entries.values()]
-    table["mse"], table["mean_rank"] = losses.mean(), ranking.ranks
-    table["p_confidence_set"] = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
+    every_origin = np.full(len(losses), True)
+    metrics = {name: _metrics(contest, entry, every_origin) for name, entry in finished.items()}
     tests = _tests(contest, losses)
-    for column, own in tests.items():
-        table[column] = _adjusted(own)
+
+    table = _error_table(contest, metrics)
+    table["mse"] = losses.mean()
+    table["mean_rank"] = ranking.ranks
+    table["p_confidence_set"] = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
+    for column, by_model in tests.items():
+        table[column] = _adjusted(by_model)
     against_base = {name: test for name, test in tests["p_value"].items() if not np.isnan(test.p_value)}
     table[["p_unadjusted", "freedom"]] = pd.DataFrame([*against_base.values()], [*against_base], Test._fields, float)
-    freedoms = [test.freedom for own in tests.values() for test in own.values() if not np.isnan(test.p_value)]
     table = table.astype({"seeds": "Int64", "freedom": "Int64"})
+
+    freedoms = [test.freedom for by_model in tests.values() for test in by_model.values() if not np.isnan(test.p_value)]
     return Scores(contest, table, _by_step(contest, metrics), _by_year(contest, finished), losses, ranking, freedoms)
+
+
+def _error_table(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Each model's means over the steps and the seeds. The columns for its tests are there, but still empty."""
+    rows = {name: _over_seeds(own.xs("mean", level="step")) for name, own in metrics.items()}
+    table = pd.DataFrame.from_dict(rows, "index")
+    of_intervals = [name for name in table if name not in (*COLUMNS, "crps")]
+    table = table.reindex(index=list(contest.entries), columns=[*COLUMNS, "failure", "freedom", "crps", *of_intervals])
+    return table.assign(failure=[entry.failure for entry in contest.entries.values()])
 
 
 def _metrics(contest: Contest, entry: Entry, origins: Flags) -> "pd.DataFrame":
     """Over these origins: a row for each seed and step, and one for each seed's mean over the steps."""
     steps = ~np.isnan(contest.actual[origins]).all(axis=0)
-    actual, tables = contest.actual[origins][:, steps], {}
+    actual = contest.actual[origins][:, steps]
+    tables = {}
     for seed in range(len(entry.points)):
         own = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
         table = model_metrics(own["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
@@ -79,7 +89,7 @@ def _over_seeds(by_seed: "pd.DataFrame | pd.Series[float]") -> dict[str, float]:
 
 
 def _tests(contest: Contest, losses: pd.DataFrame) -> dict[str, dict[str, Test]]:
-    """By the table's column, and by model."""
+    """The tests behind each column of p-values, by model."""
     rivals = {"p_value": contest.base} | {f"p_{name}": name for name in BASELINES}
     tests = {column: _against(rival, contest, losses, contest.overlap) for column, rival in rivals.items()}
 
@@ -103,7 +113,8 @@ def _adjusted(tests: dict[str, Test]) -> "pd.Series[float]":
 def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """With each step's own test against the base."""
     means = {name: own.drop("mean", level="step").groupby("step").mean() for name, own in metrics.items()}
-    squares, p_values = {name: contest.squared_errors(name) for name in metrics}, dict[object, float]()
+    squares = {name: contest.squared_errors(name) for name in metrics}
+    p_values: dict[object, float] = {}  # by model and step
     for place, step in enumerate(contest.steps.tolist()):
         losses = pd.DataFrame({name: own[:, place] for name, own in squares.items()}).dropna()
         overlap = min(step, contest.overlap) if len(contest.steps) > 1 else contest.overlap
@@ -116,7 +127,8 @@ def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame
 
 
 def _by_year(contest: Contest, finished: dict[str, Entry]) -> pd.DataFrame:
-    years, rows = pd.DatetimeIndex(contest.origins).year.to_numpy(), {}
+    years = pd.DatetimeIndex(contest.origins).year.to_numpy()
+    rows = {}
     for name, entry in finished.items():
         for year, count in zip(*np.unique(years, return_counts=True), strict=True):
             means = pd.DataFrame(_metrics(contest, entry, years == year).xs("mean", level="step")).mean()

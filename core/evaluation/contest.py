@@ -15,17 +15,23 @@ class Entry:
     # "forecast", and any of "crps", "lower_80" and so on, each (seeds, origins, steps). A failed model has none.
     columns: Mapping[str, Floats] = field(default_factory=dict)
     failure: str = ""
-    hindsight: str = ""  # says that it used the future
-    ranked: bool = True  # One that sees more of the future than the base would push all others out of the set.
+    hindsight: str = ""  # If the model used the future, the words that say so.
+    # False if it sees more of the future than the base does: it would push all others out of the confidence set.
+    ranked: bool = True
 
     @property
     def points(self) -> Floats:
         return self.columns["forecast"]
 
+    @property
+    def bounds(self) -> dict[str, Floats]:
+        """The columns that hold the ends of its intervals."""
+        return {name: column for name, column in self.columns.items() if name not in ("forecast", "crps")}
+
 
 @dataclass(frozen=True)
 class Contest:
-    """On one series, at one horizon or for one tenor."""
+    """The models' forecasts of one series, at one horizon or for one tenor."""
 
     labels: Mapping[str, str | int]  # "series", "horizon" or "tenor", as far as they tell it from other contests
     origins: Days
@@ -35,14 +41,13 @@ class Contest:
     overlap: int  # Origins fewer than so many apart share outcomes.
     models: Mapping[str, Entry]  # The first is the base, which the others are tested against.
     baselines: Mapping[str, Entry]
-    nested: Mapping[str, tuple[str, str]] = field(
-        default_factory=dict
-    )  # by model: the smaller and the larger of a pair
+    # For a model that adds to the base, or to which the base adds: the names of the smaller and the larger one.
+    nested: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
 
     @property
     def counts(self) -> Ints:
-        """The origins at each step."""
+        """The number of origins at each step."""
         return np.asarray(np.count_nonzero(~np.isnan(self.actual), axis=0))
 
     @property

@@ -14,17 +14,20 @@ SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
 def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
     """A row for each model and tenor, from the rows of contracts.csv."""
     rows = []
-    for tenor, own in backtest.groupby("tenor", sort=False):
-        by_model = {str(model): its.set_index("origin") for model, its in own.groupby("model", sort=False)}
-        overlap = int(own["step"].max())
-        # An old quote is easy to beat, since the spot has moved on.
-        quotes = own[own["fresh"] == 1].set_index("origin")["forecast"] if "fresh" in own else own["forecast"][:0]
-        for model, its in by_model.items():
-            columns, plain = _columns(its), {name: by_model[name]["forecast"][its.index] for name in BASELINES}
+    for tenor, of_tenor in backtest.groupby("tenor", sort=False):
+        by_model = {str(model): own.set_index("origin") for model, own in of_tenor.groupby("model", sort=False)}
+        overlap = int(of_tenor["step"].max())
+        quotes = _fresh_quotes(of_tenor)
+        for model, own in by_model.items():
+            columns = _columns(own)
             actual = columns["actual"]
-            errors = model_metrics(columns["forecast"], actual, plain["naive"].to_numpy()[:, np.newaxis])
-            tests = {f"p_{name}": np.nan if name == model else _p_value(its, plain[name], overlap) for name in plain}
-            quoted = _against_quotes(its.loc[quotes.index], quotes, overlap) if len(quotes) else {}
+            baselines = {name: by_model[name]["forecast"][own.index] for name in BASELINES}
+            errors = model_metrics(columns["forecast"], actual, baselines["naive"].to_numpy()[:, np.newaxis])
+            tests = {
+                f"p_{name}": np.nan if name == model else _p_value(own, rival, overlap)
+                for name, rival in baselines.items()
+            }
+            quoted = _against_quotes(own.loc[quotes.index], quotes, overlap) if len(quotes) else {}
             rows.append(
                 {"model": model, "tenor": tenor, **errors.loc["mean", ["rmse", "mae", "u"]], "u_curve": np.nan}
                 | interval_metrics(columns, actual).loc["mean"].to_dict()
@@ -36,6 +39,13 @@ def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
     return table[[*table.columns.drop("origins"), "origins"]]
 
 
+def _fresh_quotes(rows: pd.DataFrame) -> "pd.Series[float]":
+    """By origin. An old quote is left out: it is easy to beat, since the spot has moved on."""
+    if "fresh" not in rows:
+        return pd.Series(dtype=float)
+    return rows[rows["fresh"] == 1].set_index("origin")["forecast"]
+
+
 def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> float:
     ours, theirs = (((own - rows["actual"]) ** 2).to_numpy() for own in (rows["forecast"], rival))
     return diebold_mariano(ours, theirs, overlap).p_value
@@ -44,10 +54,10 @@ def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> flo
 def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int) -> dict[str, float]:
     """The error over the quote's, and how often the forecast lay on the side of the quote on which it settled."""
     gaps, outcomes = ((rows[name] - quotes).to_numpy() for name in ("forecast", "actual"))
-    theirs = np.sqrt(np.mean(outcomes**2))
-    found = {"u_curve": np.sqrt(np.mean((gaps - outcomes) ** 2)) / theirs if theirs else np.nan}
+    quote_rmse = np.sqrt(np.mean(outcomes**2))
+    found = {"u_curve": np.sqrt(np.mean((gaps - outcomes) ** 2)) / quote_rmse if quote_rmse else np.nan}
     # A forecast that all but repeats the quote takes no side.
-    sided = (np.abs(gaps) > SMALLEST_GAP * theirs) & (outcomes != 0)
+    sided = (np.abs(gaps) > SMALLEST_GAP * quote_rmse) & (outcomes != 0)
     found |= {"p_curve": _p_value(rows, quotes, overlap) if sided.any() else np.nan, "sides_taken": sided.sum()}
     if sided.any():
         right, by_chance, p_value = side_test(gaps[sided] > 0, outcomes[sided] > 0, overlap)
@@ -56,5 +66,5 @@ def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int
 
 
 def _columns(rows: pd.DataFrame) -> dict[str, Floats]:
-    """Each (origins, 1)."""
+    """The columns of numbers, each as (origins, 1)."""
     return {str(name): own.to_numpy()[:, np.newaxis] for name, own in rows.select_dtypes("float").items()}

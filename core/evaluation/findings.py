@@ -15,21 +15,35 @@ TWO_QUESTIONS = (
     "forecasts, as they were made, differ in accuracy: go by it to choose between them. Clark-West asks whether what "
     "is added holds information, leaving aside the noise from estimating it: go by it for a claim about the market."
 )
+# How a model can stand to the base, in the order in which they are reported. {} stands for "is" or "are".
+AGAINST_THE_BASE = {
+    "better": "{} better than",
+    "worse": "{} worse than",
+    "unclear": "cannot be told from",
+    "same": "made the same errors as",
+}
+ACCURACY = {"better": "more accurate", "worse": "less accurate", "unclear": "not clearly more or less accurate"}
 
 
 def overall_findings(standings: Standings) -> list[str]:
     """For several contests at once."""
     if len(standings.scores) == 1:
         return []
-    pooled, count = standings.rankings["time"].ranks.index, len(standings.scores)
-    models = list(dict.fromkeys(name for own in standings.scores for name in own.contest.models))
-    missing = [name for name in models if name not in pooled]
-    said = [f"The pooled figures leave out {listed(missing)}, since only honest models that are in every table count."]
+    pooled = standings.rankings["time"].ranks.index
+    models = list(dict.fromkeys(name for scores in standings.scores for name in scores.contest.models))
+    sentences = []
+    if missing := [name for name in models if name not in pooled]:
+        sentences.append(
+            f"The pooled figures leave out {listed(missing)}, since only honest models that are in every table count."
+        )
     means = standings.mean_u.reindex(pooled).dropna()
     if len(means) < 2 or (missing and len(models) - len(missing) < 2):
-        return said if missing else []
-    lowest = f"Over all {count:,} comparisons, the lowest mean U is {means.min():.3f}, by {_best_of(means, 3)}."
-    return [*said[: len(missing)], lowest, *(_ranks(over, own) for over, own in standings.rankings.items())]
+        return sentences
+    count = len(standings.scores)
+    sentences.append(
+        f"Over all {count:,} comparisons, the lowest mean U is {means.min():.3f}, by {_best_of(means, 3)}."
+    )
+    return [*sentences, *(_ranks(over, ranking) for over, ranking in standings.rankings.items())]
 
 
 def _best_of(values: "pd.Series[float]", decimals: int) -> str:
@@ -52,8 +66,11 @@ def _ranks(over: str, ranking: Ranking) -> str:
 
 
 def blocks_of(over: str, ranking: Ranking) -> str:
+    """What the ranks are a mean over, such as "12 stretches of time"."""
     count = ranking.blocks
-    return f"{count:,} series" if over == "series" else f"{count} stretch{'es' * (count > 1)} of time"
+    if over == "series":
+        return f"{count:,} series"
+    return f"{count} {'stretches' if count > 1 else 'stretch'} of time"
 
 
 def findings(scores: Scores) -> list[str]:
@@ -67,48 +84,52 @@ def _best(scores: Scores) -> list[str]:
     table = scores.table.loc[scores.ranking.ranks.index].dropna(subset="u")
     if table.empty:
         return []
-    best, inside = str(table["u"].idxmin()), table.index[table["p_confidence_set"] > SET_LEVEL]
+    best = str(table["u"].idxmin())
     sentence = f"{_subject(scores, best)} has the lowest error, with a U of {table['u'].min():.3f}."
-    if len(inside):
-        held = "every model" if len(inside) == len(table) else listed(list(inside)) + " alone" * (len(inside) == 1)
-        sentence += f" The {1 - SET_LEVEL:.0%} model confidence set holds {held}."
-    return [sentence]
+    inside = list(table.index[table["p_confidence_set"] > SET_LEVEL])
+    if not inside:
+        return [sentence]
+    held = listed(inside)
+    if len(inside) == len(table):
+        held = "every model"
+    elif len(inside) == 1:
+        held += " alone"
+    return [f"{sentence} The {1 - SET_LEVEL:.0%} model confidence set holds {held}."]
 
 
 def _against_the_base(scores: Scores) -> list[str]:
-    table, base, groups = scores.table, scores.contest.base, dict[str, list[str]]()
     if not scores.freedoms:
         return ["There are too few origins to tell any difference from chance."]
-    for name in scores.contest.models:
-        if name != base and _same(scores, name, base):
-            groups.setdefault("same", []).append(name)
-        elif name != base and {name, base} <= set(scores.losses):
-            groups.setdefault(_outcome(scores, name, base), []).append(
-                f"{_subject(scores, name)} ({p_text(table['p_value'][name])})"
-            )
-    verbs = {"better": "{} better than", "worse": "{} worse than", "": "cannot be told from"}
-    verbs["same"] = "made the same errors as"
-    return [
-        f"{listed(own)} {verb.format('are' if len(own) > 1 else 'is')} {'the base' if base == BASE else base}."
-        for outcome, verb in verbs.items()
-        if (own := groups.get(outcome))
-    ]
+    base, *others = scores.contest.models
+    by_standing: dict[str, list[str]] = {standing: [] for standing in AGAINST_THE_BASE}
+    for name in others:
+        if _same(scores, name, base):
+            by_standing["same"].append(name)
+        elif {name, base} <= set(scores.losses):
+            p_value = p_text(scores.table["p_value"][name])
+            by_standing[_standing(scores, name, base)].append(f"{_subject(scores, name)} ({p_value})")
+    sentences = []
+    for standing, names in by_standing.items():
+        if names:
+            verb = AGAINST_THE_BASE[standing].format("are" if len(names) > 1 else "is")
+            sentences.append(f"{listed(names)} {verb} {'the base' if base == BASE else base}.")
+    return sentences
 
 
 def _nested(scores: Scores) -> list[str]:
     sentences = []
     for name, (small, large) in scores.contest.nested.items():
-        accuracy, information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
+        p_accuracy, p_information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
         if _same(scores, small, large):
             sentences.append(f"{large} adds to {small}, but what it adds changed no forecast.")
-        elif not np.isnan(information):
-            outcome = _outcome(scores, large, small)
-            made = {"better": "more accurate", "worse": "less accurate", "": "not clearly more or less accurate"}
+        elif not np.isnan(p_information):
+            standing = _standing(scores, large, small)
+            informs = p_information < LEVEL
+            tests_agree = informs == (standing == "better")
             sentences.append(
-                f"{large} adds to {small}. What it adds {'holds' if information < LEVEL else 'is not shown to hold'} "
-                f"information (Clark-West, {p_text(information)}), "
-                f"{'and' if (information < LEVEL) == (outcome == 'better') else 'but'} its forecasts were "
-                f"{made[outcome]} (Diebold-Mariano, {p_text(accuracy)})."
+                f"{large} adds to {small}. What it adds {'holds' if informs else 'is not shown to hold'} "
+                f"information (Clark-West, {p_text(p_information)}), {'and' if tests_agree else 'but'} its forecasts "
+                f"were {ACCURACY[standing]} (Diebold-Mariano, {p_text(p_accuracy)})."
             )
     return sentences
 
@@ -118,13 +139,17 @@ def _same(scores: Scores, one: str, other: str) -> bool:
     return {one, other} <= set(losses) and bool(alike(losses[one].to_numpy(), losses[other].to_numpy()).all())
 
 
-def _outcome(scores: Scores, name: str, rival: str) -> str:
-    """One of the two is the base. The test is of squared errors, so they give the direction."""
+def _standing(scores: Scores, name: str, rival: str) -> str:
+    """Whether a model is "better" or "worse" than its rival, or that is "unclear". One of the two is the base.
+
+    The test is of squared errors, so they give the direction.
+    """
     tested = rival if name == scores.contest.base else name
     if not scores.table["p_value"][tested] < LEVEL:
-        return ""
+        return "unclear"
     return "better" if scores.table["mse"][name] < scores.table["mse"][rival] else "worse"
 
 
 def _subject(scores: Scores, name: str) -> str:
+    """A model's name, with the warning that it used the future if it did."""
     return f"{name}, which {used}," if (used := scores.contest.entries[name].hindsight) else name

@@ -16,7 +16,11 @@ def number(value: float, decimals: int = 3) -> str:
 
 
 def signed(change: float, decimals: int) -> str:
-    return "" if math.isnan(change) else f"{change:{'+' if round(change, decimals) else ''}z,.{decimals}f}"
+    """With its sign, unless it rounds to zero."""
+    if math.isnan(change):
+        return ""
+    sign = "+" if round(change, decimals) else ""
+    return f"{change:{sign}z,.{decimals}f}"
 
 
 def decimals_for(size: float) -> int:
@@ -29,10 +33,17 @@ def p_cell(p: float) -> str:
 
 
 def p_text(p: float) -> str:
-    return "too few origins to test" if math.isnan(p) else f"p {'' if p < 0.001 else '= '}{p_cell(p)}"
+    if math.isnan(p):
+        return "too few origins to test"
+    return "p < 0.001" if p < 0.001 else f"p = {number(p)}"
+
+
+def plural(noun: str, count: int) -> str:
+    return f"{noun}s" if count > 1 else noun
 
 
 def listed(items: list[str]) -> str:
+    """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
@@ -40,16 +51,16 @@ def steps_text(steps: list[int]) -> str:
     """Such as "steps 1 to 3, 7"."""
     runs = [[step for _, step in run] for _, run in groupby(enumerate(steps), lambda pair: pair[1] - pair[0])]
     spans = (f"{run[0]} to {run[-1]}" if len(run) > 2 else ", ".join(map(str, run)) for run in runs)
-    return f"step{'s' * (len(steps) > 1)} {', '.join(spans)}"
+    return f"{plural('step', len(steps))} {', '.join(spans)}"
 
 
 def levels_of(columns: Iterable[object]) -> list[int]:
-    """Those of the intervals among these columns."""
+    """The levels of the intervals among these columns, such as 80 for "lower_80"."""
     return [int(name.removeprefix("lower_")) for name in map(str, columns) if name.startswith("lower_")]
 
 
 def main_level(columns: Iterable[object]) -> int:
-    """The one to show where there is room for one only."""
+    """The level to show where there is room for one interval only."""
     return min(levels_of(columns), key=lambda level: abs(level - 80))
 
 
@@ -88,7 +99,9 @@ def _against_quote(row: "pd.Series[float]", decimals: int) -> list[str]:
 
 
 def chance_text(chance: float) -> str:
-    return "under 1%" if chance < 0.01 else "over 99%" if chance > 0.99 else f"{chance:.0%}"
+    if chance < 0.01:
+        return "under 1%"
+    return "over 99%" if chance > 0.99 else f"{chance:.0%}"
 
 
 def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:

@@ -74,7 +74,8 @@ def calibration_table(distribution: Distribution, actual: Floats) -> pd.DataFram
 
 def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFrame:
     """`latest` (origins, 1) is the value at each origin."""
-    error, varies = forecast - actual, np.nanmax(actual, axis=0) > np.nanmin(actual, axis=0)
+    error = forecast - actual
+    varies = np.nanmax(actual, axis=0) > np.nanmin(actual, axis=0)
     squared = step_means(error**2, actual)
     table = with_mean(
         {
@@ -83,20 +84,21 @@ def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFr
             "mape": 100 * step_means(_ratio(np.abs(error), actual), actual),  # Undefined at zero and below.
             "r2": 1 - _ratio(squared, np.nanvar(actual, axis=0) * varies),
             "mda": step_means(_direction(forecast, latest) == _direction(actual, latest), actual),
-            "u": np.sqrt(step_means((latest - actual) ** 2, actual)),
+            "naive_rmse": np.sqrt(step_means((latest - actual) ** 2, actual)),
         },
         actual,
     )
-    return table.assign(u=_ratio(table["rmse"].to_numpy(), table["u"].to_numpy()))
+    # The mean U is the ratio of the two means over the steps, not the mean of each step's ratio.
+    naive_rmse = table.pop("naive_rmse")
+    return table.assign(u=_ratio(table["rmse"].to_numpy(), naive_rmse.to_numpy()))
 
 
 def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
     """From the rows of forecasts.csv: U for each year of origins, with a column for each model but naive."""
     squares = (forecasts["forecast"] - forecasts["actual"]) ** 2
     keys = [forecasts["origin"].dt.year, forecasts["model"], forecasts["step"]]
-    rmse = (
-        (squares.groupby(keys, sort=False).mean() ** 0.5).groupby(level=[0, 1], sort=False).mean().unstack(sort=False)
-    )
+    by_step = squares.groupby(keys, sort=False).mean() ** 0.5
+    rmse = by_step.groupby(level=[0, 1], sort=False).mean().unstack(sort=False)
     return rmse.drop(columns="naive").div(rmse["naive"].replace(0, np.nan), axis=0)
 
 
@@ -115,5 +117,5 @@ def _direction(values: Floats, latest: Floats) -> Floats:
     return np.where(np.isclose(values, latest, rtol=1e-12, atol=0), 0, np.sign(values - latest))
 
 
-def _ratio(above: Floats, below: Floats) -> Floats:
-    return above / np.where(below > 0, below, np.nan)
+def _ratio(numerator: Floats, denominator: Floats) -> Floats:
+    return numerator / np.where(denominator > 0, denominator, np.nan)

@@ -53,8 +53,9 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
     Markets move together, so all series share a block for each stretch of the calendar. The stretches are long enough
     for every contest's overlap, and for the persistence that the ranks show over shorter ones.
     """
-    models = _in_all(losses for losses, _ in contests)
-    days, most = np.unique(np.concatenate([losses.index for losses, _ in contests])), MOST_STRETCHES
+    models = _models_in_all(losses for losses, _ in contests)
+    days = np.unique(np.concatenate([losses.index for losses, _ in contests]))
+    most = MOST_STRETCHES
     for losses, overlap in contests:
         spanned = days.searchsorted(losses.index[-1], side="right") - days.searchsorted(losses.index[0])
         most = min(most, most_stretches(len(losses), overlap) * len(days) // int(spanned))
@@ -64,7 +65,8 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
         means = (own[models].groupby(np.searchsorted(firsts, own.index, side="right")).mean() for own, _ in contests)
         return _mean_ranks(pd.concat(means))
 
-    return Ranking.of(ranks_in(min(most, independent_stretches(ranks_in(4 * most).to_numpy()))))
+    independent = independent_stretches(ranks_in(4 * most).to_numpy())
+    return Ranking.of(ranks_in(min(most, independent)))
 
 
 def over_series(errors: Sequence[tuple[object, "pd.Series[float]"]]) -> Ranking:
@@ -73,7 +75,7 @@ def over_series(errors: Sequence[tuple[object, "pd.Series[float]"]]) -> Ranking:
     return Ranking.of(_mean_ranks(table))
 
 
-def _in_all(tables: Iterable[pd.DataFrame]) -> list[str]:
+def _models_in_all(tables: Iterable[pd.DataFrame]) -> list[str]:
     first, *others = tables
     return [str(name) for name in first if all(name in other for other in others)]
 

@@ -24,7 +24,7 @@ def alike(one: Floats, other: Floats) -> Flags:
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
     """The two-sided test for equal expected loss, given each origin's loss."""
     statistic, freedom = _t_statistic(np.where(alike(loss, other), 0, loss - other), horizon)
-    return Test(2 * _beyond(abs(statistic), freedom), freedom)
+    return Test(2 * _tail_probability(abs(statistic), freedom), freedom)
 
 
 def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
@@ -34,7 +34,7 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
     """
     gain = (small - actual) ** 2 - (large - actual) ** 2 + (small - large) ** 2
     statistic, freedom = _t_statistic(np.where(alike(small, large), 0, gain).mean(axis=1), actual.shape[1])
-    return Test(_beyond(statistic, freedom), freedom)
+    return Test(_tail_probability(statistic, freedom), freedom)
 
 
 def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
@@ -45,13 +45,14 @@ def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float,
     """
     by_chance = said.mean() * happened.mean() + (1 - said.mean()) * (1 - happened.mean())
     statistic, freedom = _t_statistic((said - said.mean()) * (happened - happened.mean()), horizon)
-    return float(np.mean(said == happened)), float(by_chance), 2 * _beyond(abs(statistic), freedom)
+    return float(np.mean(said == happened)), float(by_chance), 2 * _tail_probability(abs(statistic), freedom)
 
 
 def holm(p_values: Floats) -> Floats:
     """Adjusted for their number. A test that could not be made stays NaN, and does not count."""
     # statsmodels has this too, but collects Python's garbage at every call, which takes longer than the tests.
-    adjusted, made = p_values.copy(), np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]
+    made = np.argsort(p_values)[: np.count_nonzero(~np.isnan(p_values))]  # NaN sorts last.
+    adjusted = p_values.copy()
     adjusted[made] = np.maximum.accumulate(p_values[made] * np.arange(len(made), 0, -1)).clip(max=1)
     return adjusted
 
@@ -61,9 +62,11 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
     # Models with the same losses enter as one, so that they stay or leave together.
     scaled = losses / (losses.mean() or 1)
     _, first, twin = np.unique(scaled.round(9), axis=1, return_index=True, return_inverse=True)
-    if len(first) > 1 and len(losses) < _fewest(horizon):
+    if len(first) > 1 and len(losses) < _fewest_origins(horizon):
         return np.full(losses.shape[1], np.nan)
-    p_values, remaining, highest = np.ones(len(first)), list(range(len(first))), 0.0
+    p_values = np.ones(len(first))
+    remaining = list(range(len(first)))
+    highest = 0.0
     while len(remaining) > 1:
         worst, p_value = _worst_model(scaled[:, first[remaining]], horizon)
         highest = max(highest, p_value)
@@ -73,7 +76,9 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
 
 def most_stretches(origins: int, horizon: int) -> int:
     """Into how many stretches the origins could be cut if only their overlap tied one to the next."""
-    return max(1, int(min(_most_waves(origins), origins / (2 * horizon)))) if origins >= _fewest(horizon) else 1
+    if origins < _fewest_origins(horizon):
+        return 1
+    return max(1, int(min(_most_waves(origins), origins / (2 * horizon))))
 
 
 def independent_stretches(ranks: Floats) -> int:
@@ -92,23 +97,24 @@ def _most_waves(origins: int) -> float:
     return float(0.4 * origins ** (2 / 3))
 
 
-def _beyond(statistic: float, freedom: int) -> float:
-    """The chance of a larger one, by Student's t distribution."""
+def _tail_probability(statistic: float, freedom: int) -> float:
+    """The chance of a larger statistic, by Student's t distribution."""
     from scipy.special import stdtr  # A morning's forecast makes no test, and should not wait for SciPy.
 
     return float(stdtr(freedom, -statistic))
 
 
-def _fewest(horizon: int) -> int:
+def _fewest_origins(horizon: int) -> int:
     return 3 * horizon + 2
 
 
 def _t_statistic(difference: Floats, horizon: int) -> tuple[float, int]:
     """The mean over its standard error, and its degrees of freedom. NaN with too few origins."""
-    if len(difference) < _fewest(horizon):
+    if len(difference) < _fewest_origins(horizon):
         return np.nan, 1
     terms = _cosine_terms(difference[:, np.newaxis], horizon)[:, 0]
-    mean, error, freedom = terms[0], np.sqrt(np.mean(terms[1:] ** 2)), len(terms) - 1
+    mean, waves = terms[0], terms[1:]
+    error, freedom = np.sqrt(np.mean(waves**2)), len(waves)
     if error == 0:
         return (0.0 if mean == 0 else float(np.sign(mean) * np.inf)), freedom
     return float(mean / error), freedom

@@ -23,9 +23,9 @@ class Standings:
     def of(cls, contests: Sequence[Contest]) -> "Standings":
         scores = [scores_of(contest) for contest in contests]
         rankings = {"time": over_time([(own.ranked_losses, own.contest.overlap) for own in scores])}
-        apart = [own for own in scores if not own.contest.follows_others]
-        if len({own.contest.labels.get("series") for own in apart}) >= FEWEST_SERIES:
-            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in apart]
+        independent = [own for own in scores if not own.contest.follows_others]
+        if len({own.contest.labels.get("series") for own in independent}) >= FEWEST_SERIES:
+            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in independent]
             rankings["series"] = over_series(errors)
         return cls(scores, rankings)
 
@@ -57,12 +57,13 @@ class Standings:
 
     def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
         """With the contests' labels as the first columns. Where any model used the future, its rows say so."""
-        tables, said = [], self.hindsight
+        hindsight = self.hindsight
+        tables = []
         for own in self.scores:
             table = table_of(own)
-            if said:
+            if hindsight:
                 place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
-                table.insert(place, "hindsight", table.iloc[:, 0].map(said).fillna(""))
+                table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
             tables.append(labelled(table, own.contest))
         return pd.concat(tables, ignore_index=True)
 
@@ -81,6 +82,7 @@ class Standings:
 
 
 def labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
+    """With the contest's labels as its first columns."""
     return table.assign(**contest.labels)[[*contest.labels, *table.columns]]
 
 

@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import CURVE, Floats
+from freight.core.contract.views import CURVE, Flags, Floats
 from freight.core.evaluation.formatting import listed, p_text, steps_text
 from freight.core.evaluation.significance import LEVEL, diebold_mariano
 from freight.core.spec.keys import BASELINES
 
-# A smaller share of the quote's error is as nothing, however steady: the quotes themselves are rounded.
+# A gain below this share of the quote's error does not count, however steady: the quotes themselves are rounded.
 LEAST_WIN = 0.01
 NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profit after costs."
 
@@ -43,13 +43,10 @@ def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
         if abs(change) < LEAST_WIN:
             errors["does not beat"].append(f"{row['tenor']} (about the same error)")
         else:
-            claim = "does not beat" if change > 0 else "beats" if row["p_curve"] < LEVEL else "does not clearly beat"
-            size = f"{abs(change):.1%} {'lower' if change < 0 else 'higher'}"
-            errors[claim].append(f"{row['tenor']} (error {size}, {p_text(row['p_curve'])})")
+            claim = _claim(change, clear=row["p_curve"] < LEVEL)
+            errors[claim].append(f"{row['tenor']} (error {_lower_or_higher(change)}, {p_text(row['p_curve'])})")
         if row["sides_taken"]:
-            clear = f"{'more' if row['right_side'] > row['right_by_chance'] else 'less'} than chance explains"
-            chance = clear if row["p_side"] < LEVEL else "within chance"
-            chance = "from too few calls to tell from chance" if np.isnan(row["p_side"]) else chance
+            chance = _against_chance(row["right_side"], row["right_by_chance"], row["p_side"])
             sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
     claims = " ".join(f"{model} {claim} the quotes for {listed(own)}." for claim, own in errors.items() if own)
     calls = "; and ".join(f"{listed(own)}, which is {chance}" for chance, own in sides.items())
@@ -93,18 +90,39 @@ def _against(model: str, loss: Floats, baseline: str, other: Floats, least: floa
     p = diebold_mariano(loss.mean(axis=1), other.mean(axis=1), loss.shape[1]).p_value
     # The test is of squared errors, which can lean the other way from the mean of the steps' RMSEs.
     clear = p < LEVEL and (loss.mean() < other.mean()) == (change < 0)
-    claim = "does not beat" if change >= 0 else "beats" if clear else "does not clearly beat"
     if np.isnan(p):
         chance = f"but {len(loss)} origins are too few to tell that from chance"
     else:
         chance = f"which is {'unlikely to be' if clear else 'within'} chance ({p_text(p)})"
     return (
-        f"{model} {claim} {baseline}: its error is {abs(change):.1%} {'lower' if change < 0 else 'higher'}, "
-        f"{chance}. It is ahead at {_steps(ours < theirs)}."
+        f"{model} {_claim(change, clear)} {baseline}: its error is {_lower_or_higher(change)}, {chance}. "
+        f"It is ahead at {_steps(ours < theirs)}."
     )
 
 
-def _steps(ahead: "np.typing.NDArray[np.bool_]") -> str:
-    if ahead.all() or not ahead.any():
-        return "every step" if ahead.all() else "no step"
+def _claim(change: float, clear: bool) -> str:
+    """`change` is the error over the rival's, less 1. It is `clear` if a test tells it from chance."""
+    if change >= 0:
+        return "does not beat"
+    return "beats" if clear else "does not clearly beat"
+
+
+def _lower_or_higher(change: float) -> str:
+    return f"{abs(change):.1%} {'lower' if change < 0 else 'higher'}"
+
+
+def _against_chance(right: float, by_chance: float, p_value: float) -> str:
+    """Words for the share of calls that were on the right side of the quote."""
+    if np.isnan(p_value):
+        return "from too few calls to tell from chance"
+    if p_value >= LEVEL:
+        return "within chance"
+    return f"{'more' if right > by_chance else 'less'} than chance explains"
+
+
+def _steps(ahead: Flags) -> str:
+    if ahead.all():
+        return "every step"
+    if not ahead.any():
+        return "no step"
     return steps_text((1 + np.flatnonzero(ahead)).tolist())
