@@ -59,7 +59,8 @@ class Chart:
     def svgs(self) -> list[str]:
         """For a column of the page and, if `wide`, for its whole width as well: a phone shows the first."""
         no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        files = (_drawn(self, width, "svg", no_metadata).decode() for width in (COLUMN, PAGE)[: 1 + self.wide])
+        widths = [COLUMN, PAGE] if self.wide else [COLUMN]
+        files = (_drawn(self, width, "svg", no_metadata).decode() for width in widths)
         return [file[file.index("<svg") :] for file in files]
 
     def pdf(self, warning: str = "") -> bytes:
@@ -94,7 +95,7 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
         further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
         figure.set_figheight(height := chart.height + further_lines)
         top = 1 - (0.3 + further_lines) / height
-        left = 0.58 + LINE * bool(axes[0].get_ylabel())
+        left = 0.58 + LINE if axes[0].get_ylabel() else 0.58
         figure.subplots_adjust(left / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
     return file.getvalue()
@@ -105,6 +106,7 @@ def _add_legend(axes: Any, width: float) -> int:
     handles, labels = axes.get_legend_handles_labels()
     if not labels:
         return 0
+    # Each label begins with the space that `legend_name` gave it.
     names = [label[1:] if len(label) <= LONGEST_NAME else f"…{label[1 - LONGEST_NAME :]}" for label in labels]
     for lines in range(1, len(names) + 1):
         columns = [names[first : first + lines] for first in range(0, len(names), lines)]

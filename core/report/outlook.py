@@ -37,15 +37,14 @@ def unit_of(spec: Json, key: str | None = None) -> str:
 
 
 def _targets(data: Json) -> dict[str, Json]:
-    return (
-        {"target": data["target"]}
-        if data["target"]
-        else {f"targets.{name}": own for name, own in data["targets"].items()}
-    )
+    if data["target"]:
+        return {"target": data["target"]}
+    return {f"targets.{name}": own for name, own in data["targets"].items()}
 
 
 def facts(tables: Tables, unit: str) -> dict[str, str]:
-    rows, (last_date, latest) = tables["next"], tables["series"][["date", "target"]].iloc[-1]
+    rows = tables["next"]
+    last_date, latest = tables["series"][["date", "target"]].iloc[-1]
     change = rows["forecast"].iloc[-1] - latest
     decimals, level = decimals_for(rows["forecast"].abs().max()), main_level(rows)
     return {
@@ -73,32 +72,43 @@ def overview_figures(tables: Tables, units: Mapping[str, str]) -> list[Figure]:
 def _averages(averages: pd.DataFrame) -> list[Figure]:
     if averages.empty:
         return []
-    note, (header, cells) = "Of the values already in, and the forecasts for the rest.", averages_table(averages)
+    header, cells = averages_table(averages)
+    note = "Of the values already in, and the forecasts for the rest."
     if "gap" in header:
         note += " The gap is the forecast less the market's quote, and the chance is that of settling above the quote."
-    return [Figure("Averages", note, header=header, rows=cells, text_columns=1 + ("series" in averages), wide=True)]
+    text_columns = 2 if "series" in averages else 1
+    return [Figure("Averages", note, header=header, rows=cells, text_columns=text_columns, wide=True)]
 
 
 def forecast_figures(tables: Tables, unit: str) -> list[Figure]:
-    rows, averages, parts = tables["next"], tables["averages"], tables["parts"]
+    rows, averages = tables["next"], tables["averages"]
     coming = averages[averages["remaining"] > 0] if "step" in averages else pd.DataFrame()
     history = by_date(tables["series"])["target"].iloc[-max(5 * len(rows), 24, *coming.get("published", ())) :]
     note = "Each band should hold the outcome as often as its percentage says."
-    note += f" A box is the {main_level(rows)}% interval of a contract's average, over its periods." * (len(coming) > 0)
-    note += " Dashes are the market's quotes." * bool("quote" in coming and coming["quote"].notna().any())
+    if len(coming):
+        note += f" A box is the {main_level(rows)}% interval of a contract's average, over its periods."
+    if "quote" in coming and coming["quote"].notna().any():
+        note += " Dashes are the market's quotes."
     title = f"The periods ahead, in {unit}" if unit else "The periods ahead"
     figures = [Figure(title, note, charts.Chart(fan(history, rows, coming), wide=True, height=3.3))]
-    aside = []
-    if not parts.empty and len(moved := parts.iloc[-1, 2:].astype(float).loc[lambda part: part != 0]):
-        decimals = decimals_for(rows["forecast"].abs().max())
-        cells = [
-            [str(name), f"{part:+z,.{decimals}f}"] for name, part in moved.sort_values(key=abs, ascending=False).items()
-        ]
-        note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
-        aside = [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
+    aside = _what_moves_it(tables["parts"], rows)
     figures += _averages(averages)
     header, cells = next_table(rows)
     return [*figures, Figure("By date", header=header, rows=cells, wide=not aside or len(header) > 4), *aside]
+
+
+def _what_moves_it(parts: pd.DataFrame, rows: pd.DataFrame) -> list[Figure]:
+    """The parts of the forecast's last step, the largest first."""
+    if parts.empty:
+        return []
+    last_step = parts.iloc[-1, 2:].astype(float)
+    moved = last_step[last_step != 0].sort_values(key=abs, ascending=False)
+    if moved.empty:
+        return []
+    decimals = decimals_for(rows["forecast"].abs().max())
+    cells = [[str(name), f"{part:+z,.{decimals}f}"] for name, part in moved.items()]
+    note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
+    return [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
 
 
 def news_figures(tables: Tables) -> list[Figure]:

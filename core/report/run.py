@@ -24,16 +24,21 @@ MOST_LINES = 25  # of what was learned
 
 def run_page(folder: RunFolder) -> Page:
     record, tables = folder.record, folder.tables
-    spec, origins, last = record.spec, record.origins, tables["series"]["date"].max().date()
+    spec, origins = record.spec, record.origins
+    last = tables["series"]["date"].max().date()
+    # The verdict of a run with hindsight begins with the warning of that.
     warnings, verdict = (record.verdict[:1], record.verdict[1:]) if record.hindsight else ([], record.verdict)
     made = {"Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin."}
-    subtitle, facts = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, ", {}
+    subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
+    facts = {}
     if record.targets:
         subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"
-        verdict, sections = verdict[:1], _several_targets(folder)
+        verdict = verdict[:1]  # Each target's own verdict stands in its section.
+        sections = _several_targets(folder)
     else:
         subtitle += f"with a backtest on {origins.count:,} origins since {origins.first}"
-        sections, made = _one_target(folder), _backtest_facts(folder) | made
+        sections = _one_target(folder)
+        made = _backtest_facts(folder) | made
         facts = {} if record.hindsight else outlook.facts(tables, outlook.unit_of(spec))
     sections["How it was made"] = outlook.making_figures(spec, made)
     return Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices)
@@ -97,32 +102,13 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
         pd.concat([actual[actual.index == origin], own.set_index("date")["forecast"]])
         for origin, own in list(forecasts[forecasts["model"] == name].groupby("origin"))[::every]
     ]
-    means = metrics[metrics["step"] == "mean"]
+    note = "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
+    if len(by_model) > 3:
+        note += " curve is the path that the forward quotes imply."
+    errors = charts.by_step({model: own["rmse"] for model, own in by_model.items()})
     return [
-        Figure(
-            "Error by step",
-            "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
-            + " curve is the path that the forward quotes imply." * (len(by_model) > 3),
-            charts.Chart(charts.by_step({model: own["rmse"] for model, own in by_model.items()})),
-        ),
-        Figure(
-            "Means over the steps",
-            "CRPS is the error of the whole distribution. U is the error over the naive forecast's: below 1 is better. "
-            "Direction: moves called right.",
-            header=("model", "RMSE", "MAE", "CRPS", "U", "direction"),
-            rows=[
-                [
-                    row["model"],
-                    *(
-                        number(row.get(key, math.nan), decimals_for(means["rmse"].max()))
-                        for key in ("rmse", "mae", "crps")
-                    ),
-                    number(row["u"]),
-                    "" if row["model"] == "naive" else f"{row['mda']:.0%}",
-                ]
-                for _, row in means.iterrows()
-            ],
-        ),
+        Figure("Error by step", note, charts.Chart(errors)),
+        _means_over_the_steps(metrics[metrics["step"] == "mean"]),
         Figure(
             "Past forecasts",
             f"One from every {every} origins, against what happened.",
@@ -136,20 +122,37 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
     ]
 
 
+def _means_over_the_steps(means: pd.DataFrame) -> Figure:
+    decimals = decimals_for(means["rmse"].max())
+    rows = []
+    for _, row in means.iterrows():
+        errors = [number(row.get(key, math.nan), decimals) for key in ("rmse", "mae", "crps")]
+        direction = "" if row["model"] == "naive" else f"{row['mda']:.0%}"
+        rows.append([row["model"], *errors, number(row["u"]), direction])
+    note = (
+        "CRPS is the error of the whole distribution. U is the error over the naive forecast's: below 1 is better. "
+        "Direction: moves called right."
+    )
+    return Figure("Means over the steps", note, header=("model", "RMSE", "MAE", "CRPS", "U", "direction"), rows=rows)
+
+
 def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
-    if tables["contract_metrics"].empty:
+    metrics = tables["contract_metrics"]
+    if metrics.empty:
         return []
-    metrics, names = tables["contract_metrics"], 1 + ("series" in tables["contract_metrics"])
+    text_columns = 2 if "series" in metrics else 1
     header, rows = contracts_table(metrics, name)
     note = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
-    figures = [Figure("Contracts", note, header=header, rows=rows, text_columns=names, wide=True)]
+    figures = [Figure("Contracts", note, header=header, rows=rows, text_columns=text_columns, wide=True)]
     header, rows = quotes_table(metrics, name)
     note = (
         "An error below 1 beats the market. The forecast was on the right side if it lay on the side of the quote on "
         f"which the contract settled. {NO_PROFIT}"
     )
     if rows:
-        figures.insert(0, Figure("Against the quotes", note, header=header, rows=rows, text_columns=names, wide=True))
+        figures.insert(
+            0, Figure("Against the quotes", note, header=header, rows=rows, text_columns=text_columns, wide=True)
+        )
     return figures
 
 
@@ -198,7 +201,9 @@ def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[F
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
         figures.append(Figure("Training", note, charts.Chart(charts.by_epoch(curves))))
     if not tuning.empty:
-        rows = [[row["candidate"], f"{row['rmse']:.5g}", "chosen" * row["chosen"]] for _, row in tuning.iterrows()]
+        rows = [
+            [row["candidate"], f"{row['rmse']:.5g}", "chosen" if row["chosen"] else ""] for _, row in tuning.iterrows()
+        ]
         figures.append(Figure("Tuning", "Inside the training span.", header=("candidate", "RMSE", ""), rows=rows))
     if lines:
         note = f"The first {MOST_LINES} lines of learned.txt." if len(lines) > MOST_LINES else ""

@@ -20,10 +20,11 @@ def design(variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
         spec = variant.spec()
         stages = spec.model.model_dump(mode="json", exclude_defaults=True)
         stages.setdefault("forecaster", {"use": spec.model.forecaster.use})
-        said = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
+        model = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
         others = [key for key in variant.changes if key not in base.changes and key.startswith(("data", "backtest"))]
         tuned = f" It tunes {listed(list(spec.tuning.grid))}." if spec.tuning else ""
-        lines.append(f"{name} has {said}.{tuned}" + (f" It also changes {listed(others)}." if others else ""))
+        changed = f" It also changes {listed(others)}." if others else ""
+        lines.append(f"{name} has {model}.{tuned}{changed}")
     return lines
 
 

@@ -25,27 +25,29 @@ LINES = [
 
 
 def contest_figures(scores: Scores) -> Iterator[Figure]:
-    if len(best := scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]):
+    best = scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]
+    if len(best):
         note = "With one deviation over the seeds, if there are several. Left of the dashes beats naive."
         chart = Chart(_dots(best["u"], best["u_sd"]), wide=True, height=0.9 + 0.33 * len(best))
         yield Figure("U by model", note, chart)
-    base, losses, styles = scores.contest.base, scores.losses, _styles(scores)
-    some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn." * (len(styles) < losses.shape[1])
+
+    base, losses = scores.contest.base, scores.losses
+    styles = _styles(scores)
+    only_some = ""
+    if len(styles) < losses.shape[1]:
+        only_some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn."
     if base in losses and losses[base].sum() and len(losses) > 1:
         gains = 100 * losses[list(styles)].drop(columns=base).rsub(losses[base], axis=0).cumsum() / losses[base].sum()
         note = (
             f"The squared errors of {base} less each model's, summed over the origins, in percent of all those of "
             f"{base}. A line rises while that model is the better one. A lasting gain climbs steadily, and a lucky "
-            f"one comes in a single jump.{some}{_off_the_chart(gains, 0)}"
+            f"one comes in a single jump.{only_some}{_off_the_chart(gains, 0)}"
         )
-        yield Figure(
-            "Cumulative loss difference",
-            note,
-            Chart(_lines(gains, styles, 0, "gain over the base, %"), wide=True, height=3),
-        )
+        chart = Chart(_lines(gains, styles, 0, "gain over the base, %"), wide=True, height=3)
+        yield Figure("Cumulative loss difference", note, chart)
     if len(scores.contest.steps) > 1 and len(best):
         ratios = scores.by_step["u"].unstack(level="model")[[name for name in styles if name != "naive"]]
-        note = f"RMSE over the naive forecast's. Below the dashes beats naive.{some}{_off_the_chart(ratios, 1)}"
+        note = f"RMSE over the naive forecast's. Below the dashes beats naive.{only_some}{_off_the_chart(ratios, 1)}"
         yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "U", "step"), wide=True))
 
 
@@ -83,19 +85,23 @@ def _styles(scores: Scores) -> dict[str, dict[str, str]]:
     return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in lines.items()}
 
 
-def _lines(table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float, measure: str, unit: str = "") -> Draw:
+def _lines(
+    table: pd.DataFrame, styles: dict[str, dict[str, str]], level: float, y_label: str, x_label: str = ""
+) -> Draw:
+    """A line for each column, and dashes at the `level`. Without an `x_label`, the axis has dates."""
+
     def draw(axes: Any) -> None:
         for name, values in table.items():
             axes.plot(values, label=legend_name(str(name)), **styles[str(name)])
         axes.axhline(level, color=GREY, linestyle="--", linewidth=0.8)
-        if _far_out(table, level):
-            shown = table.drop(columns=_far_out(table, level)).to_numpy()
+        if far_out := _far_out(table, level):
+            shown = table.drop(columns=far_out).to_numpy()
             low, high = np.nanmin(shown, initial=level), np.nanmax(shown, initial=level)
             axes.set_ylim(low - (high - low) / 4, high + (high - low) / 4)
-        axes.set_ylabel(measure, color=SOFT)
-        if unit:
+        axes.set_ylabel(y_label, color=SOFT)
+        if x_label:
             axes.xaxis.get_major_locator().set_params(integer=True)
-            axes.set_xlabel(unit, labelpad=1, color=SOFT)
+            axes.set_xlabel(x_label, labelpad=1, color=SOFT)
 
     return draw
 
@@ -104,7 +110,8 @@ def _far_out(table: pd.DataFrame, level: float) -> list[str]:
     """The few lines that stray so far from the level that they would flatten all the others."""
     reaches = (table - level).abs().max().sort_values()
     gaps = np.flatnonzero((reaches > 5 * reaches.shift()) & (reaches.shift() > 0))
-    return list(reaches.index[min((gap for gap in gaps if 2 * gap > len(reaches)), default=len(reaches)) :])
+    gaps = gaps[gaps > len(reaches) / 2]  # More than half of the lines stay on the chart.
+    return list(reaches.index[gaps[0] :]) if len(gaps) else []
 
 
 def _off_the_chart(table: pd.DataFrame, level: float) -> str:
@@ -139,7 +146,8 @@ def _critical_difference(
         left, right = ranks[ranks <= middle], ranks[ranks > middle][::-1]
         for row, (name, rank) in enumerate([*left.items(), *right.items()]):
             # A name reaches toward the middle, where it would cross any line that hangs further down.
-            depth, side = first_row + len(ranks) - 1 - row, 1 if rank <= middle else -1
+            depth = first_row + len(ranks) - 1 - row
+            side = 1 if rank <= middle else -1
             axes.plot([rank, rank], [0, depth], color=SOFT, linewidth=0.7, marker="o", markevery=[1], markersize=3)
             label = {"ha": "left" if side > 0 else "right", "va": "center", "textcoords": "offset points"}
             plain = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}

@@ -21,8 +21,9 @@ def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], pr
     tables = {sheet.name: sheet.latex() for part in parts for sheet in part.sheets}
     texts = {f"tables/{name}.tex": table for name, table in tables.items()}
     texts |= {f"{stem}.tex": "\n".join(tables.values()), f"{stem}.md": _markdown(page, parts, preface)}
+    texts["results.tex"] = _document(page, parts, preface)
     (folder / "tables").mkdir()
-    for name, text in (texts | {"results.tex": _document(page, parts, preface)}).items():
+    for name, text in texts.items():
         (folder / name).write_text(text, "utf-8")
     return write_report(folder, page)
 
@@ -39,18 +40,19 @@ def _document(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
     names = {id(figure): name for name, figure in named_charts(page).items()}
     blocks = [PREAMBLE, rf"\section{{{as_latex(page.title)}}}", *map(as_latex, preface)]
     for part in parts:
-        blocks += [rf"\subsection{{{as_latex(part.heading)}}}"] * (len(parts) > 1)
+        if len(parts) > 1:
+            blocks.append(rf"\subsection{{{as_latex(part.heading)}}}")
         blocks += [*map(as_latex, part.findings), *(rf"\input{{tables/{sheet.name}}}" for sheet in part.sheets)]
-        of = f" for {part.heading}" * (part is not parts[0])
-        blocks += [*(_figure(names[id(figure)], figure, of) for figure in part.figures), r"\clearpage"]
+        title_end = "" if part is parts[0] else f" for {part.heading}"
+        blocks += [*(_figure(names[id(figure)], figure, title_end) for figure in part.figures), r"\clearpage"]
     return "\n\n".join([*blocks, r"\end{document}"]) + "\n"
 
 
-def _figure(name: str, figure: Figure, of: str) -> str:
+def _figure(name: str, figure: Figure, title_end: str) -> str:
     lines = [
         r"\begin{figure}[htbp]\centering",
         rf"\includegraphics[width=\linewidth,height=0.8\textheight,keepaspectratio]{{figures/{name}.pdf}}",
-        rf"\caption{{{as_latex(f'{figure.title}{of}. {figure.note}')}}}",
+        rf"\caption{{{as_latex(f'{figure.title}{title_end}. {figure.note}')}}}",
         rf"\label{{fig:{name}}}",
         r"\end{figure}",
     ]

@@ -24,15 +24,17 @@ class Part:
 
 def parts_of(standings: Standings) -> list[Part]:
     """The first speaks for all the contests. Where there are several, a part for each follows."""
-    several, parts = len(standings.scores) > 1, []
-    names = file_names(own.contest.name or "dates" for own in standings.scores)
+    several = len(standings.scores) > 1
+    names = file_names(scores.contest.name or "dates" for scores in standings.scores)
+    parts = []
     for place, (scores, name) in enumerate(zip(standings.scores, names, strict=True)):
-        prefix = f"{name}-" * several
-        own = [sheets.errors_sheet(scores, prefix), sheets.tests_sheet(scores, prefix)]
-        own += [*sheets.step_sheets(scores, prefix), *sheets.year_sheets(scores, prefix)]
+        prefix = f"{name}-" if several else ""
+        tables = [sheets.errors_sheet(scores, prefix), sheets.tests_sheet(scores, prefix)]
+        tables += [*sheets.step_sheets(scores, prefix), *sheets.year_sheets(scores, prefix)]
         figures = list(contest_figures(scores)) if place < MOST_DRAWN else []
-        parts.append(Part(scores.contest.name or ("Dates" if several else "Results"), findings(scores), own, figures))
-    explanation = [TWO_QUESTIONS] * bool(standings.column("p_clark_west").notna().any(axis=None))
+        heading = scores.contest.name or ("Dates" if several else "Results")
+        parts.append(Part(heading, findings(scores), tables, figures))
+    explanation = [TWO_QUESTIONS] if standings.column("p_clark_west").notna().any(axis=None) else []
     diagrams = list(rank_figures(standings.rankings))
     if not several:
         (only,) = parts
@@ -42,21 +44,26 @@ def parts_of(standings: Standings) -> list[Part]:
 
 
 def comparison_page(
-    title: str, standings: Standings, parts: Sequence[Part], notices: Sequence[str], more: Mapping[str, list[Figure]]
+    title: str,
+    standings: Standings,
+    parts: Sequence[Part],
+    notices: Sequence[str],
+    last_sections: Mapping[str, list[Figure]],
 ) -> Page:
-    """`more` are sections to end with."""
-    used: dict[str, list[str]] = {}
-    for name, kind in standings.hindsight.items():
-        used.setdefault(kind, []).append(name)
+    names_by_note: dict[str, list[str]] = {}
+    for name, note in standings.hindsight.items():
+        names_by_note.setdefault(note, []).append(name)
     warnings = [
-        f"{', '.join(names)} {kind}. No real forecast could have had such errors." for kind, names in used.items()
+        f"{', '.join(names)} {note}. No real forecast could have had such errors."
+        for note, names in names_by_note.items()
     ]
     sections = {}
     for part in parts:
-        said = [] if part is parts[0] else [Figure("", rows=[[sentence] for sentence in part.findings], wide=True)]
+        # The first part's findings lead the page instead.
+        sentences = [] if part is parts[0] else [Figure("", rows=[[sentence] for sentence in part.findings], wide=True)]
         tables = [
             Figure(own.title.rstrip("."), own.note, header=own.header, rows=own.rows, wide=True) for own in part.sheets
         ]
-        sections[part.heading] = [*said, *tables[:2], *part.figures, *tables[2:]]
+        sections[part.heading] = [*sentences, *tables[:2], *part.figures, *tables[2:]]
     subtitle = "U is the error over the naive forecast's, which repeats the last value. Below 1 is better."
-    return Page(title, subtitle, parts[0].findings, sections | dict(more), warnings, notices=notices)
+    return Page(title, subtitle, parts[0].findings, sections | dict(last_sections), warnings, notices=notices)

@@ -51,20 +51,21 @@ class Sheet:
         """It needs the package booktabs."""
         wraps = max(len(row[0]) for row in self.rows) > LONG_NAME
 
-        def cell(text: str, place: tuple[int, int]) -> str:
-            if place[1]:
-                written = re.sub(r"^-(?=\d)", "$-$", as_latex(text))
-                return rf"\textbf{{{written}}}" if place in self.best else written
-            return (
-                r"\raggedright " + re.sub(r"([.=])", r"\1\\allowbreak{}", as_latex(text)) if wraps else as_latex(text)
-            )
+        def cell(text: str, row: int, column: int) -> str:
+            written = as_latex(text)
+            if column == 0:  # A model's name may break after a dot or an equals sign.
+                return r"\raggedright " + re.sub(r"([.=])", r"\1\\allowbreak{}", written) if wraps else written
+            written = re.sub(r"^-(?=\d)", "$-$", written)
+            return rf"\textbf{{{written}}}" if (row, column) in self.best else written
 
         head, *body = (
-            " & ".join(cell(text, (row, column)) for column, text in enumerate(cells)) + r" \\"
+            " & ".join(cell(text, row, column) for column, text in enumerate(cells)) + r" \\"
             for row, cells in enumerate([self.header, *self.rows], start=-1)
         )
         first_column = r"p{0.24\linewidth}" if wraps else "l"
-        caption = f"{self.title} {self.note}{' The best values are bold.' * bool(self.best)}"
+        caption = f"{self.title} {self.note}"
+        if self.best:
+            caption += " The best values are bold."
         lines = [
             r"\begin{table}[htbp]\centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
             rf"\caption{{{as_latex(caption)}}}",

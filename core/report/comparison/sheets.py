@@ -1,5 +1,6 @@
 """The tables of an ablation or a comparison, each with the note that a referee needs to read it."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
@@ -10,7 +11,7 @@ import pandas as pd
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Entry
 from freight.core.evaluation.findings import blocks_of
-from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, steps_text
+from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, plural, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.sheet import Sheet
@@ -20,6 +21,7 @@ from freight.core.spec.variants import BASE
 T = TypeVar("T")
 
 MOST_COLUMNS = 8  # of numbers, on a printed page
+HEADER_LETTERS = 76  # the room that such columns have for their headings
 RMSE_AND_U = "RMSE is the mean over the steps of each step's RMSE, and U is that over the naive forecast's."
 TESTS = {"p base": "p_value", "p naive": "p_naive", "p ar": "p_ar", "p nested": "p_clark_west"}
 
@@ -29,7 +31,7 @@ class Column(NamedTuple):
     badness: "pd.Series[float] | None" = None  # The lowest is set in bold.
 
 
-def errors_sheet(scores: Scores, name: str) -> Sheet:
+def errors_sheet(scores: Scores, prefix: str) -> Sheet:
     table, contest = scores.table, scores.contest
     decimals, levels = decimals_for(table["rmse"].max()), covered_levels(table)
     spreads = table["u_sd"].map(lambda spread: f" ± {number(spread)}" if spread > 1e-12 else "")
@@ -40,23 +42,27 @@ def errors_sheet(scores: Scores, name: str) -> Sheet:
         "U": Column(_cells(table["u"].map(number) + spreads), table["u"].round(3)),
         "CRPS": _numbers(table["crps"], decimals),
     }
-    # Those that most models have, as far as a page has room.
-    for level in sorted(sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3], key=int):
+    # A page has room for three levels, so it shows those that most models have.
+    commonest = sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
+    for level in sorted(commonest, key=int):
         shares = 100 * table[f"coverage_{level}"]
         columns[f"in {level}%"] = Column(_numbers(shares, 1).cells, (shares.round(1) - int(level)).abs().round(1))
     notes = [_rmse_and_u(contest)]
-    notes += ["Each figure is a mean over the seeds, and ± is the deviation over them."] * bool(spreads.any())
-    notes += ["CRPS is the error of the whole distribution."] * bool(table["crps"].notna().any())
-    notes += ["The last columns give the percentage of outcomes inside each interval."] * bool(levels)
-    return _sheet(f"{name}errors", f"Errors{_on(contest)}: {_extent(contest)}.", notes, contest.entries, columns)
+    if spreads.any():
+        notes.append("Each figure is a mean over the seeds, and ± is the deviation over them.")
+    if table["crps"].notna().any():
+        notes.append("CRPS is the error of the whole distribution.")
+    if levels:
+        notes.append("The last columns give the percentage of outcomes inside each interval.")
+    return _sheet(f"{prefix}errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, contest.entries, columns)
 
 
-def tests_sheet(scores: Scores, name: str) -> Sheet:
+def tests_sheet(scores: Scores, prefix: str) -> Sheet:
     table, contest, ranking = scores.table, scores.contest, scores.ranking
     columns = {title: Column(_cells(table[column].map(p_cell))) for title, column in TESTS.items()}
     inside = table["p_confidence_set"].dropna().map(lambda p: "yes" if p > SET_LEVEL else "no")
     columns |= {"in set": Column(_cells(inside)), "rank": _numbers(table["mean_rank"], 1)}
-    notes = [f"The base is {contest.base}."] * (contest.base != BASE)
+    notes = [] if contest.base == BASE else [f"The base is {contest.base}."]
     notes += [
         "The p-values against the base and the baselines are from two-sided Diebold-Mariano tests of squared errors."
         if scores.freedoms
@@ -66,74 +72,95 @@ def tests_sheet(scores: Scores, name: str) -> Sheet:
         notes += ["p nested is from the one-sided Clark-West test that the larger of a variant and the base gains."]
     if scores.freedoms:
         fewest, most = min(scores.freedoms), max(scores.freedoms)
+        freedom = f"{fewest} to {most}" if fewest < most else str(most)
         notes += [
             "The variance is the equal-weighted cosine estimate of Lazarus, Lewis, Stock and Watson (2018), with "
-            f"{f'{fewest} to ' * (fewest < most)}{most} degree{'s' * (most > 1)} of freedom. That is by our own rule: "
+            f"{freedom} {plural('degree', most)} of freedom. That is by our own rule: "
             f"for n origins that overlap by h = {contest.overlap}, the least of n / 2h, 0.4 times the cube root of n², "
             "and half the number of independent observations.",
             f"Each column has Holm's adjustment. The set is the {1 - SET_LEVEL:.0%} model confidence set.",
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
-    return _sheet(f"{name}tests", f"Tests{_on(contest)}.", notes, contest.entries, columns)
+    return _sheet(f"{prefix}tests", f"Tests{_for(contest)}.", notes, contest.entries, columns)
 
 
-def step_sheets(scores: Scores, name: str) -> Iterator[Sheet]:
+def step_sheets(scores: Scores, prefix: str) -> Iterator[Sheet]:
     contest, ratios = scores.contest, scores.by_step["u"].unstack()
     if len(contest.steps) > 1:
         shown = ratios.columns[np.unique(np.linspace(0, ratios.shape[1] - 1, MOST_COLUMNS).round().astype(int))]
         notes = ["U is a step's RMSE over the naive forecast's."]
-        counts = ", ".join(f"{count:,}" for count in contest.counts[np.isin(contest.steps, shown)])
-        notes += [f"These steps have {counts} origins."] * bool(np.ptp(contest.counts))
-        notes += ["by_step.csv has every step."] * (len(shown) < ratios.shape[1])
+        if _steps_differ_in_origins(contest):
+            counts = ", ".join(f"{count:,}" for count in contest.counts[np.isin(contest.steps, shown)])
+            notes.append(f"These steps have {counts} origins.")
+        if len(shown) < ratios.shape[1]:
+            notes.append("by_step.csv has every step.")
         columns = {str(step): _numbers(ratios[step]) for step in shown}
-        yield _sheet(f"{name}by-step", f"U by step{_on(contest)}.", notes, contest.entries, columns)
+        yield _sheet(f"{prefix}by-step", f"U by step{_for(contest)}.", notes, contest.entries, columns)
 
 
-def year_sheets(scores: Scores, name: str) -> Iterator[Sheet]:
+def year_sheets(scores: Scores, prefix: str) -> Iterator[Sheet]:
     contest, ratios = scores.contest, scores.by_year["u"].unstack()
+    if ratios.shape[1] < 2:
+        return
     counts = scores.by_year["origins"].groupby(level="year").first().to_dict()
-    for suffix, years in _pages(list(ratios)) if ratios.shape[1] > 1 else ():
+    for suffix, years in _pages(list(ratios)):
         notes = [_rmse_and_u(contest), f"The years have {', '.join(f'{counts[year]:,}' for year in years)} origins."]
         columns = {str(year): _numbers(ratios[year]) for year in years}
-        title = f"U by the origin's year{_on(contest)}."
-        yield _sheet(f"{name}by-year{suffix}", title, notes, contest.entries, columns)
+        title = f"U by the origin's year{_for(contest)}."
+        yield _sheet(f"{prefix}by-year{suffix}", title, notes, contest.entries, columns)
 
 
 def series_sheets(standings: Standings) -> Iterator[Sheet]:
     """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
     ratios, marked = standings.column("u"), standings.column("p_value") < LEVEL
-    bases = list(dict.fromkeys(own.contest.base for own in standings.scores))
-    base = "the column's first model" if len(bases) > 1 else "the base" if bases == [BASE] else bases[0]
-    notes = [RMSE_AND_U, f"A star marks a difference from {base} at {LEVEL:.0%}, after Holm's adjustment."]
-    tables: dict[str, dict[str, Column]] = {}
+    notes = [
+        RMSE_AND_U,
+        f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}, after Holm's adjustment.",
+    ]
+    tables: dict[str, dict[str, Column]] = {}  # by horizon or tenor
     for place, scores in enumerate(standings.scores):
         labels = dict(scores.contest.labels)
-        series, rest = str(labels.pop("series", "")), replace(scores.contest, labels=labels).name
+        series = str(labels.pop("series", ""))
+        span = replace(scores.contest, labels=labels).name  # such as "horizon 14" or "M+1"
         cells = ratios[place].map(number) + marked[place].map({True: "*", False: ""})
         cells[[name for name, entry in scores.contest.entries.items() if entry.failure]] = "failed"
         column = Column(_cells(cells), ratios[place].round(3))
-        tables.setdefault(rest if series else "", {})[series or rest or "dates"] = column
-    for (rest, columns), name in zip(tables.items(), file_names(f"by series {rest}" for rest in tables), strict=True):
-        for suffix, titles in _pages(list(columns), np.clip(76 // max(map(len, columns)), 1, MOST_COLUMNS)):
-            title = f"U by series, for {rest}." if rest else "U in each comparison."
-            yield _sheet(f"{name}{suffix}", title, notes, _entries(standings), {own: columns[own] for own in titles})
+        if series:
+            tables.setdefault(span, {})[series] = column
+        else:
+            tables.setdefault("", {})[span or "dates"] = column
+    names = file_names(f"by series {span}" for span in tables)
+    for (span, columns), name in zip(tables.items(), names, strict=True):
+        title = f"U by series, for {span}." if span else "U in each comparison."
+        room = np.clip(HEADER_LETTERS // max(map(len, columns)), 1, MOST_COLUMNS)
+        for suffix, headings in _pages(list(columns), room):
+            shown = {heading: columns[heading] for heading in headings}
+            yield _sheet(f"{name}{suffix}", title, notes, _entries(standings), shown)
+
+
+def _the_base(standings: Standings) -> str:
+    first, *others = dict.fromkeys(scores.contest.base for scores in standings.scores)
+    if others:
+        return "the column's first model"
+    return "the base" if first == BASE else first
 
 
 def ranks_sheet(standings: Standings) -> Sheet:
-    columns, notes = {"mean U": _numbers(standings.mean_u)}, [RMSE_AND_U, "Its mean is geometric."]
+    columns = {"mean U": _numbers(standings.mean_u)}
+    notes = [RMSE_AND_U, "Its mean is geometric."]
     for over, ranking in standings.rankings.items():
         columns[f"rank over {over}"] = _numbers(ranking.ranks, 2)
         tested = f"Friedman's test gives {p_text(ranking.p_value)}, and Nemenyi's critical difference is"
         result = "there is no test" if np.isnan(ranking.p_value) else f"{tested} {ranking.critical_difference:.2f}"
         notes.append(f"Over {blocks_of(over, ranking)}, {result}.")
     notes.append("All series and horizons share a stretch of time, since they may move together.")
-    notes += ["The test over series takes them for independent, and leaves out any index of the others."] * (
-        "series" in standings.rankings
-    )
+    if "series" in standings.rankings:
+        notes.append("The test over series takes them for independent, and leaves out any index of the others.")
     return _sheet("ranks", "Pooled ranks, where 1 is the best.", notes, _entries(standings), columns)
 
 
 def _entries(standings: Standings) -> dict[str, Entry]:
+    """The models of all the contests, and then the baselines. A failure in one contest does not mark a whole row."""
     contests = [own.contest for own in standings.scores]
     every = [*(own.models for own in contests), *(own.baselines for own in contests)]
     return {name: replace(entry, failure="") for entries in every for name, entry in entries.items()}
@@ -144,11 +171,13 @@ def _sheet(
 ) -> Sheet:
     """Without empty columns. A model that sees more of the future than the base is never the best."""
     filled = {title: own for title, own in columns.items() if any(own.cells.values())} or {"": Column({})}
-    rows, best = [], set[tuple[int, int]]()
+    rows = []
     for model, entry in entries.items():
         cells = [own.cells.get(model, "") for own in filled.values()]
-        cells[0] = "failed" if entry.failure else cells[0]
+        if entry.failure:
+            cells[0] = "failed"
         rows.append([f"{model}: {entry.hindsight}" if entry.hindsight else model, *cells])
+    best: set[tuple[int, int]] = set()
     for place, column in enumerate(filled.values(), start=1):
         if column.badness is not None:
             values = column.badness.reindex(list(entries)).where(np.array([own.ranked for own in entries.values()]))
@@ -165,27 +194,35 @@ def _cells(cells: "pd.Series[str]") -> dict[str, str]:
 
 
 def _pages(columns: list[T], most: int = MOST_COLUMNS) -> Iterator[tuple[str, list[T]]]:
-    """A wide table in parts of about equal width, each with what tells its name from the first's."""
-    for page, places in enumerate(np.array_split(range(len(columns)), -(-len(columns) // most)), start=1):
-        yield f"-{page}" * (page > 1), [columns[place] for place in places]
+    """The columns of a wide table in pages of about equal width, each with the suffix for its file's name."""
+    for page, places in enumerate(np.array_split(range(len(columns)), math.ceil(len(columns) / most)), start=1):
+        yield f"-{page}" if page > 1 else "", [columns[place] for place in places]
 
 
-def _on(contest: Contest) -> str:
+def _steps_differ_in_origins(contest: Contest) -> bool:
+    return len(set(contest.counts)) > 1
+
+
+def _for(contest: Contest) -> str:
     return f" for {contest.name}" if contest.name else ""
 
 
 def _rmse_and_u(contest: Contest) -> str:
     if contest.labels.get("tenor"):
         return "The errors are of the contract's average, and U is RMSE over the naive forecast's."
-    return RMSE_AND_U + " Each step is weighted by its number of origins." * bool(np.ptp(contest.counts))
+    if _steps_differ_in_origins(contest):
+        return f"{RMSE_AND_U} Each step is weighted by its number of origins."
+    return RMSE_AND_U
 
 
 def _extent(contest: Contest) -> str:
     origins, steps = contest.origins, contest.steps
     seeds = max(len(entry.columns.get("forecast", ())) for entry in contest.entries.values())
-    parts = [f"{len(origins):,} origin{'s' * (len(origins) > 1)} from {origins[0]} to {origins[-1]}"]
+    parts = [f"{len(origins):,} {plural('origin', len(origins))} from {origins[0]} to {origins[-1]}"]
     if not contest.labels.get("tenor"):
         parts.append(steps_text(steps.tolist()))
-    if np.ptp(contest.counts):
+    if _steps_differ_in_origins(contest):
         parts.append(f"{contest.counts.sum():,} forecasts in all")
-    return ", ".join([*parts, *[f"{seeds} seeds"] * (seeds > 1)])
+    if seeds > 1:
+        parts.append(f"{seeds} seeds")
+    return ", ".join(parts)
