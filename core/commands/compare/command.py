@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from freight.core.commands.compare.outcomes import scorable
 from freight.core.commands.compare.shared import Shared, contest_of, shared_forecasts
 from freight.core.commands.compare.sides import Side, read_sides
 from freight.core.commands.comparisons import Comparison
@@ -26,7 +27,7 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     sides, outcomes = read_sides(sources, keys)
     if len(sides) < 2:
         raise InputError("A comparison needs two sets of forecasts at least: run folders, ledgers or CSV files.")
-    files = {name: own for name, own in sides.items() if not own.baselines}
+    files = {name: side for name, side in sides.items() if not side.baselines}
     shared = list(shared_forecasts(sides, outcomes))
     if not shared and (shared := list(shared_forecasts(files, outcomes))):
         runs = listed([name for name in sides if name not in files])
@@ -38,17 +39,24 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     for name, side in sides.items():
         _point_out_left_out(name, side, shared)
 
-    hindsight, contests, forecasts = {name: side.hindsight for name, side in sides.items()}, [], []
+    hindsight = {name: side.hindsight for name, side in sides.items()}
+    has_tenors = any(own.subject.tenor for own in shared)
+    contests, forecasts = [], []
     for own in shared:
-        labels = {"series": own.place[0]} if len(outcomes.series) > 1 else {}
-        labels |= {"tenor": own.place[1]} if any(other.place[1] for other in shared) else {}
+        series, tenor = own.subject
+        labels = {"series": series} if len(outcomes.series) > 1 else {}
+        if has_tenors:
+            labels["tenor"] = tenor
         contests.append(contest_of(own, labels, outcomes, hindsight))
-        forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[own.place[0]]))
-    standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
+        forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[series]))
+    standings = Standings.of(contests)
     _point_out_the_implausible(standings, list(files))
     title = f"{listed(list(sides)):.150}"
+    rows = pd.concat(forecasts, ignore_index=True)
     with writing(folder, "compare") as draft:  # What was left out belongs in a paper, so the notices are its preface.
-        result = Comparison.written(draft, folder, title, standings, rows, log.notices, log.notices, {})
+        result = Comparison.written(
+            draft, folder, title, standings, rows, log.notices, preface=log.notices, sections={}
+        )
     send("freight_finished", folder=folder)
     return result
 
@@ -60,13 +68,14 @@ def _point_out_left_out(name: str, side: Side, shared: Sequence[Shared]) -> None
     reasons[NOT_SHARED] = reasons.pop("", 0) - len(kept)
     if len(kept) < len(side.rows):
         why = listed([f"{count:,} {reason}" for reason, count in reasons.items() if count])
-        origins = (len(own.drop_duplicates(["series", "origin"])) for own in (kept, side.rows))
+        lost = _nothing_left_for(side.rows, kept)
         notice(
             f"{name}: {len(side.rows) - len(kept):,} of its {len(side.rows):,} forecasts were left out: {why:.600}. "
-            f"That leaves {next(origins):,} of its {next(origins):,} origins{_without(side.rows, kept)}."
+            f"That leaves {_origins(kept):,} of its {_origins(side.rows):,} origins{lost}."
         )
     for level in levels_of(kept):
-        if 0 < (lacking := int(kept[[f"lower_{level}", f"upper_{level}"]].isna().any(axis=1).sum())) < len(kept):
+        lacking = int(kept[[f"lower_{level}", f"upper_{level}"]].isna().any(axis=1).sum())
+        if 0 < lacking < len(kept):
             notice(f"{name}: {lacking:,} of its forecasts lack a {level}% bound, so their tables leave that level out.")
     if "replayed" in kept and (replayed := int(kept["replayed"].sum())):
         notice(
@@ -79,16 +88,21 @@ def _point_out_the_implausible(standings: Standings, files: list[str]) -> None:
     """Nothing can audit a file's forecasts, so all that can be done is to doubt them."""
     ratios = standings.column("u")
     best_known = ratios.drop(files, errors="ignore").min()
-    for name in (name for name in files if name in ratios.index and (ratios.loc[name] < best_known / 2).any()):
-        notice(
-            f"{name} has less than half the error of every run and baseline here, which is rare without look-ahead. "
-            "Check that each of its forecasts knew nothing later than its origin."
-        )
+    for name in files:
+        if name in ratios.index and (ratios.loc[name] < best_known / 2).any():
+            notice(
+                f"{name} has less than half the error of every run and baseline here, which is rare without "
+                "look-ahead. Check that each of its forecasts knew nothing later than its origin."
+            )
 
 
-def _without(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
-    """The series and the kinds of forecast of which nothing is left."""
-    usable = rows[rows["reason"] == ""]
+def _origins(rows: pd.DataFrame) -> int:
+    return len(rows.drop_duplicates(["series", "origin"]))
+
+
+def _nothing_left_for(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
+    """The end of a sentence, which names the series and the tenors of which no forecast was kept."""
+    usable = scorable(rows)
     lost = [own or "dates" for key in ("series", "tenor") for own in usable[key].unique() if own not in set(kept[key])]
     return f", and nothing for {listed(lost):.300}" if lost and len(kept) else ""
 
@@ -96,7 +110,7 @@ def _without(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
 def _nothing_shared(sides: Mapping[str, Side]) -> str:
     lines = ["These have no forecast of the same value from the same origin, so there is nothing to compare."]
     for name, side in sides.items():
-        if len(usable := side.rows[side.rows["reason"] == ""]):
+        if len(usable := scorable(side.rows)):
             kinds = listed([own or "dates" for own in usable["tenor"].unique()])
             first, last = usable["origin"].min(), usable["origin"].max()
             lines.append(f"{name} has forecasts of {kinds:.100}, from the origins {first:%F} to {last:%F}.")
@@ -107,14 +121,13 @@ def _nothing_shared(sides: Mapping[str, Side]) -> str:
 
 def _forecast_rows(shared: Shared, contest: Contest, series: Series) -> pd.DataFrame:
     first = next(iter(shared.models.values())).reset_index()
-    origins, tenor = series.dates[first["row"]], shared.place[1]
+    origins = series.dates[first["row"]]
     place = {"origin": origins, "step": first["step"], "date": series.dates[first["row"] + first["step"]]}
-    place |= {"contract": [str(Contract.at(tenor, origin)) for origin in origins]} if tenor else {}
+    if tenor := shared.subject.tenor:
+        place["contract"] = [str(Contract.at(tenor, origin)) for origin in origins]
     tables = []
     for name, table in (shared.models | shared.baselines).items():
-        bounds = {
-            key: table[key].to_numpy() for key in contest.entries[name].columns if key not in ("forecast", "crps")
-        }
+        bounds = {key: table[key].to_numpy() for key in contest.entries[name].bounds}
         scored = {"forecast": table["forecast"].to_numpy(), "actual": first["actual"], **bounds}
         tables.append(pd.DataFrame({"model": name, **place, **scored}))
     return labelled(pd.concat(tables), contest)

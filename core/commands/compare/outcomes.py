@@ -1,7 +1,8 @@
-"""What happened, by the run folders among the arguments, and where each forecast lies in that."""
+"""The published values, taken from the run folders among the arguments, and the outcome of each forecast."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,21 +21,29 @@ ACROSS_A_HOLE = "across a hole in the series"
 SETTLED = "for a contract that had settled by then"
 
 
+class ContractOutcome(NamedTuple):
+    step: int  # from the origin to the contract's end
+    actual: float  # its average
+    naive: float  # the naive forecast of that
+    reason: str  # why it cannot be scored, if it cannot
+
+
 @dataclass
 class Outcomes:
     series: dict[str, Series] = field(default_factory=dict)
     indices: set[str] = field(default_factory=set)  # the series that track others
-    _averages: dict[tuple[str, int, str], tuple[int, float, float, str]] = field(default_factory=dict)
+    _averages: dict[tuple[str, int, str], ContractOutcome] = field(default_factory=dict)
 
     def add(self, folder: object, known: Mapping[str, Series], honest: bool) -> dict[str, str]:
         """Returns the names that a run's targets go by here. Runs may call one series by different names."""
-        names, earlier = {}, dict(self.series)
+        earlier = dict(self.series)
+        names = {}
         for name, own in known.items():
-            alike = (
-                other for other in sorted(earlier, key=lambda other: other != name) if same_series(earlier[other], own)
-            )
-            if twin := next(alike, None):
-                self.series[twin] = merged(self.series[twin], own) if honest else self.series[twin]
+            same_name_first = sorted(earlier, key=lambda other: other != name)
+            twin = next((other for other in same_name_first if same_series(earlier[other], own)), None)
+            if twin:
+                if honest:
+                    self.series[twin] = merged(self.series[twin], own)
             elif name in earlier or (earlier and name == UNNAMED):
                 of = "" if name == UNNAMED else f' for "{name}"'
                 raise InputError(
@@ -53,9 +62,9 @@ class Outcomes:
         """
         series = self.series[name]
         origins, dates = rows_at(series, rows["origin"]), rows_at(series, rows["date"])
-        late = (rows["date"] > series.closes[-1]) | (rows["origin"] > series.closes[-1])
+        too_late = (rows["date"] > series.closes[-1]) | (rows["origin"] > series.closes[-1])
         steps = np.where((origins >= 0) & (dates >= 0), dates - origins, 0)
-        faults = [late, origins < 0, steps <= 0, ~series.scorable(origins, steps)]
+        faults = [too_late, origins < 0, steps <= 0, ~series.scorable(origins, steps)]
         reasons = np.select(faults, [NOT_YET, NO_ORIGIN, NO_DATE, ACROSS_A_HOLE], "")
         found = {"step": steps, "actual": series.values[dates], "naive": series.values[origins], "reason": reasons}
         placed = rows.assign(series=name, row=origins, **found).reset_index(drop=True)
@@ -64,17 +73,26 @@ class Outcomes:
             placed.loc[contracts.index, list(found)] = pd.DataFrame(averages, contracts.index, list(found))
         return placed
 
-    def _average(self, name: str, origin: int, tenor: str) -> tuple[int, float, float, str]:
-        """The steps to a contract's end, its average, the naive forecast of that, and why it cannot be scored."""
+    def _average(self, name: str, origin: int, tenor: str) -> ContractOutcome:
         if (key := (name, origin, tenor)) not in self._averages:
-            series, contract = self.series[name], Contract.at(tenor, self.series[name].dates[origin])
-            steps, values = contract.rows(series.dates).stop - 1 - origin, contract.settled_values(series, origin)
-            if steps and len(values):
-                self._averages[key] = steps, float(values.mean()), contract.naive_average(series, origin), ""
-            else:
-                reason = NOT_YET if contract.is_open(series) else ACROSS_A_HOLE if steps else SETTLED
-                self._averages[key] = 0, np.nan, np.nan, reason
+            self._averages[key] = _contract_outcome(self.series[name], origin, tenor)
         return self._averages[key]
+
+
+def _contract_outcome(series: Series, origin: int, tenor: str) -> ContractOutcome:
+    contract = Contract.at(tenor, series.dates[origin])
+    steps = contract.rows(series.dates).stop - 1 - origin
+    values = contract.settled_values(series, origin)
+    if steps and len(values):
+        return ContractOutcome(steps, float(values.mean()), contract.naive_average(series, origin), "")
+    if contract.is_open(series):
+        return ContractOutcome(0, np.nan, np.nan, NOT_YET)
+    return ContractOutcome(0, np.nan, np.nan, ACROSS_A_HOLE if steps else SETTLED)
+
+
+def scorable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of the forecasts that `Outcomes.placed` returned, those that have an outcome."""
+    return rows[rows["reason"] == ""]
 
 
 def rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.compare.outcomes import Outcomes, rows_at
+from freight.core.commands.compare.outcomes import Outcomes, rows_at, scorable
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
 from freight.core.history.series import Series
@@ -14,11 +14,13 @@ from freight.core.runs.ledger_file import read_ledger_file
 from freight.core.runs.outcomes import UNNAMED
 from freight.core.sources.table import folded
 
-KEY = ["series", "tenor", "row", "step"]  # of a forecast
+KEY = ["series", "tenor", "row", "step"]  # the columns that tell one forecast from another
 
 
 def file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame:
-    names, written = {folded(name): name for name in outcomes.series}, rows["series"].map(folded)
+    names = {folded(name): name for name in outcomes.series}
+    written = rows["series"].map(folded)
+    # Where the file and the runs have one series each, and either gives it no name, it is the same one.
     if written.nunique() == len(names) == 1 and (UNNAMED in names or not written.iloc[0]):
         written[:] = next(iter(names))
     if not written.isin(names).any():
@@ -32,12 +34,13 @@ def file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame
         raise InputError(f"{path} {problem}")
     for name in written[written.isin(names)].unique():
         _check_whole_periods(path, rows[written == name], outcomes.series[names[name]])
-    placed = pd.concat(
-        outcomes.placed(names[name], own)
-        if name in names
-        else own.assign(reason=f'of a series that no run has, "{own["series"].iloc[0]:.80}"')
-        for name, own in ((str(name), own) for name, own in rows.groupby(written, sort=False))
-    ).reset_index(drop=True)
+    tables = []
+    for key, own in rows.groupby(written, sort=False):
+        if key in names:
+            tables.append(outcomes.placed(names[str(key)], own))
+        else:
+            tables.append(own.assign(reason=f'of a series that no run has, "{own["series"].iloc[0]:.80}"'))
+    placed = pd.concat(tables, ignore_index=True)
     placed.loc[placed["forecast"].isna(), "reason"] = "without a number"
     return _each_once(path, placed)
 
@@ -62,7 +65,7 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
 
 
 def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
-    usable = rows[rows["reason"] == ""]
+    usable = scorable(rows)
     repeated = usable.duplicated([*KEY, "forecast"])
     if len(second := usable[usable.duplicated(KEY) & ~repeated]):
         first = usable.merge(second[KEY][:1])["line"].iloc[0]
@@ -75,10 +78,12 @@ def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
 
 def ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
     """Without those that a correction has superseded. Steps count published periods, whatever dates were foreseen."""
-    whole, tables = read_ledger_file(path), []
+    whole = read_ledger_file(path)
+    tables = []
     for name, series in outcomes.series.items():
         rows = ledger.with_hindsight(ledger.own_entries(whole, name, outcomes.series, series, ()), series)
         origins = rows_at(series, rows["origin"])
+        # A step past the last value gets a date far ahead, and so counts as without an outcome so far.
         coming = np.append(series.dates, series.closes[-1] + np.timedelta64(400, "D"))
         dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
         placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))

@@ -39,13 +39,12 @@ class Side:
 def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[str, Side], Outcomes]:
     """`keys` say how to read the files."""
     sources = list(_named("", given))
-    for path in (own for _, own in sources if isinstance(own, Path) and not own.exists()):
-        raise InputError(f"There is no file or folder {path}.")
-    runs = {folder: _read_run(folder) for folder in _run_folders([own for _, own in sources if isinstance(own, Path)])}
-    known, outcomes, names = {folder: known_values(folder, run) for folder, run in runs.items()}, Outcomes(), {}
-    for folder in sorted(runs, key=lambda folder: (bool(runs[folder].record.hindsight), UNNAMED in known[folder])):
-        names[folder] = outcomes.add(folder, known[folder], honest=not runs[folder].record.hindsight)
-        outcomes.indices |= {names[folder][name] for name, own in sources_of(runs[folder]).items() if own.get("tracks")}
+    paths = [source for _, source in sources if isinstance(source, Path)]
+    for path in paths:
+        if not path.exists():
+            raise InputError(f"There is no file or folder {path}.")
+    runs = {folder: _read_run(folder) for folder in _run_folders(paths)}
+    outcomes, names = _outcomes_of(runs)
     sides = []
     for name, source in sources:
         if isinstance(source, Path) and source in runs:
@@ -54,6 +53,19 @@ def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[s
             own = list(_file_sides(name, source, keys, outcomes))
         sides += [replace(own[0], names=[name])] if name and len(own) == 1 else own
     return _by_name(sides), outcomes
+
+
+def _outcomes_of(runs: Mapping[Path, RunFolder]) -> tuple[Outcomes, dict[Path, dict[str, str]]]:
+    """The runs' values together, and for each run the names that its targets go by among them."""
+    known = {folder: known_values(folder, run) for folder, run in runs.items()}
+    outcomes = Outcomes()
+    names = {}
+    # The first run to have a series gives it its name and values, so honest runs and named series come first.
+    for folder in sorted(runs, key=lambda folder: (bool(runs[folder].record.hindsight), UNNAMED in known[folder])):
+        run = runs[folder]
+        names[folder] = outcomes.add(folder, known[folder], honest=not run.record.hindsight)
+        outcomes.indices |= {names[folder][name] for name, source in sources_of(run).items() if source.get("tracks")}
+    return outcomes, names
 
 
 def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
@@ -71,7 +83,7 @@ def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
 
 
 def _run_folders(paths: Sequence[Path]) -> list[Path]:
-    """Those that were named, and those that hold a ledger that was."""
+    """The folders among these paths, and the run folder of each ledger among them."""
     folders = [own for own in paths if own.is_dir()]
     named = {folder.resolve() for folder in folders}
     homes = (own.parent for own in paths if own.name == NAME and own.parent.resolve() not in named)
@@ -94,18 +106,21 @@ def _read_run(folder: Path) -> RunFolder:
 
 
 def _run_side(folder: Path, run: RunFolder, names: Mapping[str, str], outcomes: Outcomes) -> Side:
-    own, steps = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
+    run_name = run.record.spec["name"]
+    steps = run.tables["forecasts"].assign(tenor="")
     if (folder / "crps.csv").exists():
+        # The file has a column for each baseline, and the run's own scores under "crps".
         place = [name for name in ("series", "origin", "step") if name in steps]
         scores = read_csv(folder / "crps.csv").drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
-        scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": own}})
+        scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": run_name}})
         steps = steps.merge(scores, "left", [*place, "model"])
     rows = pd.concat([steps, run.tables["contracts"]]) if len(run.tables["contracts"]) else steps
     by_model = {
-        str(model): pd.concat(outcomes.placed(names[name], rows_of(its, name, len(names))) for name in names)
-        for model, its in rows.groupby("model", sort=False)
+        str(model): pd.concat(outcomes.placed(names[name], rows_of(own, name, len(names))) for name in names)
+        for model, own in rows.groupby("model", sort=False)
     }
-    return Side([own, folder.resolve().name, str(folder)], by_model.pop(own), by_model, run.record.hindsight or "")
+    possible_names = [run_name, folder.resolve().name, str(folder)]
+    return Side(possible_names, by_model.pop(run_name), baselines=by_model, hindsight=run.record.hindsight or "")
 
 
 def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Outcomes) -> Iterator[Side]:
@@ -115,7 +130,8 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
     except ValidationError as error:
         fault = error.errors()[0]
         raise InputError(f"--set {'.'.join(map(str, fault['loc'])) or 'for a file'}: {fault['msg']}") from error
-    table, names = forecast_table(source), [given.stem, str(given)] if isinstance(given, Path) else ["table"]
+    table = forecast_table(source)
+    names = [given.stem, str(given)] if isinstance(given, Path) else ["table"]
     if isinstance(given, Path) and table.matches("latest") and table.matches("made"):
         yield Side(names, ledger_rows(given, outcomes))
         return
@@ -131,8 +147,8 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
 def _by_name(sides: Sequence[Side]) -> dict[str, Side]:
     named: dict[str, Side] = {}
     for side in sides:
-        first = (own.names[0] for own in sides if own is not side)
-        taken = {*first, *named, *BASELINES, CURVE}
+        first_choices = (other.names[0] for other in sides if other is not side)
+        taken = {*first_choices, *named, *BASELINES, CURVE}
         if not (name := next((name for name in side.names if name not in taken), None)):
             raise InputError(
                 f'The name "{side.names[-1]}" is given twice, or is a baseline\'s. Each model needs its own.'
