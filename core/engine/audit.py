@@ -45,8 +45,9 @@ class Finding:
 
 def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
     """`published` are the histories as the files have them."""
-    leader = desk.earliest
-    origins, target = _origins(leader, published[leader.history.name].target, count), leader.history.target
+    earliest = desk.earliest
+    target = earliest.history.target
+    origins = _origins(earliest, published[earliest.history.name].target, count)
     scored = scored_histories(desk)[0]
     instants = {target.known_at[row]: (str(target.dates[row]), reason) for row, reason in origins.items()}
     for name, experiment in desk.experiments.items():  # No target may go unaudited because it begins late.
@@ -54,7 +55,8 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
             last = experiment.task.origins[-1]
             own = experiment.history.target
             instants[own.known_at[last]] = str(own.dates[last]), f"the last origin of {name}"
-    made, findings = _made(desk, scored, list(instants)), []
+    made = _made(desk, scored, list(instants))
+    findings = []
     for instant in tracked("Auditing", sorted(instants)):
         stage = _first_difference(desk, scored, made[instant], reopen, instant)
         findings.append(difference(desk, *instants[instant], stage) if stage else Finding(*instants[instant], None))
@@ -73,7 +75,8 @@ def difference(desk: Desk, origin: str, reason: str, stage: str) -> Finding:
 
 def plugins_of(desk: Desk, stage: str) -> list[Plugin]:
     """The plugin that does a stage's work, and its members. Paths are made from the forecaster's earlier errors."""
-    model, (kind, _, rest) = desk.spec.model, stage.partition(" ")
+    model = desk.spec.model
+    kind, _, rest = stage.partition(" ")  # such as "forecaster", "aggregator csi" or "aggregator csi of capesize"
     if kind == "aggregator":
         return list(plugins_in([own for own in model.aggregators if f"{rest} of ".startswith(f"{own.signal} of ")]))
     saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
@@ -81,6 +84,7 @@ def plugins_of(desk: Desk, stage: str) -> list[Plugin]:
 
 
 def called(plugins: Sequence[Plugin]) -> str:
+    """The words that name these plugins in a message, each with its kind."""
     return " or ".join(dict.fromkeys(f'the {plugin.kind} "{plugin.use}"' for plugin in plugins))
 
 
@@ -88,16 +92,18 @@ Made = dict[str, str]  # a digest of each stage's work, in the stages' order
 
 
 def differing(made: Made, again: Made) -> str | None:
-    """The first stage that does."""
+    """The first stage whose work differs."""
     return next((stage for stage in made if made[stage] != again.get(stage)), None)
 
 
 def made_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool) -> list[Made]:
-    """By each instant, where the headlines have their scores already. The scorer is tried on some of them."""
-    history, scores = desk.earliest.history, {}
+    """The stages' work up to each instant. The headlines have their scores, so the scorer is tried on a sample only."""
+    history = desk.earliest.history
+    scores = {}
     if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
         assert history.news is not None
-        texts, known = list(history.news["text"]), int(known_by(history.news["known_at"].to_numpy(), instants[0]))
+        texts = list(history.news["text"])
+        known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
         scores["scorer"] = digest(scorer.state, _fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
         if to_the_end:
             _fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
@@ -108,7 +114,7 @@ def made_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool)
 def _made(
     desk: Desk, scored: Histories, instants: Sequence[np.datetime64], to_the_end: bool = False
 ) -> dict[np.datetime64, Made]:
-    """By each of these instants, from one backtest up to the last of them, or up to a run's fit on everything."""
+    """The stages' work up to each instant, from one backtest to the last of them, or on to a run's final fit."""
 
     def row_at(experiment: Experiment, instant: np.datetime64) -> int:
         return int(known_by(experiment.history.target.known_at, instant)) - 1
@@ -119,9 +125,10 @@ def _made(
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
     for name, work in Agenda(desk, scored, reaches_of(desk), last_of, last_fit=to_the_end).worked():
         of = f" of {name}" if len(desk.experiments) > 1 else ""
-        for instant in (instant for instant in instants if instant >= work.experiment.first_instant):
-            stages = _stages(work, row_at(work.experiment, instant))
-            made[instant] |= {f"{stage}{of}": digest(result) for stage, result in stages}
+        for instant in instants:
+            if instant >= work.experiment.first_instant:
+                stages = _stages(work, row_at(work.experiment, instant))
+                made[instant] |= {f"{stage}{of}": digest(result) for stage, result in stages}
     return made
 
 
@@ -135,8 +142,7 @@ def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
     if inputs.market:
         yield "curve", [inputs.market.path(row, task.horizon) for row in task.origins]
     for name, signal in inputs.signals.items():
-        kind = "covariate" if name in history.covariates else "other target" if name in history.others else "signal"
-        kind = "aggregator" if any(own.signal == name for own in pipeline.model.aggregators) else kind
+        kind = _kind_of_signal(name, work)
         yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
     if inputs.modes is not None and inputs.decomposer:
         with blaming(inputs.decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
@@ -145,9 +151,18 @@ def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
     yield "regrouper", [fit.components for fit in fits]
     yield "splitter", [fit.groups for fit in fits]
     yield "fusion", [fit.fusion for fit in fits]
-    so_far, count = work.distribution.at(slice(len(task.origins))), len(task.origins)
+    count = len(task.origins)
+    so_far = work.distribution.at(slice(count))
     yield "forecaster", [[fit.forecaster for fit in fits + walk.second_fits[: len(fits)]], so_far.points]
     yield "paths", [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+
+
+def _kind_of_signal(name: str, work: Work) -> str:
+    if any(aggregator.signal == name for aggregator in work.pipeline.model.aggregators):
+        return "aggregator"
+    if name in work.experiment.history.covariates:
+        return "covariate"
+    return "other target" if name in work.experiment.history.others else "signal"
 
 
 def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64) -> str | None:
@@ -165,8 +180,8 @@ def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener,
 
 def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64) -> Histories | None:
     """With the original scores up to the instant and random ones after; None if what came later moves the scorer."""
-    leader = altered.earliest.history
-    news, known = leader.news, scored[leader.name].as_of(instant).news
+    earliest = altered.earliest.history
+    news, known = earliest.news, scored[earliest.name].as_of(instant).news
     if news is None or known is None or not (altered.spec.scores_headlines and (scorer := first_scorer(altered))):
         return scored_histories(altered)[0]
     first = first_scorer(desk)
@@ -203,11 +218,11 @@ def _altered(history: History, instant: np.datetime64, seed: int) -> History:
     """With other values, revisions, quotes, headlines and labels after that instant, and covariates released later."""
     random = np.random.default_rng(seed)
 
-    def series(original: Series, lateness: int) -> Series:
+    def series(original: Series, hours_late: int) -> Series:
         def changed(facts: Any) -> dict[str, Floats | Instants]:
             later, shift = facts.known_at > instant, random.uniform(0.5, 3, len(facts.values))
             values = facts.values + later * shift * (original.values.std() or 1)
-            return {"values": values, "known_at": facts.known_at + later * np.timedelta64(lateness, "h")}
+            return {"values": values, "known_at": facts.known_at + later * np.timedelta64(hours_late, "h")}
 
         revisions = original.revisions and original.revisions._replace(**changed(original.revisions))  # type: ignore[arg-type]
         return replace(original, **changed(original), revisions=revisions)  # type: ignore[arg-type]

@@ -27,30 +27,35 @@ UNSEEN = "What a pretrained model knows, settings that were chosen with hindsigh
 def audit_spec(file: SpecFile, count: int = 4) -> Audit:
     if count < 2:
         raise InputError("An audit needs two origins at least.")
-    read, findings, covered, not_covered = reading_once(today()), list[Finding](), [ALTERED], [UNSEEN]
+    read = reading_once(today())
+    variants = _variants_at_each_horizon(file)
+    several = len(variants) > 1
+    findings: list[Finding] = []
     unfinished: list[str] = []
-    with file.locating():
-        horizons = {own.spec().backtest.horizon: own for own in at_each_horizon(file, checked_spec(file))}
-        variants = {
-            name + f", horizon {horizon}" * (len(horizons) > 1): variant
-            for horizon, own in horizons.items()
-            for name, variant in variants_of(own, checked_spec(own)).items()
-        }
-    for name in tracked("Auditing the variants", list(variants)) if len(variants) > 1 else variants:
+    covered, not_covered = [ALTERED], [UNSEEN]
+    for name in tracked("Auditing the variants", list(variants)) if several else variants:
         try:
             with variants[name].locating():
                 own = _audit_variant(variants[name], read, count)
         except (InputError, PluginError) as error:
             if not findings:  # It is the spec itself that cannot run.
                 raise
-            own = Audit([], [], [], [str(error)])
+            own = Audit([], [], [], unfinished=[str(error)])
         findings += [replace(found, variant=name) for found in own]
         covered += own.covered
         not_covered += own.not_covered
-        unfinished += [
-            f'In the variant "{name}": {reason}' if len(variants) > 1 else reason for reason in own.unfinished
-        ]
+        unfinished += [f'In the variant "{name}": {reason}' if several else reason for reason in own.unfinished]
     return Audit(findings, list(dict.fromkeys(covered)), list(dict.fromkeys(not_covered)), unfinished)
+
+
+def _variants_at_each_horizon(file: SpecFile) -> dict[str, SpecFile]:
+    with file.locating():
+        horizons = {own.spec().backtest.horizon: own for own in at_each_horizon(file, checked_spec(file))}
+        return {
+            f"{name}, horizon {horizon}" if len(horizons) > 1 else name: variant
+            for horizon, own in horizons.items()
+            for name, variant in variants_of(own, checked_spec(own)).items()
+        }
 
 
 def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
@@ -59,7 +64,9 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
 
     desk = tuned_desk(file, read, Workers())
     desk.point_out_outside_scores()
-    published, scored, news = read(desk.spec), scored_histories(desk)[0], desk.spec.sources.news
+    published = read(desk.spec)
+    scored = scored_histories(desk)[0]
+    news = desk.spec.sources.news
     limits = ["Scores that were made elsewhere."] if news and news.score and desk.spec.scores_headlines else []
     if not (added := added_plugins(desk)):
         return Audit(audit(desk, published, reopen, count), [], limits)
@@ -68,7 +75,7 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
         return Audit([found], [], limits)
     findings = audit(desk, published, reopen, count)
     if not any(own.stage for own in findings) and (found := search.on_altered_data()):
-        findings[0] = found
+        findings[0] = found  # Both are of the first origin.
     limits += ["What an added plugin takes from a database or a service, or takes care to hide."]
     if any(map(is_unpackaged, added)):
         limits += ["What a notebook or a script worked out for its plugins before the audit."]

@@ -13,20 +13,20 @@ from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
 
-RUN = 8  # So many values in a row are no coincidence.
-WIDEST = 64  # numbers in a table's row
-LARGEST_FILE = 20_000_000
+MATCHING_VALUES = 8  # So many values in a row are no coincidence.
+WIDEST_ROW = 64  # In a table that is read row by row, a column's values lie up to so many numbers apart.
+LARGEST_FILE = 20_000_000  # bytes
 
 
 def holds_later_values(numbers: Floats, desk: Desk) -> bool:
     """Whether the values that follow a first origin stand among the numbers, evenly spaced and in either order."""
     numbers = np.abs(numbers)
     for experiment in desk.experiments.values():
-        later = np.abs(experiment.history.target.values[experiment.task.origins[0] + 1 :][:RUN])
-        if len(set(np.diff(later).round(9))) < RUN // 2:  # A flat stretch or a ramp could be anything.
+        later = np.abs(experiment.history.target.values[experiment.task.origins[0] + 1 :][:MATCHING_VALUES])
+        if len(set(np.diff(later).round(9))) < MATCHING_VALUES // 2:  # A flat stretch or a ramp could be anything.
             continue
         starts = np.flatnonzero(np.isclose(numbers, later[0], rtol=1e-6))
-        for stride in (*range(-WIDEST, 0), *range(1, WIDEST + 1)):
+        for stride in (*range(-WIDEST_ROW, 0), *range(1, WIDEST_ROW + 1)):
             places = starts[:, np.newaxis] + stride * np.arange(len(later))
             places = places[(places[:, -1] >= 0) & (places[:, -1] < len(numbers))]
             if np.isclose(numbers[places], later, rtol=1e-6).all(axis=1).any():
@@ -47,7 +47,10 @@ def numbers_in_file(path: Path) -> Floats:
 
 
 def numbers_held_by(plugin: Plugin) -> Floats:
-    """In its settings, and for a notebook's class in the variables that its code names. Packing it visits them all."""
+    """The numbers in a plugin's settings and, for a notebook's class, in the variables that its code names.
+
+    Pickling the plugin visits them all. The pickle itself is thrown away.
+    """
     found: list[Floats] = [np.empty(0)]
     loose: list[float] = []
     # Pydantic keeps the variables that stood around a class, whether its code names them or not.

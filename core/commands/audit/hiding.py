@@ -40,7 +40,7 @@ class Hiding:
     scratch: Path
     missed: list[str] = field(default_factory=list)  # the hidden files that were asked for, in that order
     written: set[str] = field(default_factory=set)
-    copying: bool = False
+    copying: bool = False  # While a file is copied to the scratch folder, no path is diverted.
 
     def start(self) -> None:
         if linux.can_confine():
@@ -52,14 +52,15 @@ class Hiding:
         intercept({"os": ("rename", "replace")}, self._rename)
         intercept({"os": ("listdir",)}, self._listdir)
         intercept({"os": ("scandir",)}, self._scandir)
-        sys.addaudithook(_stay_inside)
+        sys.addaudithook(_refuse_to_reach_out)
 
     def cover_libraries(self) -> None:
-        """Once the plugins have imported them."""
+        """Divert what libraries write in C as well. Call it once the plugins have imported them."""
         for place, functions in WRITING_IN_C.items():
             intercept(functions, partial(self._diverted, place, True))
 
     def _place_of(self, given: Any, writing: bool) -> Any:
+        """The path to use instead: a stand-in in the scratch folder, if the file is hidden or has been written."""
         path = path_of(given)
         if not path or self.copying or given in (os.devnull, ":memory:") or Path(path).is_relative_to(self.scratch):
             return given
@@ -89,7 +90,7 @@ class Hiding:
         return function(*arguments[:place], self._place_of(arguments[place], writing), *arguments[place + 1 :], **named)
 
     def _open(self, function: Callable[..., Any], file: Any, mode: str = "r", *arguments: Any, **named: Any) -> Any:
-        writing = bool(set(mode) & set("wax+")) and not named.get("opener")  # An opener comes by `os.open` itself.
+        writing = bool(set(mode) & set("wax+")) and not named.get("opener")  # An opener calls `os.open` itself.
         return function(self._place_of(file, writing), mode, *arguments, **named)
 
     def _os_open(self, function: Callable[..., Any], path: Any, flags: int, *arguments: Any, **named: Any) -> Any:
@@ -128,7 +129,7 @@ class _Entries(Iterator[Any]):
         self.entries = iter(())
 
 
-def _stay_inside(event: str, _arguments: tuple[Any, ...]) -> None:
+def _refuse_to_reach_out(event: str, _arguments: tuple[Any, ...]) -> None:
     """Nothing that seems to be missing is downloaded again, or made by another program."""
     if event in REACHING_OUT:
         raise PermissionError("the audit allows no connection and no other program while it hides files")

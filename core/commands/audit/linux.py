@@ -40,10 +40,13 @@ def can_confine() -> bool:
 
 
 def forbid_reading(files: Collection[str]) -> None:
-    """For the rest of this process. Landlock lists what is allowed, so that is all that lies beside the way to them."""
-    way = {part for file in map(Path, files) for part in (file, *file.parents)}
-    beside = (own for folder in way if folder.is_dir() for own in _contents(folder))
-    _restrict(READ_FILE, [own for own in beside if own not in way and not own.is_symlink()])
+    """For the rest of this process.
+
+    Landlock takes a list of what is allowed. That is everything else in each folder from the root down to the files.
+    """
+    on_the_way = {part for file in map(Path, files) for part in (file, *file.parents)}
+    neighbours = (path for folder in on_the_way if folder.is_dir() for path in _contents(folder))
+    _restrict(READ_FILE, [path for path in neighbours if path not in on_the_way and not path.is_symlink()])
 
 
 def forbid_writing(but_in: Path) -> None:
@@ -63,8 +66,9 @@ def _restrict(rights: int, allowed: Iterable[Path]) -> None:
         rules = _call(CREATE_RULESET, struct.pack("Q", rights), 8, 0)
         for path in allowed:
             with suppress(OSError):
-                _call(ADD_RULE, rules, PATH_BENEATH, struct.pack("=Qi", rights, place := os.open(path, os.O_PATH)), 0)
-                os.close(place)
+                descriptor = os.open(path, os.O_PATH)
+                _call(ADD_RULE, rules, PATH_BENEATH, struct.pack("=Qi", rights, descriptor), 0)
+                os.close(descriptor)
         _libc().prctl(NO_NEW_PRIVILEGES, *map(ctypes.c_ulong, (1, 0, 0, 0)))
         if _call(RESTRICT_SELF, rules, 0):
             raise OSError(ctypes.get_errno(), "the process could not give up its access to files")

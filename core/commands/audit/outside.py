@@ -36,14 +36,14 @@ def added_plugins(desk: Desk) -> list[Plugin]:
 
 @dataclass
 class Search:
-    """Through the added plugins of one spec. Its findings are of the first origin."""
+    """A search of one spec's added plugins for look-ahead. Its findings are of the first origin."""
 
     desk: Desk
     histories: Histories  # as published, with their headlines' scores
     covered: list[str] = field(default_factory=list)
     not_covered: list[str] = field(default_factory=list)
     unfinished: list[str] = field(default_factory=list)
-    _done: tuple[Trial, Outcome] | None = None  # on the real data, if that worked
+    _real_trial: tuple[Trial, Outcome] | None = None  # the trial on the real data, if it worked
 
     def on_real_data(self) -> Finding | None:
         """This comes first, so that a plugin which keeps its fits on disk is caught before it meets altered data."""
@@ -57,27 +57,27 @@ class Search:
             self._give_up(str(error))
             return None
         outcome = self._outcome(trial)
-        if found := self._opening(trial, outcome):
+        if found := self._source_opened(trial, outcome):
             return found
         if outcome.failure:
             self._give_up(f"The spec fails in a fresh process: {outcome.failure}")
             return None
-        self._done = trial, outcome
+        self._real_trial = trial, outcome
         self._note_coverage(watched_by_system=outcome.opened is not None)
-        return self._memory(outcome) or self._kept_files(trial, outcome)
+        return self._remembered_fit(outcome) or self._kept_files(trial, outcome)
 
     def on_altered_data(self) -> Finding | None:
         """Here no earlier result in freight's cache or in a module can stand in for a plugin's work."""
-        if not self._done:
+        if not self._real_trial:
             return None
-        trial, real = self._done
+        trial, real = self._real_trial
         altered = self._outcome(replace(trial, histories=all_altered(self.histories, trial.instants[0])))
         if altered.failure:
             self._give_up(f"The spec fails on altered data in a fresh process: {altered.failure}")
             return None
         if stage := differing(real.first[0], altered.first[0]):
             return difference(self.desk, self._origin, FIRST_ORIGIN, stage)
-        return self._memory(altered)
+        return self._remembered_fit(altered)
 
     def _give_up(self, reason: str) -> None:
         self.unfinished.append(f"It could not see what the added plugins read or remember by themselves. {reason}")
@@ -89,12 +89,13 @@ class Search:
         if not watched_by_system:
             self.not_covered.append("The spec's files being read by other C code or programs, which only Linux shows.")
 
-    def _opening(self, trial: Trial, outcome: Outcome) -> Finding | None:
-        for source, plugin in outcome.seen.sources.items():
-            return self._opens([plugin], source)
-        return self._opening_in_c(trial, outcome, outcome.opened) if outcome.opened else None
+    def _source_opened(self, trial: Trial, outcome: Outcome) -> Finding | None:
+        if outcome.seen.sources:
+            source, plugin = next(iter(outcome.seen.sources.items()))
+            return self._finding_of_opening([plugin], source)
+        return self._source_opened_in_c(trial, outcome, outcome.opened) if outcome.opened else None
 
-    def _opening_in_c(self, trial: Trial, real: Outcome, opened: set[str]) -> Finding | None:
+    def _source_opened_in_c(self, trial: Trial, real: Outcome, opened: set[str]) -> Finding | None:
         """The system does not say who opened a file, and it may have been an editor or a backup.
 
         So it must happen again, and where the file can be made unreadable, that must matter to the results.
@@ -104,21 +105,25 @@ class Search:
             return None
         name = trial.watch.files[min(opened)]
         if not linux.can_confine():
-            return self._opens([], name)
+            return self._finding_of_opening([], name)
         denied = self._outcome(replace(trial, unreadable=sorted(opened)))
         if denied.failure:
-            return None if denied.failure == real.failure else self._opens([denied.failed], name)
-        return self._opens(self._at(stage), name) if (stage := _first_difference(real, denied)) else None
+            return None if denied.failure == real.failure else self._finding_of_opening([denied.failed_plugin], name)
+        return (
+            self._finding_of_opening(self._plugins_at(stage), name)
+            if (stage := _first_difference(real, denied))
+            else None
+        )
 
-    def _opens(self, plugins: Sequence[str], source: str) -> Finding:
+    def _finding_of_opening(self, plugins: Sequence[str], source: str) -> Finding:
         fault = f"opens {source} by itself, and so can see past every origin. {ONLY_WHAT_IS_HANDED}"
         return self._finding(plugins, f"opens {source}", fault)
 
-    def _memory(self, outcome: Outcome) -> Finding | None:
+    def _remembered_fit(self, outcome: Outcome) -> Finding | None:
         if not (stage := differing(outcome.first[0], outcome.second)):
             return None
         found = self._finding(
-            self._at(stage),
+            self._plugins_at(stage),
             "remembers other fits",
             f"gives another result at {self._origin} once it has been through the later data. It keeps something "
             f"between fits, in memory or on disk, or it does not repeat itself from the same seed. {KEEP_NOTHING}",
@@ -135,55 +140,59 @@ class Search:
         for _ in range(MOST_HIDINGS):
             if not hidden:
                 break
-            blind = self._outcome(hiding := replace(trial, twice=False, hidden=sorted(hidden)))
-            if found := self._opening(hiding, blind):  # It may have kept a copy of the spec's file.
+            hiding = replace(trial, twice=False, hidden=sorted(hidden))
+            blind = self._outcome(hiding)
+            if found := self._source_opened(hiding, blind):  # It may have kept a copy of the spec's file.
                 return found
             others |= {path: plugin for path, plugin in blind.seen.others.items() if path not in blind.written}
-            if blind.failure:
-                hidden -= set(blind.missed[-1:]) or hidden
-            elif not _first_difference(real, blind):
+            if blind.failure:  # It needs the file that it missed last, so show that one again.
+                hidden = hidden - {blind.missed[-1]} if blind.missed else set()
+            elif not _first_difference(real, blind):  # None of the hidden files matters.
                 break
             elif hidden <= blind.written:
                 file = next(path for path in others if path in hidden)
                 fault = f"keeps {file} from one run to the next, and gives other results without it"
                 return self._finding([others[file]], "keeps a fit on disk", f"{fault}. {KEEP_NOTHING}")
-            else:
+            else:  # Try again, and hide only the files that it wrote anew.
                 hidden &= blind.written
-        else:
+        else:  # The trials ran out, so no file is known to be harmless.
             hidden = set()
-        return self._relied_on({path: plugin for path, plugin in others.items() if path not in hidden})
+        return self._later_values_in({path: plugin for path, plugin in others.items() if path not in hidden})
 
-    def _relied_on(self, files: dict[str, str]) -> Finding | None:
+    def _later_values_in(self, files: dict[str, str]) -> Finding | None:
+        """Searches the files on which the results may depend. Each comes with the plugin that reached for it."""
         for path, plugin in files.items():
             if holds_later_values(numbers_in_file(Path(path)), self.desk):
                 fault = f"reads {path}, which holds values of the target from after the origin. {ONLY_WHAT_IS_HANDED}"
                 return self._finding([plugin], f"opens {Path(path).name}", fault)
         if files:
             listed = ", ".join(list(files)[:5]) + (f" and {len(files) - 5} more" if len(files) > 5 else "")
-            plugins = called(self._named(files.values()))
+            plugins = called(self._added_among(files.values()))
             self.not_covered.append(f"What went into the files that {plugins} may use: {listed}.")
         return None
 
     def _trial(self) -> Trial:
-        spec, added, leader = self.desk.spec, added_plugins(self.desk), self.desk.earliest
+        spec, earliest = self.desk.spec, self.desk.earliest
+        added = added_plugins(self.desk)
         places = [own for source in spec.data.by_key().values() for own in matching(source.path)]
         files = [own for own in places if not (own.is_url or own.written.startswith(IN_MEMORY))]
         watch = Watch(
             {os.path.realpath(own.written): own.name for own in files},
-            {_asked_for(own.written): str(own) for own in places if own.is_url},
+            {_path_and_query(own.written): str(own) for own in places if own.is_url},
             {plugin.use: type(plugin).__module__ for plugin in added},
         )
         return Trial(
             spec.model_dump(mode="json", exclude={"tuning", "ablation"}),
             self.histories,
-            [leader.first_instant, leader.history.target.known_at[leader.task.origins[-1]]],
+            [earliest.first_instant, earliest.history.target.known_at[earliest.task.origins[-1]]],
             entries(),
             {plugin.use: packed_class(plugin) for plugin in added if is_unpackaged(plugin)},
             watch,
         )
 
     def _outcome(self, trial: Trial) -> Outcome:
-        progress(task := "Watching the added plugins in a fresh process", 0, 1)
+        task = "Watching the added plugins in a fresh process"
+        progress(task, 0, 1)
         outcome = outcome_of(trial)
         progress(task, 1, 1)
         return outcome
@@ -192,17 +201,18 @@ class Search:
     def _origin(self) -> str:
         return str(self.desk.earliest.history.target.dates[self.desk.earliest.task.origins[0]])
 
-    def _at(self, stage: str) -> list[str]:
+    def _plugins_at(self, stage: str) -> list[str]:
         return [plugin.use for plugin in plugins_of(self.desk, stage)]
 
-    def _named(self, names: Iterable[str]) -> list[Plugin]:
+    def _added_among(self, names: Iterable[str]) -> list[Plugin]:
         """The added plugins among these, or else all of them, since it is one of those."""
         added, names = added_plugins(self.desk), set(names)
         return [plugin for plugin in added if plugin.use in names] or added
 
     def _finding(self, names: Iterable[str], deed: str, fault: str) -> Finding:
-        plugins = self._named(names)
-        problem = f"T{called(plugins)[1:]} {fault}"
+        plugins = self._added_among(names)
+        subject = called(plugins)
+        problem = f"{subject[0].upper()}{subject[1:]} {fault}"
         names = tuple(dict.fromkeys(plugin.use for plugin in plugins))
         return Finding(self._origin, FIRST_ORIGIN, f"a plugin that {deed}", names, problem)
 
@@ -211,6 +221,6 @@ def _first_difference(one: Outcome, other: Outcome) -> str | None:
     return next(filter(None, map(differing, one.first, other.first)), None)
 
 
-def _asked_for(address: str) -> str:
+def _path_and_query(address: str) -> str:
     """The part of a URL that a request names."""
     return urlsplit(expanded(address))._replace(scheme="", netloc="", fragment="").geturl() or "/"

@@ -34,8 +34,9 @@ class Audit:
         """The first problem of each variant, or else that there is none and how far that goes."""
         if self.passed:
             origins, count = len({own.origin for own in self.findings}), len(self._variants)
-            passed = f"No look-ahead found at {origins} origins{f', in {count} variants' * (count > 1)}."
-            return [passed, "Covered:", *_listed(self.covered), "Not covered:", *_listed(self.not_covered)]
+            in_variants = f", in {count} variants" if count > 1 else ""
+            passed = f"No look-ahead found at {origins} origins{in_variants}."
+            return [passed, "Covered:", *_bullets(self.covered), "Not covered:", *_bullets(self.not_covered)]
         problems: dict[str, str] = {}
         for found in self.findings:
             if found.stage:
@@ -66,5 +67,5 @@ def _result(found: Finding) -> str:
     return f"failed: {found.stage}" + (f" ({', '.join(found.plugins)})" if found.plugins else "")
 
 
-def _listed(sentences: list[str]) -> list[str]:
+def _bullets(sentences: list[str]) -> list[str]:
     return [f"- {sentence}" for sentence in sentences]

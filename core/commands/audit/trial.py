@@ -35,7 +35,7 @@ class Trial:
     entries: list[registry.Entry]  # the plugins on offer
     classes: Mapping[str, bytes]  # those outside a package, by name
     watch: Watch
-    twice: bool = True
+    twice: bool = True  # whether the work at the first instant is done again at the end
     hidden: Sequence[str] = ()  # files that seem to be missing
     unreadable: Sequence[str] = ()  # files that the system refuses to open
 
@@ -46,10 +46,10 @@ class Outcome:
     second: Made = field(default_factory=dict)  # at the first instant again, once the plugins have met all the data
     seen: Seen = field(default_factory=Seen)
     opened: set[str] | None = None  # the spec's files that any program opened meanwhile, where the system tells
-    missed: list[str] = field(default_factory=list)  # of the hidden files
+    missed: list[str] = field(default_factory=list)  # the hidden files that were asked for
     written: set[str] = field(default_factory=set)
     failure: str = ""
-    failed: str = ""  # the name of the plugin that did, if that is known
+    failed_plugin: str = ""  # its name, if that is known
 
 
 def outcome_of(trial: Trial) -> Outcome:
@@ -67,15 +67,17 @@ def outcome_of(trial: Trial) -> Outcome:
 
 
 def _carry_out(trial: Trial, scratch: Path) -> Outcome:
-    watch, hiding = trial.watch, Hiding(trial.hidden, scratch)
-    outcome, opened = Outcome(seen=watch.seen), None
+    watch = trial.watch
+    hiding = Hiding(trial.hidden, scratch)
+    outcome = Outcome(seen=watch.seen)
+    opened_since = None
     for stream in (1, 2):  # A plugin's complaint about a file that seems to be missing would only mislead.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
     try:
         if trial.unreadable:
             linux.forbid_reading(trial.unreadable)
         else:
-            opened = linux.watch_opening(watch.files)
+            opened_since = linux.watch_opening(watch.files)
         watch.start()
         if trial.hidden:
             hiding.start()
@@ -86,15 +88,17 @@ def _carry_out(trial: Trial, scratch: Path) -> Outcome:
             _work(trial, outcome)
     except Exception as error:
         frames = [frame for frame, _ in traceback.walk_tb((error.__cause__ or error).__traceback__)]
-        outcome.failure, outcome.failed = str(error), watch.plugin_in(reversed(frames))
-    outcome.opened, outcome.missed, outcome.written = opened() if opened else None, hiding.missed, hiding.written
-    outcome.seen.others = watch.plugins_own(but_in=scratch)
+        outcome.failure = str(error)
+        outcome.failed_plugin = watch.plugin_in(reversed(frames))
+    outcome.opened = opened_since() if opened_since else None
+    outcome.missed, outcome.written = hiding.missed, hiding.written
+    outcome.seen.others = watch.plugins_own_files(scratch)
     return outcome
 
 
 @dataclass(eq=False)
 class _Offer:
-    """Of the plugins that the command's listeners offered."""
+    """Offers again, in the fresh process, the plugins that the command's listeners offered."""
 
     entries: list[registry.Entry]
 

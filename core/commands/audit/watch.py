@@ -13,7 +13,7 @@ from typing import Any
 from freight.core.contract.stages import Plugin
 
 WRITING = os.O_WRONLY | os.O_RDWR
-# Python's own `open` announces itself. These functions take a path, and do not.
+# Python's own `open` raises an audit event. These functions take a path and raise none, so they are intercepted.
 LOOKING = {"os": ("stat", "access"), "os.path": ("exists", "isfile")}
 READING_IN_C = {
     "pyarrow": ("memory_map", "input_stream"),
@@ -40,12 +40,12 @@ class Seen:
 
 @dataclass
 class Watch:
-    files: Mapping[str, str]  # the spec's, by real path: what messages call each
-    addresses: Mapping[str, str]  # the same, by a URL's path and query
-    modules: Mapping[str, str]  # of the plugins to watch, by their names
+    files: Mapping[str, str]  # what messages call each of the spec's files, by its real path
+    addresses: Mapping[str, str]  # what messages call each of the spec's URLs, by its path and query
+    modules: Mapping[str, str]  # the module of each plugin to watch, by the plugin's name
     seen: Seen = field(default_factory=Seen)
     loading: str = ""  # the plugin that is being imported
-    met: set[str] = field(default_factory=set)
+    met: set[str] = field(default_factory=set)  # the paths that have been noted, or written during the trial
 
     def start(self) -> None:
         for module in READING_IN_C:
@@ -53,7 +53,7 @@ class Watch:
                 import_module(module)
         intercept(LOOKING, self._looking)
         intercept(READING_IN_C, self._reading)
-        sys.addaudithook(self._heard)
+        sys.addaudithook(self._on_audit_event)
 
     def plugin_in(self, frames: Iterable[FrameType]) -> str:
         """The plugin whose code runs in these frames, which are listed from the innermost."""
@@ -66,7 +66,7 @@ class Watch:
             by_module = by_module or next((name for name, home in self.modules.items() if home == module), "")
         return self.loading or by_module
 
-    def plugins_own(self, but_in: Path) -> dict[str, str]:
+    def plugins_own_files(self, scratch: Path) -> dict[str, str]:
         """Of the other files, those that are not the system's, a library's or a well-known cache's."""
         tops = [sys.modules.get(name.partition(".")[0]) for name in self.modules.values()]
         packages = [folder for top in tops for folder in getattr(top, "__path__", ())]
@@ -79,7 +79,7 @@ class Watch:
                 return True
             if str(path.parent) in os.get_exec_path():  # Libraries look for programs, such as LaTeX.
                 return False
-            return not (LIBRARIES & set(path.parts) or any(map(path.is_relative_to, (*SYSTEM, str(but_in)))))
+            return not (LIBRARIES & set(path.parts) or any(map(path.is_relative_to, (*SYSTEM, str(scratch)))))
 
         return {path: plugin for path, plugin in list(self.seen.others.items()) if is_own(Path(path))}
 
@@ -89,7 +89,7 @@ class Watch:
             frames.append(frames[-1].f_back)
         return self.plugin_in(frames)
 
-    def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (path := path_of(arguments[0])):
             if arguments[2] & os.O_WRONLY or arguments[2] & os.O_TRUNC:
                 self.met.add(path)
@@ -130,7 +130,7 @@ def path_of(given: object) -> str | None:
 
 
 class _Intercepted:
-    """No function, since one would become a method when a class keeps it."""
+    """An object and not a function, since a function would become a method where a class keeps it."""
 
     def __init__(self, function: Callable[..., Any], handler: Callable[..., Any]) -> None:
         self.__wrapped__, self.handler = function, handler
@@ -147,6 +147,9 @@ def intercept(functions: Mapping[str, Iterable[str]], handler: Callable[..., Any
     for module, names in functions.items():
         for name in names:
             if function := getattr(sys.modules.get(module), name, None):
-                setattr(sys.modules[module], name, stand_in := _Intercepted(function, handler))
-                for able in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):  # shutil asks these.
-                    able.update([stand_in] if function in able else [])
+                stand_in = _Intercepted(function, handler)
+                setattr(sys.modules[module], name, stand_in)
+                # shutil looks a function up in these sets to learn what it can do.
+                for supporting in (os.supports_dir_fd, os.supports_fd, os.supports_follow_symlinks):
+                    if function in supporting:
+                        supporting.add(stand_in)
