@@ -48,7 +48,7 @@ class Ablation(Comparison):
 
 @dataclass
 class _Backtests:
-    """Of all arms, at one horizon."""
+    """The backtests of every variant and baseline with every seed, at one horizon."""
 
     base: Desk
     variants: Mapping[str, SpecFile]
@@ -59,7 +59,8 @@ class _Backtests:
 
 def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | None, log: EventLog) -> Ablation:
     with file.locating():
-        spec, read = checked_spec(file), reading_once(today())
+        spec = checked_spec(file)
+        read = reading_once(today())
         variants = [variants_of(own, checked_spec(own)) for own in at_each_horizon(file, spec)]
         folder = output_folder(out, f"{spec.name}-ablation", "ablate", file.path)
         seeds = list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed]
@@ -75,15 +76,20 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
     for target, backtests in tracked("Scoring", list(product(base.experiments, horizons))):
         experiment = backtests.base.experiments[target]
         labels: dict[str, str | int] = {"series": target} if len(base.experiments) > 1 else {}
-        labels |= {"horizon": experiment.task.horizon} if len(horizons) > 1 else {}
+        if len(horizons) > 1:
+            labels["horizon"] = experiment.task.horizon
         contests.append(_contest(backtests, experiment, seeds, labels))
         forecasts.append(_forecast_rows(contests[-1], experiment, seeds))
-    standings, rows = Standings.of(contests), pd.concat(forecasts, ignore_index=True)
+    standings = Standings.of(contests)
+    rows = pd.concat(forecasts, ignore_index=True)
     arms = [_record(name, desk) for own in horizons for (name, _), desk in own.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
-        made = {"How the base was made": making_figures(write_record(draft, base, log, {}, variants=arms).spec, {})}
-        title, preface = f"{spec.name}: ablation", design(variants[0], seeds)
-        result = Ablation.written(draft, folder, title, standings, rows, log.notices, preface, made)
+        record = write_record(draft, base, log, {}, variants=arms)
+        sections = {"How the base was made": making_figures(record.spec, {})}
+        preface = design(variants[0], seeds)
+        result = Ablation.written(
+            draft, folder, f"{spec.name}: ablation", standings, rows, log.notices, preface, sections
+        )
     send("freight_finished", folder=folder)
     return result
 
@@ -150,11 +156,10 @@ def _contest(
             whole = calibrated(backtests.pasts[name, seed][series], target, seed)
             counted = whole.at(experiment.scored - task.origins[0])
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
-        return Entry(
-            {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}, "", hindsight_note(spec), ranked
-        )
+        columns = {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}
+        return Entry(columns, hindsight=hindsight_note(spec), ranked=ranked)
 
-    plain = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
+    baseline_names = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
     return Contest(
         labels,
@@ -164,20 +169,23 @@ def _contest(
         experiment.latest,
         overlap=task.horizon,
         models={name: entry(name, spec, seeds) for name, spec in specs.items()},
-        baselines={name: entry(name, specs[BASE], seeds[:1]) for name in plain},
+        baselines={name: entry(name, specs[BASE], seeds[:1]) for name in baseline_names},
         nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
         follows_others=bool(experiment.source.tracks),
     )
 
 
 def _forecast_rows(contest: Contest, experiment: Experiment, seeds: Sequence[int]) -> pd.DataFrame:
-    tables, marked = [], any(entry.hindsight for entry in contest.entries.values())
+    any_hindsight = any(entry.hindsight for entry in contest.entries.values())
+    tables = []
     for name, entry in contest.entries.items():
-        for place in range(0 if entry.failure else len(entry.points)):
-            bounds = {key: own[place].ravel() for key, own in entry.columns.items() if key not in ("forecast", "crps")}
-            said = {"hindsight": entry.hindsight} if marked else {}
-            rows = backtest_rows(name, experiment, {"forecast": entry.points[place]})
-            tables.append(rows.assign(seed=seeds[place], **said, **bounds))
+        if entry.failure:
+            continue
+        hindsight = {"hindsight": entry.hindsight} if any_hindsight else {}
+        for place, points in enumerate(entry.points):
+            bounds = {key: column[place].ravel() for key, column in entry.bounds.items()}
+            rows = backtest_rows(name, experiment, {"forecast": points})
+            tables.append(rows.assign(seed=seeds[place], **hindsight, **bounds))
     return labelled(pd.concat(tables), contest)
 
 
@@ -192,10 +200,11 @@ def _on_the_origins_of(base: Desk, variant: SpecFile, seed: int, read: Reader, c
 
 
 def _record(variant: str, desk: Desk) -> dict[str, object]:
-    said = {"hindsight": hindsight_note(desk.spec)} if desk.spec.backtest.hindsight else {}
+    """What run.json keeps of one variant with one seed."""
+    hindsight = {"hindsight": hindsight_note(desk.spec)} if desk.spec.backtest.hindsight else {}
     tuning = joined({name: {"tuning": table} for name, table in desk.tuning.items()}).get("tuning", pd.DataFrame())
-    made = desk.spec.model_dump(mode="json", exclude={"ablation"})
-    return {"variant": variant, **said, "spec": made, "tuning": tuning.to_dict("records")}
+    spec = desk.spec.model_dump(mode="json", exclude={"ablation"})
+    return {"variant": variant, **hindsight, "spec": spec, "tuning": tuning.to_dict("records")}
 
 
 def _indices(desk: Desk, pasts: Mapping[str, PastForecasts]) -> dict[str, PastForecasts]:

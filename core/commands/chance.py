@@ -34,19 +34,22 @@ class Chance:
     series: str
 
     def __str__(self) -> str:
-        share = chance_text(self.chance)
         sides = {"above": self.above, "below": self.below}
         limits = " and ".join(f"{side} {level:,.10g}" for side, level in sides.items() if level is not None)
-        subject = f"the {'average of' if self.average else 'value for'} {self.period}"
-        subject += "" if self.series == "target" else f" for {self.series}" if self.average else f" of {self.series}"
+        subject = f"the average of {self.period}" if self.average else f"the value for {self.period}"
+        if self.series != "target":
+            subject += f" for {self.series}" if self.average else f" of {self.series}"
+        share = chance_text(self.chance)
         return f"The chance that {subject} is {limits} is {share}, by the forecast from {self.origin}."
 
 
 def chance_of(series: Sequence[SavedPaths], name: str | None, of: Period, above: Level, below: Level) -> Chance:
     saved = paths_of(series, name)
     outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
-    text, origin = (f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of)).strip().upper(), outlook.dates[-1]
-    if contract := Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text):
+    origin = outlook.dates[-1]
+    text = f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of).strip().upper()
+    contract = Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text)
+    if contract:
         period, outcomes = str(contract), _averages(saved, outlook, contract)
     else:
         step = _step_on(saved, outlook, _day(text, origin))
@@ -70,8 +73,11 @@ def paths_table(series: Sequence[SavedPaths]) -> pd.DataFrame:
 
 
 def _number(level: Level, saved: SavedPaths, period: str) -> float | None:
-    if level is None or (text := str(level).strip().lower()) == "latest":
-        return None if level is None else float(saved.values[-1])
+    if level is None:
+        return None
+    text = str(level).strip().lower()
+    if text == "latest":
+        return float(saved.values[-1])
     if text == "quote":
         if period not in saved.quotes:
             raise InputError(f"The forecast had no quote for {period}. Ask about a quoted contract, or give a number.")
@@ -110,9 +116,10 @@ def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats
 
 
 def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
-    """Of the period that holds the day."""
+    """The place, among the coming periods, of the one that holds the day."""
     closes = saved.closes[:-1].astype("datetime64[D]")
-    opens, step = Frequency(saved.frequency).first_days(closes), int(closes.searchsorted(day))
+    opens = Frequency(saved.frequency).first_days(closes)
+    step = int(closes.searchsorted(day))
     if step == len(closes):
         tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.dates[-1])
         raise _out_of_reach(day, outlook, f"Add {tenor} to backtest.contracts or lengthen backtest.horizon")

@@ -52,7 +52,7 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     file = Path(source.path.written)
     folder = output_folder(out, f"scorers-{Path(source.path.name).stem}", "text compare", file)
     learning, test = _split(distinct(read_labels(source, Cutoff())[0]), source, split)
-    table, confusion = _contest(scorers, learning, test, split.seed)
+    table, confusion = _train_and_test(scorers, learning, test, split.seed)
     with writing(folder, "text compare", Path() if source.path.is_url else file) as draft:
         write_tables(draft, {"scorers": table, "confusion": confusion})
     how = f"from {split.test_from} on" if split.test_from else "drawn at random"
@@ -60,7 +60,7 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     return ScorerComparison(table, confusion, words, folder)
 
 
-def _contest(
+def _train_and_test(
     scorers: dict[str, Scorer], learning: pd.DataFrame, test: pd.DataFrame, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     for scorer in scorers.values():
@@ -124,4 +124,5 @@ def _classify(trained: TrainedScorer, texts: Sequence[str], present: list[int]) 
             return np.array(present)[finite(result, (len(texts), 3))[:, present].argmax(axis=1)], seconds
         scores = finite(result, (len(texts),))
     band = NEUTRAL_BAND if CLASSES.index("neutral") in present else 0
-    return 1 + (scores > band).astype(np.int64) - (scores < -band), seconds
+    positive, negative = CLASSES.index("positive"), CLASSES.index("negative")
+    return np.select([scores > band, scores < -band], [positive, negative], CLASSES.index("neutral")), seconds

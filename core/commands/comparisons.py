@@ -48,8 +48,9 @@ class Comparison:
     ) -> Self:
         """Fills the draft of the folder. The `preface` begins its documents, and `sections` end its report."""
         tables = standings.tables(cls.heading) | {"forecasts": forecasts}
-        table, parts = tables.pop("models"), parts_of(standings)
+        table = tables.pop("models")
         write_tables(draft, {cls.stem: table, **tables})
+        parts = parts_of(standings)
         page = comparison_page(title, standings, parts, notices, sections)
         report = write_results(draft, cls.stem, page, parts, preface)
         first, *others = parts

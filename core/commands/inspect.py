@@ -18,7 +18,8 @@ def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
     source = validated(keys, SeriesSource.model_validate, "--set")
     table = wanted_rows(price_table(source), source)
     series, file = read_series(table, source, Cutoff(source.timezone or "UTC"), source.path.name)
-    gaps, lines = np.diff(series.dates), dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
+    gaps = np.diff(series.dates)
+    lines = dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
     return {
         "sheet": file.table.grid.sheet,
         "encoding": file.table.grid.encoding,

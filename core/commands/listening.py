@@ -12,10 +12,12 @@ from freight.core.contract.registry import installed
 @contextmanager
 def command() -> Iterator[EventLog]:
     """Unless the caller shows the notices itself, they come as warnings when the block ends."""
-    log, shown = EventLog(), any(getattr(listener, "shows_notices", False) for listener in listeners())
+    log = EventLog()
+    shown = any(getattr(listener, "shows_notices", False) for listener in listeners())
     try:
         with listening(log, *installed()[0]):
             yield log
     finally:
-        for message in () if shown else log.notices:
-            warnings.warn(message, Notice, stacklevel=4)
+        if not shown:
+            for message in log.notices:
+                warnings.warn(message, Notice, stacklevel=4)

@@ -75,7 +75,9 @@ class Run:
         Its keys are the spec's, nested or dotted: {"targets": {"panamax": frame}} or "target.curve".
         A dry run writes nothing, and nor does one with `shocks` such as {"target": "+10%"}.
         """
-        if not isinstance(data := {} if data is None else data, Mapping):
+        if data is None:
+            data = {}
+        if not isinstance(data, Mapping):
             raise InputError('Give `data` by name, as in data={"target": prices}.')
         try:
             day = pd.Timestamp(as_of).date() if as_of else None
