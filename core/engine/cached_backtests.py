@@ -42,7 +42,7 @@ class CachedBacktest:
         pipeline = self.pipeline
         plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
         stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
-        inputs = [_inputs(own.inputs) for own in (pipeline, *pipeline.lenders)]
+        inputs = [_what_was_read(own.inputs) for own in (pipeline, *pipeline.lenders)]
         return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed, self.for_paths)
 
 
@@ -71,7 +71,8 @@ def finished(
     yield from known
 
 
-def _inputs(inputs: Inputs) -> list[object]:
+def _what_was_read(inputs: Inputs) -> list[object]:
+    """All of the inputs that a backtest depends on, as values that the cache can hash."""
     history, curve = inputs.history, inputs.market and inputs.market.curve
     quotes = (curve.known_at, curve.first_months, curve.months, curve.values) if curve else ()
     facts = [_facts(series) for series in (history.target, *history.covariates.values())]

@@ -10,15 +10,12 @@ from freight.core.engine.pipeline import Fitted, Pipeline
 
 def component_table(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
     """Medians over the training windows of that fit."""
-    splitter, sample = (
-        pipeline.model.splitter,
-        pipeline.sample(int(pipeline.target.dates.searchsorted(np.datetime64(fitted.origin)))),
-    )
-    windows = sealed(np.array([pipeline.components(row, fitted.components) for row in sample]))
+    origin = int(pipeline.target.dates.searchsorted(np.datetime64(fitted.origin)))
+    windows = sealed(np.array([pipeline.components(row, fitted.components) for row in pipeline.sample(origin)]))
     table = statistics(windows)
     table.insert(0, "component", range(1, len(table) + 1))
     table.insert(1, "modes", [" + ".join(str(mode + 1) for mode in modes) for modes in fitted.components])
-    if splitter:
+    if splitter := pipeline.model.splitter:
         with blaming(splitter, "to measure complexity"):
             table["complexity"] = splitter.complexity(windows)
     return table.assign(group=fitted.groups)

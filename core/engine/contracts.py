@@ -72,10 +72,14 @@ def latest_averages(
     levels: Sequence[int],
 ) -> pd.DataFrame:
     """From the last period. `step` and `date` are those of each contract's last period."""
-    outlook, rows = Outlook.of(target, len(points)), []
+    outlook = Outlook.of(target, len(points))
     dates = np.append(target.dates[-1], outlook.coming)
-    for tenor in tenors or (() if target.frequency.rules.months or target.weekly_means else USUAL_TENORS):
-        if average := outlook.average(contract := Contract.at(tenor, dates[0])):
+    if not (tenors or target.frequency.rules.months or target.weekly_means):
+        tenors = USUAL_TENORS
+    rows = []
+    for tenor in tenors:
+        contract = Contract.at(tenor, dates[0])
+        if average := outlook.average(contract):
             step, forecast, outcomes = average.steps.stop, average.over(points), average.over(paths)
             row: dict[str, Any] = {"month": str(contract.first_month), "published": len(average.published)}
             row |= {"remaining": average.remaining, "forecast": forecast, **bounds_of(outcomes, levels)}
@@ -95,13 +99,14 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
     """
     if not experiment.spec.backtest.contracts:
         return pd.DataFrame()
-    first, levels, rows = experiment.task.origins[0], experiment.spec.backtest.levels, []
+    first, levels = experiment.task.origins[0], experiment.spec.backtest.levels
     target, market = experiment.history.target, experiment.market
     count, steps = next(iter(distributions.values())).points.shape
     cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
     tested = {case.tenor for own in cases.values() for case in own}
     for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
         notice(f"{tenor} has no backtest on {target.name}: each of its contracts crosses a hole, or has not settled.")
+    rows = []
     for model, distribution in distributions.items():
         is_quote = model == CURVE and model != experiment.spec.name
         for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
@@ -111,7 +116,8 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
             last_step = max(case.average.steps.stop for case in wanted)
             points, paths = distribution.points[origin - first], distribution.paths(origin - first, last_step)
             for tenor, contract, average, actual in wanted:
-                forecast, outcomes, fresh = average.over(points), average.over(paths), {}
+                forecast, outcomes = average.over(points), average.over(paths)
+                fresh = {}
                 if is_quote:
                     quote = quotes[contract]
                     forecast, outcomes = quote.value, outcomes + (quote.value - forecast)

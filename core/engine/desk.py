@@ -41,18 +41,19 @@ class Desk:
         _check_names(spec, histories)
         if "interpolate" in spec.backtest.hindsight:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
-        histories, experiments = with_other_targets(spec, histories), dict[str, Experiment]()
+        histories = with_other_targets(spec, histories)
+        experiments: dict[str, Experiment] = {}
         for name in parts_first(spec, histories):
             history = histories[name]
             with naming(name, histories):
                 task = Task.of(spec.backtest, history.target)
-                own, parts = spec, spec.data.targets_by_key[history.key].tracks
-                if parts:
+                own = spec
+                if parts := spec.data.targets_by_key[history.key].tracks:
                     task = _after_its_parts(spec, history, task, experiments)
                     carried = [experiments[part].spec.backtest.contracts for part in parts]
                     own = _with_tenors(spec, [tenor for tenor in carried[0] if all(tenor in its for its in carried)])
                 elif len(histories) > 1:
-                    own, task = _within_its_means(spec, history, task)
+                    own, task = _cut_to_its_history(spec, history, task)
                 experiments[name] = Experiment.of(own, history, task)
         _check_tenors(spec, experiments)
         _check_size_of_paths(experiments)
@@ -69,8 +70,9 @@ class Desk:
         return min(modelled, key=lambda own: own.first_instant)
 
     def point_out_outside_scores(self) -> None:
-        for experiment in self.experiments.values() if self.spec.scores_headlines else ():
-            point_out_outside_scores(experiment.history, experiment.task.horizon)
+        if self.spec.scores_headlines:
+            for experiment in self.experiments.values():
+                point_out_outside_scores(experiment.history, experiment.task.horizon)
 
 
 def parts_first(spec: Spec, histories: Histories) -> list[str]:
@@ -122,8 +124,8 @@ def _with_tenors(spec: Spec, tenors: Sequence[str]) -> Spec:
     return spec.model_copy(update={"backtest": spec.backtest.model_copy(update={"contracts": tuple(tenors)})})
 
 
-def _within_its_means(spec: Spec, history: History, task: Task) -> tuple[Spec, Task]:
-    """One of several targets, with the contracts that it can carry and a start that allows them."""
+def _cut_to_its_history(spec: Spec, history: History, task: Task) -> tuple[Spec, Task]:
+    """For one of several targets: the spec with the tenors that its history allows, and a task that starts in time."""
     target, months = history.target, history.target.frequency.rules.months
     tenors = [own for own in spec.backtest.contracts if MONTHS[own[0]] >= months and months_spanned(own) > months]
     while True:
@@ -145,7 +147,8 @@ def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
     for tenor in spec.backtest.contracts:
         without = [own for own in experiments.values() if tenor not in own.spec.backtest.contracts]
         if len(without) == len(experiments):
-            longest = max(without, key=lambda own: len(own.history.target) * (not own.source.tracks))
+            # The refusal gives the reason of the longest target that is no index.
+            longest = max(without, key=lambda own: 0 if own.source.tracks else len(own.history.target))
             with naming(longest.history.name, experiments):
                 reach_of(replace(longest, spec=_with_tenors(longest.spec, [tenor])))
         if without:

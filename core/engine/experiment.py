@@ -46,8 +46,9 @@ class Experiment:
         for name in history.covariates:
             _check_covariate(spec.model, history, name, task)
         first_row = first_whole_row(spec.model, history)
-        for name in (name for name, covariate in history.covariates.items() if covariate.ahead):
-            notice_unknown_steps(history, name, steps_in_use(spec.backtest.contracts, target, task.horizon))
+        for name, covariate in history.covariates.items():
+            if covariate.ahead:
+                notice_unknown_steps(history, name, steps_in_use(spec.backtest.contracts, target, task.horizon))
         if first_row > len(target) / 20:
             notice(f"The model learns only from {target.dates[first_row]} on, when no covariate is missing any more.")
         experiment = cls(spec, history, task, first_row)
@@ -100,7 +101,7 @@ def baseline(name: str) -> Model:
 
 
 def first_whole_row(model: Model, history: History) -> int:
-    """The first row that the model can learn from, for all that covariates are missing."""
+    """The first row from which no covariate is missing, or 0 if the model tolerates gaps."""
     covariates = () if model.tolerates_gaps else history.covariates.values()
     missing = (np.flatnonzero(np.isnan(as_first_known(own, history.target))) for own in covariates)
     return max((int(rows.max(initial=-1)) + 1 for rows in missing), default=0)
@@ -113,8 +114,9 @@ def _check_steps(target: Series, task: Task) -> None:
             "No step across that hole is learned from or scored."
         )
     if dates := [str(target.dates[leap.row]) for leap in target.leaps if leap.row not in target.holes]:
+        and_later = " and later" if len(dates) > 5 else ""
         notice(
-            f"{target.name} leaps beyond its usual moves on {', '.join(dates[:5])}{' and later' * (len(dates) > 5)}. "
+            f"{target.name} leaps beyond its usual moves on {', '.join(dates[:5])}{and_later}. "
             "Such a step is scored, but no model learns from it."
         )
     if not len(task.scored(target)):
@@ -144,14 +146,15 @@ def _check_training(model: Model, first_row: int, target: Series, task: Task) ->
     oldest = task.oldest(origin)
     earliest = model.earliest_origin(first_row, oldest)
     unusable = int((~target.learnable(np.arange(earliest, origin - task.horizon + 1), task.horizon)).sum())
-    needed, have = earliest - oldest + task.horizon + examples + unusable, origin + 1 - oldest
+    needed = earliest - oldest + task.horizon + examples + unusable
+    have = origin + 1 - oldest
     if have < needed:
         wait = f", with the {first_row - oldest} before the covariates begin" if first_row > oldest else ""
         remedy = "Lengthen backtest.window" if oldest else "Add history, start the backtest later"
         raise InputError(
             f"too little data: the first fit, at {target.dates[origin]}, has {have:,} periods of {target.name}, but "
             f'"{model.forecaster.use}" needs {needed:,}: {earliest - oldest + 1:,} for its first window{wait}, '
-            f"and then {examples} training example{'s' * (examples > 1)} at a horizon of {task.horizon}. "
+            f"and then {examples} training {'examples' if examples > 1 else 'example'} at a horizon of {task.horizon}. "
             f"{remedy}, shorten the horizon, or let the model read fewer periods.",
             "backtest",
         )

@@ -31,8 +31,9 @@ class Inputs:
         cls, spec: Spec, history: History, market: Market | None, decomposer: Decomposer | None, first_origin: int = 0
     ) -> "Inputs":
         """For the windows at that origin and later. The history's news has its scores."""
-        target, model, signals = history.target, spec.model, {}
+        target, model = history.target, spec.model
         first_row = max(0, first_origin + 1 - model.forecaster.reach - model.delay)
+        signals = {}
         if (news := history.own_news) is not None:
             signals = {
                 own.signal: aggregated(own, news, target, history.cutoff, first_row) for own in model.aggregators

@@ -16,10 +16,11 @@ from freight.core.store import cache
 
 SAMPLE = 128  # Medians over this many evenly spread windows stand for those over all: neighbours are alike.
 BATCH = 256  # windows in one entry of the cache
+PER_TASK = 16  # windows that a thread takes at a time
 
 
 def even_sample(origins: range) -> range:
-    """Of training origins, ending with the last."""
+    """Up to `SAMPLE` evenly spread origins, ending with the last."""
     return origins[:: -len(origins) // SAMPLE][::-1]
 
 
@@ -43,7 +44,8 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, thread
             return finite(found, (count or len(found), decomposer.window))
 
     def batches(places: list[int]) -> Iterator[tuple[Sequence[int], Floats]]:
-        count, context = decomposer.count or len(decompose(0, None)), copy_context()
+        count = decomposer.count or len(decompose(0, None))
+        context = copy_context()  # so that the threads' events reach this command's listeners
 
         def several(part: Sequence[int]) -> list[Floats]:
             return [decompose(place, count) for place in part]
@@ -51,7 +53,7 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, thread
         with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
             for start in tracked("Decomposing", range(0, len(places), BATCH)):
                 batch = places[start : start + BATCH]
-                parts = [batch[at : at + 16] for at in range(0, len(batch), 16)]
+                parts = [batch[at : at + PER_TASK] for at in range(0, len(batch), PER_TASK)]
                 each = pool.map if decomposer.threadsafe else map
                 yield batch, np.concatenate(list(each(lambda part: context.copy().run(several, part), parts)))
 

@@ -12,7 +12,9 @@ from freight.core.history.series import relative_change
 from freight.core.spec.keys import Model
 
 # Real news that is public at an origin correlates with the next move by a tenth or two at most.
-IMPLAUSIBLE, BEYOND_CHANCE, LAST_MOVES = 0.35, 3.5, 5
+IMPLAUSIBLE = 0.35
+BEYOND_CHANCE = 3.5  # standard errors by which the correlation must also exceed 0
+LAST_MOVES = 5  # of the target, which headlines may honestly report
 YOUNG_COLLECTION = 200  # With fewer headlines, it may well have none with a target's keywords.
 
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Floats
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories
 from freight.core.history.series import Series, relative_change
@@ -21,7 +22,8 @@ def known_to_others(target: Series) -> Instants:
 
     A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too.
     """
-    return target.known_at + target.before_day_end + np.timedelta64(6 * target.may_begin_weeks, "D")
+    rest_of_week = np.timedelta64(6 if target.may_begin_weeks else 0, "D")
+    return target.known_at + target.before_day_end + rest_of_week
 
 
 def with_other_targets(spec: Spec, histories: Histories) -> Histories:
@@ -50,14 +52,15 @@ def _indices(targets: Mapping[str, Series], frequency: Frequency) -> dict[str, S
         return {}
     instants = np.unique(np.concatenate([own.known_at for own in alike.values()]))
 
-    def reported(own: Series) -> "np.typing.NDArray[np.float64]":
-        """At each instant, its change and a 1 if it has one. A leap is none."""
+    def reported(own: Series) -> Floats:
+        """(2, instants): the series' change at each instant, and a 1 where it has one. A leap is left out."""
         rows, usable = instants.searchsorted(own.known_at[1:]), own.learnable(np.arange(len(own) - 1), 1)
         facts = np.zeros((2, len(instants)))
         facts[0, rows], facts[1, rows] = usable * relative_change(own.values[:-1], own.values[1:]), usable
         return facts
 
-    total, indices = sum(map(reported, alike.values())), {}
+    total = sum(map(reported, alike.values()))
+    indices = {}
     for name, own in alike.items():
         changes, counts = total - reported(own)
         values = np.exp(np.where(counts > 0, changes / counts.clip(min=1), 0).cumsum())

@@ -179,7 +179,8 @@ class Pipeline:
     @timed("predict")
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
-        forecaster, horizon, forecasts, shapes, parts = self.model.forecaster, self.task.horizon, [], [], []
+        forecaster, horizon = self.model.forecaster, self.task.horizon
+        forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind_explained(fitted.forecaster)
         for origin in origins:
@@ -190,7 +191,8 @@ class Pipeline:
                 shapes.append(own_shape(result, horizon))
                 own = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
             if forecast.min() < 0 <= self.target.values[: origin + 1].min():
-                own |= {"floor at zero": -forecast.clip(max=0)} if own else {}
+                if own:  # The parts must still add up to the forecast.
+                    own["floor at zero"] = -forecast.clip(max=0)
                 forecast = forecast.clip(min=0)
             forecasts.append(forecast)
             parts.append(own)
@@ -249,15 +251,17 @@ class Pipeline:
         return rows[self.inputs.history.at(origin).target.learnable(rows, self.task.horizon)]
 
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
-        """Without those whose origin lies on a signal's spike."""
+        """The examples for a fit at this origin, without those whose own origin lies on a signal's spike."""
         known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
         windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
         windows = [self.fused(window, fitted) for window in windows] if fused else windows
-        target, horizon, rows = known.target, self.task.horizon, self._learnable(origin)
+        target, horizon = known.target, self.task.horizon
+        rows = self._learnable(origin)
         for signal in known.covariates.values():
             for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
-        targets, span = sliding_window_view(target.values[1:], horizon)[rows], _span(windows, known)
+        targets = sliding_window_view(target.values[1:], horizon)[rows]
+        span = _span(windows, known)
         examples = Examples(
             tuple(windows[row] for row in rows - earliest), targets, span, self.seed, target.closes[rows + horizon]
         )
@@ -272,8 +276,10 @@ class Pipeline:
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:
-    for part in (part for part in parts if np.shape(part) != (horizon,)):
-        finite(part, (horizon,))
+    """(parts, horizon). They are checked together, which is quicker than one by one."""
+    for part in parts:
+        if np.shape(part) != (horizon,):
+            finite(part, (horizon,))  # It raises, and names the shape.
     return finite(parts, (len(parts), horizon)) if parts else np.empty((0, horizon))
 
 

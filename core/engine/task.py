@@ -21,7 +21,8 @@ class Task:
 
     @classmethod
     def of(cls, backtest: Backtest, target: Series) -> "Task":
-        horizon, end = backtest.horizon or target.frequency.rules.horizon, backtest.end
+        horizon = backtest.horizon or target.frequency.rules.horizon
+        end = backtest.end
         stop = int(target.dates.searchsorted(np.datetime64(end), side="right")) if end else len(target)
         if backtest.start:
             first = int(target.dates.searchsorted(np.datetime64(backtest.start)))

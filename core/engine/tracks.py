@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Parts
 from freight.core.history.series import Series, known_by
@@ -25,16 +25,19 @@ class Part:
         origin = min(int(known_by(self.target.known_at, index.known_at[-1])), self.past.stop) - 1
         if origin < self.past.first:
             return np.full(steps, np.nan)
-        known, forecast = self.target.as_of(self.target.known_at[origin]), self.past.forecasts[origin - self.past.first]
+        known = self.target.as_of(self.target.known_at[origin])
+        forecast = self.past.forecasts[origin - self.past.first]
         if np.array_equal(known.closes[-SAME_CALENDAR:], index.closes[-SAME_CALENDAR:]):
             wanted, given = np.arange(steps + 1), np.arange(len(forecast) + 1)
         else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
-            wanted, given = (
-                np.append(own.closes[-1], own.closing(own.coming(count))).astype(np.int64)
-                for own, count in ((index, steps), (known, len(forecast)))
-            )
+            wanted, given = _days_ahead(index, steps), _days_ahead(known, len(forecast))
         values: Floats = np.interp(wanted, given, np.append(known.revised[-1], forecast))
         return self.weight * (values[1:] - float(values[0]))
+
+
+def _days_ahead(series: Series, steps: int) -> Ints:
+    """The last day of its newest period and of each coming one, in days since 1970."""
+    return np.append(series.closes[-1], series.closing(series.coming(steps))).astype(np.int64)
 
 
 def tracked(
@@ -74,11 +77,8 @@ def check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str
     best = np.linalg.lstsq(moves, changes)[0]
     suggested = ", ".join(f"{name}: {own:.2g}" for name, own in zip(parts, best, strict=True))
     advice = f"A weight is the index's change for one unit of a part's change. The data suggest {{{suggested}}}."
+    if explain_little(best):
+        advice = "No other weights would. Add the parts that are missing, or remove `tracks`."
     raise InputError(
-        f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. "
-        + (
-            "No other weights would. Add the parts that are missing, or remove `tracks`."
-            if explain_little(best)
-            else advice
-        )
+        f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. {advice}"
     )

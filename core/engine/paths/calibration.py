@@ -39,10 +39,10 @@ def calibrated(past: PastForecasts, target: Series, seed: int, mix: Mix = ALONE)
     past = past.between(first, past.stop)
     distances = _corrected(*_first_distances(past, errors), errors)
     # The bands nest strictly, and widen with the step.
-    apart, growth = 1.02 ** np.arange(len(TAILS)), errors.steps[:, np.newaxis, np.newaxis] ** LEAST_GROWTH
-    distances = (
-        np.maximum.accumulate(np.maximum.accumulate(distances / apart, axis=3) / growth, axis=1) * apart * growth
-    )
+    apart = 1.02 ** np.arange(len(TAILS))
+    growth = errors.steps[:, np.newaxis, np.newaxis] ** LEAST_GROWTH
+    nested = np.maximum.accumulate(distances / apart, axis=3)
+    distances = np.maximum.accumulate(nested / growth, axis=1) * apart * growth
     lowest = np.minimum.accumulate(target.values)[first:, np.newaxis]
     correlations = _correlations(past, errors, distances[..., 1].mean(axis=2), lowest)
     every = Distribution(past.forecasts, lowest, errors.steps, distances, correlations, seed, mix)
@@ -97,7 +97,8 @@ def _first_distances(past: PastForecasts, errors: _Errors) -> tuple[Floats, Floa
 
     Where the model made no forecast, the naive one stands in, so that the corrections have a start.
     """
-    steps, rows, volatility = errors.steps, slice(past.first, None), Volatility.of(errors.target, errors.steps)
+    steps, rows = errors.steps, slice(past.first, None)
+    volatility = Volatility.of(errors.target, steps)
     naive, outcomes = np.tile(errors.target.values[:, np.newaxis], len(steps)), errors.outcomes(steps)
     naive_scores = distance_of(outcomes, naive, volatility.lowest) / volatility.around(naive)
     made, points = np.isfinite(past.forecasts[:, steps - 1]), naive.copy()
@@ -142,6 +143,7 @@ def _ratio(errors: _Errors, scores: Floats, others: Floats) -> Floats:
 
 
 def _leaning(seen: Floats, count: Floats, assumed: Floats | float, weight: float) -> Floats:
+    """The mean of what was seen in `count` errors and of what is assumed, which counts as `weight` errors."""
     return (count * seen + weight * assumed) / (count + weight)
 
 
@@ -154,7 +156,9 @@ def _corrected(distances: Floats, misses: Floats, errors: _Errors) -> Floats:
     sharing = np.tril(steps / steps[:, np.newaxis])
     # Far steps' misses come in runs, and count less. A slower series has fewer, and each counts more.
     sharing *= steps**-0.15 * (250 / errors.target.frequency.rules.year) ** 0.3 / sharing.sum(axis=1, keepdims=True)
-    factors, logs, columns = np.ones_like(needed), np.zeros(needed.shape[1:]), np.arange(len(steps))
+    factors = np.ones_like(needed)  # the correction at each origin
+    logs = np.zeros(needed.shape[1:])  # the logarithm of the newest correction
+    columns = np.arange(len(steps))
     for now in range(len(needed)):
         known, given = (own[np.maximum(now - steps, 0), columns] for own in (needed, factors))
         usable = np.isfinite(known) & (steps <= now)[:, np.newaxis, np.newaxis]
@@ -166,7 +170,7 @@ def _corrected(distances: Floats, misses: Floats, errors: _Errors) -> Floats:
 
 
 def _correlations(past: PastForecasts, errors: _Errors, sizes: Floats, lowest: Floats) -> Floats:
-    """Of each step with the one before, such that averages over the paths vary as averages of the errors have."""
+    """Each step's correlation with the one before, such that the paths' averages vary as those of the errors have."""
     steps = np.arange(1, past.forecasts.shape[1] + 1)
     misses = distance_of(errors.outcomes(steps, past.first), past.forecasts, lowest)
     # They are renewed once a quarter, since paths with the same correlations share most of the work.

@@ -52,10 +52,11 @@ def first_scorer(desk: Desk) -> TrainedScorer | None:
     assert spec.data.news
     assert history.news is not None
     assert known.news is not None
-    day, later = history.cutoff.day_of(known.target.known_at[-1:])[0], history.news["text"][len(known.news) :]
+    day = history.cutoff.day_of(known.target.known_at[-1:])[0]
+    later = history.news["text"][len(known.news) :]
     cleaning = tuple(sorted(set(spec.data.news.clean)))
     if desk.saved_scorer:
-        _admit(desk.saved_scorer, later, day, cleaning)
+        _check_saved(desk.saved_scorer, later, day, cleaning)
     if not isinstance(scorer, Scorer):
         return desk.saved_scorer
     if history.labels is None or known.labels is None or not scorer.learns:
@@ -71,7 +72,7 @@ def first_scorer(desk: Desk) -> TrainedScorer | None:
     return replace(train(scorer, distinct(labels), spec.seed), cleaning=cleaning)
 
 
-def _admit(saved: TrainedScorer, later: "pd.Series[str]", day: np.datetime64, cleaning: tuple[str, ...]) -> None:
+def _check_saved(saved: TrainedScorer, later: "pd.Series[str]", day: np.datetime64, cleaning: tuple[str, ...]) -> None:
     if saved.changed:
         notice(f'What the scorer "{saved.scorer.use}" stands on has changed since it was saved, and so may its scores.')
     if saved.last_label and np.datetime64(saved.last_label) > day:
