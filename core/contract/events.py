@@ -58,7 +58,7 @@ def listeners() -> list[object]:
 
 
 def implementations(hook: str) -> list[pluggy.HookImpl]:
-    """Those of the listeners."""
+    """The listeners' implementations of this hook."""
     return getattr(audience.hook, hook).get_hookimpls() if (audience := _audience.get()) else []
 
 
@@ -74,12 +74,13 @@ def manager_of(members: Sequence[object]) -> pluggy.PluginManager:
 @contextmanager
 def listening(*new: object) -> Iterator[None]:
     """For the length of a block, send events to these listeners' hook implementations too."""
-    token, key = _audience.set(manager_of([*listeners(), *new])), _command.set(uuid4().hex)
+    audience_token = _audience.set(manager_of([*listeners(), *new]))
+    command_token = _command.set(uuid4().hex)
     try:
         yield
     finally:
-        _audience.reset(token)
-        _command.reset(key)
+        _audience.reset(audience_token)
+        _command.reset(command_token)
 
 
 def without_notices(work: Callable[[], T]) -> T:
@@ -103,7 +104,8 @@ def notice(message: str) -> None:
 @contextmanager
 def holding_notices() -> Iterator[list[str]]:
     """Collect a block's notices in place of sending them, for work that is done ahead of its turn."""
-    token = _held.set(held := list[str]())
+    held: list[str] = []
+    token = _held.set(held)
     try:
         yield held
     finally:

@@ -70,7 +70,8 @@ def installed() -> tuple[list[object], list[str]]:
     providers, problems = [], []
     for point in entry_points(group="freight"):
         try:
-            manager_of([provider := _provider(point)])
+            provider = _provider(point)
+            manager_of([provider])  # pluggy refuses a hook that has the wrong arguments.
             providers.append(provider)
         except Exception as error:  # Whatever is wrong with one package, the others must work.
             problems.append(f'The plugin package "{point.value}" is broken and was left out: {error!r}')
@@ -105,7 +106,7 @@ def entries() -> list[Entry]:
 
 
 def _kinds() -> dict[str, str]:
-    """Of every plugin that has a name here."""
+    """The kind of every plugin that this process knows, by its name."""
     return {name: own.kind for name, own in unpackaged.items()} | {entry.name: entry.kind for entry in entries()}
 
 
@@ -204,8 +205,9 @@ def plugins_in(value: Any) -> Iterator[Plugin]:
         yield value
     if isinstance(value, BaseModel | Mapping):
         value = list(dict(value).values())
-    for item in value if isinstance(value, list | tuple) else ():
-        yield from plugins_in(item)
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from plugins_in(item)
 
 
 def named(stage: type[Plugin]) -> BeforeValidator:

@@ -103,7 +103,9 @@ class _OneOrMany:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
         def listed(given: Any) -> Any:
-            return [given] if isinstance(given, str | int | float | dict) else () if given is None else given
+            if given is None:
+                return ()
+            return [given] if isinstance(given, str | int | float | dict) else given
 
         return core_schema.no_info_before_validator_function(listed, handler(source))
 

@@ -22,24 +22,34 @@ class Calendar:
 
     def after(self, known: Days, frequency: Frequency, count: int) -> Days:
         """The dates of the periods after the known ones."""
-        if months := frequency.rules.months:  # They are dated by their first, their last or their usual day.
-            coming, recent = known[-1].astype("datetime64[M]") + months * np.arange(1, count + 1), known[-12:]
-            day = int(np.median((recent - recent.astype("datetime64[M]")).astype(np.int64)))
-            return np.array(
-                (coming + 1).astype("datetime64[D]") - 1 if day > 24 else coming.astype("datetime64[D]") + day
-            )
+        if months := frequency.rules.months:
+            return _months_after(known, months, count)
         days = known.view(np.int64)
         counts = np.bincount((days[-RECENT:] + 3) % 7, minlength=7).tolist()  # 1970-01-01 was a Thursday.
-        weekly, year, most = frequency is Frequency.WEEKLY, known[-1].item().year, max(counts)
+        weekly = frequency is Frequency.WEEKLY
+        year = known[-1].item().year
+        most = max(counts)
+        # A weekly series has its commonest weekday, and a daily one each weekday that is not rare.
         weekdays = tuple(day == counts.index(most) if weekly else counts[day] > most / 3 for day in range(7))
         earlier = b""
         if not (weekly or self.name):
             start, stop = days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))).tolist()
             earlier = days[start:stop].tobytes()
-        open_days = _open_days(self, year, weekdays, weekly, earlier, 2 ** (count + 366).bit_length())
+        enough = 2 ** (count + 366).bit_length()  # A power of two, so that calls with other counts share the result.
+        open_days = _open_days(self, year, weekdays, weekly, earlier, enough)
         # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
         first = open_days.searchsorted(days[-1] + (4 if weekly else 1))
         return open_days[first : first + count].astype("datetime64[D]")
+
+
+def _months_after(known: Days, months: int, count: int) -> Days:
+    """Periods of so many months. Like the recent ones, they are dated by a month's last day or by its usual day."""
+    coming = known[-1].astype("datetime64[M]") + months * np.arange(1, count + 1)
+    recent = known[-12:]
+    day = int(np.median((recent - recent.astype("datetime64[M]")).astype(np.int64)))
+    if day > 24:
+        return np.array((coming + 1).astype("datetime64[D]") - 1)
+    return np.array(coming.astype("datetime64[D]") + day)
 
 
 def _new_year(year: int) -> int:

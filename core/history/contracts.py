@@ -62,7 +62,7 @@ class Contract:
         return series.values[rows if scorable and not is_open else slice(0)]
 
     def naive_average(self, series: "Series", origin: int) -> float:
-        """Had the value at the origin stayed until it settled."""
+        """Its average if the value at the origin had stayed the same until it settled."""
         rows = self.rows(series.dates)
         return float(series.values[np.arange(rows.start, rows.stop).clip(max=origin)].mean())
 

@@ -39,11 +39,19 @@ class History:
 
     def as_of(self, instant: np.datetime64) -> "History":
         """What was known at that instant. Undated labels stay."""
-        covariates = {name: series.as_of(instant) for name, series in self.covariates.items()}
-        others = {name: series.as_of(instant) for name, series in self.others.items()}
-        texts, curve = (_rows_known(self.news, instant), _rows_known(self.labels, instant)), self.curve
-        facts = self.target.as_of(instant), covariates, *texts, self.files, curve and curve.as_of(instant), others
-        return History(*facts, self.name, self.key, self.cutoff, self.keywords)
+        return History(
+            target=self.target.as_of(instant),
+            covariates={name: series.as_of(instant) for name, series in self.covariates.items()},
+            news=_rows_known(self.news, instant),
+            labels=_rows_known(self.labels, instant),
+            files=self.files,
+            curve=self.curve.as_of(instant) if self.curve else None,
+            others={name: series.as_of(instant) for name, series in self.others.items()},
+            name=self.name,
+            key=self.key,
+            cutoff=self.cutoff,
+            keywords=self.keywords,
+        )
 
     def at(self, origin: int) -> "History":
         """What was known at that row of the target."""

@@ -43,7 +43,8 @@ def find_leaps(values: Floats) -> list[Leap]:
     usual_factor, usual_amount = _recent(np.where(turned, 1e9, factors), 250, 0.9), _recent(amounts, 250, 0.9)
     recent_amount = _recent(amounts, 20, 0.5)
     # Near zero, large factors are everyday moves, and only an amount far beyond the usual ones can tell.
-    often_near_zero, lowest_of_five = usual_factor > 1.5, pd.Series(values[:-1]).rolling(5, min_periods=1).min()
+    often_near_zero = usual_factor > 1.5
+    lowest_of_five = pd.Series(values[:-1]).rolling(5, min_periods=1).min()
     clear_of_zero = lowest_of_five.to_numpy() > np.where(often_near_zero, 5, 2) * recent_amount
     amount_limit = np.where(clear_of_zero, 3 * recent_amount, np.where(often_near_zero, 20, 5) * usual_amount)
     factor_limit = np.where(turned, SURE_FACTOR, (usual_factor**7).clip(LEAST_FACTOR, SURE_FACTOR))
@@ -86,7 +87,9 @@ def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:
 
 
 def _kind(value: float, factor: float) -> Kind:
-    return "zero" if value == 0 else "shift" if factor < SHIFT_FACTOR else "factor"
+    if value == 0:
+        return "zero"
+    return "shift" if factor < SHIFT_FACTOR else "factor"
 
 
 def _back_at(values: Floats, row: int) -> int | None:

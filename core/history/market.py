@@ -49,7 +49,7 @@ class Market:
 
     @cached_property
     def _contracts(self) -> list[tuple[int, int]]:
-        """Each quote's, as plain numbers, which are quick to compare."""
+        """Each quote's contract, as plain numbers, which are quick to compare."""
         return list(zip(self.curve.first_months.astype(np.int64).tolist(), self.curve.months.tolist(), strict=True))
 
     def path(self, origin: int, steps: int) -> Floats:
@@ -65,7 +65,8 @@ class Market:
 
         Both quotes are of the same contract, so a roll is no change. Where either is missing, it is 0.
         """
-        changes, before = np.zeros(len(self.target) - first), self.quotes(first - 1) if first else {}
+        changes = np.zeros(len(self.target) - first)
+        before = self.quotes(first - 1) if first else {}
         for origin, month in enumerate(self.target.dates[first:].astype("datetime64[M]"), first):
             now = self.quotes(origin)
             coming = (contract for contract in now if contract.first_month > month and contract in before)
@@ -100,11 +101,14 @@ class ImpliedPath:
         steps, past = coming.searchsorted(days), known.dates.searchsorted(days)
         whole = (days[:, 0] >= known.dates[0]) | (past[:, 0] == past[:, 1])
         usable = whole & (ends[:, 1] <= month + FURTHEST_MONTH) & (steps[:, 1] < len(coming))
-        covered, rows = np.full(len(coming), False), []
+        covered = np.full(len(coming), False)
+        rows = []
         for place in np.flatnonzero(usable).tolist():
-            (start, stop), published = steps[place].tolist(), known.values[slice(*past[place].tolist())]
+            start, stop = steps[place].tolist()
+            published = known.values[slice(*past[place].tolist())]
             if not covered[start:stop].all():
-                covered[start:stop], remaining = True, stop - start
+                covered[start:stop] = True
+                remaining = stop - start
                 # The days already published are part of the quote. The fewer are left, the less it says about them.
                 rest = (ordered[place][1].value * (len(published) + remaining) - published.sum()) / remaining
                 rows.append((start, stop, rest - spot, QUOTE_NOISE * len(published) / remaining))

@@ -96,12 +96,13 @@ def _answer(own: Trial) -> Any:
     return own.ask(own.fit(), own.questions[0])
 
 
-def _inputs_unchanged(plugin: Plugin) -> None:
+def _check_inputs_unchanged(plugin: Plugin) -> None:
     """An error alone does not tell a write from a library's demand, so the plugin then gets writable arrays."""
     refusal = None
     for writable in (False, True):
         own = trial(plugin, "ordinary")
-        before = _mark(inputs := [own.training, own.questions])
+        inputs = [own.training, own.questions]
+        before = _hash(inputs)
         if writable:
             _make_writable(inputs)
         try:
@@ -110,7 +111,7 @@ def _inputs_unchanged(plugin: Plugin) -> None:
             if WRITING.search(str(error)):
                 raise
             refusal = refusal or error
-        if _mark(inputs) != before:
+        if _hash(inputs) != before:
             raise Failure(f"{CHANGES_INPUT} {_raised(refusal)}" if refusal else CHANGES_INPUT)
         if not refusal:
             return
@@ -119,28 +120,35 @@ def _inputs_unchanged(plugin: Plugin) -> None:
 def _make_writable(value: Any) -> None:
     if isinstance(value, np.ndarray):
         value.flags.writeable = True
-    elif is_dataclass(value) or isinstance(value, Mapping):
-        _make_writable(list((value if isinstance(value, Mapping) else vars(value)).values()))
-    for item in value if isinstance(value, list | tuple) else ():
-        _make_writable(item)
+    elif isinstance(value, Mapping):
+        _make_writable(list(value.values()))
+    elif is_dataclass(value):
+        _make_writable(vars(value))
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _make_writable(item)
 
 
-def _shapes(plugin: Plugin, case: str = "ordinary") -> None:
+def _check_shapes(plugin: Plugin, case: str = "ordinary") -> None:
     own = trial(plugin, case)
     state = own.fit()
     for question in own.questions:
         own.ask(state, question)
 
 
-def _global_random_state(plugin: Plugin) -> None:
+def _check_global_random_state(plugin: Plugin) -> None:
     # A draw first, so that seeding the generator cannot leave it as an earlier check did.
     torch = sys.modules.get("torch")
-    random.random(), np.random.random(), torch and torch.rand(1)  # noqa: NPY002
+    random.random()
+    np.random.random()  # noqa: NPY002
+    if torch:
+        torch.rand(1)
 
     def states() -> str:
         return digest(random.getstate(), np.random.get_state(), torch and torch.get_rng_state().numpy())  # noqa: NPY002
 
-    own, before = trial(plugin, "ordinary"), states()
+    own = trial(plugin, "ordinary")
+    before = states()
     _answer(own)
     if states() != before:
         raise Failure(
@@ -149,33 +157,33 @@ def _global_random_state(plugin: Plugin) -> None:
         )
 
 
-def _memory(plugin: Plugin) -> None:
+def _check_no_memory(plugin: Plugin) -> None:
     own = trial(plugin, "ordinary")
     state = own.fit()
-    before = _mark(state)
-    first, _, again, repeated = (_mark(own.ask(state, own.questions[place])) for place in (0, 1, 0, 0))
-    if not first == again == repeated or _mark(state) != before:
+    before = _hash(state)
+    first, _, again, repeated = (_hash(own.ask(state, own.questions[place])) for place in (0, 1, 0, 0))
+    if not first == again == repeated or _hash(state) != before:
         raise Failure(
             "it remembers earlier calls, or draws without a seed: the same input gave two answers, or changed the "
             "state. Keep nothing on the class, in the module or in the state once `fit` has returned."
         )
 
 
-def _seed(plugin: Plugin) -> None:
-    if _mark(_answer(trial(plugin, "ordinary"))) != _mark(_answer(trial(plugin, "ordinary"))):
+def _check_seed(plugin: Plugin) -> None:
+    if _hash(_answer(trial(plugin, "ordinary"))) != _hash(_answer(trial(plugin, "ordinary"))):
         raise Failure("two fits with the same seed differ. Take all chance from the seed that `fit` is given.")
 
 
-def _saving(plugin: Plugin) -> None:
+def _check_saving(plugin: Plugin) -> None:
     own = trial(plugin, "ordinary")
     state = own.fit()
-    expected = _mark(own.ask(state, own.questions[0]))
+    expected = _hash(own.ask(state, own.questions[0]))
     # Another fit in between shows whatever it keeps outside its state.
     trial(plugin, "negative").fit()
     try:
         with TemporaryDirectory() as folder:
             save_state(path := Path(folder, "state.json"), state, 1)
-            same = _mark(own.ask(load_state(path)[0], own.questions[0])) == expected
+            same = _hash(own.ask(load_state(path)[0], own.questions[0])) == expected
     except TypeError as error:
         raise Failure(
             f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
@@ -184,10 +192,11 @@ def _saving(plugin: Plugin) -> None:
         raise Failure("its answer changes once its state is saved and loaded. Put all that `fit` learns in the state.")
 
 
-def _look_ahead(plugin: Plugin) -> None:
+def _check_look_ahead(plugin: Plugin) -> None:
     if isinstance(plugin, Scorer):
         own = trial(plugin, "ordinary")
-        alone, together = (own.ask(state, texts) for state in [own.fit()] for texts in own.questions)
+        state = own.fit()
+        alone, together = (own.ask(state, texts) for texts in own.questions)
         if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:
             raise Failure("a text's score depends on the other texts, later ones among them. Score each on its own.")
     elif any(finding.stage for finding in _audited(plugin)):
@@ -213,7 +222,8 @@ def _audited(plugin: Plugin) -> list[Finding]:
             model |= {"decomposer": {"use": "vmd", "window": max(32, plugin.history)}, "splitter": "sample-entropy"}
             periods += 32
     needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
-    target = (history := simulated_history(periods)).target
+    history = simulated_history(periods)
+    target = history.target
     news = {
         "known_at": target.known_at,
         "day": target.dates,
@@ -233,11 +243,11 @@ def _audited(plugin: Plugin) -> list[Finding]:
     return audit(Desk.of(spec, histories), histories, lambda alter: Desk.of(spec, alter(histories)), count=2)
 
 
-def _odd_inputs(plugin: Plugin) -> None:
+def _check_odd_inputs(plugin: Plugin) -> None:
     for case, description in ODD_INPUTS.items():
         try:
             with np.errstate(all="ignore"):
-                _shapes(plugin, case)
+                _check_shapes(plugin, case)
         except InputError:
             raise
         except Exception as error:
@@ -252,7 +262,7 @@ ODD_INPUTS = {
 }
 
 
-def _mark(value: Any) -> str:
+def _hash(value: Any) -> str:
     """A hash that is equal for equal inputs, states and answers."""
 
     def hashable(item: Any) -> Any:
@@ -267,12 +277,12 @@ def _mark(value: Any) -> str:
 
 
 CHECKS: dict[str, Callable[[Plugin], None]] = {
-    "unchanged inputs": _inputs_unchanged,
-    "shapes and finite values": _shapes,
-    "no global random state": _global_random_state,
-    "no memory between calls": _memory,
-    "the same result from the same seed": _seed,
-    "state survives saving": _saving,
-    "no look-ahead": _look_ahead,
-    "short, constant, negative and empty input": _odd_inputs,
+    "unchanged inputs": _check_inputs_unchanged,
+    "shapes and finite values": _check_shapes,
+    "no global random state": _check_global_random_state,
+    "no memory between calls": _check_no_memory,
+    "the same result from the same seed": _check_seed,
+    "state survives saving": _check_saving,
+    "no look-ahead": _check_look_ahead,
+    "short, constant, negative and empty input": _check_odd_inputs,
 }

@@ -69,7 +69,8 @@ def reference_page() -> str:
     kind = None
     for entry, plugin in loadable():
         if entry.package == "freight-forecast":
-            parts += [f"## {entry.kind.capitalize()}s"] * (entry.kind != kind)
+            if entry.kind != kind:
+                parts.append(f"## {entry.kind.capitalize()}s")
             parts += filter(None, [f"### `{entry.name}`", " ".join(about(entry, plugin)), _table(plugin)])
             kind = entry.kind
     return "\n\n".join(parts) + "\n"

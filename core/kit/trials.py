@@ -127,9 +127,8 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
         groups = ("high",) * len(window.component_groups)
         return replace(window, groups={"low": halves[:, :0], "high": halves}, component_groups=groups)
 
-    return replace(examples, windows=list(map(split, examples.windows)), span=split(examples.span)), list(
-        map(split, windows)
-    )
+    examples = replace(examples, windows=list(map(split, examples.windows)), span=split(examples.span))
+    return examples, list(map(split, windows))
 
 
 def _fusion(plugin: stages.Fusion, case: str) -> Trial:
@@ -146,15 +145,20 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
 
     def ask(state: State, window: Window) -> Floats:
         forecast = checks.finite(plugin.predict(state, window), window.future.shape)
-        if (parts := plugin.explain(state, window)) and not np.allclose(
-            window.target[-1] + sum(parts.values()), forecast
-        ):
+        parts = plugin.explain(state, window)
+        if parts and not np.allclose(window.target[-1] + sum(parts.values()), forecast):
             raise ValueError("the parts from explain do not add up to the forecast's distance from the last value")
         return forecast
 
     return Trial(examples, windows, lambda: plugin.fit(examples), ask)
 
 
-BUILDERS: dict[str, Callable[[Any, str], Trial]] = dict(
-    zip(stages.KINDS, (_scorer, _aggregator, _decomposer, _regrouper, _splitter, _fusion, _forecaster), strict=True)
-)
+BUILDERS: dict[str, Callable[[Any, str], Trial]] = {
+    "scorer": _scorer,
+    "aggregator": _aggregator,
+    "decomposer": _decomposer,
+    "regrouper": _regrouper,
+    "splitter": _splitter,
+    "fusion": _fusion,
+    "forecaster": _forecaster,
+}

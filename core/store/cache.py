@@ -26,7 +26,7 @@ from freight.core.store.state import opened, put_together, take_apart
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
 Batches = Iterable[tuple[Sequence[int], Floats]]  # places, and a result for each
 KINDS = get_args(Kind)
-# These hand a plugin its input, and compute nothing for it.
+# These modules hand a plugin its input and compute nothing for it, so its fingerprint leaves their code out.
 NO_RESULTS = ("freight.core", "pydantic", "abc", "builtins")
 
 
@@ -156,7 +156,8 @@ def store(path: Path, state: State) -> None:
             # The library's save_file ignores the umask.
             draft.write_bytes(save(arrays, {"outline": json.dumps(outline), "digest": digest(state)}))
             draft.replace(path)
-        if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):  # Small ones add up slowly.
+        # Small entries add up slowly, so only one in 256 of them trims the cache: the one whose hash begins with 00.
+        if path.stat().st_size > limit() / 1000 or path.name.startswith("00"):
             trim(limit())
     except (OSError, SafetensorError):
         notice(

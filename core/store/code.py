@@ -39,22 +39,25 @@ def _last_edit(file: Path) -> int | None:
 @cache
 def _code_of(module: str, file: Path, skipped: tuple[str, ...]) -> tuple[str, dict[Path, int | None]]:
     """The hash, and when each file in it was last edited."""
-    package, found, waiting = module.partition(".")[0], set(), [(module, file)]
-    seen, edited = {module}, {}
+    package = module.partition(".")[0]
+    hashes = set()  # of each source file, and of each library's version
+    edited = {}
+    seen = {module}
+    waiting = [(module, file)]
     while waiting:
         name, path = waiting.pop()
         edited[path] = _last_edit(path)
-        found.add(hashlib.sha256(path.read_bytes()).hexdigest())
+        hashes.add(hashlib.sha256(path.read_bytes()).hexdigest())
         for imported in set(_imports(name, path)) - seen:
             seen.add(imported)
             top = imported.partition(".")[0]
             if imported.startswith(skipped) or top in sys.stdlib_module_names:
                 continue
             if top != package and (versions := _versions(_library_of(imported))):
-                found |= versions
+                hashes |= versions
             elif source := _source_of(imported):
                 waiting.append((imported, source))
-    return hashlib.sha256(repr(sorted(found)).encode()).hexdigest(), edited
+    return hashlib.sha256(repr(sorted(hashes)).encode()).hexdigest(), edited
 
 
 @cache

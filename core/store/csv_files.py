@@ -46,14 +46,17 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table as `write_tables` was given it."""
-    with path.open("rb") as file:  # With one target, a signal may be called "series".
-        names = ["series"] * (file.read(7) == b"series,")
+    text_columns = ["model", "modes", "text", "contract"]
+    with path.open("rb") as file:
+        # Only as the first column does "series" name the targets. With one target, a signal may be called that.
+        if file.read(7) == b"series,":
+            text_columns.append("series")
     table = pd.read_csv(
         path,
         keep_default_na=False,
         na_values="",
         low_memory=False,  # A column's type is found from all of it, since one target's part of it may be empty.
-        dtype=dict.fromkeys((*names, "model", "modes", "text", "contract"), str),
+        dtype=dict.fromkeys(text_columns, str),
     )
     texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
     dated = (name for name in ("origin", "date", "quoted") if name in table and table[name].dtype == "str")
