@@ -55,10 +55,8 @@ class Chronos(Forecaster):
         reads_signals = "future_df" in inspect.signature(pipeline.predict_df).parameters
 
         def predict(window: Window) -> Floats:
-            target, signals = (
-                torch.tensor(window.target),
-                {name: torch.tensor(own) for name, own in window.signals.items()},
-            )
+            target = torch.tensor(window.target)
+            signals = {name: torch.tensor(own) for name, own in window.signals.items()}
             if signals and not reads_signals:
                 raise InputError(
                     f'"{self.model}" reads no signals. Remove them, or use Chronos-2 or later.', "model.forecaster"
@@ -67,9 +65,8 @@ class Chronos(Forecaster):
             with torch.random.fork_rng(devices=range(torch.cuda.device_count())), deterministic_kernels():
                 torch.manual_seed(0)  # The first generation of Chronos samples.
                 found, _ = pipeline.predict_quantiles([task], len(window.future), quantile_levels=list(PROBABILITIES))
-            quantiles = dict(
-                zip(PROBABILITIES, found[0].double().numpy().reshape(len(window.future), -1).T, strict=True)
-            )
+            by_probability = found[0].double().numpy().reshape(len(window.future), -1).T
+            quantiles = dict(zip(PROBABILITIES, by_probability, strict=True))
             median = quantiles.pop(0.5)  # The model's quantiles may cross it.
             sides = {key: own.clip(max=median) if key < 0.5 else own.clip(min=median) for key, own in quantiles.items()}
             return Prediction(median, sides)

@@ -49,12 +49,14 @@ class Ensemble(Forecaster):
         if self.weights == "errors":
             errors = np.array([self._errors(member, examples) for member in self.members])
             weights = 1 / (errors + 1e-12 * (errors.max() or 1))
-        states = [member.fit(_for(member, examples)) for member in self.members]
+        states = [member.fit(_examples_for(member, examples)) for member in self.members]
         return {"states": states, "weights": weights / weights.sum(axis=0)}
 
     def _errors(self, member: Forecaster, examples: Examples) -> Floats:
         """The mean squared error of each step."""
-        own, errors, count = _for(member, examples), [], len(examples.windows)
+        own = _examples_for(member, examples)
+        count = len(examples.windows)
+        errors = []
         for fold in own.walk_forward(count - count // 3, self.folds):
             predict = member.bind(member.fit(own.known_at(fold)))
             errors.append([predict(window) for window in own.windows[fold.tested]] - own.targets[fold.tested])
@@ -80,7 +82,7 @@ class Ensemble(Forecaster):
         )
 
 
-def _for(member: Forecaster, examples: Examples) -> Examples:
+def _examples_for(member: Forecaster, examples: Examples) -> Examples:
     def cut(own: Examples) -> Examples:
         return replace(own, windows=[window.last(member.reach) for window in own.windows])
 

@@ -23,12 +23,15 @@ class Part:
 
     def window(self, whole: Window) -> Window:
         """Its channels are its own components, and those that a fusion has added to its group."""
-        whole, reads = whole.last(len(whole.components)), self.forecaster.reads
+        whole = whole.last(len(whole.components))
+        reads = self.forecaster.reads
         own = whole.components[:, self.components]
         fused = whole.groups[self.group][:, whole.component_groups.count(self.group) :]
         other_targets = whole.other_targets if "targets" in reads else ()
-        unread = set(whole.other_targets) - set(other_targets) if reads & {"signals", "gates"} else set(whole.signals)
-        signals = {name: signal for name, signal in whole.signals.items() if name not in unread}
+        signals = {}
+        if reads & {"signals", "gates"}:
+            unread = set(whole.other_targets) - set(other_targets)
+            signals = {name: signal for name, signal in whole.signals.items() if name not in unread}
         ahead = {name: values for name, values in whole.ahead.items() if name in signals}
         if 0 in self.components:  # The faster ones return to zero, so the forward curve is about the slowest.
             ahead |= {name: values for name, values in whole.ahead.items() if name not in whole.signals}

@@ -97,7 +97,8 @@ class Regressor(Forecaster):
         }
         features, units = map(np.array, zip(*(self._features(state, window) for window in windows), strict=True))
         # The estimator learns what the values known ahead leave over.
-        ahead, changes = AheadTerms.of(windows), (examples.targets - examples.latest) / units[:, np.newaxis]
+        ahead = AheadTerms.of(windows)
+        changes = (examples.targets - examples.latest) / units[:, np.newaxis]
         terms = np.array([ahead.by_step(window) for window in windows])
         effects = least_squares(terms, np.diff(changes, prepend=0))
         changes = changes - (terms @ effects).cumsum(axis=1)
@@ -133,9 +134,8 @@ class Regressor(Forecaster):
             with threads.limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
                 steps = [np.ravel(own.predict(row[np.newaxis])) for own in state["estimators"]]
             changes = state["sizes"] * (np.concatenate(steps) if steps else 0)
-            forecast: Floats = window.target[-1] + unit * (
-                changes + (ahead.by_step(window) @ state["effects"]).cumsum()
-            )
+            from_ahead = (ahead.by_step(window) @ state["effects"]).cumsum()
+            forecast: Floats = window.target[-1] + unit * (changes + from_ahead)
             return forecast
 
         return predict
@@ -161,7 +161,9 @@ class Regressor(Forecaster):
         moves = np.abs(changes).mean(axis=0) + state["least_moves"]
         relative = np.vstack([changes[-self.lags :], columns[-1] - columns.mean(axis=0)]) / moves
         row = np.where(state["wanders"], relative, columns[-self.history :])[:, state["read"]].T.ravel()
-        return np.append(row, _gaps_to_the_curve(window) / moves[0]) if state["curve"] else row, float(moves[0])
+        if state["curve"]:
+            row = np.append(row, _gaps_to_the_curve(window) / moves[0])
+        return row, float(moves[0])
 
 
 def _columns(window: Window) -> Floats:

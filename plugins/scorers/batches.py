@@ -1,5 +1,6 @@
 """Texts as batches of similar length, which spend next to nothing on padding."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -30,7 +31,7 @@ class SimilarLengths(Sampler[list[int]]):
         self.lengths, self.size = torch.tensor([len(ids) for ids in texts]), size
 
     def __len__(self) -> int:
-        return -(-len(self.lengths) // self.size)
+        return math.ceil(len(self.lengths) / self.size)
 
     def __iter__(self) -> Iterator[list[int]]:
         pools = torch.randperm(len(self.lengths)).split(20 * self.size)

@@ -87,7 +87,9 @@ class NeuralScorer(Classifier, Training):
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)
         network = restore(lambda: self.network(state), state).to(device())
-        may_pad, count_cut, cut = self.ignores_padding(state), self._cut_counter(state), CutTexts(self.max_tokens)
+        may_pad = self.ignores_padding(state)
+        count_cut = self._cut_counter(state)
+        cut = CutTexts(self.max_tokens)
 
         def classify(texts: Sequence[str]) -> Floats:
             ids = tokenize(texts)

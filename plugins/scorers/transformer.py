@@ -29,8 +29,9 @@ class Transformer(Pretrained):
     def _meanings(self) -> Floats:
         """(outputs, 3). Models order their labels differently, so each is mapped by its name."""
         outputs = self.outputs()
-        for name in self.labels.keys() - outputs:
-            raise InputError(f'"{self.model}" has no label "{name}". {suggest(name, outputs)}', hub.KEY)
+        for name in self.labels:
+            if name not in outputs:
+                raise InputError(f'"{self.model}" has no label "{name}". {suggest(name, outputs)}', hub.KEY)
         meanings = [self.labels.get(name) or _meaning(name) for name in outputs]
         if None in meanings or not {"negative", "positive"} <= set(meanings):
             raise InputError(

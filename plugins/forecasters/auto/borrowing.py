@@ -18,7 +18,8 @@ TRIAL = Member({"momentum": 0.1, "reversion": 0.05})  # the model by which a len
 
 def is_short(examples: Examples) -> bool:
     """Whether it has too few examples, or too few with the curve that it has now."""
-    enough, needs_curve = ENOUGH_YEARS * TEMPOS[examples.span.frequency].year, examples.span.curve is not None
+    enough = ENOUGH_YEARS * TEMPOS[examples.span.frequency].year
+    needs_curve = examples.span.curve is not None
     return sum(not needs_curve or window.curve is not None for window in examples.windows) < enough
 
 

@@ -60,7 +60,8 @@ class Readings:
 
     @classmethod
     def of(cls, windows: Sequence[Window], setting: State) -> "Readings":
-        tempo, first, quotes = TEMPOS[setting["tempo"]], windows[0], None
+        tempo, first = TEMPOS[setting["tempo"]], windows[0]
+        quotes = None
         if setting.get("curve"):
             moves = _newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1])
             quotes = np.add.reduceat(moves, tempo.edges[:-1], axis=1)
@@ -77,7 +78,8 @@ class Readings:
 
     def blocks(self, logs: bool) -> dict[str, Floats]:
         """Each is (windows, features)."""
-        tempo, latest, levels = self.tempo, self.past[:, :1], np.log(self.past) if logs else self.past
+        tempo, latest = self.tempo, self.past[:, :1]
+        levels = np.log(self.past) if logs else self.past
         means = (levels[:, :length].sum(axis=1, keepdims=True) / length for length in tempo.means)
         found = {"momentum": _changes(levels, tempo), "reversion": levels[:, :1] - np.concatenate([*means], axis=1)}
         found |= self.season
@@ -142,7 +144,8 @@ def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
 def _season(days: Days, tempo: Tempo, new_years: Floats) -> dict[str, Floats]:
     numbers = days.astype(np.int64)[:, np.newaxis]
     angles = 2 * np.pi * numbers / 365.2425 * np.arange(1, tempo.waves[-1] + 1)
-    sines, cosines, found = np.sin(angles), np.cos(angles), {}
+    sines, cosines = np.sin(angles), np.cos(angles)
+    found = {}
     for name, low, high in zip(("broad", "sharp", "sharpest"), (0, *tempo.waves), tempo.waves, strict=False):
         found[name] = np.concatenate([sines[:, low:high], cosines[:, low:high]], axis=1)
     # Chinese New Year moves by weeks against the calendar, and stills the dry bulk market.

@@ -38,15 +38,16 @@ class Fitting:
     @property
     def own(self) -> list[str]:
         """The members that are no signal."""
-        return [*MEMBERS, *[CORRECTION] * (self.followed is not None)]
+        return list(MEMBERS) if self.followed is None else [*MEMBERS, CORRECTION]
 
     def state(self, folds: int) -> State:
         sample, count = self.sample, len(self.sample.changes)
         names = [*self.own, *self.signals, *(f"{name} ahead" for name in sample.ahead)]
         rows, forecasts = self._walk_forward(folds, len(names))
         plain = np.zeros((sample.changes.shape[1], len(self.own)))
-        plain[:, : len(MEMBERS)] = self._blend(rows, forecasts[..., : len(MEMBERS)], sample.changes[rows], True)
-        weights, members = self._with_signals(rows, forecasts, plain, sample.changes[rows]), self._members(count)
+        plain[:, : len(MEMBERS)] = self._blend(rows, forecasts[..., : len(MEMBERS)], sample.changes[rows], rivals=True)
+        weights = self._with_signals(rows, forecasts, plain, sample.changes[rows])
+        members = self._members(count)
         state = {
             "members": names,
             "weights": weights,
@@ -62,7 +63,8 @@ class Fitting:
 
     def _walk_forward(self, folds: int, members: int) -> tuple[slice, Floats]:
         """The examples that are tested, and every member's forecasts of them (examples, horizon, members)."""
-        sample, (count, horizon) = self.sample, self.sample.changes.shape
+        sample = self.sample
+        count, horizon = sample.changes.shape
         periods = int(sample.periods[-1]) + 1
         first = int(sample.periods.searchsorted(max(periods // 4, periods - 12 * sample.year, horizon + 10)))
         if not self._can_prove(slice(first, count), sample.shares):
@@ -93,8 +95,9 @@ class Fitting:
 
         members = {name: ridge(member) for name, member in MEMBERS.items()}
         if self.followed is not None:
-            errors, informed = sample.changes - np.nan_to_num(sample.curve) * self.followed, MEMBERS.values()
-            corrections = [sample.ridge(count, own.reading(MARKET), errors, sample.curve_shares) for own in informed]
+            errors = sample.changes - np.nan_to_num(sample.curve) * self.followed
+            informed = [member.reading(MARKET) for member in MEMBERS.values()]
+            corrections = [sample.ridge(count, member, errors, sample.curve_shares) for member in informed]
             members[CORRECTION] = np.mean(corrections, axis=0)
         added = (ridge(PLAIN.reading({name: 0.05})) - members["mean reversion"] for name in self.signals)
         return np.stack([*members.values(), *added], axis=2)
@@ -116,7 +119,8 @@ class Fitting:
     ) -> Floats:
         """The weights `own`, and then each signal's, by what it explains of the rest."""
         made, added = np.split(forecasts, [len(self.own)], axis=2)
-        return np.hstack([own, self._blend(rows, added, wanted - (made * own).sum(axis=2), False, quoted)])
+        rest = wanted - (made * own).sum(axis=2)
+        return np.hstack([own, self._blend(rows, added, rest, rivals=False, quoted=quoted)])
 
     def _with_the_curve(self, rows: slice, forecasts: Floats, plain: Floats, followed: Floats) -> tuple[Floats, Floats]:
         """The members' weights and the curve's, for an origin that has one.
@@ -130,11 +134,11 @@ class Fitting:
         made = forecasts[..., : len(self.own)]
         fallen_back = (made * fallback).sum(axis=2) + curve * followed
         departure = made @ views + curve * followed / 2 - fallen_back
-        trust = self._blend(rows, departure[..., np.newaxis], changes - fallen_back, True, True)[:, 0]
+        trust = self._blend(rows, departure[..., np.newaxis], changes - fallen_back, rivals=True, quoted=True)[:, 0]
         if trust.any():  # In a slow market, what was proved for the first steps holds for the weeks after them.
             trust = np.maximum(trust, slowness(self.sample) * fading(self.sample))
         own, share = fallback + trust[:, np.newaxis] * (views - fallback), followed * (1 - trust / 2)
-        weights = self._with_signals(rows, forecasts, own, changes - curve * share, True)
+        weights = self._with_signals(rows, forecasts, own, changes - curve * share, quoted=True)
         if OTHERS in self.signals:  # Where the curve is followed, they count through its correction alone.
             weights[:, len(self.own) + self.signals.index(OTHERS)] *= 1 - followed
         return weights, share

@@ -64,9 +64,11 @@ class Auto(Forecaster):
         return explained
 
     def explain(self, state: State, window: Window) -> dict[str, Floats]:
-        logs, readings = "logs" in state and window.target.min() > 0, Readings.of([window], state["setting"])
+        logs = "logs" in state and window.target.min() > 0
+        readings = Readings.of([window], state["setting"])
         model = state["logs" if logs else "differences"]
-        if quoted := "quoted" in model and window.curve is not None:
+        quoted = "quoted" in model and window.curve is not None
+        if quoted:
             model = model | model["quoted"]
         row = np.concatenate(list(readings.blocks(logs).values()), axis=1)[0]
         # A line says nothing about moves far beyond any that it was fitted to.
@@ -78,10 +80,11 @@ class Auto(Forecaster):
             parts = np.hstack([parts, added * model["weights"][:, parts.shape[1] :]])
         if quoted:
             parts = np.column_stack([parts, model["curve"] * readings.curve_changes(logs)[0]])
-        if logs:
+        if logs:  # The parts keep their shares of the change, as it is turned from logs into the series' units.
             total = parts.sum(axis=1, keepdims=True)
             parts *= window.target[-1] * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
-        return dict(zip([*model["members"], *["curve"] * quoted], parts.T, strict=True))
+        names = [*model["members"], "curve"] if quoted else model["members"]
+        return dict(zip(names, parts.T, strict=True))
 
     def describe(self, state: State) -> str:
         model = state["logs" if "logs" in state else "differences"]

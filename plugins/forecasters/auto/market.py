@@ -20,7 +20,8 @@ def followed_steps(sample: Sample) -> Floats:
     followed, quoted = np.ones(sample.changes.shape[1]), sample.curve_shares > 0
     importance = sample.importance(slice(None), 5, sample.curve_shares)[quoted, np.newaxis]
     naive = importance * sample.changes[quoted] ** 2
-    losses, owed = importance * (sample.changes - sample.curve)[quoted] ** 2 - naive, 0.0
+    losses = importance * (sample.changes - sample.curve)[quoted] ** 2 - naive  # the curve's, beyond the last value's
+    owed = 0.0  # those losses over the steps so far, each as a share of the last value's
     for step in range(1, min(len(followed), len(losses) // SEPARATE_ERRORS) + 1):
         mean, variance = mean_with_variance(losses[:, step - 1], step)
         owed += float(mean / (naive[:, step - 1].mean() or 1))
@@ -42,5 +43,5 @@ def slowness(sample: Sample) -> float:
 
 
 def fading(sample: Sample) -> Floats:
-    """(horizon,)"""
+    """(horizon,): the share that is left, at each step, of what is added to the curve."""
     return np.exp(-np.arange(1, sample.changes.shape[1] + 1) / (FADING_YEARS * sample.year))
