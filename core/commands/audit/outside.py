@@ -109,11 +109,9 @@ class Search:
         denied = self._outcome(replace(trial, unreadable=sorted(opened)))
         if denied.failure:
             return None if denied.failure == real.failure else self._finding_of_opening([denied.failed_plugin], name)
-        return (
-            self._finding_of_opening(self._plugins_at(stage), name)
-            if (stage := _first_difference(real, denied))
-            else None
-        )
+        if stage := _first_difference(real, denied):
+            return self._finding_of_opening(self._plugins_at(stage), name)
+        return None
 
     def _finding_of_opening(self, plugins: Sequence[str], source: str) -> Finding:
         fault = f"opens {source} by itself, and so can see past every origin. {ONLY_WHAT_IS_HANDED}"
