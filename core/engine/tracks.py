@@ -40,7 +40,7 @@ def _days_ahead(series: Series, steps: int) -> Ints:
     return np.append(series.closes[-1], series.closing(series.coming(steps))).astype(np.int64)
 
 
-def tracked(
+def index_forecasts(
     index: Series, parts: Mapping[str, Part], origins: range, steps: int, horizon: int
 ) -> tuple[PastForecasts, list[Parts]]:
     """The index's forecasts of so many steps, and what each part adds to each of them within the horizon."""

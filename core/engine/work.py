@@ -18,7 +18,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import Mix, mix_of
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.tracks import Part, tracked
+from freight.core.engine.tracks import Part, index_forecasts
 from freight.core.history.history import Histories
 
 Result = TypeVar("Result")
@@ -184,7 +184,7 @@ def tracked_walk(desk: Desk, name: str, pasts: Mapping[str, PastForecasts], step
         for part, weight in experiment.source.tracks.items()
     }
     first = int(index.known_at.searchsorted(max(own.target.known_at[own.past.first] for own in parts.values())))
-    past, explained = tracked(index, parts, range(first, last + 1), steps, horizon)
+    past, explained = index_forecasts(index, parts, range(first, last + 1), steps, horizon)
     return Walk(replace(past, start=start), explained[start - first :], [Fitted(str(index.dates[last]))])
 
 

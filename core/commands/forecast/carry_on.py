@@ -18,7 +18,7 @@ from freight.core.engine.pipeline import Parts, Pipeline
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.tracks import Part, tracked
+from freight.core.engine.tracks import Part, index_forecasts
 from freight.core.history.history import Histories, History
 from freight.core.history.market import Market
 from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
@@ -97,7 +97,7 @@ def _modelled(model: LoadedSeries, spec: Spec, history: History) -> CarriedOn:
 
 def _index(model: LoadedSeries, history: History, parts: Mapping[str, Part]) -> CarriedOn:
     task = Task(range(row_of_the_fit(model, history), len(history.target)), model.saved.past.horizon)
-    since, explained = tracked(history.target, parts, task.origins, model.steps, task.horizon)
+    since, explained = index_forecasts(history.target, parts, task.origins, model.steps, task.horizon)
     pipeline = Pipeline(baseline("naive"), Inputs.bare(history, Market.of(history)), task)
     return CarriedOn(pipeline, _past_forecasts(model, task.origins[0]).extended(since), explained[-1])
 

@@ -15,7 +15,7 @@ from freight.core.commands.forecast.carry_on import forecasts_since
 from freight.core.contract.views import Floats
 from freight.core.engine.paths.outlook import Outlook
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.tracks import Part, tracked
+from freight.core.engine.tracks import Part, index_forecasts
 from freight.core.history.contracts import Contract
 from freight.core.history.held import held_curve, held_series
 from freight.core.history.history import Histories, History
@@ -101,7 +101,7 @@ class Replay:
                 parts = {
                     part: Part(own, *self._forecast(part, instant, moved, origin)) for part, own in weights.items()
                 }
-                past = tracked(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
+                past = index_forecasts(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
             else:
                 past = forecasts_since(saved, self.spec, history, last[0])[1]
             self._made[key] = history.target, past
