@@ -1,9 +1,12 @@
 """Work as jobs, done here, in local processes or on Dask. Where a job is done changes nothing that it returns."""
 
 import gc
+import os
 import pickle
 import signal
 import threading
+import time
+import traceback
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
@@ -96,8 +99,11 @@ def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outc
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
             return _Outcome(job(), None, log)
-        except (InputError, PluginError) as error:
-            return _Outcome(None, error, log)
+        except Exception as error:
+            failure = error if isinstance(error, InputError | PluginError) else PluginError(f"A job failed: {error!r}")
+            # A traceback cannot travel, and a plugin's author needs its lines.
+            failure.add_note(f"In the worker:\n{traceback.format_exc()}")
+            return _Outcome(None, failure, log)
 
 
 @dataclass(frozen=True)
@@ -221,9 +227,9 @@ def workers(
 
         pool = ProcessPoolExecutor(
             jobs - joins_in,
-            timeout=60,  # Idle workers end, even if this process is killed.
-            initializer=signal.signal,  # Ctrl-C is this process's to answer, and it then ends them.
-            initargs=(signal.SIGINT, signal.SIG_IGN),
+            timeout=60,  # Idle workers end, also on Windows, where they cannot see that this process was killed.
+            initializer=_serve_the_command,
+            initargs=(os.getpid(),),
             env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},  # loky would take a late import of torch for a memory leak.
         )
         try:
@@ -234,6 +240,19 @@ def workers(
             pool.shutdown(kill_workers=True)
     else:
         yield Workers()
+
+
+def _serve_the_command(command: int) -> None:
+    """A worker leaves Ctrl-C to the command's process, which then ends it. If that one is killed, it ends itself."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == command:
+            time.sleep(_SECONDS_BETWEEN_CHECKS)
+        os._exit(1)  # Its main thread may be waiting on a pipe that nobody reads any more.
+
+    if os.name == "posix":
+        threading.Thread(target=watch, daemon=True).start()
 
 
 def _import(modules: Sequence[str]) -> None:

@@ -148,6 +148,33 @@ def test_by_default_a_desk_with_many_forecasts_starts_processes(freight, offer, 
     assert (len(list(Path().glob("*.pid"))) > 1) == elsewhere
 
 
+def test_a_plugins_traceback_comes_back_from_a_worker(offer):
+    offer("talkative", Talkative)
+    write_prices(walk(100))
+    with pytest.raises(PluginError, match="too late") as caught:
+        run(write_spec({"forecaster": {"use": "talkative", "fails_from": "2020-01-01"}}), "out", jobs=2)
+    assert 'raise ValueError("too late")' in caught.value.__notes__[0]
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there can a worker see that its parent has gone")
+def test_a_busy_worker_ends_when_its_command_is_killed():
+    script = """
+import time
+from freight.core.engine.jobs import Job, workers
+
+def busy():
+    print("busy", flush=True)
+    time.sleep(40)
+
+with workers(2) as crew:
+    list(crew.in_order([(0, Job(busy))]))
+"""
+    with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as command:
+        assert command.stdout.readline() == b"busy\n"
+        command.kill()
+        command.communicate(timeout=30)  # The pipe closes only when the workers have ended too.
+
+
 def test_a_local_worker_that_dies_ends_the_run_with_an_error_and_no_folder(offer):
     offer("talkative", Talkative)
     write_prices(walk(100))
