@@ -118,4 +118,7 @@ def resolved_spec(spec: Spec, desk: Desk) -> Json:
     written: Json = redacted_values(spec.model_dump(mode="json"))
     if len(horizons := {experiment.task.horizon for experiment in desk.experiments.values()}) == 1:
         (written["backtest"]["horizon"],) = horizons  # Targets of several frequencies each have their own default.
+    if len(frequencies := {history.target.frequency for history in desk.histories.values()}) == 1:
+        aggregators = (own.for_frequency(*frequencies).model_dump(mode="json") for own in spec.model.aggregators)
+        written["model"]["aggregators"] = redacted_values(list(aggregators))
     return written

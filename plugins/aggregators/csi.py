@@ -18,15 +18,14 @@ class CumulativeSentiment(Aggregator):
         description="Calendar days for which a headline counts; by default 7, or a series' whole month or quarter.",
     )
     decay: NonNegativeFloat | None = Field(
-        None, description="Fading rate per day; by default 0.1, or 0.03 and 0.01 with those longer default windows."
+        None, description="Fading rate per day; by default 0.1, or 0.03 for a monthly and 0.01 for a quarterly series."
     )
 
     def for_frequency(self, frequency: Frequency) -> Aggregator:
         months = frequency.rules.months
-        if self.window is not None or not months:
-            return self
-        decay = 0.03 / months if self.decay is None else self.decay
-        return self.model_copy(update={"window": 31 * months, "decay": decay})
+        window, decay = (31 * months, 0.03 / months) if months else (WINDOW, DECAY)
+        defaults = {"window": window, "decay": decay}
+        return self.model_copy(update={key: value for key, value in defaults.items() if getattr(self, key) is None})
 
     @property
     def days(self) -> int:
