@@ -11,7 +11,7 @@ import pandas as pd
 from scipy import stats
 
 from freight.core.contract.views import Floats
-from freight.core.evaluation.significance import LEVEL, independent_stretches, most_stretches
+from freight.core.evaluation.significance import LEVEL, ROUNDING, independent_stretches, most_stretches
 
 MOST_STRETCHES = 20
 
@@ -82,6 +82,10 @@ def _models_in_all(tables: Iterable[pd.DataFrame]) -> list[str]:
 
 def _mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
     """For each block, which is the index. Its contests count alike, whatever their units."""
+    values = errors.to_numpy()
+    order = values.argsort(axis=1)
+    ordered = np.take_along_axis(values, order, axis=1)
     # Two models with the same forecasts tie, although their errors may differ in the last bits.
-    rounded = errors.div(errors.max(axis=1).replace(0, 1), axis=0).round(12)
-    return rounded.rank(axis=1).groupby(level=0).mean()
+    places = np.cumsum(np.diff(ordered, prepend=-np.inf) > ROUNDING * np.abs(ordered), axis=1)
+    tied = np.take_along_axis(places, order.argsort(axis=1), axis=1)
+    return pd.DataFrame(tied, errors.index, errors.columns).rank(axis=1).groupby(level=0).mean()

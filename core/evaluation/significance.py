@@ -8,6 +8,7 @@ from freight.core.contract.views import Flags, Floats
 
 LEVEL = 0.05
 SET_LEVEL = 0.1  # The model confidence set holds the best model with a probability of 90%.
+ROUNDING = 1e-9  # Numbers that differ by less than this share of their size are the same.
 ROTATIONS = 10_000  # The random draws behind each of the set's p-values.
 
 
@@ -18,7 +19,7 @@ class Test(NamedTuple):
 
 def alike(one: Floats, other: Floats) -> Flags:
     """Where they differ by rounding alone. Such differences can be steady enough to pass a test."""
-    return np.isclose(one, other, rtol=0, atol=1e-9 * np.abs(other).mean())
+    return np.isclose(one, other, rtol=0, atol=ROUNDING * np.abs(other).mean())
 
 
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:

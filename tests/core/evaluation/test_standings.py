@@ -87,6 +87,7 @@ def test_forecasts_that_differ_by_rounding_alone_are_the_same():
     errors = np.random.default_rng(0).normal(size=(300, 1))
     scores = Standings.of([contest({"a": errors, "b": errors * (1 - 1e-13)}, nested={"b": ("a", "b")})]).scores[0]
     assert scores.table["p_value"]["b"] == 1
+    assert scores.table["mean_rank"]["a"] == scores.table["mean_rank"]["b"]
     assert findings(scores)[1:] == [
         "b made the same errors as a.",
         "b adds to a, but what it adds changed no forecast.",
