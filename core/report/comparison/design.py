@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from freight.core.evaluation.formatting import listed
 from freight.core.report.outlook import stages_in_words
-from freight.core.spec.file import SpecFile
+from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Backtest
 from freight.core.spec.variants import BASE
 
@@ -12,23 +12,36 @@ from freight.core.spec.variants import BASE
 def design(variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
     """A paragraph on the backtest, and one for each variant."""
     base = variants[BASE]
-    lines = [
-        f"{_fitting(base.spec().backtest)} The seeds are {listed(list(map(str, seeds)))}. naive repeats the last "
-        "value, and ar is a plain autoregression. Settings that are not named below have their defaults."
-    ]
+    seeded = f"The seeds are {listed(list(map(str, seeds)))}." if len(seeds) > 1 else f"The seed is {seeds[0]}."
+    baselines = "naive repeats the last value, and ar is a plain autoregression."
+    lines = [f"{_fitting(base.spec().backtest)} {seeded} {baselines} Settings that are not named have their defaults."]
     for name, variant in variants.items():
         spec = variant.spec()
         stages = spec.model.model_dump(mode="json", exclude_defaults=True)
         stages.setdefault("forecaster", {"use": spec.model.forecaster.use})
-        model = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
-        others = [key for key in variant.changes if key not in base.changes and key.startswith(("data", "backtest"))]
-        tuned = f" It tunes {listed(list(spec.tuning.grid))}." if spec.tuning else ""
-        changed = f" It also changes {listed(others)}." if others else ""
-        lines.append(f"{name} has {model}.{tuned}{changed}")
+        said = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
+        sentences = [f"{name} has {said}."]
+        if spec.tuning:
+            sentences.append(f"It tunes {listed(list(spec.tuning.grid))}.")
+        if changes := _other_changes(variant, base):
+            sentences.append(f"It also sets {listed(changes)}.")
+        lines.append(" ".join(sentences))
     return lines
+
+
+def _other_changes(variant: SpecFile, base: SpecFile) -> list[str]:
+    """Those of the data and the backtest. A value that may be a path stays out, since a paper is sent to others."""
+    changes = []
+    for key, value in variant.settings.items():
+        is_its_own = variant.changes[key] != base.changes.get(key)
+        if is_its_own and key.startswith("backtest"):
+            changes += written_settings({key: value})
+        elif is_its_own and key.startswith("data"):
+            changes += written_settings({key: value}) if isinstance(value, int | float | None) else [key]
+    return changes
 
 
 def _fitting(backtest: Backtest) -> str:
     when = "once, at the first origin" if backtest.refit == "never" else f"anew every {backtest.refit:,} origins"
     periods = f"the newest {backtest.window:,}" if backtest.window else "all"
-    return f"Each model is fitted {when}, on {periods} periods up to then."
+    return f"Unless it says otherwise, a model is fitted {when}, on {periods} periods up to then."

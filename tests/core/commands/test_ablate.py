@@ -155,3 +155,10 @@ def test_a_variant_that_needs_more_data_than_one_target_has_fails_on_that_one_al
     data = {"target": None, "news": None, "targets": {"long": "prices.csv", "short": "short.csv"}}
     result = ablate(write_spec(AR, data, ablation={"variants": {"deep": {"model.forecaster.lags": 110}}}))
     assert list(result.table["rmse"].isna()) == [False, False, False, True]
+
+
+def test_the_documents_give_a_variants_own_value_of_a_key_that_the_command_line_set_too():
+    spec = write_spec(AR, ablation={"variants": {"short": {"backtest.window": 60}}})
+    text = (ablate(spec, changes={"backtest.window": 120}).folder / "ablation.md").read_text()
+    assert "newest 120 periods" in text
+    assert "base has forecaster ar.\n\nshort has forecaster ar. It also sets backtest.window=60." in text

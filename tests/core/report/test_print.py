@@ -29,7 +29,7 @@ def test_a_table_has_a_label_its_best_honest_value_in_bold_and_the_disclosures()
     assert "textbf" not in next(line for line in errors.splitlines() if "leaky" in line)
     assert r"\label{tab:one-errors}" in errors
     assert "RMSE is the mean over the steps" in errors
-    described = "leaky has decomposer vmd: window 32; forecaster ar. It also changes backtest.hindsight."
+    described = "leaky has decomposer vmd: window 32; forecaster ar. It also sets backtest.hindsight="
     assert described in Path("out/results.tex").read_text()
     freedoms = list(map(int, re.search(r"with (\d+)(?: to (\d+))? degrees of freedom", tests).groups(0)))
     assert freedoms[0] <= result.table["freedom"].iloc[1] <= max(freedoms) <= 0.4 * 150 ** (2 / 3)
