@@ -30,8 +30,10 @@ def _released() -> Iterator[str]:
 
 def _released_run(folder: str, series: str) -> Measured:
     prices, out = f"data.target={data(f'prices/{series}.csv')}", Path(folder, "run")
-    program = "from freight.cli.app import app; app()"
-    return measured(sys.executable, "-c", program, "run", BDI, "--set", prices, "--out", out, PYTHONPATH=folder)
+    # Another freight could come first on the path, and would then be measured against itself.
+    program = "import os, freight; assert freight.__file__.startswith(os.environ['PYTHONPATH'])\n"
+    program += "from freight.cli.app import app; app()"
+    return measured(sys.executable, "-Pc", program, "run", BDI, "--set", prices, "--out", out, PYTHONPATH=folder)
 
 
 def bdi() -> None:
