@@ -12,7 +12,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from typing import Any, Generic, TypeVar
 
@@ -33,6 +33,7 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_CHECKS = 0.5
+_COMMAND = "FREIGHT_COMMAND_PROCESS"  # the variable that tells a local worker whose it is
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
 
 
@@ -96,14 +97,17 @@ class _Outcome:
 def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outcome:
     """Runs in a worker, on what the command has just packed."""
     job = pickle.loads(packed_job, buffers=[bytearray(own.data) for own in arrays])  # noqa: S301
+    _end_with_the_command()
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
             return _Outcome(job(), None, log)
-        except Exception as error:
-            failure = error if isinstance(error, InputError | PluginError) else PluginError(f"A job failed: {error!r}")
-            # A traceback cannot travel, and a plugin's author needs its lines.
-            failure.add_note(f"In the worker:\n{traceback.format_exc()}")
-            return _Outcome(None, failure, log)
+        except (InputError, PluginError) as error:
+            error.add_note(f"In the worker:\n{traceback.format_exc()}")  # A traceback cannot travel, but its text can.
+            return _Outcome(None, error, log)
+        except MemoryError as error:
+            return _Outcome(None, _lost(error), log)
+        except Exception:
+            return _Outcome(None, PluginError(f"A job failed in a worker.\n{traceback.format_exc()}"), log)
 
 
 @dataclass(frozen=True)
@@ -228,9 +232,10 @@ def workers(
         pool = ProcessPoolExecutor(
             jobs - joins_in,
             timeout=60,  # Idle workers end, also on Windows, where they cannot see that this process was killed.
-            initializer=_serve_the_command,
-            initargs=(os.getpid(),),
-            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9"},  # loky would take a late import of torch for a memory leak.
+            initializer=signal.signal,  # Ctrl-C is this process's to answer, and it then ends them.
+            initargs=(signal.SIGINT, signal.SIG_IGN),
+            # loky would take a late import of torch for a memory leak.
+            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9", _COMMAND: str(os.getpid())},
         )
         try:
             for _ in range(jobs - joins_in):
@@ -242,20 +247,21 @@ def workers(
         yield Workers()
 
 
-def _serve_the_command(command: int) -> None:
-    """A worker leaves Ctrl-C to the command's process, which then ends it. If that one is killed, it ends itself."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@cache
+def _end_with_the_command() -> None:
+    """A local worker ends itself if the command's process is killed."""
 
-    def watch() -> None:
+    def watch(command: int) -> None:
         while os.getppid() == command:
             time.sleep(_SECONDS_BETWEEN_CHECKS)
         os._exit(1)  # Its main thread may be waiting on a pipe that nobody reads any more.
 
-    if os.name == "posix":
-        threading.Thread(target=watch, daemon=True).start()
+    if os.name == "posix" and _COMMAND in os.environ:
+        threading.Thread(target=watch, args=[int(os.environ[_COMMAND])], daemon=True).start()
 
 
 def _import(modules: Sequence[str]) -> None:
+    _end_with_the_command()
     """Runs in a new worker. Searching torch's objects for garbage would take a quarter of the time."""
     gc.disable()
     for module in modules:
