@@ -86,6 +86,7 @@ def _mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
     order = values.argsort(axis=1)
     ordered = np.take_along_axis(values, order, axis=1)
     # Two models with the same forecasts tie, although their errors may differ in the last bits.
-    places = np.cumsum(np.diff(ordered, prepend=-np.inf) > ROUNDING * np.abs(ordered), axis=1)
+    rounding = ROUNDING * np.maximum(ordered, ROUNDING * ordered[:, -1:])
+    places = np.cumsum(np.diff(ordered, prepend=-np.inf) > rounding, axis=1)
     tied = np.take_along_axis(places, order.argsort(axis=1), axis=1)
     return pd.DataFrame(tied, errors.index, errors.columns).rank(axis=1).groupby(level=0).mean()
