@@ -28,7 +28,7 @@ from freight.core.evaluation.metrics import crps
 from freight.core.evaluation.standings import Standings, labelled
 from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
-from freight.core.runs.record import write_record
+from freight.core.runs.record import resolved_spec, write_record
 from freight.core.runs.tables import backtest_rows, joined
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
@@ -203,7 +203,7 @@ def _record(variant: str, desk: Desk) -> dict[str, object]:
     """What run.json keeps of one variant with one seed."""
     hindsight = {"hindsight": hindsight_note(desk.spec)} if desk.spec.backtest.hindsight else {}
     tuning = joined({name: {"tuning": table} for name, table in desk.tuning.items()}).get("tuning", pd.DataFrame())
-    spec = desk.spec.model_dump(mode="json", exclude={"ablation"})
+    spec = {key: own for key, own in resolved_spec(desk.spec, desk).items() if key != "ablation"}
     return {"variant": variant, **hindsight, "spec": spec, "tuning": tuning.to_dict("records")}
 
 

@@ -37,7 +37,8 @@ def _other_changes(variant: SpecFile, base: SpecFile) -> list[str]:
         if is_its_own and key.startswith("backtest"):
             changes += written_settings({key: value})
         elif is_its_own and key.startswith("data"):
-            changes += written_settings({key: value}) if isinstance(value, int | float | None) else [key]
+            has_path = any(mark in str(value) for mark in "/\\\n")  # A DataFrame takes several lines.
+            changes += [key] if has_path else written_settings({key: value})
     return changes
 
 
