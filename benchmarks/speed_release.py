@@ -14,6 +14,7 @@ import pandas as pd
 from common import EXAMPLES, OUT, ROOT, Measured, command, data, measured, show
 
 RELEASE = "8f325a4"
+NEEDED_THEN = "beautifulsoup4"  # by the release, and no longer by freight
 BDI = EXAMPLES / "bdi-benchmark.yaml"
 DESK_SERIES = ("capesize_rate", "panamax_rate", "supramax_rate", "bdi")
 
@@ -24,7 +25,8 @@ def _released() -> Iterator[str]:
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(Path(folder, "freight"), filter="data")
-        compileall.compile_dir(folder, quiet=1)
+        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, NEEDED_THEN], check=True)
+        compileall.compile_dir(Path(folder, "freight"), quiet=1)
         yield folder
 
 
