@@ -261,8 +261,8 @@ def _end_with_the_command() -> None:
 
 
 def _import(modules: Sequence[str]) -> None:
-    _end_with_the_command()
     """Runs in a new worker. Searching torch's objects for garbage would take a quarter of the time."""
+    _end_with_the_command()
     gc.disable()
     for module in modules:
         with suppress(ImportError):  # The job that needs it will say so.
