@@ -145,7 +145,8 @@ def epoch() -> None:
 
     from freight.plugins.forecasters.dual_gated import DualGated
     from freight.plugins.forecasters.neural import Shape
-    from freight.plugins.training import Lesson, train
+    from freight.plugins.lightning_loop import train
+    from freight.plugins.training import Lesson
 
     torch.set_num_threads(1)
     settings, loss = DualGated(epochs=4, patience=9), torch.nn.functional.mse_loss

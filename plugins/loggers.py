@@ -4,27 +4,17 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from filelock import FileLock
 from pytorch_lightning.loggers import CSVLogger, Logger, MLFlowLogger, TensorBoardLogger, WandbLogger
 
 from freight.core import LOGS, InputError, work_names
-
-LoggerName = Literal["csv", "tensorboard", "mlflow", "wandb"]
+from freight.plugins.training import LoggerName, check_installed
 
 PROJECT = "freight"  # in MLflow and in Weights & Biases
-
-
-def check_installed(name: LoggerName) -> None:
-    """Raises ValueError. Each logger but csv needs the package of its own name."""
-    if name != "csv" and not find_spec(name):
-        raise ValueError(
-            f"the logger {name} needs the package {name}. Install it with `pip install {name}`, or set logger: csv."
-        )
 
 
 @contextmanager

@@ -20,7 +20,8 @@ MANY_FORECASTS = 100_000  # of several targets, over all their origins and steps
 
 def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Without a number of jobs, other processes help only where the work takes much longer than their start."""
-    modules = [Agenda.__module__, *(type(own).__module__ for own in plugins_in(desk.spec.model))]
+    plugins = plugins_in(desk.spec.model)
+    modules = [Agenda.__module__, *(name for own in plugins for name in (type(own).__module__, *own.imports_to_fit))]
     if jobs is None and not scheduler and _gains_from_processes(desk):
         return workers(JOBS_FOR_LONG_RUNS, joins_in=True, modules=modules)
     return workers(1 if jobs is None else jobs, scheduler, modules=modules)

@@ -30,6 +30,8 @@ class Plugin(Settings):
     kind: ClassVar[str]
     takes_gpu: ClassVar[bool] = False
     """Whether it works on torch's GPU where there is one, so that run.json names it."""
+    imports_to_fit: ClassVar[tuple[str, ...]] = ()
+    """The slow modules that only `fit` imports. A new worker imports them while it waits for its first job."""
 
     use: str = Field("", description="The registered name.")
 

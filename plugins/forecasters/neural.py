@@ -17,7 +17,7 @@ from freight.core import Examples, Floats, Forecaster, Prediction, State, Window
 from freight.plugins.devices import device
 from freight.plugins.forecasters.ahead import AheadTerms, least_squares
 from freight.plugins.forecasters.quantiles import PROBABILITIES, WithQuantiles, pinball
-from freight.plugins.training import Lesson, Loss, Training, restore, retrain, train
+from freight.plugins.training import Lesson, Loss, Training, restore
 
 WORTH_A_PROCESS = 8000  # passes of an example through a network, which take about twice as long as importing torch
 
@@ -82,6 +82,8 @@ class NeuralForecaster(Forecaster, Training):
         return self.learn_across
 
     def fit(self, examples: Examples) -> State:
+        from freight.plugins.lightning_loop import retrain, train
+
         first, horizon, count = examples.windows[0], examples.horizon, len(examples.windows)
         widths = [group.shape[1] + 2 * self.season if group.size else 0 for group in first.groups.values()]
         shape = Shape(self.lookback, widths, len(first.signals), horizon)

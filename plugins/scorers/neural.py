@@ -14,7 +14,7 @@ from freight.core import Classifier, Floats, Ints, Labelled, State
 from freight.plugins.devices import device
 from freight.plugins.scorers.batches import Ids, SimilarLengths, by_length, padded
 from freight.plugins.scorers.cut_texts import CutTexts
-from freight.plugins.training import Lesson, Loss, Training, restore, train
+from freight.plugins.training import Lesson, Loss, Training, restore
 
 PADDING = -1
 
@@ -52,6 +52,8 @@ class NeuralScorer(Classifier, Training):
         return True
 
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
+        from freight.plugins.lightning_loop import train
+
         classes = np.union1d(training.classes, validation.classes)
         state = {"classes": classes, **self.blueprint(training.texts)}
         tokenize, texts = self.tokenizer(state), [*training.texts, *validation.texts]

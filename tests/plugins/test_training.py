@@ -8,14 +8,16 @@ import pytest
 import torch
 from torch.utils.data import DataLoader, TensorDataset
 
+from freight.plugins.lightning_loop import retrain, train
 from freight.plugins.scorers.batches import by_length
-from freight.plugins.training import Lesson, Training, retrain, train
+from freight.plugins.training import Lesson, Training
 
 SIGNALLED = """
 import signal
 import torch
 from torch.utils.data import DataLoader, TensorDataset
-from freight.plugins.training import Lesson, Training, train
+from freight.plugins.lightning_loop import train
+from freight.plugins.training import Lesson, Training
 
 def epochs_trained_under(number):
     def loss(output, wanted):
@@ -94,3 +96,9 @@ def test_retraining_on_the_same_examples_arrives_at_the_best_epochs_weights(sche
     assert len(first["rates"]) == 8
     assert schedule == "linear" or first["rates"] == 5 * [0.1] + 3 * [0.05]
     np.testing.assert_equal(retrain(lesson, rows, first | {"weights": {}})["weights"], first["weights"])
+
+
+def test_a_network_that_is_not_being_trained_does_not_import_lightning():
+    program = "import sys, freight.plugins.forecasters.dual_gated, freight.plugins.scorers.bilstm\n"
+    program += "assert 'torch' in sys.modules and 'pytorch_lightning' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
