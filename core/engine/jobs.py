@@ -170,12 +170,12 @@ class Workers:
     def _started(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Callable[[], Result]]]:
         """For each job, a function that gives its result.
 
-        Where this process joins in, it hands a job to each of the others and then does one. That is a backtest's last
-        fit, which is the longest, and the others lose time at their start.
+        Where this process joins in, it keeps one job in so many for itself, and does it when its result is due. The
+        first is a backtest's shortest fit, which suits this process, since it has other work before and after.
         """
-        for place, (key, job) in enumerate(jobs, start=1):
+        for place, (key, job) in enumerate(jobs):
             if self.joins_in and place % self.count == 0:
-                yield key, _Outcome(job()).opened
+                yield key, job
             else:
                 yield key, partial(self._result, self._submit(job))
 
