@@ -8,33 +8,47 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 GUARDED = r"^'(?=\s*[-=+@])"
 
 
 def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> str:
-    """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1"."""
-    safe = table.rename(columns=_guarded)
-    for place, (_, column) in enumerate(table.items()):
-        if column.dtype == "float64" and decimal == ".":
-            safe.isetitem(place, _digits(column).array)
-        elif column.dtype == "object" or (column.dtype.kind == "O" and _needs_guards(column)):
-            safe.isetitem(place, column.map(_guarded).array)
-    return safe.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\n")
+    """The table as CSV in which text stays text: a spreadsheet would run a cell such as "=1+1".
+
+    Arrow puts the rows together several times as fast as pandas, but its own writer would quote every word.
+    """
+    columns = [
+        _numbers(column, decimal) if column.dtype == "float64" else _words(column, separator)
+        for _, column in table.items()
+    ]
+    rows = pc.binary_join_element_wise(*columns, separator, null_handling="replace").to_pylist() if columns else []
+    header = separator.join(_cell(name, separator) for name in table)
+    return "".join((line or '""') + "\n" for line in (header, *rows))  # A reader would skip a line that is empty.
 
 
-def _guarded(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
+def _numbers(column: "pd.Series[float]", decimal: str) -> pa.Array:
+    """The shortest exact digits. A whole number keeps its point, so that it is read as a float again."""
+    digits = pa.array(column).cast(pa.string())
+    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(digits, "-"))
+    digits = pc.binary_join_element_wise(digits, pc.if_else(is_whole, ".0", ""), "")
+    return digits if decimal == "." else pc.replace_substring(digits, ".", decimal)
 
 
-def _needs_guards(cells: "pd.Series[Any]") -> bool:
-    return any(_guarded(cell) is not cell for cell in cells.unique())
+def _words(column: "pd.Series[Any]", separator: str) -> pa.Array:
+    """Any other column. Names, dates and steps repeat, so each different value is written once."""
+    if column.dtype == "object":
+        return pa.array([_cell(value, separator) for value in column.fillna("")], pa.string())
+    places, values = column.factorize()
+    words = values.astype(str) if column.dtype.kind in "Mmf" else values
+    return pa.array([_cell(word, separator) for word in words], pa.string()).take(pa.array(places, mask=places < 0))
 
 
-def _digits(numbers: "pd.Series[float]") -> "pd.Series[str]":
-    """Arrow finds the shortest exact digits several times as fast as pandas. A whole number keeps its point."""
-    digits = pd.Series(pd.arrays.ArrowExtensionArray(pa.array(numbers).cast(pa.string())), numbers.index, dtype=str)
-    return digits.mask(digits.str.lstrip("-").str.isdigit(), digits + ".0")
+def _cell(value: Any, separator: str) -> str:
+    is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    text = f"'{value}" if is_formula else str(value)
+    needs_quotes = separator in text or '"' in text or "\n" in text or "\r" in text
+    return '"{}"'.format(text.replace('"', '""')) if needs_quotes else text
 
 
 def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
