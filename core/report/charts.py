@@ -34,6 +34,7 @@ STYLE: Any = {
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
+    "axes.titley": 1,
     "axes.xmargin": 0.01,
     "grid.color": "#e6ebef",
     "xtick.color": SOFT,
@@ -97,6 +98,8 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
         top = 1 - (0.3 + further_lines) / height
         left = 0.58 + LINE if axes[0].get_ylabel() else 0.58
         figure.subplots_adjust(left / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
+        for axis in (axis for own in axes for axis in (own.xaxis, own.yaxis) if not axis.get_label_text()):
+            axis.set_label_coords(0, 0)  # Otherwise matplotlib measures every tick, to place a label that is empty.
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
     return file.getvalue()
 
@@ -164,11 +167,19 @@ def _numbered(lines: Mapping[str, Any], unit: str, goals: tuple[float, ...]) -> 
     return draw
 
 
-def paths(actual: "pd.Series[float]", forecasts: list["pd.Series[float]"]) -> Draw:
+def paths(actual: "pd.Series[float]", forecasts: pd.DataFrame) -> Draw:
+    """A line from each of these forecasts' origins. They are drawn as one, which a missing value breaks."""
+    origins = forecasts["origin"].unique()
+
+    def by_origin(column: str) -> Any:
+        return forecasts[column].to_numpy().reshape(len(origins), -1)
+
+    dates = np.column_stack([origins, by_origin("date"), origins])
+    values = np.column_stack([actual[origins], by_origin("forecast"), np.full(len(origins), np.nan)])
+
     def draw(axes: Any) -> None:
         axes.plot(actual, color=GREY, linewidth=1.1, label=legend_name("published"))
-        for place, forecast in enumerate(forecasts):
-            axes.plot(forecast, color=BLUE, label="_" if place else legend_name("forecasts"))
+        axes.plot(dates.ravel(), values.ravel(), color=BLUE, label=legend_name("forecasts"))
 
     return draw
 

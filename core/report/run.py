@@ -98,10 +98,8 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
     by_model = {str(model): own for model, own in metrics[metrics["step"] != "mean"].groupby("model", sort=False)}
     actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
     every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
-    paths: list[pd.Series[float]] = [
-        pd.concat([actual[actual.index == origin], own.set_index("date")["forecast"]])
-        for origin, own in list(forecasts[forecasts["model"] == name].groupby("origin"))[::every]
-    ]
+    own = forecasts[forecasts["model"] == name]
+    paths = own[own["origin"].isin(own["origin"].unique()[::every])]
     note = "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
     if len(by_model) > 3:
         note += " curve is the path that the forward quotes imply."
