@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn
 
@@ -150,20 +151,20 @@ class Examples(_Sealed):
     def horizon(self) -> int:
         return int(self.targets.shape[1])
 
-    @property
+    @cached_property
     def latest(self) -> Floats:
         """The target at each example's origin: (examples, 1)."""
-        return np.array([window.target[-1] for window in self.windows])[:, np.newaxis]
+        return sealed(np.array([window.target[-1] for window in self.windows])[:, np.newaxis])
 
-    @property
+    @cached_property
     def positive(self) -> bool:
         """Whether every value is above zero, so that logs can be taken. The windows may differ from the span."""
         every = [self.span.target, self.targets.ravel(), *(window.target for window in self.windows)]
         return bool(np.concatenate(every).min() > 0)
 
-    @property
+    @cached_property
     def origins(self) -> Days:
-        return np.array([window.dates[-1] for window in self.windows], "datetime64[D]")
+        return sealed(np.array([window.dates[-1] for window in self.windows], "datetime64[D]"))
 
     def walk_forward(self, first: int, folds: int) -> list[Fold]:
         """Up to so many folds of equal length, which test the examples from that one on."""
