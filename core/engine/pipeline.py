@@ -272,7 +272,7 @@ class Pipeline:
 
     def _at(self, origin: int) -> str:
         name = self.inputs.history.name
-        return f"at the origin {self.target.dates[origin]}" + ("" if name == "target" else f" of {name}")
+        return f"at the origin {self.target.dates[origin]!s}" + ("" if name == "target" else f" of {name}")
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:

@@ -13,6 +13,7 @@ from freight.core.history.holidays import YEARS_AHEAD, closed_days
 
 RECENT = 60  # periods that show on which weekdays a series is published
 HABIT_YEARS = 6  # earlier years that show on which dates it never is
+DAYS = np.dtype("datetime64[D]")
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,9 @@ class Calendar:
         """The dates of the periods after the known ones."""
         if months := frequency.rules.months:
             return _months_after(known, months, count)
-        days = known.view(np.int64)
-        counts = np.bincount((days[-RECENT:] + 3) % 7, minlength=7).tolist()  # 1970-01-01 was a Thursday.
-        weekly = frequency is Frequency.WEEKLY
-        year = known[-1].item().year
-        most = max(counts)
-        # A weekly series has its commonest weekday, and a daily one each weekday that is not rare.
-        weekdays = tuple(day == counts.index(most) if weekly else counts[day] > most / 3 for day in range(7))
+        days, weekly = known.view(np.int64), frequency is Frequency.WEEKLY
+        last, year = days.item(-1), known.item(-1).year
+        weekdays = _usual_weekdays(np.bincount(days[-RECENT:] % 7, minlength=7).tobytes(), weekly)
         earlier = b""
         if not (weekly or self.name):
             start, stop = days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))).tolist()
@@ -38,8 +35,16 @@ class Calendar:
         enough = 2 ** (count + 366).bit_length()  # A power of two, so that calls with other counts share the result.
         open_days = _open_days(self, year, weekdays, weekly, earlier, enough)
         # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
-        first = open_days.searchsorted(days[-1] + (4 if weekly else 1))
-        return open_days[first : first + count].astype("datetime64[D]")
+        first = int(open_days.searchsorted(last + (4 if weekly else 1)))
+        return open_days[first : first + count].view(DAYS).copy()
+
+
+@lru_cache(maxsize=4096)
+def _usual_weekdays(from_thursday: bytes, weekly: bool) -> tuple[bool, ...]:
+    """From each weekday's count: a weekly series has its commonest one, and a daily series each that is not rare."""
+    counts = np.roll(np.frombuffer(from_thursday, np.intp), 3).tolist()  # Day 0 was a Thursday.
+    most = max(counts)
+    return tuple(day == counts.index(most) if weekly else counts[day] > most / 3 for day in range(7))
 
 
 def _months_after(known: Days, months: int, count: int) -> Days:
