@@ -119,6 +119,8 @@ def _picks(correlations: bytes, seed: int, mix: Mix) -> Ints:
         scores += weight * np.random.default_rng([seed, stream]).standard_normal(scores.shape)
     for step, link in enumerate(links[1:], 1):
         scores[step] = link * scores[step - 1] + np.sqrt(1 - link**2) * scores[step]
-    ranks = np.hstack([scores, -scores]).argsort(axis=1).argsort(axis=1)
-    columns = np.where(ranks < PATHS // 2, ranks, PATHS // 2 + PATHS - 1 - ranks)  # The upper count from the top.
+    # A path and its image have the same place, one from the bottom and the other from the top.
+    places = np.empty(scores.shape, np.int64)
+    np.put_along_axis(places, (-np.abs(scores)).argsort(axis=1), np.arange(PATHS // 2), axis=1)
+    columns = np.hstack([places + PATHS // 2 * (scores > 0), places + PATHS // 2 * (scores <= 0)])
     return np.asarray(columns + PATHS * np.arange(len(links))[:, np.newaxis])

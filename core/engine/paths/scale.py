@@ -33,13 +33,12 @@ def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     """
     positive, room = (lowest > 0) & (points > 0), _room(points, lowest)
     values = distances / -room
-    if positive.all():  # as usual, and then each pass over these many numbers can work in place
-        np.expm1(values, out=values)
-        values *= room
-        values += points
+    np.exp(values, out=values)  # Each pass over these many numbers works in place.
+    values *= room
+    values += points - room
+    if positive.all():
         return values
-    values = points + np.where(positive, room * np.expm1(values), values)
-    return np.maximum(values, np.where(lowest < 0, -np.inf, 0))
+    return np.maximum(np.where(positive, values, points - distances), np.where(lowest < 0, -np.inf, 0))
 
 
 def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:
