@@ -23,8 +23,9 @@ def blend(forecasts: Floats, changes: Floats, importance: Floats, periods: Ints,
     forecasts, changes = forecasts / size[:, np.newaxis], changes / size
     weighted = forecasts * importance[:, np.newaxis, np.newaxis]
     grams = weighted.transpose(1, 2, 0) @ forecasts.transpose(1, 0, 2) / origins
-    agreements = np.add.reduceat(weighted * changes[..., np.newaxis], np.unique(periods, return_index=True)[1])
-    agreements *= len(agreements) / origins
+    agreements = weighted * changes[..., np.newaxis]
+    if len(firsts := np.unique(periods, return_index=True)[1]) < origins:
+        agreements = np.add.reduceat(agreements, firsts) * (len(firsts) / origins)
     steps, weights = np.arange(1, horizon + 1), np.zeros((horizon, members))
     near = np.exp(-np.abs(np.log(steps / steps[:, np.newaxis])) / POOLING)
     near /= near.sum(axis=1, keepdims=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -76,10 +76,14 @@ class Readings:
             np.array([none if (curve := window.curve) is None else curve for window in windows]),
         )
 
+    @cached_property
+    def logs(self) -> Floats:
+        return np.log(self.past)
+
     def blocks(self, logs: bool) -> dict[str, Floats]:
         """Each is (windows, features)."""
         tempo, latest = self.tempo, self.past[:, :1]
-        levels = np.log(self.past) if logs else self.past
+        levels = self.logs if logs else self.past
         means = (levels[:, :length].sum(axis=1, keepdims=True) / length for length in tempo.means)
         found = {"momentum": _changes(levels, tempo), "reversion": levels[:, :1] - np.concatenate([*means], axis=1)}
         found |= self.season
@@ -100,7 +104,8 @@ class Readings:
 
     def volatility(self, logs: bool) -> Floats:
         fading = 0.5 ** (np.arange(self.tempo.year) / self.tempo.half_life)
-        return np.asarray(np.abs(np.diff(np.log(self.past) if logs else self.past)) @ fading / fading.sum())
+        moves = np.diff(self.logs if logs else self.past)
+        return np.asarray(np.abs(moves, out=moves) @ fading / fading.sum())
 
 
 def _signal_blocks(windows: Sequence[Window], setting: State, tempo: Tempo) -> dict[str, Floats]:

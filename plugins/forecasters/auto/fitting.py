@@ -1,6 +1,7 @@
 """Fits the default forecaster's members, and weights them by a walk forward through the training span."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,6 +40,11 @@ class Fitting:
     def own(self) -> list[str]:
         """The members that are no signal."""
         return list(MEMBERS) if self.followed is None else [*MEMBERS, CORRECTION]
+
+    @cached_property
+    def _curve_errors(self) -> Floats:
+        """What the curve leaves of each change, at the steps at which it is followed."""
+        return np.asarray(self.sample.changes - np.nan_to_num(self.sample.curve) * self.followed)
 
     def state(self, folds: int) -> State:
         sample, count = self.sample, len(self.sample.changes)
@@ -95,9 +101,8 @@ class Fitting:
 
         members = {name: ridge(member) for name, member in MEMBERS.items()}
         if self.followed is not None:
-            errors = sample.changes - np.nan_to_num(sample.curve) * self.followed
             informed = [member.reading(MARKET) for member in MEMBERS.values()]
-            corrections = [sample.ridge(count, member, errors, sample.curve_shares) for member in informed]
+            corrections = [sample.ridge(count, member, self._curve_errors, sample.curve_shares) for member in informed]
             members[CORRECTION] = np.mean(corrections, axis=0)
         added = (ridge(PLAIN.reading({name: 0.05})) - members["mean reversion"] for name in self.signals)
         return np.stack([*members.values(), *added], axis=2)

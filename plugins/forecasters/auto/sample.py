@@ -77,6 +77,8 @@ class Sample:
 
     def effects(self, count: int) -> list[Floats]:
         """Of each value that is known ahead on a step's own change, from the first examples."""
+        if not self.ahead:
+            return []
         steps, roots = np.diff(self.changes[:count], prepend=0), np.sqrt(self.shares[:count, np.newaxis])
         return [least_squares(terms[:count] * roots[..., np.newaxis], steps * roots) for terms in self.ahead.values()]
 
@@ -89,5 +91,6 @@ class Sample:
             read, importance = ~np.isnan(penalties), self.importance(slice(count), member.half_life, shares)
             worth = shares[:count].sum() ** 2 / (shares[:count] ** 2).sum()  # as many whole examples
             penalties = penalties[read] * np.sqrt(10 * self.year / worth)
-            coefficients[read] = ridge(self.table[:count, read], wanted[:count], penalties, importance)
+            rows = slice(shares.astype(bool).argmax(), count)  # A curve often begins long after its series.
+            coefficients[read] = ridge(self.table[rows, read], wanted[rows], penalties, importance[rows])
         return coefficients
