@@ -44,7 +44,7 @@ def own_entries(
 
 def standing(ledger: pd.DataFrame) -> pd.DataFrame:
     """One target's rows without those that a correction has superseded. Of two from one minute, the lower is later."""
-    made = ledger["made"].fillna("")
+    made = ledger["made"].fillna("").rank()  # To find the greatest text, pandas would import much more of Arrow.
     newest = ledger[made == made.groupby(ledger["origin"]).transform("max")]
     return newest.drop_duplicates(["origin", "step", "tenor"], keep="last")
 
