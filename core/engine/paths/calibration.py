@@ -156,15 +156,18 @@ def _corrected(distances: Floats, misses: Floats, errors: _Errors) -> Floats:
     sharing = np.tril(steps / steps[:, np.newaxis])
     # Far steps' misses come in runs, and count less. A slower series has fewer, and each counts more.
     sharing *= steps**-0.15 * (250 / errors.target.frequency.rules.year) ** 0.3 / sharing.sum(axis=1, keepdims=True)
+    # At each origin and key step, the origin whose outcome has just been published, and the correction that it needed.
+    origins, columns = np.arange(len(needed))[:, np.newaxis] - steps, np.arange(len(steps))
+    earlier = origins.clip(min=0)
+    known = needed[earlier, columns]
+    usable = np.isfinite(known) & (origins >= 0)[..., np.newaxis, np.newaxis]
+    if_missed, if_not = ((missed - TAILS) * usable / np.sqrt(10 * TAILS) for missed in (1, 0))
     factors = np.ones_like(needed)  # the correction at each origin
     logs = np.zeros(needed.shape[1:])  # the logarithm of the newest correction
-    columns = np.arange(len(steps))
     for now in range(len(needed)):
-        known, given = (own[np.maximum(now - steps, 0), columns] for own in (needed, factors))
-        usable = np.isfinite(known) & (steps <= now)[:, np.newaxis, np.newaxis]
-        lessons = ((known > given) - TAILS) * usable / np.sqrt(10 * TAILS)
-        moves = SKEW_RATE * lessons + WIDTH_RATE * lessons.sum(axis=1, keepdims=True)
-        logs = (logs + (sharing[..., np.newaxis, np.newaxis] * moves).sum(axis=1)).clip(-1.5, 1.5)
+        lessons = np.where(known[now] > factors[earlier[now], columns], if_missed[now], if_not[now])
+        moves = SKEW_RATE * lessons + WIDTH_RATE * (lessons[:, :1] + lessons[:, 1:])
+        logs = np.maximum(np.minimum(logs + (sharing[..., np.newaxis, np.newaxis] * moves).sum(axis=1), 1.5), -1.5)
         factors[now] = np.exp(logs)
     return np.asarray(distances * factors)
 
