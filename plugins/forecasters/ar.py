@@ -57,11 +57,8 @@ def _extras(windows: Sequence[Window]) -> Floats:
 
     The first channel is the level itself, or nearly: it enters as its distance from the target.
     """
-    rows = np.array(
-        [
-            [window.target[-1], *window.channels[-1].tolist(), *(signal[-1] for signal in window.signals.values())]
-            for window in windows
-        ]
-    )
-    rows[:, 1] -= rows[:, 0]
-    return rows[:, 1:]
+    channels = ([window.groups[name][-1] for window in windows] for name in windows[0].groups)
+    signals = ([window.signals[name][-1] for window in windows] for name in windows[0].signals)
+    rows = np.column_stack([*channels, *signals])
+    rows[:, 0] -= [window.target[-1] for window in windows]
+    return rows
