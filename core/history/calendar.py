@@ -13,7 +13,7 @@ from freight.core.history.holidays import YEARS_AHEAD, closed_days
 
 RECENT = 60  # periods that show on which weekdays a series is published
 HABIT_YEARS = 6  # earlier years that show on which dates it never is
-DAYS = np.dtype("datetime64[D]")
+DAYS, FIRST_DAY = np.dtype("datetime64[D]"), dt.date(1970, 1, 1)  # NumPy counts its days from that one.
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Calendar:
         if months := frequency.rules.months:
             return _months_after(known, months, count)
         days, weekly = known.view(np.int64), frequency is Frequency.WEEKLY
-        last, year = days.item(-1), known.item(-1).year
+        last = days.item(-1)
+        year = (FIRST_DAY + dt.timedelta(last)).year
         weekdays = _usual_weekdays(np.bincount(days[-RECENT:] % 7, minlength=7).tobytes(), weekly)
         earlier = b""
         if not (weekly or self.name):
@@ -59,7 +60,7 @@ def _months_after(known: Days, months: int, count: int) -> Days:
 
 def _new_year(year: int) -> int:
     """In days since 1970."""
-    return (dt.date(year, 1, 1) - dt.date(1970, 1, 1)).days
+    return (dt.date(year, 1, 1) - FIRST_DAY).days
 
 
 @lru_cache(maxsize=256)

@@ -44,6 +44,7 @@ class Fitting:
     @cached_property
     def _curve_errors(self) -> Floats:
         """What the curve leaves of each change, at the steps at which it is followed."""
+        assert self.followed is not None
         return np.asarray(self.sample.changes - np.nan_to_num(self.sample.curve) * self.followed)
 
     def state(self, folds: int) -> State:
