@@ -15,7 +15,7 @@ def collect(spec: SpecArgument, settings: SetOption = None) -> None:
     for feed, count in result.added:
         say(f"{feed}: {count:,} new")
     total = sum(count for _, count in result.added)
-    say(f"Added {total:,} headline{'s' * (total != 1)} to {result.path}.")
+    say(f"Added {total:,} {'headline' if total == 1 else 'headlines'} to {result.path}.")
     for failure in result.failures:
         warn(f"Dead feed: {failure}")
     raise typer.Exit(result.exit_code)

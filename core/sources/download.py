@@ -85,11 +85,8 @@ def _pause(attempt: RetryCallState) -> float:
 
 def _reason(error: Exception, attempts: int) -> str:
     """Why it failed, in words of our own, since the library's and the server's may hold the key."""
-    advice = (
-        f"It was tried {attempts} times. " * (attempts > 1) + "Try again later."
-        if _may_pass(error)
-        else "Check the address."
-    )
+    tried = f"It was tried {attempts} times. " if attempts > 1 else ""
+    advice = f"{tried}Try again later." if _may_pass(error) else "Check the address."
     match error:
         case httpx2.HTTPStatusError(response=reply):
             if reply.status_code in (401, 403):

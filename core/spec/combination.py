@@ -47,7 +47,7 @@ def _check_signals(spec: Spec) -> None:
             "or name a column of scores with data.news.score.",
             "model.aggregators",
         )
-    taken = (*RESERVED, *[CURVE] * spec.data.has_curve)
+    taken = (*RESERVED, CURVE) if spec.data.has_curve else RESERVED
     for name in spec.signals:
         if name in taken or spec.signals.count(name) > 1:
             key = "data.covariates" if name in spec.data.covariates else "model.aggregators"
@@ -91,7 +91,7 @@ def _require_reading(spec: Spec, needed: str, key: str) -> None:
     forecaster = spec.model.forecaster
     if needed not in forecaster.reads:
         unused = {"gates": "has no gate", "groups": "cannot use channels", "signals": "cannot use signals"}[needed]
-        inside = "inside " * spec.model.reads_components
+        inside = "inside " if spec.model.reads_components else ""
         raise InputError(
             f'the forecaster {inside}"{forecaster.use}" {unused}, so this would do nothing. '
             f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'auto'}.",

@@ -76,7 +76,7 @@ def _collect(news: NewsFile, addresses: list[Location]) -> Collected:
     # Two searches differ only in their queries, which may hold keys. So they are told apart by their places.
     added, failures = [], []
     for place, (address, own, answer) in enumerate(zip(addresses, new, answers, strict=True), start=1):
-        which = f" (feed {place})" * (sum(str(other) == str(address) for other in addresses) > 1)
+        which = f" (feed {place})" if sum(str(other) == str(address) for other in addresses) > 1 else ""
         if answer.failure:
             failures.append(answer.failure.replace(str(address), f"{address}{which}", 1))
         else:

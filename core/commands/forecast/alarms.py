@@ -13,6 +13,7 @@ from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.pipeline import Pipeline
+from freight.core.evaluation.formatting import plural
 from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
@@ -251,7 +252,7 @@ def rewritten(
         return
     then, given = ("no value" if np.isnan(value) else f"{value:,.10g}" for value in changed.iloc[-1])
     what = (
-        f"{series.name} has changed on {len(changed):,} earlier date{'s' * (len(changed) > 1)}; "
+        f"{series.name} has changed on {len(changed):,} earlier {plural('date', len(changed))}; "
         f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now."
     )
     amounts, usual_move = (changed["now"] - changed["then"]).abs().fillna(np.inf), known.diff().abs().mean()
@@ -259,11 +260,11 @@ def rewritten(
     if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
         yield replace(remark(f"A small correction: {what}"), once=True)
         return
-    few = len(changed) <= MOST_LISTED
-    accept = f"To accept that, run: {remedies.again(f'{key}.accept', changed.index.date)}\n{FOR_GOOD}\n" * few  # type: ignore[attr-defined]
-    yield Alarm(
-        Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", f"{accept}To refit on it, run: {remedies.refit}"
-    )
+    remedy = f"To refit on it, run: {remedies.refit}"
+    if len(changed) <= MOST_LISTED:
+        accept = remedies.again(f"{key}.accept", changed.index.date)  # type: ignore[attr-defined]
+        remedy = f"To accept that, run: {accept}\n{FOR_GOOD}\n{remedy}"
+    yield Alarm(Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", remedy)
 
 
 def rewritten_signals(model: LoadedSeries, pipeline: Pipeline, remedies: Remedies) -> Iterator[Alarm]:

@@ -178,7 +178,8 @@ def _keyword_lines(name: str, source: Source, feeds: bool, history: History) -> 
         found = mentions(history.news["written"], keywords)
         counts = f"{found.sum():,} of the {len(found):,} headlines have one of these"
         # Where they would leave too few to learn from, they are only proposed.
-        yield f"{'# ' * bool(found.sum() < FEWEST_HEADLINES)}include: {_quoted(keywords)}  # {counts}"
+        line = f"include: {_quoted(keywords)}  # {counts}"
+        yield f"# {line}" if found.sum() < FEWEST_HEADLINES else line
     elif keywords and feeds:
         yield f"# include: {_quoted(keywords)}  # to keep to the headlines with one of these"
 

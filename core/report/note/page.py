@@ -92,12 +92,15 @@ def _why(sections: Sequence[Section]) -> Figure | None:
             for title, (line, own) in lines.items()
             if own
         ]
-        cells += [[section.label]] * (len(sections) > 1 and bool(rows)) + rows
+        if rows and len(sections) > 1:
+            cells.append([section.label])
+        cells += rows
     note = (
         "What each new input added since the last note. Time passing is what would have changed had they all stood "
         "still: a fall that stops, for one, lifts a forecast."
     )
-    note += " Other series are the other prices in this note." * ("other series" in names)
+    if "other series" in names:
+        note += " Other series are the other prices in this note."
     return Figure("", note, header=["", "change", *names], rows=cells, wide=True)
 
 

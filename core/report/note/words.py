@@ -64,7 +64,8 @@ def largest_move(section: Section) -> str:
     causes = sorted(causes_of(section, line).items(), key=lambda own: -abs(own[1]))
     reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
     move = f"from {section.shown(line.previous)} to {section.shown(line.forecast)}"
-    sentence = f"{subject} moved{' most,' * (len(moved) > 1)} {move} ({section.change_in(line)})"
+    verb = "moved most," if len(moved) > 1 else "moved"
+    sentence = f"{subject} {verb} {move} ({section.change_in(line)})"
     return f"{sentence}: {reasons}." if reasons else f"{sentence}."
 
 
@@ -75,7 +76,8 @@ def sentences_on(section: Section) -> list[str]:
     (origin, then), scored, shown = section.before, section.tables["scored"], section.shown
     went = f"the price went from {shown(then)} to {shown(section.latest)}."
     if origin == section.origin:
-        return [f"With the shock, {went}"] * bool(then != section.latest) + [largest_move(section)]
+        shock = [f"With the shock, {went}"] if then != section.latest else []
+        return [*shock, largest_move(section)]
     sentences = [f"Since the forecast from {origin:%Y-%m-%d}, {went}"]
     for _, row in scored[scored["origin"] == origin].tail(1).iterrows():
         inside = "inside" if row["lower_80"] <= row["actual"] <= row["upper_80"] else "outside"
