@@ -20,7 +20,7 @@ from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
 from freight.core.contract.views import CURVE
 from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
 from freight.core.engine.desk import Desk
-from freight.core.kit.trials import HORIZON, Trial, simulated_curve, simulated_history, trial
+from freight.core.kit.exercises import HORIZON, Trial, simulated_curve, simulated_history, trial
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, plain, validated
 from freight.core.store.cache import digest
