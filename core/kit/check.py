@@ -20,7 +20,7 @@ from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
 from freight.core.contract.views import CURVE
 from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
 from freight.core.engine.desk import Desk
-from freight.core.kit.exercises import HORIZON, Trial, simulated_curve, simulated_history, trial
+from freight.core.kit.exercises import HORIZON, Exercise, exercise, simulated_curve, simulated_history
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, plain, validated
 from freight.core.store.cache import digest
@@ -92,7 +92,7 @@ READ_ONLY = re.compile(r"read-?only|write?able", re.IGNORECASE)
 WRITING = re.compile(r"(assignment destination|(output|sort|partition) array) is read-only|are read-only")
 
 
-def _answer(own: Trial) -> Any:
+def _answer(own: Exercise) -> Any:
     return own.ask(own.fit(), own.questions[0])
 
 
@@ -100,7 +100,7 @@ def _check_inputs_unchanged(plugin: Plugin) -> None:
     """An error alone does not tell a write from a library's demand, so the plugin then gets writable arrays."""
     refusal = None
     for writable in (False, True):
-        own = trial(plugin, "ordinary")
+        own = exercise(plugin, "ordinary")
         inputs = [own.training, own.questions]
         before = _hash(inputs)
         if writable:
@@ -130,7 +130,7 @@ def _make_writable(value: Any) -> None:
 
 
 def _check_shapes(plugin: Plugin, case: str = "ordinary") -> None:
-    own = trial(plugin, case)
+    own = exercise(plugin, case)
     state = own.fit()
     for question in own.questions:
         own.ask(state, question)
@@ -147,7 +147,7 @@ def _check_global_random_state(plugin: Plugin) -> None:
     def states() -> str:
         return digest(random.getstate(), np.random.get_state(), torch and torch.get_rng_state().numpy())  # noqa: NPY002
 
-    own = trial(plugin, "ordinary")
+    own = exercise(plugin, "ordinary")
     before = states()
     _answer(own)
     if states() != before:
@@ -158,7 +158,7 @@ def _check_global_random_state(plugin: Plugin) -> None:
 
 
 def _check_no_memory(plugin: Plugin) -> None:
-    own = trial(plugin, "ordinary")
+    own = exercise(plugin, "ordinary")
     state = own.fit()
     before = _hash(state)
     first, _, again, repeated = (_hash(own.ask(state, own.questions[place])) for place in (0, 1, 0, 0))
@@ -170,16 +170,16 @@ def _check_no_memory(plugin: Plugin) -> None:
 
 
 def _check_seed(plugin: Plugin) -> None:
-    if _hash(_answer(trial(plugin, "ordinary"))) != _hash(_answer(trial(plugin, "ordinary"))):
+    if _hash(_answer(exercise(plugin, "ordinary"))) != _hash(_answer(exercise(plugin, "ordinary"))):
         raise Failure("two fits with the same seed differ. Take all chance from the seed that `fit` is given.")
 
 
 def _check_saving(plugin: Plugin) -> None:
-    own = trial(plugin, "ordinary")
+    own = exercise(plugin, "ordinary")
     state = own.fit()
     expected = _hash(own.ask(state, own.questions[0]))
     # Another fit in between shows whatever it keeps outside its state.
-    trial(plugin, "negative").fit()
+    exercise(plugin, "negative").fit()
     try:
         with TemporaryDirectory() as folder:
             save_state(path := Path(folder, "state.json"), state, 1)
@@ -194,7 +194,7 @@ def _check_saving(plugin: Plugin) -> None:
 
 def _check_look_ahead(plugin: Plugin) -> None:
     if isinstance(plugin, Scorer):
-        own = trial(plugin, "ordinary")
+        own = exercise(plugin, "ordinary")
         state = own.fit()
         alone, together = (own.ask(state, texts) for texts in own.questions)
         if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:

@@ -26,16 +26,16 @@ SHIPS = ("Capesize", "Panamax", "Supramax", "Tanker", "Container", "Coal", "Grai
 
 
 @dataclass(frozen=True)
-class Trial:
+class Exercise:
     training: Any  # whatever `fit` hands the plugin
     questions: Sequence[Any]  # two inputs to ask it with
     fit: Callable[[], State]
     ask: Callable[[State, Any], Any]  # raises ValueError where the answer breaks the stage's contract
 
 
-def trial(plugin: stages.Plugin, case: str) -> Trial:
+def exercise(plugin: stages.Plugin, case: str) -> Exercise:
     """The case is "ordinary", or one of the odd inputs that the checks list."""
-    made: Trial = BUILDERS[plugin.kind](plugin, case)
+    made: Exercise = BUILDERS[plugin.kind](plugin, case)
     return made
 
 
@@ -56,7 +56,7 @@ def simulated_curve(target: Series) -> Curve:
     return Curve("simulated", target.dates, target.known_at, months, np.ones(len(target), np.int64), target.values + 2)
 
 
-def _scorer(plugin: stages.Scorer, case: str) -> Trial:
+def _scorer(plugin: stages.Scorer, case: str) -> Exercise:
     texts = [f"{ship} rates {way} {when}" for when in ("today", "again") for ship in SHIPS for way in WAYS]
     classes = np.arange(len(texts)) % 3
     training = Labelled(tuple(texts[6:]), classes[6:]), Labelled(tuple(texts[:6]), classes[:6])
@@ -66,10 +66,10 @@ def _scorer(plugin: stages.Scorer, case: str) -> Trial:
         return checks.scores(plugin.score(state, asked), len(asked))
 
     questions = odd.get(case, tuple(texts[:3])), (*texts[:3], "Rates rise and rise " * 5, "Port")
-    return Trial(training, questions, lambda: plugin.fit(*training, seed=0), ask)
+    return Exercise(training, questions, lambda: plugin.fit(*training, seed=0), ask)
 
 
-def _aggregator(plugin: stages.Aggregator, case: str) -> Trial:
+def _aggregator(plugin: stages.Aggregator, case: str) -> Exercise:
     def news(scores: Floats) -> News:
         ages = np.arange(len(scores))[::-1] // 2
         return News(scores, ages, ages == 0)
@@ -78,10 +78,10 @@ def _aggregator(plugin: stages.Aggregator, case: str) -> Trial:
     odd = {"short": mixed[1:2], "constant": np.ones(9), "negative": -np.ones(9), "empty": mixed[:0]}
     old = News(mixed, np.full(9, 3), np.zeros(9, dtype=bool))  # nothing in the period itself
     questions = news(odd.get(case, mixed)), old if case == "empty" else news(-mixed[2:])
-    return Trial(None, questions, dict, lambda _, asked: checks.finite(plugin.aggregate(asked), ()))
+    return Exercise(None, questions, dict, lambda _, asked: checks.finite(plugin.aggregate(asked), ()))
 
 
-def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
+def _decomposer(plugin: stages.Decomposer, case: str) -> Exercise:
     plugin = plugin.model_copy(update={"window": 9}) if case == "short" else plugin
     windows = sealed(sliding_window_view(prices(plugin.window + 20, case), plugin.window)[::10])
 
@@ -90,7 +90,7 @@ def _decomposer(plugin: stages.Decomposer, case: str) -> Trial:
         count = settled.count or len(settled.decompose(windows[1]))
         return checks.finite(settled.decompose(values), (count, len(values)))
 
-    return Trial(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)
+    return Exercise(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)
 
 
 def _parts(case: str, count: int) -> Sequence[Floats]:
@@ -102,12 +102,12 @@ def _parts(case: str, count: int) -> Sequence[Floats]:
     return sealed(sample), sealed(3 * sample[2:, :, ::-1])
 
 
-def _regrouper(plugin: stages.Regrouper, case: str) -> Trial:
-    return Trial(None, _parts(case, 6), dict, lambda _, modes: checks.components(plugin.regroup(modes), 6))
+def _regrouper(plugin: stages.Regrouper, case: str) -> Exercise:
+    return Exercise(None, _parts(case, 6), dict, lambda _, modes: checks.components(plugin.regroup(modes), 6))
 
 
-def _splitter(plugin: stages.Splitter, case: str) -> Trial:
-    return Trial(None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3))
+def _splitter(plugin: stages.Splitter, case: str) -> Exercise:
+    return Exercise(None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3))
 
 
 def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
@@ -131,16 +131,16 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     return examples, list(map(split, windows))
 
 
-def _fusion(plugin: stages.Fusion, case: str) -> Trial:
+def _fusion(plugin: stages.Fusion, case: str) -> Exercise:
     examples, windows = _examples(baseline("ar").model_copy(update={"fusion": plugin}), case, signals=True)
 
     def ask(state: State, window: Window) -> Window:
         return checks.fused(plugin.fuse(state, window), window, plugin.delay)
 
-    return Trial(examples, windows, lambda: plugin.fit(examples), ask)
+    return Exercise(examples, windows, lambda: plugin.fit(examples), ask)
 
 
-def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
+def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
     examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
 
     def ask(state: State, window: Window) -> Floats:
@@ -150,10 +150,10 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Trial:
             raise ValueError("the parts from explain do not add up to the forecast's distance from the last value")
         return forecast
 
-    return Trial(examples, windows, lambda: plugin.fit(examples), ask)
+    return Exercise(examples, windows, lambda: plugin.fit(examples), ask)
 
 
-BUILDERS: dict[str, Callable[[Any, str], Trial]] = {
+BUILDERS: dict[str, Callable[[Any, str], Exercise]] = {
     "scorer": _scorer,
     "aggregator": _aggregator,
     "decomposer": _decomposer,

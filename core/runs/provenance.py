@@ -22,16 +22,16 @@ FOR_DEVELOPERS = re.compile(r"""extra\s*==\s*["'](dev|docs?|tests?)["']""")
 _version = cache(metadata.version)  # It parses a package's whole description.
 
 
-def plugins_in(written: Any, in_model: bool = False) -> Iterator[Json]:
+def plugin_settings_in(written: Any, in_model: bool = False) -> Iterator[Json]:
     """The settings of every plugin under a key `model`, at any depth, such as an ensemble's members in a variant."""
     if isinstance(written, dict):
         if in_model and isinstance(written.get("use"), str):
             yield written
         for key, value in written.items():
-            yield from plugins_in(value, in_model or key == "model")
+            yield from plugin_settings_in(value, in_model or key == "model")
     elif isinstance(written, list | tuple):
         for value in written:
-            yield from plugins_in(value, in_model)
+            yield from plugin_settings_in(value, in_model)
 
 
 def versions(plugins: Sequence[Json]) -> dict[str, str]:

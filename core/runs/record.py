@@ -88,7 +88,7 @@ def write_record(
             for name, own in desk.experiments.items()
         ]
     saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
-    plugins = list(provenance.plugins_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
+    plugins = list(provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
     record = RunRecord(
         hindsight=hindsight_note(spec) or None,
         spec=resolved_spec(spec, desk),

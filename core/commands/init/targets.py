@@ -23,14 +23,14 @@ from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, TargetSource
 
 
-def listed(given: str | Sequence[str] | None) -> list[str]:
+def as_list(given: str | Sequence[str] | None) -> list[str]:
     return [given] if isinstance(given, str) else list(given or ())
 
 
 def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]]:
     """The spec's name, and by name a target for each column of each file."""
     curve = {"path": prices["curve"]} | curve if "curve" in prices else curve
-    paths, columns = listed(prices["path"]), listed(prices.get("value"))
+    paths, columns = as_list(prices["path"]), as_list(prices.get("value"))
     files = [location_of(path) for path in paths]
     for given in (files, columns):
         if twice := [own for place, own in enumerate(given) if own in given[:place]]:
@@ -90,7 +90,7 @@ def _series_apart_if_needed(
 
 def _curve_suits_long_table(curve: Source, column: str) -> bool:
     """Whether there is no curve, or one that names its rows' series too."""
-    if not (paths := listed(curve.get("path"))):
+    if not (paths := as_list(curve.get("path"))):
         return True
     if paths[1:] or _name_and_path(paths[0])[0]:
         return False
@@ -100,7 +100,7 @@ def _curve_suits_long_table(curve: Source, column: str) -> bool:
 
 def _curves_by_target(curve: Source, names: list[str]) -> dict[str, str]:
     """A curve is for the target that it is given to, or that its file is named after, or that stands in its place."""
-    given = [_name_and_path(own) for own in listed(curve.get("path"))]
+    given = [_name_and_path(own) for own in as_list(curve.get("path"))]
     if curve and not given:
         raise InputError("There is a key for a curve, but no curve. Give its file with --curve.")
     if len(given) == 1 and not given[0][0] and (len(names) == 1 or curve.get("series")):

@@ -13,7 +13,7 @@ from freight.core.commands.collect.news_file import NewsFile
 from freight.core.commands.experiments import open_desk
 from freight.core.commands.init.keywords import keywords_for
 from freight.core.commands.init.kinds import Source, as_news, is_feed_address, location_of, refuse_other_kinds
-from freight.core.commands.init.targets import listed, named_targets
+from freight.core.commands.init.targets import as_list, named_targets
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice, without_notices
@@ -71,7 +71,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     Where `news` has no path, the last of several paths of `prices` may be the news.
     Returns whether the spec has a feed to collect.
     """
-    paths, news = listed(prices["path"]), news or {}
+    paths, news = as_list(prices["path"]), news or {}
     feeds = [path for path in (*paths[1:], news.get("path")) if path and is_feed_address(path)]
     feeds_keys = news if news.get("path") in feeds else {}
     paths, news = _prices_and_news([path for path in paths if path not in feeds], {} if feeds_keys else news)
