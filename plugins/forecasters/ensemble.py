@@ -2,18 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, SerializeAsAny
+from pydantic import Field
 
-from freight.core import Examples, Floats, Forecaster, Layout, State, Window, named
+from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.plugins.forecasters.composite import Composite, Inner
 
 
-class Ensemble(Forecaster):
+class Ensemble(Composite):
     """Each member is fitted and asked as if it stood alone."""
 
-    members: tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...] = Field(
+    members: tuple[Inner, ...] = Field(
         ("auto", "ar"), min_length=2, validate_default=True, description="Forecasters, written as in `model`."
     )
     weights: Literal["equal", "errors"] = Field(
@@ -22,27 +23,12 @@ class Ensemble(Forecaster):
     folds: int = Field(3, ge=1, le=50, description="Fits in that walk, over the newest third of the examples.")
 
     @property
-    def history(self) -> int:
-        return max(member.history for member in self.members)
-
-    @property
-    def reach(self) -> int:
-        return max(member.reach for member in self.members)
-
-    @property
-    def reads(self) -> frozenset[str]:
-        return frozenset().union(*(member.reads for member in self.members))
-
-    def check(self, layout: Layout) -> None:
-        for member in self.members:
-            member.check(layout)
+    def inside(self) -> tuple[Forecaster, ...]:
+        return self.members
 
     def fewest_examples(self, horizon: int) -> int:
-        most = max(member.fewest_examples(horizon) for member in self.members)
+        most = super().fewest_examples(horizon)
         return most if self.weights == "equal" else 3 * (most + horizon) // 2 + 1
-
-    def borrows(self, examples: Examples) -> bool:
-        return any(member.borrows(examples) for member in self.members)
 
     def fit(self, examples: Examples) -> State:
         weights = np.ones((len(self.members), examples.horizon))
@@ -70,9 +56,6 @@ class Ensemble(Forecaster):
             return np.asarray((np.array(forecasts) * state["weights"]).sum(axis=0))
 
         return predict
-
-    def predict(self, state: State, window: Window) -> Floats:
-        return self.bind(state)(window)
 
     def describe(self, state: State) -> str:
         rows = zip(self.members, state["weights"], state["states"], strict=True)

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field, SerializeAsAny, field_validator
+from pydantic import Field, field_validator
 
-from freight.core import Examples, Floats, Forecaster, Layout, State, Window, named
-
-Inner = Annotated[SerializeAsAny[Forecaster], named(Forecaster)]
+from freight.core import Examples, Floats, Forecaster, Layout, State, Window
+from freight.plugins.forecasters.composite import Composite, Inner
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,7 @@ class Part:
         return own
 
 
-class PerComponent(Forecaster):
+class PerComponent(Composite):
     """Fits a forecaster to each component or group, as if it were the target, and adds up their forecasts.
 
     It reads the origin's decomposition, and learns each step's change from the decomposition that ends at that step.
@@ -82,7 +81,7 @@ class PerComponent(Forecaster):
         return inner
 
     @property
-    def _used(self) -> tuple[Forecaster, Forecaster]:
+    def inside(self) -> tuple[Forecaster, Forecaster]:
         return self._for("low"), self._for("high")
 
     def _for(self, group: str) -> Forecaster:
@@ -90,19 +89,11 @@ class PerComponent(Forecaster):
 
     @property
     def tolerates_gaps(self) -> bool:  # type: ignore[override]
-        return all(inner.tolerates_gaps for inner in self._used)
-
-    @property
-    def history(self) -> int:
-        return max(inner.history for inner in self._used)
-
-    @property
-    def reach(self) -> int:
-        return max(inner.reach for inner in self._used)
+        return all(inner.tolerates_gaps for inner in self.inside)
 
     @property
     def reads(self) -> frozenset[str]:
-        return frozenset({"components"}).union(*(inner.reads for inner in self._used))
+        return super().reads | {"components"}
 
     def check(self, layout: Layout) -> None:
         if not layout.decomposed:
@@ -110,14 +101,7 @@ class PerComponent(Forecaster):
         if not layout.split and (self.low or self.high or self.per == "group"):
             setting = "per: group" if self.per == "group" else "low" if self.low else "high"
             raise ValueError(f"`{setting}` needs groups. Set model.splitter, such as sample-entropy, or remove it.")
-        for inner in self._used:
-            inner.check(replace(layout, split=False))
-
-    def fewest_examples(self, horizon: int) -> int:
-        return max(inner.fewest_examples(horizon) for inner in self._used)
-
-    def borrows(self, examples: Examples) -> bool:
-        return any(inner.borrows(examples) for inner in self._used)
+        super().check(replace(layout, split=False))
 
     def _parts(self, groups: Sequence[str]) -> list[Part]:
         """Given the group of each component. An empty group is no part."""
@@ -151,9 +135,6 @@ class PerComponent(Forecaster):
     def bind(self, state: State) -> Callable[[Window], Floats]:
         explained = self.bind_explained(state)
         return lambda window: explained(window)[0]
-
-    def predict(self, state: State, window: Window) -> Floats:
-        return self.bind(state)(window)
 
     def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
         return self.bind_explained(state)(window)[1]
