@@ -12,7 +12,7 @@ from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.news_checks import check_news
-from freight.core.engine.signals import as_first_known, notice_unknown_steps
+from freight.core.engine.signals import as_first_known, first_row_without_gaps, notice_unknown_steps
 from freight.core.engine.task import Task
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
@@ -103,8 +103,7 @@ def baseline(name: str) -> Model:
 def first_whole_row(model: Model, history: History) -> int:
     """The first row from which no covariate is missing, or 0 if the model tolerates gaps."""
     covariates = () if model.tolerates_gaps else history.covariates.values()
-    missing = (np.flatnonzero(np.isnan(as_first_known(own, history.target))) for own in covariates)
-    return max((int(rows.max(initial=-1)) + 1 for rows in missing), default=0)
+    return first_row_without_gaps(as_first_known(own, history.target) for own in covariates)
 
 
 def _check_steps(target: Series, task: Task) -> None:

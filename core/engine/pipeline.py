@@ -21,7 +21,7 @@ from freight.core.engine.modes import even_sample, with_chosen_settings
 from freight.core.engine.other_targets import known_to_others
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.shape import own_shape
-from freight.core.engine.signals import at_rows, over_periods
+from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
 from freight.core.history.history import History
 from freight.core.history.series import Series, known_by
@@ -83,8 +83,7 @@ class Pipeline:
     @cached_property
     def first_row(self) -> int:
         """From here on every signal is known, or need not be."""
-        signals = () if self.model.tolerates_gaps else self.inputs.signals.values()
-        return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
+        return 0 if self.model.tolerates_gaps else first_row_without_gaps(self.inputs.signals.values())
 
     def earliest(self, origin: int) -> int:
         """The origin of the oldest example for a fit at this one."""

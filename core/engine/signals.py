@@ -1,5 +1,7 @@
 """A signal's value for each of the target's periods."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -114,3 +116,8 @@ def notice_unknown_steps(history: History, name: str, horizon: int) -> Days:
             f"on {unknown[-1]}. There, `auto` and the networks let its last known value fade as it has in the past."
         )
     return unknown
+
+
+def first_row_without_gaps(signals: Iterable[Floats]) -> int:
+    """From this origin on, none of the signals is missing."""
+    return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
