@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_info
 
 from freight.core.contract.registry import entries, find, stage_of
 from freight.core.runs.schema import Json, Machine
+from freight.core.store.gpu import gpu_name
 
 FREIGHT = "freight-forecast"
 FOR_DEVELOPERS = re.compile(r"""extra\s*==\s*["'](dev|docs?|tests?)["']""")
@@ -91,9 +92,7 @@ def _memory_gb() -> float | None:
 
 def _gpu(plugins: Sequence[Json]) -> str | None:
     """The plugins are asked, since in an ablation's jobs they take the GPU in other processes than this."""
-    if not ((torch := sys.modules.get("torch")) and torch.cuda.is_available()):
+    if not (gpu := gpu_name()):
         return None
     names = {plugin["use"] for plugin in plugins} & {entry.name for entry in entries()}
-    if not any(find(stage_of(name), name).takes_gpu for name in names):
-        return None
-    return f"{torch.cuda.get_device_name()}, CUDA {torch.version.cuda}, cuDNN {torch.backends.cudnn.version()}"
+    return gpu if any(find(stage_of(name), name).takes_gpu for name in names) else None

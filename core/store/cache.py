@@ -21,6 +21,7 @@ from freight.core.contract.registry import is_unpackaged, plugins_in
 from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats, State
 from freight.core.store.code import code_of
+from freight.core.store.gpu import gpu_name
 from freight.core.store.state import opened, put_together, take_apart
 
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
@@ -76,7 +77,7 @@ def short_key(content: bytes) -> str:
 
 
 def fingerprint(plugin: Plugin, trained: bool = False) -> str:
-    """Changes with a plugin's settings, revision, code and libraries, so that an edited plugin meets no stale result.
+    """Changes with a plugin's settings, revision, code, libraries and GPU, so that it meets no stale result.
 
     Once it is `trained`, what it started from is in its state, and may be gone. A plugin outside a package may read
     any variable of its notebook or script, so its results serve only the command that made them.
@@ -88,7 +89,8 @@ def fingerprint(plugin: Plugin, trained: bool = False) -> str:
         return digest(command_key(), plugin.model_dump(mode="json"), revision, inner)
     classes = [parent for parent in type(plugin).__mro__ if not parent.__module__.startswith(NO_RESULTS)]
     code = [(parent.__qualname__, code_of(parent.__module__, NO_RESULTS)) for parent in classes]
-    return digest(code, plugin.model_dump(mode="json"), revision, inner)
+    gpu = gpu_name() if plugin.takes_gpu else None  # Each device rounds in its own way, and training amplifies that.
+    return digest(code, plugin.model_dump(mode="json"), revision, inner, gpu)
 
 
 def entry(kind: Kind, *parts: Any) -> Path:

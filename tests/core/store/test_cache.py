@@ -6,6 +6,8 @@ from markets import forecasts_of, run_spec, walk, write_news, write_prices
 from strangers import Counting
 
 from freight.core.store import cache
+from freight.plugins.forecasters.ar import Autoregression
+from freight.plugins.forecasters.dual_gated import DualGated
 
 MODEL = {"scorer": "lexicon", "aggregators": "csi", "decomposer": {"use": "vmd", "window": 32}, "forecaster": "ar"}
 
@@ -54,3 +56,11 @@ def test_one_new_price_decomposes_one_window():
         write_prices(walk(201)[:periods])
         run_spec({"decomposer": MODEL["decomposer"], "forecaster": "ar"})
         assert f'"windows": {windows},' in Path("out/run.json").read_text()
+
+
+def test_a_network_has_other_results_on_a_gpu_and_a_plain_model_the_same(monkeypatch):
+    """The GPU is only pretended."""
+    plugins = DualGated(), Autoregression()
+    on_the_cpu = [cache.fingerprint(plugin) for plugin in plugins]
+    monkeypatch.setattr("freight.core.store.cache.gpu_name", lambda: "Pretended")
+    assert [cache.fingerprint(plugin) == key for plugin, key in zip(plugins, on_the_cpu, strict=True)] == [False, True]
