@@ -1,19 +1,14 @@
 """Work as jobs, done here, in local processes or on Dask. Where a job is done changes nothing that it returns."""
 
-import gc
-import os
 import pickle
-import signal
 import threading
-import time
 import traceback
 from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import cache, partial
-from importlib import import_module
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import cloudpickle
@@ -26,6 +21,7 @@ from freight.core.contract.events import EventLog, holding_notices, listening, n
 from freight.core.contract.registry import plugins_in
 from freight.core.contract.work_names import work_names, working_on
 from freight.core.engine.cluster import Cluster, WorkerLostError, connected
+from freight.core.engine.local_processes import end_with_the_command, local_processes
 from freight.core.engine.sending import check_sendable
 from freight.core.spec.keys import Model
 
@@ -33,7 +29,6 @@ Key = TypeVar("Key")
 Result = TypeVar("Result")
 
 _SECONDS_BETWEEN_CHECKS = 0.5
-_COMMAND = "FREIGHT_COMMAND_PROCESS"  # the variable that tells a local worker whose it is
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
 
 
@@ -97,7 +92,7 @@ class _Outcome:
 def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outcome:
     """Runs in a worker, on what the command has just packed."""
     job = pickle.loads(packed_job, buffers=[bytearray(own.data) for own in arrays])  # noqa: S301
-    _end_with_the_command()
+    end_with_the_command()
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
             return _Outcome(job(), None, log)
@@ -227,45 +222,7 @@ def workers(
             client = cluster.client
             yield Workers(client.get_executor(pure=False), max(jobs, len(client.nthreads())), cluster=cluster)
     elif jobs > 1:
-        from loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(
-            jobs - joins_in,
-            timeout=60,  # Idle workers end, also on Windows, where they cannot see that this process was killed.
-            initializer=signal.signal,  # Ctrl-C is this process's to answer, and it then ends them.
-            initargs=(signal.SIGINT, signal.SIG_IGN),
-            # loky would take a late import of torch for a memory leak.
-            env={"LOKY_MAX_MEMORY_LEAK_SIZE": "4e9", _COMMAND: str(os.getpid())},
-        )
-        try:
-            for _ in range(jobs - joins_in):
-                pool.submit(_import, modules)
+        with local_processes(jobs - joins_in, modules) as pool:
             yield Workers(pool, jobs, joins_in)
-        finally:
-            pool.shutdown(kill_workers=True)
     else:
         yield Workers()
-
-
-@cache
-def _end_with_the_command() -> None:
-    """A local worker ends itself if the command's process is killed."""
-
-    def watch(command: int) -> None:
-        while os.getppid() == command:
-            time.sleep(_SECONDS_BETWEEN_CHECKS)
-        os._exit(1)  # Its main thread may be waiting on a pipe that nobody reads any more.
-
-    if os.name == "posix" and _COMMAND in os.environ:
-        threading.Thread(target=watch, args=[int(os.environ[_COMMAND])], daemon=True).start()
-
-
-def _import(modules: Sequence[str]) -> None:
-    """Runs in a new worker. Searching torch's objects for garbage would take a quarter of the time."""
-    _end_with_the_command()
-    gc.disable()
-    for module in modules:
-        with suppress(ImportError):  # The job that needs it will say so.
-            import_module(module)
-    gc.freeze()
-    gc.enable()
