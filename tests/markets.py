@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import time
 from contextlib import chdir
 from dataclasses import replace
 from functools import cache
@@ -178,3 +179,11 @@ def mean_u(result, model="spec"):
     """By target, if there are several."""
     means = result.metrics[(result.metrics["model"] == model) & (result.metrics["step"] == "mean")]
     return means.set_index("series")["u"] if "series" in means else means["u"].item()
+
+
+def waited(find, seconds=120):
+    for _ in range(10 * seconds):
+        if found := find():
+            return found
+        time.sleep(0.1)
+    raise TimeoutError

@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 import numpy as np
-from loky import BrokenProcessPool, ProcessPoolExecutor
+from loky import BrokenProcessPool
 
 from freight.core.commands.audit import linux
 from freight.core.commands.audit.hiding import Hiding
@@ -20,6 +20,7 @@ from freight.core.commands.experiments import open_desk
 from freight.core.contract import registry
 from freight.core.contract.events import hookimpl, listening
 from freight.core.engine.audit import Made, made_afresh
+from freight.core.engine.local_processes import local_processes
 from freight.core.history.history import Histories
 from freight.core.spec.file import SpecFile
 from freight.core.store.cache import cache_folder
@@ -56,14 +57,12 @@ def outcome_of(trial: Trial) -> Outcome:
     with TemporaryDirectory(prefix="freight-audit-", ignore_cleanup_errors=True) as scratch:
         # Sets of texts must come in the same order in every trial.
         variables = {"FREIGHT_CACHE": str(Path(scratch, "cache")), "PYTHONHASHSEED": "0"}
-        process = ProcessPoolExecutor(1, timeout=10, env=variables | ({"HF_HUB_OFFLINE": "1"} if trial.hidden else {}))
-        try:
-            outcome: Outcome = process.submit(_carry_out, trial, Path(scratch)).result()
-        except BrokenProcessPool:
-            return Outcome(failure="the process ended abruptly")
-        finally:
-            process.shutdown(kill_workers=True)
-    return outcome
+        variables |= {"HF_HUB_OFFLINE": "1"} if trial.hidden else {}
+        with local_processes(1, variables=variables) as process:
+            try:
+                return process.submit(_carry_out, trial, Path(scratch)).result()
+            except BrokenProcessPool:
+                return Outcome(failure="the process ended abruptly")
 
 
 def _carry_out(trial: Trial, scratch: Path) -> Outcome:

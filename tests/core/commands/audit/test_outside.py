@@ -1,6 +1,8 @@
 """Plugins that get the future past the engine, and honest ones that use the disk. Each audit starts fresh processes."""
 
 import importlib
+import os
+import subprocess
 import sys
 import threading
 from functools import partial
@@ -10,7 +12,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_spec, walk, write_prices, write_spec
+from markets import run_spec, waited, walk, write_prices, write_spec
 
 from freight.core import Forecaster
 from freight.core.api import audit
@@ -159,3 +161,28 @@ def test_another_program_that_reads_the_prices_meanwhile_raises_no_alarm(install
         assert audit(spec, origins=2).passed
     finally:
         done.set()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="only there can a trial see that its parent has gone")
+def test_a_trial_ends_when_its_audit_is_killed(install):
+    """The plugin holds a pipe open for as long as its trial lives."""
+    os.mkfifo("alive")
+    hang = "shift = 0\n        if parent_process(): pipe = open(HERE / 'alive', 'w'); time.sleep(100)"
+    install(hang, top="import time\nfrom multiprocessing import parent_process")
+    script = "import sys; sys.path.append('site'); import freight, mine\n"
+    script += "freight.audit({'data': {'target': 'prices.csv'}, 'model': {'forecaster': mine.Mine()}})"
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.DEVNULL) as command:
+        pipe = os.open("alive", os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            waited(lambda: has_writer(pipe))
+        finally:
+            command.kill()
+    waited(lambda: not has_writer(pipe), seconds=20)
+    os.close(pipe)
+
+
+def has_writer(pipe):
+    try:
+        return os.read(pipe, 1) != b""
+    except BlockingIOError:
+        return True
