@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -162,3 +163,13 @@ def test_the_documents_give_a_variants_own_value_of_a_key_that_the_command_line_
     text = (ablate(spec, changes={"backtest.window": 120}).folder / "ablation.md").read_text()
     assert "newest 120 periods" in text
     assert "base has forecaster ar.\n\nshort has forecaster ar. It also sets backtest.window=60." in text
+
+
+def test_a_variants_documents_name_its_settings_but_no_folder_and_its_record_has_its_defaults():
+    Path("private").mkdir()
+    shutil.copy("news.csv", "private/news.csv")
+    changes = {"data.news.path": "private/news.csv", "data.news.timezone": "UTC"}
+    ablated({"scorer": "lexicon", "aggregators": "csi", **AR}, variants={"other": changes})
+    assert "It also sets data.news.path and data.news.timezone=UTC." in Path("ablation/ablation.md").read_text()
+    variants = json.loads(Path("ablation/run.json").read_text())["variants"]
+    assert {own["spec"]["model"]["aggregators"][0]["window"] for own in variants} == {7}

@@ -2,32 +2,25 @@ import importlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from pathlib import Path
 
 import pandas as pd
 import pytest
-from markets import BDI_SYSTEM, ROOT, walk, write_market, write_news, write_prices, write_spec
+from markets import BDI_SYSTEM, ROOT, waited, walk, write_market, write_news, write_prices, write_spec
 from strangers import Chatty, Slow, Talkative
 
 from freight import ablate, run
 from freight.core import InputError
 from freight.core.contract.errors import PluginError
 from freight.core.contract.events import EventLog, listening
+from freight.core.engine.jobs import Job, workers
 
 DASK = Path(sys.executable).with_name("dask")
-
-
-def waited(find):
-    for _ in range(1200):
-        if found := find():
-            return found
-        time.sleep(0.1)
-    raise TimeoutError
 
 
 @pytest.fixture(scope="module")
@@ -148,6 +141,13 @@ def test_by_default_a_desk_with_many_forecasts_starts_processes(freight, offer, 
     assert (len(list(Path().glob("*.pid"))) > 1) == elsewhere
 
 
+def test_a_command_that_joins_in_does_the_first_of_every_three_jobs_and_keeps_their_order():
+    with workers(3, joins_in=True) as crew:
+        done = list(crew.in_order((place, Job(os.getpid)) for place in range(8)))
+    assert [place for place, _ in done] == list(range(8))
+    assert [place for place, process in done if process == os.getpid()] == [0, 3, 6]
+
+
 def test_a_plugins_traceback_comes_back_from_a_worker(offer):
     offer("talkative", Talkative)
     write_prices(walk(100))
@@ -173,6 +173,20 @@ with workers(2) as crew:
         assert command.stdout.readline() == b"busy\n"
         command.kill()
         command.communicate(timeout=30)  # The pipe closes only when the workers have ended too.
+
+
+def test_ctrl_c_is_left_to_the_command_and_a_worker_without_memory_gets_advice():
+    def interrupted():
+        signal.raise_signal(signal.SIGINT)
+        return "went on"
+
+    def greedy():
+        raise MemoryError
+
+    with workers(2) as crew:
+        assert list(crew.in_order([(0, Job(interrupted))])) == [(0, "went on")]
+        with pytest.raises(PluginError, match=r"MemoryError.*--jobs 1"):
+            list(crew.in_order([(0, Job(greedy))]))
 
 
 def test_a_local_worker_that_dies_ends_the_run_with_an_error_and_no_folder(offer):
@@ -203,7 +217,7 @@ def test_a_part_of_the_cluster_that_lacks_a_plugin_is_named(cluster, offer, monk
 
 
 def test_killing_a_dask_worker_at_work_loses_no_result(cluster, offer, tmp_path):
-    address, workers = cluster
+    address, processes = cluster
     offer("slow", Slow)
     write_prices(walk())
     spec = write_spec(
@@ -212,12 +226,12 @@ def test_killing_a_dask_worker_at_work_loses_no_result(cluster, offer, tmp_path)
     )
     with ThreadPoolExecutor(1) as pool:
         survived = pool.submit(copy_context().run, table_of, spec, scheduler=address)
-        workers[int(waited(lambda: next(tmp_path.glob("*.pid"), None)).stem)].kill()
+        processes[int(waited(lambda: next(tmp_path.glob("*.pid"), None)).stem)].kill()
         assert survived.result(timeout=120) == table_of(spec)
 
 
 def test_a_cluster_that_loses_its_last_worker_or_has_none_gives_an_error(cluster, offer, monkeypatch, tmp_path):
-    address, workers = cluster
+    address, processes = cluster
     monkeypatch.setattr("freight.core.engine.cluster.WAIT_FOR_WORKER", 0.2)
     offer("slow", Slow)
     write_prices(walk())
@@ -225,7 +239,7 @@ def test_a_cluster_that_loses_its_last_worker_or_has_none_gives_an_error(cluster
     with ThreadPoolExecutor(1) as pool:
         stranded = pool.submit(copy_context().run, table_of, spec, scheduler=address)
         waited(lambda: next(tmp_path.glob("*.pid"), None))
-        for worker in workers.values():
+        for worker in processes.values():
             worker.kill()
         with pytest.raises(PluginError, match=r"lost its last worker.*Finished jobs are kept"):
             stranded.result(timeout=120)

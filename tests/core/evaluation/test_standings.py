@@ -92,3 +92,8 @@ def test_forecasts_that_differ_by_rounding_alone_are_the_same():
         "b made the same errors as a.",
         "b adds to a, but what it adds changed no forecast.",
     ]
+
+
+def test_errors_that_differ_only_by_rounding_tie_even_beside_zero():
+    errors = [("a", pd.Series({"exact": 0, "all but exact": 1e-26, "wrong": 4, "as wrong": 4 + 1e-14}))]
+    assert list(over_series(errors).ranks) == [1.5, 1.5, 3.5, 3.5]
