@@ -6,13 +6,12 @@ Every command prints through this module, so that a control character in a user'
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 
 import typer
 from rich import box
 from rich.console import Console
-from rich.progress import Progress, TaskID, TextColumn
 from rich.table import Table
 
 from freight.cli.signals import stop_if_signalled
@@ -25,22 +24,18 @@ CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u20
 class _Listener:
     shows_notices = True
 
-    def __init__(self, bars: Progress) -> None:
-        self.bars = bars
-        self.tasks: dict[str, TaskID] = {}
+    def __init__(self, console: Console) -> None:
+        self.console = console
+        self.move_bar: Callable[[str, int, int], None] | None = None
         self.said: set[str] = set()
 
     @hookimpl
     def freight_progress(self, task: str, done: int, total: int) -> None:
         stop_if_signalled()
-        if not self.bars.console.is_terminal:
+        if self.move_bar:
+            self.move_bar(_escaped(task), done, total)
+        else:
             self._say(f"{task}...")
-        elif done < total:
-            if task not in self.tasks:
-                self.tasks[task] = self.bars.add_task(_escaped(task))
-            self.bars.update(self.tasks[task], completed=done, total=total)
-        elif task in self.tasks:
-            self.bars.remove_task(self.tasks.pop(task))
 
     @hookimpl
     def freight_notice(self, message: str) -> None:
@@ -49,7 +44,7 @@ class _Listener:
     def _say(self, line: str) -> None:
         if line not in self.said:
             self.said.add(line)
-            self.bars.console.print(_escaped(line), soft_wrap=True)
+            self.console.print(_escaped(line), soft_wrap=True)
 
 
 @contextmanager
@@ -58,11 +53,13 @@ def reporting(hint: str = "") -> Iterator[None]:
 
     The hint follows a message that asks for a key to be set.
     """
-    console = _console(stderr=True)
-    columns = (TextColumn("{task.description}", markup=False), *Progress.get_default_columns()[1:])
-    bars = Progress(*columns, console=console, transient=True, disable=not console.is_terminal, redirect_stdout=False)
+    listener = _Listener(console := _console(stderr=True))
     try:
-        with bars, listening(_Listener(bars)):
+        with ExitStack() as shown, listening(listener):
+            if console.is_terminal:
+                from freight.cli.bars import Bars
+
+                listener.move_bar = shown.enter_context(Bars(console)).move
             yield
     except (InputError, PluginError) as error:
         stop_if_signalled()

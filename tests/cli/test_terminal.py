@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 from markets import walk, write_news, write_prices, write_spec
+from rich.console import Console
 from typer.testing import CliRunner
 
 from freight.cli.app import app
+from freight.cli.bars import Bars
 from freight.cli.terminal import reporting, show_table
 from freight.core.contract.events import notice
 
@@ -32,6 +34,17 @@ def test_control_characters_in_notices_and_tables_are_shown_as_text(capsys):
     show_table([CLEAR], [[CLEAR]])
     printed = capsys.readouterr()
     assert (printed.err.count(SHOWN + r"\u000db"), printed.out.count(SHOWN)) == (1, 2)
+
+
+def test_a_terminal_has_a_bar_for_each_task_that_is_under_way():
+    bars = Bars(Console(force_terminal=True))
+    for name, done in (("[red]one", 1), ("two", 0), ("[red]one", 3), ("two", 4), ("never shown", 4)):
+        bars.move(name, done, total=4)
+    with bars.console.capture() as shown:
+        bars.console.print(bars)
+    (line,) = shown.get().splitlines()
+    assert "[red]one" in line
+    assert "75%" in line
 
 
 def test_control_characters_in_a_headline_are_shown_as_text(freight):
