@@ -16,6 +16,7 @@ CLOCK = re.compile(
     rf"(?:\s*(?P<name>\([^()]{{1,50}}\)|\[[^]]{{1,50}}\]|(?!{_CALENDAR_WORD})[a-z]+(?:/[\w/+-]+)?\b))?)",
     re.IGNORECASE,
 )
+ISO_STAMP = re.compile(r"(\d{4}-\d\d-\d\d)[T ](\d\d:\d\d(?::\d\d)?Z?)")
 # Hours ahead of UTC. Left out are those in wide use for several zones: AST, CST, GST and IST.
 ABBREVIATIONS = {
     name: hours
@@ -50,6 +51,8 @@ REGIONS = {"ET": "America/New_York", "CT": "America/Chicago", "MT": "America/Den
 
 def split_stamp(cell: str) -> tuple[str, str]:
     """The date, and the time with its zone. The time is empty if there is none."""
+    if usual := ISO_STAMP.fullmatch(cell):  # Most stamps are so, and it is several times as quick to see.
+        return usual[1], usual[2]
     colon = cell.find(":")
     found = CLOCK.search(cell, colon - len("T23")) if colon >= 0 else None
     if not found:

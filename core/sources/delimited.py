@@ -54,14 +54,15 @@ def _evenness(lines: list[str], separator: str) -> tuple[int, bool]:
 def _rows(lines: list[str], separator: str, source: FileSource) -> Iterator[Row]:
     reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
     for cells in reader:
-        own = lines[start : reader.line_num]
-        if (len(own) > 1 or own[0].count('"') % 2) and (_unbalanced(own, separator) or _holds_rows(cells, separator)):
+        stop = reader.line_num
+        may_be_open = stop > start + 1 or lines[start].count('"') % 2
+        if may_be_open and (_unbalanced(lines[start:stop], separator) or _holds_rows(cells, separator)):
             raise InputError(
                 f"{source.path}:{start + 1}: a quotation mark opens here and takes in what follows its cell. "
                 "Close the quotation mark, or remove it."
             )
         yield start + 1, cells
-        start = reader.line_num
+        start = stop
 
 
 def _unbalanced(lines: list[str], separator: str) -> bool:

@@ -37,10 +37,7 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
     if source.feeds and source.path.frame is None and not Path(source.path.written).exists():
         raise InputError(f"{source.path} does not exist yet. Collect its first headlines with `freight collect`.")
     files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
-    # Exports overlap. A row that several files hold counts as often as any one of them has it.
-    counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news, _, _ in files)
-    news = pd.concat(counted).sort_values("seen", kind="stable")
-    news = news.drop_duplicates(list(news.columns.drop("seen")), ignore_index=True)
+    news = _each_once([own for own, _, _ in files])
     if repeats := sum(len(own) for own, _, _ in files) - len(news):
         notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
     known_at = np.maximum.accumulate(cutoff.later(news["seen"].to_numpy(), source.delay))
@@ -49,7 +46,16 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
     news["prompt"] = news["seen"] - news["instant"] <= PROMPT
     seen = {habit for _, _, own in files for habit in own.items()}
     agreed = {key: way for key, way in sorted(seen) if sum(key == other for other, _ in seen) == 1}
-    return news.drop(columns=["instant", "seen", "copy"]), " ".join(sha256 for _, sha256, _ in files), agreed
+    return news.drop(columns=["instant", "seen"]), " ".join(sha256 for _, sha256, _ in files), agreed
+
+
+def _each_once(files: list[pd.DataFrame]) -> pd.DataFrame:
+    """Their rows, as they were seen. Exports overlap, so a row counts as often as any one of the files has it."""
+    if len(files) == 1:
+        return files[0].sort_values("seen", kind="stable", ignore_index=True)
+    counted = (news.assign(copy=news.groupby(["instant", "text"]).cumcount()) for news in files)
+    news = pd.concat(counted).sort_values("seen", kind="stable")
+    return news.drop_duplicates(list(news.columns.drop("seen")), ignore_index=True).drop(columns="copy")
 
 
 def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:

@@ -40,8 +40,9 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
         for row, cell in enumerate(written)
         if not isinstance(cell, StoredNumber) and re.search(r"\d", cell) and cell[0] != "#"
     }
+    doubtful = {row: cell for row, cell in cells.items() if not cell.isdecimal()}  # Digits alone fit either mark.
     misfits = {
-        mark: [row for row, cell in cells.items() if not PATTERNS[mark].fullmatch(cell)] for mark in decimal or ".,"
+        mark: [row for row, cell in doubtful.items() if not PATTERNS[mark].fullmatch(cell)] for mark in decimal or ".,"
     }
     marks = [mark for mark, rows in misfits.items() if not rows]
     if not marks:
