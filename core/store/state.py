@@ -17,6 +17,8 @@ def take_apart(state: State) -> tuple[Any, Arrays]:
     arrays: Arrays = {}
 
     def visit(value: Any) -> Any:
+        if type(value) is str:  # It comes first, since the cache's entries have thousands of keys.
+            return value
         if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
             name = str(len(arrays))
             arrays[name] = np.asarray(value, order="C")
