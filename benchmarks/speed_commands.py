@@ -11,6 +11,10 @@ from common import EXAMPLES, OUT, command, measured, show
 from freight.core.sources.simulated import simulate
 
 BDI = EXAMPLES / "bdi-dual-gated.yaml"
+MORNINGS_LIBRARIES = (
+    "pandas, numpy, typer, pydantic.main, rich.console, rich.table, ruamel.yaml, pluggy, filelock, xlsxwriter, "
+    "holidays, safetensors.numpy"
+)
 
 
 def forget() -> None:
@@ -36,6 +40,8 @@ def morning() -> None:
         ask = ["forecast", OUT / "morning", "--as-of", "2016-08-01", "--set", "data.target.end=null", option]
         ours = min(command(*ask).seconds for _ in range(3))
         rows.append([option, f"{ours:.2f}", f"{ours / floor:.2f}"])
+    libraries = _importing(MORNINGS_LIBRARIES)
+    rows.append(["importing its libraries alone", f"{libraries:.2f}", f"{libraries / floor:.2f}"])
     show("freight forecast", ["", "seconds", "over importing pandas and NumPy"], rows)
 
 
