@@ -5,7 +5,7 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -266,8 +266,10 @@ def _hash(value: Any) -> str:
     """A hash that is equal for equal inputs, states and answers."""
 
     def hashable(item: Any) -> Any:
-        if is_dataclass(item) or isinstance(item, Mapping):
-            return {str(key): hashable(own) for key, own in (item if isinstance(item, Mapping) else vars(item)).items()}
+        if is_dataclass(item):  # By its fields, since it may also keep what it has worked out from them.
+            return {own.name: hashable(getattr(item, own.name)) for own in fields(item)}
+        if isinstance(item, Mapping):
+            return {str(key): hashable(own) for key, own in item.items()}
         if isinstance(item, list | tuple):
             return list(map(hashable, item))
         numeric = isinstance(item, np.ndarray) and item.dtype.kind in "biuf"
