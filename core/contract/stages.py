@@ -31,7 +31,7 @@ class Plugin(Settings):
     takes_gpu: ClassVar[bool] = False
     """Whether it works on torch's GPU where there is one, so that run.json names it."""
     imports_to_fit: ClassVar[tuple[str, ...]] = ()
-    """The slow modules that only `fit` imports. A new worker imports them while it waits for its first job."""
+    """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 
     use: str = Field("", description="The registered name.")
 

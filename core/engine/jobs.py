@@ -21,7 +21,7 @@ from freight.core.contract.events import EventLog, holding_notices, listening, n
 from freight.core.contract.registry import plugins_in
 from freight.core.contract.work_names import work_names, working_on
 from freight.core.engine.cluster import Cluster, WorkerLostError, connected
-from freight.core.engine.local_processes import end_with_the_command, local_processes
+from freight.core.engine.local_processes import end_with_the_command, import_early, local_processes
 from freight.core.engine.sending import check_sendable
 from freight.core.spec.keys import Model
 
@@ -65,6 +65,8 @@ class Job(Generic[Result]):
     names: tuple[str, ...] = field(default_factory=work_names)  # of the spec and the variant, for a training's log
 
     def __call__(self) -> Result:
+        # Only a library that has been loaded can be held to one thread.
+        import_early(module for plugin in plugins_in(self.model) for module in plugin.imports_to_fit)
         with one_thread, working_on(*self.names):
             return self.work()
 

@@ -5,7 +5,7 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -55,8 +55,12 @@ def _import(modules: Sequence[str]) -> None:
     """Runs in a new worker. Searching torch's objects for garbage would take a quarter of the time."""
     end_with_the_command()
     gc.disable()
-    for module in modules:
-        with suppress(ImportError):  # The job that needs it will say so.
-            import_module(module)
+    import_early(modules)
     gc.freeze()
     gc.enable()
+
+
+def import_early(modules: Iterable[str]) -> None:
+    for module in modules:
+        with suppress(Exception):  # The plugin that needs it will fail with the same error, and be named.
+            import_module(module)

@@ -19,6 +19,7 @@ class Auto(Forecaster):
     """Uses the curve, momentum, mean reversion, the season, components and signals, each as far as it has helped."""
 
     tolerates_gaps = True
+    imports_to_fit = ("scipy.optimize",)
 
     folds: int = Field(8, ge=2, le=50, description="Fits in the walk forward that weights the members.")
     other_targets: bool = Field(True, description="Read the changes of the spec's other targets as signals.")

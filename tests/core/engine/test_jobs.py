@@ -148,6 +148,21 @@ def test_a_command_that_joins_in_does_the_first_of_every_three_jobs_and_keeps_th
     assert [place for place, process in done if process == os.getpid()] == [0, 3, 6]
 
 
+def test_a_library_that_only_a_fit_imports_is_held_to_one_thread_too():
+    script = """
+from threadpoolctl import threadpool_info
+from freight.core.engine.jobs import Job
+from freight.core.spec.keys import Model
+
+def threads():
+    import scipy.optimize
+    return {library["num_threads"] for library in threadpool_info()}
+
+assert Job(threads, Model.model_validate({"forecaster": "auto"}))() == {1}
+"""
+    subprocess.run([sys.executable, "-c", script], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, check=True)
+
+
 def test_a_plugins_traceback_comes_back_from_a_worker(offer):
     offer("talkative", Talkative)
     write_prices(walk(100))
