@@ -19,7 +19,7 @@ def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> s
     Arrow puts the rows together several times as fast as pandas, but its own writer would quote every word.
     """
     columns = [
-        _numbers(column, decimal) if column.dtype == "float64" else _words(column, separator)
+        _numbers(column, decimal) if column.dtype.kind == "f" else _words(column, separator)
         for _, column in table.items()
     ]
     rows = pc.binary_join_element_wise(*columns, separator, null_handling="replace").to_pylist() if columns else []
@@ -40,7 +40,7 @@ def _words(column: "pd.Series[Any]", separator: str) -> pa.Array:
     if column.dtype == "object":
         return pa.array([_cell(value, separator) for value in column.fillna("")], pa.string())
     places, values = column.factorize()
-    words = values.astype(str) if column.dtype.kind in "Mmf" else values
+    words = values.astype(str) if column.dtype.kind in "Mm" else values
     return pa.array([_cell(word, separator) for word in words], pa.string()).take(pa.array(places, mask=places < 0))
 
 

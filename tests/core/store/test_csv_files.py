@@ -13,10 +13,12 @@ def test_any_table_is_written_as_pandas_writes_it_but_for_formulas():
 
 
 @pytest.mark.parametrize(("separator", "decimal"), [(",", "."), (";", ","), ("\t", "."), ("|", ".")])
-def test_random_tables_of_every_kind_of_column_are_written_as_pandas_writes_them(separator, decimal):
+def test_random_tables_of_numbers_texts_and_dates_are_written_as_pandas_writes_them(separator, decimal):
     days = pd.to_datetime(["2024-02-29", "1999-12-31", None])
     kinds = [
         pd.Series([1.0, -2.5, 0.0, np.nan, 1234567.891, -np.inf]),
+        pd.Series([1.1, 2, None], dtype="float32"),
+        pd.Series([1.1, 2, None], dtype="Float64"),
         pd.Series([1, -2, 0]),
         pd.Series([1, None, -3], dtype="Int64"),
         pd.Series([True, False]),
