@@ -29,7 +29,7 @@ class Plugin(Settings):
 
     kind: ClassVar[str]
     takes_gpu: ClassVar[bool] = False
-    """Whether it works on torch's GPU where there is one, so that run.json names it."""
+    """Whether it works on torch's GPU where there is one. run.json then names it, and the cache tells it apart."""
     imports_to_fit: ClassVar[tuple[str, ...]] = ()
     """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 

@@ -13,7 +13,8 @@ from freight.core.history.holidays import YEARS_AHEAD, closed_days
 
 RECENT = 60  # periods that show on which weekdays a series is published
 HABIT_YEARS = 6  # earlier years that show on which dates it never is
-DAYS, FIRST_DAY = np.dtype("datetime64[D]"), dt.date(1970, 1, 1)  # NumPy counts its days from that one.
+FIRST_DAY = dt.date(1970, 1, 1)  # from which NumPy counts
+AS_DATES = np.dtype("datetime64[D]")
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Calendar:
         open_days = _open_days(self, year, weekdays, weekly, earlier, enough)
         # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
         first = int(open_days.searchsorted(last + (4 if weekly else 1)))
-        return open_days[first : first + count].view(DAYS).copy()
+        return open_days[first : first + count].view(AS_DATES).copy()
 
 
 @lru_cache(maxsize=4096)

@@ -34,7 +34,7 @@ STYLE: Any = {
     "axes.grid.axis": "y",
     "axes.axisbelow": True,
     "axes.formatter.useoffset": False,
-    "axes.titley": 1,
+    "axes.titley": 1,  # Otherwise matplotlib measures the ticks to place a title, even an empty one.
     "axes.xmargin": 0.01,
     "grid.color": "#e6ebef",
     "xtick.color": SOFT,
