@@ -43,17 +43,28 @@ def test_a_hundred_rows_may_stand_above_the_data_and_no_more(reader, title):
             read()
 
 
-def test_two_million_and_one_rows_are_refused_before_they_are_split(monkeypatch):
-    monkeypatch.setattr("freight.core.sources.fetch.MAX_BYTES", 30_000_000)  # Reading reserves so much, untouched.
-    Path("prices.csv").write_text("date,value\n" + "2024-01-05,1\n" * 2_000_001)
+def peak_memory_of(work):
     tracemalloc.start()
     try:
-        with pytest.raises(InputError, match="limit of 2,000,000 rows"):
-            series_in("prices.csv")
-        peak = tracemalloc.get_traced_memory()[1]
+        work()
+        return tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()
-    assert peak < 4 * Path("prices.csv").stat().st_size
+
+
+def test_two_million_and_one_rows_are_refused_before_they_are_split():
+    def refused():
+        with pytest.raises(InputError, match="limit of 2,000,000 rows"):
+            series_in("prices.csv")
+
+    Path("prices.csv").write_text("date,value\n" + "2024-01-05,1\n" * 2_000_001)
+    assert peak_memory_of(refused) < 4 * Path("prices.csv").stat().st_size
+
+
+@pytest.mark.parametrize("name", ["prices.csv", "prices.csv.gz", "prices.zip"])
+def test_a_small_file_reserves_little_memory(name):
+    pd.DataFrame({"date": pd.bdate_range("2024-01-08", periods=30), "value": walk(30)}).to_csv(name, index=False)
+    assert peak_memory_of(lambda: series_in(name)) < 20_000_000
 
 
 @pytest.mark.parametrize("form", ["text", "text with empty lines", "frame"])

@@ -9,6 +9,7 @@ from freight.core.contract.errors import InputError
 from freight.core.sources.cells import MAX_UNPACKED, Grid, check_size
 from freight.core.sources.delimited import read_delimited
 from freight.core.sources.feeds import is_feed, read_feed
+from freight.core.sources.fetch import read_up_to
 from freight.core.sources.frames import read_parquet
 from freight.core.sources.workbook import ZIP_ERRORS, read_workbook
 from freight.core.spec.sources import FileSource
@@ -33,7 +34,7 @@ def read_grid(content: bytes, source: FileSource) -> Grid:
 def _unpacked(content: bytes, source: FileSource) -> bytes:
     """The one file in a gzip or zip archive. Anything else, and a workbook too, stays as it is."""
     if content.startswith(GZIP):
-        content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_UNPACKED + 1)
+        content = read_up_to(MAX_UNPACKED, gzip.GzipFile(fileobj=io.BytesIO(content)))
     elif content.startswith(ZIP):
         archive = zipfile.ZipFile(io.BytesIO(content))
         if any(name.startswith(("xl/", "mimetype")) for name in archive.namelist()):
@@ -45,6 +46,6 @@ def _unpacked(content: bytes, source: FileSource) -> bytes:
                 f"{source.path} is a zip archive of {len(names)} files ({', '.join(names[:10])}). "
                 "Unpack it, and name the one to read."
             )
-        content = archive.open(names[0]).read(MAX_UNPACKED + 1)
+        content = read_up_to(MAX_UNPACKED, archive.open(names[0]))
     check_size(source, unpacked=len(content))
     return content
