@@ -65,6 +65,9 @@ def reporting(hint: str = "") -> Iterator[None]:
         stop_if_signalled()
         warn(f"{error}\n{hint}" if hint and "set " in str(error).lower() else str(error))
         raise typer.Exit(int(error.exit_code)) from error
+    except MemoryError as error:
+        warn("There is not enough memory for this. Use fewer rows or targets, or fewer jobs.")
+        raise typer.Exit(1) from error
 
 
 def say(text: str = "") -> None:

@@ -109,3 +109,14 @@ def test_the_steps_of_all_targets_paths_count_towards_one_limit(monkeypatch):
     write_prices(walk())
     with pytest.raises(InputError, match="2 targets have 6 steps in all, and the limit is 5"):
         run_desk({"a": "prices.csv", "b": "prices.csv"})
+
+
+def test_a_command_that_runs_out_of_memory_says_so(freight, monkeypatch):
+    def greedy(*_):
+        raise MemoryError
+
+    monkeypatch.setattr("freight.core.sources.table.read_grid", greedy)
+    write_prices(walk())
+    result = freight("run", write_spec())
+    assert result.exit_code == 1
+    assert "not enough memory" in result.stderr
