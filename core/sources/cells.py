@@ -57,11 +57,15 @@ def filled_rows(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource
 
 
 def check_size(source: FileSource, rows: float = 0, cells: int = 0, unpacked: float = 0) -> None:
-    if rows > MAX_ROWS or cells > MAX_CELLS or unpacked > MAX_UNPACKED:
-        raise InputError(
-            f"{source.path} goes past the limit of {MAX_ROWS:,} rows, {MAX_CELLS:,} cells or "
-            f"{MAX_UNPACKED // 10**6} MB unpacked. Keep only the rows and columns that you need."
-        )
+    if rows > MAX_ROWS:
+        limit = f"{MAX_ROWS:,} rows"
+    elif cells > MAX_CELLS:
+        limit = f"{MAX_CELLS:,} cells"
+    elif unpacked > MAX_UNPACKED:
+        limit = f"{MAX_UNPACKED // 10**6} MB unpacked"
+    else:
+        return
+    raise InputError(f"{source.path} goes past the limit of {limit}. Keep only the rows and columns that you need.")
 
 
 def _cell(value: object) -> str:
