@@ -84,12 +84,12 @@ class _Reading:
     def targets(self, key: str, source: TargetSource, room: int) -> list[History]:
         """`room` is for how many more the limit allows."""
         whole, cutoff = self._table(source), self.spec.cutoff_for(source)
-        tables = whole.split(source.series) if source.series else {key.removeprefix("targets."): whole}
-        if len(tables) > room:
+        if (count := whole.count_of(source.series) if source.series else 1) > room:
             raise InputError(
-                f"the {len(tables):,} series of {whole.path} take the spec past the limit of {MOST_TARGETS:,} targets. "
+                f"the {count:,} series of {whole.path} take the spec past the limit of {MOST_TARGETS:,} targets. "
                 "Choose rows with `where`, or divide the series between several specs."
             )
+        tables = whole.split(source.series) if source.series else {key.removeprefix("targets."): whole}
         with located(f"data.{key}.curve"):
             curves = _curve_tables(source, list(tables))
         read: Histories = {}

@@ -107,6 +107,10 @@ class Table:
         rows = [row for row, cell in zip(self.rows, cells, strict=True) if cell in fitting]
         return replace(self, rows=rows).without(column)
 
+    def count_of(self, name: str) -> int:
+        """How many tables `split` would give. It copies no row."""
+        return len(set(map(folded, set(self.used_cells(self.require(name, (), "series"))))))
+
     def split(self, name: str) -> dict[str, "Table"]:
         """A table for each value in the named column, which is then left empty. Each has habits of its own."""
         cells = self.used_cells(column := self.require(name, (), "series"))
