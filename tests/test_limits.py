@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 from markets import run_desk, series_in, walk, write_prices, write_spec
 
+from freight import run
 from freight.core import InputError
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.curves.read import curve_table
@@ -105,10 +106,12 @@ def test_the_series_of_all_long_tables_count_towards_one_limit(monkeypatch):
 
 
 def test_the_steps_of_all_targets_paths_count_towards_one_limit(monkeypatch):
-    monkeypatch.setattr("freight.core.engine.desk.MOST_PATH_STEPS", 5)
-    write_prices(walk())
+    monkeypatch.setattr("freight.core.spec.combination.MOST_PATH_STEPS", 5)
     with pytest.raises(InputError, match="2 targets have 6 steps in all, and the limit is 5"):
-        run_desk({"a": "prices.csv", "b": "prices.csv"})
+        run_desk({"a": "not read.csv", "b": "not read.csv"})
+    write_prices(walk())
+    with pytest.raises(InputError, match="2 targets have 28 steps in all"):  # A daily series has 14 by default.
+        run({"data": {"targets": {"a": "prices.csv", "b": "prices.csv"}}})
 
 
 def test_a_command_that_runs_out_of_memory_says_so(freight, monkeypatch):

@@ -21,10 +21,10 @@ from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.tracks import check_parts
 from freight.core.history.contracts import MONTHS, months_spanned
 from freight.core.history.history import Histories, History
-from freight.core.spec.combination import RESERVED
+from freight.core.history.series import Series
+from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
 
-MOST_PATH_STEPS = 100_000  # of all targets together. A run holds all their paths at once, at 8 kB a step.
 TAKEN_NAMES = (*RESERVED, "series", "origin", "step", "hindsight", INDEX, CURVE)  # by the columns of the tables
 
 
@@ -39,6 +39,7 @@ class Desk:
     def of(cls, spec: Spec, histories: Histories, saved_scorer: TrainedScorer | None = None) -> "Desk":
         """Raises InputError where the data is not enough."""
         _check_names(spec, histories)
+        check_size_of_paths([_steps_of_paths(spec, own.target) for own in histories.values()])
         if "interpolate" in spec.backtest.hindsight:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
         histories = with_other_targets(spec, histories)
@@ -56,7 +57,6 @@ class Desk:
                     own, task = _cut_to_its_history(spec, history, task)
                 experiments[name] = Experiment.of(own, history, task)
         _check_tenors(spec, experiments)
-        _check_size_of_paths(experiments)
         return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
 
     @property
@@ -156,18 +156,9 @@ def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
             notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
 
 
-def _check_size_of_paths(experiments: Mapping[str, Experiment]) -> None:
-    steps = sum(
-        min(steps_to_reach(own.spec.backtest.contracts, own.history.target, own.task.horizon), LONGEST_HORIZON)
-        for own in experiments.values()
-    )
-    if steps > MOST_PATH_STEPS:
-        raise InputError(
-            f"the sample paths of these {len(experiments):,} targets have {steps:,} steps in all, and the limit is "
-            f"{MOST_PATH_STEPS:,}. Shorten the horizon, remove the furthest contracts, or divide the targets between "
-            "several specs.",
-            "backtest",
-        )
+def _steps_of_paths(spec: Spec, target: Series) -> int:
+    horizon = spec.backtest.horizon or target.frequency.rules.horizon
+    return min(steps_to_reach(spec.backtest.contracts, target, horizon), LONGEST_HORIZON)
 
 
 def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:

@@ -8,12 +8,14 @@ from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
 
 RESERVED = ("date", "target")
+MOST_PATH_STEPS = 100_000  # of all targets together. A run holds all their paths at once, at 8 kB a step.
 
 
 def checked_spec(file: SpecFile) -> Spec:
     with file.locating():
         spec = file.spec()
         check_scorer(spec)
+        check_size_of_paths([spec.backtest.horizon or 1] * len(spec.data.targets_by_key))
         _check_curves(spec)
         _check_signals(spec)
         _check_groups(spec)
@@ -27,6 +29,17 @@ def check_scorer(spec: Spec) -> None:
         raise InputError("a scorer needs headlines. Set data.news, or remove it.", "model.scorer")
     if isinstance(scorer, Scorer) and scorer.learns and not spec.data.labels:
         raise InputError(f'"{scorer.use}" learns from labelled texts. Set data.labels.', "model.scorer")
+
+
+def check_size_of_paths(steps: list[int]) -> None:
+    """Given each target's steps, as far as they are known."""
+    if sum(steps) > MOST_PATH_STEPS:
+        raise InputError(
+            f"the sample paths of these {len(steps):,} targets have {sum(steps):,} steps in all, and the limit is "
+            f"{MOST_PATH_STEPS:,}. Shorten the horizon, remove the furthest contracts, or divide the targets between "
+            "several specs.",
+            "backtest",
+        )
 
 
 def _check_curves(spec: Spec) -> None:
