@@ -7,6 +7,8 @@ import numpy as np
 
 from freight.core import Floats, Window
 
+ROUNDING = 1e-9  # as a share of the usual value
+
 
 @dataclass(frozen=True)
 class AheadTerms:
@@ -32,7 +34,9 @@ class AheadTerms:
             distances[0] = next(iter(distances[np.isfinite(distances)]), 0)  # An unknown present is no move either.
             for step in np.flatnonzero(np.isnan(distances)):
                 distances[step] = centre["persistence"] * distances[step - 1]
-            columns += [np.diff(distances), distances[1:]]
+            terms = np.array([np.diff(distances), distances[1:]])
+            # A value that has never moved differs from its mean by rounding, and would get a huge effect for that.
+            columns += list(np.where(np.abs(terms) > ROUNDING * abs(centre["value"]), terms, 0))
         return np.array(columns).reshape(-1, len(window.future)).T
 
 

@@ -38,6 +38,17 @@ def test_a_holiday_tomorrow_keeps_its_effect_under_every_fusion(fusion):
     assert list(forecasts / prices[-1]) == pytest.approx([0.9, 1, 1], abs=0.035)  # auto shrinks every effect.
 
 
+@pytest.mark.parametrize("forecaster", ["auto", "sklearn"])
+def test_a_tariff_that_has_never_changed_has_no_known_effect(forecaster):
+    """In floating point, the mean of many 12.1s is not quite 12.1."""
+    write_prices(walk(400) + ROWS[:400])
+    forecasts = []
+    for announced in (12.1, 14):
+        write_prices(np.where(ROWS > 400, announced, 12.1), "plan.csv")
+        forecasts.append(list(run_spec({"forecaster": forecaster}, AHEAD).next["forecast"]))
+    assert forecasts[0] == pytest.approx(forecasts[1], rel=1e-9)
+
+
 @pytest.fixture
 def last_window(offer):
     """Runs a spec, and returns the window of the live forecast."""
