@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from freight.core import Floats, Window
+from freight.plugins.forecasters.ridge import ridge
 
 ROUNDING = 1e-9  # as a share of the usual value
 
@@ -53,11 +54,10 @@ def _centre(values: Floats) -> dict[str, float]:
     return {"value": float(values.mean()), "persistence": max(0.0, float(persistence))}
 
 
-def least_squares(terms: Floats, changes: Floats) -> Floats:
+def effects_of(terms: Floats, changes: Floats) -> Floats:
     """The effects of terms (examples, horizon, terms) on each step's change, which all steps share.
 
     They are shrunk a little, since the two terms of a rare event are much alike.
     """
-    gram = np.einsum("ihk,ihl->kl", terms, terms)
-    shrunk = gram + np.diag(0.01 * np.diag(gram) + 1e-12)
-    return np.asarray(np.linalg.solve(shrunk, np.einsum("ihk,ih->k", terms, changes)), dtype=np.float64)
+    rows = terms.reshape(changes.size, terms.shape[2])
+    return ridge(rows, changes.reshape(-1, 1), 0.01)[:, 0]

@@ -15,7 +15,7 @@ from torch.utils.data import DataLoader, TensorDataset
 
 from freight.core import Examples, Floats, Forecaster, Prediction, State, Window
 from freight.plugins.devices import device
-from freight.plugins.forecasters.ahead import AheadTerms, least_squares
+from freight.plugins.forecasters.ahead import AheadTerms, effects_of
 from freight.plugins.forecasters.quantiles import PROBABILITIES, WithQuantiles, pinball
 from freight.plugins.training import Lesson, Loss, Training, restore
 
@@ -127,7 +127,7 @@ class NeuralForecaster(Forecaster, Training):
         differences = differences - np.diff(follows * expected, prepend=0)
         ahead = AheadTerms.of(examples.windows[training])
         terms = np.array([ahead.by_step(window) for window in examples.windows])
-        effects = least_squares(terms[training], differences[training])
+        effects = effects_of(terms[training], differences[training])
         differences = differences - terms @ effects
         scales: State = {
             "channels": _moments(channels[training]),

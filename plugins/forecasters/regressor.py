@@ -14,7 +14,7 @@ from sklearn.utils import all_estimators, get_tags
 from threadpoolctl import ThreadpoolController
 
 from freight.core import Examples, Floats, Forecaster, State, Window, notice, suggest
-from freight.plugins.forecasters.ahead import AheadTerms, least_squares
+from freight.plugins.forecasters.ahead import AheadTerms, effects_of
 
 RECENT = 60  # periods over which a column's mean and its usual move are taken
 WANDERING = 0.9  # the autocorrelation from which a column is read by its changes
@@ -100,7 +100,7 @@ class Regressor(Forecaster):
         ahead = AheadTerms.of(windows)
         changes = (examples.targets - examples.latest) / units[:, np.newaxis]
         terms = np.array([ahead.by_step(window) for window in windows])
-        effects = least_squares(terms, np.diff(changes, prepend=0))
+        effects = effects_of(terms, np.diff(changes, prepend=0))
         changes = changes - (terms @ effects).cumsum(axis=1)
         deviation, sizes = features.std(axis=0), np.sqrt((changes**2).mean(axis=0))
         state |= {"ahead": ahead.centres, "effects": effects, "sizes": sizes, "mean": features.mean(axis=0)}

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from freight.core import Days, Examples, Floats, Ints, State, Window
-from freight.plugins.forecasters.ahead import AheadTerms, least_squares
+from freight.plugins.forecasters.ahead import AheadTerms, effects_of
 from freight.plugins.forecasters.auto.features import Readings
 from freight.plugins.forecasters.ridge import ridge
 
@@ -80,7 +80,7 @@ class Sample:
         if not self.ahead:
             return []
         steps, roots = np.diff(self.changes[:count], prepend=0), np.sqrt(self.shares[:count, np.newaxis])
-        return [least_squares(terms[:count] * roots[..., np.newaxis], steps * roots) for terms in self.ahead.values()]
+        return [effects_of(terms[:count] * roots[..., np.newaxis], steps * roots) for terms in self.ahead.values()]
 
     def ridge(self, count: int, member: Member, wanted: Floats, shares: Floats) -> Floats:
         """The coefficients (features, horizon) from the first examples. They are 0 for a block that it leaves out."""
