@@ -7,6 +7,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.text import caseless
 from freight.core.history.keywords import mentions
 from freight.core.spec.sources import Cleaning, NewsSource
 
@@ -61,7 +62,7 @@ def prepare_labels(labels: pd.DataFrame, cleaning: Sequence[Cleaning]) -> pd.Dat
 
 def _gist(text: str) -> str:
     """The text without case and punctuation, but for a number's sign and decimal mark."""
-    return " ".join(re.findall(r"[-+−]?\d+(?:[.,]\d+)*|[^\W\d]+", text.casefold()))
+    return " ".join(re.findall(r"[-+−]?\d+(?:[.,]\d+)*|[^\W\d]+", caseless(text)))
 
 
 def _cleaned(texts: "pd.Series[str]", removal: str) -> "pd.Series[str]":

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 
 from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.text import caseless
 from freight.core.sources.cells import Grid, check_size, filled_rows
 from freight.core.spec.sources import FileSource
 
@@ -34,7 +35,7 @@ def read_workbook(content: bytes, source: FileSource) -> Grid:
             from_1904 = XLS_1904 in content
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         if source.sheet:
-            names = [name for name in book.sheet_names if name.strip().casefold() == source.sheet.strip().casefold()]
+            names = [name for name in book.sheet_names if caseless(name.strip()) == caseless(source.sheet.strip())]
             if not names:
                 raise InputError(
                     f'{source.path} has no sheet "{source.sheet}". {suggest(source.sheet, book.sheet_names)}'

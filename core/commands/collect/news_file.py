@@ -11,6 +11,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import without_notices
+from freight.core.contract.text import caseless
 from freight.core.sources.feeds import Headline
 from freight.core.sources.news import header_names, news_columns, news_table, stated_instants
 from freight.core.sources.table import Table, under_names
@@ -130,4 +131,4 @@ def _marks(published: dt.datetime | None, link: str, text: str) -> set[Mark]:
 
 def _title(text: str) -> str:
     """As a feed gave it, but for case and spacing. The file may have guarded it against being read as a formula."""
-    return " ".join(re.sub(GUARDED, "", text).casefold().split())
+    return " ".join(caseless(re.sub(GUARDED, "", text)).split())

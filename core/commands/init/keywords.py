@@ -2,6 +2,8 @@
 
 import re
 
+from freight.core.contract.text import caseless
+
 DRY = ("dry bulk", "drybulk", "bulker", "bulk carrier", "baltic", "bdi", "散装", "散裝", "干散货", "乾散貨")
 # The first pattern that fits counts. A keyword must start a word, so "tanker" finds "tankers" too.
 MARKETS = {
@@ -39,7 +41,7 @@ MARKETS = {
 def keywords_for(*names: str) -> list[str]:
     """By the first of these names that is a known market's. Empty if none is."""
     for name in names:
-        words = " ".join(re.findall(r"[^\W_]+", name.casefold()))
+        words = " ".join(re.findall(r"[^\W_]+", caseless(name)))
         for pattern, keywords in MARKETS.items():
             if re.search(rf"\b(?:{pattern})\b", words):
                 return list(keywords)

@@ -16,6 +16,7 @@ from freight.core.commands.init.names import (
     words_of,
 )
 from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.text import caseless
 from freight.core.sources.curves.read import curve_table
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.spec.file import validated
@@ -134,16 +135,16 @@ def _name_and_path(given: str) -> tuple[str, str]:
 
 
 def _target_called(name: str, names: list[str]) -> str:
-    if found := [own for own in names if words_of(own.casefold()) == words_of(name.casefold())]:
+    if found := [own for own in names if words_of(caseless(own)) == words_of(caseless(name))]:
         return found[0]
     raise InputError(f'--curve {name}=...: there is no target "{name}". Choose from: {", ".join(names):.300}.')
 
 
 def _target_in(location: Location, names: list[str]) -> str | None:
     """The one target whose name is in the file's, or else in its folder's. panamax_4tc goes before panamax."""
-    words = {name: set(words_of(name.casefold())) for name in names}
+    words = {name: set(words_of(caseless(name))) for name in names}
     for text in (stem_of(location), f"{Path(str(location)).parent.name} {stem_of(location)}"):
-        found = [name for name in names if words[name] <= set(words_of(text.casefold()))]
+        found = [name for name in names if words[name] <= set(words_of(caseless(text)))]
         if len(fullest := [name for name in found if not any(words[name] < words[other] for other in found)]) == 1:
             return fullest[0]
     return None

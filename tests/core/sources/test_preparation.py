@@ -42,3 +42,10 @@ def test_repeats_are_dropped_only_as_asked(setting, kept):
 
 def test_a_sign_or_a_decimal_point_makes_another_headline():
     assert len(prepared(["BDI +5%", "BDI -5%", "$1.5 million", "$15 million"], drop_repeats="ever")) == 4
+
+
+def test_keywords_and_repeats_go_by_the_plain_form_of_a_character():
+    texts = ["ＢＤＩ上涨", "BDI上涨", "Vale’s output falls", "Tankers rise"]
+    assert prepared(texts, include=["bdi", "VALE'S"]) == texts[:3]
+    assert prepared(texts, exclude=["ｂｄｉ"]) == texts[2:]
+    assert prepared(texts, drop_repeats="ever") == [texts[0], *texts[2:]]
