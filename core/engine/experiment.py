@@ -41,7 +41,7 @@ class Experiment:
             spec = spec.model_copy(update={"model": baseline("naive")})
             history = replace(history, covariates={}, news=None, labels=None)
         if spec.model.aggregators:
-            check_news(spec.model, history, task)
+            check_news(spec, history, task)
         _check_steps(target, task)
         for name in history.covariates:
             _check_covariate(spec.model, history, name, task)

@@ -9,7 +9,7 @@ from freight.core.contract.events import notice
 from freight.core.engine.task import Task
 from freight.core.history.history import History
 from freight.core.history.series import relative_change
-from freight.core.spec.keys import Model
+from freight.core.spec.keys import Spec
 
 # Real news that is public at an origin correlates with the next move by a tenth or two at most.
 IMPLAUSIBLE = 0.35
@@ -18,7 +18,7 @@ LAST_MOVES = 5  # of the target, which headlines may honestly report
 YOUNG_COLLECTION = 200  # With fewer headlines, it may well have none with a target's keywords.
 
 
-def check_news(model: Model, history: History, task: Task) -> None:
+def check_news(spec: Spec, history: History, task: Task) -> None:
     """Raises InputError unless there is news to learn from and to test on. A collection may have only just begun."""
     news, target = history.own_news, history.target
     assert news is not None
@@ -35,7 +35,9 @@ def check_news(model: Model, history: History, task: Task) -> None:
         return
     if collected and not ((days > first) & (days <= target.closes[task.origins[-1]])).any():
         notice(f"{target.name} has no headline in its backtest, from {first} on, which therefore cannot test the news.")
-    spans = f"the news runs from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
+    delay = spec.data.news.delay if spec.data.news else 0  # A placebo has one too.
+    spans = f"with its {delay:,}-day delay, the news runs" if delay else "the news runs"
+    spans += f" from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
     long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
     if not ((days >= start) & (days <= target.closes[-1])).any():
         raise InputError(f"{spans}, so they do not overlap. Use files of the same years.", "data.news")
@@ -48,11 +50,11 @@ def check_news(model: Model, history: History, task: Task) -> None:
         raise InputError(
             f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
         )
-    for plugin in (own.for_frequency(target.frequency) for own in model.aggregators):
+    for plugin in (own.for_frequency(target.frequency) for own in spec.model.aggregators):
         if 0 < plugin.days < 28 * target.frequency.rules.months:
             period = target.frequency.rules.period
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
-    if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
+    if max(days[0] - delay - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 

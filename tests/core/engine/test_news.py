@@ -111,3 +111,11 @@ def test_weekly_means_give_no_monthly_average_since_their_weeks_straddle_the_mon
         run.chance("M+1", above=100)
     with pytest.raises(InputError, match="Remove `average`"):
         run_spec(None, data, backtest={"contracts": ["M+1"]})
+
+
+@pytest.mark.parametrize(("first_row", "said"), [(0, False), (60, True)])
+def test_a_delay_such_as_a_placebos_is_not_taken_for_missing_news(notices, first_row, said):
+    write_news(write_prices(walk())[first_row:])
+    run_spec({"scorer": "lexicon", "aggregators": "csi"}, {"news": {"path": "news.csv", "delay": 60}})
+    told = [notice for notice in notices if notice.startswith("Periods outside the news")]
+    assert ["with its 60-day delay" in notice for notice in told] == ([True] if said else [])
