@@ -38,6 +38,7 @@ from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec
+from freight.core.spec.sources import PricesSource
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,7 @@ class Morning:
     def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
         """Raises the gravest error if no target has a forecast."""
         failures: Failures = {}
+        _point_out_ends(spec, as_of or clock.today().item(), remedies)
         files = todays_files(model, spec, max(np.datetime64(as_of or clock.today()), clock.today()), failures, remedies)
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
@@ -93,6 +95,16 @@ class Morning:
         for name in todays.keys() - made.keys():
             raise failures[name]
         return replace(self, made=made, replay=replay)
+
+
+def _point_out_ends(spec: Spec, today: dt.date, remedies: Remedies) -> None:
+    """A run's `end` still holds in the morning, and no update of its file would bring a newer row."""
+    for key, source in spec.data.by_key().items():
+        if isinstance(source, PricesSource) and source.end and source.end < today:
+            notice(
+                f"`end` leaves out the rows of {source.path.name} after {source.end}.\n"
+                f"To use them, run: {remedies.without(f'data.{key}.end')}"
+            )
 
 
 def _todays(

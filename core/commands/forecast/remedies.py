@@ -3,7 +3,7 @@
 import datetime as dt
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +24,10 @@ class Remedies:
         every = ", ".join(map(str, [*(given if isinstance(given, list | tuple) else [given]), *dates]))
         settings = written_settings({**self.changes, **({key: f"[{every}]"} if key else {})})
         return _command(["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], settings)
+
+    def without(self, key: str) -> str:
+        """This morning's command, with that key unset."""
+        return replace(self, changes={**self.changes, key: None}).again()
 
     @property
     def update(self) -> str:

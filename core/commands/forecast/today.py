@@ -204,6 +204,11 @@ def _check_reading(
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
     if now.frequency != then.frequency:
         raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
+    if today < then.closes[-1]:
+        raise InputError(
+            f"{today} is before the model's fit at {then.dates[-1]}, and it has seen everything up to then. "
+            "Use a later --as-of."
+        )
     if not len(now) or now.closes[-1] < then.closes[-1]:
         raise InputError(
             f"The model was fitted at {then.dates[-1]}, and has seen everything up to then. By {today}, {now.name} "

@@ -282,3 +282,15 @@ def test_one_more_price_costs_one_decomposition_and_saying_why_the_forecast_move
     write_prices(PRICES[: FIT + 4])
     run_spec(model)
     assert windows == pytest.approx([PRICES[FIT + 3]])
+
+
+def test_a_runs_end_is_named_with_the_command_that_lifts_it_and_a_day_before_the_fit_is_refused(freight):
+    write_prices(PRICES)
+    run_spec({"forecaster": "naive"}, {"target": {"path": "prices.csv", "end": DATES[FIT].date()}})
+    ask = ["forecast", "out", "--no-report"]
+    assert "leaves out" not in freight(*ask, *as_of(FIT)).stderr
+    advice = freight(*ask, *as_of(FIT + 1)).stderr.partition("To use them, run: freight ")[2].splitlines()[0]
+    lifted = freight(*advice.split(), "--no-report")
+    assert f"Forecast from {DATES[FIT + 1].date()}" in lifted.stdout
+    assert "leaves out" not in lifted.stderr
+    assert f"{DATES[FIT - 1].date()} is before the model's fit" in freight(*ask, *as_of(FIT - 1)).stderr
