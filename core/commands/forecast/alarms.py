@@ -38,7 +38,7 @@ class Trouble(IntEnum):
     STALE_PRICES = 3
     DEAD_NEWS = 4
     REWRITTEN_HISTORY = 5
-    UNITS = 6
+    WRONG_VALUE = 6
 
 
 @dataclass(frozen=True)
@@ -59,10 +59,10 @@ def remark(problem: str) -> Alarm:
     return Alarm(Trouble.REMARK, problem, holds_back=False)
 
 
-class UnitsError(InputError):
+class WrongValueError(InputError):
     """No forecast is made from such data."""
 
-    exit_code = Trouble.UNITS
+    exit_code = Trouble.WRONG_VALUE
 
     def __init__(self, problem: str, remedy: str) -> None:
         super().__init__(f"{problem}\n{remedy}")
@@ -82,8 +82,8 @@ class PartError(InputError):
 def failure(name: str, label: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
     """For a target that has no forecast. Any other error's text may name folders, so a note leaves it out."""
     missing = f"There is no forecast for {label}."
-    if isinstance(error, UnitsError):
-        return Alarm(Trouble.UNITS, f"{missing} {error.problem}", error.remedy, series=name)
+    if isinstance(error, WrongValueError):
+        return Alarm(Trouble.WRONG_VALUE, f"{missing} {error.problem}", error.remedy, series=name)
     if isinstance(error, PartError):
         return Alarm(Trouble.MISTAKE, f"{missing} {error}", series=name)
     cause = "Its model has failed." if isinstance(error, PluginError) else "One of its inputs cannot be used."
@@ -96,8 +96,8 @@ def refuse_suspects(series: Series | Curve, found: Sequence[Suspect], key: str, 
         raise wrong_values(described(series.name, found), [suspect.date for suspect in found], key, remedies)
 
 
-def wrong_values(problem: str, dates: Sequence[dt.date], key: str, remedies: Remedies) -> UnitsError:
-    return UnitsError(
+def wrong_values(problem: str, dates: Sequence[dt.date], key: str, remedies: Remedies) -> WrongValueError:
+    return WrongValueError(
         problem,
         f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
         f"If it is real, run: {remedies.again(f'{key}.accept', dates[:MOST_LISTED])}\n"
@@ -241,7 +241,7 @@ def rewritten(
     changed = both[~np.isclose(both["then"], both["now"], rtol=np.where(both.index <= fit, 1e-6, SAME), atol=0)]
     factor = (changed["now"] / changed["then"].replace(0, np.nan)).dropna()
     if 2 * len(factor) > len(both) > 1 and not 2 / 3 < factor.median() < 1.5:
-        raise UnitsError(
+        raise WrongValueError(
             f"{series.name} now gives its history {factor.median():.4g} times as large, "
             "which looks like a change of units.",
             f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
-from freight.core.commands.forecast.alarms import Alarm, Trouble, UnitsError
+from freight.core.commands.forecast.alarms import Alarm, Trouble, WrongValueError
 from freight.core.commands.forecast.entries import entered
 from freight.core.commands.forecast.folders import (
     Results,
@@ -88,8 +88,8 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     except (InputError, PluginError) as error:
         if request.writes:
             # Any other error's text may name folders.
-            problem = error.problem if isinstance(error, UnitsError) else "The command stopped with an error."
-            remedy = error.remedy if isinstance(error, UnitsError) else str(error)
+            problem = error.problem if isinstance(error, WrongValueError) else "The command stopped with an error."
+            remedy = error.remedy if isinstance(error, WrongValueError) else str(error)
             mark_as_failed(run, request.as_of, Alarm(Trouble(error.exit_code), problem, remedy))
         raise
 

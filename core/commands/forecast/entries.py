@@ -6,7 +6,7 @@ import pandas as pd
 
 from freight.core.commands import clock
 from freight.core.commands.forecast.alarms import Trouble
-from freight.core.commands.forecast.morning import Made, Morning
+from freight.core.commands.forecast.morning import Morning, TargetForecast
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import LEVELS
 from freight.core.runs.tables import outlook_tables
@@ -39,7 +39,7 @@ def entered(run: Path, morning: Morning, live: bool) -> dict[str, str]:
     return {name: entries[name] for name in morning.made}
 
 
-def _rows(spec: Spec, made: Made) -> pd.DataFrame:
+def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:
     """Its steps, and the spec's contracts that are still open."""
     pipeline = made.carried.pipeline
     tables = outlook_tables(spec.name, made.tenors, pipeline, made.distribution, LEVELS)

@@ -42,9 +42,7 @@ from freight.core.spec.sources import PricesSource
 
 
 @dataclass(frozen=True)
-class Made:
-    """One target's forecast."""
-
+class TargetForecast:
     today: Today
     carried: CarriedOn
     distribution: Distribution
@@ -53,7 +51,7 @@ class Made:
 
 @dataclass(frozen=True)
 class Morning:
-    made: dict[str, Made]  # of the targets that have a forecast
+    made: dict[str, TargetForecast]  # of the targets that have a forecast
     alarms: list[alarms.Alarm]  # of all targets, remarks included
     sound: set[str]  # the targets whose forecasts no alarm holds back
     replay: Replay
@@ -139,7 +137,7 @@ def _made_without_jumps(
     ledger: pd.DataFrame,
     failures: Failures,
     remedies: Remedies,
-) -> tuple[Replay, dict[str, Made]]:
+) -> tuple[Replay, dict[str, TargetForecast]]:
     """A target that jumps fails. The others read it, so they are forecast again without its new values."""
     while True:
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
@@ -150,18 +148,18 @@ def _made_without_jumps(
         scored = scored | {name: scored[name].at(row - 1) for name, row in jumps.items()}
 
 
-def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, Made]:
+def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:
     model, spec = replay.model, replay.spec
     made = {}
     for name, own in carried_on(model, spec, replay.histories, failures).items():
         saved = model.series[name].saved
-        made[name] = Made(
+        made[name] = TargetForecast(
             todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, saved.mix), saved.tenors
         )
     return made
 
 
-def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: Remedies) -> dict[str, int]:
+def _refuse_first_jumps(made: Mapping[str, TargetForecast], failures: Failures, remedies: Remedies) -> dict[str, int]:
     """Only those of the earliest date, since a wrong value spoils the others' later forecasts too. Gives their rows."""
     jumps = {
         name: first_jump(own.today.history.target, own.distribution, own.today.new_rows) for name, own in made.items()
@@ -177,7 +175,7 @@ def _refuse_first_jumps(made: Mapping[str, Made], failures: Failures, remedies: 
 
 
 def _alarms(
-    model: LoadedModel, spec: Spec, made: Mapping[str, Made], remedies: Remedies
+    model: LoadedModel, spec: Spec, made: Mapping[str, TargetForecast], remedies: Remedies
 ) -> tuple[list[alarms.Alarm], set[str]]:
     """And the targets that are sound. An index is so only if its parts are."""
     histories: Histories = {name: own.today.history for name, own in made.items()}

@@ -7,7 +7,7 @@ import pandas as pd
 
 from freight.core.commands.forecast.carry_on import row_of_the_fit
 from freight.core.commands.forecast.causes import Period, noted
-from freight.core.commands.forecast.morning import Made, Morning
+from freight.core.commands.forecast.morning import Morning, TargetForecast
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
@@ -58,7 +58,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     )
 
 
-def _tables(spec: Spec, made: Made) -> Tables:
+def _tables(spec: Spec, made: TargetForecast) -> Tables:
     carried, entries = made.carried, made.today.entries
     target = carried.pipeline.target
     steps = made.distribution.key_steps  # The run has spoken of those beyond the horizon.
@@ -86,7 +86,7 @@ def _refitted(run: Path, morning: Morning, name: str) -> bool:
     return f"{first['fitted']:%F}" != fitted or made_by_another_model(run, run / "live" / f"{first['origin']:%F}")
 
 
-def _ahead(made: Made, level: int) -> pd.DataFrame:
+def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
     """By date, up to the end of the last contract: the forecast, its range, and the curve's path."""
     pipeline, distribution = made.carried.pipeline, made.distribution
     target = pipeline.target
