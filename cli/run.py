@@ -6,7 +6,10 @@ import typer
 
 from freight.cli.options import OutOption, SchedulerOption, SetOption, SpecArgument
 
-JOBS = "Share the work among so many local processes. By default 3 for a network that trains for long, and otherwise 1."
+JOBS = (
+    "Share the work among so many local processes. "
+    "By default 3 for a network that trains for long or a large desk, and otherwise 1."
+)
 
 
 def run(

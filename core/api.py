@@ -62,7 +62,7 @@ def run(
     keys, such as {"backtest.horizon": 7}. A mistake raises InputError.
 
     `jobs` local processes, or the Dask cluster at the address `scheduler`, share the work and give the same result.
-    With jobs=None it chooses as `freight run` does: three for a network that trains for long, and otherwise one.
+    With jobs=None it chooses as `freight run` does: three for a slow network or a large desk, and otherwise one.
     """
     from freight.core.commands.run import run_spec
 
