@@ -1,4 +1,4 @@
-"""The ridge regression that `ar`, `auto` and the values known ahead stand on. scikit-learn's takes a second to import."""
+"""The ridge regression that all linear fits here stand on. scikit-learn's takes a second to import."""
 
 import numpy as np
 

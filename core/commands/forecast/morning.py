@@ -61,8 +61,9 @@ class Morning:
     def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
         """Raises the gravest error if no target has a forecast."""
         failures: Failures = {}
-        _point_out_ends(spec, as_of or clock.today().item(), remedies)
-        files = todays_files(model, spec, max(np.datetime64(as_of or clock.today()), clock.today()), failures, remedies)
+        day = np.datetime64(as_of or clock.today())
+        _point_out_ends(spec, day, remedies)
+        files = todays_files(model, spec, max(day, clock.today()), failures, remedies)
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
         origins = [own.history.target.dates[-1] for own in todays.values()]
@@ -95,10 +96,10 @@ class Morning:
         return replace(self, made=made, replay=replay)
 
 
-def _point_out_ends(spec: Spec, today: dt.date, remedies: Remedies) -> None:
+def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:
     """A run's `end` still holds in the morning, and no update of its file would bring a newer row."""
     for key, source in spec.data.by_key().items():
-        if isinstance(source, PricesSource) and source.end and source.end < today:
+        if isinstance(source, PricesSource) and source.end and np.datetime64(source.end) < today:
             notice(
                 f"`end` leaves out the rows of {source.path.name} after {source.end}.\n"
                 f"To use them, run: {remedies.without(f'data.{key}.end')}"
