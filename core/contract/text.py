@@ -3,6 +3,11 @@
 from unicodedata import normalize
 
 
+def plain_form(text: str) -> str:
+    """With full-width and other special forms of a character replaced by the plain one."""
+    return normalize("NFKC", text).replace("’", "'")
+
+
 def caseless(text: str) -> str:
-    """In lower case, with full-width and other special forms of a character replaced by the plain one."""
-    return normalize("NFKC", text).casefold().replace("’", "'")
+    """Its plain form, in lower case."""
+    return plain_form(text).casefold()
