@@ -21,7 +21,6 @@ from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.tracks import check_parts
 from freight.core.history.contracts import MONTHS, months_spanned
 from freight.core.history.history import Histories, History
-from freight.core.history.series import Series
 from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
 
@@ -39,7 +38,6 @@ class Desk:
     def of(cls, spec: Spec, histories: Histories, saved_scorer: TrainedScorer | None = None) -> "Desk":
         """Raises InputError where the data is not enough."""
         _check_names(spec, histories)
-        check_size_of_paths([_steps_of_paths(spec, own.target) for own in histories.values()])
         if "interpolate" in spec.backtest.hindsight:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
         histories = with_other_targets(spec, histories)
@@ -57,6 +55,7 @@ class Desk:
                     own, task = _cut_to_its_history(spec, history, task)
                 experiments[name] = Experiment.of(own, history, task)
         _check_tenors(spec, experiments)
+        check_size_of_paths(list(map(_steps_of_paths, experiments.values())))
         return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
 
     @property
@@ -156,9 +155,10 @@ def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
             notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
 
 
-def _steps_of_paths(spec: Spec, target: Series) -> int:
-    horizon = spec.backtest.horizon or target.frequency.rules.horizon
-    return min(steps_to_reach(spec.backtest.contracts, target, horizon), LONGEST_HORIZON)
+def _steps_of_paths(experiment: Experiment) -> int:
+    """Only now is it known which contracts a short series keeps."""
+    tenors, target = experiment.spec.backtest.contracts, experiment.history.target
+    return min(steps_to_reach(tenors, target, experiment.task.horizon), LONGEST_HORIZON)
 
 
 def _later_if_too_short(spec: Spec, history: History, task: Task) -> Task:
