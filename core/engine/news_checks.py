@@ -35,7 +35,7 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
         return
     if collected and not ((days > first) & (days <= target.closes[task.origins[-1]])).any():
         notice(f"{target.name} has no headline in its backtest, from {first} on, which therefore cannot test the news.")
-    delay = spec.data.news.delay if spec.data.news else 0  # A placebo has one too.
+    delay = spec.data.news.delay if spec.data.news else 0
     spans = f"with its {delay:,}-day delay, the news runs" if delay else "the news runs"
     spans += f" from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
     long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
@@ -54,7 +54,7 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
         if 0 < plugin.days < 28 * target.frequency.rules.months:
             period = target.frequency.rules.period
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
-    if max(days[0] - delay - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
+    if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 

@@ -8,6 +8,7 @@ import pytest
 from markets import run_desk, run_spec, walk, write_news, write_prices, write_spec
 from scipy.signal import lfilter
 
+from freight import ablate
 from freight.core import InputError
 from freight.plugins.scorers.lexicon import Lexicon
 
@@ -113,9 +114,9 @@ def test_weekly_means_give_no_monthly_average_since_their_weeks_straddle_the_mon
         run_spec(None, data, backtest={"contracts": ["M+1"]})
 
 
-@pytest.mark.parametrize(("first_row", "said"), [(0, False), (60, True)])
-def test_a_delay_such_as_a_placebos_is_not_taken_for_missing_news(notices, first_row, said):
-    write_news(write_prices(walk())[first_row:])
-    run_spec({"scorer": "lexicon", "aggregators": "csi"}, {"news": {"path": "news.csv", "delay": 60}})
-    told = [notice for notice in notices if notice.startswith("Periods outside the news")]
-    assert ["with its 60-day delay" in notice for notice in told] == ([True] if said else [])
+def test_a_gap_that_a_delay_makes_is_pointed_out_unless_it_is_a_placebos():
+    write_news(write_prices(walk()))
+    model, gap = {"scorer": "lexicon", "aggregators": "csi", "forecaster": "ar"}, "Periods outside the news"
+    assert gap not in " ".join(ablate(write_spec(model, ablation={"placebo": 60})).notices)
+    delayed = run_spec(model, {"news": {"path": "news.csv", "delay": 60}})
+    assert f"{gap} count as having none: with its 60-day delay" in " ".join(delayed.notices)
