@@ -27,7 +27,6 @@ class Training(Plugin):
     """The settings that every trained network has."""
 
     takes_gpu = True
-    imports_to_fit = ("freight.plugins.lightning_loop",)
 
     epochs: PositiveInt = Field(50, description="The largest number of passes over the training examples.")
     batch_size: PositiveInt = Field(16, description="Examples in one step.")

@@ -9,7 +9,7 @@ from freight.core.contract.registry import is_unpackaged, plugins_in
 from freight.core.contract.stages import Forecaster
 from freight.core.engine.contracts import steps_to_reach
 from freight.core.engine.desk import Desk
-from freight.core.engine.jobs import Workers, workers
+from freight.core.engine.jobs import Workers, imports_to_fit, workers
 from freight.core.engine.work import Agenda
 
 # A run has three fits unless it refits or has contracts or several targets. On two cores, three at once end sooner than
@@ -20,8 +20,8 @@ MANY_FORECASTS = 100_000  # of several targets, over all their origins and steps
 
 def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Without a number of jobs, other processes help only where the work takes much longer than their start."""
-    plugins = plugins_in(desk.spec.model)
-    modules = [Agenda.__module__, *(name for own in plugins for name in (type(own).__module__, *own.imports_to_fit))]
+    model = desk.spec.model
+    modules = [Agenda.__module__, *(type(own).__module__ for own in plugins_in(model)), *imports_to_fit(model)]
     if jobs is None and not scheduler and _gains_from_processes(desk):
         return workers(JOBS_FOR_LONG_RUNS, joins_in=True, modules=modules)
     return workers(1 if jobs is None else jobs, scheduler, modules=modules)

@@ -30,8 +30,6 @@ class Plugin(Settings):
     kind: ClassVar[str]
     takes_gpu: ClassVar[bool] = False
     """Whether it works on torch's GPU where there is one. run.json then names it, and the cache tells it apart."""
-    imports_to_fit: ClassVar[tuple[str, ...]] = ()
-    """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 
     use: str = Field("", description="The registered name.")
 
@@ -176,6 +174,8 @@ class Forecaster(Plugin):
     kind = "forecaster"
     tolerates_gaps: ClassVar[bool] = False
     """Whether it takes NaN where a covariate has not yet begun or has a hole, and so learns from those periods too."""
+    imports_to_fit: ClassVar[tuple[str, ...]] = ()
+    """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 
     @property
     def history(self) -> int:

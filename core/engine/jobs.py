@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, holding_notices, listening, notice, send
 from freight.core.contract.registry import plugins_in
+from freight.core.contract.stages import Forecaster
 from freight.core.contract.work_names import work_names, working_on
 from freight.core.engine.cluster import Cluster, WorkerLostError, connected
 from freight.core.engine.local_processes import end_with_the_command, import_early, local_processes
@@ -56,6 +57,10 @@ class _OneThread:
 one_thread = _OneThread()
 
 
+def imports_to_fit(model: Model | None) -> list[str]:
+    return [module for own in plugins_in(model) if isinstance(own, Forecaster) for module in own.imports_to_fit]
+
+
 @dataclass(frozen=True)
 class Job(Generic[Result]):
     """It carries all that it needs."""
@@ -66,7 +71,7 @@ class Job(Generic[Result]):
 
     def __call__(self) -> Result:
         # Only a library that has been loaded can be held to one thread.
-        import_early(module for plugin in plugins_in(self.model) for module in plugin.imports_to_fit)
+        import_early(imports_to_fit(self.model))
         with one_thread, working_on(*self.names):
             return self.work()
 

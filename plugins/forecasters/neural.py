@@ -47,6 +47,8 @@ class Shape:
 class NeuralForecaster(Forecaster, Training):
     """A subclass supplies only its network."""
 
+    imports_to_fit = ("freight.plugins.lightning_loop",)
+
     lookback: PositiveInt = Field(14, description="Periods that the network reads.")
     loss: Literal["squared", "absolute", "huber", "quantile"] = Field(
         "squared",
