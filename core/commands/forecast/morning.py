@@ -98,12 +98,12 @@ class Morning:
 
 def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:
     """A run's `end` still holds in the morning, and no update of its file would bring a newer row."""
-    for key, source in spec.data.by_key().items():
-        if isinstance(source, PricesSource) and source.end and np.datetime64(source.end) < today:
-            notice(
-                f"`end` leaves out the rows of {source.path.name} after {source.end}.\n"
-                f"To use them, run: {remedies.without(f'data.{key}.end')}"
-            )
+    sources = ((key, own) for key, own in spec.data.by_key().items() if isinstance(own, PricesSource))
+    if ends := {f"data.{key}.end": own.end for key, own in sources if own.end and np.datetime64(own.end) < today}:
+        notice(
+            f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.\n"
+            f"To use them, run: {remedies.without(ends)}"
+        )
 
 
 def _todays(

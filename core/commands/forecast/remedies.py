@@ -25,9 +25,9 @@ class Remedies:
         settings = written_settings({**self.changes, **({key: f"[{every}]"} if key else {})})
         return _command(["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], settings)
 
-    def without(self, key: str) -> str:
-        """This morning's command, with that key unset."""
-        return replace(self, changes={**self.changes, key: None}).again()
+    def without(self, keys: Iterable[str]) -> str:
+        """This morning's command, with those keys unset."""
+        return replace(self, changes={**self.changes, **dict.fromkeys(keys)}).again()
 
     @property
     def update(self) -> str:

@@ -206,7 +206,7 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
         raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
     if today < then.closes[-1]:
         raise InputError(
-            f"{today} is before the model's fit at {then.dates[-1]}, and it has seen everything up to then. "
+            f"The model has seen everything up to {then.closes[-1]}, so it cannot forecast as of {today}. "
             "Use a later --as-of."
         )
     if not len(now) or now.closes[-1] < then.closes[-1]:

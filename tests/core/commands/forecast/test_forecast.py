@@ -286,11 +286,12 @@ def test_one_more_price_costs_one_decomposition_and_saying_why_the_forecast_move
 
 def test_a_runs_end_is_named_with_the_command_that_lifts_it_and_a_day_before_the_fit_is_refused(freight):
     write_prices(PRICES)
-    run_spec({"forecaster": "naive"}, {"target": {"path": "prices.csv", "end": DATES[FIT].date()}})
+    ended = {"path": "prices.csv", "end": DATES[FIT].date()}
+    run_spec({"forecaster": "ar"}, {"target": ended, "covariates": {"same": dict(ended)}})
     ask = ["forecast", "out", "--no-report"]
-    assert "leaves out" not in freight(*ask, *as_of(FIT)).stderr
+    assert "set to end" not in freight(*ask, *as_of(FIT)).stderr
     advice = freight(*ask, *as_of(FIT + 1)).stderr.partition("To use them, run: freight ")[2].splitlines()[0]
     lifted = freight(*advice.split(), "--no-report")
     assert f"Forecast from {DATES[FIT + 1].date()}" in lifted.stdout
-    assert "leaves out" not in lifted.stderr
-    assert f"{DATES[FIT - 1].date()} is before the model's fit" in freight(*ask, *as_of(FIT - 1)).stderr
+    assert "set to end" not in lifted.stderr
+    assert f"cannot forecast as of {DATES[FIT - 1].date()}" in freight(*ask, *as_of(FIT - 1)).stderr
