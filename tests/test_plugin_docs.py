@@ -22,7 +22,7 @@ def declared(cls):
             yield f"{node.target.id}: {ast.unparse(node.annotation)}"
         elif isinstance(node, ast.FunctionDef) and not node.name.startswith("_"):
             arguments, result = ", ".join(map(ast.unparse, node.args.args[1:])), ast.unparse(node.returns)
-            is_property = "property" in map(ast.unparse, node.decorator_list)
+            is_property = {"property", "cached_property"} & set(map(ast.unparse, node.decorator_list))
             yield f"{node.name}: {result}" if is_property else f"{node.name}({arguments}) -> {result}"
 
 
