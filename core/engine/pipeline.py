@@ -252,8 +252,11 @@ class Pipeline:
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
         """The examples for a fit at this origin, without those whose own origin lies on a signal's spike."""
         known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
-        windows = [self.window(row, fitted).last(row + 1 - oldest) for row in range(earliest, origin + 1)]
-        windows = [self.fused(window, fitted) for window in windows] if fused else windows
+        windows = [self.window(row, fitted) for row in range(earliest, origin + 1)]
+        if oldest:  # No example reaches back beyond the periods that the fit may learn from.
+            windows = [window.last(periods) for periods, window in enumerate(windows, earliest + 1 - oldest)]
+        if fused and self.model.fusion:
+            windows = [self.fused(window, fitted) for window in windows]
         target, horizon = known.target, self.task.horizon
         rows = self._learnable(origin)
         for signal in known.covariates.values():
@@ -261,9 +264,8 @@ class Pipeline:
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
         targets = sliding_window_view(target.values[1:], horizon)[rows]
         span = _span(windows, known)
-        examples = Examples(
-            tuple(windows[row] for row in rows - earliest), targets, span, self.seed, target.closes[rows + horizon]
-        )
+        learned = tuple(windows[row] for row in (rows - earliest).tolist())
+        examples = Examples(learned, targets, span, self.seed, target.closes[rows + horizon])
         if not self.model.reads_components:
             return examples
         changes = component_changes(self.inputs, fitted.components, rows, targets - examples.latest)

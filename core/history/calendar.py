@@ -29,7 +29,9 @@ class Calendar:
         days, weekly = known.view(np.int64), frequency is Frequency.WEEKLY
         last = days.item(-1)
         year = (FIRST_DAY + dt.timedelta(last)).year
-        weekdays = _usual_weekdays(np.bincount(days[-RECENT:] % 7, minlength=7).tobytes(), weekly)
+        weekdays: tuple[bool, ...] = ()  # For a daily series, a named calendar has its own.
+        if weekly or not self.name:
+            weekdays = _usual_weekdays(np.bincount(days[-RECENT:] % 7, minlength=7).tobytes(), weekly)
         earlier = b""
         if not (weekly or self.name):
             start, stop = days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))).tolist()
