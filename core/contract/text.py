@@ -3,11 +3,6 @@
 from unicodedata import normalize
 
 
-def plain_form(text: str) -> str:
-    """With full-width and other special forms of a character replaced by the plain one."""
-    return normalize("NFKC", text).replace("’", "'")
-
-
 def caseless(text: str) -> str:
-    """Its plain form, in lower case."""
-    return plain_form(text).casefold()
+    """In lower case, with full-width and other special forms of a character replaced by the plain one."""
+    return normalize("NFKC", text).casefold().replace("’", "'")

@@ -48,5 +48,6 @@ def test_keywords_and_repeats_go_by_the_plain_form_of_a_character():
     texts = ["ＢＤＩ上涨", "BDI上涨", "Vale’s output falls", "Tankers rise"]
     assert prepared(texts, include=["bdi", "VALE'S"]) == texts[:3]
     assert prepared(["İzmir", "FIRTINA", "İhracat"], include=["izmir", "fırtına", "hracat"]) == ["İzmir", "FIRTINA"]
+    assert prepared(["STRASSE", "Straße", "kişler"], include=["straße", "İş"]) == ["STRASSE", "Straße"]
     assert prepared(texts, exclude=["ｂｄｉ"]) == texts[2:]
     assert prepared(texts, drop_repeats="ever") == [texts[0], *texts[2:]]
