@@ -1,7 +1,6 @@
 """`freight ablate`: every variant with every seed, on the same origins, for each target and horizon."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
@@ -13,7 +12,7 @@ from freight.core.commands.clock import today
 from freight.core.commands.comparisons import Comparison
 from freight.core.commands.experiments import open_desk, tuned_desk
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, holding_notices, notice, progress, send, tracked
+from freight.core.contract.events import EventLog, notice, progress, send, tracked
 from freight.core.engine.backtest import baselines
 from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
@@ -35,7 +34,7 @@ from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.spec.variants import BASE, PLACEBO, at_each_horizon, nested, variants_of
+from freight.core.spec.variants import BASE, at_each_horizon, nested, variants_of
 from freight.core.store.folder import output_folder, writing
 
 Arm = tuple[str, int]  # a variant or a baseline, and a seed
@@ -123,9 +122,7 @@ def _jobs(
     for (name, variant), seed in product(backtests.variants.items(), seeds):
         try:
             with variant.locating():
-                # A placebo has the base's files, and its shifted dates are no gap that the user could mend.
-                with holding_notices() if name == PLACEBO else nullcontext():
-                    desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
                 log_names = f"{desk.spec.name}-ablation", name
                 for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
                     try:

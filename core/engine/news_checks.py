@@ -54,7 +54,9 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
         if 0 < plugin.days < 28 * target.frequency.rules.months:
             period = target.frequency.rules.period
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
-    if max(days[0] - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
+    # The gap that a placebo's own delay leaves at the start is none that the user could mend.
+    excused = min(delay, spec.ablation.placebo_days) if spec.ablation else 0
+    if max(days[0] - excused - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 

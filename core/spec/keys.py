@@ -25,6 +25,7 @@ from freight.core.spec.sources import SeriesSource, Sources, TimeOfDay, minutes_
 
 BASELINES = ("naive", "ar")
 MAX_GRID = 1000
+PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -188,6 +189,10 @@ class Ablation(Settings):
     placebo: bool | Annotated[int, Field(ge=1)] = Field(
         False, description="Add a variant whose news comes this many days late; true is 365."
     )
+
+    @property
+    def placebo_days(self) -> int:
+        return PLACEBO_DAYS if self.placebo is True else int(self.placebo)
 
 
 class Note(Settings):

@@ -10,8 +10,6 @@ from freight.core.spec.keys import Ablation, Spec, combinations
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
-PLACEBO = "placebo"
-PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 
 
 def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
@@ -29,8 +27,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     if ablation.placebo:
         if not (spec.model.aggregators and spec.data.news):
             raise InputError("a placebo shifts the news, and no aggregator reads any.", "ablation.placebo")
-        days = PLACEBO_DAYS if ablation.placebo is True else ablation.placebo
-        arms.append((PLACEBO, {"data.news.delay": spec.data.news.delay + days}, "ablation.placebo"))
+        arms.append(("placebo", {"data.news.delay": spec.data.news.delay + ablation.placebo_days}, "ablation.placebo"))
     variants = {BASE: file}
     for name, changes, key in arms:
         if name in variants or name in spec.baselines:

@@ -8,7 +8,7 @@ import pytest
 from markets import run_desk, run_spec, walk, write_news, write_prices, write_spec
 from scipy.signal import lfilter
 
-from freight import ablate
+from freight import ablate, audit
 from freight.core import InputError
 from freight.plugins.scorers.lexicon import Lexicon
 
@@ -114,9 +114,12 @@ def test_weekly_means_give_no_monthly_average_since_their_weeks_straddle_the_mon
         run_spec(None, data, backtest={"contracts": ["M+1"]})
 
 
-def test_a_gap_that_a_delay_makes_is_pointed_out_unless_it_is_a_placebos():
+def test_a_gap_that_a_delay_makes_is_pointed_out_unless_it_is_a_placebos(notices):
     write_news(write_prices(walk()))
     model, gap = {"scorer": "lexicon", "aggregators": "csi", "forecaster": "ar"}, "Periods outside the news"
-    assert gap not in " ".join(ablate(write_spec(model, ablation={"placebo": 60})).notices)
+    spec = write_spec(model, ablation={"placebo": 60})
+    ablate(spec)
+    audit(spec, origins=2)
+    assert gap not in " ".join(notices)
     delayed = run_spec(model, {"news": {"path": "news.csv", "delay": 60}})
     assert f"{gap} count as having none: with its 60-day delay" in " ".join(delayed.notices)
