@@ -151,9 +151,13 @@ class Examples(_Sealed):
     def horizon(self) -> int:
         return int(self.targets.shape[1])
 
-    @cached_property
+    @property
     def latest(self) -> Floats:
-        """The target at each example's origin: (examples, 1)."""
+        """The target at each example's origin: (examples, 1). It is the caller's own copy."""
+        return self._latest.copy()
+
+    @cached_property
+    def _latest(self) -> Floats:
         return sealed(np.array([window.target[-1] for window in self.windows])[:, np.newaxis])
 
     @cached_property

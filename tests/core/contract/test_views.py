@@ -25,3 +25,10 @@ def test_components_that_begin_later_are_cut_by_their_periods():
     (fold,) = examples.walk_forward(10, folds=1)
     assert replace(examples, span=span).known_at(fold).span.components.ravel().tolist() == [5, 6, 7, 8, 9, 10]
     assert span.last(2).components.ravel().tolist() == [18, 19]
+
+
+def test_a_plugin_may_change_its_copy_of_the_latest_values():
+    examples = examples_of(np.array([1.0, 2, 3, 4]))
+    latest = examples.latest
+    latest *= 10
+    assert (latest.ravel().tolist(), examples.latest.ravel().tolist()) == ([10, 20, 30], [1, 2, 3])
