@@ -81,8 +81,8 @@ class _Outcome:
     """What comes back from a worker, which has no one to tell what happened."""
 
     result: Any
-    error: InputError | PluginError | None = None
-    log: EventLog = field(default_factory=EventLog)
+    error: InputError | PluginError | None
+    log: EventLog
 
     def opened(self) -> Any:
         """As if the job had just been done here."""
