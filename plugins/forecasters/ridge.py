@@ -1,4 +1,4 @@
-"""The ridge regression that all linear fits here stand on. scikit-learn's takes a second to import."""
+"""The ridge regression of `ar`, `auto` and `effects_of`. scikit-learn's takes a second to import."""
 
 import numpy as np
 
