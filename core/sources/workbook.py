@@ -2,6 +2,7 @@
 
 import io
 import re
+import shutil
 import zipfile
 import zlib
 
@@ -29,6 +30,7 @@ def read_workbook(content: bytes, source: FileSource) -> Grid:
         if content.startswith(b"PK"):
             archive = zipfile.ZipFile(io.BytesIO(content))
             _check_unpacked(archive, source)
+            content = _repacked(archive)
             parts = set(ZIPPED_1904) & set(archive.namelist())
             from_1904 = any(re.search(ZIPPED_1904[part], archive.read(part)) for part in parts)
         else:
@@ -52,6 +54,16 @@ def read_workbook(content: bytes, source: FileSource) -> Grid:
         raise InputError(f"{source.path} is not a workbook that can be read: {error}.") from error
     day_zero = "1904-01-01" if from_1904 else Grid.day_zero
     return Grid(filled_rows(enumerate(rows, start=1), source), sheet=names[0], day_zero=day_zero)
+
+
+def _repacked(archive: zipfile.ZipFile) -> bytes:
+    """A zip file describes each member twice. Some exports give two different times there, which calamine refuses."""
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w") as copy:
+        for name in dict.fromkeys(archive.namelist()):
+            with archive.open(name) as member, copy.open(name, "w") as copied:
+                shutil.copyfileobj(member, copied)
+    return content.getvalue()
 
 
 def _check_unpacked(archive: zipfile.ZipFile, source: FileSource) -> None:

@@ -1,4 +1,6 @@
+import re
 from decimal import Decimal
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -40,6 +42,13 @@ def test_numbers_stay_numbers(stored, kind):
 def test_settings_for_text_leave_a_workbooks_numbers_and_dates_alone():
     pd.DataFrame({"value": VALUES}, index=DAYS).to_excel("file.xlsx")
     assert read("file.xlsx") == read("file.xlsx", decimal=",", date_format="%d/%m/%Y") == (list(DAYS), VALUES)
+
+
+def test_a_workbook_whose_zip_file_gives_each_member_two_times_is_read():
+    pd.DataFrame({"value": VALUES}, index=DAYS).to_excel("file.xlsx")
+    in_1981 = re.sub(rb"(?s)(PK\x01\x02.{8}).{4}", rb"\1\0\0!\002", Path("file.xlsx").read_bytes())  # in its directory
+    Path("file.xlsx").write_bytes(in_1981)
+    assert read("file.xlsx") == (list(DAYS), VALUES)
 
 
 @pytest.mark.parametrize(
