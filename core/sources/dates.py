@@ -18,6 +18,7 @@ from freight.core.sources.table import Table
 USUAL_NAMES = (
     *("published", "published at", "created at", "datetime", "timestamp", "date", "day", "month", "time"),
     *("dates", "timestamps", "datum", "fecha", "日期", "发布时间", "时间"),
+    *("pubdate", "pub date", "publishedat", "published date", "publication date"),
 )
 # Written for dates whose separators have become spaces, and whose month names have become English.
 FORMATS = (
@@ -43,6 +44,7 @@ SWAPPED = (
     "and swaps day and month in the real ones. Use the original export."
 )
 QUARTER = re.compile(r"(?i)(\d{4})[\s:/-]*Q([1-4])|(?:Q([1-4])|([1-4])Q)[\s/-]*(\d{4})")
+LAST_YEAR = 2199  # of any date
 LAST_SHORT_YEAR = 2045  # that two digits can stand for; strptime puts 66 in 2066
 MAX_SPELLINGS = 20  # of dates in one column
 
@@ -259,7 +261,7 @@ def _parsed(written: list[str], form: str) -> Days:
     if "%y" in form:
         century_back = (pd.DatetimeIndex(days) - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
         days = np.where(days > np.datetime64(f"{LAST_SHORT_YEAR}-12-31"), century_back, days)
-    plausible = (days >= np.datetime64("1700-01-01")) & (days < np.datetime64("2200-01-01"))
+    plausible = (days >= np.datetime64("1700-01-01")) & (days <= np.datetime64(f"{LAST_YEAR}-12-31"))
     if form in ("%Y%m%d", "%Y%m"):  # strptime would read 202411 as 2024-1-1
         plausible &= np.array([len(cell) == len(form) + 2 for cell in written])
     return np.where(plausible, days, np.datetime64("NaT", "D"))

@@ -9,12 +9,11 @@ from itertools import islice
 
 from freight.core.contract.errors import InputError
 from freight.core.sources.cells import MAX_ROWS, Grid, Row, check_size, filled_rows
-from freight.core.sources.decoding import UNDECODED, decode, undecodable
+from freight.core.sources.decoding import UNDECODED, undecodable
 from freight.core.spec.sources import FileSource
 
 
-def read_delimited(content: bytes, source: FileSource) -> Grid:
-    text, encoding = decode(content, source)
+def read_delimited(text: str, encoding: str, source: FileSource) -> Grid:
     if "\0" in text:
         line = text.count("\n", 0, text.index("\0")) + 1
         raise InputError(

@@ -7,10 +7,12 @@ from pathlib import PurePosixPath
 
 from freight.core.contract.errors import InputError
 from freight.core.sources.cells import MAX_UNPACKED, Grid, check_size
+from freight.core.sources.decoding import decode
 from freight.core.sources.delimited import read_delimited
 from freight.core.sources.feeds import is_feed, read_feed
 from freight.core.sources.fetch import read_up_to
 from freight.core.sources.frames import read_parquet
+from freight.core.sources.records import JSON_START, read_records
 from freight.core.sources.workbook import ZIP_ERRORS, read_workbook
 from freight.core.spec.sources import FileSource
 
@@ -28,7 +30,10 @@ def read_grid(content: bytes, source: FileSource) -> Grid:
         raise InputError(f"{source.path} is no workbook, so it has no sheets. Remove `sheet`.")
     if is_feed(content):
         return read_feed(content, source)
-    return read_parquet(content, source) if content.startswith(PARQUET) else read_delimited(content, source)
+    if content.startswith(PARQUET):
+        return read_parquet(content, source)
+    text, encoding = decode(content, source)
+    return read_records(text, encoding, source) if JSON_START.match(text) else read_delimited(text, encoding, source)
 
 
 def _unpacked(content: bytes, source: FileSource) -> bytes:
