@@ -3,12 +3,15 @@
 A secret that is written out can only be recognised by its place and its shape, so a doubtful value counts as one.
 """
 
+import os
 import re
-from collections.abc import Callable
+from base64 import b64encode
+from collections.abc import Callable, Iterator
 from typing import Any
-from urllib.parse import quote, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
 REDACTED = "REDACTED"
+SHORTEST_KEY = 6  # A shorter one may be part of any word, so it is looked for only as a parameter's whole value.
 
 SCHEME = r"[A-Za-z][A-Za-z0-9+]{1,15}://"
 # A password that is written out may hold any of / ? # @. What follows a host's colon is a port, and no password.
@@ -32,6 +35,7 @@ PUBLIC_NAME = re.compile(
 )
 # Up to eight words, short codes or parts of a date: asia, C5, 2024-01-31.
 PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,8}")
+WORDS_OR_DATE = re.compile(r"([^\W\d]|[-+ ,./])*|(19|20)\d\d(-?[01]\d)(-?[0-3]\d)?([T ][\d:.+Z-]+)?")
 
 
 def filled_in(address: str, expand: Callable[[str], str]) -> str:
@@ -82,6 +86,44 @@ def redacted_values(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [redacted_values(inner) for inner in value]
     return redacted(value.strip()) if isinstance(value, str) and re.match(rf"\s*({SCHEME}|\$\{{)", value) else value
+
+
+def key_pattern(address: str, expand: Callable[[str], str]) -> re.Pattern[str] | None:
+    """What finds the address's keys in a server's answer: as they are, quoted however often, or in base64."""
+    keys = {key for key in _keys(address, expand) if key}
+    keys |= {b64encode(os.fsencode(key)).decode().rstrip("=") for key in keys if len(key) >= SHORTEST_KEY}
+
+    def spellings(character: str) -> str:
+        if character in " +":  # In a query, one stands for the other.
+            return "(?:[ +]|%(?:25)*2[0b])"
+        quoted = "".join(f"%(?:25)*{byte:02x}" for byte in os.fsencode(character))
+        return f"(?:{re.escape(character)}|{quoted})"
+
+    patterns = []
+    for key in sorted(keys, key=len, reverse=True):
+        pattern = "".join(map(spellings, key))
+        patterns.append(pattern if len(key) >= SHORTEST_KEY else rf"(?:(?<==)|(?<=%3d)){pattern}(?![^\W_])")
+    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+
+
+def _keys(address: str, expand: Callable[[str], str]) -> Iterator[str]:
+    """Unlike `redacted`, this spares a doubtful value: it may be a search's word, which every headline holds."""
+    if not (parts := ADDRESS.fullmatch(filled_in(address, expand))):
+        return
+    login = unquote((parts["login"] or "").removesuffix("@"))
+    yield from (login, login.partition(":")[2])
+    host, *steps = parts["place"].split("/")
+    yield from (unquote(step.rpartition("=")[2]) for step in steps if _holds_key(step))
+    query = parse_qsl((parts["query"] or "").partition("#")[0], keep_blank_values=True)
+    public = {value for name, value in query if PUBLIC_NAME.fullmatch(name)}
+    values = [(name, value or name) for name, value in query if not PUBLIC_NAME.fullmatch(name)]
+    variables = [(variable, expand(variable).strip()) for variable in VARIABLE.findall(address)]
+    for name, value in (*values, *variables):
+        if value in public or host in value or value == host.partition(":")[0]:
+            continue
+        is_code = name.startswith("$") and not WORDS_OR_DATE.fullmatch(value)
+        if SECRET_NAME.search(name) or TOKEN.search(value) or SCRAMBLED.search(value) or is_code:
+            yield from (value, unquote(value))
 
 
 def _holds_key(step: str) -> bool:

@@ -1,11 +1,11 @@
 """The headlines in RSS, Atom and NewsAPI's JSON."""
 
-import datetime as dt
 import io
 import json
 import re
 from collections.abc import Iterator
 from html import unescape
+from html.entities import html5
 from typing import Any, NamedTuple
 
 from freight.core.contract.errors import InputError
@@ -17,38 +17,62 @@ from freight.core.spec.sources import FileSource
 MAX_BYTES = 10_000_000
 LONGEST_TITLE = 1000  # characters
 FEED_TAG = re.compile(rb"<(rss|feed|rdf:RDF)[\s>]")
+NEWSAPI_KEY = re.compile(rb'"articles"\s*:\s*\[|"status"\s*:\s*"error"')
+# An ampersand that stands for itself. Those within CDATA need no escape, so such a section is passed over whole.
+BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
 
 
 class Headline(NamedTuple):
-    published: dt.datetime | None  # in UTC
+    published: str  # as the feed writes it, since the library's reading of a date is a guess
     source: str
     link: str
     text: str
 
 
+class Feed(NamedTuple):
+    headlines: list[Headline]
+    sent: int  # items, with those that have no headline
+    found: int  # NewsAPI sends a page of the articles that it has found.
+
+
 def is_feed(content: bytes) -> bool:
-    start = content[:4000].removeprefix(b"\xef\xbb\xbf").lstrip()
-    return start.startswith(b"{") or (start.startswith(b"<") and bool(FEED_TAG.search(start)))
+    start = _start(content)
+    return bool(start.startswith((b"{", b"<")) and (NEWSAPI_KEY if start[:1] == b"{" else FEED_TAG).search(start))
 
 
-def headlines_in(content: bytes, location: Location, content_type: str = "") -> list[Headline]:
+def parse_feed(content: bytes, location: Location, content_type: str = "") -> Feed:
     if len(content) > MAX_BYTES:
         raise InputError(f"{location} is larger than a feed's limit of {MAX_BYTES // 10**6} MB.")
     if not is_feed(content):
         raise InputError(f"{location} is no RSS or Atom feed, and no reply of NewsAPI. Check the address.")
-    is_json = content.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{")
-    found = _from_newsapi(content, location) if is_json else _from_xml(content, location, content_type)
-    tidied = (Headline(own.published, *map(_one_line, own[1:])) for own in found)
-    return [own._replace(text=own.text[:LONGEST_TITLE], source=own.source[:200]) for own in tidied if own.text]
+    if _start(content).startswith(b"{"):
+        feed = _from_newsapi(content, location)
+    else:
+        items = list(_from_xml(content, location, content_type))
+        feed = Feed(items, len(items), len(items))
+    tidied = (Headline(*(_one_line(location.without_keys(cell)) for cell in item)) for item in feed.headlines)
+    cut = [item._replace(text=item.text[:LONGEST_TITLE], source=item.source[:200]) for item in tidied if item.text]
+    return feed._replace(headlines=cut)
+
+
+def headlines_in(content: bytes, location: Location) -> list[Headline]:
+    feed = parse_feed(content, location)
+    if feed.found > feed.sent:
+        notice(
+            f"{location.name} is one page, which leaves {feed.found - feed.sent:,} of {feed.found:,} articles. "
+            "`freight collect` asks an address for its other pages."
+        )
+    return feed.headlines
 
 
 def read_feed(content: bytes, source: FileSource) -> Grid:
     """A feed as a table of news."""
-    headlines = headlines_in(content, source.path)
-    if undated := sum(not own.published for own in headlines):
-        notice(f"{source.path.name}: left out {undated:,} headlines without a date. `freight collect` would date them.")
-    rows = [Headline._fields, *(own for own in headlines if own.published)]
-    return Grid(filled_rows(enumerate(rows, start=1), source), is_feed=True)
+    rows = [Headline._fields, *headlines_in(content, source.path)]
+    return Grid(filled_rows(enumerate(rows), source), is_feed=True)
+
+
+def _start(content: bytes) -> bytes:
+    return content[:4000].removeprefix(b"\xef\xbb\xbf").lstrip()
 
 
 def _from_xml(content: bytes, location: Location, content_type: str) -> Iterator[Headline]:
@@ -56,50 +80,65 @@ def _from_xml(content: bytes, location: Location, content_type: str) -> Iterator
 
     if not re.search(rb"</(rss|feed|rdf:RDF)\s*>", content[-4000:]):
         raise InputError(f"{location} breaks off before its end. Try again later.")
+    content = BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", content)  # The library makes "S&P;" of S&P.
     # Given a file, the library fetches nothing. The server's header counts only where it names the encoding.
     headers = {"content-type": content_type} if "charset" in content_type.lower() else {}
     try:
-        feed = feedparser.parse(io.BytesIO(content), response_headers=headers, resolve_relative_uris=False)
+        feed = feedparser.parse(
+            io.BytesIO(content), response_headers=headers, resolve_relative_uris=False, sanitize_html=False
+        )
     except Exception as error:  # Its parser for broken XML can raise nearly anything, which must stop no other feed.
         raise InputError(f"{location} is a damaged feed ({type(error).__name__}). Try again later.") from error
     for entry in feed.entries:
-        when = entry.get("published_parsed") or dict(entry).get("updated_parsed")
-        title, outlet = _plain_title(entry), _plain_title(entry.get("source", {}))
+        title, outlet = _plain(entry.get("title")), _plain(entry.get("source", {}).get("title"))
         yield Headline(
-            dt.datetime(*when[:5], min(when[5], 59), tzinfo=dt.UTC) if when and when.tm_year > 1970 else None,  # type: ignore[misc]
-            outlet or _plain_title(feed.feed),
+            _plain(entry.get("published") or dict(entry).get("updated")),
+            outlet or _plain(feed.feed.get("title")),
             entry.get("link", ""),
             title.removesuffix(f" - {outlet}"),  # Aggregators put the outlet after its headline.
         )
 
 
-def _plain_title(element: Any) -> str:
-    title: str = element.get("title", "")
-    is_html = "html" in element.get("title_detail", {}).get("type", "")
-    return unescape(re.sub(r"</?[a-zA-Z][^<>]*>", "", title)) if is_html else title
+def _plain(written: object) -> str:
+    """Without markup, which feeds often escape once too often, whatever type they declare for it."""
+
+    def character(reference: re.Match[str]) -> str:
+        return unescape(reference[0]) if reference[1][0] == "#" else html5.get(reference[1], reference[0])
+
+    text = str(written or "")
+    for _ in range(2):
+        text = re.sub(r"&(#?\w{1,40};)", character, text)
+    text = re.sub(r"<!\[CDATA\[|\]\]>", "", text)
+    # A word in angle brackets, such as the ticker <BHP.AX>, is a tag only if it is closed or has attributes.
+    closed = {name.lower() for name in re.findall(r"</([\w:]+)\s*>", text)}
+
+    def without_tag(tag: re.Match[str]) -> str:
+        if tag[1].lower() == "br":
+            return " "
+        return "" if tag[1].lower() in closed or re.search(r"""=\s*["']|/>""", tag[0]) else tag[0]
+
+    return re.sub(r"</?([a-zA-Z][\w:]*+)[^<>]*>", without_tag, text).strip()
 
 
-def _from_newsapi(content: bytes, location: Location) -> list[Headline]:
+def _from_newsapi(content: bytes, location: Location) -> Feed:
     try:
         reply = json.loads(content)
-        if reply.get("status") == "error":  # Its message may quote the key, so only its code is shown.
-            raise InputError(f"{location} answered with the error {reply.get('code')!s:.40}.")
-        return [_article(own) for own in reply["articles"] if own.get("title") != "[Removed]"]
-    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        if reply.get("status") == "error":
+            said = _one_line(location.without_keys(f"{reply.get('code')}: {reply.get('message', '')}"))
+            raise InputError(f'{location} answered with the error "{said:.500}"')
+        articles, found = reply["articles"], reply.get("totalResults")
+        items = [_article(article) for article in articles if isinstance(article, dict)]
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(f"{location} is JSON, but not a whole reply of NewsAPI with its `articles`.") from None
+    headlines = [item for item in items if item.text != "[Removed]"]
+    return Feed(headlines, len(articles), found if isinstance(found, int) else len(articles))
 
 
 def _article(article: dict[str, Any]) -> Headline:
-    outlet = str((article.get("source") or {}).get("name") or "")
-    try:
-        when = dt.datetime.fromisoformat(article.get("publishedAt") or "")
-        published = when.replace(tzinfo=when.tzinfo or dt.UTC).astimezone(dt.UTC)
-    except (ValueError, OverflowError):
-        published = None
-    title = str(article.get("title") or "").removesuffix(f" - {outlet}")
-    return Headline(
-        published if published and published.year > 1970 else None, outlet, str(article.get("url") or ""), title
-    )
+    source = article.get("source")
+    outlet = _plain(source.get("name") if isinstance(source, dict) else source)
+    title = _plain(article.get("title")).removesuffix(f" - {outlet}")
+    return Headline(_plain(article.get("publishedAt")), outlet, str(article.get("url") or ""), title)
 
 
 def _one_line(text: str) -> str:

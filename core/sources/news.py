@@ -13,6 +13,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Flags, Floats
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
+from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.fetch import matching
 from freight.core.sources.numbers import read_numbers
 from freight.core.sources.table import Habits, Table, read_table, under_names
@@ -60,8 +61,11 @@ def _each_once(files: list[pd.DataFrame]) -> pd.DataFrame:
 
 def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.DataFrame, str, Habits]:
     table = news_table(source, habits)
-    _, first_seen, text = news_columns(table, source)
-    instants = stated_instants(table, source, source.timezone or zone)
+    time, first_seen, text = news_columns(table, source)
+    if table.grid.is_feed:
+        table, instants = _dated_items(table, time, source, source.timezone or zone)
+    else:
+        instants = stated_instants(table, source, source.timezone or zone)
     texts = [""] * len(instants) if text is None else read_texts(table, text)
     news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
     if first_seen is not None or table.grid.is_feed:
@@ -75,6 +79,16 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     if empty.any():
         notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {needed}.")
     return news[~empty], table.sha256, table.habits
+
+
+def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tuple[Table, Days]:
+    instants, error = feed_instants(table.cells(time), source, zone)
+    if (undated := np.isnat(instants)).all():
+        raise InputError(error or f"{source.path} has no dates. `freight collect` would date its headlines.")
+    if undated.any():
+        count = f"left out {undated.sum():,} headlines without a date that can be read"
+        notice(f"{source.path.name}: {count}. `freight collect` would date them. {error}".strip())
+    return _only(table, ~undated), instants[~undated]
 
 
 def header_names(source: NewsSource) -> list[str | None]:
@@ -101,11 +115,14 @@ def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
         return read_instants(table, time, source, zone)
     cells = zip(table.cells(time), table.cells(first_seen), strict=True)
     collected = np.array([all(map(COLLECTED_TIME.fullmatch, both)) for both in cells])
+    # freight 0.2.0 collected years such as 9999, which stand for no date. Such a row was published when it was seen.
+    undated = collected & np.array([cell[:4] > str(dates.LAST_YEAR) for cell in table.cells(time)])
     instants = np.empty(len(collected), "datetime64[us]")
-    for rows, date_format in ((collected, None), (~collected, source.date_format)):
+    kinds = (collected & ~undated, time, None), (undated, first_seen, None), (~collected, time, source.date_format)
+    for rows, column, date_format in kinds:
         if rows.any():
-            own = source.model_copy(update={"date_format": date_format})
-            instants[rows] = read_instants(_only(table, rows), time, own, zone)
+            written = source.model_copy(update={"date_format": date_format})
+            instants[rows] = read_instants(_only(table, rows), column, written, zone)
     return instants
 
 

@@ -4,12 +4,13 @@ import hashlib
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import PlainSerializer, PlainValidator, ValidationInfo, WithJsonSchema
 
-from freight.core.contract.addresses import SCHEME, shortened
+from freight.core.contract.addresses import REDACTED, SCHEME, key_pattern, shortened
 from freight.core.contract.settings import beside_spec, expanded, spec_folder
 
 IN_MEMORY = "<DataFrame"
@@ -29,6 +30,15 @@ class Location:
     def name(self) -> str:
         return Path(str(self)).name
 
+    @cached_property
+    def keys(self) -> re.Pattern[str] | None:
+        """Finds those of a URL whose variables are set."""
+        return key_pattern(self.written, expanded) if self.is_url else None
+
+    def without_keys(self, answer: str) -> str:
+        """A server may echo its key anywhere."""
+        return self.keys.sub(REDACTED, answer) if self.keys else answer
+
     def __str__(self) -> str:
         """For messages and reports: a URL goes without its password, its keys and its query."""
         return shortened(self.written) if self.is_url else self.written
@@ -42,7 +52,8 @@ def locate(given: Any, folder: Path) -> Location:
         return Location(f"{IN_MEMORY} {hashlib.sha256(frame.to_csv().encode()).hexdigest()[:12]}>", frame)
     if not isinstance(given, str | os.PathLike) or not (written := os.fspath(given)):
         raise ValueError("write a path or a URL")
-    if scheme := re.match(SCHEME, expanded(written).strip()):
+    # A URL needs its variables only when it is asked, and today's command may put a file in its place.
+    if scheme := re.match(SCHEME, written.strip()) or re.match(SCHEME, expanded(written).strip()):
         if scheme[0].lower() not in ("http://", "https://"):
             raise ValueError(f"a URL must begin with http:// or https://, and this one begins with {scheme[0]}")
         return Location(written.strip())
@@ -59,7 +70,7 @@ Located = Annotated[
 
 def _feed(given: Any, info: ValidationInfo) -> Location:
     """Only `freight collect` asks a feed, so no other command needs the variable that holds its key."""
-    if isinstance(given, str) and re.match(r"\s*(https?://|\$\{\w+\}\s*$)", given, re.IGNORECASE):
+    if isinstance(given, str) and re.match(r"\s*\$\{\w+\}\s*$", given):
         return Location(given.strip())
     return locate(given, spec_folder(info))
 

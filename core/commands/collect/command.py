@@ -2,34 +2,28 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
+
+import numpy as np
 
 from freight.core.commands import clock
+from freight.core.commands.collect.asking import ask
 from freight.core.commands.collect.news_file import NewsFile
 from freight.core.contract.errors import InputError, located
-from freight.core.sources import feeds
-from freight.core.sources.download import request
-from freight.core.sources.fetch import fetch
+from freight.core.contract.events import notice
+from freight.core.sources.feed_times import feed_instants
+from freight.core.sources.feeds import Headline
 from freight.core.spec.file import SpecFile
 from freight.core.spec.location import Location
+from freight.core.spec.sources import NewsSource, Sources
 from freight.core.store.folder import locked_file, replace_content
 
 AT_ONCE = 4  # feeds that are asked
 DEAD_FEED = 4  # the exit code, as in the morning
-CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}  # by the header of the reply
-
-
-@dataclass(frozen=True)
-class Answer:
-    """Of one feed."""
-
-    headlines: list[feeds.Headline] = field(default_factory=list)
-    conditions: Mapping[str, str] = field(default_factory=dict)  # to send next time
-    failure: str = ""
 
 
 @dataclass(frozen=True)
@@ -45,43 +39,71 @@ class Collected:
 
 def collect(file: SpecFile) -> Collected:
     with file.locating(), located("data.news"):
-        # The rest of the spec plays no part, so a scorer that is not installed here stops no collection.
-        given = file.raw.get("data")
-        news = given.get("news") if isinstance(given, dict) else None
-        source = replace(file, raw={"data": {"target": "unused", "news": news}}).spec().data.news
+        data = _news_and_zones(file)
+        source = data.news
         if not (source and source.feeds):
             raise InputError("there is no feed to collect. Write {path: headlines.csv, feeds: [ADDRESS]}.")
+        zones = {source.timezone or target.timezone or "UTC" for target in data.targets_by_key.values()}
         path = NewsFile.place_of(source)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with locked_file(path):  # A second collection waits here, and then finds nothing new.
-                return _collect(NewsFile.read(source), list(dict.fromkeys(source.feeds)))
+                return _collect(NewsFile.read(source), list(dict.fromkeys(source.feeds)), zones)
         except OSError as error:
             raise InputError(f"Could not add to {path}: {error.strerror}. It is unchanged.") from error
 
 
-def _collect(news: NewsFile, addresses: list[Location]) -> Collected:
+def _news_and_zones(file: SpecFile) -> Sources:
+    """The rest of the spec plays no part, so a scorer that is not installed here stops no collection."""
+
+    def mapping(given: Any) -> dict[str, Any]:
+        return given if isinstance(given, dict) else {}
+
+    def zone_of(target: Any) -> dict[str, Any]:
+        return {"path": "unused", "timezone": mapping(target).get("timezone")}
+
+    data = mapping(file.raw.get("data"))
+    targets = {name: zone_of(target) for name, target in mapping(data.get("targets")).items()}
+    kept = {"targets": targets} if targets else {"target": zone_of(data.get("target"))}
+    return replace(file, raw={"data": kept | {"news": data.get("news")}}).spec().data
+
+
+def _collect(news: NewsFile, addresses: list[Location], zones: set[str]) -> Collected:
     memory = news.path.with_name(f".{news.path.name}.feeds.json")
     asked = _remembered(memory, news.content)
     keys = [hashlib.sha256(address.written.encode()).hexdigest() for address in addresses]  # An address may hold a key.
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        answers = list(pool.map(_ask, addresses, (asked.get(key, {}) for key in keys)))
-    new = [news.unseen(answer.headlines) for answer in answers]
-    content = news.with_rows([headline for own in new for headline in own], clock.now())
+        answers = list(pool.map(ask, addresses, (asked.get(key, {}) for key in keys)))
+    new, added, failures = [], [], []
+    for place, (address, answer) in enumerate(zip(addresses, answers, strict=True), start=1):
+        # Two searches differ only in their queries, which may hold keys. So they are told apart by their places.
+        name = f"{address} (feed {place})" if list(map(str, addresses)).count(str(address)) > 1 else str(address)
+        if answer.failure:
+            failures.append(answer.failure.replace(str(address), name, 1))
+            continue
+        if answer.left:
+            notice(f"{name}: {answer.left:,} more articles were found, and are left out. {answer.why_left}")
+        unseen = _unseen(news, answer.headlines, news.source.model_copy(update={"path": address}), zones)
+        new += unseen
+        added.append((name, len(unseen)))
+    content = news.with_rows(new, clock.now())
     if content != news.content:
         replace_content(news.path, content)
     # This comes last, so that a collection that is killed asks again for what it had not saved.
     conditions = {key: dict(answer.conditions) for key, answer in zip(keys, answers, strict=True)}
     replace_content(memory, json.dumps({"file": _mark(content), "conditions": conditions}).encode())
-    # Two searches differ only in their queries, which may hold keys. So they are told apart by their places.
-    added, failures = [], []
-    for place, (address, own, answer) in enumerate(zip(addresses, new, answers, strict=True), start=1):
-        which = f" (feed {place})" if sum(str(other) == str(address) for other in addresses) > 1 else ""
-        if answer.failure:
-            failures.append(answer.failure.replace(str(address), f"{address}{which}", 1))
-        else:
-            added.append((f"{address}{which}", len(own)))
     return Collected(news.path, added, failures)
+
+
+def _unseen(news: NewsFile, headlines: list[Headline], feed: NewsSource, zones: set[str]) -> list[Headline]:
+    """The new ones, with their times in UTC. Of several targets' zones, that which gives the latest time counts."""
+    readings = [feed_instants([headline.published for headline in headlines], feed, zone) for zone in sorted(zones)]
+    latest = np.max([instants for instants, _ in readings], axis=0).astype("datetime64[s]")
+    stamps = ("" if np.isnat(instant) else f"{instant}Z" for instant in latest)
+    unseen = news.unseen([item._replace(published=stamp) for item, stamp in zip(headlines, stamps, strict=True)])
+    if (error := readings[0][1]) and (undated := sum(not headline.published for headline in unseen)):
+        notice(f"{error} New headlines without a date are dated now ({undated:,}).")
+    return unseen
 
 
 def _remembered(memory: Path, content: bytes) -> dict[str, dict[str, str]]:
@@ -94,17 +116,3 @@ def _remembered(memory: Path, content: bytes) -> dict[str, dict[str, str]]:
 
 def _mark(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
-
-
-def _ask(address: Location, conditions: Mapping[str, str]) -> Answer:
-    try:
-        if not address.is_url:
-            return Answer(feeds.headlines_in(fetch(address), address))
-        reply = request(address, feeds.MAX_BYTES, conditions, patient=False)
-        if reply.unchanged:
-            return Answer(conditions=conditions)
-        headlines = feeds.headlines_in(reply.content, address, reply.headers.get("content-type", ""))
-        given = {asked: reply.headers.get(header, "") for header, asked in CONDITIONS.items()}
-        return Answer(headlines, {name: own for name, own in given.items() if own and own.isascii()})
-    except InputError as error:
-        return Answer(conditions=conditions, failure=str(error))

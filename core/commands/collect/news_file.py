@@ -1,6 +1,5 @@
 """The news file that a collection adds to. Its earlier rows keep their bytes."""
 
-import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,20 +53,20 @@ class NewsFile:
         if len(content.strip().splitlines()) < 2:
             raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
         table = without_notices(lambda: news_table(source))
-        if table.grid.encoding not in ("utf-8", "utf-8-sig"):
+        if table.grid.encoding not in ("utf-8", "utf-8-sig") or not table.grid.separator:
             raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
         if any(line.strip(b' \t,;|"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
             raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
         text = news_columns(table, source)[2]
         assert text is not None
-        times = stated_instants(table, source, source.timezone or "UTC").astype("datetime64[s]").tolist()
+        times = stated_instants(table, source, source.timezone or "UTC").astype(str).tolist()
         links = table.cells(link) if (link := table.find(None, ("link",), "link")) is not None else [""] * len(times)
         rows = zip(times, links, table.cells(text), strict=True)
         marks = {mark for row in rows for mark in (*_marks(*row), ("", _title(row[2])))}
         return cls(source, path, content, table, marks)
 
     def unseen(self, headlines: Sequence[Headline]) -> list[Headline]:
-        """Those that neither the file nor an earlier call has had."""
+        """Those that neither the file nor an earlier call has had. Their times are in ISO 8601 and UTC, or empty."""
         new = []
         for headline in headlines:
             marks = _marks(headline.published, headline.link, headline.text)
@@ -81,11 +80,9 @@ class NewsFile:
         """The file's content with these added. One that has no date of its own is dated now."""
         if not headlines:
             return self.content
-        rows = pd.DataFrame(headlines, columns=Headline._fields).assign(first_seen=f"{now.astype('M8[s]')}Z")
-        stated = [f"{own.published:%Y-%m-%dT%H:%M:%SZ}" if own.published else None for own in headlines]
-        rows = rows.assign(published=pd.Series(stated, dtype="str").fillna(rows["first_seen"])).sort_values(
-            "published", kind="stable"
-        )
+        seen = f"{now.astype('M8[s]')}Z"
+        dated = [headline._replace(published=headline.published or seen) for headline in headlines]
+        rows = pd.DataFrame(dated).assign(first_seen=seen).sort_values("published", kind="stable")
         if not self.table:
             named = {"published": self.source.time, "text": self.source.text, "first_seen": self.source.first_seen}
             rows = rows[list(COLUMNS)].rename(columns={old: new for old, new in named.items() if new})
@@ -122,11 +119,11 @@ def _line_breaks(table: Table) -> int:
     return sum(cell.count("\n") for cell in table.rows[-1][1])
 
 
-def _marks(published: dt.datetime | None, link: str, text: str) -> set[Mark]:
+def _marks(published: str, link: str, text: str) -> set[Mark]:
     """A title comes back on other days, and a link may be a site's front page, so neither alone makes a duplicate."""
     title, page = _title(text), re.sub(r"^https?://|[?&]utm_.*", "", link)
     marks = {(page, title)} if page else set()
-    return marks | {(f"{published:%F}", title)} if published else marks
+    return marks | {(published.partition("T")[0], title)} if published else marks
 
 
 def _title(text: str) -> str:

@@ -1,9 +1,13 @@
 import io
 import json
+import random
 import threading
+from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
+from html import escape
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from urllib.parse import parse_qs, quote, quote_plus
 
 import pandas as pd
 import pytest
@@ -45,11 +49,13 @@ def server():
         def do_GET(self):
             page = own.pages.get(self.path.partition("?")[0])
             status = 500 if page is None else 304 if self.headers["If-None-Match"] == f'"{hash(page)}"' else 200
+            if callable(page):
+                status, page = page(self.path.partition("?")[2])
             own.statuses.append(status)
             self.send_response(status)
-            self.send_header("ETag", f'"{hash(page)}"')
+            self.send_header("ETag", self.path if "echo" in self.path else f'"{hash(page)}"')
             self.end_headers()
-            self.wfile.write(page.encode() if status == 200 else b"")
+            self.wfile.write(page.encode() if page and status != 304 else b"")
 
         def log_message(self, *_):
             pass
@@ -96,10 +102,11 @@ def test_three_formats_are_collected_once_and_a_feed_is_asked_only_for_what_has_
         (None, "answered 500"),
         ("<html>Sign in</html>", "is no RSS or Atom feed"),
         (rss("Cut off")[:-40], "breaks off"),
-        ('{"status": "error", "code": "apiKeyInvalid", "message": "hunter2 is wrong"}', "apiKeyInvalid"),
+        ('{"status": "error", "code": "apiKeyInvalid", "message": "hunter2 is wrong"}', "Invalid: REDACTED is wrong"),
+        (lambda _: (401, '{"status": "error", "message": "Your key hunter2 has expired"}'), "REDACTED has expired"),
         (rss("x" * 10_000_000), "limit of 10 MB"),
     ],
-    ids=["down", "page", "cut", "key", "huge"],
+    ids=["down", "page", "cut", "key", "refused", "huge"],
 )
 def test_a_dead_feed_is_named_and_stops_no_other(freight, server, page, cause):
     server.pages |= {"/dead": page, "/live": rss("Capes firm")}
@@ -108,6 +115,121 @@ def test_a_dead_feed_is_named_and_stops_no_other(freight, server, page, cause):
     assert f"{server.address}/dead" in result.stderr
     assert cause in result.stderr
     assert not any("hunter2" in text for text in (result.output, *(path.read_text() for path in Path().glob(".head*"))))
+
+
+def items(*titles_and_dates):
+    listed = (f"<item><title>{title}</title><pubDate>{date}</pubDate></item>" for title, date in titles_and_dates)
+    Path("wire.rss").write_text(f"<rss><channel><title>Wire</title>{''.join(listed)}</channel></rss>", "utf-8")
+    return "wire.rss"
+
+
+# In Shanghai, eight hours ahead of UTC. None is for a date that cannot be read, or not without a guess.
+STAMPS = {
+    "12 Dec 2024 9:30:00 PM GMT": "2024-12-12T21:30:00Z",
+    "Thu, 12 Dec 2024 14:00:00 CST": "2024-12-12T06:00:00Z",
+    "Thu, 12 Dec 2024 14:00:00 CEST": "2024-12-12T12:00:00Z",
+    "Thu, 12 Dec 24 14:00 -0500": "2024-12-12T19:00:00Z",
+    "2024-12-12 17:00:00": "2024-12-12T09:00:00Z",
+    "2024/08/04": "2024-08-04T15:59:59Z",
+    "Dec 13, 2024 at 7:05 pm ET": "2024-12-14T00:05:00Z",
+    "1734000000": "2024-12-12T10:40:00Z",
+    "Thu, 12 Dec 2024 14:00:00 IST": None,
+    "Fri, 31 Dec 9999 23:00:00 GMT": None,
+    "2199-12-31T23:00:00-05:00": None,
+    "0001-01-01T00:00:00Z": None,
+    "Thu, 01 Jan 1970 00:00:00 GMT": None,
+    "December 2024": None,
+    "yesterday": None,
+    "": None,
+}
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_item_has_its_own_time_or_is_dated_when_seen_whatever_stands_beside_it(seed):
+    stamps = random.Random(seed).sample(list(STAMPS), 3 * seed + 1)
+    feed = items(*((f"Item {place}", stamp) for place, stamp in enumerate(stamps)))
+    target = {"path": "prices.csv", "timezone": "UTC"}
+    spec = write_spec(data={"target": target, "news": {"path": str(NEWS), "feeds": feed, "timezone": "Asia/Shanghai"}})
+    assert [api.collect(spec).added[0][1] for _ in range(2)] == [len(stamps), 0]
+    rows = pd.read_csv(NEWS, index_col="text").loc[[f"Item {place}" for place in range(len(stamps))]]
+    assert list(rows["published"]) == [STAMPS[stamp] or rows["first_seen"].iloc[0] for stamp in stamps]
+
+
+def test_a_feed_that_is_read_directly_leaves_out_only_what_it_cannot_date(notices):
+    source = NewsSource(path=items(*(("Capes firm", stamp) for stamp in STAMPS)), timezone="Asia/Shanghai")
+    known = read_news(source, Cutoff())[0]["known_at"].dt.strftime("%FT%TZ")
+    assert list(known) == sorted(filter(None, STAMPS.values()))
+    assert "left out 8 headlines" in notices[0]
+
+
+def test_a_time_without_a_zone_is_in_that_of_the_target_that_makes_it_latest():
+    targets = {zone: {"path": "p.csv", "timezone": zone} for zone in ("Asia/Tokyo", "Asia/Dubai")}
+    news = {"path": str(NEWS), "feeds": items(("Capes firm", "2024-12-12 17:00"))}
+    api.collect({"data": {"targets": targets, "news": news}})
+    assert pd.read_csv(NEWS)["published"][0] == "2024-12-12T13:00:00Z"
+
+
+def test_a_file_that_was_collected_with_the_year_9999_opens_again():
+    NEWS.write_text(
+        "published,first_seen,source,link,text\n9999-12-31T23:00:00Z,2024-12-12T09:00:00Z,Wire,,Capes firm\n"
+    )
+    assert api.collect(spec_with(items(("Capes firm", "31 Dec 9999"), ("Ore falls", "")))).added[0][1] == 1
+    assert read_news(NewsSource(path=NEWS), Cutoff())[0]["known_at"][0] == pd.Timestamp("2024-12-12 09:00")
+
+
+def test_titles_lose_their_markup_and_nothing_else():
+    titles = {
+        "S&P firms, R&D & more": "S&P firms, R&D & more",
+        "<![CDATA[P&I clubs &amp; owners]]>": "P&I clubs & owners",
+        "&lt;![CDATA[Capes surge]]&gt;": "Capes surge",
+        "&lt;b&gt;Ore&lt;/b&gt; at M&amp;A high &amp;#8211; ship&amp;regulation": "Ore at M&A high – ship&regulation",
+        "Miner &lt;BHP.AX&gt; falls &lt;5%": "Miner <BHP.AX> falls <5%",
+        "Caf&eacute; cargo": "Café cargo",
+    }
+    for written in (list(titles), list(titles)[:-1]):  # The last is no XML, and brings in the library's other parser.
+        read = read_news(NewsSource(path=items(*((title, "2024-12-12") for title in written))), Cutoff())[0]
+        assert list(read["text"]) == [titles[title] for title in written]
+
+
+@pytest.mark.parametrize("address", ["/echo?q=${TOPIC}&k=${T}", "/echo?q=capesize&token=s3%2Fcr%2Bt%209", "${WHOLE}"])
+def test_a_key_that_the_feed_echoes_is_saved_nowhere(freight, server, monkeypatch, address):
+    key = "s3/cr+t 9"
+    whole = f"{server.address}/echo?q=capesize&apiKey={quote(key, safe='')}"
+    for name, value in {"TOPIC": "capesize", "T": key, "WHOLE": whole}.items():
+        monkeypatch.setenv(name, value)
+    echoes = [key, key.upper(), quote(key), quote_plus(key), quote(quote_plus(key)), b64encode(key.encode()).decode()]
+    item = "<item><title>capesize {0} {1}</title><link>http://a/?k={0}</link><source>{0}</source><pubDate>{0}</pubDate>"
+    page = "</item>".join(item.format(escape(echo.rstrip("=")), place) for place, echo in enumerate(echoes))
+    server.pages["/echo"] = f"<rss><channel>{page}</item></channel></rss>"
+    result = freight("collect", spec_with(address.replace("/echo", f"{server.address}/echo")))
+    rows = pd.read_csv(NEWS)
+    assert list(rows["text"]) == [f"capesize REDACTED {place}" for place in range(len(echoes))]
+    assert {*rows["link"], *rows["source"]} == {"http://a/?k=REDACTED", "REDACTED"}
+    assert "s3" not in (result.output + Path(".headlines.csv.feeds.json").read_text()).replace(str(Path.cwd()), "")
+
+
+@pytest.mark.parametrize(
+    ("plan", "query", "rows", "said"),
+    [
+        ("paid", "", 25, ""),
+        ("paid", "&page=1", 25, ""),
+        ("free", "", 10, "15 more articles were found, and are left out. Page 2 failed"),
+        ("deaf", "", 10, "15 more articles"),
+    ],
+)
+def test_newsapi_is_paged_through_or_what_was_left_is_counted(freight, server, plan, query, rows, said):
+    def answer(query):
+        page = 1 if plan == "deaf" else int(parse_qs(query).get("page", [1])[0])
+        if plan == "free" and page > 1:
+            return 426, json.dumps({"status": "error", "code": "maximumResultsReached", "message": "Please upgrade."})
+        articles = [ARTICLES[0] | {"title": f"Ore {number}"} for number in range(25)][10 * page - 10 : 10 * page]
+        return 200, json.dumps({"status": "ok", "totalResults": 25, "articles": articles})
+
+    server.pages["/api"] = answer
+    result = freight("collect", spec_with(f"{server.address}/api?q=ore{query}"))
+    assert (result.exit_code, len(pd.read_csv(NEWS)), bool(result.stderr)) == (0, rows, bool(said))
+    assert said in result.stderr
+    assert ("Please upgrade." in result.stderr) == (plan == "free")
 
 
 def test_a_file_of_the_users_own_keeps_its_rows_and_its_habits(freight):

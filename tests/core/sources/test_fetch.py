@@ -1,8 +1,10 @@
 import gzip
 import logging
+import os
 import time
 import traceback
 from base64 import b64encode
+from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from threading import Thread
@@ -14,7 +16,9 @@ from markets import run_spec, walk, write_prices, write_spec
 from freight.core import InputError
 from freight.core.contract.addresses import redacted
 from freight.core.sources import download, fetch
+from freight.core.sources.news import news_table
 from freight.core.spec.location import locate
+from freight.core.spec.sources import NewsSource
 
 SECRET = "hunter2"
 AWKWARD = "a&b#c/d?e+f=g@h é"
@@ -31,6 +35,11 @@ class Handler(BaseHTTPRequestHandler):
         content, status, headers = Path("prices.csv").read_bytes(), 200 if known or "open" in page else 403, {}
         if page == "/slow":
             time.sleep(0.2)
+        elif page in ("/drips", "/heavy", "/loops"):
+            self.without_end(page)
+            return
+        elif page == "/echo":
+            content = f"date,text,value\n2024-01-02,Sent to {unquote(query)},123456\n".encode()
         elif page == "/moved":
             status, headers = 302, {"Location": f"/bdi?{query}"}
         elif page in ("/packed", "/bomb"):
@@ -44,6 +53,17 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, str(value))
         self.end_headers()
         self.wfile.write(content)
+
+    def without_end(self, page):
+        """A header that drips, a redirect's body, or redirects that each take less than the limit on silence."""
+        moved = b"HTTP/1.0 302 Found\r\nLocation: %b\r\n\r\n"
+        start = {"/drips": b"HTTP/1.0 200 OK\r\nX: ", "/heavy": moved % b"/open", "/loops": moved % b"/loops"}[page]
+        with suppress(OSError):
+            time.sleep(0.05 * (page == "/loops"))
+            self.wfile.write(start)
+            for _ in range(300):
+                self.wfile.write(b"x")
+                time.sleep(0.01)
 
     def log_message(self, *_):
         pass
@@ -112,10 +132,32 @@ def test_a_failed_download_is_explained_without_its_key(server, monkeypatch, add
     assert len(server.asked) == requests
 
 
-def test_a_silent_server_times_out(server, monkeypatch):
-    monkeypatch.setattr(download, "TIMEOUT", 0.01)
+@pytest.mark.parametrize(("page", "silence"), [("slow", 0.01), ("drips", 0.1), ("loops", 0.1)])
+def test_a_server_that_is_silent_or_never_done_times_out(server, monkeypatch, page, silence):
+    monkeypatch.setattr(download, "TIMEOUT", silence)
     with pytest.raises(InputError, match="timed out"):
-        fetched(server, "http://HOST/slow")
+        fetched(server, f"http://HOST/{page}")
+
+
+def test_the_body_of_a_redirect_is_not_waited_for(server, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUT", 0.5)
+    assert fetched(server, "http://HOST/heavy") == Path("prices.csv").read_bytes()
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks4", "socks"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(server, monkeypatch, scheme):
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:{SECRET}@{server.host}")  # It speaks HTTP, and no SOCKS.
+    monkeypatch.setattr(Handler, "handle", lambda handler: handler.wfile.write(b"HTTP/1.0 400 No\r\n\r\n"))
+    with pytest.raises(InputError, match=r"proxy|broke off") as error:
+        fetched(server, "http://HOST/open")
+    assert SECRET not in "".join(traceback.format_exception(error.value))
+
+
+def test_a_table_loses_a_key_that_its_server_echoes_and_keeps_its_numbers(server):
+    table = news_table(NewsSource(path=f"http://{server.host}/echo?key={SECRET}&pin=123456"))
+    assert table.rows[0][1] == ["2024-01-02", "Sent to key=REDACTED&pin=REDACTED", "123456"]
 
 
 def test_another_scheme_is_refused_without_its_password():
