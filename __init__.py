@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 __version__ = "0.3.0"
 __all__ = ["Ablation", "Comparison", "Forecast", "InputError", "Notice", "PluginError", "Run"]
-__all__ += ["ablate", "audit", "compare", "load", "run"]
+__all__ += ["ablate", "audit", "compare", "load", "run", "trust"]
 
 if TYPE_CHECKING:
-    from freight.core.api import ablate, audit, compare, load, run
+    from freight.core.api import ablate, audit, compare, load, run, trust
     from freight.core.commands.ablate import Ablation
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast

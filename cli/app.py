@@ -24,6 +24,7 @@ from freight.cli import (
     run,
     schema,
     text,
+    trust,
 )
 from freight.cli.signals import exiting_on_signals
 
@@ -64,6 +65,7 @@ app.command()(collect.collect)
 app.command()(run.run)
 app.command()(forecast.forecast)
 app.command()(chance.chance)
+app.command()(trust.trust)
 app.command()(ablate.ablate)
 app.command()(compare.compare)
 app.command()(audit.audit)

@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
     from freight.core.kit.check import Result
+    from freight.core.runs.reach import Reach
 
 # What the command line needs besides the functions below.
 __all__ = ["InputError", "PluginError", "Run", "averages_table", "contracts_table", "decimals_for", "entries"]
@@ -65,9 +66,12 @@ def run(
     With jobs=None it chooses as `freight run` does: three for a slow network or a large desk, and otherwise one.
     """
     from freight.core.commands.run import run_spec
+    from freight.core.runs.trust import remember_making
 
     with command() as log:
-        return run_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
+        made = run_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
+    remember_making(made.folder)
+    return made
 
 
 def ablate(
@@ -98,6 +102,17 @@ def load(folder: Folder) -> Run:
     from freight.core.commands.results import load_run
 
     return load_run(Path(folder))
+
+
+def trust(folder: Folder) -> Reach:
+    """Agree that a run which was not made here may use the `addresses`, `files` and `links` that this returns.
+
+    Its forecast lists them first, in the InputError with which it stops.
+    """
+    from freight.core.runs.model import trust_model
+
+    with command():
+        return trust_model(Path(folder))
 
 
 def forecast(

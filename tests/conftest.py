@@ -17,11 +17,20 @@ def pytest_collection_finish():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True, scope="session")
+def nothing_at_home(tmp_path_factory):
+    """For the runs of fixtures that several tests share, which come before `scratch`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FREIGHT_STATE", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture(autouse=True)
-def scratch(tmp_path, monkeypatch):
-    """Every test works in a folder of its own, with an empty cache."""
+def scratch(tmp_path, tmp_path_factory, monkeypatch):
+    """Every test works in a folder of its own, with an empty cache, and has agreed to nothing."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("FREIGHT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setenv("FREIGHT_STATE", str(tmp_path_factory.mktemp("state")))
 
 
 @pytest.fixture(autouse=True)

@@ -1,14 +1,13 @@
 """Where a saved model's files are today."""
 
 import os
-import re
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
 from pathlib import Path
 from typing import Any
 
-from freight.core.contract.addresses import REDACTED
+from freight.core.contract.addresses import REDACTED, redacted
 from freight.core.contract.errors import InputError
 from freight.core.contract.settings import relative_path
 from freight.core.spec.file import read_spec
@@ -42,6 +41,6 @@ def _with_its_key(address: str, folder: Path, keys: tuple[str, ...]) -> str:
         if file := source_of(folder):
             source = reduce(getitem, keys, read_spec(file).raw["data"])
             written = str(source["path"] if isinstance(source, dict) else source).strip()
-            if re.fullmatch(re.escape(address).replace(REDACTED, ".+") + "(#.*)?", written):
+            if redacted(written) == address:
                 return written
     return address

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -19,10 +19,11 @@ from freight.core.engine.pipeline import Fitted
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.work import Work
 from freight.core.history.series import Series
-from freight.core.runs import ledger, schema
+from freight.core.runs import ledger, schema, trust
 from freight.core.runs.format_1 import migrated_model
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.locations import locate_sources
+from freight.core.runs.reach import Reach, reach_of, refuse_unagreed
 from freight.core.runs.record import check_format, resolved_spec
 from freight.core.spec.file import SpecFile
 from freight.core.store.folder import recover
@@ -97,14 +98,32 @@ def save_model(
     save_state(draft / "model" / "model.json", saved.model_dump(), schema.FORMAT)
 
 
-def load_model(folder: Path) -> LoadedModel:
-    saved = _load(folder, "model", schema.SavedModel)
-    raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": saved.spec["data"] | {"labels": None}}
-    locate_sources(raw, Path(saved.home), folder)
-    path = folder / "model" / "model.json"
+def load_model(folder: Path, changes: Mapping[str, Any] | None = None) -> LoadedModel:
+    """`changes` are those that the user makes to its spec today. They need no agreement, nor does what they replace."""
+    saved, located = _located(folder)
+    refuse_unagreed(folder, reach_of(folder, located, changes or {}))
     # Read once leniently, so that whatever the user then sets is checked strictly.
-    file = SpecFile(path, SpecFile(path, raw).spec(saved=True).model_dump(mode="json"), folder=Path())
+    file = SpecFile(located.path, located.spec(saved=True).model_dump(mode="json"), folder=Path())
     return LoadedModel(saved, file, {own.name: _loaded(own) for own in saved.series})
+
+
+def trust_model(folder: Path) -> Reach:
+    reach = reach_of(folder, _located(folder)[1], {})
+    trust.agree(folder, reach.wishes)
+    return reach
+
+
+def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
+    """With its spec, less the scorer, the labels and the feeds, none of which a forecast reads."""
+    saved, path = _load(folder, "model", schema.SavedModel), folder / "model" / "model.json"
+    try:
+        news = saved.spec["data"].get("news")
+        data = saved.spec["data"] | {"labels": None, "news": news and news | {"feeds": []}}
+        raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": data}
+        locate_sources(raw, Path(saved.home), folder)
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise damaged(path, error) from error
+    return saved, SpecFile(path, raw)
 
 
 def _loaded(saved: schema.SavedSeries) -> LoadedSeries:

@@ -1,0 +1,62 @@
+"""What this account has made, and what it has agreed to. It is kept outside every run folder and the cache.
+
+Each fact is an empty file that is named by a hash, so it needs no lock and holds no address.
+"""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+from freight.core.contract.errors import InputError
+from freight.core.store.folder import source_of
+
+
+def remember_making(folder: Path) -> None:
+    with suppress(OSError):  # The run is whole without it. A morning that needs an agreement then asks for one.
+        _keep(_making(folder))
+
+
+def made_here(folder: Path) -> bool:
+    """Whether this account made this very model, from the spec file that is still there, or else in this place."""
+    try:
+        return _making(folder).exists()
+    except OSError:
+        return False
+
+
+def has_run(spec: Path) -> bool:
+    return os.path.exists(_place("made", spec))  # noqa: PTH110
+
+
+def agree(folder: Path, wishes: Iterable[str]) -> None:
+    try:
+        for wish in wishes:
+            _keep(_place("agreed", folder.resolve(), wish))
+    except OSError as error:
+        raise InputError(
+            f"The agreement cannot be kept in {_place()}: {error.strerror}. Name another folder in FREIGHT_STATE."
+        ) from error
+
+
+def is_agreed(folder: Path, wish: str) -> bool:
+    return os.path.exists(_place("agreed", folder.resolve(), wish))  # noqa: PTH110
+
+
+def _making(folder: Path) -> Path:
+    model = hashlib.sha256((folder / "model" / "model.json").read_bytes()).hexdigest()
+    return _place("made", source_of(folder) or folder.resolve(), model)
+
+
+def _place(*facts: object) -> Path:
+    names = (hashlib.sha256(json.dumps(str(fact)).encode()).hexdigest()[:32] for fact in facts)
+    return Path(os.environ.get("FREIGHT_STATE") or user_state_path("freight"), *names)
+
+
+def _keep(path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.touch()
