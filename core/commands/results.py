@@ -17,6 +17,7 @@ from freight.core.report.run import run_page
 from freight.core.runs.paths import latest_paths
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
+from freight.core.store.folder import current
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,6 +101,6 @@ def _by_key(data: Mapping[str, Any]) -> dict[str, Any]:
 
 def load_run(folder: Path) -> Run:
     """With the report that it was saved with, or else one drawn anew from its tables."""
-    stored, page = RunFolder.read(folder), folder / "report.html"
+    stored, page = RunFolder.read(folder), current(folder / "report.html")
     report = Report(page.read_text("utf-8")) if page.exists() else Report.of(run_page(stored))
     return Run.of(folder, stored, report, {})

@@ -19,7 +19,7 @@ from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origin
 from freight.core.runs.tables import Tables, tables_of
 from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import read_csv
-from freight.core.store.folder import recover
+from freight.core.store.folder import current, recover
 
 HEADING = "== Target: "  # before each one's part of learned.txt
 
@@ -37,13 +37,13 @@ class RunFolder:
         """`known` has long tables that were just written, and need not be read again."""
         recover(folder)
         try:
-            written = json.loads((folder / "run.json").read_bytes())
+            written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
             tables = {name: pd.DataFrame() if own.empty else own for name, own in (known or {}).items()}
-            paths = {name: folder / f"{name}.csv" for name in (*TABLES, *REPORT_TABLES) if name not in tables}
+            paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in tables}
             tables |= {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
-            learned = path.read_text("utf-8") if (path := folder / "learned.txt").exists() else ""
+            learned = path.read_text("utf-8") if (path := current(folder / "learned.txt")).exists() else ""
             return cls(RunRecord.model_validate(written), tables, learned)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(

@@ -3,7 +3,8 @@
 A new folder is drafted beside its place and renamed. One that exists is never replaced, so it keeps its owner, its
 permissions and the user's files, and may be a mount point. Its results are drafted inside it, and one rename marks
 the draft as ready. The old results then leave before the new ones come, and if that is cut short, the next command
-finishes it.
+finishes it. A file that another program holds open, as Excel does on Windows, delays only itself: its new version
+waits for a later command, and `current` finds it meanwhile.
 """
 
 import json
@@ -16,11 +17,13 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.contract.settings import relative_path
 from freight.core.contract.work_names import LOGS
 
 MANIFEST = ".freight.json"  # which command made the folder from which file, and which files are its own
-LOCK, DRAFT, READY = ".freight.lock", ".freight.draft", ".freight.ready"
+LOCK, DRAFT, READY, WAITING = ".freight.lock", ".freight.draft", ".freight.ready", ".freight.waiting"
+GONE = ".gone"  # ends the name of a waiting file which says that the new results have none of that name
 
 
 def output_folder(out: Path | None, name: str, command: str, source: Path) -> Path:
@@ -66,6 +69,20 @@ def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]
                 draft.rename(folder)
     except OSError as error:
         raise InputError(f"Could not write {folder}: {error.strerror}. What was there is unchanged.") from error
+    for name in sorted(_files(folder / WAITING)):
+        notice(
+            f"{name.removesuffix(GONE)} is out of date: another program holds it open, or it may not be written.\n"
+            f"Close {folder / name.removesuffix(GONE)}, and the next command on this folder brings it up to date."
+        )
+
+
+def current(path: Path) -> Path:
+    """Where to read a result: in its place, unless its new version waits for that place."""
+    for folder in path.parents[:2]:  # No result lies deeper.
+        waiting = folder / WAITING / path.relative_to(folder)
+        if os.path.lexists(waiting) or os.path.lexists(f"{waiting}{GONE}"):
+            return waiting
+    return path
 
 
 def locked(folder: Path) -> BaseFileLock:
@@ -79,7 +96,11 @@ def locked_file(path: Path) -> BaseFileLock:
 
 
 def replace_content(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all. It keeps its mode, and its group and owner where this account may set them."""
+    """Write a file whole or not at all. It keeps its mode, and its group and owner where this account may set them.
+
+    A symbolic link stays one, and the file that it leads to is written.
+    """
+    path = path.resolve()
     draft = path.with_name(f".{path.name}.draft")
     try:
         draft.unlink(missing_ok=True)
@@ -98,13 +119,14 @@ def replace_content(path: Path, content: bytes) -> None:
 
 
 def recover(folder: Path) -> None:
-    """Finish the work of a command that was killed while it moved its results in."""
-    if os.path.exists(folder / READY):  # noqa: PTH110
+    """Finish the work of a command that was killed while it moved its results in, or that found a file held open."""
+    if os.path.lexists(folder / READY) or os.path.lexists(folder / WAITING):
         try:
             with locked(folder):
                 _finish(folder)
         except OSError as error:
-            raise _unfinished(folder, error) from error
+            if os.path.lexists(folder / READY):  # What only waits can be read by an account that may not write.
+                raise _unfinished(folder, error) from error
 
 
 def _lock(path: Path) -> BaseFileLock:
@@ -165,32 +187,50 @@ def _scratch(path: Path) -> Iterator[Path]:
 
 def _finish(folder: Path) -> None:
     """Move a ready draft's files in. This can be broken off and begun again at any point."""
-    ready = folder / READY
+    ready, waiting = folder / READY, folder / WAITING
     try:
         if (ready / MANIFEST).exists():
-            _make_room(folder, _files(ready) - {MANIFEST})
+            _make_room(folder, ready)
             (ready / MANIFEST).replace(folder / MANIFEST)
         if ready.exists():
-            for name in sorted(_files(ready)):
-                (folder / name).parent.mkdir(parents=True, exist_ok=True)
-                (ready / name).replace(folder / name)
-            shutil.rmtree(ready)
+            shutil.rmtree(waiting, ignore_errors=True)
+            ready.rename(waiting)
     except OSError as error:
         raise _unfinished(folder, error) from error
+    for name in sorted(_files(waiting)):
+        with suppress(OSError):  # It goes on waiting.
+            if name.endswith(GONE):
+                (folder / name.removesuffix(GONE)).unlink(missing_ok=True)
+                (waiting / name).unlink()
+            else:
+                (folder / name).parent.mkdir(parents=True, exist_ok=True)
+                (waiting / name).replace(folder / name)
+    if not _files(waiting):
+        shutil.rmtree(waiting, ignore_errors=True)
 
 
-def _make_room(folder: Path, new: set[str]) -> None:
+def _make_room(folder: Path, ready: Path) -> None:
     """Delete the earlier results, and rename whatever else has the name of a new one."""
     earlier = json.loads((folder / MANIFEST).read_bytes())["files"] if (folder / MANIFEST).exists() else ()
+    new, held = _files(ready) - {MANIFEST}, set()
     for name in _files(folder).intersection(earlier):
-        (folder / name).unlink()
-    for name in sorted(new):
+        try:
+            (folder / name).unlink()
+        except OSError:
+            held.add(name)
+    for name in sorted(new - held):
         not_folders = [folder / parent for parent in Path(name).parents[:-1] if not _is_folder(folder / parent)]
         for path in filter(os.path.lexists, [*reversed(not_folders), folder / name]):
             kept = path
             while os.path.lexists(kept):
                 kept = kept.with_name(f"{kept.name}.kept")
             path.rename(kept)
+    if obsolete := held - new:  # They stay in the manifest, or a later command would take them for the user's.
+        manifest = json.loads((ready / MANIFEST).read_bytes())
+        replace_content(ready / MANIFEST, json.dumps(manifest | {"files": sorted({*manifest["files"], *held})}).encode())
+        for name in obsolete:
+            (ready / name).parent.mkdir(parents=True, exist_ok=True)
+            (ready / f"{name}{GONE}").touch()
 
 
 def _unfinished(folder: Path, error: OSError) -> InputError:

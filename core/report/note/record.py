@@ -10,15 +10,16 @@ from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.verdict import LEAST_WIN, geometric_mean
 from freight.core.runs.schema import SavedModel
 from freight.core.store.csv_files import read_csv
+from freight.core.store.folder import current
 
 
 def track_record(run: Path, saved: SavedModel) -> str:
     """Against the quotes for the nearest whole contract if there were any, and else against no change."""
     name = saved.spec["name"]
     try:
-        origins = json.loads((run / "run.json").read_bytes())["origins"]
-        steps = read_csv(run / "metrics.csv").query("model == @name and step == 'mean'")
-        contracts = read_csv(path) if (path := run / "contract_metrics.csv").exists() else pd.DataFrame()
+        origins = json.loads(current(run / "run.json").read_bytes())["origins"]
+        steps = read_csv(current(run / "metrics.csv")).query("model == @name and step == 'mean'")
+        contracts = read_csv(path) if (path := current(run / "contract_metrics.csv")).exists() else pd.DataFrame()
     except (OSError, ValueError, KeyError):
         return ""
     years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))

@@ -6,10 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from locks import held_open
 
 from freight.core import InputError
 from freight.core.store.csv_files import csv_text
-from freight.core.store.folder import output_folder, recover, replace_content, writing
+from freight.core.store.folder import current, output_folder, recover, replace_content, writing
 
 OUT = Path("out")
 
@@ -141,3 +142,46 @@ def test_a_file_with_new_content_keeps_its_mode():
     ledger.chmod(0o660)
     replace_content(ledger, b"new")
     assert (ledger.read_bytes(), ledger.stat().st_mode & 0o777, list(Path().iterdir())) == (b"new", 0o660, [ledger])
+
+
+def test_a_link_stays_one_and_its_file_gets_the_content():
+    Path("share").mkdir()
+    (link := Path("ledger.csv")).symlink_to("share/kept.csv")
+    for content in (b"first", b"second"):
+        replace_content(link, content)
+        assert (link.is_symlink(), Path("share/kept.csv").read_bytes()) == (True, content)
+
+
+def test_files_that_are_held_open_delay_only_themselves(notices):
+    write(a="1", b="1", c="1")
+    with held_open(OUT / "a", OUT / "c"):
+        for age in "23":
+            write(a=age, b=age)
+            recover(OUT)
+            assert contents() == {"a": "1", "b": age, "c": "1"}
+            assert (current(OUT / "a").read_text(), current(OUT / "c").exists()) == (age, False)
+    assert {notice[:16] for notice in notices} == {"a is out of date", "c is out of date"}
+    recover(OUT)
+    assert (contents(), current(OUT / "a")) == ({"a": "3", "b": "3"}, OUT / "a")
+
+
+@pytest.mark.parametrize("moment", range(14))
+def test_a_rerun_that_is_killed_while_files_are_held_open_ends_whole(monkeypatch, moment):
+    def dying(function):
+        def call(*arguments, **options):
+            if next(steps) >= moment:
+                raise KeyboardInterrupt
+            return function(*arguments, **options)
+
+        return call
+
+    steps = count()
+    write(a="1", b="1", c="1")
+    with held_open(OUT / "a", OUT / "c"):
+        write(a="2", b="2")
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            for name in ("rename", "replace", "unlink"):
+                patch.setattr(Path, name, dying(getattr(Path, name)))
+            write(a="3", b="3")
+    recover(OUT)
+    assert contents() in ({"a": "2", "b": "2"}, {"a": "3", "b": "3"})
