@@ -2,6 +2,7 @@
 
 import io
 import re
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -9,10 +10,17 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency
 from freight.core.history.contracts import TENOR
+from freight.core.sources.cells import Grid
+from freight.core.sources.dates import possible_days
+from freight.core.sources.numbers import read_numbers
+from freight.core.sources.table import Table
 from freight.core.spec.keys import LONGEST_HORIZON
-from freight.core.store.csv_files import GUARDED, csv_text
-from freight.core.store.folder import replace_content
+from freight.core.spec.location import Location
+from freight.core.store.csv_files import GUARDED, csv_text, read_csv
+from freight.core.store.folder import current, replace_content
 
 NAME = "ledger.csv"
 LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored alike
@@ -22,7 +30,7 @@ CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contra
 # `series` leads a ledger that begins with several targets, and is added at the end of one that began with one.
 LATER_COLUMNS = ["series", *CONTRACT_COLUMNS]
 DATES = ["origin", "date", "fitted"]
-DATE_FORMATS = ("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y", "%d-%m-%y", "%m-%d-%y", "%y-%m-%d", "%d-%b-%y", "%d-%b-%Y")
+MOST_DRIFT = 30  # times, between a target's size in the ledger and in the run. A misread mark makes it 1,000.
 
 
 def read_ledger(folder: Path) -> pd.DataFrame:
@@ -30,8 +38,11 @@ def read_ledger(folder: Path) -> pd.DataFrame:
 
 
 def read_ledger_file(path: Path) -> pd.DataFrame:
+    """With the entries that wait to get into it."""
     try:
-        return _entries(path.read_bytes() if path.exists() else ",".join(COLUMNS).encode()).copy()
+        contents = [file.read_bytes() for file in (path, _waiting(path)) if file.exists()]
+        tables = [_entries(content, current(path.with_name("next.csv"))) for content in contents or [_header(COLUMNS)]]
+        return pd.concat(tables, ignore_index=True)
     except (OSError, ValueError) as error:
         raise InputError(
             f"{path} cannot be read: {str(error).splitlines()[0]}. If a spreadsheet has saved it again, open it there, "
@@ -40,8 +51,56 @@ def read_ledger_file(path: Path) -> pd.DataFrame:
         ) from error
 
 
+def append(folder: Path, rows: pd.DataFrame) -> None:
+    """While the file cannot be replaced, the rows wait in another. Any later call brings them in, with its own."""
+    path = folder / NAME
+    waiting = _waiting(path)
+    if waiting.exists():
+        earlier = _entries(waiting.read_bytes(), waiting).dropna(axis=1, how="all")
+        rows = pd.concat([earlier, rows], ignore_index=True) if len(rows) else earlier
+    if rows.empty:
+        return
+    try:
+        replace_content(path, _with_rows(path.read_bytes() if path.exists() else b"", rows))
+    except OSError:
+        replace_content(waiting, _with_rows(b"", rows))
+        notice(
+            f"{NAME} is out of date: another program holds it open, or it may not be written.\n"
+            f"Its new entries count all the same. Close {path}, and the next morning adds them to it."
+        )
+    else:
+        waiting.unlink(missing_ok=True)  # A kill before this enters them twice, and the repeats count once.
+
+
+def _waiting(path: Path) -> Path:
+    return path.with_name(f".{path.name}.waiting")
+
+
+def _header(columns: list[str]) -> bytes:
+    return ",".join(columns).encode()
+
+
+def _with_rows(earlier: bytes, rows: pd.DataFrame) -> bytes:
+    """The earlier rows keep their bytes."""
+    earlier = earlier.rstrip(b"\r\n") or _header(["series", *COLUMNS] if "series" in rows else COLUMNS)
+    separator, header = _separator(earlier), earlier.splitlines()[0]
+    columns = re.findall(r"[a-z]\w+", header.decode("ascii", "ignore"))
+    if added := [name for name in LATER_COLUMNS if name in rows and name not in columns]:
+        last = rb'\b%s\b"?' % columns[-1].encode()
+        earlier = re.sub(last, lambda found: found[0] + separator.join(["", *added]).encode(), earlier, count=1)
+    rows = rows.reindex(columns=columns + added)
+    body = csv_text(rows, separator, decimal="," if separator == ";" else ".").partition("\n")[2]
+    return earlier + b"\n" + body.encode()
+
+
+def _separator(content: bytes) -> str:
+    found = re.search(rb'model"?([;\t])', content[:30])
+    return found[1].decode() if found else ","
+
+
 @lru_cache(maxsize=2)  # A command reads the same ledger more than once.
-def _entries(content: bytes) -> pd.DataFrame:
+def _entries(content: bytes, example: Path) -> pd.DataFrame:
+    """`example` is the run's own forecast. Its size and its pace settle what a spreadsheet has left ambiguous."""
     # Only names can hold other than ASCII, and a row whose name is garbled is still known by its values.
     cells = pd.read_csv(
         io.BytesIO(content),
@@ -59,44 +118,71 @@ def _entries(content: bytes) -> pd.DataFrame:
     cells["series"] = cells["series"].astype("str").str.replace(GUARDED, "", regex=True)
     if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
         raise ValueError("a tenor is not written as M+1 is")
-    numbers = cells[NUMBERS].replace(",", ".", regex=True) if _separator(content) == ";" else cells[NUMBERS]
-    numbers = numbers.astype(float)
+    numbers = _numbers(cells, example)
     if not np.isfinite(numbers.to_numpy()).all():
         raise ValueError("a number is infinite, or is no number")
     if not numbers["step"].isin(range(1, LONGEST_HORIZON + 1)).all():
         raise ValueError(f"a step is no whole number from 1 to {LONGEST_HORIZON:,}")
-    return cells.assign(**_dates(cells[DATES]), **numbers).astype({"step": int})
+    return cells.assign(**_dates(cells.assign(step=numbers["step"]), example), **numbers).astype({"step": int})
 
 
-def append(folder: Path, rows: pd.DataFrame) -> None:
-    """The earlier bytes go into a new file as they are, which then takes the old one's place."""
-    path = folder / NAME
-    columns = ["series", *COLUMNS] if "series" in rows else COLUMNS
-    earlier = path.read_bytes().rstrip(b"\r\n") if path.exists() else ",".join(columns).encode()
-    separator, header = _separator(earlier), earlier.splitlines()[0]
-    columns = re.findall(r"[a-z]\w+", header.decode("ascii", "ignore"))
-    if added := [name for name in LATER_COLUMNS if name in rows and name not in columns]:
-        last = rb'\b%s\b"?' % columns[-1].encode()
-        earlier = re.sub(last, lambda found: found[0] + separator.join(["", *added]).encode(), earlier, count=1)
-    rows = rows.reindex(columns=columns + added)
-    body = csv_text(rows, separator, decimal="," if separator == ";" else ".").partition("\n")[2]
-    replace_content(path, earlier + b"\n" + body.encode())
-
-
-def _separator(content: bytes) -> str:
-    found = re.search(rb'model"?([;\t])', content[:30])
-    return found[1].decode() if found else ","
-
-
-def _dates(cells: pd.DataFrame) -> dict[str, "pd.Series[pd.Timestamp]"]:
-    """A spreadsheet writes dates in its own order. In the true one, each forecast's date lies closest to its origin."""
-    written = {name: cells[name].str.replace(r"[./]", "-", regex=True).str.split().str[0] for name in DATES}
-    iso = pd.DataFrame({name: pd.to_datetime(own, format="%Y-%m-%d", errors="coerce") for name, own in written.items()})
+def _numbers(cells: pd.DataFrame, example: Path) -> pd.DataFrame:
+    """A row with all its digits shows its own decimal mark. The rest are from one spreadsheet, and share one."""
+    written = cells["step"].str.cat(cells[NUMBERS[1:]], " ")
+    both_marks = written.str.contains(".", regex=False) & written.str.contains(",", regex=False)
+    points = {name: pd.to_numeric(cells[name].str.replace(",", "."), errors="coerce") for name in NUMBERS}
+    numbers = pd.DataFrame(points, dtype=float)
+    if (plain := written.str.contains(r"[.,]\d{4}") & ~both_marks & numbers.notna().all(axis=1)).all():
+        return numbers
+    # What could not be decoded is a currency's sign, or a space between thousands.
+    rest = cells.loc[~plain, NUMBERS].replace("\ufffd", " ", regex=True)
+    column = Table(Location(NAME), "", Grid([]), [], [], [(0, [cell]) for cell in rest.to_numpy().ravel()], {})
     readings = []
-    for form in DATE_FORMATS if iso.isna().any(axis=None) else DATE_FORMATS[:1]:
-        days = iso.fillna({name: pd.to_datetime(own, format=form, errors="coerce") for name, own in written.items()})
-        if ((days["fitted"] <= days["origin"]) & (days["origin"] < days["date"])).all():
-            readings.append(days)
+    for mark in ".,":
+        with suppress(InputError):
+            readings.append(pd.DataFrame(read_numbers(column, 0, mark).reshape(rest.shape), rest.index, NUMBERS))
+    if not readings:
+        raise ValueError("a number is no number, or is not written like the others")
+    if not readings[0].equals(readings[-1]):
+        readings = [reading for reading in readings if _has_the_size(reading, cells["series"], example)]
+        if len(readings) != 1:
+            raise ValueError(f'the marks in "{written[~plain].iloc[0]}" could be for decimals or for thousands')
+    return pd.concat([numbers[plain], readings[0]]).sort_index()
+
+
+def _has_the_size(numbers: pd.DataFrame, names: "pd.Series[str]", example: Path) -> bool:
+    if not example.exists():
+        return False
+    run = read_csv(example)
+    sizes = run.filter(regex="^(forecast|lower|upper)").abs().max(axis=1)
+    usual = names.map(sizes.groupby(run["series"]).max()) if "series" in run else sizes.max()
+    return bool(1 / MOST_DRIFT < (numbers[NUMBERS[1:]].abs().max(axis=1) / usual).median() < MOST_DRIFT)
+
+
+def _dates(rows: pd.DataFrame, example: Path) -> pd.DataFrame:
+    """Those that freight has added are in ISO form. The rest are from one spreadsheet, and share one order."""
+    cells = rows[DATES]
+    iso = cells.apply(pd.to_datetime, format="%Y-%m-%d", errors="coerce").astype("datetime64[us]")
+    readings: list[pd.DataFrame] = [iso]
+    if rest := list(dict.fromkeys(cells.to_numpy()[iso.isna().to_numpy()])):
+        orders = {days.tobytes(): days.astype("datetime64[us]") for days in possible_days(rest, Grid.day_zero)}
+        meanings = (pd.Series(days, rest) for days in orders.values())
+        readings = [iso.fillna({name: cells[name].map(meaning) for name in DATES}) for meaning in meanings]
+    readings = [
+        days for days in readings if ((days["fitted"] <= days["origin"]) & (days["origin"] < days["date"])).all()
+    ]
     if not readings:
         raise ValueError("some of its dates are not dates, or not in order")
-    return dict(min(readings, key=lambda days: (days["date"] - days["fitted"]).sum()))
+    if len(readings) > 1:
+        paces = _paces(read_csv(example)) if example.exists() else set()
+        readings = [days for days in readings if _paces(rows.assign(**days)) <= paces]
+        if len(readings) != 1:
+            raise ValueError(f'its dates, such as "{rest[0]}", could be read in two orders')
+    return readings[0]
+
+
+def _paces(rows: pd.DataFrame) -> set[Frequency | None]:
+    """How far apart these forecasts' periods lie."""
+    days_a_step = (rows["date"] - rows["origin"]).dt.days / rows["step"]
+    entries = [rows[name] for name in ("series", "origin") if name in rows]
+    return set(map(Frequency.at_gap, days_a_step.groupby(entries, dropna=False).min()))
