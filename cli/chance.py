@@ -34,6 +34,6 @@ def chance(
     with reporting():
         result = api.chance(folder, of, above, below, series)
     if as_json:
-        show_json(asdict(result))
+        show_json({key: value for key, value in asdict(result).items() if value or key != "quoted"})
     else:
         say(str(result))

@@ -32,6 +32,7 @@ class Chance:
     above: float | None
     below: float | None
     series: str
+    quoted: str | None = None  # the quote's trade date, where a level is the quote
 
     def __str__(self) -> str:
         sides = {"above": self.above, "below": self.below}
@@ -40,11 +41,13 @@ class Chance:
         if self.series != "target":
             subject += f" for {self.series}" if self.average else f" of {self.series}"
         share = chance_text(self.chance)
-        return f"The chance that {subject} is {limits} is {share}, by the forecast from {self.origin}."
+        quote = f" The quote is from {self.quoted}." if self.quoted else ""
+        return f"The chance that {subject} is {limits} is {share}, by the forecast from {self.origin}.{quote}"
 
 
 def chance_of(series: Sequence[SavedPaths], name: str | None, of: Period, above: Level, below: Level) -> Chance:
-    saved = paths_of(series, name)
+    if (saved := paths_of(series, name)).withdrawn:
+        raise _none_stands([saved])
     outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
     origin = outlook.dates[-1]
     text = f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of).strip().upper()
@@ -60,22 +63,37 @@ def chance_of(series: Sequence[SavedPaths], name: str | None, of: Period, above:
     if low is not None and high is not None and low >= high:
         raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}.")
     inside = (outcomes > (-np.inf if low is None else low)) & (outcomes < (np.inf if high is None else high))
-    return Chance(float(inside.mean()), str(origin), period, bool(contract), low, high, saved.name)
+    quoted = saved.quoted.get(period) if "quote" in map(_word, (above, below)) else None
+    return Chance(float(inside.mean()), str(origin), period, bool(contract), low, high, saved.name, quoted)
 
 
 def paths_table(series: Sequence[SavedPaths]) -> pd.DataFrame:
     """A row for each coming date, and a column for each path. With several targets, the index is (series, date)."""
     tables = {
-        own.name: pd.DataFrame(own.paths, pd.DatetimeIndex(own.coming[:-1].astype("datetime64[D]"), name="date"))
-        for own in series
+        saved.name: pd.DataFrame(saved.paths, pd.DatetimeIndex(saved.coming[:-1].astype("datetime64[D]"), name="date"))
+        for saved in series
+        if not saved.withdrawn
     }
+    if not tables:
+        raise _none_stands(series)
     return pd.concat(tables, names=["series"]) if len(series) > 1 else tables[series[0].name]
+
+
+def _none_stands(series: Sequence[SavedPaths]) -> InputError:
+    return InputError(
+        f"No forecast of {', '.join(saved.name for saved in series):.200} stands, since the price that it was made "
+        "from has been corrected or dropped. Settle the morning's alarm, and run `freight forecast` again."
+    )
+
+
+def _word(level: Level) -> str:
+    return str(level).strip().lower()
 
 
 def _number(level: Level, saved: SavedPaths, period: str) -> float | None:
     if level is None:
         return None
-    text = str(level).strip().lower()
+    text = _word(level)
     if text == "latest":
         return float(saved.values[-1])
     if text == "quote":

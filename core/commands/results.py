@@ -14,9 +14,9 @@ from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
 from freight.core.report.page import Report
 from freight.core.report.run import run_page
-from freight.core.runs.paths import latest_paths
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
+from freight.core.runs.standing import latest_paths
 from freight.core.store.folder import current
 
 

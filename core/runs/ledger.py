@@ -1,6 +1,13 @@
-"""The ledger: every live forecast, never rewritten. A correction is appended, and supersedes the one before it."""
+"""The ledger: every live forecast, never rewritten. It decides which of them stand.
 
-from collections.abc import Callable, Collection, Mapping
+An entry is withdrawn by a later one from the same origin or an earlier one, or when its price is gone. A withdrawn
+forecast stays in the file, but answers nothing and is not scored.
+"""
+
+import datetime as dt
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +15,43 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Floats, Ints
+from freight.core.contract.views import Flags, Floats, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.series import Series
 from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, append, read_ledger
 from freight.core.store.folder import locked
 
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
+MOST_DECIMALS = 6  # that a spreadsheet is taken to have rounded to
+
+
+class Admission(Enum):
+    """What became of a morning's forecast."""
+
+    ADDED = auto()
+    CORRECTION = auto()  # added in place of an earlier one
+    PRESENT = auto()  # It was there already.
+    TOO_LATE = auto()  # to correct the one from its origin
+    BEHIND = auto()  # the ledger's newest
+    EARLY = auto()  # made before the cut-off
+    UNSOUND = auto()
+
+
+@dataclass(frozen=True)
+class Account:
+    """One target's place in the ledger, by its prices as they are now known."""
+
+    name: str
+    names: Collection[str]  # of all the run's targets
+    target: Series
+    foreign: Collection[str]
+    dropped: Collection[dt.date]
+
+    def entries(self, ledger: pd.DataFrame) -> pd.DataFrame:
+        return own_entries(ledger, self.name, self.names, self.target, self.foreign)
+
+    def upheld(self, entries: pd.DataFrame) -> pd.DataFrame:
+        return entries[price_holds(entries, self.target, self.dropped)]
 
 
 def under_name(ledger: pd.DataFrame, name: str, names: Collection[str]) -> pd.DataFrame:
@@ -39,14 +76,47 @@ def own_entries(
         named = without(named, foreign_entries(named, target, without(named, foreign)))
     nameless = ledger[~ledger["series"].isin(names) & (ledger["series"].notna() | (len(names) > 1))]
     adopted = without(nameless, foreign_entries(nameless, target, nameless[:0])) if len(nameless) else nameless
-    return standing(pd.concat([named, adopted]).sort_index().drop(columns="series"))
+    entries = standing(pd.concat([named, adopted]).sort_index().drop(columns="series"))
+    now = _values_at(target, entries["origin"])  # A price that a spreadsheet has rounded is no corrected price.
+    return entries.assign(latest=entries["latest"].mask((entries["latest"] - now).abs() <= _rounding(entries), now))
 
 
 def standing(ledger: pd.DataFrame) -> pd.DataFrame:
-    """One target's rows without those that a correction has superseded. Of two from one minute, the lower is later."""
-    made = ledger["made"].fillna("").rank()  # To find the greatest text, pandas would import much more of Arrow.
-    newest = ledger[made == made.groupby(ledger["origin"]).transform("max")]
+    """One target's rows without those that a later entry has superseded. Of two made at once, the lower is later."""
+    made = _made(ledger).fillna(pd.Timestamp(0)).to_numpy()
+    origins, kept = ledger["origin"].to_numpy(), np.ones(len(ledger), bool)
+    # An entry that goes back is both lower and later, so that neither sorting nor a wrong clock withdraws any.
+    for row in np.flatnonzero(origins[1:] < origins[:-1]) + 1:
+        kept[:row] &= (origins[:row] <= origins[row]) | (made[:row] >= made[row])
+    ledger, times = ledger[kept], pd.Series(made[kept], ledger.index[kept])
+    newest = ledger[times == times.groupby(ledger["origin"]).transform("max")]
     return newest.drop_duplicates(["origin", "step", "tenor"], keep="last")
+
+
+def price_holds(entries: pd.DataFrame, target: Series, dropped: Collection[dt.date] = ()) -> Flags:
+    """Whether each row's price is still the target's. Of those that it does not reach, only the `dropped` are gone.
+
+    A vendor's small correction spoils no forecast. One counts if it is larger than half the first step's 80% range.
+    """
+    closes = target.closing(entries["origin"].to_numpy("datetime64[D]"))
+    steps = (entries["upper_80"] - entries["lower_80"]).where(entries["step"] == 1) / 2
+    leeway = steps.groupby(entries["origin"]).transform("max").fillna(0).to_numpy()
+    near = np.isclose(entries["latest"], _values_at(target, entries["origin"]), rtol=SAME, atol=leeway)
+    unseen = (closes < target.closes[0]) | (closes > target.closes[-1])
+    gone = np.isin(closes, target.closing(np.array(list(dropped), "datetime64[D]")))
+    return np.asarray(near | (unseen & ~gone))
+
+
+def records(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """Whether the ledger's entry is of this forecast, as far as its digits go. The forecast may have more rows."""
+
+    def by_period(table: pd.DataFrame) -> pd.DataFrame:
+        tenors = table.get("tenor", pd.Series("", table.index)).astype("str").fillna("")
+        return table.set_index([table["origin"].dt.date, table["step"].astype(int), tenors])[["forecast", "latest"]]
+
+    entered = by_period(entry)
+    made = by_period(rows).reindex(entered.index)
+    return len(entry) > 0 and np.allclose(entered, made, rtol=1e-6, atol=_rounding(entry).max())
 
 
 def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame) -> list[str]:
@@ -56,8 +126,9 @@ def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame)
     """
     then, now = ledger["latest"].to_numpy(), _values_at(target, ledger["origin"])
     days_a_step = ((ledger["date"] - ledger["origin"]).dt.days / ledger["step"]).groupby(_keys(ledger)).transform("min")
-    own = np.isclose(then, now, rtol=SAME, atol=0) & (days_a_step.map(Frequency.at_gap) == target.frequency)
-    return sorted(set(_keys(ledger[~own])) - set(_keys(vouched)))
+    same = np.isclose(then, now, rtol=SAME, atol=_rounding(ledger))
+    fitting = same & (days_a_step.map(Frequency.at_gap) == target.frequency)
+    return sorted(set(_keys(ledger[~fitting])) - set(_keys(vouched)))
 
 
 def same_series(earlier: Series, later: Series) -> bool:
@@ -70,41 +141,50 @@ def same_series(earlier: Series, later: Series) -> bool:
 def enter(
     folder: Path,
     forecasts: Mapping[str, pd.DataFrame],
-    own_rows: Callable[[pd.DataFrame, str], pd.DataFrame],
+    accounts: Mapping[str, Account],
     overtaken: Collection[str],
-) -> dict[str, str]:
-    """Add each target's forecast unless the ledger is past its origin. Returns what happened to each, in words.
-
-    `own_rows` picks a target's rows from the ledger. An `overtaken` target's first outcome is known or overdue.
-    """
+    now: np.datetime64,
+) -> dict[str, Admission]:
+    """Add each target's forecast, if it may be. An `overtaken` target's first outcome is known or overdue."""
+    admissions, new = {}, []
     try:
         with locked(folder):
             ledger = read_ledger(folder)
-            verdicts = {
-                name: _admit(own_rows(ledger, name), rows, name in overtaken) for name, rows in forecasts.items()
-            }
-            if new := [rows for name, rows in forecasts.items() if verdicts[name][0]]:
-                append(folder, pd.concat(new, ignore_index=True))
+            for name, rows in forecasts.items():
+                entries = accounts[name].entries(ledger)
+                rivals = entries[entries["origin"] >= rows["origin"].iloc[0]]
+                admissions[name] = _admission(rows, rivals, accounts[name].upheld(rivals), name in overtaken)
+                if admissions[name] in (Admission.ADDED, Admission.CORRECTION):
+                    # It must be later than those that it supersedes, even within a minute of them.
+                    made = pd.Series([pd.Timestamp(now), _made(rivals).max() + pd.Timedelta(minutes=1)]).max()
+                    new.append(rows.assign(made=f"{made:%Y-%m-%dT%H:%M}Z"))
+            append(folder, pd.concat(new, ignore_index=True) if new else pd.DataFrame())
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
-    return {name: words for name, (_, words) in verdicts.items()}
+    return admissions
 
 
-def _admit(ledger: pd.DataFrame, rows: pd.DataFrame, overtaken: bool) -> tuple[bool, str]:
-    """Whether the rows may be added, and that in words."""
-    origin = rows["origin"].iloc[0]
-    same, later = ledger[ledger["origin"] == origin], (ledger["origin"] > origin).any()
-    if same.empty:
-        return (
-            not later,
-            "The ledger has later forecasts, so this one was not added." if later else "Added to the ledger.",
-        )
-    numbers = (own.sort_values(["step", "forecast"])[["forecast", "latest"]] for own in (same, rows))
-    if len(same) == len(rows) and np.allclose(next(numbers), next(numbers), rtol=1e-6):
-        return False, "The ledger already has this forecast from this origin."
-    if later or overtaken:
-        return False, "The ledger already has another forecast from this origin, and it is too late to correct it."
-    return True, "Added to the ledger as a correction, which supersedes the earlier forecast from this origin."
+def _admission(rows: pd.DataFrame, rivals: pd.DataFrame, upheld: pd.DataFrame, overtaken: bool) -> Admission:
+    """`rivals` are the entries that it would supersede. Those that are `upheld` still have their prices."""
+    same = upheld[upheld["origin"] == rows["origin"].iloc[0]]
+    closed = len(upheld) > len(same) or (overtaken and len(same) > 0)
+    if len(same) == len(rows) and records(same, rows) and (closed or len(rivals) == len(same)):
+        return Admission.PRESENT
+    if closed:
+        return Admission.TOO_LATE if len(same) else Admission.BEHIND
+    return Admission.CORRECTION if len(rivals) else Admission.ADDED
+
+
+def _made(ledger: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
+    return pd.to_datetime(ledger["made"], errors="coerce", utc=True, format="ISO8601").dt.tz_localize(None)
+
+
+def _rounding(ledger: pd.DataFrame) -> Floats:
+    """By row, how far a spreadsheet may have moved its numbers: half of the last digit that it has left them."""
+    numbers, rounding = ledger.filter(regex="^(forecast|lower|upper)").to_numpy(float), np.zeros(len(ledger))
+    for decimals in range(MOST_DECIMALS, -1, -1):
+        rounding[(numbers.round(decimals) == numbers).all(axis=1)] = 0.501 / 10**decimals
+    return rounding
 
 
 def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":
@@ -129,10 +209,10 @@ def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
-    """Marks as `replayed` the entries that were made when the next value could be known, as with --as-of."""
+    """The rows whose prices hold. Those made when the next value could be known, as with --as-of, are `replayed`."""
+    ledger = ledger[price_holds(ledger, target)]
     outcomes = target.known_at[(_origin_rows(ledger, target) + 1).clip(max=len(target) - 1)]
-    made = pd.to_datetime(ledger["made"], errors="coerce", utc=True, format="ISO8601").dt.tz_localize(None)
-    return ledger.assign(replayed=made > outcomes)
+    return ledger.assign(replayed=_made(ledger) > outcomes)
 
 
 def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
@@ -147,7 +227,7 @@ def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
 
 def settled(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The ledger's contracts that have settled, with their averages and the naive forecast's."""
-    ledger = with_hindsight(ledger[ledger["tenor"].notna()], target).drop(columns=["step", "date", "fitted", "made"])
+    ledger = with_hindsight(ledger, target).dropna(subset="tenor").drop(columns=["step", "date", "fitted", "made"])
     done = []
     for origin, row in zip(_origin_rows(ledger, target), ledger.to_dict("records"), strict=True):
         # A spreadsheet takes 2026-06 for a date, so the contract is worked out again.

@@ -13,25 +13,24 @@ from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import Json
+from freight.core.runs.standing import held_in_latest
 from freight.core.sources.spacing import frequency_of
-from freight.core.store.csv_files import read_csv
-from freight.core.store.folder import recover
 
 UNNAMED = "target"
 
 
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
-    """By target: those that the run read, and those that its latest morning has added."""
-    sources, live = sources_of(run), folder / "live" / "latest"
-    recover(live)
-    published = read_csv(live / "published.csv") if (live / "published.csv").exists() else pd.DataFrame()
-    known = {}
-    for name, source in sources.items():
-        known[name] = _series(name, rows_of(run.tables["series"], name, len(sources)), source)
-        if len(later := rows_of(published, name, len(sources))):
-            dates, values = later["date"].to_numpy("datetime64[D]"), later["target"].to_numpy(float)
-            if same_series(known[name], morning := _with(known[name], dates, values)):
-                known[name] = merged(known[name], morning)
+    """By target: those that the run read and those of its latest morning. Where both have a say, the later counts."""
+    sources = sources_of(run)
+    known = {name: _series(name, rows_of(run.tables["series"], name, len(sources)), sources[name]) for name in sources}
+    for name, forecast in held_in_latest(folder, sources).items():
+        series, published = known[name], forecast.tables["published"]
+        morning = _with(series, published["date"].to_numpy("datetime64[D]"), published["target"].to_numpy(float))
+        if same_series(series, morning):
+            if forecast.paths:  # The run's model has made it, so it came after the run.
+                before = series.dates < morning.dates[0]
+                series = _with(series, series.dates[before], series.values[before])
+            known[name] = merged(series, morning)
     return known
 
 

@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from freight.core.contract.errors import InputError, suggest
-from freight.core.contract.events import notice
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.outlook import Outlook
 from freight.core.engine.pipeline import Pipeline
 from freight.core.runs.record import check_format
 from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
 from freight.core.runs.tables import latest_quotes
-from freight.core.store.folder import recover
+from freight.core.store.folder import current
 from freight.core.store.saved_states import load_state, save_state
 
 NAME = "paths.json"
+FILES = (NAME, "paths.safetensors")
 
 
 def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bool = True) -> SavedPaths:
     """Those from the target's last period, which is the distribution's last origin."""
-    target, paths = pipeline.target, distribution.paths(-1)
+    target, paths, quotes = pipeline.target, distribution.paths(-1), latest_quotes(pipeline)
     outlook = Outlook.of(target, len(paths))
     days = {"dates": outlook.dates, "coming": outlook.coming, "closes": target.closing(outlook.coming)}
     return SavedPaths(
@@ -34,20 +34,24 @@ def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bo
         weekly_means=target.weekly_means,
         values=outlook.values,
         paths=paths,
-        quotes={str(contract): quote.value for contract, quote in latest_quotes(pipeline).items()},
+        quotes={str(contract): quote.value for contract, quote in quotes.items()},
+        quoted={str(contract): str(quote.date) for contract, quote in quotes.items()},
         **{name: own.astype(np.int64) for name, own in days.items()},
     )
 
 
 def save_paths(draft: Path, run: Path, series: Sequence[SavedPaths]) -> None:
     """`run` is the folder that holds the model."""
-    save_state(draft / NAME, PathsFile(model=_model_hash(run), series=list(series)).model_dump(), FORMAT)
+    save_state(draft / NAME, PathsFile(model=model_hash(run), series=list(series)).model_dump(), FORMAT)
 
 
-def load_paths(folder: Path) -> PathsFile:
+def load_paths(run: Path, folder: Path) -> dict[str, SavedPaths]:
+    """By target. There are none unless the run's model has made them, since an earlier run may have left others."""
+    if not current(folder / NAME).exists() or made_by_another_model(run, folder):
+        return {}
     state, found = load_state(folder / NAME)
     check_format(folder / NAME, found)
-    return PathsFile.model_validate(state)
+    return {paths.name: paths for paths in PathsFile.model_validate(state).series}
 
 
 def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
@@ -61,33 +65,21 @@ def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
 
 
 def latest_paths(run: Path) -> list[SavedPaths]:
-    """Each target's, from its newest sound forecast by the run's model. An earlier run may have left others."""
-    recover(run)
-    model, newest = _model_hash(run), dict[str, SavedPaths]()
-    live = sorted(run.glob("live/????-??-??*"), key=lambda own: (own.name[:10], -len(own.name)), reverse=True)
-    for folder in (folder for folder in (*live, run) if (folder / NAME).exists()):
-        if (saved := load_paths(folder)).model == model:
-            newest |= {own.name: own for own in saved.series if own.name not in newest}
-            for own in (own for own in saved.series if own.sound and not newest[own.name].sound):
-                alarmed, used = (paths.dates[-1].astype("datetime64[D]") for paths in (newest[own.name], own))
-                if alarmed > used:
-                    notice(f"The forecast from {alarmed} raised an alarm, so the one from {used} is used.")
-                newest[own.name] = own
-            if all(own.sound for own in newest.values()):
-                return list(newest.values())
-    raise InputError(f"{run} holds no paths yet. Make a forecast first, with: freight forecast {run}")
+    from freight.core.runs import standing
+
+    return standing.latest_paths(run)
 
 
 def made_by_another_model(run: Path, folder: Path) -> bool:
     """Whether the run's model has changed since the forecast in that folder. False if that cannot be told."""
-    with suppress(OSError, ValueError, KeyError):
-        return bool(json.loads((folder / NAME).read_bytes())["state"]["model"] != _model_hash(run))
+    with suppress(OSError, ValueError, KeyError, InputError):
+        return bool(json.loads(current(folder / NAME).read_bytes())["state"]["model"] != model_hash(run))
     return False
 
 
-def _model_hash(run: Path) -> str:
+def model_hash(run: Path) -> str:
     try:
-        return hashlib.sha256((run / "model" / "model.json").read_bytes()).hexdigest()
+        return hashlib.sha256(current(run / "model" / "model.json").read_bytes()).hexdigest()
     except OSError as error:
         raise InputError(
             f"{run} holds no saved model ({error.strerror}). Name the folder of a run without hindsight."

@@ -144,6 +144,8 @@ class SavedPaths(Schema):
     paths: Array  # (steps, paths)
     quotes: dict[str, float]  # by contract
     weekly_means: bool = False
+    quoted: dict[str, str] = {}  # each quote's trade date. Earlier folders have neither this nor the next.
+    withdrawn: bool = False  # In live/latest, it marks the run's own forecast if its price is gone.
 
 
 class PathsFile(Schema):

@@ -227,7 +227,9 @@ def _make_room(folder: Path, ready: Path) -> None:
             path.rename(kept)
     if obsolete := held - new:  # They stay in the manifest, or a later command would take them for the user's.
         manifest = json.loads((ready / MANIFEST).read_bytes())
-        replace_content(ready / MANIFEST, json.dumps(manifest | {"files": sorted({*manifest["files"], *held})}).encode())
+        replace_content(
+            ready / MANIFEST, json.dumps(manifest | {"files": sorted({*manifest["files"], *held})}).encode()
+        )
         for name in obsolete:
             (ready / name).parent.mkdir(parents=True, exist_ok=True)
             (ready / f"{name}{GONE}").touch()

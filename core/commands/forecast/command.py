@@ -10,7 +10,7 @@ import pandas as pd
 
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
 from freight.core.commands.forecast.alarms import Alarm, Trouble, WrongValueError
-from freight.core.commands.forecast.entries import entered
+from freight.core.commands.forecast.entries import accounts_of, entered
 from freight.core.commands.forecast.folders import (
     Results,
     as_json,
@@ -29,11 +29,20 @@ from freight.core.report.note.page import note_report
 from freight.core.report.note.record import track_record
 from freight.core.report.note.words import chat_text, sentences_on
 from freight.core.report.page import Report
+from freight.core.runs.ledger import Admission
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
 from freight.core.runs.schema import SavedPaths
 
-NOTHING_WRITTEN = "Nothing was written."
+ENTRIES = {
+    Admission.ADDED: "Added to the ledger.",
+    Admission.CORRECTION: "Added to the ledger as a correction, which supersedes the earlier forecast.",
+    Admission.PRESENT: "The ledger already has this forecast from this origin.",
+    Admission.TOO_LATE: "The ledger already has another forecast from this origin, and it is too late to correct it.",
+    Admission.BEHIND: "The ledger has later forecasts, so this one was not added.",
+    Admission.EARLY: "Not added to the ledger: the cut-off is still to come.",
+    Admission.UNSOUND: "Not added to the ledger.",
+}
 
 
 @dataclass(frozen=True)
@@ -111,7 +120,6 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     for remark in remarks:
         notice(remark)
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
-    entries = entered(run, morning, live=not as_of) if request.writes else dict.fromkeys(sections, NOTHING_WRITTEN)
     note = Note(
         title=spec.report.title,
         sections=list(sections.values()),
@@ -140,11 +148,12 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         next_due={name: str(own.today.next_due) for name, own in morning.made.items()},
         quotes_until={name: own.today.quotes_until for name, own in morning.made.items()},
     )
-    folder = None
-    if request.writes:
-        folder = write_dated(run, results)
-        update_latest(run, results, as_of, folder)
-    return _forecast(model, note, results, folder, entries)
+    if not request.writes:
+        return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
+    folder, accounts = write_dated(run, results), accounts_of(morning)
+    admissions = entered(run, morning, accounts, live=not as_of)
+    update_latest(run, results, accounts, as_of, folder)
+    return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 
 def _forecast(

@@ -13,17 +13,22 @@ import numpy as np
 import pandas as pd
 
 from freight.core.commands import clock
-from freight.core.commands.forecast.alarms import Alarm
+from freight.core.commands.forecast.alarms import Alarm, Trouble
+from freight.core.engine.desk import Desk
 from freight.core.report.note.outdated import outdated_page, outdated_text
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
-from freight.core.runs.paths import save_paths
-from freight.core.runs.schema import LIVE_TABLES, SavedPaths
-from freight.core.runs.tables import Tables, joined, tables_of
-from freight.core.store.csv_files import read_csv, write_tables
-from freight.core.store.folder import recover, writing
+from freight.core.runs.ledger import Account
+from freight.core.runs.paths import FILES, save_paths
+from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
+from freight.core.runs.standing import LATEST, Issued, held_in_latest, paths_to_keep, standing_forecasts, summary_in
+from freight.core.runs.tables import Tables, joined
+from freight.core.store.csv_files import write_tables
+from freight.core.store.folder import WAITING, current, recover, writing
 
 NOTE_FILES = {"report.html": outdated_page, "note.txt": outdated_text}
+REFUSED = "The ledger has not taken this morning's forecast, so the earlier one stands."
+REFITTED = "The model has been fitted again, on prices that withdraw a forecast of the last note."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,12 +57,21 @@ class Results:
         origin: pd.Timestamp = self.tables[name]["next"]["origin"].iloc[0]
         return origin
 
-    def status(self, name: str) -> str:
-        """Whether the target's numbers can be relied on today, in a few words."""
+    def row(self, name: str) -> Json:
+        """Its line under `series` in forecast.json. The status says whether its numbers can be relied on today."""
         problems = " ".join(dict.fromkeys(alarm.problem for alarm in self.alarms if alarm.series == name))
         if name in self.sound:
-            return f"STALE: {problems}" if problems else "ok"
-        return f"NOT UPDATED: {problems or 'a part that it follows from has raised an alarm.'}"
+            status = f"STALE: {problems}" if problems else "ok"
+        else:
+            status = f"NOT UPDATED: {problems or 'a part that it follows from has raised an alarm.'}"
+        return {
+            "series": name,
+            "origin": f"{self.origin(name):%F}" if name in self.tables else None,
+            "next_due": self.next_due.get(name),
+            "quotes_until": self.quotes_until.get(name),
+            "status": status,
+            "sound": name in self.sound,
+        }
 
 
 def as_json(results: Results) -> dict[str, Any]:
@@ -68,21 +82,11 @@ def as_json(results: Results) -> dict[str, Any]:
         dated = (own.astype(dict.fromkeys(own.select_dtypes("datetime"), "str")) for own in each)
         return [row for own in dated for row in json.loads(own.to_json(orient="records", double_precision=15))]
 
-    origins = {name: f"{results.origin(name):%F}" for name in results.tables}
     return {
         "title": results.title,
         "made": f"{clock.now().astype('M8[m]')}Z",
         "exit_code": int(max((alarm.trouble for alarm in results.alarms), default=0)),
-        "series": [
-            {
-                "series": name,
-                "origin": origins.get(name),
-                "next_due": results.next_due.get(name),
-                "quotes_until": results.quotes_until.get(name),
-                "status": results.status(name),
-            }
-            for name in results.names
-        ],
+        "series": [results.row(name) for name in results.names],
         "contracts": rows("averages"),
         "causes": rows("causes"),
         "forecasts": rows("next"),
@@ -93,51 +97,109 @@ def as_json(results: Results) -> dict[str, Any]:
 
 
 def write_dated(run: Path, results: Results) -> Path:
+    for waiting in run.glob(f"live/*/{WAITING}"):  # Files that were held open on an earlier morning.
+        recover(waiting.parent)
     origin, whole = max(map(results.origin, results.tables)), len(results.sound) == len(results.names)
     folder = run / "live" / f"{origin:%F}{'' if whole else '-unsound'}"
     with writing(folder, "forecast") as draft:
-        _write_data(draft, results)
+        _write_data(draft, results, as_json(results))
         save_paths(draft, run, results.paths)
         (draft / "note.txt").write_text(results.text, "utf-8")
+        page, steps = current(folder / "report.html"), current(folder / "next.csv")
         if results.report:
             results.report.save(draft / "report.html")
-        elif (folder / "report.html").exists() and cmp(draft / "next.csv", folder / "next.csv"):
-            shutil.copy(folder / "report.html", draft)
+        elif page.exists() and steps.exists() and cmp(draft / "next.csv", steps):
+            shutil.copy(page, draft)
     return folder
 
 
-def update_latest(run: Path, results: Results, as_of: dt.date | None, dated: Path | None = None) -> None:
-    """It holds each target's newest sound forecast. One that has none today keeps its numbers, and its status says so.
+def update_latest(
+    run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None, dated: Path
+) -> None:
+    """After a morning. A replay of an earlier day leaves it alone, unless that has changed what stands."""
+    fresh = {
+        paths.name: Issued(dated, results.row(paths.name), results.tables[paths.name], paths)
+        for paths in results.paths
+        if paths.sound
+    }
+    held = held_in_latest(run, results.names)
+    standing = standing_forecasts(run, accounts, held, fresh)
+    if _is_past(as_of, held) and _same(standing, held):
+        return
+    new = {name for name, forecast in standing.items() if forecast is fresh.get(name)}
+    refused = [Alarm(Trouble.REMARK, REFUSED, series=name) for name in fresh if name not in new]
+    ahead = {name: forecast.row for name, forecast in standing.items() if _is_past(as_of, {name: forecast})}
+    if (paths := paths_to_keep(run, accounts, standing)) or standing or summary_in(run / LATEST):
+        _write_latest(run, replace(results, alarms=[*results.alarms, *refused], sound=new), standing, paths, ahead)
 
-    A replay of an earlier day leaves it alone.
-    """
-    folder = run / "live" / "latest"
-    kept = replace(results, tables=_tables_in(folder, results.names))
-    if not (kept.tables or results.sound):
-        return
-    if as_of and any(kept.origin(name).date() > as_of for name in kept.tables):
-        return
-    every = {**kept.tables, **{name: results.tables[name] for name in results.sound}}
-    next_due = {own["series"]: own["next_due"] for own in _json_in(folder).get("series", ())}
-    next_due |= {name: results.next_due[name] for name in results.sound}
-    latest = replace(results, tables={name: every[name] for name in results.names if name in every}, next_due=next_due)
-    with writing(folder, "forecast") as draft:
-        written = _write_data(draft, latest)
-        write_workbook(draft / "forecast.xlsx", latest.title, written["made"], latest.tables, written["series"])
-        problems = list(dict.fromkeys(alarm.problem for alarm in results.alarms))
-        for name, marked in NOTE_FILES.items():
-            if dated and results.sound and (dated / name).exists():
-                shutil.copyfile(dated / name, draft / name)
-            elif not results.sound and (folder / name).exists():
-                (draft / name).write_text(marked((folder / name).read_text("utf-8"), problems), "utf-8")
+
+def mark_as_refitted(run: Path, desk: Desk) -> None:
+    """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
+    if held := held_in_latest(run, desk.experiments):
+        accounts = {
+            name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.drop)
+            for name, experiment in desk.experiments.items()
+        }
+        if not _same(standing := standing_forecasts(run, accounts, held, {}), held):
+            results = _without_forecasts(desk.spec.report.title, list(accounts), Alarm(Trouble.REMARK, REFITTED))
+            _write_latest(run, results, standing, paths_to_keep(run, accounts, standing) or None, {})
 
 
 def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
     """Whatever reads the latest forecast must learn that there is no new one, even if the model cannot be loaded."""
-    if said := _json_in(run / "live" / "latest"):
-        names = [own["series"] for own in said["series"]]
-        alarms = [replace(alarm, series=name) for name in names]
-        update_latest(run, Results(title=said["title"], names=names, alarms=alarms), as_of)
+    if said := summary_in(run / LATEST):
+        names = [row["series"] for row in said["series"]]
+        if not _is_past(as_of, held := held_in_latest(run, names)):
+            _write_latest(run, _without_forecasts(said["title"], names, alarm), held, None, {})
+
+
+def _without_forecasts(title: str, names: list[str], alarm: Alarm) -> Results:
+    return Results(title=title, names=names, alarms=[replace(alarm, series=name) for name in names])
+
+
+def _is_past(as_of: dt.date | None, forecasts: Mapping[str, Issued]) -> bool:
+    return bool(as_of and any(forecast.origin.date() > as_of for forecast in forecasts.values()))
+
+
+def _same(standing: Mapping[str, Issued], held: Mapping[str, Issued]) -> bool:
+    return standing.keys() == held.keys() and all(standing[name].repeats(held[name]) for name in held)
+
+
+def _write_latest(
+    run: Path,
+    results: Results,
+    standing: Mapping[str, Issued],
+    paths: list[SavedPaths] | None,
+    untouched: Mapping[str, Json],
+) -> None:
+    """Those that stand, under this morning's statuses. Without `paths`, those that are there stay.
+
+    `untouched` has the rows of the targets of which a replay has nothing to say.
+    """
+    latest = replace(
+        results,
+        tables={name: standing[name].tables for name in results.names if name in standing},
+        next_due={name: forecast.row.get("next_due", "") for name, forecast in standing.items()},
+        quotes_until={name: forecast.row.get("quotes_until") for name, forecast in standing.items()},
+    )
+    summary, folder = as_json(latest), run / LATEST
+    summary["series"] = [untouched.get(row["series"], row) for row in summary["series"]]
+    # The note is today's if any forecast is, and else that of a forecast that has come to stand again.
+    sources = (standing[name].folder for name in sorted(standing, key=lambda name: name not in results.sound))
+    notes = folder if untouched else next((source for source in sources if source != folder), folder)
+    problems = list(dict.fromkeys(alarm.problem for alarm in results.alarms))
+    with writing(folder, "forecast") as draft:
+        _write_data(draft, latest, summary)
+        write_workbook(draft / "forecast.xlsx", latest.title, summary["made"], latest.tables, summary["series"])
+        if paths is None:
+            for name in filter(lambda name: current(folder / name).exists(), FILES):
+                shutil.copyfile(current(folder / name), draft / name)
+        else:
+            save_paths(draft, run, paths)
+        for name, marked in NOTE_FILES.items():
+            if (note := current(notes / name)).exists():
+                text = note.read_text("utf-8")
+                (draft / name).write_text(text if results.sound or untouched else marked(text, problems), "utf-8")
 
 
 @dataclass(frozen=True)
@@ -153,36 +215,13 @@ def note_before(run: Path, origin: np.datetime64) -> EarlierNote:
     """The last that was written from the newest origin before this one."""
     earlier = [path for path in run.glob("live/[0-9]*/forecast.json") if path.parent.name[:10] < str(origin)]
     newest = max(earlier, key=lambda path: (path.parent.name[:10], path.stat().st_mtime), default=None)
-    if not (said := _json_in(newest.parent) if newest else {}):
+    if not (newest and (said := summary_in(newest.parent))):
         return EarlierNote()
-    sound = [own for own in said["series"] if not own["status"].startswith("NOT UPDATED")]
-    origins, quotes_until = ({own["series"]: own.get(key) for own in sound} for key in ("origin", "quotes_until"))
+    sound = [row for row in said["series"] if row.get("sound", row["status"] == "ok")]  # Earlier ones lack the key.
+    origins, quotes_until = ({row["series"]: row.get(key) for row in sound} for key in ("origin", "quotes_until"))
     return EarlierNote(origins, quotes_until, said["remarks"])
 
 
-def _json_in(folder: Path) -> dict[str, Any]:
-    recover(folder)
-    try:
-        return dict(json.loads((folder / "forecast.json").read_bytes()))
-    except (OSError, ValueError):
-        return {}
-
-
-def _write_data(draft: Path, results: Results) -> dict[str, Any]:
+def _write_data(draft: Path, results: Results, summary: Json) -> None:
     write_tables(draft, results.joined)
-    written = as_json(results)
-    (draft / "forecast.json").write_text(json.dumps(written, indent=2, ensure_ascii=False) + "\n", "utf-8")
-    return written
-
-
-def _tables_in(folder: Path, names: list[str]) -> dict[str, Tables]:
-    """By target. An earlier run in the same place may have had other targets, which are left out."""
-    recover(folder)
-    try:
-        tables = {kind: read_csv(path) for kind in LIVE_TABLES if (path := folder / f"{kind}.csv").exists()}
-        if ("series" in tables["next"]) != (len(names) > 1):
-            return {}
-        each = {name: tables_of(tables, name) for name in names} if len(names) > 1 else {names[0]: tables}
-        return {name: own for name, own in each.items() if len(own["next"]["origin"])}
-    except (OSError, ValueError, KeyError):  # It is about to be replaced, so a file that was damaged there is no loss.
-        return {}
+    (draft / "forecast.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", "utf-8")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-NOT_UPDATED = "NOT UPDATED: the last attempt to make a newer note than this one has failed."
+NOT_UPDATED = "NOT UPDATED:"
 
 
 def outdated_page(page: str, problems: Sequence[str]) -> str:
@@ -17,4 +17,6 @@ def outdated_text(text: str, problems: Sequence[str]) -> str:
 
 
 def _warning(problems: Sequence[str]) -> str:
-    return " ".join([NOT_UPDATED, *problems]).replace("\n", " ")
+    return " ".join(
+        [NOT_UPDATED, "this note is out of date, and no newer one has taken its place.", *problems]
+    ).replace("\n", " ")

@@ -16,7 +16,7 @@ FORMATS = {"chance_above": "0%", "step": "0", "remaining": "0"}
 
 
 def write_workbook(
-    path: Path, title: str, made: str, tables: Mapping[str, Tables], series: Sequence[Mapping[str, str | None]]
+    path: Path, title: str, made: str, tables: Mapping[str, Tables], series: Sequence[Mapping[str, Any]]
 ) -> None:
     """`series` has each target's origin, the day when a newer value is due, and its status. Every row repeats them."""
     import xlsxwriter
@@ -25,10 +25,10 @@ def write_workbook(
         dict.fromkeys(("origin", "next_due"), "datetime64[s]")
     )
     facts = {own["series"]: {str(key): cell for key, cell in own.items()} for own in about.to_dict("records")}
-    sheets = {}
+    sheets, steps = {}, next((each["next"] for each in tables.values()), ())
+    bounds = [name for name in steps if str(name).startswith(("lower_", "upper_"))]
     for sheet, (kind, wanted) in SHEETS.items():
         each = [own[kind].assign(**facts[name]) for name, own in tables.items() if len(own.get(kind, ()))]
-        bounds = [name for name in next(iter(tables.values()))["next"] if str(name).startswith(("lower_", "upper_"))]
         columns = [own for name in wanted for own in (bounds if name == "bounds" else [name])]
         rows = pd.concat(each) if each else pd.DataFrame()
         sheets[sheet] = rows.reindex(columns=["series", *columns, "origin", "next_due", "status"])

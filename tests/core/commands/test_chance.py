@@ -3,7 +3,7 @@ import json
 import shutil
 
 import pytest
-from markets import ROOT, made_once, run_spec, walk, write_prices
+from markets import ROOT, made_once, run_spec, walk, write_curve, write_prices
 from typer.testing import CliRunner
 
 import freight
@@ -90,3 +90,14 @@ def test_a_format_1_folder_answers_after_its_next_forecast():
         run.chance("D+3", above=0)
     step = run.forecast("2023-03-31").next.iloc[0]
     assert run.chance(step["date"], above=step["upper_80"]) == 0.1
+
+
+def test_a_level_that_is_the_quote_has_its_date():
+    write_curve(write_prices(PRICES[:300])[:299], lambda row, _: PRICES[row])
+    run_spec(
+        {"forecaster": "naive"}, {"target": {"path": "prices.csv", "curve": "curve.csv"}}, backtest={"horizon": 26}
+    )
+    ask = ["chance", "out", "--of", "M+1", "--above"]
+    assert "The quote is from 2021-02-22." in CliRunner().invoke(app, [*ask, "quote"]).stdout
+    assert json.loads(CliRunner().invoke(app, [*ask, "quote", "--json"]).stdout)["quoted"] == "2021-02-22"
+    assert "quote" not in CliRunner().invoke(app, [*ask, "latest"]).stdout

@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -6,6 +7,7 @@ import pytest
 from markets import made_once, run_spec, walk, write_prices
 
 from freight import InputError, load
+from freight.core.runs.ledger_file import NUMBERS, read_ledger_file
 
 DATES = pd.bdate_range("2020-01-01", periods=230)
 LEDGER = Path("out/ledger.csv")
@@ -80,3 +82,67 @@ def test_a_ledger_that_cannot_be_read_is_left_alone_and_the_message_says_how_to_
     pd.read_csv(LEDGER).assign(remark="good").to_csv(LEDGER, index=False)
     with pytest.raises(InputError, match="leave only the columns model, origin"):
         run.forecast(DATES[201])
+
+
+def write_ledger(size, dates, number="{:,.0f}", marks=",.", form="%Y-%m-%d", encoding="utf-8", **saving):
+    """One entry as a spreadsheet shows it, beside the run's own forecast. Returns the rows that it stands for."""
+    fitted, origin, *coming = dates
+    shares = dict(zip(NUMBERS[1:], (1.01, 0.99, 1.03, 0.98, 1.04, 1), strict=True))
+    rows = pd.DataFrame({"model": "m", "origin": origin, "step": [1, 2], "date": coming})
+    rows = rows.assign(**{name: round(size * share, 3) for name, share in shares.items()}, fitted=fitted, made="")
+    rows.to_csv("next.csv", index=False)
+    shown = {name: rows[name].map(number.format).str.translate(str.maketrans(",.", marks)) for name in shares}
+    rows.assign(**shown).to_csv("ledger.csv", index=False, date_format=form, encoding=encoding, **saving)
+    return rows
+
+
+AUTUMN = pd.bdate_range("2024-11-05", periods=4)
+
+
+@pytest.mark.parametrize("sep", ",;\t")
+@pytest.mark.parametrize("marks", [",.", ".,", " ,", "\xa0,", "’."])
+@pytest.mark.parametrize(("size", "number"), [(15400, "{:,.0f}"), (15400, "${:,.2f}"), (15.4, "{:.3f}")])
+def test_numbers_in_any_locale_keep_their_values(sep, marks, size, number):
+    rows = write_ledger(size, AUTUMN, number, marks, encoding="cp1252", sep=sep)
+    np.testing.assert_allclose(read_ledger_file(Path("ledger.csv"))[NUMBERS], rows[NUMBERS])
+
+
+@pytest.mark.parametrize(
+    ("form", "dates"),
+    [
+        *((form, AUTUMN) for form in ("%d.%m.%Y", "%m/%d/%Y", "%d/%m/%y", "%y/%m/%d", "%d-%b-%y", "%Y年%m月%d日")),
+        *((form, pd.date_range("2024-01-01", periods=4, freq="MS")) for form in ("%d.%m.%Y", "%m/%d/%Y")),
+    ],
+)
+def test_dates_in_any_order_keep_their_days(form, dates):
+    rows, columns = write_ledger(15400, dates, form=form), ["origin", "date", "fitted"]
+    np.testing.assert_array_equal(read_ledger_file(Path("ledger.csv"))[columns], rows[columns])
+
+
+@pytest.mark.parametrize(
+    ("saving", "doubt"),
+    [({"marks": ".,"}, "decimals or for thousands"), ({"number": "{}", "form": "%d/%m/%Y"}, "two orders")],
+)
+def test_away_from_its_run_an_ambiguous_ledger_is_refused(saving, doubt):
+    write_ledger(15400, AUTUMN, **saving)
+    Path("next.csv").unlink()
+    with pytest.raises(InputError, match=f"ledger.csv cannot be read.*{doubt}"):
+        read_ledger_file(Path("ledger.csv"))
+
+
+def test_a_ledger_that_was_rounded_and_sorted_withdraws_and_rewrites_nothing():
+    first_morning()
+    run = load("out")
+    run.forecast(DATES[201])
+    pd.read_csv(LEDGER).round(1)[::-1].to_csv(LEDGER, index=False)
+    assert run.forecast(DATES[201]).entry == "The ledger already has this forecast from this origin."
+    today = run.forecast(DATES[204])
+    assert (today.alarms, today.json["remarks"], len(today.scored)) == ([], [], 6)
+
+
+def test_a_ledger_that_is_a_link_stays_one():
+    first_morning()
+    shutil.move(LEDGER, "shared.csv")
+    LEDGER.symlink_to("../shared.csv")
+    load("out").forecast(DATES[201])
+    assert (LEDGER.is_symlink(), len(pd.read_csv("shared.csv"))) == (True, 6)

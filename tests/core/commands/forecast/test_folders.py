@@ -8,10 +8,9 @@ import pytest
 from freight.core.commands.forecast.folders import EarlierNote, note_before
 
 
-def write_note(name, written, status_of_b="ok"):
+def write_note(name, written, sound="ab"):
     """Of the targets a and b. Its one remark is its folder's name, and `written` is its file's time in seconds."""
-    statuses = {"a": "ok", "b": status_of_b}
-    series = [{"series": own, "origin": name[:10], "status": status} for own, status in statuses.items()]
+    series = [{"series": target, "origin": name[:10], "status": "", "sound": target in sound} for target in "ab"]
     (path := Path("live", name, "forecast.json")).parent.mkdir(parents=True)
     path.write_text(json.dumps({"series": series, "remarks": [name]}))
     os.utime(path, (written, written))
@@ -22,7 +21,7 @@ def write_note(name, written, status_of_b="ok"):
 )
 def test_of_a_days_sound_and_unsound_notes_the_last_written_is_the_note_before(written, last, told):
     write_note("2020-06-17", 2000)
-    write_note("2020-06-17-unsound", written, "NOT UPDATED: b has jumped.")
+    write_note("2020-06-17-unsound", written, sound="a")
     before = note_before(Path(), np.datetime64("2020-06-18"))
     assert (before.remarks, before.origins) == ([last], dict.fromkeys(told, "2020-06-17"))
 
