@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freight.core.contract.views import Flags, Floats
+from freight.core.contract.views import Flags, Floats, Ints
 
 LEVEL = 0.05
 SET_LEVEL = 0.1  # The model confidence set holds the best model with a probability of 90%.
 ROUNDING = 1e-9  # Numbers that differ by less than this share of their size are the same.
-ROTATIONS = 10_000  # The random draws behind each of the set's p-values.
 
 
 class Test(NamedTuple):
@@ -59,20 +58,23 @@ def holm(p_values: Floats) -> Floats:
 
 
 def confidence_set(losses: Floats, horizon: int) -> Floats:
-    """Each model's p-value in the model confidence set of Hansen, Lunde and Nason. `losses` is (origins, models)."""
-    # Models with the same losses enter as one, so that they stay or leave together.
-    scaled = losses / (losses.mean() or 1)
-    _, first, twin = np.unique(scaled.round(9), axis=1, return_index=True, return_inverse=True)
-    if len(first) > 1 and len(losses) < _fewest_origins(horizon):
-        return np.full(losses.shape[1], np.nan)
-    p_values = np.ones(len(first))
-    remaining = list(range(len(first)))
-    highest = 0.0
-    while len(remaining) > 1:
-        worst, p_value = _worst_model(scaled[:, first[remaining]], horizon)
-        highest = max(highest, p_value)
-        p_values[remaining.pop(worst)] = highest
-    return p_values[twin]
+    """Each model's p-value in the model confidence set of Hansen, Lunde and Nason. `losses` is (origins, models).
+
+    The loser of the most unequal pair leaves first. Against the models' average, an erratic one would shield all.
+    """
+    models = losses.shape[1]
+    if models < 2:
+        return np.ones(models)
+    if len(losses) < _fewest_origins(horizon):
+        return np.full(models, np.nan)
+    pairs = _pair_tests(losses, horizon)
+    p_values, remaining, highest = np.ones(models), list(range(models)), 0.0
+    while rivals := len(remaining) - 1:
+        clearest = pairs[np.ix_(remaining, remaining)].min(axis=1)
+        # Bonferroni's factor would be rivals × (rivals + 1). In simulation, skewed losses need this larger one.
+        highest = max(highest, min(1, 2 * rivals**2 * clearest.min()))
+        p_values[remaining.pop(clearest.argmin())] = highest
+    return p_values
 
 
 def most_stretches(origins: int, horizon: int) -> int:
@@ -113,52 +115,64 @@ def _t_statistic(difference: Floats, horizon: int) -> tuple[float, int]:
     """The mean over its standard error, and its degrees of freedom. NaN with too few origins."""
     if len(difference) < _fewest_origins(horizon):
         return np.nan, 1
-    terms = _cosine_terms(difference[:, np.newaxis], horizon)[:, 0]
-    mean, waves = terms[0], terms[1:]
-    error, freedom = np.sqrt(np.mean(waves**2)), len(waves)
+    column, mean = difference[:, np.newaxis], difference.mean()
+    (error,), (freedom,) = _standard_errors(column, _block_persistence(column), horizon)
     if error == 0:
-        return (0.0 if mean == 0 else float(np.sign(mean) * np.inf)), freedom
-    return float(mean / error), freedom
+        return (0.0 if mean == 0 else float(np.sign(mean) * np.inf)), int(freedom)
+    return float(mean / error), int(freedom)
 
 
-def _worst_model(losses: Floats, horizon: int) -> tuple[int, float]:
-    """The model whose loss is most clearly above the models' average, and the p-value that all are equally good.
+def _pair_tests(losses: Floats, horizon: int) -> Floats:
+    """(models, models): the one-sided p-value that the row's model is worse than the column's.
 
-    If they are, the mean is one cosine term like the others, and any rotation of the terms is as likely as the one
-    that was seen. A block bootstrap would drop equally good models too often when their losses are persistent.
+    It tests the log of the ratio of their mean losses, by the delta method. For close models that is Diebold-Mariano.
+    But the error of a difference grows with the worse model's losses, so that being far worse would add no evidence.
     """
-    terms = _cosine_terms(losses - losses.mean(axis=1, keepdims=True), horizon)
-    # Scaled to length 1, a model's first term rises with its t statistic.
-    terms /= np.maximum(np.linalg.norm(terms, axis=0), 1e-12)
-    directions = np.random.default_rng(0).normal(size=(ROTATIONS, len(terms)))
-    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-    return int(terms[0].argmax()), float(np.mean((directions @ terms).max(axis=1) >= terms[0].max()))
+    from scipy.special import stdtr
+
+    means = np.maximum(losses.mean(axis=0), 1e-300)
+    relative, logs = losses / means, np.log(means)
+    persistences = np.array([_block_persistence(model[:, np.newaxis] - relative) for model in relative.T])
+    # Of many pairs, some show too little persistence by chance, and those would be the first to reject.
+    persistences = persistences.clip(min=np.median(persistences[np.triu_indices(len(means), 1)]))
+    rows = []
+    for model, log, persistence in zip(relative.T, logs, persistences, strict=True):
+        errors, freedoms = _standard_errors(model[:, np.newaxis] - relative, persistence, horizon)
+        rows.append(stdtr(freedoms, (logs - log) / np.maximum(errors, ROUNDING)))
+    return np.array(rows)
 
 
-def _cosine_terms(differences: Floats, horizon: int) -> Floats:
-    """The mean times √origins, and then the weights of the slowest cosine waves. `differences` is (origins, series).
+def _standard_errors(series: Floats, persistences: Floats, horizon: int) -> tuple[Floats, Ints]:
+    """That of each column's mean, and its degrees of freedom. `series` is (origins, columns).
 
-    Waves that are slower than a series' memory have independent weights, which vary as much as the first term does.
-    So they measure the mean's error: this is the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018).
+    Cosine waves that are slower than a series' memory have independent weights, which vary as much as its mean times
+    √origins does. This is the equal-weighted cosine test of Lazarus, Lewis, Stock and Watson (2018).
     """
     from scipy.fft import dct
 
-    origins = len(differences)
-    # Means over blocks show a lasting advantage that the noise of single origins would hide.
-    blocks = np.array([block.mean(axis=0) for block in np.array_split(differences, int(4 * _most_waves(origins)))])
-    persistence = _persistence(np.square(np.diff(blocks, axis=0)).sum(axis=0), blocks.var(axis=0), len(blocks))
-    independent = len(blocks) * (1 - persistence) / (1 + persistence)
+    origins, blocks = len(series), _block_count(len(series))
+    independent = blocks * (1 - persistences) / (1 + persistences)
     # Origins less than a horizon apart share targets, however little persistence the blocks show.
-    count = max(1, min(most_stretches(origins, horizon), int(independent / 2)))
+    counts = (independent / 2).astype(np.int64).clip(1, most_stretches(origins, horizon))
+    waves = np.arange(1, counts.max() + 1)[:, np.newaxis]
     # Persistence makes the faster waves vary less than the mean. Undo that by the spectrum of an AR(1) process.
-    frequencies = np.pi * np.arange(count + 1) / len(blocks)
-    correction = np.sqrt(1 - 2 * persistence * np.cos(frequencies) + persistence**2) / (1 - persistence)
-    terms: Floats = dct(differences, norm="ortho", axis=0)[: count + 1] * correction[:, np.newaxis]
-    return terms
+    corrections = (1 - 2 * persistences * np.cos(np.pi * waves / blocks) + persistences**2) / (1 - persistences) ** 2
+    variances = dct(series, norm="ortho", axis=0)[1 : len(waves) + 1] ** 2 * corrections
+    return np.sqrt(variances.mean(axis=0, where=waves <= counts) / origins), counts
 
 
-def _persistence(squared_changes: Floats, variances: Floats, rows: int) -> float:
-    """The largest correlation of a series with its own previous row, kept from 0 to just under 1."""
-    correlation = 1 - np.min(squared_changes / (2 * rows * np.maximum(variances, 1e-300)))
+def _block_count(origins: int) -> int:
+    return int(4 * _most_waves(origins))
+
+
+def _block_persistence(series: Floats) -> Floats:
+    """Of each column's means over blocks. They show a lasting advantage that the noise of single origins would hide."""
+    blocks = np.array([block.mean(axis=0) for block in np.array_split(series, _block_count(len(series)))])
+    return _persistence(np.square(np.diff(blocks, axis=0)).sum(axis=0), blocks.var(axis=0), len(blocks))
+
+
+def _persistence(squared_changes: Floats, variances: Floats, rows: int) -> Floats:
+    """Each series' correlation with its own previous row, kept from 0 to just under 1."""
+    correlation = 1 - squared_changes / (2 * rows * np.maximum(variances, 1e-300))
     # A short series understates its own autocorrelation by about this much (Kendall, 1954).
-    return float(np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows))
+    return np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows)

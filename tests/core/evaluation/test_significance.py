@@ -57,7 +57,7 @@ def test_a_gain_of_four_standard_errors_is_nearly_always_found(correlation, hori
 def test_a_constant_gain_is_certain():
     losses = np.column_stack([np.ones(50), np.full(50, 4.0)])
     assert diebold_mariano(*losses.T, 5).p_value < 1e-6
-    assert list(confidence_set(losses, 5)) == [1, 0]
+    assert list(confidence_set(losses, 5)) == pytest.approx([1, 0], abs=1e-6)
 
 
 def test_equal_losses_do_not_differ_and_a_few_origins_give_no_test():
@@ -87,14 +87,41 @@ def test_friedman_by_hand():
 
 
 @pytest.mark.parametrize(("kind", "horizon", "origins"), NULLS)
-def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, horizon, origins, monkeypatch):
-    monkeypatch.setattr("freight.core.evaluation.significance.ROTATIONS", 300)
+def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, horizon, origins):
     tables = np.split(equal_losses(np.random.default_rng(0), kind, origins, 450), 150, axis=1)
     assert np.mean([confidence_set(losses, horizon).min() <= 0.1 for losses in tables]) <= 0.15
 
 
+def walk_losses(seed, origins, horizon, rivals):
+    """On a random walk, of two good models and then the `rivals`, which get its values and the origins' rows."""
+    random, rows = np.random.default_rng(seed), 50 + np.arange(origins)
+    values = random.normal(size=50 + origins + horizon).cumsum()
+    forecasts = [*(values[rows] + random.normal(0, 0.1, (2, origins))), *rivals(values, rows)]
+    actual = sliding_window_view(values[1:], horizon)[rows]
+    return np.column_stack([((forecast[:, np.newaxis] - actual) ** 2).mean(axis=1) for forecast in forecasts])
+
+
+@pytest.mark.parametrize(
+    ("origins", "rivals"),
+    [
+        (80, lambda values, rows: [values[rows] - 4, values[rows] + 4]),
+        (80, lambda values, rows: [values[rows] + 4, values[rows] + 200 * (rows % 40 == 0)]),
+        (80, lambda values, rows: [values[rows] + 4, np.full(len(rows), values[50])]),
+        (250, lambda values, rows: [values[rows - 16]]),
+    ],
+    ids=["beside its mirror image", "beside an erratic one", "beside a frozen one", "a stale one"],
+)
+def test_a_rival_with_three_times_the_error_leaves_the_confidence_set(origins, rivals):
+    assert np.mean([confidence_set(walk_losses(seed, origins, 3, rivals), 3)[2] <= 0.1 for seed in range(40)]) >= 0.9
+
+
+def test_a_model_without_error_is_alone_in_the_confidence_set():
+    losses = np.random.default_rng(0).chisquare(1, (100, 3)) * [1, 0, 1]
+    assert list(confidence_set(losses, 1) > 0.1) == [False, True, False]
+
+
 @pytest.mark.parametrize("seed", range(3))
-def test_for_two_models_the_confidence_set_is_the_diebold_mariano_test(seed):
+def test_for_two_close_models_the_confidence_set_is_the_diebold_mariano_test(seed):
     losses = equal_losses(np.random.default_rng(seed), 0.5, 200, 2)
     assert confidence_set(losses, 1).min() == pytest.approx(diebold_mariano(*losses.T, 1).p_value, abs=0.015)
 
