@@ -16,7 +16,7 @@ from tiny import QUICK, labelled, tiny_models
 
 from freight.core import InputError
 from freight.core.contract.registry import entries
-from freight.core.spec.combination import checked_spec
+from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile
 
 DRAWN = pytest.mark.charts("svg")
@@ -84,6 +84,27 @@ def test_a_spec_is_refused_only_for_a_stage_that_is_idle_or_lacks_its_input_and_
                 checked_spec(file)
         else:
             assert checked_spec(file).model.forecaster.use == forecaster
+
+
+@pytest.mark.parametrize(
+    ("model", "idle"),
+    [
+        *(({"forecaster": name}, True) for name in ("auto", "ar", "sklearn", "recurrent", "ensemble", "per-component")),
+        ({"forecaster": "recurrent", "fusion": "gate"}, True),
+        ({"forecaster": {"use": "per-component", "forecaster": "dual-gated"}}, True),
+        ({"forecaster": {"use": "per-component", "low": "ar", "high": "ar"}}, True),
+        ({"forecaster": {"use": "ensemble", "members": ["naive", "per-component"]}}, True),
+        ({"forecaster": "dual-gated"}, False),
+        ({"forecaster": "per-component", "fusion": "granger"}, False),
+        ({"forecaster": {"use": "per-component", "low": "ar"}}, False),
+        ({"forecaster": {"use": "ensemble", "members": ["ar", {"use": "per-component", "per": "group"}]}}, False),
+    ],
+)
+def test_a_splitter_is_said_to_be_idle_where_no_stage_tells_its_groups_apart(model, idle, notices):
+    data = {"target": "prices.csv", "covariates": {"oil": "oil.csv"}}
+    model = {"decomposer": "vmd", "splitter": "sample-entropy", **model}
+    point_out_unused(checked_spec(SpecFile(Path("spec.yaml"), {"data": data, "model": model})))
+    assert any("splitter is idle" in notice for notice in notices) == idle
 
 
 def sound_sample(times):

@@ -31,10 +31,10 @@ from freight.core.report.outlook import making_figures
 from freight.core.runs.record import resolved_spec, write_record
 from freight.core.runs.tables import backtest_rows, joined
 from freight.core.sources.read import Reader, reading_once
-from freight.core.spec.combination import checked_spec
+from freight.core.spec.combination import checked_spec, point_out_idle_splitter
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
-from freight.core.spec.variants import BASE, at_each_horizon, nested, variants_of
+from freight.core.spec.variants import BASE, at_each_horizon, nested, optional_stages, substance, variants_of
 from freight.core.store.folder import output_folder, writing
 
 Arm = tuple[str, int]  # a variant or a baseline, and a seed
@@ -112,6 +112,10 @@ def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Re
         progress("Variants and seeds", done, total)
     progress("Variants and seeds", total, total)
     for backtests in horizons:
+        firsts: dict[str, dict[str, PastForecasts]] = {}
+        for arm, desk in backtests.desks.items():
+            pasts = backtests.pasts.setdefault(arm, {})
+            pasts |= firsts.setdefault(substance(desk.spec), pasts)
         for arm, pasts in backtests.pasts.items():
             pasts |= _indices(backtests.desks.get(arm, backtests.base), pasts)
 
@@ -123,6 +127,7 @@ def _jobs(
         try:
             with variant.locating():
                 desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                point_out_idle_splitter(desk.spec)
                 log_names = f"{desk.spec.name}-ablation", name
                 for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
                     try:
@@ -157,7 +162,8 @@ def _contest(
             counted = whole.at(experiment.scored - task.origins[0])
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
         columns = {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}
-        return Entry(columns, hindsight=hindsight_note(spec), ranked=ranked)
+        stages = optional_stages(spec) if name in specs else ()
+        return Entry(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
 
     baseline_names = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]

@@ -156,6 +156,11 @@ class Fusion(Plugin):
     gates: ClassVar[bool] = False
 
     @property
+    def tells_groups_apart(self) -> bool:
+        """Whether it matters to it in which group a component is."""
+        return True
+
+    @property
     def delay(self) -> int:
         """The periods that it needs before the forecaster's own."""
         return 0
@@ -197,6 +202,11 @@ class Forecaster(Plugin):
         A spec with a stage whose work would go unread is refused.
         """
         return frozenset({"groups", "signals"})
+
+    @property
+    def tells_groups_apart(self) -> bool:
+        """Whether it matters to it in which group a component is. Where no stage says so, a splitter is idle."""
+        return bool(self.reads & {"groups", "components"})
 
     def fewest_examples(self, horizon: int) -> int:
         return 1

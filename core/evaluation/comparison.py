@@ -1,11 +1,12 @@
 """A contest's errors, in all, by step and by year, and its tests against the base and the baselines."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Flags, Floats
+from freight.core.contract.views import Flags
 from freight.core.evaluation.contest import Contest, Entry
 from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means, with_mean
 from freight.core.evaluation.ranks import Ranking, over_time
@@ -17,6 +18,8 @@ COLUMNS = (
     *("rmse_sd", "mse", "seeds", "p_unadjusted", "p_naive", "p_ar", "p_clark_west", "p_confidence_set", "mean_rank"),
 )
 
+Pair = tuple[str, str]  # of models
+
 
 @dataclass(frozen=True)
 class Scores:
@@ -27,12 +30,41 @@ class Scores:
     by_step: pd.DataFrame  # by model and step
     by_year: pd.DataFrame  # by model and the origin's year
     losses: pd.DataFrame  # each origin's mean squared error, with a column for each model
-    ranking: Ranking
+    ranking: Ranking  # without copies
     freedoms: list[int]  # the degrees of freedom of each test in `table`
 
     @property
     def ranked_losses(self) -> pd.DataFrame:
-        return self.losses[self.ranking.ranks.index]
+        return self.losses[[name for name in self.losses.columns if self.contest.entries[name].ranked]]
+
+
+@dataclass(frozen=True)
+class _Family:
+    """The tests behind one column of p-values. A pair of models is tested once, however many copies they have."""
+
+    pairs: dict[str, Pair]  # of originals, by the model in whose row their result stands
+    tests: dict[Pair, Test]
+
+    @classmethod
+    def of(cls, contest: Contest, pairs: Mapping[str, Pair], test: Callable[[str, str], Test]) -> "_Family":
+        originals = contest.originals
+        finished = {
+            name: (originals[one], originals[other])
+            for name, (one, other) in pairs.items()
+            if one in originals and other in originals
+        }
+        tests = {(one, other): test(one, other) for one, other in dict.fromkeys(finished.values()) if one != other}
+        return cls(finished, {pair: test for pair, test in tests.items() if not np.isnan(test.p_value)})
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """By model. Between a model and its copy, the p-value is 1."""
+        adjusted = holm(np.array([test.p_value for test in self.tests.values()]))
+        results: dict[Pair, tuple[float, ...]]
+        results = {pair: (p, *test) for (pair, test), p in zip(self.tests.items(), adjusted, strict=True)}
+        results |= {(one, other): (1, 1, np.nan) for one, other in self.pairs.values() if one == other}
+        rows = {name: results[pair] for name, pair in self.pairs.items() if pair in results}
+        return pd.DataFrame([*rows.values()], [*rows], ["p_value", "p_unadjusted", "freedom"], float)
 
 
 def scores_of(contest: Contest) -> Scores:
@@ -40,23 +72,25 @@ def scores_of(contest: Contest) -> Scores:
     losses = pd.DataFrame(
         {name: np.nanmean(contest.squared_errors(name), axis=1) for name in finished}, contest.origins
     )
-    ranked = losses[[name for name, entry in finished.items() if entry.ranked]]
+    originals = pd.Series({name: contest.originals[name] for name, entry in finished.items() if entry.ranked})
+    ranked = losses[[name for name in originals.index if name not in contest.copies]]
     ranking = over_time([(ranked, contest.overlap)])
     every_origin = np.full(len(losses), True)
     metrics = {name: _metrics(contest, entry, every_origin) for name, entry in finished.items()}
-    tests = _tests(contest, losses)
+    families = _families(contest, losses)
 
     table = _error_table(contest, metrics)
     table["mse"] = losses.mean()
-    table["mean_rank"] = ranking.ranks
-    table["p_confidence_set"] = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
-    for column, by_model in tests.items():
-        table[column] = _adjusted(by_model)
-    against_base = {name: test for name, test in tests["p_value"].items() if not np.isnan(test.p_value)}
-    table[["p_unadjusted", "freedom"]] = pd.DataFrame([*against_base.values()], [*against_base], Test._fields, float)
+    table["mean_rank"] = originals.map(ranking.ranks)
+    in_set = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
+    table["p_confidence_set"] = originals.map(in_set)
+    for column, family in families.items():
+        table[column] = family.table["p_value"]
+    table[["p_unadjusted", "freedom"]] = families["p_value"].table[["p_unadjusted", "freedom"]]
+    table["copy_of"] = [contest.copies.get(name, "") for name in table.index]
     table = table.astype({"seeds": "Int64", "freedom": "Int64"})
 
-    freedoms = [test.freedom for by_model in tests.values() for test in by_model.values() if not np.isnan(test.p_value)]
+    freedoms = [test.freedom for family in families.values() for test in family.tests.values()]
     return Scores(contest, table, _by_step(contest, metrics), _by_year(contest, finished), losses, ranking, freedoms)
 
 
@@ -88,26 +122,23 @@ def _over_seeds(by_seed: "pd.DataFrame | pd.Series[float]") -> dict[str, float]:
     return means | {"u_sd": by_seed["u"].std(), "rmse_sd": by_seed["rmse"].std(), "seeds": len(by_seed)}  # type: ignore[union-attr]
 
 
-def _tests(contest: Contest, losses: pd.DataFrame) -> dict[str, dict[str, Test]]:
-    """The tests behind each column of p-values, by model."""
+def _families(contest: Contest, losses: pd.DataFrame) -> dict[str, _Family]:
+    """By the column of their p-values."""
     rivals = {"p_value": contest.base} | {f"p_{name}": name for name in BASELINES}
-    tests = {column: _against(rival, contest, losses, contest.overlap) for column, rival in rivals.items()}
+    families = {column: _against(rival, contest, losses, contest.overlap) for column, rival in rivals.items()}
 
-    def points(name: str) -> Floats:
-        return np.asarray(contest.models[name].points.mean(axis=0))
+    def nested_test(small: str, large: str) -> Test:
+        smaller, larger = (contest.entries[name].points.mean(axis=0) for name in (small, large))
+        return clark_west(smaller, larger, contest.actual)
 
-    pairs = {name: pair for name, pair in contest.nested.items() if set(pair) <= set(losses)}
-    nested = {name: clark_west(points(small), points(large), contest.actual) for name, (small, large) in pairs.items()}
-    return tests | {"p_clark_west": nested}
-
-
-def _against(rival: str, contest: Contest, losses: pd.DataFrame, overlap: int) -> dict[str, Test]:
-    others = (name for name in contest.models if name in losses and name != rival and rival in losses)
-    return {name: diebold_mariano(losses[name].to_numpy(), losses[rival].to_numpy(), overlap) for name in others}
+    return families | {"p_clark_west": _Family.of(contest, contest.nested, nested_test)}
 
 
-def _adjusted(tests: dict[str, Test]) -> "pd.Series[float]":
-    return pd.Series(holm(np.array([test.p_value for test in tests.values()])), list(tests), float)
+def _against(rival: str, contest: Contest, losses: pd.DataFrame, overlap: int) -> _Family:
+    def test(one: str, other: str) -> Test:
+        return diebold_mariano(losses[one].to_numpy(), losses[other].to_numpy(), overlap)
+
+    return _Family.of(contest, {name: (name, rival) for name in contest.models if name != rival}, test)
 
 
 def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -118,7 +149,8 @@ def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame
     for place, step in enumerate(contest.steps.tolist()):
         losses = pd.DataFrame({name: own[:, place] for name, own in squares.items()}).dropna()
         overlap = min(step, contest.overlap) if len(contest.steps) > 1 else contest.overlap
-        p_values |= {(name, step): p for name, p in _adjusted(_against(contest.base, contest, losses, overlap)).items()}
+        tested = _against(contest.base, contest, losses, overlap).table
+        p_values |= {(name, step): p for name, p in tested["p_value"].items()}
     table = pd.concat(means, names=["model", "step"])
     table.insert(4, "p_value", [p_values.get(key, np.nan) for key in table.index])
     counts = dict(zip(contest.steps, contest.counts, strict=True))

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from freight.core.contract.views import Days, Floats, Ints
+from freight.core.evaluation.significance import alike
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,7 @@ class Entry:
     hindsight: str = ""  # If the model used the future, the words that say so.
     # False if it sees more of the future than the base does: it would push all others out of the confidence set.
     ranked: bool = True
+    stages: tuple[str, ...] = ()  # Where they are known, the optional ones that it has, such as "splitter".
 
     @property
     def points(self) -> Floats:
@@ -57,6 +60,28 @@ class Contest:
     @property
     def entries(self) -> dict[str, Entry]:
         return {**self.models, **self.baselines}
+
+    @cached_property
+    def originals(self) -> dict[str, str]:
+        """For each model that has forecasts, the first that made the same ones. For most, that is itself.
+
+        A copy is no further evidence, so it counts in no test and takes its original's results. The base comes
+        first here, and then the baselines.
+        """
+        entries = self.entries
+        finished = [name for name in dict.fromkeys([self.base, *self.baselines, *entries]) if not entries[name].failure]
+        distinct: dict[str, Floats] = {}
+        originals = {}
+        for name in sorted(finished, key=lambda name: not entries[name].ranked):
+            points = entries[name].points
+            originals[name] = next((first for first, theirs in distinct.items() if alike(points, theirs).all()), name)
+            distinct.setdefault(originals[name], points)
+        return originals
+
+    @property
+    def copies(self) -> dict[str, str]:
+        """Each model that repeats another, with its original."""
+        return {name: original for name, original in self.originals.items() if name != original}
 
     @property
     def name(self) -> str:

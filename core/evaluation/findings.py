@@ -1,12 +1,15 @@
 """What an ablation or a comparison has found, in sentences."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.comparison import Scores
+from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.ranks import Ranking
-from freight.core.evaluation.significance import LEVEL, SET_LEVEL, alike
+from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.spec.variants import BASE
 
@@ -20,7 +23,6 @@ AGAINST_THE_BASE = {
     "better": "{} better than",
     "worse": "{} worse than",
     "unclear": "cannot be told from",
-    "same": "made the same errors as",
 }
 ACCURACY = {"better": "more accurate", "worse": "less accurate", "unclear": "not clearly more or less accurate"}
 
@@ -31,6 +33,7 @@ def overall_findings(standings: Standings) -> list[str]:
         return []
     pooled = standings.rankings["time"].ranks.index
     models = list(dict.fromkeys(name for scores in standings.scores for name in scores.contest.models))
+    models = [name for name in models if name not in standings.copies]
     sentences = []
     if missing := [name for name in models if name not in pooled]:
         sentences.append(
@@ -40,20 +43,21 @@ def overall_findings(standings: Standings) -> list[str]:
     if len(means) < 2 or (missing and len(models) - len(missing) < 2):
         return sentences
     count = len(standings.scores)
-    sentences.append(
-        f"Over all {count:,} comparisons, the lowest mean U is {means.min():.3f}, by {_best_of(means, 3)}."
-    )
-    return [*sentences, *(_ranks(over, ranking) for over, ranking in standings.rankings.items())]
+    best = _best_of(means, 3, standings.hindsight)
+    sentences.append(f"Over all {count:,} comparisons, the lowest mean U is {means.min():.3f}, by {best}.")
+    return [*sentences, *(_ranks(over, ranking, standings.hindsight) for over, ranking in standings.rankings.items())]
 
 
-def _best_of(values: "pd.Series[float]", decimals: int) -> str:
+def _best_of(values: "pd.Series[float]", decimals: int, hindsight: Mapping[str, str]) -> str:
     """All that share the lowest value, as it is shown."""
-    return listed(list(values.index[values.round(decimals) == round(values.min(), decimals)]))
+    names = values.index[values.round(decimals) == round(values.min(), decimals)]
+    return listed([_with_hindsight(name, hindsight.get(name, "")) for name in names]).rstrip(",")
 
 
-def _ranks(over: str, ranking: Ranking) -> str:
+def _ranks(over: str, ranking: Ranking, hindsight: Mapping[str, str]) -> str:
     ranks, p_value = ranking.ranks.sort_values(kind="stable"), p_text(ranking.p_value)
-    lead = f"Over {blocks_of(over, ranking)}, the best mean rank is {ranks.min():.2f}, by {_best_of(ranks, 2)}."
+    best = _best_of(ranks, 2, hindsight)
+    lead = f"Over {blocks_of(over, ranking)}, the best mean rank is {ranks.min():.2f}, by {best}."
     if np.isnan(ranking.p_value):
         return f"{lead} Friedman's test needs three {'series' if over == 'series' else 'stretches'} and three models."
     if ranking.p_value >= LEVEL:
@@ -77,7 +81,7 @@ def findings(scores: Scores) -> list[str]:
     """For one contest."""
     failed = {name: entry.failure.rstrip(".") for name, entry in scores.contest.entries.items() if entry.failure}
     failures = [f"{name} failed: {reason}." for name, reason in failed.items()]
-    return [*failures, *_best(scores), *_against_the_base(scores), *_nested(scores)]
+    return [*failures, *_best(scores), *_against_the_base(scores), *_nested(scores), *_copies(scores.contest)]
 
 
 def _best(scores: Scores) -> list[str]:
@@ -98,14 +102,14 @@ def _best(scores: Scores) -> list[str]:
 
 
 def _against_the_base(scores: Scores) -> list[str]:
-    if not scores.freedoms:
+    contest, base = scores.contest, scores.contest.base
+    if not scores.freedoms and len(set(contest.originals.values())) > 1:
         return ["There are too few origins to tell any difference from chance."]
-    base, *others = scores.contest.models
     by_standing: dict[str, list[str]] = {standing: [] for standing in AGAINST_THE_BASE}
-    for name in others:
-        if _same(scores, name, base):
-            by_standing["same"].append(name)
-        elif {name, base} <= set(scores.losses):
+    tested = {base}
+    for name in contest.models:
+        if {name, base} <= set(contest.originals) and contest.originals[name] not in tested:
+            tested.add(contest.originals[name])
             p_value = p_text(scores.table["p_value"][name])
             by_standing[_standing(scores, name, base)].append(f"{_subject(scores, name)} ({p_value})")
     sentences = []
@@ -117,26 +121,34 @@ def _against_the_base(scores: Scores) -> list[str]:
 
 
 def _nested(scores: Scores) -> list[str]:
-    sentences = []
+    sentences, tested = [], set()
     for name, (small, large) in scores.contest.nested.items():
+        pair = tuple(map(scores.contest.originals.get, (small, large)))
         p_accuracy, p_information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
-        if _same(scores, small, large):
-            sentences.append(f"{large} adds to {small}, but what it adds changed no forecast.")
-        elif not np.isnan(p_information):
+        if pair[0] != pair[1] and pair not in tested and not np.isnan(p_information):
+            tested.add(pair)
             standing = _standing(scores, large, small)
             informs = p_information < LEVEL
             tests_agree = informs == (standing == "better")
             sentences.append(
-                f"{large} adds to {small}. What it adds {'holds' if informs else 'is not shown to hold'} "
+                f"{_subject(scores, large)} adds to {small}. "
+                f"What it adds {'holds' if informs else 'is not shown to hold'} "
                 f"information (Clark-West, {p_text(p_information)}), {'and' if tests_agree else 'but'} its forecasts "
                 f"were {ACCURACY[standing]} (Diebold-Mariano, {p_text(p_accuracy)})."
             )
     return sentences
 
 
-def _same(scores: Scores, one: str, other: str) -> bool:
-    losses = scores.losses
-    return {one, other} <= set(losses) and bool(alike(losses[one].to_numpy(), losses[other].to_numpy()).all())
+def _copies(contest: Contest) -> list[str]:
+    """A stage that only one of the two has cannot have done anything."""
+    sentences = []
+    for name, original in contest.copies.items():
+        copy = contest.entries[name]
+        sentence = f"{_with_hindsight(name, copy.hindsight)} is a copy of {original}: it made the same forecasts"
+        sentences.append(f"{sentence}, so they count once.")
+        if idle := sorted(set(copy.stages) ^ set(contest.entries[original].stages)):
+            sentences[-1] += f" The {listed(idle)} {'are' if idle[1:] else 'is'} idle there."
+    return sentences
 
 
 def _standing(scores: Scores, name: str, rival: str) -> str:
@@ -151,5 +163,9 @@ def _standing(scores: Scores, name: str, rival: str) -> str:
 
 
 def _subject(scores: Scores, name: str) -> str:
+    return _with_hindsight(name, scores.contest.entries[name].hindsight)
+
+
+def _with_hindsight(name: str, hindsight: str) -> str:
     """A model's name, with the warning that it used the future if it did."""
-    return f"{name}, which {used}," if (used := scores.contest.entries[name].hindsight) else name
+    return f"{name}, which {hindsight}," if hindsight else name

@@ -18,7 +18,7 @@ class Test(NamedTuple):
 
 def alike(one: Floats, other: Floats) -> Flags:
     """Where they differ by rounding alone. Such differences can be steady enough to pass a test."""
-    return np.isclose(one, other, rtol=0, atol=ROUNDING * np.abs(other).mean())
+    return np.isclose(one, other, rtol=0, atol=ROUNDING * np.nanmean(np.abs(other)), equal_nan=True)
 
 
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
@@ -175,4 +175,4 @@ def _persistence(squared_changes: Floats, variances: Floats, rows: int) -> Float
     """Each series' correlation with its own previous row, kept from 0 to just under 1."""
     correlation = 1 - squared_changes / (2 * rows * np.maximum(variances, 1e-300))
     # A short series understates its own autocorrelation by about this much (Kendall, 1954).
-    return np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows)
+    return np.asarray(np.clip(correlation + (1 + 3 * correlation) / rows, 0, 1 - 1 / rows))

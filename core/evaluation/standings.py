@@ -18,16 +18,22 @@ FEWEST_SERIES = 3  # for Friedman's test
 class Standings:
     scores: list[Scores]
     rankings: dict[str, Ranking]  # over "time", and over "series" where there are enough
+    copies: dict[str, str]  # The models that repeat one other in every contest, each with that one. They have no rank.
 
     @classmethod
     def of(cls, contests: Sequence[Contest]) -> "Standings":
         scores = [scores_of(contest) for contest in contests]
-        rankings = {"time": over_time([(own.ranked_losses, own.contest.overlap) for own in scores])}
-        independent = [own for own in scores if not own.contest.follows_others]
-        if len({own.contest.labels.get("series") for own in independent}) >= FEWEST_SERIES:
-            errors = [(own.contest.labels["series"], own.table["rmse"][own.ranking.ranks.index]) for own in independent]
+        copies = _copies_throughout(contests)
+        losses = [one.ranked_losses.drop(columns=list(copies), errors="ignore") for one in scores]
+        rankings = {"time": over_time(list(zip(losses, (contest.overlap for contest in contests), strict=True)))}
+        errors = [
+            (one.contest.labels.get("series"), one.table["rmse"][ranked.columns])
+            for one, ranked in zip(scores, losses, strict=True)
+            if not one.contest.follows_others
+        ]
+        if len({series for series, _ in errors}) >= FEWEST_SERIES:
             rankings["series"] = over_series(errors)
-        return cls(scores, rankings)
+        return cls(scores, rankings, copies)
 
     @property
     def hindsight(self) -> dict[str, str]:
@@ -79,6 +85,14 @@ class Standings:
         )
         table = pd.concat(tables, ignore_index=True)
         return table.assign(hindsight=table["model"].map(self.hindsight).fillna("")) if self.hindsight else table
+
+
+def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
+    """Two variants may repeat the base on one series, and only each other on the next."""
+    alike: dict[tuple[str | None, ...], list[str]] = {}
+    for name in contests[0].originals:
+        alike.setdefault(tuple(contest.originals.get(name) for contest in contests), []).append(name)
+    return {copy: original for original, *copies in alike.values() for copy in copies}
 
 
 def labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:

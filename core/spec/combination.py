@@ -1,4 +1,4 @@
-"""Refuses a spec whose stages cannot work together, or in which a stage would do nothing."""
+"""Refuses a spec whose stages cannot work together, and points out what in it does nothing."""
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
@@ -130,9 +130,19 @@ def _check_plugins(spec: Spec) -> None:
                 raise InputError(str(error), key) from error
 
 
+def point_out_idle_splitter(spec: Spec) -> None:
+    """It is no error, since a run's table of components still shows the groups."""
+    if spec.model.splits_in_vain:
+        notice(
+            f'The splitter is idle: the forecaster "{spec.model.forecaster.use}" does not tell its groups apart. '
+            "Remove it, or choose one that does: dual-gated, or per-component with `low`, `high` or `per: group`."
+        )
+
+
 def point_out_unused(spec: Spec) -> None:
     """Files that nothing reads are no error: an ablation takes stages away and leaves the data."""
     model, news = spec.model, spec.data.news
+    point_out_idle_splitter(spec)
     if news and not model.aggregators:
         notice("No aggregator uses the news, so it plays no part in the forecast.")
     elif model.scorer and not spec.scores_headlines:

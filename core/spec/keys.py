@@ -87,6 +87,12 @@ class Model(Settings):
     def reads_components(self) -> bool:
         return "components" in self.forecaster.reads
 
+    @property
+    def splits_in_vain(self) -> bool:
+        """Whether it has a splitter whose groups no later stage tells apart."""
+        told_apart = self.forecaster.tells_groups_apart or (self.fusion and self.fusion.tells_groups_apart)
+        return self.splitter is not None and not told_apart
+
     def earliest_origin(self, first_row: int, oldest: int = 0) -> int:
         """The first with a whole window, if the signals are known from `first_row` on and the prices from `oldest`."""
         return (

@@ -76,6 +76,20 @@ def nested(small: Spec, large: Spec) -> bool:
     return _ingredients(small) < _ingredients(large)
 
 
+def optional_stages(spec: Spec) -> tuple[str, ...]:
+    """Those that it has, and its covariates, such as "splitter" and "aggregator csi"."""
+    model = spec.model
+    kinds = (kind for kind in ("scorer", "decomposer", "regrouper", "splitter", "fusion") if getattr(model, kind))
+    aggregators = (f"aggregator {aggregator.signal}" for aggregator in model.aggregators)
+    return (*kinds, *aggregators, *(f"covariate {name}" for name in spec.data.covariates))
+
+
+def substance(spec: Spec) -> str:
+    """Two tuned variants with the same are one model, though an idle splitter may shuffle the channels of one."""
+    model = spec.model.model_copy(update={"splitter": None}) if spec.model.splits_in_vain else spec.model
+    return spec.model_copy(update={"model": model}).model_dump_json(include={"data", "model", "backtest", "seed"})
+
+
 def _task(spec: Spec) -> object:
     """What every variant must share with the spec."""
     origins = spec.backtest.model_dump(include={"horizon", "start", "test", "end"})

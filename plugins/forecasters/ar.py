@@ -25,6 +25,10 @@ class Autoregression(Forecaster):
     def history(self) -> int:
         return self.lags + 1
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return False
+
     def fewest_examples(self, horizon: int) -> int:
         return 2
 

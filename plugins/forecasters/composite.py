@@ -30,6 +30,10 @@ class Composite(Forecaster):
     def reads(self) -> frozenset[str]:
         return frozenset().union(*(inner.reads for inner in self.inside))
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return any(inner.tells_groups_apart for inner in self.inside)
+
     def check(self, layout: Layout) -> None:
         for inner in self.inside:
             inner.check(layout)

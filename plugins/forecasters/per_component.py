@@ -95,6 +95,11 @@ class PerComponent(Composite):
     def reads(self) -> frozenset[str]:
         return super().reads | {"components"}
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        """A forecaster inside it is handed one group, whatever the splitter has made."""
+        return self.per == "group" or self._for("low") != self._for("high")
+
     def check(self, layout: Layout) -> None:
         if not layout.decomposed:
             raise ValueError(f'"{self.use}" needs components. Set model.decomposer, such as vmd.')

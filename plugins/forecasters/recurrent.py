@@ -12,5 +12,9 @@ class Recurrent(GatedForecaster):
 
     encoder: Cell = Field("bigru", description="The kind of encoder.")
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return bool(self.season)  # Each group brings the season's channels along.
+
     def network(self, shape: Shape) -> nn.Module:
         return EncoderDecoder([(self.encoder, range(sum(shape.groups)))], self, shape)

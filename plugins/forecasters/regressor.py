@@ -83,6 +83,10 @@ class Regressor(Forecaster):
     def reach(self) -> int:
         return max(self.history, RECENT)
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return False
+
     def fewest_examples(self, horizon: int) -> int:
         return 20
 

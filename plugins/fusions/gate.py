@@ -8,5 +8,9 @@ class Gate(Fusion):
 
     gates = True
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return False
+
     def fuse(self, state: State, window: Window) -> Window:
         return window

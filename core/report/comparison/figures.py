@@ -34,7 +34,7 @@ def contest_figures(scores: Scores) -> Iterator[Figure]:
     base, losses = scores.contest.base, scores.losses
     styles = _styles(scores)
     only_some = ""
-    if len(styles) < losses.shape[1]:
+    if set(losses) - {*styles, *scores.contest.copies}:
         only_some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn."
     if base in losses and losses[base].sum() and len(losses) > 1:
         gains = 100 * losses[list(styles)].drop(columns=base).rsub(losses[base], axis=0).cumsum() / losses[base].sum()
@@ -76,9 +76,9 @@ def _groups(ranks: "pd.Series[float]", difference: float) -> list[tuple[float, f
 
 
 def _styles(scores: Scores) -> dict[str, dict[str, str]]:
-    """For the base, the best of the other models, and the baselines."""
+    """For the base, the best of the other models that are no copies, and the baselines."""
     contest, errors = scores.contest, scores.losses.mean()
-    finished = [name for name in contest.models if name in errors]
+    finished = [name for name in contest.models if name in errors and name not in contest.copies]
     best = sorted(finished, key=lambda name: (name != contest.base, errors[name]))[:MOST_LINES]
     lines = dict(zip([name for name in finished if name in best], cycle(LINES)))
     lines |= {name: (COLOURS[name], ":") for name in contest.baselines if name in errors}

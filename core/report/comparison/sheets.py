@@ -81,6 +81,7 @@ def tests_sheet(scores: Scores, prefix: str) -> Sheet:
             f"Each column has Holm's adjustment. The set is the {1 - SET_LEVEL:.0%} model confidence set.",
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
+    notes += _copies(contest.copies)
     return _sheet(f"{prefix}tests", f"Tests{_for(contest)}.", notes, contest.entries, columns)
 
 
@@ -156,7 +157,13 @@ def ranks_sheet(standings: Standings) -> Sheet:
     notes.append("All series and horizons share a stretch of time, since they may move together.")
     if "series" in standings.rankings:
         notes.append("The test over series takes them for independent, and leaves out any index of the others.")
+    notes += _copies(standings.copies)
     return _sheet("ranks", "Pooled ranks, where 1 is the best.", notes, _entries(standings), columns)
+
+
+def _copies(copies: Mapping[str, str]) -> list[str]:
+    said = "; ".join(f"{name} is a copy of {original}" for name, original in copies.items())
+    return [f"Copies count once: {said}."] if copies else []
 
 
 def _entries(standings: Standings) -> dict[str, Entry]:

@@ -37,6 +37,10 @@ class Auto(Forecaster):
     def reads(self) -> frozenset[str]:
         return super().reads | {"targets"} if self.other_targets else super().reads
 
+    @property
+    def tells_groups_apart(self) -> bool:
+        return False
+
     def borrows(self, examples: Examples) -> bool:
         return self.learn_across and is_short(examples)
 

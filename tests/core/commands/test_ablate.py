@@ -9,6 +9,7 @@ from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_
 from strangers import Counting, Faulty, Spy
 
 from freight import ablate
+from freight.core import Splitter
 from freight.core.commands.demo import write_demo
 
 NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
@@ -120,6 +121,29 @@ def test_an_arm_with_hindsight_does_not_push_the_honest_ones_out_of_the_set():
     model = {"decomposer": {"use": "vmd", "window": 32}, **AR}
     table = ablated(model, variants={"leaky": {"backtest.hindsight": ["decompose"]}})
     assert list(table["p_confidence_set"].isna()) == [False, True]
+
+
+class Shuffling(Splitter):
+    def split(self, components):
+        return ["high", "low", "high"]
+
+
+def test_a_splitter_that_nothing_reads_is_idle_and_no_variant_even_where_it_shuffles_the_channels(offer):
+    offer("shuffling", Shuffling)
+    model = {"decomposer": {"use": "vmd", "modes": 3, "window": 32}, "splitter": "shuffling", **AR}
+    each = {"use": "per-component", **AR}
+    variants = {
+        "unsplit": {"model.splitter": None},
+        "each": {"model.forecaster": each},
+        "each unsplit": {"model.forecaster": each, "model.splitter": None},
+        "each regrouped": {"model.forecaster": each, "model.regrouper": {"use": "fcm", "clusters": 3}},
+        "by group": {"model.forecaster": each | {"per": "group"}},
+    }
+    result = ablate(write_spec(model, ablation={"variants": variants}))
+    assert list(result.table["copy_of"]) == ["", "base", "", "each", "each", ""]
+    idle = [sentence.partition("once. ")[2] for sentence in result.verdict if "is a copy" in sentence]
+    assert idle == [f"The {stage} is idle there." for stage in ("splitter", "splitter", "regrouper")]
+    assert any(notice.startswith('The splitter is idle: the forecaster "ar"') for notice in result.notices)
 
 
 def test_each_target_and_horizon_has_the_figures_of_a_run_of_its_own():

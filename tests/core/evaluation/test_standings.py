@@ -7,7 +7,7 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from freight.core.evaluation.contest import Contest, Entry
-from freight.core.evaluation.findings import findings
+from freight.core.evaluation.findings import findings, overall_findings
 from freight.core.evaluation.ranks import over_series, over_time
 from freight.core.evaluation.standings import Standings
 
@@ -88,10 +88,38 @@ def test_forecasts_that_differ_by_rounding_alone_are_the_same():
     scores = Standings.of([contest({"a": errors, "b": errors * (1 - 1e-13)}, nested={"b": ("a", "b")})]).scores[0]
     assert scores.table["p_value"]["b"] == 1
     assert scores.table["mean_rank"]["a"] == scores.table["mean_rank"]["b"]
-    assert findings(scores)[1:] == [
-        "b made the same errors as a.",
-        "b adds to a, but what it adds changed no forecast.",
+    assert findings(scores)[1:] == ["b is a copy of a: it made the same forecasts, so they count once."]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_copies_change_no_figure_and_no_finding_of_the_others(seed):
+    random = np.random.default_rng(seed)
+    errors = [
+        {name: random.normal(0, size, (120, 2)) for name, size in zip("abcd", (1, 1.1, 1.3, 2), strict=True)}
+        for _ in range(3)
     ]
+    copies = {"x": "a", "y": "c", "z": str(random.choice(list("abcd")))}
+
+    def standings(copies):
+        nested = {name: (name, "a") for name in [*"bcd", *copies]}
+        tables = [table | {copy: table[original] for copy, original in copies.items()} for table in errors]
+        return Standings.of([contest(table, nested=nested, series=str(place)) for place, table in enumerate(tables)])
+
+    plain, repeated = standings({}), standings(copies)
+    for name, table in repeated.tables("model").items():
+        others = table[~table["model"].isin(list(copies))].reset_index(drop=True)
+        pd.testing.assert_frame_equal(others, plain.tables("model")[name])
+    assert overall_findings(repeated) == overall_findings(plain)
+    assert findings(repeated.scores[0])[:-3] == findings(plain.scores[0])
+    table = repeated.scores[0].table
+    assert table["copy_of"][list(copies)].to_dict() == copies
+    assert table.loc["y"].drop("copy_of").equals(table.loc["c"].drop("copy_of"))
+
+
+def test_a_copy_on_one_series_alone_keeps_its_pooled_rank():
+    one, other = np.random.default_rng(0).normal(size=(2, 60, 1))
+    contests = [contest({"a": one, "b": b, "c": b}, series=series) for series, b in (("x", one), ("y", other))]
+    assert list(Standings.of(contests).rankings["time"].ranks.index) == ["a", "b", "naive"]
 
 
 def test_errors_that_differ_only_by_rounding_tie_even_beside_zero():
