@@ -32,7 +32,7 @@ from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import Agenda, Work, reaches_of, tracked_walk
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
-from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, market_verdict, verdict
+from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, hindsight_warning, market_verdict, verdict
 from freight.core.report.files import write_report
 from freight.core.report.run import run_page
 from freight.core.runs.ledger_file import read_ledger
@@ -167,7 +167,7 @@ def _result(work: Work, summed_curves: PastForecasts | None = None) -> _Result:
     sentences, learned = _words(experiment, work.walk, counted, tables.get("contract_metrics", pd.DataFrame()))
     result = _Result(tables, sentences, learned, past, baseline_pasts.get(CURVE))
     if hindsight := hindsight_note(spec):
-        return replace(result, learned=learned and f"{_warning(hindsight)}\n{learned}")
+        return replace(result, learned=learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
     tables |= outlook_tables(spec.name, spec.backtest.contracts, pipeline, ours, spec.backtest.levels)
     point_out_few_errors(target, ours.key_steps, task.horizon)
     return replace(result, tables=tables, model=saved_series(work, sentences), paths=latest_saved_paths(pipeline, ours))
@@ -225,14 +225,10 @@ def _words(
 
 
 def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], tables: Tables) -> list[str]:
-    warnings = [_warning(used)] if (used := hindsight_note(spec)) else []
+    warnings = [hindsight_warning("This run", used)] if (used := hindsight_note(spec)) else []
     contracts = tables.get("contract_metrics", pd.DataFrame())
     caveats = [NO_PROFIT] if "p_curve" in contracts else []
     if len(verdicts) == 1:
         return [*warnings, *next(iter(verdicts.values())), *caveats]
     named = (f"{name}: {sentence}" for name, sentences in verdicts.items() for sentence in sentences)
     return [*warnings, " ".join([desk_verdict(spec.name, tables["metrics"], contracts), *caveats]), *named]
-
-
-def _warning(hindsight: str) -> str:
-    return f"This run {hindsight}. No real forecast could have had these errors."

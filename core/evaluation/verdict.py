@@ -15,6 +15,11 @@ LEAST_WIN = 0.01
 NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profit after costs."
 
 
+def hindsight_warning(subject: str, hindsight: str) -> str:
+    """It says nothing of the errors: to use the future need not make them smaller."""
+    return f"{subject} {hindsight}, which was not known at the origins."
+
+
 def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list[str]:
     """A few sentences for each baseline."""
     losses = {name: (forecast - actual) ** 2 for name, forecast in forecasts.items()}

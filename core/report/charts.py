@@ -56,6 +56,7 @@ class Chart:
     wide: bool = False
     height: float = 2.7  # inches
     rows: int = 1
+    warning: str = ""  # It gets lines of its own, under the axes.
 
     def svgs(self) -> list[str]:
         """For a column of the page and, if `wide`, for its whole width as well: a phone shows the first."""
@@ -66,15 +67,8 @@ class Chart:
 
     def pdf(self, warning: str = "") -> bytes:
         """A figure travels without its page, so it repeats the page's warning."""
-        width = PAPER if self.wide else COLUMN
-
-        def draw(*axes: Any) -> None:
-            self.draw(*axes)
-            place = {"ha": "right", "va": "bottom", "fontsize": 7, "transform": axes[-1].transAxes}
-            axes[-1].text(1, 0.01, textwrap.fill(warning, int(width / LETTER)), color=RED, **place)
-
         metadata = {"CreationDate": None, "Subject": warning or None}
-        return _drawn(replace(self, draw=draw), width, "pdf", metadata)
+        return _drawn(replace(self, warning=warning), PAPER if self.wide else COLUMN, "pdf", metadata)
 
 
 def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | None]) -> bytes:
@@ -94,10 +88,13 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
             locator = AutoDateLocator(minticks=3, maxticks=int(width) + 3)  # type: ignore[no-untyped-call]
             axes[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
-        figure.set_figheight(height := chart.height + further_lines)
+        warning = textwrap.wrap(chart.warning, int((width - 0.3) / LETTER))
+        below = LINE * (len(warning) + 0.5) if warning else 0
+        figure.set_figheight(height := chart.height + further_lines + below)
+        figure.text(0.15 / width, 0.04 / height, "\n".join(warning), color=RED, fontsize=9, va="bottom")
         top = 1 - (0.3 + further_lines) / height
         left = 0.58 + LINE if axes[0].get_ylabel() else 0.58
-        figure.subplots_adjust(left / width, 0.42 / height, 1 - 0.15 / width, top, hspace=0.45)
+        figure.subplots_adjust(left / width, (0.42 + below) / height, 1 - 0.15 / width, top, hspace=0.45)
         for axis in (axis for own in axes for axis in (own.xaxis, own.yaxis) if not axis.get_label_text()):
             axis.set_label_coords(0, 0)  # Otherwise matplotlib measures every tick, to place a label that is empty.
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))

@@ -14,6 +14,7 @@ from freight.core.evaluation.formatting import (
 )
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.evaluation.verdict import NO_PROFIT
+from freight.core.evaluation.verdict import hindsight_warning
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page
 from freight.core.runs.record import RunFolder
@@ -26,8 +27,8 @@ def run_page(folder: RunFolder) -> Page:
     record, tables = folder.record, folder.tables
     spec, origins = record.spec, record.origins
     last = tables["series"]["date"].max().date()
-    # The verdict of a run with hindsight begins with the warning of that.
-    warnings, verdict = (record.verdict[:1], record.verdict[1:]) if record.hindsight else ([], record.verdict)
+    warnings = [hindsight_warning("This run", record.hindsight)] if record.hindsight else []
+    verdict = record.verdict[len(warnings) :]  # It begins with that warning.
     made = {"Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin."}
     subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
     facts = {}

@@ -1,6 +1,6 @@
 """The charts of an ablation or a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from itertools import cycle
 from typing import Any
 
@@ -10,12 +10,13 @@ import pandas as pd
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.findings import blocks_of
 from freight.core.evaluation.formatting import listed, p_text
-from freight.core.evaluation.ranks import Ranking
 from freight.core.evaluation.significance import LEVEL
+from freight.core.evaluation.standings import Standings
 from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, Chart, Draw, legend_name
 from freight.core.report.page import Figure
 
 MOST_ROWS = 40  # models in a chart that gives each a row
+LONGEST = 75  # letters of a name in such a row
 MOST_LINES = 8  # besides the baselines'
 # Each has a colour that people with colour blindness can tell apart, and a dash for print in grey.
 LINES = [
@@ -25,14 +26,15 @@ LINES = [
 
 
 def contest_figures(scores: Scores) -> Iterator[Figure]:
+    label = _labels({name: entry.hindsight for name, entry in scores.contest.entries.items()})
     best = scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]
     if len(best):
         note = "With one deviation over the seeds, if there are several. Left of the dashes beats naive."
-        chart = Chart(_dots(best["u"], best["u_sd"]), wide=True, height=0.9 + 0.33 * len(best))
+        chart = Chart(_dots(best["u"], best["u_sd"], label), wide=True, height=0.9 + 0.33 * len(best))
         yield Figure("U by model", note, chart)
 
     base, losses = scores.contest.base, scores.losses
-    styles = _styles(scores)
+    styles = {name: style | {"label": legend_name(label(name))} for name, style in _styles(scores).items()}
     only_some = ""
     if set(losses) - {*styles, *scores.contest.copies}:
         only_some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn."
@@ -51,11 +53,11 @@ def contest_figures(scores: Scores) -> Iterator[Figure]:
         yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "U", "step"), wide=True))
 
 
-def rank_figures(rankings: dict[str, Ranking]) -> Iterator[Figure]:
+def rank_figures(standings: Standings) -> Iterator[Figure]:
     """Demšar's critical-difference diagrams."""
-    for over, ranking in rankings.items():
+    for over, ranking in standings.rankings.items():
         if not np.isnan(ranking.p_value):
-            ranks = ranking.ranks.sort_values(kind="stable")[:MOST_ROWS]
+            ranks = ranking.ranks.sort_values(kind="stable")[:MOST_ROWS].rename(_labels(standings.hindsight))
             # Nemenyi's test follows only where Friedman's has found a difference.
             groups = _groups(ranks, ranking.critical_difference if ranking.p_value < LEVEL else np.inf)
             note = (
@@ -66,6 +68,11 @@ def rank_figures(rankings: dict[str, Ranking]) -> Iterator[Figure]:
             draw = _critical_difference(ranks, len(ranking.ranks), ranking.critical_difference, groups)
             height = 1.1 + 0.2 * len(ranks) + 0.1 * len(groups)
             yield Figure(f"Critical difference over {over}", note, Chart(draw, wide=True, height=height))
+
+
+def _labels(hindsight: Mapping[str, str]) -> Callable[[str], str]:
+    """A name as a chart shows it. One that is cut short still says that its model used the future."""
+    return lambda name: f"{name[:30]}: {hindsight[name]}" if hindsight.get(name) else name
 
 
 def _groups(ranks: "pd.Series[float]", difference: float) -> list[tuple[float, float]]:
@@ -92,7 +99,7 @@ def _lines(
 
     def draw(axes: Any) -> None:
         for name, values in table.items():
-            axes.plot(values, label=legend_name(str(name)), **styles[str(name)])
+            axes.plot(values, **styles[str(name)])
         axes.axhline(level, color=GREY, linestyle="--", linewidth=0.8)
         if far_out := _far_out(table, level):
             shown = table.drop(columns=far_out).to_numpy()
@@ -118,7 +125,7 @@ def _off_the_chart(table: pd.DataFrame, level: float) -> str:
     return f" The chart has no room for all of {listed(names)}." if (names := _far_out(table, level)) else ""
 
 
-def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]") -> Draw:
+def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]", label: Callable[[str], str]) -> Draw:
     """A row for each model, with its name above its dot."""
 
     def draw(axes: Any) -> None:
@@ -126,7 +133,11 @@ def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]") -> Draw:
             axes.errorbar(value, place, xerr=spreads.fillna(0).iloc[place], fmt="o", color=COLOURS.get(str(name), BLUE))
             right = value > (values.min() + values.max()) / 2
             axes.annotate(
-                str(name)[:60], (value, place), (0, 6), textcoords="offset points", ha="right" if right else "left"
+                label(str(name))[:LONGEST],
+                (value, place),
+                (0, 6),
+                textcoords="offset points",
+                ha="right" if right else "left",
             )
         axes.axvline(1, color=GREY, linestyle="--", linewidth=0.8)
         axes.set(yticks=[], ylim=(len(values) - 0.5, -0.8))
@@ -151,7 +162,7 @@ def _critical_difference(
             axes.plot([rank, rank], [0, depth], color=SOFT, linewidth=0.7, marker="o", markevery=[1], markersize=3)
             label = {"ha": "left" if side > 0 else "right", "va": "center", "textcoords": "offset points"}
             plain = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
-            axes.annotate(f"{str(name)[:60]} ({rank:.2f})", (rank, depth), (5 * side, 0), bbox=plain, **label)
+            axes.annotate(f"{str(name)[:LONGEST]} ({rank:.2f})", (rank, depth), (5 * side, 0), bbox=plain, **label)
         for row, ends in enumerate(groups):
             axes.plot(ends, [0.6 + row / 2] * 2, color=INK, linewidth=3, solid_capstyle="round")
         bottom = first_row + len(ranks) + 0.6

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from freight.core.evaluation.findings import TWO_QUESTIONS, findings, overall_findings
+from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
+from freight.core.evaluation.verdict import hindsight_warning
 from freight.core.report.comparison import sheets
 from freight.core.report.comparison.figures import contest_figures, rank_figures
 from freight.core.report.comparison.sheet import Sheet
@@ -35,7 +37,7 @@ def parts_of(standings: Standings) -> list[Part]:
         heading = scores.contest.name or ("Dates" if several else "Results")
         parts.append(Part(heading, findings(scores), tables, figures))
     explanation = [TWO_QUESTIONS] if standings.column("p_clark_west").notna().any(axis=None) else []
-    diagrams = list(rank_figures(standings.rankings))
+    diagrams = list(rank_figures(standings))
     if not several:
         (only,) = parts
         return [Part(only.heading, [*only.findings, *explanation], only.sheets, [*only.figures, *diagrams])]
@@ -53,10 +55,7 @@ def comparison_page(
     names_by_note: dict[str, list[str]] = {}
     for name, note in standings.hindsight.items():
         names_by_note.setdefault(note, []).append(name)
-    warnings = [
-        f"{', '.join(names)} {note}. No real forecast could have had such errors."
-        for note, names in names_by_note.items()
-    ]
+    warnings = [hindsight_warning(listed(names), note) for note, names in names_by_note.items()]
     sections = {}
     for part in parts:
         # The first part's findings lead the page instead.

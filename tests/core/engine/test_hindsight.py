@@ -36,6 +36,13 @@ def test_every_output_says_so_and_there_is_no_model_and_no_next_forecast(freight
         assert not {"model", "next.csv"} & {path.name for path in outputs}
 
 
+def test_the_warning_makes_no_claim_about_errors_that_are_naives():
+    write_prices(walk())
+    model = MODEL | {"forecaster": {"use": "per-component", "forecaster": "naive"}}
+    result = run_spec(model, backtest={"horizon": 2, "hindsight": ["decompose"]})
+    assert result.verdict[0] == "This run used the future (decompose), which was not known at the origins."
+
+
 def test_naive_on_the_papers_window_has_its_known_error(real_data):
     result = run(ROOT / "examples/bdi-hindsight.yaml", changes={"model.forecaster": "ar"})
     assert len(result.series) == 1888

@@ -7,6 +7,7 @@ import pytest
 from markets import call, walk, write_prices, write_spec
 
 from freight import ablate
+from freight.core.report.charts import Chart
 from freight.core.report.comparison.figures import _groups
 
 AWKWARD = r"[50% & _up_ $x$ ^~\input{x} #1 α<θ≥Ω→ϵΑς₁％"
@@ -47,6 +48,22 @@ def test_the_results_compile_with_every_table_and_figure_inside_the_margins():
     assert {"critical-difference-over-time.pdf", "one-cumulative-loss-difference.pdf"} <= {
         path.name for path in Path("out/figures").iterdir()
     }
+
+
+@pytest.mark.charts
+@pytest.mark.parametrize("names", [1, 12])
+def test_a_charts_warning_lies_inside_the_figure_and_under_its_axes_and_their_labels(names):
+    drawn = []
+
+    def draw(axes):
+        drawn.append(axes)
+        axes.set_xlabel("step", labelpad=1)
+
+    Chart(draw).pdf("A VARIANT WITH HINDSIGHT used the future (interpolate, decompose). " * names)
+    figure = drawn[0].figure
+    warning = figure.texts[0].get_window_extent()
+    assert 0 <= warning.y0 < warning.y1 < drawn[0].get_tightbbox().y0
+    assert warning.x1 < figure.bbox.x1
 
 
 def test_a_bar_joins_each_largest_group_within_the_critical_difference():
