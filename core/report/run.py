@@ -13,8 +13,7 @@ from freight.core.evaluation.formatting import (
     targets_table,
 )
 from freight.core.evaluation.metrics import u_by_year
-from freight.core.evaluation.verdict import NO_PROFIT
-from freight.core.evaluation.verdict import hindsight_warning
+from freight.core.evaluation.verdict import NO_PROFIT, hindsight_warning
 from freight.core.report import charts, outlook
 from freight.core.report.page import Figure, Page
 from freight.core.runs.record import RunFolder
