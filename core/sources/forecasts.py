@@ -1,31 +1,31 @@
 """A table of forecasts that were made elsewhere: of dates, of contracts' averages, or of both."""
 
-import re
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.views import Days
+from freight.core.contract.events import notice
+from freight.core.contract.views import Days, Floats
 from freight.core.history.contracts import Contract
 from freight.core.sources.curves.names import advice_on, read_names
 from freight.core.sources.dates import read_stamps
-from freight.core.sources.numbers import check_unsplit, read_numbers
-from freight.core.sources.table import Table, folded, read_table, spelled_alike, under_names
+from freight.core.sources.forecast_columns import model_columns
+from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
+from freight.core.sources.table import Table, read_table, spelled_alike, under_names
 from freight.core.spec.sources import ForecastSource
 
-# The last names of each are those of statsforecast's and Prophet's cross-validation.
+# The later names of each are those of Nixtla's libraries, Prophet, AutoGluon and Chronos.
 NAMES = {
     "origin": ("origin", "cutoff"),
-    "date": ("date", "target date", "ds"),
+    "date": ("date", "target date", "ds", "timestamp"),
     "contract": ("contract", "tenor"),
-    "series": ("series", "unique id"),
-    "forecast": ("forecast", "prediction", "yhat"),
+    "series": ("series", "unique id", "item id"),
+    "forecast": ("forecast", "prediction", "yhat", "predictions"),
     "model": ("model",),
 }
-BOUND = re.compile(r"(lower|upper) ([1-9]\d?)")
-MODELS_BOUND = re.compile(r"(.+)-(lo|hi)-([1-9]\d?)(?:\.0)?")
+NO_MODELS = ("y", "actual", "h", "step", "horizon", "fold", "window", "index")
 
 
 def forecast_table(source: ForecastSource) -> Table:
@@ -39,7 +39,7 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     A row has either a date or a tenor. A name is empty where the file gives none, and a missing forecast is NaN.
     """
     columns = {key: table.find(getattr(source, key), usual, key) for key, usual in NAMES.items()}
-    values = {"": columns["forecast"]} if columns["forecast"] is not None else _columns_by_model(table, columns)
+    values = _columns_by_model(table, columns)
     if columns["origin"] is None or not values:
         raise table.which("origin" if columns["origin"] is None else "forecast", range(len(table.names)))
     if columns["date"] is None and columns["contract"] is None:
@@ -50,24 +50,35 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)
     rows["tenor"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
     tables = []
-    for model, place in values.items():
-        check_unsplit(table, place)
+    for model, places in values.items():
+        check_unsplit(table, places["forecast"])
         numbers = {
             name: read_numbers(replace(table, earlier_habits=table.habits), column, source.decimal)
-            for name, column in {"forecast": place, **_bounds(table, model or table.label(place))}.items()
+            for name, column in places.items()
         }
-        tables.append(rows.assign(**numbers, model=model or rows["model"]))
+        tables.append(rows.assign(**_uncrossed(table, places, numbers), model=model or rows["model"]))
         _check(table, tables[-1])
     return pd.concat(tables, ignore_index=True)
 
 
-def _columns_by_model(table: Table, used: dict[str, int | None]) -> dict[str, int]:
-    """statsforecast's cross-validation has a column for each model, after "cutoff" and the outcomes in "y"."""
-    if not (table.matches("cutoff") and (outcomes := table.matches("y"))):
-        return {}
-    labels = {table.label(own): own for own in range(outcomes[0] + 1, len(table.names)) if own not in used.values()}
-    steps = table.matches("h", "step", "horizon")
-    return {label: own for label, own in labels.items() if not (MODELS_BOUND.fullmatch(label) or own in steps)}
+def _columns_by_model(table: Table, keys: dict[str, int | None]) -> dict[str, dict[str, int]]:
+    """The cross-validation of Nixtla's libraries has a column for each model, after "cutoff" and around "y"."""
+    given, taken = keys["forecast"], {*keys.values(), *table.matches(*NO_MODELS)}
+    wide = given is None and bool(table.matches("cutoff") and table.matches("y"))
+    first = min([*table.matches("cutoff"), *table.matches("y")]) if wide else 0
+    labels = {
+        column: table.label(column)
+        for column in range(first, len(table.names))
+        if column == given or (column not in taken and any(map(is_number, table.cells(column))))
+    }
+    models = model_columns(labels, given, wide)
+    used = {column for places in models.values() for column in places.values()}
+    if models and (unused := [label for column, label in labels.items() if column not in used]):
+        notice(
+            f"{table.path}: these columns are neither a model's forecasts nor the two ends of its interval, and play "
+            f"no part: {', '.join(unused):.300}."
+        )
+    return models
 
 
 def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, list[str]]) -> tuple[Days, Days]:
@@ -97,15 +108,19 @@ def _tenors(table: Table, cells: list[str], origins: Days) -> list[str]:
     return tenors
 
 
-def _bounds(table: Table, model: str) -> dict[str, int]:
-    """The columns such as lower_80 and upper_80, or a model's own such as ETS-lo-80, that come in pairs."""
-    columns = {}
-    for column in range(len(table.names)):
-        if plain := BOUND.fullmatch(folded(table.label(column))):
-            columns[f"{plain[1]}_{plain[2]}"] = column
-        elif (own := MODELS_BOUND.fullmatch(table.label(column))) and own[1] == model:
-            columns[f"{'lower' if own[2] == 'lo' else 'upper'}_{own[3]}"] = column
-    return {name: own for name, own in columns.items() if {f"lower{name[5:]}", f"upper{name[5:]}"} <= set(columns)}
+def _uncrossed(table: Table, places: dict[str, int], numbers: dict[str, Floats]) -> dict[str, Floats]:
+    """Fitted quantiles cross now and then, and are put in order. Where most do, they are misnamed."""
+    ordered = {}
+    for lower, upper in ((name, name.replace("lower", "upper")) for name in numbers if name.startswith("lower")):
+        if (crossed := numbers[lower] > numbers[upper]).any():
+            fault = f'"{table.label(places[lower]):.80}" lies above its upper bound'
+            if crossed.sum() > (numbers[lower] <= numbers[upper]).sum():
+                raise table.error(int(crossed.argmax()), f"{fault}, as in most rows. Exchange the two columns' names.")
+            notice(f"{table.path}: in {crossed.sum():,} of the rows {fault}, and there the two were exchanged.")
+            ordered[lower], ordered[upper] = np.where(
+                crossed, [numbers[upper], numbers[lower]], [numbers[lower], numbers[upper]]
+            )
+    return numbers | ordered
 
 
 def _check(table: Table, rows: pd.DataFrame) -> None:
@@ -116,8 +131,6 @@ def _check(table: Table, rows: pd.DataFrame) -> None:
     }
     for key in ("model", "series"):
         faults[f"this row names no {key}, as others do."] = (rows[key] == "") & bool((rows[key] != "").any())
-    for lower in rows.filter(like="lower_"):
-        faults[f"{lower} lies above its upper bound."] = rows[lower] > rows[f"upper{str(lower)[5:]}"]
     for message, wrong in faults.items():
         if wrong.any():
             raise table.error(int(wrong.argmax()), message)

@@ -141,6 +141,8 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
     for model, own in rows.groupby("model", sort=False):
         within_the_file = [f"{file} {model}" for file in (name or names[0], *names[1:])]
         its_names = names if len(own) == len(rows) else [str(model), *within_the_file]
+        if len(own) == len(rows) and model and not table.matches(source.model or "model"):  # Its column names it.
+            its_names = [str(model), *names]
         yield Side(its_names, file_rows(str(source.path), own, outcomes))
 
 

@@ -44,9 +44,9 @@ def errors_sheet(scores: Scores, prefix: str) -> Sheet:
     }
     # A page has room for three levels, so it shows those that most models have.
     commonest = sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
-    for level in sorted(commonest, key=int):
+    for level in sorted(commonest, key=float):
         shares = 100 * table[f"coverage_{level}"]
-        columns[f"in {level}%"] = Column(_numbers(shares, 1).cells, (shares.round(1) - int(level)).abs().round(1))
+        columns[f"in {level}%"] = Column(_numbers(shares, 1).cells, (shares.round(1) - float(level)).abs().round(1))
     notes = [_rmse_and_u(contest)]
     if spreads.any():
         notes.append("Each figure is a mean over the seeds, and ± is the deviation over them.")

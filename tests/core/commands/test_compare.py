@@ -59,6 +59,7 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_table(ours):
     [
         (lambda rows: rows.assign(date=rows["origin"]), "rival.csv:2: the date is not after the origin"),
         (lambda rows: pd.concat([rows, rows[:1].assign(forecast=1)]), "rival.csv:116: this row and line 2 give two"),
+        (lambda rows: rows.assign(lower_80=2, upper_80=1), '"lower_80" lies above its upper bound, as in most'),
         (lambda rows: rows.drop(columns="origin"), "which column holds the origin"),
         (lambda rows: rows.drop(columns="date"), 'needs a column "date" or "contract"'),
         (lambda rows: rows.assign(series=["a", "b"] * 57), "names several series, but the run has one"),
@@ -124,12 +125,17 @@ def test_one_lucky_forecast_at_a_rare_step_counts_as_one(ours):
     assert list(result.by_step["origins"][:2]) == [38, 1]
 
 
-def test_statsforecasts_table_gives_a_model_for_each_column_with_its_bounds(ours):
+def test_a_librarys_table_gives_a_model_for_each_column_with_its_bounds(ours):
     rows = ours.forecasts.query("model == 'spec'")
-    table = pd.DataFrame({"unique_id": "bdi", "ds": rows["date"], "cutoff": rows["origin"], "y": rows["actual"]})
-    models = {"ETS": rows["actual"] + 2, "ETS-lo-80": 0, "ETS-hi-80": 999, "ARIMA": rows["actual"] - 3}
-    found = compare(ours, table.assign(**models)).table.set_index("model")
-    np.testing.assert_allclose(found.loc[["ETS", "ARIMA"], ["mae", "coverage_80"]], [[2, 1], [3, np.nan]])
+    actual, crossed = rows["actual"], np.arange(len(rows)) == 0
+    table = pd.DataFrame({"unique_id": "bdi", "ds": rows["date"], "cutoff": rows["origin"]})
+    models = {"ETS": actual + 2, "ETS-lo-80": 0, "ETS-hi-80": 999, "ETS-q-5": 0, "ARIMA": actual - 3}
+    models |= {"NHITS-median": actual + 1, "NHITS-lo-80.0": 999 * crossed, "NHITS-hi-80.0": 1 - crossed}
+    result = compare(ours, table.assign(**models, y=actual, note="text"))
+    assert list(result.table["model"]) == ["spec", "ETS", "ARIMA", "NHITS"]
+    np.testing.assert_allclose(result.table[["mae", "coverage_80"]][1:], [[2, 1], [3, np.nan], [1, 1 / len(rows)]])
+    assert any(notice.endswith("play no part: ETS-q-5.") for notice in result.notices)
+    assert list(compare(ours, table.assign(y=actual, ETS=actual + 2)).table["model"]) == ["spec", "ETS"]
 
 
 @pytest.mark.parametrize(("origin", "date"), [("2010-02-05", "2010-03-31"), ("2010-02-01", "2010-02-28")])
