@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from freight.cli.options import OutOption, text_keys
+from freight.cli.options import OutOption
 
 
 def compare(
@@ -29,5 +29,5 @@ def compare(
     from freight.core import api
 
     with reporting(hint="Here a key is set with --set KEY=VALUE."):
-        result = api.compare(*sources, out=out, keys=text_keys(settings))
+        result = api.compare(*sources, out=out, keys=api.parse_settings(settings, of_files=True))
     show_comparison(result)

@@ -40,10 +40,10 @@ def init(
     from freight.cli.terminal import reporting, say
     from freight.core import api
 
-    prices = _given(path=files, value=value, series=series) | price_source(None, None, sheet, settings)
-    for_news = _given(path=news) | _taken_from(prices, "news.")
-    for_curves = _given(path=curve) | _taken_from(prices, "curve.")
     with reporting(hint=HINT):
+        prices = _given(path=files, value=value, series=series) | price_source(None, None, sheet, settings)
+        for_news = _given(path=news) | _taken_from(prices, "news")
+        for_curves = _given(path=curve) | _taken_from(prices, "curve")
         collects = api.init(out, prices, for_news, for_curves)
     steps = (f"freight {command} {shlex.quote(str(out))}" for command in (("collect", "run") if collects else ("run",)))
     say(f"Wrote {out}. Next: {' and then '.join(steps)}")
@@ -53,5 +53,8 @@ def _given(**options: Any) -> dict[str, Any]:
     return {key: given for key, given in options.items() if given}
 
 
-def _taken_from(keys: dict[str, Any], prefix: str) -> dict[str, Any]:
-    return {key.removeprefix(prefix): keys.pop(key) for key in list(keys) if key.startswith(prefix)}
+def _taken_from(keys: dict[str, Any], name: str) -> dict[str, Any]:
+    """The keys of that file, which --set may give as NAME=PATH, NAME={...} or NAME.KEY=VALUE."""
+    whole = keys.pop(name, {})
+    dotted = {key.removeprefix(f"{name}."): keys.pop(key) for key in list(keys) if key.startswith(f"{name}.")}
+    return (whole if isinstance(whole, dict) else {"path": whole}) | dotted

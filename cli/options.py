@@ -1,7 +1,7 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -23,11 +23,9 @@ KeyOption = Annotated[
 ]
 
 
-def price_source(path: str | None, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, str]:
-    """The options as a spec's keys. All of them are text."""
-    keys = {"path": path, "sheet": sheet, "value": value, **text_keys(settings)}
+def price_source(path: str | None, value: str | None, sheet: str | None, settings: list[str] | None) -> dict[str, Any]:
+    """The options as a spec's keys."""
+    from freight.core import api
+
+    keys = {"path": path, "sheet": sheet, "value": value, **api.parse_settings(settings, of_files=True)}
     return {key: given for key, given in keys.items() if given is not None}
-
-
-def text_keys(settings: list[str] | None) -> dict[str, str]:
-    return dict(setting.partition("=")[::2] for setting in settings or ())

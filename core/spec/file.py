@@ -3,11 +3,12 @@
 import datetime as dt
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_args, get_origin
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -19,8 +20,11 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.registry import as_written, name_of
+from freight.core.contract.settings import Settings
 from freight.core.contract.stages import Plugin
 from freight.core.spec.keys import Spec
+from freight.core.spec.location import Location
+from freight.core.spec.sources import ForecastSource, NewsSource, TargetSource
 
 T = TypeVar("T")
 
@@ -28,6 +32,8 @@ MAX_BYTES = 200_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 RIVALS = {"backtest.start": "backtest.test", "backtest.test": "backtest.start"}  # Setting one clears the other.
+# What --set reaches where there is no spec: one file's keys, which may stand under "news" or a target's name.
+FILE_KEYS = TargetSource | ForecastSource | dict[str, TargetSource | NewsSource]
 
 
 @dataclass(frozen=True)
@@ -145,20 +151,43 @@ def parse_spec(content: bytes, path: Path) -> SpecFile:
     return SpecFile(path, raw, lines)
 
 
-def parse_settings(settings: Sequence[str] | None) -> dict[str, Any]:
-    """Changes from the command line's KEY=VALUE, with each value in YAML."""
+def parse_settings(settings: Sequence[str] | None, of_files: bool = False) -> dict[str, Any]:
+    """Changes from the command line's KEY=VALUE, to a spec's keys or to those of files. Each value is YAML.
+
+    Only a key that takes text needs no quotes around it, so that 1.10 names a sheet and %d/%m/%Y a format.
+    """
     changes = {}
     for setting in settings or ():
-        key, equals, value = setting.partition("=")
-        if not equals:
-            raise InputError(f"--set {setting}: write KEY=VALUE, such as backtest.horizon=7.")
-        changes[key.strip()] = _parse(value, f"--set {key}")[0]
+        if not (parts := re.fullmatch(r"(.*?)(?<!\\)=(.*)", setting, re.DOTALL)):
+            example = "date_format=%d/%m/%Y" if of_files else "backtest.horizon=7"
+            raise InputError(f"--set {setting}: write KEY=VALUE, such as {example}.")
+        key, value = parts[1].replace(r"\=", "=").strip(), parts[2].strip()
+        null_or_quoted = re.fullmatch(r"|~|null|Null|NULL|(['\"]).*\1", value)
+        is_text = not null_or_quoted and _takes_text(FILE_KEYS if of_files else Spec, key.split("."), value)
+        changes[key] = value if is_text else _parse(value, f"--set {key}")[0]
     return changes
+
+
+def _takes_text(kind: Any, keys: Sequence[str], value: str) -> bool:
+    """Whether the value at these keys of that type is text. Unless it is in brackets, so is a bare path or keyword."""
+    origin, inner, bare = get_origin(kind), get_args(kind), not value.startswith(("[", "{"))
+    if origin is dict:  # A name that a key follows may hold dots.
+        return bool(keys) and any(_takes_text(inner[1], keys[count:], value) for count in range(1, max(2, len(keys))))
+    if origin is tuple:
+        return bare and _takes_text(inner[0], keys[1:], value)
+    if origin:
+        return any(_takes_text(one, keys, value) for one in (inner[:1] if origin is Annotated else inner))
+    if not (isinstance(kind, type) and issubclass(kind, Settings)):
+        return not keys and kind in (str, Location, Path)
+    if not keys:
+        return bare and kind.shorthand is not None
+    return keys[0] in kind.model_fields and _takes_text(kind.model_fields[keys[0]].annotation, keys[1:], value)
 
 
 def written_settings(changes: Mapping[str, Any]) -> list[str]:
     """The inverse of `parse_settings`, without the keys in addresses. A DataFrame is left out."""
     given = redacted_values({key: plain(value) for key, value in changes.items() if not hasattr(value, "to_csv")})
+    given = {key.replace("=", r"\="): value for key, value in given.items()}
     return [
         f"{key}={value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)}"
         for key, value in given.items()
@@ -228,8 +257,11 @@ def _with(node: Any, keys: list[str], value: Any, shorthand: str) -> Any:
     """A copy of the node with the value at the keys. A bare string on the way opens to {shorthand: string}."""
     if not keys:
         return value
-    key, *rest = keys
-    if key.isdigit():
+    # A target's name may hold dots, or be a number.
+    held = (count for count in range(len(keys), 0, -1) if isinstance(node, dict) and ".".join(keys[:count]) in node)
+    count = next(held, 0)
+    key, rest = ".".join(keys[: count or 1]), keys[count or 1 :]
+    if key.isdigit() and not count:
         items = list(node) if isinstance(node, list) else [node] if node else []
         items[int(key)] = _with(items[int(key)], rest, value, shorthand)
         return items

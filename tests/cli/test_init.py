@@ -230,3 +230,13 @@ def test_each_sheet_of_a_workbook_gives_a_spec_of_its_own(init):
     names = [init("ships.xlsx", "--sheet", sheet)["name"] for sheet in ("Capesize", "Panamax")]
     assert names == ["ships-Capesize", "ships-Panamax"]
     assert "95 daily values" in Path("spec.yaml").read_text()
+
+
+def test_inspect_and_init_read_yaml_in_a_setting(freight, init):
+    dates = pd.bdate_range("2024-01-01", periods=120).strftime("%d/%m/%Y")
+    routes = [pd.DataFrame({"date": dates, "route": name, "2024": walk(120, seed)}) for seed, name in enumerate("AB")]
+    pd.concat(routes).to_csv("long.csv", index=False)
+    settings = ["--set=where={route: B}", "--set=value=2024", "--set=date_format=%d/%m/%Y", "--set=accept=[2024-02-01]"]
+    assert f"{walk(120, 1)[-1]:.6f}"[:-1] in freight("inspect", "long.csv", *settings).stdout
+    target = init("long.csv", *settings)["data"]["target"]
+    assert (target["where"], target["value"], target["accept"]) == ({"route": "B"}, "2024", ["2024-02-01"])

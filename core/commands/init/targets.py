@@ -30,7 +30,6 @@ def as_list(given: str | Sequence[str] | None) -> list[str]:
 
 def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]]:
     """The spec's name, and by name a target for each column of each file."""
-    curve = {"path": prices["curve"]} | curve if "curve" in prices else curve
     paths, columns = as_list(prices["path"]), as_list(prices.get("value"))
     files = [location_of(path) for path in paths]
     for given in (files, columns):
@@ -38,7 +37,7 @@ def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]
             raise InputError(f"{twice[0]} is given twice. Give each file and each column once.")
     stems = file_labels(files) if len(files) > 1 else ["" if columns else stem_of(files[0])]
     dotted = [key for key in prices if "." in key]
-    shared = {key: given for key, given in prices.items() if key not in (*dotted, "curve")}
+    shared = {key: given for key, given in prices.items() if key not in dotted}
     labelled = [(stem, shared | {"path": path}) for path, stem in zip(paths, stems, strict=True)]
     if columns:
         labelled = [
@@ -57,13 +56,13 @@ def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]
     return spec_name([*parts, *(column_labels(columns) if columns[1:] else columns)]), targets
 
 
-def _with_dotted_key(targets: dict[str, Source], key: str, value: str) -> dict[str, Source]:
+def _with_dotted_key(targets: dict[str, Source], key: str, value: object) -> dict[str, Source]:
     """A key that begins with a target's name is that target's alone. Others, such as where.route, are for all."""
 
     def changed(source: Source, parts: list[str]) -> Source:
         inner = own if isinstance(own := source.get(parts[0]), dict) else {}
         if parts == ["curve"]:
-            return source | {"curve": inner | {"path": value}}
+            return source | {"curve": inner | (value if isinstance(value, dict) else {"path": value})}
         return source | {parts[0]: changed(inner, parts[1:]) if parts[1:] else value}
 
     first, *rest = key.split(".")
@@ -83,7 +82,8 @@ def _series_apart_if_needed(
         checked = validated(source, TargetSource.model_validate, "init")
         rest = {key: given for key, given in source.items() if key != "series"}
         for name in wanted_rows(price_table(checked), checked).split(source["series"]):
-            apart.append((f"{name} {label}" if labelled[1:] else name, rest | {"where": {source["series"]: name}}))
+            where = checked.where | {source["series"]: name}
+            apart.append((f"{name} {label}" if labelled[1:] else name, rest | {"where": where}))
     if labelled[1:] or any(name in TAKEN for name, _ in apart) or singled_out - set(TargetSource.model_fields):
         return apart
     return labelled if _curve_suits_long_table(curve, labelled[0][1]["series"]) else apart

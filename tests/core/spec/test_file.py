@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from freight.core import InputError
-from freight.core.spec.file import parse_settings, read_spec
+from freight.core.spec.file import parse_settings, read_spec, written_settings
 
 HEAD = "data:\n  target: prices.csv\n"
 
@@ -59,6 +59,35 @@ def test_settings_reach_into_bare_names_and_lists():
     spec = spec_of(text, "model.decomposer.modes=3", "model.aggregators.0.decay=1e-2", "data.target.end=2020-05-01")
     assert (spec.model.decomposer.modes, spec.model.aggregators[0].decay) == (3, 0.01)
     assert (spec.data.target.path.name, str(spec.data.target.end)) == ("prices.csv", "2020-05-01")
+
+
+TEXTS = ["%d/%m/%Y", ",", "2024", "No", "true", "1.10", "007", "2024_01", "C5: $/t", "Price #2", "#", "[Close]", "a=b"]
+
+
+@pytest.mark.parametrize("text", TEXTS)
+def test_a_key_that_takes_text_takes_it_as_written_or_in_quotes(text):
+    in_specs = ["data.target.sheet", "data.targets.a.b.curve.value", "data.target.where.code", "data.news.path", "name"]
+    of_files = ["date_format", "forecast", "where.code", "news.text", "curve.value", "cape.value"]
+    for keys in (in_specs, of_files):
+        for written in (text, f'"{text}"'):
+            settings = [f"{key}={written}" for key in keys]
+            assert parse_settings(settings, of_files=keys is of_files) == dict.fromkeys(keys, text)
+
+
+def test_any_other_value_is_yaml():
+    of_files = ["where={route: C5}", "accept=[2024-09-23]", "news.include=[a, b]", "news.delay=2", "sheet=null"]
+    assert list(parse_settings(of_files, of_files=True).values()) == [
+        *({"route": "C5"}, ["2024-09-23"], ["a", "b"], 2, None)
+    ]
+    in_specs = ["data.covariates.value={path: a.csv}", "data.covariates.oil.delay=2", "model.forecaster.label=1.10"]
+    assert list(parse_settings(in_specs).values()) == [{"path": "a.csv"}, 2, 1.1]
+
+
+@pytest.mark.parametrize("name", ["C5.TC", "VLSFO 0.5%", "380", "CL=F", "No."])
+def test_a_setting_as_freight_writes_it_reaches_a_target_of_any_name(name):
+    advised = written_settings({f"data.targets.{name}.accept": ["2024-09-23"], f"data.targets.{name}.sheet": "1.10"})
+    targets = spec_of(f"data: {{targets: {{C5: a.csv, '{name}': b.csv}}}}", *advised).data.targets
+    assert (list(targets), str(*targets[name].accept), targets[name].sheet) == (["C5", name], "2024-09-23", "1.10")
 
 
 def test_a_mistake_in_a_setting_is_not_blamed_on_the_file():
