@@ -28,7 +28,7 @@ FORMATS = (
 LANGUAGES = "en de fr es pt it nl da nb sv fi pl cs ro hu el tr ru uk id"
 FILLER = re.compile(
     r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|er)\b|\b(at|on|de|of|г)\b|(?<=\d{4})m(?=\d)"
-    r"|\(\w{1,4}\)"
+    r"|\((?![ap]m)\w{1,4}\)|^[^\W\d]{2,12}\.?,(?= ?\d\d? [^\W\d])"  # a weekday in any language
 )
 TOKEN = re.compile(r"\d+|[^\W\d_年月日년월일]+")
 SHAPE = re.compile(

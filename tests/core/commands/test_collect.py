@@ -132,6 +132,8 @@ STAMPS = {
     "2024-12-12 17:00:00": "2024-12-12T09:00:00Z",
     "2024/08/04": "2024-08-04T15:59:59Z",
     "Dec 13, 2024 at 7:05 pm ET": "2024-12-14T00:05:00Z",
+    "Do, 12 Dez 2024 21:30:00 +0100": "2024-12-12T20:30:00Z",
+    "12 Dec 2024 (PM) 9:30": None,
     "1734000000": "2024-12-12T10:40:00Z",
     "Thu, 12 Dec 2024 14:00:00 IST": None,
     "Fri, 31 Dec 9999 23:00:00 GMT": None,
@@ -159,7 +161,7 @@ def test_a_feed_that_is_read_directly_leaves_out_only_what_it_cannot_date(notice
     source = NewsSource(path=items(*(("Capes firm", stamp) for stamp in STAMPS)), timezone="Asia/Shanghai")
     known = read_news(source, Cutoff())[0]["known_at"].dt.strftime("%FT%TZ")
     assert list(known) == sorted(filter(None, STAMPS.values()))
-    assert "left out 8 headlines" in notices[0]
+    assert "left out 9 headlines" in notices[0]
 
 
 def test_a_time_without_a_zone_is_in_that_of_the_target_that_makes_it_latest():
