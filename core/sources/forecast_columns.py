@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
+from freight.core.sources.table import folded
+
 NUMBER = r"[-_ .]*(?P<number>\d*\.?\d+) ?%?"
 # The ends of labels. These say by themselves that the column is no model: M-lo-80, lower_80, M-q-10, M_ql0.1.
 BOUND = rf"(?:(?P<lower>lo|low|lower)|(?P<upper>hi|high|upper)|q|ql|quantile){NUMBER}"
@@ -27,8 +29,13 @@ def model_columns(labels: Mapping[int, str], given: int | None, wide: bool) -> d
     `given` is the column of forecasts, if its name is known. In a `wide` table, any other label may be a model's.
     The name of a table's only model is empty, unless such a label gives it.
     """
-    names = {"", *labels.values()} | {found.model for label in labels.values() if (found := _bound(label))}
-    details = {column: found for column, label in labels.items() if (found := _bound(label) or _weaker(label, names))}
+    bounds = {column: found for column, label in labels.items() if (found := _bound(label))}
+    names = {folded(name): name for name in ("", *(bound.model for bound in bounds.values()), *labels.values())}
+    details = {
+        column: found._replace(model=names[folded(found.model)])
+        for column, label in labels.items()
+        if (found := bounds.get(column) or _weaker(label, names))
+    }
     if given is not None:
         points = {details[given].model if given in details else labels[given]: given}
     else:
@@ -70,7 +77,7 @@ def _bound(label: str) -> Detail | None:
 
 def _weaker(label: str, models: Collection[str]) -> Detail | None:
     for ending in (PERCENTILE, FRACTION, CENTRE, OTHER):
-        if (found := _ending(label, ending)) and (model := found["model"] or "") in models:
+        if (found := _ending(label, ending)) and folded(model := found["model"] or "") in models:
             number = found.groupdict().get("number")
             return Detail(model, _percent(number) if number else 50 if ending == CENTRE else None)
     return None

@@ -65,12 +65,14 @@ def _columns_by_model(table: Table, keys: dict[str, int | None]) -> dict[str, di
     """The cross-validation of Nixtla's libraries has a column for each model, after "cutoff" and around "y"."""
     given, taken = keys["forecast"], {*keys.values(), *table.matches(*NO_MODELS)}
     wide = given is None and bool(table.matches("cutoff") and table.matches("y"))
-    first = min([*table.matches("cutoff"), *table.matches("y")]) if wide else 0
     labels = {
         column: table.label(column)
-        for column in range(first, len(table.names))
+        for column in range(len(table.names))
         if column == given or (column not in taken and any(map(is_number, table.cells(column))))
     }
+    if wide:  # What comes before the keys is an index or the like.
+        first = min(table.matches("cutoff", "y"))
+        labels = {column: label for column, label in labels.items() if column > first} or labels
     models = model_columns(labels, given, wide)
     used = {column for places in models.values() for column in places.values()}
     if models and (unused := [label for column, label in labels.items() if column not in used]):

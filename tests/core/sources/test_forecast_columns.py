@@ -20,7 +20,7 @@ def found_in(header, given=None, wide=True):
         ("M_ql0.5,M_ql0.1,M_ql0.9", "80"),
         ("M,M-ql0.07,M-ql0.93", "86"),
         ("M,M_q0.050,M_q0.950,M_lower,M_upper", "90"),
-        ("M,M_p10,M_p90", "80"),
+        ("M,m_p10,M_P90", "80"),
         ("M,0.1,0.9,0.5", "80"),
         ("M,lower_80,upper_80", "80"),
         ("M,Lo 95,Hi 95", "95"),
