@@ -32,7 +32,7 @@ def read_records(text: str, encoding: str, source: FileSource) -> Grid:
 
 
 def _values(text: str) -> Iterator[Any]:
-    decoder, place = json.JSONDecoder(parse_constant=lambda _: None, strict=False), 0
+    decoder, place = json.JSONDecoder(parse_constant=lambda word: None if word == "NaN" else word, strict=False), 0
     while (space := SPACE.match(text, place)) and space.end() < len(text):
         value, place = decoder.raw_decode(text, space.end())
         yield value
