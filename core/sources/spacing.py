@@ -8,6 +8,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Days, Frequency
 
+LONGEST_WEEK = 6  # dates that follow each other; so many may be one week's extra rows, and no change to daily
 FEWEST_TO_TELL = 6  # dates; with fewer, a holiday can make a daily file look weekly
 
 
@@ -41,18 +42,19 @@ def _refuse_a_change(days: Days, frequency: Frequency, name: str) -> None:
     gaps = np.diff(days).astype(np.int64)
     names = {gap: Frequency.at_gap(gap) for gap in np.unique(gaps).tolist()}
     stretches, row = [], 0
-    for own, run in groupby(gaps.tolist(), names.get):
-        length = len(list(run))
-        if own and length >= own.rules.change_after:
-            stretches.append((own, row, row + length))
-        row += length
+    for pace, run in groupby(gaps.tolist(), names.get):
+        stretch = list(run)
+        extra = frequency is Frequency.WEEKLY and pace is Frequency.DAILY and stretch.count(1) <= LONGEST_WEEK
+        if pace and len(stretch) >= pace.rules.change_after and not extra:
+            stretches.append((pace, row, row + len(stretch)))
+        row += len(stretch)
     if not (others := [stretch for stretch in stretches if stretch[0] != frequency]):
         return
     other, first, last = others[-1]
     if any(start >= last for _, start, _ in stretches):
         change = f"from {other} to {frequency} on {days[last]}"
     else:
-        since = max((stop for own, _, stop in stretches if own == frequency), default=0)
+        since = max((stop for pace, _, stop in stretches if pace == frequency), default=0)
         first = min(start for _, start, _ in others if start >= since)
         change = f"from {frequency} to {other} on {days[first]}"
     raise InputError(

@@ -37,3 +37,10 @@ def test_a_second_row_in_a_week_is_no_week(extra):
 def test_a_week_that_a_holiday_moved_stays(days):
     moved = WEEKS + pd.to_timedelta(days * (np.arange(40) == 20), "D")
     assert list(read(moved).dates) == list(moved)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_few_extra_rows_never_make_a_weekly_file_daily(seed):
+    days = pd.bdate_range(WEEKS[20], WEEKS[23]).difference(WEEKS)
+    series = read(WEEKS, np.random.default_rng(seed).choice(days, 2 + seed % 3, replace=False))
+    assert list(series.dates) == list(WEEKS)
