@@ -60,7 +60,8 @@ def holm(p_values: Floats) -> Floats:
 def confidence_set(losses: Floats, horizon: int) -> Floats:
     """Each model's p-value in the model confidence set of Hansen, Lunde and Nason. `losses` is (origins, models).
 
-    The loser of the most unequal pair leaves first. Against the models' average, an erratic one would shield all.
+    The model that loses most clearly leaves first, to another or to their average. Neither test would do alone: one
+    erratic model in the average shields all the others, and the pairs are too many to show a mild difference.
     """
     models = losses.shape[1]
     if models < 2:
@@ -70,9 +71,10 @@ def confidence_set(losses: Floats, horizon: int) -> Floats:
     pairs = _pair_tests(losses, horizon)
     p_values, remaining, highest = np.ones(models), list(range(models)), 0.0
     while rivals := len(remaining) - 1:
-        clearest = pairs[np.ix_(remaining, remaining)].min(axis=1)
-        # Bonferroni's factor would be rivals × (rivals + 1). In simulation, skewed losses need this larger one.
-        highest = max(highest, min(1, 2 * rivals**2 * clearest.min()))
+        # Bonferroni's factors would be the numbers of tests. In simulation, the two kinds together need these.
+        by_pairs = 2 * rivals**2 * pairs[np.ix_(remaining, remaining)].min(axis=1)
+        clearest = np.minimum(by_pairs, 3 * len(remaining) * _average_tests(losses[:, remaining], horizon))
+        highest = max(highest, min(1, clearest.min()))
         p_values[remaining.pop(clearest.argmin())] = highest
     return p_values
 
@@ -140,6 +142,15 @@ def _pair_tests(losses: Floats, horizon: int) -> Floats:
         errors, freedoms = _standard_errors(model[:, np.newaxis] - relative, persistence, horizon)
         rows.append(stdtr(freedoms, (logs - log) / np.maximum(errors, ROUNDING)))
     return np.array(rows)
+
+
+def _average_tests(losses: Floats, horizon: int) -> Floats:
+    """For each model, the one-sided p-value that it is worse than their average, at the largest persistence of any."""
+    from scipy.special import stdtr
+
+    excess = (losses - losses.mean(axis=1, keepdims=True)) / (losses.mean() or 1)
+    errors, freedoms = _standard_errors(excess, _block_persistence(excess).max(keepdims=True), horizon)
+    return np.asarray(stdtr(freedoms, -excess.mean(axis=0) / np.maximum(errors, ROUNDING)))
 
 
 def _standard_errors(series: Floats, persistences: Floats, horizon: int) -> tuple[Floats, Ints]:

@@ -115,6 +115,12 @@ def test_a_rival_with_three_times_the_error_leaves_the_confidence_set(origins, r
     assert np.mean([confidence_set(walk_losses(seed, origins, 3, rivals), 3)[2] <= 0.1 for seed in range(40)]) >= 0.9
 
 
+def test_a_mildly_worse_model_among_many_leaves_the_confidence_set():
+    tables = np.split(equal_losses(np.random.default_rng(0), 0, 250, 400), 40, axis=1)
+    worse = 4.5 / np.sqrt(250) * (np.arange(10) == 0)  # by that many standard errors of its own mean
+    assert np.mean([confidence_set(losses + worse, 1)[0] <= 0.1 for losses in tables]) >= 0.7
+
+
 def test_a_model_without_error_is_alone_in_the_confidence_set():
     losses = np.random.default_rng(0).chisquare(1, (100, 3)) * [1, 0, 1]
     assert list(confidence_set(losses, 1) > 0.1) == [False, True, False]
