@@ -1,18 +1,19 @@
 """The dates on which a series will next be published, as far as could be known at an origin."""
 
 import datetime as dt
+from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-import pandas as pd
 
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import Ints
-from freight.core.history.holidays import YEARS_AHEAD, closed_days
+from freight.core.history.holidays import YEARS_AHEAD, closed_days, feasts
 
 RECENT = 60  # periods that show on which weekdays a series is published
-HABIT_YEARS = 6  # earlier years that show on which dates it never is
+HABIT_YEARS = 6  # earlier years that show on which holidays it is not
+MARKETS = ("baltic", "NYSE", "CN", "SG", "NO", "JP")  # whose holidays a series without a named calendar may keep
 FIRST_DAY = dt.date(1970, 1, 1)  # from which NumPy counts
 AS_DATES = np.dtype("datetime64[D]")
 
@@ -75,18 +76,42 @@ def _open_days(
         holidays, open_days = closed_days(calendar.name, year)
         weekdays = weekdays if weekly else open_days
     else:
-        holidays = _habits(np.frombuffer(earlier, dtype="datetime64[D]"), year, weekdays)
+        holidays = _habits(np.frombuffer(earlier, AS_DATES), year, weekdays)
     closed = np.append(holidays, np.array(calendar.closed, dtype="datetime64[D]"))
     return np.busday_offset(f"{year:04}-01-01", np.arange(count), "forward", weekdays, closed).view(np.int64)
 
 
 def _habits(earlier: Days, year: int, weekdays: tuple[bool, ...]) -> Days:
-    """The coming days whose date fell on a working day at least twice in earlier years, and never had a value."""
+    """The days from that year on that will be holidays, to judge by the dates of the years before."""
     if not len(earlier):
         return earlier
-    days = np.arange(earlier[0], np.datetime64(f"{year + YEARS_AHEAD}", "D"))
-    dates = pd.DatetimeIndex(days)
-    date = np.asarray(32 * dates.month + dates.day)
-    chances = np.bincount(date, np.is_busday(days, weekdays) & (dates.year < year))
-    closed: Days = days[(chances[date] >= 2) & ~np.isin(date, date[np.isin(days, earlier)])]
-    return closed
+    days = np.arange(earlier[0], np.datetime64(f"{year:04}", "D"))
+    working = days[np.is_busday(days, weekdays)]
+    was_closed = dict(zip(working.tolist(), (~np.isin(working, earlier)).tolist(), strict=True))
+    if not any(was_closed.values()):
+        return earlier[:0]
+    moving = (day for market in MARKETS for day in _kept_feasts(market, was_closed, year))
+    return np.array([*_kept_dates(was_closed, year), *moving], AS_DATES)
+
+
+def _kept_dates(was_closed: dict[dt.date, bool], year: int) -> list[dt.date]:
+    """The coming days whose date fell on a working day at least twice, and never had a value."""
+    closures = Counter((day.month, day.day) for day, closed in was_closed.items() if closed)
+    opened = {(day.month, day.day) for day, closed in was_closed.items() if not closed}
+    kept = {date for date, count in closures.items() if count >= 2} - opened
+    coming = np.arange(f"{year:04}", f"{year + YEARS_AHEAD:04}", dtype=AS_DATES).tolist()
+    return [day for day in coming if (day.month, day.day) in kept]
+
+
+def _kept_feasts(market: str, was_closed: dict[dt.date, bool], year: int) -> list[dt.date]:
+    """The coming days of that market's yearly holidays, such as Good Friday, on which the series is usually closed.
+
+    How it has kept all of the market's holidays counts as one more occasion of each. So one coincidence makes no
+    habit, and a series that keeps all the others is taken to keep one that it has not yet met.
+    """
+    past = [feast for earlier in range(year - HABIT_YEARS, year) for feast in feasts(market, earlier)]
+    occasions = Counter(name for day, name in past if day in was_closed)
+    closures = Counter(name for day, name in past if was_closed.get(day))
+    overall = closures.total() / (occasions.total() + 1)
+    kept = {name for _, name in past if (closures[name] + overall) / (occasions[name] + 1) > 2 / 3}
+    return [day for later in range(year, year + YEARS_AHEAD) for day, name in feasts(market, later) if name in kept]

@@ -1,5 +1,6 @@
 import datetime as dt
 
+import holidays
 import pandas as pd
 import pytest
 
@@ -23,6 +24,36 @@ def test_a_country_an_exchange_and_days_closed_by_hand(calendar, closed, expecte
 def test_a_date_that_never_had_a_value_stays_closed():
     days = pd.bdate_range("2019-01-01", "2023-04-28")
     assert following(days[days.strftime("%m-%d") != "05-01"]) == "2023-05-02"
+
+
+GOOD_FRIDAYS = ["2021-04-02", "2022-04-15", "2023-04-07"]
+ENGLAND_2023 = ["2023-05-29", "2023-08-28", "2023-12-25", "2023-12-26", "2024-01-01"]
+
+
+@pytest.mark.parametrize(
+    ("first", "closed", "last", "expected"),
+    [
+        ("2021-01-04", GOOD_FRIDAYS, "2024-03-28", "2024-04-01"),
+        ("2021-01-04", [*GOOD_FRIDAYS, "2021-04-05", "2022-04-18", "2023-04-10"], "2024-03-28", "2024-04-02"),
+        ("2021-01-04", ["2021-11-25", "2022-11-24", "2023-11-23"], "2024-11-27", "2024-11-29"),  # Thanksgiving
+        ("2021-01-04", ["2021-05-13", "2022-05-26", "2023-05-18"], "2024-05-08", "2024-05-10"),  # Ascension Day
+        ("2021-01-04", ["2021-11-04", "2022-10-24", "2023-11-13"], "2024-10-30", "2024-11-01"),  # Diwali in Singapore
+        ("2023-05-09", [*ENGLAND_2023, "2023-12-27", "2023-12-28", "2023-12-29"], "2024-03-28", "2024-04-02"),
+        ("2021-01-04", GOOD_FRIDAYS[-1:], "2024-03-28", "2024-03-29"),  # It was open twice.
+        ("2023-01-02", GOOD_FRIDAYS[-1:], "2024-03-28", "2024-03-29"),  # One gap may be chance.
+        ("2021-01-04", [], "2024-03-28", "2024-03-29"),
+    ],
+)
+def test_holidays_that_move_are_learned_from_earlier_years(first, closed, last, expected):
+    assert following(pd.bdate_range(first, last).difference(pd.to_datetime(closed))) == expected
+
+
+def test_a_holiday_that_is_new_is_not_known_beforehand():
+    days = pd.bdate_range(
+        "2016-01-04", "2022-09-16", freq="C", holidays=list(holidays.GB(subdiv="ENG", years=range(2016, 2023)))
+    )
+    assert following(days[days < "2022-08-27"]) == "2022-08-30"
+    assert following(days) == "2022-09-19"  # It became the day of the Queen's funeral.
 
 
 @pytest.mark.parametrize(("last", "expected"), [("2024-12-24", "2025-01-02"), ("2023-05-05", "2023-05-09")])
