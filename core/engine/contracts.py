@@ -14,9 +14,9 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import CURVE, Floats
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.paths.distribution import Distribution, bounds_of
-from freight.core.engine.paths.outlook import Average, Outlook
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.market import Quote
+from freight.core.history.outlook import Average, Outlook
 from freight.core.history.series import Series
 from freight.core.spec.keys import LONGEST_HORIZON
 

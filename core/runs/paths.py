@@ -10,8 +10,8 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.paths.outlook import Outlook
 from freight.core.engine.pipeline import Pipeline
+from freight.core.history.outlook import Outlook
 from freight.core.runs.record import check_format
 from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
 from freight.core.runs.tables import latest_quotes

@@ -13,12 +13,12 @@ import pandas as pd
 
 from freight.core.commands.forecast.carry_on import forecasts_since
 from freight.core.contract.views import Floats
-from freight.core.engine.paths.outlook import Outlook
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.tracks import Part, index_forecasts
 from freight.core.history.contracts import Contract
 from freight.core.history.held import held_curve, held_series
 from freight.core.history.history import Histories, History
+from freight.core.history.outlook import Outlook
 from freight.core.history.series import Series
 from freight.core.runs.ledger import of_steps
 from freight.core.runs.model import LoadedModel
