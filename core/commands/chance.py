@@ -48,7 +48,8 @@ class Chance:
 def chance_of(series: Sequence[SavedPaths], name: str | None, of: Period, above: Level, below: Level) -> Chance:
     if (saved := paths_of(series, name)).withdrawn:
         raise _none_stands([saved])
-    outlook = Outlook(saved.dates.astype("datetime64[D]"), saved.values, saved.coming.astype("datetime64[D]"))
+    dates, coming = saved.dates.astype("datetime64[D]"), saved.coming.astype("datetime64[D]")
+    outlook = Outlook(Frequency(saved.frequency), dates, saved.values, coming)
     origin = outlook.dates[-1]
     text = f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of).strip().upper()
     contract = Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text)
@@ -124,13 +125,13 @@ def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats
     if saved.weekly_means:
         raise InputError(f"Weekly means do not give the average of {contract}. Ask about a date, or remove `average`.")
     average, rows = outlook.average(contract), contract.rows(outlook.coming)
-    if not rows.stop:
+    if not (rows.stop or (average and average.missing)):
         raise InputError(f"{contract} has settled: the forecast is from {outlook.dates[-1]}. Ask about a later one.")
     if contract.months < (frequency := Frequency(saved.frequency)).rules.months:
         raise InputError(f"{contract} is a month, but the series is {frequency}. Ask about a quarter or a year.")
     if not average:
         raise _out_of_reach(contract, outlook, f"Add {contract.tenor_at(outlook.dates[-1])} to backtest.contracts")
-    return np.asarray(average.over(saved.paths))
+    return average.outcomes(saved.paths)
 
 
 def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:

@@ -17,7 +17,8 @@ class Rules(NamedTuple):
     horizon: int  # the default, in periods
     gaps: tuple[int, int]  # the least and the most days between two dates
     change_after: int  # So many such gaps in a row are no accident of holidays or of missing rows.
-    hole_days: int  # No holiday leaves a longer gap.
+    closure_days: int  # Holidays part two dates by no more, even at Christmas or in Golden Week.
+    hole_days: int  # Across a longer gap, a step is no step.
     grace_days: int  # by which a value may be late
     held_out: int  # the most training origins that are held out to start the intervals
 
@@ -57,8 +58,16 @@ class Frequency(StrEnum):
 
 
 RULES = {
-    Frequency.DAILY: Rules("day", 0, 250, 14, (1, 4), change_after=3, hole_days=21, grace_days=0, held_out=250),
-    Frequency.WEEKLY: Rules("week", 0, 52, 8, (5, 8), change_after=5, hole_days=42, grace_days=6, held_out=104),
-    Frequency.MONTHLY: Rules("month", 1, 12, 3, (25, 35), change_after=3, hole_days=100, grace_days=15, held_out=36),
-    Frequency.QUARTERLY: Rules("quarter", 3, 4, 2, (85, 97), change_after=3, hole_days=200, grace_days=30, held_out=16),
+    Frequency.DAILY: Rules(
+        "day", 0, 250, 14, (1, 4), change_after=3, closure_days=11, hole_days=21, grace_days=0, held_out=250
+    ),
+    Frequency.WEEKLY: Rules(
+        "week", 0, 52, 8, (5, 8), change_after=5, closure_days=21, hole_days=42, grace_days=6, held_out=104
+    ),
+    Frequency.MONTHLY: Rules(
+        "month", 1, 12, 3, (25, 35), change_after=3, closure_days=35, hole_days=100, grace_days=15, held_out=36
+    ),
+    Frequency.QUARTERLY: Rules(
+        "quarter", 3, 4, 2, (85, 97), change_after=3, closure_days=97, hole_days=200, grace_days=30, held_out=16
+    ),
 }

@@ -1,7 +1,7 @@
 """Forecasts of contracts' averages, which is how freight derivatives settle, and their backtest."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -16,12 +16,13 @@ from freight.core.engine.experiment import Experiment
 from freight.core.engine.paths.distribution import Distribution, bounds_of
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.market import Quote
-from freight.core.history.outlook import Average, Outlook
+from freight.core.history.outlook import Average, Outlook, missing_periods, settlement
 from freight.core.history.series import Series
 from freight.core.spec.keys import LONGEST_HORIZON
 
 USUAL_TENORS = ("M+0", "M+1")  # shown without being asked for, where the horizon reaches their ends
 KEY = "backtest.contracts"
+MOST_LISTED = 10
 
 
 def reach_of(experiment: Experiment) -> int:
@@ -76,19 +77,30 @@ def latest_averages(
     dates = np.append(target.dates[-1], outlook.coming)
     if not (tenors or target.frequency.rules.months or target.weekly_means):
         tenors = USUAL_TENORS
-    rows = []
+    rows, missing = [], set[np.datetime64]()
     for tenor in tenors:
         contract = Contract.at(tenor, dates[0])
         if average := outlook.average(contract):
-            step, forecast, outcomes = average.steps.stop, average.over(points), average.over(paths)
-            row: dict[str, Any] = {"month": str(contract.first_month), "published": len(average.published)}
+            step, forecast, outcomes = average.steps.stop, average.forecast(points), average.outcomes(paths)
+            row: dict[str, Any] = {"month": str(contract.first_month), "published": average.published}
             row |= {"remaining": average.remaining, "forecast": forecast, **bounds_of(outcomes, levels)}
             row |= {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step], "quote": np.nan}
             if average.remaining and (quote := quotes.get(contract)):
                 row |= {"quote": quote.value, "quoted": quote.date, "gap": forecast - quote.value}
                 row |= {"chance_above": np.mean(outcomes > quote.value)}
             rows.append(row)
+            missing |= {period.date for period in average.missing}
+    if missing:
+        notice(
+            f"{target.name} lacks {_listed(missing)}. Its contracts count those as unknown, and their ranges allow for "
+            "that. Add the values to the file, or list days without any under `closed`."
+        )
     return pd.DataFrame(rows)
+
+
+def _listed(dates: Collection[np.datetime64]) -> str:
+    newest = ", ".join(map(str, sorted(dates)[-MOST_LISTED:]))
+    return newest if len(dates) <= MOST_LISTED else f"{len(dates):,} values, the last of them {newest}"
 
 
 def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distribution]) -> pd.DataFrame:
@@ -106,6 +118,15 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
     tested = {case.tenor for own in cases.values() for case in own}
     for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
         notice(f"{tenor} has no backtest on {target.name}: each of its contracts crosses a hole, or has not settled.")
+    contracts = {
+        Contract.at(tenor, target.dates[origin]) for tenor in experiment.spec.backtest.contracts for origin in cases
+    }
+    closed = (contract for contract in contracts if not contract.is_open(target))
+    if missing := {date for contract in closed for date in missing_periods(target, contract)}:
+        notice(
+            f"{target.name} lacks {_listed(missing)}, so the contracts that hold those are not scored. "
+            "Add the values to the file, or list days without any under `closed`."
+        )
     rows = []
     for model, distribution in distributions.items():
         is_quote = model == CURVE and model != experiment.spec.name
@@ -116,7 +137,7 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
             last_step = max(case.average.steps.stop for case in wanted)
             points, paths = distribution.points[origin - first], distribution.paths(origin - first, last_step)
             for tenor, contract, average, actual in wanted:
-                forecast, outcomes = average.over(points), average.over(paths)
+                forecast, outcomes = average.forecast(points), average.outcomes(paths)
                 fresh = {}
                 if is_quote:
                     quote = quotes[contract]
@@ -140,9 +161,9 @@ def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[
     target, backtest = experiment.history.target, experiment.spec.backtest
     if backtest.end and target.dates[origin] > np.datetime64(backtest.end):
         return
-    outlook = Outlook.of(target.as_of(target.known_at[origin]), steps)
+    outlook = Outlook.of(target, steps, origin)
     for tenor in backtest.contracts:
         contract = Contract.at(tenor, target.dates[origin])
-        average, values = outlook.average(contract), contract.settled_values(target, origin)
-        if average and average.remaining and len(values):
-            yield _Case(tenor, contract, average, float(values.mean()))
+        average = outlook.average(contract)
+        if average and average.steps.stop and (settled := settlement(contract, target, origin)):
+            yield _Case(tenor, contract, average, settled.actual)

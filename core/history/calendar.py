@@ -43,6 +43,27 @@ class Calendar:
         first = int(open_days.searchsorted(last + (4 if weekly else 1)))
         return open_days[first : first + count].view(AS_DATES).copy()
 
+    def missing(self, dates: Days, frequency: Frequency, year: int) -> Days:
+        """The periods of that year that lie between the dates. Each depends on no date beyond its own gap.
+
+        Only a named calendar of days tells a missing period from a holiday. Otherwise the gap must be too long for one.
+        """
+        first, stop = dates.view(np.int64).searchsorted((_new_year(year - HABIT_YEARS - 1), _new_year(year + 1)))
+        return _missing(self, dates[max(first - RECENT, 0) : stop + 1].tobytes(), frequency, year)
+
+
+@lru_cache(maxsize=256)
+def _missing(calendar: Calendar, written: bytes, frequency: Frequency, year: int) -> Days:
+    """All the origins of a year share them."""
+    dates, rules = np.frombuffer(written, AS_DATES), frequency.rules
+    gaps = np.diff(dates).astype(np.int64)
+    longest = 1 if calendar.name and frequency is Frequency.DAILY else rules.closure_days
+    missing = dates[:0]
+    for row in np.flatnonzero((gaps > longest) & (dates[1:].view(np.int64) > _new_year(year))):
+        due = calendar.after(dates[: row + 1], frequency, int(gaps[row]))
+        missing = np.append(missing, due[due <= dates[row + 1] - rules.gaps[0]])
+    return missing[missing.astype("datetime64[Y]") == np.datetime64(f"{year:04}")]
+
 
 @lru_cache(maxsize=4096)
 def _usual_weekdays(from_thursday: bytes, weekly: bool) -> tuple[bool, ...]:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from freight.core.contract.views import Days, Floats
+from freight.core.contract.views import Days
 
 if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
     from freight.core.history.series import Series
@@ -42,29 +42,27 @@ class Contract:
         year, month = str(self.first_month).split("-")
         return {1: f"{year}-{month}", 3: f"{year}-Q{int(month) // 3 + 1}", 12: year}[self.months]
 
+    @property
+    def first_day(self) -> dt.date:
+        day: dt.date = self.first_month.item()
+        return day
+
+    @property
+    def last_day(self) -> dt.date:
+        day: dt.date = _ends(self.first_day, self.months)[1].item()
+        return day - dt.timedelta(1)
+
     def tenor_at(self, origin: np.datetime64) -> str:
         letter = next(letter for letter, months in MONTHS.items() if months == self.months)
         return f"{letter}+{(self.first_month - self.at(f'{letter}+0', origin).first_month).astype(int) // self.months}"
 
     def rows(self, dates: Days) -> slice:
         """Those of the ordered dates that it averages over."""
-        return slice(*dates.searchsorted(_ends(self.first_month.item(), self.months)).tolist())
+        return slice(*dates.searchsorted(_ends(self.first_day, self.months)).tolist())
 
     def is_open(self, series: "Series") -> bool:
         """Whether any of its values is still to come."""
         return bool(self.rows(series.coming(1)).stop)
-
-    def settled_values(self, series: "Series", origin: int) -> Floats:
-        """Its values as first published. None at all until the last is in, or if a hole lies after the origin."""
-        rows = self.rows(series.dates)
-        is_open = rows.stop == len(series) and self.is_open(series)
-        scorable = origin >= 0 and series.scorable(np.array([origin]), np.array([rows.stop - origin]))[0]
-        return series.values[rows if scorable and not is_open else slice(0)]
-
-    def naive_average(self, series: "Series", origin: int) -> float:
-        """Its average if the value at the origin had stayed the same until it settled."""
-        rows = self.rows(series.dates)
-        return float(series.values[np.arange(rows.start, rows.stop).clip(max=origin)].mean())
 
 
 @cache

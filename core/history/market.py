@@ -10,6 +10,7 @@ from freight.core.contract.views import Floats, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
 from freight.core.history.history import History
+from freight.core.history.outlook import Outlook
 from freight.core.history.series import Series, known_by, relative_change
 
 LONGEST_CLOSURE = 10  # days for which a quote stands without a new one, which outlasts Christmas and Golden Week
@@ -55,10 +56,23 @@ class Market:
     def path(self, origin: int, steps: int) -> Floats:
         """NaN where no open contract has a standing quote."""
         if origin not in self._paths:
-            quotes = self.quotes(origin)
-            known = self.target.as_of(self.target.known_at[origin])
-            self._paths[origin] = ImpliedPath.of(known, quotes) if quotes else None
+            self._paths[origin] = self._implied_path(origin)
         return path.over(steps) if (path := self._paths[origin]) else np.full(steps, np.nan)
+
+    def _implied_path(self, origin: int) -> "ImpliedPath | None":
+        """By the contracts that began no earlier than the series, and end soon enough."""
+        target = self.target
+        first_day, furthest = target.dates[0].item(), Contract.at(f"M+{FURTHEST_MONTH}", target.dates[origin]).first_day
+        quotes = {
+            contract: quote
+            for contract, quote in self.quotes(origin).items()
+            if first_day <= contract.first_day and contract.last_day < furthest
+        }
+        if not quotes:
+            return None
+        spot = float(target.as_of(target.known_at[origin]).revised[-1])
+        outlook = Outlook.of(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origin)
+        return ImpliedPath.of(spot, outlook, quotes)
 
     def changes(self, first: int) -> Floats:
         """At each row from `first` on, the relative change in the quote of the next contract to begin.
@@ -81,50 +95,42 @@ class ImpliedPath:
     """The smoothest path from today's value whose averages are the quotes: its squared steps have the least sum.
 
     It is a sum of one bend for each contract. A bend rises evenly up to its contract, and levels off within it.
+    So the path's slope runs straight from one month's start to the next, and only those are kept.
     """
 
     spot: float
-    starts: Ints  # the steps before each contract
-    stops: Ints  # the steps up to its end
-    weights: Floats
+    month_starts: Ints  # the steps before each
+    slopes: Floats  # at each
 
     @classmethod
-    def of(cls, known: Series, quotes: dict[Contract, Quote]) -> "ImpliedPath | None":
-        """`known` ends with the origin. None if no open contract is quoted."""
-        month, spot = known.dates[-1].astype("datetime64[M]"), float(known.revised[-1])
-        coming = known.coming(FURTHEST_MONTH * known.frequency.rules.year // 8)
+    def of(cls, spot: float, outlook: Outlook, quotes: dict[Contract, Quote]) -> "ImpliedPath | None":
+        """None if no open contract is quoted."""
+        covered, averages, prices = np.full(len(outlook.coming), False), [], []
         # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
-        ordered = sorted(quotes.items(), key=lambda quote: quote[0].months)
-        firsts = np.array([contract.first_month for contract, _ in ordered], "datetime64[M]")[:, np.newaxis]
-        ends = firsts + [[0, contract.months] for contract, _ in ordered]
-        days = ends.astype("datetime64[D]")
-        steps, past = coming.searchsorted(days), known.dates.searchsorted(days)
-        whole = (days[:, 0] >= known.dates[0]) | (past[:, 0] == past[:, 1])
-        usable = whole & (ends[:, 1] <= month + FURTHEST_MONTH) & (steps[:, 1] < len(coming))
-        covered = np.full(len(coming), False)
-        rows = []
-        for place in np.flatnonzero(usable).tolist():
-            start, stop = steps[place].tolist()
-            published = known.values[slice(*past[place].tolist())]
-            if not covered[start:stop].all():
-                covered[start:stop] = True
-                remaining = stop - start
-                # The days already published are part of the quote. The fewer are left, the less it says about them.
-                rest = (ordered[place][1].value * (len(published) + remaining) - published.sum()) / remaining
-                rows.append((start, stop, rest - spot, QUOTE_NOISE * len(published) / remaining))
-        if not rows:
+        for contract in sorted(quotes, key=lambda contract: contract.months):
+            if (average := outlook.average(contract)) and not covered[average.steps].all():
+                covered[average.steps] = True
+                averages.append(average)
+                prices.append(quotes[contract].value)
+        if not averages:
             return None
-        starts, stops, gaps, noise = map(np.array, zip(*rows, strict=True))
-        slopes = _slopes(starts, stops, stops.max())
-        return cls(spot, starts, stops, np.linalg.solve(slopes @ slopes.T + np.diag(noise**2), gaps))
+        weights = np.zeros((len(averages), max(average.steps.stop for average in averages) + 1))
+        for row, average in zip(weights, averages, strict=True):
+            row[average.steps] = average.weights
+        # The days already published are part of the quote. The fewer are left, the less it says about them.
+        left = weights.sum(axis=1)
+        gaps = (np.array(prices) - [average.so_far for average in averages]) / left - spot
+        unknown = [sum(period.weight * np.sqrt(period.distance) for period in average.missing) for average in averages]
+        noise = (QUOTE_NOISE * (1 - left) + unknown) / left
+        bends = (
+            weights[:, ::-1].cumsum(axis=1)[:, ::-1] / left[:, np.newaxis]
+        )  # the share that a move at a step reaches
+        slopes = np.linalg.solve(bends @ bends.T + np.diag(noise**2), gaps) @ bends
+        months = np.arange(FURTHEST_MONTH + 1) + outlook.dates[-1].astype("datetime64[M]")
+        starts = np.unique(outlook.coming.searchsorted(months.astype("datetime64[D]")).clip(max=len(slopes) - 1))
+        return cls(spot, starts, slopes[starts])
 
     def over(self, steps: int) -> Floats:
         """Beyond the last contract it stays level."""
-        path: Floats = self.spot + (self.weights @ _slopes(self.starts, self.stops, steps)).cumsum()
+        path: Floats = self.spot + np.interp(np.arange(steps), self.month_starts, self.slopes).cumsum()
         return path
-
-
-def _slopes(starts: Ints, stops: Ints, steps: int) -> Floats:
-    """(contracts, steps): the share of each contract's periods that a move at each step reaches."""
-    slopes: Floats = ((stops[:, np.newaxis] - np.arange(steps)) / (stops - starts)[:, np.newaxis]).clip(0, 1)
-    return slopes

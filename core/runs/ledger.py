@@ -17,6 +17,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Flags, Floats, Ints
 from freight.core.history.contracts import Contract
+from freight.core.history.outlook import settlement
 from freight.core.history.series import Series
 from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, append, read_ledger
 from freight.core.store.folder import locked
@@ -232,8 +233,7 @@ def settled(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     for origin, row in zip(_origin_rows(ledger, target), ledger.to_dict("records"), strict=True):
         # A spreadsheet takes 2026-06 for a date, so the contract is worked out again.
         contract = Contract.at(row["tenor"], row["origin"].to_datetime64())
-        if len(values := contract.settled_values(target, origin)):
-            naive = contract.naive_average(target, origin)
-            outcome = {"actual": values.mean(), "error": row["forecast"] - values.mean(), "naive": naive}
+        if final := settlement(contract, target, origin):
+            outcome = {"actual": final.actual, "error": row["forecast"] - final.actual, "naive": final.naive}
             done.append(row | {"contract": str(contract)} | outcome)
     return pd.DataFrame(done)

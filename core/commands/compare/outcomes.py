@@ -10,6 +10,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import Ints
 from freight.core.history.contracts import Contract
+from freight.core.history.outlook import settlement
 from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.outcomes import UNNAMED, merged
@@ -18,6 +19,7 @@ NO_ORIGIN = "from a day on which no value was published"
 NO_DATE = "for a day on which no value was published"
 NOT_YET = "without an outcome so far"
 ACROSS_A_HOLE = "across a hole in the series"
+INCOMPLETE = "for a contract that lacks some of its values, or lies beyond a hole"
 SETTLED = "for a contract that had settled by then"
 
 
@@ -82,12 +84,11 @@ class Outcomes:
 def _contract_outcome(series: Series, origin: int, tenor: str) -> ContractOutcome:
     contract = Contract.at(tenor, series.dates[origin])
     steps = contract.rows(series.dates).stop - 1 - origin
-    values = contract.settled_values(series, origin)
-    if steps and len(values):
-        return ContractOutcome(steps, float(values.mean()), contract.naive_average(series, origin), "")
+    if steps and (settled := settlement(contract, series, origin)):
+        return ContractOutcome(steps, settled.actual, settled.naive, "")
     if contract.is_open(series):
         return ContractOutcome(0, np.nan, np.nan, NOT_YET)
-    return ContractOutcome(0, np.nan, np.nan, ACROSS_A_HOLE if steps else SETTLED)
+    return ContractOutcome(0, np.nan, np.nan, INCOMPLETE if steps else SETTLED)
 
 
 def scorable(rows: pd.DataFrame) -> pd.DataFrame:

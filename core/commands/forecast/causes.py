@@ -48,7 +48,7 @@ def _value_of(period: Period, known: Series, points: Floats) -> float | None:
     """None where the points from the series' last period do not reach it."""
     outlook = Outlook.of(known, len(points))
     if isinstance(period, Contract):
-        return float(average.over(points)) if (average := outlook.average(period)) else None
+        return average.forecast(points) if (average := outlook.average(period)) else None
     return next((float(point) for point in points[outlook.coming[:-1] == period]), None)
 
 

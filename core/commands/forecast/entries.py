@@ -47,5 +47,5 @@ def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:
     tables = outlook_tables(spec.name, made.tenors, pipeline, made.distribution, LEVELS)
     if not made.tenors:
         return tables["next"]
-    contracts = tables["averages"].query("remaining > 0").assign(model=spec.name, origin=pipeline.target.dates[-1])
+    contracts = tables["averages"].query("step > 0").assign(model=spec.name, origin=pipeline.target.dates[-1])
     return pd.concat([tables["next"], contracts], ignore_index=True)

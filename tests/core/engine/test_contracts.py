@@ -16,6 +16,10 @@ SERIES = pd.Series(PRICES, DATES)
 TENORS = ["M+0", "M+1", "Q+1"]
 
 
+def mean_of_months(values):
+    return values.resample("MS").mean().mean()
+
+
 def desk(periods=700, forecaster="ar", **backtest):
     write_prices(PRICES[:periods])
     return run_spec(
@@ -44,8 +48,9 @@ def test_the_backtest_of_the_naive_forecast_by_hand():
     for row in rows[::7].itertuples():
         period = pd.Period(row.contract.replace("-Q", "Q"))
         values = SERIES[period.start_time : period.end_time]
-        assert row.actual == pytest.approx(values.mean())
-        assert row.forecast == pytest.approx(values.where(values.index <= row.origin, SERIES[row.origin]).mean())
+        assert row.actual == pytest.approx(mean_of_months(values))
+        held = values.where(values.index <= row.origin, SERIES[row.origin])
+        assert row.forecast == pytest.approx(mean_of_months(held))
     # Each tenor has all of its own settled origins, but for those at which it had settled already.
     last = {"M+0": "2022-08-30", "M+1": "2022-07-29", "Q+1": "2022-03-31"}
     assert rows.groupby("tenor")["origin"].max().to_dict() == {key: pd.Timestamp(day) for key, day in last.items()}
@@ -72,7 +77,7 @@ def test_the_averages_are_read_off_the_paths():
     paths, averages = run.paths, run.averages.set_index("tenor")
     assert list(averages["contract"]) == ["2022-09", "2022-10", "2022-Q4"]
     september = (SERIES["2022-09"].sum() + paths.loc["2022-09"].sum()) / 22
-    for tenor, outcomes in (("M+0", september), ("Q+1", paths.loc["2022-10":"2022-12"].mean())):
+    for tenor, outcomes in (("M+0", september), ("Q+1", mean_of_months(paths.loc["2022-10":"2022-12"]))):
         expected = np.quantile(outcomes, [0.05, 0.25, 0.75, 0.95], method="hazen")
         assert list(averages.loc[tenor, ["lower_90", "lower_50", "upper_50", "upper_90"]]) == pytest.approx(expected)
         assert run.chance(tenor, above=averages.loc[tenor, "upper_90"]) == 0.05
@@ -186,3 +191,49 @@ def test_a_hole_that_empties_a_later_fit_or_a_tenors_backtest_is_named():
         run_without(slice("2022-05-20", "2022-07-10"), window=90, start="2022-01-03", end="2022-01-05")
     run = run_without(slice("2022-02-01", "2022-03-10"), start="2022-01-03", end="2022-01-05")
     assert any("M+1 has no backtest" in note for note in run.notices)
+
+
+def write_without(days, series=SERIES):
+    series.drop(days).rename_axis("date").rename("value").to_csv("prices.csv")
+
+
+def test_a_real_quarter_settles_where_its_last_quotes_were(real_data):
+    backtest = {"horizon": 1, "contracts": "Q+0", "start": "2023-10-02", "end": "2023-10-04"}
+    target = {"path": str(real_data / "prices/capesize_rate.csv"), "start": "2022-01-01", "end": "2024-01-31"}
+    run = run_spec({"forecaster": "naive"}, {"target": target}, backtest=backtest)
+    assert set(run.contracts["actual"].round()) == {28_965}
+
+
+def test_a_month_that_ends_with_a_moving_holiday_is_scored_and_has_settled_the_day_before():
+    days = pd.bdate_range("2022-01-03", "2024-04-30")
+    prices = pd.Series(walk(len(days)), days).drop(pd.to_datetime(["2022-04-15", "2023-04-07", "2024-03-29"]))
+    write_without([], prices)
+    run = run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "contracts": "M+0", "start": "2024-03-20"})
+    march = run.contracts.query("contract == '2024-03'")
+    assert march["origin"].max() == pd.Timestamp("2024-03-27")
+    np.testing.assert_allclose(march["actual"], prices["2024-03"].mean())
+
+
+@pytest.mark.parametrize(("calendar", "first", "last"), [("ECB", "08-09", "08-09"), (None, "08-08", "08-19")])
+def test_days_that_the_file_lacks_stay_in_their_month_and_are_named(calendar, first, last):
+    lacking = SERIES[f"2022-{first}" : f"2022-{last}"].index
+    ramp = pd.Series(100.0 + np.arange(len(DATES)) + np.where(DATES < "2022-08", PRICES - PRICES[672], 0), DATES)
+    write_without(lacking, ramp[:"2022-08-30"])
+    data = {"target": {"path": "prices.csv", "calendar": calendar}}
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 1, "contracts": "M+0", "start": "2022-05-02"})
+    (august,) = run.averages.itertuples()
+    assert (august.published, august.remaining) == (22 - len(lacking), 1 + len(lacking))
+    assert august.forecast == pytest.approx(ramp["2022-08"].mean() - 1 / 23)  # The 31st is taken for the 30th.
+    assert any(f"2022-{first}" in notice and "unknown" in notice for notice in run.notices)
+    assert run.chance("M+0", above=august.upper_80) == 0.1
+
+    write_without(lacking, ramp[:"2022-08-31"])
+    today = run.forecast("2022-08-31")
+    assert today.averages["lower_80"].item() < ramp["2022-08"].mean() < today.averages["upper_80"].item()
+    assert today.entry == "Added to the ledger."
+    assert "settled" not in today.text
+
+    write_without(lacking, ramp)
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 1, "contracts": "M+0", "start": "2022-05-02"})
+    assert set(run.contracts["contract"]) == {"2022-05", "2022-06", "2022-07"}
+    assert any(f"2022-{first}" in notice and "not scored" in notice for notice in run.notices)

@@ -32,10 +32,11 @@ def test_the_paths_averages_are_the_quotes_and_no_such_path_is_smoother(seed):
         market_of([("2021-03-10", *own) for own in zip(("2021-04", "2021-05", "2021-Q3"), prices, strict=True)])
     )
     inside = [path.index.month == 4, path.index.month == 5, path.index.quarter == 3]
-    assert [path[days].mean() for days in inside] == pytest.approx(prices)
+    assert [path[days].resample("MS").mean().mean() for days in inside] == pytest.approx(prices)
+    weights = np.array(inside) / path.groupby(path.index.month).transform("size").to_numpy()
     # At the least sum of squared steps, no change that keeps the averages has a slope.
     steps = np.diff(path, prepend=100)
-    np.testing.assert_allclose(steps @ np.diff(null_space(np.array(inside, float)), axis=0, prepend=0), 0, atol=1e-8)
+    np.testing.assert_allclose(steps @ np.diff(null_space(weights), axis=0, prepend=0), 0, atol=1e-8)
 
 
 def test_the_published_days_are_taken_out_of_the_current_months_quote():
@@ -52,7 +53,7 @@ def test_months_outweigh_the_quarter_that_they_cover_and_fill_in_one_that_they_d
     months = [("2021-03-10", f"2021-0{month}", 110) for month in (4, 5, 6)]
     quarter = [("2021-03-10", "2021-Q2", 120)]
     assert path_by_date(market_of(months + quarter))["2021-06":"2021-06"].mean() == pytest.approx(110)
-    assert path_by_date(market_of(months[:2] + quarter))["2021-04":"2021-06"].mean() == pytest.approx(120)
+    assert path_by_date(market_of(months[:2] + quarter))["2021-06":"2021-06"].mean() == pytest.approx(3 * 120 - 220)
 
 
 def test_a_quote_stands_through_a_closure_and_then_goes_stale():
