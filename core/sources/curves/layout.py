@@ -1,5 +1,6 @@
 """Where a file's quotes stand: each in a row of its own, or in a column for each contract."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from itertools import islice
@@ -19,6 +20,7 @@ from freight.core.sources.table import HEADER_ROWS, Table, folded
 from freight.core.spec.sources import CurveSource
 
 MAX_QUOTES = 1_000_000
+BARE_YEAR = re.compile(r"\d{4}(?:[.,]0+)?")
 DATE_NAMES = ("trade date", "tradedate", "trading date", "quote date", "curve date", "as of", "as of date", "asof")
 CONTRACT_NAMES = (
     *("contract", "contract month", "period", "tenor", "delivery", "delivery month", "maturity", "expiry", "month"),
@@ -168,7 +170,9 @@ def _contract_column(sample: Table, date: int) -> int:
             f"{sample.path} names no contracts. It needs a column of them, or a column for each, with names like "
             "Jun-26, Q3 26, Cal 27 or M+1. If it has such a column, set `contract`."
         )
-    return _only(sample, "contract", [column for column in named if column in fitting][:1] or named[:1] or fitting)
+    # A column of mere years says only when the contracts of another column are due.
+    finer = [column for column in fitting if not _mostly(sample, [column], BARE_YEAR.fullmatch)] or fitting
+    return _only(sample, "contract", [column for column in named if column in finer][:1] or named[:1] or finer)
 
 
 def _value_column(sample: Table, name: str | None, taken: tuple[int, int]) -> int:

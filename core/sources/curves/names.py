@@ -1,4 +1,4 @@
-"""The names of contracts, as brokers and the Baltic Exchange write them and as spreadsheets rewrite them."""
+"""The names of contracts, as brokers and exchanges write them and as spreadsheets rewrite them."""
 
 import re
 from collections.abc import Iterable
@@ -39,11 +39,21 @@ WITH_PRODUCT = [
     for before, forms in ((".*?", BALTIC_CODES), (r"(?:\d*[^\W\d].*?[\W_])??", SPELLINGS))
     for form in forms
 ]
+# An exchange's code is its product, a letter or two digits for the month, and the year: FEFZ26, COZ23 Comdty, i2501.
+MONTH_LETTERS = "fghjkmnquvxz"
+EXCHANGE_CODES = [
+    rf"(?P<before>(?:[a-z]+[:.])?[a-z\d]{{0,4}}[a-z] ?){form}(?:[ .][a-z]+)*"
+    for form in (
+        rf"(?P<letter>[{MONTH_LETTERS}])(?P<year>(?:20)?[0-3]\d)",
+        r"(?P<year>[0-3]\d)(?P<month>0[1-9]|1[012])",
+    )
+]
+WITH_ONE_DIGIT = re.compile(rf"[a-z]+ ?[{MONTH_LETTERS}]\d(?: [a-z]+)?", re.IGNORECASE)
 IN_ANOTHER_LANGUAGE = re.compile(rf"(?P<word>[^\W\d_]{{3,12}}){GAP}{YEAR}")
 PERIOD = rf"(?<![a-z])(?:{MONTH_NAMES}|q[1-4]|[1-4]q|cal)(?![a-z])"
 UNUSABLE = re.compile(
     rf"{PERIOD}.*{PERIOD}|q[1-4][+/&-]?[1-4]\W+\d\d|q[1-4][+/&][1-4]$|(?:cal\W?\d\d|20\d\d)(?:\d\d)?[+/&-](?:20)?[2-9]\d$"
-    r"|(?<![a-z])(?:h[12]|[12]h|bal|balmo|balance|spot)(?![a-z])",
+    r"|(?<![a-z])(?:h[12](?!\d\b)|[12]h|bal|balmo|balance|spot)(?![a-z])",
     re.IGNORECASE,
 )
 
@@ -67,8 +77,9 @@ def read_name(cell: str) -> Name | None:
         return Name(0)
     if found := _first_match(WITH_PRODUCT, text):
         return _name(found)
-    found = IN_ANOTHER_LANGUAGE.fullmatch(text)
-    return _name(found) if found and dates.month_named(found["word"]) else None
+    if (found := IN_ANOTHER_LANGUAGE.fullmatch(text)) and dates.month_named(found["word"]):
+        return _name(found)
+    return _name(found) if (found := _first_match(EXCHANGE_CODES, text)) else None
 
 
 def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
@@ -99,8 +110,13 @@ def advice_on(cell: str) -> str:
             "as Jun-26 into the 26th of June, and a date does not tell a month from a quarter. Save the contracts as "
             "text, such as 2026-06, 2026-Q3 or 2027."
         )
+    if WITH_ONE_DIGIT.fullmatch(cell):
+        return (
+            f'"{cell:.40}" may be a contract whose year has one digit, or a generic such as the front month. '
+            "Write the year with two digits, like FEFZ26, or a generic like M+1."
+        )
     what = f'cannot read "{cell:.40}" as a contract' if cell else "the contract is missing"
-    return f"{what}. Write it with its year, like Jun-26, Q3 26 or Cal 27, or like M+1."
+    return f"{what}. Write it with its year, like Jun-26, Q3 26, Cal 27 or FEFZ26, or like M+1."
 
 
 def _are_first_days(days: Days) -> bool:
@@ -121,6 +137,8 @@ def _name(found: re.Match[str]) -> Name:
     if year < 100:
         year += 2000 if 2000 + year <= dates.LAST_SHORT_YEAR else 1900
     month = dates.month_named(parts["word"]) if "word" in parts else int(parts.get("month", 0))
+    if letter := parts.get("letter"):
+        month = 1 + MONTH_LETTERS.index(letter.lower())
     months = 1 if month else 3 if "quarter" in parts else 12
     first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1)
     return Name(months, int(first.astype(int)), product=product)
