@@ -86,8 +86,9 @@ def latest_averages(
             row |= {"remaining": average.remaining, "forecast": forecast, **bounds_of(outcomes, levels)}
             row |= {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step], "quote": np.nan}
             if average.remaining and (quote := quotes.get(contract)):
-                row |= {"quote": quote.value, "quoted": quote.date, "gap": forecast - quote.value}
-                row |= {"chance_above": np.mean(outcomes > quote.value)}
+                row |= {"quote": quote.value, "quoted": quote.date, "gap": np.nan, "chance_above": np.nan}
+                if quote.is_current(target, -1):  # Otherwise the gap would hold what the market has done in between.
+                    row |= {"gap": forecast - quote.value, "chance_above": np.mean(outcomes > quote.value)}
             rows.append(row)
             missing |= {period.date for period in average.missing}
     if missing:

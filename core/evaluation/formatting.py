@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -87,15 +87,16 @@ def averages_table(averages: "pd.DataFrame") -> Table:
             else:
                 yield [f"{name} (settled)", shown[0], *[""] * (len(shown) - 1), *market]
 
-    market = ["quote", "gap", "chance above"] if quoted else []
+    market = ["quote", "quoted", "gap", "chance above"] if quoted else []
     market += ["change"] if "change" in averages else []
     return _by_series(["average of", *_interval_header(averages), *market], averages, cells)
 
 
-def _against_quote(row: "pd.Series[float]", decimals: int) -> list[str]:
+def _against_quote(row: "pd.Series[Any]", decimals: int) -> list[str]:
     if math.isnan(row["quote"]):
-        return ["", "", ""]
-    return [number(row["quote"], decimals), signed(row["gap"], decimals), chance_text(row["chance_above"])]
+        return ["", "", "", ""]
+    quote = [number(row["quote"], decimals), f"{row['quoted']:%Y-%m-%d}"]
+    return [*quote, signed(row["gap"], decimals), "" if math.isnan(row["gap"]) else chance_text(row["chance_above"])]
 
 
 def chance_text(chance: float) -> str:

@@ -24,6 +24,10 @@ class Quote(NamedTuple):
     date: np.datetime64  # on which it was traded
     known_at: np.datetime64
 
+    def is_current(self, target: Series, origin: int) -> bool:
+        """Whether it is as old as the forecast from that row: new since the origin before, and traded no later."""
+        return bool(self.known_at > target.known_at[origin - 1] and self.date <= target.closes[origin])
+
 
 @dataclass(frozen=True)
 class Market:
@@ -39,9 +43,16 @@ class Market:
 
     def quotes(self, origin: int) -> dict[Contract, Quote]:
         """Each contract's newest quote, unless it has gone stale."""
-        curve, instant = self.curve, self.target.known_at[origin]
-        days = np.timedelta64(max(LONGEST_CLOSURE, self.target.frequency.rules.gaps[1]), "D")
-        rows = range(*known_by(curve.known_at, np.array([instant - days, instant])))
+        return self._newest(origin, known_by(self.curve.known_at, self.target.known_at[origin]))
+
+    def latest_quotes(self) -> dict[Contract, Quote]:
+        """To show beside the last origin's forecast: also those that have come since, as between Christmas and New Year."""
+        return self._newest(-1, len(self.curve.values))
+
+    def _newest(self, origin: int, stop: int) -> dict[Contract, Quote]:
+        """Among so many of the curve's quotes."""
+        curve, days = self.curve, max(LONGEST_CLOSURE, self.target.frequency.rules.gaps[1])
+        rows = range(known_by(curve.known_at, self.target.known_at[origin] - np.timedelta64(days, "D")), stop)
         newest = dict(zip(self._contracts[rows.start : rows.stop], rows, strict=True))
         return {
             Contract(curve.first_months[row], months): Quote(curve.values[row], curve.dates[row], curve.known_at[row])

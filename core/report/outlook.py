@@ -76,6 +76,7 @@ def _averages(averages: pd.DataFrame) -> list[Figure]:
     note = "Of the values already in, and the forecasts for the rest."
     if "gap" in header:
         note += " The gap is the forecast less the market's quote, and the chance is that of settling above the quote."
+        note += " A quote that is older or newer than the forecast gets neither."
     text_columns = 2 if "series" in averages else 1
     return [Figure("Averages", note, header=header, rows=cells, text_columns=text_columns, wide=True)]
 

@@ -94,7 +94,7 @@ def outlook_tables(
 
 
 def latest_quotes(pipeline: Pipeline) -> dict[Contract, Quote]:
-    return market.quotes(len(pipeline.target) - 1) if (market := pipeline.inputs.market) else {}
+    return market.latest_quotes() if (market := pipeline.inputs.market) else {}
 
 
 def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFrame:

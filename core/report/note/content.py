@@ -28,7 +28,9 @@ class Line(NamedTuple):
     lower: float
     upper: float
     quote: float
+    gap: float  # Like the chance, it is given only for a quote that is as old as the forecast.
     chance_above: float
+    quoted: pd.Timestamp
     previous: float
     settled: bool
 
@@ -98,7 +100,15 @@ class Section:
         def line(period: str, title: str, row: Mapping[Any, Any]) -> Line:
             numbers = (
                 row.get(key, math.nan)
-                for key in ("forecast", f"lower_{self.level}", f"upper_{self.level}", "quote", "chance_above")
+                for key in (
+                    "forecast",
+                    f"lower_{self.level}",
+                    f"upper_{self.level}",
+                    "quote",
+                    "gap",
+                    "chance_above",
+                    "quoted",
+                )
             )
             return Line(period, title, *numbers, self.said.get(period, math.nan), row.get("remaining") == 0)  # type: ignore[call-arg]
 

@@ -13,7 +13,7 @@ VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a lit
 
 
 def view_of(line: Line) -> str:
-    if math.isnan(line.quote):
+    if math.isnan(line.gap):
         return ""
     if _is_split(line):
         return "fair"
@@ -22,16 +22,20 @@ def view_of(line: Line) -> str:
 
 def _is_split(line: Line) -> bool:
     """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
-    return (line.forecast - line.quote) * (line.chance_above - 0.5) <= 0
+    return line.gap * (line.chance_above - 0.5) <= 0
 
 
 def has_quotes(section: Section) -> bool:
-    return any(map(view_of, section.lines))
+    return any(map(quote_day, section.lines))
+
+
+def quote_day(line: Line) -> str:
+    return "" if math.isnan(line.quote) else f"{line.quoted.day} {line.quoted:%b}"
 
 
 def odds_of(line: Line) -> str:
     """Of the likelier side."""
-    if math.isnan(line.quote):
+    if math.isnan(line.gap):
         return ""
     if _is_split(line):
         return "about even odds"
@@ -125,7 +129,8 @@ def chat_text(note: Note) -> str:
                 lines.append(f"{line.title}: settled at {section.shown(line.forecast)}")
                 continue
             change = f" ({section.change_in(line)})" if section.change_in(line) else ""
-            quote = f"; quote {section.shown(line.quote)} looks {view_of(line)}" if view_of(line) else ""
+            quote = f"; quote {section.shown(line.quote)} ({quote_day(line)})" if quote_day(line) else ""
+            view = f" looks {view_of(line)}" if view_of(line) else ""
             span = f"{section.shown(line.lower)} to {section.shown(line.upper)}"
-            lines.append(f"{line.title}: {section.shown(line.forecast)}{change}, range {span}{quote}")
+            lines.append(f"{line.title}: {section.shown(line.forecast)}{change}, range {span}{quote}{view}")
     return "\n".join(lines) + "\n"

@@ -68,7 +68,7 @@ def test_a_quote_is_not_known_before_the_end_of_its_trade_date():
     write_curve(dates, lambda row, _: 100 + row / 10)
     backtest = {"horizon": 30, "test": 0.45, "cutoff": "18:00"}
     result = run_spec({"forecaster": "curve"}, {"target": TARGET}, backtest=backtest)
-    assert result.averages.set_index("tenor").loc["M+1", "quote"] == 109.8
+    assert result.averages.set_index("tenor").loc["M+1", "forecast"] == pytest.approx(109.8)
 
 
 def test_a_curve_that_ends_early_is_named_and_one_that_misses_the_backtest_is_refused():
@@ -125,3 +125,23 @@ def test_with_too_few_examples_to_prove_anything_auto_is_the_curve():
     result = run_spec(None, {"target": write_market("ship", periods=60)}, backtest={"horizon": 10, "test": 0.5})
     ours, market = (result.forecasts.query("model == @model")["forecast"] for model in ("spec", "curve"))
     np.testing.assert_allclose(ours, market)
+
+
+@pytest.mark.parametrize(
+    ("last_quote", "shown", "has_call"),
+    [(99, "101.0 (19 May)", True), (94, "96.0 (12 May)", False), (102, "104.0 (22 May)", False)],
+    ids=["of the origin's day", "older", "newer"],
+)
+def test_the_newest_quote_is_shown_with_its_date_and_judged_only_if_it_is_the_origins(last_quote, shown, has_call):
+    dates = write_prices(walk(103))
+    write_prices(walk(103)[:100])
+    quotes = write_curve(dates, lambda row, month: row + 2 if row > 90 else 92 + row % 2, months=(1, 2))
+    quotes[(quotes["date"] <= dates[last_quote]) | (quotes["contract"] == "2020-07")].to_csv("curve.csv", index=False)
+    run = run_spec({"forecaster": "naive"}, {"target": TARGET}, backtest={"horizon": 32, "test": 0.4})
+    today = run.forecast(dates[102], dry_run=True)
+    for june in (result.averages.set_index("contract").loc["2020-06"] for result in (run, today)):
+        assert (june["quote"], june["quoted"]) == (last_quote + 2, dates[last_quote])
+        assert list(june[["gap", "chance_above"]].notna()) == [has_call] * 2
+    (line,) = (line for line in today.text.splitlines() if line.startswith("Jun 2020"))
+    assert f"quote {shown}" in line
+    assert ("looks" in line) == has_call
