@@ -51,6 +51,8 @@ class Series:
     may_begin_weeks: bool = False  # Its dates were taken for the ends of its weeks, and might be their starts.
     weekly_means: bool = False  # Those of a month do not make its average, since weeks straddle the months.
     before_day_end: np.timedelta64 = NO_TIME  # by which a target's origins close before its days do
+    is_spread: bool = False  # A difference of other series may turn negative, though it never has been.
+    left_out: tuple[dt.date, ...] = ()  # the periods that had too few values for a mean
 
     @classmethod
     def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats) -> "Series":
@@ -81,6 +83,8 @@ class Series:
             self.may_begin_weeks,
             self.weekly_means,
             self.before_day_end,
+            self.is_spread,
+            self.left_out,
         )
 
     @property
@@ -117,7 +121,9 @@ class Series:
     @cached_property
     def holes(self) -> Ints:
         """The rows that follow a stretch without values."""
-        return 1 + np.flatnonzero(np.diff(self.dates).astype(np.int64) > self.frequency.rules.hole_days)
+        long = np.diff(self.dates).astype(np.int64) > self.frequency.rules.hole_days
+        periods_left_out = np.diff(np.array(self.left_out, "datetime64[D]").searchsorted(self.dates))
+        return 1 + np.flatnonzero(long | (periods_left_out > 0))
 
     @property
     def leap_rows(self) -> Ints:

@@ -94,6 +94,15 @@ def test_an_average_is_of_whole_periods(average, rule, whole):
         run_spec(None, {"target": {"path": "prices.csv", "average": average}})
 
 
+@pytest.mark.parametrize(("days_kept", "is_hole"), [(0, True), (1, True), (10, True), (18, False)])
+def test_a_month_that_lacks_many_of_its_days_has_no_mean_and_is_a_hole(days_kept, is_hole):
+    prices = pd.Series(walk(1201), write_prices(walk(1201)).rename("date"), name="value")
+    prices.drop(prices["2024-04"].index[days_kept:]).to_csv("prices.csv")
+    data = {"target": {"path": "prices.csv", "average": "monthly"}}
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 1, "start": "2024-01-01"})
+    assert list(run.forecasts["date"].dt.month.unique()) == ([2, 3, 6, 7] if is_hole else [2, 3, 4, 5, 6, 7])
+
+
 @pytest.mark.parametrize(
     ("old", "said"), [("2020-01-10", "cannot test the news"), ("2007-01-10", "had been collected")]
 )
