@@ -48,8 +48,7 @@ def index_forecasts(
     for origin in origins:
         known = index.as_of(index.known_at[origin])
         added = {name: part.adds(known, steps) for name, part in parts.items()}
-        forecast = known.revised[-1] + sum(added.values())
-        forecasts.append(forecast.clip(min=0) if known.values.min() >= 0 else forecast)
+        forecasts.append(known.revised[-1] + sum(added.values()))
         explained.append({name: own[:horizon] for name, own in added.items()})
     return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
 

@@ -13,7 +13,7 @@ from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Seri
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
 from freight.core.sources.table import Table
-from freight.core.spec.sources import CovariateSource, SeriesSource
+from freight.core.spec.sources import CovariateSource, SeriesSource, TargetSource
 
 MOMENT = np.timedelta64(1, "us")
 
@@ -56,6 +56,7 @@ def read_series(table: Table, source: SeriesSource, cutoff: Cutoff, name: str) -
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,
+        is_spread=isinstance(source, TargetSource) and min(source.tracks.values(), default=0) < 0,
     )
     return series.with_leaps(source.accept, target=not covariate), file
 

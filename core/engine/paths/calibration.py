@@ -16,7 +16,7 @@ from freight.core.engine.paths import shape
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import ALONE, Mix
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.paths.scale import FLAT, Volatility, distance_of, flat_rows, in_periods
+from freight.core.engine.paths.scale import FLAT, Volatility, distance_of, flat_rows, in_periods, lowest_so_far
 from freight.core.engine.paths.shape import SIDES, TAILS
 from freight.core.history.series import Series
 
@@ -43,7 +43,7 @@ def calibrated(past: PastForecasts, target: Series, seed: int, mix: Mix = ALONE)
     growth = errors.steps[:, np.newaxis, np.newaxis] ** LEAST_GROWTH
     nested = np.maximum.accumulate(distances / apart, axis=3)
     distances = np.maximum.accumulate(nested / growth, axis=1) * apart * growth
-    lowest = np.minimum.accumulate(target.values)[first:, np.newaxis]
+    lowest = lowest_so_far(target)[first:]
     correlations = _correlations(past, errors, distances[..., 1].mean(axis=2), lowest)
     every = Distribution(past.forecasts, lowest, errors.steps, distances, correlations, seed, mix)
     return every.at(slice(past.start - first, None))

@@ -26,6 +26,12 @@ def flat_rows(target: Series) -> Flags:
     return flat
 
 
+def lowest_so_far(target: Series) -> Floats:
+    """(periods, 1). Its sign says whether zero is a floor, so a spread's is always negative."""
+    lowest: Floats = np.minimum.accumulate(target.values).clip(max=-1 if target.is_spread else np.inf)
+    return lowest[:, np.newaxis]
+
+
 def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     """The values at these distances below the points. `lowest` is the lowest value that the series has had.
 
@@ -38,7 +44,7 @@ def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     values += points - room
     if positive.all():
         return values
-    return np.maximum(np.where(positive, values, points - distances), np.where(lowest < 0, -np.inf, 0))
+    return np.maximum(np.where(positive, values, points - distances), np.where((lowest < 0) | (points < 0), -np.inf, 0))
 
 
 def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:
@@ -73,7 +79,7 @@ class Volatility:
         middle = (size + np.roll(size, 1)) / 2
         unmoved = 0.01 * size  # stands in until the series has moved at all
         return cls(
-            np.minimum.accumulate(values)[:, np.newaxis],
+            lowest_so_far(target),
             factors.cumprod()[:, np.newaxis],
             _blend(moves, unmoved, target, steps),
             _blend(moves / middle**LEVEL_POWER, unmoved / size**LEVEL_POWER, target, steps),

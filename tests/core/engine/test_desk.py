@@ -197,6 +197,20 @@ def test_an_index_changes_as_its_parts_do_and_so_do_its_paths():
     assert 0.3 < np.corrcoef(a, b)[0, 1] < 0.7  # They share half of their variance.
 
 
+def test_a_spread_follows_its_parts_below_zero_though_it_has_never_been_there():
+    noise = np.random.default_rng(0).normal(0, 0.05, (2, 200))
+    falling, level = 300.5 - np.arange(200) + noise[0], 100 + noise[1]
+    for name, values in {"falling": falling, "level": level, "spread": falling - level}.items():
+        write_prices(values, f"{name}.csv")
+    spread = {"path": "spread.csv", "tracks": {"falling": 1, "level": -1}}
+    run = run_desk({"falling": "falling.csv", "level": "level.csv", "spread": spread}, {"forecaster": "ar"})
+    points = run.next.pivot(index="step", columns="series", values="forecast")
+    np.testing.assert_allclose(points["spread"], points["falling"] - points["level"])
+    last = run.next.iloc[-1]
+    assert last["lower_95"] < last["lower_80"] < last["forecast"] < 0
+    assert run.paths.loc["spread"].iloc[-1].median() == pytest.approx(last["forecast"], abs=0.01)
+
+
 def test_where_a_part_misses_a_day_its_forecast_for_that_day_stands_in():
     dates = write_index()
     pd.read_csv("a.csv").drop(240).to_csv("a.csv", index=False)
