@@ -17,8 +17,8 @@ class Missing(NamedTuple):
 
     date: np.datetime64
     weight: float
-    nearest: int  # the row of the published value that is nearest to it
-    distance: int  # from that, in periods
+    gap: int  # the same for all that are missing in a row
+    distance: int  # from the nearest published value, in periods
 
 
 @dataclass(frozen=True)
@@ -42,14 +42,15 @@ class Average:
     def outcomes(self, paths: Floats) -> Floats:
         """What it comes to on each of the paths (steps, paths).
 
-        A missing value is as uncertain as a forecast of it from the nearest published one. It takes such an error from
-        another path, so that each side of each gap errs independently of the others and of the future.
+        A missing value is as uncertain as a forecast of it from the nearest published one. Each gap takes such errors
+        from another path, so that it errs independently of the others and of the future. Within a gap they go together,
+        as they do in a market with momentum.
         """
         outcomes: Floats = self.so_far + self.weights @ paths[self.steps]
         for period in self.missing:
             step = min(period.distance, len(paths))
             errors = (paths[step - 1] - paths[step - 1].mean()) * np.sqrt(period.distance / step)
-            outcomes += period.weight * np.roll(errors, 1 + period.nearest)
+            outcomes += period.weight * np.roll(errors, 1 + period.gap)
         return outcomes
 
 
@@ -95,8 +96,8 @@ class Outlook:
         published, wanted = np.flatnonzero(~np.isnan(self.values)), np.arange(rows.start, rows.stop)
         missing = []
         for row in np.setdiff1d(wanted, published).tolist():
-            nearest = int(published[np.abs(published - row).argmin()])
-            missing.append(Missing(self.dates[row], self.shares[row] / months, nearest, abs(nearest - row)))
+            gap, distance = int(published.searchsorted(row)), int(np.abs(published - row).min())
+            missing.append(Missing(self.dates[row], self.shares[row] / months, gap, distance))
         return np.interp(wanted, published, self.values[published]), missing
 
 

@@ -35,13 +35,13 @@ def test_a_quarter_without_one_of_its_months_has_no_outcome():
     assert [outcome and outcome.actual for outcome in outcomes] == [None, pytest.approx(1), None, pytest.approx(1)]
 
 
-def test_ten_missing_days_of_a_random_walk_are_as_uncertain_as_a_brownian_bridge():
+def test_ten_missing_days_are_as_uncertain_as_the_five_steps_from_either_side():
     days = pd.bdate_range("2024-11-01", "2024-11-29")
     series = series_of(pd.Series(100, days.delete(range(5, 15))), calendar="baltic")
     paths = 100 + np.random.default_rng(0).normal(size=(8, 4000)).cumsum(axis=0)
     outcomes = Outlook.of(series, 8).average(Contract.named("2024-11")).outcomes(paths)
-    # The sum of a bridge's n inner values has the variance n (n + 1) (n + 2) / 12.
-    assert (outcomes.mean(), outcomes.std()) == pytest.approx((100, np.sqrt(10 * 11 * 12 / 12) / 21), rel=0.05)
+    # A random walk's first five values add up to 5 times its first move, 4 times its second, and so on.
+    assert (outcomes.mean(), outcomes.std()) == pytest.approx((100, 2 * np.sqrt(25 + 16 + 9 + 4 + 1) / 21), rel=0.05)
 
 
 @pytest.mark.parametrize("calendar", [None, "baltic"])
