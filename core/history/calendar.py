@@ -62,7 +62,7 @@ def _missing(calendar: Calendar, written: bytes, frequency: Frequency, year: int
     for row in np.flatnonzero((gaps > longest) & (dates[1:].view(np.int64) > _new_year(year))):
         due = calendar.after(dates[: row + 1], frequency, int(gaps[row]))
         missing = np.append(missing, due[due <= dates[row + 1] - rules.gaps[0]])
-    return missing[missing.astype("datetime64[Y]") == np.datetime64(f"{year:04}")]
+    return missing[slice(*missing.view(np.int64).searchsorted((_new_year(year), _new_year(year + 1))))]
 
 
 @lru_cache(maxsize=4096)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -44,13 +44,11 @@ class Contract:
 
     @property
     def first_day(self) -> dt.date:
-        day: dt.date = self.first_month.item()
-        return day
+        return cast(dt.date, self.first_month.item())
 
     @property
     def last_day(self) -> dt.date:
-        day: dt.date = _ends(self.first_day, self.months)[1].item()
-        return day - dt.timedelta(1)
+        return cast(dt.date, _ends(self.first_day, self.months)[1].item()) - dt.timedelta(1)
 
     def tenor_at(self, origin: np.datetime64) -> str:
         letter = next(letter for letter, months in MONTHS.items() if months == self.months)

@@ -46,7 +46,7 @@ class Market:
         return self._newest(origin, known_by(self.curve.known_at, self.target.known_at[origin]))
 
     def latest_quotes(self) -> dict[Contract, Quote]:
-        """To show beside the last origin's forecast: also those that have come since, as between Christmas and New Year."""
+        """To show beside the last origin's forecast: also those that have come since, as at the year's end."""
         return self._newest(-1, len(self.curve.values))
 
     def _newest(self, origin: int, stop: int) -> dict[Contract, Quote]:

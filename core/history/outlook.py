@@ -86,7 +86,7 @@ class Outlook:
         months = _months(contract, self.frequency)
         if steps.stop == len(self.coming) or round(past_shares.sum() + step_shares.sum()) < months:
             return None
-        values, missing = self.values[past], []
+        values, missing = self.values[past], list[Missing]()
         if np.isnan(values).any():
             values, missing = self._bridged(past, months)
         so_far = float(past_shares @ values) / months
