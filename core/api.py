@@ -131,7 +131,7 @@ def forecast(
 
 def chance(folder: Folder, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> Chance:
     from freight.core.commands.chance import chance_of
-    from freight.core.runs.paths import latest_paths
+    from freight.core.runs.standing import latest_paths
 
     with command():
         return chance_of(latest_paths(Path(folder)), series, of, above, below)

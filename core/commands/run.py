@@ -12,6 +12,7 @@ import pandas as pd
 from freight.core.commands.clock import today
 from freight.core.commands.default_jobs import workers_for
 from freight.core.commands.experiments import open_desk, tuned
+from freight.core.commands.forecast.folders import mark_as_refitted
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, send
@@ -105,6 +106,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
         report = write_report(draft, run_page(stored))
+    mark_as_refitted(folder, desk)
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})

@@ -64,12 +64,6 @@ def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
     return series[0 if name is None else names.index(name)]
 
 
-def latest_paths(run: Path) -> list[SavedPaths]:
-    from freight.core.runs import standing
-
-    return standing.latest_paths(run)
-
-
 def made_by_another_model(run: Path, folder: Path) -> bool:
     """Whether the run's model has changed since the forecast in that folder. False if that cannot be told."""
     with suppress(OSError, ValueError, KeyError, InputError):

@@ -9,6 +9,7 @@ from safetensors.numpy import load_file, save
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import State
 from freight.core.store.cache import digest
+from freight.core.store.folder import current
 from freight.core.store.state import opened, put_together, take_apart
 
 
@@ -23,9 +24,9 @@ def save_state(path: Path, state: State, version: int) -> None:
 def load_state(path: Path) -> tuple[State, int]:
     """The state, and the version of its format."""
     try:
-        if not path.is_file():
+        if not current(path).is_file():
             raise InputError(f"{path.parents[1]} holds no saved {path.stem}. Name the folder of a run that made one.")
-        saved, tensors = json.loads(path.read_bytes()), path.with_suffix(".safetensors")
+        saved, tensors = json.loads(current(path).read_bytes()), current(path.with_suffix(".safetensors"))
         tensors.open("rb").close()  # The library calls every file that it cannot open missing.
         state: State = put_together(saved["state"], load_file(tensors))
         if digest(state) != saved["digest"]:

@@ -115,6 +115,17 @@ def test_a_correction_that_comes_too_late_changes_nothing():
     assert (stands("a"), status("a")[:11]) == ((90, PRICES["a"][90]), "NOT UPDATED")
 
 
+def test_a_refit_without_the_price_takes_its_forecast_out_of_the_latest_folder():
+    first_morning()
+    write(91, a=91)
+    morning(91)
+    before = (LATEST / "forecast.json").read_bytes()
+    fit()
+    assert (LATEST / "forecast.json").read_bytes() == before
+    fit(drop=[91])
+    assert (stands("a"), status("a")[:11]) == ((90, PRICES["a"][90]), "NOT UPDATED")
+
+
 def test_the_runs_own_forecast_answers_nothing_once_its_price_is_corrected():
     write(FIT, a=FIT)
     run = fit()
@@ -153,7 +164,7 @@ def test_the_three_agree_after_any_sequence_of_mornings(seed):
     chance, last, fitted, typo, dropped = random.Random(seed), 90, FIT, None, []
     read = {name: dict(enumerate(prices[:91])) for name, prices in PRICES.items()}
     for _ in range(10):
-        event = chance.choice(["price", "price", "typo", "typo", "correct", "drop", "break", "replay"])
+        event = chance.choice(["price", "price", "typo", "typo", "correct", "drop", "break", "replay", "refit"])
         last += event in ("price", "typo", "break") or chance.random() < 0.2
         typo = {"typo": last, "correct": None}.get(event, typo)
         dropped += [last] * (event == "drop" and last > fitted)
@@ -186,6 +197,28 @@ def test_the_three_agree_after_any_sequence_of_mornings(seed):
         if event != "refit" and len(today.scored):
             for row in today.scored.itertuples():
                 assert read[row.series][DATES.get_loc(row.origin)] == pytest.approx(row.forecast), event
+
+
+def test_while_every_file_is_held_open_the_mornings_go_on_and_nothing_is_lost():
+    first_morning()
+    results = [path for path in Path("out").rglob("*") if path.is_file() and not path.name.startswith(".")]
+    with held_open(*results):
+        write(91)
+        fit()
+        assert (api.load("out").next["origin"] == DATES[91]).all()
+        for row in (91, 92):
+            write(row)
+            today = morning(row)
+            assert (today.exit_code, today.entry, by_chance("a")) == (
+                0,
+                "Added to the ledger.",
+                (row, PRICES["a"][row]),
+            )
+        assert scored_origins(today) == {90, 91}
+    write(93)
+    morning(93)
+    assert list(pd.read_csv(LEDGER).query("series == 'a' and step == 1")["forecast"]) == list(PRICES["a"][90:94])
+    assert (stands("a"), list(Path("out").rglob("*.waiting"))) == ((93, PRICES["a"][93]), [])
 
 
 def test_files_that_excel_holds_open_are_named_and_cost_the_note_nothing():
