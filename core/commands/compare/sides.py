@@ -21,6 +21,7 @@ from freight.core.sources.forecasts import forecast_table, read_forecasts
 from freight.core.spec.keys import BASELINES
 from freight.core.spec.sources import ForecastSource
 from freight.core.store.csv_files import read_csv
+from freight.core.store.folder import current
 
 Source = Path | pd.DataFrame
 MOST_MODELS = 100
@@ -108,10 +109,14 @@ def _read_run(folder: Path) -> RunFolder:
 def _run_side(folder: Path, run: RunFolder, names: Mapping[str, str], outcomes: Outcomes) -> Side:
     run_name = run.record.spec["name"]
     steps = run.tables["forecasts"].assign(tenor="")
-    if (folder / "crps.csv").exists():
+    if current(folder / "crps.csv").exists():
         # The file has a column for each baseline, and the run's own scores under "crps".
         place = [name for name in ("series", "origin", "step") if name in steps]
-        scores = read_csv(folder / "crps.csv").drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
+        scores = (
+            read_csv(current(folder / "crps.csv"))
+            .drop(columns="hindsight", errors="ignore")
+            .rename(columns={"crps": ""})
+        )
         scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": run_name}})
         steps = steps.merge(scores, "left", [*place, "model"])
     rows = pd.concat([steps, run.tables["contracts"]]) if len(run.tables["contracts"]) else steps
