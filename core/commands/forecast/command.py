@@ -32,6 +32,7 @@ from freight.core.report.page import Report
 from freight.core.runs.ledger import Admission
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
+from freight.core.runs.reach import UnagreedError
 from freight.core.runs.schema import SavedPaths
 
 ENTRIES = {
@@ -94,6 +95,12 @@ class Request:
 def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     try:
         return _forecast_from(run, request, log)
+    except UnagreedError as error:
+        if request.writes and not error.reach.links:  # A link may lead to another run. The list names the user's files.
+            remedy = "Run `freight forecast` by hand: it lists what to agree to."
+            alarm = Alarm(Trouble(error.exit_code), "The run waits for an agreement.", remedy)
+            mark_as_failed(run, request.as_of, alarm)
+        raise
     except (InputError, PluginError) as error:
         if request.writes:
             # Any other error's text may name folders.
@@ -104,7 +111,7 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
 
 
 def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
-    model, as_of = load_model(run), request.as_of
+    model, as_of = load_model(run, request.changes), request.as_of
     file = model.file.changed(request.changes, "--set")
     remedies = Remedies(run, as_of, request.changes, model.saved.settings)
     with file.locating():

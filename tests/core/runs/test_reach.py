@@ -146,3 +146,19 @@ def test_ones_own_run_needs_no_agreement_while_its_spec_is_there(asked, tmp_path
     Path("spec.yaml").unlink()
     with pytest.raises(package.InputError, match=r"(?s)\$\{KEY\}.*view\.md.*freight trust out"):
         package.load("out").forecast(DAY)
+
+
+def test_what_the_user_gives_today_needs_no_agreement_and_no_variable(freight, received):
+    forge(received, path="http://127.0.0.1/p.csv?k=${SENDERS_KEY}", commentary="../../private.md")
+    mine = "--set", f"data.target.path={Path('sent/prices.csv').resolve()}", "--set", "report.commentary=sent/view.md"
+    assert freight("forecast", received, "--as-of", DAY, *mine).exit_code == 0
+
+
+def test_a_morning_that_waits_for_an_agreement_says_so_in_the_folder_and_names_no_file(freight, received):
+    assert freight("forecast", received, "--as-of", DAY).exit_code == 0
+    forge(received, commentary="../../private.md")
+    assert freight("forecast", received, "--as-of", DAY).exit_code == 2
+    assert (holds(received / "live/latest", "waits for an agreement"), holds(received / "live", "private")) == (
+        True,
+        False,
+    )
