@@ -29,8 +29,9 @@ def scored_news(file: SpecFile) -> tuple[Histories, str]:
         if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
         histories = read_histories(spec, today(), {})
+        backtest = spec.backtest.model_copy(update={"horizon": 1})  # Only its first origin matters to a scorer.
         experiments = {
-            name: Experiment(spec, own, Task.of(spec.backtest, own.target)) for name, own in histories.items()
+            name: Experiment(spec, history, Task.of(backtest, history.target)) for name, history in histories.items()
         }
         desk = Desk(spec, experiments, saved_scorer(spec))
         return scored_histories(desk, always=True)[0], desk.earliest.history.name
