@@ -18,8 +18,9 @@ MAX_BYTES = 10_000_000
 LONGEST_TITLE = 1000  # characters
 FEED_TAG = re.compile(rb"<(rss|feed|rdf:RDF)[\s>]")
 NEWSAPI_KEY = re.compile(rb'"articles"\s*:\s*\[|"status"\s*:\s*"error"')
-# An ampersand that stands for itself. Those within CDATA need no escape, so such a section is passed over whole.
-BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!#?\w+;)", re.DOTALL)
+# The library makes "S&P;" of S&P, and gives up the whole feed at the number of half an emoji. So an ampersand is
+# escaped unless it begins a name or a small number, and `_plain` reads the others. CDATA is passed over whole.
+BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:\w+|#\d{1,4}|#x[\da-fA-F]{1,3});)", re.DOTALL)
 
 
 class Headline(NamedTuple):
@@ -80,7 +81,7 @@ def _from_xml(content: bytes, location: Location, content_type: str) -> Iterator
 
     if not re.search(rb"</(rss|feed|rdf:RDF)\s*>", content[-4000:]):
         raise InputError(f"{location} breaks off before its end. Try again later.")
-    content = BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", content)  # The library makes "S&P;" of S&P.
+    content = BARE_AMPERSAND.sub(lambda found: found[1] or b"&amp;", content)
     # Given a file, the library fetches nothing. The server's header counts only where it names the encoding.
     headers = {"content-type": content_type} if "charset" in content_type.lower() else {}
     try:

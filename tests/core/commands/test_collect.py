@@ -186,6 +186,7 @@ def test_titles_lose_their_markup_and_nothing_else():
         "&lt;![CDATA[Capes surge]]&gt;": "Capes surge",
         "&lt;b&gt;Ore&lt;/b&gt; at M&amp;A high &amp;#8211; ship&amp;regulation": "Ore at M&A high – ship&regulation",
         "Miner &lt;BHP.AX&gt; falls &lt;5%": "Miner <BHP.AX> falls <5%",
+        "&#36816;&#x4ef7; &#55357;&#56832; &#99999999999;": "运价 \ufffd\ufffd \ufffd",
         "Caf&eacute; cargo": "Café cargo",
     }
     for written in (list(titles), list(titles)[:-1]):  # The last is no XML, and brings in the library's other parser.
