@@ -54,14 +54,15 @@ def steps_text(steps: list[int]) -> str:
     return f"{plural('step', len(steps))} {', '.join(spans)}"
 
 
-def levels_of(columns: Iterable[object]) -> list[int]:
-    """The levels of the intervals among these columns, such as 80 for "lower_80"."""
-    return [int(name.removeprefix("lower_")) for name in map(str, columns) if name.startswith("lower_")]
+def levels_of(columns: Iterable[object]) -> list[float]:
+    """The levels of the intervals among these columns, such as 80 for "lower_80". A rival's may be 97.5."""
+    written = (name.removeprefix("lower_") for name in map(str, columns) if name.startswith("lower_"))
+    return [int(level) if level.isdigit() else float(level) for level in written]
 
 
 def main_level(columns: Iterable[object]) -> int:
-    """The level to show where there is room for one interval only."""
-    return min(levels_of(columns), key=lambda level: abs(level - 80))
+    """The level of a run's to show where there is room for one interval only."""
+    return int(min(levels_of(columns), key=lambda level: abs(level - 80)))
 
 
 def next_table(rows: "pd.DataFrame") -> Table:
@@ -167,7 +168,7 @@ def _by_series(
     return ["series", *header], named
 
 
-def interval_text(row: "pd.Series[float]", level: int, decimals: int) -> str:
+def interval_text(row: "pd.Series[float]", level: float, decimals: int) -> str:
     return " to ".join(number(row[f"{end}_{level}"], decimals) for end in ("lower", "upper"))
 
 

@@ -61,8 +61,7 @@ def _intervals(quantiles: Mapping[float | None, int]) -> dict[str, int]:
     for percent, column in quantiles.items():
         if percent and percent < 50 and (upper := quantiles.get(round(100 - percent, 6))) is not None:
             level = f"{100 - 2 * percent:g}"
-            if level.isdigit():
-                columns |= {f"lower_{level}": column, f"upper_{level}": upper}
+            columns |= {f"lower_{level}": column, f"upper_{level}": upper}
     return columns
 
 

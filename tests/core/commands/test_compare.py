@@ -135,7 +135,8 @@ def test_a_librarys_table_gives_a_model_for_each_column_with_its_bounds(ours):
     assert list(result.table["model"]) == ["spec", "ETS", "ARIMA", "NHITS"]
     np.testing.assert_allclose(result.table[["mae", "coverage_80"]][1:], [[2, 1], [3, np.nan], [1, 1 / len(rows)]])
     assert any(notice.endswith("play no part: ETS-q-5.") for notice in result.notices)
-    assert list(compare(ours, table.assign(y=actual, ETS=actual + 2)).table["model"]) == ["spec", "ETS"]
+    alone = compare(ours, table.assign(y=actual, **{"ETS": actual + 2, "ETS-lo-97.5": 0, "ETS-hi-97.5": 999})).table
+    assert alone.set_index("model")["coverage_97.5"].dropna().to_dict() == {"ETS": 1}
 
 
 @pytest.mark.parametrize(("origin", "date"), [("2010-02-05", "2010-03-31"), ("2010-02-01", "2010-02-28")])

@@ -13,7 +13,7 @@ def found_in(header, given=None, wide=True):
     ("header", "level"),
     [
         ("M,M-lo-80,M-hi-80", "80"),
-        ("M,M-lo-95,M-hi-95,M-median,M-loc,M-scale,M-lo-97.5", "95"),
+        ("M,M-lo-97.5,M-hi-97.5,M-median,M-loc,M-scale", "97.5"),
         ("M-median,M-lo-80.0,M-hi-80.0", "80"),
         ("M,M-q-10,M-q-90,M-q-50,M-q-99", "80"),
         ("M-q-50,M-q-2.5,M-q-97.5", "95"),
