@@ -18,6 +18,7 @@ from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
+from freight.core.sources.checks import freezes_in
 from freight.core.spec.keys import BASELINES, Model, Spec
 from freight.core.spec.sources import TargetSource
 
@@ -55,6 +56,8 @@ class Experiment:
         experiment.check_training(task)
         if experiment.market:
             _check_curve(experiment.market, task, f"data.{history.key}.curve")
+        for freeze in freezes_in(spec, history):
+            notice(freeze.problem)
         return experiment
 
     @property

@@ -1,71 +1,119 @@
-"""Finds the steps in a series that no market makes, and shows a model the series without them.
+"""Judges each move of a series by the series' own usual moves, and shows a model the series without its leaps.
 
-Whether a step is a leap depends only on the values up to it, so a backtest may use the answer.
+A *jump* is a move that a market makes once in a few years, and a *leap* is one that no model should learn from.
+Whether a move is either depends only on the values up to it, so a backtest may use the answer.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Flags, Floats, Ints
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Days, Flags, Floats, Ints
 
-LEAST_FACTOR = 1.8  # Real freight indices have moved by a factor of 1.7 in one period.
-SHIFT_FACTOR = 4  # Up to this, a new level may be a new contract or a new tariff.
-SURE_FACTOR = 7  # A slipped decimal is a factor of 10, give or take that period's real move.
+# In usual moves. The largest real spike that we know of, in oil futures in April 2020, is under 11.
+JUMP, LEAP, BEYOND_MARKETS = 3, 7, 12
+# A jump also changes the value by this factor, a leap by the next, and other units by the last.
+JUMP_FACTOR, LEAP_FACTOR, UNITS_FACTOR = 1.125, 1.8, 4
+WIDEST_USUAL = np.log(7) / LEAP  # so that a slipped decimal mark is a leap in the wildest of markets
 LONGEST_SPIKE = 5  # periods
 FIRST_MOVES = 12  # The first moves have no past to be judged by, so they are judged by each other.
-
-# A value of zero; another factor that no market explains; a smaller one, which might; a plunge through zero; a hole.
-Kind = Literal["zero", "factor", "shift", "sign", "hole"]
+ENOUGH_MOVES = 60  # to have seen how a series moves, if it is quiet between bursts
 
 
 @dataclass(frozen=True)
 class Leap:
     row: int  # of the first value after the step
-    kind: Kind
-    back: int | None = None  # the row at which the series is back at its old level, if the leap was a spike
+    back: int | None = None  # the row at which the series is back at its old level, if the step was a spike
 
     def within(self, rows: int) -> "Leap":
         """As it looks in so many rows, which may not yet show the way back."""
-        return self if self.back is None or self.back < rows else Leap(self.row, self.kind)
+        return self if self.back is None or self.back < rows else Leap(self.row)
 
 
-def find_leaps(values: Floats) -> list[Leap]:
-    """A leap changes the value by a larger factor, and by a larger amount, than the series' recent moves explain."""
-    factors, amounts = _factors(values[:-1], values[1:]), np.abs(np.diff(values))
-    turned = values[:-1] * values[1:] < 0
-    if not ((factors > LEAST_FACTOR) | turned).any():
+class Jump(NamedTuple):
+    row: int
+    back: int | None  # as of a leap
+    size: float  # in usual moves
+    leaps: bool
+    impossible: bool  # whether no market has made such a move: one to other units, or a spike beyond all others
+
+    @property
+    def odd_rows(self) -> range:
+        """After a jump from the very first value, that one is the odd one."""
+        return range(1) if self.row == 1 and not self.back else range(self.row, self.back or self.row + 1)
+
+
+class UsualMoves(NamedTuple):
+    """Before each move of a series: the size that nine in ten of the moves stayed within. Standing still is no move."""
+
+    amount: Floats
+    log_factor: Floats
+    everyday_amount: Floats  # the median of the last few
+    above_zero: Flags  # whether nine in ten of the values lay a usual move above zero, or of late five
+
+    @classmethod
+    def of(cls, values: Floats) -> "UsualMoves":
+        amounts = np.abs(np.diff(values))
+        amounts[amounts == 0] = np.nan
+        logs = np.where(np.isnan(amounts), np.nan, np.log(_factors(values[:-1], values[1:])))
+        # A storm raises the usual size within days.
+        amount, log = (np.fmax(_recent(moves, 250, 0.9), _recent(moves, 20, 0.75)) for moves in (amounts, logs))
+        low = np.maximum(_recent(values[1:], 250, 0.1), _recent(values[1:], ENOUGH_MOVES, 0.1) / 5)
+        above_zero = low > np.nan_to_num(amount)
+        # Near zero lie counts and indices that move in bursts, so the largest moves count too, and a short past less.
+        seen = np.arange(len(amounts)).clip(FIRST_MOVES, ENOUGH_MOVES) / ENOUGH_MOVES
+        amount = np.where(above_zero, amount, np.fmax(amount, _recent(amounts, 250, 0.99) / 2) / seen)
+        return cls(amount, np.fmin(log, WIDEST_USUAL), np.nan_to_num(_recent(amounts, 20, 0.5)), above_zero)
+
+    def at(self, moves: Ints) -> "UsualMoves":
+        return UsualMoves(*(column[moves] for column in self))  # type: ignore[arg-type]
+
+    def sizes(self, before: Floats, after: Floats) -> Floats:
+        """Of these moves, in usual moves. On the way to zero an everyday amount is a large factor, and means nothing.
+
+        An amount counts half, since amounts grow with the level and so stray further than factors do.
+        """
+        amounts = np.abs(after - before)
+        by_factor = self.above_zero & (before >= 0) & (amounts > 5 * self.everyday_amount)
+        logs = np.where(by_factor, np.log(_factors(before, after)), 0)
+        sizes: Floats = np.fmax(amounts / (2 * self.amount), logs / np.maximum(self.log_factor, 1e-12))
+        return sizes
+
+
+def find_jumps(dates: Days, values: Floats, frequency: Frequency) -> list[Jump]:
+    before, after = values[:-1], values[1:]
+    factors, amounts = _factors(before, after), np.abs(after - before)
+    if not (large := (factors > JUMP_FACTOR) | (before * after < 0)).any():
         return []
-    usual_factor, usual_amount = _recent(np.where(turned, 1e9, factors), 250, 0.9), _recent(amounts, 250, 0.9)
-    recent_amount = _recent(amounts, 20, 0.5)
-    # Near zero, large factors are everyday moves, and only an amount far beyond the usual ones can tell.
-    often_near_zero = usual_factor > 1.5
-    lowest_of_five = pd.Series(values[:-1]).rolling(5, min_periods=1).min()
-    clear_of_zero = lowest_of_five.to_numpy() > np.where(often_near_zero, 5, 2) * recent_amount
-    amount_limit = np.where(clear_of_zero, 3 * recent_amount, np.where(often_near_zero, 20, 5) * usual_amount)
-    factor_limit = np.where(turned, SURE_FACTOR, (usual_factor**7).clip(LEAST_FACTOR, SURE_FACTOR))
-    odd = (factors > factor_limit) & (amounts > amount_limit)
-    odd |= (values[1:] == 0) & (values[:-1] > 0) & ~often_near_zero
-    plunged = turned & (amounts > np.maximum(amount_limit, 15 * np.where(clear_of_zero, recent_amount, usual_amount)))
+    usual = UsualMoves.of(values)
+    # One large move makes the next likelier. So the way back from a wrong value is not taken for the jump, either.
+    stirred = usual._replace(
+        amount=np.maximum(usual.amount, np.append(0, amounts[:-1]) / 2),
+        log_factor=np.maximum(usual.log_factor, np.append(0, np.log(factors[:-1]) * (amounts[:-1] > 0)) / 2),
+    )
+    # Where values are missing, a move has had longer to grow.
+    periods = np.maximum(1, np.abs(np.busday_count(dates[:-1], dates[1:])) * frequency.rules.year / 260)
+    calm_sizes, stirred_sizes = (moves.sizes(before, after) / np.sqrt(periods) for moves in (usual, stirred))
+    jumps: list[Jump] = []
+    for move, next_move in pairwise([*np.flatnonzero(large & (calm_sizes > JUMP)).tolist(), len(values)]):
+        back_at = (jumps and jumps[-1].back) or -1
+        size = (calm_sizes if move == back_at else stirred_sizes)[move]
+        if size > JUMP and move >= back_at:
+            back = _back_at(values[: next_move + 2], move + 1)
+            other_units = factors[move] >= UNITS_FACTOR and size > (LEAP if usual.above_zero[move] else BEYOND_MARKETS)
+            lone = size > BEYOND_MARKETS and bool(back or (move == 0 and len(values) > 2))
+            jumps.append(Jump(move + 1, back, size, bool(_leaps(before[move], after[move], size)), other_units or lone))
+    return jumps
 
-    leaps: list[Leap] = []
-    rows = (1 + np.flatnonzero(odd | plunged)).tolist()
-    for row, next_row in pairwise([*rows, len(values)]):
-        if not (leaps and leaps[-1].back == row):
-            kind = _kind(values[row], factors[row - 1]) if odd[row - 1] else "sign"
-            leaps.append(Leap(row, kind, _back_at(values[: next_row + 1], row)))
-    return leaps
 
-
-def leaping_revisions(values: Floats, rows: Ints, old: Floats, new: Floats, factor: float) -> Flags:
-    """Whether each revision of these rows changes sign or exceeds the factor, and is far beyond the recent moves."""
-    usual = _recent(np.abs(np.diff(values)), 250, 0.9)[np.maximum(rows - 1, 0)]
-    leaping: Flags = ((_factors(old, new) > factor) | (old * new < 0)) & (np.abs(new - old) > 5 * usual)
-    return leaping
+def leaping_revisions(values: Floats, rows: Ints, old: Floats, new: Floats) -> Flags:
+    """Whether each revision of these rows would be a leap, if it were a move."""
+    return _leaps(old, new, UsualMoves.of(values).at(np.maximum(rows - 1, 0)).sizes(old, new))
 
 
 def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:
@@ -86,19 +134,19 @@ def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:
     return shown
 
 
-def _kind(value: float, factor: float) -> Kind:
-    if value == 0:
-        return "zero"
-    return "shift" if factor < SHIFT_FACTOR else "factor"
+def is_back(old: float, new: float, later: Floats) -> Flags:
+    """Whether each later value lies much nearer to the old level than to the new."""
+    if old * new > 0:
+        return _factors(later, np.array(old)) ** 2 < _factors(later, np.array(new))
+    return 2 * np.abs(later - old) < np.abs(later - new)
+
+
+def _leaps(before: Floats, after: Floats, sizes: Floats) -> Flags:
+    return (sizes > LEAP) & ((_factors(before, after) > LEAP_FACTOR) | (before * after < 0))
 
 
 def _back_at(values: Floats, row: int) -> int | None:
-    """The first of the next rows that lies nearer to the old level than to the new."""
-    old, new, later = values[row - 1], values[row], values[row + 1 : row + 1 + LONGEST_SPIKE]
-    if old * new > 0:
-        back = _factors(later, np.array(old)) ** 2 < _factors(later, np.array(new))
-    else:
-        back = 2 * np.abs(later - old) < np.abs(later - new)
+    back = is_back(values[row - 1], values[row], values[row + 1 : row + 1 + LONGEST_SPIKE])
     return row + 1 + int(back.argmax()) if back.any() else None
 
 
@@ -110,6 +158,8 @@ def _factors(first: Floats, second: Floats) -> Floats:
 
 
 def _recent(moves: Floats, length: int, share: float) -> Floats:
-    """For each move, the size that this share of the moves before it stayed within."""
+    """For each move, the size that this share of the moves before it stayed within. NaN if there were none."""
+    if len(moves) < FIRST_MOVES:  # Or the two moves of one spike would be the usual ones.
+        share = min(share, 0.75)
     sizes = pd.Series(moves).rolling(length, min_periods=1).quantile(share, interpolation="lower").to_numpy()
     return sizes[np.maximum(np.arange(len(moves)) - 1, min(FIRST_MOVES, len(moves)) - 1)]

@@ -12,7 +12,7 @@ from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days, Flags, Floats, Ints
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff, Instants
-from freight.core.history.leaps import Leap, find_leaps, without_leaps
+from freight.core.history.leaps import Jump, Leap, find_jumps, without_leaps
 
 FROM_THE_START = np.datetime64("1600-01-01", "us")
 NO_TIME = np.timedelta64(0, "us")
@@ -126,6 +126,10 @@ class Series:
         return 1 + np.flatnonzero(long | (periods_left_out > 0))
 
     @property
+    def jumps(self) -> list[Jump]:
+        return find_jumps(self.dates, self.values, self.frequency)
+
+    @property
     def leap_rows(self) -> Ints:
         """The rows that are reached by a leap, or by the way back from one."""
         return np.unique(np.fromiter((row for leap in self.leaps for row in (leap.row, leap.back) if row), np.int64))
@@ -147,14 +151,10 @@ class Series:
         """
         if self.ahead:
             return self
-        leaps = {leap.row: leap for leap in find_leaps(self.values) if target or self.leap_date(leap) in accepted}
-        holes = {row: Leap(row, "hole") for row in self.holes.tolist()} if target else {}
+        marked = (jump for jump in self.jumps if target or self.dates[jump.odd_rows[0]].item() in accepted)
+        leaps = {jump.row: Leap(jump.row, jump.back) for jump in marked if jump.leaps}
+        holes = {row: Leap(row) for row in self.holes.tolist()} if target else {}
         return replace(self, leaps=tuple(leap for _, leap in sorted((holes | leaps).items())))
-
-    def leap_date(self, leap: Leap) -> dt.date:
-        """The date of the odd value. After a leap from the very first value, that one is the odd one."""
-        day: dt.date = self.dates[0 if leap.row == 1 and leap.back is None else leap.row].item()
-        return day
 
 
 def _crosses(rows: Ints, origins: Ints, steps: int | Ints) -> Flags:

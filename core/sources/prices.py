@@ -24,6 +24,7 @@ class PriceFile:
     table: Table  # that the rows were read from
     date_column: str
     value_column: str
+    repeats: list[tuple[np.datetime64, str]]  # the dates with a second value, and where. `rows` has only the first.
 
 
 def price_table(source: SeriesSource) -> Table:
@@ -40,7 +41,7 @@ def wanted_rows(table: Table, source: PricesSource) -> Table:
 def on_wanted_days(rows: pd.DataFrame, source: PricesSource) -> pd.DataFrame:
     """The rows whose `day` is left in by `start`, `end` and `drop`."""
     within = rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))
-    return rows[within & ~rows["day"].isin(pd.to_datetime(list(source.drop)))]
+    return rows[within & ~rows["day"].isin(pd.to_datetime(list(source.days("drop"))))]
 
 
 def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> PriceFile:
@@ -65,23 +66,29 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
     period = ["day"] if released is None else ["day", "instant"]
     rows = rows.drop_duplicates([*period, "value"]).sort_values(period, kind="stable")
     rows = on_wanted_days(rows, source)
-    if (twice := rows.duplicated(period, keep=False)).any():
-        first, second = rows.index[twice][:2]
-        raise table.error(
-            second,
+    again, repeats = rows.duplicated(period), list[tuple[np.datetime64, str]]()
+    firsts = rows.index.to_series().mask(again).ffill().astype(int)
+    for second, first in zip(rows.index[again].tolist(), firsts[again].tolist(), strict=True):
+        told = (
             f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
-            f"on line {table.rows[first][0]}. {_advice_on_repeats(table, first, second)}",
+            f"on line {table.rows[first][0]}."
         )
+        if not repeats and (cause := _cause_of_repeats(table, first, second)):
+            raise table.error(second, f"{told} {cause}")
+        repeats.append((days[second], str(table.error(second, told))))
+    rows = rows[~again]
     if rows["day"].nunique() < 2:
         raise InputError(
-            f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
+            repeats[0][1]
+            if repeats
+            else f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
             "`start` and `end`. A series needs at least two."
         )
     rows = rows.assign(line=[table.rows[row][0] for row in rows.index])
-    return PriceFile(rows, table, table.name(date), table.name(value))
+    return PriceFile(rows, table, table.name(date), table.name(value), repeats)
 
 
-def _advice_on_repeats(table: Table, first: int, second: int) -> str:
+def _cause_of_repeats(table: Table, first: int, second: int) -> str | None:
     """What else differs between two rows of one date says why there are two."""
     pairs = list(zip(table.rows[first][1], table.rows[second][1], strict=False))
     if any(split_stamp(one)[1] != split_stamp(other)[1] for one, other in pairs):
@@ -94,4 +101,4 @@ def _advice_on_repeats(table: Table, first: int, second: int) -> str:
                 f"{other[:40]!r}. Choose one, as with `where: {{{table.label(column)}: {one[:40]}}}`. "
                 f"To forecast each of them, set `series: {table.label(column)}` on the target."
             )
-    return "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."
+    return None

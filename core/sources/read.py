@@ -11,15 +11,16 @@ from freight.core.contract.events import notice, timed
 from freight.core.contract.frequency import Frequency
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import Histories, History
-from freight.core.history.series import Series
+from freight.core.history.series import FROM_THE_START, Series
 from freight.core.sources.averaging import averaged
+from freight.core.sources.checks import SuspectError, findings_in, target_finding
 from freight.core.sources.curves.read import curve_table, read_curve
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.series import read_series
-from freight.core.sources.suspects import SuspectError, dates_of, described, suspects
+from freight.core.sources.suspects import first_day_used, listed
 from freight.core.sources.table import Habits, Table, folded
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import MOST_TARGETS, SeriesSource, TargetSource
@@ -35,11 +36,24 @@ def reading_once(today: np.datetime64) -> Reader:
 
     def read(spec: Spec) -> Histories:
         if (key := f"{spec.sources.model_dump_json()} {spec.backtest.cutoff}") not in known:
-            known[key] = read_histories(spec, today, {})
-            _refuse_suspects(spec, known[key], today)
+            known[key] = _checked_histories(spec, today)
         return known[key]
 
     return read
+
+
+def _checked_histories(spec: Spec, today: np.datetime64) -> Histories:
+    """One error tells what is wrong with all the targets."""
+    failures: Failures = {}
+    histories = read_histories(spec, today, {}, failures)
+    found = (finding for history in histories.values() for finding in findings_in(spec, history, today))
+    findings = list({(finding.key, finding.series): finding for finding in found}.values())  # Covariates are shared.
+    # The series of a long table may share one error, too.
+    errors = list({str(error): error for error in failures.values() if isinstance(error, InputError)}.values())
+    if not (errors := errors + ([SuspectError(findings)] if findings else [])):
+        return histories
+    others = [f"{error.key}: {error}" for error in errors[1:]]
+    raise InputError(listed([str(errors[0]), *others]), errors[0].key) if others else errors[0]
 
 
 @timed("read")
@@ -56,7 +70,8 @@ def read_histories(
             for history in reading.targets(key, source, room=MOST_TARGETS - len(histories)):
                 if histories.setdefault(history.name, history) is not history:
                     raise InputError(f'two targets are called "{history.name}". Give one of them another name.')
-    return {name: reading.with_shared_files(history) for name, history in histories.items()}
+    used_from = min((first_day_used(history.target) for history in histories.values()), default=FROM_THE_START)
+    return {name: reading.with_shared_files(history, used_from) for name, history in histories.items()}
 
 
 @dataclass(frozen=True)
@@ -98,14 +113,16 @@ class _Reading:
         for name in sorted(tables, key=lambda name: -len(tables[name].rows)):
             shown = source.path.name if name == key else f"{source.label_of(name)} ({source.path.name})"
             with self.of(name, key):
-                target, habits = self._series(tables[name], source, cutoff, shown, seen | self._habits(name, key))
+                settings = source.for_series(name)
+                rows, habits = self._series(tables[name], settings, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
-                if source.average:  # A mean would hide a wrong row.
-                    _refuse_suspects_in(target, source, self.today, f"data.{key}")
-                    target = averaged(target, Frequency(source.average), cutoff)
+                target = averaged(rows, Frequency(source.average), cutoff) if source.average else rows
                 history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
                 history = replace(history, keywords=source.include)
-                read[name] = self._with_curve(history, curves[name], source) if name in curves else history
+                history = self._with_curve(history, curves[name], settings) if name in curves else history
+                if source.average and (finding := target_finding(rows, history, settings, self.today)).suspects:
+                    raise SuspectError([finding])  # A mean would hide a wrong row.
+                read[name] = history
         return [read[name] for name in tables if name in read]
 
     def _habits(self, name: str, key: str) -> Habits:
@@ -117,9 +134,15 @@ class _Reading:
         return wanted_rows(self.tables[file], source)
 
     def _series(
-        self, table: Table, source: SeriesSource, cutoff: Cutoff, name: str, earlier: Habits
+        self,
+        table: Table,
+        source: SeriesSource,
+        cutoff: Cutoff,
+        name: str,
+        earlier: Habits,
+        used_from: np.datetime64 = FROM_THE_START,
     ) -> tuple[Series, Habits]:
-        found, file = read_series(replace(table, earlier_habits=earlier, habits={}), source, cutoff, name)
+        found, file = read_series(replace(table, earlier_habits=earlier, habits={}), source, cutoff, name, used_from)
         facts = {"sha256": table.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
         return found, file.table.habits | facts
 
@@ -131,10 +154,12 @@ class _Reading:
             curve = read_curve(table, source.curve, history.target, history.cutoff, self.today)
         return replace(history, curve=curve, files=history.files | {key: table.habits | {"sha256": table.sha256}})
 
-    def with_shared_files(self, history: History) -> History:
+    def with_shared_files(self, history: History, used_from: np.datetime64) -> History:
         """The covariates, the news and the labels. When they count as known depends on the target's cut-off."""
         if history.cutoff not in self.shared:
-            self.shared[history.cutoff] = self._read_shared_files(history.name, history.target, history.cutoff)
+            self.shared[history.cutoff] = self._read_shared_files(
+                history.name, history.target, history.cutoff, used_from
+            )
         shared = self.shared[history.cutoff]
         if history.target.may_begin_weeks and any(own.ahead for own in shared.covariates.values()):
             notice(
@@ -144,14 +169,14 @@ class _Reading:
         files = history.files | shared.files
         return replace(history, covariates=shared.covariates, news=shared.news, labels=shared.labels, files=files)
 
-    def _read_shared_files(self, name: str, target: Series, cutoff: Cutoff) -> History:
+    def _read_shared_files(self, name: str, target: Series, cutoff: Cutoff, used_from: np.datetime64) -> History:
         sources, covariates, files = self.spec.sources, {}, {}
         news = labels = None
-        for own, source in sources.covariates.items():
-            with located(f"data.{(key := f'covariates.{own}')}"):
-                earlier = self._habits(name, key)
-                covariates[own], files[key] = self._series(
-                    self._table(source), source, cutoff, source.path.name, earlier
+        for covariate, source in sources.covariates.items():
+            with located(f"data.{(key := f'covariates.{covariate}')}"):
+                table, earlier = self._table(source), self._habits(name, key)
+                covariates[covariate], files[key] = self._series(
+                    table, source.for_series(covariate), cutoff, source.path.name, earlier, used_from
                 )
         if sources.news:
             with located("data.news"):
@@ -192,21 +217,3 @@ def series_in(spec: Spec, history: History) -> list[tuple[str, Series, SeriesSou
     """The target and each covariate, with its key in the spec and its settings."""
     others = ((f"data.covariates.{name}", own, spec.data.covariates[name]) for name, own in history.covariates.items())
     return [(f"data.{history.key}", history.target, spec.data.targets_by_key[history.key]), *others]
-
-
-def _refuse_suspects(spec: Spec, histories: Histories, today: np.datetime64) -> None:
-    every = {id(own[1]): own for history in histories.values() for own in series_in(spec, history)}
-    for key, series, source in every.values():
-        _refuse_suspects_in(series, source, today, key)
-
-
-def _refuse_suspects_in(series: Series, source: SeriesSource, today: np.datetime64, key: str) -> None:
-    if found := suspects(series, source.accept, today, target=isinstance(source, TargetSource)):
-        problem = described(series.name, found)
-        raise SuspectError(
-            f"{problem}\nCorrect the file, or leave rows out with `drop: {dates_of(found)}`, "
-            f"`start` or `end`. If the values are real, set `accept: {dates_of(found)}`.",
-            problem,
-            [own.date for own in found],
-            key,
-        )

@@ -12,14 +12,17 @@ from freight.core.history.cutoff import Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
+from freight.core.sources.suspects import listed, suspects_in
 from freight.core.sources.table import Table
 from freight.core.spec.sources import CovariateSource, SeriesSource, TargetSource
 
 MOMENT = np.timedelta64(1, "us")
 
 
-def read_series(table: Table, source: SeriesSource, cutoff: Cutoff, name: str) -> tuple[Series, PriceFile]:
-    """`table` has the rows of this series alone, and `name` is for messages."""
+def read_series(
+    table: Table, source: SeriesSource, cutoff: Cutoff, name: str, used_from: np.datetime64 = FROM_THE_START
+) -> tuple[Series, PriceFile]:
+    """`table` has the rows of this series alone, and `name` is for messages. Unused dates may be repeated."""
     covariate = isinstance(source, CovariateSource)
     ahead = isinstance(source, CovariateSource) and source.ahead
     file = read_prices(table, source, cutoff.zone if covariate or source.released else None)
@@ -52,13 +55,19 @@ def read_series(table: Table, source: SeriesSource, cutoff: Cutoff, name: str) -
         first["value"].to_numpy(),
         _revisions(later) if len(later) else None,
         stamped,
-        Calendar(source.calendar, source.closed),
+        Calendar(source.calendar, source.days("closed")),
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,
         is_spread=isinstance(source, TargetSource) and min(source.tracks.values(), default=0) < 0,
     )
-    return series.with_leaps(source.accept, target=not covariate), file
+    if repeats := [told for day, told in file.repeats if day >= used_from]:
+        odd = [f"{name}: {suspect}" for suspect in suspects_in(series, source.days("accept"))]
+        advice = (
+            "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."
+        )
+        raise InputError("\n".join(filter(None, [listed(repeats), advice, listed(odd)])))
+    return series.with_leaps(source.days("accept"), target=not covariate), file
 
 
 def _refuse_early_releases(

@@ -1,4 +1,4 @@
-"""The one check for rows that read well and are probably wrong. `inspect`, `run` and `forecast` all make it."""
+"""A series' rows that read well and are probably wrong, and how they are told."""
 
 import datetime as dt
 from collections.abc import Collection, Iterator, Sequence
@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError
-from freight.core.contract.views import Floats
-from freight.core.history.leaps import LEAST_FACTOR, SHIFT_FACTOR, SURE_FACTOR, Leap, find_leaps, leaping_revisions
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Days, Floats
+from freight.core.history.leaps import ENOUGH_MOVES, UNITS_FACTOR, Jump, find_jumps, is_back, leaping_revisions
 from freight.core.history.series import Series
 
-MOST_LISTED = 10
+MOST_LISTED = 100
 MISSING_MARKS = (-99, -999, -9999, -99999)
+SHARED = 1 / 4  # of a jump. If another price of the same market moves this far with it, the market has moved.
 
 
 @dataclass(frozen=True)
@@ -21,114 +22,126 @@ class Suspect:
     date: dt.date
     value: float
     reason: str
-    wrong_date: bool = False
+    slight: bool = False  # whether it is a move by less than a change of units
+    one_row: bool = True  # whether leaving its date out would settle it
 
     def __str__(self) -> str:
         return f"{self.date} has the value {self.value:,.10g}, {self.reason}."
 
 
-def suspects(
-    series: Series, accepted: Collection[dt.date], today: np.datetime64, target: bool = True, fresh: bool = False
-) -> list[Suspect]:
-    """The suspect rows, oldest first. `today` is the latest date that a value can have.
+def described(name: str, suspects: Sequence[Suspect]) -> str:
+    return listed([f"{name}: {suspect}" for suspect in suspects])
 
-    Some leaps pass as history, since markets have made them. While one is `fresh`, somebody should look at it.
-    """
-    odd = (*_odd_revisions(series, target), *_odd_values(series, target, fresh), *_odd_dates(series, today, target))
-    found = {suspect.date: suspect for suspect in odd}
+
+def listed(lines: Sequence[str]) -> str:
+    more = [f"And {len(lines) - MOST_LISTED:,} more."] if len(lines) > MOST_LISTED else []
+    return "\n".join([*lines[:MOST_LISTED], *more])
+
+
+def first_day_used(target: Series) -> np.datetime64:
+    """A quote or a covariate's value from before this day reaches none of the target's origins."""
+    day: np.datetime64 = target.dates[0] - target.frequency.rules.hole_days
+    return day
+
+
+def new_since(dates: Days, frequency: Frequency) -> np.datetime64:
+    """A jump is new for two weeks, or two periods if that is longer. After that the market has stood by it."""
+    day: np.datetime64 = dates[-max(2, frequency.rules.year // 25) :][0]
+    return day
+
+
+def suspects_in(series: Series, accepted: Collection[dt.date], beside: pd.Series | None = None) -> list[Suspect]:
+    """Its odd values and revisions, oldest first. `beside` has the moves of its curve, by date."""
+    if len(series) < 2 or np.isin(series.values, (0, 1)).all():
+        return []
+    # Of values that are known ahead, a jump is a plan.
+    since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency)
+    moves = odd_moves(series.dates, series.values, series.frequency, accepted, since, beside)
+    found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *moves)}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
 
 
-class SuspectError(InputError):
-    """Values that read well and look wrong. The morning words its own remedy from `problem` and `dates`."""
-
-    def __init__(self, message: str, problem: str = "", dates: Sequence[dt.date] = (), key: str | None = None) -> None:
-        super().__init__(message, key)
-        self.problem, self.dates = problem, dates
-
-
-def described(name: str, found: Sequence[Suspect]) -> str:
-    lines = [f"{name}: {suspect}" for suspect in found[:MOST_LISTED]]
-    if len(found) > MOST_LISTED:
-        lines.append(f"`freight inspect` lists {len(found) - MOST_LISTED:,} more such rows.")
-    return "\n".join(lines)
-
-
-def dates_of(found: Sequence[Suspect]) -> str:
-    """The suspects' dates, as a spec lists them."""
-    return f"[{', '.join(str(suspect.date) for suspect in found[:MOST_LISTED])}]"
-
-
-def _odd_values(series: Series, target: bool, fresh: bool) -> Iterator[Suspect]:
-    values = series.values
-    if len(values) < 2 or np.isin(values, (0, 1)).all():
-        return
-    leaps, zeros_are_usual = find_leaps(values), _zeros_are_usual(values, target)
-    # A covariate that starts again and again, such as the days to an expiry, leaps by its nature.
-    restarts = not target and sum(leap.back is None for leap in leaps) >= 3
-    for leap in leaps:
-        before, after = values[leap.row - 1 : leap.row + 1]
-        newest = leap.back is None and leap.row >= len(values) - 2  # A forecast would start from it.
-        date = series.leap_date(leap)
-        value = float(values[series.dates.searchsorted(np.datetime64(date))])
-        if value in MISSING_MARKS:
-            passes = False
-        elif restarts and leap.back is None:
-            passes = True
-        elif 0 in (before, after):
-            passes = zeros_are_usual and not (target and after == 0 and leap.back is None)
-        elif leap.row in series.holes or not (target or fresh):
-            passes = max(abs(before / after), abs(after / before)) < SURE_FACTOR
-        else:
-            passes = leap.kind != "factor" and not (newest or fresh)
-        if not passes:
-            yield Suspect(date, value, _reason(series, leap))
+def odd_moves(
+    dates: Days,
+    values: Floats,
+    frequency: Frequency,
+    accepted: Collection[dt.date],
+    since: np.datetime64,
+    beside: pd.Series | None,
+) -> Iterator[Suspect]:
+    """The values that no market reaches, and the jumps from `since` on that none of the moves `beside` them shares."""
+    jumps, stray = find_jumps(dates, values, frequency), None  # the jump to a wrong level that has not been left yet
+    still_odd = _odd_in_hindsight(dates, values, frequency, jumps)
+    for jump in jumps:
+        (before, after), rows = values[jump.row - 1 : jump.row + 1], jump.odd_rows
+        if stray and is_back(values[stray.row - 1], values[stray.row], values[jump.row :][:1])[0]:
+            stray = None
+            continue
+        slight = before * after > 0 and 1 / UNITS_FACTOR < after / before < UNITS_FACTOR
+        wrong = (jump.impossible and jump.row in still_odd) or values[rows[0]] in MISSING_MARKS
+        if not wrong and (dates[jump.row] < since or _is_a_habit(jump, jumps, frequency)):
+            continue
+        if (slight or not wrong) and _is_shared(after - before, dates[jump.row - 1 :][:2], beside):
+            continue
+        if wrong and rows[0] and not jump.back:
+            stray = jump
+        if dates[rows[0]].item() not in accepted:  # The first date of a spike stands for all of it.
+            cause = _cause(after, slight or before * after < 0, lasting=not jump.back and jump.row < len(values) - 1)
+            reason = f"after {before:,.10g}, which {cause}" if rows[0] else f"but goes on at {after:,.10g}"
+            yield from (Suspect(dates[row].item(), float(values[row]), reason, slight) for row in rows)
 
 
-def _zeros_are_usual(values: Floats, target: bool) -> bool:
-    return bool((values == 0).sum() >= max(5, len(values) * (0.1 if target else 0.02)) or (values < 0).sum() >= 3)
-
-
-def _odd_revisions(series: Series, target: bool) -> Iterator[Suspect]:
-    """One for each release, so that a rebasing of the whole series is accepted by one date."""
-    if not series.revisions or len(series) < 2:
-        return
-    dates, known_at, new = series.revisions
-    rows = series.dates.searchsorted(dates)
-    old = np.array(pd.Series(new).groupby(rows).shift().fillna(pd.Series(series.values[rows])), np.float64)
-    odd = leaping_revisions(series.values, rows, old, new, LEAST_FACTOR if target else SHIFT_FACTOR)
-    if _zeros_are_usual(series.values, target):
-        odd &= (old * new != 0) | np.isin(new, MISSING_MARKS)
-    newest_by_release = {known_at[place]: place for place in np.flatnonzero(odd)}
-    for place in reversed(newest_by_release.values()):  # A typo goes before its correction.
-        reason = f"as a revision of {old[place]:,.10g}, which is far beyond the series' recent moves"
-        yield Suspect(dates[place].item(), float(new[place]), reason)
-
-
-def _reason(series: Series, leap: Leap) -> str:
-    before, after = series.values[leap.row - 1 : leap.row + 1]
-    if series.leap_date(leap) < series.dates[leap.row]:
-        return f"but the series goes on at {after:,.10g}"
-    if after in (0, *MISSING_MARKS):
-        cause = "looks like a mark for a missing value"
-    elif leap.kind != "factor":
-        cause = "is far beyond the series' recent moves"
-    elif leap.back is None and leap.row < len(series) - 1:
-        cause = "looks like a change of units from there on"
-    else:
-        cause = "looks like a slipped decimal mark or a row that was cut off"
-    lasting = f" and until {series.dates[leap.back - 1]}" if leap.back and leap.back > leap.row + 1 else ""
-    return f"after {before:,.10g}{lasting}, which {cause}"
-
-
-def _odd_dates(series: Series, today: np.datetime64, target: bool) -> Iterator[Suspect]:
-    """A covariate may run on into the future, as a calendar does, since no value counts before its date."""
+def odd_dates(series: Series, accepted: Collection[dt.date], today: np.datetime64 | None = None) -> list[Suspect]:
+    """Mistyped years. `today` is the latest date that a value can have, if there is one."""
     dates, reasons = series.dates, {}
     if len(dates) > 2 and dates[1] - dates[0] > np.timedelta64(730, "D"):
         reasons[0] = "but that date lies years from every other"
     if len(dates) > 2 and len(dates) - 1 in series.holes:
         reasons[len(dates) - 1] = f"but that date stands alone, long after {dates[-2]}"
-    first = int(np.searchsorted(dates, today, side="right"))
-    if target or (first in series.holes and not series.ahead):
-        reasons |= dict.fromkeys(range(first, len(dates)), "but that date is still to come")
-    return (Suspect(dates[row].item(), float(series.values[row]), reason, True) for row, reason in reasons.items())
+    if today:
+        reasons |= dict.fromkeys(np.flatnonzero(dates > today).tolist(), "but that date is still to come")
+    found = (Suspect(dates[row].item(), float(series.values[row]), reason) for row, reason in sorted(reasons.items()))
+    return [suspect for suspect in found if suspect.date not in accepted]
+
+
+def _odd_in_hindsight(dates: Days, values: Floats, frequency: Frequency, jumps: Sequence[Jump]) -> set[int]:
+    """The rows of the jumps that are jumps by the moves after them too. A spread's first fall to zero is not."""
+    if not any(jump.impossible for jump in jumps):
+        return set()
+    backwards = {len(values) - jump.row for jump in find_jumps(dates[::-1], values[::-1], frequency)}
+    return {jump.row for jump in jumps if (jump.back or jump.row) in backwards or jump.row > len(values) - ENOUGH_MOVES}
+
+
+def _is_shared(move: float, days: Days, beside: pd.Series | None) -> bool:
+    """`days` are those before and after the move. The other price may have moved a day earlier."""
+    return beside is not None and bool((beside[days[0] : days[1]] / move > SHARED).any())
+
+
+def _is_a_habit(jump: Jump, jumps: Sequence[Jump], frequency: Frequency) -> bool:
+    """Whether the series has twice in two years jumped nearly as far and stayed there, as a rolled future does."""
+    earlier = (other for other in jumps if 0 < jump.row - other.row <= 2 * frequency.rules.year and not other.back)
+    return sum(not other.impossible and 1.5 * other.size > jump.size for other in earlier) >= 2
+
+
+def _cause(value: float, in_the_same_units: bool, lasting: bool) -> str:
+    if value in (0, *MISSING_MARKS):
+        return "looks like a mark for a missing value"
+    if in_the_same_units:
+        return "is far beyond its usual moves"
+    if lasting:
+        return "looks like a change of units from there on"
+    return "looks like a slipped decimal mark or a row that was cut off"
+
+
+def _odd_revisions(series: Series) -> Iterator[Suspect]:
+    """One for each release, so that a rebasing of the whole series is accepted by one date."""
+    if not series.revisions:
+        return
+    dates, known_at, new = series.revisions
+    rows = series.dates.searchsorted(dates)
+    old = np.array(pd.Series(new).groupby(rows).shift().fillna(pd.Series(series.values[rows])), np.float64)
+    odd = leaping_revisions(series.values, rows, old, new)
+    newest_by_release = {known_at[place]: place for place in np.flatnonzero(odd)}
+    for place in reversed(newest_by_release.values()):  # A typo goes before its correction.
+        reason = f"as a revision of {old[place]:,.10g}, which is far beyond its usual moves"
+        yield Suspect(dates[place].item(), float(new[place]), reason)

@@ -1,8 +1,9 @@
 """The spec's `data`: which files to read, and how."""
 
 import codecs
+import datetime as dt
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
@@ -56,6 +57,8 @@ def minutes_into_day(cutoff: str) -> int:
 TimeOfDay = Annotated[str, AfterValidator(_known_cutoff)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Keyword = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Dates = Annotated[tuple[Day | dict[str, Day], ...], OneOrMany]  # {NAME: DATE} is for one series of a long table.
+DATE_KEYS = ("accept", "drop", "closed")
 Cleaning = Literal["links", "numbers", "special", "stopwords"]
 
 
@@ -83,11 +86,20 @@ class PricesSource(FileSource):
     start: Day | None = Field(None, description="Leave out earlier rows.")
     end: Day | None = Field(None, description="Leave out later rows.")
     timezone: Zone | None = Field(None, description="Where the series' days end; UTC unless set.")
-    accept: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose odd values are real.")
-    drop: Annotated[tuple[Day, ...], OneOrMany] = Field((), description="Dates whose rows are left out.")
+    accept: Dates = Field((), description="Dates whose odd values are real; {NAME: DATE} for one series of several.")
+    drop: Dates = Field((), description="Dates whose rows are left out, written as for `accept`.")
     where: dict[str, str] = Field(default_factory=dict, description="Keep only the rows with these values, by column.")
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    def days(self, key: str, series: str | None = None) -> tuple[dt.date, ...]:
+        """Those under `accept`, `drop` or `closed` that are for every series, or for this one."""
+        days = (entry.get(series) if isinstance(entry, dict) else entry for entry in getattr(self, key, ()))
+        return tuple(filter(None, days))
+
+    def for_series(self, name: str) -> Self:
+        """With only the dates that are for that series."""
+        return self.model_copy(update={key: self.days(key, name) for key in DATE_KEYS if hasattr(self, key)})
 
 
 class SeriesSource(PricesSource):
@@ -96,9 +108,7 @@ class SeriesSource(PricesSource):
     calendar: Annotated[str, AfterValidator(_known_calendar)] | None = Field(
         None, description="baltic, a country such as SG, or an exchange such as NYSE; by default the data's pattern."
     )
-    closed: Annotated[tuple[Day, ...], OneOrMany] = Field(
-        (), description="Further days on which nothing will be published."
-    )
+    closed: Dates = Field((), description="Further days on which nothing will be published.")
 
 
 class ForecastSource(FileSource):
@@ -146,6 +156,13 @@ class TargetSource(SeriesSource):
         if self.series and self.tracks:
             raise ValueError("`tracks` is for one series. List the index on its own under `targets`")
         return self
+
+    def for_series(self, name: str) -> Self:
+        return super().for_series(name).model_copy(update={"curve": self.curve and self.curve.for_series(name)})
+
+    def in_table(self, name: str) -> str | None:
+        """The name, if it is one of a long table's series, which share these settings."""
+        return name if self.series else None
 
     def label_of(self, name: str) -> str:
         """What a note calls the target. A long table's series share their label, so each keeps its name too."""

@@ -14,18 +14,18 @@ from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.pipeline import Pipeline
 from freight.core.evaluation.formatting import plural
-from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
-from freight.core.sources.suspects import MOST_LISTED, Suspect, described
+from freight.core.sources.checks import Finding, Freeze
 
 # A vendor's correction is small if it changes no value by more than the first share, nor by half of a period's usual
 # move, and all of them together by no more than the second share.
 SMALL_CORRECTION, SMALL_CORRECTIONS = 0.01, 0.05
+MOST_LISTED = 10  # dates in a command
 FOR_GOOD = "The same key in the spec's file settles it for every morning."
 
 
@@ -91,18 +91,18 @@ def failure(name: str, label: str, error: InputError | PluginError, remedies: Re
     return Alarm(Trouble(error.exit_code), f"{missing} {cause}", remedy, series=name)
 
 
-def refuse_suspects(series: Series | Curve, found: Sequence[Suspect], key: str, remedies: Remedies) -> None:
-    if found:
-        raise wrong_values(described(series.name, found), [suspect.date for suspect in found], key, remedies)
+def wrong_values(findings: Sequence[Finding], remedies: Remedies) -> WrongValueError:
+    lines = [f"No forecast was made from it. Correct the file, and then run: {remedies.again()}"]
+    for way, words in (("accept", "If it is real"), ("drop", "To leave it out")):
+        if all(way in finding.settings for finding in findings):
+            entries = {f"{finding.key}.{way}": finding.settings[way] for finding in findings}
+            lines.append(f"{words}, run: {remedies.adding(entries)}")
+    return WrongValueError("\n".join(finding.problem for finding in findings), "\n".join([*lines, FOR_GOOD]))
 
 
-def wrong_values(problem: str, dates: Sequence[dt.date], key: str, remedies: Remedies) -> WrongValueError:
-    return WrongValueError(
-        problem,
-        f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
-        f"If it is real, run: {remedies.again(f'{key}.accept', dates[:MOST_LISTED])}\n"
-        f"To leave it out, run: {remedies.again(f'{key}.drop', dates[:MOST_LISTED])}\n{FOR_GOOD}",
-    )
+def frozen(freeze: Freeze, remedies: Remedies) -> Alarm:
+    accept = remedies.again(f"{freeze.key}.accept", [freeze.since])
+    return Alarm(Trouble.STALE_PRICES, freeze.problem, f"{remedies.update}\nIf it is real, run: {accept}\n{FOR_GOOD}")
 
 
 def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:

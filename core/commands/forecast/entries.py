@@ -19,7 +19,9 @@ def accounts_of(morning: Morning) -> dict[str, Account]:
     model, sources, accounts = morning.replay.model, morning.replay.spec.data.targets_by_key, {}
     for name, made in morning.made.items():
         saved = model.series[name].saved
-        accounts[name] = Account(name, model.series, made.today.history.target, saved.foreign, sources[saved.key].drop)
+        accounts[name] = Account(
+            name, model.series, made.today.history.target, saved.foreign, sources[saved.key].days("drop", name)
+        )
     return accounts
 
 

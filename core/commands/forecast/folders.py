@@ -137,7 +137,7 @@ def mark_as_refitted(run: Path, desk: Desk) -> None:
     """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
     if held := held_in_latest(run, desk.experiments):
         accounts = {
-            name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.drop)
+            name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.days("drop", name))
             for name, experiment in desk.experiments.items()
         }
         if not _same(standing := standing_forecasts(run, accounts, held, {}), held):

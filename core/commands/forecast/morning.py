@@ -22,10 +22,9 @@ from freight.core.commands.forecast.carry_on import (
 )
 from freight.core.commands.forecast.causes import Replay
 from freight.core.commands.forecast.folders import EarlierNote, note_before
-from freight.core.commands.forecast.jumps import first_jump
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.commands.forecast.shocks import shocked
-from freight.core.commands.forecast.today import Today, refuse_quote_jumps, stand_in, today_of, todays_files
+from freight.core.commands.forecast.today import Today, stand_in, today_of, todays_files, unsettled
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.engine.desk import parts_first
@@ -68,9 +67,11 @@ class Morning:
         todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
         origins = [own.history.target.dates[-1] for own in todays.values()]
         before = note_before(run, max(origins)) if origins else EarlierNote()
-        for name, own in todays.items():
-            with noting_failure(name, failures):
-                refuse_quote_jumps(model.series[name], spec, own, before.quotes_until.get(name), remedies)
+        for name, today in list(todays.items()):
+            if findings := unsettled(model.series[name], today, before.quotes_until.get(name)):
+                failures[name] = alarms.wrong_values(findings, remedies)
+                if findings[0].key == f"data.{today.history.key}":  # The other targets must not read its new values.
+                    del todays[name]
         if (scorer := saved_scorer(run, spec, files)) and scorer.changed:
             model = with_standing_signals(model, spec)
             notice(
@@ -78,8 +79,9 @@ class Morning:
                 f"and later periods are scored anew.\nTo refit on the new scores, run: {remedies.refit}"
             )
         scored = {name: _scored(model.series[name], spec, own, scorer) for name, own in todays.items()}
-        replay, made = _made_without_jumps(model, spec, todays, scored, ledger, failures, remedies)
-        if not made:
+        every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
+        replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
+        if not (made := _made(replay, todays, failures)):
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
         failed = [alarms.failure(name, label_of(model, spec, name), own, remedies) for name, own in failures.items()]
@@ -130,25 +132,6 @@ def _scored(model: LoadedSeries, spec: Spec, today: Today, scorer: TrainedScorer
     return with_recent_scores(scorer, spec, today.history, first)
 
 
-def _made_without_jumps(
-    model: LoadedModel,
-    spec: Spec,
-    todays: Mapping[str, Today],
-    scored: Histories,
-    ledger: pd.DataFrame,
-    failures: Failures,
-    remedies: Remedies,
-) -> tuple[Replay, dict[str, TargetForecast]]:
-    """A target that jumps fails. The others read it, so they are forecast again without its new values."""
-    while True:
-        every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
-        replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
-        made = _made(replay, todays, failures)
-        if not (jumps := _refuse_first_jumps(made, failures, remedies)):
-            return replay, made
-        scored = scored | {name: scored[name].at(row - 1) for name, row in jumps.items()}
-
-
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:
     model, spec = replay.model, replay.spec
     made = {}
@@ -158,21 +141,6 @@ def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> di
             todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, saved.mix), saved.tenors
         )
     return made
-
-
-def _refuse_first_jumps(made: Mapping[str, TargetForecast], failures: Failures, remedies: Remedies) -> dict[str, int]:
-    """Only those of the earliest date, since a wrong value spoils the others' later forecasts too. Gives their rows."""
-    jumps = {
-        name: first_jump(own.today.history.target, own.distribution, own.today.new_rows) for name, own in made.items()
-    }
-    earliest, rows = min((jump.date for jump in jumps.values() if jump), default=None), {}
-    for name, jump in jumps.items():
-        if jump and jump.date == earliest:
-            history = made[name].today.history
-            rows[name] = int(history.target.dates.searchsorted(np.datetime64(jump.date)))
-            with noting_failure(name, failures):
-                alarms.refuse_suspects(history.target, [jump], f"data.{history.key}", remedies)
-    return rows
 
 
 def _alarms(
@@ -191,7 +159,10 @@ def _alarms(
             for alarm in alarms.part_behind(histories[part].target, history.target, f"data.{history.key}", remedies)
         )
         if not today.stale:
-            own += alarms.harmless(alarms.behind(history, histories.values(), (*source.closed, *source.drop), remedies))
+            excused = (*source.days("closed", name), *source.days("drop", name))
+            own += alarms.harmless(
+                alarms.behind(history, histories.values(), excused, remedies.of(source.in_table(name)))
+            )
         if not any(alarm.holds_back for alarm in own) and sound >= parts.keys():
             sound.add(name)
         found += (replace(alarm, series=name) for alarm in own)

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from freight.core.sources.checks import dated
 from freight.core.spec.file import written_settings
 from freight.core.store.folder import source_of
 
@@ -17,13 +18,24 @@ class Remedies:
     as_of: dt.date | None
     changes: Mapping[str, Any]  # of this morning
     run_settings: Sequence[str]  # by which the run changed its spec
+    series: str | None = None  # of a long table, which alone the dates are for
 
     def again(self, key: str | None = None, dates: Iterable[object] = ()) -> str:
         """This morning's command, with these dates added to that key."""
-        given = self.changes.get(key or "") or []
-        every = ", ".join(map(str, [*(given if isinstance(given, list | tuple) else [given]), *dates]))
-        settings = written_settings({**self.changes, **({key: f"[{every}]"} if key else {})})
-        return _command(["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], settings)
+        return self.adding({key: [dated(day, self.series) for day in dates]} if key else {})
+
+    def adding(self, entries_by_key: Mapping[str, Iterable[str]]) -> str:
+        changes = dict(self.changes)
+        for key, entries in entries_by_key.items():
+            given = changes.get(key) or []
+            earlier = (_written(entry) for entry in (given if isinstance(given, list | tuple) else [given]))
+            changes[key] = f"[{', '.join([*earlier, *entries])}]"
+        return _command(
+            ["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], written_settings(changes)
+        )
+
+    def of(self, series: str | None) -> "Remedies":
+        return replace(self, series=series)
 
     def without(self, keys: Iterable[str]) -> str:
         """This morning's command, with those keys unset."""
@@ -50,6 +62,10 @@ class Remedies:
         if spec and spec.is_relative_to(Path.cwd()):
             spec = spec.relative_to(Path.cwd())
         return spec or Path("SPEC")
+
+
+def _written(entry: object) -> str:
+    return ", ".join(dated(day, name) for name, day in entry.items()) if isinstance(entry, dict) else str(entry)
 
 
 def _command(words: Sequence[object], settings: Sequence[str]) -> str:

@@ -8,20 +8,20 @@ import pandas as pd
 
 from freight.core.commands.forecast import alarms
 from freight.core.commands.forecast.carry_on import noting_failure, row_of_the_fit
-from freight.core.commands.forecast.jumps import quote_jumps
 from freight.core.commands.forecast.remedies import Remedies
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Flags, Ints
+from freight.core.contract.views import Flags
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
 from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
+from freight.core.sources.checks import Finding, SuspectError, findings_in, freezes_in
 from freight.core.sources.decoding import EncodingError
 from freight.core.sources.read import Failures, read_histories, series_in
-from freight.core.sources.suspects import SuspectError, suspects
+from freight.core.sources.suspects import odd_dates
 from freight.core.spec.keys import Spec
 
 
@@ -32,7 +32,7 @@ class Today:
     history: History  # cut at today's cut-off, and with the saved prices before a file that holds only the latest
     entries: pd.DataFrame  # its standing ones in the ledger
     alarms: list[alarms.Alarm]
-    new_rows: Ints  # that nobody has vouched for yet
+    findings: list[Finding]  # among the values that neither the fit nor the ledger stands on
     stale: bool  # whether its next value is overdue
     overtaken: bool  # whether its file holds values from after today
 
@@ -81,7 +81,7 @@ def todays_files(
                 )
                 cause = unread.get(name) or unread.get(own.saved.key) or absent
                 if isinstance(cause, SuspectError):
-                    raise alarms.wrong_values(cause.problem, cause.dates, str(cause.key), remedies)
+                    raise alarms.wrong_values(cause.findings, remedies)
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
             _check_reading(own, spec, histories[name], latest, remedies)
     if new := [name for name in histories if name not in model.series]:
@@ -98,41 +98,48 @@ def today_of(
 ) -> Today:
     saved, cutoff, key = model.series[read.name], read.cutoff, f"data.{read.key}"
     source, history = spec.data.targets_by_key[read.key], read.as_of(cutoff.on(np.array([day]))[0])
+    accepted, left_out = source.days("accept", read.name), source.days("drop", read.name)
+    of_series = remedies.of(source.in_table(read.name))
     if source.tracks:  # Its forecast follows from its parts alone.
         history = replace(history, covariates={}, news=None)
     now, then = history.target, replace(saved.target, stamped=history.target.stamped)
     _check_reach(then, now, day)
-    dropped = then.closing(np.array(source.drop, dtype="datetime64[D]"))
+    dropped = then.closing(np.array(left_out, dtype="datetime64[D]"))
     older = ~np.isin(then.closes, dropped) & (then.closes < now.closes[0])
     earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": cutoff.on(then.closes[older])}
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
-    history = replace(history, target=(target := whole.with_leaps(source.accept, target=True)))
+    history = replace(history, target=(target := whole.with_leaps(accepted, target=True)))
 
     entries = ledger.own_entries(whole_ledger, read.name, model.series, target, saved.saved.foreign)
     known = _known_values(then, entries).drop(dropped, errors="ignore")
-    found = list(alarms.rewritten(known, then.closes[-1], now, key, source.accept, remedies))
+    found = list(alarms.rewritten(known, then.closes[-1], now, key, accepted, of_series))
     same = np.isclose(known.reindex(target.closes), target.values, rtol=alarms.SMALL_CORRECTION, atol=0)
-    new_rows = _new_rows(same)
-    _refuse_new_suspects(saved, spec, history, same, day, remedies)
-    late = alarms.harmless(alarms.stale(target, key, cutoff, day, remedies))
+    late = alarms.harmless(alarms.stale(target, key, cutoff, day, of_series))
     found += [
         *alarms.holes(target, then.closes[-1], remedies),
         *late,
-        *alarms.shortened(target, entries[~entries["origin"].dt.date.isin(source.drop)], day, remedies),
+        *alarms.shortened(target, entries[~entries["origin"].dt.date.isin(left_out)], day, remedies),
+        *(alarms.frozen(freeze, of_series) for freeze in freezes_in(spec, history)),
         *_other_alarms(saved, spec, history, day, remedies),
     ]
-    unaccepted = new_rows[~np.isin(target.dates[new_rows], np.array(source.accept, dtype="datetime64[D]"))]
-    return Today(history, entries, found, unaccepted, stale=bool(late), overtaken=len(read.target) > len(now))
+    findings = _new_findings(saved, spec, history, same, day)
+    return Today(history, entries, found, findings, stale=bool(late), overtaken=len(read.target) > len(now))
 
 
-def refuse_quote_jumps(saved: LoadedSeries, spec: Spec, today: Today, seen: str | None, remedies: Remedies) -> None:
-    """`seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin."""
-    history, source = today.history.at(-1), spec.data.targets_by_key[today.history.key]
-    if history.curve and source.curve:
-        closes, fit = history.target.closes, row_of_the_fit(saved, history)
-        since = max(closes[fit], np.datetime64(seen) if seen else closes[today.last_note_row or 0])
-        jumps = quote_jumps(history.curve, history.target, since, source.curve.accept)
-        alarms.refuse_suspects(history.curve, jumps[:1], f"data.{history.key}.curve", remedies)
+def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Finding]:
+    """Its findings, less the jumps of quotes that the fit or the note before was made from.
+
+    `seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin.
+    """
+    closes, fit = today.history.target.closes, row_of_the_fit(saved, today.history)
+    since = max(closes[fit], np.datetime64(seen) if seen else closes[today.last_note_row or 0])
+    findings = (
+        finding.without({(row.date, row.value) for row in finding.suspects if row.slight and row.date <= since})
+        if finding.key == f"data.{today.history.key}.curve"
+        else finding
+        for finding in today.findings
+    )
+    return [finding for finding in findings if finding.suspects]
 
 
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
@@ -155,11 +162,6 @@ def _known_values(then: Series, entries: pd.DataFrame) -> "pd.Series[float]":
     # A spreadsheet may have rounded the ledger, so the fit's own last value stands unless it has been corrected.
     corrected = len(entered) and not np.isclose(entered.iloc[0], then.values[-1], rtol=ledger.SAME, atol=0)
     return values[~values.index.duplicated(keep="last" if corrected else "first")]
-
-
-def _new_rows(same: Flags) -> Ints:
-    """Those after the last value that is still the same as a fit or a sound forecast had it."""
-    return np.arange(np.flatnonzero(same).max(initial=0) + 1, len(same))
 
 
 def _other_alarms(
@@ -196,9 +198,13 @@ def _check_reading(
                 f"If the fit was right, {remedy}.",
                 key,
             )
-        # The cut at today would hide a date that is still to come.
-        found = suspects(series, source.accept, latest, target=series is history.target)
-        alarms.refuse_suspects(series, [own for own in found if own.date > latest and own.wrong_date], key, remedies)
+    # The cut at today would hide a date that is still to come.
+    source = spec.data.targets_by_key[history.key]
+    if coming := [
+        row for row in odd_dates(history.target, source.days("accept", history.name), latest) if row.date > latest
+    ]:
+        finding = Finding(history.target.name, f"data.{history.key}", coming, source.in_table(history.name))
+        raise alarms.wrong_values([finding], remedies)
 
 
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
@@ -221,9 +227,9 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
         )
 
 
-def _refuse_new_suspects(
-    model: LoadedSeries, spec: Spec, history: History, same: Flags, today: np.datetime64, remedies: Remedies
-) -> None:
+def _new_findings(
+    model: LoadedSeries, spec: Spec, history: History, same: Flags, today: np.datetime64
+) -> list[Finding]:
     """The rows that the model was fitted on have been judged already, and so have those that the ledger stands on.
 
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
@@ -236,11 +242,7 @@ def _refuse_new_suspects(
         changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.saved.signals[name])
         unchanged = {(date, value) for date, value in _rows(covariate) if value not in changed}
         judged[f"data.covariates.{name}"] = set() if covariate.ahead else unchanged
-    for key, series, source in series_in(spec, history):
-        found = suspects(series, source.accept, today, target=series is history.target, fresh=not series.ahead)
-        alarms.refuse_suspects(
-            series, [own for own in found if (own.date, own.value) not in judged[key]], key, remedies
-        )
+    return [finding.without(judged.get(finding.key, ())) for finding in findings_in(spec, history, today)]
 
 
 def _rows(series: Series) -> set[tuple[dt.date, float]]:

@@ -9,12 +9,11 @@ from freight.core.contract.events import notice
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.file import SpecFile, read_spec
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import CovariateSource, CurveSource, FileSource, TargetSource
+from freight.core.spec.sources import DATE_KEYS, CovariateSource, CurveSource, FileSource, TargetSource
 from freight.core.store.folder import source_of
 
 Source = TypeVar("Source", TargetSource, CovariateSource, CurveSource)
 
-DATES = ("accept", "drop", "closed")  # Those of the run, of its spec's file and of this morning all count.
 WORDS = ("label", "unit")
 
 
@@ -33,11 +32,10 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
     def joined(source: Source, key: str) -> Source:
         same_file = key in in_the_file and in_the_file[key].path == as_run[key].path
         written: list[FileSource] = [in_the_file[key]] if same_file else []
-        dates = {
-            name: tuple(dict.fromkeys(day for own in (as_run[key], *written, source) for day in getattr(own, name)))
-            for name in DATES
-            if hasattr(source, name)
-        }
+        dates = {}  # Those of the run, of its spec's file and of this morning all count.
+        for name in type(source).model_fields.keys() & DATE_KEYS:
+            entries = (entry for version in (as_run[key], *written, source) for entry in getattr(version, name))
+            dates[name] = tuple({str(entry): entry for entry in entries}.values())
         words = {name: getattr(own, name) for own in written for name in WORDS if getattr(own, name, None)}
         return source.model_copy(
             update=dates | {name: own for name, own in words.items() if f"data.{key}.{name}" not in changes}

@@ -1,24 +1,27 @@
-"""Quotes that read well and are wrong: two for one day, a slipped decimal mark, and a curve that is filled forward."""
+"""Quotes that read well and are wrong: two for one day, a mistyped one, and a curve that is filled forward."""
 
 import datetime as dt
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Ints
 from freight.core.history.contracts import Contract
+from freight.core.history.curve import Curve
+from freight.core.history.leaps import FIRST_MOVES, UNITS_FACTOR
 from freight.core.history.series import Series
 from freight.core.sources.clocks import split_stamp
 from freight.core.sources.curves.names import read_name
 from freight.core.sources.numbers import is_number
-from freight.core.sources.suspects import SuspectError
+from freight.core.sources.suspects import Suspect, first_day_used, listed, new_since, odd_moves
 from freight.core.sources.table import Table
 
 CONTRACT = ["first_month", "months"]
-LEAP_FACTOR = 4
-USUAL_MOVES = 8  # A leap is also larger than so many of the curve's usual moves.
-LONGEST_GAP = pd.Timedelta(days=45)  # Over a longer time, a market can move by any factor.
 RECENT_DAYS, FEWEST_DAYS = 20, 5  # that show whether a curve moves every day
 
 
@@ -49,24 +52,27 @@ def without_frozen_days(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
     return quotes[~np.isin(codes, frozen)]
 
 
-def one_for_each_day(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
-    """Of equal quotes for one contract and day, the first stays. Different ones are refused."""
+def one_for_each_day(table: Table, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
+    """Of equal quotes for one contract and day, the first stays. Different ones are refused, if they would be used."""
     quotes = quotes.drop_duplicates(["day", *CONTRACT, "value"])
-    if (again := quotes.duplicated(["day", *CONTRACT])).any():
-        second = quotes[again].iloc[0]
-        first = quotes[(quotes[["day", *CONTRACT]] == second[["day", *CONTRACT]]).all(axis=1)].iloc[0]
-        raise table.error(
-            second["row"],
-            f"{_told(second)} here, but at {first['value']:,.10g} on line {table.rows[first['row']][0]}. "
-            + _advice_on_repeats(table, first, second),
-        )
-    return quotes
+    again = quotes.duplicated(["day", *CONTRACT])
+    used = quotes[again & (quotes["day"] >= first_day_used(target))]
+    if len(pairs := used.merge(quotes[~again], on=["day", *CONTRACT], suffixes=("", "_first"))):
+        told = [
+            f"{table.path}:{table.rows[pair['row']][0]}: on {pair['day']:%Y-%m-%d}, "
+            f"{Contract(np.datetime64(pair['first_month'], 'M'), pair['months'])} is quoted at {pair['value']:,.10g} "
+            f"here, but at {pair['value_first']:,.10g} on line {table.rows[pair['row_first']][0]}."
+            for pair in pairs.to_dict("records")
+        ]
+        advice, of_the_whole_file = _advice_on_repeats(table, pairs.iloc[0]), len(pairs) > len(quotes) / 4
+        raise InputError(f"{told[0] if of_the_whole_file else listed(told)} {advice}")
+    return quotes[~again]
 
 
-def _advice_on_repeats(table: Table, first: pd.Series, second: pd.Series) -> str:
-    if first["row"] == second["row"]:
-        return f'The columns "{table.name(first["column"])}" and "{table.name(second["column"])}" name it. Keep one.'
-    pairs = zip(table.rows[first["row"]][1], table.rows[second["row"]][1], strict=False)
+def _advice_on_repeats(table: Table, pair: pd.Series) -> str:
+    if pair["row_first"] == pair["row"]:
+        return f'The columns "{table.name(pair["column_first"])}" and "{table.name(pair["column"])}" name it. Keep one.'
+    pairs = zip(table.rows[pair["row_first"]][1], table.rows[pair["row"]][1], strict=False)
     for column, (one, other) in enumerate(pairs):
         if split_stamp(one)[1] != split_stamp(other)[1]:
             return "The file has intraday rows. Keep one for each day and contract, such as its last."
@@ -76,57 +82,44 @@ def _advice_on_repeats(table: Table, first: pd.Series, second: pd.Series) -> str
     return "Keep one quote for each day and contract."
 
 
-def refuse_leaps(table: Table, quotes: pd.DataFrame, accepted: Collection[dt.date], target: Series) -> None:
-    """Near zero, and in a very noisy curve, a large factor is an ordinary move. So a leap must be unusual too."""
-    quotes = quotes.reset_index(drop=True)
-    values, contracts = quotes["value"], quotes.groupby(CONTRACT).ngroup()
-    before = quotes[["day", "value", "row"]].groupby(contracts).shift()
-    known = before["value"].where(quotes["day"] - before["day"] <= LONGEST_GAP)
-    lone = ~contracts.duplicated(keep=False)
-    reference = known.where(~lone, _nearest_beside(quotes, lone))
-    factors, moves = (values / reference).abs().transform("log").abs(), (values - reference).abs()
-    if not (leaps := factors > np.log(LEAP_FACTOR)).any():
-        return
-    ordinary = ~leaps & ~lone
-    own = moves.where(ordinary).groupby(contracts).rolling(21, min_periods=1, center=True).mean().droplevel(0)
-    usual = pd.concat([own, moves.where(ordinary).rolling(201, min_periods=1, center=True).mean()], axis=1).max(axis=1)
-    usual = usual.sort_index().fillna(pd.Series(target.values[-60:]).diff().abs().median() / 2).fillna(0)
-    leaps &= (moves > USUAL_MOVES * usual) & ~(factors < 1.5 * USUAL_MOVES * factors[ordinary].median())
-    stays = leaps.groupby(contracts).shift(-1).eq(False)
-    days = pd.to_datetime(list(accepted))
-    leaps &= ~quotes["day"].isin(days) & ~before["day"].isin(days)
-    if not leaps.any():
-        return
-    that_day = leaps & (quotes["day"] == quotes["day"][leaps].min())
-    after_the_first = stays & (contracts.groupby(contracts).cumcount() == 1)
-    place = (that_day & ~after_the_first if (that_day & ~after_the_first).any() else that_day).idxmax()
-    odd = quotes.loc[place]
-    if lone[place]:
-        beside = f"far from that day's other quotes, of which the nearest is {reference[place]:,.10g}"
-    elif after_the_first[place]:
-        odd, beside = quotes[contracts == contracts[place]].iloc[0], f"but goes on at {values[place]:,.10g}"
-    else:
-        beside = f"after {known[place]:,.10g} on line {table.rows[int(before['row'][place])][0]}"
-    units = stays[place] and that_day.sum() > 1
-    problem = f"{_told(odd)}, {beside}, which looks like {'a change of units' if units else 'a slipped decimal mark'}."
-    day, line = odd["day"].date(), table.rows[odd["row"]][0]
-    raise SuspectError(
-        f"{table.path}:{line}: {problem} Correct the file, or leave quotes out with `drop: [{day}]`, `start` or `end`. "
-        f"If it is real, set `accept: [{day}]`.",
-        f"{table.path.name}: {problem}",
-        [day],
-    )
+def quote_moves(curve: Curve, target: Series) -> pd.Series:
+    """Each contract's change in each of the target's periods, by that period's date."""
+    rows = target.closes.searchsorted(curve.dates)
+    last = pd.Series(curve.values).groupby([rows, curve.first_months, curve.months]).last()
+    moves = last.groupby(level=[1, 2]).diff().dropna().loc[: len(target) - 1]
+    return moves.set_axis(pd.DatetimeIndex(target.dates[moves.index.get_level_values(0)]))
 
 
-def _nearest_beside(quotes: pd.DataFrame, lone: pd.Series) -> pd.Series:
-    """For a contract's only quote, the quote of the same day that is nearest in size, if that day has several more."""
-    sizes = quotes["value"].abs().sort_values()
-    by_day = sizes.groupby(quotes["day"])
-    lower, higher = by_day.shift(), by_day.shift(-1)
-    nearest = lower.where(higher.isna() | (sizes / lower < higher / sizes), higher)
-    return nearest.where(by_day.transform("size") > 2).sort_index().where(lone)
+def odd_quotes(curve: Curve, target: Series, accepted: Collection[dt.date]) -> list[Suspect]:
+    """Each contract is judged as a series is, with the target's moves beside it."""
+    if len(days := np.unique(curve.dates)) == 0:
+        return []
+    pace = (len(days) > 1 and Frequency.at_gap(np.median(np.diff(days).astype(int)))) or Frequency.DAILY
+    # Each trade date has the move of the target's period that it falls in.
+    spot_moves = pd.Series(target.values, target.closes).diff().reindex(pd.DatetimeIndex(days), method="bfill")
+    found = []
+    for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
+        contract = Contract(curve.first_months[rows[0]], int(curve.months[rows[0]]))
+        suspects = [
+            *odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, new_since(days, pace), spot_moves)
+        ]
+        if len(rows) <= FIRST_MOVES and target.values.min() > 0:
+            suspects = [*_off_the_curve(curve, np.asarray(rows), accepted)] or suspects
+        for suspect in suspects:
+            # A quarter or a year that has begun is quoted in several ways, and jumps when one of its months ends.
+            begun = contract.months > 1 and contract.first_month <= np.datetime64(suspect.date)
+            if suspect.date >= first_day_used(target) and not (begun and suspect.slight):
+                found.append(replace(suspect, reason=f"for {contract}, {suspect.reason}"))
+    return sorted(found, key=lambda suspect: suspect.date)
 
 
-def _told(quote: pd.Series) -> str:
-    contract = Contract(np.datetime64(int(quote["first_month"]), "M"), int(quote["months"]))
-    return f"on {quote['day']:%Y-%m-%d}, {contract} is quoted at {quote['value']:,.10g}"
+def _off_the_curve(curve: Curve, rows: Ints, accepted: Collection[dt.date]) -> Iterator[Suspect]:
+    """A contract with too few quotes to have usual moves is held against the others of each day."""
+    for row in rows:
+        day, value = curve.dates[row], curve.values[row]
+        quotes = curve.values[curve.dates == day]
+        near = (quotes < UNITS_FACTOR * value) & (value < UNITS_FACTOR * quotes)
+        if len(quotes) > 2 and near.sum() == 1 and quotes.min() > 0 and day.item() not in accepted:
+            yield Suspect(
+                day.item(), value, "far from that day's other quotes, which looks like a slipped decimal mark"
+            )

@@ -11,7 +11,7 @@ from freight.core.contract.events import notice
 from freight.core.history.curve import Curve
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
-from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, refuse_leaps, without_frozen_days
+from freight.core.sources.curves.faults import CONTRACT, one_for_each_day, without_frozen_days
 from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
@@ -40,8 +40,7 @@ def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff
         )
     quotes = without_frozen_days(table, quotes)
     quotes = _still_open(table, with_first_months(table, quotes, target))
-    quotes = one_for_each_day(table, quotes.sort_values(["known_at", *CONTRACT], kind="stable"))
-    refuse_leaps(table, quotes, source.accept, target)
+    quotes = one_for_each_day(table, quotes.sort_values(["known_at", *CONTRACT], kind="stable"), target)
     curve = Curve(
         source.path.name,
         quotes["day"].to_numpy("datetime64[D]"),

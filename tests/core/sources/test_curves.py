@@ -13,6 +13,8 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
 from freight.core.sources.curves import layout
 from freight.core.sources.curves.read import curve_table, read_curve
+from freight.core.sources.read import reading_once
+from freight.core.spec.keys import Spec
 from freight.core.spec.sources import CurveSource
 
 TODAY = np.datetime64("2026-05-29")
@@ -35,6 +37,14 @@ def read_with_habits(content, spot=STEADY, frequency=Frequency.DAILY, habits=Non
 
 def read(*arguments, **settings):
     return listed(read_with_habits(*arguments, **settings)[0])
+
+
+def checked(quotes, spot=STEADY, **settings):
+    """The curve as a run takes it."""
+    Path("curve.csv").write_text(quotes if isinstance(quotes, str) else quotes.to_csv(index=False))
+    spot.rename("value").to_csv("spot.csv", index_label="date")
+    spec = Spec(data={"target": {"path": "spot.csv", "curve": {"path": "curve.csv", **settings}}})
+    return listed(reading_once(TODAY)(spec)["target"].curve)
 
 
 def listed(curve):
@@ -195,31 +205,57 @@ def test_too_many_quotes_are_refused(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("prices", "line", "day"),
+    ("factors", "day"),
     [
-        ((15_000, 15_100, 1_520, 15_300, 15_200), 4, "2026-05-06"),
-        ((15_000, 15_100, 15_200, 153_000), 5, "2026-05-07"),
-        ((1_500, 15_100, 15_200, 15_300), 2, "2026-05-04"),
-        ((15_000, 15_100, 15_200, 15.3, 15.2), 5, "2026-05-07"),
+        ({8: 0.1}, "2026-05-14"),
+        ({15: 10}, "2026-05-25"),
+        ({0: 0.1}, "2026-05-04"),
+        ({14: 1e-3, 15: 1e-3}, "2026-05-22"),
     ],
 )
-def test_a_slipped_decimal_mark_is_refused_unless_it_is_accepted(prices, line, day):
-    with pytest.raises(InputError, match=rf"curve.csv:{line}: .*accept: \[{day}\]"):
-        read(quoted(*prices))
-    assert tuple(read(quoted(*prices), accept=day).values()) == prices
+def test_a_slipped_decimal_mark_is_refused_unless_it_is_accepted(factors, day):
+    prices = tuple((15_000 + 100 * row) * factors.get(row, 1) for row in range(16))
+    with pytest.raises(InputError, match=rf"curve.csv: {day} has the value .* for 2026-07.*\n.*accept: \[{day}\]"):
+        checked(quoted(*prices))
+    assert tuple(checked(quoted(*prices), accept=day).values()) == pytest.approx(prices)
+
+
+def test_quotes_that_no_origin_reads_stop_nothing():
+    quotes = expectations(SPOT)
+    quotes["price"] *= np.where(quotes["date"].isin(SPOT_DAYS[[20, -3]]), 10, 1)
+    quotes = pd.concat([quotes, quotes[10:11].assign(price=9_000)])
+    assert len(checked(quotes, SPOT[60:-5])) == 2 * len(SPOT)
+    with pytest.raises(InputError, match=f"{SPOT_DAYS[-3].date()} has the value"):
+        checked(quotes, SPOT[60:])
+
+
+@pytest.mark.parametrize("factor", [0.6, 1.4])
+@pytest.mark.parametrize("days", [slice(-1, None), slice(-4, None), slice(-4, -2)])
+def test_a_jump_is_a_market_move_only_if_spot_and_curve_share_it(factor, days):
+    jumped = SPOT * np.where(SPOT_DAYS.isin(SPOT_DAYS[days]), factor, 1)
+    assert len(checked(expectations(jumped), jumped)) == 2 * len(SPOT)
+    for name, spot, expected in (("spot", jumped, SPOT), ("curve", SPOT, jumped)):
+        with pytest.raises(InputError, match=f"^{name}.csv: {SPOT_DAYS[days][0].date()} has the value"):
+            checked(expectations(expected), spot)
+
+
+@pytest.mark.parametrize("days", [1, 5])
+def test_a_weekly_spot_and_a_daily_curve_share_a_move_within_the_week(days):
+    risen = SPOT * 1.6 ** ((np.arange(len(SPOT)) - len(SPOT) + 6) / days).clip(0, 1)
+    assert len(checked(expectations(risen), risen.resample("W-FRI").last())) == 2 * len(SPOT)
 
 
 def test_a_slip_in_a_contracts_only_quote_is_refused_unless_it_is_dropped():
     content = one_day("Jun-26", "Jul-26") + "2026-05-14,Aug-26,1500\n2026-05-13,Jun-26,15100\n"
-    with pytest.raises(InputError, match=r"curve.csv:4: .*2026-08"):
-        read(content)
-    assert read(content, drop="2026-05-14") == {("2026-05-13", "2026-06"): 15_100}
+    with pytest.raises(InputError, match=r"2026-05-14 has the value 1,500, for 2026-08"):
+        checked(content)
+    assert checked(content, drop="2026-05-14") == {("2026-05-13", "2026-06"): 15_100}
 
 
 def test_a_market_around_zero_is_not_refused():
     prices = (900, 400, 20, -450, -30, 500, 60, -300)
     spot = pd.Series(prices, pd.bdate_range("2026-05-04", periods=8), float)
-    assert tuple(read(quoted(*prices), spot).values()) == prices
+    assert tuple(checked(quoted(*prices), spot).values()) == prices
 
 
 def test_the_repeats_of_a_frozen_curve_are_left_out_after_the_first(notices):
@@ -291,17 +327,39 @@ def test_a_curve_in_other_units_is_refused_with_the_factor(price, factor):
         read(quoted(price, price))
 
 
-@pytest.mark.parametrize(("frequency", "rule"), [("daily", "B"), ("weekly", "W-FRI"), ("monthly", "MS")])
-def test_a_curve_that_converges_elsewhere_is_another_ships(frequency, rule):
+@pytest.mark.parametrize("rule", ["B", "W-FRI", "MS"])
+def test_a_curve_that_converges_elsewhere_is_another_ships(rule):
     spot = SPOT.resample(rule).mean().dropna()
-    assert len(read(expectations(SPOT), spot, Frequency(frequency))) == 2 * len(SPOT)
-    with pytest.raises(InputError, match=r"another ship.*typically (19|20|21)% away"):
-        read(expectations(1.2 * SPOT), spot, Frequency(frequency))
+    assert len(checked(expectations(SPOT), spot)) == 2 * len(SPOT)
+    with pytest.raises(InputError, match=r"(19|20|21)% away, which looks like the curve of another ship"):
+        checked(expectations(1.2 * SPOT), spot)
 
 
-def test_a_curve_that_changes_its_ship_is_refused():
-    with pytest.raises(InputError, match=r"another ship.* from 2024-07 "):
-        read(expectations(SPOT * np.where(SPOT.index >= "2024-07-01", 1.2, 1)), SPOT)
+@pytest.mark.parametrize("until", ["2024-07-31", "2024-09-10", "2025-02-14"])
+@pytest.mark.parametrize("factor", [0.92, 1.2])
+def test_a_spot_that_changes_its_ship_is_refused_from_its_first_months_end_on(until, factor):
+    changed = SPOT * np.where(SPOT.index >= "2024-07-01", factor, 1)
+    with pytest.raises(InputError, match=r"last quote for 2024-0[78].*another ship") as refused:
+        checked(expectations(SPOT), changed[:until])
+    assert "2024-06" not in str(refused.value)
+
+
+@pytest.mark.parametrize(("days", "cause"), [(1, "its last value"), (7, "the mean of its last seven days")])
+def test_quotes_that_settle_on_a_months_last_days_are_refused_with_that_cause(days, cause):
+    months = SPOT.index.to_period("M")
+    to_come = SPOT.groupby(months).cumcount(ascending=False)
+    prices = [SPOT.iloc[np.minimum(row + left - np.arange(days), row)].mean() for row, left in enumerate(to_come)]
+    with pytest.raises(InputError, match=f"do not settle on the month's average.*{cause}"):
+        read(pd.DataFrame({"date": SPOT.index, "contract": months, "price": prices}), SPOT)
+
+
+@pytest.mark.parametrize("days_early", [10, 31])
+def test_futures_that_expire_before_their_month_are_refused_with_that_cause(days_early):
+    front = (SPOT.index + pd.Timedelta(days=days_early - 1)).to_period("M") + 1
+    futures = pd.DataFrame({"date": SPOT.index, "contract": front, "price": SPOT.to_numpy()})
+    with pytest.raises(InputError, match=r"do not settle on the month's average.*expire about \d+ days before"):
+        read(futures, SPOT)
+    assert len(read(futures.assign(price=1.1 * futures["price"]), SPOT)) == len(SPOT)  # a file of far months alone
 
 
 @pytest.mark.parametrize(("noise", "memory"), [(0, 1), (0.05, 30), (0.4, 1), (0.4, 30)])
@@ -309,7 +367,7 @@ def test_a_useless_curve_around_the_right_level_passes(noise, memory):
     frame = expectations(SPOT)
     shocks = np.convolve(np.random.default_rng(2).normal(size=len(frame)), np.ones(memory) / np.sqrt(memory), "same")
     for level in (np.tile(SPOT, 2) + 1_500, SPOT.mean()):
-        assert len(read(frame.assign(price=level * np.exp(noise * shocks)), SPOT)) == len(frame)
+        assert checked(frame.assign(price=level * np.exp(noise * shocks)), SPOT[:"2025-01-31"])
 
 
 def read_real(real_data, name, ship, **settings):
@@ -324,6 +382,19 @@ def test_the_baltics_rolling_codes_give_the_quotes_by_contract(real_data):
     assert listed(rolled) == listed(named)
 
 
+def real_history(real_data, spot, curve, **settings):
+    target = {
+        "path": real_data / f"prices/{spot}.csv",
+        "curve": {"path": real_data / f"curves/{curve}.csv", **settings},
+    }
+    return reading_once(TODAY)(Spec(data={"target": target}))["target"]
+
+
+@pytest.mark.parametrize("ship", ["capesize", "panamax", "supramax", "handysize", "iron_ore"])
+def test_every_real_curve_passes_with_its_spot(real_data, ship):
+    assert real_history(real_data, f"{ship}_{'index' if ship == 'iron_ore' else 'rate'}", ship).curve
+
+
 def test_a_real_curve_of_a_similar_ship_is_refused(real_data):
     with pytest.raises(InputError, match="another ship"):
-        read_real(real_data, "supramax", "panamax", start="2021-01-01", end="2021-12-31")
+        real_history(real_data, "panamax_rate", "supramax", start="2021-01-01", end="2021-12-31")

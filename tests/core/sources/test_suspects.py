@@ -4,11 +4,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_spec, walk, write_prices, write_spec
+from markets import run_desk, run_spec, walk, write_prices, write_spec
+from scipy.signal import lfilter
 
 from freight import InputError
 from freight.core.commands.inspect import inspect_file
-from freight.core.history.leaps import find_leaps
+from freight.core.contract.frequency import Frequency
+from freight.core.history.series import Series
 
 ROWS = np.arange(200)
 DATES = pd.bdate_range("2020-01-01", periods=200)
@@ -58,11 +60,10 @@ def test_flags_counts_noise_and_series_that_cross_zero_pass(seed):
 
 def test_whether_a_step_is_a_leap_does_not_depend_on_later_values():
     values = walk() * np.random.default_rng(0).choice([1, 0, 10, -0.4], 200, p=[0.94, 0.02, 0.02, 0.02])
-    whole = find_leaps(values)
-    assert len(whole) > 3
-    for stop in range(14, 200):
-        known = [(leap.row, leap.back if (leap.back or stop) < stop else None) for leap in whole if leap.row < stop]
-        assert [(leap.row, leap.back) for leap in find_leaps(values[:stop])] == known
+    whole = Series.of("", Frequency.DAILY, DATES.to_numpy("datetime64[D]"), values).with_leaps((), target=True)
+    assert len(whole.leaps) > 3
+    for instant in whole.known_at[13:]:
+        assert whole.as_of(instant).with_leaps((), target=True).leaps == whole.as_of(instant).leaps
 
 
 @pytest.mark.parametrize("key", ["target", "covariates.fuel"])
@@ -119,3 +120,66 @@ def test_a_mark_for_a_missing_value_never_passes_in_a_covariate(row):
     write_prices(np.where(row == ROWS, -999, 10 * walk(seed=1)), "other.csv")
     with pytest.raises(InputError, match=f"{DATES[row].date()} has the value -999"):
         run_spec({}, {"covariates": {"other": "other.csv"}})
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_spreads_and_fading_indices_pass_and_have_no_leaps(seed):
+    random = np.random.default_rng(seed)
+    bursts = random.normal(size=1000) * (random.random(1000) < 0.3)
+    spread = 20 + lfilter([1], [1, -0.99], random.normal(0, 2, 1000))
+    for values in (spread, lfilter([1], [1, -0.9], bursts), lfilter([1], [1, -0.5], np.abs(bursts))):
+        dates = write_prices(values).to_numpy("datetime64[D]")
+        assert suspect_dates() == []
+        assert Series.of("", Frequency.DAILY, dates, values).with_leaps((), target=True).leaps == ()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_every_wrong_row_is_named_and_no_neighbour(seed):
+    random = np.random.default_rng(seed)
+    rows = np.array([0, 40, 42, 80, 81, 82, 130, 199])
+    factors = np.ones(200)
+    factors[rows] = random.choice([10, 0.1, 1.6, 0.6], 5)[[0, 1, 1, 2, 2, 2, 3, 4]]
+    write_prices(walk(seed=seed) * factors)
+    assert suspect_dates() == list(DATES[rows].astype(str))
+
+
+def test_a_stretch_in_other_units_is_named_where_it_begins_and_not_where_it_ends():
+    write_prices(walk() * np.where((ROWS >= 100) & (ROWS < 130), 100, 1))
+    assert suspect_dates() == [str(DATES[100].date())]
+
+
+def test_a_move_is_judged_by_the_series_own():
+    for wildness, dates in ((1, ["2020-10-06"]), (10, [])):
+        write_prices(100 * (walk() / 100) ** wildness * np.where(ROWS == 199, 1.2, 1))
+        assert suspect_dates() == dates
+
+
+def test_a_series_that_often_jumps_and_stays_may_do_so_again_but_not_further():
+    for last, dates in ((1.2, []), (2, ["2020-10-06"])):
+        write_prices(walk() * 1.2 ** (ROWS // 60) * np.where(ROWS == 199, last, 1))
+        assert suspect_dates() == dates
+
+
+def test_one_error_lists_the_repeated_dates_and_the_odd_rows_of_all_targets():
+    for name, row in (("a", 50), ("b", 60), ("c", 70)):
+        write_prices(walk() * np.where(row == ROWS, 10, 1), f"{name}.csv")
+    with Path("a.csv").open("a") as file:
+        file.write("2020-02-03,101\n2020-04-01,102\n")
+    with pytest.raises(InputError) as refused:
+        run_desk({name: f"{name}.csv" for name in "abc"})
+    for date in ("2020-02-03", "2020-04-01", *DATES[[50, 60, 70]].date):
+        assert f"{date} has the value" in str(refused.value)
+
+
+def test_a_covariates_rows_that_no_origin_reads_stop_nothing():
+    write_prices(walk()[50:190], start=DATES[50])
+    write_prices(walk(seed=1) * np.where(np.isin(ROWS, [20, 195]), 100, 1), "fuel.csv")
+    with Path("fuel.csv").open("a") as file:
+        file.write("2020-01-06,77\n")
+    assert len(run_spec({"forecaster": "ar"}, {"covariates": {"fuel": "fuel.csv"}}).next) == 3
+
+
+def test_a_covariate_that_starts_again_and_again_passes():
+    write_prices(walk())
+    write_prices(30 - ROWS % 30, "expiry.csv")
+    assert len(run_spec({"forecaster": "ar"}, {"covariates": {"expiry": "expiry.csv"}}).next) == 3

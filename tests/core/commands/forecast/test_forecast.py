@@ -1,5 +1,6 @@
 import json
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -295,3 +296,36 @@ def test_a_runs_end_is_named_with_the_command_that_lifts_it_and_a_day_before_the
     assert f"Forecast from {DATES[FIT + 1].date()}" in lifted.stdout
     assert "set to end" not in lifted.stderr
     assert f"cannot forecast as of {DATES[FIT - 1].date()}" in freight(*ask, *as_of(FIT - 1)).stderr
+
+
+@made_once
+def run_with_a_curve_and_a_covariate():
+    write_curve(DATES, lambda row, _: PRICES[row] + 2)
+    write_prices(walk(330), "fuel.csv")
+    data = {"target": {"path": "prices.csv", "curve": "curve.csv"}, "covariates": {"fuel": "fuel.csv"}}
+    fitted({"forecaster": "ar"}, data=data)
+
+
+@pytest.mark.parametrize("file", ["prices.csv", "curve.csv", "fuel.csv"])
+@pytest.mark.parametrize(("row", "factor"), [(329, 1.3), (325, 0.75), (305, 2)])
+def test_what_the_morning_refuses_a_run_refuses(freight, file, row, factor):
+    run_with_a_curve_and_a_covariate()
+    table = pd.read_csv(file, parse_dates=["date"])
+    table.iloc[:, -1] *= np.where(table["date"] == DATES[row], factor, 1)
+    table.to_csv(file, index=False)
+    morning, run = freight("forecast", "out", *as_of(329)), freight("run", "spec.yaml", "--out", "out")
+    assert (morning.exit_code, run.exit_code) == (6, 2)
+    assert all(f"{file}: {DATES[row].date()} has the value" in result.stderr for result in (morning, run))
+
+
+@pytest.mark.parametrize("file", ["prices.csv", "curve.csv"])
+def test_a_spot_or_a_curve_that_stands_still_while_the_other_moves_is_stale(freight, file):
+    run_with_a_curve_and_a_covariate()
+    frozen = PRICES[np.arange(330).clip(max=305)]
+    write_prices(frozen) if file == "prices.csv" else write_curve(DATES, lambda row, _: frozen[row] + 2)
+    assert freight("forecast", "out", "--dry-run", *as_of(307)).exit_code == 0
+    stale = freight("forecast", "out", "--no-report", *as_of(308))
+    assert (stale.exit_code, Path("out/ledger.csv").exists()) == (3, False)
+    assert f"{file} only repeats itself from {DATES[306].date()} on" in stale.stderr
+    accept = shlex.split(stale.stderr.partition("If it is real, run: freight ")[2].partition("\n")[0])
+    assert freight(*accept, "--no-report").exit_code == 0

@@ -244,7 +244,7 @@ def test_a_mistyped_digit_stops_the_morning_until_it_is_accepted_once(freight):
     usual_run()
     prices = PRICES + 10000 * (np.arange(130) >= 120)
     refused = morning(freight, 120, prices=prices)
-    assert (refused.exit_code, "far outside the model's range" in refused.stderr, LEDGER.exists()) == (6, True, False)
+    assert (refused.exit_code, "far beyond its usual moves" in refused.stderr, LEDGER.exists()) == (6, True, False)
     assert freight(*offered(refused, "If it is real")).exit_code == 0
     assert morning(freight, 121, prices=prices).exit_code == 0
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import made_once, run_desk, run_spec, walk, write_market, write_prices
+from markets import made_once, run_desk, run_spec, walk, write_curve, write_market, write_prices
 
 from freight.core import api
 
@@ -186,7 +186,7 @@ def test_a_jump_in_one_target_corrects_nothing_in_the_others():
     a.assign(value=a["value"] * np.where(a.index == 399, 1.5, 1)).to_csv("a.csv", index=False)
     today = api.forecast(run.folder, days[399], changes)
     assert today.exit_code == 6
-    assert today.causes.set_index("cause")["change"]["corrected data"] == pytest.approx(0, abs=1e-6)
+    assert "corrected data" not in set(today.causes["cause"])
 
 
 def test_a_notes_warnings_call_a_target_by_its_label():
@@ -196,3 +196,31 @@ def test_a_notes_warnings_call_a_target_by_its_label():
     text = api.forecast("out", DATES[91].date(), {"data.targets.a.label": "Capesize"}, report=False).text
     assert "! There is no forecast for Capesize. Capesize (a.csv): " in text
     assert "It follows from Capesize, which has none." in text
+
+
+@pytest.mark.parametrize("file", ["spot.csv", "curve.csv"])
+def test_the_advice_for_a_long_table_touches_only_the_series_at_fault(freight, file):
+    def write(periods):
+        prices = {"C3": walk(100)[:periods], "C5: 180'": walk(100, 1)[:periods]}
+        tables = {"spot.csv": [], "curve.csv": []}
+        for route, values in prices.items():
+            tables["spot.csv"].append(pd.DataFrame({"date": DATES[:periods], "price": values, "route": route}))
+            quotes = write_curve(DATES[:periods], lambda row, _, values=values: values[row] + 1)
+            tables["curve.csv"].append(quotes.assign(route=route))
+        for name, frames in tables.items():
+            table = pd.concat(frames)
+            table["price"] *= np.where((name == file) & (table["date"] == DATES[91]) & (table["route"] != "C3"), 10, 1)
+            table.to_csv(name, index=False)
+
+    write(90)
+    run_spec({"forecaster": "ar"}, {"target": {"path": "spot.csv", "series": "route", "curve": "curve.csv"}})
+    write(92)
+    ask = ["forecast", "out", "--as-of", DATES[91].date(), "--no-report", "--json"]
+    refused = freight(*ask)
+    advice = shlex.split(refused.stderr.partition("To leave it out, run: freight ")[2].partition("\n")[0])
+    settled = freight(*ask, *advice[-2:])
+    assert (refused.exit_code, settled.exit_code) == (6, 0)
+    assert json.loads(settled.stdout)[:3] == json.loads(refused.stdout)
+    assert "C3" not in settled.stderr
+    assert freight("run", "spec.yaml", "--out", "out", *advice[-2:]).exit_code == 0
+    assert freight(*ask).exit_code == 0

@@ -1,0 +1,136 @@
+"""The one check of values, which `inspect`, `run` and `forecast` all make. It asks no model, and only what is used."""
+
+import datetime as dt
+import json
+from collections.abc import Container, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from freight.core.contract.errors import InputError
+from freight.core.history.history import History
+from freight.core.history.series import Series
+from freight.core.sources.curves.faults import odd_quotes, quote_moves
+from freight.core.sources.curves.pairing import frozen_since, odd_months
+from freight.core.sources.suspects import MOST_LISTED, Suspect, described, first_day_used, odd_dates, suspects_in
+from freight.core.spec.keys import Spec
+from freight.core.spec.sources import TargetSource
+
+
+@dataclass(frozen=True)
+class Finding:
+    """The suspects of one series or curve."""
+
+    name: str  # of it, for messages
+    key: str  # of its source in the spec
+    suspects: Sequence[Suspect]
+    series: str | None = None  # its name in a long table
+
+    def without(self, rows: Container[tuple[dt.date, float]]) -> "Finding":
+        return replace(self, suspects=[row for row in self.suspects if (row.date, row.value) not in rows])
+
+    @property
+    def problem(self) -> str:
+        return described(self.name, self.suspects)
+
+    @property
+    def settings(self) -> dict[str, list[str]]:
+        """What settles it, by key. Nothing but this series is touched."""
+        days = list(dict.fromkeys(dated(suspect.date, self.series) for suspect in self.suspects))[:MOST_LISTED]
+        keys = ("accept", "drop") if all(suspect.one_row for suspect in self.suspects) else ("accept",)
+        return dict.fromkeys(keys, days)
+
+    @property
+    def advice(self) -> str:
+        settings = {key: f"`{key}: [{', '.join(days)}]`" for key, days in self.settings.items()}
+        drop = f"{settings['drop']}, " if "drop" in settings else ""
+        return (
+            f"Correct the file, or leave rows out with {drop}`start` or `end`. "
+            f"If the values are real, set {settings['accept']}."
+        )
+
+
+@dataclass(frozen=True)
+class Freeze:
+    """A target that repeats itself while its curve moves, or the other way round."""
+
+    name: str
+    key: str
+    since: dt.date
+    other: str
+
+    @property
+    def problem(self) -> str:
+        return f"Frozen prices: {self.name} only repeats itself from {self.since} on, while {self.other} has moved."
+
+
+class SuspectError(InputError):
+    """The morning words its own remedies from the findings."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        told = (f"{finding.key}: {finding.problem}\n{finding.advice}" for finding in findings)
+        super().__init__("\n".join(told).removeprefix(f"{findings[0].key}: "), findings[0].key)
+        self.findings = findings
+
+
+def dated(day: object, series: str | None) -> str:
+    """An entry of `accept`, `drop` or `closed`, as a spec writes it."""
+    if not series:
+        return str(day)
+    return f"{{{series if series.isidentifier() else json.dumps(series, ensure_ascii=False)}: {day}}}"
+
+
+def findings_in(spec: Spec, history: History, today: np.datetime64) -> list[Finding]:
+    """In all that a forecast from the target's last row uses. `today` is the latest date that a value can have."""
+    source, known = spec.data.targets_by_key[history.key].for_series(history.name), history.at(-1)
+    found = [target_finding(history.target, known, source, today), *_curve_findings(known, source)]
+    for name, covariate in known.covariates.items() if not source.tracks else ():
+        accepted = spec.data.covariates[name].days("accept", name)
+        suspects = [*suspects_in(covariate, accepted), *odd_dates(covariate, accepted)]
+        ignored = _restarts(covariate) if suspects else set()
+        used = [row for row in suspects if row.date >= first_day_used(known.target) and row.date not in ignored]
+        found.append(Finding(covariate.name, f"data.covariates.{name}", used))
+    return [finding for finding in found if finding.suspects]
+
+
+def target_finding(target: Series, history: History, source: TargetSource, today: np.datetime64) -> Finding:
+    """`target` is the history's, or the faster series whose means it has."""
+    beside, accepted = quote_moves(history.curve, target) if history.curve else None, source.days("accept")
+    values = suspects_in(target.as_of(history.target.known_at[-1]), accepted, beside)
+    by_date = {suspect.date: suspect for suspect in (*values, *odd_dates(target, accepted, today))}
+    suspects = [suspect for _, suspect in sorted(by_date.items())]
+    return Finding(target.name, f"data.{history.key}", suspects, source.in_table(history.name))
+
+
+def freezes_in(spec: Spec, history: History) -> Iterator[Freeze]:
+    """A forecast can still be made, as it can from prices that are late."""
+    source, target = spec.data.targets_by_key[history.key], history.target
+    if (curve := history.at(-1).curve) and source.curve:
+        of_target, of_curve = frozen_since(curve, target)
+        if of_target and of_target not in source.days("accept", history.name):
+            yield Freeze(target.name, f"data.{history.key}", of_target, curve.name)
+        if of_curve and of_curve not in source.curve.days("accept", history.name):
+            yield Freeze(curve.name, f"data.{history.key}.curve", of_curve, target.name)
+
+
+def _restarts(covariate: Series) -> set[dt.date]:
+    """The dates of the jumps that a covariate makes by its nature, as the days to an expiry or a fading index do.
+
+    They last, and three of them are at least a third as large.
+    """
+    moves = np.abs(np.diff(covariate.values))
+    amounts = {jump.odd_rows[0]: moves[jump.row - 1] for jump in covariate.jumps if not jump.back}
+    limit = 3 * sorted(amounts.values())[-3] if len(amounts) >= 3 else 0
+    return {covariate.dates[row].item() for row, amount in amounts.items() if amount < limit}
+
+
+def _curve_findings(history: History, source: TargetSource) -> Iterator[Finding]:
+    if (curve := history.curve) and source.curve:
+        accepted, target = source.curve.days("accept"), history.target
+        quotes = odd_quotes(curve, target, accepted)
+        # A wrong quote would be named twice if it is its month's last.
+        suspects = quotes or [suspect for suspect in odd_months(curve, target) if suspect.date not in accepted]
+        series = source.in_table(history.name)
+        yield Finding(
+            f"{series} ({curve.name})" if series else curve.name, f"data.{history.key}.curve", suspects, series
+        )
