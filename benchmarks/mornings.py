@@ -1,14 +1,19 @@
-"""Replays the desk's mornings on the real files, cut day by day, and counts how often real moves look like typos."""
+"""Replays the desk's mornings on the real files, cut day by day, and counts the alarms of the check of values."""
 
 import shutil
+import sys
 import warnings
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, OUT, data, show
 
 import freight
-from freight.core.commands.forecast.jumps import is_jump, quote_jumps
+from freight.core.history.history import History
+from freight.core.history.leaps import find_jumps
+from freight.core.sources.checks import findings_in, freezes_in
+from freight.core.sources.curves.faults import quote_moves
 from freight.core.sources.read import read_histories
 from freight.core.spec.keys import Spec
 
@@ -18,9 +23,11 @@ NUMBERS = ("forecast", "lower_80", "upper_80", "lower_95", "upper_95")
 CLASSES = ("capesize", "panamax", "supramax")
 FILES = {f"{name}.path": f"prices/{name}_rate.csv" for name in CLASSES} | {"bdi.path": "prices/bdi.csv"}
 FILES |= {f"{name}.curve": f"curves/{name}.csv" for name in CLASSES}
-FIRST_YEARS = {"capesize_rate": 2016, "panamax_rate": 2016, "supramax_rate": 2016, "bdi": 2010}
-FIRST_YEARS |= {"dirty_tanker_index": 2012, "suezmax_earnings": 2012, "wti": 2012, "iron_ore_daily": 2012}
-FIRST_YEARS |= {"scfi_weekly": 2013, "grain_freight_weekly": 2008, "iron_ore_monthly": 2008}
+CURVES = {f"{name}_rate": name for name in (*CLASSES, "handysize")} | {"iron_ore_index": "iron_ore"}
+TYPOS = {"×10": 10, "÷10": 0.1, "0": 0, "×1.5": 1.5, "×1.25": 1.25}
+PLANTED = ("capesize_rate", "panamax_rate", "supramax_rate", "bdi", "dirty_tanker_index", "suezmax_earnings", "wti")
+PLANTED += ("iron_ore_daily", "scfi_weekly", "grain_freight_weekly", "iron_ore_monthly")
+TODAY = np.datetime64("today")
 
 
 def cut_files(day: str) -> dict[str, str]:
@@ -65,30 +72,78 @@ def replay() -> None:
     )
 
 
+def read(name: str, curve: str | None = None) -> tuple[Spec, History]:
+    source = {"path": data(f"prices/{name}.csv"), "curve": curve and data(f"curves/{curve}.csv")}
+    spec = Spec(name=name, data={"target": source | ({"released": "realtime_start"} if "revisions" in name else {})})
+    return spec, read_histories(spec, TODAY, {})["target"]
+
+
+def named(spec: Spec, history: History) -> set[object]:
+    return {suspect.date for finding in findings_in(spec, history, TODAY) for suspect in finding.suspects}
+
+
+def rows_at_risk(history: History) -> list[int]:
+    """Those at which an alarm can begin: a jump, and with a curve a repeat or a month's end. Nothing looks ahead."""
+    target, curve = history.target, history.curve
+    days = [target.dates[jump.row] for jump in target.jumps]
+    if curve:
+        for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
+            jumps = find_jumps(curve.dates[rows], curve.values[rows], target.frequency)
+            days += [curve.dates[rows[jump.row]] for jump in jumps] + [curve.dates[rows[-1]]]
+        still = quote_moves(curve, target).eq(0).groupby(level=0).all()
+        repeats = [*target.dates[1:][np.diff(target.values) == 0], *still.index[still].to_numpy("datetime64[D]")]
+        days += [day + wait for day in repeats for wait in (0, 4)]
+        days = [day for day in days if day >= curve.dates[0]]
+    return [row for row in np.unique(target.dates.searchsorted(days)).tolist() if 12 < row < len(target)]
+
+
 def false_alarms() -> None:
-    rows = []
-    for name, year in FIRST_YEARS.items():
-        spec = {
-            "data": {"target": data(f"prices/{name}.csv")},
-            "backtest": {"start": f"{year}-01-01", "horizon": 1, "refit": 250},
-        }
-        run = freight.run(spec, FOLDER / "jumps")
-        made = run.forecasts.query("model == 'spec'")
-        before = run.series.set_index("date")["target"][made["origin"]].to_numpy()
-        count = int(is_jump(made["actual"].to_numpy(), before, made).sum())
-        years = (made["origin"].max() - made["origin"].min()).days / 365.25
-        rows.append([name, f"{years:.0f}", count, f"{count / years:.1f}"])
+    """An alarm counts once, on the first morning that names its date."""
+    table = []
+    for name, curve in [*((path.stem, None) for path in sorted(data("prices").glob("*.csv"))), *CURVES.items()]:
+        spec, history = read(name, curve)
+        told, mornings = set(), 0
+        for row in rows_at_risk(history):
+            days = named(spec, history.at(row)) | {freeze.since for freeze in freezes_in(spec, history.at(row))}
+            mornings, told = mornings + bool(days - told), told | days
+        first = max(history.target.dates[0], history.curve.dates[0]) if curve else history.target.dates[0]
+        years = (history.target.dates[-1] - first).astype(int) / 365.25
+        label = f"{name} with its curve" if curve else name
+        table.append([label, f"{years:.0f}", mornings, f"{mornings / years:.1f}", len(named(spec, history))])
+    show("Real values that would need `accept`", ["series", "years", "as the newest", "a year", "as history"], table)
+
+
+def planted_rows(history: History) -> list[int]:
+    """Forty from the later half, each with thirty more after it."""
+    return np.linspace(len(history.target) // 2, len(history.target) - 31, 40).astype(int).tolist()
+
+
+def planted_typos() -> None:
+    """A typo is caught if its own date is named."""
+    caught = {place: {typo: [] for typo in TYPOS} for place in ("the newest value", "30 periods back", "a new quote")}
+    for name in PLANTED:
+        spec, history = read(name)
+        for row in planted_rows(history):
+            for typo, factor in TYPOS.items():
+                values = history.target.values * np.where(np.arange(len(history.target)) == row, factor, 1)
+                wrong = replace(history, target=replace(history.target, values=values))
+                for place, later in (("the newest value", 0), ("30 periods back", 30)):
+                    caught[place][typo].append(history.target.dates[row].item() in named(spec, wrong.at(row + later)))
     for name in CLASSES:
-        source = {"path": data(f"prices/{name}_rate.csv"), "curve": data(f"curves/{name}.csv")}
-        (history,) = read_histories(Spec(name=name, data={"target": source}), np.datetime64("today"), {}).values()
-        curve, since = history.curve, history.target.dates[0]
-        count = len({jump.date for jump in quote_jumps(curve, history.target, since, ())})
-        years = (curve.dates[-1] - max(curve.dates[0], history.target.dates[0])).astype(int) / 365.25
-        rows.append([f"{name} quotes", f"{years:.0f}", count, f"{count / years:.1f}"])
-    show("Real moves that would need `accept`", ["series", "years", "alarms", "a year"], rows)
+        spec, history = read(f"{name}_rate", name)
+        for known in (history.at(row) for row in planted_rows(history)[::2]):
+            curve = known.curve
+            next_month = (curve.months == 1) & (curve.first_months == curve.dates[-1].astype("datetime64[M]") + 1)
+            for typo, factor in TYPOS.items():
+                values = curve.values * np.where(next_month & (curve.dates == curve.dates[-1]), factor, 1)
+                days = named(spec, replace(known, curve=replace(curve, values=values)))
+                caught["a new quote"][typo].append(curve.dates[-1].item() in days)
+    table = [[place, *(f"{np.mean(hits):.0%}" for hits in typos.values())] for place, typos in caught.items()]
+    show("Planted typos that are caught", ["in", *TYPOS], table)
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore", freight.Notice)
-    replay()
-    false_alarms()
+    for part in (replay, false_alarms, planted_typos):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
