@@ -68,5 +68,10 @@ def _written(entry: object) -> str:
     return ", ".join(dated(day, name) for name, day in entry.items()) if isinstance(entry, dict) else str(entry)
 
 
+def set_option(key: str, value: object) -> str:
+    """Ready to paste, also where a target's name in the key has a space."""
+    return shlex.join(["--set", *written_settings({key: value})])
+
+
 def _command(words: Sequence[object], settings: Sequence[str]) -> str:
     return shlex.join(["freight", *map(str, words), *(word for setting in settings for word in ("--set", setting))])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from freight.core.commands.forecast import alarms
 from freight.core.commands.forecast.carry_on import noting_failure, row_of_the_fit
-from freight.core.commands.forecast.remedies import Remedies
+from freight.core.commands.forecast.remedies import Remedies, set_option
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Flags
@@ -90,7 +90,7 @@ def todays_files(
 
 
 def _with_the_setting(error: EncodingError) -> InputError:
-    return InputError(f"{error} For this run, add --set {error.key}.encoding=NAME.", error.key)
+    return InputError(f"{error} For this run, add {set_option(f'{error.key}.encoding', 'NAME')}.", error.key)
 
 
 def today_of(
@@ -191,7 +191,9 @@ def _check_reading(
         ):
             used, other = ("end", "start") if series.stamped == "start" else ("start", "end")
             from_file = source.path.frame is None  # `Run.forecast` takes tables, but no settings.
-            remedy = f"add --set {key}.stamped={used}" if from_file else f"run it with `stamped: {used}` in {key}"
+            remedy = (
+                f"add {set_option(f'{key}.stamped', used)}" if from_file else f"run it with `stamped: {used}` in {key}"
+            )
             raise InputError(
                 f"the model was fitted with each date of {series.name} as the {used} of its period, but they now count "
                 f"as its {other}. If a value came after its date, the fit has seen the future: run the spec again. "
