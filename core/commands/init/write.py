@@ -233,7 +233,7 @@ def _calendar(target: Series) -> str | None:
             Calendar(name).after(target.dates[: origin + 1], target.frequency, 1)[0] != target.dates[origin + 1]
             for origin in origins
         )
-        for name in (None, *CALENDARS)
+        for name in (*CALENDARS, None)  # On a tie a name wins, since only then is a missing day told from a holiday.
     }
     best = min(misses, key=misses.__getitem__)
     return best if misses[best] <= 3 else None
