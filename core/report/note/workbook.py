@@ -11,7 +11,11 @@ import pandas as pd
 from freight.core.runs.tables import Tables
 
 CONTRACTS = ("tenor", "contract", "date", "forecast", "bounds", "quote", "gap", "chance_above", "change", "remaining")
-SHEETS = {"Contracts": ("averages", CONTRACTS), "Dates": ("next", ("step", "date", "forecast", "bounds"))}
+STATUS = ("origin", "next_due", "status")
+SHEETS = {
+    "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted")),  # A new column goes last, so that no linked cell moves.
+    "Dates": ("next", ("step", "date", "forecast", "bounds", *STATUS)),
+}
 FORMATS = {"chance_above": "0%", "step": "0", "remaining": "0"}
 
 
@@ -31,7 +35,7 @@ def write_workbook(
         each = [own[kind].assign(**facts[name]) for name, own in tables.items() if len(own.get(kind, ()))]
         columns = [own for name in wanted for own in (bounds if name == "bounds" else [name])]
         rows = pd.concat(each) if each else pd.DataFrame()
-        sheets[sheet] = rows.reindex(columns=["series", *columns, "origin", "next_due", "status"])
+        sheets[sheet] = rows.reindex(columns=["series", *columns])
     sheets["Status"] = about.assign(checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title)
     with xlsxwriter.Workbook(content := io.BytesIO(), {"in_memory": True}) as book:
         for name, table in sheets.items():
