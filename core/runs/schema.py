@@ -1,4 +1,6 @@
-"""Format 2 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
+"""Format 3 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
+
+Format 2 lacks only fields that have defaults here, so it is read as it is.
 
 Specs and plugins are saved as a spec writes them, with every default. When one is read, a setting that has since been
 removed is left out with a notice, so no change to a class changes the format.
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import BaseModel, ConfigDict, InstanceOf
 
-FORMAT = 2
+FORMAT = 3
 
 # Each is NAME.csv, where it applies. docs/spec.md lists their columns.
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
@@ -138,7 +140,7 @@ class SavedPaths(Schema):
     sound: bool  # whether its forecast raised no alarm
     frequency: str
     dates: Array  # of the periods so far in the origin's year
-    values: Array
+    values: Array  # NaN where the file lacks one
     coming: Array  # the dates of the steps, and one more
     closes: Array  # the last days of those periods
     paths: Array  # (steps, paths)
