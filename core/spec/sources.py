@@ -66,7 +66,7 @@ class FileSource(Settings):
     shorthand = "path"
 
     path: Located = Field(
-        description="CSV or TSV (also zipped), Excel or Parquet, as a file or a URL. News may be a glob."
+        description="CSV, TSV or JSON (also zipped), Excel or Parquet, as a file or a URL. News may be a glob."
     )
     sheet: str | None = Field(None, coerce_numbers_to_str=True, description="The sheet to read from a workbook.")
     encoding: Annotated[str, AfterValidator(_known_encoding)] | None = Field(
