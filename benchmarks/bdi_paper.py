@@ -111,14 +111,14 @@ def _components(experiment: Experiment, windows: np.ndarray) -> list[str]:
     model = experiment.spec.model
     modes = np.array([model.decomposer.decompose(values) for values in windows])
     members = model.regrouper.regroup(modes)
-    components = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
+    components = np.stack([modes[:, component].sum(axis=1) for component in members], axis=1)
     if len(windows) > 1:  # The engine gives the residual to the fastest component; the paper leaves it out.
         components[:, -1] += windows - components.sum(axis=1)
     table, entropies = statistics(components), model.splitter.complexity(components)
     return [
         str(Vmd(modes="auto").fit(windows)["modes"]),
         _joined(statistics(modes)["period"], 2),
-        ", ".join("+".join(str(mode + 1) for mode in own) for own in members),
+        ", ".join("+".join(str(mode + 1) for mode in component) for component in members),
         _joined(table["period"], 2),
         _joined(100 * table["variance_share"], 2),
         _joined(table["correlation"], 4),
@@ -155,10 +155,12 @@ def own_window() -> None:
 
 def news_tables(jobs: int) -> None:
     def results(horizon: int) -> list[pd.DataFrame]:
-        own = {} if horizon == 14 else {"backtest.horizon": horizon, "ablation": {"variants": {"no-news": NO_NEWS}}}
+        at_horizon = (
+            {} if horizon == 14 else {"backtest.horizon": horizon, "ablation": {"variants": {"no-news": NO_NEWS}}}
+        )
         return [
             ablate(
-                EXAMPLES / "bdi-tables.yaml", OUT / f"bdi {horizon} {protocol}", own | changes, jobs
+                EXAMPLES / "bdi-tables.yaml", OUT / f"bdi {horizon} {protocol}", at_horizon | changes, jobs
             ).table.set_index("variant")
             for protocol, changes in PROTOCOLS.items()
         ]
@@ -173,28 +175,37 @@ def news_tables(jobs: int) -> None:
 
     header = ["variant", "published", "as published", "U", "honestly", "U"]
     for number, published in ((6, TABLE_6), (7, TABLE_7)):
-        show(f"BDI, Table {number}: RMSE / MAE / R²", header, (row(name, name, own) for name, own in published.items()))
+        show(
+            f"BDI, Table {number}: RMSE / MAE / R²",
+            header,
+            (row(name, name, printed) for name, printed in published.items()),
+        )
     rows = [
-        row(f"horizon {horizon}, {name}", name, own, horizon)
+        row(f"horizon {horizon}, {name}", name, printed, horizon)
         for horizon, pair in TABLE_8.items()
-        for name, own in pair.items()
+        for name, printed in pair.items()
     ]
     show("BDI, Table 8: RMSE / MAE / R²", header, rows)
     grid = "model.aggregators.0.window={}, model.aggregators.0.decay={}"
-    rows = [row("W = {}, λ = {}".format(*pair), grid.format(*pair), own) for pair, (own, _) in TABLE_9.items()]
+    rows = [row("W = {}, λ = {}".format(*pair), grid.format(*pair), printed) for pair, (printed, _) in TABLE_9.items()]
     show("BDI, Table 9: RMSE / MAE / R²", header, rows)
 
 
 def table_9_without_news(jobs: int) -> None:
     """No result without the index can depend on W and λ, so the paper's nine are set beside nine seeds."""
-    scores = {"published": pd.DataFrame([own for _, own in TABLE_9.values()], columns=["rmse", "mae", "r2"])}
+    scores = {"published": pd.DataFrame([printed for _, printed in TABLE_9.values()], columns=["rmse", "mae", "r2"])}
     for protocol, changes in PROTOCOLS.items():
         arms = {"ablation": {"seeds": list(range(len(TABLE_9)))}, **NO_NEWS, **changes}
         rows = ablate(EXAMPLES / "bdi-tables.yaml", OUT / f"bdi seeds {protocol}", arms, jobs).forecasts
-        scores[protocol] = pd.DataFrame(_step_means(own) for _, own in rows[rows["model"] == "base"].groupby("seed"))
+        scores[protocol] = pd.DataFrame(
+            _step_means(of_seed) for _, of_seed in rows[rows["model"] == "base"].groupby("seed")
+        )
     rows = [
-        [name, *(f"{own[key].min():.{digits}f} to {own[key].max():.{digits}f}" for key, digits in DIGITS.items())]
-        for name, own in scores.items()
+        [
+            name,
+            *(f"{by_seed[key].min():.{digits}f} to {by_seed[key].max():.{digits}f}" for key, digits in DIGITS.items()),
+        ]
+        for name, by_seed in scores.items()
     ]
     show("BDI, Table 9 without the index: the range of nine runs", ["", "RMSE", "MAE", "R²"], rows)
 

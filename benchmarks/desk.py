@@ -49,12 +49,14 @@ def short_series() -> pd.DataFrame:
 def main() -> None:
     base = freight.run(SPEC, OUT / "desk")
     overall = pd.DataFrame({model: step_errors(base, model) for model in ("desk", "curve", "ar")})
-    years = {name: u_by_year(own)["desk"] for name, own in base.forecasts.groupby("series", sort=False)}
+    years = {name: u_by_year(rows)["desk"] for name, rows in base.forecasts.groupby("series", sort=False)}
     table("U over 14 days", overall.join(pd.DataFrame(years).T))
     table("RMSE over the quote's", over_the_quote(base, base, "tenor"))
     table("The same for next month, by year", over_the_quote(base, base, "year"))
     variants = read_spec(SPEC).raw["ablation"]["variants"]
-    runs = {"all": base} | {name: freight.run(SPEC, OUT / f"desk-{name}", own) for name, own in variants.items()}
+    runs = {"all": base} | {
+        name: freight.run(SPEC, OUT / f"desk-{name}", changes) for name, changes in variants.items()
+    }
     table("Ablation: U", pd.DataFrame({name: step_errors(run) for name, run in runs.items()}))
     next_month = {name: over_the_quote(run, base, "tenor")["M+1"] for name, run in runs.items()}
     table("Ablation: next month's RMSE over the quote's", pd.DataFrame(next_month))

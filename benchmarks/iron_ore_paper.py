@@ -33,12 +33,12 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
     file = read_spec(EXAMPLES / "iron-ore-wmvfts.yaml")
     variants, made = variants_of(file, file.spec()), {}
     for name in NAMES:
-        own = _pipeline(variants[name])
-        state = own.fit(fold_at(own, TRAINING - 1)).forecaster
+        pipeline = _pipeline(variants[name])
+        state = pipeline.fit(fold_at(pipeline, TRAINING - 1)).forecaster
         bounds = {
             variable: [sets[0], sets[-1]] for variable, sets in zip(state["names"], state["centres"], strict=True)
         }
-        made[name] = own, _pipeline(variants[name].changed({"model.forecaster.bounds": bounds}, "benchmark"))
+        made[name] = pipeline, _pipeline(variants[name].changed({"model.forecaster.bounds": bounds}, "benchmark"))
     return made | {"naive": (_pipeline(file.changed({"model": {"forecaster": "naive"}}, "benchmark")),) * 2}
 
 
@@ -47,7 +47,7 @@ def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = Fals
     past, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
     forecasts = past.forecasts
     values, targets = pipeline.target.values[:, np.newaxis], np.array(origins) + (not shifted)
-    fired = np.mean([own["learned rules"][0] != 0 for own in parts]) if parts[0] else np.nan
+    fired = np.mean([explained["learned rules"][0] != 0 for explained in parts]) if parts[0] else np.nan
     return pd.Series({**model_metrics(forecasts, values[targets], values[targets - 1]).loc["mean"], "fired": fired})
 
 
@@ -70,13 +70,13 @@ def tables() -> None:
 
     means = ["rmse", "mape", "mda"]
     rows = [
-        [NAMES.get(name, name), PUBLISHED[name][0], _joined(scores(own, TRAINING, range(TRAINING, 78))[means])]
-        for name, (own, _) in models.items()
+        [NAMES.get(name, name), PUBLISHED[name][0], _joined(scores(pipeline, TRAINING, range(TRAINING, 78))[means])]
+        for name, (pipeline, _) in models.items()
     ]
     show("Iron ore, Table 6: RMSE / MAPE / MDA", ["model", "published", "rerun"], rows)
 
     shifted = {name: rolling(fixed, True) for name, (_, fixed) in models.items()}
-    aligned = {name: rolling(own, False) for name, (own, _) in models.items()}
+    aligned = {name: rolling(pipeline, False) for name, (pipeline, _) in models.items()}
     header = ["model", "published", "as published", "honestly"]
     for place, title, summary in (
         (1, "Table 7: mean RMSE / MAPE / MDA", lambda windows: windows[means].mean()),

@@ -68,7 +68,9 @@ def replay() -> None:
     )
     header = ["mornings", "alarms", "steps against the backtest", "contracts", "change that no cause explains"]
     show(
-        "The replay", header, [[len(mornings), alarms, *(f"{own:.1e}" for own in (*differences, np.max(unexplained)))]]
+        "The replay",
+        header,
+        [[len(mornings), alarms, *(f"{difference:.1e}" for difference in (*differences, np.max(unexplained)))]],
     )
 
 

@@ -27,11 +27,11 @@ def rows(scorer: str) -> list[list[object]]:
         (whole,) = api.check_moves({"data": sources}, "13:00", api.parse_settings([f"model.scorer={scorer}"]))
         titles = whole.headlines[whole.headlines["text"].str.contains(pattern)]
         cut = len(titles) * 2 // 3
-        for part, own in {"all": titles, "earlier two thirds": titles[:cut], "last third": titles[cut:]}.items():
-            check = MoveCheck(whole.target, own)
-            strict = check.shares["right"] * len(check.judged) / len(own)
+        for part, headlines in {"all": titles, "earlier two thirds": titles[:cut], "last third": titles[cut:]}.items():
+            check = MoveCheck(whole.target, headlines)
+            strict = check.shares["right"] * len(check.judged) / len(headlines)
             shares = [f"{share:.1%}" for share in (*check.shares.values(), strict)]
-            table.append([f"{name}, {part}", len(own), len(check.judged), *shares])
+            table.append([f"{name}, {part}", len(headlines), len(check.judged), *shares])
     return table
 
 

@@ -63,10 +63,10 @@ def ablation(
 def main() -> None:
     cases = {}
     for pairing in PAIRINGS:
-        own = prices(pairing.prices).frequency
-        for pace in PACES[PACES.index(own) :]:
+        frequency = prices(pairing.prices).frequency
+        for pace in PACES[PACES.index(frequency) :]:
             target = {"path": data(f"prices/{pairing.prices}.csv"), "start": pairing.first, "end": pairing.last}
-            target |= {} if pace == own else {"average": pace}
+            target |= {} if pace == frequency else {"average": pace}
             news = {"path": data(f"news/{pairing.news}.csv"), "include": pairing.keywords}
             try:
                 cases[pairing.prices, pairing.news, pace] = ablation(target, news, pace, "lexicon", pairing.placebo)

@@ -48,14 +48,17 @@ def fit_and_forecast(modes: np.ndarray, known: int, asked: range) -> list[torch.
     """Rows count origins from the first whole window."""
     count = known - HORIZON + 1
     members = FuzzyCMeans().regroup(modes[: count : count // 128])
-    parts = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
+    parts = np.stack([modes[:, component].sum(axis=1) for component in members], axis=1)
     groups = SampleEntropy().split(parts[: count : count // 128])
     arrays = parts[:, np.argsort(groups)[::-1], -LOOKBACK:].transpose(0, 2, 1), signals, changes
     tensors = [
-        torch.tensor((own - own[:count].mean(axis=(0, 1))) / own[:count].std(axis=(0, 1))).float() for own in arrays
+        torch.tensor((array - array[:count].mean(axis=(0, 1))) / array[:count].std(axis=(0, 1))).float()
+        for array in arrays
     ]
     split = round(0.85 * count)
-    sets = (TensorDataset(*(own[rows] for own in tensors)) for rows in (slice(split - HORIZON), slice(split, count)))
+    sets = (
+        TensorDataset(*(tensor[rows] for tensor in tensors)) for rows in (slice(split - HORIZON), slice(split, count))
+    )
     model = Model([groups.count("low"), groups.count("high")])
     trainer = pl.Trainer(max_epochs=int(sys.argv[2]), default_root_dir=sys.argv[3])
     trainer.fit(model, DataLoader(next(sets), 16, shuffle=True), DataLoader(next(sets), 16))

@@ -49,7 +49,7 @@ def whole_run(epochs: int = 10) -> None:
         [f"with --jobs 1, of which {fitting:.0f} seconds fit", f"{times[1]:.1f}", f"{plain / times[1]:.2f}"],
     ]
     show("The BDI example", ["", "seconds", "ratio"], rows)
-    row = [results[0] == results[1], again["windows"], any(own.startswith("Scored") for own in again["notices"])]
+    row = [results[0] == results[1], again["windows"], any(notice.startswith("Scored") for notice in again["notices"])]
     show("Its results", ["the same with one job", "windows in a rerun", "scores again"], [row])
 
 
@@ -61,7 +61,9 @@ def fleet(counts: tuple[int, int] = (20, 200), periods: int = 2610) -> None:
             simulate(periods, headlines_a_day=0, seed=seed)[0].to_csv(f"{home}/{seed}.csv", index=False)
         spec, folder = Path(home, "fleet.yaml"), Path(home, "run")
         for count, processes in ((counts[0], 1), (counts[1], 1), (counts[1], 2)):
-            spec.write_text(json.dumps({"data": {"targets": {f"route {own}": f"{own}.csv" for own in range(count)}}}))
+            spec.write_text(
+                json.dumps({"data": {"targets": {f"route {route}": f"{route}.csv" for route in range(count)}}})
+            )
             forget()
             runs.append(run := command("run", spec, "--jobs", processes, "--out", folder))
             results.append(_hashes(folder))

@@ -85,7 +85,7 @@ def transformer() -> None:
     works = (lambda: found.update(ours=ours(texts)), lambda: found.update(theirs=theirs(texts, batch_size=32)))
     our_time, their_time = np.min([[seconds(work, clock=process_time) for work in works] for _ in range(2)], axis=0)
     expected = [
-        sum(item["score"] * (1 if item["label"] == "POSITIVE" else -1) for item in own) for own in found["theirs"]
+        sum(item["score"] * (1 if item["label"] == "POSITIVE" else -1) for item in labels) for labels in found["theirs"]
     ]
     row = [
         len(texts),

@@ -46,7 +46,7 @@ def show_run(run: "Run") -> None:
         show_next(run.next, run.averages)
     say("U is the error over the naive forecast's: below 1 is better.")
     each = tuple(f"{name}: " for name in run.metrics.get("series", pd.Series()).unique())
-    for sentence in (own for own in run.verdict if not own.startswith(each)):
+    for sentence in (sentence for sentence in run.verdict if not sentence.startswith(each)):
         say(sentence)
     if each:
         say("The verdict on each target is in the report and in run.json.")

@@ -43,13 +43,16 @@ def check(
         checks = api.check_moves(spec, published, api.parse_settings(settings))
     show_table(
         ["target", "headlines", "right", "wrong", "silent", "always the commoner direction"],
-        ([own.target, f"{len(own.judged):,}", *(f"{share:.1%}" for share in own.shares.values())] for own in checks),
+        (
+            [check.target, f"{len(check.judged):,}", *(f"{share:.1%}" for share in check.shares.values())]
+            for check in checks
+        ),
     )
-    for own in checks:
-        if unchanged := len(own.headlines) - len(own.judged):
-            say(f"{own.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
-        if worst := own.misses.head(misses).to_dict("records"):
-            say(f"{own.target}: the misses with the largest moves")
+    for check in checks:
+        if unchanged := len(check.headlines) - len(check.judged):
+            say(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
+        if worst := check.misses.head(misses).to_dict("records"):
+            say(f"{check.target}: the misses with the largest moves")
             rows = ([f"{m['date']:%Y-%m-%d}", m["text"], f"{m['move']:+,g}", f"{m['score']:+.2f}"] for m in worst)
             show_table(["reported day", "headline", "move", "score"], rows, text_columns=2)
 

@@ -45,7 +45,7 @@ def tiny_models_in_place():
 
 def combinations(names):
     choices = [*([None, *names[kind]] for kind in OPTIONAL), names["forecaster"]]
-    return [dict(zip(names, own, strict=True)) for own in product(*choices)]
+    return [dict(zip(names, chosen, strict=True)) for chosen in product(*choices)]
 
 
 def refusals_of(stages):
@@ -124,8 +124,8 @@ def sound_sample(times):
 @pytest.mark.parametrize(
     ("seed", "stages"),
     [
-        pytest.param(seed, own, id=" ".join(filter(None, own.values())), marks=() if seed % 3 else DRAWN)
-        for seed, own in enumerate(sound_sample(int(os.environ.get("FUZZ", "1"))))
+        pytest.param(seed, stages, id=" ".join(filter(None, stages.values())), marks=() if seed % 3 else DRAWN)
+        for seed, stages in enumerate(sound_sample(int(os.environ.get("FUZZ", "1"))))
     ],
 )
 def test_a_sound_combination_gives_finite_forecasts(seed, stages):

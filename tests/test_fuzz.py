@@ -218,11 +218,13 @@ def run_with_a_ledger():
 def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
     def read():
         whole = read_ledger(Path("out"))
-        own = ledger.own_entries(whole, "target", ["target"], target, ledger.foreign_entries(whole, target, whole[:0]))
-        scored = ledger.scored(own, target)
+        entries = ledger.entries_of(
+            whole, "target", ["target"], target, ledger.foreign_entries(whole, target, whole[:0])
+        )
+        scored = ledger.scored(entries, target)
         assert np.isfinite(scored["error"]).all()
         assert (scored["date"] > scored["origin"]).all()
-        ledger.settled(own, target)
+        ledger.settled(entries, target)
         append(Path("out"), entry)
 
     run_with_a_ledger()

@@ -61,10 +61,10 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
     with file.locating():
         spec = checked_spec(file)
         read = reading_once(today())
-        variants = [variants_of(own, checked_spec(own)) for own in at_each_horizon(file, spec)]
+        variants = [variants_of(at_horizon, checked_spec(at_horizon)) for at_horizon in at_each_horizon(file, spec)]
         folder = output_folder(out, f"{spec.name}-ablation", "ablate", file.path)
         seeds = list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed]
-        horizons = [_Backtests(open_desk(own[BASE], read), own) for own in variants]
+        horizons = [_Backtests(open_desk(files[BASE], read), files) for files in variants]
         base = horizons[0].base
         base.point_out_outside_scores()
         if spec.backtest.contracts:
@@ -82,7 +82,7 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         forecasts.append(_forecast_rows(contests[-1], experiment, seeds))
     standings = Standings.of(contests)
     rows = pd.concat(forecasts, ignore_index=True)
-    arms = [_record(name, desk) for own in horizons for (name, _), desk in own.desks.items()]
+    arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
         record = write_record(draft, base, log, {}, variants=arms)
         sections = {"How the base was made": making_figures(record.spec, {})}
@@ -151,17 +151,17 @@ def _contest(
     series, target, task = experiment.history.name, experiment.history.target, experiment.task
     specs = {name: variant.spec() for name, variant in backtests.variants.items()}
 
-    def entry(name: str, spec: Spec, own_seeds: Sequence[int]) -> Entry:
+    def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Entry:
         ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
-        if not all(series in backtests.pasts.get((name, seed), ()) for seed in own_seeds):
+        if not all(series in backtests.pasts.get((name, seed), ()) for seed in its_seeds):
             failure = backtests.failures.get((name, series), "it has no forecast of one of this index's parts")
             return Entry({}, failure, hindsight_note(spec), ranked)
         by_seed = []
-        for seed in own_seeds:
+        for seed in its_seeds:
             whole = calibrated(backtests.pasts[name, seed][series], target, seed)
             counted = whole.at(experiment.scored - task.origins[0])
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
-        columns = {key: np.array([own[key] for own in by_seed]) for key in by_seed[0]}
+        columns = {key: np.array([of_seed[key] for of_seed in by_seed]) for key in by_seed[0]}
         stages = optional_stages(spec) if name in specs else ()
         return Entry(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
 
@@ -199,8 +199,8 @@ def _on_the_origins_of(base: Desk, variant: SpecFile, seed: int, read: Reader, c
     """A short series begins its backtest when its model allows, and that must be the same origin in every arm."""
     desk = tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, crew)
     experiments = {
-        name: replace(own, task=replace(own.task, origins=base.experiments[name].task.origins))
-        for name, own in desk.experiments.items()
+        name: replace(experiment, task=replace(experiment.task, origins=base.experiments[name].task.origins))
+        for name, experiment in desk.experiments.items()
     }
     return replace(desk, experiments=experiments)
 
@@ -209,14 +209,14 @@ def _record(variant: str, desk: Desk) -> dict[str, object]:
     """What run.json keeps of one variant with one seed."""
     hindsight = {"hindsight": hindsight_note(desk.spec)} if desk.spec.backtest.hindsight else {}
     tuning = joined({name: {"tuning": table} for name, table in desk.tuning.items()}).get("tuning", pd.DataFrame())
-    spec = {key: own for key, own in resolved_spec(desk.spec, desk).items() if key != "ablation"}
+    spec = {key: value for key, value in resolved_spec(desk.spec, desk).items() if key != "ablation"}
     return {"variant": variant, **hindsight, "spec": spec, "tuning": tuning.to_dict("records")}
 
 
 def _indices(desk: Desk, pasts: Mapping[str, PastForecasts]) -> dict[str, PastForecasts]:
     """The forecasts of each index that has none of its own, from those of its parts."""
     return {
-        name: tracked_walk(desk, name, pasts, own.task.horizon, own.task.origins[-1]).past
-        for name, own in desk.experiments.items()
-        if name not in pasts and own.source.tracks and set(own.source.tracks) <= set(pasts)
+        name: tracked_walk(desk, name, pasts, experiment.task.horizon, experiment.task.origins[-1]).past
+        for name, experiment in desk.experiments.items()
+        if name not in pasts and experiment.source.tracks and set(experiment.source.tracks) <= set(pasts)
     }

@@ -56,7 +56,7 @@ def _has_news_cutoff(file: SpecFile) -> bool:
 
 
 def _check(history: History) -> MoveCheck:
-    news, target = history.own_news, history.target
+    news, target = history.relevant_news, history.target
     assert news is not None
     if history.labels is not None:
         labelled = news["text"].map(wording).isin(history.labels["text"].map(wording))

@@ -21,7 +21,7 @@ MANY_FORECASTS = 100_000  # of several targets, over all their origins and steps
 def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Without a number of jobs, other processes help only where the work takes much longer than their start."""
     model = desk.spec.model
-    modules = [Agenda.__module__, *(type(own).__module__ for own in plugins_in(model)), *imports_to_fit(model)]
+    modules = [Agenda.__module__, *(type(plugin).__module__ for plugin in plugins_in(model)), *imports_to_fit(model)]
     if jobs is None and not scheduler and _gains_from_processes(desk):
         return workers(JOBS_FOR_LONG_RUNS, joins_in=True, modules=modules)
     return workers(1 if jobs is None else jobs, scheduler, modules=modules)
@@ -30,19 +30,20 @@ def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> Abstract
 def _gains_from_processes(desk: Desk) -> bool:
     plugins, task = list(plugins_in(desk.spec.model)), desk.earliest.task
     examples = task.origins[0] - task.oldest(task.origins[0])
-    forecasters = [own for own in plugins if isinstance(own, Forecaster)]
+    forecasters = [plugin for plugin in plugins if isinstance(plugin, Forecaster)]
     # A plugin that may take a GPU holds a large model, and says for itself whether processes are worth its memory.
-    is_large_desk = _has_much_to_share(desk) and not any(own.takes_gpu for own in forecasters)
-    if not (is_large_desk or any(own.fits_slowly(examples) for own in forecasters)):
+    is_large_desk = _has_much_to_share(desk) and not any(forecaster.takes_gpu for forecaster in forecasters)
+    if not (is_large_desk or any(forecaster.fits_slowly(examples) for forecaster in forecasters)):
         return False
     # A notebook's plugin may not be able to travel, and a daemon may start no process.
     return cpu_count() > 1 and not any(map(is_unpackaged, plugins)) and not current_process().daemon
 
 
 def _has_much_to_share(desk: Desk) -> bool:
-    modelled = [own for own in desk.experiments.values() if not own.source.tracks]
+    modelled = [experiment for experiment in desk.experiments.values() if not experiment.source.tracks]
     forecasts = sum(
-        len(own.task.origins) * steps_to_reach(own.spec.backtest.contracts, own.history.target, own.task.horizon)
-        for own in modelled
+        len(experiment.task.origins)
+        * steps_to_reach(experiment.spec.backtest.contracts, experiment.history.target, experiment.task.horizon)
+        for experiment in modelled
     )
     return len(modelled) > 1 and forecasts >= MANY_FORECASTS

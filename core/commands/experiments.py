@@ -50,14 +50,14 @@ def tuned(desk: Desk, file: SpecFile, read: Reader, workers: Workers) -> Desk:
         return desk
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
     files = [file.changed({"backtest.test": tuning.validation, **changes}, where) for changes in candidates]
-    _refuse_other_timing([desk.spec, *(own.spec() for own in files)])
+    _refuse_other_timing([desk.spec, *(candidate.spec() for candidate in files)])
     day, names = first.history.target.closes[first.task.origins[0]], _judges(desk)
 
     def known(spec: Spec) -> Histories:
         return {name: read(spec)[name].as_of(first.first_instant) for name in names}
 
     try:
-        trials = [open_desk(own, known) for own in files]
+        trials = [open_desk(candidate, known) for candidate in files]
     except InputError as error:
         raise InputError(
             f"{error}\nThis is in tuning, which sees the data up to {day} only, "
@@ -81,7 +81,7 @@ def tuned(desk: Desk, file: SpecFile, read: Reader, workers: Workers) -> Desk:
         rmse.loc[place, name] = np.sqrt(((trial.counted(past.forecasts) - trial.actuals) ** 2).mean(axis=0)).mean()
         progress("Tuning", done, rmse.size)
     best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
-    origins = sum(len(own.scored) for own in trials[0].experiments.values())
+    origins = sum(len(experiment.scored) for experiment in trials[0].experiments.values())
     notice(f"Tuning on {origins:,} origins up to {day} chose {label(candidates[best])}.")
     table = pd.DataFrame({"candidate": map(label, candidates), "rmse": np.nan, "chosen": rmse.index == best})
     tables = {name: table.assign(rmse=rmse[name]) for name in names}
@@ -93,8 +93,9 @@ def _judges(desk: Desk) -> list[str]:
     first = desk.earliest
     return [
         name
-        for name, own in desk.experiments.items()
-        if not own.source.tracks and 2 * len(own.history.target.as_of(first.first_instant)) > first.task.origins[0]
+        for name, experiment in desk.experiments.items()
+        if not experiment.source.tracks
+        and 2 * len(experiment.history.target.as_of(first.first_instant)) > first.task.origins[0]
     ]
 
 

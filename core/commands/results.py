@@ -85,7 +85,7 @@ class Run:
         except ValueError:
             raise InputError(f'as_of is "{as_of}", but should be a date such as 2024-01-31.') from None
         tables = {**self.addresses, **_by_key(data)}
-        changes = {f"data.{name}.path": own for name, own in tables.items()}
+        changes = {f"data.{name}.path": table for name, table in tables.items()}
         with command() as log:
             return forecast_from(self.folder, Request(day, changes, True, dry_run, shocks or {}), log)
 

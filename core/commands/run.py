@@ -90,26 +90,28 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             with working_on(spec.name):
                 results = _results(Agenda(desk, scored, reaches, _last_origin, last_fit=not hindsight), crew)
 
-        tables = joined({name: own.tables for name, own in results.items()})
-        results = {name: replace(own, tables={}) for name, own in results.items()}  # or memory would hold them twice
+        tables = joined({name: result.tables for name, result in results.items()})
+        results = {
+            name: replace(result, tables={}) for name, result in results.items()
+        }  # or memory would hold them twice
         draft = working.enter_context(writing(folder, "run", file.path))
         write_run_tables(draft, tables, crew)
-        if learned := learned_text({name: own.learned for name, own in results.items()}):
+        if learned := learned_text({name: result.learned for name, result in results.items()}):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
-            models = [own.model for own in results.values() if own.model]
+            models = [result.model for result in results.values() if result.model]
             save_model(draft, folder, desk, models, written_settings(file.settings))
-            save_paths(draft, draft, [own.paths for own in results.values() if own.paths])
+            save_paths(draft, draft, [result.paths for result in results.values() if result.paths])
         if scorer and not hindsight:
             save_scorer(draft, scorer)
-        verdicts = {name: own.verdict for name, own in results.items()}
+        verdicts = {name: result.verdict for name, result in results.items()}
         write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
         report = write_report(draft, run_page(stored))
     mark_as_refitted(folder, desk)
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
-    return Run.of(folder, stored, report, {key: own for key, own in addresses.items() if key != "labels"})
+    return Run.of(folder, stored, report, {key: address for key, address in addresses.items() if key != "labels"})
 
 
 def _point_out_old_prices(desk: Desk) -> None:
@@ -137,7 +139,7 @@ def _results(agenda: Agenda, crew: Workers) -> dict[str, _Result]:
     def keep(pipeline: Pipeline, result: _Result) -> None:
         """With the tables that need nothing from a worker."""
         name = pipeline.inputs.history.name
-        tables = result.tables | input_tables(pipeline, agenda.scored[name].own_news)
+        tables = result.tables | input_tables(pipeline, agenda.scored[name].relevant_news)
         tables["tuning"] = desk.tuning.get(name, pd.DataFrame())
         if hindsight := hindsight_note(desk.spec):
             tables = {kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}
@@ -145,8 +147,8 @@ def _results(agenda: Agenda, crew: Workers) -> dict[str, _Result]:
 
     for plan, result in agenda.concluded(_result, crew):
         keep(plan.pipeline, result)
-    implied = {name: own.implied for name, own in results.items() if own.implied}
-    for name, work in agenda.indices({name: own.past for name, own in results.items()}):
+    implied = {name: result.implied for name, result in results.items() if result.implied}
+    for name, work in agenda.indices({name: result.past for name, result in results.items()}):
         index, summed = work.experiment, None
         if not index.market and set(index.source.tracks) <= set(implied):
             summed = tracked_walk(desk, name, implied, agenda.reaches[name], _last_origin(index)).past
@@ -163,7 +165,10 @@ def _result(work: Work, summed_curves: PastForecasts | None = None) -> _Result:
     baseline_pasts |= {CURVE: summed_curves} if summed_curves else {}
     plain = {model: calibrated(past, target, ours.seed, ours.mix) for model, past in baseline_pasts.items()}
     distributions = {spec.name: ours} | plain
-    counted = {model: own.at(experiment.scored - task.origins[0], task.horizon) for model, own in distributions.items()}
+    counted = {
+        model: distribution.at(experiment.scored - task.origins[0], task.horizon)
+        for model, distribution in distributions.items()
+    }
     tables = _step_tables(experiment, counted) | _contract_tables(experiment, distributions)
     tables |= _fit_tables(experiment, pipeline, work.walk)
     sentences, learned = _words(experiment, work.walk, counted, tables.get("contract_metrics", pd.DataFrame()))
@@ -178,12 +183,12 @@ def _result(work: Work, summed_curves: PastForecasts | None = None) -> _Result:
 def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd.DataFrame]:
     """`counted` holds the scored origins, up to the horizon."""
     spec, actuals = experiment.spec, experiment.actuals
-    columns = {model: own.columns(spec.backtest.levels) for model, own in counted.items()}
-    scores = {model: crps(own, actuals) for model, own in counted.items()}
+    columns = {model: distribution.columns(spec.backtest.levels) for model, distribution in counted.items()}
+    scores = {model: crps(distribution, actuals) for model, distribution in counted.items()}
     move = usual_move(experiment.history.target, experiment.task.origins[0])
     return {
         "forecasts": pd.concat(
-            [backtest_rows(model, experiment, own) for model, own in columns.items()], ignore_index=True
+            [backtest_rows(model, experiment, of_model) for model, of_model in columns.items()], ignore_index=True
         ),
         "metrics": metrics_table(columns, scores, actuals, experiment.latest, move),
         "crps": crps_rows(experiment, scores),
@@ -216,7 +221,9 @@ def _words(
 ) -> tuple[list[str], str]:
     """The verdict, and what the final fit learned."""
     spec, forecaster = experiment.spec, experiment.spec.model.forecaster
-    sentences = verdict(spec.name, {model: own.points for model, own in counted.items()}, experiment.actuals)
+    sentences = verdict(
+        spec.name, {model: distribution.points for model, distribution in counted.items()}, experiment.actuals
+    )
     sentences += market_verdict(spec.name, contracts)
     with blaming(forecaster, "to describe its state"):
         learned = forecaster.describe(walk.fits[-1].forecaster)

@@ -36,7 +36,9 @@ class Frequency(StrEnum):
     @classmethod
     def at_gap(cls, days: float) -> "Frequency | None":
         """The frequency whose dates lie this many days apart."""
-        return next((own for own in cls if own.rules.gaps[0] <= days < own.rules.gaps[1] + 1), None)
+        return next(
+            (frequency for frequency in cls if frequency.rules.gaps[0] <= days < frequency.rules.gaps[1] + 1), None
+        )
 
     def last_days(self, dates: Days, stamped: Stamp | None) -> Days:
         """The last day of each period. Without a stamp, a date ends its week, or lies in its month or quarter."""

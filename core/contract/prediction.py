@@ -32,7 +32,9 @@ class Prediction(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
         if quantiles is not None:
             if not 0 < min(quantiles, default=0) < 0.5 < max(quantiles) < 1:
                 raise ValueError("the quantiles need probabilities between 0 and 1, and on both sides of 0.5")
-            prediction.quantile_offsets = {key: finite(own, centre.shape) - centre for key, own in quantiles.items()}
+            prediction.quantile_offsets = {
+                key: finite(quantile, centre.shape) - centre for key, quantile in quantiles.items()
+            }
         if paths is not None:
             if len(drawn := np.asarray(paths)) < FEWEST_PATHS:
                 raise ValueError(f"a Prediction needs {FEWEST_PATHS} paths at least, with one in each row")

@@ -107,7 +107,9 @@ def entries() -> list[Entry]:
 
 def _kinds() -> dict[str, str]:
     """The kind of every plugin that this process knows, by its name."""
-    return {name: own.kind for name, own in unpackaged.items()} | {entry.name: entry.kind for entry in entries()}
+    return {name: plugin_class.kind for name, plugin_class in unpackaged.items()} | {
+        entry.name: entry.kind for entry in entries()
+    }
 
 
 def stage_of(name: str) -> type[Plugin]:
@@ -121,10 +123,10 @@ def find(stage: type[P], name: str) -> type[P]:
     """The class of the named plugin. Raises ValueError."""
     known = {entry.name: entry for entry in entries()}
     entry = known.get(name)
-    if entry is None and (own := unpackaged.get(name)):
-        if not issubclass(own, stage):
-            raise ValueError(f'"{name}" is a plugin of kind {own.kind}, and no {stage.kind}')
-        return own
+    if entry is None and (plugin_class := unpackaged.get(name)):
+        if not issubclass(plugin_class, stage):
+            raise ValueError(f'"{name}" is a plugin of kind {plugin_class.kind}, and no {stage.kind}')
+        return plugin_class
     if entry is None or entry.kind != stage.kind:
         other = f" (it is a plugin of kind {entry.kind})" if entry else ""
         fitting = [entry.name for entry in known.values() if entry.kind == stage.kind]
@@ -157,26 +159,29 @@ def create(stage: type[P], given: Any, context: Any = None) -> P:
 
 def as_written(plugin: Plugin) -> str | dict[str, Any]:
     """An object as a spec would name it. Raises ValueError unless the same plugin can be made from that."""
-    own = type(plugin)
+    plugin_class = type(plugin)
     try:
         settings = plugin.model_dump(mode="json", exclude_unset=True, exclude={"use"})
-        remade = own.model_validate(settings)
+        remade = plugin_class.model_validate(settings)
     except ValueError as error:
         raise ValueError(
-            f"the settings of {own.__name__} cannot be written in a spec, so its run could not be saved. Give it only "
-            f"numbers, texts, lists and other plugins as settings, and build anything else in `fit`. ({error})"
+            f"the settings of {plugin_class.__name__} cannot be written in a spec, so its run could not be saved. "
+            "Give it only numbers, texts, lists and other plugins as settings, and build anything else in `fit`. "
+            f"({error})"
         ) from error
     for key in (*plugin.model_fields_set - {"use"}, *(plugin.__pydantic_private__ or ())):
         value, again = getattr(plugin, key), getattr(remade, key, None)
         if (value is None) != (again is None) or (isinstance(value, int | float | str) and again != value):
-            raise ValueError(f"{own.__name__}.{key} would be lost in a saved run. Make it an ordinary setting")
-    name = name_of(own, plugin.use)
-    if isinstance(plugin, Aggregator) and not plugin.name and unpackaged.get(name) is own:
-        settings["name"] = plugin.use or own.__name__  # Its signal keeps this name when the class is defined again.
+            raise ValueError(f"{plugin_class.__name__}.{key} would be lost in a saved run. Make it an ordinary setting")
+    name = name_of(plugin_class, plugin.use)
+    if isinstance(plugin, Aggregator) and not plugin.name and unpackaged.get(name) is plugin_class:
+        settings["name"] = (
+            plugin.use or plugin_class.__name__
+        )  # Its signal keeps this name when the class is defined again.
     return {"use": name, **settings} if settings else name
 
 
-def name_of(own: type[Plugin], wanted: str = "") -> str:
+def name_of(plugin_class: type[Plugin], wanted: str = "") -> str:
     """The name under which a package offers the class, or else a new one that lasts as long as this process.
 
     A name never passes to another class, so an earlier run goes on with the code that fitted it: a class that is
@@ -184,15 +189,17 @@ def name_of(own: type[Plugin], wanted: str = "") -> str:
     """
     offered = entries()
     for entry in sorted(offered, key=lambda entry: entry.name != wanted):
-        if entry.name == wanted or entry.target.endswith(f":{own.__qualname__}"):
+        if entry.name == wanted or entry.target.endswith(f":{plugin_class.__qualname__}"):
             with suppress(ValueError):  # Another package's class of the same name may be broken.
-                if find(stage_of(entry.name), entry.name) is own:
+                if find(stage_of(entry.name), entry.name) is plugin_class:
                     return entry.name
-    if missing := own.__abstractmethods__:
-        raise ValueError(f"{own.__name__} lacks the method {', '.join(sorted(missing))}")
-    stem, taken = wanted or own.__name__, {entry.name for entry in offered}
+    if missing := plugin_class.__abstractmethods__:
+        raise ValueError(f"{plugin_class.__name__} lacks the method {', '.join(sorted(missing))}")
+    stem, taken = wanted or plugin_class.__name__, {entry.name for entry in offered}
     names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if name not in taken and unpackaged.setdefault(name, own) is own)
+    return next(
+        name for name in names if name not in taken and unpackaged.setdefault(name, plugin_class) is plugin_class
+    )
 
 
 def is_unpackaged(plugin: Plugin) -> bool:

@@ -180,14 +180,14 @@ class Examples(_Sealed):
         """What that fold's fit would have had."""
         window = self.windows[fold.tested.start]
         day = window.dates[-1]
-        counts = (int(own.ends.searchsorted(day, side="right")) for own in self.others)
-        others = tuple(own._first(count, day) for own, count in zip(self.others, counts, strict=True) if count)
+        counts = (int(other.ends.searchsorted(day, side="right")) for other in self.others)
+        others = tuple(other._first(count, day) for other, count in zip(self.others, counts, strict=True) if count)
         known = self._first(fold.training.stop, day)
         return replace(known, span=replace(known.span, future=window.future, ahead=window.ahead), others=others)
 
     def _first(self, count: int, day: np.datetime64) -> "Examples":
         """With the span up to that day. What lay ahead of the whole span was not known then."""
         span = self.span._cut(slice(self.span.dates.searchsorted(day, side="right")))
-        span = replace(span, ahead={name: np.full(len(own), np.nan) for name, own in span.ahead.items()})
+        span = replace(span, ahead={name: np.full(len(values), np.nan) for name, values in span.ahead.items()})
         windows, targets, ends = self.windows[:count], self.targets[:count], self.ends[:count]
         return Examples(windows, targets, span, self.seed, ends, component_changes=self.component_changes[:count])

@@ -53,8 +53,8 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
     for name, experiment in desk.experiments.items():  # No target may go unaudited because it begins late.
         if experiment.first_instant > max(instants):
             last = experiment.task.origins[-1]
-            own = experiment.history.target
-            instants[own.known_at[last]] = str(own.dates[last]), f"the last origin of {name}"
+            series = experiment.history.target
+            instants[series.known_at[last]] = str(series.dates[last]), f"the last origin of {name}"
     made = _made(desk, scored, list(instants))
     findings = []
     for instant in tracked("Auditing", sorted(instants)):
@@ -78,7 +78,11 @@ def plugins_of(desk: Desk, stage: str) -> list[Plugin]:
     model = desk.spec.model
     kind, _, rest = stage.partition(" ")  # such as "forecaster", "aggregator csi" or "aggregator csi of capesize"
     if kind == "aggregator":
-        return list(plugins_in([own for own in model.aggregators if f"{rest} of ".startswith(f"{own.signal} of ")]))
+        return list(
+            plugins_in(
+                [aggregator for aggregator in model.aggregators if f"{rest} of ".startswith(f"{aggregator.signal} of ")]
+            )
+        )
     saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
     return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(kind)))
 
@@ -211,7 +215,7 @@ def _fresh_scores(scorer: TrainedScorer, texts: Sequence[str]) -> Floats:
 
 
 def all_altered(histories: Histories, instant: np.datetime64) -> Histories:
-    return {name: _altered(own, instant, seed) for seed, (name, own) in enumerate(histories.items())}
+    return {name: _altered(history, instant, seed) for seed, (name, history) in enumerate(histories.items())}
 
 
 def _altered(history: History, instant: np.datetime64, seed: int) -> History:

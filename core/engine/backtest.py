@@ -73,14 +73,14 @@ def stretches(pipeline: Pipeline, reach: int, last: int, last_fit: bool, pieces:
 def joined_walk(walks: Sequence[Walk], task: Task) -> Walk:
     """The whole backtest of that task, from the walks through its stretches."""
 
-    def joined(own: Sequence[Walk]) -> Walk:
-        past = reduce(PastForecasts.extended, (walk.past for walk in own))
-        tested = [walk for walk in own if walk.past.first >= task.origins[0]]
+    def joined(of_one_fit: Sequence[Walk]) -> Walk:
+        past = reduce(PastForecasts.extended, (walk.past for walk in of_one_fit))
+        tested = [walk for walk in of_one_fit if walk.past.first >= task.origins[0]]
         parts, fits = [part for walk in tested for part in walk.parts], [fit for walk in tested for fit in walk.fits]
         return Walk(replace(past, start=task.origins[0]), parts, fits)
 
-    walk = joined([own for own in walks if own.past.horizon == task.horizon])
-    if not (longer := [own for own in walks if own.past.horizon > task.horizon]):
+    walk = joined([stretch for stretch in walks if stretch.past.horizon == task.horizon])
+    if not (longer := [stretch for stretch in walks if stretch.past.horizon > task.horizon]):
         return walk
     second = joined(longer)
     return replace(walk, past=walk.past.lengthened(second.past), second_fits=second.fits)

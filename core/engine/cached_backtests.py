@@ -42,7 +42,7 @@ class CachedBacktest:
         pipeline = self.pipeline
         plugins = (plugin for kind, plugin in pipeline.model if isinstance(plugin, Plugin) and kind != "scorer")
         stages = [code_of(backtest.__module__), *map(cache.fingerprint, plugins)]
-        inputs = [_what_was_read(own.inputs) for own in (pipeline, *pipeline.lenders)]
+        inputs = [_what_was_read(reader.inputs) for reader in (pipeline, *pipeline.lenders)]
         return cache.entry("backtests", stages, inputs, repr(pipeline.task), pipeline.seed, self.for_paths)
 
 
@@ -53,11 +53,11 @@ def finished(
     known: list[tuple[Key, PastForecasts]] = []
 
     def jobs() -> Iterator[tuple[tuple[Key, Path], Job[PastForecasts | str]]]:
-        for key, own in backtests:
-            if stored := cache.load(path := own.entry()):
+        for key, cached in backtests:
+            if stored := cache.load(path := cached.entry()):
                 known.append((key, PastForecasts(**stored)))
             else:
-                yield (key, path), Job(own, own.pipeline.model, own.names)
+                yield (key, path), Job(cached, cached.pipeline.model, cached.names)
 
     try:
         for (key, path), result in crew.in_order(jobs()) if in_order else crew.as_finished(jobs()):
@@ -77,7 +77,7 @@ def _what_was_read(inputs: Inputs) -> list[object]:
     quotes = (curve.known_at, curve.first_months, curve.months, curve.values) if curve else ()
     facts = [_facts(series) for series in (history.target, *history.covariates.values())]
     names = [history.name, list(history.covariates), list(inputs.other_targets)]
-    return [names, facts, inputs.modes, [own.view(np.int64) for own in quotes]]
+    return [names, facts, inputs.modes, [column.view(np.int64) for column in quotes]]
 
 
 def _facts(series: Series) -> list[object]:

@@ -32,11 +32,11 @@ def statistics(components: Floats) -> pd.DataFrame:
     """From (windows, components, periods): the strongest period, the share of variance and the correlation."""
     centred = components - components.mean(axis=2, keepdims=True)
     whole = centred.sum(axis=1, keepdims=True)
-    own, total = (centred**2).mean(axis=2), (whole**2).mean(axis=2)
+    variance, total = (centred**2).mean(axis=2), (whole**2).mean(axis=2)
     with np.errstate(invalid="ignore", divide="ignore"):
         by_window = {
             "period": components.shape[2] / (1 + np.abs(np.fft.rfft(centred))[..., 1:].argmax(axis=2)),
-            "variance_share": own / total,
-            "correlation": (centred * whole).mean(axis=2) / np.sqrt(own * total),
+            "variance_share": variance / total,
+            "correlation": (centred * whole).mean(axis=2) / np.sqrt(variance * total),
         }
     return pd.DataFrame({name: pd.DataFrame(values).median() for name, values in by_window.items()})

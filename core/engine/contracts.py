@@ -116,7 +116,7 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
     target, market = experiment.history.target, experiment.market
     count, steps = next(iter(distributions.values())).points.shape
     cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
-    tested = {case.tenor for own in cases.values() for case in own}
+    tested = {case.tenor for of_origin in cases.values() for case in of_origin}
     for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
         notice(f"{tenor} has no backtest on {target.name}: each of its contracts crosses a hole, or has not settled.")
     contracts = {

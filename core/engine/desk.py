@@ -46,14 +46,16 @@ class Desk:
             history = histories[name]
             with naming(name, histories):
                 task = Task.of(spec.backtest, history.target)
-                own = spec
+                target_spec = spec
                 if parts := spec.data.targets_by_key[history.key].tracks:
                     task = _after_its_parts(spec, history, task, experiments)
                     carried = [experiments[part].spec.backtest.contracts for part in parts]
-                    own = _with_tenors(spec, [tenor for tenor in carried[0] if all(tenor in its for its in carried)])
+                    target_spec = _with_tenors(
+                        spec, [tenor for tenor in carried[0] if all(tenor in its for its in carried)]
+                    )
                 elif len(histories) > 1:
-                    own, task = _cut_to_its_history(spec, history, task)
-                experiments[name] = Experiment.of(own, history, task)
+                    target_spec, task = _cut_to_its_history(spec, history, task)
+                experiments[name] = Experiment.of(target_spec, history, task)
         _check_tenors(spec, experiments)
         check_size_of_paths(list(map(_steps_of_paths, experiments.values())))
         return cls(spec, {name: experiments[name] for name in histories}, saved_scorer)
@@ -65,8 +67,8 @@ class Desk:
     @property
     def earliest(self) -> Experiment:
         """The one whose backtest begins first. What serves every target may learn only up to its first origin."""
-        modelled = (own for own in self.experiments.values() if not own.source.tracks)
-        return min(modelled, key=lambda own: own.first_instant)
+        modelled = (experiment for experiment in self.experiments.values() if not experiment.source.tracks)
+        return min(modelled, key=lambda experiment: experiment.first_instant)
 
     def point_out_outside_scores(self) -> None:
         if self.spec.scores_headlines:
@@ -111,11 +113,11 @@ def _check_names(spec: Spec, histories: Histories) -> None:
 def _after_its_parts(spec: Spec, history: History, task: Task, experiments: Mapping[str, Experiment]) -> Task:
     index, weights = history.target, spec.data.targets_by_key[history.key].tracks
     parts = {name: experiments[name] for name in weights}
-    first = max(task.origins[0], *(int(index.known_at.searchsorted(own.first_instant)) for own in parts.values()))
+    first = max(task.origins[0], *(int(index.known_at.searchsorted(part.first_instant)) for part in parts.values()))
     with located(f"data.{history.key}.tracks"):
         if first not in task.origins:
             raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.")
-        check_parts(index, {name: own.history.target for name, own in parts.items()}, weights, first)
+        check_parts(index, {name: part.history.target for name, part in parts.items()}, weights, first)
     return task.at(first, task.origins[-1])
 
 
@@ -126,32 +128,36 @@ def _with_tenors(spec: Spec, tenors: Sequence[str]) -> Spec:
 def _cut_to_its_history(spec: Spec, history: History, task: Task) -> tuple[Spec, Task]:
     """For one of several targets: the spec with the tenors that its history allows, and a task that starts in time."""
     target, months = history.target, history.target.frequency.rules.months
-    tenors = [own for own in spec.backtest.contracts if MONTHS[own[0]] >= months and months_spanned(own) > months]
+    tenors = [
+        tenor for tenor in spec.backtest.contracts if MONTHS[tenor[0]] >= months and months_spanned(tenor) > months
+    ]
     while True:
-        own = _with_tenors(spec, tenors)
-        later = _later_if_too_short(own, history, task)
+        target_spec = _with_tenors(spec, tenors)
+        later = _later_if_too_short(target_spec, history, task)
         try:
-            reach_of(Experiment(own, history, later, first_whole_row(spec.model, history)))
+            reach_of(Experiment(target_spec, history, later, first_whole_row(spec.model, history)))
             break
         except InputError:
             tenors.remove(max(tenors, key=months_spanned))
     if later != task:
         first = target.dates[later.origins[0]]
         notice(f"{target.name} begins on {target.dates[0]}, so its backtest begins later, on {first}.")
-    return own, later
+    return target_spec, later
 
 
 def _check_tenors(spec: Spec, experiments: Mapping[str, Experiment]) -> None:
     """A tenor that some targets cannot carry is left out for those. One that none can is refused."""
     for tenor in spec.backtest.contracts:
-        without = [own for own in experiments.values() if tenor not in own.spec.backtest.contracts]
+        without = [experiment for experiment in experiments.values() if tenor not in experiment.spec.backtest.contracts]
         if len(without) == len(experiments):
             # The refusal gives the reason of the longest target that is no index.
-            longest = max(without, key=lambda own: 0 if own.source.tracks else len(own.history.target))
+            longest = max(
+                without, key=lambda experiment: 0 if experiment.source.tracks else len(experiment.history.target)
+            )
             with naming(longest.history.name, experiments):
                 reach_of(replace(longest, spec=_with_tenors(longest.spec, [tenor])))
         if without:
-            names = ", ".join(own.history.name for own in without)
+            names = ", ".join(experiment.history.name for experiment in without)
             notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
 
 

@@ -106,7 +106,7 @@ def baseline(name: str) -> Model:
 def first_whole_row(model: Model, history: History) -> int:
     """The first row from which no covariate is missing, or 0 if the model tolerates gaps."""
     covariates = () if model.tolerates_gaps else history.covariates.values()
-    return first_row_without_gaps(as_first_known(own, history.target) for own in covariates)
+    return first_row_without_gaps(as_first_known(covariate, history.target) for covariate in covariates)
 
 
 def _check_steps(target: Series, task: Task) -> None:

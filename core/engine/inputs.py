@@ -34,9 +34,10 @@ class Inputs:
         target, model = history.target, spec.model
         first_row = max(0, first_origin + 1 - model.forecaster.reach - model.delay)
         signals = {}
-        if (news := history.own_news) is not None:
+        if (news := history.relevant_news) is not None:
             signals = {
-                own.signal: aggregated(own, news, target, history.cutoff, first_row) for own in model.aggregators
+                aggregator.signal: aggregated(aggregator, news, target, history.cutoff, first_row)
+                for aggregator in model.aggregators
             }
         signals |= history.covariates
         if spec.data.has_curve:  # A target without a curve has this signal too, so that one model fits them all.
@@ -58,8 +59,8 @@ class Inputs:
         target = self.history.target
         reached = np.arange(len(target)) >= self.first_row
         return {
-            name: np.where(reached, as_first_known(own, target), np.nan)
-            for name, own in self.history.covariates.items()
+            name: np.where(reached, as_first_known(signal, target), np.nan)
+            for name, signal in self.history.covariates.items()
         }
 
     def modes_at(self, origin: int) -> Floats:

@@ -58,7 +58,9 @@ one_thread = _OneThread()
 
 
 def imports_to_fit(model: Model | None) -> list[str]:
-    return [module for own in plugins_in(model) if isinstance(own, Forecaster) for module in own.imports_to_fit]
+    return [
+        module for plugin in plugins_in(model) if isinstance(plugin, Forecaster) for module in plugin.imports_to_fit
+    ]
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,7 @@ class _Outcome:
 
 def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outcome:
     """Runs in a worker, on what the command has just packed."""
-    job = pickle.loads(packed_job, buffers=[bytearray(own.data) for own in arrays])  # noqa: S301
+    job = pickle.loads(packed_job, buffers=[bytearray(array.data) for array in arrays])  # noqa: S301
     end_with_the_command()
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
@@ -192,7 +194,9 @@ class Workers:
         buffers: list[pickle.PickleBuffer] = []
         packed = cloudpickle.dumps(job, protocol=5, buffer_callback=buffers.append)
         try:
-            return self.executor.submit(_outcome_of, packed, [np.frombuffer(own.raw(), np.uint8) for own in buffers])
+            return self.executor.submit(
+                _outcome_of, packed, [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]
+            )
         except Exception as error:
             raise _lost(error) from error
 

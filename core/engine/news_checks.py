@@ -20,7 +20,7 @@ YOUNG_COLLECTION = 200  # With fewer headlines, it may well have none with a tar
 
 def check_news(spec: Spec, history: History, task: Task) -> None:
     """Raises InputError unless there is news to learn from and to test on. A collection may have only just begun."""
-    news, target = history.own_news, history.target
+    news, target = history.relevant_news, history.target
     assert news is not None
     days = news["day"].to_numpy("datetime64[D]")
     collected = "collected" in history.files.get("news", {})
@@ -50,7 +50,7 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
         raise InputError(
             f"{spans}, so it does not overlap the backtest, which begins at {first}. Set the target's end.", "data.news"
         )
-    for plugin in (own.for_frequency(target.frequency) for own in spec.model.aggregators):
+    for plugin in (aggregator.for_frequency(target.frequency) for aggregator in spec.model.aggregators):
         if 0 < plugin.days < 28 * target.frequency.rules.months:
             period = target.frequency.rules.period
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
@@ -62,7 +62,7 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
 
 def point_out_outside_scores(history: History, horizon: int) -> None:
     """No audit can see what such scores were made from, but those made from later prices give themselves away."""
-    if (news := history.own_news) is None or "score" not in news:
+    if (news := history.relevant_news) is None or "score" not in news:
         return
     notice(
         "The scores were made elsewhere, so neither a run nor the audit can check them for look-ahead. Make sure that "

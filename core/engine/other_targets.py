@@ -37,7 +37,7 @@ def with_other_targets(spec: Spec, histories: Histories) -> Histories:
     if not spec.model.reads_other_targets or len(targets) < 2:
         return histories
     if len(targets) <= MOST_BY_NAME:
-        others = {name: {other: own for other, own in targets.items() if other != name} for name in targets}
+        others = {name: {other: series for other, series in targets.items() if other != name} for name in targets}
     else:
         others = {
             name: {INDEX: index} for frequency in Frequency for name, index in _indices(targets, frequency).items()
@@ -47,22 +47,22 @@ def with_other_targets(spec: Spec, histories: Histories) -> Histories:
 
 def _indices(targets: Mapping[str, Series], frequency: Frequency) -> dict[str, Series]:
     """For each target of this frequency, an index that moves by the mean relative change of all the others."""
-    alike = {name: own for name, own in targets.items() if own.frequency is frequency}
+    alike = {name: series for name, series in targets.items() if series.frequency is frequency}
     if len(alike) < 2:
         return {}
-    instants = np.unique(np.concatenate([own.known_at for own in alike.values()]))
+    instants = np.unique(np.concatenate([series.known_at for series in alike.values()]))
 
-    def reported(own: Series) -> Floats:
+    def reported(series: Series) -> Floats:
         """(2, instants): the series' change at each instant, and a 1 where it has one. A leap is left out."""
-        rows, usable = instants.searchsorted(own.known_at[1:]), own.learnable(np.arange(len(own) - 1), 1)
+        rows, usable = instants.searchsorted(series.known_at[1:]), series.learnable(np.arange(len(series) - 1), 1)
         facts = np.zeros((2, len(instants)))
-        facts[0, rows], facts[1, rows] = usable * relative_change(own.values[:-1], own.values[1:]), usable
+        facts[0, rows], facts[1, rows] = usable * relative_change(series.values[:-1], series.values[1:]), usable
         return facts
 
     total = sum(map(reported, alike.values()))
     indices = {}
-    for name, own in alike.items():
-        changes, counts = total - reported(own)
+    for name, series in alike.items():
+        changes, counts = total - reported(series)
         values = np.exp(np.where(counts > 0, changes / counts.clip(min=1), 0).cumsum())
         indices[name] = Series(INDEX, frequency, instants.astype("datetime64[D]"), instants, values)
     return indices

@@ -20,7 +20,7 @@ from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
 from freight.core.engine.other_targets import known_to_others
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.paths.shape import own_shape
+from freight.core.engine.paths.shape import stated_shape
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
 from freight.core.history.history import History
@@ -108,7 +108,9 @@ class Pipeline:
         if self.model.splitter:
             groups = {name: components[:, [group == name for group in fitted.groups]] for name in ("low", "high")}
         ahead = {
-            name: over_periods(own, own.shown, future, target.frequency) for name, own in signals.items() if own.ahead
+            name: over_periods(signal, signal.shown, future, target.frequency)
+            for name, signal in signals.items()
+            if signal.ahead
         }
         if market := self.inputs.market:
             ahead[CURVE] = market.path(origin, len(future))
@@ -116,7 +118,7 @@ class Pipeline:
             dates=target.closes[rows],
             target=values,
             groups=groups,
-            signals={name: at_rows(own, own.shown, target, rows) for name, own in signals.items()},
+            signals={name: at_rows(signal, signal.shown, target, rows) for name, signal in signals.items()},
             future=future,
             ahead=ahead,
             series=known.name,
@@ -171,7 +173,7 @@ class Pipeline:
             borrows = self.lenders and model.forecaster.borrows(examples)
         if borrows:
             lent = (lender.lent(self, fold.tested.start, fitted) for lender in self.lenders)
-            examples = replace(examples, others=tuple(own for own in lent if own))
+            examples = replace(examples, others=tuple(borrowed for borrowed in lent if borrowed))
         with blaming(model.forecaster, when):
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
 
@@ -187,14 +189,14 @@ class Pipeline:
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
                 forecast = finite(result, (horizon,))
-                shapes.append(own_shape(result, horizon))
-                own = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
+                shapes.append(stated_shape(result, horizon))
+                added = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
             if forecast.min() < 0 <= self.target.values[: origin + 1].min():
-                if own:  # The parts must still add up to the forecast.
-                    own["floor at zero"] = -forecast.clip(max=0)
+                if added:  # The parts must still add up to the forecast.
+                    added["floor at zero"] = -forecast.clip(max=0)
                 forecast = forecast.clip(min=0)
             forecasts.append(forecast)
-            parts.append(own)
+            parts.append(added)
         return PastForecasts.of(origins[0], forecasts, shapes), parts
 
     def reaching(self, steps: int) -> "Pipeline":
@@ -204,13 +206,13 @@ class Pipeline:
 
     def lent(self, borrower: "Pipeline", origin: int, fitted: Fitted) -> Examples | None:
         """This target's examples as they stood at another's origin, with the components of that one's fit."""
-        own = int(known_by(known_to_others(self.target), borrower.target.known_at[origin])) - 1
+        lender_origin = int(known_by(known_to_others(self.target), borrower.target.known_at[origin])) - 1
         modes, theirs = self.inputs.modes, borrower.inputs.modes
         other_modes = modes is not None and theirs is not None and modes[0].shape != theirs[0].shape
         lacks_components = borrower.model.reads_components and not self.model.reads_components  # as tuning may choose
-        if not len(self._learnable(own)) or other_modes or lacks_components:
+        if not len(self._learnable(lender_origin)) or other_modes or lacks_components:
             return None
-        return self._examples(own, fitted, fused=True)
+        return self._examples(lender_origin, fitted, fused=True)
 
     def sample(self, origin: int) -> range:
         """The training origins from whose windows the fit at this origin learns its structure."""
@@ -289,11 +291,12 @@ def _span(windows: Sequence[Window], known: History) -> Window:
     first, later = windows[0], windows[1:]
     values = np.append(first.target, [window.target[-1] for window in later])
     groups = {
-        name: np.concatenate([own, *(window.groups[name][-1:] for window in later)])
-        for name, own in first.groups.items()
+        name: np.concatenate([channels, *(window.groups[name][-1:] for window in later)])
+        for name, channels in first.groups.items()
     }
     signals = {
-        name: np.append(own, [window.signals[name][-1] for window in later]) for name, own in first.signals.items()
+        name: np.append(signal, [window.signals[name][-1] for window in later])
+        for name, signal in first.signals.items()
     }
     components = np.concatenate(
         [first.components, *(window.components[-1:] for window in later if first.components.size)]
@@ -303,8 +306,8 @@ def _span(windows: Sequence[Window], known: History) -> Window:
         next(group for group in groups.values() if group.size)[:, 0] += target.shown[rows] - values
         values = target.shown[rows]
         components = _adding_up_to(values[-len(components) :], components) if components.size else components
-    leaping = {name: own for name, own in known.covariates.items() if own.leaps and name in signals}
-    signals |= {name: at_rows(own, own.shown, target, rows) for name, own in leaping.items()}
+    leaping = {name: signal for name, signal in known.covariates.items() if signal.leaps and name in signals}
+    signals |= {name: at_rows(signal, signal.shown, target, rows) for name, signal in leaping.items()}
     dates = target.closes[rows]
     return replace(windows[-1], dates=dates, target=values, groups=groups, signals=signals, components=components)
 

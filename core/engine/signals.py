@@ -66,7 +66,9 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
     if not len(signal):
         return np.full(len(instants), np.nan)
     # As plain numbers, times are searched and subtracted several times as fast.
-    times, known_at = (own.astype("datetime64[us]", copy=False).view(np.int64) for own in (instants, signal.known_at))
+    times, known_at = (
+        times.astype("datetime64[us]", copy=False).view(np.int64) for times in (instants, signal.known_at)
+    )
     newest = known_at.searchsorted(times, side="right") - 1
     recent = times - known_at[newest] <= signal.frequency.rules.hole_days * MICROSECONDS_A_DAY
     return np.where((newest >= 0) & recent, values[newest], np.nan)
@@ -120,4 +122,4 @@ def notice_unknown_steps(history: History, name: str, horizon: int) -> Days:
 
 def first_row_without_gaps(signals: Iterable[Floats]) -> int:
     """From this origin on, none of the signals is missing."""
-    return max((int(np.flatnonzero(np.isnan(own)).max(initial=-1)) + 1 for own in signals), default=0)
+    return max((int(np.flatnonzero(np.isnan(signal)).max(initial=-1)) + 1 for signal in signals), default=0)

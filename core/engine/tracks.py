@@ -49,7 +49,7 @@ def index_forecasts(
         known = index.as_of(index.known_at[origin])
         added = {name: part.adds(known, steps) for name, part in parts.items()}
         forecasts.append(known.revised[-1] + sum(added.values()))
-        explained.append({name: own[:horizon] for name, own in added.items()})
+        explained.append({name: share[:horizon] for name, share in added.items()})
     return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
 
 
@@ -63,18 +63,18 @@ def check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str
                 f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
             )
     instants = index.known_at[max(0, origin - max(index.frequency.rules.year, 24)) : origin + 1]
-    rows = [known_by(own.known_at, instants) - 1 for own in parts.values()]
+    rows = [known_by(part.known_at, instants) - 1 for part in parts.values()]
     shared = np.min(rows, axis=0) >= 0
-    moves = np.diff([own.values[at[shared]] for own, at in zip(parts.values(), rows, strict=True)]).T
+    moves = np.diff([part.values[at[shared]] for part, at in zip(parts.values(), rows, strict=True)]).T
     changes = np.diff(index.values[index.known_at.searchsorted(instants[shared])])
 
-    def explain_little(own: Floats) -> bool:
-        return bool(np.abs(changes - moves @ own).mean() > 0.8 * np.abs(changes).mean())
+    def explain_little(candidates: Floats) -> bool:
+        return bool(np.abs(changes - moves @ candidates).mean() > 0.8 * np.abs(changes).mean())
 
     if len(changes) < 10 or not explain_little(np.array(list(weights.values()))):
         return
     best = np.linalg.lstsq(moves, changes)[0]
-    suggested = ", ".join(f"{name}: {own:.2g}" for name, own in zip(parts, best, strict=True))
+    suggested = ", ".join(f"{name}: {weight:.2g}" for name, weight in zip(parts, best, strict=True))
     advice = f"A weight is the index's change for one unit of a part's change. The data suggest {{{suggested}}}."
     if explain_little(best):
         advice = "No other weights would. Add the parts that are missing, or remove `tracks`."

@@ -50,11 +50,11 @@ class Plan:
 
     def __getstate__(self) -> dict[str, object]:
         """A worker needs neither the news nor the other targets' sources, which may hold whole tables."""
-        own, name = self.experiment, self.experiment.history.key.removeprefix("targets.")
-        sources = {"targets": {name: own.source}, "news": None, "labels": None, "covariates": {}}
-        spec = own.spec.model_copy(update={"data": own.spec.data.model_copy(update=sources)})
+        experiment, name = self.experiment, self.experiment.history.key.removeprefix("targets.")
+        sources = {"targets": {name: experiment.source}, "news": None, "labels": None, "covariates": {}}
+        spec = experiment.spec.model_copy(update={"data": experiment.spec.data.model_copy(update=sources)})
         return vars(self) | {
-            "experiment": replace(own, spec=spec, history=replace(own.history, news=None, labels=None))
+            "experiment": replace(experiment, spec=spec, history=replace(experiment.history, news=None, labels=None))
         }
 
     def work(self, walks: Sequence[Walk] = ()) -> Work:
@@ -80,7 +80,11 @@ class Agenda:
 
     @cached_property
     def _begun(self) -> dict[str, Experiment]:
-        return {name: own for name, own in self.desk.experiments.items() if self.last_of(own) >= own.task.origins[0]}
+        return {
+            name: experiment
+            for name, experiment in self.desk.experiments.items()
+            if self.last_of(experiment) >= experiment.task.origins[0]
+        }
 
     @cached_property
     def _mixes(self) -> dict[str, Mix]:
@@ -88,17 +92,21 @@ class Agenda:
 
     def plans(self) -> Iterator[Plan]:
         for name, pipeline in pipelines(self.desk, self.scored):
-            if own := self._begun.get(name):
-                yield Plan(own, pipeline, self.reaches[name], self.last_of(own), self.last_fit, self._mixes[name])
+            if experiment := self._begun.get(name):
+                yield Plan(
+                    experiment, pipeline, self.reaches[name], self.last_of(experiment), self.last_fit, self._mixes[name]
+                )
 
     def indices(self, pasts: Mapping[str, PastForecasts]) -> Iterator[tuple[str, Work]]:
         """From the forecasts of the targets that have a plan."""
-        for name, own in self._begun.items():
-            if own.source.tracks:
-                walk = tracked_walk(self.desk, name, pasts, self.reaches[name], self.last_of(own))
-                pipeline = Pipeline(own.spec.model, Inputs.bare(own.history, own.market), own.task)
+        for name, experiment in self._begun.items():
+            if experiment.source.tracks:
+                walk = tracked_walk(self.desk, name, pasts, self.reaches[name], self.last_of(experiment))
+                pipeline = Pipeline(
+                    experiment.spec.model, Inputs.bare(experiment.history, experiment.market), experiment.task
+                )
                 paths = calibrated(walk.past, pipeline.target, self.desk.spec.seed, self._mixes[name])
-                yield name, Work(own, pipeline, walk, paths)
+                yield name, Work(experiment, pipeline, walk, paths)
 
     def worked(self) -> Iterator[tuple[str, Work]]:
         """All of it, in this process. Indices come after their parts."""
@@ -115,7 +123,7 @@ class Agenda:
         A job is a whole target with its conclusion, unless there are too few targets to keep the workers busy.
         Then it is a stretch of one target's backtest, and the conclusions are drawn here.
         """
-        if (count := sum(not own.source.tracks for own in self._begun.values())) >= crew.count:
+        if (count := sum(not experiment.source.tracks for experiment in self._begun.values())) >= crew.count:
             jobs = ((plan, Job(partial(_conclusion, plan, conclude), plan.pipeline.model)) for plan in self.plans())
             results = crew.in_order(jobs)
             yield from _counted("Working through the targets", count, results) if count > 1 else results
@@ -154,16 +162,16 @@ def pipelines(desk: Desk, scored: Histories) -> Iterator[tuple[str, Pipeline]]:
 
     Only the lenders are kept, so that one target's windows are gone before the next one's are built.
     """
-    modelled = {name: own for name, own in desk.experiments.items() if not own.source.tracks}
+    modelled = {name: experiment for name, experiment in desk.experiments.items() if not experiment.source.tracks}
     oldest: dict[str, list[str]] = {}
     for name in sorted(modelled, key=lambda name: modelled[name].history.target.dates[0]):
         oldest.setdefault(modelled[name].history.target.frequency, []).append(name)
     lending = (name for names in oldest.values() for name in names[: MOST_OTHERS + 1] if len(names) > 1)
     kept = {name: Pipeline.of(modelled[name], scored[name]) for name in lending}
     for name, experiment in modelled.items():
-        own = kept.get(name) or Pipeline.of(experiment, scored[name])
-        others = (other for other in oldest[own.target.frequency] if other != name)
-        yield name, replace(own, lenders=tuple(kept[other] for other in islice(others, MOST_OTHERS)))
+        pipeline = kept.get(name) or Pipeline.of(experiment, scored[name])
+        others = (other for other in oldest[pipeline.target.frequency] if other != name)
+        yield name, replace(pipeline, lenders=tuple(kept[other] for other in islice(others, MOST_OTHERS)))
 
 
 def reaches_of(desk: Desk) -> dict[str, int]:
@@ -183,7 +191,7 @@ def tracked_walk(desk: Desk, name: str, pasts: Mapping[str, PastForecasts], step
         part: Part(weight, desk.experiments[part].history.target, pasts[part])
         for part, weight in experiment.source.tracks.items()
     }
-    first = int(index.known_at.searchsorted(max(own.target.known_at[own.past.first] for own in parts.values())))
+    first = int(index.known_at.searchsorted(max(part.target.known_at[part.past.first] for part in parts.values())))
     past, explained = index_forecasts(index, parts, range(first, last + 1), steps, horizon)
     return Walk(replace(past, start=start), explained[start - first :], [Fitted(str(index.dates[last]))])
 

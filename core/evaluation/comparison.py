@@ -96,7 +96,7 @@ def scores_of(contest: Contest) -> Scores:
 
 def _error_table(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Each model's means over the steps and the seeds. The columns for its tests are there, but still empty."""
-    rows = {name: _over_seeds(own.xs("mean", level="step")) for name, own in metrics.items()}
+    rows = {name: _over_seeds(by_step.xs("mean", level="step")) for name, by_step in metrics.items()}
     table = pd.DataFrame.from_dict(rows, "index")
     of_intervals = [name for name in table if name not in (*COLUMNS, "crps")]
     table = table.reindex(index=list(contest.entries), columns=[*COLUMNS, "failure", "freedom", "crps", *of_intervals])
@@ -109,16 +109,16 @@ def _metrics(contest: Contest, entry: Entry, origins: Flags) -> "pd.DataFrame":
     actual = contest.actual[origins][:, steps]
     tables = {}
     for seed in range(len(entry.points)):
-        own = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
-        table = model_metrics(own["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
-        scores = with_mean({"crps": step_means(own["crps"], actual)} if "crps" in own else {}, actual)
-        table = pd.concat([table, scores, interval_metrics(own, actual)], axis=1)
+        columns = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
+        table = model_metrics(columns["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
+        scores = with_mean({"crps": step_means(columns["crps"], actual)} if "crps" in columns else {}, actual)
+        table = pd.concat([table, scores, interval_metrics(columns, actual)], axis=1)
         tables[seed] = table.set_axis([*contest.steps[steps], "mean"])
     return pd.concat(tables, names=["seed", "step"])
 
 
 def _over_seeds(by_seed: "pd.DataFrame | pd.Series[float]") -> dict[str, float]:
-    means = {str(name): own.mean() for name, own in pd.DataFrame(by_seed).items()}
+    means = {str(name): column.mean() for name, column in pd.DataFrame(by_seed).items()}
     return means | {"u_sd": by_seed["u"].std(), "rmse_sd": by_seed["rmse"].std(), "seeds": len(by_seed)}  # type: ignore[union-attr]
 
 
@@ -143,11 +143,11 @@ def _against(rival: str, contest: Contest, losses: pd.DataFrame, overlap: int) -
 
 def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """With each step's own test against the base."""
-    means = {name: own.drop("mean", level="step").groupby("step").mean() for name, own in metrics.items()}
+    means = {name: by_step.drop("mean", level="step").groupby("step").mean() for name, by_step in metrics.items()}
     squares = {name: contest.squared_errors(name) for name in metrics}
     p_values: dict[object, float] = {}  # by model and step
     for place, step in enumerate(contest.steps.tolist()):
-        losses = pd.DataFrame({name: own[:, place] for name, own in squares.items()}).dropna()
+        losses = pd.DataFrame({name: by_step[:, place] for name, by_step in squares.items()}).dropna()
         overlap = min(step, contest.overlap) if len(contest.steps) > 1 else contest.overlap
         tested = _against(contest.base, contest, losses, overlap).table
         p_values |= {(name, step): p for name, p in tested["p_value"].items()}

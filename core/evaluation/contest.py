@@ -86,7 +86,9 @@ class Contest:
     @property
     def name(self) -> str:
         """Such as "capesize, horizon 14". It is empty for a contest that is the only one."""
-        return ", ".join(f"horizon {own}" if key == "horizon" else str(own) for key, own in self.labels.items() if own)
+        return ", ".join(
+            f"horizon {label}" if key == "horizon" else str(label) for key, label in self.labels.items() if label
+        )
 
     def squared_errors(self, model: str) -> Floats:
         """(origins, steps), as a mean over the seeds: more seeds are not more evidence about the market."""

@@ -15,19 +15,21 @@ def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
     """A row for each model and tenor, from the rows of contracts.csv."""
     rows = []
     for tenor, of_tenor in backtest.groupby("tenor", sort=False):
-        by_model = {str(model): own.set_index("origin") for model, own in of_tenor.groupby("model", sort=False)}
+        by_model = {
+            str(model): of_model.set_index("origin") for model, of_model in of_tenor.groupby("model", sort=False)
+        }
         overlap = int(of_tenor["step"].max())
         quotes = _fresh_quotes(of_tenor)
-        for model, own in by_model.items():
-            columns = _columns(own)
+        for model, of_model in by_model.items():
+            columns = _columns(of_model)
             actual = columns["actual"]
-            baselines = {name: by_model[name]["forecast"][own.index] for name in BASELINES}
+            baselines = {name: by_model[name]["forecast"][of_model.index] for name in BASELINES}
             errors = model_metrics(columns["forecast"], actual, baselines["naive"].to_numpy()[:, np.newaxis])
             tests = {
-                f"p_{name}": np.nan if name == model else _p_value(own, rival, overlap)
+                f"p_{name}": np.nan if name == model else _p_value(of_model, rival, overlap)
                 for name, rival in baselines.items()
             }
-            quoted = _against_quotes(own.loc[quotes.index], quotes, overlap) if len(quotes) else {}
+            quoted = _against_quotes(of_model.loc[quotes.index], quotes, overlap) if len(quotes) else {}
             rows.append(
                 {"model": model, "tenor": tenor, **errors.loc["mean", ["rmse", "mae", "u"]], "u_curve": np.nan}
                 | interval_metrics(columns, actual).loc["mean"].to_dict()
@@ -47,7 +49,7 @@ def _fresh_quotes(rows: pd.DataFrame) -> "pd.Series[float]":
 
 
 def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> float:
-    ours, theirs = (((own - rows["actual"]) ** 2).to_numpy() for own in (rows["forecast"], rival))
+    ours, theirs = (((points - rows["actual"]) ** 2).to_numpy() for points in (rows["forecast"], rival))
     return diebold_mariano(ours, theirs, overlap).p_value
 
 
@@ -67,4 +69,4 @@ def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int
 
 def _columns(rows: pd.DataFrame) -> dict[str, Floats]:
     """The columns of numbers, each as (origins, 1)."""
-    return {str(name): own.to_numpy()[:, np.newaxis] for name, own in rows.select_dtypes("float").items()}
+    return {str(name): column.to_numpy()[:, np.newaxis] for name, column in rows.select_dtypes("float").items()}

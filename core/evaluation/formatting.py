@@ -66,8 +66,10 @@ def main_level(columns: Iterable[object]) -> int:
 
 
 def next_table(rows: "pd.DataFrame") -> Table:
-    def cells(own: "pd.DataFrame") -> list[list[str]]:
-        return [[f"{date:%Y-%m-%d}", *row] for date, row in zip(own["date"], _with_intervals(own), strict=True)]
+    def cells(of_target: "pd.DataFrame") -> list[list[str]]:
+        return [
+            [f"{date:%Y-%m-%d}", *row] for date, row in zip(of_target["date"], _with_intervals(of_target), strict=True)
+        ]
 
     return _by_series(["date", *_interval_header(rows)], rows, cells)
 
@@ -76,9 +78,9 @@ def averages_table(averages: "pd.DataFrame") -> Table:
     """A settled contract has its average and no intervals, so that nobody takes it for a forecast."""
     quoted = "quote" in averages and averages["quote"].notna().any()
 
-    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
-        decimals = decimals_for(own["forecast"].abs().max())
-        for (_, row), shown in zip(own.iterrows(), _with_intervals(own), strict=True):
+    def cells(of_target: "pd.DataFrame") -> Iterator[list[str]]:
+        decimals = decimals_for(of_target["forecast"].abs().max())
+        for (_, row), shown in zip(of_target.iterrows(), _with_intervals(of_target), strict=True):
             name, count = row.get("contract", row["month"]), row["published"] + row["remaining"]
             market = _against_quote(row, decimals) if quoted else []
             if "change" in averages:  # as in the note: between the two forecasts as they are shown
@@ -110,9 +112,12 @@ def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:
     """From contract_metrics.csv: how the model did on each tenor."""
     levels = covered_levels(metrics)
 
-    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
-        decimals, ar = decimals_for(own["rmse"].max()), own[own["model"] == "ar"].set_index("tenor")["u"]
-        for _, row in own[own["model"] == model].iterrows():
+    def cells(of_target: "pd.DataFrame") -> Iterator[list[str]]:
+        decimals, ar = (
+            decimals_for(of_target["rmse"].max()),
+            of_target[of_target["model"] == "ar"].set_index("tenor")["u"],
+        )
+        for _, row in of_target[of_target["model"] == model].iterrows():
             errors = number(row["rmse"], decimals), number(row["u"]), number(ar[row["tenor"]])
             covered = (f"{row[f'coverage_{level}']:.0%}" for level in levels)
             yield [row["tenor"], f"{row['origins']:,}", *errors, p_cell(row["p_naive"]), p_cell(row["p_ar"]), *covered]
@@ -124,8 +129,8 @@ def contracts_table(metrics: "pd.DataFrame", model: str) -> Table:
 def quotes_table(metrics: "pd.DataFrame", model: str) -> Table:
     """From contract_metrics.csv: how the model did against the market. It has no rows where there was no quote."""
 
-    def cells(own: "pd.DataFrame") -> Iterator[list[str]]:
-        for _, row in own[(own["model"] == model) & own["u_curve"].notna()].iterrows():
+    def cells(of_target: "pd.DataFrame") -> Iterator[list[str]]:
+        for _, row in of_target[(of_target["model"] == model) & of_target["u_curve"].notna()].iterrows():
             sides = ["", "", ""]
             if row["sides_taken"]:
                 sides = [f"{row['right_side']:.0%}", f"{row['right_by_chance']:.0%}", p_cell(row["p_side"])]
@@ -142,8 +147,8 @@ def targets_table(metrics: "pd.DataFrame", model: str, origins: "pd.Series[int]"
     rivals = [name for name in means["model"].unique() if name not in (model, "naive")]
     levels = covered_levels(metrics)
 
-    def cells(own: "pd.DataFrame") -> list[list[str]]:
-        ratios, row = own.set_index("model")["u"], own[own["model"] == model].iloc[0]
+    def cells(of_target: "pd.DataFrame") -> list[list[str]]:
+        ratios, row = of_target.set_index("model")["u"], of_target[of_target["model"] == model].iloc[0]
         errors = (
             number(row["rmse"], decimals_for(row["rmse"])),
             *(number(ratios.get(name, math.nan)) for name in (model, *rivals)),
@@ -164,7 +169,7 @@ def _by_series(
     """Where the rows are of several targets, each has its own decimals, and its name in a first column."""
     if "series" not in rows:
         return header, list(cells(rows))
-    named = [[str(name), *row] for name, own in rows.groupby("series", sort=False) for row in cells(own)]
+    named = [[str(name), *row] for name, of_target in rows.groupby("series", sort=False) for row in cells(of_target)]
     return ["series", *header], named
 
 

@@ -23,13 +23,13 @@ def metrics_table(
     MASE is the absolute error over the usual `move`.
     """
     tables = {}
-    for model, own in columns.items():
-        scaled = _ratio(step_means(np.abs(own["forecast"] - actual), actual), np.array(move))
+    for model, of_model in columns.items():
+        scaled = _ratio(step_means(np.abs(of_model["forecast"] - actual), actual), np.array(move))
         others = [
-            interval_metrics(own, actual),
+            interval_metrics(of_model, actual),
             with_mean({"crps": step_means(scores[model], actual), "mase": scaled}, actual),
         ]
-        tables[model] = pd.concat([model_metrics(own["forecast"], actual, latest), *others], axis=1)
+        tables[model] = pd.concat([model_metrics(of_model["forecast"], actual, latest), *others], axis=1)
     return pd.concat(tables, names=["model", "step"]).reset_index()
 
 
@@ -106,9 +106,9 @@ def with_mean(by_step: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
     """A row for each step, and their mean. A step counts by its number of outcomes, so a rare one counts little."""
     counts = np.count_nonzero(~np.isnan(actual), axis=0)
     rows = {}
-    for name, own in by_step.items():
-        kept = ~np.isnan(own) | (counts == counts.max())  # A rare step may have too few outcomes for a metric.
-        rows[name] = np.append(own, np.average(own[kept], weights=counts[kept] / counts.max()))
+    for name, metric in by_step.items():
+        kept = ~np.isnan(metric) | (counts == counts.max())  # A rare step may have too few outcomes for a metric.
+        rows[name] = np.append(metric, np.average(metric[kept], weights=counts[kept] / counts.max()))
     return pd.DataFrame(rows, pd.Index([*range(1, len(counts) + 1), "mean"], dtype=object))
 
 

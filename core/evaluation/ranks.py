@@ -62,7 +62,9 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
 
     def ranks_in(count: int) -> pd.DataFrame:
         firsts = [stretch[0] for stretch in np.array_split(days, min(count, len(days)))]
-        means = (own[models].groupby(np.searchsorted(firsts, own.index, side="right")).mean() for own, _ in contests)
+        means = (
+            losses[models].groupby(np.searchsorted(firsts, losses.index, side="right")).mean() for losses, _ in contests
+        )
         return _mean_ranks(pd.concat(means))
 
     independent = independent_stretches(ranks_in(4 * most).to_numpy())
@@ -71,7 +73,7 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
 
 def over_series(errors: Sequence[tuple[object, "pd.Series[float]"]]) -> Ranking:
     """From each contest's series, and its error by model. This is Demšar's design, with series for data sets."""
-    table = pd.DataFrame([own for _, own in errors], [series for series, _ in errors]).dropna(axis=1)
+    table = pd.DataFrame([by_model for _, by_model in errors], [series for series, _ in errors]).dropna(axis=1)
     return Ranking.of(_mean_ranks(table))
 
 

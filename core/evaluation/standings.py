@@ -38,26 +38,26 @@ class Standings:
     @property
     def hindsight(self) -> dict[str, str]:
         """What must be said of each model that used the future."""
-        entries = (pair for own in self.scores for pair in own.contest.entries.items())
+        entries = (pair for scores in self.scores for pair in scores.contest.entries.items())
         return {name: entry.hindsight for name, entry in entries if entry.hindsight}
 
     def column(self, name: str) -> pd.DataFrame:
         """That column of the tables, with a row for each model and a column for each contest."""
-        return pd.concat([own.table[name] for own in self.scores], axis=1, ignore_index=True)
+        return pd.concat([scores.table[name] for scores in self.scores], axis=1, ignore_index=True)
 
     @property
     def mean_u(self) -> "pd.Series[float]":
         """The geometric mean over the contests, for the models that have a U in all of them."""
         ratios = self.column("u").dropna(axis=1, how="all")  # Nobody has one on a series that never moves.
-        return pd.Series({name: geometric_mean(own) for name, own in ratios.dropna().iterrows()}, dtype=float)
+        return pd.Series({name: geometric_mean(of_model) for name, of_model in ratios.dropna().iterrows()}, dtype=float)
 
     def tables(self, heading: str) -> dict[str, pd.DataFrame]:
         """As the CSV files hold them. The main table's column of names has that heading."""
         return {
-            "models": self._stacked(lambda own: _main_table(own, list(own.contest.models), heading)),
-            "baselines": self._stacked(lambda own: _main_table(own, list(own.contest.baselines), heading)),
-            "by_step": self._stacked(lambda own: own.by_step.rename_axis([heading, "step"]).reset_index()),
-            "by_year": self._stacked(lambda own: own.by_year.rename_axis([heading, "year"]).reset_index()),
+            "models": self._stacked(lambda scores: _main_table(scores, list(scores.contest.models), heading)),
+            "baselines": self._stacked(lambda scores: _main_table(scores, list(scores.contest.baselines), heading)),
+            "by_step": self._stacked(lambda scores: scores.by_step.rename_axis([heading, "step"]).reset_index()),
+            "by_year": self._stacked(lambda scores: scores.by_year.rename_axis([heading, "year"]).reset_index()),
             "ranks": self._ranks().rename(columns={"model": heading}),
         }
 
@@ -65,23 +65,23 @@ class Standings:
         """With the contests' labels as the first columns. Where any model used the future, its rows say so."""
         hindsight = self.hindsight
         tables = []
-        for own in self.scores:
-            table = table_of(own)
+        for scores in self.scores:
+            table = table_of(scores)
             if hindsight:
                 place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
                 table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
-            tables.append(labelled(table, own.contest))
+            tables.append(labelled(table, scores.contest))
         return pd.concat(tables, ignore_index=True)
 
     def _ranks(self) -> pd.DataFrame:
         tables = (
-            pd.DataFrame({"over": over, "model": own.ranks.index, "mean_rank": own.ranks.to_numpy()}).assign(
-                u=self.mean_u.reindex(own.ranks.index).to_numpy(np.float64),
-                blocks=own.blocks,
-                p_friedman=own.p_value,
-                critical_difference=own.critical_difference,
+            pd.DataFrame({"over": over, "model": ranking.ranks.index, "mean_rank": ranking.ranks.to_numpy()}).assign(
+                u=self.mean_u.reindex(ranking.ranks.index).to_numpy(np.float64),
+                blocks=ranking.blocks,
+                p_friedman=ranking.p_value,
+                critical_difference=ranking.critical_difference,
             )
-            for over, own in self.rankings.items()
+            for over, ranking in self.rankings.items()
         )
         table = pd.concat(tables, ignore_index=True)
         return table.assign(hindsight=table["model"].map(self.hindsight).fillna("")) if self.hindsight else table

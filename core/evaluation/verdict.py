@@ -39,11 +39,11 @@ def verdict(model: str, forecasts: Mapping[str, Floats], actual: Floats) -> list
 
 def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
     """Whether the contracts' forecasts beat the quotes, from the rows of contract_metrics.csv."""
-    if (own := _quoted(model, metrics)).empty:
+    if (quoted := _quoted(model, metrics)).empty:
         return []
     errors: dict[str, list[str]] = {"beats": [], "does not clearly beat": [], "does not beat": []}
     sides: dict[str, list[str]] = {}
-    for row in own.to_dict("records"):
+    for row in quoted.to_dict("records"):
         change = row["u_curve"] - 1
         if abs(change) < LEAST_WIN:
             errors["does not beat"].append(f"{row['tenor']} (about the same error)")
@@ -53,8 +53,8 @@ def market_verdict(model: str, metrics: pd.DataFrame) -> list[str]:
         if row["sides_taken"]:
             chance = _against_chance(row["right_side"], row["right_by_chance"], row["p_side"])
             sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
-    claims = " ".join(f"{model} {claim} the quotes for {listed(own)}." for claim, own in errors.items() if own)
-    calls = "; and ".join(f"{listed(own)}, which is {chance}" for chance, own in sides.items())
+    claims = " ".join(f"{model} {claim} the quotes for {listed(tenors)}." for claim, tenors in errors.items() if tenors)
+    calls = "; and ".join(f"{listed(shares)}, which is {chance}" for chance, shares in sides.items())
     return [claims, f"It was on the right side of the quote {calls}."] if calls else [claims]
 
 
@@ -67,7 +67,10 @@ def desk_verdict(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> 
     )
     if (quoted := _quoted(model, contracts)).empty:
         return sentence
-    means = [f"{geometric_mean(own):.3f} for {tenor}" for tenor, own in quoted.groupby("tenor", sort=False)["u_curve"]]
+    means = [
+        f"{geometric_mean(of_tenor):.3f} for {tenor}"
+        for tenor, of_tenor in quoted.groupby("tenor", sort=False)["u_curve"]
+    ]
     wins = ((quoted["u_curve"] <= 1 - LEAST_WIN) & (quoted["p_curve"] < LEVEL)).sum()
     return (
         f"{sentence} Its error over the quote's, as a geometric mean, is {listed(means)}. It beats the quotes by "

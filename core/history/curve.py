@@ -22,4 +22,4 @@ class Curve:
 
     def as_of(self, instant: np.datetime64) -> "Curve":
         known = slice(known_by(self.known_at, instant))
-        return replace(self, **{name: own[known] for name, own in vars(self).items() if name != "name"})
+        return replace(self, **{name: column[known] for name, column in vars(self).items() if name != "name"})

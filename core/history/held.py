@@ -32,7 +32,7 @@ def held_curve(history: History, instant: np.datetime64) -> Curve | None:
         known.name,
         np.append(known.dates, target.dates[later].repeat(len(quotes))),
         np.append(known.known_at, target.known_at[later].repeat(len(quotes))),
-        np.append(known.first_months, np.array([own.first_month for own in quotes] * count, "datetime64[M]")),
-        np.append(known.months, np.array([own.months for own in quotes] * count, np.int64)),
-        np.append(known.values, [own.value for own in quotes.values()] * count),
+        np.append(known.first_months, np.array([contract.first_month for contract in quotes] * count, "datetime64[M]")),
+        np.append(known.months, np.array([contract.months for contract in quotes] * count, np.int64)),
+        np.append(known.values, [quote.value for quote in quotes.values()] * count),
     )

@@ -32,7 +32,7 @@ class History:
     keywords: tuple[str, ...] = ()  # of the headlines that its signals use; with none, they use all
 
     @cached_property
-    def own_news(self) -> pd.DataFrame | None:
+    def relevant_news(self) -> pd.DataFrame | None:
         if self.news is None or not self.keywords:
             return self.news
         return pd.DataFrame(self.news[mentions(self.news["written"], self.keywords)])

@@ -95,7 +95,7 @@ class Market:
         for origin, month in enumerate(self.target.dates[first:].astype("datetime64[M]"), first):
             now = self.quotes(origin)
             coming = (contract for contract in now if contract.first_month > month and contract in before)
-            if contract := min(coming, key=lambda own: (own.first_month, own.months), default=None):
+            if contract := min(coming, key=lambda candidate: (candidate.first_month, candidate.months), default=None):
                 changes[origin - first] = relative_change(before[contract].value, now[contract].value)
             before = now
         return changes

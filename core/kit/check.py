@@ -78,8 +78,10 @@ def _advice(error: Exception) -> str:
 def _raised(error: Exception) -> str:
     """The exception, at the plugin's own line."""
     frames = traceback.extract_tb(error.__traceback__)
-    own = next((frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents), frames[-1])
-    return f"{Path(own.filename).name}:{own.lineno} raised {type(error).__name__}: {str(error).rstrip('.')}."
+    culprit = next(
+        (frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents), frames[-1]
+    )
+    return f"{Path(culprit.filename).name}:{culprit.lineno} raised {type(error).__name__}: {str(error).rstrip('.')}."
 
 
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
@@ -92,21 +94,21 @@ READ_ONLY = re.compile(r"read-?only|write?able", re.IGNORECASE)
 WRITING = re.compile(r"(assignment destination|(output|sort|partition) array) is read-only|are read-only")
 
 
-def _answer(own: Exercise) -> Any:
-    return own.ask(own.fit(), own.questions[0])
+def _answer(trial: Exercise) -> Any:
+    return trial.ask(trial.fit(), trial.questions[0])
 
 
 def _check_inputs_unchanged(plugin: Plugin) -> None:
     """An error alone does not tell a write from a library's demand, so the plugin then gets writable arrays."""
     refusal = None
     for writable in (False, True):
-        own = exercise(plugin, "ordinary")
-        inputs = [own.training, own.questions]
+        trial = exercise(plugin, "ordinary")
+        inputs = [trial.training, trial.questions]
         before = _hash(inputs)
         if writable:
             _make_writable(inputs)
         try:
-            _answer(own)
+            _answer(trial)
         except Exception as error:
             if WRITING.search(str(error)):
                 raise
@@ -130,10 +132,10 @@ def _make_writable(value: Any) -> None:
 
 
 def _check_shapes(plugin: Plugin, case: str = "ordinary") -> None:
-    own = exercise(plugin, case)
-    state = own.fit()
-    for question in own.questions:
-        own.ask(state, question)
+    trial = exercise(plugin, case)
+    state = trial.fit()
+    for question in trial.questions:
+        trial.ask(state, question)
 
 
 def _check_global_random_state(plugin: Plugin) -> None:
@@ -147,9 +149,9 @@ def _check_global_random_state(plugin: Plugin) -> None:
     def states() -> str:
         return digest(random.getstate(), np.random.get_state(), torch and torch.get_rng_state().numpy())  # noqa: NPY002
 
-    own = exercise(plugin, "ordinary")
+    trial = exercise(plugin, "ordinary")
     before = states()
-    _answer(own)
+    _answer(trial)
     if states() != before:
         raise Failure(
             "it seeds or draws from the global random state, which every other plugin shares. Make a generator of "
@@ -158,10 +160,10 @@ def _check_global_random_state(plugin: Plugin) -> None:
 
 
 def _check_no_memory(plugin: Plugin) -> None:
-    own = exercise(plugin, "ordinary")
-    state = own.fit()
+    trial = exercise(plugin, "ordinary")
+    state = trial.fit()
     before = _hash(state)
-    first, _, again, repeated = (_hash(own.ask(state, own.questions[place])) for place in (0, 1, 0, 0))
+    first, _, again, repeated = (_hash(trial.ask(state, trial.questions[place])) for place in (0, 1, 0, 0))
     if not first == again == repeated or _hash(state) != before:
         raise Failure(
             "it remembers earlier calls, or draws without a seed: the same input gave two answers, or changed the "
@@ -175,15 +177,15 @@ def _check_seed(plugin: Plugin) -> None:
 
 
 def _check_saving(plugin: Plugin) -> None:
-    own = exercise(plugin, "ordinary")
-    state = own.fit()
-    expected = _hash(own.ask(state, own.questions[0]))
+    trial = exercise(plugin, "ordinary")
+    state = trial.fit()
+    expected = _hash(trial.ask(state, trial.questions[0]))
     # Another fit in between shows whatever it keeps outside its state.
     exercise(plugin, "negative").fit()
     try:
         with TemporaryDirectory() as folder:
             save_state(path := Path(folder, "state.json"), state, 1)
-            same = _hash(own.ask(load_state(path)[0], own.questions[0])) == expected
+            same = _hash(trial.ask(load_state(path)[0], trial.questions[0])) == expected
     except TypeError as error:
         raise Failure(
             f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
@@ -194,9 +196,9 @@ def _check_saving(plugin: Plugin) -> None:
 
 def _check_look_ahead(plugin: Plugin) -> None:
     if isinstance(plugin, Scorer):
-        own = exercise(plugin, "ordinary")
-        state = own.fit()
-        alone, together = (own.ask(state, texts) for texts in own.questions)
+        trial = exercise(plugin, "ordinary")
+        state = trial.fit()
+        alone, together = (trial.ask(state, texts) for texts in trial.questions)
         if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:
             raise Failure("a text's score depends on the other texts, later ones among them. Score each on its own.")
     elif any(finding.stage for finding in _audited(plugin)):
@@ -267,9 +269,9 @@ def _hash(value: Any) -> str:
 
     def hashable(item: Any) -> Any:
         if is_dataclass(item):  # By its fields, since it may also keep what it has worked out from them.
-            return {own.name: hashable(getattr(item, own.name)) for own in fields(item)}
+            return {member.name: hashable(getattr(item, member.name)) for member in fields(item)}
         if isinstance(item, Mapping):
-            return {str(key): hashable(own) for key, own in item.items()}
+            return {str(key): hashable(value) for key, value in item.items()}
         if isinstance(item, list | tuple):
             return list(map(hashable, item))
         numeric = isinstance(item, np.ndarray) and item.dtype.kind in "biuf"

@@ -40,7 +40,7 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
             choices = ", ".join(_choices(field.annotation))
             # A subclass that only changes a default keeps its parent's words.
             fields = (getattr(parent, "__pydantic_fields__", {}).get(name) for parent in settings.__mro__)
-            words = next((own.description for own in fields if own and own.description), None)
+            words = next((field.description for field in fields if field and field.description), None)
             meaning = " ".join(filter(None, [words, choices and f"Values: {choices}."]))
             rows.append([field.alias or name, "" if shown in ("null", "[]", "{}") else shown, meaning])
     return rows
@@ -48,8 +48,10 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
 
 def about(entry: Entry, plugin: type[Settings]) -> list[str]:
     """Paragraphs: the manifest's summary, and the class's own docstring."""
-    own = inspect.cleandoc(plugin.__doc__ or "").split("\n\n")
-    return list(dict.fromkeys(filter(None, [entry.summary, *(" ".join(paragraph.split()) for paragraph in own)])))
+    paragraphs = inspect.cleandoc(plugin.__doc__ or "").split("\n\n")
+    return list(
+        dict.fromkeys(filter(None, [entry.summary, *(" ".join(paragraph.split()) for paragraph in paragraphs)]))
+    )
 
 
 def description(name: str) -> tuple[list[str], list[Sequence[str]]]:

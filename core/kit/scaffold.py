@@ -20,13 +20,13 @@ def write_package(name: str, kind: str) -> Path:
     if name == "forecast" or name in {entry.name for entry in entries()}:
         raise InputError(f'The name "{name}" is taken. Choose another.')
     templates = tomllib.loads(Path(__file__).with_name("templates.toml").read_text("utf-8"))
-    own, words = templates[kind], re.split("[-_]", name.lower())
-    values = {"name": name, "kind": kind, "summary": own["summary"], "package": "_".join(["freight", *words])}
+    template, words = templates[kind], re.split("[-_]", name.lower())
+    values = {"name": name, "kind": kind, "summary": template["summary"], "package": "_".join(["freight", *words])}
     values["cls"] = "".join(word.capitalize() for word in (*words, kind))
-    values["model"] = Template(own["model"]).substitute(values)
+    values["model"] = Template(template["model"]).substitute(values)
     files = {
         Template(path).substitute(values): Template(text).substitute(values)
-        for path, text in {**templates["files"], "$package/__init__.py": own["code"]}.items()
+        for path, text in {**templates["files"], "$package/__init__.py": template["code"]}.items()
     }
     files |= dict(zip(("prices.csv", "headlines.csv"), map(csv_text, simulate(400, 2)), strict=True))
     try:

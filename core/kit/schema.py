@@ -34,9 +34,9 @@ def spec_schema() -> dict[str, Any]:
         choices = []
         for entry, plugin in plugins:
             if entry.kind == stage.kind:
-                own, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
-                properties, required = own["properties"] | {"use": use}, [*own.get("required", []), "use"]
-                choices += [use, own | {"properties": properties, "required": required}]
+                described, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
+                properties, required = described["properties"] | {"use": use}, [*described.get("required", []), "use"]
+                choices += [use, described | {"properties": properties, "required": required}]
         definitions[name_of(stage)] = {"anyOf": choices}
     for name, definition in definitions.items():
         if getattr(getattr(sources, name, None), "shorthand", None):

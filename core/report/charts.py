@@ -95,7 +95,7 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
         top = 1 - (0.3 + further_lines) / height
         left = 0.58 + LINE if axes[0].get_ylabel() else 0.58
         figure.subplots_adjust(left / width, (0.42 + below) / height, 1 - 0.15 / width, top, hspace=0.45)
-        for axis in (axis for own in axes for axis in (own.xaxis, own.yaxis) if not axis.get_label_text()):
+        for axis in (axis for panel in axes for axis in (panel.xaxis, panel.yaxis) if not axis.get_label_text()):
             axis.set_label_coords(0, 0)  # Otherwise matplotlib measures every tick, to place a label that is empty.
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
     return file.getvalue()

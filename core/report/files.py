@@ -20,9 +20,9 @@ def write_report(folder: Path, page: Page) -> Report:
 
 def named_charts(page: Page) -> dict[str, Figure]:
     """The figures that have a chart. Each is named after its title, and its section where several have that title."""
-    figures = [(heading, figure) for heading, own in page.sections.items() for figure in own if figure.chart]
+    figures = [(heading, figure) for heading, section in page.sections.items() for figure in section if figure.chart]
     counts = Counter(figure.title for _, figure in figures)
-    titles = (own.title if counts[own.title] == 1 else f"{heading} {own.title}" for heading, own in figures)
+    titles = (figure.title if counts[figure.title] == 1 else f"{heading} {figure.title}" for heading, figure in figures)
     return dict(zip(file_names(titles), (figure for _, figure in figures), strict=True))
 
 

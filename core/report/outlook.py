@@ -39,7 +39,7 @@ def unit_of(spec: Json, key: str | None = None) -> str:
 def _targets(data: Json) -> dict[str, Json]:
     if data["target"]:
         return {"target": data["target"]}
-    return {f"targets.{name}": own for name, own in data["targets"].items()}
+    return {f"targets.{name}": source for name, source in data["targets"].items()}
 
 
 def facts(tables: Tables, unit: str) -> dict[str, str]:
@@ -114,7 +114,7 @@ def _what_moves_it(parts: pd.DataFrame, rows: pd.DataFrame) -> list[Figure]:
 
 def news_figures(tables: Tables) -> list[Figure]:
     """The signals, and the headlines behind the largest moves of one of them."""
-    signals = {str(name): own.dropna() for name, own in by_date(tables["series"]).drop(columns="target").items()}
+    signals = {str(name): signal.dropna() for name, signal in by_date(tables["series"]).drop(columns="target").items()}
     if not signals:
         return []
     headlines, marks = tables["moving_headlines"], None
@@ -156,7 +156,7 @@ def making_figures(spec: Json, rows: dict[str, str]) -> list[Figure]:
 def stages_in_words(model: Json) -> list[tuple[str, str]]:
     """Each plugin's kind, and its name with its settings."""
     stages = ((kind, given if isinstance(given, list) else [given]) for kind, given in _shown(model).items())
-    return [(kind, _in_words(own)) for kind, plugins in stages for own in plugins]
+    return [(kind, _in_words(settings)) for kind, plugins in stages for settings in plugins]
 
 
 def _in_words(settings: dict[str, Any]) -> str:

@@ -51,7 +51,7 @@ def _backtest_facts(folder: RunFolder) -> dict[str, str]:
         "Periods": f"{len(dates):,}, from {dates.iloc[0]} to {dates.iloc[-1]}",
         "Backtest": f"{origins.count:,} origins, {origins.first} to {origins.last}",
         "Fits in it": str(1 if refit == "never" else math.ceil(origins.count / refit)),
-        "SHA-256 of prices": next(own for key, own in record.hashes.items() if key.startswith("target"))[:16],
+        "SHA-256 of prices": next(digest for key, digest in record.hashes.items() if key.startswith("target"))[:16],
     }
 
 
@@ -85,25 +85,27 @@ def _several_targets(folder: RunFolder) -> dict[str, list[Figure]]:
         ],
     }
     for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
-        own = _one_target(folder.of_target(target))
-        own["How good it has been"].insert(
+        of_target = _one_target(folder.of_target(target))
+        of_target["How good it has been"].insert(
             0, Figure("Verdict", rows=[[sentence] for sentence in target.verdict], wide=True)
         )
-        sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in own.items()}
+        sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in of_target.items()}
     return sections
 
 
 def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
     forecasts, metrics = tables["forecasts"], tables["metrics"]
-    by_model = {str(model): own for model, own in metrics[metrics["step"] != "mean"].groupby("model", sort=False)}
+    by_model = {
+        str(model): of_model for model, of_model in metrics[metrics["step"] != "mean"].groupby("model", sort=False)
+    }
     actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
     every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
-    own = forecasts[forecasts["model"] == name]
-    paths = own[own["origin"].isin(own["origin"].unique()[::every])]
+    ours = forecasts[forecasts["model"] == name]
+    paths = ours[ours["origin"].isin(ours["origin"].unique()[::every])]
     note = "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
     if len(by_model) > 3:
         note += " curve is the path that the forward quotes imply."
-    errors = charts.by_step({model: own["rmse"] for model, own in by_model.items()})
+    errors = charts.by_step({model: of_model["rmse"] for model, of_model in by_model.items()})
     return [
         Figure("Error by step", note, charts.Chart(errors)),
         _means_over_the_steps(metrics[metrics["step"] == "mean"]),
@@ -156,13 +158,13 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
 
 def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:
     metrics, levels = tables["metrics"], levels_of(tables["forecasts"])
-    own = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
-    coverage = charts.by_step({f"{level}%": 100 * own[f"coverage_{level}"] for level in levels}, tuple(levels))
+    ours = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
+    coverage = charts.by_step({f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, tuple(levels))
     note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
     figures = [Figure("Coverage", note, charts.Chart(coverage))]
     if not tables["calibration"].empty:
         shares = tables["calibration"].set_index("probability")
-        lines = {"step 1": shares["first_step"], f"step {len(own)}": shares["last_step"]}
+        lines = {"step 1": shares["first_step"], f"step {len(ours)}": shares["last_step"]}
         note = "How often the outcome stayed under a level, against the chance that was stated for it, in percent."
         figures.append(
             Figure("Calibration", f"{note} The dashes are the goal.", charts.Chart(charts.calibration(lines)))
@@ -173,7 +175,7 @@ def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:
 def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:
     if latest.empty:
         return []
-    series = {str(name): own for name, own in outlook.by_date(latest).items()}
+    series = {str(name): component for name, component in outlook.by_date(latest).items()}
     rows = [
         [
             str(row["component"]),
@@ -195,7 +197,7 @@ def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:
 
 def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[Figure]:
     figures, lines = [], learned.splitlines()
-    if curves := {str(name): own for name, own in losses.select_dtypes("number").items()}:
+    if curves := {str(name): curve for name, curve in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
         figures.append(Figure("Training", note, charts.Chart(charts.by_epoch(curves))))
     if not tuning.empty:

@@ -49,7 +49,7 @@ class Account:
     dropped: Collection[dt.date]
 
     def entries(self, ledger: pd.DataFrame) -> pd.DataFrame:
-        return own_entries(ledger, self.name, self.names, self.target, self.foreign)
+        return entries_of(ledger, self.name, self.names, self.target, self.foreign)
 
     def upheld(self, entries: pd.DataFrame) -> pd.DataFrame:
         return entries[price_holds(entries, self.target, self.dropped)]
@@ -64,7 +64,7 @@ def without(ledger: pd.DataFrame, foreign: Collection[str]) -> pd.DataFrame:
     return ledger[~_keys(ledger).isin(foreign)] if foreign else ledger
 
 
-def own_entries(
+def entries_of(
     ledger: pd.DataFrame, name: str, names: Collection[str], target: Series, foreign: Collection[str]
 ) -> pd.DataFrame:
     """One target's rows, without the `foreign` ones that an earlier run made for another series of its name.

@@ -58,7 +58,8 @@ def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
     pipeline, walk, history = work.pipeline, work.walk, work.experiment.history
     target, decomposer = pipeline.target, pipeline.inputs.decomposer
     fit, *second_fit = (
-        schema.SavedFit.model_validate(own, from_attributes=True) for own in walk.fits[-1:] + walk.second_fits[-1:]
+        schema.SavedFit.model_validate(fitted, from_attributes=True)
+        for fitted in walk.fits[-1:] + walk.second_fits[-1:]
     )
     return schema.SavedSeries(
         name=history.name,
@@ -88,12 +89,12 @@ def save_model(
             f'The {plugin.kind} "{plugin.use}" is in no package, so only this Python process can forecast from the '
             "saved model. For `freight forecast` or a later process, put it in one with `freight plugins new`."
         )
-    foreign = _foreign_entries(folder, {name: own.target for name, own in desk.histories.items()})
+    foreign = _foreign_entries(folder, {name: history.target for name, history in desk.histories.items()})
     saved = schema.SavedModel(
         spec=resolved_spec(spec, desk),
         home=str(folder.resolve()),
         settings=settings,
-        series=[own.model_copy(update={"foreign": foreign.get(own.name, [])}) for own in series],
+        series=[target.model_copy(update={"foreign": foreign.get(target.name, [])}) for target in series],
     )
     save_state(draft / "model" / "model.json", saved.model_dump(), schema.FORMAT)
 
@@ -104,7 +105,7 @@ def load_model(folder: Path, changes: Mapping[str, Any] | None = None) -> Loaded
     refuse_unagreed(folder, reach_of(folder, located, changes or {}))
     # Read once leniently, so that whatever the user then sets is checked strictly.
     file = SpecFile(located.path, located.spec(saved=True).model_dump(mode="json"), folder=Path())
-    return LoadedModel(saved, file, {own.name: _loaded(own) for own in saved.series})
+    return LoadedModel(saved, file, {target.name: _loaded(target) for target in saved.series})
 
 
 def trust_model(folder: Path) -> Reach:
@@ -179,7 +180,7 @@ def _foreign_entries(folder: Path, targets: Mapping[str, Series]) -> dict[str, l
         return {}
     earlier, foreign = {}, {}
     with suppress(InputError):  # The earlier model may be damaged.
-        earlier = {own.name: own for own in _load(folder, "model", schema.SavedModel).series}
+        earlier = {target.name: target for target in _load(folder, "model", schema.SavedModel).series}
     for name, target in targets.items():
         named, vouched = ledger.under_name(entries, name, targets), entries[:0]
         if name in earlier and ledger.same_series(_series(earlier[name].target), target):

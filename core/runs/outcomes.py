@@ -39,7 +39,10 @@ def sources_of(run: RunFolder) -> dict[str, Json]:
     data = run.record.spec["data"]
     if not run.record.targets:
         return data.get("targets") or {UNNAMED: data["target"]}
-    return {own.name: data["target"] or data["targets"][own.key.removeprefix("targets.")] for own in run.record.targets}
+    return {
+        target.name: data["target"] or data["targets"][target.key.removeprefix("targets.")]
+        for target in run.record.targets
+    }
 
 
 def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:

@@ -36,7 +36,7 @@ def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bo
         paths=paths,
         quotes={str(contract): quote.value for contract, quote in quotes.items()},
         quoted={str(contract): str(quote.date) for contract, quote in quotes.items()},
-        **{name: own.astype(np.int64) for name, own in days.items()},
+        **{name: dates.astype(np.int64) for name, dates in days.items()},
     )
 
 
@@ -56,7 +56,7 @@ def load_paths(run: Path, folder: Path) -> dict[str, SavedPaths]:
 
 def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
     """The named target's. With only one, no name is needed."""
-    names = [own.name for own in series]
+    names = [paths.name for paths in series]
     if name is None and len(series) > 1:
         raise InputError(f"There are several targets, so name the series. {suggest('', names):.500}")
     if name is not None and name not in names:

@@ -39,7 +39,7 @@ class RunFolder:
         try:
             written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
-            tables = {name: pd.DataFrame() if own.empty else own for name, own in (known or {}).items()}
+            tables = {name: pd.DataFrame() if table.empty else table for name, table in (known or {}).items()}
             paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in tables}
             tables |= {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
@@ -54,10 +54,10 @@ class RunFolder:
         """As a run of that one of several targets would have left it."""
         data, name = self.record.spec["data"], target.key.removeprefix("targets.")
         source = data["target"] or data["targets"][name]
-        own = {"origins": target.origins, "verdict": target.verdict, "targets": []}
-        own |= {"spec": self.record.spec | {"data": data | {"target": source, "targets": {}}}}
+        changes = {"origins": target.origins, "verdict": target.verdict, "targets": []}
+        changes |= {"spec": self.record.spec | {"data": data | {"target": source, "targets": {}}}}
         learned = dict(part.partition("\n")[::2] for part in self.learned.split(HEADING)[1:]).get(target.name, "")
-        return RunFolder(self.record.model_copy(update=own), tables_of(self.tables, target.name), learned.strip())
+        return RunFolder(self.record.model_copy(update=changes), tables_of(self.tables, target.name), learned.strip())
 
 
 def learned_text(learned: Mapping[str, str]) -> str:
@@ -84,8 +84,10 @@ def write_record(
     spec, targets = desk.spec, []
     if len(desk.experiments) > 1:
         targets = [
-            TargetRecord(name=name, key=own.history.key, origins=origins_of(own), verdict=verdicts.get(name, []))
-            for name, own in desk.experiments.items()
+            TargetRecord(
+                name=name, key=experiment.history.key, origins=origins_of(experiment), verdict=verdicts.get(name, [])
+            )
+            for name, experiment in desk.experiments.items()
         ]
     saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
     plugins = list(provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
@@ -119,6 +121,8 @@ def resolved_spec(spec: Spec, desk: Desk) -> Json:
     if len(horizons := {experiment.task.horizon for experiment in desk.experiments.values()}) == 1:
         (written["backtest"]["horizon"],) = horizons  # Targets of several frequencies each have their own default.
     if len(frequencies := {history.target.frequency for history in desk.histories.values()}) == 1:
-        aggregators = (own.for_frequency(*frequencies).model_dump(mode="json") for own in spec.model.aggregators)
+        aggregators = (
+            aggregator.for_frequency(*frequencies).model_dump(mode="json") for aggregator in spec.model.aggregators
+        )
         written["model"]["aggregators"] = redacted_values(list(aggregators))
     return written

@@ -32,8 +32,10 @@ def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
     if len(by_target) == 1:
         return dict(*by_target.values())
     tables = {}
-    for kind in dict.fromkeys(kind for own in by_target.values() for kind in own):
-        filled = {name: own[kind] for name, own in by_target.items() if kind in own and not own[kind].empty}
+    for kind in dict.fromkeys(kind for by_kind in by_target.values() for kind in by_kind):
+        filled = {
+            name: by_kind[kind] for name, by_kind in by_target.items() if kind in by_kind and not by_kind[kind].empty
+        }
         table = pd.concat(filled, names=["series"]).reset_index("series") if filled else pd.DataFrame()
         tables[kind] = table.reset_index(drop=True)
     return tables
@@ -59,12 +61,14 @@ def _csv_rows(table: pd.DataFrame) -> bytes:
 
 def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
     """One of several targets' rows, without the signals and parts that only the others have."""
-    own = {
+    of_target = {
         kind: table if table.empty else table[table["series"] == name].drop(columns="series").reset_index(drop=True)
         for kind, table in tables.items()
     }
-    return own | {
-        kind: own[kind].dropna(axis=1, how="all") for kind in ("series", "parts", "latest_components") if kind in own
+    return of_target | {
+        kind: of_target[kind].dropna(axis=1, how="all")
+        for kind in ("series", "parts", "latest_components")
+        if kind in of_target
     }
 
 
@@ -77,7 +81,7 @@ def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floa
 
 def crps_rows(experiment: Experiment, scores: Mapping[str, Floats]) -> pd.DataFrame:
     """The spec's own under "crps", and a column for each baseline. A comparison averages the rows that it shares."""
-    columns = {"crps" if model == experiment.spec.name else model: own for model, own in scores.items()}
+    columns = {"crps" if model == experiment.spec.name else model: score for model, score in scores.items()}
     return _by_step({}, experiment.history.target.dates[experiment.scored], columns)
 
 

@@ -66,10 +66,10 @@ def zone_in(cell: str) -> str:
     return (found["offset"] or found["name"] or "") if found else ""
 
 
-def read_clock(clock: str, own_zone: str | None) -> tuple[dt.timedelta, str | None]:
+def read_clock(clock: str, file_zone: str | None) -> tuple[dt.timedelta, str | None]:
     """The time since midnight, and the zone that it is in, if it names one. A fixed offset is taken off, to give UTC.
 
-    `own_zone` is the zone that the spec gives for the file, which says what an abbreviation such as CST means.
+    `file_zone` is the zone that the spec gives for the file, which says what an abbreviation such as CST means.
     A ValueError says what to do.
     """
     found = CLOCK.fullmatch(clock)
@@ -84,7 +84,7 @@ def read_clock(clock: str, own_zone: str | None) -> tuple[dt.timedelta, str | No
         return time - _offset(found["offset"]), "UTC"
     if not (name := (found["name"] or "").strip("()[]")):
         return time, None
-    if offset := _offsets_of(own_zone).get(name.upper()):
+    if offset := _offsets_of(file_zone).get(name.upper()):
         return time - offset, "UTC"
     if name.upper() in ABBREVIATIONS:
         return time - dt.timedelta(hours=ABBREVIATIONS[name.upper()]), "UTC"

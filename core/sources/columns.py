@@ -40,8 +40,10 @@ def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
     if source.date:
         return date, value
     # A few dates among the values' rows are remarks, not their dates.
-    own = [column for column in further if column < value and 2 * _filled(table, column) > _filled(table, value)]
-    return max([*own, date] if date < value else own or [date]), value
+    to_the_left = [
+        column for column in further if column < value and 2 * _filled(table, column) > _filled(table, value)
+    ]
+    return max([*to_the_left, date] if date < value else to_the_left or [date]), value
 
 
 def _filled(table: Table, column: int) -> int:

@@ -82,15 +82,19 @@ def _holds_rows(cells: list[str], separator: str) -> bool:
         # Each row that was taken in has fields like this row's: the left ones from its second line on, and the right
         # ones up to its last line but one.
         sides = [(cells[:place], lines[1:]), (cells[:place:-1], [fields[::-1] for fields in lines[:-1]])]
-        pairs = [pair for own, rows in sides for row in rows for pair in zip(own, row[:-1], strict=False)]
-        dates = {own: _shape(own) for own in cells if own is not cell and re.search(r"\d\D{1,12}\d\d|\d{5}", own[:30])}
+        pairs = [pair for upper_row, rows in sides for row in rows for pair in zip(upper_row, row[:-1], strict=False)]
+        dates = {
+            other: _shape(other)
+            for other in cells
+            if other is not cell and re.search(r"\d\D{1,12}\d\d|\d{5}", other[:30])
+        }
         if dates:
-            if any(dates[own] == _shape(field) for own, field in pairs if own in dates):
+            if any(dates[known] == _shape(field) for known, field in pairs if known in dates):
                 return True
         # Without a date to go by, rows show by a one-word field, such as a label, in every line.
         elif any(
-            own and all(len(row) > len(own) and re.fullmatch(r"\S+", row[0]) and row[1][:1] != " " for row in rows)
-            for own, rows in sides
+            names and all(len(row) > len(names) and re.fullmatch(r"\S+", row[0]) and row[1][:1] != " " for row in rows)
+            for names, rows in sides
         ):
             return True
     return False

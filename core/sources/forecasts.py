@@ -44,7 +44,9 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
         raise table.which("origin" if columns["origin"] is None else "forecast", range(len(table.names)))
     if columns["date"] is None and columns["contract"] is None:
         raise InputError(f'{table.path} needs a column "date" or "contract", which says what each forecast is of.')
-    cells = {key: [""] * len(table.rows) if own is None else table.used_cells(own) for key, own in columns.items()}
+    cells = {
+        key: [""] * len(table.rows) if column is None else table.used_cells(column) for key, column in columns.items()
+    }
     names = {"model": spelled_alike(cells["model"]), "series": cells["series"]}
     rows = pd.DataFrame({"line": [line for line, _ in table.rows], **names})
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)

@@ -38,14 +38,14 @@ def read_news(source: NewsSource, cutoff: Cutoff, habits: Habits | None = None) 
     if source.feeds and source.path.frame is None and not Path(source.path.written).exists():
         raise InputError(f"{source.path} does not exist yet. Collect its first headlines with `freight collect`.")
     files = [_read_one(source.model_copy(update={"path": path}), cutoff.zone, habits) for path in matching(source.path)]
-    news = _each_once([own for own, _, _ in files])
-    if repeats := sum(len(own) for own, _, _ in files) - len(news):
+    news = _each_once([table for table, _, _ in files])
+    if repeats := sum(len(table) for table, _, _ in files) - len(news):
         notice(f"{source.path.name}: left out {repeats:,} rows that an earlier file holds too.")
     known_at = np.maximum.accumulate(cutoff.later(news["seen"].to_numpy(), source.delay))
     stated = np.minimum(cutoff.later(news["instant"].to_numpy(), source.delay), known_at)
     news = news.assign(known_at=known_at, day=cutoff.day_of(known_at), stated=cutoff.day_of(stated))
     news["prompt"] = news["seen"] - news["instant"] <= PROMPT
-    seen = {habit for _, _, own in files for habit in own.items()}
+    seen = {habit for _, _, file_habits in files for habit in file_habits.items()}
     agreed = {key: way for key, way in sorted(seen) if sum(key == other for other, _ in seen) == 1}
     return news.drop(columns=["instant", "seen"]), " ".join(sha256 for _, sha256, _ in files), agreed
 

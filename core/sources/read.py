@@ -161,7 +161,7 @@ class _Reading:
                 history.name, history.target, history.cutoff, used_from
             )
         shared = self.shared[history.cutoff]
-        if history.target.may_begin_weeks and any(own.ahead for own in shared.covariates.values()):
+        if history.target.may_begin_weeks and any(covariate.ahead for covariate in shared.covariates.values()):
             notice(
                 f"{history.target.name} is weekly and dated Sunday or Monday, and each date is read as its week's end. "
                 "If it is the start, set `stamped: start`, or the values known ahead are those of the week before."
@@ -197,7 +197,7 @@ def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, Table]:
     whole = curve_table(source.curve)
     if not (column := source.curve.series or source.series):
         return dict.fromkeys(names, whole)
-    named = {folded(name): own for name, own in whole.split(column).items()}
+    named = {folded(name): table for name, table in whole.split(column).items()}
     if not (tables := {name: named[folded(name)] for name in names if folded(name) in named}):
         raise InputError(f'{whole.path} names none of the targets ({", ".join(names):.200}) under "{column}".')
     if missing := [name for name in names if name not in tables]:
@@ -215,5 +215,8 @@ def finished(target: Series, today: np.datetime64) -> Series:
 
 def series_in(spec: Spec, history: History) -> list[tuple[str, Series, SeriesSource]]:
     """The target and each covariate, with its key in the spec and its settings."""
-    others = ((f"data.covariates.{name}", own, spec.data.covariates[name]) for name, own in history.covariates.items())
+    others = (
+        (f"data.covariates.{name}", covariate, spec.data.covariates[name])
+        for name, covariate in history.covariates.items()
+    )
     return [(f"data.{history.key}", history.target, spec.data.targets_by_key[history.key]), *others]

@@ -38,8 +38,8 @@ class Table:
 
     def label(self, column: int) -> str:
         """A name by which a spec can ask for the column."""
-        own = (name for name in self.names[column] if not UNDECODED.search(name))
-        return next((name for name in own if sum(name in other for other in self.names) == 1), self.name(column))
+        decoded = (name for name in self.names[column] if not UNDECODED.search(name))
+        return next((name for name in decoded if sum(name in other for other in self.names) == 1), self.name(column))
 
     def matches(self, *names: str) -> list[int]:
         """The columns that have one of these names in the header, from left to right."""
@@ -117,13 +117,13 @@ class Table:
         if "" in cells:
             raise self.error(cells.index(""), f'this row has nothing under "{name}". Name its series, or delete it.')
         rest, rows = self.without(column), dict[str, list[Row]]()
-        for row, own in zip(rest.rows, spelled_alike(cells), strict=True):
-            rows.setdefault(own, []).append(row)
-        return {own: replace(rest, rows=its, habits={}) for own, its in rows.items()}
+        for row, series in zip(rest.rows, spelled_alike(cells), strict=True):
+            rows.setdefault(series, []).append(row)
+        return {series: replace(rest, rows=its, habits={}) for series, its in rows.items()}
 
     def without(self, column: int) -> "Table":
         """The table with that column empty, so that it is taken neither for the dates nor for the values."""
-        names, titles = ([*own[:column], [], *own[column + 1 :]] for own in (self.names, self.titles))
+        names, titles = ([*headers[:column], [], *headers[column + 1 :]] for headers in (self.names, self.titles))
         rows = [(line, [*cells[:column], "", *cells[column + 1 :]]) for line, cells in self.rows]
         return replace(self, names=names, titles=titles, rows=rows)
 
@@ -171,10 +171,10 @@ def _by_column(header: list[Row], width: int) -> list[list[str]]:
     names: list[list[str]] = [[] for _ in range(width)]
     for _, cells in reversed(header):
         merged = ""
-        for own, cell in zip(names, cells + [""] * width, strict=False):
-            merged = (cell or merged) if own else ""
+        for above, cell in zip(names, cells + [""] * width, strict=False):
+            merged = (cell or merged) if above else ""
             if cell or merged:
-                own.insert(0, cell or merged)
+                above.insert(0, cell or merged)
     return names
 
 
@@ -182,10 +182,10 @@ def _matching(wanted: Iterable[str], names: list[list[str]]) -> list[int]:
     """A column goes by each name above it, by all of them, by one with the lowest, and by its number."""
     plain = set(map(folded, wanted))
     spellings = (
-        [*own, " ".join(own), *(f"{upper} {own[-1]}" for upper in own[:-1]), f"column {column + 1}"]
-        for column, own in enumerate(names)
+        [*header, " ".join(header), *(f"{upper} {header[-1]}" for upper in header[:-1]), f"column {column + 1}"]
+        for column, header in enumerate(names)
     )
-    return [column for column, own in enumerate(spellings) if plain.intersection(map(folded, own))]
+    return [column for column, ways in enumerate(spellings) if plain.intersection(map(folded, ways))]
 
 
 def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:

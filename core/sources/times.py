@@ -65,14 +65,14 @@ def _clocks_beside(table: Table, dates: int) -> list[str]:
     return []
 
 
-def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, own_zone: str | None) -> Days:
-    """The instants in UTC. `zone` is for times that name none, and `own_zone` says what their abbreviations mean."""
+def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, file_zone: str | None) -> Days:
+    """The instants in UTC. `zone` is for times that name none, and `file_zone` says what their abbreviations mean."""
     codes, distinct = pd.factorize(np.array(clocks, dtype=object))
     times, zones = np.full(len(distinct), END_OF_DAY), np.full(len(distinct), zone, dtype=object)
     for code, clock in enumerate(distinct):
         try:
             if clock:
-                times[code], named = read_clock(clock, own_zone)
+                times[code], named = read_clock(clock, file_zone)
                 zones[code] = named or zone
         except ValueError as advice:
             raise table.error(clocks.index(clock), f'cannot read the time "{clock:.40}". {advice}.') from None

@@ -244,7 +244,11 @@ class Sources(Settings):
     @property
     def targets_by_key(self) -> dict[str, TargetSource]:
         """A key is the place under `data`. A source with `series` gives several targets once it is read."""
-        return {"target": self.target} if self.target else {f"targets.{key}": own for key, own in self.targets.items()}
+        return (
+            {"target": self.target}
+            if self.target
+            else {f"targets.{key}": source for key, source in self.targets.items()}
+        )
 
     @property
     def has_curve(self) -> bool:

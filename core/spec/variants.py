@@ -14,7 +14,9 @@ BASE = "base"
 
 def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
     horizons = sorted(set(spec.ablation.horizons if spec.ablation else ()))
-    return [file.changed({"backtest.horizon": own}, file.where("ablation.horizons")) for own in horizons] or [file]
+    return [file.changed({"backtest.horizon": horizon}, file.where("ablation.horizons")) for horizon in horizons] or [
+        file
+    ]
 
 
 def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
@@ -66,7 +68,7 @@ def _tuning_left(spec: Spec, changes: dict[str, Any]) -> dict[str, Any]:
     grid = {
         key: values
         for key, values in spec.tuning.grid.items()
-        if not any(f"{key}.".startswith(own) or own.startswith(f"{key}.") for own in taken)
+        if not any(f"{key}.".startswith(other) or other.startswith(f"{key}.") for other in taken)
     }
     return {"tuning": spec.tuning.model_dump() | {"grid": grid} if grid else None}
 
@@ -102,13 +104,16 @@ def _ingredients(spec: Spec) -> set[str]:
     model, data = spec.model, spec.data
     # A forecaster's settings for one signal come and go with that signal.
     forecaster = {
-        key: {name: own for name, own in value.items() if name not in spec.signals}
+        key: {name: inner for name, inner in value.items() if name not in spec.signals}
         if isinstance(value, dict)
         else value
         for key, value in model.forecaster
     }
     stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
-    signals = [(own, data.news, own.needs_scores and (model.scorer, data.labels)) for own in model.aggregators]
+    signals = [
+        (aggregator, data.news, aggregator.needs_scores and (model.scorer, data.labels))
+        for aggregator in model.aggregators
+    ]
     curves = [(key, source.curve) for key, source in data.targets_by_key.items() if source.curve]
     ties = ("tracks", {key: (source.tracks, source.include) for key, source in data.targets_by_key.items()})
     return {repr(part) for part in (*stages, *signals, *data.covariates.items(), *curves, ties) if part}

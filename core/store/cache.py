@@ -52,12 +52,12 @@ def trim(size: float) -> int:
     for path in (path for kind in KINDS for path in (cache_folder() / kind).rglob(f"{'[0-9a-f]' * 32}.safetensors")):
         with suppress(OSError):  # Another run may be trimming too.
             found.append((path.stat().st_mtime, path.stat().st_size, path))
-    total = sum(own for _, own, _ in found)
-    for _, own, path in sorted(found):
+    total = sum(size for _, size, _ in found)
+    for _, bytes_taken, path in sorted(found):
         if total > size:
             with suppress(OSError):
                 path.unlink()
-                total -= own
+                total -= bytes_taken
     return total
 
 

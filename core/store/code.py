@@ -101,13 +101,17 @@ def _versions(library: str) -> frozenset[str]:
         found = [metadata.distribution(library)]
     except metadata.PackageNotFoundError:
         found = [metadata.distribution(name) for name in _distributions().get(library.partition(".")[0], ())]
-    if any('"editable"' in (own.read_text("direct_url.json") or "") for own in found):
+    if any('"editable"' in (distribution.read_text("direct_url.json") or "") for distribution in found):
         return frozenset()
-    needed = {name for own in found for name in re.findall(r"\nRequires-Dist: ([\w.-]+)(?!.*extra)", _headers(own))}
+    needed = {
+        name
+        for distribution in found
+        for name in re.findall(r"\nRequires-Dist: ([\w.-]+)(?!.*extra)", _headers(distribution))
+    }
     for name in needed & NUMERICAL:
         with suppress(metadata.PackageNotFoundError):
             found.append(metadata.distribution(name))
-    return frozenset(hashlib.sha256(_headers(own).encode()).hexdigest() for own in found)
+    return frozenset(hashlib.sha256(_headers(distribution).encode()).hexdigest() for distribution in found)
 
 
 def _headers(distribution: metadata.Distribution) -> str:

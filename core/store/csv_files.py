@@ -72,7 +72,11 @@ def read_csv(path: Path) -> pd.DataFrame:
         low_memory=False,  # A column's type is found from all of it, since one target's part of it may be empty.
         dtype=dict.fromkeys(text_columns, str),
     )
-    texts = {str(name): own.str.replace(GUARDED, "", regex=True) for name, own in table.items() if own.dtype == "str"}
+    texts = {
+        str(name): column.str.replace(GUARDED, "", regex=True)
+        for name, column in table.items()
+        if column.dtype == "str"
+    }
     dated = (name for name in ("origin", "date", "quoted") if name in table and table[name].dtype == "str")
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in dated}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))

@@ -35,10 +35,10 @@ def output_folder(out: Path | None, name: str, command: str, source: Path) -> Pa
     nearest = next(path for path in (folder.resolve(), *folder.resolve().parents) if os.path.exists(path))  # noqa: PTH110
     _check_writable(nearest)
     recover(folder)
-    own = _own_files(folder, command)
-    for inner in {(folder / name).parent for name in own if (folder / name).exists()}:
+    results = _files_made_by(folder, command)
+    for inner in {(folder / name).parent for name in results if (folder / name).exists()}:
         _check_writable(inner)
-    if own and not out and (other := source_of(folder)) and other != source.resolve():
+    if results and not out and (other := source_of(folder)) and other != source.resolve():
         raise InputError(f"{folder} holds the results of {other}. Give this one another `name`, or use --out.")
     return folder
 
@@ -63,7 +63,7 @@ def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]
             manifest = {"command": command, "source": relative_path(source.resolve(), folder), "files": files}
             (draft / MANIFEST).write_text(json.dumps(manifest), "utf-8")
             if draft.parent == folder:
-                _own_files(folder, command)  # Another command may have written here in the meantime.
+                _files_made_by(folder, command)  # Another command may have written here in the meantime.
                 draft.rename(folder / READY)
             else:
                 draft.rename(folder)
@@ -138,7 +138,7 @@ def _check_writable(folder: Path) -> None:
         raise InputError(f"Cannot write in {folder}. Name another folder with --out.")
 
 
-def _own_files(folder: Path, command: str) -> set[str]:
+def _files_made_by(folder: Path, command: str) -> set[str]:
     """The files that the command made there before. A folder that it did not make is refused."""
     try:
         # A new volume comes with lost+found, and with `--out .` a training's logs come before the results.

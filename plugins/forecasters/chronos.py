@@ -56,7 +56,7 @@ class Chronos(Forecaster):
 
         def predict(window: Window) -> Floats:
             target = torch.tensor(window.target)
-            signals = {name: torch.tensor(own) for name, own in window.signals.items()}
+            signals = {name: torch.tensor(signal) for name, signal in window.signals.items()}
             if signals and not reads_signals:
                 raise InputError(
                     f'"{self.model}" reads no signals. Remove them, or use Chronos-2 or later.', "model.forecaster"
@@ -68,7 +68,10 @@ class Chronos(Forecaster):
             by_probability = found[0].double().numpy().reshape(len(window.future), -1).T
             quantiles = dict(zip(PROBABILITIES, by_probability, strict=True))
             median = quantiles.pop(0.5)  # The model's quantiles may cross it.
-            sides = {key: own.clip(max=median) if key < 0.5 else own.clip(min=median) for key, own in quantiles.items()}
+            sides = {
+                key: quantile.clip(max=median) if key < 0.5 else quantile.clip(min=median)
+                for key, quantile in quantiles.items()
+            }
             return Prediction(median, sides)
 
         return predict

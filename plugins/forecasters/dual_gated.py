@@ -19,4 +19,4 @@ class DualGated(GatedForecaster):
     def network(self, shape: Shape) -> nn.Module:
         total = sum(shape.groups)
         encoders = [(self.low, range(shape.groups[0])), (self.high, range(total - shape.groups[-1], total))]
-        return EncoderDecoder([(cell, own) for cell, own in encoders if own], self, shape)
+        return EncoderDecoder([(cell, channels) for cell, channels in encoders if channels], self, shape)

@@ -40,16 +40,16 @@ class Ensemble(Composite):
 
     def _errors(self, member: Forecaster, examples: Examples) -> Floats:
         """The mean squared error of each step."""
-        own = _examples_for(member, examples)
+        seen = _examples_for(member, examples)
         count = len(examples.windows)
         errors = []
-        for fold in own.walk_forward(count - count // 3, self.folds):
-            predict = member.bind(member.fit(own.known_at(fold)))
-            errors.append([predict(window) for window in own.windows[fold.tested]] - own.targets[fold.tested])
+        for fold in seen.walk_forward(count - count // 3, self.folds):
+            predict = member.bind(member.fit(seen.known_at(fold)))
+            errors.append([predict(window) for window in seen.windows[fold.tested]] - seen.targets[fold.tested])
         return np.asarray((np.vstack(errors) ** 2).mean(axis=0))
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
-        asks = [member.bind(own) for member, own in zip(self.members, state["states"], strict=True)]
+        asks = [member.bind(member_state) for member, member_state in zip(self.members, state["states"], strict=True)]
 
         def predict(window: Window) -> Floats:
             forecasts = [ask(window.last(member.reach)) for member, ask in zip(self.members, asks, strict=True)]
@@ -60,13 +60,13 @@ class Ensemble(Composite):
     def describe(self, state: State) -> str:
         rows = zip(self.members, state["weights"], state["states"], strict=True)
         return "\n\n".join(
-            f"{member.use}, weighted {' '.join(f'{weight:.2f}' for weight in weights)}\n{member.describe(own)}".strip()
-            for member, weights, own in rows
+            f"{member.use}, weighted {' '.join(f'{weight:.2f}' for weight in weights)}\n{member.describe(fit)}".strip()
+            for member, weights, fit in rows
         )
 
 
 def _examples_for(member: Forecaster, examples: Examples) -> Examples:
-    def cut(own: Examples) -> Examples:
-        return replace(own, windows=[window.last(member.reach) for window in own.windows])
+    def cut(source: Examples) -> Examples:
+        return replace(source, windows=[window.last(member.reach) for window in source.windows])
 
     return replace(cut(examples), others=tuple(map(cut, examples.others)) if member.borrows(examples) else ())

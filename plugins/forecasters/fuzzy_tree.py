@@ -38,7 +38,7 @@ class FuzzyTree(FuzzyForecaster):
         return {
             "seen": memberships(rows[:-1, 0], centres).any(axis=0),
             "roots": roots,
-            "children": np.vstack([own + root for own, root in zip(children, roots, strict=True)]),
+            "children": np.vstack([offsets + root for offsets, root in zip(children, roots, strict=True)]),
             "feature": np.concatenate([tree.feature for tree in trees]),
             "threshold": np.concatenate([tree.threshold for tree in trees]),
             "value": np.concatenate([tree.value[:, 0] @ centres[forest.classes_] for tree in trees]),

@@ -45,15 +45,18 @@ class EncoderDecoder(nn.Module):
 
     def __init__(self, encoders: Sequence[tuple[Cell, range]], settings: GatedForecaster, shape: Shape) -> None:
         super().__init__()
-        built = [GatedEncoder(cell, len(own), settings.units, shape.signals) for cell, own in encoders]
-        self.encoders, self.channels = nn.ModuleList(built), [slice(own.start, own.stop) for _, own in encoders]
+        built = [GatedEncoder(cell, len(columns), settings.units, shape.signals) for cell, columns in encoders]
+        self.encoders, self.channels = (
+            nn.ModuleList(built),
+            [slice(columns.start, columns.stop) for _, columns in encoders],
+        )
         self.decoder = nn.GRU(sum(encoder.size for encoder in built), settings.decoder_units, batch_first=True)
         self.dense = nn.Linear(settings.decoder_units, 1)
         self.horizon = shape.horizon
 
     def forward(self, channels: Tensor, signals: Tensor) -> Tensor:
         pairs = zip(self.encoders, self.channels, strict=True)
-        encoded = torch.hstack([encode(channels[..., own], signals) for encode, own in pairs])
+        encoded = torch.hstack([encode(channels[..., columns], signals) for encode, columns in pairs])
         steps, _ = self.decoder(encoded[:, None].expand(-1, self.horizon, -1))
         differences: Tensor = self.dense(steps)[..., 0]
         return differences

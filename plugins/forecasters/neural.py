@@ -109,13 +109,15 @@ class NeuralForecaster(Forecaster, Training):
             if self.retrain:
                 tensors, learned = self._prepared(examples, slice(None))
                 batches = self._batches(tensors, examples.others)
-                networks = [retrain(lesson, batches, own) for lesson, own in zip(lessons, networks, strict=True)]
+                networks = [
+                    retrain(lesson, batches, trained) for lesson, trained in zip(lessons, networks, strict=True)
+                ]
         return {"shape": vars(shape), "networks": networks, "curves": networks[0]["curves"], **learned}
 
     def _batches(self, tensors: list[Tensor], others: Sequence[Examples]) -> DataLoader[tuple[Tensor, ...]]:
         """Of this series' prepared examples, and those that the others lend."""
-        lent = (own for own in others if len(own.windows) >= self.fewest_examples(own.horizon))
-        every = [tensors, *([part[:-1] for part in self._prepared(own, slice(-1))[0]] for own in lent)]
+        lent = (other for other in others if len(other.windows) >= self.fewest_examples(other.horizon))
+        every = [tensors, *([part[:-1] for part in self._prepared(lender, slice(-1))[0]] for lender in lent)]
         return DataLoader(TensorDataset(*map(torch.cat, zip(*every, strict=True))), self.batch_size, shuffle=True)
 
     def _prepared(self, examples: Examples, training: slice) -> tuple[list[Tensor], State]:

@@ -24,7 +24,7 @@ class Part:
         """Its channels are its own components, and those that a fusion has added to its group."""
         whole = whole.last(len(whole.components))
         reads = self.forecaster.reads
-        own = whole.components[:, self.components]
+        components = whole.components[:, self.components]
         fused = whole.groups[self.group][:, whole.component_groups.count(self.group) :]
         other_targets = whole.other_targets if "targets" in reads else ()
         signals = {}
@@ -36,8 +36,8 @@ class Part:
             ahead |= {name: values for name, values in whole.ahead.items() if name not in whole.signals}
         return Window(
             whole.dates,
-            own.sum(axis=1),
-            {"all": np.hstack([own, fused])},
+            components.sum(axis=1),
+            {"all": np.hstack([components, fused])},
             signals,
             whole.future,
             ahead,
@@ -52,10 +52,10 @@ class Part:
     def examples(self, whole: Examples) -> Examples:
         windows = tuple(map(self.recent, whole.windows))
         targets = [window.target[-1:] for window in windows] + whole.component_changes[..., self.components].sum(axis=2)
-        own = Examples(windows, targets, self.window(whole.span), whole.seed, whole.ends)
-        if whole.others and self.forecaster.borrows(own):
-            return replace(own, others=tuple(map(self.examples, whole.others)))
-        return own
+        of_part = Examples(windows, targets, self.window(whole.span), whole.seed, whole.ends)
+        if whole.others and self.forecaster.borrows(of_part):
+            return replace(of_part, others=tuple(map(self.examples, whole.others)))
+        return of_part
 
 
 class PerComponent(Composite):
@@ -124,15 +124,15 @@ class PerComponent(Composite):
 
     def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
         parts = self._parts(state["groups"])
-        asks = [part.forecaster.bind(own) for part, own in zip(parts, state["states"], strict=True)]
+        asks = [part.forecaster.bind(part_state) for part, part_state in zip(parts, state["states"], strict=True)]
 
         def explained(window: Window) -> tuple[Floats, Mapping[str, Floats]]:
             changes = {}
             for part, ask in zip(parts, asks, strict=True):
-                own = part.recent(window)
-                if (forecast := np.array(ask(own))).shape != window.future.shape:
+                of_part = part.recent(window)
+                if (forecast := np.array(ask(of_part))).shape != window.future.shape:
                     raise ValueError(f'"{part.forecaster.use}" returned the shape {forecast.shape} for {part.name}')
-                changes[part.name] = forecast - own.target[-1]
+                changes[part.name] = forecast - of_part.target[-1]
             return window.target[-1] + np.sum(list(changes.values()), axis=0), changes
 
         return explained
@@ -146,6 +146,6 @@ class PerComponent(Composite):
 
     def describe(self, state: State) -> str:
         return "\n\n".join(
-            f"{part.name}, by {part.forecaster.use}\n{part.forecaster.describe(own)}".strip()
-            for part, own in zip(self._parts(state["groups"]), state["states"], strict=True)
+            f"{part.name}, by {part.forecaster.use}\n{part.forecaster.describe(part_state)}".strip()
+            for part, part_state in zip(self._parts(state["groups"]), state["states"], strict=True)
         )

@@ -92,9 +92,9 @@ def _inside(grids: list[_Grid], rows: Floats) -> Any:
 
 def _multivariate(grids: list[_Grid], training: Floats) -> Callable[[Floats], float]:
     variables = [variable.Variable(grid.prefix) for grid in grids]
-    for own, grid in zip(variables, grids, strict=True):
-        own.partitioner = grid
-    names = [own.name for own in variables]
+    for column, grid in zip(variables, grids, strict=True):
+        column.partitioner = grid
+    names = [variable.name for variable in variables]
     model = wmvfts.WeightedMVFTS(explanatory_variables=variables, target_variable=variables[0])
     # Its own training gives one rule object each of the next sets in turn, and so learns only the last.
     rules = []

@@ -126,7 +126,7 @@ class Regressor(Forecaster):
         if any(issubclass(warning.category, ConvergenceWarning) for warning in warned):
             notice(f"{self.estimator} did not converge in a fit. If it has max_iter, raise that in `params`.")
         # Several jobs would add up a forest's trees in whichever order they finish.
-        return [own.set_params(n_jobs=None) if "n_jobs" in params else own for own in estimators]
+        return [regressor.set_params(n_jobs=None) if "n_jobs" in params else regressor for regressor in estimators]
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
         threads, ahead = ThreadpoolController(), AheadTerms(state["ahead"])
@@ -136,7 +136,7 @@ class Regressor(Forecaster):
             # A model says nothing about moves far beyond any that it was fitted to.
             row = ((features - state["mean"]) / state["deviation"]).clip(-state["limit"], state["limit"])
             with threads.limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
-                steps = [np.ravel(own.predict(row[np.newaxis])) for own in state["estimators"]]
+                steps = [np.ravel(estimator.predict(row[np.newaxis])) for estimator in state["estimators"]]
             changes = state["sizes"] * (np.concatenate(steps) if steps else 0)
             from_ahead = (ahead.by_step(window) @ state["effects"]).cumsum()
             forecast: Floats = window.target[-1] + unit * (changes + from_ahead)

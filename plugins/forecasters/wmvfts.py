@@ -63,7 +63,7 @@ class Wmvfts(FuzzyForecaster):
         return {"learned rules": learned_rules, "unseen combinations": unseen}
 
     def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
-        share = np.mean([own["learned rules"][0] != 0 for own in parts])
+        share = np.mean([explained["learned rules"][0] != 0 for explained in parts])
         return f"A learned rule fired at {share:.0%} of the origins; at the others the forecast is the naive one."
 
     def describe(self, state: State) -> str:

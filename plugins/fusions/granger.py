@@ -43,10 +43,10 @@ class Granger(Fusion):
         if len(component) < length + 3 * self.own_lags or not np.ptp(component):
             return p_values
         changes = np.diff(sliding_window_view(component / component.std(), length))
-        own = np.column_stack([np.ones(len(changes)), changes[:, -1 - self.own_lags : -1]])
+        past_changes = np.column_stack([np.ones(len(changes)), changes[:, -1 - self.own_lags : -1]])
         for place, lagged in enumerate(sliding_window_view(signal, length).T[-2::-1][: self.max_lag]):
             if np.ptp(lagged):
-                regressors = np.column_stack([own, (lagged - lagged.mean()) / lagged.std()])
+                regressors = np.column_stack([past_changes, (lagged - lagged.mean()) / lagged.std()])
                 p_values[place] = OLS(changes[:, -1], regressors).fit(cov_type="HC1").pvalues[-1]
         return np.nan_to_num(p_values, nan=1)
 

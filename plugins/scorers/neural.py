@@ -111,8 +111,8 @@ class NeuralScorer(Classifier, Training):
         """A function from texts and their ids to the number that were cut: a higher limit gives those more ids."""
         tokenize = self.model_copy(update={"max_tokens": self.max_tokens + 1}).tokenizer(state)
         return lambda texts, ids: sum(
-            len(own) >= self.max_tokens and len(tokenize([text])[0]) > len(own)
-            for text, own in zip(texts, ids, strict=True)
+            len(kept) >= self.max_tokens and len(tokenize([text])[0]) > len(kept)
+            for text, kept in zip(texts, ids, strict=True)
         )
 
 

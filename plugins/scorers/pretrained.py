@@ -67,7 +67,7 @@ class Pretrained(Classifier):
 
         def read(texts: Sequence[str]) -> list[Floats]:
             encodings = [encode(texts, second, limit) for second in seconds]
-            full = {row for own in encodings for row, ids in enumerate(own["input_ids"]) if len(ids) == limit}
+            full = {row for encoding in encodings for row, ids in enumerate(encoding["input_ids"]) if len(ids) == limit}
             cut.report(sum(is_cut(texts[row]) for row in full))
             return [logits_of(encoded) for encoded in encodings]
 

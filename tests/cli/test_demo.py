@@ -25,8 +25,8 @@ def test_the_desk_demo_says_that_it_is_simulated_and_scores_each_class_against_i
 
 def test_the_desk_demo_writes_the_same_files_again_and_overwrites_none_of_the_users(freight, short_desk):
     first, second = (api.write_demo(Path(name), desk=True).parent for name in ("one", "two"))
-    assert [own.read_bytes() for own in sorted(first.iterdir())] == [
-        own.read_bytes() for own in sorted(second.iterdir())
+    assert [path.read_bytes() for path in sorted(first.iterdir())] == [
+        path.read_bytes() for path in sorted(second.iterdir())
     ]
     Path("one/small_ffa.csv").write_text("mine")
     assert freight("demo", "--desk", "one").exit_code == 2

@@ -152,9 +152,9 @@ def test_a_long_table_stays_one_entry_unless_a_series_needs_its_own(init):
     ],
 )
 def test_a_curve_goes_to_the_target_that_is_named_or_else_in_order(init, given, expected):
-    write_curves(write_ships("cape.csv", "pmx.csv"), *(own.split("=")[-1] for own in given))
-    spec = init("cape.csv", "pmx.csv", *(f"--curve={own}" for own in given), "--set", "curve.value=price")
-    curves = [own.get("curve") for own in spec["data"]["targets"].values()]
+    write_curves(write_ships("cape.csv", "pmx.csv"), *(option.split("=")[-1] for option in given))
+    spec = init("cape.csv", "pmx.csv", *(f"--curve={option}" for option in given), "--set", "curve.value=price")
+    curves = [target.get("curve") for target in spec["data"]["targets"].values()]
     assert curves == [path and {"path": path, "value": "price"} for path in expected]
 
 

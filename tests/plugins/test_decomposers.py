@@ -60,7 +60,7 @@ def test_our_alpha_is_twice_that_of_the_papers_equation_10():
         modes[k] = (spectrum - modes[1 - k]) / (1 + 2 * alpha * (frequencies - centres[k]) ** 2)
         centres[k] = np.average(frequencies, weights=np.abs(modes[k]) ** 2)
     printed = np.fft.irfft(modes, 400)[:, :200]
-    twice, same = (Vmd(alpha=own, tolerance=0, iterations=50).solve(values, 2)[0] for own in (2 * alpha, alpha))
+    twice, same = (Vmd(alpha=penalty, tolerance=0, iterations=50).solve(values, 2)[0] for penalty in (2 * alpha, alpha))
     assert np.abs(twice - printed).max() < 1e-4 < 1e-2 < np.abs(same - printed).max()
 
 

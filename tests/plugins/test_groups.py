@@ -50,7 +50,7 @@ def structure(prices):
     """The modes of a few windows, the modes in each component, and the components' entropies."""
     modes = np.array([Vmd().decompose(window) for window in prices.reshape(-1, 128)])
     members = FuzzyCMeans().regroup(modes)
-    components = np.stack([modes[:, own].sum(axis=1) for own in members], axis=1)
+    components = np.stack([modes[:, component].sum(axis=1) for component in members], axis=1)
     return modes, members, SampleEntropy().complexity(components)
 
 

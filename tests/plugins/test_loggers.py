@@ -85,7 +85,7 @@ def test_trainings_of_one_name_at_once_each_get_a_folder():
             logger.log_metrics({"number": number})
 
     list(ThreadPoolExecutor(8).map(log, range(8)))
-    assert sorted(pd.read_csv(LOGS / own / "metrics.csv")["number"].item() for own in logs()) == list(range(8))
+    assert sorted(pd.read_csv(LOGS / log / "metrics.csv")["number"].item() for log in logs()) == list(range(8))
 
 
 @pytest.mark.parametrize("name", ["tensorboard", "mlflow", "wandb"])

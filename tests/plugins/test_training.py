@@ -28,9 +28,9 @@ def epochs_trained_under(number):
     return len(state["curves"]["training"])
 
 calls = []
-own = lambda number, frame: calls.append(number)
-signal.signal(signal.SIGTERM, own)
-print(epochs_trained_under(signal.SIGTERM), "epochs,", len(calls), "calls,", signal.getsignal(signal.SIGTERM) is own)
+handler = lambda number, frame: calls.append(number)
+signal.signal(signal.SIGTERM, handler)
+print(epochs_trained_under(signal.SIGTERM), "epochs,", len(calls), "calls,", signal.getsignal(signal.SIGTERM) is handler)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:

@@ -36,25 +36,27 @@ def audit_spec(file: SpecFile, count: int = 4) -> Audit:
     for name in tracked("Auditing the variants", list(variants)) if several else variants:
         try:
             with variants[name].locating():
-                own = _audit_variant(variants[name], read, count)
+                audited = _audit_variant(variants[name], read, count)
         except (InputError, PluginError) as error:
             if not findings:  # It is the spec itself that cannot run.
                 raise
-            own = Audit([], [], [], unfinished=[str(error)])
-        findings += [replace(found, variant=name) for found in own]
-        covered += own.covered
-        not_covered += own.not_covered
-        unfinished += [f'In the variant "{name}": {reason}' if several else reason for reason in own.unfinished]
+            audited = Audit([], [], [], unfinished=[str(error)])
+        findings += [replace(found, variant=name) for found in audited]
+        covered += audited.covered
+        not_covered += audited.not_covered
+        unfinished += [f'In the variant "{name}": {reason}' if several else reason for reason in audited.unfinished]
     return Audit(findings, list(dict.fromkeys(covered)), list(dict.fromkeys(not_covered)), unfinished)
 
 
 def _variants_at_each_horizon(file: SpecFile) -> dict[str, SpecFile]:
     with file.locating():
-        horizons = {own.spec().backtest.horizon: own for own in at_each_horizon(file, checked_spec(file))}
+        horizons = {
+            at_horizon.spec().backtest.horizon: at_horizon for at_horizon in at_each_horizon(file, checked_spec(file))
+        }
         return {
             f"{name}, horizon {horizon}" if len(horizons) > 1 else name: variant
-            for horizon, own in horizons.items()
-            for name, variant in variants_of(own, checked_spec(own)).items()
+            for horizon, at_horizon in horizons.items()
+            for name, variant in variants_of(at_horizon, checked_spec(at_horizon)).items()
         }
 
 
@@ -70,11 +72,11 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
     limits = ["Scores that were made elsewhere."] if news and news.score and desk.spec.scores_headlines else []
     if not (added := added_plugins(desk)):
         return Audit(audit(desk, published, reopen, count), [], limits)
-    search = Search(desk, {name: replace(own, news=scored[name].news) for name, own in published.items()})
+    search = Search(desk, {name: replace(history, news=scored[name].news) for name, history in published.items()})
     if found := search.on_real_data():
         return Audit([found], [], limits)
     findings = audit(desk, published, reopen, count)
-    if not any(own.stage for own in findings) and (found := search.on_altered_data()):
+    if not any(finding.stage for finding in findings) and (found := search.on_altered_data()):
         findings[0] = found  # Both are of the first origin.
     limits += ["What an added plugin takes from a database or a service, or takes care to hide."]
     if any(map(is_unpackaged, added)):

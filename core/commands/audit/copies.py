@@ -54,7 +54,11 @@ def numbers_held_by(plugin: Plugin) -> Floats:
     found: list[Floats] = [np.empty(0)]
     loose: list[float] = []
     # Pydantic keeps the variables that stood around a class, whether its code names them or not.
-    unnamed = [id(own) for parent in type(plugin).__mro__ if (own := vars(parent).get("__pydantic_parent_namespace__"))]
+    unnamed = [
+        id(namespace)
+        for parent in type(plugin).__mro__
+        if (namespace := vars(parent).get("__pydantic_parent_namespace__"))
+    ]
 
     class Collector(cloudpickle.Pickler):  # type: ignore[misc]
         def persistent_id(self, item: object) -> str | None:

@@ -75,7 +75,9 @@ def _restrict(rights: int, allowed: Iterable[Path]) -> None:
 
 
 def _call(*arguments: int | bytes | None) -> int:
-    return int(_libc().syscall(*(ctypes.c_long(own) if isinstance(own, int) else own for own in arguments)))
+    return int(
+        _libc().syscall(*(ctypes.c_long(argument) if isinstance(argument, int) else argument for argument in arguments))
+    )
 
 
 def _libc() -> ctypes.CDLL:

@@ -172,11 +172,11 @@ class Search:
     def _trial(self) -> Trial:
         spec, earliest = self.desk.spec, self.desk.earliest
         added = added_plugins(self.desk)
-        places = [own for source in spec.data.by_key().values() for own in matching(source.path)]
-        files = [own for own in places if not (own.is_url or own.written.startswith(IN_MEMORY))]
+        places = [place for source in spec.data.by_key().values() for place in matching(source.path)]
+        files = [place for place in places if not (place.is_url or place.written.startswith(IN_MEMORY))]
         watch = Watch(
-            {os.path.realpath(own.written): own.name for own in files},
-            {_path_and_query(own.written): str(own) for own in places if own.is_url},
+            {os.path.realpath(file.written): file.name for file in files},
+            {_path_and_query(place.written): str(place) for place in places if place.is_url},
             {plugin.use: type(plugin).__module__ for plugin in added},
         )
         return Trial(

@@ -25,7 +25,7 @@ class Audit:
     @property
     def table(self) -> pd.DataFrame:
         """The findings, with the variant's name if there are several."""
-        rows = [(own.variant, own.origin, own.reason, _result(own)) for own in self.findings]
+        rows = [(finding.variant, finding.origin, finding.reason, _result(finding)) for finding in self.findings]
         table = pd.DataFrame(rows, columns=["variant", "origin", "chosen as", "result"])
         return table if self._variants != [BASE] else table.drop(columns="variant")
 
@@ -33,7 +33,7 @@ class Audit:
     def verdict(self) -> list[str]:
         """The first problem of each variant, or else that there is none and how far that goes."""
         if self.passed:
-            origins, count = len({own.origin for own in self.findings}), len(self._variants)
+            origins, count = len({finding.origin for finding in self.findings}), len(self._variants)
             in_variants = f", in {count} variants" if count > 1 else ""
             passed = f"No look-ahead found at {origins} origins{in_variants}."
             return [passed, "Covered:", *_bullets(self.covered), "Not covered:", *_bullets(self.not_covered)]
@@ -49,7 +49,7 @@ class Audit:
 
     @property
     def _variants(self) -> list[str]:
-        return list(dict.fromkeys(own.variant for own in self.findings))
+        return list(dict.fromkeys(finding.variant for finding in self.findings))
 
     def __bool__(self) -> bool:
         return self.passed

@@ -60,8 +60,8 @@ class Watch:
         by_module = ""
         for frame in frames:
             code, module = frame.f_code, frame.f_globals.get("__name__")
-            own = frame.f_locals.get("self") if "self" in code.co_varnames + code.co_freevars else None
-            if Plugin in type(own).__mro__ and (name := vars(own).get("use")) in self.modules:
+            instance = frame.f_locals.get("self") if "self" in code.co_varnames + code.co_freevars else None
+            if Plugin in type(instance).__mro__ and (name := vars(instance).get("use")) in self.modules:
                 return str(name)
             by_module = by_module or next((name for name, home in self.modules.items() if home == module), "")
         return self.loading or by_module

@@ -40,15 +40,15 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
         _point_out_left_out(name, side, shared)
 
     hindsight = {name: side.hindsight for name, side in sides.items()}
-    has_tenors = any(own.subject.tenor for own in shared)
+    has_tenors = any(common.subject.tenor for common in shared)
     contests, forecasts = [], []
-    for own in shared:
-        series, tenor = own.subject
+    for common in shared:
+        series, tenor = common.subject
         labels = {"series": series} if len(outcomes.series) > 1 else {}
         if has_tenors:
             labels["tenor"] = tenor
-        contests.append(contest_of(own, labels, outcomes, hindsight))
-        forecasts.append(_forecast_rows(own, contests[-1], outcomes.series[series]))
+        contests.append(contest_of(common, labels, outcomes, hindsight))
+        forecasts.append(_forecast_rows(common, contests[-1], outcomes.series[series]))
     standings = Standings.of(contests)
     _point_out_the_implausible(standings, list(files))
     title = f"{listed(list(sides)):.150}"
@@ -62,7 +62,7 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
 
 
 def _point_out_left_out(name: str, side: Side, shared: Sequence[Shared]) -> None:
-    tables = [own.models[name].reset_index() for own in shared if name in own.models]
+    tables = [common.models[name].reset_index() for common in shared if name in common.models]
     kept = pd.concat(tables) if tables else side.rows[:0]
     reasons = side.rows["reason"].value_counts().to_dict()
     reasons[NOT_SHARED] = reasons.pop("", 0) - len(kept)
@@ -103,7 +103,9 @@ def _origins(rows: pd.DataFrame) -> int:
 def _nothing_left_for(rows: pd.DataFrame, kept: pd.DataFrame) -> str:
     """The end of a sentence, which names the series and the tenors of which no forecast was kept."""
     usable = scorable(rows)
-    lost = [own or "dates" for key in ("series", "tenor") for own in usable[key].unique() if own not in set(kept[key])]
+    lost = [
+        value or "dates" for key in ("series", "tenor") for value in usable[key].unique() if value not in set(kept[key])
+    ]
     return f", and nothing for {listed(lost):.300}" if lost and len(kept) else ""
 
 
@@ -111,7 +113,7 @@ def _nothing_shared(sides: Mapping[str, Side]) -> str:
     lines = ["These have no forecast of the same value from the same origin, so there is nothing to compare."]
     for name, side in sides.items():
         if len(usable := scorable(side.rows)):
-            kinds = listed([own or "dates" for own in usable["tenor"].unique()])
+            kinds = listed([tenor or "dates" for tenor in usable["tenor"].unique()])
             first, last = usable["origin"].min(), usable["origin"].max()
             lines.append(f"{name} has forecasts of {kinds:.100}, from the origins {first:%F} to {last:%F}.")
         else:

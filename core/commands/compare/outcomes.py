@@ -40,12 +40,12 @@ class Outcomes:
         """Returns the names that a run's targets go by here. Runs may call one series by different names."""
         earlier = dict(self.series)
         names = {}
-        for name, own in known.items():
+        for name, series in known.items():
             same_name_first = sorted(earlier, key=lambda other: other != name)
-            twin = next((other for other in same_name_first if same_series(earlier[other], own)), None)
+            twin = next((other for other in same_name_first if same_series(earlier[other], series)), None)
             if twin:
                 if honest:
-                    self.series[twin] = merged(self.series[twin], own)
+                    self.series[twin] = merged(self.series[twin], series)
             elif name in earlier or (earlier and name == UNNAMED):
                 of = "" if name == UNNAMED else f' for "{name}"'
                 raise InputError(
@@ -53,7 +53,7 @@ class Outcomes:
                     "Compare runs of one series, in the same units."
                 )
             else:
-                self.series[name] = own
+                self.series[name] = series
             names[name] = twin or name
         return names
 

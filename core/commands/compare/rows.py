@@ -35,11 +35,11 @@ def file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame
     for name in written[written.isin(names)].unique():
         _check_whole_periods(path, rows[written == name], outcomes.series[names[name]])
     tables = []
-    for key, own in rows.groupby(written, sort=False):
+    for key, of_series in rows.groupby(written, sort=False):
         if key in names:
-            tables.append(outcomes.placed(names[str(key)], own))
+            tables.append(outcomes.placed(names[str(key)], of_series))
         else:
-            tables.append(own.assign(reason=f'of a series that no run has, "{own["series"].iloc[0]:.80}"'))
+            tables.append(of_series.assign(reason=f'of a series that no run has, "{of_series["series"].iloc[0]:.80}"'))
     placed = pd.concat(tables, ignore_index=True)
     placed.loc[placed["forecast"].isna(), "reason"] = "without a number"
     return _each_once(path, placed)
@@ -81,7 +81,7 @@ def ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
     whole = read_ledger_file(path)
     tables = []
     for name, series in outcomes.series.items():
-        rows = ledger.with_hindsight(ledger.own_entries(whole, name, outcomes.series, series, ()), series)
+        rows = ledger.with_hindsight(ledger.entries_of(whole, name, outcomes.series, series, ()), series)
         origins = rows_at(series, rows["origin"])
         # A step past the last value gets a date far ahead, and so counts as without an outcome so far.
         coming = np.append(series.dates, series.closes[-1] + np.timedelta64(400, "D"))

@@ -36,27 +36,29 @@ def shared_forecasts(sides: Mapping[str, Side], outcomes: Outcomes) -> Iterator[
     """A side takes part wherever it has any forecast that can be scored, and a contest needs two."""
     rows = {name: _by_subject(side.rows) for name, side in sides.items()}
     baseline_rows = {
-        name: {model: _by_subject(own) for model, own in side.baselines.items()} for name, side in sides.items()
+        name: {model: _by_subject(table) for model, table in side.baselines.items()} for name, side in sides.items()
     }
-    for subject in _in_order({subject for own in rows.values() for subject in own}, list(outcomes.series)):
-        present = {name: own[subject] for name, own in rows.items() if subject in own}
-        cells = reduce(pd.Index.intersection, (own.index for own in present.values())).sort_values()
+    for subject in _in_order(
+        {subject for by_subject in rows.values() for subject in by_subject}, list(outcomes.series)
+    ):
+        present = {name: by_subject[subject] for name, by_subject in rows.items() if subject in by_subject}
+        cells = reduce(pd.Index.intersection, (table.index for table in present.values())).sort_values()
         if len(present) < 2 or cells.empty:
             continue
         # Each baseline comes from the first run that has it for all these cells, and from an honest run if one does.
         baselines: dict[str, pd.DataFrame] = {}
         for name in sorted(present, key=lambda name: bool(sides[name].hindsight)):
-            for model, own in baseline_rows[name].items():
-                if subject in own and cells.isin(own[subject].index).all():
-                    baselines.setdefault(model, own[subject].loc[cells])
-        models = {name: own.loc[cells] for name, own in present.items()}
+            for model, by_subject in baseline_rows[name].items():
+                if subject in by_subject and cells.isin(by_subject[subject].index).all():
+                    baselines.setdefault(model, by_subject[subject].loc[cells])
+        models = {name: table.loc[cells] for name, table in present.items()}
         naive = pd.DataFrame({"forecast": next(iter(models.values()))["naive"]})
         yield Shared(subject, models, {"naive": naive} | baselines)
 
 
 def _by_subject(rows: pd.DataFrame) -> dict[Subject, pd.DataFrame]:
     usable = scorable(rows).astype({"row": int, "step": int}).set_index(["row", "step"])
-    return {Subject(str(series), str(tenor)): own for (series, tenor), own in usable.groupby(["series", "tenor"])}
+    return {Subject(str(series), str(tenor)): table for (series, tenor), table in usable.groupby(["series", "tenor"])}
 
 
 def _in_order(subjects: set[Subject], series: list[str]) -> list[Subject]:
@@ -104,7 +106,7 @@ def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hi
         as_grid(first["actual"]),
         naive=np.nanmax(as_grid(naive), axis=1, keepdims=True),  # It is the same at every step.
         overlap=int(overlaps.max()),
-        models={name: entry(own, hindsight[name]) for name, own in shared.models.items()},
-        baselines={name: entry(own) for name, own in shared.baselines.items()},
+        models={name: entry(table, hindsight[name]) for name, table in shared.models.items()},
+        baselines={name: entry(table) for name, table in shared.baselines.items()},
         follows_others=series in outcomes.indices,
     )

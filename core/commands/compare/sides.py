@@ -49,10 +49,10 @@ def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[s
     sides = []
     for name, source in sources:
         if isinstance(source, Path) and source in runs:
-            own = [_run_side(source, runs[source], names[source], outcomes)]
+            of_source = [_run_side(source, runs[source], names[source], outcomes)]
         else:
-            own = list(_file_sides(name, source, keys, outcomes))
-        sides += [replace(own[0], names=[name])] if name and len(own) == 1 else own
+            of_source = list(_file_sides(name, source, keys, outcomes))
+        sides += [replace(of_source[0], names=[name])] if name and len(of_source) == 1 else of_source
     return _by_name(sides), outcomes
 
 
@@ -76,18 +76,18 @@ def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
     elif isinstance(given, str | os.PathLike | Run):
         yield name, given.folder if isinstance(given, Run) else Path(given)
     elif isinstance(given, Mapping):
-        yield from (pair for key, own in given.items() for pair in _named(str(key), own))
+        yield from (pair for key, inner in given.items() for pair in _named(str(key), inner))
     elif isinstance(given, list | tuple):
-        yield from (pair for own in given for pair in _named(name, own))
+        yield from (pair for inner in given for pair in _named(name, inner))
     else:
         raise InputError(f"A {type(given).__name__} cannot be compared. Give runs, paths or DataFrames.")
 
 
 def _run_folders(paths: Sequence[Path]) -> list[Path]:
     """The folders among these paths, and the run folder of each ledger among them."""
-    folders = [own for own in paths if own.is_dir()]
+    folders = [path for path in paths if path.is_dir()]
     named = {folder.resolve() for folder in folders}
-    homes = (own.parent for own in paths if own.name == NAME and own.parent.resolve() not in named)
+    homes = (path.parent for path in paths if path.name == NAME and path.parent.resolve() not in named)
     folders += filter(_is_a_run, homes)
     if not folders:
         raise InputError(
@@ -121,8 +121,8 @@ def _run_side(folder: Path, run: RunFolder, names: Mapping[str, str], outcomes: 
         steps = steps.merge(scores, "left", [*place, "model"])
     rows = pd.concat([steps, run.tables["contracts"]]) if len(run.tables["contracts"]) else steps
     by_model = {
-        str(model): pd.concat(outcomes.placed(names[name], rows_of(own, name, len(names))) for name in names)
-        for model, own in rows.groupby("model", sort=False)
+        str(model): pd.concat(outcomes.placed(names[name], rows_of(of_model, name, len(names))) for name in names)
+        for model, of_model in rows.groupby("model", sort=False)
     }
     possible_names = [run_name, folder.resolve().name, str(folder)]
     return Side(possible_names, by_model.pop(run_name), baselines=by_model, hindsight=run.record.hindsight or "")
@@ -143,12 +143,12 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
     rows = read_forecasts(table, source)
     if rows["model"].nunique() > MOST_MODELS:
         raise InputError(f"{source.path} names {rows['model'].nunique():,} models, and the limit is {MOST_MODELS}.")
-    for model, own in rows.groupby("model", sort=False):
+    for model, of_model in rows.groupby("model", sort=False):
         within_the_file = [f"{file} {model}" for file in (name or names[0], *names[1:])]
-        its_names = names if len(own) == len(rows) else [str(model), *within_the_file]
-        if len(own) == len(rows) and model and not table.matches(source.model or "model"):  # Its column names it.
+        its_names = names if len(of_model) == len(rows) else [str(model), *within_the_file]
+        if len(of_model) == len(rows) and model and not table.matches(source.model or "model"):  # Its column names it.
             its_names = [str(model), *names]
-        yield Side(its_names, file_rows(str(source.path), own, outcomes))
+        yield Side(its_names, file_rows(str(source.path), of_model, outcomes))
 
 
 def _by_name(sides: Sequence[Side]) -> dict[str, Side]:

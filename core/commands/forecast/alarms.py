@@ -119,7 +119,7 @@ def behind(
 ) -> Iterator[Alarm]:
     """Another target that was published on the same days for the past year has a newer value, on a day not excused."""
     target, year = history.target, history.target.frequency.rules.year
-    for other in (own.target for own in others):
+    for other in (neighbour.target for neighbour in others):
         if set(other.dates[other.dates > target.dates[-1]].tolist()) <= set(excused):
             continue
         shared = other.dates[: other.dates.searchsorted(target.dates[-1], side="right")]

@@ -35,14 +35,14 @@ class CarriedOn:
 
 def saved_scorer(run: Path, spec: Spec, histories: Histories) -> TrainedScorer | None:
     """None where nothing needs scoring."""
-    unscored = any(own.news is not None and "score" not in own.news for own in histories.values())
+    unscored = any(history.news is not None and "score" not in history.news for history in histories.values())
     return load_scorer(run) if spec.scores_headlines and unscored else None
 
 
 def with_standing_signals(model: LoadedModel, spec: Spec) -> LoadedModel:
     """For a scorer that has changed since the fit. The periods up to the fit keep the signals that it learned from."""
     names = tuple(aggregator.signal for aggregator in spec.model.aggregators if aggregator.needs_scores)
-    return replace(model, series={name: replace(own, standing=names) for name, own in model.series.items()})
+    return replace(model, series={name: replace(saved, standing=names) for name, saved in model.series.items()})
 
 
 def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: Failures) -> dict[str, CarriedOn]:
@@ -55,7 +55,9 @@ def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: F
             if lost := [part for part in weights if part in failures]:
                 raise alarms.PartError(f"It follows from {label_of(model, spec, lost[0])}, which has none.")
             if name not in failures:
-                parts = {part: Part(own, done[part].pipeline.target, done[part].past) for part, own in weights.items()}
+                parts = {
+                    part: Part(weight, done[part].pipeline.target, done[part].past) for part, weight in weights.items()
+                }
                 done[name] = _index(saved, history, parts) if parts else _modelled(saved, spec, history)
     return {name: done[name] for name in histories if name in done}
 
@@ -109,7 +111,9 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
     # One period more than a window's, since a period's news begins at the cut-off before it.
     oldest = history.target.closes[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
     frequency = history.target.frequency
-    days = max(frequency.rules.gaps[1], *(own.for_frequency(frequency).days for own in spec.model.aggregators))
+    days = max(
+        frequency.rules.gaps[1], *(aggregator.for_frequency(frequency).days for aggregator in spec.model.aggregators)
+    )
     return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorer)
 
 

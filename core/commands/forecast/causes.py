@@ -79,10 +79,10 @@ class Replay:
     def _inputs(self, name: str) -> list[str]:
         """Those that it depends on, in the order in which they are let go."""
         history = self.histories[name]
-        own = [self.histories[part] for part in self.spec.data.targets_by_key[history.key].tracks] or [history]
-        has = {CURVE: any(part.curve for part in own), OTHERS: any(part.others for part in own)}
-        news = [NEWS] if any(part.news is not None for part in own) else []
-        return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, own[0].covariates), *news]
+        modelled = [self.histories[part] for part in self.spec.data.targets_by_key[history.key].tracks] or [history]
+        has = {CURVE: any(part.curve for part in modelled), OTHERS: any(part.others for part in modelled)}
+        news = [NEWS] if any(part.news is not None for part in modelled) else []
+        return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, modelled[0].covariates), *news]
 
     def _forecast(
         self, name: str, instant: np.datetime64, moved: list[str] | None, until: np.datetime64 | None = None
@@ -99,7 +99,8 @@ class Replay:
             last, origin = range(len(history.target) - 1, len(history.target)), whole.target.known_at[-1]
             if weights := self.spec.data.targets_by_key[history.key].tracks:
                 parts = {
-                    part: Part(own, *self._forecast(part, instant, moved, origin)) for part, own in weights.items()
+                    part: Part(weight, *self._forecast(part, instant, moved, origin))
+                    for part, weight in weights.items()
                 }
                 past = index_forecasts(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
             else:
@@ -118,10 +119,12 @@ def _held(history: History, instant: np.datetime64, moved: list[str]) -> History
         history,
         target=history.target if SPOT in moved else held_series(history.target, instant),
         curve=history.curve if CURVE in moved else held_curve(history, instant),
-        others={name: own if OTHERS in moved else held_series(own, instant) for name, own in history.others.items()},
+        others={
+            name: other if OTHERS in moved else held_series(other, instant) for name, other in history.others.items()
+        },
         covariates={
-            name: own if _covariate(name) in moved else held_series(own, instant)
-            for name, own in history.covariates.items()
+            name: covariate if _covariate(name) in moved else held_series(covariate, instant)
+            for name, covariate in history.covariates.items()
         },
         news=history.news if NEWS in moved else history.as_of(instant).news,
     )

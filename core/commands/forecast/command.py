@@ -123,7 +123,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
             sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
     standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
     told = morning.before.remarks
-    remarks = list(dict.fromkeys(own.problem for own in standing if not (own.once and own.problem in told)))
+    remarks = list(dict.fromkeys(alarm.problem for alarm in standing if not (alarm.once and alarm.problem in told)))
     for remark in remarks:
         notice(remark)
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
@@ -136,24 +136,24 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         commentary=read_commentary(spec.report.commentary),
         record=track_record(run, model.saved),
         spec=model.saved.spec | {"data": spec.data.model_dump(mode="json")},
-        fitted=max(own.fitted.origin for own in model.series.values()),
+        fitted=max(saved.fitted.origin for saved in model.series.values()),
     )
     results = Results(
         title=note.title,
         names=list(model.series),
         alarms=found,
         remarks=standing,
-        tables={name: own.tables for name, own in sections.items()},
+        tables={name: section.tables for name, section in sections.items()},
         sound=morning.sound,
         paths=[
-            latest_saved_paths(own.carried.pipeline, own.distribution, name in morning.sound)
-            for name, own in morning.made.items()
+            latest_saved_paths(made.carried.pipeline, made.distribution, name in morning.sound)
+            for name, made in morning.made.items()
         ],
         text=chat_text(note),
         report=note_report(note, log.notices) if request.report else None,
         notices=log.notices,
-        next_due={name: str(own.today.next_due) for name, own in morning.made.items()},
-        quotes_until={name: own.today.quotes_until for name, own in morning.made.items()},
+        next_due={name: str(made.today.next_due) for name, made in morning.made.items()},
+        quotes_until={name: made.today.quotes_until for name, made in morning.made.items()},
     )
     if not request.writes:
         return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
@@ -171,11 +171,11 @@ def _forecast(
     return Forecast(
         folder,
         **results.joined,
-        changes=[f"{named[own.name]}{sentence}" for own in note.sections for sentence in sentences_on(own)],
+        changes=[f"{named[section.name]}{sentence}" for section in note.sections for sentence in sentences_on(section)],
         alarms=list({alarm.message: alarm for alarm in results.alarms}.values()),
         entry=next(iter(entries.values()))
         if alike
-        else " ".join(f"{named[name]}{own}" for name, own in entries.items()),
+        else " ".join(f"{named[name]}{entry}" for name, entry in entries.items()),
         notices=results.notices,
         report=results.report,
         text=results.text,

@@ -78,9 +78,11 @@ def as_json(results: Results) -> dict[str, Any]:
     """Every row names its series, even where there is only one."""
 
     def rows(kind: str) -> list[dict[str, Any]]:
-        each = (own[kind].assign(series=name) for name, own in results.tables.items() if len(own.get(kind, ())))
-        dated = (own.astype(dict.fromkeys(own.select_dtypes("datetime"), "str")) for own in each)
-        return [row for own in dated for row in json.loads(own.to_json(orient="records", double_precision=15))]
+        each = (
+            tables[kind].assign(series=name) for name, tables in results.tables.items() if len(tables.get(kind, ()))
+        )
+        dated = (table.astype(dict.fromkeys(table.select_dtypes("datetime"), "str")) for table in each)
+        return [row for table in dated for row in json.loads(table.to_json(orient="records", double_precision=15))]
 
     return {
         "title": results.title,
@@ -90,8 +92,10 @@ def as_json(results: Results) -> dict[str, Any]:
         "contracts": rows("averages"),
         "causes": rows("causes"),
         "forecasts": rows("next"),
-        "alarms": [{"series": own.series, "code": int(own.trouble), "message": own.message} for own in results.alarms],
-        "remarks": [own.problem for own in results.remarks],
+        "alarms": [
+            {"series": alarm.series, "code": int(alarm.trouble), "message": alarm.message} for alarm in results.alarms
+        ],
+        "remarks": [alarm.problem for alarm in results.remarks],
         "notices": results.notices,
     }
 

@@ -65,7 +65,7 @@ class Morning:
         files = todays_files(model, spec, max(day, clock.today()), failures, remedies)
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
-        origins = [own.history.target.dates[-1] for own in todays.values()]
+        origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else EarlierNote()
         for name, today in list(todays.items()):
             if findings := unsettled(model.series[name], today, before.quotes_until.get(name)):
@@ -78,18 +78,24 @@ class Morning:
                 f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
                 f"and later periods are scored anew.\nTo refit on the new scores, run: {remedies.refit}"
             )
-        scored = {name: _scored(model.series[name], spec, own, scorer) for name, own in todays.items()}
+        scored = {name: _scored(model.series[name], spec, today, scorer) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
         if not (made := _made(replay, todays, failures)):
             raise max(failures.values(), key=lambda error: error.exit_code)
         found, sound = _alarms(model, spec, made, remedies)
-        failed = [alarms.failure(name, label_of(model, spec, name), own, remedies) for name, own in failures.items()]
+        failed = [
+            alarms.failure(name, label_of(model, spec, name), error, remedies) for name, error in failures.items()
+        ]
         return cls(made, [*failed, *found], sound, replay, before)
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""
-        model, spec, todays = self.replay.model, self.replay.spec, {name: own.today for name, own in self.made.items()}
+        model, spec, todays = (
+            self.replay.model,
+            self.replay.spec,
+            {name: forecast.today for name, forecast in self.made.items()},
+        )
         replay = Replay(model, spec, with_other_targets(spec, shocked(spec, self.replay.histories, shocks)))
         failures: Failures = {name: InputError("It has no forecast.") for name in model.series if name not in todays}
         made = _made(replay, todays, failures)
@@ -100,8 +106,10 @@ class Morning:
 
 def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:
     """A run's `end` still holds in the morning, and no update of its file would bring a newer row."""
-    sources = ((key, own) for key, own in spec.data.by_key().items() if isinstance(own, PricesSource))
-    if ends := {f"data.{key}.end": own.end for key, own in sources if own.end and np.datetime64(own.end) < today}:
+    sources = ((key, source) for key, source in spec.data.by_key().items() if isinstance(source, PricesSource))
+    if ends := {
+        f"data.{key}.end": source.end for key, source in sources if source.end and np.datetime64(source.end) < today
+    }:
         notice(
             f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.\n"
             f"To use them, run: {remedies.without(ends)}"
@@ -135,10 +143,10 @@ def _scored(model: LoadedSeries, spec: Spec, today: Today, scorer: TrainedScorer
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:
     model, spec = replay.model, replay.spec
     made = {}
-    for name, own in carried_on(model, spec, replay.histories, failures).items():
+    for name, carried in carried_on(model, spec, replay.histories, failures).items():
         saved = model.series[name].saved
         made[name] = TargetForecast(
-            todays[name], own, calibrated(own.past, own.pipeline.target, spec.seed, saved.mix), saved.tenors
+            todays[name], carried, calibrated(carried.past, carried.pipeline.target, spec.seed, saved.mix), saved.tenors
         )
     return made
 
@@ -147,23 +155,23 @@ def _alarms(
     model: LoadedModel, spec: Spec, made: Mapping[str, TargetForecast], remedies: Remedies
 ) -> tuple[list[alarms.Alarm], set[str]]:
     """And the targets that are sound. An index is so only if its parts are."""
-    histories: Histories = {name: own.today.history for name, own in made.items()}
+    histories: Histories = {name: forecast.today.history for name, forecast in made.items()}
     found, sound = list[alarms.Alarm](), set[str]()
     for name in parts_first(spec, histories):
         history, today, source = histories[name], made[name].today, spec.data.targets_by_key[histories[name].key]
         parts = source.tracks
-        own = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
-        own += (
+        raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
+        raised += (
             alarm
             for part in parts
             for alarm in alarms.part_behind(histories[part].target, history.target, f"data.{history.key}", remedies)
         )
         if not today.stale:
             excused = (*source.days("closed", name), *source.days("drop", name))
-            own += alarms.harmless(
+            raised += alarms.harmless(
                 alarms.behind(history, histories.values(), excused, remedies.of(source.in_table(name)))
             )
-        if not any(alarm.holds_back for alarm in own) and sound >= parts.keys():
+        if not any(alarm.holds_back for alarm in raised) and sound >= parts.keys():
             sound.add(name)
-        found += (replace(alarm, series=name) for alarm in own)
+        found += (replace(alarm, series=name) for alarm in raised)
     return found, sound

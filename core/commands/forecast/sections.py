@@ -33,7 +33,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     date = None if made.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
-        said, before = {own.period: own.forecast for own in unshocked.lines}, (unshocked.origin, unshocked.latest)
+        said, before = {line.period: line.forecast for line in unshocked.lines}, (unshocked.origin, unshocked.latest)
     elif row is not None and morning.before.origins.get(name) != str(target.dates[-1]):  # Else they have been told.
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
@@ -91,7 +91,7 @@ def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
     pipeline, distribution = made.carried.pipeline, made.distribution
     target = pipeline.target
     steps = min(steps_in_use(made.tenors, target, pipeline.task.horizon), distribution.points.shape[1])
-    forecast, lower, upper = (own[0] for own in distribution.at(slice(-1, None), steps).columns([level]).values())
+    forecast, lower, upper = (column[0] for column in distribution.at(slice(-1, None), steps).columns([level]).values())
     curve = market.path(len(target) - 1, steps) if (market := pipeline.inputs.market) else np.nan
     columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}
     return pd.DataFrame(columns, pd.DatetimeIndex(target.coming(steps)))
@@ -100,7 +100,7 @@ def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
 def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFrame:
     """The strongest of those since that row, or in the last period; and of those that came too late to count."""
     history = morning.replay.histories[name]
-    if (news := history.own_news) is None or not morning.replay.spec.scores_headlines:
+    if (news := history.relevant_news) is None or not morning.replay.spec.scores_headlines:
         return pd.DataFrame(columns=COLUMNS_OF_HEADLINES)
     origins = history.target.known_at[[-2 if since is None else since, -1]]
     fresh = news["prompt"] | (news["stated"] >= history.cutoff.day_of(origins)[0])

@@ -17,22 +17,26 @@ SHOCK = re.compile(r"([+-]?)(\d{1,15}(?:\.\d+)?)(%?)")
 
 def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Histories:
     """A shock names a target, a covariate, or a target's curve as NAME.curve. An index moves with its parts."""
-    curves = {"curve" if name == "target" else f"{name}.curve": name for name, own in histories.items() if own.curve}
+    curves = {
+        "curve" if name == "target" else f"{name}.curve": name for name, history in histories.items() if history.curve
+    }
     histories = dict(histories)
     for name, shock in shocks.items():
         if name in histories:
             before = histories[name].target.revised[-1]
             change = float(_moved(before, name, shock) - before)
-            for other, own in histories.items():
-                weight = 1 if other == name else spec.data.targets_by_key[own.key].tracks.get(name, 0)
-                histories[other] = replace(own, target=_plus(own.target, weight * change))
+            for other, history in histories.items():
+                weight = 1 if other == name else spec.data.targets_by_key[history.key].tracks.get(name, 0)
+                histories[other] = replace(history, target=_plus(history.target, weight * change))
         elif name in spec.data.covariates:
-            for other, own in histories.items():
-                if covariate := own.at(-1).covariates.get(name):
+            for other, history in histories.items():
+                if covariate := history.at(-1).covariates.get(name):
                     if covariate.ahead:
                         raise InputError(f"--shock {name}: it is known ahead. Change its file, and use --dry-run.")
                     change = float(_moved(covariate.revised[-1], name, shock) - covariate.revised[-1])
-                    histories[other] = replace(own, covariates=own.covariates | {name: _plus(covariate, change)})
+                    histories[other] = replace(
+                        history, covariates=history.covariates | {name: _plus(covariate, change)}
+                    )
         elif name in curves and (curve := histories[curves[name]].at(-1).curve):
             values = np.where(curve.dates == curve.dates[-1:], _moved(curve.values, name, shock), curve.values)
             histories[curves[name]] = replace(histories[curves[name]], curve=replace(curve, values=values))

@@ -70,20 +70,22 @@ def todays_files(
     """The model's targets that can be read, in its order. `latest` is the last day that a value can be dated."""
     unread: Failures = {}
     try:
-        histories = read_histories(spec, latest, {name: own.saved.habits for name, own in model.series.items()}, unread)
+        histories = read_histories(
+            spec, latest, {name: loaded.saved.habits for name, loaded in model.series.items()}, unread
+        )
     except EncodingError as error:
         raise _with_the_setting(error) from error
-    for name, own in model.series.items():
+    for name, loaded in model.series.items():
         with noting_failure(name, failures):
             if name not in histories:
                 absent = InputError(
-                    f'the file has no rows for "{name}", which the model was fitted on.', f"data.{own.saved.key}"
+                    f'the file has no rows for "{name}", which the model was fitted on.', f"data.{loaded.saved.key}"
                 )
-                cause = unread.get(name) or unread.get(own.saved.key) or absent
+                cause = unread.get(name) or unread.get(loaded.saved.key) or absent
                 if isinstance(cause, SuspectError):
                     raise alarms.wrong_values(cause.findings, remedies)
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
-            _check_reading(own, spec, histories[name], latest, remedies)
+            _check_reading(loaded, spec, histories[name], latest, remedies)
     if new := [name for name in histories if name not in model.series]:
         notice(f"The model has not been fitted on {', '.join(new):.200}.\nTo forecast those too, run: {remedies.refit}")
     return {name: histories[name] for name in model.series if name not in failures}
@@ -110,7 +112,7 @@ def today_of(
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
     history = replace(history, target=(target := whole.with_leaps(accepted, target=True)))
 
-    entries = ledger.own_entries(whole_ledger, read.name, model.series, target, saved.saved.foreign)
+    entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.saved.foreign)
     known = _known_values(then, entries).drop(dropped, errors="ignore")
     found = list(alarms.rewritten(known, then.closes[-1], now, key, accepted, of_series))
     same = np.isclose(known.reindex(target.closes), target.values, rtol=alarms.SMALL_CORRECTION, atol=0)

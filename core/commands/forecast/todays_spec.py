@@ -36,9 +36,9 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
         for name in type(source).model_fields.keys() & DATE_KEYS:
             entries = (entry for version in (as_run[key], *written, source) for entry in getattr(version, name))
             dates[name] = tuple({str(entry): entry for entry in entries}.values())
-        words = {name: getattr(own, name) for own in written for name in WORDS if getattr(own, name, None)}
+        words = {name: getattr(version, name) for version in written for name in WORDS if getattr(version, name, None)}
         return source.model_copy(
-            update=dates | {name: own for name, own in words.items() if f"data.{key}.{name}" not in changes}
+            update=dates | {name: word for name, word in words.items() if f"data.{key}.{name}" not in changes}
         )
 
     def target(key: str) -> TargetSource:
@@ -57,7 +57,7 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
     }
     set_before = {setting.partition("=")[0] for setting in model.saved.settings} | set(changes)
     report = {
-        key: own for key, own in (edited.report if edited else ()) if not {"report", f"report.{key}"} & set_before
+        key: value for key, value in (edited.report if edited else ()) if not {"report", f"report.{key}"} & set_before
     }
     return spec.model_copy(
         update={"data": spec.data.model_copy(update=sources), "report": spec.report.model_copy(update=report)}

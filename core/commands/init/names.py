@@ -33,15 +33,15 @@ def file_labels(locations: Sequence[Location]) -> list[str]:
         for location, stem in zip(locations, stems, strict=True)
     ]
     for end, rest in ((-1, slice(-1)), (0, slice(1, None))):
-        while all(_is_valid("_".join(own[rest])) for own in labels) and len({own[end] for own in labels}) == 1:
-            labels = [own[rest] for own in labels]
-    return ["_".join(own) for own in labels]
+        while all(_is_valid("_".join(words[rest])) for words in labels) and len({words[end] for words in labels}) == 1:
+            labels = [words[rest] for words in labels]
+    return ["_".join(words) for words in labels]
 
 
 def column_labels(columns: Sequence[str]) -> list[str]:
     """A column that gives its own abbreviation, as Baltic Dry Index (BDI) does, goes by that."""
     found = [re.match(r"([A-Z]).*\((\1[A-Z\d]{1,6})\)", column) for column in columns]
-    short = [own[2] if own else column for own, column in zip(found, columns, strict=True)]
+    short = [match[2] if match else column for match, column in zip(found, columns, strict=True)]
     return short if len(set(short)) == len(short) else list(columns)
 
 

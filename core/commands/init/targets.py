@@ -33,7 +33,7 @@ def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]
     paths, columns = as_list(prices["path"]), as_list(prices.get("value"))
     files = [location_of(path) for path in paths]
     for given in (files, columns):
-        if twice := [own for place, own in enumerate(given) if own in given[:place]]:
+        if twice := [argument for place, argument in enumerate(given) if argument in given[:place]]:
             raise InputError(f"{twice[0]} is given twice. Give each file and each column once.")
     stems = file_labels(files) if len(files) > 1 else ["" if columns else stem_of(files[0])]
     dotted = [key for key in prices if "." in key]
@@ -46,7 +46,7 @@ def named_targets(prices: Source, curve: Source) -> tuple[str, dict[str, Source]
         ]
     if prices.get("series"):
         labelled = _series_apart_if_needed(labelled, curve, {key.partition(".")[0] for key in dotted})
-    targets = dict(zip(target_names([label for label, _ in labelled]), (own for _, own in labelled), strict=True))
+    targets = dict(zip(target_names([label for label, _ in labelled]), (entry for _, entry in labelled), strict=True))
     for name, path in _curves_by_target(curve, list(targets)).items():
         targets[name] = targets[name] | {"curve": curve | {"path": path}}
     for key in dotted:
@@ -60,7 +60,7 @@ def _with_dotted_key(targets: dict[str, Source], key: str, value: object) -> dic
     """A key that begins with a target's name is that target's alone. Others, such as where.route, are for all."""
 
     def changed(source: Source, parts: list[str]) -> Source:
-        inner = own if isinstance(own := source.get(parts[0]), dict) else {}
+        inner = earlier if isinstance(earlier := source.get(parts[0]), dict) else {}
         if parts == ["curve"]:
             return source | {"curve": inner | (value if isinstance(value, dict) else {"path": value})}
         return source | {parts[0]: changed(inner, parts[1:]) if parts[1:] else value}
@@ -101,7 +101,7 @@ def _curve_suits_long_table(curve: Source, column: str) -> bool:
 
 def _curves_by_target(curve: Source, names: list[str]) -> dict[str, str]:
     """A curve is for the target that it is given to, or that its file is named after, or that stands in its place."""
-    given = [_name_and_path(own) for own in as_list(curve.get("path"))]
+    given = [_name_and_path(argument) for argument in as_list(curve.get("path"))]
     if curve and not given:
         raise InputError("There is a key for a curve, but no curve. Give its file with --curve.")
     if len(given) == 1 and not given[0][0] and (len(names) == 1 or curve.get("series")):
@@ -135,7 +135,7 @@ def _name_and_path(given: str) -> tuple[str, str]:
 
 
 def _target_called(name: str, names: list[str]) -> str:
-    if found := [own for own in names if words_of(caseless(own)) == words_of(caseless(name))]:
+    if found := [target for target in names if words_of(caseless(target)) == words_of(caseless(name))]:
         return found[0]
     raise InputError(f'--curve {name}=...: there is no target "{name}". Choose from: {", ".join(names):.300}.')
 

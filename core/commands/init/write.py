@@ -81,7 +81,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     name, targets = named_targets(prices | {"path": paths}, curve or {})
     histories = _histories(targets, news, read)
     frequencies = {history.target.frequency for history in histories.values()}
-    rules = min((frequency.rules for frequency in frequencies), key=lambda own: own.year)  # of the slowest
+    rules = min((frequency.rules for frequency in frequencies), key=lambda rules: rules.year)  # of the slowest
     text = TEMPLATE.format(
         name=_quoted(name),
         targets="\n".join(_target_lines(targets, histories, out, bool(feeds))),
@@ -97,7 +97,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     open_desk(file, read)
     if tenors := without_notices(lambda: _tenors(file, read, rules.months)):
         text = text.replace(NO_CONTRACTS, f"contracts: [{', '.join(tenors)}]  # averages; M+1 is next month's")
-    curves = [own["curve"]["path"] for own in targets.values() if "curve" in own]
+    curves = [target["curve"]["path"] for target in targets.values() if "curve" in target]
     if feeds:  # A feed forgets, so its headlines are collected in a file.
         collecting = _news_lines(
             news or feeds_keys | {"path": relative_path(out.parent / "headlines.csv", Path())}, out, feeds
@@ -105,8 +105,8 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
         text = text.replace("\n".join(_news_lines(news, out)), "\n".join(collecting))
         text = text.replace(WITHOUT_NEWS, WITH_NEWS.format(scorer=SCORER))
     every_news = [*feeds, *([news["path"]] if news else [])]
-    for variable, own in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", every_news)):
-        text = _without_secrets(text, own, variable)
+    for variable, addresses in (("PRICES_URL", paths), ("CURVE_URL", curves), ("NEWS_URL", every_news)):
+        text = _without_secrets(text, addresses, variable)
     try:
         with out.open("x", encoding="utf-8") as written:
             written.write(text)
@@ -163,8 +163,10 @@ def _entry(key: str, source: Source, histories: Histories, out: Path, indent: st
     yield f"{f'{indent}{key}:':<24} # {f'{len(series):,} series' if 'series' in source else _span(series[0])}"
     for name in list(histories)[:MOST_DESCRIBED] if "series" in source else ():
         yield f"{indent}  # {_quoted(name)}: {_span(histories[name].target)}"
-    distinct = {own.dates[-500:].tobytes(): own for own in series}.values()
-    if (calendar := _calendar(series[0])) and all(own is series[0] or _calendar(own) == calendar for own in distinct):
+    distinct = {target.dates[-500:].tobytes(): target for target in series}.values()
+    if (calendar := _calendar(series[0])) and all(
+        target is series[0] or _calendar(target) == calendar for target in distinct
+    ):
         source = source | {"calendar": source.get("calendar", calendar)}
     yield from _keys(source, out, f"{indent}  ")
     if "series" not in source and "include" not in source:

@@ -112,11 +112,11 @@ def _first_distances(past: PastForecasts, errors: _Errors) -> tuple[Floats, Floa
         return distances, misses
     centres, lowest = points[rows, :, np.newaxis, np.newaxis], volatility.lowest[rows, :, np.newaxis, np.newaxis]
     offsets = SIDES * past.shapes[:, steps - 1, :-1].reshape(distances.shape)
-    own = SIDES * distance_of(centres + offsets, centres, lowest)
-    own = np.where(own > 1e-3 * distances, own, np.nan)  # No correction could mend a side that has no width.
-    scores = TENTH_OVER_TYPICAL * misses / own[..., 1].mean(axis=2)
-    own *= _ratio(errors, scores, np.where(np.isnan(scores), np.nan, 1))[..., np.newaxis, np.newaxis]
-    return np.where(np.isnan(own), distances, own), misses
+    stated = SIDES * distance_of(centres + offsets, centres, lowest)
+    stated = np.where(stated > 1e-3 * distances, stated, np.nan)  # No correction could mend a side that has no width.
+    scores = TENTH_OVER_TYPICAL * misses / stated[..., 1].mean(axis=2)
+    stated *= _ratio(errors, scores, np.where(np.isnan(scores), np.nan, 1))[..., np.newaxis, np.newaxis]
+    return np.where(np.isnan(stated), distances, stated), misses
 
 
 def _growth(errors: _Errors, naive_scores: Floats) -> Floats:
@@ -137,7 +137,7 @@ def _ratio(errors: _Errors, scores: Floats, others: Floats) -> Floats:
     """The typical size of the scores over that of the others. Where few have been seen, it is the nearer steps'."""
     logs = np.zeros((len(scores), 1 + len(errors.steps)))
     for place, step in enumerate(errors.steps):
-        (ours, count), (theirs, _) = (errors.log_size_seen(own[:, place], step) for own in (scores, others))
+        (ours, count), (theirs, _) = (errors.log_size_seen(sizes[:, place], step) for sizes in (scores, others))
         logs[:, place + 1] = _leaning(ours - theirs, count, logs[:, place], RATIO_PRIOR)
     return np.exp(logs[:, 1:])
 

@@ -33,8 +33,8 @@ class Distribution:
 
     def at(self, places: Ints | slice, steps: int | None = None) -> "Distribution":
         """From these of its origins, and up to that step."""
-        own = {name: getattr(self, name)[places, :steps] for name in ("points", "correlations")}
-        return replace(self, **own, lowest=self.lowest[places], distances=self.distances[places])
+        by_step = {name: getattr(self, name)[places, :steps] for name in ("points", "correlations")}
+        return replace(self, **by_step, lowest=self.lowest[places], distances=self.distances[places])
 
     def columns(self, levels: Sequence[int]) -> dict[str, Floats]:
         """forecast, lower_80 and so on, each (origins, steps)."""
@@ -47,7 +47,7 @@ class Distribution:
     def quantiles(self) -> Iterator[tuple[float, Floats]]:
         """Evenly spaced probabilities, each with its quantile (origins, steps)."""
         for place in range(SCORED_EVERY // 2, PATHS // 2, SCORED_EVERY):
-            lower, upper = ((own[..., 0] + own[..., 1]) / 2 for own in self._in_order(range(place - 1, place + 1)))
+            lower, upper = ((pair[..., 0] + pair[..., 1]) / 2 for pair in self._in_order(range(place - 1, place + 1)))
             yield from ((place / PATHS, lower), (1 - place / PATHS, upper))
 
     def paths(self, place: int, steps: int | None = None) -> Floats:

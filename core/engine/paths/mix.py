@@ -18,13 +18,13 @@ YEARS = 3  # of changes that show how the targets move together
 def mix_of(target: Series, origin: int, horizon: int, stream: int, leaders: Sequence[tuple[Series, Mix]]) -> Mix:
     """The leaders' draws as far as their changes explained the target's up to the origin, and its own for the rest."""
     instants = target.known_at[max(0, origin - YEARS * max(target.frequency.rules.year, 12)) : origin + 1]
-    leaders = [(own, mix) for own, mix in leaders if own.known_at[0] <= instants[len(instants) // 2]]
-    instants = instants[instants >= max((own.known_at[0] for own, _ in leaders), default=instants[0])]
+    leaders = [(leader, mix) for leader, mix in leaders if leader.known_at[0] <= instants[len(instants) // 2]]
+    instants = instants[instants >= max((leader.known_at[0] for leader, _ in leaders), default=instants[0])]
     steps = min(horizon, len(instants) // 20)
     if not (leaders and steps):
         return ((stream, 1.0),)
-    every = (target, *(own for own, _ in leaders))
-    values = np.array([own.values[known_by(own.known_at, instants) - 1] for own in every])
+    every = (target, *(leader for leader, _ in leaders))
+    values = np.array([series.values[known_by(series.known_at, instants) - 1] for series in every])
     changes = values[:, steps:] - values[:, :-steps]
     changes /= np.sqrt(np.mean(changes**2, axis=1, keepdims=True)).clip(min=1e-300)
     slopes = np.linalg.lstsq(changes[1:].T, changes[0], rcond=1e-3)[0]

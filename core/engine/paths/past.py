@@ -22,8 +22,8 @@ class PastForecasts:
     @classmethod
     def of(cls, first: int, forecasts: Sequence[Floats], shapes: Sequence[Floats | None]) -> "PastForecasts":
         horizon = len(forecasts[0])
-        given, unknown = any(own is not None for own in shapes), np.full((horizon, SIZE), np.nan)
-        stacked = np.array([unknown if own is None else own for own in shapes]) if given else None
+        given, unknown = any(shape is not None for shape in shapes), np.full((horizon, SIZE), np.nan)
+        stacked = np.array([unknown if shape is None else shape for shape in shapes]) if given else None
         return cls(first, first, horizon, np.array(forecasts), stacked)
 
     @property
@@ -37,9 +37,9 @@ class PastForecasts:
     def lengthened(self, longer: "PastForecasts") -> "PastForecasts":
         """With the steps beyond the horizon from the second fit, whose origins end with the same one."""
         first = min(self.first, longer.first)
-        own, other = self.between(first, self.stop), longer.between(first, self.stop)
+        shorter, other = self.between(first, self.stop), longer.between(first, self.stop)
         shapes = None if other.shapes is None else other.shapes[:, self.horizon :]
-        return own._joined(replace(other, forecasts=other.forecasts[:, self.horizon :], shapes=shapes), axis=1)
+        return shorter._joined(replace(other, forecasts=other.forecasts[:, self.horizon :], shapes=shapes), axis=1)
 
     def between(self, first: int, stop: int) -> "PastForecasts":
         """At these rows of the target, which may begin before the first forecast."""
@@ -53,7 +53,9 @@ class PastForecasts:
 
     def _joined(self, other: "PastForecasts", axis: int) -> "PastForecasts":
         both, shapes = (self, other), None
-        if any(own.shapes is not None for own in both):
-            each = [np.full((*own.forecasts.shape, SIZE), np.nan) if own.shapes is None else own.shapes for own in both]
+        if any(past.shapes is not None for past in both):
+            each = [
+                np.full((*past.forecasts.shape, SIZE), np.nan) if past.shapes is None else past.shapes for past in both
+            ]
             shapes = np.concatenate(each, axis)
-        return replace(self, forecasts=np.concatenate([own.forecasts for own in both], axis), shapes=shapes)
+        return replace(self, forecasts=np.concatenate([past.forecasts for past in both], axis), shapes=shapes)

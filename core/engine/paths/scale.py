@@ -94,7 +94,7 @@ class Volatility:
 def _blend(moves: Floats, unmoved: Floats, target: Series, steps: Ints) -> Floats:
     """The further the step, the less the latest moves say about it."""
     averages = (pd.Series(moves).ewm(halflife=in_periods(days, target), ignore_na=True).mean() for days in HALF_LIVES)
-    quick, slow, lasting = (np.where(own.isna(), unmoved, own)[:, np.newaxis] for own in averages)
+    quick, slow, lasting = (np.where(average.isna(), unmoved, average)[:, np.newaxis] for average in averages)
     days = steps * (250 / target.frequency.rules.year) ** 0.3
     quick_share, lasting_share = 0.3 * days**-0.45, np.minimum(1, 0.3 * days**0.3)
     blend: Floats = quick_share * quick + (1 - quick_share) * (slow + lasting_share * (lasting - slow))

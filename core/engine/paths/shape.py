@@ -36,7 +36,7 @@ def correlation_for(togetherness: Floats, length: int) -> Floats:
     return np.asarray(np.interp(togetherness, shares, correlations))
 
 
-def own_shape(result: object, horizon: int) -> Floats | None:
+def stated_shape(result: object, horizon: int) -> Floats | None:
     """(horizon, SIZE) from a forecaster's own quantiles or paths, with NaN for what they do not say."""
     if not isinstance(result, Prediction):
         return None

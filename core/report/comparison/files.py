@@ -29,9 +29,9 @@ def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], pr
 
 
 def _markdown(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
-    blocks = [f"# {as_markdown(page.title)}\n", *(f"{as_markdown(own)}\n" for own in preface)]
+    blocks = [f"# {as_markdown(page.title)}\n", *(f"{as_markdown(paragraph)}\n" for paragraph in preface)]
     for part in parts:
-        blocks += [f"## {as_markdown(part.heading)}\n", *(f"{as_markdown(own)}\n" for own in part.findings)]
+        blocks += [f"## {as_markdown(part.heading)}\n", *(f"{as_markdown(finding)}\n" for finding in part.findings)]
         blocks += [sheet.markdown() for sheet in part.sheets]
     return "\n".join(blocks)
 

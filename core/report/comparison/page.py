@@ -61,7 +61,8 @@ def comparison_page(
         # The first part's findings lead the page instead.
         sentences = [] if part is parts[0] else [Figure("", rows=[[sentence] for sentence in part.findings], wide=True)]
         tables = [
-            Figure(own.title.rstrip("."), own.note, header=own.header, rows=own.rows, wide=True) for own in part.sheets
+            Figure(sheet.title.rstrip("."), sheet.note, header=sheet.header, rows=sheet.rows, wide=True)
+            for sheet in part.sheets
         ]
         sections[part.heading] = [*sentences, *tables[:2], *part.figures, *tables[2:]]
     subtitle = "U is the error over the naive forecast's, which repeats the last value. Below 1 is better."

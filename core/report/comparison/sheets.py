@@ -168,8 +168,8 @@ def _copies(copies: Mapping[str, str]) -> list[str]:
 
 def _entries(standings: Standings) -> dict[str, Entry]:
     """The models of all the contests, and then the baselines. A failure in one contest does not mark a whole row."""
-    contests = [own.contest for own in standings.scores]
-    every = [*(own.models for own in contests), *(own.baselines for own in contests)]
+    contests = [scores.contest for scores in standings.scores]
+    every = [*(contest.models for contest in contests), *(contest.baselines for contest in contests)]
     return {name: replace(entry, failure="") for entries in every for name, entry in entries.items()}
 
 
@@ -177,17 +177,17 @@ def _sheet(
     name: str, title: str, notes: Sequence[str], entries: Mapping[str, Entry], columns: Mapping[str, Column]
 ) -> Sheet:
     """Without empty columns. A model that sees more of the future than the base is never the best."""
-    filled = {title: own for title, own in columns.items() if any(own.cells.values())} or {"": Column({})}
+    filled = {title: column for title, column in columns.items() if any(column.cells.values())} or {"": Column({})}
     rows = []
     for model, entry in entries.items():
-        cells = [own.cells.get(model, "") for own in filled.values()]
+        cells = [column.cells.get(model, "") for column in filled.values()]
         if entry.failure:
             cells[0] = "failed"
         rows.append([f"{model}: {entry.hindsight}" if entry.hindsight else model, *cells])
     best: set[tuple[int, int]] = set()
     for place, column in enumerate(filled.values(), start=1):
         if column.badness is not None:
-            values = column.badness.reindex(list(entries)).where(np.array([own.ranked for own in entries.values()]))
+            values = column.badness.reindex(list(entries)).where(np.array([entry.ranked for entry in entries.values()]))
             best |= {(int(row), place) for row in np.flatnonzero(values == values.min())}
     return Sheet(name, title, " ".join(notes), ["variant" if BASE in entries else "model", *filled], rows, best)
 

@@ -113,11 +113,11 @@ class Section:
             return Line(period, title, *numbers, self.said.get(period, math.nan), row.get("remaining") == 0)  # type: ignore[call-arg]
 
         averages = [
-            line(own["contract"], contract_title(own["contract"]), own)
-            for own in self.tables["averages"].to_dict("records")
+            line(row["contract"], contract_title(row["contract"]), row)
+            for row in self.tables["averages"].to_dict("records")
         ]
         on_the_date = self.tables["next"][self.tables["next"]["date"] == self.date].to_dict("records")
-        return [*averages, *(line(f"{own['date']:%F}", self.title_of(own["date"]), own) for own in on_the_date)]
+        return [*averages, *(line(f"{row['date']:%F}", self.title_of(row["date"]), row) for row in on_the_date)]
 
 
 class Commentary(NamedTuple):

@@ -30,15 +30,17 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         note=note,
         words=words,
         quoted=any(map(words.has_quotes, note.sections)),
-        compared=max(((own.before[0], own.since) for own in note.sections if own.before), default=(0, ""))[1],
+        compared=max(
+            ((section.before[0], section.since) for section in note.sections if section.before), default=(0, "")
+        )[1],
         day_title=day_title,
         commentary=_as_html(note.commentary.markdown) if note.commentary else "",
         charts=[_chart(section, wide=len(drawn) == 1) for section in drawn],
         why=_why(note.sections),
-        headlines={title: own for title, counted in HEADLINES.items() if (own := _listed(headlines, counted))},
+        headlines={title: listed for title, counted in HEADLINES.items() if (listed := _listed(headlines, counted))},
         chat=words.chat_text(note),
         by_date=[_by_date(section) for section in drawn],
-        earlier=[own for section in drawn for kind in ("settled", "scored") for own in _earlier(section, kind)],
+        earlier=[figure for section in drawn for kind in ("settled", "scored") for figure in _earlier(section, kind)],
         method=outlook.making_figures(note.spec, made),
         # A notice's later lines are for whoever runs the command, and may name folders.
         notices=[notice.partition("\n")[0] for notice in notices if notice not in note.remarks],
@@ -79,18 +81,20 @@ def _chart(section: Section, wide: bool) -> Figure:
 
 def _why(sections: Sequence[Section]) -> Figure | None:
     """A row for each line that has moved, and a column for each cause that has moved any."""
-    causes = [{line.title: (line, words.causes_of(own, line)) for line in own.lines} for own in sections]
-    every = [own for lines in causes for _, own in lines.values()]
+    causes = [{line.title: (line, words.causes_of(section, line)) for line in section.lines} for section in sections]
+    every = [by_cause for lines in causes for _, by_cause in lines.values()]
     # That the news has added nothing is worth saying, since its headlines follow.
-    names = list(dict.fromkeys(name for own in every for name, change in own.items() if change or name == "news"))
+    names = list(
+        dict.fromkeys(name for by_cause in every for name, change in by_cause.items() if change or name == "news")
+    )
     if not names:
         return None
     cells = []
     for section, lines in zip(sections, causes, strict=True):
         rows = [
-            [title, section.change_in(line), *(section.signed(own.get(name, np.nan)) for name in names)]
-            for title, (line, own) in lines.items()
-            if own
+            [title, section.change_in(line), *(section.signed(by_cause.get(name, np.nan)) for name in names)]
+            for title, (line, by_cause) in lines.items()
+            if by_cause
         ]
         if rows and len(sections) > 1:
             cells.append([section.label])
@@ -114,7 +118,7 @@ def _earlier(section: Section, kind: str) -> list[Figure]:
     scored, by = section.tables[kind], "step" if kind == "scored" else "tenor"
     if scored.empty:
         return []
-    groups = [(name, len(own), *words.live_errors(own)) for name, own in scored.groupby(by)]
+    groups = [(name, len(entries), *words.live_errors(entries)) for name, entries in scored.groupby(by)]
     decimals = decimals_for(max(naive for *_, naive, _ in groups))
     rows = [
         [str(name), str(count), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"]

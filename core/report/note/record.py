@@ -25,13 +25,13 @@ def track_record(run: Path, saved: SavedModel) -> str:
     years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
     quoted = contracts.query("model == @name and u_curve > 0") if len(contracts) else contracts
     if len(quoted):
-        tenor = min(quoted["tenor"], key=lambda own: (own != "M+1", own.endswith("+0")))
+        tenor = min(quoted["tenor"], key=lambda name_of_tenor: (name_of_tenor != "M+1", name_of_tenor.endswith("+0")))
         rows = quoted[quoted["tenor"] == tenor]
         what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
         errors, clear, rival = rows["u_curve"], rows["p_curve"] < LEVEL, "the market's own quotes"
     else:
         rows, what, errors, rival = steps, "the outcome", steps["u"], "assuming no change"
-        clear = pd.Series([own.verdict[0].startswith(f"{name} beats naive") for own in saved.series])
+        clear = pd.Series([target.verdict[0].startswith(f"{name} beats naive") for target in saved.series])
     level = main_level(column.replace("coverage", "lower") for column in rows)
     inside = f"{what} landed inside our range {rows[f'coverage_{level}'].mean():.0%} of the time"
     return f"Tested on {years}, {inside}, and our forecasts {_comparison(errors.dropna(), clear, rival)}."

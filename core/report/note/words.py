@@ -46,26 +46,26 @@ def odds_of(line: Line) -> str:
 def causes_of(section: Section, line: Line) -> dict[str, float]:
     """Rounded so that they add up to the rounded change."""
     causes = section.tables["causes"]
-    if causes.empty or (own := causes[causes["contract"] == line.period]).empty:
+    if causes.empty or (of_line := causes[causes["contract"] == line.period]).empty:
         return {}
-    units = own["change"].to_numpy() * 10**section.decimals
+    units = of_line["change"].to_numpy() * 10**section.decimals
     rounded = np.rint(units)
     missing = np.nan_to_num(np.rint(section.rounded_change(line) * 10**section.decimals) - rounded.sum())
     rounded[np.argsort(missing * (rounded - units))[: int(abs(missing))]] += np.sign(missing)
-    return dict(zip(own["cause"], rounded / 10**section.decimals, strict=True))
+    return dict(zip(of_line["cause"], rounded / 10**section.decimals, strict=True))
 
 
 def largest_move(section: Section) -> str:
     """A sentence on the line that has moved most since the last note, if there was one."""
     if not (moved := [line for line in section.lines if not math.isnan(line.previous)]):
         return ""
-    line = max(moved, key=lambda own: abs(own.change))
+    line = max(moved, key=lambda candidate: abs(candidate.change))
     subject = (
         f"The forecast for {line.title}" if line is section.lines[-1] and section.date else f"The {line.title} average"
     )
     if section.change_in(line).strip("0.") == "":
         return "No forecast has moved."
-    causes = sorted(causes_of(section, line).items(), key=lambda own: -abs(own[1]))
+    causes = sorted(causes_of(section, line).items(), key=lambda cause: -abs(cause[1]))
     reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
     move = f"from {section.shown(line.previous)} to {section.shown(line.forecast)}"
     verb = "moved most," if len(moved) > 1 else "moved"

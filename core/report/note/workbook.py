@@ -28,12 +28,12 @@ def write_workbook(
     about = pd.DataFrame(series, columns=["series", "origin", "next_due", "status"]).astype(
         dict.fromkeys(("origin", "next_due"), "datetime64[s]")
     )
-    facts = {own["series"]: {str(key): cell for key, cell in own.items()} for own in about.to_dict("records")}
+    facts = {row["series"]: {str(key): cell for key, cell in row.items()} for row in about.to_dict("records")}
     sheets, steps = {}, next((each["next"] for each in tables.values()), ())
     bounds = [name for name in steps if str(name).startswith(("lower_", "upper_"))]
     for sheet, (kind, wanted) in SHEETS.items():
-        each = [own[kind].assign(**facts[name]) for name, own in tables.items() if len(own.get(kind, ()))]
-        columns = [own for name in wanted for own in (bounds if name == "bounds" else [name])]
+        each = [by_kind[kind].assign(**facts[name]) for name, by_kind in tables.items() if len(by_kind.get(kind, ()))]
+        columns = [column for name in wanted for column in (bounds if name == "bounds" else [name])]
         rows = pd.concat(each) if each else pd.DataFrame()
         sheets[sheet] = rows.reindex(columns=["series", *columns])
     sheets["Status"] = about.assign(checked_utc=pd.Timestamp(made.removesuffix("Z")), title=title)
@@ -50,7 +50,7 @@ def _write_sheet(book: Any, name: str, table: pd.DataFrame) -> None:
     for column, (heading, cells) in enumerate(table.items()):
         moment = "yyyy-mm-dd hh:mm" if heading == "checked_utc" else "yyyy-mm-dd"
         dates, numbers = (
-            book.add_format({"num_format": own}) for own in (moment, FORMATS.get(str(heading), "#,##0.00"))
+            book.add_format({"num_format": pattern}) for pattern in (moment, FORMATS.get(str(heading), "#,##0.00"))
         )
         sheet.write_string(0, column, heading, bold)
         sheet.set_column(column, column, 17 if heading in ("series", "checked_utc") else 13)

@@ -78,9 +78,9 @@ def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFr
     """The quotes in these columns. All are read together, with one decimal mark."""
     filled = (
         (row, column)
-        for row, (_, own) in enumerate(table.rows)
+        for row, (_, written) in enumerate(table.rows)
         for column in columns
-        if column < len(own) and own[column]
+        if column < len(written) and written[column]
     )
     if len(cells := list(islice(filled, MAX_QUOTES + 1))) > MAX_QUOTES:
         raise InputError(f"{table.path} goes past the limit of {MAX_QUOTES:,} quotes. Keep only those that you need.")
@@ -97,15 +97,15 @@ def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFr
 def _contracts_in_header(table: Table) -> dict[int, Name]:
     """By column. What else stands above a contract, such as its ship, is a part of its product."""
     headers = list(map(_name_in_one_cell, table.names))
-    names = read_names((cell for own in headers for cell in own), table.grid.day_zero)
+    names = read_names((cell for header in headers for cell in header), table.grid.day_zero)
     found = {}
-    for column, own in enumerate(headers):
-        for cell in own:
+    for column, header in enumerate(headers):
+        for cell in header:
             if name := names[cell]:
-                rest = [other for other in own if other != cell and folded(other) not in GROUP_NAMES]
+                rest = [other for other in header if other != cell and folded(other) not in GROUP_NAMES]
                 found[column] = name._replace(product=" ".join([*rest, name.product]).strip())
-        if column not in found and own and is_full_date(own[-1]):
-            raise InputError(f"{table.path}: {advice_on(own[-1])} The trade dates must run down a column.")
+        if column not in found and header and is_full_date(header[-1]):
+            raise InputError(f"{table.path}: {advice_on(header[-1])} The trade dates must run down a column.")
     return found if any(name.months for name in found.values()) else {}
 
 
@@ -131,7 +131,7 @@ def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> 
 
 
 def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -> None:
-    others = [column for column, own in enumerate(table.names) if column != date and column not in headings]
+    others = [column for column, _ in enumerate(table.names) if column != date and column not in headings]
     others += [column for column, name in headings.items() if not name.months]
     numeric = [column for column in others if any(map(is_number, set(table.cells(column))))]
     table.need_names(numeric)

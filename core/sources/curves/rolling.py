@@ -64,12 +64,12 @@ def _signs_of_a_roll(grid: pd.DataFrame, months: Ints) -> tuple[Floats, Floats]:
     lengths, places = (grid.columns.get_level_values(level).to_numpy() for level in (0, 1))
     before = grid.shift()
     due = ((np.roll(months, 1)[:, None] + 1) % lengths == 0) & (months - np.roll(months, 1) <= 1)[:, None]
-    own = (grid - before).abs().where(due)
+    unrolled = (grid - before).abs().where(due)
     following = before.reindex(columns=pd.MultiIndex.from_arrays([lengths, places + 1])).to_numpy()
-    shifted = (grid - following).abs().where(own.notna())
+    shifted = (grid - following).abs().where(unrolled.notna())
     tick = grid.abs().mean(axis=1) / 1000  # Smaller differences are rounding.
-    signs = np.log((own.where(shifted.notna()).mean(axis=1) + tick) / (shifted.mean(axis=1) + tick))
-    return np.append(signs, np.nan), np.append(own.mean(axis=1) + tick, np.nan)
+    signs = np.log((unrolled.where(shifted.notna()).mean(axis=1) + tick) / (shifted.mean(axis=1) + tick))
+    return np.append(signs, np.nan), np.append(unrolled.mean(axis=1) + tick, np.nan)
 
 
 def _rolls(days: Days, signs: Floats, target: Series) -> tuple[Ints, Ints]:
@@ -86,7 +86,7 @@ def _rolls(days: Days, signs: Floats, target: Series) -> tuple[Ints, Ints]:
     for end, stop in zip(ends, late, strict=True):
         # The last day of spot is not before one that is known, and only Christmas puts it far from the month's end.
         earliest = max([end - (11 if end.item().month == 1 else 5), *spot[: spot.searchsorted(end)][-1:]])
-        lasts = [own[own.searchsorted(end) - 1] for own in calendars]
+        lasts = [calendar[calendar.searchsorted(end) - 1] for calendar in calendars]
         expected = {int(days.searchsorted(last)) for last in lasts if earliest <= last < end}
         expected = expected or {int(days.searchsorted(np.busday_offset(end - 1, 0, roll="backward")))}
         rows = sorted({*range(days.searchsorted(earliest), stop), *expected})

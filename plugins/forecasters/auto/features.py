@@ -142,7 +142,10 @@ def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
     """(windows, periods). A shorter window is continued by its oldest value."""
     lags = np.arange(periods)
     return np.array(
-        [own[: -periods - 1 : -1] if len(own) >= periods else own[np.maximum(len(own) - 1 - lags, 0)] for own in series]
+        [
+            values[: -periods - 1 : -1] if len(values) >= periods else values[np.maximum(len(values) - 1 - lags, 0)]
+            for values in series
+        ]
     )
 
 

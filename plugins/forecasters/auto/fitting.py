@@ -37,7 +37,7 @@ class Fitting:
         return [name for name in self.sample.blocks if name not in {**SEASON, **QUOTES}]
 
     @property
-    def own(self) -> list[str]:
+    def plain_members(self) -> list[str]:
         """The members that are no signal."""
         return list(MEMBERS) if self.followed is None else [*MEMBERS, CORRECTION]
 
@@ -49,9 +49,9 @@ class Fitting:
 
     def state(self, folds: int) -> State:
         sample, count = self.sample, len(self.sample.changes)
-        names = [*self.own, *self.signals, *(f"{name} ahead" for name in sample.ahead)]
+        names = [*self.plain_members, *self.signals, *(f"{name} ahead" for name in sample.ahead)]
         rows, forecasts = self._walk_forward(folds, len(names))
-        plain = np.zeros((sample.changes.shape[1], len(self.own)))
+        plain = np.zeros((sample.changes.shape[1], len(self.plain_members)))
         plain[:, : len(MEMBERS)] = self._blend(rows, forecasts[..., : len(MEMBERS)], sample.changes[rows], rivals=True)
         weights = self._with_signals(rows, forecasts, plain, sample.changes[rows])
         members = self._members(count)
@@ -89,9 +89,9 @@ class Fitting:
 
     def _forecasts(self, fold: Fold) -> Floats:
         sample = self.sample
-        own = np.tensordot(sample.table[fold.tested], self._members(fold.training.stop), 1)
+        by_member = np.tensordot(sample.table[fold.tested], self._members(fold.training.stop), 1)
         pairs = zip(sample.ahead.values(), sample.effects(fold.training.stop), strict=True)
-        return np.dstack([own, *((terms[fold.tested] @ effect).cumsum(axis=1) for terms, effect in pairs)])
+        return np.dstack([by_member, *((terms[fold.tested] @ effect).cumsum(axis=1) for terms, effect in pairs)])
 
     def _members(self, count: int) -> Floats:
         """The coefficients (features, horizon, members), from the first examples."""
@@ -121,12 +121,12 @@ class Fitting:
         return blend(forecasts[kept], wanted[kept], importance, self.sample.periods[rows][kept], rivals)
 
     def _with_signals(
-        self, rows: slice, forecasts: Floats, own: Floats, wanted: Floats, quoted: bool = False
+        self, rows: slice, forecasts: Floats, member_weights: Floats, wanted: Floats, quoted: bool = False
     ) -> Floats:
-        """The weights `own`, and then each signal's, by what it explains of the rest."""
-        made, added = np.split(forecasts, [len(self.own)], axis=2)
-        rest = wanted - (made * own).sum(axis=2)
-        return np.hstack([own, self._blend(rows, added, rest, rivals=False, quoted=quoted)])
+        """The `member_weights`, and then each signal's, by what it explains of the rest."""
+        made, added = np.split(forecasts, [len(self.plain_members)], axis=2)
+        rest = wanted - (made * member_weights).sum(axis=2)
+        return np.hstack([member_weights, self._blend(rows, added, rest, rivals=False, quoted=quoted)])
 
     def _with_the_curve(self, rows: slice, forecasts: Floats, plain: Floats, followed: Floats) -> tuple[Floats, Floats]:
         """The members' weights and the curve's, for an origin that has one.
@@ -137,14 +137,14 @@ class Fitting:
         changes, curve = self.sample.changes[rows], np.nan_to_num(self.sample.curve[rows])
         fallback = plain * (1 - followed[:, np.newaxis])
         views = np.append(np.full(len(MEMBERS), 0.5 / len(MEMBERS)), 0.5)
-        made = forecasts[..., : len(self.own)]
+        made = forecasts[..., : len(self.plain_members)]
         fallen_back = (made * fallback).sum(axis=2) + curve * followed
         departure = made @ views + curve * followed / 2 - fallen_back
         trust = self._blend(rows, departure[..., np.newaxis], changes - fallen_back, rivals=True, quoted=True)[:, 0]
         if trust.any():  # In a slow market, what was proved for the first steps holds for the weeks after them.
             trust = np.maximum(trust, slowness(self.sample) * fading(self.sample))
-        own, share = fallback + trust[:, np.newaxis] * (views - fallback), followed * (1 - trust / 2)
-        weights = self._with_signals(rows, forecasts, own, changes - curve * share, quoted=True)
+        member_weights, share = fallback + trust[:, np.newaxis] * (views - fallback), followed * (1 - trust / 2)
+        weights = self._with_signals(rows, forecasts, member_weights, changes - curve * share, quoted=True)
         if OTHERS in self.signals:  # Where the curve is followed, they count through its correction alone.
-            weights[:, len(self.own) + self.signals.index(OTHERS)] *= 1 - followed
+            weights[:, len(self.plain_members) + self.signals.index(OTHERS)] *= 1 - followed
         return weights, share

@@ -47,16 +47,18 @@ class Auto(Forecaster):
     def fit(self, examples: Examples) -> State:
         """A series that has been positive gets a model in logs, and one in differences in case it turns."""
         setting = features.setting_of(examples.span) | {"ahead": AheadTerms.of(examples.windows).centres}
-        every = [(own, Readings.of(own.windows, setting)) for own in (examples, *examples.others)]
+        every = [(source, Readings.of(source.windows, setting)) for source in (examples, *examples.others)]
         state = {"setting": setting, "differences": self._fit(every, setting, logs=False)}
         if examples.positive:
-            state["logs"] = self._fit([(own, read) for own, read in every if own.positive], setting, logs=True)
+            state["logs"] = self._fit([(source, read) for source, read in every if source.positive], setting, logs=True)
         return state
 
     def _fit(self, every: list[tuple[Examples, Readings]], setting: State, logs: bool) -> State:
         """The first examples are the target's own, and the others are lent."""
-        own, *lent = (Sample.of(examples, readings, setting, logs) for examples, readings in every)
-        return Fitting(pooled(own, lent), followed_steps(own) if setting.get("curve") else None).state(self.folds)
+        borrower, *lent = (Sample.of(examples, readings, setting, logs) for examples, readings in every)
+        return Fitting(pooled(borrower, lent), followed_steps(borrower) if setting.get("curve") else None).state(
+            self.folds
+        )
 
     def predict(self, state: State, window: Window) -> Floats:
         return self.bind_explained(state)(window)[0]
@@ -80,7 +82,7 @@ class Auto(Forecaster):
         parts = np.einsum("f,fhm->hm", row.clip(-model["limit"], model["limit"]), model["coefficients"])
         if terms := ahead_terms([window], state["setting"]).values() if window.ahead else ():
             added = np.column_stack(
-                [(own[0] @ effect).cumsum() for own, effect in zip(terms, model["effects"], strict=True)]
+                [(term[0] @ effect).cumsum() for term, effect in zip(terms, model["effects"], strict=True)]
             )
             parts = np.hstack([parts, added * model["weights"][:, parts.shape[1] :]])
         if quoted:

@@ -112,9 +112,9 @@ def test_tuning_leaves_alone_what_a_variant_sets_or_removes():
         write_spec({"scorer": "lexicon", "aggregators": ["csi"], **AR}, tuning=tuning, ablation={"variants": variants}),
         "out",
     )
-    made = {own["variant"]: own for own in json.loads(Path("out/run.json").read_text())["variants"]}
+    made = {arm["variant"]: arm for arm in json.loads(Path("out/run.json").read_text())["variants"]}
     assert made["seven"]["spec"]["model"]["forecaster"]["lags"] == 7
-    assert [len(own["tuning"]) for own in made.values()] == [4, 2, 2, 0]
+    assert [len(arm["tuning"]) for arm in made.values()] == [4, 2, 2, 0]
 
 
 def test_an_arm_with_hindsight_does_not_push_the_honest_ones_out_of_the_set():
@@ -196,4 +196,4 @@ def test_a_variants_documents_name_its_settings_but_no_folder_and_its_record_has
     ablated({"scorer": "lexicon", "aggregators": "csi", **AR}, variants={"other": changes})
     assert "It also sets data.news.path and data.news.timezone=UTC." in Path("ablation/ablation.md").read_text()
     variants = json.loads(Path("ablation/run.json").read_text())["variants"]
-    assert {own["spec"]["model"]["aggregators"][0]["window"] for own in variants} == {7}
+    assert {arm["spec"]["model"]["aggregators"][0]["window"] for arm in variants} == {7}

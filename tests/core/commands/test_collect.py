@@ -47,11 +47,11 @@ def server():
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
-            page = own.pages.get(self.path.partition("?")[0])
+            page = site.pages.get(self.path.partition("?")[0])
             status = 500 if page is None else 304 if self.headers["If-None-Match"] == f'"{hash(page)}"' else 200
             if callable(page):
                 status, page = page(self.path.partition("?")[2])
-            own.statuses.append(status)
+            site.statuses.append(status)
             self.send_response(status)
             self.send_header("ETag", self.path if "echo" in self.path else f'"{hash(page)}"')
             self.end_headers()
@@ -60,11 +60,11 @@ def server():
         def log_message(self, *_):
             pass
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as own:
-        own.pages, own.statuses, own.address = {}, [], f"http://127.0.0.1:{own.server_port}"
-        threading.Thread(target=own.serve_forever, args=(0.01,), daemon=True).start()
-        yield own
-        own.shutdown()
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as site:
+        site.pages, site.statuses, site.address = {}, [], f"http://127.0.0.1:{site.server_port}"
+        threading.Thread(target=site.serve_forever, args=(0.01,), daemon=True).start()
+        yield site
+        site.shutdown()
 
 
 def spec_with(*feeds):
@@ -256,7 +256,7 @@ def test_collections_at_once_or_cut_short_lose_and_repeat_nothing(server, monkey
             api.collect(spec)
     assert not NEWS.exists()
     with ThreadPoolExecutor(4) as pool:
-        added = [own.added[0][1] for own in pool.map(api.collect, [spec] * 4)]
+        added = [collected.added[0][1] for collected in pool.map(api.collect, [spec] * 4)]
     assert (sorted(added), len(pd.read_csv(NEWS))) == ([0, 0, 0, 29], 29)
 
 

@@ -67,7 +67,9 @@ def test_the_backtest_of_the_naive_forecast_by_hand():
 def test_contracts_change_nothing_within_the_horizon():
     write_prices(walk(1300))  # So long that the two fits hold out tails of different lengths.
     backtest = {"horizon": 3, "test": 0.05}
-    with_them, without = (run_spec({"forecaster": "ar"}, backtest=backtest | {"contracts": own}) for own in ("M+1", []))
+    with_them, without = (
+        run_spec({"forecaster": "ar"}, backtest=backtest | {"contracts": tenors}) for tenors in ("M+1", [])
+    )
     for name in ("forecasts", "next", "metrics"):
         pd.testing.assert_frame_equal(getattr(with_them, name), getattr(without, name))
 

@@ -142,8 +142,8 @@ def test_a_network_learns_across_series_in_other_units():
     network = SMALL_NETWORK | {"relative": True, "lookback": 2, "learning_rate": 0.03, "epochs": 4}
     backtest = {"horizon": 1, "start": str(dates[630].date())}
     across, alone = (
-        mean_u(run_desk(TWO, {"forecaster": network | {"learn_across": own}}, backtest=backtest))["b"]
-        for own in (True, False)
+        mean_u(run_desk(TWO, {"forecaster": network | {"learn_across": borrows}}, backtest=backtest))["b"]
+        for borrows in (True, False)
     )
     assert across < min(0.85, alone)
 
@@ -157,7 +157,7 @@ class Borrower(Forecaster):
         (fold,) = examples.walk_forward(30, folds=1)
         (earlier,) = examples.known_at(fold).others
         days = examples.span.dates[-1] - other.ends[-1], examples.origins[30] - earlier.ends[-1]
-        return {"days": [own.astype(int) for own in days], "same": other.span.series == examples.span.series}
+        return {"days": [day.astype(int) for day in days], "same": other.span.series == examples.span.series}
 
     def predict(self, state, window):
         return np.array([*state["days"], state["same"]], dtype=float)

@@ -112,7 +112,7 @@ def test_workers_give_the_notices_and_the_first_error_of_one_job(cluster, offer,
             run(spec, **options)
         return log.notices, str(error.value)
 
-    assert sum(own.startswith("Fitting") for own in heard()[0]) > 2
+    assert sum(task.startswith("Fitting") for task in heard()[0]) > 2
     assert heard() == heard(scheduler=cluster[0])
 
 

@@ -8,7 +8,7 @@ from scipy import stats
 from freight.core import Frequency, Prediction
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.paths.shape import own_shape, usual_distances
+from freight.core.engine.paths.shape import stated_shape, usual_distances
 from freight.core.history.series import Series
 
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
@@ -18,7 +18,9 @@ def distribution_of(values, horizon=5, start=300, predict=None, seed=0):
     """Of the naive forecast, or of `predict(origin)`."""
     target = Series.of("", Frequency.DAILY, np.datetime64("2000-01-01") + np.arange(len(values)), values)
     results = [predict(row) if predict else np.full(horizon, value) for row, value in enumerate(values)]
-    past = PastForecasts.of(0, [np.asarray(own) for own in results], [own_shape(own, horizon) for own in results])
+    past = PastForecasts.of(
+        0, [np.asarray(result) for result in results], [stated_shape(result, horizon) for result in results]
+    )
     return calibrated(PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed)
 
 
@@ -148,8 +150,8 @@ def test_a_forecasters_own_spread_is_followed_and_calibrated(kind, honesty):
 
     def predict(origin):
         paths = values[origin] + honesty * sizes[origin + 1] * draws[:, None]
-        own = {"paths": paths} if kind == "paths" else {"quantiles": {0.1: paths[9], 0.9: paths[89]}}
-        return Prediction([values[origin]], **own)
+        spread = {"paths": paths} if kind == "paths" else {"quantiles": {0.1: paths[9], 0.9: paths[89]}}
+        return Prediction([values[origin]], **spread)
 
     columns = distribution_of(values, 1, predict=predict).columns([80])
     widths = pd.Series((columns["upper_80"] - columns["lower_80"])[:, 0]).groupby(sizes[301:]).mean()
@@ -165,7 +167,7 @@ def test_a_forecasters_own_paths_say_how_the_steps_hang_together():
 
 
 @pytest.mark.parametrize(
-    ("own", "message"),
+    ("spread", "message"),
     [
         ({}, "either quantiles or paths"),
         ({"quantiles": {10: [0], 90: [2]}}, "between 0 and 1"),
@@ -176,9 +178,9 @@ def test_a_forecasters_own_paths_say_how_the_steps_hang_together():
         ({"paths": np.ones((1, 30))}, "one in each row"),
     ],
 )
-def test_a_malformed_prediction_says_what_is_wrong(own, message):
+def test_a_malformed_prediction_says_what_is_wrong(spread, message):
     with pytest.raises(ValueError, match=message):
-        Prediction([1], **own)
+        Prediction([1], **spread)
 
 
 @pytest.mark.parametrize("lower", [0, 0.3])

@@ -28,7 +28,7 @@ def test_the_contracts_are_scored_against_the_quotes_themselves():
     rows = rows[rows["origin"] != dates[200]]  # The day before's quote stood in, and would be too easy to beat.
     spot = pd.Series(prices, dates)[rows["origin"]].to_numpy()
     scores = result.contract_metrics.set_index("model").loc["spec"]
-    ours, theirs = (np.sqrt(np.mean((own - rows["actual"]) ** 2)) for own in (spot, rows["price"]))
+    ours, theirs = (np.sqrt(np.mean((points - rows["actual"]) ** 2)) for points in (spot, rows["price"]))
     assert scores["u_curve"] == pytest.approx(ours / theirs)
     sided = np.abs(spot - rows["price"]) > 0.5
     assert scores["right_side"] == pytest.approx(
@@ -111,7 +111,7 @@ def test_auto_is_level_with_a_curve_that_is_the_true_expectation_and_claims_no_w
 
 def test_auto_ignores_a_curve_of_noise():
     target = write_market("ship", quotes="noise")
-    alone, quoted = (run_spec(None, {"target": own}, backtest=BACKTEST) for own in (target["path"], target))
+    alone, quoted = (run_spec(None, {"target": source}, backtest=BACKTEST) for source in (target["path"], target))
     assert mean_u(quoted) == pytest.approx(mean_u(alone), rel=0.02)
     assert quoted.contract_metrics["rmse"][0] == pytest.approx(alone.contract_metrics["rmse"][0], rel=0.02)
 

@@ -135,7 +135,7 @@ def test_for_two_close_models_the_confidence_set_is_the_diebold_mariano_test(see
 def test_friedmans_test_holds_its_size_when_advantages_last():
     tables = np.split(equal_losses(np.random.default_rng(0), 0.9, 250, 600), 150, axis=1)
     assert (
-        np.mean([over_time([(pd.DataFrame(100 + own, columns=list("abcd")), 1)]).p_value < 0.05 for own in tables])
+        np.mean([over_time([(pd.DataFrame(100 + table, columns=list("abcd")), 1)]).p_value < 0.05 for table in tables])
         <= 0.08
     )
 

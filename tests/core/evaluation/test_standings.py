@@ -14,9 +14,9 @@ from freight.core.evaluation.standings import Standings
 
 def contest(errors, first="2020-12-29", nested=None, actual=None, **labels):
     """The outcomes are 0 and the naive forecast is 2, so each model's forecasts are its errors (origins, steps)."""
-    points = {name: np.array(own, float) for name, own in errors.items()}
+    points = {name: np.array(misses, float) for name, misses in errors.items()}
     origins, steps = next(iter(points.values())).shape
-    models = {name: Entry({"forecast": own[np.newaxis]}) for name, own in points.items()}
+    models = {name: Entry({"forecast": forecast[np.newaxis]}) for name, forecast in points.items()}
     naive = {"naive": Entry({"forecast": np.full((1, origins, steps), 2.0)})}
     days, actual = np.datetime64(first) + np.arange(origins), np.zeros((origins, steps)) if actual is None else actual
     return Contest(
@@ -59,8 +59,10 @@ def test_pooled_ranks_find_the_best_model_whatever_the_units():
     random = np.random.default_rng(0)
     sizes = {"small": (1, 2, 3), "large": (1e6, 2e6, 3e6), "odd": (1.5, 1, 3)}
     contests = [
-        contest({name: random.normal(0, size, (300, 1)) for name, size in zip("abc", own, strict=True)}, series=series)
-        for series, own in sizes.items()
+        contest(
+            {name: random.normal(0, size, (300, 1)) for name, size in zip("abc", spreads, strict=True)}, series=series
+        )
+        for series, spreads in sizes.items()
     ]
     rankings = Standings.of(contests).rankings
     assert rankings["time"].ranks.idxmin() == rankings["series"].ranks.idxmin() == "a"

@@ -14,9 +14,12 @@ from freight.core.history.series import Series
 def market_of(quotes, end="2021-03-10", values=100.0):
     """`quotes` are (trade date, contract, price)."""
     days = pd.bdate_range("2021-01-01", end).to_numpy("datetime64[D]")
-    dates, contracts = np.array([own[0] for own in quotes], "datetime64[D]"), [Contract.named(own[1]) for own in quotes]
-    months = (np.array([getattr(own, name) for own in contracts]) for name in ("first_month", "months"))
-    curve = Curve("curve.csv", dates, Cutoff().on(dates), *months, np.array([own[2] for own in quotes], float))
+    dates, contracts = (
+        np.array([quote[0] for quote in quotes], "datetime64[D]"),
+        [Contract.named(quote[1]) for quote in quotes],
+    )
+    months = (np.array([getattr(contract, name) for contract in contracts]) for name in ("first_month", "months"))
+    curve = Curve("curve.csv", dates, Cutoff().on(dates), *months, np.array([quote[2] for quote in quotes], float))
     return Market(curve, Series.of("prices.csv", Frequency.DAILY, days, np.full(len(days), values)))
 
 
@@ -29,7 +32,7 @@ def path_by_date(market, steps=250):
 def test_the_paths_averages_are_the_quotes_and_no_such_path_is_smoother(seed):
     prices = np.random.default_rng(seed).uniform(70, 140, 3)
     path = path_by_date(
-        market_of([("2021-03-10", *own) for own in zip(("2021-04", "2021-05", "2021-Q3"), prices, strict=True)])
+        market_of([("2021-03-10", *quote) for quote in zip(("2021-04", "2021-05", "2021-Q3"), prices, strict=True)])
     )
     inside = [path.index.month == 4, path.index.month == 5, path.index.quarter == 3]
     assert [path[days].resample("MS").mean().mean() for days in inside] == pytest.approx(prices)

@@ -48,7 +48,7 @@ def checked(quotes, spot=STEADY, **settings):
 
 
 def listed(curve):
-    contracts = (str(Contract(*own)) for own in zip(curve.first_months, curve.months, strict=True))
+    contracts = (str(Contract(*period)) for period in zip(curve.first_months, curve.months, strict=True))
     return dict(zip(zip(map(str, curve.dates), contracts, strict=True), curve.values, strict=True))
 
 
@@ -83,7 +83,8 @@ def rolling(early, codes=("M+0", "M+1", "M+2", "Q+1", "Q+2", "Cal+1", "Cal+2")):
         prices = [round(14_000 + 1_100 * (period.ordinal % 4) + drift) for period in periods]
         rows.append([day, *prices])
         truth |= {
-            (str(day.date()), str(own).replace("Q", "-Q")): price for own, price in zip(periods, prices, strict=True)
+            (str(day.date()), str(period).replace("Q", "-Q")): price
+            for period, price in zip(periods, prices, strict=True)
         }
     return pd.DataFrame(rows, columns=["Date", *codes]), truth
 
@@ -99,7 +100,9 @@ SPELLINGS = {
 }
 
 
-@pytest.mark.parametrize(("name", "cell"), [(name, cell) for name, own in SPELLINGS.items() for cell in own.split("|")])
+@pytest.mark.parametrize(
+    ("name", "cell"), [(name, cell) for name, cells in SPELLINGS.items() for cell in cells.split("|")]
+)
 def test_a_contract_is_read_as_brokers_and_spreadsheets_write_it(name, cell):
     assert read(one_day(cell)) == {("2026-05-14", name): 15_000}
 
@@ -377,7 +380,7 @@ def read_real(real_data, name, ship, **settings):
 
 
 def test_the_baltics_rolling_codes_give_the_quotes_by_contract(real_data):
-    rolled, named = (read_real(real_data, f"capesize_{own}", "capesize") for own in ("rolling", "by_contract"))
+    rolled, named = (read_real(real_data, f"capesize_{layout}", "capesize") for layout in ("rolling", "by_contract"))
     assert len(named.dates) == 10_076
     assert listed(rolled) == listed(named)
 

@@ -36,7 +36,7 @@ def test_a_flash_estimate_and_history_that_was_added_later_are_no_mistakes():
 
 def revised(rows, places, factor):
     """With these rows published again on the last day."""
-    return pd.concat([rows, rows.iloc[places].assign(value=lambda own: own["value"] * factor, out=DATES[-1])])
+    return pd.concat([rows, rows.iloc[places].assign(value=lambda table: table["value"] * factor, out=DATES[-1])])
 
 
 @pytest.mark.parametrize("key", ["target", "covariates.other"])

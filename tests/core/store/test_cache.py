@@ -27,7 +27,7 @@ def test_clearing_leaves_files_that_are_not_entries(freight):
     cache.store(path := cache.entry("modes", 1), {})
     path.with_name("mine.safetensors").touch()
     assert "holds 0 MB" in freight("cache", "--clear").stdout
-    assert [own.name for own in path.parent.iterdir()] == ["mine.safetensors"]
+    assert [entry.name for entry in path.parent.iterdir()] == ["mine.safetensors"]
 
 
 def test_a_rerun_with_another_forecaster_repeats_no_scoring_and_no_decomposition(offer):

@@ -72,10 +72,10 @@ def test_on_unseen_rows_the_saved_trees_forecast_what_scikit_learns_do(method, f
     prices, mood = np.random.default_rng(0).uniform(10, 50, (2, 200))
     centres = np.arange(10, 51, 10)
     # The membership in each set or a higher one, from the highest down, is a ramp up to that set's centre.
-    grades = np.hstack([((own[:, np.newaxis] - centres[::-1]) / 10 + 1).clip(0, 1) for own in (prices, mood)])
+    grades = np.hstack([((values[:, np.newaxis] - centres[::-1]) / 10 + 1).clip(0, 1) for values in (prices, mood)])
     forest.fit(grades[:79], centres[np.abs(prices[1:80, np.newaxis] - centres).argmin(axis=1)])
     sets = {"partitions": {"target": 5, "mood": 5}, "bounds": {"target": (10, 50), "mood": (10, 50)}}
     model = FuzzyTree(method=method, trees=7, **sets)
     predict = model.bind(as_saved(model.fit(examples_of(prices[:80], mood=mood[:80]))))
-    ours = [predict(window_of([price], mood=[own]))[0] for price, own in zip(prices[80:], mood[80:], strict=True)]
+    ours = [predict(window_of([price], mood=[signal]))[0] for price, signal in zip(prices[80:], mood[80:], strict=True)]
     np.testing.assert_allclose(ours, forest.predict_proba(grades[80:]) @ centres)

@@ -108,7 +108,9 @@ def test_the_quantile_loss_learns_when_the_price_will_be_wild():
     model = DualGated(**SMALL, epochs=15, relative=True, loss="quantile")
     state = model.fit(examples_of(prices, history=2, mood=wild))
     offsets = [model.predict(state, window_of([1000, 1000], mood=[way, way])).quantile_offsets for way in (-1, 1)]
-    np.testing.assert_allclose([own[0.9] - own[0.1] for own in offsets], [[2 * 1.2816], [6 * 1.2816]], rtol=0.25)
+    np.testing.assert_allclose(
+        [offset[0.9] - offset[0.1] for offset in offsets], [[2 * 1.2816], [6 * 1.2816]], rtol=0.25
+    )
 
 
 @pytest.mark.parametrize(("loss", "expected"), [("squared", 2), ("absolute", 0), ("huber", 20**0.5 / 4)])

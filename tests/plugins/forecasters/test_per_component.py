@@ -68,7 +68,9 @@ def test_each_steps_change_is_read_in_the_decomposition_that_ends_there(window, 
 
 def test_a_step_beyond_the_decomposers_window_goes_to_that_periods_own_components():
     run_spec(model(), backtest={"horizon": 8})
-    np.testing.assert_allclose(np.transpose([own.targets[:, -1] for own in Spy.fits[-3:]]), by_hand(PRICES)[15:])
+    np.testing.assert_allclose(
+        np.transpose([examples.targets[:, -1] for examples in Spy.fits[-3:]]), by_hand(PRICES)[15:]
+    )
 
 
 def test_windows_end_where_the_decomposition_does_and_a_folds_span_where_the_fold_begins():

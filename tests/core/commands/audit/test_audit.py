@@ -78,7 +78,11 @@ def test_a_finding_names_its_variant_and_its_plugin():
     variants = {"fair": {"model.forecaster.lags": 2}, "paper": {"backtest.hindsight": ["decompose"]}}
     result = audit(write_spec(DECOMPOSED, ablation={"variants": variants}), origins=2)
     assert not result
-    assert {(own.variant, own.plugins) for own in result} == {("base", ()), ("fair", ()), ("paper", ("vmd",))}
+    assert {(finding.variant, finding.plugins) for finding in result} == {
+        ("base", ()),
+        ("fair", ()),
+        ("paper", ("vmd",)),
+    }
     assert 'Look-ahead found in the variant "paper"' in repr(result)
     assert 'the decomposer "vmd"' in repr(result)
 
@@ -109,7 +113,7 @@ def test_a_cut_that_lets_later_revisions_through_is_caught(revised, monkeypatch)
     def leaky(series, instant):
         known = as_of(series, instant)
         later = series.revisions and series.revisions._make(
-            own[series.revisions.dates <= known.dates[-1]] for own in series.revisions
+            column[series.revisions.dates <= known.dates[-1]] for column in series.revisions
         )
         return replace(known, revisions=later)
 

@@ -81,7 +81,7 @@ def test_the_causes_add_up_for_a_desk_and_after_a_refit():
     targets["index"] = {"path": "index.csv", "tracks": {"a": 0.1, "b": 0.1}}
     backtest, days = NEXT_MONTH | {"contracts": ["M+1"]}, list(a["date"].dt.date)
     run = run_desk(
-        {name: own | {"end": days[256]} for name, own in targets.items()}, {"forecaster": "ar"}, backtest=backtest
+        {name: target | {"end": days[256]} for name, target in targets.items()}, {"forecaster": "ar"}, backtest=backtest
     )
     first = run.forecast(days[256])
     today = run_desk(targets, backtest=backtest).forecast(days[259])

@@ -45,7 +45,7 @@ def test_each_live_forecast_and_contract_equals_the_backtests():
     targets["index"] = {"path": "index.csv", "tracks": {"a": 0.1, "b": 0.1}}
     start, fit, today = (a["date"][row].date() for row in (200, 270, 274))
     backtest = {"horizon": 3, "start": start, "refit": 70, "contracts": ["M+0"]}
-    live = run_desk({name: own | {"end": fit} for name, own in targets.items()}, backtest=backtest)
+    live = run_desk({name: target | {"end": fit} for name, target in targets.items()}, backtest=backtest)
     live = api.forecast(live.folder, today, {f"data.targets.{name}.end": None for name in targets})
     whole = run_desk(targets, backtest=backtest)
     columns = ["forecast", "lower_80", "upper_95"]
@@ -180,7 +180,7 @@ def test_a_jump_in_one_target_corrects_nothing_in_the_others():
     a = pd.read_csv("a.csv", parse_dates=["date"])
     days = list(a["date"].dt.date)
     a.assign(value=a["value"].shift(fill_value=1000).round(1) + walk(400) / 50).to_csv("b.csv", index=False)
-    run = run_desk({name: {"path": own["path"], "end": days[390]} for name, own in targets.items()})
+    run = run_desk({name: {"path": target["path"], "end": days[390]} for name, target in targets.items()})
     changes = {f"data.targets.{name}.end": None for name in targets}
     api.forecast(run.folder, days[398], changes)
     a.assign(value=a["value"] * np.where(a.index == 399, 1.5, 1)).to_csv("a.csv", index=False)
