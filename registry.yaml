@@ -79,7 +79,7 @@ forecaster:
     class: freight.plugins.forecasters.ar:Autoregression
     summary: A ridge regression for each step on recent returns, components and signals.
   curve:
-    class: freight.plugins.forecasters.curve:Curve
+    class: freight.plugins.forecasters.curve:CurveForecaster
     summary: The forward market's own forecast, as the smooth path that its quotes imply.
   dual-gated:
     class: freight.plugins.forecasters.dual_gated:DualGated

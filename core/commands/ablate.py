@@ -23,7 +23,7 @@ from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import pipelines, tracked_walk
-from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.metrics import crps
 from freight.core.evaluation.standings import Standings, labelled
 from freight.core.report.comparison.design import design
@@ -151,11 +151,11 @@ def _contest(
     series, target, task = experiment.history.name, experiment.history.target, experiment.task
     specs = {name: variant.spec() for name, variant in backtests.variants.items()}
 
-    def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Entry:
+    def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Contestant:
         ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
         if not all(series in backtests.pasts.get((name, seed), ()) for seed in its_seeds):
             failure = backtests.failures.get((name, series), "it has no forecast of one of this index's parts")
-            return Entry({}, failure, hindsight_note(spec), ranked)
+            return Contestant({}, failure, hindsight_note(spec), ranked)
         by_seed = []
         for seed in its_seeds:
             whole = calibrated(backtests.pasts[name, seed][series], target, seed)
@@ -163,7 +163,7 @@ def _contest(
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
         columns = {key: np.array([of_seed[key] for of_seed in by_seed]) for key in by_seed[0]}
         stages = optional_stages(spec) if name in specs else ()
-        return Entry(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
+        return Contestant(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
 
     baseline_names = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]

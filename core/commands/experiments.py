@@ -21,7 +21,7 @@ from freight.core.runs.model import load_scorer
 from freight.core.sources.read import Reader
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
-from freight.core.spec.keys import SavedScorer, Spec, combinations
+from freight.core.spec.keys import ScorerFromRun, Spec, combinations
 from freight.core.spec.variants import label
 
 # These say when a source's rows became known.
@@ -36,7 +36,7 @@ def open_desk(file: SpecFile, read: Reader) -> Desk:
 
 @located("model.scorer")
 def saved_scorer(spec: Spec) -> TrainedScorer | None:
-    return load_scorer(spec.model.scorer.run) if isinstance(spec.model.scorer, SavedScorer) else None
+    return load_scorer(spec.model.scorer.run) if isinstance(spec.model.scorer, ScorerFromRun) else None
 
 
 def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:

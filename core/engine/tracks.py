@@ -15,7 +15,7 @@ SAME_CALENDAR = 10  # Two series whose last so many dates agree will go on to ag
 
 
 @dataclass(frozen=True)
-class Part:
+class IndexPart:
     weight: float
     target: Series
     past: PastForecasts
@@ -41,7 +41,7 @@ def _days_ahead(series: Series, steps: int) -> Ints:
 
 
 def index_forecasts(
-    index: Series, parts: Mapping[str, Part], origins: range, steps: int, horizon: int
+    index: Series, parts: Mapping[str, IndexPart], origins: range, steps: int, horizon: int
 ) -> tuple[PastForecasts, list[Parts]]:
     """The index's forecasts of so many steps, and what each part adds to each of them within the horizon."""
     forecasts, explained = [], []

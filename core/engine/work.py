@@ -18,7 +18,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import Mix, mix_of
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Pipeline
-from freight.core.engine.tracks import Part, index_forecasts
+from freight.core.engine.tracks import IndexPart, index_forecasts
 from freight.core.history.history import Histories
 
 Result = TypeVar("Result")
@@ -188,7 +188,7 @@ def tracked_walk(desk: Desk, name: str, pasts: Mapping[str, PastForecasts], step
     experiment = desk.experiments[name]
     index, start, horizon = experiment.history.target, experiment.task.origins[0], experiment.task.horizon
     parts = {
-        part: Part(weight, desk.experiments[part].history.target, pasts[part])
+        part: IndexPart(weight, desk.experiments[part].history.target, pasts[part])
         for part, weight in experiment.source.tracks.items()
     }
     first = int(index.known_at.searchsorted(max(part.target.known_at[part.past.first] for part in parts.values())))

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Flags
-from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means, with_mean
 from freight.core.evaluation.ranks import Ranking, over_time
 from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
@@ -103,7 +103,7 @@ def _error_table(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataF
     return table.assign(failure=[entry.failure for entry in contest.entries.values()])
 
 
-def _metrics(contest: Contest, entry: Entry, origins: Flags) -> "pd.DataFrame":
+def _metrics(contest: Contest, entry: Contestant, origins: Flags) -> "pd.DataFrame":
     """Over these origins: a row for each seed and step, and one for each seed's mean over the steps."""
     steps = ~np.isnan(contest.actual[origins]).all(axis=0)
     actual = contest.actual[origins][:, steps]
@@ -158,7 +158,7 @@ def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame
     return table
 
 
-def _by_year(contest: Contest, finished: dict[str, Entry]) -> pd.DataFrame:
+def _by_year(contest: Contest, finished: dict[str, Contestant]) -> pd.DataFrame:
     years = pd.DatetimeIndex(contest.origins).year.to_numpy()
     rows = {}
     for name, entry in finished.items():

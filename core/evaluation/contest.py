@@ -11,7 +11,7 @@ from freight.core.evaluation.significance import alike
 
 
 @dataclass(frozen=True)
-class Entry:
+class Contestant:
     """One model's forecasts."""
 
     # "forecast", and any of "crps", "lower_80" and so on, each (seeds, origins, steps). A failed model has none.
@@ -42,8 +42,8 @@ class Contest:
     actual: Floats  # (origins, steps), with NaN where the models share no forecast
     naive: Floats  # (origins, 1): the forecast that U is measured against
     overlap: int  # Origins fewer than so many apart share outcomes.
-    models: Mapping[str, Entry]  # The first is the base, which the others are tested against.
-    baselines: Mapping[str, Entry]
+    models: Mapping[str, Contestant]  # The first is the base, which the others are tested against.
+    baselines: Mapping[str, Contestant]
     # For a model that adds to the base, or to which the base adds: the names of the smaller and the larger one.
     nested: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
@@ -58,7 +58,7 @@ class Contest:
         return next(iter(self.models))
 
     @property
-    def entries(self) -> dict[str, Entry]:
+    def entries(self) -> dict[str, Contestant]:
         return {**self.models, **self.baselines}
 
     @cached_property

@@ -24,9 +24,9 @@ SECTIONS: dict[str, type[Settings]] = {
     "`data.labels`": sources.LabelsSource,
     "`model`": keys.Model,
     "`backtest`": keys.Backtest,
-    "`report`": keys.Note,
+    "`report`": keys.NoteSettings,
     "`tuning`": keys.Tuning,
-    "`ablation`": keys.Ablation,
+    "`ablation`": keys.AblationSettings,
 }
 
 

@@ -18,7 +18,7 @@ from freight.core.spec.sources import TargetSource
 
 
 @dataclass(frozen=True)
-class Finding:
+class SuspectRows:
     """The suspects of one series or curve."""
 
     name: str  # of it, for messages
@@ -26,7 +26,7 @@ class Finding:
     suspects: Sequence[Suspect]
     series: str | None = None  # its name in a long table
 
-    def without(self, rows: Container[tuple[dt.date, float]]) -> "Finding":
+    def without(self, rows: Container[tuple[dt.date, float]]) -> "SuspectRows":
         return replace(self, suspects=[row for row in self.suspects if (row.date, row.value) not in rows])
 
     @property
@@ -67,7 +67,7 @@ class Freeze:
 class SuspectError(InputError):
     """The morning words its own remedies from the findings."""
 
-    def __init__(self, findings: Sequence[Finding]) -> None:
+    def __init__(self, findings: Sequence[SuspectRows]) -> None:
         told = (f"{finding.key}: {finding.problem}\n{finding.advice}" for finding in findings)
         super().__init__("\n".join(told).removeprefix(f"{findings[0].key}: "), findings[0].key)
         self.findings = findings
@@ -80,7 +80,7 @@ def dated(day: object, series: str | None) -> str:
     return f"{{{series if series.isidentifier() else json.dumps(series, ensure_ascii=False)}: {day}}}"
 
 
-def findings_in(spec: Spec, history: History, today: np.datetime64) -> list[Finding]:
+def findings_in(spec: Spec, history: History, today: np.datetime64) -> list[SuspectRows]:
     """In all that a forecast from the target's last row uses. `today` is the latest date that a value can have."""
     source, known = spec.data.targets_by_key[history.key].for_series(history.name), history.at(-1)
     found = [target_finding(history.target, known, source, today), *_curve_findings(known, source)]
@@ -89,17 +89,17 @@ def findings_in(spec: Spec, history: History, today: np.datetime64) -> list[Find
         suspects = [*suspects_in(covariate, accepted), *odd_dates(covariate, accepted)]
         ignored = _restarts(covariate) if suspects else set()
         used = [row for row in suspects if row.date >= first_day_used(known.target) and row.date not in ignored]
-        found.append(Finding(covariate.name, f"data.covariates.{name}", used))
+        found.append(SuspectRows(covariate.name, f"data.covariates.{name}", used))
     return [finding for finding in found if finding.suspects]
 
 
-def target_finding(target: Series, history: History, source: TargetSource, today: np.datetime64) -> Finding:
+def target_finding(target: Series, history: History, source: TargetSource, today: np.datetime64) -> SuspectRows:
     """`target` is the history's, or the faster series whose means it has."""
     beside, accepted = quote_moves(history.curve, target) if history.curve else None, source.days("accept")
     values = suspects_in(target.as_of(history.target.known_at[-1]), accepted, beside)
     by_date = {suspect.date: suspect for suspect in (*values, *odd_dates(target, accepted, today))}
     suspects = [suspect for _, suspect in sorted(by_date.items())]
-    return Finding(target.name, f"data.{history.key}", suspects, source.in_table(history.name))
+    return SuspectRows(target.name, f"data.{history.key}", suspects, source.in_table(history.name))
 
 
 def freezes_in(spec: Spec, history: History) -> Iterator[Freeze]:
@@ -124,13 +124,13 @@ def _restarts(covariate: Series) -> set[dt.date]:
     return {covariate.dates[row].item() for row, amount in amounts.items() if amount < limit}
 
 
-def _curve_findings(history: History, source: TargetSource) -> Iterator[Finding]:
+def _curve_findings(history: History, source: TargetSource) -> Iterator[SuspectRows]:
     if (curve := history.curve) and source.curve:
         accepted, target = source.curve.days("accept"), history.target
         quotes = odd_quotes(curve, target, accepted)
         # A wrong quote would be named twice if it is its month's last.
         suspects = quotes or [suspect for suspect in odd_months(curve, target) if suspect.date not in accepted]
         series = source.in_table(history.name)
-        yield Finding(
+        yield SuspectRows(
             f"{series} ({curve.name})" if series else curve.name, f"data.{history.key}.curve", suspects, series
         )

@@ -32,18 +32,18 @@ Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
 
 
-class SavedScorer(Settings):
+class ScorerFromRun(Settings):
     run: SpecPath = Field(alias="from", description="The run folder that holds a trained scorer.")
 
 
-def _scorer(given: Any, info: ValidationInfo) -> Scorer | SavedScorer | None:
+def _scorer(given: Any, info: ValidationInfo) -> Scorer | ScorerFromRun | None:
     if isinstance(given, dict) and "from" in given:
-        return SavedScorer.model_validate(given, context=info.context)
+        return ScorerFromRun.model_validate(given, context=info.context)
     return None if given is None else create(Scorer, given, info.context)
 
 
 class Model(Settings):
-    scorer: Annotated[SerializeAsAny[Scorer | SavedScorer | None], BeforeValidator(_scorer)] = Field(
+    scorer: Annotated[SerializeAsAny[Scorer | ScorerFromRun | None], BeforeValidator(_scorer)] = Field(
         None, description="Scores each headline. {from: RUN_DIR} takes a trained one."
     )
     aggregators: Annotated[tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...], OneOrMany] = Field(
@@ -179,7 +179,7 @@ class Tuning(Settings):
         return grid
 
 
-class Ablation(Settings):
+class AblationSettings(Settings):
     seeds: tuple[Seed, ...] = Field(
         (), max_length=100, description="Every variant runs with each; by default the spec's seed."
     )
@@ -201,7 +201,7 @@ class Ablation(Settings):
         return PLACEBO_DAYS if self.placebo is True else int(self.placebo)
 
 
-class Note(Settings):
+class NoteSettings(Settings):
     title: str = Field(
         "Freight forecast", max_length=200, coerce_numbers_to_str=True, description="The note's heading."
     )
@@ -221,8 +221,8 @@ class Spec(Settings):
     backtest: Backtest = Field(Backtest(), description="The origins and the horizon.")
     seed: Seed = Field(0, description="The seed of everything that involves chance.")
     tuning: Tuning | None = Field(None, description="Settings to choose inside the training span.")
-    ablation: Ablation | None = Field(None, description="The variants that `freight ablate` tests.")
-    report: Note = Field(Note(), description="The morning note of `freight forecast`.")
+    ablation: AblationSettings | None = Field(None, description="The variants that `freight ablate` tests.")
+    report: NoteSettings = Field(NoteSettings(), description="The morning note of `freight forecast`.")
 
     @field_validator("name")
     @classmethod

@@ -6,7 +6,7 @@ from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, written_settings
-from freight.core.spec.keys import Ablation, Spec, combinations
+from freight.core.spec.keys import AblationSettings, Spec, combinations
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
@@ -21,7 +21,7 @@ def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
 
 def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     """The variants by name, the spec itself first. Every one has been checked, and has the same task."""
-    ablation = spec.ablation or Ablation()
+    ablation = spec.ablation or AblationSettings()
     arms = [(name, changes, f"ablation.variants.{name}") for name, changes in ablation.variants.items()]
     for number, changes in enumerate(combinations(ablation.grid), start=1):
         name = label(changes)  # Two addresses may differ only in what is redacted.

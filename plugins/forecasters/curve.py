@@ -5,7 +5,7 @@ import numpy as np
 from freight.core import Floats, Forecaster, State, Window
 
 
-class Curve(Forecaster):
+class CurveForecaster(Forecaster):
     """The smooth path from the last value whose averages are the forward quotes. Without quotes, the last value."""
 
     @property

@@ -11,7 +11,7 @@ import pandas as pd
 from freight.core.commands.compare.outcomes import Outcomes, scorable
 from freight.core.commands.compare.sides import Side
 from freight.core.contract.views import Floats
-from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.formatting import levels_of
 from freight.core.history.contracts import months_spanned
 
@@ -85,14 +85,14 @@ def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hi
         grid[rows, columns] = values
         return grid
 
-    def entry(table: pd.DataFrame, note: str = "") -> Entry:
+    def entry(table: pd.DataFrame, note: str = "") -> Contestant:
         whole = table.dropna(axis=1)  # Bounds count only if every shared forecast has them.
         names = ["forecast", "crps"] if "crps" in whole else ["forecast"]
         for level in levels_of(whole):
             if f"upper_{level}" in whole:
                 names += [f"lower_{level}", f"upper_{level}"]
         ranked = note in ("", hindsight[base])
-        return Entry({name: as_grid(whole[name])[np.newaxis] for name in names}, hindsight=note, ranked=ranked)
+        return Contestant({name: as_grid(whole[name])[np.newaxis] for name in names}, hindsight=note, ranked=ranked)
 
     # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
     naive = shared.baselines["naive"]["forecast"] if tenor else first["naive"]

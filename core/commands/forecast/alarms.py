@@ -20,7 +20,7 @@ from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
-from freight.core.sources.checks import Finding, Freeze
+from freight.core.sources.checks import Freeze, SuspectRows
 
 # A vendor's correction is small if it changes no value by more than the first share, nor by half of a period's usual
 # move, and all of them together by no more than the second share.
@@ -91,7 +91,7 @@ def failure(name: str, label: str, error: InputError | PluginError, remedies: Re
     return Alarm(Trouble(error.exit_code), f"{missing} {cause}", remedy, series=name)
 
 
-def wrong_values(findings: Sequence[Finding], remedies: Remedies) -> WrongValueError:
+def wrong_values(findings: Sequence[SuspectRows], remedies: Remedies) -> WrongValueError:
     lines = [f"No forecast was made from it. Correct the file, and then run: {remedies.again()}"]
     for way, words in (("accept", "If it is real"), ("drop", "To leave it out")):
         if all(way in finding.settings for finding in findings):

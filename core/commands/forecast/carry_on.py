@@ -18,7 +18,7 @@ from freight.core.engine.pipeline import Parts, Pipeline
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.tracks import Part, index_forecasts
+from freight.core.engine.tracks import IndexPart, index_forecasts
 from freight.core.history.history import Histories, History
 from freight.core.history.market import Market
 from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
@@ -56,7 +56,8 @@ def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: F
                 raise alarms.PartError(f"It follows from {label_of(model, spec, lost[0])}, which has none.")
             if name not in failures:
                 parts = {
-                    part: Part(weight, done[part].pipeline.target, done[part].past) for part, weight in weights.items()
+                    part: IndexPart(weight, done[part].pipeline.target, done[part].past)
+                    for part, weight in weights.items()
                 }
                 done[name] = _index(saved, history, parts) if parts else _modelled(saved, spec, history)
     return {name: done[name] for name in histories if name in done}
@@ -97,7 +98,7 @@ def _modelled(model: LoadedSeries, spec: Spec, history: History) -> CarriedOn:
     return CarriedOn(pipeline, _past_forecasts(model, fit).extended(since), parts[-1])
 
 
-def _index(model: LoadedSeries, history: History, parts: Mapping[str, Part]) -> CarriedOn:
+def _index(model: LoadedSeries, history: History, parts: Mapping[str, IndexPart]) -> CarriedOn:
     task = Task(range(row_of_the_fit(model, history), len(history.target)), model.saved.past.horizon)
     since, explained = index_forecasts(history.target, parts, task.origins, model.steps, task.horizon)
     pipeline = Pipeline(baseline("naive"), Inputs.bare(history, Market.of(history)), task)

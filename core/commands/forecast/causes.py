@@ -14,7 +14,7 @@ import pandas as pd
 from freight.core.commands.forecast.carry_on import forecasts_since
 from freight.core.contract.views import Floats
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.tracks import Part, index_forecasts
+from freight.core.engine.tracks import IndexPart, index_forecasts
 from freight.core.history.contracts import Contract
 from freight.core.history.held import held_curve, held_series
 from freight.core.history.history import Histories, History
@@ -99,7 +99,7 @@ class Replay:
             last, origin = range(len(history.target) - 1, len(history.target)), whole.target.known_at[-1]
             if weights := self.spec.data.targets_by_key[history.key].tracks:
                 parts = {
-                    part: Part(weight, *self._forecast(part, instant, moved, origin))
+                    part: IndexPart(weight, *self._forecast(part, instant, moved, origin))
                     for part, weight in weights.items()
                 }
                 past = index_forecasts(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]

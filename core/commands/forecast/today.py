@@ -18,7 +18,7 @@ from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
 from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
-from freight.core.sources.checks import Finding, SuspectError, findings_in, freezes_in
+from freight.core.sources.checks import SuspectError, SuspectRows, findings_in, freezes_in
 from freight.core.sources.decoding import EncodingError
 from freight.core.sources.read import Failures, read_histories, series_in
 from freight.core.sources.suspects import odd_dates
@@ -32,7 +32,7 @@ class Today:
     history: History  # cut at today's cut-off, and with the saved prices before a file that holds only the latest
     entries: pd.DataFrame  # its standing ones in the ledger
     alarms: list[alarms.Alarm]
-    findings: list[Finding]  # among the values that neither the fit nor the ledger stands on
+    findings: list[SuspectRows]  # among the values that neither the fit nor the ledger stands on
     stale: bool  # whether its next value is overdue
     overtaken: bool  # whether its file holds values from after today
 
@@ -128,7 +128,7 @@ def today_of(
     return Today(history, entries, found, findings, stale=bool(late), overtaken=len(read.target) > len(now))
 
 
-def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Finding]:
+def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[SuspectRows]:
     """Its findings, less the jumps of quotes that the fit or the note before was made from.
 
     `seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin.
@@ -207,7 +207,7 @@ def _check_reading(
     if coming := [
         row for row in odd_dates(history.target, source.days("accept", history.name), latest) if row.date > latest
     ]:
-        finding = Finding(history.target.name, f"data.{history.key}", coming, source.in_table(history.name))
+        finding = SuspectRows(history.target.name, f"data.{history.key}", coming, source.in_table(history.name))
         raise alarms.wrong_values([finding], remedies)
 
 
@@ -233,7 +233,7 @@ def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
 
 def _new_findings(
     model: LoadedSeries, spec: Spec, history: History, same: Flags, today: np.datetime64
-) -> list[Finding]:
+) -> list[SuspectRows]:
     """The rows that the model was fitted on have been judged already, and so have those that the ledger stands on.
 
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from freight.core.report.comparison.page import Part
+from freight.core.report.comparison.page import Chapter
 from freight.core.report.comparison.sheet import as_latex, as_markdown
 from freight.core.report.files import named_charts, write_report
 from freight.core.report.page import Figure, Page, Report
@@ -15,7 +15,7 @@ PREAMBLE = r"""\documentclass{article}
 \begin{document}"""
 
 
-def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], preface: Sequence[str]) -> Report:
+def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Chapter], preface: Sequence[str]) -> Report:
     """The page's warnings and the `preface` come first in the documents."""
     preface = [*page.warnings, *preface]
     tables = {sheet.name: sheet.latex() for part in parts for sheet in part.sheets}
@@ -28,7 +28,7 @@ def write_results(folder: Path, stem: str, page: Page, parts: Sequence[Part], pr
     return write_report(folder, page)
 
 
-def _markdown(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
+def _markdown(page: Page, parts: Sequence[Chapter], preface: Sequence[str]) -> str:
     blocks = [f"# {as_markdown(page.title)}\n", *(f"{as_markdown(paragraph)}\n" for paragraph in preface)]
     for part in parts:
         blocks += [f"## {as_markdown(part.heading)}\n", *(f"{as_markdown(finding)}\n" for finding in part.findings)]
@@ -36,7 +36,7 @@ def _markdown(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
     return "\n".join(blocks)
 
 
-def _document(page: Page, parts: Sequence[Part], preface: Sequence[str]) -> str:
+def _document(page: Page, parts: Sequence[Chapter], preface: Sequence[str]) -> str:
     names = {id(figure): name for name, figure in named_charts(page).items()}
     blocks = [PREAMBLE, rf"\section{{{as_latex(page.title)}}}", *map(as_latex, preface)]
     for part in parts:

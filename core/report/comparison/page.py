@@ -17,14 +17,14 @@ MOST_DRAWN = 12  # Further contests have tables only, so that the page still ope
 
 
 @dataclass(frozen=True)
-class Part:
+class Chapter:
     heading: str
     findings: list[str]
     sheets: list[Sheet]  # The first two say the most.
     figures: list[Figure]
 
 
-def parts_of(standings: Standings) -> list[Part]:
+def parts_of(standings: Standings) -> list[Chapter]:
     """The first speaks for all the contests. Where there are several, a part for each follows."""
     several = len(standings.scores) > 1
     names = file_names(scores.contest.name or "dates" for scores in standings.scores)
@@ -35,20 +35,20 @@ def parts_of(standings: Standings) -> list[Part]:
         tables += [*sheets.step_sheets(scores, prefix), *sheets.year_sheets(scores, prefix)]
         figures = list(contest_figures(scores)) if place < MOST_DRAWN else []
         heading = scores.contest.name or ("Dates" if several else "Results")
-        parts.append(Part(heading, findings(scores), tables, figures))
+        parts.append(Chapter(heading, findings(scores), tables, figures))
     explanation = [TWO_QUESTIONS] if standings.column("p_clark_west").notna().any(axis=None) else []
     diagrams = list(rank_figures(standings))
     if not several:
         (only,) = parts
-        return [Part(only.heading, [*only.findings, *explanation], only.sheets, [*only.figures, *diagrams])]
+        return [Chapter(only.heading, [*only.findings, *explanation], only.sheets, [*only.figures, *diagrams])]
     pooled = [*sheets.series_sheets(standings), sheets.ranks_sheet(standings)]
-    return [Part("All together", [*overall_findings(standings), *explanation], pooled, diagrams), *parts]
+    return [Chapter("All together", [*overall_findings(standings), *explanation], pooled, diagrams), *parts]
 
 
 def comparison_page(
     title: str,
     standings: Standings,
-    parts: Sequence[Part],
+    parts: Sequence[Chapter],
     notices: Sequence[str],
     last_sections: Mapping[str, list[Figure]],
 ) -> Page:

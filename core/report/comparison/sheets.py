@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.comparison import Scores
-from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.findings import blocks_of
 from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, plural, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
@@ -166,7 +166,7 @@ def _copies(copies: Mapping[str, str]) -> list[str]:
     return [f"Copies count once: {said}."] if copies else []
 
 
-def _entries(standings: Standings) -> dict[str, Entry]:
+def _entries(standings: Standings) -> dict[str, Contestant]:
     """The models of all the contests, and then the baselines. A failure in one contest does not mark a whole row."""
     contests = [scores.contest for scores in standings.scores]
     every = [*(contest.models for contest in contests), *(contest.baselines for contest in contests)]
@@ -174,7 +174,7 @@ def _entries(standings: Standings) -> dict[str, Entry]:
 
 
 def _sheet(
-    name: str, title: str, notes: Sequence[str], entries: Mapping[str, Entry], columns: Mapping[str, Column]
+    name: str, title: str, notes: Sequence[str], entries: Mapping[str, Contestant], columns: Mapping[str, Column]
 ) -> Sheet:
     """Without empty columns. A model that sees more of the future than the base is never the best."""
     filled = {title: column for title, column in columns.items() if any(column.cells.values())} or {"": Column({})}

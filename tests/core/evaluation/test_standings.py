@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 from scipy.signal import lfilter
 
-from freight.core.evaluation.contest import Contest, Entry
+from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.findings import findings, overall_findings
 from freight.core.evaluation.ranks import over_series, over_time
 from freight.core.evaluation.standings import Standings
@@ -16,8 +16,8 @@ def contest(errors, first="2020-12-29", nested=None, actual=None, **labels):
     """The outcomes are 0 and the naive forecast is 2, so each model's forecasts are its errors (origins, steps)."""
     points = {name: np.array(misses, float) for name, misses in errors.items()}
     origins, steps = next(iter(points.values())).shape
-    models = {name: Entry({"forecast": forecast[np.newaxis]}) for name, forecast in points.items()}
-    naive = {"naive": Entry({"forecast": np.full((1, origins, steps), 2.0)})}
+    models = {name: Contestant({"forecast": forecast[np.newaxis]}) for name, forecast in points.items()}
+    naive = {"naive": Contestant({"forecast": np.full((1, origins, steps), 2.0)})}
     days, actual = np.datetime64(first) + np.arange(origins), np.zeros((origins, steps)) if actual is None else actual
     return Contest(
         labels, days, np.arange(1, steps + 1), actual, np.full((origins, 1), 2.0), steps, models, naive, nested or {}
