@@ -85,9 +85,9 @@ TABLE_9 = {  # with the index, and without
 
 def decomposition_tables() -> None:
     """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
-    whole = _desk({}).earliest.history.target.values[np.newaxis]
+    whole = _desk({}).earliest.history.target.first_release[np.newaxis]
     honest = _desk(HONEST_WINDOW).earliest
-    training = honest.history.target.values[: honest.task.origins[0] + 1 - honest.task.horizon]
+    training = honest.history.target.first_release[: honest.task.origins[0] + 1 - honest.task.horizon]
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
     header = ["published", "as published", "honestly"]
 
@@ -141,7 +141,7 @@ def own_window() -> None:
             [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
         )
         origin = int(np.searchsorted(target.dates, RED_SEA))
-        actual, latest = target.values[np.newaxis, origin + 1 : origin + 15], target.values[origin]
+        actual, latest = target.first_release[np.newaxis, origin + 1 : origin + 15], target.first_release[origin]
         for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(fold_at(pipeline, origin)))):
             forecast = pipeline.forecast([origin], state)[0].forecasts
             errors = (np.sqrt(np.mean((values - actual) ** 2)) for values in (forecast, latest))

@@ -46,7 +46,7 @@ def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = Fals
     """Train on the first months, and forecast. Shifted, a forecast is scored against its own input."""
     past, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
     forecasts = past.forecasts
-    values, targets = pipeline.target.values[:, np.newaxis], np.array(origins) + (not shifted)
+    values, targets = pipeline.target.first_release[:, np.newaxis], np.array(origins) + (not shifted)
     fired = np.mean([explained["learned rules"][0] != 0 for explained in parts]) if parts[0] else np.nan
     return pd.Series({**model_metrics(forecasts, values[targets], values[targets - 1]).loc["mean"], "fired": fired})
 
@@ -65,7 +65,7 @@ def tables() -> None:
     show("Iron ore, Table 4", ["", "published", "rerun"], [["index", 0.35299, f"{index:.5f}"]])
     models = pipelines()
     base = models["base"][0]
-    described = pd.DataFrame({**base.inputs.signals, "price": base.target.values}).describe().round(6).T
+    described = pd.DataFrame({**base.inputs.signals, "price": base.target.first_release}).describe().round(6).T
     show("Iron ore, Table 5", ["", *described], described.itertuples())
 
     means = ["rmse", "mape", "mda"]

@@ -63,7 +63,7 @@ def peer(model: str, name: str, ours: freight.Run) -> tuple[Path, float]:
     if not (path := OUT / "peers" / name / f"{model}.npz").exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         task = {
-            "values": series.values,
+            "values": series.first_release,
             "origins": series.dates.searchsorted(rows["origin"].unique().to_numpy("datetime64[D]")),
             "horizon": rows["step"].max(),
             "refit": series.frequency.rules.year,

@@ -93,7 +93,7 @@ def rows_at_risk(history: History) -> list[int]:
             jumps = find_jumps(curve.dates[rows], curve.values[rows], target.frequency)
             days += [curve.dates[rows[jump.row]] for jump in jumps] + [curve.dates[rows[-1]]]
         still = quote_moves(curve, target).eq(0).groupby(level=0).all()
-        repeats = [*target.dates[1:][np.diff(target.values) == 0], *still.index[still].to_numpy("datetime64[D]")]
+        repeats = [*target.dates[1:][np.diff(target.first_release) == 0], *still.index[still].to_numpy("datetime64[D]")]
         days += [day + wait for day in repeats for wait in (0, 4)]
         days = [day for day in days if day >= curve.dates[0]]
     return [row for row in np.unique(target.dates.searchsorted(days)).tolist() if 12 < row < len(target)]
@@ -127,8 +127,8 @@ def planted_typos() -> None:
         spec, history = read(name)
         for row in planted_rows(history):
             for typo, factor in TYPOS.items():
-                values = history.target.values * np.where(np.arange(len(history.target)) == row, factor, 1)
-                wrong = replace(history, target=replace(history.target, values=values))
+                values = history.target.first_release * np.where(np.arange(len(history.target)) == row, factor, 1)
+                wrong = replace(history, target=replace(history.target, first_release=values))
                 for place, later in (("the newest value", 0), ("30 periods back", 30)):
                     caught[place][typo].append(history.target.dates[row].item() in named(spec, wrong.at(row + later)))
     for name in CLASSES:

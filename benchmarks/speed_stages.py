@@ -47,7 +47,7 @@ def vmd() -> None:
 
     bdi, rows = prices("bdi"), []
     for length in (256, 512):
-        windows = np.lib.stride_tricks.sliding_window_view(bdi.values, length)[-WINDOWS:]
+        windows = np.lib.stride_tricks.sliding_window_view(bdi.first_release, length)[-WINDOWS:]
         centred = (windows - windows.mean(axis=1, keepdims=True))[::100]
         ours = Vmd(window=length, tolerance=0, iterations=ITERATIONS)
         one, two = (min(_rolling_seconds(ours, bdi, threads) for _ in range(5)) for threads in (1, 2))

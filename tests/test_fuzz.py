@@ -127,7 +127,7 @@ def test_the_readers_give_finite_ordered_data_or_a_clear_error(seed):
             series = series_in(
                 "file", timezone=chance.choice([None, "Asia/Tokyo"]), released=chance.choice([None, None, "date"])
             )
-            assert np.isfinite(series.values).all()
+            assert np.isfinite(series.first_release).all()
             assert (np.diff(series.dates).astype(int) > 0).all()
             read += 1
         with suppress(InputError):
@@ -185,7 +185,7 @@ def test_a_curve_gives_finite_ordered_quotes_or_a_clear_error(seed):
 def test_a_long_table_gives_finite_ordered_series_or_a_clear_error(seed):
     def read():
         for history in history_of({"path": "routes.csv", "series": "route"}).values():
-            assert np.isfinite(history.target.values).all()
+            assert np.isfinite(history.target.first_release).all()
             assert (np.diff(history.target.dates).astype(int) > 0).all()
 
     table = pd.concat(pd.DataFrame({"date": DAYS, "route": name, "value": walk(8).round(2)}) for name in ("C3", "C5"))

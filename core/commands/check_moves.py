@@ -79,9 +79,9 @@ def _check(history: History) -> MoveCheck:
 
 def _reported_moves(target: Series, days: Days) -> tuple[Days, Floats]:
     """The date and the change of the last period before each day. The change is NaN where the file cannot show it."""
-    moves = np.diff(target.values, prepend=np.nan)
+    moves = np.diff(target.first_release, prepend=np.nan)
     moves[target.leap_rows] = np.nan
-    rows = target.closes.searchsorted(days) - 1
+    rows = target.period_ends.searchsorted(days) - 1
     # In a hole, and after the file's end, the newest published value is one that the file lacks.
-    is_missing = (rows < 0) | np.isin(rows + 1, target.holes) | (days > target.closing(target.coming(1))[0])
+    is_missing = (rows < 0) | np.isin(rows + 1, target.holes) | (days > target.closing(target.next_dates(1))[0])
     return target.dates[rows], np.where(is_missing, np.nan, moves[rows])

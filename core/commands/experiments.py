@@ -51,7 +51,7 @@ def tuned(desk: Desk, file: SpecFile, read: Reader, workers: Workers) -> Desk:
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
     files = [file.changed({"backtest.test": tuning.validation, **changes}, where) for changes in candidates]
     _refuse_other_timing([desk.spec, *(candidate.spec() for candidate in files)])
-    day, names = first.history.target.closes[first.task.origins[0]], _judges(desk)
+    day, names = first.history.target.period_ends[first.task.origins[0]], _judges(desk)
 
     def known(spec: Spec) -> Histories:
         return {name: read(spec)[name].as_of(first.first_instant) for name in names}

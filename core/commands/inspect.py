@@ -33,11 +33,11 @@ def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
         "rows": len(series),
         "revisions": len(series.revisions.values) if series.revisions else None,
         "first_date": str(series.dates[0]),
-        "first_value": float(series.values[0]),
+        "first_value": float(series.first_release[0]),
         "last_date": str(series.dates[-1]),
-        "last_value": float(series.values[-1]),
-        "lowest": float(series.values.min()),
-        "highest": float(series.values.max()),
+        "last_value": float(series.first_release[-1]),
+        "lowest": float(series.first_release.min()),
+        "highest": float(series.first_release.max()),
         "longest_gap": f"{gaps.max()} after {series.dates[gaps.argmax()]}" if len(gaps) else None,
         "suspects": [
             {"line": lines[suspect.date], "date": str(suspect.date), "value": suspect.value, "reason": str(suspect)}

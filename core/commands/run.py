@@ -119,7 +119,7 @@ def _point_out_old_prices(desk: Desk) -> None:
     ended: dict[np.datetime64, list[str]] = {}
     for experiment in desk.experiments.values():
         target = experiment.history.target
-        if not experiment.source.end and target.closes[-1] + target.frequency.rules.hole_days < today():
+        if not experiment.source.end and target.period_ends[-1] + target.frequency.rules.hole_days < today():
             ended.setdefault(target.dates[-1], []).append(target.name)
     for day, names in ended.items():
         notice(

@@ -21,7 +21,7 @@ from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.work import Agenda, Work, reaches_of
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
-from freight.core.history.series import Series, known_by
+from freight.core.history.series import Revisions, Series, known_by
 from freight.core.spec.variants import BASE
 from freight.core.store.cache import digest
 
@@ -150,7 +150,9 @@ def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
         yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
     if inputs.modes is not None and inputs.decomposer:
         with blaming(inputs.decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
-            fresh = inputs.decomposer.decompose(sealed(history.at(origin).target.shown[-inputs.decomposer.window :]))
+            fresh = inputs.decomposer.decompose(
+                sealed(history.at(origin).target.without_leaps[-inputs.decomposer.window :])
+            )
         yield "decomposer", [inputs.modes[: origin + 1 - len(pipeline.target)], np.asarray(fresh)]
     yield "regrouper", [fit.components for fit in fits]
     yield "splitter", [fit.groups for fit in fits]
@@ -172,8 +174,8 @@ def _kind_of_signal(name: str, work: Work) -> str:
 def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64) -> str | None:
     altered = reopen(lambda histories: all_altered(histories, instant))
     for name, history in desk.histories.items():
-        known = history.target.as_of(instant).values
-        if not np.array_equal(altered.histories[name].target.values[: len(known)], known):
+        known = history.target.as_of(instant).first_release
+        if not np.array_equal(altered.histories[name].target.first_release[: len(known)], known):
             return "prices"
     if any(not altered.tuning[name].equals(table) for name, table in desk.tuning.items()):
         return "tuning"
@@ -223,13 +225,15 @@ def _altered(history: History, instant: np.datetime64, seed: int) -> History:
     random = np.random.default_rng(seed)
 
     def series(original: Series, hours_late: int) -> Series:
-        def changed(facts: Any) -> dict[str, Floats | Instants]:
-            later, shift = facts.known_at > instant, random.uniform(0.5, 3, len(facts.values))
-            values = facts.values + later * shift * (original.values.std() or 1)
-            return {"values": values, "known_at": facts.known_at + later * np.timedelta64(hours_late, "h")}
+        def changed(known_at: Instants, values: Floats) -> tuple[Instants, Floats]:
+            later, shift = known_at > instant, random.uniform(0.5, 3, len(values))
+            size = original.first_release.std() or 1
+            return known_at + later * np.timedelta64(hours_late, "h"), values + later * shift * size
 
-        revisions = original.revisions and original.revisions._replace(**changed(original.revisions))  # type: ignore[arg-type]
-        return replace(original, **changed(original), revisions=revisions)  # type: ignore[arg-type]
+        if revisions := original.revisions:
+            revisions = Revisions(revisions.dates, *changed(revisions.known_at, revisions.values))
+        known_at, values = changed(original.known_at, original.first_release)
+        return replace(original, known_at=known_at, first_release=values, revisions=revisions)
 
     news, labels = history.news, history.labels
     if news is not None:

@@ -81,6 +81,6 @@ def _what_was_read(inputs: Inputs) -> list[object]:
 
 
 def _facts(series: Series) -> list[object]:
-    arrays = (series.dates, series.known_at, series.values, *(series.revisions or ()))
+    arrays = (series.dates, series.known_at, series.first_release, *(series.revisions or ()))
     rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps, series.may_begin_weeks
     return [repr((rules, series.before_day_end)), *(array.view(np.int64) for array in arrays)]

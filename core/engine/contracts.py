@@ -60,7 +60,7 @@ def steps_to_reach(tenors: Sequence[str], target: Series, horizon: int) -> int:
     spanned = max(map(months_spanned, tenors), default=0)
     if months := target.frequency.rules.months:
         return max(horizon, spanned // months - 1)
-    weekdays = len(np.unique(target.coming(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
+    weekdays = len(np.unique(target.next_dates(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
     return max(horizon, math.ceil((30.5 * spanned + 1.5) * weekdays / 7) if tenors else 0)
 
 

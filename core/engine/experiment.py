@@ -91,12 +91,12 @@ class Experiment:
     @property
     def actuals(self) -> Floats:
         """(origins, horizon), as first published."""
-        return sliding_window_view(self.history.target.values[1:], self.task.horizon)[self.scored]
+        return sliding_window_view(self.history.target.first_release[1:], self.task.horizon)[self.scored]
 
     @property
     def latest(self) -> Floats:
         """The value at each origin: (origins, 1)."""
-        return self.history.target.values[self.scored, np.newaxis]
+        return self.history.target.first_release[self.scored, np.newaxis]
 
 
 def baseline(name: str) -> Model:

@@ -23,7 +23,7 @@ def interpolated(history: History) -> History:
             f"only a daily series can be interpolated, and this is {target.frequency}.", "backtest.hindsight"
         )
     days = np.arange(target.dates[0], target.dates[-1] + 1)
-    values = np.interp(days.astype(np.int64), target.dates.astype(np.int64), target.revised)
+    values = np.interp(days.astype(np.int64), target.dates.astype(np.int64), target.latest_release)
     filled = Series(target.name, target.frequency, days, history.cutoff.on(days), values, calendar=target.calendar)
     return replace(history, target=filled)
 

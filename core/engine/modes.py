@@ -64,4 +64,4 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, thread
 
 
 def _window(decomposer: Decomposer, target: Series, origin: int) -> Floats:
-    return sealed(target.as_of(target.known_at[origin]).shown[-decomposer.window :])
+    return sealed(target.as_of(target.known_at[origin]).without_leaps[-decomposer.window :])

@@ -26,20 +26,20 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
     collected = "collected" in history.files.get("news", {})
     if not len(days) and not (collected and history.news is not None and len(history.news) < YOUNG_COLLECTION):
         raise InputError("no headline has one of these keywords.", f"data.{history.key}.include")
-    start, first = target.frequency.first_days(target.closes[:1])[0], target.closes[task.origins[0]]
+    start, first = target.frequency.first_days(target.period_ends[:1])[0], target.period_ends[task.origins[0]]
     if collected and not ((days >= start) & (days <= first)).any():
         notice(
             f"No headline for {target.name} had been collected from its start to the first origin, {first}. "
             "The note lists the new ones, but a model learns from them only once they span some months."
         )
         return
-    if collected and not ((days > first) & (days <= target.closes[task.origins[-1]])).any():
+    if collected and not ((days > first) & (days <= target.period_ends[task.origins[-1]])).any():
         notice(f"{target.name} has no headline in its backtest, from {first} on, which therefore cannot test the news.")
     delay = spec.data.news.delay if spec.data.news else 0
     spans = f"with its {delay:,}-day delay, the news runs" if delay else "the news runs"
     spans += f" from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
     long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
-    if not ((days >= start) & (days <= target.closes[-1])).any():
+    if not ((days >= start) & (days <= target.period_ends[-1])).any():
         raise InputError(f"{spans}, so they do not overlap. Use files of the same years.", "data.news")
     if not ((days >= start) & (days <= first)).any():
         raise InputError(
@@ -56,7 +56,7 @@ def check_news(spec: Spec, history: History, task: Task) -> None:
             notice(f'"{plugin.signal}" reads only the last {plugin.days + 1} days of each {period}\'s news.')
     # The gap that a placebo's own delay leaves at the start is none that the user could mend.
     excused = min(delay, spec.ablation.placebo_days) if spec.ablation else 0
-    if max(days[0] - excused - target.closes[0], target.closes[-1] - days[-1]) > long_gap:
+    if max(days[0] - excused - target.period_ends[0], target.period_ends[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 
@@ -91,9 +91,13 @@ def _foresight(history: History, news: pd.DataFrame, steps: int) -> tuple[float,
     scores = scores[(scores.index >= LAST_MOVES) & (scores.index < len(target) - steps)]
     if len(rows := scores.index.to_numpy()) < 4 * LAST_MOVES:
         return 0, 0
-    moves = sliding_window_view(relative_change(target.values[:-1], target.values[1:]), LAST_MOVES)[rows - LAST_MOVES]
+    moves = sliding_window_view(relative_change(target.first_release[:-1], target.first_release[1:]), LAST_MOVES)[
+        rows - LAST_MOVES
+    ]
     ranks = pd.DataFrame(
-        np.column_stack([scores, relative_change(target.values[rows], target.values[rows + steps]), moves])
+        np.column_stack(
+            [scores, relative_change(target.first_release[rows], target.first_release[rows + steps]), moves]
+        )
     ).rank()
     both, known = np.hsplit((ranks - ranks.mean()).to_numpy(), [2])
     score, move = (both - known @ np.linalg.lstsq(known, both)[0]).T

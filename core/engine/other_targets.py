@@ -56,7 +56,10 @@ def _indices(targets: Mapping[str, Series], frequency: Frequency) -> dict[str, S
         """(2, instants): the series' change at each instant, and a 1 where it has one. A leap is left out."""
         rows, usable = instants.searchsorted(series.known_at[1:]), series.learnable(np.arange(len(series) - 1), 1)
         facts = np.zeros((2, len(instants)))
-        facts[0, rows], facts[1, rows] = usable * relative_change(series.values[:-1], series.values[1:]), usable
+        facts[0, rows], facts[1, rows] = (
+            usable * relative_change(series.first_release[:-1], series.first_release[1:]),
+            usable,
+        )
         return facts
 
     total = sum(map(reported, alike.values()))

@@ -102,23 +102,23 @@ class Pipeline:
     def _cut(self, origin: int, fitted: Fitted, length: int) -> Window:
         known, rows = self.inputs.history.at(origin), slice(-length, None)
         target, signals = known.target, known.covariates
-        values, future = target.shown[rows], target.closing(target.coming(self.task.horizon))
+        values, future = target.without_leaps[rows], target.closing(target.next_dates(self.task.horizon))
         components = self._components(origin, fitted.components, values).T
         groups = {"all": components}
         if self.model.splitter:
             groups = {name: components[:, [group == name for group in fitted.groups]] for name in ("low", "high")}
         ahead = {
-            name: over_periods(signal, signal.shown, future, target.frequency)
+            name: over_periods(signal, signal.without_leaps, future, target.frequency)
             for name, signal in signals.items()
             if signal.ahead
         }
         if market := self.inputs.market:
             ahead[CURVE] = market.path(origin, len(future))
         window = Window(
-            dates=target.closes[rows],
+            dates=target.period_ends[rows],
             target=values,
             groups=groups,
-            signals={name: at_rows(signal, signal.shown, target, rows) for name, signal in signals.items()},
+            signals={name: at_rows(signal, signal.without_leaps, target, rows) for name, signal in signals.items()},
             future=future,
             ahead=ahead,
             series=known.name,
@@ -141,7 +141,7 @@ class Pipeline:
         """(components, periods), over the decomposer's window."""
         assert self.inputs.decomposer
         return self._components(
-            origin, members, self.inputs.history.at(origin).target.shown[-self.inputs.decomposer.window :]
+            origin, members, self.inputs.history.at(origin).target.without_leaps[-self.inputs.decomposer.window :]
         )
 
     def _components(self, origin: int, members: Sequence[Sequence[int]], values: Floats) -> Floats:
@@ -191,7 +191,7 @@ class Pipeline:
                 forecast = finite(result, (horizon,))
                 shapes.append(stated_shape(result, horizon))
                 added = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
-            if forecast.min() < 0 <= self.target.values[: origin + 1].min():
+            if forecast.min() < 0 <= self.target.first_release[: origin + 1].min():
                 if added:  # The parts must still add up to the forecast.
                     added["floor at zero"] = -forecast.clip(max=0)
                 forecast = forecast.clip(min=0)
@@ -264,10 +264,10 @@ class Pipeline:
         for signal in known.covariates.values():
             for start, stop in (signal.known_at[[leap.row, leap.back]] for leap in signal.leaps if leap.back):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
-        targets = sliding_window_view(target.values[1:], horizon)[rows]
+        targets = sliding_window_view(target.first_release[1:], horizon)[rows]
         span = _span(windows, known)
         learned = tuple(windows[row] for row in (rows - earliest).tolist())
-        examples = Examples(learned, targets, span, self.seed, target.closes[rows + horizon])
+        examples = Examples(learned, targets, span, self.seed, target.period_ends[rows + horizon])
         if not self.model.reads_components:
             return examples
         changes = component_changes(self.inputs, fitted.components, rows, targets - examples.latest)
@@ -303,12 +303,12 @@ def _span(windows: Sequence[Window], known: History) -> Window:
     )
     target, rows = known.target, slice(-len(values), None)
     if target.leaps:
-        next(group for group in groups.values() if group.size)[:, 0] += target.shown[rows] - values
-        values = target.shown[rows]
+        next(group for group in groups.values() if group.size)[:, 0] += target.without_leaps[rows] - values
+        values = target.without_leaps[rows]
         components = _adding_up_to(values[-len(components) :], components) if components.size else components
     leaping = {name: signal for name, signal in known.covariates.items() if signal.leaps and name in signals}
-    signals |= {name: at_rows(signal, signal.shown, target, rows) for name, signal in leaping.items()}
-    dates = target.closes[rows]
+    signals |= {name: at_rows(signal, signal.without_leaps, target, rows) for name, signal in leaping.items()}
+    dates = target.period_ends[rows]
     return replace(windows[-1], dates=dates, target=values, groups=groups, signals=signals, components=components)
 
 

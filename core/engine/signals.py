@@ -61,7 +61,7 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
     A signal that is known ahead gives its value for each origin's own period.
     """
     if signal.ahead:
-        return _period_means(signal, values, target.closes[rows], target.frequency)
+        return _period_means(signal, values, target.period_ends[rows], target.frequency)
     instants = target.known_at[rows]
     if not len(signal):
         return np.full(len(instants), np.nan)
@@ -78,8 +78,8 @@ def over_periods(signal: Series, values: Floats, closes: Days, frequency: Freque
     """The signal for the coming periods that end on these days. NaN for one whose rows are mostly still unannounced."""
     means = _period_means(signal, values, closes, frequency)
     if signal.announced:
-        begun = signal.frequency.first_days(signal.closes).searchsorted(closes, side="right")
-        rows = begun - signal.closes.searchsorted(frequency.first_days(closes))
+        begun = signal.frequency.first_days(signal.period_ends).searchsorted(closes, side="right")
+        rows = begun - signal.period_ends.searchsorted(frequency.first_days(closes))
         means[2 * rows < signal.frequency.rules.year / frequency.rules.year] = np.nan
     return means
 
@@ -88,30 +88,32 @@ def _period_means(signal: Series, values: Floats, closes: Days, frequency: Frequ
     """The signal's value for the periods that end on these days, or its mean over each if its own are shorter."""
     if not len(signal):
         return np.full(len(closes), np.nan)
-    last = signal.frequency.first_days(signal.closes).searchsorted(closes, side="right") - 1
+    last = signal.frequency.first_days(signal.period_ends).searchsorted(closes, side="right") - 1
     first = last
     if signal.frequency.rules.year > frequency.rules.year:
-        first = np.minimum(signal.closes.searchsorted(frequency.first_days(closes)), last)
+        first = np.minimum(signal.period_ends.searchsorted(frequency.first_days(closes)), last)
     sums = np.append(0, values.cumsum())
     means = np.where(first == last, values[last], (sums[last + 1] - sums[first]) / (last + 1 - first))
     # A period may end on a weekend that a finer signal leaves out. Within the signal, holidays leave longer gaps.
     slack = np.where(last == len(signal) - 1, 2 * (first < last), signal.frequency.rules.hole_days)
-    return np.where((last >= 0) & (closes <= signal.closes[last] + slack), means, np.nan)
+    return np.where((last >= 0) & (closes <= signal.period_ends[last] + slack), means, np.nan)
 
 
 def as_first_known(signal: Series, target: Series) -> Floats:
     """The signal at every origin, each time as it stood there."""
     if not (signal.revisions or signal.ahead):
-        return at_rows(signal, signal.values, target, slice(None))
+        return at_rows(signal, signal.first_release, target, slice(None))
     versions = enumerate(map(signal.as_of, target.known_at))
-    return np.concatenate([at_rows(known, known.revised, target, slice(row, row + 1)) for row, known in versions])
+    return np.concatenate(
+        [at_rows(known, known.latest_release, target, slice(row, row + 1)) for row, known in versions]
+    )
 
 
 def notice_unknown_steps(history: History, name: str, horizon: int) -> Days:
     """Names and returns the days of the coming steps for which a covariate that is known ahead has no value."""
     target, signal = history.target, history.at(-1).covariates[name]
-    future = target.closing(target.coming(horizon))
-    unknown: Days = future[np.isnan(over_periods(signal, signal.values, future, target.frequency))]
+    future = target.closing(target.next_dates(horizon))
+    unknown: Days = future[np.isnan(over_periods(signal, signal.first_release, future, target.frequency))]
     if len(unknown):
         notice(
             f'The covariate "{name}" is not known for {len(unknown)} of the {horizon} steps of the forecast, the last '

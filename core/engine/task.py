@@ -47,7 +47,7 @@ class Task:
 
     def folds(self, target: Series) -> list[Fold]:
         """Each fit's training rows, and the origins that it serves."""
-        closes, fits = target.closes, self.origins[:: self.refit or len(self.origins)]
+        closes, fits = target.period_ends, self.origins[:: self.refit or len(self.origins)]
         return walk_forward(closes[: self.origins.stop], closes[self.horizon :], closes[fits])
 
     def oldest(self, origin: int) -> int:

@@ -27,17 +27,17 @@ class IndexPart:
             return np.full(steps, np.nan)
         known = self.target.as_of(self.target.known_at[origin])
         forecast = self.past.forecasts[origin - self.past.first]
-        if np.array_equal(known.closes[-SAME_CALENDAR:], index.closes[-SAME_CALENDAR:]):
+        if np.array_equal(known.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
             wanted, given = np.arange(steps + 1), np.arange(len(forecast) + 1)
         else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
             wanted, given = _days_ahead(index, steps), _days_ahead(known, len(forecast))
-        values: Floats = np.interp(wanted, given, np.append(known.revised[-1], forecast))
+        values: Floats = np.interp(wanted, given, np.append(known.latest_release[-1], forecast))
         return self.weight * (values[1:] - float(values[0]))
 
 
 def _days_ahead(series: Series, steps: int) -> Ints:
     """The last day of its newest period and of each coming one, in days since 1970."""
-    return np.append(series.closes[-1], series.closing(series.coming(steps))).astype(np.int64)
+    return np.append(series.period_ends[-1], series.closing(series.next_dates(steps))).astype(np.int64)
 
 
 def index_forecasts(
@@ -48,7 +48,7 @@ def index_forecasts(
     for origin in origins:
         known = index.as_of(index.known_at[origin])
         added = {name: part.adds(known, steps) for name, part in parts.items()}
-        forecasts.append(known.revised[-1] + sum(added.values()))
+        forecasts.append(known.latest_release[-1] + sum(added.values()))
         explained.append({name: share[:horizon] for name, share in added.items()})
     return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
 
@@ -58,15 +58,15 @@ def check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str
     for part in parts.values():
         if part.frequency is not index.frequency:
             raise InputError(f"{part.name} is {part.frequency}, but {index.name} is {index.frequency}.")
-        if part.closes[-1] + index.frequency.rules.hole_days < index.closes[-1]:
+        if part.period_ends[-1] + index.frequency.rules.hole_days < index.period_ends[-1]:
             raise InputError(
                 f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
             )
     instants = index.known_at[max(0, origin - max(index.frequency.rules.year, 24)) : origin + 1]
     rows = [known_by(part.known_at, instants) - 1 for part in parts.values()]
     shared = np.min(rows, axis=0) >= 0
-    moves = np.diff([part.values[at[shared]] for part, at in zip(parts.values(), rows, strict=True)]).T
-    changes = np.diff(index.values[index.known_at.searchsorted(instants[shared])])
+    moves = np.diff([part.first_release[at[shared]] for part, at in zip(parts.values(), rows, strict=True)]).T
+    changes = np.diff(index.first_release[index.known_at.searchsorted(instants[shared])])
 
     def explain_little(candidates: Floats) -> bool:
         return bool(np.abs(changes - moves @ candidates).mean() > 0.8 * np.abs(changes).mean())

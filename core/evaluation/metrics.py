@@ -61,7 +61,7 @@ def step_means(values: Floats | Flags, actual: Floats) -> Floats:
 
 def usual_move(target: Series, origin: int) -> float:
     """The mean size of one period's change up to that origin, without leaps."""
-    moves = np.abs(np.diff(target.values[: origin + 1]))[target.learnable(np.arange(origin), 1)]
+    moves = np.abs(np.diff(target.first_release[: origin + 1]))[target.learnable(np.arange(origin), 1)]
     return float(moves.mean()) if len(moves) else np.nan
 
 

@@ -60,7 +60,7 @@ class Contract:
 
     def is_open(self, series: "Series") -> bool:
         """Whether any of its values is still to come."""
-        return bool(self.rows(series.coming(1)).stop)
+        return bool(self.rows(series.next_dates(1)).stop)
 
 
 @cache
@@ -76,5 +76,5 @@ def months_spanned(tenor: str) -> int:
 
 def steps_in_use(tenors: Sequence[str], series: "Series", horizon: int) -> int:
     """From the last period to the horizon, or to the end of the last of these contracts if that is later."""
-    coming = series.coming(31 * max(map(months_spanned, tenors), default=0))
+    coming = series.next_dates(31 * max(map(months_spanned, tenors), default=0))
     return max([horizon, *(Contract.at(tenor, series.dates[-1]).rows(coming).stop for tenor in tenors)])

@@ -15,8 +15,8 @@ def held_series(series: Series, instant: np.datetime64) -> Series:
     known = series.as_of(instant)
     if series.ahead or not len(known):
         return known
-    values = np.append(known.values, np.full(len(series) - len(known), known.revised[-1]))
-    return replace(known, dates=series.dates, known_at=series.known_at, values=values)
+    values = np.append(known.first_release, np.full(len(series) - len(known), known.latest_release[-1]))
+    return replace(known, dates=series.dates, known_at=series.known_at, first_release=values)
 
 
 def held_curve(history: History, instant: np.datetime64) -> Curve | None:

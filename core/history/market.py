@@ -26,7 +26,7 @@ class Quote(NamedTuple):
 
     def is_current(self, target: Series, origin: int) -> bool:
         """Whether it is as old as the forecast from that row: new since the origin before, and traded no later."""
-        return bool(self.known_at > target.known_at[origin - 1] and self.date <= target.closes[origin])
+        return bool(self.known_at > target.known_at[origin - 1] and self.date <= target.period_ends[origin])
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ class Market:
         }
         if not quotes:
             return None
-        spot = float(target.as_of(target.known_at[origin]).revised[-1])
+        spot = float(target.as_of(target.known_at[origin]).latest_release[-1])
         outlook = Outlook.of(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origin)
         return ImpliedPath.of(spot, outlook, quotes)
 

@@ -67,7 +67,7 @@ class Outlook:
     def of(cls, series: Series, steps: int, origin: int = -1) -> "Outlook":
         """It uses nothing after that row."""
         known, year = series.dates[: origin % len(series) + 1], Contract.at("Y+0", series.dates[origin])
-        dates, values = known[year.rows(known)], series.values[year.rows(known)]
+        dates, values = known[year.rows(known)], series.first_release[year.rows(known)]
         missing = missing_periods(series, year)
         if len(missing := missing[missing < known[-1]]):
             places = dates.searchsorted(missing)
@@ -114,8 +114,8 @@ def settlement(contract: Contract, series: Series, origin: int) -> Settlement | 
     weights = _shares(series.dates[rows]) / _months(contract, series.frequency)
     if not (weights.sum() > 0.999 and series.scorable(np.array([origin]), rows.stop - 1 - origin)[0]):
         return None
-    held = series.values[np.arange(rows.start, rows.stop).clip(max=origin)]
-    return Settlement(float(weights @ series.values[rows]), float(weights @ held))
+    held = series.first_release[np.arange(rows.start, rows.stop).clip(max=origin)]
+    return Settlement(float(weights @ series.first_release[rows]), float(weights @ held))
 
 
 def missing_periods(series: Series, contract: Contract) -> Days:

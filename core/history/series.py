@@ -42,7 +42,7 @@ class Series:
     frequency: Frequency
     dates: Days  # of its periods, as the file writes them
     known_at: Instants  # when each period's first value became known
-    values: Floats  # as first published
+    first_release: Floats  # each period's value as first published
     revisions: Revisions | None = None
     stamped: Stamp | None = None
     calendar: Calendar = field(default_factory=Calendar)
@@ -74,7 +74,7 @@ class Series:
             self.frequency,
             self.dates[known],
             self.known_at[known],
-            self.values[known],
+            self.first_release[known],
             revisions,
             self.stamped,
             self.calendar,
@@ -93,30 +93,30 @@ class Series:
         return self.ahead and bool((self.known_at > FROM_THE_START).any())
 
     @cached_property
-    def closes(self) -> Days:
+    def period_ends(self) -> Days:
         """The last day of each period."""
         return self.closing(self.dates)
 
     def closing(self, dates: Days) -> Days:
         return self.frequency.last_days(dates, self.stamped)
 
-    def coming(self, count: int) -> Days:
+    def next_dates(self, count: int) -> Days:
         """The dates of the next periods, as the file would write them."""
         return self.calendar.after(self.dates, self.frequency, count)
 
     @property
-    def revised(self) -> Floats:
+    def latest_release(self) -> Floats:
         """Each period's newest value."""
         if not self.revisions:
-            return self.values
-        values = self.values.copy()
+            return self.first_release
+        values = self.first_release.copy()
         values[self.dates.searchsorted(self.revisions.dates)] = self.revisions.values  # The last of a period wins.
         return values
 
     @property
-    def shown(self) -> Floats:
+    def without_leaps(self) -> Floats:
         """The values that a model is shown: revised, and without leaps."""
-        return without_leaps(self.revised, self.leaps) if self.leaps else self.revised
+        return without_leaps(self.latest_release, self.leaps) if self.leaps else self.latest_release
 
     @cached_property
     def holes(self) -> Ints:
@@ -127,7 +127,7 @@ class Series:
 
     @property
     def jumps(self) -> list[Jump]:
-        return find_jumps(self.dates, self.values, self.frequency)
+        return find_jumps(self.dates, self.first_release, self.frequency)
 
     @property
     def leap_rows(self) -> Ints:

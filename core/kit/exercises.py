@@ -47,13 +47,15 @@ def prices(periods: int, case: str = "ordinary") -> Floats:
 def simulated_history(periods: int, case: str = "ordinary", signals: bool = False) -> History:
     days = np.datetime64("2020-01-01") + np.arange(periods)
     mood = Series.of("simulated", Frequency.DAILY, days, np.sin(np.arange(periods)) * (case != "constant"))
-    return History(replace(mood, values=prices(periods, case)), {"mood": mood} if signals else {})
+    return History(replace(mood, first_release=prices(periods, case)), {"mood": mood} if signals else {})
 
 
 def simulated_curve(target: Series) -> Curve:
     """Each day, next month is quoted a little above that day's value."""
     months = target.dates.astype("datetime64[M]") + 1
-    return Curve("simulated", target.dates, target.known_at, months, np.ones(len(target), np.int64), target.values + 2)
+    return Curve(
+        "simulated", target.dates, target.known_at, months, np.ones(len(target), np.int64), target.first_release + 2
+    )
 
 
 def _scorer(plugin: stages.Scorer, case: str) -> Exercise:

@@ -103,7 +103,7 @@ def price_holds(entries: pd.DataFrame, target: Series, dropped: Collection[dt.da
     steps = (entries["upper_80"] - entries["lower_80"]).where(entries["step"] == 1) / 2
     leeway = steps.groupby(entries["origin"]).transform("max").fillna(0).to_numpy()
     near = np.isclose(entries["latest"], _values_at(target, entries["origin"]), rtol=SAME, atol=leeway)
-    unseen = (closes < target.closes[0]) | (closes > target.closes[-1])
+    unseen = (closes < target.period_ends[0]) | (closes > target.period_ends[-1])
     gone = np.isin(closes, target.closing(np.array(list(dropped), "datetime64[D]")))
     return np.asarray(near | (unseen & ~gone))
 
@@ -135,7 +135,7 @@ def foreign_entries(ledger: pd.DataFrame, target: Series, vouched: pd.DataFrame)
 def same_series(earlier: Series, later: Series) -> bool:
     """Whether they agree on most of the dates that they share. A vendor corrects only a few."""
     now = _values_at(later, pd.Series(earlier.dates))
-    agree = np.isclose(earlier.values, now, rtol=SAME, atol=0)
+    agree = np.isclose(earlier.first_release, now, rtol=SAME, atol=0)
     return earlier.frequency == later.frequency and bool(2 * agree.sum() > np.isfinite(now).sum())
 
 
@@ -197,11 +197,14 @@ def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":
 
 def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
     closes = target.closing(dates.to_numpy("datetime64[D]"))
-    return np.asarray(pd.Series(target.values, target.closes).reindex(closes), dtype=np.float64)
+    return np.asarray(pd.Series(target.first_release, target.period_ends).reindex(closes), dtype=np.float64)
 
 
 def _origin_rows(ledger: pd.DataFrame, target: Series) -> Ints:
-    return np.searchsorted(target.closes, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right") - 1
+    return (
+        np.searchsorted(target.period_ends, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right")
+        - 1
+    )
 
 
 def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
@@ -222,7 +225,7 @@ def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
     rows = origins + steps
     known = (origins >= 0) & (rows < len(target)) & target.scorable(origins, steps)
-    done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.values[rows[known]])
+    done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.first_release[rows[known]])
     return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
 
 

@@ -69,7 +69,7 @@ def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
         fit=fit,
         second_fit=second_fit[0] if second_fit else None,
         target=schema.SavedTarget(
-            frequency=target.frequency, dates=target.dates.astype(np.int64), values=target.values
+            frequency=target.frequency, dates=target.dates.astype(np.int64), values=target.first_release
         ),
         signals=pipeline.inputs.signals,
         past=schema.SavedForecasts.model_validate(walk.past, from_attributes=True),

@@ -29,7 +29,7 @@ def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
         if same_series(series, morning):
             if forecast.paths:  # The run's model has made it, so it came after the run.
                 before = series.dates < morning.dates[0]
-                series = _with(series, series.dates[before], series.values[before])
+                series = _with(series, series.dates[before], series.first_release[before])
             known[name] = merged(series, morning)
     return known
 
@@ -54,7 +54,7 @@ def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:
 
 def merged(series: Series, other: Series) -> Series:
     """With the other's values for the dates that it lacks."""
-    values = pd.Series(series.values, series.dates).combine_first(pd.Series(other.values, other.dates))
+    values = pd.Series(series.first_release, series.dates).combine_first(pd.Series(other.first_release, other.dates))
     return _with(series, values.index.to_numpy("datetime64[D]"), np.asarray(values, np.float64))
 
 

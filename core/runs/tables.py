@@ -90,7 +90,7 @@ def outlook_tables(
 ) -> dict[str, pd.DataFrame]:
     """The forecast from the last period, which is the distribution's last origin."""
     target, horizon, newest = pipeline.target, pipeline.task.horizon, distribution.at(slice(-1, None))
-    steps = {"date": target.coming(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
+    steps = {"date": target.next_dates(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
     return {
         "next": _by_step({"model": model}, target.dates[-1:], steps),
         "averages": latest_averages(target, latest_quotes(pipeline), tenors, newest.points[0], newest.paths(0), levels),
@@ -111,7 +111,7 @@ def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFra
 def input_tables(pipeline: Pipeline, news: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
     """The series, and the headlines behind the largest moves of the first signal that reads scores."""
     target, signals = pipeline.target, pipeline.inputs.signals
-    series = pd.DataFrame({"date": target.dates, "target": target.values, **signals})
+    series = pd.DataFrame({"date": target.dates, "target": target.first_release, **signals})
     index = next((plugin.signal for plugin in pipeline.model.aggregators if plugin.needs_scores), None)
     if news is None or not index:
         return {"series": series, "moving_headlines": pd.DataFrame()}

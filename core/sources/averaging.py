@@ -25,8 +25,8 @@ def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
 
     years = range(series.dates[0].item().year, series.dates[-1].item().year + 1)
     missing = np.concatenate([series.calendar.missing(series.dates, series.frequency, year) for year in years])
-    values = pd.Series(np.append(series.values, np.full(len(missing), np.nan)))
-    periods = values.groupby(period_of(np.append(series.closes, series.closing(missing))))
+    values = pd.Series(np.append(series.first_release, np.full(len(missing), np.nan)))
+    periods = values.groupby(period_of(np.append(series.period_ends, series.closing(missing))))
     enough = periods.count() >= LEAST_SHARE * periods.size()
     means, left_out = periods.mean()[enough], tuple(pd.DatetimeIndex(enough.index[~enough]).date)
     if left_out:
@@ -34,8 +34,10 @@ def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
             f"{series.name} lacks too many values for a mean in {len(left_out):,} of its "
             f"{frequency.rules.period}s, the last of which ends on {left_out[-1]}. Those are left out."
         )
-    before = np.busday_offset(series.closes[:1] - (7 if series.frequency is Frequency.WEEKLY else 1), 0, "backward")
-    partial = period_of(np.append(before, series.closing(series.coming(1))))
+    before = np.busday_offset(
+        series.period_ends[:1] - (7 if series.frequency is Frequency.WEEKLY else 1), 0, "backward"
+    )
+    partial = period_of(np.append(before, series.closing(series.next_dates(1))))
     if len(means := means[~means.index.isin(partial)]) < 2:
         raise InputError(f"{series.name} has fewer than two whole {frequency.rules.period}s to average.")
     days = means.index.to_numpy("datetime64[D]")

@@ -118,7 +118,7 @@ def _restarts(covariate: Series) -> set[dt.date]:
 
     They last, and three of them are at least a third as large.
     """
-    moves = np.abs(np.diff(covariate.values))
+    moves = np.abs(np.diff(covariate.first_release))
     amounts = {jump.odd_rows[0]: moves[jump.row - 1] for jump in covariate.jumps if not jump.back}
     limit = 3 * sorted(amounts.values())[-3] if len(amounts) >= 3 else 0
     return {covariate.dates[row].item() for row, amount in amounts.items() if amount < limit}

@@ -207,7 +207,7 @@ def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, Table]:
 
 def finished(target: Series, today: np.datetime64) -> Series:
     """The target without its last period, if that has begun and is not over."""
-    if len(target) < 2 or not target.frequency.first_days(target.closes[-1:])[0] <= today < target.closes[-1]:
+    if len(target) < 2 or not target.frequency.first_days(target.period_ends[-1:])[0] <= today < target.period_ends[-1]:
         return target
     notice(f"{target.name}: left out the {target.frequency.rules.period} of {target.dates[-1]}, which is not over.")
     return target.as_of(target.known_at[-2])

@@ -52,11 +52,11 @@ def new_since(dates: Days, frequency: Frequency) -> np.datetime64:
 
 def suspects_in(series: Series, accepted: Collection[dt.date], beside: pd.Series | None = None) -> list[Suspect]:
     """Its odd values and revisions, oldest first. `beside` has the moves of its curve, by date."""
-    if len(series) < 2 or np.isin(series.values, (0, 1)).all():
+    if len(series) < 2 or np.isin(series.first_release, (0, 1)).all():
         return []
     # Of values that are known ahead, a jump is a plan.
     since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency)
-    moves = odd_moves(series.dates, series.values, series.frequency, accepted, since, beside)
+    moves = odd_moves(series.dates, series.first_release, series.frequency, accepted, since, beside)
     found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *moves)}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
 
@@ -100,7 +100,9 @@ def odd_dates(series: Series, accepted: Collection[dt.date], today: np.datetime6
         reasons[len(dates) - 1] = f"but that date stands alone, long after {dates[-2]}"
     if today:
         reasons |= dict.fromkeys(np.flatnonzero(dates > today).tolist(), "but that date is still to come")
-    found = (Suspect(dates[row].item(), float(series.values[row]), reason) for row, reason in sorted(reasons.items()))
+    found = (
+        Suspect(dates[row].item(), float(series.first_release[row]), reason) for row, reason in sorted(reasons.items())
+    )
     return [suspect for suspect in found if suspect.date not in accepted]
 
 
@@ -139,8 +141,8 @@ def _odd_revisions(series: Series) -> Iterator[Suspect]:
         return
     dates, known_at, new = series.revisions
     rows = series.dates.searchsorted(dates)
-    old = np.array(pd.Series(new).groupby(rows).shift().fillna(pd.Series(series.values[rows])), np.float64)
-    odd = leaping_revisions(series.values, rows, old, new)
+    old = np.array(pd.Series(new).groupby(rows).shift().fillna(pd.Series(series.first_release[rows])), np.float64)
+    odd = leaping_revisions(series.first_release, rows, old, new)
     newest_by_release = {known_at[place]: place for place in np.flatnonzero(odd)}
     for place in reversed(newest_by_release.values()):  # A typo goes before its correction.
         reason = f"as a revision of {old[place]:,.10g}, which is far beyond its usual moves"

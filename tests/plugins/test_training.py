@@ -28,9 +28,9 @@ def epochs_trained_under(number):
     return len(state["curves"]["training"])
 
 calls = []
-handler = lambda number, frame: calls.append(number)
-signal.signal(signal.SIGTERM, handler)
-print(epochs_trained_under(signal.SIGTERM), "epochs,", len(calls), "calls,", signal.getsignal(signal.SIGTERM) is handler)
+mine = lambda number, frame: calls.append(number)
+signal.signal(signal.SIGTERM, mine)
+print(epochs_trained_under(signal.SIGTERM), "epochs,", len(calls), "calls,", signal.getsignal(signal.SIGTERM) is mine)
 
 signal.signal(signal.SIGINT, signal.default_int_handler)
 try:

@@ -22,7 +22,7 @@ def holds_later_values(numbers: Floats, desk: Desk) -> bool:
     """Whether the values that follow a first origin stand among the numbers, evenly spaced and in either order."""
     numbers = np.abs(numbers)
     for experiment in desk.experiments.values():
-        later = np.abs(experiment.history.target.values[experiment.task.origins[0] + 1 :][:MATCHING_VALUES])
+        later = np.abs(experiment.history.target.first_release[experiment.task.origins[0] + 1 :][:MATCHING_VALUES])
         if len(set(np.diff(later).round(9))) < MATCHING_VALUES // 2:  # A flat stretch or a ramp could be anything.
             continue
         starts = np.flatnonzero(np.isclose(numbers, later[0], rtol=1e-6))

@@ -64,11 +64,16 @@ class Outcomes:
         """
         series = self.series[name]
         origins, dates = rows_at(series, rows["origin"]), rows_at(series, rows["date"])
-        too_late = (rows["date"] > series.closes[-1]) | (rows["origin"] > series.closes[-1])
+        too_late = (rows["date"] > series.period_ends[-1]) | (rows["origin"] > series.period_ends[-1])
         steps = np.where((origins >= 0) & (dates >= 0), dates - origins, 0)
         faults = [too_late, origins < 0, steps <= 0, ~series.scorable(origins, steps)]
         reasons = np.select(faults, [NOT_YET, NO_ORIGIN, NO_DATE, ACROSS_A_HOLE], "")
-        found = {"step": steps, "actual": series.values[dates], "naive": series.values[origins], "reason": reasons}
+        found = {
+            "step": steps,
+            "actual": series.first_release[dates],
+            "naive": series.first_release[origins],
+            "reason": reasons,
+        }
         placed = rows.assign(series=name, row=origins, **found).reset_index(drop=True)
         if len(contracts := placed[(placed["tenor"] != "") & (origins >= 0)]):
             averages = [self._average(name, *key) for key in zip(contracts["row"], contracts["tenor"], strict=True)]
@@ -98,4 +103,6 @@ def scorable(rows: pd.DataFrame) -> pd.DataFrame:
 
 def rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:
     """The series' row for each date, or -1. Any day of a month or a quarter names that period."""
-    return np.asarray(pd.Index(series.closes).get_indexer(pd.Index(series.closing(dates.to_numpy("datetime64[D]")))))
+    return np.asarray(
+        pd.Index(series.period_ends).get_indexer(pd.Index(series.closing(dates.to_numpy("datetime64[D]"))))
+    )

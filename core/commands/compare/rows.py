@@ -84,10 +84,10 @@ def ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
         rows = ledger.with_hindsight(ledger.entries_of(whole, name, outcomes.series, series, ()), series)
         origins = rows_at(series, rows["origin"])
         # A step past the last value gets a date far ahead, and so counts as without an outcome so far.
-        coming = np.append(series.dates, series.closes[-1] + np.timedelta64(400, "D"))
+        coming = np.append(series.dates, series.period_ends[-1] + np.timedelta64(400, "D"))
         dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
         placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))
-        foreign = ~np.isclose(placed["latest"], series.values[origins], rtol=ledger.SAME) & (origins >= 0)
+        foreign = ~np.isclose(placed["latest"], series.first_release[origins], rtol=ledger.SAME) & (origins >= 0)
         tables.append(placed.assign(reason=placed["reason"].mask(foreign, "made from other values than the run's")))
     if not sum(map(len, tables)):
         raise InputError(f"{path} has no forecast of a series that the runs have.")

@@ -107,8 +107,8 @@ def frozen(freeze: Freeze, remedies: Remedies) -> Alarm:
 
 def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
-    due = series.coming(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
-    usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.closes[-1], np.timedelta64(0, "D"))
+    due = series.next_dates(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
+    usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.period_ends[-1], np.timedelta64(0, "D"))
     if series.closing(due)[-1] + series.frequency.rules.grace_days + usual_wait < today:
         problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}."
         yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, key, today, remedies))
@@ -123,7 +123,7 @@ def behind(
         if set(other.dates[other.dates > target.dates[-1]].tolist()) <= set(excused):
             continue
         shared = other.dates[: other.dates.searchsorted(target.dates[-1], side="right")]
-        due = history.cutoff.on(other.closes[len(shared) :][:1])[0] <= other.known_at[-1]
+        due = history.cutoff.on(other.period_ends[len(shared) :][:1])[0] <= other.known_at[-1]
         if due and np.array_equal(shared[-min(year, len(target)) :], target.dates[-year:]):
             problem = (
                 f"Stale prices: {target.name} ends on {target.dates[-1]}, but {other.name} reaches {other.dates[-1]}."
@@ -141,7 +141,7 @@ def shortened(series: Series, entries: pd.DataFrame, today: np.datetime64, remed
 
 
 def _update_or_close(series: Series, key: str, today: np.datetime64, remedies: Remedies) -> str:
-    missed = [day for day in series.coming(MOST_LISTED + 1) if day < today]
+    missed = [day for day in series.next_dates(MOST_LISTED + 1) if day < today]
     if series.frequency.rules.months or len(missed) > MOST_LISTED:
         return remedies.update
     return f"{remedies.update}\nIf the market was closed, run: {remedies.again(f'{key}.closed', missed)}"
@@ -149,8 +149,8 @@ def _update_or_close(series: Series, key: str, today: np.datetime64, remedies: R
 
 def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Alarm]:
     """By the target's origin, its next value would usually have come."""
-    due = covariate.coming(1)
-    if covariate.known_at[-1] + (covariate.closing(due)[0] - covariate.closes[-1]) <= target.known_at[-1]:
+    due = covariate.next_dates(1)
+    if covariate.known_at[-1] + (covariate.closing(due)[0] - covariate.period_ends[-1]) <= target.known_at[-1]:
         yield remark(
             f"The covariate {name} ({covariate.name}) is late: it has no value for {due[0]}, "
             f"so that of {covariate.dates[-1]} is used."
@@ -177,18 +177,18 @@ def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
 
 def part_behind(part: Series, index: Series, key: str, remedies: Remedies) -> Iterator[Alarm]:
     """An index has moved on, and a part that it tracks has not yet."""
-    if part.closing(part.coming(1))[0] <= index.closes[-1]:
+    if part.closing(part.next_dates(1))[0] <= index.period_ends[-1]:
         problem = (
             f"{index.name} reaches {index.dates[-1]}, but follows from {part.name}, which ends on {part.dates[-1]}."
         )
-        beyond = index.dates[index.closes > part.closes[-1]]
+        beyond = index.dates[index.period_ends > part.period_ends[-1]]
         leave_out = f"\nTo leave the index's newer values out, run: {remedies.again(f'{key}.drop', beyond)}"
         yield Alarm(Trouble.STALE_PRICES, problem, remedies.update + leave_out * (len(beyond) <= MOST_LISTED))
 
 
 def ends_early(series: Series, unknown: Days, remedies: Remedies) -> Iterator[Alarm]:
     """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
-    if (unknown > series.closes[-1]).any() and not series.announced:
+    if (unknown > series.period_ends[-1]).any() and not series.announced:
         remedy = f"Extend it to {unknown[-1]} at least, and then run: {remedies.again()}"
         yield Alarm(Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}.", remedy)
 
@@ -197,8 +197,8 @@ def holes(series: Series, since: np.datetime64, remedies: Remedies) -> Iterator[
     """Stretches after that day in which more values are missing than holidays explain."""
     unnamed = series.frequency is Frequency.DAILY and not series.calendar.name
     spare = 0 if series.frequency.rules.months else 6 if unnamed else 2
-    for row in range(int(np.searchsorted(series.closes, since)), len(series) - 1):
-        if series.closing(series.as_of(series.known_at[row]).coming(spare + 1))[-1] < series.closes[row + 1]:
+    for row in range(int(np.searchsorted(series.period_ends, since)), len(series) - 1):
+        if series.closing(series.as_of(series.known_at[row]).next_dates(spare + 1))[-1] < series.period_ends[row + 1]:
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
                 f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}.",
@@ -233,7 +233,7 @@ def rewritten(
 
     Up to the fit every period is known, so a new one is a change too. The newest value may still be corrected freely.
     """
-    now = pd.Series(series.values, index=series.closes)
+    now = pd.Series(series.first_release, index=series.period_ends)
     both = pd.DataFrame({"then": known, "now": now}).sort_index()[
         max(known.index[0], now.index[0]) : min(known.index[-1], now.index[-1])
     ]

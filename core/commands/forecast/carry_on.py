@@ -110,7 +110,7 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
     if (news := history.news) is None:
         return history
     # One period more than a window's, since a period's news begins at the cut-off before it.
-    oldest = history.target.closes[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
+    oldest = history.target.period_ends[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
     frequency = history.target.frequency
     days = max(
         frequency.rules.gaps[1], *(aggregator.for_frequency(frequency).days for aggregator in spec.model.aggregators)
@@ -124,7 +124,9 @@ def _pipeline(model: LoadedSeries, spec: Spec, history: History, task: Task) -> 
     signals = dict(inputs.history.covariates)
     for name in model.standing:
         saved = pd.Series(model.saved.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
-        signals[name] = replace(signals[name], values=np.where(np.isnan(saved), signals[name].values, saved))
+        signals[name] = replace(
+            signals[name], first_release=np.where(np.isnan(saved), signals[name].first_release, saved)
+        )
     pipeline = Pipeline(
         spec.model, replace(inputs, history=replace(inputs.history, covariates=signals)), task, spec.seed
     )

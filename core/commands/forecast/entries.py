@@ -35,7 +35,7 @@ def entered(run: Path, morning: Morning, accounts: Mapping[str, Account], live: 
         if waits and now < target.known_at[-1]:
             admissions[name] = Admission.EARLY
         else:
-            facts = {"latest": target.values[-1], "fitted": model.series[name].fitted.origin}
+            facts = {"latest": target.first_release[-1], "fitted": model.series[name].fitted.origin}
             facts |= {"series": name} if len(model.series) > 1 else {}
             forecasts[name] = _rows(spec, morning.made[name]).assign(**facts)
     overtaken = {name for name, made in morning.made.items() if made.today.overtaken}

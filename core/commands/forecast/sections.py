@@ -29,7 +29,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
     since = slice(max(0, row_of_the_fit(morning.replay.model.series[name], today.history) - KNOWN_TO_THE_RUN), None)
-    tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.values[since]})
+    tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.first_release[since]})
     date = None if made.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
@@ -48,7 +48,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
         frequency=target.frequency,
         unit=source.unit or "",
         sound=name in morning.sound,
-        values=pd.Series(target.values, pd.DatetimeIndex(target.dates)),
+        values=pd.Series(target.first_release, pd.DatetimeIndex(target.dates)),
         tables=tables | {"causes": causes},
         ahead=_ahead(made, main_level(tables["next"])),
         date=None if date is None else pd.Timestamp(date),
@@ -94,7 +94,7 @@ def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
     forecast, lower, upper = (column[0] for column in distribution.at(slice(-1, None), steps).columns([level]).values())
     curve = market.path(len(target) - 1, steps) if (market := pipeline.inputs.market) else np.nan
     columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}
-    return pd.DataFrame(columns, pd.DatetimeIndex(target.coming(steps)))
+    return pd.DataFrame(columns, pd.DatetimeIndex(target.next_dates(steps)))
 
 
 def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFrame:

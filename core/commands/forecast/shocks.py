@@ -23,7 +23,7 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
     histories = dict(histories)
     for name, shock in shocks.items():
         if name in histories:
-            before = histories[name].target.revised[-1]
+            before = histories[name].target.latest_release[-1]
             change = float(_moved(before, name, shock) - before)
             for other, history in histories.items():
                 weight = 1 if other == name else spec.data.targets_by_key[history.key].tracks.get(name, 0)
@@ -33,7 +33,7 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
                 if covariate := history.at(-1).covariates.get(name):
                     if covariate.ahead:
                         raise InputError(f"--shock {name}: it is known ahead. Change its file, and use --dry-run.")
-                    change = float(_moved(covariate.revised[-1], name, shock) - covariate.revised[-1])
+                    change = float(_moved(covariate.latest_release[-1], name, shock) - covariate.latest_release[-1])
                     histories[other] = replace(
                         history, covariates=history.covariates | {name: _plus(covariate, change)}
                     )
@@ -60,4 +60,8 @@ def _plus(series: Series, change: float) -> Series:
     revisions = series.revisions
     if revisions:
         revisions = revisions._replace(values=revisions.values + change * (revisions.dates == series.dates[-1]))
-    return replace(series, values=np.append(series.values[:-1], series.values[-1] + change), revisions=revisions)
+    return replace(
+        series,
+        first_release=np.append(series.first_release[:-1], series.first_release[-1] + change),
+        revisions=revisions,
+    )

@@ -39,7 +39,7 @@ class Today:
     @property
     def next_due(self) -> np.datetime64:
         """The last day of its next period."""
-        day: np.datetime64 = self.history.target.closing(self.history.target.coming(1))[0]
+        day: np.datetime64 = self.history.target.closing(self.history.target.next_dates(1))[0]
         return day
 
     @property
@@ -107,18 +107,22 @@ def today_of(
     now, then = history.target, replace(saved.target, stamped=history.target.stamped)
     _check_reach(then, now, day)
     dropped = then.closing(np.array(left_out, dtype="datetime64[D]"))
-    older = ~np.isin(then.closes, dropped) & (then.closes < now.closes[0])
-    earlier = {"dates": then.dates[older], "values": then.values[older], "known_at": cutoff.on(then.closes[older])}
+    older = ~np.isin(then.period_ends, dropped) & (then.period_ends < now.period_ends[0])
+    earlier = {
+        "dates": then.dates[older],
+        "first_release": then.first_release[older],
+        "known_at": cutoff.on(then.period_ends[older]),
+    }
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
     history = replace(history, target=(target := whole.with_leaps(accepted, target=True)))
 
     entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.saved.foreign)
     known = _known_values(then, entries).drop(dropped, errors="ignore")
-    found = list(alarms.rewritten(known, then.closes[-1], now, key, accepted, of_series))
-    same = np.isclose(known.reindex(target.closes), target.values, rtol=alarms.SMALL_CORRECTION, atol=0)
+    found = list(alarms.rewritten(known, then.period_ends[-1], now, key, accepted, of_series))
+    same = np.isclose(known.reindex(target.period_ends), target.first_release, rtol=alarms.SMALL_CORRECTION, atol=0)
     late = alarms.harmless(alarms.stale(target, key, cutoff, day, of_series))
     found += [
-        *alarms.holes(target, then.closes[-1], remedies),
+        *alarms.holes(target, then.period_ends[-1], remedies),
         *late,
         *alarms.shortened(target, entries[~entries["origin"].dt.date.isin(left_out)], day, remedies),
         *(alarms.frozen(freeze, of_series) for freeze in freezes_in(spec, history)),
@@ -133,7 +137,7 @@ def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Suspe
 
     `seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin.
     """
-    closes, fit = today.history.target.closes, row_of_the_fit(saved, today.history)
+    closes, fit = today.history.target.period_ends, row_of_the_fit(saved, today.history)
     since = max(closes[fit], np.datetime64(seen) if seen else closes[today.last_note_row or 0])
     findings = (
         finding.without({(row.date, row.value) for row in finding.suspects if row.slight and row.date <= since})
@@ -159,10 +163,10 @@ def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFra
 def _known_values(then: Series, entries: pd.DataFrame) -> "pd.Series[float]":
     """By each period's last day: those of the fit, and those that the forecasts since then were made from."""
     entered = entries[entries["origin"] >= then.dates[-1]].groupby("origin")["latest"].first()
-    closes = np.append(then.closes, then.closing(entered.index.to_numpy("datetime64[D]")))
-    values = pd.Series(np.append(then.values, entered), closes)
+    closes = np.append(then.period_ends, then.closing(entered.index.to_numpy("datetime64[D]")))
+    values = pd.Series(np.append(then.first_release, entered), closes)
     # A spreadsheet may have rounded the ledger, so the fit's own last value stands unless it has been corrected.
-    corrected = len(entered) and not np.isclose(entered.iloc[0], then.values[-1], rtol=ledger.SAME, atol=0)
+    corrected = len(entered) and not np.isclose(entered.iloc[0], then.first_release[-1], rtol=ledger.SAME, atol=0)
     return values[~values.index.duplicated(keep="last" if corrected else "first")]
 
 
@@ -214,18 +218,18 @@ def _check_reading(
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:
     if now.frequency != then.frequency:
         raise InputError(f"{now.name} is {now.frequency}, but the model was fitted on a {then.frequency} series.")
-    if today < then.closes[-1]:
+    if today < then.period_ends[-1]:
         raise InputError(
-            f"The model has seen everything up to {then.closes[-1]}, so it cannot forecast as of {today}. "
+            f"The model has seen everything up to {then.period_ends[-1]}, so it cannot forecast as of {today}. "
             "Use a later --as-of."
         )
-    if not len(now) or now.closes[-1] < then.closes[-1]:
+    if not len(now) or now.period_ends[-1] < then.period_ends[-1]:
         raise InputError(
             f"The model was fitted at {then.dates[-1]}, and has seen everything up to then. By {today}, {now.name} "
             f"has no finished period {f'after {now.dates[-1]}' if len(now) else 'at all'}. "
             "Use a later file or a later --as-of."
         )
-    if now.closes[0] > then.closes[-1]:
+    if now.period_ends[0] > then.period_ends[-1]:
         raise InputError(
             f"{now.name} starts on {now.dates[0]}. It must reach back to the model's fit, at {then.dates[-1]}."
         )
@@ -239,7 +243,9 @@ def _new_findings(
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
     """
     target, fit = history.target, int(history.target.dates.searchsorted(model.target.dates[-1]))
-    judged = {f"data.{history.key}": set(zip(target.dates[same].tolist(), target.values[same].tolist(), strict=True))}
+    judged = {
+        f"data.{history.key}": set(zip(target.dates[same].tolist(), target.first_release[same].tolist(), strict=True))
+    }
     at_the_fit = history.at(fit)
     for name, covariate in at_the_fit.covariates.items():
         # The model keeps a covariate only as its signal, so a changed row shows as a value that the signal never had.
@@ -250,4 +256,4 @@ def _new_findings(
 
 
 def _rows(series: Series) -> set[tuple[dt.date, float]]:
-    return set(zip(series.dates.tolist(), series.values.tolist(), strict=True))
+    return set(zip(series.dates.tolist(), series.first_release.tolist(), strict=True))

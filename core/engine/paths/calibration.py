@@ -77,7 +77,7 @@ class _Errors:
         target, origins = self.target, np.arange(first, len(self.target))[:, np.newaxis]
         rows, flat = np.minimum(origins + steps, len(target) - 1), flat_rows(target)
         usable = (origins + steps < len(target)) & target.learnable(origins, steps) & ~flat[origins] & ~flat[rows]
-        return np.where(usable, target.values[rows], np.nan)
+        return np.where(usable, target.first_release[rows], np.nan)
 
     def mean_seen(self, values: Floats, step: int) -> tuple[Floats, Floats]:
         """At each origin, the fading mean of earlier origins' values, and how many separate errors it stands on."""
@@ -99,7 +99,7 @@ def _first_distances(past: PastForecasts, errors: _Errors) -> tuple[Floats, Floa
     """
     steps, rows = errors.steps, slice(past.first, None)
     volatility = Volatility.of(errors.target, steps)
-    naive, outcomes = np.tile(errors.target.values[:, np.newaxis], len(steps)), errors.outcomes(steps)
+    naive, outcomes = np.tile(errors.target.first_release[:, np.newaxis], len(steps)), errors.outcomes(steps)
     naive_scores = distance_of(outcomes, naive, volatility.lowest) / volatility.around(naive)
     made, points = np.isfinite(past.forecasts[:, steps - 1]), naive.copy()
     points[rows] = np.where(made, past.forecasts[:, steps - 1], naive[rows])

@@ -24,7 +24,7 @@ def mix_of(target: Series, origin: int, horizon: int, stream: int, leaders: Sequ
     if not (leaders and steps):
         return ((stream, 1.0),)
     every = (target, *(leader for leader, _ in leaders))
-    values = np.array([series.values[known_by(series.known_at, instants) - 1] for series in every])
+    values = np.array([series.first_release[known_by(series.known_at, instants) - 1] for series in every])
     changes = values[:, steps:] - values[:, :-steps]
     changes /= np.sqrt(np.mean(changes**2, axis=1, keepdims=True)).clip(min=1e-300)
     slopes = np.linalg.lstsq(changes[1:].T, changes[0], rcond=1e-3)[0]

@@ -21,14 +21,14 @@ def in_periods(trading_days: float, target: Series) -> float:
 
 def flat_rows(target: Series) -> Flags:
     rows = np.arange(len(target))
-    last_change = np.maximum.accumulate(np.where(np.diff(target.values, prepend=np.nan) == 0, 0, rows))
+    last_change = np.maximum.accumulate(np.where(np.diff(target.first_release, prepend=np.nan) == 0, 0, rows))
     flat: Flags = rows - last_change >= FLAT
     return flat
 
 
 def lowest_so_far(target: Series) -> Floats:
     """(periods, 1). Its sign says whether zero is a floor, so a spread's is always negative."""
-    lowest: Floats = np.minimum.accumulate(target.values).clip(max=-1 if target.is_spread else np.inf)
+    lowest: Floats = np.minimum.accumulate(target.first_release).clip(max=-1 if target.is_spread else np.inf)
     return lowest[:, np.newaxis]
 
 
@@ -69,7 +69,7 @@ class Volatility:
 
     @classmethod
     def of(cls, target: Series, steps: Ints) -> "Volatility":
-        values, leaps, factors = target.values, target.leap_rows, np.ones(len(target))
+        values, leaps, factors = target.first_release, target.leap_rows, np.ones(len(target))
         rescaling = leaps[(values[leaps] > 0) & (values[leaps - 1] > 0)]
         factors[rescaling] = values[rescaling] / values[rescaling - 1]
         steady = values / factors.cumprod()

@@ -84,7 +84,7 @@ def _advice_on_repeats(table: Table, pair: pd.Series) -> str:
 
 def quote_moves(curve: Curve, target: Series) -> pd.Series:
     """Each contract's change in each of the target's periods, by that period's date."""
-    rows = target.closes.searchsorted(curve.dates)
+    rows = target.period_ends.searchsorted(curve.dates)
     last = pd.Series(curve.values).groupby([rows, curve.first_months, curve.months]).last()
     moves = last.groupby(level=[1, 2]).diff().dropna().loc[: len(target) - 1]
     return moves.set_axis(pd.DatetimeIndex(target.dates[moves.index.get_level_values(0)]))
@@ -96,14 +96,16 @@ def odd_quotes(curve: Curve, target: Series, accepted: Collection[dt.date]) -> l
         return []
     pace = (len(days) > 1 and Frequency.at_gap(np.median(np.diff(days).astype(int)))) or Frequency.DAILY
     # Each trade date has the move of the target's period that it falls in.
-    spot_moves = pd.Series(target.values, target.closes).diff().reindex(pd.DatetimeIndex(days), method="bfill")
+    spot_moves = (
+        pd.Series(target.first_release, target.period_ends).diff().reindex(pd.DatetimeIndex(days), method="bfill")
+    )
     found = []
     for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
         contract = Contract(curve.first_months[rows[0]], int(curve.months[rows[0]]))
         suspects = [
             *odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, new_since(days, pace), spot_moves)
         ]
-        if len(rows) <= FIRST_MOVES and target.values.min() > 0:
+        if len(rows) <= FIRST_MOVES and target.first_release.min() > 0:
             suspects = [*_off_the_curve(curve, np.asarray(rows), accepted)] or suspects
         for suspect in suspects:
             # A quarter or a year that has begun is quoted in several ways, and jumps when one of its months ends.

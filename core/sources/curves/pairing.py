@@ -48,8 +48,8 @@ class Ending(NamedTuple):
 
 
 def check_pairing(curve: Curve, target: Series) -> None:
-    first = target.frequency.first_days(target.closes[:1])[0]
-    shared = (curve.dates >= first) & (curve.dates <= target.closes[-1] + target.frequency.rules.hole_days)
+    first = target.frequency.first_days(target.period_ends[:1])[0]
+    shared = (curve.dates >= first) & (curve.dates <= target.period_ends[-1] + target.frequency.rules.hole_days)
     if not shared.any():
         raise InputError(
             f"{curve.name} has quotes from {curve.dates.min()} to {curve.dates.max()}, but {target.name} runs from "
@@ -64,9 +64,9 @@ def check_pairing(curve: Curve, target: Series) -> None:
 def _check_units(curve: Curve, target: Series, nearest: pd.DataFrame) -> None:
     """Spot can lie far from its curve for a while. So the curve must be as far from the year before, too."""
     rows = (target.dates.searchsorted(nearest["day"].to_numpy("datetime64[D]"), side="right") - 1).clip(0)
-    year = target.revised[target.dates.searchsorted(target.dates[rows[0]] - 365) : rows[-1] + 1]
+    year = target.latest_release[target.dates.searchsorted(target.dates[rows[0]] - 365) : rows[-1] + 1]
     quoted, spot, usual = (
-        float(np.median(np.abs(prices))) for prices in (nearest["value"], target.revised[rows], year)
+        float(np.median(np.abs(prices))) for prices in (nearest["value"], target.latest_release[rows], year)
     )
     around_zero = min((year > 0).mean(), (year < 0).mean()) > 0.1  # The best forecast of such a series is small.
     too_small = UNITS_FACTOR * quoted < min(spot, usual) and not around_zero
@@ -85,7 +85,7 @@ def _check_settlement(curve: Curve, target: Series) -> None:
     if len(endings) < FEWEST_MONTHS:
         return
     misses = endings[["average", "last_seven", "spot"]].sub(endings["quote"], axis=0).abs().quantile(0.75)
-    if not misses.min() < np.abs(np.diff(target.values[target.dates >= curve.dates[0]])).mean():
+    if not misses.min() < np.abs(np.diff(target.first_release[target.dates >= curve.dates[0]])).mean():
         return
     days_early = (endings["month"] - endings["day"]).dt.days.median()
     # A file that leaves out the current month drops each contract just as its month begins.
@@ -137,9 +137,9 @@ def _endings(curve: Curve, target: Series) -> Iterator[Ending]:
     for places in pd.Series(monthly).groupby(curve.first_months[monthly]).indices.values():
         rows = monthly[places]
         month, day, quote = curve.first_months[rows[0]], curve.dates[rows[-1]], curve.values[rows[-1]]
-        if not target.dates[0] <= day <= target.closes[-1]:
+        if not target.dates[0] <= day <= target.period_ends[-1]:
             continue
-        known = target.revised[: target.dates.searchsorted(day, side="right")]
+        known = target.latest_release[: target.dates.searchsorted(day, side="right")]
         within = Contract(month, 1).rows(target.dates)
         values, with_the_one_before = known[within], known[max(within.start - 1, 0) : within.stop]
         average = doubt = np.nan
@@ -155,7 +155,7 @@ def frozen_since(curve: Curve, target: Series) -> tuple[dt.date | None, dt.date 
     """For the target and for the curve: the day from which it has only repeated itself, while the other has moved."""
     moves = quote_moves(curve, target)
     curve_moved = np.unique(moves.index[moves != 0].to_numpy("datetime64[D]"))
-    spot_moved = target.dates[1:][np.diff(target.values) != 0]
+    spot_moved = target.dates[1:][np.diff(target.first_release) != 0]
     quoted = np.unique(moves.index.to_numpy("datetime64[D]"))
     return _first_repeat(target.dates, spot_moved, curve_moved), _first_repeat(quoted, curve_moved, spot_moved)
 

@@ -78,7 +78,7 @@ def _rolls(days: Days, signs: Floats, target: Series) -> tuple[Ints, Ints]:
     ends = (months + 1).astype("datetime64[D]")
     daily = target.frequency is Frequency.DAILY
     spot = target.dates if daily else target.dates[:0]
-    calendars = [np.append(spot, target.coming(60))] if daily else []
+    calendars = [np.append(spot, target.next_dates(60))] if daily else []
     if not (daily and target.calendar.name) or days[0] < spot[0] or days[-1] > calendars[0][-1]:
         week = np.busday_offset(days[0], np.arange(-40, -20), roll="forward")
         calendars.append(_baltic_days(week, ends[-1]))

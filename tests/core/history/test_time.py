@@ -69,7 +69,7 @@ def test_a_covariate_counts_from_the_end_of_its_period(frequency, source, first_
 def test_quarters_by_name(form):
     names = [form.format(year=year, quarter=quarter) for year in (2020, 2021) for quarter in (1, 2, 3, 4)]
     series = series_in(pd.DataFrame({"quarter": names, "value": walk(8)}))
-    assert list(series.closes) == list(pd.date_range("2020-01-01", periods=8, freq="QE"))
+    assert list(series.period_ends) == list(pd.date_range("2020-01-01", periods=8, freq="QE"))
 
 
 def test_a_quarterly_target_is_forecast_by_quarters(seen):
@@ -125,7 +125,7 @@ def test_where_picks_one_series_of_a_long_table():
         for route in ("C3", "C5")
         for lot in (1, 2)
     )
-    assert list(series_in(table, where={"route": "c5", "lot": 2}).values) == [20] * 9
+    assert list(series_in(table, where={"route": "c5", "lot": 2}).first_release) == [20] * 9
     with pytest.raises(InputError, match=r'no row whose "route" is "C7"\. Choose from: C3, C5'):
         series_in(table.iloc[np.arange(36).repeat(3)], where={"route": "C7"})
 

@@ -28,7 +28,7 @@ ARRAY = PRICES.to_json(orient="records", date_format="iso")
 def test_prices_in_json_are_read_as_they_were_written(content):
     Path("prices.json").write_bytes(content)
     series = series_in("prices.json")
-    assert (list(series.dates), list(series.values)) == (list(PRICES["date"]), list(PRICES["value"]))
+    assert (list(series.dates), list(series.first_release)) == (list(PRICES["date"]), list(PRICES["value"]))
 
 
 def test_records_may_differ_in_their_keys_and_hold_others():

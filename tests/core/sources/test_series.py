@@ -73,7 +73,7 @@ def kind_of(value):
 )
 def test_a_file_as_people_save_it_reads_like_a_clean_one(content):
     series = read(content)
-    assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
+    assert (list(series.dates), list(series.first_release)) == (list(DAYS), VALUES)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_a_file_that_is_wrong_or_ambiguous_is_refused_with_the_cause(content, me
     ],
 )
 def test_numbers_that_look_like_thousands_are_told_by_their_neighbours(content, values):
-    assert list(read(content).values) == values
+    assert list(read(content).first_release) == values
 
 
 def test_an_archive_that_unpacks_past_the_limit_is_refused(monkeypatch):
@@ -178,7 +178,7 @@ def test_a_volume_that_looks_like_a_month_dates_nothing():
 def test_any_row_above_the_data_may_name_a_column():
     top = "Name,North,South\nUnit,t,t\nCode,N1,S1\nCurrency,USD,USD\nDate,c,c\n"
     content = top + "2024-01-11,1,3\n2024-01-12,2,4\n"
-    assert [list(read(content, value=name).values) for name in ("North", "S1")] == [[1, 2], [3, 4]]
+    assert [list(read(content, value=name).first_release) for name in ("North", "S1")] == [[1, 2], [3, 4]]
 
 
 @pytest.mark.parametrize("ships", [["Panamax"], ["Capesize", "Panamax"], ["Panamax", *"ABCDE"]])
@@ -193,8 +193,8 @@ def test_a_merged_name_means_the_close_below_it(ships, saved):
         if saved == "xlsx"
         else pd.read_excel(book, header=None, engine="openpyxl").to_csv(index=False, header=False)
     )
-    assert list(read(content, value="Panamax").values) == VALUES
-    assert list(read(content, value="Panamax Low").values) == [5] * 4
+    assert list(read(content, value="Panamax").first_release) == VALUES
+    assert list(read(content, value="Panamax Low").first_release) == [5] * 4
 
 
 def test_a_merged_name_over_no_close_asks():
@@ -244,7 +244,8 @@ def test_a_two_digit_year_is_not_decades_ahead():
 def test_a_name_in_the_row_above_the_units_finds_its_column():
     rows = "".join(f"{line},7\n" for line in CLEAN.splitlines()[1:])
     assert (
-        list(read(f",Baltic Dry Index,Capesize\nDate,Index,$/day\n{rows}", value="Baltic Dry Index").values) == VALUES
+        list(read(f",Baltic Dry Index,Capesize\nDate,Index,$/day\n{rows}", value="Baltic Dry Index").first_release)
+        == VALUES
     )
 
 
@@ -262,12 +263,12 @@ def test_a_workbook_with_titles_units_and_a_second_table_beside_the_first():
     top = [["Freight"], [DAYS[0], 9, 9], [], ["Date", "Gulf", "Pacific", None, "Date", "Gulf"], [None, "$/t", "$/t"]]
     rows = [[day, value, 1, None, day + pd.Timedelta(days=700), 2] for day, value in zip(DAYS, VALUES, strict=True)]
     series = read(workbook([*top, *rows, ["Source: none"]]), value="gulf")
-    assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
+    assert (list(series.dates), list(series.first_release)) == (list(DAYS), VALUES)
 
 
 def test_parquet_reads_like_csv():
     series = read(pd.DataFrame({"close": VALUES}, index=DAYS).to_parquet())
-    assert (list(series.dates), list(series.values)) == (list(DAYS), VALUES)
+    assert (list(series.dates), list(series.first_release)) == (list(DAYS), VALUES)
 
 
 LONDON = pd.bdate_range("2024-03-27", periods=5, tz="Europe/London")
