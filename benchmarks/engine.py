@@ -1,12 +1,12 @@
 """A way into the engine, for what the public functions do not offer: one stage, or a fit at any origin."""
 
-from freight.core.commands.clock import today
-from freight.core.commands.experiments import open_desk
+from freight.core.clock import today
 from freight.core.contract.views import Fold
 from freight.core.engine.desk import Desk
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.work import pipelines
+from freight.core.runs.opening import open_desk
 from freight.core.sources.read import reading_once
 from freight.core.spec.file import SpecFile
 

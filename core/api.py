@@ -28,8 +28,8 @@ from freight.core.evaluation.formatting import (
 from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
 if TYPE_CHECKING:
+    from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
-    from freight.core.commands.audit.result import Audit
     from freight.core.commands.chance import Chance, Level, Period
     from freight.core.commands.check_moves import MoveCheck
     from freight.core.commands.collect.command import Collected
@@ -139,7 +139,7 @@ def chance(folder: Folder, of: Period, above: Level = None, below: Level = None,
 
 def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> Audit:
     """Test a spec and its ablation's variants for look-ahead. The result's `passed` says whether none was found."""
-    from freight.core.commands.audit.command import audit_spec
+    from freight.core.audit.variants import audit_spec
 
     with command():
         return audit_spec(_file(spec, changes), origins)

@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.clock import today
+from freight.core.clock import today
 from freight.core.commands.comparisons import Comparison
-from freight.core.commands.experiments import open_desk, tuned_desk
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice, progress, send, tracked
 from freight.core.engine.backtest import baselines
@@ -28,6 +27,7 @@ from freight.core.evaluation.metrics import crps
 from freight.core.evaluation.standings import Standings, labelled
 from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
+from freight.core.runs.opening import open_desk, tuned_desk
 from freight.core.runs.record import resolved_spec, write_record
 from freight.core.runs.tables import backtest_rows, joined
 from freight.core.sources.read import Reader, reading_once

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from freight.core.commands.clock import today
+from freight.core.clock import today
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.read import finished

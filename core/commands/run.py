@@ -9,9 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.clock import today
+from freight.core.clock import today
 from freight.core.commands.default_jobs import workers_for
-from freight.core.commands.experiments import open_desk, tuned
 from freight.core.commands.forecast.folders import mark_as_refitted
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
@@ -30,6 +29,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import scored_histories
+from freight.core.engine.tuning import tuned
 from freight.core.engine.work import Agenda, Work, reaches_of, tracked_walk
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
@@ -38,6 +38,7 @@ from freight.core.report.files import write_report
 from freight.core.report.run import run_page
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import save_model, save_scorer, saved_series
+from freight.core.runs.opening import open_desk
 from freight.core.runs.paths import latest_saved_paths, save_paths
 from freight.core.runs.record import RunFolder, learned_text, write_record
 from freight.core.runs.schema import SavedPaths, SavedSeries
@@ -80,7 +81,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             read_ledger(folder)  # One that cannot be read should stop the run before its work.
             desk = open_desk(file, read := reading_once(today()))
             crew = working.enter_context(workers_for(desk, jobs, scheduler))
-            desk = tuned(desk, file, read, crew)
+            desk = tuned(desk, file, read, crew, open_desk)
             spec, hindsight = desk.spec, hindsight_note(desk.spec)
             reaches = reaches_of(desk)
             point_out_unused(spec)

@@ -1,13 +1,13 @@
 """`freight text score`: each headline with the score that a run of the spec would give it."""
 
-from freight.core.commands.clock import today
-from freight.core.commands.experiments import saved_scorer
+from freight.core.clock import today
 from freight.core.contract.errors import InputError
 from freight.core.engine.desk import Desk
 from freight.core.engine.experiment import Experiment
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
 from freight.core.history.history import Histories
+from freight.core.runs.opening import saved_scorer
 from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile

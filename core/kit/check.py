@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from freight.core.audit.alteration import SCORE_TOLERANCE, Finding, audit
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import create, stage_of
 from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
 from freight.core.contract.views import CURVE
-from freight.core.engine.audit import SCORE_TOLERANCE, Finding, audit
 from freight.core.engine.desk import Desk
 from freight.core.kit.exercises import HORIZON, Exercise, exercise, simulated_curve, simulated_history
 from freight.core.spec.combination import checked_spec

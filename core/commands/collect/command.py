@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from freight.core.commands import clock
+from freight.core import clock
 from freight.core.commands.collect.asking import ask
 from freight.core.commands.collect.news_file import NewsFile
 from freight.core.contract.errors import InputError, located

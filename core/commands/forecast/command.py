@@ -9,8 +9,6 @@ from typing import Any
 import pandas as pd
 
 from freight.core.commands.chance import Level, Period, chance_of, paths_table
-from freight.core.commands.forecast.alarms import Alarm, Trouble, WrongValueError
-from freight.core.commands.forecast.entries import accounts_of, entered
 from freight.core.commands.forecast.folders import (
     Results,
     as_json,
@@ -18,12 +16,14 @@ from freight.core.commands.forecast.folders import (
     update_latest,
     write_dated,
 )
-from freight.core.commands.forecast.morning import Morning
-from freight.core.commands.forecast.remedies import Remedies
 from freight.core.commands.forecast.sections import section_of
-from freight.core.commands.forecast.todays_spec import todays_spec
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice
+from freight.core.morning.alarms import Alarm, Trouble, WrongValueError
+from freight.core.morning.entries import accounts_of, entered
+from freight.core.morning.morning import Morning
+from freight.core.morning.remedies import Remedies
+from freight.core.morning.todays_spec import todays_spec
 from freight.core.report.note.content import Note, read_commentary
 from freight.core.report.note.page import note_report
 from freight.core.report.note.record import track_record

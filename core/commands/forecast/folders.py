@@ -9,12 +9,11 @@ from filecmp import cmp
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from freight.core.commands import clock
-from freight.core.commands.forecast.alarms import Alarm, Trouble
+from freight.core import clock
 from freight.core.engine.desk import Desk
+from freight.core.morning.alarms import Alarm, Trouble
 from freight.core.report.note.outdated import outdated_page, outdated_text
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
@@ -204,26 +203,6 @@ def _write_latest(
             if (note := current(notes / name)).exists():
                 text = note.read_text("utf-8")
                 (draft / name).write_text(text if results.sound or untouched else marked(text, problems), "utf-8")
-
-
-@dataclass(frozen=True)
-class EarlierNote:
-    """What a note has told its readers. By target, it lists only those that were sound."""
-
-    origins: Mapping[str, str] = field(default_factory=dict)
-    quotes_until: Mapping[str, str | None] = field(default_factory=dict)
-    remarks: Collection[str] = ()
-
-
-def note_before(run: Path, origin: np.datetime64) -> EarlierNote:
-    """The last that was written from the newest origin before this one."""
-    earlier = [path for path in run.glob("live/[0-9]*/forecast.json") if path.parent.name[:10] < str(origin)]
-    newest = max(earlier, key=lambda path: (path.parent.name[:10], path.stat().st_mtime), default=None)
-    if not (newest and (said := summary_in(newest.parent))):
-        return EarlierNote()
-    sound = [row for row in said["series"] if row.get("sound", row["status"] == "ok")]  # Earlier ones lack the key.
-    origins, quotes_until = ({row["series"]: row.get(key) for row in sound} for key in ("origin", "quotes_until"))
-    return EarlierNote(origins, quotes_until, said["remarks"])
 
 
 def _write_data(draft: Path, results: Results, summary: Json) -> None:

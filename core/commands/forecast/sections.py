@@ -5,12 +5,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast.carry_on import row_of_the_fit
-from freight.core.commands.forecast.causes import Period, noted
-from freight.core.commands.forecast.morning import Morning, TargetForecast
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
+from freight.core.morning.carry_on import row_of_the_fit
+from freight.core.morning.causes import Period, noted
+from freight.core.morning.morning import Morning, TargetForecast
 from freight.core.report.note.content import Section
 from freight.core.runs import ledger
 from freight.core.runs.paths import made_by_another_model

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from freight.core.commands.clock import today
+from freight.core.clock import today
 from freight.core.commands.collect.news_file import NewsFile
-from freight.core.commands.experiments import open_desk
 from freight.core.commands.init.keywords import keywords_for
 from freight.core.commands.init.kinds import Source, as_news, is_feed_address, location_of, refuse_other_kinds
 from freight.core.commands.init.targets import as_list, named_targets
@@ -24,6 +23,7 @@ from freight.core.history.calendar import Calendar
 from freight.core.history.history import Histories, History
 from freight.core.history.keywords import mentions
 from freight.core.history.series import Series
+from freight.core.runs.opening import open_desk
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.file import SpecFile, parse_spec, validated
 from freight.core.spec.sources import NewsSource

@@ -15,8 +15,7 @@ import pytest
 from locks import held_open
 from markets import made_once, run_desk, walk, write_prices
 
-from freight.core import InputError, api
-from freight.core.commands import clock
+from freight.core import InputError, api, clock
 
 DATES = pd.bdate_range("2020-01-01", periods=120)
 PRICES = {name: walk(120, seed).round(3) for seed, name in enumerate("ab")}

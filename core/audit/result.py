@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from freight.core.engine.audit import Finding
+from freight.core.audit.alteration import Finding
 from freight.core.spec.variants import BASE
 
 

@@ -1,4 +1,4 @@
-"""The only reading of the clock. Everything below the commands is handed its dates."""
+"""The only reading of the clock. Everything below the morning is handed its dates."""
 
 import datetime as dt
 from zoneinfo import ZoneInfo

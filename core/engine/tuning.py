@@ -1,51 +1,34 @@
-"""From a spec's file to its targets' experiments, tuned by a walk forward on the history up to the first origin."""
+"""Chooses among a spec's settings by a walk forward on the history up to the first origin."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError, PluginError, located
+from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import notice, progress
 from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.work import pipelines
 from freight.core.history.history import Histories
-from freight.core.runs.model import load_scorer
 from freight.core.sources.read import Reader
-from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
-from freight.core.spec.keys import ScorerFromRun, Spec, combinations
+from freight.core.spec.keys import Spec, combinations
 from freight.core.spec.variants import label
 
 # These say when a source's rows became known.
 TIMING = ("delay", "released", "stamped", "ahead", "timezone", "date", "time")
 
 
-def open_desk(file: SpecFile, read: Reader) -> Desk:
-    spec = checked_spec(file)
-    with file.locating():
-        return Desk.of(spec, read(spec), saved_scorer(spec))
-
-
-@located("model.scorer")
-def saved_scorer(spec: Spec) -> TrainedScorer | None:
-    return load_scorer(spec.model.scorer.run) if isinstance(spec.model.scorer, ScorerFromRun) else None
-
-
-def tuned_desk(file: SpecFile, read: Reader, workers: Workers) -> Desk:
-    """With the settings of the best candidate, if the spec has `tuning`. One choice serves all of its targets."""
-    return tuned(open_desk(file, read), file, read, workers)
-
-
-def tuned(desk: Desk, file: SpecFile, read: Reader, workers: Workers) -> Desk:
-    """The same for a desk that has been opened from that file."""
+def tuned(
+    desk: Desk, file: SpecFile, read: Reader, workers: Workers, open_desk: Callable[[SpecFile, Reader], Desk]
+) -> Desk:
+    """The desk that has been opened from that file, with the settings of the best candidate if it has `tuning`."""
     if not (tuning := desk.spec.tuning):
         return desk
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest

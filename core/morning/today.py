@@ -6,9 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast import alarms
-from freight.core.commands.forecast.carry_on import noting_failure, row_of_the_fit
-from freight.core.commands.forecast.remedies import Remedies, set_option
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Flags
@@ -16,6 +13,9 @@ from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
+from freight.core.morning import alarms
+from freight.core.morning.carry_on import noting_failure, row_of_the_fit
+from freight.core.morning.remedies import Remedies, set_option
 from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.checks import SuspectError, SuspectRows, findings_in, freezes_in

@@ -8,7 +8,6 @@ from enum import IntEnum
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast.remedies import Remedies
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
@@ -18,6 +17,7 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
+from freight.core.morning.remedies import Remedies
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
 from freight.core.sources.checks import Freeze, SuspectRows

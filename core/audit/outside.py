@@ -6,17 +6,17 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from freight.core.commands.audit import linux
-from freight.core.commands.audit.copies import holds_later_values, numbers_held_by, numbers_in_file
-from freight.core.commands.audit.hiding import can_hide
-from freight.core.commands.audit.trial import Outcome, Trial, outcome_of
-from freight.core.commands.audit.watch import Watch
+from freight.core.audit import linux
+from freight.core.audit.alteration import FIRST_ORIGIN, Finding, all_altered, called, difference, differing, plugins_of
+from freight.core.audit.copies import holds_later_values, numbers_held_by, numbers_in_file
+from freight.core.audit.hiding import can_hide
+from freight.core.audit.trial import Outcome, Trial, outcome_of
+from freight.core.audit.watch import Watch
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import progress
 from freight.core.contract.registry import entries, is_unpackaged, plugins_in
 from freight.core.contract.settings import expanded
 from freight.core.contract.stages import Plugin
-from freight.core.engine.audit import FIRST_ORIGIN, Finding, all_altered, called, difference, differing, plugins_of
 from freight.core.engine.desk import Desk
 from freight.core.engine.sending import packed_class
 from freight.core.history.history import Histories

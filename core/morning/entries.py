@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from freight.core.commands import clock
-from freight.core.commands.forecast.alarms import Trouble
-from freight.core.commands.forecast.morning import Morning, TargetForecast
+from freight.core import clock
+from freight.core.morning.alarms import Trouble
+from freight.core.morning.morning import Morning, TargetForecast
 from freight.core.runs.ledger import Account, Admission, enter
 from freight.core.runs.ledger_file import LEVELS
 from freight.core.runs.tables import outlook_tables

@@ -8,9 +8,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands import clock
-from freight.core.commands.forecast import alarms
-from freight.core.commands.forecast.carry_on import (
+from freight.core import clock
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.engine.desk import parts_first
+from freight.core.engine.other_targets import with_other_targets
+from freight.core.engine.paths.calibration import calibrated
+from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.text.trained import TrainedScorer
+from freight.core.history.history import Histories, History
+from freight.core.morning import alarms
+from freight.core.morning.carry_on import (
     CarriedOn,
     carried_on,
     label_of,
@@ -20,19 +28,11 @@ from freight.core.commands.forecast.carry_on import (
     with_recent_scores,
     with_standing_signals,
 )
-from freight.core.commands.forecast.causes import Replay
-from freight.core.commands.forecast.folders import EarlierNote, note_before
-from freight.core.commands.forecast.remedies import Remedies
-from freight.core.commands.forecast.shocks import shocked
-from freight.core.commands.forecast.today import Today, stand_in, today_of, todays_files, unsettled
-from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice
-from freight.core.engine.desk import parts_first
-from freight.core.engine.other_targets import with_other_targets
-from freight.core.engine.paths.calibration import calibrated
-from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.text.trained import TrainedScorer
-from freight.core.history.history import Histories, History
+from freight.core.morning.causes import Replay
+from freight.core.morning.earlier_note import EarlierNote, note_before
+from freight.core.morning.remedies import Remedies
+from freight.core.morning.shocks import shocked
+from freight.core.morning.today import Today, stand_in, today_of, todays_files, unsettled
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.read import Failures

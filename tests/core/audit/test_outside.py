@@ -16,7 +16,7 @@ from markets import run_spec, waited, walk, write_prices, write_spec
 
 from freight.core import Forecaster
 from freight.core.api import audit
-from freight.core.commands.audit import linux
+from freight.core.audit import linux
 
 PLUGIN = """
 import ctypes, json, os, tempfile

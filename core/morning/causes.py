@@ -11,7 +11,6 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast.carry_on import forecasts_since
 from freight.core.contract.views import Floats
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.tracks import IndexPart, index_forecasts
@@ -20,6 +19,7 @@ from freight.core.history.held import held_curve, held_series
 from freight.core.history.history import Histories, History
 from freight.core.history.outlook import Outlook
 from freight.core.history.series import Series
+from freight.core.morning.carry_on import forecasts_since
 from freight.core.runs.ledger import of_steps
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.keys import Spec

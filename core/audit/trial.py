@@ -13,15 +13,15 @@ import cloudpickle
 import numpy as np
 from loky import BrokenProcessPool
 
-from freight.core.commands.audit import linux
-from freight.core.commands.audit.hiding import Hiding
-from freight.core.commands.audit.watch import Seen, Watch
-from freight.core.commands.experiments import open_desk
+from freight.core.audit import linux
+from freight.core.audit.alteration import Made, made_afresh
+from freight.core.audit.hiding import Hiding
+from freight.core.audit.watch import Seen, Watch
 from freight.core.contract import registry
 from freight.core.contract.events import hookimpl, listening
-from freight.core.engine.audit import Made, made_afresh
 from freight.core.engine.local_processes import local_processes
 from freight.core.history.history import Histories
+from freight.core.runs.opening import open_desk
 from freight.core.spec.file import SpecFile
 from freight.core.store.cache import cache_folder
 

@@ -3,18 +3,18 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from freight.core.commands.audit.outside import Search, added_plugins
-from freight.core.commands.audit.result import Audit
-from freight.core.commands.clock import today
-from freight.core.commands.experiments import tuned_desk
+from freight.core.audit.alteration import Finding, audit
+from freight.core.audit.outside import Search, added_plugins
+from freight.core.audit.result import Audit
+from freight.core.clock import today
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import is_unpackaged
-from freight.core.engine.audit import Finding, audit
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
 from freight.core.engine.text.choice import scored_histories
 from freight.core.history.history import Histories
+from freight.core.runs.opening import tuned_desk
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile

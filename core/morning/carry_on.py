@@ -8,7 +8,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast import alarms
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.engine.desk import parts_first
 from freight.core.engine.experiment import baseline
@@ -21,6 +20,7 @@ from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.tracks import IndexPart, index_forecasts
 from freight.core.history.history import Histories, History
 from freight.core.history.market import Market
+from freight.core.morning import alarms
 from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec

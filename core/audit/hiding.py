@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 from zipfile import is_zipfile
 
-from freight.core.commands.audit import linux
-from freight.core.commands.audit.watch import LOOKING, READING_IN_C, WRITING, intercept, path_of
+from freight.core.audit import linux
+from freight.core.audit.watch import LOOKING, READING_IN_C, WRITING, intercept, path_of
 from freight.core.store.cache import short_key
 
 # By the place of the path among their arguments.

@@ -3,7 +3,7 @@ import sys
 import pytest
 from markets import call
 
-from freight.core.commands.audit import linux
+from freight.core.audit import linux
 
 NAMES_A_THREAD = """
 import pathlib, runpy, sys, threading

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from freight.core.commands.forecast.folders import EarlierNote, note_before
+from freight.core.morning.earlier_note import EarlierNote, note_before
 
 
 def write_note(name, written, sound="ab"):
