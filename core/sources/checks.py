@@ -80,23 +80,37 @@ def dated(day: object, series: str | None) -> str:
     return f"{{{series if series.isidentifier() else json.dumps(series, ensure_ascii=False)}: {day}}}"
 
 
-def findings_in(spec: Spec, history: History, today: np.datetime64) -> list[SuspectRows]:
-    """In all that a forecast from the target's last row uses. `today` is the latest date that a value can have."""
+def findings_in(
+    spec: Spec, history: History, today: np.datetime64, judged_until: np.datetime64 | None = None
+) -> list[SuspectRows]:
+    """In all that a forecast from the target's last row uses. `today` is the latest date that a value can have.
+
+    A morning gives the date up to which the prices have been judged before. Every later jump is new to it.
+    """
     source, known = spec.data.targets_by_key[history.key].for_series(history.name), history.at(-1)
-    found = [target_finding(history.target, known, source, today), *_curve_findings(known, source)]
+    found = [
+        target_finding(history.target, known, source, today, judged_until),
+        *_curve_findings(known, source, judged_until),
+    ]
     for name, covariate in known.covariates.items() if not source.tracks else ():
         accepted = spec.data.covariates[name].days("accept", name)
-        suspects = [*suspects_in(covariate, accepted), *odd_dates(covariate, accepted)]
+        suspects = [*suspects_in(covariate, accepted, judged_until), *odd_dates(covariate, accepted)]
         ignored = _restarts(covariate) if suspects else set()
         used = [row for row in suspects if row.date >= first_day_used(known.target) and row.date not in ignored]
         found.append(SuspectRows(covariate.name, f"data.covariates.{name}", used))
     return [finding for finding in found if finding.suspects]
 
 
-def target_finding(target: Series, history: History, source: TargetSource, today: np.datetime64) -> SuspectRows:
+def target_finding(
+    target: Series,
+    history: History,
+    source: TargetSource,
+    today: np.datetime64,
+    judged_until: np.datetime64 | None = None,
+) -> SuspectRows:
     """`target` is the history's, or the faster series whose means it has."""
     beside, accepted = quote_moves(history.curve, target) if history.curve else None, source.days("accept")
-    values = suspects_in(target.as_of(history.target.known_at[-1]), accepted, beside)
+    values = suspects_in(target.as_of(history.target.known_at[-1]), accepted, judged_until, beside)
     by_date = {suspect.date: suspect for suspect in (*values, *odd_dates(target, accepted, today))}
     suspects = [suspect for _, suspect in sorted(by_date.items())]
     return SuspectRows(target.name, f"data.{history.key}", suspects, source.in_table(history.name))
@@ -124,10 +138,12 @@ def _restarts(covariate: Series) -> set[dt.date]:
     return {covariate.dates[row].item() for row, amount in amounts.items() if amount < limit}
 
 
-def _curve_findings(history: History, source: TargetSource) -> Iterator[SuspectRows]:
+def _curve_findings(
+    history: History, source: TargetSource, judged_until: np.datetime64 | None
+) -> Iterator[SuspectRows]:
     if (curve := history.curve) and source.curve:
         accepted, target = source.curve.days("accept"), history.target
-        quotes = odd_quotes(curve, target, accepted)
+        quotes = odd_quotes(curve, target, accepted, judged_until)
         # A wrong quote would be named twice if it is its month's last.
         suspects = quotes or [suspect for suspect in odd_months(curve, target) if suspect.date not in accepted]
         series = source.in_table(history.name)

@@ -44,18 +44,23 @@ def first_day_used(target: Series) -> np.datetime64:
     return day
 
 
-def new_since(dates: Days, frequency: Frequency) -> np.datetime64:
-    """A jump is new for two weeks, or two periods if that is longer. After that the market has stood by it."""
+def new_since(dates: Days, frequency: Frequency, judged_until: np.datetime64 | None) -> np.datetime64:
+    """A jump is new for two weeks, or two periods if that is longer, and until a morning has judged it."""
     day: np.datetime64 = dates[-max(2, frequency.rules.year // 25) :][0]
-    return day
+    return min(day, judged_until + 1) if judged_until else day
 
 
-def suspects_in(series: Series, accepted: Collection[dt.date], beside: pd.Series | None = None) -> list[Suspect]:
+def suspects_in(
+    series: Series,
+    accepted: Collection[dt.date],
+    judged_until: np.datetime64 | None = None,
+    beside: pd.Series | None = None,
+) -> list[Suspect]:
     """Its odd values and revisions, oldest first. `beside` has the moves of its curve, by date."""
     if len(series) < 2 or np.isin(series.first_release, (0, 1)).all():
         return []
     # Of values that are known ahead, a jump is a plan.
-    since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency)
+    since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency, judged_until)
     moves = odd_moves(series.dates, series.first_release, series.frequency, accepted, since, beside)
     found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *moves)}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]

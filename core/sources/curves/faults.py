@@ -90,7 +90,9 @@ def quote_moves(curve: Curve, target: Series) -> pd.Series:
     return moves.set_axis(pd.DatetimeIndex(target.dates[moves.index.get_level_values(0)]))
 
 
-def odd_quotes(curve: Curve, target: Series, accepted: Collection[dt.date]) -> list[Suspect]:
+def odd_quotes(
+    curve: Curve, target: Series, accepted: Collection[dt.date], judged_until: np.datetime64 | None
+) -> list[Suspect]:
     """Each contract is judged as a series is, with the target's moves beside it."""
     if len(days := np.unique(curve.dates)) == 0:
         return []
@@ -103,7 +105,9 @@ def odd_quotes(curve: Curve, target: Series, accepted: Collection[dt.date]) -> l
     for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
         contract = Contract(curve.first_months[rows[0]], int(curve.months[rows[0]]))
         suspects = [
-            *odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, new_since(days, pace), spot_moves)
+            *odd_moves(
+                curve.dates[rows], curve.values[rows], pace, accepted, new_since(days, pace, judged_until), spot_moves
+            )
         ]
         if len(rows) <= FIRST_MOVES and target.first_release.min() > 0:
             suspects = [*_off_the_curve(curve, np.asarray(rows), accepted)] or suspects
