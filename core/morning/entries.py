@@ -1,6 +1,5 @@
 """Enters this morning's sound forecasts in the ledger."""
 
-from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
@@ -8,24 +7,13 @@ import pandas as pd
 from freight.core import clock
 from freight.core.morning.alarms import Trouble
 from freight.core.morning.morning import Morning, TargetForecast
-from freight.core.runs.ledger import Account, Admission, enter
+from freight.core.runs.ledger import Admission, enter
 from freight.core.runs.ledger_file import LEVELS
 from freight.core.runs.tables import outlook_tables
 from freight.core.spec.keys import Spec
 
 
-def accounts_of(morning: Morning) -> dict[str, Account]:
-    """Of the targets that have a forecast, sound or not."""
-    model, sources, accounts = morning.replay.model, morning.replay.spec.data.targets_by_key, {}
-    for name, made in morning.made.items():
-        saved = model.series[name].saved
-        accounts[name] = Account(
-            name, model.series, made.today.history.target, saved.foreign, sources[saved.key].days("drop", name)
-        )
-    return accounts
-
-
-def entered(run: Path, morning: Morning, accounts: Mapping[str, Account], live: bool) -> dict[str, Admission]:
+def entered(run: Path, morning: Morning, live: bool) -> dict[str, Admission]:
     """What became of each target's. A `live` morning is today's, and no replay of an earlier one."""
     model, spec, now = morning.replay.model, morning.replay.spec, clock.now()
     admissions, forecasts = dict.fromkeys(morning.made, Admission.UNSOUND), {}
@@ -40,7 +28,7 @@ def entered(run: Path, morning: Morning, accounts: Mapping[str, Account], live: 
             forecasts[name] = _rows(spec, morning.made[name]).assign(**facts)
     overtaken = {name for name, made in morning.made.items() if made.today.overtaken}
     overtaken |= {alarm.series for alarm in morning.alarms if alarm.trouble is Trouble.STALE_PRICES}
-    return admissions | enter(run, forecasts, accounts, overtaken, now)
+    return admissions | enter(run, forecasts, morning.accounts, overtaken, now)
 
 
 def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:

@@ -33,6 +33,7 @@ from freight.core.morning.earlier_note import EarlierNote, note_before
 from freight.core.morning.remedies import Remedies
 from freight.core.morning.shocks import shocked
 from freight.core.morning.today import Today, stand_in, today_of, todays_files, unsettled
+from freight.core.runs.ledger import Account
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.read import Failures
@@ -55,10 +56,12 @@ class Morning:
     sound: set[str]  # the targets whose forecasts no alarm holds back
     replay: Replay
     before: EarlierNote
+    accounts: dict[str, Account]  # of the targets whose prices could be read
+    failures: Failures
 
     @classmethod
     def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
-        """Raises the gravest error if no target has a forecast."""
+        """There may be no forecast at all."""
         failures: Failures = {}
         day = np.datetime64(as_of or clock.today())
         _point_out_ends(spec, day, remedies)
@@ -67,6 +70,7 @@ class Morning:
         todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
         origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else EarlierNote()
+        accounts = {name: _account(model, spec, name, today) for name, today in todays.items()}
         for name, today in list(todays.items()):
             if findings := unsettled(model.series[name], today, before.quotes_until.get(name)):
                 failures[name] = alarms.wrong_values(findings, remedies)
@@ -81,13 +85,12 @@ class Morning:
         scored = {name: _scored(model.series[name], spec, today, scorer) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
-        if not (made := _made(replay, todays, failures)):
-            raise max(failures.values(), key=lambda error: error.exit_code)
+        made = _made(replay, todays, failures)
         found, sound = _alarms(model, spec, made, remedies)
         failed = [
             alarms.failure(name, label_of(model, spec, name), error, remedies) for name, error in failures.items()
         ]
-        return cls(made, [*failed, *found], sound, replay, before)
+        return cls(made, [*failed, *found], sound, replay, before, accounts, failures)
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""
@@ -102,6 +105,11 @@ class Morning:
         for name in todays.keys() - made.keys():
             raise failures[name]
         return replace(self, made=made, replay=replay)
+
+
+def _account(model: LoadedModel, spec: Spec, name: str, today: Today) -> Account:
+    dropped = spec.data.targets_by_key[today.history.key].days("drop", name)
+    return Account(name, model.series, today.trusted_prices, model.series[name].saved.foreign, dropped)
 
 
 def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:

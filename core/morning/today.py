@@ -37,6 +37,14 @@ class Today:
     overtaken: bool  # whether its file holds values from after today
 
     @property
+    def trusted_prices(self) -> Series:
+        """Up to the first that is suspect, which must not withdraw a forecast."""
+        target, key = self.history.target, f"data.{self.history.key}"
+        odd = [finding.suspects[0].date for finding in self.findings if finding.key == key and finding.suspects]
+        count = target.dates.searchsorted(np.datetime64(odd[0])) if odd else len(target)
+        return target.as_of(target.known_at[max(count - 1, 0)])
+
+    @property
     def next_due(self) -> np.datetime64:
         """The last day of its next period."""
         day: np.datetime64 = self.history.target.closing(self.history.target.next_dates(1))[0]
@@ -117,6 +125,7 @@ def today_of(
     history = replace(history, target=(target := whole.with_leaps(accepted, target=True)))
 
     entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.saved.foreign)
+    entries = entries[~entries["origin"].dt.date.isin(left_out)]
     known = _known_values(then, entries).drop(dropped, errors="ignore")
     found = list(alarms.rewritten(known, then.period_ends[-1], now, key, accepted, of_series))
     same = np.isclose(known.reindex(target.period_ends), target.first_release, rtol=alarms.SMALL_CORRECTION, atol=0)
@@ -124,7 +133,7 @@ def today_of(
     found += [
         *alarms.holes(target, then.period_ends[-1], remedies),
         *late,
-        *alarms.shortened(target, entries[~entries["origin"].dt.date.isin(left_out)], day, remedies),
+        *alarms.shortened(target, entries, day, remedies),
         *(alarms.frozen(freeze, of_series) for freeze in freezes_in(spec, history)),
         *_other_alarms(saved, spec, history, day, remedies),
     ]
@@ -252,7 +261,8 @@ def _new_findings(
         changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.saved.signals[name])
         unchanged = {(date, value) for date, value in _rows(covariate) if value not in changed}
         judged[f"data.covariates.{name}"] = set() if covariate.ahead else unchanged
-    return [finding.without(judged.get(finding.key, ())) for finding in findings_in(spec, history, today)]
+    findings = findings_in(spec, history, today, judged_until=target.dates[np.flatnonzero(same).max(initial=fit)])
+    return [finding.without(judged.get(finding.key, ())) for finding in findings]
 
 
 def _rows(series: Series) -> set[tuple[dt.date, float]]:

@@ -1,6 +1,6 @@
 """The ledger: every live forecast, never rewritten. It decides which of them stand.
 
-An entry is withdrawn by a later one from the same origin or an earlier one, or when its price is gone. A withdrawn
+An entry is withdrawn by a later one from the same origin, or for as long as its price is gone. A withdrawn
 forecast stays in the file, but answers nothing and is not scored.
 """
 
@@ -84,13 +84,8 @@ def entries_of(
 
 def standing(ledger: pd.DataFrame) -> pd.DataFrame:
     """One target's rows without those that a later entry has superseded. Of two made at once, the lower is later."""
-    made = _made(ledger).fillna(pd.Timestamp(0)).to_numpy()
-    origins, kept = ledger["origin"].to_numpy(), np.ones(len(ledger), bool)
-    # An entry that goes back is both lower and later, so that neither sorting nor a wrong clock withdraws any.
-    for row in np.flatnonzero(origins[1:] < origins[:-1]) + 1:
-        kept[:row] &= (origins[:row] <= origins[row]) | (made[:row] >= made[row])
-    ledger, times = ledger[kept], pd.Series(made[kept], ledger.index[kept])
-    newest = ledger[times == times.groupby(ledger["origin"]).transform("max")]
+    made = _made(ledger).fillna(pd.Timestamp(0))
+    newest = ledger[made == made.groupby(ledger["origin"]).transform("max")]
     return newest.drop_duplicates(["origin", "step", "tenor"], keep="last")
 
 
@@ -153,8 +148,8 @@ def enter(
             ledger = read_ledger(folder)
             for name, rows in forecasts.items():
                 entries = accounts[name].entries(ledger)
-                rivals = entries[entries["origin"] >= rows["origin"].iloc[0]]
-                admissions[name] = _admission(rows, rivals, accounts[name].upheld(rivals), name in overtaken)
+                rivals = entries[entries["origin"] == rows["origin"].iloc[0]]
+                admissions[name] = _admission(rows, rivals, accounts[name].upheld(entries), name in overtaken)
                 if admissions[name] in (Admission.ADDED, Admission.CORRECTION):
                     # It must be later than those that it supersedes, even within a minute of them.
                     made = pd.Series([pd.Timestamp(now), _made(rivals).max() + pd.Timedelta(minutes=1)]).max()
@@ -166,12 +161,11 @@ def enter(
 
 
 def _admission(rows: pd.DataFrame, rivals: pd.DataFrame, upheld: pd.DataFrame, overtaken: bool) -> Admission:
-    """`rivals` are the entries that it would supersede. Those that are `upheld` still have their prices."""
-    same = upheld[upheld["origin"] == rows["origin"].iloc[0]]
-    closed = len(upheld) > len(same) or (overtaken and len(same) > 0)
-    if len(same) == len(rows) and records(same, rows) and (closed or len(rivals) == len(same)):
+    """`rivals` are the entries that it would supersede. Of all entries, those that are `upheld` have their prices."""
+    same, later = upheld[upheld["origin"] == rows["origin"].iloc[0]], (upheld["origin"] > rows["origin"].iloc[0]).any()
+    if len(same) == len(rows) and records(same, rows):
         return Admission.PRESENT
-    if closed:
+    if later or (overtaken and len(same)):
         return Admission.TOO_LATE if len(same) else Admission.BEHIND
     return Admission.CORRECTION if len(rivals) else Admission.ADDED
 

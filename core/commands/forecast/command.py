@@ -14,13 +14,14 @@ from freight.core.commands.forecast.folders import (
     as_json,
     mark_as_failed,
     update_latest,
+    withdraw_outdated,
     write_dated,
 )
 from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice
 from freight.core.morning.alarms import Alarm, Trouble, WrongValueError
-from freight.core.morning.entries import accounts_of, entered
+from freight.core.morning.entries import entered
 from freight.core.morning.morning import Morning
 from freight.core.morning.remedies import Remedies
 from freight.core.morning.todays_spec import todays_spec
@@ -117,6 +118,10 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
         morning = Morning.of(run, model, spec, as_of, remedies)
+        if not morning.made:
+            if request.writes:
+                withdraw_outdated(run, spec.report.title, list(model.series), morning.accounts)
+            raise max(morning.failures.values(), key=lambda error: error.exit_code)
         sections = {name: section_of(run, morning, name) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
@@ -157,9 +162,9 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     )
     if not request.writes:
         return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
-    folder, accounts = write_dated(run, results), accounts_of(morning)
-    admissions = entered(run, morning, accounts, live=not as_of)
-    update_latest(run, results, accounts, as_of, folder)
+    folder = write_dated(run, results)
+    admissions = entered(run, morning, live=not as_of)
+    update_latest(run, results, morning.accounts, as_of, folder)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 

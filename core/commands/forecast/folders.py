@@ -27,7 +27,7 @@ from freight.core.store.folder import WAITING, current, recover, writing
 
 NOTE_FILES = {"report.html": outdated_page, "note.txt": outdated_text}
 REFUSED = "The ledger has not taken this morning's forecast, so the earlier one stands."
-REFITTED = "The model has been fitted again, on prices that withdraw a forecast of the last note."
+WITHDRAWN = "A price of the last note has since been dropped or corrected, which withdraws its forecast."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,14 +138,20 @@ def update_latest(
 
 def mark_as_refitted(run: Path, desk: Desk) -> None:
     """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
-    if held := held_in_latest(run, desk.experiments):
-        accounts = {
-            name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.days("drop", name))
-            for name, experiment in desk.experiments.items()
-        }
-        if not _same(standing := standing_forecasts(run, accounts, held, {}), held):
-            results = _without_forecasts(desk.spec.report.title, list(accounts), Alarm(Trouble.REMARK, REFITTED))
-            _write_latest(run, results, standing, paths_to_keep(run, accounts, standing) or None, {})
+    accounts = {
+        name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.days("drop", name))
+        for name, experiment in desk.experiments.items()
+    }
+    withdraw_outdated(run, desk.spec.report.title, list(accounts), accounts)
+
+
+def withdraw_outdated(run: Path, title: str, names: list[str], accounts: Mapping[str, Account]) -> None:
+    """Without any new forecast, takes out of `latest` those whose prices no longer hold."""
+    if (held := held_in_latest(run, names)) and not _same(
+        standing := standing_forecasts(run, accounts, held, {}), held
+    ):
+        results = _without_forecasts(title, names, Alarm(Trouble.REMARK, WITHDRAWN))
+        _write_latest(run, results, standing, paths_to_keep(run, accounts, standing) or None, {})
 
 
 def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:

@@ -86,13 +86,45 @@ def test_a_dropped_price_takes_its_forecast_with_it():
     first_morning()
     write(91, a=91)
     morning(91)
-    assert "as a correction" in morning(91, drop=[91]).entry
+    assert "already has this forecast" in morning(91, drop=[91]).entry
     assert stands("a") == (90, PRICES["a"][90])
     write(93, a=91)
     assert scored_origins(morning(93, drop=[91])) == {90}
     view = pd.DataFrame({"series": "a", "origin": DATES[[90, 92]], "date": DATES[[92, 93]], "forecast": 100.0})
     table = api.compare([LEDGER, {"view": view}]).table.set_index("model")
     assert table["mae"]["ledger"] == pytest.approx(abs(PRICES["a"][90] - PRICES["a"][92]))
+
+
+def test_a_price_that_was_dropped_by_mistake_brings_its_forecast_back():
+    first_morning()
+    write(91)
+    morning(91)
+    morning(91, drop=[91])
+    write(93)
+    assert scored_origins(morning(93)) == {90, 91}
+
+
+@pytest.mark.parametrize("both_fail", [False, True])
+@pytest.mark.parametrize("drop", [[], [91]], ids=["corrected", "dropped"])
+def test_a_forecast_is_withdrawn_though_its_targets_newest_price_is_refused(drop, both_fail):
+    first_morning()
+    write(91, a=91)
+    morning(91)
+    write(92)
+    for name in "ab" if both_fail else "a":
+        write_prices(PRICES[name][:93] * np.where(np.arange(93) == 92, 10, 1), f"{name}.csv")
+    with suppress(InputError):
+        morning(92, drop)
+    assert (stands("a"), status("a")[:11]) == ((90, PRICES["a"][90]), "NOT UPDATED")
+    assert stands("b")[0] == (91 if both_fail else 92)
+
+
+def test_a_morning_after_three_weeks_away_checks_all_of_them():
+    first_morning()
+    write(110)
+    write_prices(PRICES["a"][:111] * np.where(np.arange(111) >= 93, 1.4, 1), "a.csv")
+    today = morning(110)
+    assert (today.exit_code, f"{DATES[93]:%F}" in today.alarms[0].problem) == (6, True)
 
 
 def test_a_price_that_is_corrected_a_day_later_withdraws_its_forecast_though_the_morning_is_unsound():
