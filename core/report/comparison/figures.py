@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.comparison import Scores
-from freight.core.evaluation.findings import blocks_of
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, Chart, Draw, legend_name
+from freight.core.report.comparison.findings import blocks_of
 from freight.core.report.page import Figure
 
 MOST_ROWS = 40  # models in a chart that gives each a row

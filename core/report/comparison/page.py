@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from freight.core.evaluation.findings import TWO_QUESTIONS, findings, overall_findings
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
 from freight.core.evaluation.verdict import hindsight_warning
-from freight.core.report.comparison import sheets
+from freight.core.report.comparison import tables as sheets
 from freight.core.report.comparison.figures import contest_figures, rank_figures
+from freight.core.report.comparison.findings import TWO_QUESTIONS, findings, overall_findings
 from freight.core.report.comparison.sheet import Sheet
 from freight.core.report.files import file_names
 from freight.core.report.page import Figure, Page

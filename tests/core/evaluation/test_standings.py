@@ -7,9 +7,9 @@ from scipy import stats
 from scipy.signal import lfilter
 
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.findings import findings, overall_findings
 from freight.core.evaluation.ranks import over_series, over_time
 from freight.core.evaluation.standings import Standings
+from freight.core.report.comparison.findings import findings, overall_findings
 
 
 def contest(errors, first="2020-12-29", nested=None, actual=None, **labels):

@@ -10,10 +10,10 @@ import pandas as pd
 
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.findings import blocks_of
 from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, plural, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
+from freight.core.report.comparison.findings import blocks_of
 from freight.core.report.comparison.sheet import Sheet
 from freight.core.report.files import file_names
 from freight.core.spec.variants import BASE
