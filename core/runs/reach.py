@@ -1,17 +1,16 @@
 """What a saved run reaches for that may be its receiver's: variables of the environment, and files beyond its project.
 
-Whoever sent a folder may have written all of it, with its `home`, its manifest and its links. So a file is taken for
-the run's only by where it really lies, and by what it or a spec file beside it holds.
+Whoever sent a folder may have written all of it, with its `home`, its manifest and its links. So a file is judged
+by where it really lies, and never by what it holds.
 """
 
-import hashlib
 import json
 import os
 import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
@@ -20,7 +19,8 @@ from freight.core.contract.addresses import redacted
 from freight.core.contract.errors import InputError
 from freight.core.contract.settings import beside_spec
 from freight.core.runs import trust
-from freight.core.sources.fetch import MAX_BYTES, matching
+from freight.core.runs.ledger_file import NAME as LEDGER
+from freight.core.sources.fetch import matching
 from freight.core.spec.file import SpecFile, plain, read_spec
 from freight.core.spec.location import IN_MEMORY, Location
 from freight.core.store.folder import source_of
@@ -55,7 +55,7 @@ class UnagreedError(InputError):
             f"{folder} is not known to be your own run, and its forecast would:\n{reach}\n"
             "The host of an address gets the variables' values, and what a file holds may be copied into the folder. "
             f"If you agree, run this once: {shlex.join(['freight', 'trust', str(folder)])}\n"
-            "Or give your own in their place, as with --set data.target.path=FILE or --set report.commentary=null."
+            "Or give your own in their place with --set, as a source's `path` or as `report.commentary`."
         )
         self.reach = reach
 
@@ -70,90 +70,54 @@ def reach_of(folder: Path, saved: SpecFile, changes: Mapping[str, Any]) -> Reach
     """Of a saved spec that has been located and not yet validated. What today's `changes` set is the user's choice."""
     if trust.made_here(folder):
         return Reach()
-    start, stored = saved.path.parent.absolute(), set(_references(saved.raw))
-    project = _project(folder.resolve(), {_place(text, start) for text in stored})
-    in_use = stored.intersection(_references(saved.changed(changes, "--set").raw))
-    wanted = {(text, start) for text in in_use - {text for _, text in _texts(plain(changes))}}
-    files = set()
-    if spec := source_of(folder):  # The morning takes dates, words and the commentary from it as it is today.
-        files |= set() if project.holds(spec, spec) else {spec}
-        if not {"report", "report.commentary"} & set(changes):
-            wanted |= {(text, spec.parent) for text in _references({"report": _written_in(spec).get("report")})}
-    for text, start in wanted:
+    folder, spec = folder.resolve(), source_of(folder)
+    today = _written_in(spec) if spec else {}
+    project = _project(folder, spec if "data" in today else None)
+    # A commentary is copied word for word, and a link is written through. Beside another's run, they are the user's.
+    private = project if trust.made_anywhere(folder) else folder
+    in_use = set(_references(saved.raw)).intersection(_references(saved.changed(changes, "--set").raw))
+    given = {text for _, text in _texts(plain(changes))}
+    wanted = [(part, text, saved.path.parent.absolute()) for part, text in in_use if text not in given]
+    files = {spec} if spec and not _lies_in(project, spec) else set()
+    # The morning takes the commentary from the spec file as it is today.
+    if spec and not {"report", "report.commentary"} & set(changes):
+        wanted += [(part, text, spec.parent) for part, text in _references(today) if part == "report"]
+    for part, text, start in wanted:
         if not _variables(text) and (written := _path(text, start)):
             pattern = _real(written)
-            foreign = (path for path in _matches(written) if not project.holds(path, pattern))
+            # A commentary may be written only on some days, and the question should not wait for one of them.
+            paths = _matches(written) or ([pattern] if _lies_in(project, pattern) else [])
+            foreign = (path for path in paths if not _lies_in(private if part == "report" else project, path))
             # One agreement covers the later files of a glob too.
             files |= {pattern if fnmatch(str(path), str(pattern)) else path for path in foreign}
-    ends = (_real(path) for path in folder.rglob("*") if path.is_symlink())
-    links = {end for end in ends if not project.may_link_to(end)}
-    addresses = {text for text, _ in wanted if _variables(text)}
+    ends = {path: _real(path) for path in folder.rglob("*") if path.is_symlink()}
+    if (ledger := ends.get(folder / LEDGER)) and ledger.suffix == ".csv" and _lies_in(project, ledger):
+        del ends[folder / LEDGER]  # It is data, and a file that is no ledger is never added to.
+    links = {end for end in ends.values() if not (end.is_relative_to(folder) or _lies_in(private, end))}
+    addresses = {text for _, text, _ in wanted if _variables(text)}
     return Reach(*(tuple(sorted(map(str, kind))) for kind in (addresses, files, links)))
 
 
-@dataclass(frozen=True)
-class _Project:
-    folder: Path  # of the run
-    top: Path
-    hashes: frozenset[str]  # of the files that the run read
-    named: frozenset[str] = frozenset()  # the run's spec file, and the places that it names
-
-    def holds(self, path: Path, pattern: Path) -> bool:
-        """`pattern` is the path itself, or the glob that found it."""
-        if path.is_relative_to(self.folder):
-            return True
-        return path.is_relative_to(self.top) and (str(pattern) in self.named or _continues(path, self.hashes))
-
-    def may_link_to(self, path: Path) -> bool:
-        return path.is_relative_to(self.top if self.named else self.folder)
+def _project(folder: Path, spec: Path | None) -> Path:
+    """The folder that holds the run, or its runs/, and its spec file. The home folder is none, nor any above it."""
+    tops = [folder.parent, folder.parent.parent] if folder.parent.name == "runs" else [folder.parent]
+    tops += [top for top in folder.parents if spec and spec.is_relative_to(top)][:1]
+    return min((top for top in tops if not _real(Path("~")).is_relative_to(top)), default=folder)
 
 
-def _project(folder: Path, places: set[str]) -> _Project:
-    """It is the folder with the run's spec file, or else the one in which the run, or its runs/, lies."""
-    in_runs = folder.parent.name == "runs"
-    project = _Project(folder, folder.parents[1] if in_runs else folder.parent, _hashes(folder))
-    if not (spec := source_of(folder)):
-        return project
-    top = spec.parent if folder.is_relative_to(spec.parent) else project.top if in_runs else folder
-    written = _written_in(spec)
-    named = {text: _place(text, spec.parent) for text in _references(written)}
-    shared = {named[text] for text in _references({"data": written.get("data")})} & places
-    if trust.has_run(spec):  # It is the user's, whose files may be called like the sender's.
-        shared = {place for place in shared if _continues(Path(place), project.hashes)}
-    # A manifest can name any file, and a home folder is no project.
-    if shared and spec.is_relative_to(top) and not _real(Path("~")).is_relative_to(top):
-        return replace(project, top=top, named=frozenset({str(spec), *named.values()}))
-    return project
+def _lies_in(top: Path, path: Path) -> bool:
+    """A hidden file, such as .env, is no project's data."""
+    return path.is_relative_to(top) and not any(name.startswith(".") for name in path.relative_to(top).parts)
 
 
-def _continues(path: Path, hashes: frozenset[str]) -> bool:
-    """Whether it is a file that the run read, with at most as much again added at its end."""
-    with suppress(OSError):
-        if path.is_file() and (size := path.stat().st_size) <= MAX_BYTES:
-            start = hashlib.sha256()
-            with path.open("rb") as file:
-                for line in file:
-                    for piece in (words := line.rstrip(b"\r\n"), line[len(words) :]):  # It may have had no last break.
-                        start.update(piece)
-                        if 2 * file.tell() >= size and start.hexdigest() in hashes:
-                            return True
-    return False
-
-
-def _hashes(folder: Path) -> frozenset[str]:
-    with suppress(OSError, ValueError, KeyError, TypeError, AttributeError):
-        return frozenset(" ".join(json.loads((folder / "run.json").read_bytes())["hashes"].values()).split())
-    return frozenset()
-
-
-def _references(spec: Mapping[str, Any]) -> Iterator[str]:
-    """Its paths and addresses. Which of a plugin's settings are paths, only their values can tell."""
+def _references(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """Its paths and addresses, each after its top key. Only their values tell which of a plugin's settings are."""
     for keys, text in _texts({part: spec.get(part) for part in ("data", "model", "report")}):
         if keys[0] == "model":
             if _variables(text) or text.startswith("~") or Path(text).is_absolute() or ".." in text:
-                yield text
+                yield keys[0], text
         elif keys[-1] in PATH_KEYS or keys[:-1] in (("data", "targets"), ("data", "covariates")):
-            yield text
+            yield keys[0], text
 
 
 def _texts(value: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], str]]:
@@ -182,11 +146,6 @@ def _path(text: str, start: Path) -> Path | None:
         if not (re.match("(?i)https?://", text.strip()) or text.startswith(IN_MEMORY)):
             return beside_spec(text, start)
     return None
-
-
-def _place(text: str, start: Path) -> str:
-    path = _path(text, start)
-    return str(_real(path)) if path else redacted(text.strip())
 
 
 def _matches(pattern: Path) -> list[Path]:

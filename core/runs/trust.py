@@ -13,6 +13,7 @@ from pathlib import Path
 from platformdirs import user_state_path
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.settings import relative_path
 from freight.core.store.folder import source_of
 
 
@@ -23,14 +24,12 @@ def remember_making(folder: Path) -> None:
 
 def made_here(folder: Path) -> bool:
     """Whether this account made this very model, from the spec file that is still there, or else in this place."""
-    try:
-        return _making(folder).exists()
-    except OSError:
-        return False
+    return os.path.exists(_making(folder))  # noqa: PTH110
 
 
-def has_run(spec: Path) -> bool:
-    return os.path.exists(_place("made", spec))  # noqa: PTH110
+def made_anywhere(folder: Path) -> bool:
+    """Whether this account made this very model, and any spec file has moved with it."""
+    return os.path.exists(_making(folder).parent)  # noqa: PTH110
 
 
 def agree(folder: Path, wishes: Iterable[str]) -> None:
@@ -49,7 +48,8 @@ def is_agreed(folder: Path, wish: str) -> bool:
 
 def _making(folder: Path) -> Path:
     model = hashlib.sha256((folder / "model" / "model.json").read_bytes()).hexdigest()
-    return _place("made", source_of(folder) or folder.resolve(), model)
+    spec = source_of(folder)
+    return _place("made", model, spec and relative_path(spec, folder.resolve()), spec or folder.resolve())
 
 
 def _place(*facts: object) -> Path:

@@ -1,9 +1,12 @@
 """A run folder from someone else gets nothing of its receiver's, until the receiver agrees."""
 
 import json
+import os
 import shutil
 from pathlib import Path
+from unittest.mock import patch
 
+import pandas as pd
 import pytest
 from markets import made_once, run_spec, walk, write_prices, write_spec
 
@@ -13,8 +16,7 @@ from freight.core.store.saved_states import load_state, save_state
 PRIVATE, DAY = "Only for the desk", "2020-10-06"
 
 
-@made_once
-def sent():
+def make_project():
     """A project, in sent/, whose run has a commentary."""
     Path("sent").mkdir()
     write_prices(walk()[:190], "sent/prices.csv")
@@ -23,6 +25,13 @@ def sent():
         write_spec({"forecaster": "naive"}, name="sent/spec.yaml", report={"commentary": "view.md"}), "sent/out"
     )
     write_prices(walk(), "sent/prices.csv")
+
+
+@made_once
+def sent():
+    """The same, by another account."""
+    with patch.dict(os.environ, FREIGHT_STATE="senders-state"):
+        make_project()
 
 
 @pytest.fixture
@@ -99,15 +108,22 @@ def test_a_link_is_judged_by_where_it_leads(received, name):
         package.load(received).forecast(DAY)
 
 
-@pytest.mark.parametrize("has_been_run", [False, True])
-def test_a_manifest_cannot_pass_the_receivers_spec_off_as_the_runs(received, has_been_run):
-    write_prices(walk(seed=1), "desk/prices.csv")
-    spec = write_spec({"forecaster": "naive"}, name="desk/spec.yaml", report={"commentary": "inbox/private.md"})
-    forge(received, source="../../spec.yaml")
-    if has_been_run:
-        package.run(spec, "desk/mine")
-        forge(received, path="../../../prices.csv")
-    with pytest.raises(package.InputError, match=r"(?s)private\.md.*desk/spec\.yaml"):
+@pytest.mark.parametrize("written", [False, True])
+def test_a_run_that_is_put_in_the_receivers_project_does_not_get_its_commentary(written):
+    sent()
+    write_prices(walk(), "prices.csv")
+    package.run(write_spec({"forecaster": "ar"}, report={"commentary": "view.md"}), "mine")
+    if written:
+        Path("view.md").write_text(PRIVATE)
+    with pytest.raises(package.InputError, match=r"would:\n  read \S*view\.md\nThe host"):
+        package.load(shutil.copytree("sent/out", "out")).forecast(DAY)
+
+
+@pytest.mark.parametrize(("path", "source"), [("../../.env", None), ("../../../prices.csv", "../../prices.csv")])
+def test_a_project_has_no_hidden_files_and_a_manifest_widens_it_only_to_a_spec(received, path, source):
+    write_prices(walk(), received / "model" / path)
+    forge(received, path=path, source=source)
+    with pytest.raises(package.InputError, match=f"read .*{Path(path).name}"):
         package.load(received).forecast(DAY)
 
 
@@ -130,12 +146,24 @@ def test_an_address_without_a_variable_needs_no_agreement(received, asked):
     assert package.load(received).forecast(DAY).exit_code == 0
 
 
-def test_a_project_that_has_moved_runs_with_its_data_and_its_commentary():
-    sent()
-    prices = Path("sent/prices.csv").read_text().splitlines()
-    Path("sent/prices.csv").write_text("\n".join([prices[0], *prices[:0:-1]]))
-    assert package.load("sent/out").forecast(DAY).exit_code == 0
-    assert holds("sent/out/live", "Capes look firm")
+def test_ones_own_project_that_has_moved_runs_with_its_data_and_its_commentary():
+    make_project()
+    Path("sent").rename("moved")
+    assert package.load("moved/out").forecast(DAY).exit_code == 0
+    assert holds("moved/out/live", "Capes look firm")
+
+
+@pytest.mark.parametrize(
+    ("out", "spec"), [("out", None), ("runs/capes", None), ("out/desk", "specs/spec.yaml"), ("a/b/c", "spec.yaml")]
+)
+def test_data_in_the_project_needs_no_agreement_whatever_it_now_holds(received, out, spec):
+    folder = Path(shutil.copytree(received, Path("project", out)))
+    Path("project/specs").mkdir()
+    write_prices(walk(), "project/prices.csv")
+    pd.read_csv("project/prices.csv")[::-1].to_csv("project/prices.csv", index=False)
+    source = spec and os.path.relpath(write_spec({"forecaster": "naive"}, name=f"project/{spec}"), folder)
+    forge(folder, path=str(Path("project/prices.csv").resolve()), home=str(folder.resolve()), source=source)
+    assert package.load(folder).forecast(DAY).exit_code == 0
 
 
 def test_ones_own_run_needs_no_agreement_while_its_spec_is_there(asked, tmp_path_factory):
