@@ -178,7 +178,7 @@ def _choose(table: Table, cells: list[str], distinct: list[str], readings: dict[
                     cells.index(example),
                     f'"{example}" can be read as two dates, and the column has several formats. Write all in one.',
                 )
-            first = form.replace(" ", "".join(re.findall(r"\W", example)[:1]))
+            first = _written_like(example, form)
             order = "year-first or year-last" if "%y" in (form[:2], other_form[:2]) else "day-first or month-first"
             raise InputError(
                 f'{table.path}: every date could be {order} ({example}). Set date_format, such as "{first}".'
@@ -188,6 +188,16 @@ def _choose(table: Table, cells: list[str], distinct: list[str], readings: dict[
     if not others:
         table.habits["date_order"] = _order(form)
     return form, days
+
+
+def _written_like(cell: str, form: str) -> str:
+    """One of FORMATS, with the cell's own separators and weekday."""
+    numbers = iter(re.findall("%[dmyY]", form))
+    cell = re.sub(r"(?i)\b(mon|tues|wednes|thurs|fri|satur|sun)day\b", "%A", cell)
+    cell = re.sub(r"(?i)\b(mon|tue|wed|thu|fri|sat|sun)\b", "%a", cell)
+    if "%b" in form:
+        cell = re.sub(r"[^\W\d]{3,}", lambda month: "%b" if len(month[0]) == 3 else "%B", cell)
+    return re.sub(r"\d+", lambda _: next(numbers, ""), cell)
 
 
 def _days_taken_for_years(months: Days) -> bool:
