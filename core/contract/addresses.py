@@ -27,15 +27,15 @@ VARIABLE = re.compile(r"\$\{\w+\}")
 TOKEN = re.compile(r"(?i)(?<![a-z\d])(?=[a-z\d]{16})[a-z]*\d+[a-z]+\d|[a-f\d]{8}(-[a-f\d]{4}){3}-")
 # Twenty letters or digits in a row, or a case that changes again and again, as it does in no name.
 SCRAMBLED = re.compile(r"[A-Za-z\d]{20}|([a-z][-_]?[A-Z][a-z]?[-_]?[A-Z]?){4}")
-SECRET_NAME = re.compile(
-    r"(?i)key(?!word)|token|secret|pass|pw|auth|sig|cred|session|login|user|access|app|api|^(pin|code)$"
-)
+KEY_NAME = re.compile(r"(?i)key(?!word)|token|secret|pass|pw|auth(?!or)|sig|cred|session|^pin$")
+SECRET_NAME = re.compile(rf"{KEY_NAME.pattern}|auth|login|user|access|app|api|^code$")  # These only may name one.
 PUBLIC_NAME = re.compile(
     r"(?i)(series_?|ce)?ids?|series|symbols?|tickers?|function|format|gid|sheet|file(_?name)?|[sqi]"
 )
 # Up to eight words, short codes or parts of a date: asia, C5, 2024-01-31.
 PLAIN_VALUE = re.compile(r"(([A-Z]?[a-z]{1,11}|[A-Za-z\d]{1,4}|(19|20)\d{6})([-_.,/+ ]|$)){0,8}")
-WORDS_OR_DATE = re.compile(r"([^\W\d]|[-+ ,./])*|(19|20)\d\d(-?[01]\d)(-?[0-3]\d)?([T ][\d:.+Z-]+)?")
+# No word is written so: small letters and digits that alternate, a long run, or a case that changes again and again.
+NO_WORD = re.compile(r"[a-z]\d+[a-z]+\d|[A-Za-z\d]{24}|([a-z][A-Z]+[a-z]?){4}")
 
 
 def filled_in(address: str, expand: Callable[[str], str]) -> str:
@@ -88,10 +88,11 @@ def redacted_values(value: Any) -> Any:
     return redacted(value.strip()) if isinstance(value, str) and re.match(rf"\s*({SCHEME}|\$\{{)", value) else value
 
 
-def key_pattern(address: str, expand: Callable[[str], str]) -> re.Pattern[str] | None:
-    """What finds the address's keys in a server's answer: as they are, quoted however often, or in base64."""
-    keys = {key for key in _keys(address, expand) if key}
-    keys |= {b64encode(os.fsencode(key)).decode().rstrip("=") for key in keys if len(key) >= SHORTEST_KEY}
+def key_pattern(address: str, expand: Callable[[str], str], in_prose: bool) -> re.Pattern[str]:
+    """What finds the address's keys in a server's answer: as they are, quoted however often, or in base64.
+
+    One that could be a word, such as a search's, is looked for only where it stands alone, and not `in_prose`.
+    """
 
     def spellings(character: str) -> str:
         if character in " +":  # In a query, one stands for the other.
@@ -100,30 +101,42 @@ def key_pattern(address: str, expand: Callable[[str], str]) -> re.Pattern[str] |
         return f"(?:{re.escape(character)}|{quoted})"
 
     patterns = []
-    for key in sorted(keys, key=len, reverse=True):
+    for name, key in sorted(_keys(address, expand), key=lambda pair: -len(pair[1])):
         pattern = "".join(map(spellings, key))
-        patterns.append(pattern if len(key) >= SHORTEST_KEY else rf"(?:(?<==)|(?<=%3d)){pattern}(?![^\W_])")
-    return re.compile("|".join(patterns), re.IGNORECASE) if patterns else None
+        if len(key) >= SHORTEST_KEY:
+            in_base64 = "".join(map(spellings, b64encode(os.fsencode(key)).decode().rstrip("=")))
+            pattern = f"(?:{pattern}|{in_base64})"
+        if len(key) >= SHORTEST_KEY and _is_no_word(name, key):
+            patterns.append(pattern)
+        elif key and not in_prose:
+            start = r"(?<![\w-])|(?<=%2f)" if len(key) >= SHORTEST_KEY else "(?<==)"
+            patterns.append(rf"(?:{start}|(?<=%3d)){pattern}(?![\w-]|\.\w)")
+    return re.compile("|".join(patterns) or "(?!)", re.IGNORECASE)
 
 
-def _keys(address: str, expand: Callable[[str], str]) -> Iterator[str]:
-    """Unlike `redacted`, this spares a doubtful value: it may be a search's word, which every headline holds."""
+def _keys(address: str, expand: Callable[[str], str]) -> Iterator[tuple[str, str]]:
+    """With their names: each variable but that of the host, and what is written out and has a key's name or shape."""
     if not (parts := ADDRESS.fullmatch(filled_in(address, expand))):
         return
     login = unquote((parts["login"] or "").removesuffix("@"))
-    yield from (login, login.partition(":")[2])
+    yield from (("password", login), ("password", login.partition(":")[2]))
     host, *steps = parts["place"].split("/")
-    yield from (unquote(step.rpartition("=")[2]) for step in steps if _holds_key(step))
-    query = parse_qsl((parts["query"] or "").partition("#")[0], keep_blank_values=True)
-    public = {value for name, value in query if PUBLIC_NAME.fullmatch(name)}
-    values = [(name, value or name) for name, value in query if not PUBLIC_NAME.fullmatch(name)]
-    variables = [(variable, expand(variable).strip()) for variable in VARIABLE.findall(address)]
-    for name, value in (*values, *variables):
-        if value in public or host in value or value == host.partition(":")[0]:
-            continue
-        is_code = name.startswith("$") and not WORDS_OR_DATE.fullmatch(value)
-        if SECRET_NAME.search(name) or TOKEN.search(value) or SCRAMBLED.search(value) or is_code:
-            yield from (value, unquote(value))
+    in_path = (unquote(step).rpartition("=")[::2] for step in steps if _holds_key(step))
+    for name, value in (*in_path, *parse_qsl((parts["query"] or "").partition("#")[0], keep_blank_values=True)):
+        key_names = KEY_NAME if PLAIN_VALUE.fullmatch(value) else SECRET_NAME
+        if key_names.search(name) or _is_no_word(name, value or name):
+            yield name, value or name
+    # A variable may be a part of a step or a value, as in /feed-${KEY}.xml.
+    for written in (*re.findall(r"\$\{?\w+\}?", address), *re.split("[/?&=:@#]", address)):
+        value = expand(written).strip()
+        if value != written and host not in value and value not in host.split(":"):
+            yield from ((written, value), (written, unquote(value)))
+
+
+def _is_no_word(name: str, value: str) -> bool:
+    return bool(
+        TOKEN.search(value) or NO_WORD.search(value) or (KEY_NAME.search(name) and not PLAIN_VALUE.fullmatch(value))
+    )
 
 
 def _holds_key(step: str) -> bool:

@@ -30,7 +30,7 @@ def download(location: Location, limit: int) -> bytes:
     if REDACTED in location.written:
         raise InputError(
             f"{redacted(location.written)} was saved without what may be a key or a password, and the run's spec file "
-            "does not give it. Set this source's path, as with --set data.target.path=URL. "
+            "does not give it. Give this source's `path` with --set. "
             "Or write that part as ${KEY} in the spec, set the variable KEY, and run the spec again."
         )
     return request(location, limit, 4 * TIMEOUT, ATTEMPTS).content

@@ -51,7 +51,8 @@ def parse_feed(content: bytes, location: Location, content_type: str = "") -> Fe
     else:
         items = list(_from_xml(content, location, content_type))
         feed = Feed(items, len(items), len(items))
-    tidied = (Headline(*(_one_line(location.without_keys(cell)) for cell in item)) for item in feed.headlines)
+    linked = (item._replace(link=location.without_keys(item.link)) for item in feed.headlines)
+    tidied = (Headline(*(_one_line(location.without_keys(cell, in_prose=True)) for cell in item)) for item in linked)
     cut = [item._replace(text=item.text[:LONGEST_TITLE], source=item.source[:200]) for item in tidied if item.text]
     return feed._replace(headlines=cut)
 

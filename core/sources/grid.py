@@ -21,13 +21,9 @@ GZIP, ZIP, XLS, PARQUET = b"\x1f\x8b", b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"PAR
 
 def read_grid(content: bytes, source: FileSource) -> Grid:
     grid = _by_format(content, source)
-    if keys := source.path.keys:
-        for _, cells in grid.rows:
-            if keys.search("\n".join(cells)):  # A number may hold a key's digits by chance, so only words are changed.
-                cells[:] = [
-                    source.path.without_keys(cell) if keys.search(cell) and any(map(str.isalpha, cell)) else cell
-                    for cell in cells
-                ]
+    # A refusal may come as a table, which an error then quotes. Prices and codes have no spaces, and stay as they are.
+    for _, cells in grid.rows if source.path.is_url else ():
+        cells[:] = [source.path.without_keys(cell, in_prose=True) if " " in cell else cell for cell in cells]
     return grid
 
 

@@ -30,14 +30,13 @@ class Location:
     def name(self) -> str:
         return Path(str(self)).name
 
-    @cached_property
-    def keys(self) -> re.Pattern[str] | None:
-        """Finds those of a URL whose variables are set."""
-        return key_pattern(self.written, expanded) if self.is_url else None
+    def without_keys(self, answer: str, in_prose: bool = False) -> str:
+        """A server may echo its key anywhere. Headlines are `in_prose`: they keep a value that could be a word."""
+        return self._key_patterns[in_prose].sub(REDACTED, answer) if self.is_url else answer
 
-    def without_keys(self, answer: str) -> str:
-        """A server may echo its key anywhere."""
-        return self.keys.sub(REDACTED, answer) if self.keys else answer
+    @cached_property
+    def _key_patterns(self) -> dict[bool, re.Pattern[str]]:
+        return {in_prose: key_pattern(self.written, expanded, in_prose) for in_prose in (False, True)}
 
     def __str__(self) -> str:
         """For messages and reports: a URL goes without its password, its keys and its query."""

@@ -1,6 +1,7 @@
 import io
 import json
 import random
+import re
 import threading
 from base64 import b64encode
 from concurrent.futures import ThreadPoolExecutor
@@ -15,8 +16,11 @@ from markets import walk, write_prices, write_spec
 
 from freight.core import api
 from freight.core.history.cutoff import Cutoff
+from freight.core.sources.feed_times import feed_instants
+from freight.core.sources.feeds import parse_feed
 from freight.core.sources.news import read_news
 from freight.core.spec.file import read_spec
+from freight.core.spec.location import Location
 from freight.core.spec.sources import NewsSource
 
 NEWS = Path("headlines.csv")
@@ -194,9 +198,9 @@ def test_titles_lose_their_markup_and_nothing_else():
         assert list(read["text"]) == [titles[title] for title in written]
 
 
-@pytest.mark.parametrize("address", ["/echo?q=${TOPIC}&k=${T}", "/echo?q=capesize&token=s3%2Fcr%2Bt%209", "${WHOLE}"])
+@pytest.mark.parametrize("address", ["/echo?q=${TOPIC}&k=${T}", "/echo?q=capesize&token=s3cr3t%2F%2B%209", "${WHOLE}"])
 def test_a_key_that_the_feed_echoes_is_saved_nowhere(freight, server, monkeypatch, address):
-    key = "s3/cr+t 9"
+    key = "s3cr3t/+ 9"
     whole = f"{server.address}/echo?q=capesize&apiKey={quote(key, safe='')}"
     for name, value in {"TOPIC": "capesize", "T": key, "WHOLE": whole}.items():
         monkeypatch.setenv(name, value)
@@ -209,6 +213,32 @@ def test_a_key_that_the_feed_echoes_is_saved_nowhere(freight, server, monkeypatc
     assert list(rows["text"]) == [f"capesize REDACTED {place}" for place in range(len(echoes))]
     assert {*rows["link"], *rows["source"]} == {"http://a/?k=REDACTED", "REDACTED"}
     assert "s3" not in (result.output + Path(".headlines.csv.feeds.json").read_text()).replace(str(Path.cwd()), "")
+
+
+@pytest.mark.parametrize("value", ["xk29fj38dk1", "kqzwmvhx"])
+def test_any_variable_is_taken_out_of_a_link(monkeypatch, value):
+    monkeypatch.setenv("T", value)
+    for place in ("/f?id=${T}", "/f?s=${T}&a=1", "/f/$T/rss", "/f?t=$T", "/feed-${T}.xml", "/f/${T}.rss"):
+        link = f"http://a{place}".replace("${T}", value).replace("$T", value)
+        page = f"<rss><channel><item><title>Up</title><link>{escape(link)}</link></item></channel></rss>"
+        assert value not in parse_feed(page.encode(), Location(f"http://a{place}")).headlines[0].link
+
+
+@pytest.mark.parametrize("place", ["user=baltic", "app=shipping", "author=Reuters", "key=capesize", "q=${T}", "y=$Y"])
+def test_a_word_in_an_address_stays_in_headlines_and_their_links(monkeypatch, place):
+    for name, value in {"T": "capesize", "Y": "2024", "SITE": "http://baltic.example"}.items():
+        monkeypatch.setenv(name, value)
+    title, link = "Baltic: Capesize shipping in 2024, Reuters", "http://baltic.example/shipping/2024/capesize-rates"
+    page = f"<rss><channel><item><title>{title}</title><link>{link}</link></item></channel></rss>"
+    assert parse_feed(page.encode(), Location(f"${{SITE}}/f?{place}")).headlines[0][2:] == (link, title)
+
+
+@pytest.mark.parametrize("written", ["Tue, 03/05/2024 - 21:30", "Tuesday 03.05.2024 21:30", "03-05-2024 21:30"])
+def test_the_format_that_is_advised_for_a_feeds_date_reads_it(written):
+    source = NewsSource(path="wire.rss")
+    advised = re.search('such as "(.*)"', feed_instants([written], source, "UTC")[1])[1]
+    instants, _ = feed_instants([written], source.model_copy(update={"date_format": advised}), "UTC")
+    assert str(instants[0]).startswith("2024-05-03T21:30")
 
 
 @pytest.mark.parametrize(

@@ -40,6 +40,7 @@ class Handler(BaseHTTPRequestHandler):
             return
         elif page == "/echo":
             content = f"date,text,value\n2024-01-02,Sent to {unquote(query)},123456\n".encode()
+            content += b"Capesize,C5TC_180,Capesize 5TC\n"
         elif page == "/moved":
             status, headers = 302, {"Location": f"/bdi?{query}"}
         elif page in ("/packed", "/bomb"):
@@ -155,9 +156,13 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(server, monke
     assert SECRET not in "".join(traceback.format_exception(error.value))
 
 
-def test_a_table_loses_a_key_that_its_server_echoes_and_keeps_its_numbers(server):
-    table = news_table(NewsSource(path=f"http://{server.host}/echo?key={SECRET}&pin=123456"))
-    assert table.rows[0][1] == ["2024-01-02", "Sent to key=REDACTED&pin=REDACTED", "123456"]
+def test_a_table_loses_a_key_that_its_server_echoes_and_keeps_its_numbers_and_names(server, monkeypatch):
+    monkeypatch.setenv("ROUTE", "C5TC_180")
+    table = news_table(NewsSource(path=f"http://{server.host}/echo?key={SECRET}&pin=123456&code=capesize&r=${{ROUTE}}"))
+    assert [cells for _, cells in table.rows] == [
+        ["2024-01-02", "Sent to key=REDACTED&pin=REDACTED&code=capesize&r=C5TC_180", "123456"],
+        ["Capesize", "C5TC_180", "Capesize 5TC"],
+    ]
 
 
 def test_another_scheme_is_refused_without_its_password():
@@ -190,7 +195,7 @@ def test_a_secret_that_is_written_out_is_saved_nowhere_and_comes_from_the_spec_e
     assert [freight(*command).exit_code for command in (("run", "spec.yaml", "--out", "out"), morning)] == [0, 0]
     assert saved_secrets() == []
     Path("spec.yaml").write_text(Path("spec.yaml").read_text().replace("id=BDI", "id=BCI"))
-    assert "--set data.target.path=URL" in freight(*morning).output
+    assert "`path` with --set" in freight(*morning).output
 
 
 @pytest.mark.parametrize(("command", "key"), [("ablate", "ablation"), ("run", "tuning")])
