@@ -1,19 +1,17 @@
 """Which columns of a table of forecasts hold a model's points, and which its bounds, as the libraries name them."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from freight.core.sources.table import folded
 
-NUMBER = r"[-_ .]*(?P<number>\d*\.?\d+) ?%?"
-# The ends of labels. These say by themselves that the column is no model: M-lo-80, lower_80, M-q-10, M_ql0.1.
-BOUND = rf"(?:(?P<lower>lo|low|lower)|(?P<upper>hi|high|upper)|q|ql|quantile){NUMBER}"
-# These may end a model's own name, as in ses-0.1, so they count only after another's, or alone.
-PERCENTILE = r"p(?P<number>\d\d?(?:\.\d+)?)"
-FRACTION = r"(?P<number>0\.\d+)"
+# The ends of labels, as in M-lo-80, lower_80, M-q-10 and M_ql0.1. A bare q or p may end a model's own name too.
+QUANTILE = r"(?:(?P<lower>lo|low|lower)|(?P<upper>hi|high|upper)|q-|ql|quantile|(?P<doubtful>[qp])|^(?=0\.))"
+QUANTILE += r"[-_ .]*(?P<number>\d*\.?\d+) ?%?"
 CENTRE = "mean|median"
-OTHER = "lo|hi|lower|upper|loc|scale|df|std|sd|mu|sigma"  # Bounds of no stated level, and a distribution's parameters.
+# Bounds of no stated level, and the parameters of neuralforecast's distributions.
+PARAMETER = r"lo|hi|lower|upper|(?:loc|scale|df|std|mu|log_mu|lambda|weight|total_count|logits|probs)(?:-\d+)?"
 
 
 class Detail(NamedTuple):
@@ -21,6 +19,7 @@ class Detail(NamedTuple):
 
     model: str  # It is empty where the label names none.
     percent: float | None  # of the outcomes that should lie below it. It is 50 for a mean too.
+    doubtful: bool  # The label could be a model's, as ARIMA_p2 is.
 
 
 def model_columns(labels: Mapping[int, str], given: int | None, wide: bool) -> dict[str, dict[str, int]]:
@@ -29,20 +28,14 @@ def model_columns(labels: Mapping[int, str], given: int | None, wide: bool) -> d
     `given` is the column of forecasts, if its name is known. In a `wide` table, any other label may be a model's.
     The name of a table's only model is empty, unless such a label gives it.
     """
-    bounds = {column: found for column, label in labels.items() if (found := _bound(label))}
-    names = {folded(name): name for name in ("", *(bound.model for bound in bounds.values()), *labels.values())}
-    details = {
-        column: found._replace(model=names[folded(found.model)])
-        for column, label in labels.items()
-        if (found := bounds.get(column) or _weaker(label, names))
-    }
+    details = _details(labels, wide)
     if given is not None:
         points = {details[given].model if given in details else labels[given]: given}
     else:
         points = {label: column for column, label in labels.items() if wide and column not in details}
         # A model without a column of its own goes by its mean, or else by its median.
         for column in sorted(details, key=lambda column: not labels[column].lower().endswith("mean")):
-            model, percent = details[column]
+            model, percent, _ = details[column]
             if percent == 50 and (model or not points or labels[column].isalpha()):
                 points.setdefault(model, column)
     owners = {model: model for model in points} | ({"": next(iter(points))} if len(points) == 1 else {})
@@ -65,26 +58,32 @@ def _intervals(quantiles: Mapping[float | None, int]) -> dict[str, int]:
     return columns
 
 
-def _bound(label: str) -> Detail | None:
-    if not (found := _ending(label, BOUND)):
-        return None
-    percent = _percent(found["number"])
-    if found["lower"] or found["upper"]:
-        percent = 50 - percent / 2 if found["lower"] else 50 + percent / 2
-    return Detail(found["model"] or "", round(percent, 6))
+def _details(labels: Mapping[int, str], wide: bool) -> dict[int, Detail]:
+    """A label that could be a model's counts only beside bounds: a pair of quantiles, or one that is not in doubt."""
+    found = {column: detail for column, label in labels.items() if (detail := _detail(label))}
+    names = {folded(name): name for name in (*(detail.model for detail in found.values()), *labels.values(), "")}
+    found = {column: detail._replace(model=names[folded(detail.model)]) for column, detail in found.items()}
+    quantiles = {(model, percent) for model, percent, _ in found.values() if percent and percent != 50}
+    bounded = {model for model, percent in quantiles if (model, round(100 - percent, 6)) in quantiles}
+    bounded |= {model for model, _, doubtful in found.values() if not doubtful}
+    plain = {"", *labels.values()}
+    return {
+        column: detail
+        for column, detail in found.items()
+        if detail.model in bounded or (detail.model in plain and (detail.percent is None or not wide))
+    }
 
 
-def _weaker(label: str, models: Collection[str]) -> Detail | None:
-    for ending in (PERCENTILE, FRACTION, CENTRE, OTHER):
-        if (found := _ending(label, ending)) and folded(model := found["model"] or "") in models:
-            number = found.groupdict().get("number")
-            return Detail(model, _percent(number) if number else 50 if ending == CENTRE else None)
-    return None
+def _detail(label: str) -> Detail | None:
+    if found := _ending(label, QUANTILE):
+        percent = round(100 * number, 6) if (number := float(found["number"])) < 1 else number
+        if found["lower"] or found["upper"]:
+            percent = 50 - percent / 2 if found["lower"] else 50 + percent / 2
+        return Detail(found["model"] or "", round(percent, 6), bool(found["doubtful"]))
+    if found := _ending(label, CENTRE):
+        return Detail(found["model"] or "", 50, doubtful=True)
+    return Detail(found["model"] or "", None, doubtful=True) if (found := _ending(label, PARAMETER)) else None
 
 
 def _ending(label: str, ending: str) -> re.Match[str] | None:
     return re.fullmatch(rf"(?:(?P<model>.+?)[-_ ])??(?:{ending})", label, re.IGNORECASE)
-
-
-def _percent(number: str) -> float:
-    return round(100 * float(number), 6) if float(number) < 1 else float(number)

@@ -13,7 +13,7 @@ def found_in(header, given=None, wide=True):
     ("header", "level"),
     [
         ("M,M-lo-80,M-hi-80", "80"),
-        ("M,M-lo-97.5,M-hi-97.5,M-median,M-loc,M-scale", "97.5"),
+        ("M,M-lo-97.5,M-hi-97.5,M-median,M-loc,M-logits,M-total_count,M-mu-1", "97.5"),
         ("M-median,M-lo-80.0,M-hi-80.0", "80"),
         ("M,M-q-10,M-q-90,M-q-50,M-q-99", "80"),
         ("M-q-50,M-q-2.5,M-q-97.5", "95"),
@@ -40,4 +40,5 @@ def test_a_table_of_bare_quantiles_goes_by_its_mean_or_else_by_its_median():
 
 def test_a_model_whose_name_only_resembles_a_quantiles_stays_a_model():
     names = ["ses-0.1", "ses-0.9", "AR-p2", "ensemble-median", "HistoricMean", "mean", "Iraq10", "Delhi-80"]
+    names += ["Median", "ses", "AR", "AR-p50", "AR_mean", "AR-median", "AR-tuned", "MA-q2", "Q4", "log-scale"]
     assert list(found_in(",".join(names))) == names
