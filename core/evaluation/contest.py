@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from freight.core.contract.views import Days, Floats, Ints
-from freight.core.evaluation.significance import alike
+
+COPY_TOLERANCE = 1e-6  # of the forecasts' mean size. A file of float32 keeps seven digits.
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,9 @@ class Contest:
         originals = {}
         for name in sorted(finished, key=lambda name: not entries[name].ranked):
             points = entries[name].points
-            originals[name] = next((first for first, theirs in distinct.items() if alike(points, theirs).all()), name)
+            rounding = COPY_TOLERANCE * np.nanmean(np.abs(points))
+            same = (first for first in distinct if np.allclose(points, distinct[first], 0, rounding, equal_nan=True))
+            originals[name] = next(same, name)
             distinct.setdefault(originals[name], points)
         return originals
 

@@ -93,6 +93,11 @@ def test_forecasts_that_differ_by_rounding_alone_are_the_same():
     assert findings(scores)[1:] == ["b is a copy of a: it made the same forecasts, so they count once."]
 
 
+def test_a_copy_in_single_precision_is_a_copy_and_a_model_that_is_a_little_different_is_not():
+    errors = np.random.default_rng(0).normal(size=(60, 1))
+    assert contest({"a": errors, "b": errors.astype("float32"), "c": errors + 0.01}).copies == {"b": "a"}
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_copies_change_no_figure_and_no_finding_of_the_others(seed):
     random = np.random.default_rng(seed)
