@@ -87,9 +87,9 @@ def test_friedman_by_hand():
 
 
 @pytest.mark.parametrize(("kind", "horizon", "origins"), NULLS)
-def test_the_confidence_set_keeps_equal_models_about_nine_times_in_ten(kind, horizon, origins):
-    tables = np.split(equal_losses(np.random.default_rng(0), kind, origins, 450), 150, axis=1)
-    assert np.mean([confidence_set(losses, horizon).min() <= 0.1 for losses in tables]) <= 0.15
+def test_the_confidence_set_keeps_four_equal_models_about_nine_times_in_ten(kind, horizon, origins):
+    tables = np.split(equal_losses(np.random.default_rng(0), kind, origins, 600), 150, axis=1)
+    assert np.mean([confidence_set(losses, horizon).min() <= 0.1 for losses in tables]) <= 0.12
 
 
 def walk_losses(seed, origins, horizon, rivals):
