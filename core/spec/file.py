@@ -162,7 +162,7 @@ def parse_settings(settings: Sequence[str] | None, of_files: bool = False) -> di
             example = "date_format=%d/%m/%Y" if of_files else "backtest.horizon=7"
             raise InputError(f"--set {setting}: write KEY=VALUE, such as {example}.")
         key, value = parts[1].replace(r"\=", "=").strip(), parts[2].strip()
-        null_or_quoted = re.fullmatch(r"|~|null|Null|NULL|(['\"]).*\1", value)
+        null_or_quoted = re.fullmatch(r"""|~|null|Null|NULL|"([^"\\]|\\.)*"|'([^']|'')*'""", value)
         is_text = not null_or_quoted and _takes_text(FILE_KEYS if of_files else Spec, key.split("."), value)
         changes[key] = value if is_text else _parse(value, f"--set {key}")[0]
     return changes

@@ -74,6 +74,11 @@ def test_a_key_that_takes_text_takes_it_as_written_or_in_quotes(text):
             assert parse_settings(settings, of_files=keys is of_files) == dict.fromkeys(keys, text)
 
 
+@pytest.mark.parametrize("title", ['"A" and "B"', "'A' and 'B'"])
+def test_a_text_that_only_begins_and_ends_with_quotes_keeps_them(title):
+    assert parse_settings([f"report.title={title}"]) == {"report.title": title}
+
+
 def test_any_other_value_is_yaml():
     of_files = ["where={route: C5}", "accept=[2024-09-23]", "news.include=[a, b]", "news.delay=2", "sheet=null"]
     assert list(parse_settings(of_files, of_files=True).values()) == [
