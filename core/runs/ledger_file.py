@@ -1,5 +1,6 @@
 """The ledger's file: as freight writes it, or as a spreadsheet has saved it again."""
 
+import codecs
 import io
 import re
 from contextlib import suppress
@@ -30,6 +31,7 @@ CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contra
 # `series` leads a ledger that begins with several targets, and is added at the end of one that began with one.
 LATER_COLUMNS = ["series", *CONTRACT_COLUMNS]
 DATES = ["origin", "date", "fitted"]
+UNICODE_TEXT = codecs.BOM_UTF16_LE  # It begins what Excel saves under that name.
 MOST_DRIFT = 30  # times, between a target's size in the ledger and in the run. A misread mark makes it 1,000.
 
 
@@ -82,6 +84,8 @@ def _header(columns: list[str]) -> bytes:
 
 def _with_rows(earlier: bytes, rows: pd.DataFrame) -> bytes:
     """The earlier rows keep their bytes."""
+    if earlier.startswith(UNICODE_TEXT):
+        return UNICODE_TEXT + _with_rows(_in_utf_8(earlier), rows).decode().encode("utf-16-le")
     earlier = earlier.rstrip(b"\r\n") or _header(["series", *COLUMNS] if "series" in rows else COLUMNS)
     separator, header = _separator(earlier), earlier.splitlines()[0]
     columns = re.findall(r"[a-z]\w+", header.decode("ascii", "ignore"))
@@ -93,6 +97,10 @@ def _with_rows(earlier: bytes, rows: pd.DataFrame) -> bytes:
     return earlier + b"\n" + body.encode()
 
 
+def _in_utf_8(content: bytes) -> bytes:
+    return content.decode("utf-16").encode() if content.startswith(UNICODE_TEXT) else content
+
+
 def _separator(content: bytes) -> str:
     found = re.search(rb'model"?([;\t])', content[:30])
     return found[1].decode() if found else ","
@@ -101,6 +109,7 @@ def _separator(content: bytes) -> str:
 @lru_cache(maxsize=2)  # A command reads the same ledger more than once.
 def _entries(content: bytes, example: Path) -> pd.DataFrame:
     """`example` is the run's own forecast. Its size and its pace settle what a spreadsheet has left ambiguous."""
+    content = _in_utf_8(content)
     # Only names can hold other than ASCII, and a row whose name is garbled is still known by its values.
     cells = pd.read_csv(
         io.BytesIO(content),

@@ -60,6 +60,7 @@ def test_a_correction_to_its_origins_value_does_not_hide_an_entry():
         {"date_format": "%d/%m/%Y"},
         {"date_format": "%d.%m.%Y", "sep": ";", "decimal": ",", "encoding": "cp1252"},
         {"date_format": "%Y/%m/%d", "encoding": "gbk"},
+        {"date_format": "%d/%m/%Y", "sep": "\t", "encoding": "utf-16"},
     ],
 )
 def test_a_ledger_that_a_spreadsheet_has_saved_again_is_read_and_continued(saving):
@@ -67,7 +68,7 @@ def test_a_ledger_that_a_spreadsheet_has_saved_again_is_read_and_continued(savin
     run = load("out")
     ledger = pd.read_csv(LEDGER, parse_dates=["origin", "date", "fitted"]).assign(model="café")
     ledger.to_csv(LEDGER, index=False, float_format="%.10g", lineterminator="\r\n", **saving)
-    saved = LEDGER.read_bytes().rstrip()
+    saved = LEDGER.read_bytes().rstrip(b"\r\n\0")
     assert run.forecast(DATES[200]).entry == "The ledger already has this forecast from this origin."
     run.forecast(DATES[203])
     today = run.forecast(DATES[206])
