@@ -8,8 +8,8 @@ import pandas as pd
 from common import OUT, data, prices, show
 
 import freight
-from freight.core.evaluation.formatting import p_cell
 from freight.core.evaluation.significance import holm
+from freight.core.report.formats import p_cell
 
 DRY = ["baltic", "dry bulk", "drybulk", "capesize", "panamax", "freight", "iron ore"]
 DRY_IN_CHINESE = ["BDI", "散裝", "海岬", "巴拿馬型"]

@@ -15,11 +15,10 @@ def ablate(
     settings: SetOption = None,
 ) -> None:
     """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
-    from freight.cli.summary import show_comparison
-    from freight.cli.terminal import reporting
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
         result = api.ablate(spec, out, api.parse_settings(settings), jobs, scheduler)
-    show_comparison(result)
+    show(result.summary)
     raise typer.Exit(int(any(result.table["failure"])))

@@ -13,13 +13,11 @@ def audit(
     settings: SetOption = None,
 ) -> None:
     """Test a spec and its ablation's variants for look-ahead. Exits with 1 if there is any, or if it cannot tell."""
-    from freight.cli.terminal import reporting, say, show_table
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
         result = api.audit(spec, api.parse_settings(settings), origins)
-    table = result.table
-    show_table(list(table.columns), table.to_numpy().tolist(), text_columns=len(table.columns))
-    for line in result.verdict:
-        say(line)
+    table = api.Table.of_text(result.table.to_numpy().tolist(), header=list(result.table.columns))
+    show(api.Document("", [table, *result.verdict]))
     raise typer.Exit(0 if result.passed else 1)

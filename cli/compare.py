@@ -24,10 +24,9 @@ def compare(
     ] = None,
 ) -> None:
     """Score forecasts made anywhere on the origins that they share, and test their differences."""
-    from freight.cli.summary import show_comparison
-    from freight.cli.terminal import reporting
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting(hint="Here a key is set with --set KEY=VALUE."):
         result = api.compare(*sources, out=out, keys=api.parse_settings(settings, of_files=True))
-    show_comparison(result)
+    show(result.summary)

@@ -36,8 +36,7 @@ def forecast(
 
     Exit codes: 3 stale prices, 4 a dead news feed, 5 rewritten history, 6 a value that looks wrong.
     """
-    from freight.cli.summary import show_next
-    from freight.cli.terminal import reporting, say, show_json, warn
+    from freight.cli.terminal import reporting, say, show, show_json, warn
     from freight.core import api
 
     with reporting():
@@ -59,9 +58,7 @@ def forecast(
     else:
         if what_if:
             say(f"What if {' and '.join(shocks or ())}? Changes are from the real forecast.")
-        show_next(result.next, result.averages)
-        for line in (*result.changes, result.entry, *([f"Saved in {result.folder}"] if result.folder else [])):
-            say(line)
+        show(result.summary)
     for alarm in result.alarms:
         warn(alarm.message)
     raise typer.Exit(int(result.exit_code))

@@ -23,21 +23,18 @@ def list_plugins(as_json: JsonOption = False) -> None:
     if as_json:
         show_json([{key: getattr(entry, key) for key in columns} for entry in found])
     else:
-        show_table(columns[:3], ([entry.kind, entry.name, entry.summary] for entry in found), text_columns=3)
+        show_table(api.Table.of_text(([entry.kind, entry.name, entry.summary] for entry in found), header=columns[:3]))
 
 
-@app.command()
-def show(name: Name) -> None:
+@app.command("show")
+def describe(name: Name) -> None:
     """Describe a plugin and its settings."""
-    from freight.cli.terminal import reporting, say, show_table
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
-        paragraphs, (header, *rows) = api.describe_plugin(name)
-    for line in paragraphs:
-        say(line)
-    if rows:
-        show_table(header, rows, text_columns=3)
+        description = api.describe_plugin(name)
+    show(description)
 
 
 @app.command()

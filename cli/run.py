@@ -20,10 +20,9 @@ def run(
     settings: SetOption = None,
 ) -> None:
     """Backtest a spec, fit it on everything, and forecast. Writes runs/NAME."""
-    from freight.cli.summary import show_run
-    from freight.cli.terminal import reporting
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
         result = api.run(spec, out, api.parse_settings(settings), jobs, scheduler)
-    show_run(result)
+    show(result.summary)

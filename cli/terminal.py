@@ -6,16 +6,16 @@ Every command prints through this module, so that a control character in a user'
 import json
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
+import rich.table
 import typer
 from rich import box
 from rich.console import Console
-from rich.table import Table
 
 from freight.cli.signals import stop_if_signalled
-from freight.core.api import InputError, PluginError, hookimpl, listening
+from freight.core.api import Document, InputError, PluginError, Table, hookimpl, listening
 
 # All but the tab and the line break, and also the two marks that reverse the direction of writing.
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202d\u202e]|\r(?!\n)")
@@ -88,14 +88,26 @@ def show_json(value: object) -> None:
     show_data(json.dumps(value, indent=2, ensure_ascii=False) + "\n")
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
-    """The first columns hold text, and the others numbers."""
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for place, name in enumerate(header):
-        table.add_column(_escaped(name), justify="left" if place < text_columns else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(_escaped, row))
-    _console().print(table)
+def show(document: Document) -> None:
+    """A summary, which has paragraphs and tables."""
+    for block in document:
+        if isinstance(block, Table):
+            show_table(block)
+        else:
+            say(str(block))
+
+
+def show_table(table: Table) -> None:
+    grid = rich.table.Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for column in table.columns:
+        grid.add_column(_escaped(column.heading), justify="left" if column.text else "right", overflow="fold")
+    for row in table.rows:
+        grid.add_row(*(_escaped(str(cell)) for cell in row))
+    if table.title:
+        say(table.title)
+    _console().print(grid)
+    if table.note:
+        say(f"{table.note}\n")
 
 
 def _escaped(text: str) -> str:

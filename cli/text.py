@@ -36,25 +36,12 @@ def check(
     settings: SetOption = None,
 ) -> None:
     """On headlines that report the target's move, count how often the score has its sign. Needs no labels."""
-    from freight.cli.terminal import reporting, say, show_table
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
         checks = api.check_moves(spec, published, api.parse_settings(settings))
-    show_table(
-        ["target", "headlines", "right", "wrong", "silent", "always the commoner direction"],
-        (
-            [check.target, f"{len(check.judged):,}", *(f"{share:.1%}" for share in check.shares.values())]
-            for check in checks
-        ),
-    )
-    for check in checks:
-        if unchanged := len(check.headlines) - len(check.judged):
-            say(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
-        if worst := check.misses.head(misses).to_dict("records"):
-            say(f"{check.target}: the misses with the largest moves")
-            rows = ([f"{m['date']:%Y-%m-%d}", m["text"], f"{m['move']:+,g}", f"{m['score']:+.2f}"] for m in worst)
-            show_table(["reported day", "headline", "move", "score"], rows, text_columns=2)
+    show(api.moves_summary(checks, misses))
 
 
 @app.command(context_settings={"allow_extra_args": True})
@@ -74,7 +61,7 @@ def compare(
     out: OutOption = None,
 ) -> None:
     """Rank scorers on labelled texts that they have not seen. Writes runs/scorers-NAME."""
-    from freight.cli.terminal import reporting, say, show_table
+    from freight.cli.terminal import reporting, show
     from freight.core import api
 
     split = {
@@ -85,11 +72,4 @@ def compare(
     }
     with reporting():
         result = api.compare_scorers(labels, [*scorer, *context.args], out, **split)
-    say(result.split)
-    show_table(
-        ["scorer", "weighted F1", "macro F1", "accuracy", "training loss", "headlines/s"],
-        ([name, *map(api.number, row[:-1]), api.number(row[-1], 0)] for name, *row in result.scorers.to_numpy()),
-    )
-    say("Test texts by their label and by what each scorer called them")
-    show_table(list(result.confusion.columns), result.confusion.astype(str).to_numpy(), text_columns=2)
-    say(f"Saved in {result.folder}")
+    show(result.summary)

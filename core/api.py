@@ -15,16 +15,7 @@ from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import hookimpl, listening
 from freight.core.contract.registry import entries
-from freight.core.evaluation.formatting import (
-    averages_table,
-    contracts_table,
-    decimals_for,
-    levels_of,
-    next_table,
-    number,
-    quotes_table,
-    targets_table,
-)
+from freight.core.report.document import Document, Table
 from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 
 if TYPE_CHECKING:
@@ -41,9 +32,7 @@ if TYPE_CHECKING:
     from freight.core.runs.reach import Reach
 
 # What the command line needs besides the functions below.
-__all__ = ["InputError", "PluginError", "Run", "averages_table", "contracts_table", "decimals_for", "entries"]
-__all__ += ["hookimpl", "levels_of", "listening", "next_table", "number", "parse_settings"]
-__all__ += ["Comparison", "quotes_table", "targets_table"]
+__all__ = ["Document", "InputError", "PluginError", "Table", "entries", "hookimpl", "listening", "parse_settings"]
 
 Folder = str | os.PathLike[str]
 SpecLike = Folder | Mapping[str, Any]
@@ -184,6 +173,12 @@ def check_moves(spec: SpecLike, published: str, changes: Changes = None) -> list
         return check_moves(_file(spec, changes), published)
 
 
+def moves_summary(checks: list[MoveCheck], misses: int) -> Document:
+    from freight.core.commands.check_moves import moves_summary
+
+    return moves_summary(checks, misses)
+
+
 def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> ScorerComparison:
     from freight.core.commands.compare_scorers import Split, compare_scorers
 
@@ -191,10 +186,11 @@ def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None
         return compare_scorers(labels, scorers, Split(**split), out)
 
 
-def describe_plugin(name: str) -> tuple[list[str], list[Sequence[str]]]:
+def describe_plugin(name: str) -> Document:
     from freight.core.kit.reference import description
 
-    return description(name)
+    paragraphs, (header, *rows) = description(name)
+    return Document("", [*paragraphs, Table.of_text(rows, header=header)])
 
 
 def new_plugin(name: str, kind: str) -> Path:

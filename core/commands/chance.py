@@ -12,9 +12,9 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
-from freight.core.evaluation.formatting import chance_text
 from freight.core.history.contracts import TENOR, Contract
 from freight.core.history.outlook import Outlook
+from freight.core.report.formats import chance_text
 from freight.core.runs.paths import paths_of
 from freight.core.runs.schema import SavedPaths
 

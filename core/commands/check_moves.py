@@ -12,6 +12,8 @@ from freight.core.contract.views import Days, Floats
 from freight.core.engine.text.labels import wording
 from freight.core.history.history import History
 from freight.core.history.series import Series
+from freight.core.report.document import Block, Document
+from freight.core.report.scorers import misses_table, shares_table
 from freight.core.spec.file import SpecFile
 
 
@@ -48,6 +50,16 @@ def check_moves(file: SpecFile, published: str) -> list[MoveCheck]:
     histories = scored_news(file)[0]
     with file.locating():
         return [_check(history) for history in histories.values()]
+
+
+def moves_summary(checks: list[MoveCheck], misses: int) -> Document:
+    targets, counts = [check.target for check in checks], [len(check.judged) for check in checks]
+    blocks: list[Block] = [shares_table(targets, counts, [check.shares for check in checks])]
+    for check in checks:
+        if unchanged := len(check.headlines) - len(check.judged):
+            blocks.append(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
+        blocks.append(misses_table(check.target, check.misses.head(misses)))
+    return Document("", blocks)
 
 
 def _has_news_cutoff(file: SpecFile) -> bool:

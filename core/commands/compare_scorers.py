@@ -20,6 +20,8 @@ from freight.core.contract.views import CLASSES, Ints
 from freight.core.engine.text.labels import distinct, hold_out
 from freight.core.engine.text.trained import TrainedScorer, train
 from freight.core.history.cutoff import Cutoff
+from freight.core.report.document import Document
+from freight.core.report.scorers import scorers_tables
 from freight.core.sources.labels import read_labels
 from freight.core.spec.file import from_command_line
 from freight.core.spec.sources import LabelsSource
@@ -43,6 +45,11 @@ class ScorerComparison:
     confusion: pd.DataFrame  # a row for each scorer and true class, a column for each predicted class
     split: str  # in words
     folder: Path
+
+    @property
+    def summary(self) -> Document:
+        """What the command prints."""
+        return Document("", [self.split, *scorers_tables(self.scorers, self.confusion), f"Saved in {self.folder}"])
 
 
 def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path | None = None) -> ScorerComparison:

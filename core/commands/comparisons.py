@@ -8,10 +8,11 @@ from typing import Self
 import pandas as pd
 
 from freight.core.evaluation.standings import Standings
-from freight.core.report.comparison.files import write_results
-from freight.core.report.comparison.page import comparison_page, parts_of
-from freight.core.report.comparison.sheet import Sheet
-from freight.core.report.page import Figure, Report
+from freight.core.report.comparison.page import page_of, paper_of, summary_of, verdict_of, write_paper
+from freight.core.report.document import Block, Document, Table
+from freight.core.report.files import write_report
+from freight.core.report.markdown import as_markdown
+from freight.core.report.page import Report
 from freight.core.store.csv_files import write_tables
 
 
@@ -26,7 +27,7 @@ class Comparison:
     by_year: pd.DataFrame
     ranks: pd.DataFrame
     forecasts: pd.DataFrame
-    summary: list[Sheet]  # the tables to read first
+    summary: Document  # what the command prints
     verdict: list[str]
     report: Report
     notices: list[str]
@@ -44,19 +45,17 @@ class Comparison:
         forecasts: pd.DataFrame,
         notices: Sequence[str],
         preface: Sequence[str],
-        sections: Mapping[str, list[Figure]],
+        sections: Mapping[str, Sequence[Block]],
     ) -> Self:
         """Fills the draft of the folder. The `preface` begins its documents, and `sections` end its report."""
         tables = standings.tables(cls.heading) | {"forecasts": forecasts}
         table = tables.pop("models")
         write_tables(draft, {cls.stem: table, **tables})
-        parts = parts_of(standings)
-        page = comparison_page(title, standings, parts, notices, sections)
-        report = write_results(draft, cls.stem, page, parts, preface)
-        first, *others = parts
-        verdict = [*(f"{part.heading}: {' '.join(part.findings)}" for part in others), *first.findings]
-        summary = first.sheets if others else first.sheets[:2]
+        paper = paper_of(title, standings, preface)
+        write_paper(draft, cls.stem, paper)
+        report = write_report(draft, page_of(paper, notices, sections))
+        summary, verdict = summary_of(paper, folder), verdict_of(paper)
         return cls(folder, table, **tables, summary=summary, verdict=verdict, report=report, notices=list(notices))
 
     def __repr__(self) -> str:
-        return "\n".join([*(sheet.markdown() for sheet in self.summary), *self.verdict])
+        return "\n".join([*map(as_markdown, self.summary.only(Table)), *self.verdict])

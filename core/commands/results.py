@@ -12,8 +12,9 @@ from freight.core.commands.chance import Level, Period, chance_of, paths_table
 from freight.core.commands.forecast.command import Forecast, Request, forecast_from
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
+from freight.core.report.document import Document
 from freight.core.report.page import Report
-from freight.core.report.run import run_page
+from freight.core.report.run import run_page, run_summary
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
 from freight.core.runs.standing import latest_paths
@@ -40,14 +41,21 @@ class Run:
     contracts: pd.DataFrame
     contract_metrics: pd.DataFrame
     addresses: Mapping[str, str]  # by key, as the spec wrote them. The folder does not keep the keys in them.
+    stored: RunFolder
 
     @classmethod
     def of(cls, folder: Path, stored: RunFolder, report: Report, addresses: Mapping[str, str]) -> "Run":
         record, tables = stored.record, {name: stored.tables[name] for name in TABLES}
-        return cls(record.spec["name"], folder, record.verdict, record.notices, report, **tables, addresses=addresses)
+        name = record.spec["name"]
+        return cls(name, folder, record.verdict, record.notices, report, **tables, addresses=addresses, stored=stored)
 
     def __repr__(self) -> str:
         return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])
+
+    @property
+    def summary(self) -> Document:
+        """What the command prints."""
+        return run_summary(self.stored, self.folder)
 
     @property
     def paths(self) -> pd.DataFrame:

@@ -4,12 +4,13 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from freight.core.report.document import Chart, Draw
 
 BLUE, ORANGE, GREY, SOFT, INK = "#14568c", "#c9701d", "#8b97a3", "#5b6875", "#1c2733"
 RED = "#b3261e"
@@ -47,31 +48,21 @@ STYLE: Any = {
 
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib has one style for the whole process.
 
-Draw = Callable[..., None]  # given one pair of axes for each row
+
+def svgs(chart: Chart) -> list[str]:
+    """For a column of the page and, if it is wide, for its whole width as well: a phone shows the first."""
+    no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    widths = [COLUMN, PAGE] if chart.wide else [COLUMN]
+    files = (_drawn(chart, width, "svg", no_metadata).decode() for width in widths)
+    return [file[file.index("<svg") :] for file in files]
 
 
-@dataclass(frozen=True)
-class Chart:
-    draw: Draw
-    wide: bool = False
-    height: float = 2.7  # inches
-    rows: int = 1
-    warning: str = ""  # It gets lines of its own, under the axes.
-
-    def svgs(self) -> list[str]:
-        """For a column of the page and, if `wide`, for its whole width as well: a phone shows the first."""
-        no_metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
-        widths = [COLUMN, PAGE] if self.wide else [COLUMN]
-        files = (_drawn(self, width, "svg", no_metadata).decode() for width in widths)
-        return [file[file.index("<svg") :] for file in files]
-
-    def pdf(self, warning: str = "") -> bytes:
-        """A figure travels without its page, so it repeats the page's warning."""
-        metadata = {"CreationDate": None, "Subject": warning or None}
-        return _drawn(replace(self, warning=warning), PAPER if self.wide else COLUMN, "pdf", metadata)
+def pdf(chart: Chart, warning: str = "") -> bytes:
+    return _drawn(chart, PAPER if chart.wide else COLUMN, "pdf", {"CreationDate": None, "Subject": warning or None})
 
 
 def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | None]) -> bytes:
+    """The subject in the `metadata` is a warning, and gets lines of its own under the axes."""
     import matplotlib.style
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
@@ -88,7 +79,7 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
             locator = AutoDateLocator(minticks=3, maxticks=int(width) + 3)  # type: ignore[no-untyped-call]
             axes[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
-        warning = textwrap.wrap(chart.warning, int((width - 0.3) / LETTER))
+        warning = textwrap.wrap(metadata.get("Subject") or "", int((width - 0.3) / LETTER))
         below = LINE * (len(warning) + 0.5) if warning else 0
         figure.set_figheight(height := chart.height + further_lines + below)
         figure.text(0.15 / width, 0.04 / height, "\n".join(warning), color=RED, fontsize=9, va="bottom")

@@ -1,27 +1,54 @@
-"""The fan chart. Its axis counts published periods, since weekends and holidays would put steps into the bands."""
+"""The fan chart: the history, and from its last value on the forecast with its bands."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.formatting import levels_of, main_level
-from freight.core.report.charts import BLUE, INK, ORANGE, Draw, legend_name
+from freight.core.report.charts import BLUE, INK, ORANGE, legend_name
+from freight.core.report.document import Draw
+
+Band = tuple[str, str, float]  # the columns of its lower and upper edge, and how opaque it is
 
 
-def fan(history: "pd.Series[float]", rows: pd.DataFrame, averages: pd.DataFrame) -> Draw:
-    """The origin lies at 0, and each step at its number."""
+def _fan(axes: Any, history: "pd.Series[float]", ahead: pd.DataFrame, name: str, bands: Mapping[str, Band]) -> Any:
+    """The index of both gives the places on the axis. Returns `ahead` as it is drawn, from the last value on."""
+    paths = pd.concat([pd.DataFrame(history.iloc[-1], history.index[-1:], ahead.columns), ahead])
+    axes.plot(history, color=INK)
+    axes.plot(paths["forecast"], color=BLUE, linewidth=2, label=legend_name(name))
+    for label, (lower, upper, alpha) in bands.items():
+        look = {"color": BLUE, "alpha": alpha, "linewidth": 0, "label": legend_name(label)}
+        axes.fill_between(paths.index, paths[lower], paths[upper], **look)
+    return paths
+
+
+def fan_by_date(history: "pd.Series[float]", ahead: pd.DataFrame) -> Draw:
+    """With one band, and the market's curve."""
 
     def draw(axes: Any) -> None:
-        def path(column: str) -> Any:
-            return np.append(history.iloc[-1], rows[column])
+        paths = _fan(axes, history, ahead, "our forecast", {"range": ("lower", "upper", 0.15)})
+        if ahead["curve"].notna().any():
+            axes.plot(paths["curve"], color=ORANGE, linestyle="--", label=legend_name("market's curve"))
+        axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
 
-        steps, levels = np.arange(len(rows) + 1), levels_of(rows)
-        axes.plot(np.arange(1 - len(history), 1), history.to_numpy(), color=INK)
-        axes.plot(steps, path("forecast"), color=BLUE, linewidth=2, label=legend_name("forecast"))
-        for place, level in enumerate(levels):
-            band, alpha = (path(f"lower_{level}"), path(f"upper_{level}")), 0.5 / (len(levels) + 2 * place)
-            axes.fill_between(steps, *band, color=BLUE, alpha=alpha, linewidth=0, label=legend_name(f"{level}%"))
+    return draw
+
+
+def fan_by_step(history: "pd.Series[float]", rows: pd.DataFrame, averages: pd.DataFrame) -> Draw:
+    """With every band, and a box for each contract.
+
+    Its axis counts published periods from the origin, since weekends and holidays would put steps into the bands.
+    """
+    levels, ahead = levels_of(rows), rows.set_index("step").select_dtypes("number")
+    bands = {
+        f"{level}%": (f"lower_{level}", f"upper_{level}", 0.5 / (len(levels) + 2 * place))
+        for place, level in enumerate(levels)
+    }
+
+    def draw(axes: Any) -> None:
+        _fan(axes, history.set_axis(range(1 - len(history), 1)), ahead, "forecast", bands)
         for _, average in averages.iterrows():
             _contract(axes, average, main_level(rows))
         _date_the_axis(axes, history, pd.concat([rows, averages]))

@@ -5,25 +5,28 @@ from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 
-from freight.core.report.page import Figure, Page, Report
+from freight.core.report.charts import pdf
+from freight.core.report.document import Chart, Document, Text
+from freight.core.report.page import Report
 
 
-def write_report(folder: Path, page: Page) -> Report:
+def write_report(folder: Path, page: Document) -> Report:
+    """A chart travels without its page, so it repeats the page's warnings."""
     report = Report.of(page)
     report.save(folder / "report.html")
     (folder / "figures").mkdir()
-    for name, figure in named_charts(page).items():
-        assert figure.chart
-        (folder / "figures" / f"{name}.pdf").write_bytes(figure.chart.pdf(" ".join(page.warnings)))
+    warning = " ".join(text.words for text in page.only(Text) if text.style == "warning")
+    for chart, name in chart_names(page).items():
+        (folder / "figures" / f"{name}.pdf").write_bytes(pdf(chart, warning))
     return report
 
 
-def named_charts(page: Page) -> dict[str, Figure]:
-    """The figures that have a chart. Each is named after its title, and its section where several have that title."""
-    figures = [(heading, figure) for heading, section in page.sections.items() for figure in section if figure.chart]
-    counts = Counter(figure.title for _, figure in figures)
-    titles = (figure.title if counts[figure.title] == 1 else f"{heading} {figure.title}" for heading, figure in figures)
-    return dict(zip(file_names(titles), (figure for _, figure in figures), strict=True))
+def chart_names(document: Document) -> dict[Chart, str]:
+    """Each is named after its title, and after its section too where several have that title."""
+    sections = {chart: section.title for section in document.only(Document) for chart in section.only(Chart)}
+    counts = Counter(chart.title for chart in sections)
+    titles = (chart.title if counts[chart.title] == 1 else f"{sections[chart]} {chart.title}" for chart in sections)
+    return dict(zip(sections, file_names(titles), strict=True))
 
 
 def file_names(titles: Iterable[str]) -> list[str]:

@@ -1,24 +1,20 @@
 """The parts of a run's report that show its forecast, its signals, and how it was made."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from freight.core.evaluation.formatting import (
-    averages_table,
-    decimals_for,
-    interval_text,
-    main_level,
-    next_table,
-    number,
-)
+from freight.core.evaluation.formatting import main_level
 from freight.core.report import charts
-from freight.core.report.fan import fan
-from freight.core.report.page import Figure
+from freight.core.report.document import Block, Chart, Column, Document, Table, Text
+from freight.core.report.fan import fan_by_step
+from freight.core.report.formats import day_text, decimals_for, interval_text, number
+from freight.core.report.tables import averages_columns, next_columns
 from freight.core.runs.schema import Json
 from freight.core.spec.location import Location
 
@@ -42,46 +38,42 @@ def _targets(data: Json) -> dict[str, Json]:
     return {f"targets.{name}": source for name, source in data["targets"].items()}
 
 
-def facts(tables: Tables, unit: str) -> dict[str, str]:
+def facts(tables: Tables, unit: str) -> Table:
     rows = tables["next"]
     last_date, latest = tables["series"][["date", "target"]].iloc[-1]
     change = rows["forecast"].iloc[-1] - latest
     decimals, level = decimals_for(rows["forecast"].abs().max()), main_level(rows)
-    return {
+    shown = {
         f"Last value, {last_date:%Y-%m-%d}": f"{number(latest, decimals)} {unit}".strip(),
         f"Forecast for {rows['date'].iloc[-1]:%Y-%m-%d}": number(rows["forecast"].iloc[-1], decimals),
         "Change": f"{change / latest:+z.1%}" if latest > 0 else f"{change:+z,.{decimals}f}",
-        f"{level}% interval": interval_text(rows.iloc[-1], level, decimals),
+        f"{level}% interval": interval_text(rows.iloc[-1].to_dict(), level, decimals),
     }
+    return Table([Column(name, [fact]) for name, fact in shown.items()], style="facts")
 
 
-def overview_figures(tables: Tables, units: Mapping[str, str]) -> list[Figure]:
+def overview_figures(tables: Tables, units: Mapping[str, str]) -> list[Block]:
     """Of several targets."""
-    last_steps = tables["next"].groupby("series", sort=False).tail(1)
-    header, rows = next_table(last_steps)
+    names, dates, *forecasts = next_columns(tables["next"].groupby("series", sort=False).tail(1))
     latest = tables["series"].groupby("series", sort=False)["target"].last()
-    rows = [
-        [name, f"{number(latest[name], decimals_for(abs(latest[name])))} {units[name]}".strip(), *rest]
-        for name, *rest in rows
-    ]
-    note = f"The first {MOST_TARGETS_DRAWN} are drawn below." if len(rows) > MOST_TARGETS_DRAWN else ""
-    horizon = Figure("At the horizon", note, header=[header[0], "last value", *header[1:]], rows=rows, wide=True)
-    return [*_averages(tables["averages"]), horizon]
+
+    def last_value(name: str) -> str:
+        return f"{number(latest[name], decimals_for(abs(latest[name])))} {units[name]}".strip()
+
+    columns = [names, Column("last value", names.values, last_value), replace(dates, text=False), *forecasts]
+    note = f"The first {MOST_TARGETS_DRAWN} are drawn below." if len(latest) > MOST_TARGETS_DRAWN else ""
+    return [_averages(tables["averages"]), Table(columns, "At the horizon", note, wide=True)]
 
 
-def _averages(averages: pd.DataFrame) -> list[Figure]:
-    if averages.empty:
-        return []
-    header, cells = averages_table(averages)
+def _averages(averages: pd.DataFrame) -> Table:
     note = "Of the values already in, and the forecasts for the rest."
-    if "gap" in header:
+    if "quote" in averages and averages["quote"].notna().any():
         note += " The gap is the forecast less the market's quote, and the chance is that of settling above the quote."
         note += " A quote that is older or newer than the forecast gets neither."
-    text_columns = 2 if "series" in averages else 1
-    return [Figure("Averages", note, header=header, rows=cells, text_columns=text_columns, wide=True)]
+    return Table(averages_columns(averages), "Averages", note, wide=True)
 
 
-def forecast_figures(tables: Tables, unit: str) -> list[Figure]:
+def forecast_figures(tables: Tables, unit: str) -> list[Block]:
     rows, averages = tables["next"], tables["averages"]
     coming = averages[averages["remaining"] > 0] if "step" in averages else pd.DataFrame()
     history = by_date(tables["series"])["target"].iloc[-max(5 * len(rows), 24, *coming.get("published", ())) :]
@@ -91,28 +83,30 @@ def forecast_figures(tables: Tables, unit: str) -> list[Figure]:
     if "quote" in coming and coming["quote"].notna().any():
         note += " Dashes are the market's quotes."
     title = f"The periods ahead, in {unit}" if unit else "The periods ahead"
-    figures = [Figure(title, note, charts.Chart(fan(history, rows, coming), wide=True, height=3.3))]
-    aside = _what_moves_it(tables["parts"], rows)
-    figures += _averages(averages)
-    header, cells = next_table(rows)
-    return [*figures, Figure("By date", header=header, rows=cells, wide=not aside or len(header) > 4), *aside]
+    columns, aside = next_columns(rows), _what_moves_it(tables["parts"], rows)
+    return [
+        Chart(fan_by_step(history, rows, coming), title, note, wide=True, height=3.3),
+        _averages(averages),
+        Table(columns, "By date", wide=not aside or len(columns) > 4),
+        aside,
+    ]
 
 
-def _what_moves_it(parts: pd.DataFrame, rows: pd.DataFrame) -> list[Figure]:
+def _what_moves_it(parts: pd.DataFrame, rows: pd.DataFrame) -> Table:
     """The parts of the forecast's last step, the largest first."""
     if parts.empty:
-        return []
+        return Table([])
     last_step = parts.iloc[-1, 2:].astype(float)
     moved = last_step[last_step != 0].sort_values(key=abs, ascending=False)
-    if moved.empty:
-        return []
     decimals = decimals_for(rows["forecast"].abs().max())
-    cells = [[str(name), f"{part:+z,.{decimals}f}"] for name, part in moved.items()]
-    note = f"What each part adds to the last value by {rows['date'].iloc[-1]:%Y-%m-%d}."
-    return [Figure("What moves it", note, header=("part", "adds"), rows=cells)]
+    columns = [
+        Column("part", moved.index, str, text=True),
+        Column("adds", moved, lambda part: f"{part:+z,.{decimals}f}"),
+    ]
+    return Table(columns, "What moves it", f"What each part adds to the last value by {rows['date'].iloc[-1]:%F}.")
 
 
-def news_figures(tables: Tables) -> list[Figure]:
+def news_figures(tables: Tables) -> list[Block]:
     """The signals, and the headlines behind the largest moves of one of them."""
     signals = {str(name): signal.dropna() for name, signal in by_date(tables["series"]).drop(columns="target").items()}
     if not signals:
@@ -123,21 +117,24 @@ def news_figures(tables: Tables) -> list[Figure]:
         signals[index] = signals.pop(index)  # The last one gets the marks.
         marks = signals[index].reindex(headlines["date"])
     shown = dict(list(signals.items())[-6:])
-    chart = charts.Chart(charts.stacked(shown, marks), wide=True, height=0.9 + 1.2 * len(shown), rows=len(shown))
-    figures = [Figure("Signals", "Each as it was known at its period's cut-off.", chart)]
-    if len(headlines):
-        rows = [
-            [f"{row['date']:%Y-%m-%d}", row["text"], f"{row['score']:+.2f}", f"{row['move']:+.2f}"]
-            for _, row in headlines.fillna({"text": ""}).iterrows()
-        ]
-        header = ("period", "headline", "score", "index moved")
-        figures.append(
-            Figure(f"The headlines that moved {index} most", header=header, rows=rows, text_columns=2, wide=True)
-        )
-    return figures
+    note, height = "Each as it was known at its period's cut-off.", 0.9 + 1.2 * len(shown)
+    chart = Chart(charts.stacked(shown, marks), "Signals", note, wide=True, height=height, rows=len(shown))
+    if headlines.empty:
+        return [chart]
+    columns = [
+        Column("period", headlines["date"], day_text, text=True),
+        Column("headline", headlines["text"].fillna(""), str, text=True),
+        Column("score", headlines["score"], "{:+.2f}".format),
+        Column("index moved", headlines["move"], "{:+.2f}".format),
+    ]
+    return [chart, Table(columns, f"The headlines that moved {index} most", wide=True)]
 
 
-def making_figures(spec: Json, rows: dict[str, str]) -> list[Figure]:
+def notices_list(notices: Iterable[str]) -> Document:
+    return Document("", [Text(notice, "item") for notice in notices], style="note notices")
+
+
+def making_figures(spec: Json, rows: dict[str, str]) -> list[Block]:
     """Files go by their names alone: a report is sent to others."""
     data = spec["data"]
     sources: dict[str, Json | None] = {}
@@ -147,10 +144,7 @@ def making_figures(spec: Json, rows: dict[str, str]) -> list[Figure]:
     sources |= {"News": data["news"], "Labels": data["labels"], **data["covariates"]}
     files = {name: Location(source["path"]).name for name, source in sources.items() if source}
     table = {**files, **rows, "Seed": str(spec["seed"]), "Made with": f"freight {version('freight-forecast')}"}
-    return [
-        Figure("Data", rows=list(table.items()), text_columns=2),
-        Figure("Stages", rows=stages_in_words(spec["model"]), text_columns=2),
-    ]
+    return [Table.of_text(table.items(), "Data"), Table.of_text(stages_in_words(spec["model"]), "Stages")]
 
 
 def stages_in_words(model: Json) -> list[tuple[str, str]]:

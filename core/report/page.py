@@ -1,41 +1,16 @@
-"""A report's parts, and the page that they make. Everything but a chart is escaped."""
+"""A document as an HTML page. Everything but a chart is escaped."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from html import escape
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import Template
 
-from freight.core.report.charts import Chart
-
-
-@dataclass(frozen=True)
-class Figure:
-    """A heading with any of a note, a chart, a table and plain text under it."""
-
-    title: str
-    note: str = ""
-    chart: Chart | None = None
-    header: Sequence[str] = ()
-    rows: Sequence[Sequence[str]] = ()
-    text_columns: int = 1  # the first ones; the rest hold numbers
-    text: str = ""
-    wide: bool = False
-
-
-@dataclass(frozen=True)
-class Page:
-    title: str
-    subtitle: str
-    verdict: Sequence[str]
-    sections: Mapping[str, Sequence[Figure]]
-    warnings: Sequence[str] = ()
-    facts: dict[str, str] = field(default_factory=dict)  # the few numbers that lead the page
-    notices: Sequence[str] = ()
+from freight.core.report.document import Block, Chart, Document, Table, Text
 
 
 @dataclass(frozen=True)
@@ -45,12 +20,9 @@ class Report:
     html: str = field(repr=False)
 
     @classmethod
-    def of(cls, page: Page) -> "Report":
-        return cls.rendered("page.html", page=page)
-
-    @classmethod
-    def rendered(cls, template: str, **parts: object) -> "Report":
-        return cls(_templates().get_template(template).render(**parts))
+    def of(cls, document: Document, tab: str = "") -> "Report":
+        """`tab` is what the browser calls it, if that is more than its title."""
+        return cls(_template().render(document=document, tab=tab or document.title))
 
     def save(self, path: str | Path) -> None:
         Path(path).write_text(self.html, "utf-8")
@@ -60,8 +32,31 @@ class Report:
 
 
 @cache
-def _templates() -> "Environment":
-    """It keeps each template once that is compiled."""
+def _template() -> "Template":
     from jinja2 import Environment, FileSystemLoader
 
-    return Environment(loader=FileSystemLoader(Path(__file__).parent), autoescape=True, trim_blocks=True)
+    from freight.core.report.charts import svgs
+
+    loader = FileSystemLoader(Path(__file__).parent)
+    templates = Environment(loader=loader, autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    helpers = {"runs": lambda document: groupby(document, _kind), "svgs": svgs, "from_markdown": _from_markdown}
+    return templates.get_template("page.html", globals=helpers)
+
+
+def _kind(block: Block) -> str:
+    """Figures that follow each other share a grid, and items a list."""
+    match block:
+        case Document():
+            return "section"
+        case Table(style="facts") | Text(style="code" | "markdown" | "item"):
+            return block.style
+        case Table() | Chart():
+            return "figure"
+    return "paragraph"
+
+
+def _from_markdown(markdown: str) -> str:
+    """Emphasis, lists and links. HTML in it stays text, and no image is fetched."""
+    from markdown_it import MarkdownIt
+
+    return str(MarkdownIt("commonmark", {"html": False}).disable("image").render(markdown))

@@ -1,47 +1,87 @@
-"""The report of a run."""
+"""The report of a run, and its summary for the terminal."""
 
 import math
+from collections.abc import Sequence
+from pathlib import Path
 
 import pandas as pd
 
-from freight.core.evaluation.formatting import (
-    contracts_table,
-    decimals_for,
-    levels_of,
-    number,
-    quotes_table,
-    targets_table,
-)
+from freight.core.evaluation.formatting import levels_of
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.evaluation.verdict import NO_PROFIT, hindsight_warning
 from freight.core.report import charts, outlook
-from freight.core.report.page import Figure, Page
+from freight.core.report.document import Block, Chart, Column, Document, Table, Text
+from freight.core.report.formats import decimals_for, number, percent, whole
+from freight.core.report.tables import (
+    contracts_columns,
+    forecast_summary,
+    quotes_columns,
+    steps_columns,
+    targets_columns,
+)
 from freight.core.runs.record import RunFolder
+from freight.core.runs.schema import RunRecord
 
 MOST_PATHS = 60
 MOST_LINES = 25  # of what was learned
+READING_U = "U is the error over the naive forecast's: below 1 is better."
 
 
-def run_page(folder: RunFolder) -> Page:
+def run_summary(folder: RunFolder, path: Path) -> Document:
+    record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
+    if record.targets:
+        last = max(target.origins.last for target in record.targets)
+        extent, columns = f"of {len(record.targets):,} targets", _by_target(folder)
+    else:
+        last = record.origins.last
+        extent, columns = f"on {record.origins.count:,} origins", steps_columns(tables["metrics"], name)
+    blocks: list[Block] = [
+        Table(columns, f"{name}: backtest {extent}, {record.origins.first} to {last}"),
+        Table(contracts_columns(tables["contract_metrics"], name), "The contracts' averages"),
+        Table(quotes_columns(tables["contract_metrics"], name), "The same against the market's quotes"),
+        *forecast_summary(tables["next"], tables["averages"]),
+        READING_U,
+        *_overall_verdict(record),
+        "The verdict on each target is in the report and in run.json." if record.targets else "",
+        f"Saved in {path}. Open {path / 'report.html'}",
+    ]
+    return Document("", blocks)
+
+
+def run_page(folder: RunFolder) -> Document:
     record, tables = folder.record, folder.tables
     spec, origins = record.spec, record.origins
     last = tables["series"]["date"].max().date()
-    warnings = [hindsight_warning("This run", record.hindsight)] if record.hindsight else []
-    verdict = record.verdict[len(warnings) :]  # It begins with that warning.
-    made = {"Look-ahead": warnings[0] if warnings else "Each forecast was made from data cut at its origin."}
+    warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
+    verdict = _overall_verdict(record)[1 if warning else 0 :]  # It begins with that warning.
+    made = {"Look-ahead": warning or "Each forecast was made from data cut at its origin."}
     subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
-    facts = {}
     if record.targets:
         subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"
-        verdict = verdict[:1]  # Each target's own verdict stands in its section.
         sections = _several_targets(folder)
     else:
         subtitle += f"with a backtest on {origins.count:,} origins since {origins.first}"
         sections = _one_target(folder)
         made = _backtest_facts(folder) | made
-        facts = {} if record.hindsight else outlook.facts(tables, outlook.unit_of(spec))
     sections["How it was made"] = outlook.making_figures(spec, made)
-    return Page(spec["name"], subtitle, verdict, sections, warnings, facts, record.notices)
+    blocks: list[Block] = [
+        Text(warning, "warning"),
+        "" if record.hindsight or record.targets else outlook.facts(tables, outlook.unit_of(spec)),
+        Document("", verdict, style="verdict"),
+        outlook.notices_list(record.notices),
+        *(Document(heading, figures) for heading, figures in sections.items()),
+    ]
+    return Document(spec["name"], blocks, subtitle)
+
+
+def _overall_verdict(record: RunRecord) -> Sequence[str]:
+    """Without that of each of several targets, which the whole one repeats at its end."""
+    return record.verdict[: len(record.verdict) - sum(len(target.verdict) for target in record.targets)]
+
+
+def _by_target(folder: RunFolder) -> list[Column]:
+    origins = {target.name: target.origins.count for target in folder.record.targets}
+    return targets_columns(folder.tables["metrics"], folder.record.spec["name"], origins)
 
 
 def _backtest_facts(folder: RunFolder) -> dict[str, str]:
@@ -55,7 +95,7 @@ def _backtest_facts(folder: RunFolder) -> dict[str, str]:
     }
 
 
-def _one_target(folder: RunFolder) -> dict[str, list[Figure]]:
+def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
     spec, tables = folder.record.spec, folder.tables
     return {
         "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, outlook.unit_of(spec)),
@@ -70,30 +110,27 @@ def _one_target(folder: RunFolder) -> dict[str, list[Figure]]:
     }
 
 
-def _several_targets(folder: RunFolder) -> dict[str, list[Figure]]:
+def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     """All of them in tables, and then the first ones each as a run of its own shows it."""
     record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
     units = {target.name: outlook.unit_of(record.spec, target.key) for target in record.targets}
-    origins = pd.Series({target.name: target.origins.count for target in record.targets})
-    header, rows = targets_table(tables["metrics"], name, origins)
-    note = "Means over the steps. U is the error over the naive forecast's: below 1 is better."
     sections = {
         "Forecast": [] if record.hindsight else outlook.overview_figures(tables, units),
         "How good it has been": [
-            Figure("By target", note, header=header, rows=rows, wide=True),
+            Table(_by_target(folder), "By target", f"Means over the steps. {READING_U}", wide=True),
             *_contracts(name, tables),
         ],
     }
     for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
         of_target = _one_target(folder.of_target(target))
         of_target["How good it has been"].insert(
-            0, Figure("Verdict", rows=[[sentence] for sentence in target.verdict], wide=True)
+            0, Table([Column("", target.verdict, text=True)], "Verdict", wide=True)
         )
         sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in of_target.items()}
     return sections
 
 
-def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
+def _backtest(name: str, tables: outlook.Tables) -> list[Block]:
     forecasts, metrics = tables["forecasts"], tables["metrics"]
     by_model = {
         str(model): of_model for model, of_model in metrics[metrics["step"] != "mean"].groupby("model", sort=False)
@@ -106,106 +143,86 @@ def _backtest(name: str, tables: outlook.Tables) -> list[Figure]:
     if len(by_model) > 3:
         note += " curve is the path that the forward quotes imply."
     errors = charts.by_step({model: of_model["rmse"] for model, of_model in by_model.items()})
+    past = f"One from every {every} origins, against what happened."
+    by_year = "U, by the year of the origin. A bar that points down beats naive."
     return [
-        Figure("Error by step", note, charts.Chart(errors)),
+        Chart(errors, "Error by step", note),
         _means_over_the_steps(metrics[metrics["step"] == "mean"]),
-        Figure(
-            "Past forecasts",
-            f"One from every {every} origins, against what happened.",
-            charts.Chart(charts.paths(actual, paths), wide=True),
-        ),
-        Figure(
-            "Error by year",
-            "U, by the year of the origin. A bar that points down beats naive.",
-            charts.Chart(charts.ratios_by_year(u_by_year(forecasts))),
-        ),
+        Chart(charts.paths(actual, paths), "Past forecasts", past, wide=True),
+        Chart(charts.ratios_by_year(u_by_year(forecasts)), "Error by year", by_year),
     ]
 
 
-def _means_over_the_steps(means: pd.DataFrame) -> Figure:
+def _means_over_the_steps(means: pd.DataFrame) -> Table:
     decimals = decimals_for(means["rmse"].max())
-    rows = []
-    for _, row in means.iterrows():
-        errors = [number(row.get(key, math.nan), decimals) for key in ("rmse", "mae", "crps")]
-        direction = "" if row["model"] == "naive" else f"{row['mda']:.0%}"
-        rows.append([row["model"], *errors, number(row["u"]), direction])
-    note = (
-        "CRPS is the error of the whole distribution. U is the error over the naive forecast's: below 1 is better. "
-        "Direction: moves called right."
-    )
-    return Figure("Means over the steps", note, header=("model", "RMSE", "MAE", "CRPS", "U", "direction"), rows=rows)
+    errors = means.reindex(columns=["rmse", "mae", "crps"])
+    columns = [
+        Column("model", means["model"], str, text=True),
+        *(Column(key.upper(), errors[key], lambda error: number(error, decimals)) for key in errors.columns),
+        Column("U", means["u"], number),
+        Column("direction", means["mda"].where(means["model"] != "naive"), percent),
+    ]
+    note = f"CRPS is the error of the whole distribution. {READING_U} Direction: moves called right."
+    return Table(columns, "Means over the steps", note)
 
 
-def _contracts(name: str, tables: outlook.Tables) -> list[Figure]:
-    metrics = tables["contract_metrics"]
-    if metrics.empty:
-        return []
-    text_columns = 2 if "series" in metrics else 1
-    header, rows = contracts_table(metrics, name)
-    note = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
-    figures = [Figure("Contracts", note, header=header, rows=rows, text_columns=text_columns, wide=True)]
-    header, rows = quotes_table(metrics, name)
-    note = (
+def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
+    quotes = (
         "An error below 1 beats the market. The forecast was on the right side if it lay on the side of the quote on "
         f"which the contract settled. {NO_PROFIT}"
     )
-    if rows:
-        figures.insert(
-            0, Figure("Against the quotes", note, header=header, rows=rows, text_columns=text_columns, wide=True)
-        )
-    return figures
+    tenors = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
+    return [
+        Table(quotes_columns(tables["contract_metrics"], name), "Against the quotes", quotes, wide=True),
+        Table(contracts_columns(tables["contract_metrics"], name), "Contracts", tenors, wide=True),
+    ]
 
 
-def _calibration(name: str, tables: outlook.Tables) -> list[Figure]:
+def _calibration(name: str, tables: outlook.Tables) -> list[Block]:
     metrics, levels = tables["metrics"], levels_of(tables["forecasts"])
     ours = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
     coverage = charts.by_step({f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, tuple(levels))
     note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
-    figures = [Figure("Coverage", note, charts.Chart(coverage))]
+    figures: list[Block] = [Chart(coverage, "Coverage", note)]
     if not tables["calibration"].empty:
         shares = tables["calibration"].set_index("probability")
         lines = {"step 1": shares["first_step"], f"step {len(ours)}": shares["last_step"]}
         note = "How often the outcome stayed under a level, against the chance that was stated for it, in percent."
-        figures.append(
-            Figure("Calibration", f"{note} The dashes are the goal.", charts.Chart(charts.calibration(lines)))
-        )
+        figures.append(Chart(charts.calibration(lines), "Calibration", f"{note} The dashes are the goal."))
     return figures
 
 
-def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Figure]:
+def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Block]:
     if latest.empty:
         return []
     series = {str(name): component for name, component in outlook.by_date(latest).items()}
-    rows = [
-        [
-            str(row["component"]),
-            row["modes"],
-            row["group"],
-            number(row["period"], 0),
-            number(100 * row["variance_share"], 1),
-            number(row.get("complexity", float("nan"))),
-        ]
-        for _, row in table.iterrows()
+    columns = [
+        Column("no.", table["component"], str, text=True),
+        Column("modes", table["modes"], str, text=True),
+        Column("group", table["group"], str, text=True),
+        Column("period", table["period"], whole),
+        Column("% of variance", table["variance_share"], lambda share: number(100 * share, 1)),
+        Column("entropy", table.get("complexity", [math.nan] * len(table)), number),
     ]
-    chart = charts.Chart(charts.stacked(series), height=0.8 + 0.8 * len(series), rows=len(series))
-    header = ("no.", "modes", "group", "period", "% of variance", "entropy")
+    note, height = "The components add up to the price.", 0.8 + 0.8 * len(series)
     return [
-        Figure("The latest window", "The components add up to the price.", chart),
-        Figure("What each is like", "Medians over the training windows.", header=header, rows=rows, text_columns=3),
+        Chart(charts.stacked(series), "The latest window", note, height=height, rows=len(series)),
+        Table(columns, "What each is like", "Medians over the training windows."),
     ]
 
 
-def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[Figure]:
-    figures, lines = [], learned.splitlines()
+def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[Block]:
+    figures: list[Block] = []
     if curves := {str(name): curve for name, curve in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
-        figures.append(Figure("Training", note, charts.Chart(charts.by_epoch(curves))))
+        figures.append(Chart(charts.by_epoch(curves), "Training", note))
     if not tuning.empty:
-        rows = [
-            [row["candidate"], f"{row['rmse']:.5g}", "chosen" if row["chosen"] else ""] for _, row in tuning.iterrows()
+        columns = [
+            Column("candidate", tuning["candidate"], str, text=True),
+            Column("RMSE", tuning["rmse"], "{:.5g}".format),
+            Column("", tuning["chosen"], lambda chosen: "chosen" if chosen else ""),
         ]
-        figures.append(Figure("Tuning", "Inside the training span.", header=("candidate", "RMSE", ""), rows=rows))
-    if lines:
-        note = f"The first {MOST_LINES} lines of learned.txt." if len(lines) > MOST_LINES else ""
-        figures.append(Figure("The final fit", note, text="\n".join(lines[:MOST_LINES]), wide=True))
-    return figures
+        figures.append(Table(columns, "Tuning", "Inside the training span."))
+    lines = learned.splitlines()
+    note = f"The first {MOST_LINES} lines of learned.txt." if len(lines) > MOST_LINES else ""
+    return [*figures, Document("The final fit", [Text("\n".join(lines[:MOST_LINES]), "code")], note, "learned")]

@@ -9,6 +9,7 @@ from typer.testing import CliRunner
 from freight.cli.app import app
 from freight.cli.bars import Bars
 from freight.cli.terminal import reporting, show_table
+from freight.core.api import Table
 from freight.core.contract.events import notice
 
 CLEAR = "a\x1b[2J\x9b2J\x07\rb"
@@ -31,7 +32,7 @@ def test_control_characters_in_a_name_are_shown_as_text(freight, options):
 def test_control_characters_in_notices_and_tables_are_shown_as_text(capsys):
     with reporting():
         notice(CLEAR)
-    show_table([CLEAR], [[CLEAR]])
+    show_table(Table.of_text([[CLEAR]], header=[CLEAR]))
     printed = capsys.readouterr()
     assert (printed.err.count(SHOWN + r"\u000db"), printed.out.count(SHOWN)) == (1, 2)
 

@@ -25,11 +25,12 @@ from freight.core.morning.entries import entered
 from freight.core.morning.morning import Morning
 from freight.core.morning.remedies import Remedies
 from freight.core.morning.todays_spec import todays_spec
+from freight.core.report.document import Document
 from freight.core.report.note.content import Note, read_commentary
-from freight.core.report.note.page import note_report
 from freight.core.report.note.record import track_record
 from freight.core.report.note.words import chat_text, sentences_on
 from freight.core.report.page import Report
+from freight.core.report.tables import forecast_summary
 from freight.core.runs.ledger import Admission
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
@@ -69,6 +70,12 @@ class Forecast:
     @property
     def exit_code(self) -> int:
         return max((alarm.trouble for alarm in self.alarms), default=0)
+
+    @property
+    def summary(self) -> Document:
+        """What the command prints."""
+        saved = f"Saved in {self.folder}" if self.folder else ""
+        return Document("", [*forecast_summary(self.next, self.averages), *self.changes, self.entry, saved])
 
     @property
     def paths(self) -> pd.DataFrame:
@@ -155,7 +162,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
             for name, made in morning.made.items()
         ],
         text=chat_text(note),
-        report=note_report(note, log.notices) if request.report else None,
+        report=_page(note, log.notices) if request.report else None,
         notices=log.notices,
         next_due={name: str(made.today.next_due) for name, made in morning.made.items()},
         quotes_until={name: made.today.quotes_until for name, made in morning.made.items()},
@@ -166,6 +173,12 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     admissions = entered(run, morning, live=not as_of)
     update_latest(run, results, morning.accounts, as_of, folder)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
+
+
+def _page(note: Note, notices: list[str]) -> Report:
+    from freight.core.report.note.page import note_report  # A dry run draws none.
+
+    return note_report(note, notices)
 
 
 def _forecast(

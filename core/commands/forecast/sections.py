@@ -33,7 +33,8 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     date = None if made.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
-        said, before = {line.period: line.forecast for line in unshocked.lines}, (unshocked.origin, unshocked.latest)
+        said = {line["period"]: line["forecast"] for line in unshocked.lines}
+        before = unshocked.origin, unshocked.latest
     elif row is not None and morning.before.origins.get(name) != str(target.dates[-1]):  # Else they have been told.
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}

@@ -11,9 +11,9 @@ from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.standings import Standings
-from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, Chart, Draw, legend_name
+from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, legend_name
 from freight.core.report.comparison.findings import blocks_of
-from freight.core.report.page import Figure
+from freight.core.report.document import Chart, Draw
 
 MOST_ROWS = 40  # models in a chart that gives each a row
 LONGEST = 75  # letters of a name in such a row
@@ -25,13 +25,12 @@ LINES = [
 ]
 
 
-def contest_figures(scores: Scores) -> Iterator[Figure]:
+def contest_figures(scores: Scores) -> Iterator[Chart]:
     label = _labels({name: entry.hindsight for name, entry in scores.contest.entries.items()})
     best = scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]
     if len(best):
         note = "With one deviation over the seeds, if there are several. Left of the dashes beats naive."
-        chart = Chart(_dots(best["u"], best["u_sd"], label), wide=True, height=0.9 + 0.33 * len(best))
-        yield Figure("U by model", note, chart)
+        yield Chart(_dots(best["u"], best["u_sd"], label), "U by model", note, wide=True, height=0.9 + 0.33 * len(best))
 
     base, losses = scores.contest.base, scores.losses
     styles = {name: style | {"label": legend_name(label(name))} for name, style in _styles(scores).items()}
@@ -45,15 +44,15 @@ def contest_figures(scores: Scores) -> Iterator[Figure]:
             f"{base}. A line rises while that model is the better one. A lasting gain climbs steadily, and a lucky "
             f"one comes in a single jump.{only_some}{_off_the_chart(gains, 0)}"
         )
-        chart = Chart(_lines(gains, styles, 0, "gain over the base, %"), wide=True, height=3)
-        yield Figure("Cumulative loss difference", note, chart)
+        draw = _lines(gains, styles, 0, "gain over the base, %")
+        yield Chart(draw, "Cumulative loss difference", note, wide=True, height=3)
     if len(scores.contest.steps) > 1 and len(best):
         ratios = scores.by_step["u"].unstack(level="model")[[name for name in styles if name != "naive"]]
         note = f"RMSE over the naive forecast's. Below the dashes beats naive.{only_some}{_off_the_chart(ratios, 1)}"
-        yield Figure("U by step", note, Chart(_lines(ratios, styles, 1, "U", "step"), wide=True))
+        yield Chart(_lines(ratios, styles, 1, "U", "step"), "U by step", note, wide=True)
 
 
-def rank_figures(standings: Standings) -> Iterator[Figure]:
+def rank_figures(standings: Standings) -> Iterator[Chart]:
     """Demšar's critical-difference diagrams."""
     for over, ranking in standings.rankings.items():
         if not np.isnan(ranking.p_value):
@@ -67,7 +66,7 @@ def rank_figures(standings: Standings) -> Iterator[Figure]:
             )
             draw = _critical_difference(ranks, len(ranking.ranks), ranking.critical_difference, groups)
             height = 1.1 + 0.2 * len(ranks) + 0.1 * len(groups)
-            yield Figure(f"Critical difference over {over}", note, Chart(draw, wide=True, height=height))
+            yield Chart(draw, f"Critical difference over {over}", note, wide=True, height=height)
 
 
 def _labels(hindsight: Mapping[str, str]) -> Callable[[str], str]:
@@ -88,7 +87,7 @@ def _styles(scores: Scores) -> dict[str, dict[str, str]]:
     finished = [name for name in contest.models if name in errors and name not in contest.copies]
     best = sorted(finished, key=lambda name: (name != contest.base, errors[name]))[:MOST_LINES]
     lines = dict(zip([name for name in finished if name in best], cycle(LINES)))
-    lines |= {name: (COLOURS[name], ":") for name in contest.baselines if name in errors}
+    lines |= {name: (COLOURS.get(name, SOFT), ":") for name in contest.baselines if name in errors}
     return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in lines.items()}
 
 

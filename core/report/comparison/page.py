@@ -1,69 +1,93 @@
-"""An ablation or a comparison in parts, each with its findings, tables and figures, and the page that they make."""
+"""An ablation or a comparison in sections, each with its findings, tables and charts, and what is made of them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
+from pathlib import Path
 
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
 from freight.core.evaluation.verdict import hindsight_warning
-from freight.core.report.comparison import tables as sheets
+from freight.core.report.comparison import tables
 from freight.core.report.comparison.figures import contest_figures, rank_figures
 from freight.core.report.comparison.findings import TWO_QUESTIONS, findings, overall_findings
-from freight.core.report.comparison.sheet import Sheet
+from freight.core.report.document import Block, Chart, Column, Document, Table, Text
 from freight.core.report.files import file_names
-from freight.core.report.page import Figure, Page
+from freight.core.report.latex import as_latex, latex_table
+from freight.core.report.markdown import as_markdown
+from freight.core.report.outlook import notices_list
 
 MOST_DRAWN = 12  # Further contests have tables only, so that the page still opens at once.
+LEADING = 2  # A section's first tables say the most.
 
 
-@dataclass(frozen=True)
-class Chapter:
-    heading: str
-    findings: list[str]
-    sheets: list[Sheet]  # The first two say the most.
-    figures: list[Figure]
-
-
-def parts_of(standings: Standings) -> list[Chapter]:
-    """The first speaks for all the contests. Where there are several, a part for each follows."""
+def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Document:
+    """Its first section speaks for all the contests. Where there are several, one for each follows."""
     several = len(standings.scores) > 1
+    explanation = TWO_QUESTIONS if standings.column("p_clark_west").notna().any(axis=None) else ""
+    sections = []
+    if several:
+        pooled: list[Block] = [
+            *tables.series_tables(standings),
+            tables.ranks_table(standings),
+            *rank_figures(standings),
+        ]
+        sections.append(Document("All together", [*overall_findings(standings), explanation, *pooled]))
     names = file_names(scores.contest.name or "dates" for scores in standings.scores)
-    parts = []
     for place, (scores, name) in enumerate(zip(standings.scores, names, strict=True)):
         prefix = f"{name}-" if several else ""
-        tables = [sheets.errors_sheet(scores, prefix), sheets.tests_sheet(scores, prefix)]
-        tables += [*sheets.step_sheets(scores, prefix), *sheets.year_sheets(scores, prefix)]
-        figures = list(contest_figures(scores)) if place < MOST_DRAWN else []
-        heading = scores.contest.name or ("Dates" if several else "Results")
-        parts.append(Chapter(heading, findings(scores), tables, figures))
-    explanation = [TWO_QUESTIONS] if standings.column("p_clark_west").notna().any(axis=None) else []
-    diagrams = list(rank_figures(standings))
-    if not several:
-        (only,) = parts
-        return [Chapter(only.heading, [*only.findings, *explanation], only.sheets, [*only.figures, *diagrams])]
-    pooled = [*sheets.series_sheets(standings), sheets.ranks_sheet(standings)]
-    return [Chapter("All together", [*overall_findings(standings), *explanation], pooled, diagrams), *parts]
+        blocks: list[Block] = [
+            *findings(scores),
+            "" if several else explanation,
+            tables.errors_table(scores, prefix),
+            tables.tests_table(scores, prefix),
+            *tables.step_tables(scores, prefix),
+            *tables.year_tables(scores, prefix),
+            *(contest_figures(scores) if place < MOST_DRAWN else ()),
+            *(() if several else rank_figures(standings)),
+        ]
+        sections.append(Document(scores.contest.name or ("Dates" if several else "Results"), blocks))
+    return Document(title, [*_warnings(standings), *preface, *sections])
 
 
-def comparison_page(
-    title: str,
-    standings: Standings,
-    parts: Sequence[Chapter],
-    notices: Sequence[str],
-    last_sections: Mapping[str, list[Figure]],
-) -> Page:
+def _warnings(standings: Standings) -> list[Text]:
     names_by_note: dict[str, list[str]] = {}
     for name, note in standings.hindsight.items():
         names_by_note.setdefault(note, []).append(name)
-    warnings = [hindsight_warning(listed(names), note) for note, names in names_by_note.items()]
-    sections = {}
-    for part in parts:
-        # The first part's findings lead the page instead.
-        sentences = [] if part is parts[0] else [Figure("", rows=[[sentence] for sentence in part.findings], wide=True)]
-        tables = [
-            Figure(sheet.title.rstrip("."), sheet.note, header=sheet.header, rows=sheet.rows, wide=True)
-            for sheet in part.sheets
-        ]
-        sections[part.heading] = [*sentences, *tables[:2], *part.figures, *tables[2:]]
+    return [Text(hindsight_warning(listed(names), note), "warning") for note, names in names_by_note.items()]
+
+
+def write_paper(folder: Path, stem: str, paper: Document) -> None:
+    """As Markdown and as LaTeX, with the tables one by one and all together. The page's PDFs are its figures."""
+    written = {table.name: latex_table(table) for section in paper.only(Document) for table in section.only(Table)}
+    texts = {f"tables/{name}.tex": table for name, table in written.items()}
+    texts |= {f"{stem}.tex": "\n".join(written.values()), f"{stem}.md": as_markdown(paper)}
+    texts["results.tex"] = as_latex(paper)
+    (folder / "tables").mkdir()
+    for name, text in texts.items():
+        (folder / name).write_text(text, "utf-8")
+
+
+def page_of(paper: Document, notices: Sequence[str], last_sections: Mapping[str, Sequence[Block]]) -> Document:
+    """The first section's findings lead the page, and each section's charts follow its leading tables."""
+    sections = paper.only(Document)
+    verdict = Document("", sections[0].only(str), style="verdict")
+    blocks: list[Block] = [*paper.only(Text), verdict, notices_list(notices)]
+    for section in sections:
+        found = Table([] if section is sections[0] else [Column("", section.only(str), text=True)], wide=True)
+        shown = [replace(table, title=table.title.rstrip(".")) for table in section.only(Table)]
+        blocks.append(Document(section.title, [found, *shown[:LEADING], *section.only(Chart), *shown[LEADING:]]))
+    blocks += [Document(heading, figures) for heading, figures in last_sections.items()]
     subtitle = "U is the error over the naive forecast's, which repeats the last value. Below 1 is better."
-    return Page(title, subtitle, parts[0].findings, sections | dict(last_sections), warnings, notices=notices)
+    return Document(paper.title, blocks, subtitle)
+
+
+def summary_of(paper: Document, folder: Path) -> Document:
+    """For the terminal: the tables to read first, and the verdict."""
+    first, *others = paper.only(Document)
+    shown = first.only(Table) if others else first.only(Table)[:LEADING]
+    return Document("", [*shown, *verdict_of(paper), f"Saved in {folder}. Open {folder / 'report.html'}"])
+
+
+def verdict_of(paper: Document) -> list[str]:
+    first, *others = paper.only(Document)
+    return [*(f"{section.title}: {' '.join(section.only(str))}" for section in others), *first.only(str)]

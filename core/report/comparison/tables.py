@@ -3,50 +3,49 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.views import CURVE
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.formatting import covered_levels, decimals_for, number, p_cell, p_text, plural, steps_text
+from freight.core.evaluation.formatting import p_text, plural, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.findings import blocks_of
-from freight.core.report.comparison.sheet import Sheet
+from freight.core.report.document import Column, Table, Text
 from freight.core.report.files import file_names
+from freight.core.report.formats import decimals_for, number, p_cell
+from freight.core.report.tables import covered_levels
 from freight.core.spec.variants import BASE
 
 T = TypeVar("T")
+Entries = Mapping[str, Contestant]  # a table's rows, by model
 
 MOST_COLUMNS = 8  # of numbers, on a printed page
 HEADER_LETTERS = 76  # the room that such columns have for their headings
 RMSE_AND_U = "RMSE is the mean over the steps of each step's RMSE, and U is that over the naive forecast's."
-TESTS = {"p base": "p_value", "p naive": "p_naive", "p ar": "p_ar", "p nested": "p_clark_west"}
 
 
-class Column(NamedTuple):
-    cells: Mapping[str, str]  # by model
-    badness: "pd.Series[float] | None" = None  # The lowest is set in bold.
-
-
-def errors_sheet(scores: Scores, prefix: str) -> Sheet:
-    table, contest = scores.table, scores.contest
+def errors_table(scores: Scores, prefix: str) -> Table:
+    table, contest, entries = scores.table, scores.contest, scores.contest.entries
     decimals, levels = decimals_for(table["rmse"].max()), covered_levels(table)
     spreads = table["u_sd"].map(lambda spread: f" ± {number(spread)}" if spread > 1e-12 else "")
-    columns = {
-        "RMSE": _numbers(table["rmse"], decimals),
-        "MAE": _numbers(table["mae"], decimals),
-        "R²": Column(_cells(table["r2"].map(number)), -table["r2"].round(3)),
-        "U": Column(_cells(table["u"].map(number) + spreads), table["u"].round(3)),
-        "CRPS": _numbers(table["crps"], decimals),
-    }
+    columns = [
+        _numbers("RMSE", entries, table["rmse"], decimals),
+        _numbers("MAE", entries, table["mae"], decimals),
+        _column("R²", entries, table["r2"].map(number), -table["r2"].round(3)),
+        _column("U", entries, table["u"].map(number) + spreads, table["u"].round(3)),
+        _numbers("CRPS", entries, table["crps"], decimals),
+    ]
     # A page has room for three levels, so it shows those that most models have.
     commonest = sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
     for level in sorted(commonest, key=float):
         shares = 100 * table[f"coverage_{level}"]
-        columns[f"in {level}%"] = Column(_numbers(shares, 1).cells, (shares.round(1) - float(level)).abs().round(1))
+        misses = (shares.round(1) - float(level)).abs().round(1)
+        columns.append(_column(f"in {level}%", entries, shares.map(lambda share: number(share, 1)), misses))
     notes = [_rmse_and_u(contest)]
     if spreads.any():
         notes.append("Each figure is a mean over the seeds, and ± is the deviation over them.")
@@ -54,14 +53,19 @@ def errors_sheet(scores: Scores, prefix: str) -> Sheet:
         notes.append("CRPS is the error of the whole distribution.")
     if levels:
         notes.append("The last columns give the percentage of outcomes inside each interval.")
-    return _sheet(f"{prefix}errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, contest.entries, columns)
+    return _table(f"{prefix}errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, entries, columns)
 
 
-def tests_sheet(scores: Scores, prefix: str) -> Sheet:
+def tests_table(scores: Scores, prefix: str) -> Table:
     table, contest, ranking = scores.table, scores.contest, scores.ranking
-    columns = {title: Column(_cells(table[column].map(p_cell))) for title, column in TESTS.items()}
+    entries, baselines = contest.entries, {name: f"p_{name}" for name in contest.baselines if name != CURVE}
+    tests = [("base", "p_value"), *baselines.items(), ("nested", "p_clark_west")]
     inside = table["p_confidence_set"].dropna().map(lambda p: "yes" if p > SET_LEVEL else "no")
-    columns |= {"in set": Column(_cells(inside)), "rank": _numbers(table["mean_rank"], 1)}
+    columns = [
+        *(_column(f"p {rival}", entries, table[key].map(p_cell)) for rival, key in tests if key in table),
+        _column("in set", entries, inside),
+        _numbers("rank", entries, table["mean_rank"], 1),
+    ]
     notes = [] if contest.base == BASE else [f"The base is {contest.base}."]
     notes += [
         "The p-values against the base and the baselines are from two-sided Diebold-Mariano tests of squared errors."
@@ -82,10 +86,10 @@ def tests_sheet(scores: Scores, prefix: str) -> Sheet:
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
     notes += _copies(contest.copies)
-    return _sheet(f"{prefix}tests", f"Tests{_for(contest)}.", notes, contest.entries, columns)
+    return _table(f"{prefix}tests", f"Tests{_for(contest)}.", notes, entries, columns)
 
 
-def step_sheets(scores: Scores, prefix: str) -> Iterator[Sheet]:
+def step_tables(scores: Scores, prefix: str) -> Iterator[Table]:
     contest, ratios = scores.contest, scores.by_step["u"].unstack()
     if len(contest.steps) > 1:
         shown = ratios.columns[np.unique(np.linspace(0, ratios.shape[1] - 1, MOST_COLUMNS).round().astype(int))]
@@ -95,48 +99,45 @@ def step_sheets(scores: Scores, prefix: str) -> Iterator[Sheet]:
             notes.append(f"These steps have {counts} origins.")
         if len(shown) < ratios.shape[1]:
             notes.append("by_step.csv has every step.")
-        columns = {str(step): _numbers(ratios[step]) for step in shown}
-        yield _sheet(f"{prefix}by-step", f"U by step{_for(contest)}.", notes, contest.entries, columns)
+        columns = [_numbers(str(step), contest.entries, ratios[step]) for step in shown]
+        yield _table(f"{prefix}by-step", f"U by step{_for(contest)}.", notes, contest.entries, columns)
 
 
-def year_sheets(scores: Scores, prefix: str) -> Iterator[Sheet]:
+def year_tables(scores: Scores, prefix: str) -> Iterator[Table]:
     contest, ratios = scores.contest, scores.by_year["u"].unstack()
     if ratios.shape[1] < 2:
         return
     counts = scores.by_year["origins"].groupby(level="year").first().to_dict()
     for suffix, years in _pages(list(ratios)):
         notes = [_rmse_and_u(contest), f"The years have {', '.join(f'{counts[year]:,}' for year in years)} origins."]
-        columns = {str(year): _numbers(ratios[year]) for year in years}
+        columns = [_numbers(str(year), contest.entries, ratios[year]) for year in years]
         title = f"U by the origin's year{_for(contest)}."
-        yield _sheet(f"{prefix}by-year{suffix}", title, notes, contest.entries, columns)
+        yield _table(f"{prefix}by-year{suffix}", title, notes, contest.entries, columns)
 
 
-def series_sheets(standings: Standings) -> Iterator[Sheet]:
+def series_tables(standings: Standings) -> Iterator[Table]:
     """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
     ratios, marked = standings.column("u"), standings.column("p_value") < LEVEL
     notes = [
         RMSE_AND_U,
         f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}, after Holm's adjustment.",
     ]
-    tables: dict[str, dict[str, Column]] = {}  # by horizon or tenor
+    entries = _entries(standings)
+    tables: dict[str, list[Column]] = {}  # by horizon or tenor
     for place, scores in enumerate(standings.scores):
         labels = dict(scores.contest.labels)
         series = str(labels.pop("series", ""))
         span = replace(scores.contest, labels=labels).name  # such as "horizon 14" or "M+1"
         cells = ratios[place].map(number) + marked[place].map({True: "*", False: ""})
         cells[[name for name, entry in scores.contest.entries.items() if entry.failure]] = "failed"
-        column = Column(_cells(cells), ratios[place].round(3))
-        if series:
-            tables.setdefault(span, {})[series] = column
-        else:
-            tables.setdefault("", {})[span or "dates"] = column
+        column = _column(series or span or "dates", entries, cells, ratios[place].round(3))
+        tables.setdefault(span if series else "", []).append(column)
     names = file_names(f"by series {span}" for span in tables)
     for (span, columns), name in zip(tables.items(), names, strict=True):
         title = f"U by series, for {span}." if span else "U in each comparison."
-        room = np.clip(HEADER_LETTERS // max(map(len, columns)), 1, MOST_COLUMNS)
-        for suffix, headings in _pages(list(columns), room):
-            shown = {heading: columns[heading] for heading in headings}
-            yield _sheet(f"{name}{suffix}", title, notes, _entries(standings), shown)
+        room = np.clip(HEADER_LETTERS // max(len(column.heading) for column in columns), 1, MOST_COLUMNS)
+        for suffix, shown in _pages(columns, room):
+            yield _table(f"{name}{suffix}", title, notes, entries, shown)
 
 
 def _the_base(standings: Standings) -> str:
@@ -146,11 +147,12 @@ def _the_base(standings: Standings) -> str:
     return "the base" if first == BASE else first
 
 
-def ranks_sheet(standings: Standings) -> Sheet:
-    columns = {"mean U": _numbers(standings.mean_u)}
+def ranks_table(standings: Standings) -> Table:
+    entries = _entries(standings)
+    columns = [_numbers("mean U", entries, standings.mean_u)]
     notes = [RMSE_AND_U, "Its mean is geometric."]
     for over, ranking in standings.rankings.items():
-        columns[f"rank over {over}"] = _numbers(ranking.ranks, 2)
+        columns.append(_numbers(f"rank over {over}", entries, ranking.ranks, 2))
         tested = f"Friedman's test gives {p_text(ranking.p_value)}, and Nemenyi's critical difference is"
         result = "there is no test" if np.isnan(ranking.p_value) else f"{tested} {ranking.critical_difference:.2f}"
         notes.append(f"Over {blocks_of(over, ranking)}, {result}.")
@@ -158,7 +160,7 @@ def ranks_sheet(standings: Standings) -> Sheet:
     if "series" in standings.rankings:
         notes.append("The test over series takes them for independent, and leaves out any index of the others.")
     notes += _copies(standings.copies)
-    return _sheet("ranks", "Pooled ranks, where 1 is the best.", notes, _entries(standings), columns)
+    return _table("ranks", "Pooled ranks, where 1 is the best.", notes, entries, columns)
 
 
 def _copies(copies: Mapping[str, str]) -> list[str]:
@@ -166,38 +168,39 @@ def _copies(copies: Mapping[str, str]) -> list[str]:
     return [f"Copies count once: {said}."] if copies else []
 
 
-def _entries(standings: Standings) -> dict[str, Contestant]:
+def _entries(standings: Standings) -> Entries:
     """The models of all the contests, and then the baselines. A failure in one contest does not mark a whole row."""
     contests = [scores.contest for scores in standings.scores]
     every = [*(contest.models for contest in contests), *(contest.baselines for contest in contests)]
     return {name: replace(entry, failure="") for entries in every for name, entry in entries.items()}
 
 
-def _sheet(
-    name: str, title: str, notes: Sequence[str], entries: Mapping[str, Contestant], columns: Mapping[str, Column]
-) -> Sheet:
-    """Without empty columns. A model that sees more of the future than the base is never the best."""
-    filled = {title: column for title, column in columns.items() if any(column.cells.values())} or {"": Column({})}
-    rows = []
-    for model, entry in entries.items():
-        cells = [column.cells.get(model, "") for column in filled.values()]
-        if entry.failure:
-            cells[0] = "failed"
-        rows.append([f"{model}: {entry.hindsight}" if entry.hindsight else model, *cells])
-    best: set[tuple[int, int]] = set()
-    for place, column in enumerate(filled.values(), start=1):
-        if column.badness is not None:
-            values = column.badness.reindex(list(entries)).where(np.array([entry.ranked for entry in entries.values()]))
-            best |= {(int(row), place) for row in np.flatnonzero(values == values.min())}
-    return Sheet(name, title, " ".join(notes), ["variant" if BASE in entries else "model", *filled], rows, best)
+def _table(name: str, title: str, notes: Sequence[str], entries: Entries, columns: Sequence[Column]) -> Table:
+    """Without empty columns. The first says which models failed."""
+    models = [f"{model}: {entry.hindsight}" if entry.hindsight else model for model, entry in entries.items()]
+    first, *others = [column for column in columns if any(column.values)] or [Column("", [""] * len(entries))]
+    cells = ["failed" if entry.failure else cell for entry, cell in zip(entries.values(), first.values, strict=True)]
+    shown = [
+        Column("variant" if BASE in entries else "model", models, text=True),
+        Column(first.heading, cells),
+        *others,
+    ]
+    return Table(shown, title, " ".join(notes), wide=True, name=name)
 
 
-def _numbers(values: "pd.Series[float]", decimals: int = 3) -> Column:
-    return Column(_cells(values.map(lambda value: number(value, decimals))), values.round(decimals))
+def _column(
+    heading: str, entries: Entries, cells: "pd.Series[str]", badness: "pd.Series[float] | None" = None
+) -> Column:
+    """The least bad is the best, but never a model that sees more of the future than the base."""
+    best = []
+    if badness is not None:
+        badness = badness.reindex([model for model, entry in entries.items() if entry.ranked])
+        best = list(badness.index[badness == badness.min()])
+    return Column(heading, [Text(cells[model], "best") if model in best else cells.get(model, "") for model in entries])
 
 
-def _cells(cells: "pd.Series[str]") -> dict[str, str]:
-    return {str(model): cell for model, cell in cells.items()}
+def _numbers(heading: str, entries: Entries, values: "pd.Series[float]", decimals: int = 3) -> Column:
+    return _column(heading, entries, values.map(lambda value: number(value, decimals)), values.round(decimals))
 
 
 def _pages(columns: list[T], most: int = MOST_COLUMNS) -> Iterator[tuple[str, list[T]]]:

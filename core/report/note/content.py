@@ -6,37 +6,18 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
-from freight.core.evaluation.formatting import decimals_for, main_level, number, signed
+from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract
+from freight.core.report.formats import Row, decimals_for, interval_text, number, shown_change, signed
 from freight.core.runs.schema import Json
 
 LONGEST_COMMENTARY = 50_000  # bytes
-
-
-class Line(NamedTuple):
-    """A contract's average, or one date's value. What does not apply is NaN."""
-
-    period: str  # as the tables write it
-    title: str  # as the note does
-    forecast: float
-    lower: float
-    upper: float
-    quote: float
-    gap: float  # Like the chance, it is given only for a quote that is as old as the forecast.
-    chance_above: float
-    quoted: pd.Timestamp
-    previous: float
-    settled: bool
-
-    @property
-    def change(self) -> float:
-        return self.forecast - self.previous
 
 
 @dataclass(frozen=True)
@@ -88,36 +69,33 @@ class Section:
     def signed(self, change: float) -> str:
         return signed(change, self.decimals)
 
-    def rounded_change(self, line: Line) -> float:
-        """The difference of the two forecasts as they are shown, so that a reader can check it."""
-        return round(line.forecast, self.decimals) - round(line.previous, self.decimals)
+    def change_in(self, line: Row) -> str:
+        return self.signed(shown_change(line, self.decimals))
 
-    def change_in(self, line: Line) -> str:
-        return self.signed(self.rounded_change(line))
+    def range_of(self, line: Row) -> str:
+        return interval_text(line, self.level, self.decimals)
 
     @cached_property
-    def lines(self) -> list[Line]:
-        def line(period: str, title: str, row: Mapping[Any, Any]) -> Line:
-            numbers = (
-                row.get(key, math.nan)
-                for key in (
-                    "forecast",
-                    f"lower_{self.level}",
-                    f"upper_{self.level}",
-                    "quote",
-                    "gap",
-                    "chance_above",
-                    "quoted",
-                )
-            )
-            return Line(period, title, *numbers, self.said.get(period, math.nan), row.get("remaining") == 0)  # type: ignore[call-arg]
+    def lines(self) -> list[Row]:
+        """The rows of the averages, and that of the `date`. What does not apply is NaN.
 
-        averages = [
-            line(row["contract"], contract_title(row["contract"]), row)
-            for row in self.tables["averages"].to_dict("records")
-        ]
-        on_the_date = self.tables["next"][self.tables["next"]["date"] == self.date].to_dict("records")
-        return [*averages, *(line(f"{row['date']:%F}", self.title_of(row["date"]), row) for row in on_the_date)]
+        Each has its `period` as the tables write it, and its `title` as the note does. The gap and the chance are
+        given only for a quote that is as old as the forecast.
+        """
+        averages, coming = self.tables["averages"], self.tables["next"]
+        blank = dict.fromkeys([*averages, "quote", "gap"], math.nan)
+
+        def line(period: str, title: str, row: Row) -> Row:
+            previous, settled = self.said.get(period, math.nan), row.get("remaining") == 0
+            return {**blank, **row, "period": period, "title": title, "previous": previous, "settled": settled}
+
+        contracts = [line(row["contract"], contract_title(row["contract"]), row) for row in averages.to_dict("records")]
+        on_the_date = coming[coming["date"] == self.date].to_dict("records")
+        return [*contracts, *(line(f"{row['date']:%F}", self.title_of(row["date"]), row) for row in on_the_date)]
+
+    @property
+    def has_quotes(self) -> bool:
+        return any(not math.isnan(line["quote"]) for line in self.lines)
 
 
 class Commentary(NamedTuple):
@@ -144,6 +122,16 @@ class Note:
     @property
     def dated(self) -> str:
         return max(self.sections, key=lambda section: section.origin).title_of(self.origin)
+
+    @cached_property
+    def since(self) -> str:
+        """The newest origin of the last note, if there was one."""
+        earlier = [(section.before[0], section.since) for section in self.sections if section.before]
+        return max(earlier)[1] if earlier else ""
+
+    @cached_property
+    def has_quotes(self) -> bool:
+        return any(section.has_quotes for section in self.sections)
 
 
 def contract_title(name: str) -> str:

@@ -1,16 +1,20 @@
 """The morning note as a page."""
 
+import math
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.formatting import decimals_for, next_table, number
-from freight.core.report import charts, outlook
+from freight.core.report import outlook
+from freight.core.report.document import Block, Chart, Column, Document, Table, Text
+from freight.core.report.fan import fan_by_date
+from freight.core.report.formats import Row, decimals_for, number, percent
 from freight.core.report.note import words
 from freight.core.report.note.content import Note, Section, day_title
-from freight.core.report.page import Figure, Report
+from freight.core.report.page import Report
+from freight.core.report.tables import next_columns
 
 HISTORY_DAYS = 90  # the fewest that a chart shows before the origin
 MOST_HEADLINES = 8
@@ -22,113 +26,161 @@ HEADLINES = {
 
 
 def note_report(note: Note, notices: Sequence[str]) -> Report:
-    drawn = note.sections[: outlook.MOST_TARGETS_DRAWN]
-    made = {"Model fitted on data up to": note.fitted, "Prices up to": f"{note.origin:%Y-%m-%d}"}
-    headlines = pd.concat([section.headlines for section in note.sections]).drop_duplicates("written")
-    return Report.rendered(
-        "note/note.html",
-        note=note,
-        words=words,
-        quoted=any(map(words.has_quotes, note.sections)),
-        compared=max(
-            ((section.before[0], section.since) for section in note.sections if section.before), default=(0, "")
-        )[1],
-        day_title=day_title,
-        commentary=_as_html(note.commentary.markdown) if note.commentary else "",
-        charts=[_chart(section, wide=len(drawn) == 1) for section in drawn],
-        why=_why(note.sections),
-        headlines={title: listed for title, counted in HEADLINES.items() if (listed := _listed(headlines, counted))},
-        chat=words.chat_text(note),
-        by_date=[_by_date(section) for section in drawn],
-        earlier=[figure for section in drawn for kind in ("settled", "scored") for figure in _earlier(section, kind)],
-        method=outlook.making_figures(note.spec, made),
-        # A notice's later lines are for whoever runs the command, and may name folders.
-        notices=[notice.partition("\n")[0] for notice in notices if notice not in note.remarks],
+    drawn, why = note.sections[: outlook.MOST_TARGETS_DRAWN], _why(note.sections)
+    what_if = f"This is a what-if, and no real forecast: {', '.join(note.shocks)}. Changes are from the real one."
+    caveat = "That measures forecasts, not profit after costs." if note.has_quotes else ""
+    blocks: list[Block] = [
+        Text(what_if if note.shocks else "", "warning"),
+        *(Text(problem, "warning") for problem in note.problems),
+        *(Text(remark, "remark") for remark in note.remarks),
+        _commentary(note),
+        _forecasts(note),
+        Document("The path ahead", [_chart(section, wide=len(drawn) == 1) for section in drawn], style="charts"),
+        Document("Track record", [note.record and Text(note.record, aside=caveat)]),
+        Document("Why it moved" if why else "News", [why, *_headlines(note.sections)], style="why"),
+        _for_the_screen(note, drawn, notices),
+    ]
+    page = Document(note.title, blocks, f"With prices up to {note.dated}", "morning")
+    return Report.of(page, tab=f"{note.title}, {note.dated}")
+
+
+def _commentary(note: Note) -> Block:
+    if not note.commentary:
+        return ""
+    dated = Text(f"Commentary of {day_title(note.commentary.written)}", "note")
+    return Document("", [Text(note.commentary.markdown, "markdown"), dated], style="commentary")
+
+
+def _forecasts(note: Note) -> Document:
+    reading = (
+        "A contract's forecast is of its average over the period. "
+        f"The outcome should fall inside the range {note.sections[0].level}% of the time."
     )
+    if note.has_quotes:
+        reading += (
+            " The gap is our forecast less the market's quote. A quote looks low if we expect the contract to settle "
+            "higher, and a chance of 50% is a coin toss."
+        )
+    if note.since and not note.shocks:
+        reading += f" Changes are since the note with prices up to {note.since}."
+    title = "Our forecasts against the market" if note.has_quotes else "Our forecasts"
+    return Document(title, [_target(section, note) for section in note.sections], reading)
 
 
-def _listed(headlines: pd.DataFrame, counted: bool) -> list[tuple[str, str, str]]:
-    """Each one's direction, text and day."""
-    rows = headlines[headlines["counted"] == counted][:MOST_HEADLINES].to_dict("records")
-    return [(ARROWS[np.sign(row["score"])], row["written"][:300], day_title(row["stated"])) for row in rows]
+def _target(section: Section, note: Note) -> Document:
+    moved = words.largest_move(section)
+    if section.since and section.since != note.since and not note.shocks:
+        moved += f" That is since {section.since}."
+    blocks: list[Block] = [
+        Text("" if section.sound else "Do not rely on these numbers: see the warning above.", "doubt"),
+        Table(_columns(section, note), wide=True, style="cards"),
+        Text(moved, "note"),
+    ]
+    return Document(Text(section.label, aside=f"last at {words.spot_of(section, note)}"), blocks, style="target")
 
 
-def _as_html(markdown: str) -> str:
-    """Emphasis, lists and links. HTML in it stays text, and no image is fetched."""
-    from markdown_it import MarkdownIt
+def _columns(section: Section, note: Note) -> list[Column]:
+    """Every target has the same ones, so that they line up down the page."""
+    lines, shown = section.lines, section.shown
 
-    return str(MarkdownIt("commonmark", {"html": False}).disable("image").render(markdown))
+    def quote(line: Row) -> Text:
+        return Text(shown(line["quote"]), aside=words.quote_day(line))
+
+    def view(line: Row) -> str | Text:
+        if looks := words.view_of(line):
+            return Text(f": {words.odds_of(line)}", lead=looks)
+        if math.isnan(line["quote"]):
+            return ""
+        return f"too {'new' if line['quoted'] > section.origin else 'old'} to set against this forecast"
+
+    ours = [
+        Column("", lines, lambda line: Text(line["title"], "heading"), text=True),
+        Column("Forecast", lines, lambda line: shown(line["forecast"]), style="forecast"),
+        *([Column("Change", lines, section.change_in)] if note.since else []),
+        Column("Range", lines, lambda line: "settled" if line["settled"] else section.range_of(line), style="range"),
+    ]
+    market = [
+        Column("Quote", lines, quote, style="quote"),
+        Column("Gap", lines, lambda line: section.signed(line["gap"])),
+        Column("The quote looks", lines, view, text=True, style="view"),
+    ]
+    if not section.has_quotes:
+        market = [replace(column, heading="") for column in market]
+    return [*ours, *market] if note.has_quotes else ours
 
 
-def _chart(section: Section, wide: bool) -> Figure:
-    ahead, values = section.ahead, section.values
-    shown = values[section.origin - max((ahead.index[-1] - section.origin) / 2, pd.Timedelta(days=HISTORY_DAYS)) :]
-    start = pd.DataFrame(section.latest, pd.DatetimeIndex([section.origin]), ahead.columns)
-    paths = pd.concat([start, ahead])
-
-    def draw(axes: Any) -> None:
-        axes.plot(shown, color=charts.INK)
-        axes.plot(paths["forecast"], color=charts.BLUE, linewidth=2, label=charts.legend_name("our forecast"))
-        band = {"color": charts.BLUE, "alpha": 0.15, "linewidth": 0, "label": charts.legend_name("range")}
-        axes.fill_between(paths.index, paths["lower"], paths["upper"], **band)
-        if ahead["curve"].notna().any():
-            axes.plot(paths["curve"], color=charts.ORANGE, linestyle="--", label=charts.legend_name("market's curve"))
-        axes.yaxis.set_major_formatter(lambda value, _: f"{value:,.10g}")
-
+def _chart(section: Section, wide: bool) -> Chart:
+    before = max((section.ahead.index[-1] - section.origin) / 2, pd.Timedelta(days=HISTORY_DAYS))
     title = ", ".join(filter(None, [section.label, section.unit]))
-    return Figure(title, chart=charts.Chart(draw, wide=wide, height=2.4))
+    return Chart(fan_by_date(section.values[section.origin - before :], section.ahead), title, wide=wide, height=2.4)
 
 
-def _why(sections: Sequence[Section]) -> Figure | None:
+def _why(sections: Sequence[Section]) -> Table:
     """A row for each line that has moved, and a column for each cause that has moved any."""
-    causes = [{line.title: (line, words.causes_of(section, line)) for line in section.lines} for section in sections]
-    every = [by_cause for lines in causes for _, by_cause in lines.values()]
+    every = ((section, line, words.causes_of(section, line)) for section in sections for line in section.lines)
+    moved = [(section, line, causes) for section, line, causes in every if causes]
     # That the news has added nothing is worth saying, since its headlines follow.
-    names = list(
-        dict.fromkeys(name for by_cause in every for name, change in by_cause.items() if change or name == "news")
-    )
+    names = dict.fromkeys(name for *_, causes in moved for name, change in causes.items() if change or name == "news")
     if not names:
-        return None
-    cells = []
-    for section, lines in zip(sections, causes, strict=True):
-        rows = [
-            [title, section.change_in(line), *(section.signed(by_cause.get(name, np.nan)) for name in names)]
-            for title, (line, by_cause) in lines.items()
-            if by_cause
-        ]
-        if rows and len(sections) > 1:
-            cells.append([section.label])
-        cells += rows
+        return Table([])
+    columns = [
+        Column("", [line["title"] for _, line, _ in moved], text=True),
+        Column("change", [section.change_in(line) for section, line, _ in moved]),
+        *(Column(name, [section.signed(causes.get(name, np.nan)) for section, _, causes in moved]) for name in names),
+    ]
     note = (
         "What each new input added since the last note. Time passing is what would have changed had they all stood "
         "still: a fall that stops, for one, lifts a forecast."
     )
     if "other series" in names:
         note += " Other series are the other prices in this note."
-    return Figure("", note, header=["", "change", *names], rows=cells, wide=True)
+    labels = [section.label for section, *_ in moved] if len(sections) > 1 else []
+    return Table(columns, note=note, wide=True, groups=labels)
 
 
-def _by_date(section: Section) -> Figure:
-    header, rows = next_table(section.tables["next"])
-    return Figure(section.label, header=header, rows=rows, wide=len(header) > 4)
+def _headlines(sections: Sequence[Section]) -> list[Document]:
+    headlines = pd.concat([section.headlines for section in sections]).drop_duplicates("written")
+
+    def items(counted: bool) -> list[Text]:
+        return [
+            Text(f" {row['written'][:300]}", "item", lead=ARROWS[np.sign(row["score"])], aside=day_title(row["stated"]))
+            for row in headlines[headlines["counted"] == counted][:MOST_HEADLINES].to_dict("records")
+        ]
+
+    return [Document(title, items(counted), style="headlines") for title, counted in HEADLINES.items()]
 
 
-def _earlier(section: Section, kind: str) -> list[Figure]:
-    """The ledger against what happened, with a row for each step or each contract."""
-    scored, by = section.tables[kind], "step" if kind == "scored" else "tenor"
+def _for_the_screen(note: Note, drawn: Sequence[Section], notices: Sequence[str]) -> Document:
+    made = {"Model fitted on data up to": note.fitted, "Prices up to": f"{note.origin:%Y-%m-%d}"}
+    # A notice's later lines are for whoever runs the command, and may name folders.
+    said = (notice.partition("\n")[0] for notice in notices if notice not in note.remarks)
+    folded: dict[str, list[Block]] = {
+        "Forecasts by date": [_by_date(section) for section in drawn],
+        "How the earlier notes turned out": [_earlier(section, by) for section in drawn for by in ("tenor", "step")],
+        "How it was made": [*outlook.making_figures(note.spec, made), outlook.notices_list(said)],
+    }
+    details = (Document(title, blocks, style="folded") for title, blocks in folded.items())
+    return Document("To paste into a chat", [Text(words.chat_text(note), "code"), *details], style="screen")
+
+
+def _by_date(section: Section) -> Table:
+    columns = next_columns(section.tables["next"])
+    return Table(columns, section.label, wide=len(columns) > 4)
+
+
+def _earlier(section: Section, by: str) -> Table:
+    """The ledger against what happened, with a row for each step or each tenor."""
+    scored = section.tables["scored" if by == "step" else "settled"]
     if scored.empty:
-        return []
-    groups = [(name, len(entries), *words.live_errors(entries)) for name, entries in scored.groupby(by)]
-    decimals = decimals_for(max(naive for *_, naive, _ in groups))
-    rows = [
-        [str(name), str(count), number(ours, decimals), number(naive, decimals), f"{covered:.0%}"]
-        for name, count, ours, naive, covered in groups
+        return Table([])
+    groups = dict(list(scored.groupby(by)))
+    ours, naive, covered = zip(*map(words.live_errors, groups.values()), strict=True)
+    decimals = decimals_for(max(naive))
+    columns = [
+        Column("periods ahead" if by == "step" else "contract", groups.keys(), str, text=True),
+        Column("notes", groups.values(), lambda entries: str(len(entries))),
+        Column("typical miss", ours, lambda error: number(error, decimals)),
+        Column("with no change", naive, lambda error: number(error, decimals)),
+        Column("in the 80% range", covered, percent),
     ]
-    header = (
-        "periods ahead" if by == "step" else "contract",
-        "notes",
-        "typical miss",
-        "with no change",
-        "in the 80% range",
-    )
-    return [Figure(section.label, words.replays_in(scored), header=header, rows=rows)]
+    return Table(columns, section.label, words.replays_in(scored))

@@ -5,69 +5,67 @@ import math
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.formatting import chance_text
-from freight.core.report.note.content import Line, Note, Section
+from freight.core.report.formats import Row, chance_text, shown_change
+from freight.core.report.note.content import Note, Section
 
 # From the least chance of settling above the quote on, how the quote looks.
 VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a little high"), (0, "high"))
 
 
-def view_of(line: Line) -> str:
-    if math.isnan(line.gap):
+def view_of(line: Row) -> str:
+    if math.isnan(line["gap"]):
         return ""
     if _is_split(line):
         return "fair"
-    return next(view for least, view in VIEWS if round(line.chance_above, 2) >= least)
+    return next(view for least, view in VIEWS if round(line["chance_above"], 2) >= least)
 
 
-def _is_split(line: Line) -> bool:
+def _is_split(line: Row) -> bool:
     """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
-    return line.gap * (line.chance_above - 0.5) <= 0
+    return bool(line["gap"] * (line["chance_above"] - 0.5) <= 0)
 
 
-def has_quotes(section: Section) -> bool:
-    return any(map(quote_day, section.lines))
+def quote_day(line: Row) -> str:
+    return "" if math.isnan(line["quote"]) else f"{line['quoted'].day} {line['quoted']:%b}"
 
 
-def quote_day(line: Line) -> str:
-    return "" if math.isnan(line.quote) else f"{line.quoted.day} {line.quoted:%b}"
-
-
-def odds_of(line: Line) -> str:
+def odds_of(line: Row) -> str:
     """Of the likelier side."""
-    if math.isnan(line.gap):
+    if math.isnan(line["gap"]):
         return ""
     if _is_split(line):
         return "about even odds"
-    side = "higher" if line.chance_above >= 0.5 else "lower"
-    return f"{chance_text(max(line.chance_above, 1 - line.chance_above))} chance to settle {side}"
+    side = "higher" if line["chance_above"] >= 0.5 else "lower"
+    return f"{chance_text(max(line['chance_above'], 1 - line['chance_above']))} chance to settle {side}"
 
 
-def causes_of(section: Section, line: Line) -> dict[str, float]:
+def causes_of(section: Section, line: Row) -> dict[str, float]:
     """Rounded so that they add up to the rounded change."""
     causes = section.tables["causes"]
-    if causes.empty or (of_line := causes[causes["contract"] == line.period]).empty:
+    if causes.empty or (of_line := causes[causes["contract"] == line["period"]]).empty:
         return {}
     units = of_line["change"].to_numpy() * 10**section.decimals
     rounded = np.rint(units)
-    missing = np.nan_to_num(np.rint(section.rounded_change(line) * 10**section.decimals) - rounded.sum())
+    missing = np.nan_to_num(np.rint(shown_change(line, section.decimals) * 10**section.decimals) - rounded.sum())
     rounded[np.argsort(missing * (rounded - units))[: int(abs(missing))]] += np.sign(missing)
     return dict(zip(of_line["cause"], rounded / 10**section.decimals, strict=True))
 
 
 def largest_move(section: Section) -> str:
     """A sentence on the line that has moved most since the last note, if there was one."""
-    if not (moved := [line for line in section.lines if not math.isnan(line.previous)]):
+    if not (moved := [line for line in section.lines if not math.isnan(line["previous"])]):
         return ""
-    line = max(moved, key=lambda candidate: abs(candidate.change))
+    line = max(moved, key=lambda candidate: abs(candidate["forecast"] - candidate["previous"]))
     subject = (
-        f"The forecast for {line.title}" if line is section.lines[-1] and section.date else f"The {line.title} average"
+        f"The forecast for {line['title']}"
+        if line is section.lines[-1] and section.date
+        else f"The {line['title']} average"
     )
     if section.change_in(line).strip("0.") == "":
         return "No forecast has moved."
     causes = sorted(causes_of(section, line).items(), key=lambda cause: -abs(cause[1]))
     reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
-    move = f"from {section.shown(line.previous)} to {section.shown(line.forecast)}"
+    move = f"from {section.shown(line['previous'])} to {section.shown(line['forecast'])}"
     verb = "moved most," if len(moved) > 1 else "moved"
     sentence = f"{subject} {verb} {move} ({section.change_in(line)})"
     return f"{sentence}: {reasons}." if reasons else f"{sentence}."
@@ -125,12 +123,12 @@ def chat_text(note: Note) -> str:
     for section in note.sections:
         lines += ["", f"{section.label}: {spot_of(section, note)}"]
         for line in section.lines:
-            if line.settled:
-                lines.append(f"{line.title}: settled at {section.shown(line.forecast)}")
+            if line["settled"]:
+                lines.append(f"{line['title']}: settled at {section.shown(line['forecast'])}")
                 continue
             change = f" ({section.change_in(line)})" if section.change_in(line) else ""
-            quote = f"; quote {section.shown(line.quote)} ({quote_day(line)})" if quote_day(line) else ""
+            quote = f"; quote {section.shown(line['quote'])} ({quote_day(line)})" if quote_day(line) else ""
             view = f" looks {view_of(line)}" if view_of(line) else ""
-            span = f"{section.shown(line.lower)} to {section.shown(line.upper)}"
-            lines.append(f"{line.title}: {section.shown(line.forecast)}{change}, range {span}{quote}{view}")
+            ours = f"{section.shown(line['forecast'])}{change}, range {section.range_of(line)}"
+            lines.append(f"{line['title']}: {ours}{quote}{view}")
     return "\n".join(lines) + "\n"

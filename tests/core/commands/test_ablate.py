@@ -172,7 +172,7 @@ def test_a_variant_that_fails_on_one_target_keeps_its_figures_on_the_others():
     spec = {"data": data, "model": AR, "ablation": {"variants": {"odd": {"model.forecaster": FailsOnOne()}}}}
     result = ablate(spec)
     assert list(result.table["rmse"].isna()) == [False, False, False, True]
-    assert result.summary[0].rows[1] == ["odd", "1.000", "failed"]
+    assert "| odd | 1.000 | failed |" in repr(result)
 
 
 def test_a_variant_that_needs_more_data_than_one_target_has_fails_on_that_one_alone():

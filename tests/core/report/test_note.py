@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from markets import run_spec, walk, write_curve, write_prices
 
-from freight.core.report.note.content import Line
 from freight.core.report.note.words import odds_of, view_of
 
 
@@ -45,5 +44,5 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
 )
 def test_a_quote_looks_low_where_the_contract_is_likely_to_settle_above_it(chance, words):
     gap = -5 if chance < 0.6 else 5
-    line = Line("2026-06", "Jun 2026", 100 + gap, 90, 110, 100, gap, chance, None, 100, False)
+    line = {"gap": gap, "chance_above": chance}
     assert f"{view_of(line)} {odds_of(line)}" == words

@@ -7,8 +7,9 @@ import pytest
 from markets import call, walk, write_prices, write_spec
 
 from freight import ablate
-from freight.core.report.charts import Chart
+from freight.core.report.charts import pdf
 from freight.core.report.comparison.figures import _groups
+from freight.core.report.document import Chart
 
 AWKWARD = r"[50% & _up_ $x$ ^~\input{x} #1 α<θ≥Ω→ϵΑς₁％"
 
@@ -59,7 +60,7 @@ def test_a_charts_warning_lies_inside_the_figure_and_under_its_axes_and_their_la
         drawn.append(axes)
         axes.set_xlabel("step", labelpad=1)
 
-    Chart(draw).pdf("A VARIANT WITH HINDSIGHT used the future (interpolate, decompose). " * names)
+    pdf(Chart(draw), "A VARIANT WITH HINDSIGHT used the future (interpolate, decompose). " * names)
     figure = drawn[0].figure
     warning = figure.texts[0].get_window_extent()
     assert 0 <= warning.y0 < warning.y1 < drawn[0].get_tightbbox().y0

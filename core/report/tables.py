@@ -1,0 +1,170 @@
+"""The columns in which both the page and the terminal show a run's tables.
+
+Where the rows are of several targets, each has its own decimals, and its name in a first column.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+
+import pandas as pd
+
+from freight.core.contract.views import CURVE
+from freight.core.evaluation.formatting import levels_of
+from freight.core.report.document import Block, Column, Table
+from freight.core.report.formats import (
+    Row,
+    chance_text,
+    day_text,
+    decimals_for,
+    interval_text,
+    number,
+    p_cell,
+    percent,
+    shown_change,
+    signed,
+    whole,
+)
+
+
+def next_columns(coming: pd.DataFrame) -> list[Column]:
+    return [*_series(coming), Column("date", coming["date"], day_text, text=True), *_forecasts(coming)]
+
+
+def averages_columns(averages: pd.DataFrame) -> list[Column]:
+    if averages.empty:
+        return []
+    rows = _rows(averages, "forecast")
+    columns = [*_series(averages), Column("average of", rows, _contract, text=True), *_forecasts(averages)]
+    if "quote" in averages and averages["quote"].notna().any():
+        columns += [
+            Column("quote", rows, _amount("quote")),
+            Column("quoted", rows, lambda row: "" if math.isnan(row["quote"]) else day_text(row["quoted"])),
+            Column("gap", rows, lambda row: signed(row["gap"], row["decimals"])),
+            Column("chance above", averages["chance_above"].where(averages["gap"].notna()), chance_text),
+        ]
+    if "change" in averages:
+        columns.append(Column("change", rows, lambda row: signed(shown_change(row, row["decimals"]), row["decimals"])))
+    return columns
+
+
+def _contract(row: Row) -> str:
+    state = f"{row['published']} of {row['published'] + row['remaining']} in" if row["remaining"] else "settled"
+    return f"{row.get('contract', row['month'])} ({state})"
+
+
+def _forecasts(table: pd.DataFrame) -> list[Column]:
+    """A settled contract has its average and no intervals, so that nobody takes it for a forecast."""
+    rows = _rows(table, "forecast")
+
+    def interval(level: float) -> Column:
+        cells = ["" if row.get("remaining") == 0 else interval_text(row, level, row["decimals"]) for row in rows]
+        return Column(f"{level}% interval", cells)
+
+    return [Column("forecast", rows, _amount("forecast")), *map(interval, levels_of(table))]
+
+
+def steps_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+    """From one target's metrics.csv."""
+    ours, rivals = _beside(metrics, model, "step", but=[CURVE])
+    decimals = decimals_for(rivals["naive"]["rmse"].max())
+
+    def errors(heading: str, rows: pd.DataFrame) -> Column:
+        return Column(heading, rows["rmse"], lambda error: number(error, decimals))
+
+    return [
+        Column("step", ours["step"], str, text=True),
+        errors("RMSE", ours),
+        *(errors(f"{name} RMSE", rows) for name, rows in rivals.items()),
+        *_ratios(ours, rivals),
+        *_last_scores(ours),
+    ]
+
+
+def targets_columns(metrics: pd.DataFrame, model: str, origins: Mapping[str, int]) -> list[Column]:
+    """From metrics.csv: a row for each of several targets, with its means over the steps."""
+    ours, rivals = _beside(metrics[metrics["step"] == "mean"], model, "step", but=[])
+    return [
+        *_series(ours),
+        Column("origins", ours["series"].map(origins), whole),
+        Column("RMSE", _rows(ours, "rmse"), _amount("rmse")),
+        *_ratios(ours, rivals),
+        *_last_scores(ours),
+    ]
+
+
+def contracts_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+    """From contract_metrics.csv: how the model did on each tenor."""
+    if metrics.empty:
+        return []
+    ours, rivals = _beside(metrics, model, "tenor", but=[CURVE])
+    return [
+        *_series(ours),
+        Column("tenor", ours["tenor"], text=True),
+        Column("origins", ours["origins"], whole),
+        Column("RMSE", [row for row in _rows(metrics, "rmse") if row["model"] == model], _amount("rmse")),
+        *_ratios(ours, rivals),
+        *(Column(f"p against {name}", ours[f"p_{name}"], p_cell) for name in rivals),
+        *_last_scores(ours),
+    ]
+
+
+def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+    """From contract_metrics.csv: how the model did against the market, where there were quotes."""
+    if metrics.empty or (ours := metrics[(metrics["model"] == model) & metrics["u_curve"].notna()]).empty:
+        return []
+    sides = ours[ours["sides_taken"] > 0].reindex(ours.index, columns=["right_side", "right_by_chance", "p_side"])
+    return [
+        *_series(ours),
+        Column("tenor", ours["tenor"], text=True),
+        Column("error over the quote's", ours["u_curve"], number),
+        Column("p of that", ours["p_curve"], p_cell),
+        Column("sides taken", ours["sides_taken"], whole),
+        Column("right side", sides["right_side"], percent),
+        Column("by chance", sides["right_by_chance"], percent),
+        Column("p of the side", sides["p_side"], p_cell),
+    ]
+
+
+def covered_levels(metrics: pd.DataFrame) -> list[str]:
+    return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
+
+
+def _last_scores(ours: pd.DataFrame) -> list[Column]:
+    """Those that end the tables by step, by target and by tenor alike."""
+    return [Column(f"in {level}%", ours[f"coverage_{level}"], percent) for level in covered_levels(ours)]
+
+
+def _ratios(ours: pd.DataFrame, rivals: Mapping[str, pd.DataFrame]) -> list[Column]:
+    others = (Column(f"{name} U", rows["u"], number) for name, rows in rivals.items() if name != "naive")
+    return [Column("U", ours["u"], number), *others]
+
+
+def _beside(metrics: pd.DataFrame, model: str, by: str, but: list[str]) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The model's rows, and each baseline's in the same order, with an empty one where it has none."""
+    by_model = {str(name): rows for name, rows in metrics.groupby("model", sort=False)}
+    ours, keys = by_model.pop(model), ["series", by] if "series" in metrics else [by]
+    return ours, {name: ours[keys].merge(rows, "left", keys) for name, rows in by_model.items() if name not in but}
+
+
+def _series(table: pd.DataFrame) -> list[Column]:
+    return [Column("series", table["series"], str, text=True)] if "series" in table else []
+
+
+def _rows(table: pd.DataFrame, key: str) -> list[Row]:
+    """Each with the `decimals` that suit its target's largest value in that column."""
+    targets = table.get("series", pd.Series("", table.index))
+    largest = table[key].abs().groupby(targets).transform("max")
+    return list(table.assign(decimals=largest.map(decimals_for)).to_dict("records"))
+
+
+def _amount(key: str) -> Callable[[Row], str]:
+    return lambda row: number(row[key], row["decimals"])
+
+
+def forecast_summary(coming: pd.DataFrame, averages: pd.DataFrame) -> list[Block]:
+    """For the terminal. Of several targets, it has only each one's last step."""
+    if coming.empty:
+        return []
+    shown = coming.groupby("series", sort=False).tail(1) if "series" in coming else coming
+    title = f"Forecast from {day_text(coming['origin'].max())}"
+    return [Table(next_columns(shown), title), Table(averages_columns(averages))]
