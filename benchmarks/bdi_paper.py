@@ -3,14 +3,14 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, OUT, show
-from engine import desk_of, fold_at, pipeline_of
+from engine import desk_of, pipeline_of
 
 from freight import ablate
 from freight.core.engine.components import statistics
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
 from freight.core.evaluation.metrics import model_metrics
 from freight.core.spec.file import read_spec
+from freight.core.spec.keys import Model
 from freight.plugins.decomposers.vmd import Vmd
 from freight.plugins.splitters.sample_entropy import threshold
 
@@ -85,9 +85,9 @@ TABLE_9 = {  # with the index, and without
 
 def decomposition_tables() -> None:
     """As published there is one window, the whole sample. Honestly, figures are medians over training windows."""
-    whole = _desk({}).earliest.history.target.first_release[np.newaxis]
+    whole = _desk({}).earliest.series.first_release[np.newaxis]
     honest = _desk(HONEST_WINDOW).earliest
-    training = honest.history.target.first_release[: honest.task.origins[0] + 1 - honest.task.horizon]
+    training = honest.series.first_release[: honest.task.origins[0] + 1 - honest.task.horizon]
     samples = whole, np.lib.stride_tricks.sliding_window_view(training, 256)[::6]
     header = ["published", "as published", "honestly"]
 
@@ -96,7 +96,7 @@ def decomposition_tables() -> None:
         (energy, centres), (_, honest_centres) = (_energy_and_centres(windows, count) for windows in samples)
         rows.append([count, ENERGIES[count], f"{energy:.0f}", printed, centres, honest_centres])
     show("BDI, Table 2: energy and centre frequencies", ["K", "published energy", "as published", *header], rows)
-    columns = [_components(honest, windows) for windows in samples]
+    columns = [_components(honest.stages, windows) for windows in samples]
     show("BDI, Tables 3 to 5", ["table", *header], zip(TABLES_3_TO_5, TABLES_3_TO_5.values(), *columns, strict=True))
 
 
@@ -107,8 +107,7 @@ def _energy_and_centres(windows: np.ndarray, count: int) -> tuple[float, str]:
     return energy, _joined(np.median([np.sort(centres) for _, centres in found], axis=0), 4)
 
 
-def _components(experiment: Experiment, windows: np.ndarray) -> list[str]:
-    model = experiment.spec.model
+def _components(model: Model, windows: np.ndarray) -> list[str]:
     modes = np.array([model.decomposer.decompose(values) for values in windows])
     members = model.regrouper.regroup(modes)
     components = np.stack([modes[:, component].sum(axis=1) for component in members], axis=1)
@@ -132,17 +131,17 @@ def own_window() -> None:
     """The paper's network on the paper's years. The Red Sea origin lies inside its training span."""
     overall, red_sea = [], []
     for protocol, settings in (("as published", {}), ("honestly", HONEST_WINDOW)):
-        experiment = (desk := _desk(settings)).earliest
-        pipeline, target = pipeline_of(desk), experiment.history.target
-        fitted = pipeline.fit(fold_at(pipeline, experiment.task.origins[0]))
-        forecasts = pipeline.forecast(experiment.scored, fitted)[0].forecasts
-        mean = model_metrics(forecasts, experiment.actuals, experiment.latest).loc["mean"]
+        earliest = (desk := _desk(settings)).earliest
+        pipeline, target = pipeline_of(desk), earliest.series
+        fitted = pipeline.fit(earliest.task.origins[0])
+        forecasts = pipeline.forecast(earliest.scored, fitted)[0].forecasts
+        mean = model_metrics(forecasts, earliest.actuals, earliest.latest).loc["mean"]
         overall.append(
             [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
         )
         origin = int(np.searchsorted(target.dates, RED_SEA))
         actual, latest = target.first_release[np.newaxis, origin + 1 : origin + 15], target.first_release[origin]
-        for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(fold_at(pipeline, origin)))):
+        for fit, state in (("in-sample", fitted), ("refitted there", pipeline.fit(origin))):
             forecast = pipeline.forecast([origin], state)[0].forecasts
             errors = (np.sqrt(np.mean((values - actual) ** 2)) for values in (forecast, latest))
             red_sea.append(

@@ -1,11 +1,10 @@
 """A way into the engine, for what the public functions do not offer: one stage, or a fit at any origin."""
 
 from freight.core.clock import today
-from freight.core.contract.views import Fold
 from freight.core.engine.desk import Desk
+from freight.core.engine.models import with_models
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.work import pipelines
 from freight.core.runs.opening import open_desk
 from freight.core.sources.read import reading_once
 from freight.core.spec.file import SpecFile
@@ -17,9 +16,4 @@ def desk_of(file: SpecFile) -> Desk:
 
 def pipeline_of(desk: Desk) -> Pipeline:
     """Of its first target."""
-    return next(pipelines(desk, scored_histories(desk)[0]))[1]
-
-
-def fold_at(pipeline: Pipeline, origin: int) -> Fold:
-    """The examples that a fit at this origin may learn from."""
-    return pipeline.task.at(origin, origin).folds(pipeline.target)[0]
+    return next(with_models(desk, scored_histories(desk)[0])).model

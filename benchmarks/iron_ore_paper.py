@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, show
-from engine import desk_of, fold_at, pipeline_of
+from engine import desk_of, pipeline_of
 
 from freight.core import Floats, News
 from freight.core.engine.pipeline import Pipeline
@@ -34,7 +34,7 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
     variants, made = variants_of(file, file.spec()), {}
     for name in NAMES:
         pipeline = _pipeline(variants[name])
-        state = pipeline.fit(fold_at(pipeline, TRAINING - 1)).forecaster
+        state = pipeline.fit(TRAINING - 1).forecaster
         bounds = {
             variable: [sets[0], sets[-1]] for variable, sets in zip(state["names"], state["centres"], strict=True)
         }
@@ -44,7 +44,7 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
 
 def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = False) -> pd.Series:
     """Train on the first months, and forecast. Shifted, a forecast is scored against its own input."""
-    past, parts = pipeline.forecast(origins, pipeline.fit(fold_at(pipeline, months - 1)))
+    past, parts = pipeline.forecast(origins, pipeline.fit(months - 1))
     forecasts = past.forecasts
     values, targets = pipeline.target.first_release[:, np.newaxis], np.array(origins) + (not shifted)
     fired = np.mean([explained["learned rules"][0] != 0 for explained in parts]) if parts[0] else np.nan

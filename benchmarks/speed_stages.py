@@ -10,7 +10,7 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
-from engine import desk_of, fold_at, pipeline_of
+from engine import desk_of, pipeline_of
 
 from freight.core import Decomposer
 from freight.core.engine.modes import rolling_modes
@@ -122,9 +122,9 @@ def wmvfts() -> None:
         model = {"scorer": "lexicon", "aggregators": ["hfwa", "count"], "forecaster": forecaster}
         file = read_spec(EXAMPLES / "bdi-dual-gated.yaml").changed({"model": model, "backtest.horizon": 1}, "")
         pipeline = pipeline_of(desk_of(file))
-        fold, plugin = fold_at(pipeline, pipeline.task.origins[0]), pipeline.model.forecaster
-        fitted = pipeline.fit(fold)
-        examples = pipeline.examples(fold, fitted)
+        origin, plugin = pipeline.task.origins[0], pipeline.stages.forecaster
+        fitted = pipeline.fit(origin)
+        examples = pipeline.examples(origin, fitted)
         windows = [pipeline.window(row, fitted) for row in pipeline.task.origins]
         return seconds(lambda: found.append(list(map(plugin.bind(plugin.fit(examples)), windows))), 3, process_time)
 

@@ -11,14 +11,20 @@ from freight.core.contract.checks import blaming
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import plugins_in
 from freight.core.contract.stages import Plugin
-from freight.core.contract.views import Floats, sealed
+from freight.core.contract.views import Floats, Window, sealed
+from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.driver import first_model, forecast_desk
+from freight.core.engine.jobs import or_raise
+from freight.core.engine.models import with_models
+from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.target import Target
+from freight.core.engine.task import Task
 from freight.core.engine.text.choice import each_with_news, first_scorer, scored_histories
 from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH, score_afresh
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.work import Agenda, Work, reaches_of
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Revisions, Series, known_by
@@ -34,6 +40,18 @@ Opener = Callable[[Callable[[Histories], Histories]], Desk]
 
 
 @dataclass(frozen=True)
+class Stage:
+    """A piece of work that is compared."""
+
+    kind: str  # a kind of plugin, or what else made it, such as "prices" or "covariate"
+    signal: str = ""  # that it made, if any
+    target: str = ""  # where there are several
+
+    def __str__(self) -> str:
+        return " ".join(filter(None, [self.kind, self.signal, self.target and f"of {self.target}"]))
+
+
+@dataclass(frozen=True)
 class Finding:
     origin: str
     reason: str  # why this origin was chosen
@@ -46,15 +64,13 @@ class Finding:
 def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
     """`published` are the histories as the files have them."""
     earliest = desk.earliest
-    target = earliest.history.target
-    origins = _origins(earliest, published[earliest.history.name].target, count)
+    origins = _origins(earliest, published[earliest.name].target, count)
     scored = scored_histories(desk)[0]
-    instants = {target.known_at[row]: (str(target.dates[row]), reason) for row, reason in origins.items()}
-    for name, experiment in desk.experiments.items():  # No target may go unaudited because it begins late.
-        if experiment.first_instant > max(instants):
-            last = experiment.task.origins[-1]
-            series = experiment.history.target
-            instants[series.known_at[last]] = str(series.dates[last]), f"the last origin of {name}"
+    instants = {earliest.series.known_at[row]: (str(earliest.series.dates[row]), why) for row, why in origins.items()}
+    for name, target in desk.targets.items():  # No target may go unaudited because it begins late.
+        if target.first_instant > max(instants):
+            last = target.task.origins[-1]
+            instants[target.series.known_at[last]] = str(target.series.dates[last]), f"the last origin of {name}"
     made = _made(desk, scored, list(instants))
     findings = []
     for instant in tracked("Auditing", sorted(instants)):
@@ -63,28 +79,23 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
     return findings
 
 
-def difference(desk: Desk, origin: str, reason: str, stage: str) -> Finding:
+def difference(desk: Desk, origin: str, reason: str, stage: Stage) -> Finding:
     """The finding for a stage whose work up to an origin changes with the data after it."""
     plugins = plugins_of(desk, stage)
     problem = (
         f"At {origin} the first stage that differs is: {stage}. {f'That is {called(plugins)}. ' if plugins else ''}"
         "It uses later data, or it does not repeat itself from the same seed."
     )
-    return Finding(origin, reason, stage, tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
+    return Finding(origin, reason, str(stage), tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
 
 
-def plugins_of(desk: Desk, stage: str) -> list[Plugin]:
+def plugins_of(desk: Desk, stage: Stage) -> list[Plugin]:
     """The plugin that does a stage's work, and its members. Paths are made from the forecaster's earlier errors."""
     model = desk.spec.model
-    kind, _, rest = stage.partition(" ")  # such as "forecaster", "aggregator csi" or "aggregator csi of capesize"
-    if kind == "aggregator":
-        return list(
-            plugins_in(
-                [aggregator for aggregator in model.aggregators if f"{rest} of ".startswith(f"{aggregator.signal} of ")]
-            )
-        )
+    if stage.kind == "aggregator":
+        return list(plugins_in([aggregator for aggregator in model.aggregators if aggregator.signal == stage.signal]))
     saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
-    return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(kind)))
+    return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(stage.kind)))
 
 
 def called(plugins: Sequence[Plugin]) -> str:
@@ -92,10 +103,10 @@ def called(plugins: Sequence[Plugin]) -> str:
     return " or ".join(dict.fromkeys(f'the {plugin.kind} "{plugin.use}"' for plugin in plugins))
 
 
-Made = dict[str, str]  # a digest of each stage's work, in the stages' order
+Made = dict[Stage, str]  # a digest of each stage's work, in the stages' order
 
 
-def differing(made: Made, again: Made) -> str | None:
+def differing(made: Made, again: Made) -> Stage | None:
     """The first stage whose work differs."""
     return next((stage for stage in made if made[stage] != again.get(stage)), None)
 
@@ -108,7 +119,7 @@ def made_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool)
         assert history.news is not None
         texts = list(history.news["text"])
         known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
-        scores["scorer"] = digest(scorer.state, _fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
+        scores[Stage("scorer")] = digest(scorer.state, _fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
         if to_the_end:
             _fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
     made = _made(desk, desk.histories, instants, to_the_end)
@@ -120,67 +131,72 @@ def _made(
 ) -> dict[np.datetime64, Made]:
     """The stages' work up to each instant, from one backtest to the last of them, or on to a run's final fit."""
 
-    def row_at(experiment: Experiment, instant: np.datetime64) -> int:
-        return int(known_by(experiment.history.target.known_at, instant)) - 1
+    def row_at(target: Target, instant: np.datetime64) -> int:
+        return int(known_by(target.series.known_at, instant)) - 1
 
-    def last_of(experiment: Experiment) -> int:
-        return len(experiment.history.target) - 1 if to_the_end else row_at(experiment, max(instants))
+    def task_of(target: Target) -> Task:
+        return replace(target.task, until=len(target.series) - 1 if to_the_end else row_at(target, max(instants)))
 
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
-    for name, work in Agenda(desk, scored, reaches_of(desk), last_of, last_fit=to_the_end).worked():
-        of = f" of {name}" if len(desk.experiments) > 1 else ""
-        for instant in instants:
-            if instant >= work.experiment.first_instant:
-                stages = _stages(work, row_at(work.experiment, instant))
-                made[instant] |= {f"{stage}{of}": digest(result) for stage, result in stages}
+    targets = with_models(desk.reaching_contracts().with_tasks(task_of), scored)
+    begun = (target for target in targets if target.task.last >= target.task.origins[0])
+    for target, outcome in forecast_desk(begun, first_model):
+        forecasts, name = or_raise(outcome), target.name if len(desk.targets) > 1 else ""
+        distribution = target.distribution(forecasts.past)
+        for instant in (instant for instant in instants if instant >= target.first_instant):
+            stages = _stages(target, forecasts, distribution, row_at(target, instant))
+            made[instant] |= {replace(stage, target=name): digest(work) for stage, work in stages}
     return made
 
 
-def _stages(work: Work, origin: int) -> Iterator[tuple[str, Any]]:
+def _stages(
+    target: Target, forecasts: Forecasts, distribution: Distribution, origin: int
+) -> Iterator[tuple[Stage, Any]]:
     """What each stage had made by that origin, in their order."""
-    pipeline, walk, history = work.pipeline, work.walk, work.experiment.history
-    inputs, task = pipeline.inputs, pipeline.task.at(pipeline.task.origins[0], origin)
-    fits = walk.fits[: len(task.folds(pipeline.target))]
-    window = pipeline.window(origin, fits[-1])
-    yield "prices", window.target
-    if inputs.market:
-        yield "curve", [inputs.market.path(row, task.horizon) for row in task.origins]
+    model, task = target.model, target.task.at(target.task.origins[0], origin)
+    fits, count = forecasts.fits[: len(task.folds)], len(task.origins)
+    window = model.window(origin, fits[-1]) if isinstance(model, Pipeline) else None
+    yield Stage("prices"), window.target if window else target.history.at(origin).target.without_leaps[-1:]
+    if target.market:
+        yield Stage("curve"), [target.market.path(row, task.horizon) for row in task.origins]
+    if window:
+        yield from _inputs(target, window, origin)
+    yield Stage("regrouper"), [fit.components for fit in fits]
+    yield Stage("splitter"), [fit.groups for fit in fits]
+    yield Stage("fusion"), [fit.fusion for fit in fits]
+    so_far = distribution.at(slice(count))
+    yield Stage("forecaster"), [[fit.forecaster for fit in fits + forecasts.second_fits[: len(fits)]], so_far.points]
+    yield Stage("paths"), [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+
+
+def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage, Any]]:
+    """The work of a pipeline's stages that no refit changes."""
+    inputs, history = target.model.inputs, target.history
+    kinds = dict.fromkeys(history.others, "other target") | dict.fromkeys(history.covariates, "covariate")
+    kinds |= {aggregator.signal: "aggregator" for aggregator in (target.stages.aggregators if target.stages else ())}
     for name, signal in inputs.signals.items():
-        kind = _kind_of_signal(name, work)
-        yield f"{kind} {name}", [signal[: origin + 1], window.signals[name], window.ahead.get(name)]
-    if inputs.modes is not None and inputs.decomposer:
-        with blaming(inputs.decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
-            fresh = inputs.decomposer.decompose(
-                sealed(history.at(origin).target.without_leaps[-inputs.decomposer.window :])
-            )
-        yield "decomposer", [inputs.modes[: origin + 1 - len(pipeline.target)], np.asarray(fresh)]
-    yield "regrouper", [fit.components for fit in fits]
-    yield "splitter", [fit.groups for fit in fits]
-    yield "fusion", [fit.fusion for fit in fits]
-    count = len(task.origins)
-    so_far = work.distribution.at(slice(count))
-    yield "forecaster", [[fit.forecaster for fit in fits + walk.second_fits[: len(fits)]], so_far.points]
-    yield "paths", [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+        yield (
+            Stage(kinds.get(name, "signal"), name),
+            [signal[: origin + 1], window.signals[name], window.ahead.get(name)],
+        )
+    if inputs.modes is not None and (decomposer := inputs.decomposer):
+        with blaming(decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
+            fresh = decomposer.decompose(sealed(history.at(origin).target.without_leaps[-decomposer.window :]))
+        yield Stage("decomposer"), [inputs.modes[: origin + 1 - len(target.series)], np.asarray(fresh)]
 
 
-def _kind_of_signal(name: str, work: Work) -> str:
-    if any(aggregator.signal == name for aggregator in work.pipeline.model.aggregators):
-        return "aggregator"
-    if name in work.experiment.history.covariates:
-        return "covariate"
-    return "other target" if name in work.experiment.history.others else "signal"
-
-
-def _first_difference(desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64) -> str | None:
+def _first_difference(
+    desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64
+) -> Stage | None:
     altered = reopen(lambda histories: all_altered(histories, instant))
     for name, history in desk.histories.items():
         known = history.target.as_of(instant).first_release
         if not np.array_equal(altered.histories[name].target.first_release[: len(known)], known):
-            return "prices"
+            return Stage("prices")
     if any(not altered.tuning[name].equals(table) for name, table in desk.tuning.items()):
-        return "tuning"
+        return Stage("tuning")
     if (rescored := _scored(altered, desk, scored, instant)) is None:
-        return "scorer"
+        return Stage("scorer")
     return differing(made, _made(altered, rescored, [instant])[instant])
 
 
@@ -257,20 +273,20 @@ def _altered(history: History, instant: np.datetime64, seed: int) -> History:
     )
 
 
-def _origins(experiment: Experiment, published: Series, count: int) -> dict[int, str]:
-    """Rows of the target, each with the reason for choosing it."""
-    task, target = experiment.task, experiment.history.target
-    rows, dates, folds = np.array(task.origins), target.dates, task.folds(target)
+def _origins(target: Target, published: Series, count: int) -> dict[int, str]:
+    """Rows of its series, each with the reason for choosing it."""
+    task, series = target.task, target.series
+    rows, dates, folds = np.array(task.origins), series.dates, task.folds
     # The days to the next published value. A filled-in day is the likeliest of all to know too much.
     waits = (published.dates[np.searchsorted(published.dates, dates[rows], side="right")] - dates[rows]).astype(int)
     gap = rows[np.lexsort((waits, ~np.isin(dates[rows], published.dates)))[-1]]
     chosen = {task.origins[0]: FIRST_ORIGIN}
     chosen.setdefault(int(gap), "the longest gap in the calendar")
-    for revisions in filter(None, (series.revisions for series in (target, *experiment.history.covariates.values()))):
-        before = target.known_at.searchsorted(revisions.known_at) - 1
+    for revisions in filter(None, (known.revisions for known in (series, *target.history.covariates.values()))):
+        before = series.known_at.searchsorted(revisions.known_at) - 1
         for row in np.setdiff1d(np.intersect1d(before, rows), list(chosen))[:1]:
             chosen.setdefault(int(row), "the eve of a revision")
-    chosen.setdefault(folds[len(folds) // 2].tested.start, "a refit")
+    chosen.setdefault(folds[len(folds) // 2].start, "a refit")
     chosen.setdefault(task.origins[-1], "the last origin")
     for row in np.linspace(rows[0], rows[-1], count + 1)[1:-1]:
         chosen.setdefault(int(row), "in between")

@@ -21,8 +21,8 @@ LARGEST_FILE = 20_000_000  # bytes
 def holds_later_values(numbers: Floats, desk: Desk) -> bool:
     """Whether the values that follow a first origin stand among the numbers, evenly spaced and in either order."""
     numbers = np.abs(numbers)
-    for experiment in desk.experiments.values():
-        later = np.abs(experiment.history.target.first_release[experiment.task.origins[0] + 1 :][:MATCHING_VALUES])
+    for target in desk.targets.values():
+        later = np.abs(target.series.first_release[target.task.origins[0] + 1 :][:MATCHING_VALUES])
         if len(set(np.diff(later).round(9))) < MATCHING_VALUES // 2:  # A flat stretch or a ramp could be anything.
             continue
         starts = np.flatnonzero(np.isclose(numbers, later[0], rtol=1e-6))

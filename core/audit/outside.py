@@ -7,7 +7,16 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from freight.core.audit import linux
-from freight.core.audit.alteration import FIRST_ORIGIN, Finding, all_altered, called, difference, differing, plugins_of
+from freight.core.audit.alteration import (
+    FIRST_ORIGIN,
+    Finding,
+    Stage,
+    all_altered,
+    called,
+    difference,
+    differing,
+    plugins_of,
+)
 from freight.core.audit.copies import holds_later_values, numbers_held_by, numbers_in_file
 from freight.core.audit.hiding import can_hide
 from freight.core.audit.trial import Outcome, Trial, outcome_of
@@ -126,7 +135,7 @@ class Search:
             f"gives another result at {self._origin} once it has been through the later data. It keeps something "
             f"between fits, in memory or on disk, or it does not repeat itself from the same seed. {KEEP_NOTHING}",
         )
-        return replace(found, stage=stage)
+        return replace(found, stage=str(stage))
 
     def _kept_files(self, trial: Trial, real: Outcome) -> Finding | None:
         """A file is kept state if the plugin writes it when it is missing, and then gives other results.
@@ -182,7 +191,7 @@ class Search:
         return Trial(
             spec.model_dump(mode="json", exclude={"tuning", "ablation"}),
             self.histories,
-            [earliest.first_instant, earliest.history.target.known_at[earliest.task.origins[-1]]],
+            [earliest.first_instant, earliest.series.known_at[earliest.task.origins[-1]]],
             entries(),
             {plugin.use: packed_class(plugin) for plugin in added if is_unpackaged(plugin)},
             watch,
@@ -197,9 +206,9 @@ class Search:
 
     @property
     def _origin(self) -> str:
-        return str(self.desk.earliest.history.target.dates[self.desk.earliest.task.origins[0]])
+        return str(self.desk.earliest.series.dates[self.desk.earliest.task.origins[0]])
 
-    def _plugins_at(self, stage: str) -> list[str]:
+    def _plugins_at(self, stage: Stage) -> list[str]:
         return [plugin.use for plugin in plugins_of(self.desk, stage)]
 
     def _added_among(self, names: Iterable[str]) -> list[Plugin]:
@@ -215,7 +224,7 @@ class Search:
         return Finding(self._origin, FIRST_ORIGIN, f"a plugin that {deed}", names, problem)
 
 
-def _first_difference(one: Outcome, other: Outcome) -> str | None:
+def _first_difference(one: Outcome, other: Outcome) -> Stage | None:
     return next(filter(None, map(differing, one.first, other.first)), None)
 
 

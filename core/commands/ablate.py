@@ -12,16 +12,16 @@ from freight.core.clock import today
 from freight.core.commands.comparisons import Comparison
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice, progress, send, tracked
-from freight.core.engine.backtest import baselines
-from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.driver import forecast_desk, only_points
 from freight.core.engine.hindsight import hindsight_note
-from freight.core.engine.jobs import Workers, workers
+from freight.core.engine.jobs import Failure, Workers, started_workers
+from freight.core.engine.models import baselines, with_models
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.target import Target
+from freight.core.engine.target_checks import check_training
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.work import pipelines, tracked_walk
 from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.metrics import crps
 from freight.core.evaluation.standings import Standings, labelled
@@ -69,17 +69,17 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         base.point_out_outside_scores()
         if spec.backtest.contracts:
             notice("An ablation compares the steps up to the horizon. For contracts, use `freight compare` on runs.")
-        with workers(jobs, scheduler) as crew:
-            _backtest_all(horizons, seeds, read, crew)
+        with started_workers(jobs, scheduler) as workers:
+            _backtest_all(horizons, seeds, read, workers)
 
     contests, forecasts = [], []
-    for target, backtests in tracked("Scoring", list(product(base.experiments, horizons))):
-        experiment = backtests.base.experiments[target]
-        labels: dict[str, str | int] = {"series": target} if len(base.experiments) > 1 else {}
+    for series, backtests in tracked("Scoring", list(product(base.targets, horizons))):
+        target = backtests.base.targets[series]
+        labels: dict[str, str | int] = {"series": series} if len(base.targets) > 1 else {}
         if len(horizons) > 1:
-            labels["horizon"] = experiment.task.horizon
-        contests.append(_contest(backtests, experiment, seeds, labels))
-        forecasts.append(_forecast_rows(contests[-1], experiment, seeds))
+            labels["horizon"] = target.task.horizon
+        contests.append(_contest(backtests, target, seeds, labels))
+        forecasts.append(_forecast_rows(contests[-1], target, seeds))
     standings = Standings.of(contests)
     rows = pd.concat(forecasts, ignore_index=True)
     arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
@@ -94,21 +94,23 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
     return result
 
 
-def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Reader, crew: Workers) -> None:
+def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Reader, workers: Workers) -> None:
     """Shared stages are computed here, once, through the cache. The workers only fit and forecast."""
     base = horizons[0].base
-    total = (len(horizons[0].variants) * len(seeds) + len(base.spec.baselines)) * len(base.experiments) * len(horizons)
-    jobs = (
-        ((place, arm, target), job)
+    total = (len(horizons[0].variants) * len(seeds) + len(base.spec.baselines)) * len(base.targets) * len(horizons)
+    targets = (
+        target
         for place, backtests in enumerate(horizons)
-        for arm, target, job in _jobs(backtests, seeds, read, crew)
+        for target in _targets(place, backtests, seeds, read, workers)
     )
     progress("Variants and seeds", 0, total)
-    for done, ((place, arm, target), result) in enumerate(finished(jobs, crew), start=1):
-        if isinstance(result, str):
-            horizons[place].failures.setdefault((arm[0], target), result)
+    outcomes = forecast_desk(targets, only_points, workers, cached=True, in_order=False)
+    for done, (target, outcome) in enumerate(outcomes, start=1):
+        place, name, seed = target.arm
+        if isinstance(outcome, Failure):
+            horizons[place].failures.setdefault((name, target.name), str(outcome))
         else:
-            horizons[place].pasts.setdefault(arm, {})[target] = result
+            horizons[place].pasts.setdefault((name, seed), {})[target.name] = outcome
         progress("Variants and seeds", done, total)
     progress("Variants and seeds", total, total)
     for backtests in horizons:
@@ -116,51 +118,50 @@ def _backtest_all(horizons: Sequence[_Backtests], seeds: Sequence[int], read: Re
         for arm, desk in backtests.desks.items():
             pasts = backtests.pasts.setdefault(arm, {})
             pasts |= firsts.setdefault(substance(desk.spec), pasts)
-        for arm, pasts in backtests.pasts.items():
-            pasts |= _indices(backtests.desks.get(arm, backtests.base), pasts)
 
 
-def _jobs(
-    backtests: _Backtests, seeds: Sequence[int], read: Reader, crew: Workers
-) -> Iterator[tuple[Arm, str, CachedBacktest]]:
+def _targets(
+    place: int, backtests: _Backtests, seeds: Sequence[int], read: Reader, workers: Workers
+) -> Iterator[Target]:
+    """Of every arm at the horizon in that place."""
+    base = backtests.base
     for (name, variant), seed in product(backtests.variants.items(), seeds):
         try:
             with variant.locating():
-                desk = _on_the_origins_of(backtests.base, variant, seed, read, crew)
+                desk = _on_the_origins_of(
+                    base, tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, workers)
+                )
                 point_out_idle_splitter(desk.spec)
-                log_names = f"{desk.spec.name}-ablation", name
-                for target, pipeline in pipelines(desk, scored_histories(desk)[0]):
+                for target in with_models(desk, scored_histories(desk)[0]):
                     try:
-                        desk.experiments[target].check_training(pipeline.task)
+                        check_training(target, target.task)
                     except InputError as error:
-                        backtests.failures[name, target] = str(error)
-                    if (name, target) not in backtests.failures:
-                        yield (name, seed), target, CachedBacktest(pipeline, log_names, for_paths=True)
+                        backtests.failures[name, target.name] = str(error)
+                    if (name, target.name) not in backtests.failures:
+                        yield replace(target, arm=(place, name, seed), log_names=(f"{desk.spec.name}-ablation", name))
                 backtests.desks[name, seed] = desk
         except (InputError, PluginError) as error:
-            backtests.failures |= {(name, target): str(error) for target in backtests.base.experiments}
-    for target, experiment in backtests.base.experiments.items():
-        for name, pipeline in baselines(experiment).items():
-            yield (name, seeds[0]), target, CachedBacktest(pipeline, for_paths=True)
+            backtests.failures |= {(name, series): str(error) for series in base.targets}
+    for target in base.targets.values():
+        for name, model in baselines(base, target).items():
+            yield replace(target, models={name: model}, arm=(place, name, seeds[0]))
 
 
-def _contest(
-    backtests: _Backtests, experiment: Experiment, seeds: Sequence[int], labels: Mapping[str, str | int]
-) -> Contest:
+def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels: Mapping[str, str | int]) -> Contest:
     """The variants and the baselines on one target."""
-    series, target, task = experiment.history.name, experiment.history.target, experiment.task
+    series, task = target.name, target.task
     specs = {name: variant.spec() for name, variant in backtests.variants.items()}
 
     def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Contestant:
         ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
         if not all(series in backtests.pasts.get((name, seed), ()) for seed in its_seeds):
-            failure = backtests.failures.get((name, series), "it has no forecast of one of this index's parts")
+            failure = backtests.failures[name, series]
             return Contestant({}, failure, hindsight_note(spec), ranked)
         by_seed = []
         for seed in its_seeds:
-            whole = calibrated(backtests.pasts[name, seed][series], target, seed)
-            counted = whole.at(experiment.scored - task.origins[0])
-            by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, experiment.actuals)})
+            whole = calibrated(backtests.pasts[name, seed][series], target.series, seed)
+            counted = whole.at(target.scored - task.origins[0])
+            by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, target.actuals)})
         columns = {key: np.array([of_seed[key] for of_seed in by_seed]) for key in by_seed[0]}
         stages = optional_stages(spec) if name in specs else ()
         return Contestant(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
@@ -169,19 +170,19 @@ def _contest(
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
     return Contest(
         labels,
-        target.dates[experiment.scored],
+        target.series.dates[target.scored],
         np.arange(1, task.horizon + 1),
-        experiment.actuals,
-        experiment.latest,
+        target.actuals,
+        target.latest,
         overlap=task.horizon,
         models={name: entry(name, spec, seeds) for name, spec in specs.items()},
         baselines={name: entry(name, specs[BASE], seeds[:1]) for name in baseline_names},
         nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
-        follows_others=bool(experiment.source.tracks),
+        follows_others=bool(target.weights),
     )
 
 
-def _forecast_rows(contest: Contest, experiment: Experiment, seeds: Sequence[int]) -> pd.DataFrame:
+def _forecast_rows(contest: Contest, target: Target, seeds: Sequence[int]) -> pd.DataFrame:
     any_hindsight = any(entry.hindsight for entry in contest.entries.values())
     tables = []
     for name, entry in contest.entries.items():
@@ -190,19 +191,14 @@ def _forecast_rows(contest: Contest, experiment: Experiment, seeds: Sequence[int
         hindsight = {"hindsight": entry.hindsight} if any_hindsight else {}
         for place, points in enumerate(entry.points):
             bounds = {key: column[place].ravel() for key, column in entry.bounds.items()}
-            rows = backtest_rows(name, experiment, {"forecast": points})
+            rows = backtest_rows(name, target, {"forecast": points})
             tables.append(rows.assign(seed=seeds[place], **hindsight, **bounds))
     return labelled(pd.concat(tables), contest)
 
 
-def _on_the_origins_of(base: Desk, variant: SpecFile, seed: int, read: Reader, crew: Workers) -> Desk:
+def _on_the_origins_of(base: Desk, desk: Desk) -> Desk:
     """A short series begins its backtest when its model allows, and that must be the same origin in every arm."""
-    desk = tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, crew)
-    experiments = {
-        name: replace(experiment, task=replace(experiment.task, origins=base.experiments[name].task.origins))
-        for name, experiment in desk.experiments.items()
-    }
-    return replace(desk, experiments=experiments)
+    return desk.with_tasks(lambda target: replace(target.task, origins=base.targets[target.name].task.origins))
 
 
 def _record(variant: str, desk: Desk) -> dict[str, object]:
@@ -211,12 +207,3 @@ def _record(variant: str, desk: Desk) -> dict[str, object]:
     tuning = joined({name: {"tuning": table} for name, table in desk.tuning.items()}).get("tuning", pd.DataFrame())
     spec = {key: value for key, value in resolved_spec(desk.spec, desk).items() if key != "ablation"}
     return {"variant": variant, **hindsight, "spec": spec, "tuning": tuning.to_dict("records")}
-
-
-def _indices(desk: Desk, pasts: Mapping[str, PastForecasts]) -> dict[str, PastForecasts]:
-    """The forecasts of each index that has none of its own, from those of its parts."""
-    return {
-        name: tracked_walk(desk, name, pasts, experiment.task.horizon, experiment.task.origins[-1]).past
-        for name, experiment in desk.experiments.items()
-        if name not in pasts and experiment.source.tracks and set(experiment.source.tracks) <= set(pasts)
-    }

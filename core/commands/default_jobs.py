@@ -7,10 +7,9 @@ from loky import cpu_count
 
 from freight.core.contract.registry import is_unpackaged, plugins_in
 from freight.core.contract.stages import Forecaster
-from freight.core.engine.contracts import steps_to_reach
-from freight.core.engine.desk import Desk
-from freight.core.engine.jobs import Workers, imports_to_fit, workers
-from freight.core.engine.work import Agenda
+from freight.core.engine.desk import Desk, steps_of_paths
+from freight.core.engine.driver import forecast_desk
+from freight.core.engine.jobs import Workers, imports_to_fit, started_workers
 
 # A run has three fits unless it refits or has contracts or several targets. On two cores, three at once end sooner than
 # two and then one. More processes would take the user's memory without being asked.
@@ -21,10 +20,14 @@ MANY_FORECASTS = 100_000  # of several targets, over all their origins and steps
 def workers_for(desk: Desk, jobs: int | None, scheduler: str | None) -> AbstractContextManager[Workers]:
     """Without a number of jobs, other processes help only where the work takes much longer than their start."""
     model = desk.spec.model
-    modules = [Agenda.__module__, *(type(plugin).__module__ for plugin in plugins_in(model)), *imports_to_fit(model)]
+    modules = [
+        forecast_desk.__module__,
+        *(type(plugin).__module__ for plugin in plugins_in(model)),
+        *imports_to_fit(model),
+    ]
     if jobs is None and not scheduler and _gains_from_processes(desk):
-        return workers(JOBS_FOR_LONG_RUNS, joins_in=True, modules=modules)
-    return workers(1 if jobs is None else jobs, scheduler, modules=modules)
+        return started_workers(JOBS_FOR_LONG_RUNS, joins_in=True, modules=modules)
+    return started_workers(1 if jobs is None else jobs, scheduler, modules=modules)
 
 
 def _gains_from_processes(desk: Desk) -> bool:
@@ -40,10 +43,5 @@ def _gains_from_processes(desk: Desk) -> bool:
 
 
 def _has_much_to_share(desk: Desk) -> bool:
-    modelled = [experiment for experiment in desk.experiments.values() if not experiment.source.tracks]
-    forecasts = sum(
-        len(experiment.task.origins)
-        * steps_to_reach(experiment.spec.backtest.contracts, experiment.history.target, experiment.task.horizon)
-        for experiment in modelled
-    )
-    return len(modelled) > 1 and forecasts >= MANY_FORECASTS
+    forecasts = sum(len(target.task.origins) * steps_of_paths(target) for target in desk.modelled)
+    return len(desk.modelled) > 1 and forecasts >= MANY_FORECASTS

@@ -1,6 +1,6 @@
 """`freight run`: backtest, fit on everything, forecast, and write the run folder."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -14,26 +14,25 @@ from freight.core.commands.default_jobs import workers_for
 from freight.core.commands.forecast.folders import mark_as_refitted
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
-from freight.core.contract.events import EventLog, notice, send
-from freight.core.contract.views import CURVE
-from freight.core.contract.work_names import working_on
-from freight.core.engine.backtest import Walk, baselines, whole_backtest
+from freight.core.contract.events import EventLog, notice, progress, send
+from freight.core.engine.backtest import Forecasts
 from freight.core.engine.components import component_table, latest_components
 from freight.core.engine.contracts import contract_backtest
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.driver import forecast_desk
 from freight.core.engine.hindsight import hindsight_note
-from freight.core.engine.jobs import Job, Workers
-from freight.core.engine.paths.calibration import calibrated, point_out_few_errors
+from freight.core.engine.jobs import Workers, or_raise
+from freight.core.engine.models import with_models
+from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.tuning import tuned
-from freight.core.engine.work import Agenda, Work, reaches_of, tracked_walk
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
 from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, hindsight_warning, market_verdict, verdict
+from freight.core.history.history import Histories
 from freight.core.report.files import write_report
 from freight.core.report.run import run_page
 from freight.core.runs.ledger_file import read_ledger
@@ -55,7 +54,7 @@ from freight.core.runs.tables import (
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile, written_settings
-from freight.core.spec.keys import Spec
+from freight.core.spec.keys import Backtest, Spec
 from freight.core.store.folder import output_folder, writing
 
 Distributions = dict[str, Distribution]  # by model
@@ -68,8 +67,6 @@ class _Result:
     tables: Tables
     verdict: list[str]
     learned: str
-    past: PastForecasts
-    implied: PastForecasts | None  # by its forward curve
     model: SavedSeries | None = None
     paths: SavedPaths | None = None
 
@@ -80,23 +77,20 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             folder = output_folder(out, checked_spec(file).name, "run", file.path)
             read_ledger(folder)  # One that cannot be read should stop the run before its work.
             desk = open_desk(file, read := reading_once(today()))
-            crew = working.enter_context(workers_for(desk, jobs, scheduler))
-            desk = tuned(desk, file, read, crew, open_desk)
+            workers = working.enter_context(workers_for(desk, jobs, scheduler))
+            desk = tuned(desk, file, read, workers, open_desk).reaching_contracts()
             spec, hindsight = desk.spec, hindsight_note(desk.spec)
-            reaches = reaches_of(desk)
             point_out_unused(spec)
             desk.point_out_outside_scores()
             _point_out_old_prices(desk)
             scored, scorer = scored_histories(desk)
-            with working_on(spec.name):
-                results = _results(Agenda(desk, scored, reaches, _last_origin, last_fit=not hindsight), crew)
+            results = _results(desk, scored, workers)
 
         tables = joined({name: result.tables for name, result in results.items()})
-        results = {
-            name: replace(result, tables={}) for name, result in results.items()
-        }  # or memory would hold them twice
+        # Memory would otherwise hold the tables twice.
+        results = {name: replace(result, tables={}) for name, result in results.items()}
         draft = working.enter_context(writing(folder, "run", file.path))
-        write_run_tables(draft, tables, crew)
+        write_run_tables(draft, tables, workers)
         if learned := learned_text({name: result.learned for name, result in results.items()}):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
@@ -118,10 +112,10 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
 def _point_out_old_prices(desk: Desk) -> None:
     """Unless the spec itself ends them."""
     ended: dict[np.datetime64, list[str]] = {}
-    for experiment in desk.experiments.values():
-        target = experiment.history.target
-        if not experiment.source.end and target.period_ends[-1] + target.frequency.rules.hole_days < today():
-            ended.setdefault(target.dates[-1], []).append(target.name)
+    for target in desk.targets.values():
+        series = target.series
+        if not target.source.end and series.period_ends[-1] + series.frequency.rules.hole_days < today():
+            ended.setdefault(series.dates[-1], []).append(series.name)
     for day, names in ended.items():
         notice(
             f"The prices of {', '.join(names):.200} ended long ago, on {day}, {(today() - day).astype(int):,} days "
@@ -129,109 +123,81 @@ def _point_out_old_prices(desk: Desk) -> None:
         )
 
 
-def _last_origin(experiment: Experiment) -> int:
-    """The walk goes on to the last period, where a fit on everything makes the live forecast."""
-    return experiment.task.origins[-1] if hindsight_note(experiment.spec) else len(experiment.history.target) - 1
-
-
-def _results(agenda: Agenda, crew: Workers) -> dict[str, _Result]:
-    desk, results = agenda.desk, dict[str, _Result]()
-
-    def keep(pipeline: Pipeline, result: _Result) -> None:
-        """With the tables that need nothing from a worker."""
-        name = pipeline.inputs.history.name
-        tables = result.tables | input_tables(pipeline, agenda.scored[name].relevant_news)
-        tables["tuning"] = desk.tuning.get(name, pd.DataFrame())
-        if hindsight := hindsight_note(desk.spec):
+def _results(desk: Desk, scored: Histories, workers: Workers) -> dict[str, _Result]:
+    spec, hindsight, results = desk.spec, hindsight_note(desk.spec), dict[str, _Result]()
+    if not hindsight:  # The walk goes on to the last period, where a fit on everything makes the live forecast.
+        desk = desk.with_tasks(lambda target: replace(target.task, until=len(target.series) - 1))
+    targets, finish = with_models(desk, scored, with_baselines=True), partial(_result, spec.backtest, hindsight)
+    pieces = workers.count if len(desk.modelled) < workers.count else 1
+    for target, outcome in forecast_desk(targets, finish, workers, pieces=pieces):
+        result = or_raise(outcome)
+        # These tables need nothing from a worker.
+        tables = result.tables | input_tables(target) | {"tuning": desk.tuning.get(target.name, pd.DataFrame())}
+        if hindsight:
             tables = {kind: table.assign(hindsight=hindsight) for kind, table in tables.items()}
-        results[name] = replace(result, tables=tables)
-
-    for plan, result in agenda.concluded(_result, crew):
-        keep(plan.pipeline, result)
-    implied = {name: result.implied for name, result in results.items() if result.implied}
-    for name, work in agenda.indices({name: result.past for name, result in results.items()}):
-        index, summed = work.experiment, None
-        if not index.market and set(index.source.tracks) <= set(implied):
-            summed = tracked_walk(desk, name, implied, agenda.reaches[name], _last_origin(index)).past
-        keep(work.pipeline, Job(partial(_result, work, summed))())
-    return {name: results[name] for name in desk.experiments}
+        results[target.name] = replace(result, tables=tables)
+        if len(desk.targets) > 1:
+            progress("Working through the targets", len(results), len(desk.targets))
+    return {name: results[name] for name in desk.targets}
 
 
-def _result(work: Work, summed_curves: PastForecasts | None = None) -> _Result:
-    """An index without a curve of its own is compared with what its parts' curves add up to."""
-    spec, experiment, pipeline, ours = work.experiment.spec, work.experiment, work.pipeline, work.distribution
-    task, target, past = experiment.task, pipeline.target, work.walk.past
-    steps = past.forecasts.shape[1], _last_origin(experiment)
-    baseline_pasts = {model: whole_backtest(plain, *steps).past for model, plain in baselines(experiment).items()}
-    baseline_pasts |= {CURVE: summed_curves} if summed_curves else {}
-    plain = {model: calibrated(past, target, ours.seed, ours.mix) for model, past in baseline_pasts.items()}
-    distributions = {spec.name: ours} | plain
+def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mapping[str, Forecasts]) -> _Result:
+    name, task = next(iter(forecasts)), target.task
+    distributions = {model: target.distribution(made.past) for model, made in forecasts.items()}
     counted = {
-        model: distribution.at(experiment.scored - task.origins[0], task.horizon)
+        model: distribution.at(target.scored - task.origins[0], task.horizon)
         for model, distribution in distributions.items()
     }
-    tables = _step_tables(experiment, counted) | _contract_tables(experiment, distributions)
-    tables |= _fit_tables(experiment, pipeline, work.walk)
-    sentences, learned = _words(experiment, work.walk, counted, tables.get("contract_metrics", pd.DataFrame()))
-    result = _Result(tables, sentences, learned, past, baseline_pasts.get(CURVE))
-    if hindsight := hindsight_note(spec):
-        return replace(result, learned=learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
-    tables |= outlook_tables(spec.name, spec.backtest.contracts, pipeline, ours, spec.backtest.levels)
-    point_out_few_errors(target, ours.key_steps, task.horizon)
-    return replace(result, tables=tables, model=saved_series(work, sentences), paths=latest_saved_paths(pipeline, ours))
+    tables = _step_tables(name, target, counted, backtest.levels)
+    if not (contracts := contract_backtest(target, distributions, name, backtest)).empty:
+        tables |= {"contracts": contracts, "contract_metrics": contract_metrics(contracts)}
+    tables |= _fit_tables(target, forecasts[name])
+    sentences = verdict(name, {model: distribution.points for model, distribution in counted.items()}, target.actuals)
+    sentences += market_verdict(name, tables.get("contract_metrics", pd.DataFrame()))
+    learned, summary = _in_its_own_words(target, forecasts[name])
+    sentences += filter(None, [summary])
+    if hindsight:
+        return _Result(tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
+    tables |= outlook_tables(name, target, distributions[name], backtest.levels)
+    point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
+    model, paths = saved_series(target, forecasts[name], sentences), latest_saved_paths(target, distributions[name])
+    return _Result(tables, sentences, learned, model, paths)
 
 
-def _step_tables(experiment: Experiment, counted: Distributions) -> dict[str, pd.DataFrame]:
+def _step_tables(name: str, target: Target, counted: Distributions, levels: Sequence[int]) -> Tables:
     """`counted` holds the scored origins, up to the horizon."""
-    spec, actuals = experiment.spec, experiment.actuals
-    columns = {model: distribution.columns(spec.backtest.levels) for model, distribution in counted.items()}
+    actuals, move = target.actuals, usual_move(target.series, target.task.origins[0])
+    columns = {model: distribution.columns(levels) for model, distribution in counted.items()}
     scores = {model: crps(distribution, actuals) for model, distribution in counted.items()}
-    move = usual_move(experiment.history.target, experiment.task.origins[0])
     return {
         "forecasts": pd.concat(
-            [backtest_rows(model, experiment, of_model) for model, of_model in columns.items()], ignore_index=True
+            [backtest_rows(model, target, of_model) for model, of_model in columns.items()], ignore_index=True
         ),
-        "metrics": metrics_table(columns, scores, actuals, experiment.latest, move),
-        "crps": crps_rows(experiment, scores),
-        "calibration": calibration_table(counted[spec.name], actuals),
+        "metrics": metrics_table(columns, scores, actuals, target.latest, move),
+        "crps": crps_rows(name, target, scores),
+        "calibration": calibration_table(counted[name], actuals),
     }
 
 
-def _contract_tables(experiment: Experiment, distributions: Distributions) -> dict[str, pd.DataFrame]:
-    if (rows := contract_backtest(experiment, distributions)).empty:
-        return {}
-    return {"contracts": rows, "contract_metrics": contract_metrics(rows)}
-
-
-def _fit_tables(experiment: Experiment, pipeline: Pipeline, walk: Walk) -> dict[str, pd.DataFrame]:
-    fitted, task = walk.fits[-1], experiment.task
+def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:
+    fitted, task, model = forecasts.fits[-1], target.task, target.model
     tables = {
-        "parts": part_rows(pipeline.target.dates[task.origins[0] : walk.past.stop], walk.parts, task.horizon),
+        "parts": part_rows(target.series.dates[task.origins[0] : forecasts.past.stop], forecasts.parts, task.horizon),
         "losses": pd.DataFrame(fitted.forecaster.get("curves")),
     }
-    if pipeline.inputs.decomposer:
-        tables |= {
-            "components": component_table(pipeline, fitted),
-            "latest_components": latest_components(pipeline, fitted),
-        }
+    if isinstance(model, Pipeline) and model.inputs.decomposer:
+        tables |= {"components": component_table(model, fitted), "latest_components": latest_components(model, fitted)}
     return tables
 
 
-def _words(
-    experiment: Experiment, walk: Walk, counted: Distributions, contracts: pd.DataFrame
-) -> tuple[list[str], str]:
-    """The verdict, and what the final fit learned."""
-    spec, forecaster = experiment.spec, experiment.spec.model.forecaster
-    sentences = verdict(
-        spec.name, {model: distribution.points for model, distribution in counted.items()}, experiment.actuals
-    )
-    sentences += market_verdict(spec.name, contracts)
-    with blaming(forecaster, "to describe its state"):
-        learned = forecaster.describe(walk.fits[-1].forecaster)
-        sentences += filter(None, [forecaster.summarise(walk.parts[: len(experiment.task.origins)])])
-    if weights := experiment.source.tracks:
-        learned = f"Its change is {' + '.join(f'{weight:g} × that of {part}' for part, weight in weights.items())}."
-    return sentences, learned
+def _in_its_own_words(target: Target, forecasts: Forecasts) -> tuple[str, str]:
+    """What the final fit learned, and the model's sentence for the verdict."""
+    if not target.stages:
+        terms = (f"{weight:g} × that of {part}" for part, weight in target.weights.items())
+        return f"Its change is {' + '.join(terms)}.", ""
+    with blaming(forecaster := target.stages.forecaster, "to describe its state"):
+        learned = forecaster.describe(forecasts.fits[-1].forecaster)
+        return learned, forecaster.summarise(forecasts.parts[: len(target.task.origins)])
 
 
 def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], tables: Tables) -> list[str]:

@@ -3,7 +3,7 @@
 from freight.core.clock import today
 from freight.core.contract.errors import InputError
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
+from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
 from freight.core.history.history import Histories
@@ -30,8 +30,8 @@ def scored_news(file: SpecFile) -> tuple[Histories, str]:
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
         histories = read_histories(spec, today(), {})
         backtest = spec.backtest.model_copy(update={"horizon": 1})  # Only its first origin matters to a scorer.
-        experiments = {
-            name: Experiment(spec, history, Task.of(backtest, history.target)) for name, history in histories.items()
+        targets = {
+            name: Target.of(spec, history, Task.of(backtest, history.target)) for name, history in histories.items()
         }
-        desk = Desk(spec, experiments, saved_scorer(spec))
-        return scored_histories(desk, always=True)[0], desk.earliest.history.name
+        desk = Desk(spec, targets, saved_scorer(spec))
+        return scored_histories(desk, always=True)[0], desk.earliest.name

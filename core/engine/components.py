@@ -15,7 +15,7 @@ def component_table(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
     table = statistics(windows)
     table.insert(0, "component", range(1, len(table) + 1))
     table.insert(1, "modes", [" + ".join(str(mode + 1) for mode in modes) for modes in fitted.components])
-    if splitter := pipeline.model.splitter:
+    if splitter := pipeline.stages.splitter:
         with blaming(splitter, "to measure complexity"):
             table["complexity"] = splitter.complexity(windows)
     return table.assign(group=fitted.groups)

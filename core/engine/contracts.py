@@ -12,44 +12,45 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice, tracked
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import CURVE, Floats
-from freight.core.engine.experiment import Experiment
 from freight.core.engine.paths.distribution import Distribution, bounds_of
+from freight.core.engine.target import Target
+from freight.core.engine.target_checks import check_training
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.market import Quote
 from freight.core.history.outlook import Average, Outlook, missing_periods, settlement
 from freight.core.history.series import Series
-from freight.core.spec.keys import LONGEST_HORIZON
+from freight.core.spec.keys import LONGEST_HORIZON, Backtest
 
 USUAL_TENORS = ("M+0", "M+1")  # shown without being asked for, where the horizon reaches their ends
 KEY = "backtest.contracts"
 MOST_LISTED = 10
 
 
-def reach_of(experiment: Experiment) -> int:
+def reach_of(target: Target) -> int:
     """The steps that reach every contract's end from any origin. Raises InputError where the history is too short."""
-    spec, target, horizon = experiment.spec, experiment.history.target, experiment.task.horizon
-    for tenor in spec.backtest.contracts:
-        if MONTHS[tenor[0]] < target.frequency.rules.months:
-            raise InputError(f"{tenor} is a month, but {target.name} is {target.frequency}. Use Q+1 or Y+1.", KEY)
-        if months_spanned(tenor) == target.frequency.rules.months:
-            raise InputError(f"{target.name} is {target.frequency}, so {tenor} has always settled. Remove it.", KEY)
-    if (steps := steps_to_reach(spec.backtest.contracts, target, horizon)) == horizon:
+    series, horizon = target.series, target.task.horizon
+    for tenor in target.tenors:
+        if MONTHS[tenor[0]] < series.frequency.rules.months:
+            raise InputError(f"{tenor} is a month, but {series.name} is {series.frequency}. Use Q+1 or Y+1.", KEY)
+        if months_spanned(tenor) == series.frequency.rules.months:
+            raise InputError(f"{series.name} is {series.frequency}, so {tenor} has always settled. Remove it.", KEY)
+    if (steps := steps_to_reach(target.tenors, series, horizon)) == horizon:
         return horizon
-    need = f"{max(spec.backtest.contracts, key=months_spanned)} needs forecasts up to {steps:,} periods ahead"
+    need = f"{max(target.tenors, key=months_spanned)} needs forecasts up to {steps:,} periods ahead"
     if steps > LONGEST_HORIZON:
         raise InputError(f"{need}, and the limit is {LONGEST_HORIZON:,}. Remove it.", KEY)
     try:
-        experiment.check_training(replace(experiment.task, horizon=steps))
+        check_training(target, replace(target.task, horizon=steps))
     except InputError as error:
         raise InputError(
             f"{need}, and the history is too short for that. Remove it, or add history.\nAt that horizon: {error}", KEY
         ) from error
-    first = experiment.task.origins[0]
-    for tenor in spec.backtest.contracts:
-        if Contract.at(tenor, target.dates[first]).is_open(target):
+    first = target.task.origins[0]
+    for tenor in target.tenors:
+        if Contract.at(tenor, series.dates[first]).is_open(series):
             raise InputError(
-                f"{tenor} cannot be backtested: the contract of the first origin, {target.dates[first]}, has not "
-                f"settled in {target.name}. Set an earlier start or a larger test, or remove it.",
+                f"{tenor} cannot be backtested: the contract of the first origin, {series.dates[first]}, has not "
+                f"settled in {series.name}. Set an earlier start or a larger test, or remove it.",
                 KEY,
             )
     return steps
@@ -104,33 +105,33 @@ def _listed(dates: Collection[np.datetime64]) -> str:
     return newest if len(dates) <= MOST_LISTED else f"{len(dates):,} values, the last of them {newest}"
 
 
-def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distribution]) -> pd.DataFrame:
+def contract_backtest(
+    target: Target, distributions: Mapping[str, Distribution], name: str, backtest: Backtest
+) -> pd.DataFrame:
     """A row for each model, origin and tenor. The distributions begin at the task's first origin.
 
-    The model `curve` is the market's own quote, so it has rows only where there was one. `fresh` is 1 if that was
-    new since the origin before.
+    Unless that is the spec's `name`, the model `curve` is the market's own quote, so it has rows only where there was
+    one. `fresh` is 1 if that was new since the origin before.
     """
-    if not experiment.spec.backtest.contracts:
+    if not target.tenors:
         return pd.DataFrame()
-    first, levels = experiment.task.origins[0], experiment.spec.backtest.levels
-    target, market = experiment.history.target, experiment.market
+    first, levels = target.task.origins[0], backtest.levels
+    series, market = target.series, target.market
     count, steps = next(iter(distributions.values())).points.shape
-    cases = {origin: list(_settled_since(experiment, origin, steps)) for origin in range(first, first + count)}
+    cases = {origin: list(_settled_since(target, origin, steps, backtest)) for origin in range(first, first + count)}
     tested = {case.tenor for of_origin in cases.values() for case in of_origin}
-    for tenor in (tenor for tenor in experiment.spec.backtest.contracts if tenor not in tested):
-        notice(f"{tenor} has no backtest on {target.name}: each of its contracts crosses a hole, or has not settled.")
-    contracts = {
-        Contract.at(tenor, target.dates[origin]) for tenor in experiment.spec.backtest.contracts for origin in cases
-    }
-    closed = (contract for contract in contracts if not contract.is_open(target))
-    if missing := {date for contract in closed for date in missing_periods(target, contract)}:
+    for tenor in (tenor for tenor in target.tenors if tenor not in tested):
+        notice(f"{tenor} has no backtest on {series.name}: each of its contracts crosses a hole, or has not settled.")
+    contracts = {Contract.at(tenor, series.dates[origin]) for tenor in target.tenors for origin in cases}
+    closed = (contract for contract in contracts if not contract.is_open(series))
+    if missing := {date for contract in closed for date in missing_periods(series, contract)}:
         notice(
-            f"{target.name} lacks {_listed(missing)}, so the contracts that hold those are not scored. "
+            f"{series.name} lacks {_listed(missing)}, so the contracts that hold those are not scored. "
             "Add the values to the file, or list days without any under `closed`."
         )
     rows = []
     for model, distribution in distributions.items():
-        is_quote = model == CURVE and model != experiment.spec.name
+        is_quote = model == CURVE and model != name
         for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
             quotes = market.quotes(origin) if is_quote and market else {}
             if not (wanted := [case for case in cases[origin] if not is_quote or case.contract in quotes]):
@@ -143,8 +144,8 @@ def contract_backtest(experiment: Experiment, distributions: Mapping[str, Distri
                 if is_quote:
                     quote = quotes[contract]
                     forecast, outcomes = quote.value, outcomes + (quote.value - forecast)
-                    fresh = {"fresh": int(quote.known_at > target.known_at[origin - 1])}
-                place = {"model": model, "origin": target.dates[origin], "tenor": tenor, "contract": str(contract)}
+                    fresh = {"fresh": int(quote.known_at > series.known_at[origin - 1])}
+                place = {"model": model, "origin": series.dates[origin], "tenor": tenor, "contract": str(contract)}
                 scored = {"forecast": forecast, "actual": actual, **bounds_of(outcomes, levels)}
                 rows.append(place | scored | {"step": average.steps.stop} | fresh)
     return pd.DataFrame(rows)
@@ -157,14 +158,14 @@ class _Case(NamedTuple):
     actual: float
 
 
-def _settled_since(experiment: Experiment, origin: int, steps: int) -> Iterator[_Case]:
+def _settled_since(target: Target, origin: int, steps: int, backtest: Backtest) -> Iterator[_Case]:
     """The contracts that were open at the origin and have settled since, each with its true average."""
-    target, backtest = experiment.history.target, experiment.spec.backtest
-    if backtest.end and target.dates[origin] > np.datetime64(backtest.end):
+    series = target.series
+    if backtest.end and series.dates[origin] > np.datetime64(backtest.end):
         return
-    outlook = Outlook.of(target, steps, origin)
-    for tenor in backtest.contracts:
-        contract = Contract.at(tenor, target.dates[origin])
+    outlook = Outlook.of(series, steps, origin)
+    for tenor in target.tenors:
+        contract = Contract.at(tenor, series.dates[origin])
         average = outlook.average(contract)
-        if average and average.steps.stop and (settled := settlement(contract, target, origin)):
+        if average and average.steps.stop and (settled := settlement(contract, series, origin)):
             yield _Case(tenor, contract, average, settled.actual)

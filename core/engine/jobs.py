@@ -7,7 +7,7 @@ from collections import deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from typing import Any, Generic, TypeVar
 
@@ -20,7 +20,7 @@ from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, holding_notices, listening, notice, send
 from freight.core.contract.registry import plugins_in
 from freight.core.contract.stages import Forecaster
-from freight.core.contract.work_names import work_names, working_on
+from freight.core.contract.work_names import working_on
 from freight.core.engine.cluster import Cluster, WorkerLostError, connected
 from freight.core.engine.local_processes import end_with_the_command, import_early, local_processes
 from freight.core.engine.sending import check_sendable
@@ -28,6 +28,7 @@ from freight.core.spec.keys import Model
 
 Key = TypeVar("Key")
 Result = TypeVar("Result")
+Failure = InputError | PluginError  # of one job, which need cost the others nothing
 
 _SECONDS_BETWEEN_CHECKS = 0.5
 _ONE_AT_A_TIME = threading.Lock()  # A Dask worker may have several threads, and torch has one generator.
@@ -57,6 +58,19 @@ class _OneThread:
 one_thread = _OneThread()
 
 
+def attempted(work: Callable[[], Result]) -> Result | Failure:
+    try:
+        return work()
+    except (InputError, PluginError) as error:
+        return error
+
+
+def or_raise(outcome: Result | Failure) -> Result:
+    if isinstance(outcome, Failure):
+        raise outcome
+    return outcome
+
+
 def imports_to_fit(model: Model | None) -> list[str]:
     return [
         module for plugin in plugins_in(model) if isinstance(plugin, Forecaster) for module in plugin.imports_to_fit
@@ -69,13 +83,14 @@ class Job(Generic[Result]):
 
     work: Callable[[], Result]
     model: Model | None = None  # whose plugins the work calls
-    names: tuple[str, ...] = field(default_factory=work_names)  # of the spec and the variant, for a training's log
+    names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
+    here: bool = False  # whether it is too small to be worth sending
 
-    def __call__(self) -> Result:
+    def __call__(self) -> Result | Failure:
         # Only a library that has been loaded can be held to one thread.
         import_early(imports_to_fit(self.model))
         with one_thread, working_on(*self.names):
-            return self.work()
+            return attempted(self.work)
 
 
 @dataclass(frozen=True)
@@ -83,7 +98,6 @@ class _Outcome:
     """What comes back from a worker, which has no one to tell what happened."""
 
     result: Any
-    error: InputError | PluginError | None
     log: EventLog
 
     def opened(self) -> Any:
@@ -93,8 +107,8 @@ class _Outcome:
         for stage, seconds in self.log.timings.items():
             if seconds:
                 send("freight_timed", stage=stage, seconds=seconds)
-        if self.error:
-            raise self.error
+        if isinstance(self.result, WorkerLostError):
+            raise self.result
         return self.result
 
 
@@ -104,14 +118,14 @@ def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outc
     end_with_the_command()
     with _ONE_AT_A_TIME, listening(log := EventLog()):
         try:
-            return _Outcome(job(), None, log)
-        except (InputError, PluginError) as error:
-            error.add_note(f"In the worker:\n{traceback.format_exc()}")  # A traceback cannot travel, but its text can.
-            return _Outcome(None, error, log)
+            result = job()
         except MemoryError as error:
-            return _Outcome(None, _lost(error), log)
+            result = _lost(error)
         except Exception:
-            return _Outcome(None, PluginError(f"A job failed in a worker.\n{traceback.format_exc()}"), log)
+            result = PluginError(f"A job failed in a worker.\n{traceback.format_exc()}")
+    if isinstance(result, Failure) and result.__traceback__:  # A traceback cannot travel, but its text can.
+        result.add_note(f"In the worker:\n{''.join(traceback.format_exception(result))}")
+    return _Outcome(result, log)
 
 
 @dataclass(frozen=True)
@@ -121,32 +135,38 @@ class Workers:
     joins_in: bool = False  # whether this process is one of them
     cluster: Cluster | None = None
 
-    def as_finished(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result]]:
+    def as_finished(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result | Failure]]:
         """Each job's result as soon as there is one."""
         if self.executor is None:
             yield from self.in_order(jobs)
             return
         pending: dict[Future[_Outcome], Key] = {}
 
-        def collected(leave: int) -> Iterator[tuple[Key, Result]]:
+        def collected(leave: int) -> Iterator[tuple[Key, Result | Failure]]:
             while len(pending) > leave:
                 for future in self._wait_for_any(pending):
                     yield pending.pop(future), self._result(future)
 
         for key, job in jobs:
-            pending[self._submit(job)] = key
+            if job.here:
+                yield key, job()
+            else:
+                pending[self._submit(job)] = key
             yield from collected(leave=self._slots - 1)
         yield from collected(leave=0)
 
-    def in_order(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result]]:
-        """Results, notices and the first error come just as they would from one job after the other.
+    def in_order(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Result | Failure]]:
+        """Results, notices and failures come just as they would from one job after the other.
 
         That holds for those from making the jobs too, though `jobs` is read ahead.
         """
         if self.executor is None:
             yield from ((key, job()) for key, job in jobs)
             return
-        started, waiting = self._started(jobs), deque[tuple[list[str], tuple[Key, Callable[[], Result]] | None]]()
+        started, waiting = (
+            self._started(jobs),
+            deque[tuple[list[str], tuple[Key, Callable[[], Result | Failure]] | None]](),
+        )
         ended, failure = False, None
         while waiting or not ended:
             while len(waiting) < self._slots and not ended:
@@ -171,14 +191,14 @@ class Workers:
         """The jobs that are handed out at a time. Each holds its own inputs."""
         return 2 * self.count
 
-    def _started(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Callable[[], Result]]]:
+    def _started(self, jobs: Iterable[tuple[Key, Job[Result]]]) -> Iterator[tuple[Key, Callable[[], Result | Failure]]]:
         """For each job, a function that gives its result.
 
         Where this process joins in, it keeps one job in so many for itself, and does it when its result is due. The
         first is a backtest's shortest fit, which suits this process, since it has other work before and after.
         """
         for place, (key, job) in enumerate(jobs):
-            if self.joins_in and place % self.count == 0:
+            if job.here or (self.joins_in and place % self.count == 0):
                 yield key, job
             else:
                 yield key, partial(self._result, self._submit(job))
@@ -222,7 +242,7 @@ def _lost(error: Exception) -> WorkerLostError:
 
 
 @contextmanager
-def workers(
+def started_workers(
     jobs: int = 1, scheduler: str | None = None, joins_in: bool = False, modules: Sequence[str] = ()
 ) -> Iterator[Workers]:
     """Local processes start at once and import these modules, while this one prepares their jobs."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
-from freight.core.history.cutoff import Instants
+from freight.core.engine.signals import known_to_others
+from freight.core.engine.weighted_sum import weights_of
 from freight.core.history.history import Histories
 from freight.core.history.series import Series, relative_change
 from freight.core.spec.keys import Spec
@@ -17,22 +18,12 @@ MOST_BY_NAME = 6
 INDEX = "other_targets"
 
 
-def known_to_others(target: Series) -> Instants:
-    """A target's own origin takes its value as in, whatever the hour. Others see it only when its day is over.
-
-    A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too.
-    """
-    rest_of_week = np.timedelta64(6 if target.may_begin_weeks else 0, "D")
-    return target.known_at + target.before_day_end + rest_of_week
-
-
 def with_other_targets(spec: Spec, histories: Histories) -> Histories:
-    """For a model that reads them. An index that tracks its parts adds nothing to them, and reads none."""
-    sources = spec.data.targets_by_key
+    """For a model that reads them. A sum adds nothing to its parts, and reads none."""
     targets = {
         name: replace(history.target, known_at=known_to_others(history.target))
         for name, history in histories.items()
-        if not sources[history.key].tracks
+        if not weights_of(spec, history)
     }
     if not spec.model.reads_other_targets or len(targets) < 2:
         return histories

@@ -11,21 +11,21 @@ from freight.core.contract import checks
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
+from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
-from freight.core.contract.views import CURVE, Examples, Floats, Fold, Ints, State, Window, sealed
+from freight.core.contract.views import CURVE, Examples, Floats, Ints, State, Window, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.component_changes import component_changes
-from freight.core.engine.experiment import Experiment
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
-from freight.core.engine.other_targets import known_to_others
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.shape import stated_shape
-from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
+from freight.core.engine.signals import at_rows, first_row_without_gaps, known_to_others, over_periods
 from freight.core.engine.task import Task
 from freight.core.history.history import History
+from freight.core.history.market import Market
 from freight.core.history.series import Series, known_by
-from freight.core.spec.keys import Model
+from freight.core.spec.keys import Model, Spec
 from freight.core.store.state import as_saved
 
 Parts = dict[str, Floats]  # what a forecast is made of, where the forecaster says
@@ -50,7 +50,9 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Pipeline:
-    model: Model
+    """A target's model that is made of a spec's stages."""
+
+    stages: Model
     inputs: Inputs
     task: Task
     seed: int = 0
@@ -63,9 +65,8 @@ class Pipeline:
         return vars(self) | {"_built": {}}
 
     @classmethod
-    def of(cls, experiment: Experiment, scored: History) -> "Pipeline":
-        """`scored` is the experiment's history, with a score for each headline."""
-        spec, task, market = experiment.spec, experiment.task, experiment.market
+    def of(cls, spec: Spec, scored: History, market: Market | None, task: Task) -> "Pipeline":
+        """`scored` is the target's history, with a score for each headline."""
         if (decomposer := spec.model.decomposer) and "decompose" in spec.backtest.hindsight:
             decomposer, modes = hindsight.decomposed(decomposer, scored.target)
             inputs = replace(Inputs.of(spec, scored, market, None), decomposer=decomposer, modes=modes)
@@ -77,17 +78,21 @@ class Pipeline:
         return cls(spec.model, Inputs.of(spec, scored, market, decomposer), task, spec.seed)
 
     @property
+    def name(self) -> str:
+        return self.stages.forecaster.use
+
+    @property
     def target(self) -> Series:
         return self.inputs.history.target
 
     @cached_property
     def first_row(self) -> int:
         """From here on every signal is known, or need not be."""
-        return 0 if self.model.tolerates_gaps else first_row_without_gaps(self.inputs.signals.values())
+        return 0 if self.stages.tolerates_gaps else first_row_without_gaps(self.inputs.signals.values())
 
     def earliest(self, origin: int) -> int:
         """The origin of the oldest example for a fit at this one."""
-        return self.model.earliest_origin(self.first_row, self.task.oldest(origin))
+        return self.stages.earliest_origin(self.first_row, self.task.oldest(origin))
 
     def window(self, origin: int, fitted: Fitted) -> Window:
         """What is known at an origin, regrouped and split. It is built once."""
@@ -95,7 +100,7 @@ class Pipeline:
         if fitted.structure not in windows:
             windows.clear()
         if origin not in (built := windows.setdefault(fitted.structure, {})):
-            length = min(self.model.forecaster.reach + self.model.delay, origin + 1 - self.first_row)
+            length = min(self.stages.forecaster.reach + self.stages.delay, origin + 1 - self.first_row)
             built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
         return built[origin]
 
@@ -105,7 +110,7 @@ class Pipeline:
         values, future = target.without_leaps[rows], target.closing(target.next_dates(self.task.horizon))
         components = self._components(origin, fitted.components, values).T
         groups = {"all": components}
-        if self.model.splitter:
+        if self.stages.splitter:
             groups = {name: components[:, [group == name for group in fitted.groups]] for name in ("low", "high")}
         ahead = {
             name: over_periods(signal, signal.without_leaps, future, target.frequency)
@@ -125,14 +130,14 @@ class Pipeline:
             frequency=target.frequency,
             other_targets=self.inputs.other_targets,
         )
-        if not self.model.reads_components:
+        if not self.stages.reads_components:
             return window
         decomposed = self.inputs.decomposer.window if self.inputs.decomposer else length
         return replace(window, components=components[-decomposed:], component_groups=tuple(fitted.groups))
 
     def fused(self, window: Window, fitted: Fitted) -> Window:
         """What the forecaster is handed."""
-        if not (fusion := self.model.fusion):
+        if not (fusion := self.stages.fusion):
             return window
         with blaming(fusion, f"at the origin {window.dates[-1]}"):
             return checks.fused(fusion.fuse(fitted.fusion, window), window, fusion.delay)
@@ -159,20 +164,20 @@ class Pipeline:
         return parts
 
     @timed("fit")
-    def fit(self, fold: Fold) -> Fitted:
-        model, when = self.model, f"in the fit {self._at(fold.tested.start)}"
-        fitted = self._structure(fold.tested.start, when)
+    def fit(self, origin: int) -> Fitted:
+        model, when = self.stages, f"in the fit {self._at(origin)}"
+        fitted = self._structure(origin, when)
         if model.fusion:
-            examples = self.examples(fold, fitted, fused=False)
+            examples = self.examples(origin, fitted, fused=False)
             with blaming(model.fusion, when):
                 fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
         if type(model.forecaster).fit is Forecaster.fit:  # It learns nothing, so it needs no examples.
             return fitted
-        examples = self.examples(fold, fitted)
+        examples = self.examples(origin, fitted)
         with blaming(model.forecaster, when):
             borrows = self.lenders and model.forecaster.borrows(examples)
         if borrows:
-            lent = (lender.lent(self, fold.tested.start, fitted) for lender in self.lenders)
+            lent = (lender.lent(self, origin, fitted) for lender in self.lenders)
             examples = replace(examples, others=tuple(borrowed for borrowed in lent if borrowed))
         with blaming(model.forecaster, when):
             return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
@@ -180,7 +185,7 @@ class Pipeline:
     @timed("predict")
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
-        forecaster, horizon = self.model.forecaster, self.task.horizon
+        forecaster, horizon = self.stages.forecaster, self.task.horizon
         forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind_explained(fitted.forecaster)
@@ -199,6 +204,22 @@ class Pipeline:
             parts.append(added)
         return PastForecasts.of(origins[0], forecasts, shapes), parts
 
+    def stretches(self, pieces: int = 1) -> list[Task]:
+        """The tasks that make up its backtest, in order. None of them depends on another."""
+        tasks = (replace(self.task, horizon=horizon) for horizon in dict.fromkeys((self.task.horizon, self.task.steps)))
+        return [stretch for task in tasks for stretch in (*self._held_out(task), *task.stretches(self.target, pieces))]
+
+    def _held_out(self, task: Task) -> list[Task]:
+        """The training span's tail, for one extra fit that holds it out. Its errors size the first paths.
+
+        A fit needs most of the examples, so a short series has a short tail, or none.
+        """
+        start, horizon = task.origins[0], task.horizon
+        usable = self.target.learnable(np.arange(self.earliest(start), start - horizon + 1), horizon)
+        wanted = self.target.frequency.rules.held_out + horizon
+        tail = min(wanted, len(usable) // 3, int(usable.sum()) - self.stages.forecaster.fewest_examples(horizon))
+        return [replace(task.at(start - tail, start - 1), refit=None)] if tail and task.for_paths else []
+
     def reaching(self, steps: int) -> "Pipeline":
         """For the second fit, whose later steps reach the contracts' ends."""
         lenders = tuple(lender.reaching(steps) for lender in self.lenders)
@@ -209,7 +230,7 @@ class Pipeline:
         lender_origin = int(known_by(known_to_others(self.target), borrower.target.known_at[origin])) - 1
         modes, theirs = self.inputs.modes, borrower.inputs.modes
         other_modes = modes is not None and theirs is not None and modes[0].shape != theirs[0].shape
-        lacks_components = borrower.model.reads_components and not self.model.reads_components  # as tuning may choose
+        lacks_components = borrower.stages.reads_components and not self.stages.reads_components  # as tuning may choose
         if not len(self._learnable(lender_origin)) or other_modes or lacks_components:
             return None
         return self._examples(lender_origin, fitted, fused=True)
@@ -220,7 +241,7 @@ class Pipeline:
 
     def _structure(self, origin: int, when: str) -> Fitted:
         """Which modes make a component and which components a group, from the examples' own windows."""
-        model, modes, date = self.model, self.inputs.modes, str(self.target.dates[origin])
+        model, modes, date = self.stages, self.inputs.modes, str(self.target.dates[origin])
         if modes is None:
             return Fitted(date)
         count, sample = modes.shape[1], self.sample(origin)
@@ -236,9 +257,9 @@ class Pipeline:
                 groups = checks.groups(model.splitter.split(components), len(members))
         return Fitted(date, members, groups)
 
-    def examples(self, fold: Fold, fitted: Fitted, fused: bool = True) -> Examples:
-        origin, horizon = fold.tested.start, self.task.horizon
-        if self.task.window and len(self._learnable(origin)) < self.model.forecaster.fewest_examples(horizon):
+    def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
+        horizon = self.task.horizon
+        if self.task.window and len(self._learnable(origin)) < self.stages.forecaster.fewest_examples(horizon):
             raise InputError(
                 f"the fit {self._at(origin)} has too few examples of {horizon} steps that cross no hole or leap. "
                 "Lengthen the window, or shorten the horizon or the contracts.",
@@ -257,7 +278,7 @@ class Pipeline:
         windows = [self.window(row, fitted) for row in range(earliest, origin + 1)]
         if oldest:  # No example reaches back beyond the periods that the fit may learn from.
             windows = [window.last(periods) for periods, window in enumerate(windows, earliest + 1 - oldest)]
-        if fused and self.model.fusion:
+        if fused and self.stages.fusion:
             windows = [self.fused(window, fitted) for window in windows]
         target, horizon = known.target, self.task.horizon
         rows = self._learnable(origin)
@@ -268,7 +289,7 @@ class Pipeline:
         span = _span(windows, known)
         learned = tuple(windows[row] for row in (rows - earliest).tolist())
         examples = Examples(learned, targets, span, self.seed, target.period_ends[rows + horizon])
-        if not self.model.reads_components:
+        if not self.stages.reads_components:
             return examples
         changes = component_changes(self.inputs, fitted.components, rows, targets - examples.latest)
         return replace(examples, component_changes=changes)
@@ -276,6 +297,10 @@ class Pipeline:
     def _at(self, origin: int) -> str:
         name = self.inputs.history.name
         return f"at the origin {self.target.dates[origin]!s}" + ("" if name == "target" else f" of {name}")
+
+
+def baseline(name: str) -> Model:
+    return Model(forecaster=create(Forecaster, name))
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:

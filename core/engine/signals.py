@@ -10,7 +10,7 @@ from freight.core.contract.events import notice, timed
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.stages import Aggregator
 from freight.core.contract.views import Days, Floats, News, State
-from freight.core.history.cutoff import Cutoff
+from freight.core.history.cutoff import Cutoff, Instants
 from freight.core.history.history import History
 from freight.core.history.series import Series, known_by
 from freight.core.store import cache
@@ -53,6 +53,15 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
         path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
         values = cache.remembered(path, compute)
     return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])
+
+
+def known_to_others(target: Series) -> Instants:
+    """A target's own origin takes its value as in, whatever the hour. Others see it only when its day is over.
+
+    A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too.
+    """
+    rest_of_week = np.timedelta64(6 if target.may_begin_weeks else 0, "D")
+    return target.known_at + target.before_day_end + rest_of_week
 
 
 def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floats:

@@ -7,7 +7,7 @@ from fractions import Fraction
 import numpy as np
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.views import Fold, Ints, walk_forward
+from freight.core.contract.views import Ints
 from freight.core.history.series import Series
 from freight.core.spec.keys import Backtest
 
@@ -18,6 +18,9 @@ class Task:
     horizon: int
     refit: int | None = None  # origins between two fits; None for one fit only
     window: int | None = None  # the newest periods that a fit learns from; None for all
+    reach: int = 0  # the steps to the contracts' ends, where those are to be forecast
+    until: int | None = None  # the last row to forecast from, if that is not the last of the origins that are scored
+    for_paths: bool = True  # whether to forecast from before the first origin too, for errors that size the first paths
 
     @classmethod
     def of(cls, backtest: Backtest, target: Series) -> "Task":
@@ -41,14 +44,34 @@ class Task:
             )
         return cls(origins, horizon, None if backtest.refit == "never" else backtest.refit, backtest.window)
 
+    @property
+    def steps(self) -> int:
+        return max(self.horizon, self.reach)
+
+    @property
+    def last(self) -> int:
+        return self.origins[-1] if self.until is None else self.until
+
+    @property
+    def folds(self) -> list[range]:
+        """The origins that each fit serves. It is made at the first of them."""
+        length = self.refit or len(self.origins)
+        return [self.origins[start : start + length] for start in range(0, len(self.origins), length)]
+
     def at(self, first: int, last: int) -> "Task":
         """The same task at other origins."""
         return replace(self, origins=range(first, last + 1))
 
-    def folds(self, target: Series) -> list[Fold]:
-        """Each fit's training rows, and the origins that it serves."""
-        closes, fits = target.period_ends, self.origins[:: self.refit or len(self.origins)]
-        return walk_forward(closes[: self.origins.stop], closes[self.horizon :], closes[fits])
+    def stretches(self, target: Series, pieces: int = 1) -> list["Task"]:
+        """From its first origin to the last row, in so many pieces as far as there are refits at which to cut them.
+
+        The forecast from the series' last period comes from a fit of its own, on everything.
+        """
+        final = [self.at(self.last, self.last)] if self.last == len(target) - 1 else []
+        origins = range(self.origins[0], self.last + 1 - len(final))
+        between_fits = self.refit or len(origins)
+        length = between_fits * math.ceil(len(origins) / between_fits / pieces)
+        return [*(replace(self, origins=origins[at : at + length]) for at in range(0, len(origins), length)), *final]
 
     def oldest(self, origin: int) -> int:
         """The first row that a fit at this origin may read."""

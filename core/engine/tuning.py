@@ -10,11 +10,13 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import notice, progress
-from freight.core.engine.cached_backtests import CachedBacktest, finished
 from freight.core.engine.desk import Desk
-from freight.core.engine.jobs import Workers
+from freight.core.engine.driver import forecast_desk, only_points
+from freight.core.engine.jobs import Failure, Workers
+from freight.core.engine.models import with_models
+from freight.core.engine.target import Target
+from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.work import pipelines
 from freight.core.history.history import Histories
 from freight.core.sources.read import Reader
 from freight.core.spec.file import SpecFile
@@ -34,7 +36,7 @@ def tuned(
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
     files = [file.changed({"backtest.test": tuning.validation, **changes}, where) for changes in candidates]
     _refuse_other_timing([desk.spec, *(candidate.spec() for candidate in files)])
-    day, names = first.history.target.period_ends[first.task.origins[0]], _judges(desk)
+    day, names = first.series.period_ends[first.task.origins[0]], _judges(desk)
 
     def known(spec: Spec) -> Histories:
         return {name: read(spec)[name].as_of(first.first_instant) for name in names}
@@ -47,24 +49,24 @@ def tuned(
             "and tests on the share tuning.validation of it."
         ) from error
 
-    work = (desk.spec.name, "tuning")
+    def in_folds(target: Target) -> Task:
+        return replace(target.task, refit=math.ceil(len(target.task.origins) / tuning.folds), for_paths=False)
 
-    def jobs() -> Iterator[tuple[tuple[int, str], CachedBacktest]]:
+    def targets() -> Iterator[Target]:
         for place, trial in enumerate(trials):
             with file.locating():
-                for name, pipeline in pipelines(trial, scored_histories(trial)[0]):
-                    task = replace(pipeline.task, refit=math.ceil(len(pipeline.task.origins) / tuning.folds))
-                    yield (place, name), CachedBacktest(replace(pipeline, task=task), (*work, label(candidates[place])))
+                for target in with_models(trial.with_tasks(in_folds), scored_histories(trial)[0]):
+                    yield replace(target, arm=place, log_names=(desk.spec.name, "tuning", label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)
-    for done, ((place, name), past) in enumerate(finished(jobs(), workers, in_order=True), start=1):
-        if isinstance(past, str):
-            raise PluginError(f"In tuning with {label(candidates[place])}: {past}")
-        trial = trials[place].experiments[name]
-        rmse.loc[place, name] = np.sqrt(((trial.counted(past.forecasts) - trial.actuals) ** 2).mean(axis=0)).mean()
+    for done, (target, made) in enumerate(forecast_desk(targets(), only_points, workers, cached=True), start=1):
+        if isinstance(made, Failure):
+            raise PluginError(f"In tuning with {label(candidates[target.arm])}: {made}")
+        errors = target.counted(made.forecasts) - target.actuals
+        rmse.loc[target.arm, target.name] = np.sqrt((errors**2).mean(axis=0)).mean()
         progress("Tuning", done, rmse.size)
     best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
-    origins = sum(len(experiment.scored) for experiment in trials[0].experiments.values())
+    origins = sum(len(target.scored) for target in trials[0].targets.values())
     notice(f"Tuning on {origins:,} origins up to {day} chose {label(candidates[best])}.")
     table = pd.DataFrame({"candidate": map(label, candidates), "rmse": np.nan, "chosen": rmse.index == best})
     tables = {name: table.assign(rmse=rmse[name]) for name in names}
@@ -74,12 +76,8 @@ def tuned(
 def _judges(desk: Desk) -> list[str]:
     """The modelled targets that had half as many periods by the first origin as the one whose backtest begins there."""
     first = desk.earliest
-    return [
-        name
-        for name, experiment in desk.experiments.items()
-        if not experiment.source.tracks
-        and 2 * len(experiment.history.target.as_of(first.first_instant)) > first.task.origins[0]
-    ]
+    periods = {target.name: len(target.series.as_of(first.first_instant)) for target in desk.modelled}
+    return [name for name, count in periods.items() if 2 * count > first.task.origins[0]]
 
 
 def _refuse_other_timing(specs: Sequence[Spec]) -> None:

@@ -10,9 +10,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from freight.core.contract import checks, stages
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News, State, Window, sealed
-from freight.core.engine.experiment import baseline
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.pipeline import Fitted, Pipeline
+from freight.core.engine.pipeline import Fitted, Pipeline, baseline
 from freight.core.engine.task import Task
 from freight.core.history.curve import Curve
 from freight.core.history.history import History
@@ -119,7 +118,7 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     history, task = simulated_history(fit + 10, case, signals), Task(range(fit, fit + 1), horizon)
     market = Market(simulated_curve(history.target), history.target) if CURVE in model.forecaster.reads else None
     pipeline, fitted = Pipeline(model, Inputs(history, market=market), task), Fitted("")
-    examples = pipeline.examples(task.folds(history.target)[0], fitted, fused=False)
+    examples = pipeline.examples(fit, fitted, fused=False)
     windows = [pipeline.window(origin, fitted) for origin in (fit, fit + 9)]
     if case != "empty":
         return examples, windows

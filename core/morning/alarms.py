@@ -11,7 +11,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.frequency import Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.backtest import TargetModel
 from freight.core.evaluation.formatting import plural
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
@@ -267,7 +267,7 @@ def rewritten(
     yield Alarm(Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", remedy)
 
 
-def rewritten_signals(model: LoadedSeries, pipeline: Pipeline, remedies: Remedies) -> Iterator[Alarm]:
+def rewritten_signals(model: LoadedSeries, pipeline: TargetModel, remedies: Remedies) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
     for name, signal in pipeline.inputs.signals.items():
         if name in pipeline.inputs.other_targets:  # Each is checked as a target.

@@ -1,36 +1,30 @@
 """Carries a saved model on from its fit to today, through the same engine as the backtest."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.engine.desk import parts_first
-from freight.core.engine.experiment import baseline
+from freight.core.engine.backtest import Forecasts, TargetModel
+from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.inputs import Inputs
+from freight.core.engine.jobs import Failure
+from freight.core.engine.models import weighted_sum
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.pipeline import Parts, Pipeline
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.tracks import IndexPart, index_forecasts
 from freight.core.history.history import Histories, History
-from freight.core.history.market import Market
 from freight.core.morning import alarms
 from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec
-
-
-@dataclass(frozen=True)
-class CarriedOn:
-    pipeline: Pipeline
-    past: PastForecasts  # the backtest's, and those from every origin since the fit
-    parts: Parts  # of the last one
 
 
 def saved_scorer(run: Path, spec: Spec, histories: Histories) -> TrainedScorer | None:
@@ -45,22 +39,32 @@ def with_standing_signals(model: LoadedModel, spec: Spec) -> LoadedModel:
     return replace(model, series={name: replace(saved, standing=names) for name, saved in model.series.items()})
 
 
-def carried_on(model: LoadedModel, spec: Spec, histories: Histories, failures: Failures) -> dict[str, CarriedOn]:
-    """Of the targets that have not failed. One that fails here joins those, and so does an index of it."""
-    done: dict[str, CarriedOn] = {}
-    for name in parts_first(spec, histories):
-        history, saved = histories[name], model.series[name]
-        weights = spec.data.targets_by_key[history.key].tracks
-        with noting_failure(name, failures):
-            if lost := [part for part in weights if part in failures]:
-                raise alarms.PartError(f"It follows from {label_of(model, spec, lost[0])}, which has none.")
+def carried_on(
+    model: LoadedModel, spec: Spec, histories: Histories, failures: Failures
+) -> list[tuple[Target, Forecasts]]:
+    """Of the targets that have not failed. One that fails here joins those, and so does an index of it.
+
+    The forecasts are the backtest's and those from every origin since, whose errors bring the intervals up to date.
+    """
+
+    def targets() -> Iterator[Target]:
+        for name, history in histories.items():
             if name not in failures:
-                parts = {
-                    part: IndexPart(weight, done[part].pipeline.target, done[part].past)
-                    for part, weight in weights.items()
-                }
-                done[name] = _index(saved, history, parts) if parts else _modelled(saved, spec, history)
-    return {name: done[name] for name in histories if name in done}
+                with noting_failure(name, failures):
+                    saved, fit = model.series[name], row_of_the_fit(model.series[name], history)
+                    yield resumed(saved, spec, history, _past_forecasts(saved, fit))
+
+    done = {}
+    for target, outcome in forecast_desk(targets(), first_model):
+        if lost := [part for part in target.weights if part in failures]:
+            failures[target.name] = alarms.PartError(
+                f"It follows from {label_of(model, spec, lost[0])}, which has none."
+            )
+        elif isinstance(outcome, Failure):
+            failures[target.name] = outcome
+        else:
+            done[target.name] = target, outcome
+    return [done[name] for name in histories if name in done]
 
 
 @contextmanager
@@ -80,29 +84,14 @@ def row_of_the_fit(model: LoadedSeries, history: History) -> int:
     return int(history.target.dates.searchsorted(model.target.dates[-1]))
 
 
-def forecasts_since(
-    model: LoadedSeries, spec: Spec, history: History, first: int
-) -> tuple[Pipeline, PastForecasts, list[Parts]]:
-    """From that row and every later one."""
-    task = Task(range(first, len(history.target)), model.saved.past.horizon)
-    pipeline = _pipeline(model, spec, history, task)
-    since, parts = pipeline.forecast(task.origins, model.fitted)
-    if model.second_fit:
-        since = since.lengthened(pipeline.reaching(model.steps).forecast(task.origins, model.second_fit)[0])
-    return pipeline, since, parts
-
-
-def _modelled(model: LoadedSeries, spec: Spec, history: History) -> CarriedOn:
-    """The errors at the origins since the fit bring the intervals up to date."""
-    pipeline, since, parts = forecasts_since(model, spec, history, fit := row_of_the_fit(model, history))
-    return CarriedOn(pipeline, _past_forecasts(model, fit).extended(since), parts[-1])
-
-
-def _index(model: LoadedSeries, history: History, parts: Mapping[str, IndexPart]) -> CarriedOn:
-    task = Task(range(row_of_the_fit(model, history), len(history.target)), model.saved.past.horizon)
-    since, explained = index_forecasts(history.target, parts, task.origins, model.steps, task.horizon)
-    pipeline = Pipeline(baseline("naive"), Inputs.bare(history, Market.of(history)), task)
-    return CarriedOn(pipeline, _past_forecasts(model, task.origins[0]).extended(since), explained[-1])
+def resumed(model: LoadedSeries, spec: Spec, history: History, past: PastForecasts | None = None) -> Target:
+    """Today's target with the saved fits. It goes on from those forecasts, or else has only its last origin."""
+    saved, last = model.saved, len(history.target) - 1
+    past = past or PastForecasts(last, last, saved.past.horizon, np.empty((0, model.steps)))
+    target = Target.of(spec, history, Task(range(past.stop, last + 1), past.horizon, reach=model.steps))
+    made: TargetModel = weighted_sum(target) if target.weights else _pipeline(model, spec, target)
+    fits = Forecasts(past, fits=[model.fitted], second_fits=[model.second_fit] if model.second_fit else [])
+    return replace(target, tenors=saved.tenors, mix=saved.mix, models={spec.name: made}, saved=fits)
 
 
 def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
@@ -118,9 +107,9 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
     return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorer)
 
 
-def _pipeline(model: LoadedSeries, spec: Spec, history: History, task: Task) -> Pipeline:
-    fit = task.origins[0]
-    inputs = Inputs.of(spec, history, Market.of(history), model.decomposer, fit)
+def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
+    history, task, fit = target.history, target.task, target.task.origins[0]
+    inputs = Inputs.of(spec, history, target.market, model.decomposer, fit)
     signals = dict(inputs.history.covariates)
     for name in model.standing:
         saved = pd.Series(model.saved.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()

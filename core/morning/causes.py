@@ -12,14 +12,16 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Floats
-from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.tracks import IndexPart, index_forecasts
+from freight.core.engine.driver import first_model, forecast_desk
+from freight.core.engine.jobs import or_raise
+from freight.core.engine.target import Target
+from freight.core.engine.weighted_sum import weights_of
 from freight.core.history.contracts import Contract
 from freight.core.history.held import held_curve, held_series
 from freight.core.history.history import Histories, History
 from freight.core.history.outlook import Outlook
 from freight.core.history.series import Series
-from freight.core.morning.carry_on import forecasts_since
+from freight.core.morning.carry_on import resumed
 from freight.core.runs.ledger import of_steps
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.keys import Spec
@@ -60,18 +62,19 @@ class Replay:
     spec: Spec
     histories: Histories  # today's, with their scores and their other targets
     whole: bool = True  # False if a target could not be read, so that the others see less of its past
-    _made: dict[tuple[object, ...], tuple[Series, PastForecasts]] = field(default_factory=dict)
+    _made: dict[tuple[object, ...], Target] = field(default_factory=dict)
 
     def causes(self, name: str, origin: int, said: Mapping[Period, float], refitted: bool) -> pd.DataFrame:
         """A row for each period and cause. `said` is what the note from that origin said."""
         instant, inputs = self.histories[name].target.known_at[origin], self._inputs(name)
-        stages = {REFIT if refitted else CORRECTIONS if self.whole else MISSING: self._forecast(name, instant, None)}
-        stages |= {cause: self._forecast(name, instant, inputs[:count]) for count, cause in enumerate([TIME, *inputs])}
+        stages = {REFIT if refitted else CORRECTIONS if self.whole else MISSING: self._replayed(name, instant, None)}
+        stages |= {cause: self._replayed(name, instant, inputs[:count]) for count, cause in enumerate([TIME, *inputs])}
         rows = []
         for period, before in said.items():
-            for cause, (known, past) in stages.items():
+            for cause, target in stages.items():
+                assert target.saved
                 # Where today's calendar no longer reaches a period from the old origin, the next cause takes its share.
-                if (after := _value_of(period, known, past.forecasts[0])) is not None:
+                if (after := _value_of(period, target.series, target.saved.past.forecasts[0])) is not None:
                     rows.append({"contract": str(period), "cause": cause, "change": after - before})
                     before = after
         return pd.DataFrame(rows)
@@ -79,33 +82,27 @@ class Replay:
     def _inputs(self, name: str) -> list[str]:
         """Those that it depends on, in the order in which they are let go."""
         history = self.histories[name]
-        modelled = [self.histories[part] for part in self.spec.data.targets_by_key[history.key].tracks] or [history]
+        modelled = [self.histories[part] for part in weights_of(self.spec, history)] or [history]
         has = {CURVE: any(part.curve for part in modelled), OTHERS: any(part.others for part in modelled)}
         news = [NEWS] if any(part.news is not None for part in modelled) else []
         return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, modelled[0].covariates), *news]
 
-    def _forecast(
+    def _replayed(
         self, name: str, instant: np.datetime64, moved: list[str] | None, until: np.datetime64 | None = None
-    ) -> tuple[Series, PastForecasts]:
-        """From today, with only these inputs moved since the instant; or, with None, from the instant itself.
+    ) -> Target:
+        """With its forecast saved: from today, with only these inputs moved since the instant; with None, from then.
 
         A part that has gone on beyond its index is cut at the index's origin, `until`.
         """
-        whole, saved = self.histories[name], self.model.series[name]
+        whole = self.histories[name]
         if until is not None and until < whole.target.known_at[-1]:
             whole = whole.as_of(until)
         if (key := (name, len(whole.target), instant, None if moved is None else tuple(moved))) not in self._made:
             history = whole.as_of(instant) if moved is None else _held(whole, instant, moved)
-            last, origin = range(len(history.target) - 1, len(history.target)), whole.target.known_at[-1]
-            if weights := self.spec.data.targets_by_key[history.key].tracks:
-                parts = {
-                    part: IndexPart(weight, *self._forecast(part, instant, moved, origin))
-                    for part, weight in weights.items()
-                }
-                past = index_forecasts(history.target, parts, last, saved.steps, saved.saved.past.horizon)[0]
-            else:
-                past = forecasts_since(saved, self.spec, history, last[0])[1]
-            self._made[key] = history.target, past
+            target = resumed(self.model.series[name], self.spec, history)
+            parts = [self._replayed(part, instant, moved, whole.target.known_at[-1]) for part in target.weights]
+            *_, (_, forecasts) = forecast_desk([*parts, target], first_model)
+            self._made[key] = replace(target, saved=or_raise(forecasts))
         return self._made[key]
 
 

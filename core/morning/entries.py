@@ -33,9 +33,8 @@ def entered(run: Path, morning: Morning, live: bool) -> dict[str, Admission]:
 
 def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:
     """Its steps, and the spec's contracts that are still open."""
-    pipeline = made.carried.pipeline
-    tables = outlook_tables(spec.name, made.tenors, pipeline, made.distribution, LEVELS)
-    if not made.tenors:
+    tables = outlook_tables(spec.name, made.target, made.distribution, LEVELS)
+    if not made.target.tenors:
         return tables["next"]
-    contracts = tables["averages"].query("step > 0").assign(model=spec.name, origin=pipeline.target.dates[-1])
+    contracts = tables["averages"].query("step > 0").assign(model=spec.name, origin=made.target.series.dates[-1])
     return pd.concat([tables["next"], contracts], ignore_index=True)

@@ -11,15 +11,15 @@ import pandas as pd
 from freight.core import clock
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.engine.desk import parts_first
+from freight.core.engine.backtest import Forecasts
 from freight.core.engine.other_targets import with_other_targets
-from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.target import Target
 from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.weighted_sum import parts_first
 from freight.core.history.history import Histories, History
 from freight.core.morning import alarms
 from freight.core.morning.carry_on import (
-    CarriedOn,
     carried_on,
     label_of,
     noting_failure,
@@ -44,9 +44,9 @@ from freight.core.spec.sources import PricesSource
 @dataclass(frozen=True)
 class TargetForecast:
     today: Today
-    carried: CarriedOn
+    target: Target
+    forecasts: Forecasts
     distribution: Distribution
-    tenors: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -149,14 +149,10 @@ def _scored(model: LoadedSeries, spec: Spec, today: Today, scorer: TrainedScorer
 
 
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:
-    model, spec = replay.model, replay.spec
-    made = {}
-    for name, carried in carried_on(model, spec, replay.histories, failures).items():
-        saved = model.series[name].saved
-        made[name] = TargetForecast(
-            todays[name], carried, calibrated(carried.past, carried.pipeline.target, spec.seed, saved.mix), saved.tenors
-        )
-    return made
+    return {
+        target.name: TargetForecast(todays[target.name], target, forecasts, target.distribution(forecasts.past))
+        for target, forecasts in carried_on(replay.model, replay.spec, replay.histories, failures)
+    }
 
 
 def _alarms(
@@ -166,9 +162,9 @@ def _alarms(
     histories: Histories = {name: forecast.today.history for name, forecast in made.items()}
     found, sound = list[alarms.Alarm](), set[str]()
     for name in parts_first(spec, histories):
-        history, today, source = histories[name], made[name].today, spec.data.targets_by_key[histories[name].key]
-        parts = source.tracks
-        raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].carried.pipeline, remedies)]
+        history, today, source = histories[name], made[name].today, made[name].target.source
+        parts = made[name].target.weights
+        raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].target.model, remedies)]
         raised += (
             alarm
             for part in parts

@@ -8,6 +8,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.views import Floats
+from freight.core.engine.weighted_sum import weights_of
 from freight.core.history.history import Histories
 from freight.core.history.series import Series
 from freight.core.spec.keys import Spec
@@ -26,7 +27,7 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
             before = histories[name].target.latest_release[-1]
             change = float(_moved(before, name, shock) - before)
             for other, history in histories.items():
-                weight = 1 if other == name else spec.data.targets_by_key[history.key].tracks.get(name, 0)
+                weight = 1 if other == name else weights_of(spec, history).get(name, 0)
                 histories[other] = replace(history, target=_plus(history.target, weight * change))
         elif name in spec.data.covariates:
             for other, history in histories.items():

@@ -10,6 +10,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Flags
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
+from freight.core.engine.weighted_sum import as_read
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
@@ -107,11 +108,9 @@ def today_of(
     model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.DataFrame, day: np.datetime64, remedies: Remedies
 ) -> Today:
     saved, cutoff, key = model.series[read.name], read.cutoff, f"data.{read.key}"
-    source, history = spec.data.targets_by_key[read.key], read.as_of(cutoff.on(np.array([day]))[0])
+    source, history = spec.data.targets_by_key[read.key], as_read(spec, read.as_of(cutoff.on(np.array([day]))[0]))
     accepted, left_out = source.days("accept", read.name), source.days("drop", read.name)
     of_series = remedies.of(source.in_table(read.name))
-    if source.tracks:  # Its forecast follows from its parts alone.
-        history = replace(history, covariates={}, news=None)
     now, then = history.target, replace(saved.target, stamped=history.target.stamped)
     _check_reach(then, now, day)
     dropped = then.closing(np.array(left_out, dtype="datetime64[D]"))

@@ -14,10 +14,11 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create, is_unpackaged, plugins_in
 from freight.core.contract.stages import Decomposer, Scorer
+from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
 from freight.core.engine.pipeline import Fitted
+from freight.core.engine.target import Target
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.work import Work
 from freight.core.history.series import Series
 from freight.core.runs import ledger, schema, trust
 from freight.core.runs.format_1 import migrated_model
@@ -54,27 +55,26 @@ class LoadedModel:
     series: dict[str, LoadedSeries]
 
 
-def saved_series(work: Work, verdict: list[str]) -> schema.SavedSeries:
-    pipeline, walk, history = work.pipeline, work.walk, work.experiment.history
-    target, decomposer = pipeline.target, pipeline.inputs.decomposer
+def saved_series(target: Target, forecasts: Forecasts, verdict: list[str]) -> schema.SavedSeries:
+    history, series, inputs = target.history, target.series, target.model.inputs
     fit, *second_fit = (
         schema.SavedFit.model_validate(fitted, from_attributes=True)
-        for fitted in walk.fits[-1:] + walk.second_fits[-1:]
+        for fitted in forecasts.fits[-1:] + forecasts.second_fits[-1:]
     )
     return schema.SavedSeries(
         name=history.name,
         key=history.key,
         habits=history.files,
-        decomposer=decomposer.model_dump(mode="json") if decomposer else None,
+        decomposer=inputs.decomposer.model_dump(mode="json") if inputs.decomposer else None,
         fit=fit,
         second_fit=second_fit[0] if second_fit else None,
         target=schema.SavedTarget(
-            frequency=target.frequency, dates=target.dates.astype(np.int64), values=target.first_release
+            frequency=series.frequency, dates=series.dates.astype(np.int64), values=series.first_release
         ),
-        signals=pipeline.inputs.signals,
-        past=schema.SavedForecasts.model_validate(walk.past, from_attributes=True),
-        tenors=work.experiment.spec.backtest.contracts,
-        mix=work.distribution.mix,
+        signals=inputs.signals,
+        past=schema.SavedForecasts.model_validate(forecasts.past, from_attributes=True),
+        tenors=target.tenors,
+        mix=target.mix,
         verdict=verdict,
         foreign=[],
     )

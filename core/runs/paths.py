@@ -10,7 +10,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.target import Target
 from freight.core.history.outlook import Outlook
 from freight.core.runs.record import check_format
 from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
@@ -22,16 +22,16 @@ NAME = "paths.json"
 FILES = (NAME, "paths.safetensors")
 
 
-def latest_saved_paths(pipeline: Pipeline, distribution: Distribution, sound: bool = True) -> SavedPaths:
+def latest_saved_paths(target: Target, distribution: Distribution, sound: bool = True) -> SavedPaths:
     """Those from the target's last period, which is the distribution's last origin."""
-    target, paths, quotes = pipeline.target, distribution.paths(-1), latest_quotes(pipeline)
-    outlook = Outlook.of(target, len(paths))
-    days = {"dates": outlook.dates, "coming": outlook.coming, "closes": target.closing(outlook.coming)}
+    series, paths, quotes = target.series, distribution.paths(-1), latest_quotes(target)
+    outlook = Outlook.of(series, len(paths))
+    days = {"dates": outlook.dates, "coming": outlook.coming, "closes": series.closing(outlook.coming)}
     return SavedPaths(
-        name=pipeline.inputs.history.name,
+        name=target.name,
         sound=sound,
-        frequency=target.frequency,
-        weekly_means=target.weekly_means,
+        frequency=series.frequency,
+        weekly_means=series.weekly_means,
         values=outlook.values,
         paths=paths,
         quotes={str(contract): quote.value for contract, quote in quotes.items()},

@@ -12,8 +12,8 @@ from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
 from freight.core.engine.desk import Desk
-from freight.core.engine.experiment import Experiment
 from freight.core.engine.hindsight import hindsight_note
+from freight.core.engine.target import Target
 from freight.core.runs import provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
 from freight.core.runs.tables import Tables, tables_of
@@ -72,8 +72,8 @@ def check_format(path: Path, found: int) -> None:
         raise InputError(f"{path} has format {found}, from a newer freight; this one reads up to {FORMAT}. Upgrade it.")
 
 
-def origins_of(experiment: Experiment) -> Origins:
-    dates = experiment.history.target.dates[experiment.scored]
+def origins_of(target: Target) -> Origins:
+    dates = target.series.dates[target.scored]
     return Origins(count=len(dates), first=str(dates[0]), last=str(dates[-1]))
 
 
@@ -82,12 +82,10 @@ def write_record(
 ) -> RunRecord:
     """`verdicts` are by target."""
     spec, targets = desk.spec, []
-    if len(desk.experiments) > 1:
+    if len(desk.targets) > 1:
         targets = [
-            TargetRecord(
-                name=name, key=experiment.history.key, origins=origins_of(experiment), verdict=verdicts.get(name, [])
-            )
-            for name, experiment in desk.experiments.items()
+            TargetRecord(name=name, key=target.history.key, origins=origins_of(target), verdict=verdicts.get(name, []))
+            for name, target in desk.targets.items()
         ]
     saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
     plugins = list(provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
@@ -118,7 +116,7 @@ def write_record(
 def resolved_spec(spec: Spec, desk: Desk) -> Json:
     """With every default written out, and without the keys in its addresses."""
     written: Json = redacted_values(spec.model_dump(mode="json"))
-    if len(horizons := {experiment.task.horizon for experiment in desk.experiments.values()}) == 1:
+    if len(horizons := {target.task.horizon for target in desk.targets.values()}) == 1:
         (written["backtest"]["horizon"],) = horizons  # Targets of several frequencies each have their own default.
     if len(frequencies := {history.target.frequency for history in desk.histories.values()}) == 1:
         aggregators = (

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from freight.core.contract.views import Days, Floats
 from freight.core.engine.contracts import latest_averages
-from freight.core.engine.experiment import Experiment
-from freight.core.engine.jobs import Job, Workers
+from freight.core.engine.jobs import Job, Workers, or_raise
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.pipeline import Parts, Pipeline
+from freight.core.engine.pipeline import Parts
+from freight.core.engine.target import Target
 from freight.core.history.contracts import Contract
 from freight.core.history.market import Quote
 from freight.core.store.csv_files import csv_text, write_tables
@@ -41,7 +41,7 @@ def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
     return tables
 
 
-def write_run_tables(folder: Path, tables: Tables, crew: Workers) -> None:
+def write_run_tables(folder: Path, tables: Tables, workers: Workers) -> None:
     """A long table is written piece by piece, so that its text is never whole in memory. The workers make that text."""
     write_tables(folder, {kind: table[:ROWS_IN_A_PIECE] for kind, table in tables.items()})
     jobs = (
@@ -49,9 +49,9 @@ def write_run_tables(folder: Path, tables: Tables, crew: Workers) -> None:
         for kind, table in tables.items()
         for start in range(ROWS_IN_A_PIECE, len(table), ROWS_IN_A_PIECE)
     )
-    for kind, rows in crew.in_order(jobs):
+    for kind, rows in workers.in_order(jobs):
         with (folder / f"{kind}.csv").open("ab") as file:
-            file.write(rows)
+            file.write(or_raise(rows))
 
 
 def _csv_rows(table: pd.DataFrame) -> bytes:
@@ -72,33 +72,29 @@ def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
     }
 
 
-def backtest_rows(model: str, experiment: Experiment, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    dates, origins = experiment.history.target.dates, experiment.scored
-    ahead = sliding_window_view(dates[1:], experiment.task.horizon)[origins]
-    scored = {"date": ahead, "forecast": columns["forecast"], "actual": experiment.actuals, **columns}
+def backtest_rows(model: str, target: Target, columns: Mapping[str, Floats]) -> pd.DataFrame:
+    dates, origins = target.series.dates, target.scored
+    ahead = sliding_window_view(dates[1:], target.task.horizon)[origins]
+    scored = {"date": ahead, "forecast": columns["forecast"], "actual": target.actuals, **columns}
     return _by_step({"model": model}, dates[origins], scored)
 
 
-def crps_rows(experiment: Experiment, scores: Mapping[str, Floats]) -> pd.DataFrame:
+def crps_rows(name: str, target: Target, scores: Mapping[str, Floats]) -> pd.DataFrame:
     """The spec's own under "crps", and a column for each baseline. A comparison averages the rows that it shares."""
-    columns = {"crps" if model == experiment.spec.name else model: score for model, score in scores.items()}
-    return _by_step({}, experiment.history.target.dates[experiment.scored], columns)
+    columns = {"crps" if model == name else model: score for model, score in scores.items()}
+    return _by_step({}, target.series.dates[target.scored], columns)
 
 
-def outlook_tables(
-    model: str, tenors: Sequence[str], pipeline: Pipeline, distribution: Distribution, levels: Sequence[int]
-) -> dict[str, pd.DataFrame]:
+def outlook_tables(model: str, target: Target, distribution: Distribution, levels: Sequence[int]) -> Tables:
     """The forecast from the last period, which is the distribution's last origin."""
-    target, horizon, newest = pipeline.target, pipeline.task.horizon, distribution.at(slice(-1, None))
-    steps = {"date": target.next_dates(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
-    return {
-        "next": _by_step({"model": model}, target.dates[-1:], steps),
-        "averages": latest_averages(target, latest_quotes(pipeline), tenors, newest.points[0], newest.paths(0), levels),
-    }
+    series, horizon, newest = target.series, target.task.horizon, distribution.at(slice(-1, None))
+    steps = {"date": series.next_dates(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
+    averages = latest_averages(series, latest_quotes(target), target.tenors, newest.points[0], newest.paths(0), levels)
+    return {"next": _by_step({"model": model}, series.dates[-1:], steps), "averages": averages}
 
 
-def latest_quotes(pipeline: Pipeline) -> dict[Contract, Quote]:
-    return market.latest_quotes() if (market := pipeline.inputs.market) else {}
+def latest_quotes(target: Target) -> dict[Contract, Quote]:
+    return target.market.latest_quotes() if target.market else {}
 
 
 def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFrame:
@@ -108,21 +104,22 @@ def part_rows(origins: Days, parts: Sequence[Parts], horizon: int) -> pd.DataFra
     return _by_step({}, origins, columns) if columns else pd.DataFrame()
 
 
-def input_tables(pipeline: Pipeline, news: pd.DataFrame | None) -> dict[str, pd.DataFrame]:
+def input_tables(target: Target) -> Tables:
     """The series, and the headlines behind the largest moves of the first signal that reads scores."""
-    target, signals = pipeline.target, pipeline.inputs.signals
-    series = pd.DataFrame({"date": target.dates, "target": target.first_release, **signals})
-    index = next((plugin.signal for plugin in pipeline.model.aggregators if plugin.needs_scores), None)
+    dates, signals, news = target.series.dates, target.model.inputs.signals, target.history.relevant_news
+    series = pd.DataFrame({"date": dates, "target": target.series.first_release, **signals})
+    aggregators = target.stages.aggregators if target.stages else ()
+    index = next((plugin.signal for plugin in aggregators if plugin.needs_scores), None)
     if news is None or not index:
         return {"series": series, "moving_headlines": pd.DataFrame()}
-    rows = target.known_at.searchsorted(news["known_at"].to_numpy())
+    rows = target.series.known_at.searchsorted(news["known_at"].to_numpy())
     move = np.append(np.diff(signals[index], prepend=np.nan), np.nan)[rows]
     candidates = news.assign(row=rows, move=move, push=np.sign(move) * news["score"], size=np.abs(move))
     # In each period, the headline that pushed hardest the way the signal went.
     pushing = candidates.query("push > 0").sort_values(["size", "push"], ascending=False).drop_duplicates("row")
     top = pushing.groupby(pushing["move"] > 0).head(MOVES).sort_values("row")
     shown = {"signal": index, "text": top["written"].str[:300], "score": top["score"], "move": top["move"]}
-    return {"series": series, "moving_headlines": pd.DataFrame({"date": target.dates[top["row"]], **shown})}
+    return {"series": series, "moving_headlines": pd.DataFrame({"date": dates[top["row"]], **shown})}
 
 
 def _by_step(leading: Mapping[str, str], origins: Days, columns: Mapping[str, NDArray[Any]]) -> pd.DataFrame:

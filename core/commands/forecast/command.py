@@ -158,7 +158,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         tables={name: section.tables for name, section in sections.items()},
         sound=morning.sound,
         paths=[
-            latest_saved_paths(made.carried.pipeline, made.distribution, name in morning.sound)
+            latest_saved_paths(made.target, made.distribution, name in morning.sound)
             for name, made in morning.made.items()
         ],
         text=chat_text(note),

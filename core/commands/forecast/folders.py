@@ -139,8 +139,8 @@ def update_latest(
 def mark_as_refitted(run: Path, desk: Desk) -> None:
     """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
     accounts = {
-        name: Account(name, desk.experiments, experiment.history.target, (), experiment.source.days("drop", name))
-        for name, experiment in desk.experiments.items()
+        name: Account(name, desk.targets, target.series, (), target.source.days("drop", name))
+        for name, target in desk.targets.items()
     }
     withdraw_outdated(run, desk.spec.report.title, list(accounts), accounts)
 

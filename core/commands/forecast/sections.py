@@ -26,11 +26,11 @@ COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
     """Its changes are since the last note, or in a what-if from the `unshocked` forecast."""
     spec, made = morning.replay.spec, morning.made[name]
-    target, today, source = made.carried.pipeline.target, made.today, spec.data.targets_by_key[made.today.history.key]
+    target, today, source = made.target.series, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
     since = slice(max(0, row_of_the_fit(morning.replay.model.series[name], today.history) - KNOWN_TO_THE_RUN), None)
     tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.first_release[since]})
-    date = None if made.tenors else _date_shown(tables["next"], last_note)
+    date = None if made.target.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
     if unshocked:
         said = {line["period"]: line["forecast"] for line in unshocked.lines}
@@ -60,12 +60,11 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
 
 
 def _tables(spec: Spec, made: TargetForecast) -> Tables:
-    carried, entries = made.carried, made.today.entries
-    target = carried.pipeline.target
+    target, horizon, entries = made.target.series, made.target.task.horizon, made.today.entries
     steps = made.distribution.key_steps  # The run has spoken of those beyond the horizon.
-    point_out_few_errors(target, steps[steps <= carried.past.horizon], carried.past.horizon)
-    tables = outlook_tables(spec.name, made.tenors, carried.pipeline, made.distribution, spec.backtest.levels)
-    tables |= {"parts": part_rows(target.dates[-1:], [carried.parts], carried.past.horizon)}
+    point_out_few_errors(target, steps[steps <= horizon], horizon)
+    tables = outlook_tables(spec.name, made.target, made.distribution, spec.backtest.levels)
+    tables |= {"parts": part_rows(target.dates[-1:], made.forecasts.parts[-1:], horizon)}
     return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
 
 
@@ -89,11 +88,10 @@ def _refitted(run: Path, morning: Morning, name: str) -> bool:
 
 def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
     """By date, up to the end of the last contract: the forecast, its range, and the curve's path."""
-    pipeline, distribution = made.carried.pipeline, made.distribution
-    target = pipeline.target
-    steps = min(steps_in_use(made.tenors, target, pipeline.task.horizon), distribution.points.shape[1])
+    target, distribution = made.target.series, made.distribution
+    steps = min(steps_in_use(made.target.tenors, target, made.target.task.horizon), distribution.points.shape[1])
     forecast, lower, upper = (column[0] for column in distribution.at(slice(-1, None), steps).columns([level]).values())
-    curve = market.path(len(target) - 1, steps) if (market := pipeline.inputs.market) else np.nan
+    curve = market.path(len(target) - 1, steps) if (market := made.target.market) else np.nan
     columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}
     return pd.DataFrame(columns, pd.DatetimeIndex(target.next_dates(steps)))
 

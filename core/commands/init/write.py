@@ -18,7 +18,6 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice, without_notices
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import relative_path
-from freight.core.engine.work import reaches_of
 from freight.core.history.calendar import Calendar
 from freight.core.history.history import Histories, History
 from freight.core.history.keywords import mentions
@@ -246,7 +245,7 @@ def _tenors(file: SpecFile, read: Reader, months: int) -> list[str]:
     tenors = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}[months]
     while tenors:
         with suppress(InputError):
-            reaches_of(open_desk(file.changed({"backtest.contracts": tenors}, "init"), read))
+            open_desk(file.changed({"backtest.contracts": tenors}, "init"), read).reaching_contracts()
             break
         tenors.pop()
     return tenors

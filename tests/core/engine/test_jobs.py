@@ -18,7 +18,7 @@ from freight import ablate, run
 from freight.core import InputError
 from freight.core.contract.errors import PluginError
 from freight.core.contract.events import EventLog, listening
-from freight.core.engine.jobs import Job, workers
+from freight.core.engine.jobs import Job, started_workers
 
 DASK = Path(sys.executable).with_name("dask")
 
@@ -142,8 +142,8 @@ def test_by_default_a_desk_with_many_forecasts_starts_processes(freight, offer, 
 
 
 def test_a_command_that_joins_in_does_the_first_of_every_three_jobs_and_keeps_their_order():
-    with workers(3, joins_in=True) as crew:
-        done = list(crew.in_order((place, Job(os.getpid)) for place in range(8)))
+    with started_workers(3, joins_in=True) as workers:
+        done = list(workers.in_order((place, Job(os.getpid)) for place in range(8)))
     assert [place for place, _ in done] == list(range(8))
     assert [place for place, process in done if process == os.getpid()] == [0, 3, 6]
 
@@ -175,14 +175,14 @@ def test_a_plugins_traceback_comes_back_from_a_worker(offer):
 def test_a_busy_worker_ends_when_its_command_is_killed():
     script = """
 import time
-from freight.core.engine.jobs import Job, workers
+from freight.core.engine.jobs import Job, started_workers
 
 def busy():
     print("busy", flush=True)
     time.sleep(40)
 
-with workers(2) as crew:
-    list(crew.in_order([(0, Job(busy))]))
+with started_workers(2) as workers:
+    list(workers.in_order([(0, Job(busy))]))
 """
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as command:
         assert command.stdout.readline() == b"busy\n"
@@ -198,10 +198,10 @@ def test_ctrl_c_is_left_to_the_command_and_a_worker_without_memory_gets_advice()
     def greedy():
         raise MemoryError
 
-    with workers(2) as crew:
-        assert list(crew.in_order([(0, Job(interrupted))])) == [(0, "went on")]
+    with started_workers(2) as workers:
+        assert list(workers.in_order([(0, Job(interrupted))])) == [(0, "went on")]
         with pytest.raises(PluginError, match=r"MemoryError.*--jobs 1"):
-            list(crew.in_order([(0, Job(greedy))]))
+            list(workers.in_order([(0, Job(greedy))]))
 
 
 def test_a_local_worker_that_dies_ends_the_run_with_an_error_and_no_folder(offer):

@@ -1,18 +1,13 @@
-"""One target of a spec with its history and its task, checked before any training."""
-
-from dataclasses import dataclass, replace
-from functools import cached_property
+"""Whether a target's data is enough for its task. All of it is checked before any training."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.registry import create
-from freight.core.contract.stages import Forecaster
-from freight.core.contract.views import Floats, Ints
 from freight.core.engine.news_checks import check_news
+from freight.core.engine.pipeline import baseline
 from freight.core.engine.signals import as_first_known, first_row_without_gaps, notice_unknown_steps
+from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import History
@@ -20,90 +15,41 @@ from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.sources.checks import freezes_in
 from freight.core.spec.keys import BASELINES, Model, Spec
-from freight.core.spec.sources import TargetSource
 
 
-@dataclass(frozen=True)
-class Experiment:
-    spec: Spec
-    history: History
-    task: Task
-    first_row: int = 0  # from which the model has all the covariates that it needs
-
-    @classmethod
-    def of(cls, spec: Spec, history: History, task: Task) -> "Experiment":
-        """Raises InputError where the data is not enough."""
-        target, source = history.target, spec.data.targets_by_key[history.key]
-        if target.frequency.rules.months and (source.calendar or source.closed) and not source.average:
-            raise InputError(
-                f"a {target.frequency} series has no days off. Remove calendar and closed.", f"data.{history.key}"
-            )
-        if source.tracks:  # No model is fitted to it.
-            spec = spec.model_copy(update={"model": baseline("naive")})
-            history = replace(history, covariates={}, news=None, labels=None)
-        if spec.model.aggregators:
-            check_news(spec, history, task)
-        _check_steps(target, task)
-        for name in history.covariates:
-            _check_covariate(spec.model, history, name, task)
-        first_row = first_whole_row(spec.model, history)
-        for name, covariate in history.covariates.items():
-            if covariate.ahead:
-                notice_unknown_steps(history, name, steps_in_use(spec.backtest.contracts, target, task.horizon))
-        if first_row > len(target) / 20:
-            notice(f"The model learns only from {target.dates[first_row]} on, when no covariate is missing any more.")
-        experiment = cls(spec, history, task, first_row)
-        experiment.check_training(task)
-        if experiment.market:
-            _check_curve(experiment.market, task, f"data.{history.key}.curve")
-        for freeze in freezes_in(spec, history):
-            notice(freeze.problem)
-        return experiment
-
-    @property
-    def source(self) -> TargetSource:
-        return self.spec.data.targets_by_key[self.history.key]
-
-    @property
-    def first_instant(self) -> np.datetime64:
-        instant: np.datetime64 = self.history.target.known_at[self.task.origins[0]]
-        return instant
-
-    @cached_property
-    def market(self) -> Market | None:
-        return Market.of(self.history)
-
-    def check_training(self, task: Task) -> None:
-        """Raises InputError unless the model and the baselines can be fitted at the task's first origin."""
-        _check_training(self.spec.model, self.first_row, self.history.target, task)
-        for name in BASELINES:
-            _check_training(baseline(name), 0, self.history.target, task)
-
-    @cached_property
-    def scored(self) -> Ints:
-        """The target's rows at the origins that are scored."""
-        return self.task.scored(self.history.target)
-
-    def counted(self, rows: Floats) -> Floats:
-        """Of results at the task's origins, those that are scored."""
-        return rows[self.scored - self.task.origins.start]
-
-    @property
-    def actuals(self) -> Floats:
-        """(origins, horizon), as first published."""
-        return sliding_window_view(self.history.target.first_release[1:], self.task.horizon)[self.scored]
-
-    @property
-    def latest(self) -> Floats:
-        """The value at each origin: (origins, 1)."""
-        return self.history.target.first_release[self.scored, np.newaxis]
+def check_target(spec: Spec, target: Target) -> None:
+    """Raises InputError where the data is not enough."""
+    history, series, source, task = target.history, target.series, target.source, target.task
+    if series.frequency.rules.months and (source.calendar or source.closed) and not source.average:
+        raise InputError(
+            f"a {series.frequency} series has no days off. Remove calendar and closed.", f"data.{history.key}"
+        )
+    if target.stages and target.stages.aggregators:
+        check_news(spec, history, task)
+    _check_steps(series, task)
+    for name in history.covariates:
+        _check_covariate(spec.model, history, name, task)
+    for name, covariate in history.covariates.items():
+        if covariate.ahead:
+            notice_unknown_steps(history, name, steps_in_use(target.tenors, series, task.horizon))
+    if (first_row := _first_whole_row(spec.model, history)) > len(series) / 20:
+        notice(f"The model learns only from {series.dates[first_row]} on, when no covariate is missing any more.")
+    check_training(target, task)
+    if target.market:
+        _check_curve(target.market, task, f"data.{history.key}.curve")
+    for freeze in freezes_in(spec, history):
+        notice(freeze.problem)
 
 
-def baseline(name: str) -> Model:
-    return Model(forecaster=create(Forecaster, name))
+def check_training(target: Target, task: Task) -> None:
+    """Raises InputError unless its stages and the baselines can be fitted at that task's first origin."""
+    if target.stages:
+        _check_training(target.stages, _first_whole_row(target.stages, target.history), target.series, task)
+    for name in BASELINES:
+        _check_training(baseline(name), 0, target.series, task)
 
 
-def first_whole_row(model: Model, history: History) -> int:
+def _first_whole_row(model: Model, history: History) -> int:
     """The first row from which no covariate is missing, or 0 if the model tolerates gaps."""
     covariates = () if model.tolerates_gaps else history.covariates.values()
     return first_row_without_gaps(as_first_known(covariate, history.target) for covariate in covariates)

@@ -1,0 +1,145 @@
+"""The one way to forecast a desk: for a run, an ablation, tuning, an audit and the morning."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from freight.core.contract.errors import PluginError
+from freight.core.contract.events import progress
+from freight.core.engine import backtest_cache
+from freight.core.engine.backtest import Forecasts, backtest, continued, joined, walk
+from freight.core.engine.cluster import WorkerLostError
+from freight.core.engine.jobs import Failure, Job, Workers, attempted
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.target import Target
+from freight.core.engine.weighted_sum import SummedPart, WeightedSum
+
+Result = TypeVar("Result")
+Finish = Callable[[Target, Mapping[str, Forecasts]], Result]  # of a target and its models' forecasts, by their names
+_Finished = tuple[dict[str, PastForecasts], Result]  # A sum and the cache need the forecasts, whatever the result is.
+
+
+def forecast_desk(
+    targets: Iterable[Target],
+    finish: Finish[Result],
+    workers: Workers | None = None,
+    *,
+    pieces: int = 1,
+    cached: bool = False,
+    in_order: bool = True,
+) -> Iterator[tuple[Target, Result | Failure]]:
+    """For each target, what `finish` makes of its forecasts, or why there are none. Sums come after all the others.
+
+    `targets` is read no further ahead than the workers need, and `finish` runs where the forecasts were made.
+    Without `workers` there are no jobs, so the numerical libraries keep their threads. With them:
+
+    - `pieces` above 1 shares out each backtest's stretches, for a desk with too few targets to keep them busy.
+    - `cached` keeps each backtest as it ends, so that an interrupted command resumes. Parts and fits are not kept.
+    - Unless `in_order`, a slow target holds up no other.
+    """
+    sums: list[Target] = []
+    parts: dict[tuple[Any, str], dict[str, SummedPart]] = {}  # by arm and model, and then by target
+
+    def modelled() -> Iterator[Target]:
+        for target in targets:
+            if isinstance(target.model, WeightedSum):
+                sums.append(target)
+            else:
+                yield target
+
+    outcomes: Iterator[tuple[Target, _Finished[Result] | Failure]]
+    if not workers:
+        outcomes = ((target, attempted(partial(_finished, target, finish))) for target in modelled())
+    elif pieces > 1:
+        outcomes = _in_stretches(modelled(), finish, workers, pieces)
+    else:
+        outcomes = _as_jobs(modelled(), finish, workers, cached, in_order)
+    for target, outcome in outcomes:
+        if isinstance(outcome, Failure):
+            yield target, outcome
+            continue
+        for name, past in outcome[0].items():
+            parts.setdefault((target.arm, name), {})[target.name] = SummedPart(target.series, past)
+        yield target, outcome[1]
+    for target in sums:
+        models = {
+            name: replace(model, parts=parts.get((target.arm, name), {})) if isinstance(model, WeightedSum) else model
+            for name, model in target.models.items()
+        }
+        work = partial(_finished, replace(target, models=models), finish)
+        outcome = Job(work)() if workers else attempted(work)
+        yield target, outcome if isinstance(outcome, Failure) else outcome[1]
+
+
+def first_model(target: Target, forecasts: Mapping[str, Forecasts]) -> Forecasts:
+    """Finishes a target that has no baselines."""
+    return next(iter(forecasts.values()))
+
+
+def only_points(target: Target, forecasts: Mapping[str, Forecasts]) -> PastForecasts:
+    """The same without the parts and fits, which need not come back from a worker."""
+    return first_model(target, forecasts).past
+
+
+def _finished(target: Target, finish: Finish[Result], *made: Forecasts) -> _Finished[Result]:
+    """`made` are the forecasts of its first models, where those have been made already."""
+    left = list(target.models.values())[len(made) :]
+    each = [*made, *(continued(model, target.saved) if target.saved else backtest(model) for model in left)]
+    forecasts = dict(zip(target.models, each, strict=True))
+    return {name: of_model.past for name, of_model in forecasts.items()}, finish(target, forecasts)
+
+
+def _job(target: Target, work: Callable[[], Result]) -> Job[Result]:
+    assert isinstance(target.model, Pipeline)
+    return Job(work, target.model.stages, target.log_names)
+
+
+def _as_jobs(
+    targets: Iterable[Target], finish: Finish[Result], workers: Workers, cached: bool, in_order: bool
+) -> Iterator[tuple[Target, _Finished[Result] | Failure]]:
+    """A job is a whole target."""
+
+    def jobs() -> Iterator[tuple[tuple[Target, Path | None], Job[_Finished[Result]]]]:
+        for target in targets:
+            entry = backtest_cache.entry_of(target) if cached else None
+            if entry and (known := backtest_cache.load(entry)):
+                yield (target, None), Job(partial(_finished, target, finish, *known), here=True)
+            else:
+                yield (target, entry), _job(target, partial(_finished, target, finish))
+
+    try:
+        for (target, entry), outcome in workers.in_order(jobs()) if in_order else workers.as_finished(jobs()):
+            if entry and not isinstance(outcome, Failure):
+                backtest_cache.store(entry, outcome[0].values())
+            yield target, outcome
+    except WorkerLostError as error:
+        if cached:
+            raise PluginError(f"{error} Finished jobs are kept: run this again to go on.") from error
+        raise
+
+
+def _in_stretches(
+    targets: Iterable[Target], finish: Finish[Result], workers: Workers, pieces: int
+) -> Iterator[tuple[Target, _Finished[Result] | Failure]]:
+    """A job is a stretch of the backtest of a target's first model. The rest is done here."""
+    jobs = (
+        ((target, place, len(stretches)), _job(target, partial(walk, target.model, stretch)))
+        for target in targets
+        for stretches in [target.model.stretches(pieces)]
+        for place, stretch in enumerate(stretches)
+    )
+    label, walks = f"Backtesting with {workers.count} jobs", list[Forecasts]()
+    progress(label, 0, 1)
+    for (target, place, total), outcome in workers.in_order(jobs):
+        progress(label, place + 1, total)
+        if not place:
+            walks = []
+        if len(walks) < place:  # An earlier stretch has failed.
+            continue
+        if isinstance(outcome, Failure):
+            yield target, outcome
+        elif len(walks := [*walks, outcome]) == total:
+            yield target, Job(partial(_finished, target, finish, joined(walks, target.task)))()

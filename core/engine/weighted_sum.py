@@ -1,0 +1,151 @@
+"""An index's model: its changes are the weighted changes of other targets. Its level is never tied to theirs."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from freight.core.contract.errors import InputError, located, suggest
+from freight.core.contract.views import Floats, Ints
+from freight.core.engine.inputs import Inputs
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.pipeline import Fitted, Parts
+from freight.core.engine.task import Task
+from freight.core.history.history import Histories, History
+from freight.core.history.series import Series, known_by
+from freight.core.spec.keys import Spec
+
+SAME_CALENDAR = 10  # Two series whose last so many dates agree will go on to agree.
+
+
+def weights_of(spec: Spec, history: History) -> dict[str, float]:
+    """Of the targets that this one is a sum of. There are none if a pipeline forecasts it."""
+    return spec.data.targets_by_key[history.key].tracks
+
+
+def parts_first(spec: Spec, histories: Histories) -> list[str]:
+    """The targets' names, with every sum after its parts."""
+    return sorted(histories, key=lambda name: bool(weights_of(spec, histories[name])))
+
+
+def as_read(spec: Spec, history: History) -> History:
+    """What its model reads of it. A sum follows from its parts alone."""
+    return replace(history, covariates={}, news=None, labels=None) if weights_of(spec, history) else history
+
+
+@dataclass(frozen=True)
+class SummedPart:
+    target: Series
+    past: PastForecasts
+
+    def changes(self, index: Series, steps: int) -> Floats:
+        """Its forecast change by each step of the index, which ends with the origin. NaN before its first forecast."""
+        origin = min(int(known_by(self.target.known_at, index.known_at[-1])), self.past.stop) - 1
+        if origin < self.past.first:
+            return np.full(steps, np.nan)
+        known = self.target.as_of(self.target.known_at[origin])
+        forecast = self.past.forecasts[origin - self.past.first]
+        if np.array_equal(known.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
+            wanted, given = np.arange(steps + 1), np.arange(len(forecast) + 1)
+        else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
+            wanted, given = _days_ahead(index, steps), _days_ahead(known, len(forecast))
+        values: Floats = np.interp(wanted, given, np.append(known.latest_release[-1], forecast))
+        return values[1:] - float(values[0])
+
+
+def _days_ahead(series: Series, steps: int) -> Ints:
+    """The last day of its newest period and of each coming one, in days since 1970."""
+    return np.append(series.period_ends[-1], series.closing(series.next_dates(steps))).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class WeightedSum:
+    """A target's model that is made of other targets' forecasts. It learns nothing, and reaches as far as they do."""
+
+    weights: Mapping[str, float]
+    inputs: Inputs
+    task: Task
+    parts: Mapping[str, SummedPart] = field(default_factory=dict)  # by target, once they have been forecast
+
+    name = "the sum"
+
+    @property
+    def target(self) -> Series:
+        return self.inputs.history.target
+
+    def fit(self, origin: int) -> Fitted:
+        return Fitted(str(self.target.dates[origin]))
+
+    def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
+        """The forecasts, and what each part adds to each of them within the horizon."""
+        parts, horizon, forecasts, explained = self._summed(), self.task.horizon, [], []
+        for origin in origins:
+            known = self.target.as_of(self.target.known_at[origin])
+            added = {name: self.weights[name] * part.changes(known, self.task.steps) for name, part in parts.items()}
+            forecasts.append(known.latest_release[-1] + sum(added.values()))
+            explained.append({name: share[:horizon] for name, share in added.items()})
+        return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
+
+    def stretches(self, pieces: int = 1) -> list[Task]:
+        """The tasks that make up its backtest, which begins as early as all of its parts' do."""
+        begun = max(part.target.known_at[part.past.first] for part in self._summed().values())
+        before = self.task.at(int(self.target.known_at.searchsorted(begun)), self.task.origins[0] - 1)
+        return [*([before] if before.origins else []), *self.task.stretches(self.target, pieces)]
+
+    def _summed(self) -> dict[str, SummedPart]:
+        if not self.weights.keys() <= self.parts.keys():
+            raise InputError("it has no forecast of one of this index's parts")
+        return {name: self.parts[name] for name in self.weights}
+
+
+def check_names_of_parts(spec: Spec, histories: Histories) -> None:
+    modelled = [name for name, history in histories.items() if not weights_of(spec, history)]
+    for history in histories.values():
+        for part in weights_of(spec, history):
+            if part not in modelled:
+                fault = "is an index itself. Name its parts instead." if part in histories else "is no target."
+                hint = "" if part in histories else f" {suggest(part, modelled):.300}"
+                raise InputError(f'"{part}" {fault}{hint}', f"data.{history.key}.tracks")
+
+
+def after_its_parts(
+    history: History, task: Task, weights: Mapping[str, float], parts: Mapping[str, Series], begun: np.datetime64
+) -> Task:
+    """A sum's task, from the instant by which all of its parts' backtests have begun."""
+    index = history.target
+    first = max(task.origins[0], int(index.known_at.searchsorted(begun)))
+    with located(f"data.{history.key}.tracks"):
+        if first not in task.origins:
+            raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.")
+        _check_parts(index, parts, weights, first)
+    return task.at(first, task.origins[-1])
+
+
+def _check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str, float], origin: int) -> None:
+    """Raises InputError unless the parts last as long as the index, and explained its last year before that origin."""
+    for part in parts.values():
+        if part.frequency is not index.frequency:
+            raise InputError(f"{part.name} is {part.frequency}, but {index.name} is {index.frequency}.")
+        if part.period_ends[-1] + index.frequency.rules.hole_days < index.period_ends[-1]:
+            raise InputError(
+                f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
+            )
+    instants = index.known_at[max(0, origin - max(index.frequency.rules.year, 24)) : origin + 1]
+    rows = [known_by(part.known_at, instants) - 1 for part in parts.values()]
+    shared = np.min(rows, axis=0) >= 0
+    moves = np.diff([part.first_release[at[shared]] for part, at in zip(parts.values(), rows, strict=True)]).T
+    changes = np.diff(index.first_release[index.known_at.searchsorted(instants[shared])])
+
+    def explain_little(candidates: Floats) -> bool:
+        return bool(np.abs(changes - moves @ candidates).mean() > 0.8 * np.abs(changes).mean())
+
+    if len(changes) < 10 or not explain_little(np.array(list(weights.values()))):
+        return
+    best = np.linalg.lstsq(moves, changes)[0]
+    suggested = ", ".join(f"{name}: {weight:.2g}" for name, weight in zip(parts, best, strict=True))
+    advice = f"A weight is the index's change for one unit of a part's change. The data suggest {{{suggested}}}."
+    if explain_little(best):
+        advice = "No other weights would. Add the parts that are missing, or remove `tracks`."
+    raise InputError(
+        f"with these weights, the parts explain little of how {index.name} moved up to {index.dates[origin]}. {advice}"
+    )
