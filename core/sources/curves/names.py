@@ -79,7 +79,9 @@ def read_name(cell: str) -> Name | None:
         return _name(found)
     if (found := IN_ANOTHER_LANGUAGE.fullmatch(text)) and dates.month_named(found["word"]):
         return _name(found)
-    return _name(found) if (found := _first_match(EXCHANGE_CODES, text)) else None
+    # In C5Jan25, the N is no month's letter.
+    found = None if re.search(rf"(?:{MONTH_NAMES})\d", text, re.IGNORECASE) else _first_match(EXCHANGE_CODES, text)
+    return _name(found) if found else None
 
 
 def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
