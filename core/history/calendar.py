@@ -22,6 +22,7 @@ AS_DATES = np.dtype("datetime64[D]")
 class Calendar:
     name: str | None = None  # None follows the pattern in the data
     closed: tuple[dt.date, ...] = ()
+    dropped: tuple[dt.date, ...] = ()  # They had rows, so they were no holidays.
 
     def after(self, known: Days, frequency: Frequency, count: int) -> Days:
         """The dates of the periods after the known ones."""
@@ -46,7 +47,8 @@ class Calendar:
     def missing(self, dates: Days, frequency: Frequency, year: int) -> Days:
         """The periods of that year that lie between the dates. Each depends on no date beyond its own gap.
 
-        Only a named calendar of days tells a missing period from a holiday. Otherwise the gap must be too long for one.
+        Only a named calendar of days tells a missing period from a holiday. Otherwise the gap must be too long for one,
+        or its row must have been dropped.
         """
         first, stop = dates.view(np.int64).searchsorted((_new_year(year - HABIT_YEARS - 1), _new_year(year + 1)))
         return _missing(self, dates[max(first - RECENT, 0) : stop + 1].tobytes(), frequency, year)
@@ -58,10 +60,12 @@ def _missing(calendar: Calendar, written: bytes, frequency: Frequency, year: int
     dates, rules = np.frombuffer(written, AS_DATES), frequency.rules
     gaps = np.diff(dates).astype(np.int64)
     longest = 1 if calendar.name and frequency is Frequency.DAILY else rules.closure_days
-    missing = dates[:0]
-    for row in np.flatnonzero((gaps > longest) & (dates[1:].view(np.int64) > _new_year(year))):
+    missing, dropped = dates[:0], np.unique(np.array(calendar.dropped, AS_DATES))
+    too_long, has_dropped = gaps > longest, np.diff(dropped.searchsorted(dates)) > 0
+    for row in np.flatnonzero((too_long | has_dropped) & (dates[1:].view(np.int64) > _new_year(year))):
         due = calendar.after(dates[: row + 1], frequency, int(gaps[row]))
-        missing = np.append(missing, due[due <= dates[row + 1] - rules.gaps[0]])
+        due = due[due <= dates[row + 1] - rules.gaps[0]]
+        missing = np.append(missing, due if too_long[row] else np.intersect1d(due, dropped))
     return missing[slice(*missing.view(np.int64).searchsorted((_new_year(year), _new_year(year + 1))))]
 
 

@@ -60,8 +60,12 @@ def merged(series: Series, other: Series) -> Series:
 
 def _series(name: str, rows: pd.DataFrame, source: Json) -> Series:
     dates = rows["date"].to_numpy("datetime64[D]")
-    closed = (day.get(name) if isinstance(day, dict) else day for day in source.get("closed", ()))
-    calendar = Calendar(source.get("calendar"), tuple(map(dt.date.fromisoformat, filter(None, closed))))
+
+    def days(key: str) -> tuple[dt.date, ...]:
+        written = (day.get(name) if isinstance(day, dict) else day for day in source.get(key, ()))
+        return tuple(map(dt.date.fromisoformat, filter(None, written)))
+
+    calendar = Calendar(source.get("calendar"), days("closed"), days("drop"))
     series = Series.of(name, frequency_of(name, dates), dates, rows["target"].to_numpy(float))
     return replace(series, calendar=calendar)
 

@@ -55,7 +55,7 @@ def read_series(
         first["value"].to_numpy(),
         _revisions(later) if len(later) else None,
         stamped,
-        Calendar(source.calendar, source.days("closed")),
+        Calendar(source.calendar, source.days("closed"), source.days("drop")),
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,

@@ -206,6 +206,13 @@ def test_a_real_quarter_settles_where_its_last_quotes_were(real_data):
     assert set(run.contracts["actual"].round()) == {28_965}
 
 
+def test_a_dropped_day_is_unknown_without_a_named_calendar_too():
+    write_prices(PRICES)
+    data = {"target": {"path": "prices.csv", "drop": ["2022-09-02", "2022-09-03"]}}  # a Friday and a Saturday
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 18})
+    assert list(run.averages.loc[0, ["published", "remaining"]]) == [3, 19]
+
+
 def test_a_month_that_ends_with_a_moving_holiday_is_scored_and_has_settled_the_day_before():
     days = pd.bdate_range("2022-01-03", "2024-04-30")
     prices = pd.Series(walk(len(days)), days).drop(pd.to_datetime(["2022-04-15", "2023-04-07", "2024-03-29"]))
