@@ -152,6 +152,8 @@ class _Reading:
         table = replace(table, earlier_habits=self._habits(history.name, key), habits={})
         with located(f"data.{key}"):
             curve = read_curve(table, source.curve, history.target, history.cutoff, self.today)
+        if source.end:  # Or the forecast from that day would be shown beside its contracts' last quotes.
+            curve = curve.as_of(history.cutoff.on(np.array([source.end], "datetime64[D]"))[0])
         return replace(history, curve=curve, files=history.files | {key: table.habits | {"sha256": table.sha256}})
 
     def with_shared_files(self, history: History, used_from: np.datetime64) -> History:
