@@ -38,7 +38,7 @@ def test_a_newer_format_asks_for_an_upgrade():
     write_prices(walk())
     run = run_spec()
     for path in (MODEL, Path("out/run.json")):
-        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 3}))
+        path.write_text(json.dumps(json.loads(path.read_text()) | {"format": 99}))
     for call in (run.forecast, lambda: freight.load("out")):
-        with pytest.raises(freight.InputError, match="format 3, from a newer freight"):
+        with pytest.raises(freight.InputError, match="format 99, from a newer freight"):
             call()
