@@ -11,7 +11,7 @@ from common import EXAMPLES, OUT, data, show
 
 import freight
 from freight.core.history.history import History
-from freight.core.history.leaps import find_jumps
+from freight.core.history.leaps import LONE_JUMP, find_jumps
 from freight.core.sources.checks import findings_in, freezes_in
 from freight.core.sources.curves.faults import quote_moves
 from freight.core.sources.read import read_histories
@@ -87,7 +87,9 @@ def named(spec: Spec, history: History) -> set[object]:
 def rows_at_risk(history: History) -> list[int]:
     """Those at which an alarm can begin: a jump, and with a curve a repeat or a month's end. Nothing looks ahead."""
     target, curve = history.target, history.curve
-    days = [target.dates[jump.row] for jump in target.jumps]
+    days = [
+        target.dates[jump.row] for jump in find_jumps(target.dates, target.first_release, target.frequency, LONE_JUMP)
+    ]
     if curve:
         for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
             jumps = find_jumps(curve.dates[rows], curve.values[rows], target.frequency)

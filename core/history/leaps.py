@@ -17,9 +17,12 @@ from freight.core.contract.views import Days, Flags, Floats, Ints
 
 # In usual moves. The largest real spike that we know of, in oil futures in April 2020, is under 11.
 JUMP, LEAP, BEYOND_MARKETS = 3, 7, 12
+LONE_JUMP = 2  # is enough for a price whose curve would show a real one
 # A jump also changes the value by this factor, a leap by the next, and other units by the last.
 JUMP_FACTOR, LEAP_FACTOR, UNITS_FACTOR = 1.125, 1.8, 4
 WIDEST_USUAL = np.log(7) / LEAP  # so that a slipped decimal mark is a leap in the wildest of markets
+STEADY = 20  # A steady price lies so many everyday moves above zero.
+WILDEST = 8  # Its usual move is at most so many everyday ones.
 LONGEST_SPIKE = 5  # periods
 FIRST_MOVES = 12  # The first moves have no past to be judged by, so they are judged by each other.
 ENOUGH_MOVES = 60  # to have seen how a series moves, if it is quiet between bursts
@@ -54,21 +57,29 @@ class UsualMoves(NamedTuple):
     amount: Floats
     log_factor: Floats
     everyday_amount: Floats  # the median of the last few
-    above_zero: Flags  # whether nine in ten of the values lay a usual move above zero, or of late five
+    above_zero: Flags  # whether it is steady, or nine in ten of the values lay a usual move above zero, or of late five
 
     @classmethod
     def of(cls, values: Floats) -> "UsualMoves":
         amounts = np.abs(np.diff(values))
         amounts[amounts == 0] = np.nan
         logs = np.where(np.isnan(amounts), np.nan, np.log(_factors(values[:-1], values[1:])))
-        # A storm raises the usual size within days.
-        amount, log = (np.fmax(_recent(moves, 250, 0.9), _recent(moves, 20, 0.75)) for moves in (amounts, logs))
+        everyday_amount = _recent(amounts, 20, 0.5)
+        steady = _recent(values[1:], 20, 0.5) > STEADY * everyday_amount
+
+        def usual(moves: Floats) -> Floats:
+            """A storm raises it within days. Wrong values that make a tenth of a steady price's moves do not."""
+            size = np.fmax(_recent(moves, 250, 0.9), _recent(moves, 20, 0.75))
+            everyday = np.fmax(_recent(moves, 250, 0.5), _recent(moves, 20, 0.5))
+            return np.where(steady, np.fmin(size, WILDEST * everyday), size)
+
+        amount, log = usual(amounts), usual(logs)
         low = np.maximum(_recent(values[1:], 250, 0.1), _recent(values[1:], ENOUGH_MOVES, 0.1) / 5)
-        above_zero = low > np.nan_to_num(amount)
+        above_zero = steady | (low > np.nan_to_num(amount))
         # Near zero lie counts and indices that move in bursts, so the largest moves count too, and a short past less.
         seen = np.arange(len(amounts)).clip(FIRST_MOVES, ENOUGH_MOVES) / ENOUGH_MOVES
         amount = np.where(above_zero, amount, np.fmax(amount, _recent(amounts, 250, 0.99) / 2) / seen)
-        return cls(amount, np.fmin(log, WIDEST_USUAL), np.nan_to_num(_recent(amounts, 20, 0.5)), above_zero)
+        return cls(amount, np.fmin(log, WIDEST_USUAL), np.nan_to_num(everyday_amount), above_zero)
 
     def at(self, moves: Ints) -> "UsualMoves":
         return UsualMoves(*(column[moves] for column in self))  # type: ignore[arg-type]
@@ -85,7 +96,7 @@ class UsualMoves(NamedTuple):
         return sizes
 
 
-def find_jumps(dates: Days, values: Floats, frequency: Frequency) -> list[Jump]:
+def find_jumps(dates: Days, values: Floats, frequency: Frequency, least: float = JUMP) -> list[Jump]:
     before, after = values[:-1], values[1:]
     factors, amounts = _factors(before, after), np.abs(after - before)
     if not (large := (factors > JUMP_FACTOR) | (before * after < 0)).any():
@@ -100,10 +111,10 @@ def find_jumps(dates: Days, values: Floats, frequency: Frequency) -> list[Jump]:
     periods = np.maximum(1, np.abs(np.busday_count(dates[:-1], dates[1:])) * frequency.rules.year / 260)
     calm_sizes, stirred_sizes = (moves.sizes(before, after) / np.sqrt(periods) for moves in (usual, stirred))
     jumps: list[Jump] = []
-    for move, next_move in pairwise([*np.flatnonzero(large & (calm_sizes > JUMP)).tolist(), len(values)]):
+    for move, next_move in pairwise([*np.flatnonzero(large & (calm_sizes > least)).tolist(), len(values)]):
         back_at = (jumps and jumps[-1].back) or -1
         size = (calm_sizes if move == back_at else stirred_sizes)[move]
-        if size > JUMP and move >= back_at:
+        if size > least and move >= back_at:
             back = _back_at(values[: next_move + 2], move + 1)
             other_units = factors[move] >= UNITS_FACTOR and size > (LEAP if usual.above_zero[move] else BEYOND_MARKETS)
             lone = size > BEYOND_MARKETS and bool(back or (move == 0 and len(values) > 2))

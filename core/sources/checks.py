@@ -12,7 +12,15 @@ from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.sources.curves.faults import odd_quotes, quote_moves
 from freight.core.sources.curves.pairing import frozen_since, odd_months
-from freight.core.sources.suspects import MOST_LISTED, Suspect, described, first_day_used, odd_dates, suspects_in
+from freight.core.sources.suspects import (
+    MISSING_MARKS,
+    MOST_LISTED,
+    Suspect,
+    described,
+    first_day_used,
+    odd_dates,
+    suspects_in,
+)
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import TargetSource
 
@@ -128,14 +136,16 @@ def freezes_in(spec: Spec, history: History) -> Iterator[Freeze]:
 
 
 def _restarts(covariate: Series) -> set[dt.date]:
-    """The dates of the jumps that a covariate makes by its nature, as the days to an expiry or a fading index do.
+    """The dates of the jumps that a covariate makes by its nature, as the days to an expiry do.
 
-    They last, and three of them are at least a third as large.
+    They last, and three of them are at least a third as large and such as no price makes.
     """
-    moves = np.abs(np.diff(covariate.first_release))
-    amounts = {jump.odd_rows[0]: moves[jump.row - 1] for jump in covariate.jumps if not jump.back}
-    limit = 3 * sorted(amounts.values())[-3] if len(amounts) >= 3 else 0
-    return {covariate.dates[row].item() for row, amount in amounts.items() if amount < limit}
+    values, lasting = covariate.first_release, [jump for jump in covariate.jumps if not jump.back]
+    moves = np.abs(np.diff(values))
+    amounts = sorted(moves[jump.row - 1] for jump in lasting if jump.impossible)
+    limit = 3 * amounts[-3] if len(amounts) >= 3 else 0
+    rows = (jump.odd_rows[0] for jump in lasting if moves[jump.row - 1] < limit)
+    return {covariate.dates[row].item() for row in rows if values[row] not in MISSING_MARKS}
 
 
 def _curve_findings(

@@ -9,10 +9,20 @@ import pandas as pd
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days, Floats
-from freight.core.history.leaps import ENOUGH_MOVES, UNITS_FACTOR, Jump, find_jumps, is_back, leaping_revisions
+from freight.core.history.leaps import (
+    ENOUGH_MOVES,
+    JUMP,
+    LONE_JUMP,
+    UNITS_FACTOR,
+    Jump,
+    find_jumps,
+    is_back,
+    leaping_revisions,
+)
 from freight.core.history.series import Series
 
 MOST_LISTED = 100
+VAST = 100  # A series that shrinks so many times has other units, however near zero it was.
 MISSING_MARKS = (-99, -999, -9999, -99999)
 SHARED = 1 / 4  # of a jump. If another price of the same market moves this far with it, the market has moved.
 
@@ -61,8 +71,9 @@ def suspects_in(
         return []
     # Of values that are known ahead, a jump is a plan.
     since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency, judged_until)
-    moves = odd_moves(series.dates, series.first_release, series.frequency, accepted, since, beside)
-    found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *moves)}
+    besides, least = ([], JUMP) if beside is None else ([beside], LONE_JUMP)
+    moves = odd_moves(series.dates, series.first_release, series.frequency, accepted, since, besides, least)
+    found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *_smaller_units(series), *moves)}
     return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
 
 
@@ -72,10 +83,14 @@ def odd_moves(
     frequency: Frequency,
     accepted: Collection[dt.date],
     since: np.datetime64,
-    beside: pd.Series | None,
+    besides: Sequence[pd.Series],
+    least: float = JUMP,
 ) -> Iterator[Suspect]:
-    """The values that no market reaches, and the jumps from `since` on that none of the moves `beside` them shares."""
-    jumps, stray = find_jumps(dates, values, frequency), None  # the jump to a wrong level that has not been left yet
+    """The values that no market reaches, and the jumps from `since` on that are not shared by each of the `besides`."""
+    jumps, stray = (
+        find_jumps(dates, values, frequency, least),
+        None,
+    )  # the jump to a wrong level that has not been left yet
     still_odd = _odd_in_hindsight(dates, values, frequency, jumps)
     for jump in jumps:
         (before, after), rows = values[jump.row - 1 : jump.row + 1], jump.odd_rows
@@ -84,9 +99,9 @@ def odd_moves(
             continue
         slight = before * after > 0 and 1 / UNITS_FACTOR < after / before < UNITS_FACTOR
         wrong = (jump.impossible and jump.row in still_odd) or values[rows[0]] in MISSING_MARKS
-        if not wrong and (dates[jump.row] < since or _is_a_habit(jump, jumps, frequency)):
+        if not wrong and (dates[jump.row] < since or (least == JUMP and _is_a_habit(jump, jumps, frequency))):
             continue
-        if (slight or not wrong) and _is_shared(after - before, dates[jump.row - 1 :][:2], beside):
+        if (slight or not wrong) and _is_shared(after - before, dates[jump.row - 1 :][:2], besides):
             continue
         if wrong and rows[0] and not jump.back:
             stray = jump
@@ -119,9 +134,20 @@ def _odd_in_hindsight(dates: Days, values: Floats, frequency: Frequency, jumps: 
     return {jump.row for jump in jumps if (jump.back or jump.row) in backwards or jump.row > len(values) - ENOUGH_MOVES}
 
 
-def _is_shared(move: float, days: Days, beside: pd.Series | None) -> bool:
+def _smaller_units(series: Series) -> Iterator[Suspect]:
+    """Near zero a fall to thousands is a small move, but no market then stays a hundred times smaller."""
+    values = series.first_release
+    falls = 1 + np.flatnonzero(np.abs(values[:-1]) > VAST * np.abs(values[1:]))
+    for row in falls[falls < len(values) - ENOUGH_MOVES].tolist():
+        later = np.abs(values[row : row + ENOUGH_MOVES])
+        if abs(values[row - 1]) > VAST * later.max() and np.median(later) > 0:
+            reason = f"after {values[row - 1]:,.10g}, which looks like a change of units from there on"
+            yield Suspect(series.dates[row].item(), float(values[row]), reason)
+
+
+def _is_shared(move: float, days: Days, besides: Sequence[pd.Series]) -> bool:
     """`days` are those before and after the move. The other price may have moved a day earlier."""
-    return beside is not None and bool((beside[days[0] : days[1]] / move > SHARED).any())
+    return bool(besides) and all((moves[days[0] : days[1]] / move > SHARED).any() for moves in besides)
 
 
 def _is_a_habit(jump: Jump, jumps: Sequence[Jump], frequency: Frequency) -> bool:

@@ -102,13 +102,16 @@ def odd_quotes(
         pd.Series(target.first_release, target.period_ends).diff().reindex(pd.DatetimeIndex(days), method="bfill")
     )
     found = []
-    for rows in pd.Series(curve.values).groupby([curve.first_months, curve.months]).indices.values():
+    by_contract = pd.Series(curve.values).groupby([curve.first_months, curve.months])
+    order, since = curve.dates.argsort(kind="stable"), new_since(days, pace, judged_until)
+    changes = pd.Series(by_contract.diff().to_numpy()[order], pd.DatetimeIndex(curve.dates[order]))
+    to_come = (curve.first_months > curve.dates)[order]
+    for rows in by_contract.indices.values():
         contract = Contract(curve.first_months[rows[0]], int(curve.months[rows[0]]))
-        suspects = [
-            *odd_moves(
-                curve.dates[rows], curve.values[rows], pace, accepted, new_since(days, pace, judged_until), spot_moves
-            )
-        ]
+        # The market has moved if the spot has, and another contract too, where one is quoted that has not begun.
+        others = changes[to_come & ~np.isin(order, rows)]
+        besides = [spot_moves, others] if curve.dates[rows[-1]] in others.index else [spot_moves]
+        suspects = [*odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, since, besides)]
         if len(rows) <= FIRST_MOVES and target.first_release.min() > 0:
             suspects = [*_off_the_curve(curve, np.asarray(rows), accepted)] or suspects
         for suspect in suspects:

@@ -16,6 +16,7 @@ from freight.core.contract.views import Days
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
 from freight.core.history.leaps import UNITS_FACTOR
+from freight.core.history.outlook import missing_periods
 from freight.core.history.series import Series
 from freight.core.sources.curves.faults import quote_moves
 from freight.core.sources.suspects import Suspect
@@ -107,7 +108,7 @@ def odd_months(curve: Curve, target: Series) -> list[Suspect]:
         ending
         for ending in _endings(curve, target)
         if np.busday_count(ending.day, (ending.month + 1).astype("datetime64[D]")) <= 3 and ending.average
-        if not np.isnan(ending.average + ending.slowing)
+        if not (np.isnan(ending.average + ending.slowing) or len(missing_periods(target, Contract(ending.month, 1))))
     ]
     if (size := min(len(endings), RUN_MONTHS)) < FEWEST_MONTHS:
         return []

@@ -89,8 +89,8 @@ def test_negative_zero_and_constant_prices_work(model, prices):
 def test_a_first_negative_price_after_the_fit_works():
     prices = walk()
     prices[180] = -37
-    write_prices(prices)
-    assert run_spec().forecasts["forecast"].abs().max() < 200
+    target = {"path": "prices.csv", "accept": str(write_prices(prices)[180].date())}
+    assert run_spec(None, {"target": target}).forecasts["forecast"].abs().max() < 200
 
 
 @pytest.mark.parametrize(("frequency", "horizon"), [("B", 14), ("D", 14), ("W-FRI", 8), ("MS", 3), ("ME", 3)])

@@ -4,7 +4,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_desk, run_spec, walk, write_prices, write_spec
+from markets import run_desk, run_spec, walk, write_curve, write_prices, write_spec
 from scipy.signal import lfilter
 
 from freight import InputError
@@ -183,3 +183,52 @@ def test_a_covariate_that_starts_again_and_again_passes():
     write_prices(walk())
     write_prices(30 - ROWS % 30, "expiry.csv")
     assert len(run_spec({"forecaster": "ar"}, {"covariates": {"expiry": "expiry.csv"}}).next) == 3
+
+
+@pytest.mark.parametrize(("every", "factor"), [(12, 0), (7, 0), (10, 0.1)])
+def test_a_fault_does_not_become_usual_by_being_frequent(every, factor):
+    wrong = every - 2 == ROWS % every
+    write_prices(walk() * np.where(wrong, factor, 1))
+    assert suspect_dates() == list(DATES[wrong].astype(str))
+
+
+def test_earnings_near_zero_that_go_on_in_thousands_are_named():
+    earnings = lfilter([1], [1, -0.9], np.random.default_rng(0).normal(300, 3000, 200))
+    write_prices(earnings / np.where(np.abs(earnings[:130]).argmax() < ROWS, 1000, 1))
+    assert suspect_dates() == [str(DATES[np.abs(earnings[:130]).argmax() + 1].date())]
+
+
+@pytest.mark.parametrize("factor", [0.5, 0.1, 0])
+def test_a_covariates_real_jumps_do_not_excuse_a_larger_one(factor):
+    write_prices(walk())
+    steps = np.cumprod(np.where(np.isin(ROWS, (50, 90, 130)), 1.3, 1))
+    write_prices(walk(seed=1) * steps * np.where(ROWS == 199, factor, 1), "fuel.csv")
+    with pytest.raises(InputError, match=f"fuel.csv: {DATES[199]:%F}"):
+        run_spec({"forecaster": "ar"}, {"covariates": {"fuel": "fuel.csv"}})
+
+
+def run_with_curve(**keys):
+    return run_spec({"forecaster": "naive"}, {"target": {"path": "prices.csv", "curve": "curve.csv", **keys}})
+
+
+def test_a_curve_that_stands_still_exposes_a_jump_that_would_pass_alone():
+    prices = 100 + 6 * (ROWS % 2.0)  # Its usual move is 6%.
+    write_curve(DATES, lambda row, _: 103 + row % 3 / 10)
+    write_prices(np.append(prices[:-1], 130))
+    assert suspect_dates() == []
+    with pytest.raises(InputError, match=f"prices.csv: {DATES[199]:%F}"):
+        run_with_curve()
+
+
+def test_a_move_of_the_spot_excuses_no_quote_that_jumps_alone():
+    prices = walk() * np.where(ROWS == 199, 1.08, 1)
+    write_prices(prices)
+    write_curve(DATES, lambda row, month: walk()[row] * (1.25 if (row, month.month) == (199, 12) else 1))
+    with pytest.raises(InputError, match=f"curve.csv: {DATES[199]:%F} .* for 2020-12"):
+        run_with_curve()
+
+
+def test_a_targets_end_hides_the_later_quotes_too():
+    write_curve(write_prices(walk()), lambda row, _: 100 + row / 100, months=(0, 1))
+    averages = run_with_curve(end="2020-08-27").averages
+    assert (averages["quoted"].item(), averages["gap"].notna().item()) == (pd.Timestamp("2020-08-27"), True)
