@@ -14,7 +14,6 @@ from freight.core.history.cutoff import Cutoff, Instants
 from freight.core.history.history import History
 from freight.core.history.series import Series, known_by
 from freight.core.store import cache
-from freight.core.store.code import code_of
 
 FEWEST_CACHED = 1000  # origins. A morning has fewer, and aggregates them sooner than it could look them up.
 
@@ -50,7 +49,7 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
         values = compute()
     else:
         arrays = [array.astype(np.int64) for array in (previous, origins, days, stated, prompt, stops)]
-        path = cache.entry("signals", cache.fingerprint(aggregator), code_of(__name__), first, *arrays, scores)
+        path = cache.entry("signals", cache.fingerprint(aggregator), first, *arrays, scores)
         values = cache.remembered(path, compute)
     return Series(aggregator.signal, target.frequency, target.dates[first:], target.known_at[first:], values["values"])
 

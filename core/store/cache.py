@@ -27,8 +27,6 @@ from freight.core.store.state import opened, put_together, take_apart
 Kind = Literal["scorers", "scores", "signals", "modes", "backtests"]
 Batches = Iterable[tuple[Sequence[int], Floats]]  # places, and a result for each
 KINDS = get_args(Kind)
-# These modules hand a plugin its input and compute nothing for it, so its fingerprint leaves their code out.
-NO_RESULTS = ("freight.core", "pydantic", "abc", "builtins")
 
 
 def cache_folder() -> Path:
@@ -87,8 +85,8 @@ def fingerprint(plugin: Plugin, trained: bool = False) -> str:
     inner = [fingerprint(member) for member in plugins_in(dict(plugin))]
     if is_unpackaged(plugin):
         return digest(command_key(), plugin.model_dump(mode="json"), revision, inner)
-    classes = [parent for parent in type(plugin).__mro__ if not parent.__module__.startswith(NO_RESULTS)]
-    code = [(parent.__qualname__, code_of(parent.__module__, NO_RESULTS)) for parent in classes]
+    classes = [parent for parent in type(plugin).__mro__ if issubclass(parent, Plugin)]
+    code = [(parent.__qualname__, code_of(parent.__module__)) for parent in classes]
     gpu = gpu_name() if plugin.takes_gpu else None  # Each device rounds in its own way, and training amplifies that.
     return digest(code, plugin.model_dump(mode="json"), revision, inner, gpu)
 

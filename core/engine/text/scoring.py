@@ -8,19 +8,16 @@ import numpy as np
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import notice, tracked
-from freight.core.contract.stages import Classifier
 from freight.core.contract.views import Floats
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.store import cache
-from freight.core.store.code import code_of
 
 BATCH = 2048  # The most that an interruption loses, and that a scorer holds in memory.
 
 
 def score_texts(trained: TrainedScorer, texts: Sequence[str]) -> Floats:
     scorer = cache.fingerprint(trained.scorer, trained.scorer.learns)
-    formula = code_of(Classifier.__module__, cache.NO_RESULTS)  # It turns probabilities into scores.
-    folder = cache.entry("scores", scorer, formula, trained.state).with_suffix("")
+    folder = cache.entry("scores", scorer, trained.state).with_suffix("")
     keys = [cache.short_key(text.encode()) for text in texts]
     scores, new = cache.each_remembered(folder, keys, partial(score_afresh, trained, texts))
     if new:

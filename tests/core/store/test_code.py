@@ -10,7 +10,6 @@ FILES = {
     "site/mine/__init__.py": "",
     "site/mine/plugin.py": PLUGIN,
     "site/mine/helper.py": "",
-    "site/mine/unused.py": "",
     "site/library.py": "",
     "site/library-1.dist-info/METADATA": "Name: library\nVersion: 1\n",
 }
@@ -24,15 +23,16 @@ def fingerprint():
 @pytest.mark.parametrize(
     ("file", "text", "changes"),
     [
-        ("site/library-1.dist-info/METADATA", "Name: library\nVersion: 2\n", True),
+        ("site/library-2.dist-info/METADATA", "Name: library\nVersion: 2\n", True),
         ("site/mine/helper.py", "x = 1", True),
-        ("site/mine/unused.py", "x = 1", False),
+        ("site/mine/notes.txt", "x = 1", False),
     ],
 )
-def test_a_cached_result_goes_with_the_code_and_the_libraries_that_made_it_and_no_other(file, text, changes):
+def test_a_cached_result_goes_with_its_packages_source_and_the_libraries(file, text, changes):
     for name, content in FILES.items():
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).write_text(content)
     before = fingerprint()
+    Path(file).parent.mkdir(exist_ok=True)
     Path(file).write_text(text)
     assert (fingerprint() != before) == changes
