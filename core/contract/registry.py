@@ -19,6 +19,7 @@ from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import hookimpl, implementations, manager_of, notice
 from freight.core.contract.stages import KINDS, STAGES, Aggregator, Plugin
 
+BUILT_IN = "freight-forecast"  # the package of the built-in plugins
 P = TypeVar("P", bound=Plugin)
 
 unpackaged: dict[str, type[Plugin]] = {}
@@ -84,10 +85,10 @@ def _installed_offers() -> list[HookImpl]:
 
 
 def entries() -> list[Entry]:
-    """Every plugin on offer, in the order of the stages."""
+    """Every plugin on offer, in the order of the stages. A built-in may share its name with one of another kind."""
     for problem in installed()[1]:
         notice(problem)
-    found: dict[str, Entry] = {}
+    found: dict[tuple[bool, str], Entry] = {}  # by whether it is built in, and its name
     # During a command, the installed packages are among the listeners too.
     offers = {id(offer.plugin): offer for offer in (*_installed_offers(), *implementations("freight_plugins"))}
     for offer in offers.values():
@@ -97,18 +98,23 @@ def entries() -> list[Entry]:
             notice(f'The plugin package "{offer.plugin_name}" is broken and was left out: {error!r}')
             continue
         for entry in offered:
-            if (twin := found.setdefault(entry.name, entry)) is not entry:
+            if (twin := found.setdefault((entry.package == BUILT_IN, entry.name), entry)) is not entry:
                 raise InputError(
                     f'Two plugins are called "{entry.name}": {twin.target} from {twin.package}, and '
                     f"{entry.target} from {entry.package}. Rename or uninstall one."
                 )
+    # Or a new built-in would break the specs of those who had taken its name.
+    for entry in [entry for (is_built_in, _), entry in found.items() if not is_built_in]:
+        if (built_in := found.get((True, entry.name))) and built_in.kind == entry.kind:
+            notice(f'The {entry.kind} "{entry.name}" from {entry.package} takes the place of the built-in one.')
+            del found[True, entry.name]
     return sorted(found.values(), key=lambda entry: (KINDS.index(entry.kind), entry.name))
 
 
 def _kinds() -> dict[str, str]:
     """The kind of every plugin that this process knows, by its name."""
     return {name: plugin_class.kind for name, plugin_class in unpackaged.items()} | {
-        entry.name: entry.kind for entry in entries()
+        entry.name: entry.kind for entry in sorted(entries(), key=lambda entry: entry.package != BUILT_IN)
     }
 
 
@@ -121,7 +127,7 @@ def stage_of(name: str) -> type[Plugin]:
 
 def find(stage: type[P], name: str) -> type[P]:
     """The class of the named plugin. Raises ValueError."""
-    known = {entry.name: entry for entry in entries()}
+    known = {entry.name: entry for entry in sorted(entries(), key=lambda entry: entry.kind == stage.kind)}
     entry = known.get(name)
     if entry is None and (plugin_class := unpackaged.get(name)):
         if not issubclass(plugin_class, stage):

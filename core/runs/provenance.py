@@ -13,11 +13,10 @@ from typing import Any
 
 from threadpoolctl import threadpool_info
 
-from freight.core.contract.registry import entries, find, stage_of
+from freight.core.contract.registry import BUILT_IN, entries, find, stage_of
 from freight.core.runs.schema import Json, Machine
 from freight.core.store.gpu import gpu_name
 
-FREIGHT = "freight-forecast"
 FOR_DEVELOPERS = re.compile(r"""extra\s*==\s*["'](dev|docs?|tests?)["']""")
 
 _version = cache(metadata.version)  # It parses a package's whole description.
@@ -39,12 +38,12 @@ def versions(plugins: Sequence[Json]) -> dict[str, str]:
     """Of Python, every package that offers plugins, and what freight and the packages of these plugins require."""
     offered = {entry.name: entry.package for entry in entries()}
     names = set(offered.values())
-    for package in {FREIGHT, *(offered.get(plugin["use"], FREIGHT) for plugin in plugins)}:
+    for package in {BUILT_IN, *(offered.get(plugin["use"], BUILT_IN) for plugin in plugins)}:
         with suppress(metadata.PackageNotFoundError, ValueError):  # A plugin from a script has no package.
             needed = (line for line in metadata.requires(package) or () if not FOR_DEVELOPERS.search(line))
             names |= {re.split(r"[^\w.-]", line)[0] for line in needed}
-    found = {"python": platform.python_version(), "freight": _version(FREIGHT)}
-    for name in sorted(names - {FREIGHT}):
+    found = {"python": platform.python_version(), "freight": _version(BUILT_IN)}
+    for name in sorted(names - {BUILT_IN}):
         with suppress(metadata.PackageNotFoundError, ValueError):
             found[name] = _version(name)
     return found

@@ -7,9 +7,10 @@ from pathlib import Path
 import pytest
 from strangers import Spy
 
-from freight.core import InputError
-from freight.core.contract.registry import entries, find
+from freight.core import Decomposer, Forecaster, InputError
+from freight.core.contract.registry import entries, find, stage_of
 from freight.core.contract.stages import STAGES
+from freight.plugins.forecasters.naive import Naive
 
 
 def install(name, files, entry=None):
@@ -38,9 +39,22 @@ def test_packages_are_listed_without_being_imported_and_a_broken_one_is_named():
 
 
 def test_two_plugins_of_one_name_are_an_error_that_names_both(offer):
-    offer("naive", Spy)
-    with pytest.raises(InputError, match=r"(?=.*strangers:Spy from tests)(?=.*Naive from freight-forecast)"):
+    offer("twin", Spy)
+    offer("twin", Naive)
+    with pytest.raises(InputError, match=r"strangers:Spy from tests.*Naive from tests"):
         entries()
+
+
+def test_an_installed_plugin_takes_the_place_of_a_built_in_of_its_name_and_kind(offer, notices):
+    offer("arima", Spy)
+    offer("vmd", Spy)
+    assert [find(Forecaster, "arima"), find(Forecaster, "vmd"), find(Decomposer, "vmd").kind] == [
+        Spy,
+        Spy,
+        "decomposer",
+    ]
+    assert notices == ['The forecaster "arima" from tests takes the place of the built-in one.']
+    assert stage_of("vmd") is Forecaster
 
 
 @pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.name)
