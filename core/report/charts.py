@@ -4,7 +4,7 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -125,15 +125,9 @@ def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
     return draw
 
 
-def by_step(lines: Mapping[str, Any], goals: tuple[float, ...] = ()) -> Draw:
-    return _numbered(lines, "step", goals)
+def numbered(lines: Mapping[str, Any], unit: str, goals: Sequence[float] = ()) -> Draw:
+    """Each line has a value for each step or epoch, from 1 on."""
 
-
-def by_epoch(lines: Mapping[str, Any]) -> Draw:
-    return _numbered(lines, "epoch", ())
-
-
-def _numbered(lines: Mapping[str, Any], unit: str, goals: tuple[float, ...]) -> Draw:
     def draw(axes: Any) -> None:
         from matplotlib.ticker import MaxNLocator
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from freight.core.contract.views import CURVE
 from freight.core.evaluation.formatting import levels_of
 from freight.core.evaluation.metrics import u_by_year
 from freight.core.evaluation.verdict import NO_PROFIT, hindsight_warning
@@ -123,26 +124,23 @@ def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     }
     for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
         of_target = _one_target(folder.of_target(target))
-        of_target["How good it has been"].insert(
-            0, Table([Column("", target.verdict, text=True)], "Verdict", wide=True)
-        )
+        verdict = Table([Column("", target.verdict, text=True)], "Verdict", wide=True)
+        of_target["How good it has been"].insert(0, verdict)
         sections |= {f"{target.name}: {heading.lower()}": figures for heading, figures in of_target.items()}
     return sections
 
 
 def _backtest(name: str, tables: outlook.Tables) -> list[Block]:
     forecasts, metrics = tables["forecasts"], tables["metrics"]
-    by_model = {
-        str(model): of_model for model, of_model in metrics[metrics["step"] != "mean"].groupby("model", sort=False)
-    }
+    by_model = metrics[metrics["step"] != "mean"].groupby("model", sort=False)
     actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
     every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
     ours = forecasts[forecasts["model"] == name]
     paths = ours[ours["origin"].isin(ours["origin"].unique()[::every])]
     note = "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
-    if len(by_model) > 3:
+    if name != CURVE and CURVE in by_model.groups:
         note += " curve is the path that the forward quotes imply."
-    errors = charts.by_step({model: of_model["rmse"] for model, of_model in by_model.items()})
+    errors = charts.numbered({str(model): rows["rmse"] for model, rows in by_model}, "step")
     past = f"One from every {every} origins, against what happened."
     by_year = "U, by the year of the origin. A bar that points down beats naive."
     return [
@@ -181,7 +179,7 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
 def _calibration(name: str, tables: outlook.Tables) -> list[Block]:
     metrics, levels = tables["metrics"], levels_of(tables["forecasts"])
     ours = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
-    coverage = charts.by_step({f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, tuple(levels))
+    coverage = charts.numbered({f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, "step", levels)
     note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
     figures: list[Block] = [Chart(coverage, "Coverage", note)]
     if not tables["calibration"].empty:
@@ -215,7 +213,7 @@ def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[B
     figures: list[Block] = []
     if curves := {str(name): curve for name, curve in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
-        figures.append(Chart(charts.by_epoch(curves), "Training", note))
+        figures.append(Chart(charts.numbered(curves, "epoch"), "Training", note))
     if not tuning.empty:
         columns = [
             Column("candidate", tuning["candidate"], str, text=True),

@@ -1,5 +1,6 @@
 """forecast.xlsx. Its sheets and columns are the same every morning, so that other sheets can link to its cells."""
 
+import datetime as dt
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +16,6 @@ SHEETS = {
     "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted")),  # A new column goes last, so that no linked cell moves.
     "Dates": ("next", ("step", "date", "forecast", "bounds", *STATUS)),
 }
-DATES = ("date", "origin", "next_due", "quoted")
 PATTERNS = {"chance_above": "0%", "step": "0", "remaining": "0", "checked_utc": "yyyy-mm-dd hh:mm"}
 
 
@@ -42,6 +42,6 @@ def write_workbook(
 
 
 def _column(values: "pd.Series[Any]") -> Column:
-    heading = str(values.name)
-    pattern = PATTERNS.get(heading, "yyyy-mm-dd" if heading in DATES else "#,##0.00")
+    heading, has_dates = str(values.name), any(isinstance(value, dt.datetime) for value in values)
+    pattern = PATTERNS.get(heading, "yyyy-mm-dd" if has_dates else "#,##0.00")
     return Column(heading, values, style="wide" if heading in ("series", "checked_utc") else "", pattern=pattern)
