@@ -34,6 +34,13 @@ def finite(result: ArrayLike, shape: tuple[int, ...]) -> Floats:
     return values
 
 
+def measure(result: ArrayLike) -> float:
+    """A metric's result. It may be undefined."""
+    if result is None or np.ndim(result):
+        raise ValueError(f"it returned a {type(result).__name__} instead of one number")
+    return float(np.asarray(result, dtype=np.float64))
+
+
 def scores(result: ArrayLike, texts: int) -> Floats:
     values = finite(result, (texts,))
     if np.abs(values).max() > 1 + 1e-6:

@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import hookimpl, implementations, manager_of, notice
-from freight.core.contract.stages import KINDS, STAGES, Aggregator, Plugin
+from freight.core.contract.stages import KINDS, STAGES, Aggregator, Metric, Plugin
 
 BUILT_IN = "freight-forecast"  # the package of the built-in plugins
 P = TypeVar("P", bound=Plugin)
@@ -180,10 +180,9 @@ def as_written(plugin: Plugin) -> str | dict[str, Any]:
         if (value is None) != (again is None) or (isinstance(value, int | float | str) and again != value):
             raise ValueError(f"{plugin_class.__name__}.{key} would be lost in a saved run. Make it an ordinary setting")
     name = name_of(plugin_class, plugin.use)
-    if isinstance(plugin, Aggregator) and not plugin.name and unpackaged.get(name) is plugin_class:
-        settings["name"] = (
-            plugin.use or plugin_class.__name__
-        )  # Its signal keeps this name when the class is defined again.
+    if isinstance(plugin, Aggregator | Metric) and not plugin.name and unpackaged.get(name) is plugin_class:
+        # Its signal or its column keeps this name when the class is defined again.
+        settings["name"] = plugin.use or plugin_class.__name__
     return {"use": name, **settings} if settings else name
 
 

@@ -1,10 +1,10 @@
-"""The seven stages. A plugin subclasses one of them, and its fields are its keys in the spec."""
+"""The kinds of plugin. A plugin subclasses one of them, and its fields are its keys in the spec."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -12,6 +12,9 @@ from pydantic import Field
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import Settings
 from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True)
@@ -248,5 +251,25 @@ class Forecaster(Plugin):
         return ""
 
 
-STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster)
+class Metric(Plugin):
+    """Forecasts and their outcomes to one number, which has a column wherever scores are shown."""
+
+    kind = "metric"
+
+    name: str | None = Field(None, min_length=1, description="The column's name; by default the plugin's.")
+
+    @property
+    def column(self) -> str:
+        return self.name or self.use
+
+    @abstractmethod
+    def measure(self, rows: "DataFrame") -> float:
+        """From one model's forecasts of one series, at one step or tenor. NaN where it is undefined.
+
+        The columns are origin, step, tenor, forecast, actual, naive, quote (NaN where there is none), and the bounds:
+        lower_80, upper_80 and so on.
+        """
+
+
+STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster, Metric)
 KINDS = tuple(stage.kind for stage in STAGES)

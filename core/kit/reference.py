@@ -35,7 +35,7 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
     for name, field in settings.model_fields.items():
         if name != "use":
             default = field.get_default(call_default_factory=True)
-            default = getattr(default, "use", None if isinstance(default, Settings) else default)
+            default = list(map(_as_written, default)) if isinstance(default, tuple) else _as_written(default)
             shown = "required" if field.is_required() else json.dumps(to_jsonable_python(default)).replace('"', "")
             choices = ", ".join(_choices(field.annotation))
             # A subclass that only changes a default keeps its parent's words.
@@ -44,6 +44,10 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
             meaning = " ".join(filter(None, [words, choices and f"Values: {choices}."]))
             rows.append([field.alias or name, "" if shown in ("null", "[]", "{}") else shown, meaning])
     return rows
+
+
+def _as_written(default: Any) -> Any:
+    return getattr(default, "use", None if isinstance(default, Settings) else default)
 
 
 def about(entry: Entry, plugin: type[Settings]) -> list[str]:

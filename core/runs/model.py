@@ -115,12 +115,13 @@ def trust_model(folder: Path) -> Reach:
 
 
 def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
-    """With its spec, less the scorer, the labels and the feeds, none of which a forecast reads."""
+    """With its spec, less what no forecast reads: the scorer, the labels, the feeds, the baselines and the metrics."""
     saved, path = _load(folder, "model", schema.SavedModel), folder / "model" / "model.json"
     try:
         news = saved.spec["data"].get("news")
         data = saved.spec["data"] | {"labels": None, "news": news and news | {"feeds": []}}
-        raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": data}
+        backtest = saved.spec["backtest"] | {"baselines": [], "metrics": []}
+        raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": data, "backtest": backtest}
         locate_sources(raw, Path(saved.home), folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error

@@ -20,6 +20,7 @@ def checked_spec(file: SpecFile) -> Spec:
         _check_signals(spec)
         _check_groups(spec)
         _check_plugins(spec)
+        _check_baselines(spec)
     return spec
 
 
@@ -115,7 +116,10 @@ def _require_reading(spec: Spec, needed: str, key: str) -> None:
 def _check_plugins(spec: Spec) -> None:
     model = spec.model
     aside = not model.fusion or model.fusion.gates
-    plugins = {f"model.aggregators.{place}": plugin for place, plugin in enumerate(model.aggregators)}
+    plugins: dict[str, Plugin] = {
+        f"model.aggregators.{place}": plugin for place, plugin in enumerate(model.aggregators)
+    }
+    plugins |= {f"backtest.metrics.{place}": plugin for place, plugin in enumerate(spec.backtest.metrics)}
     for key, plugin in {**{f"model.{kind}": plugin for kind, plugin in model}, **plugins}.items():
         if isinstance(plugin, Plugin):
             layout = Layout(
@@ -124,10 +128,26 @@ def _check_plugins(spec: Spec) -> None:
                 modes=model.decomposer.count if model.decomposer else None,
                 split=model.splitter is not None,
             )
-            try:
-                plugin.check(layout)
-            except ValueError as error:
-                raise InputError(str(error), key) from error
+            _check_plugin(plugin, layout, key)
+
+
+def _check_baselines(spec: Spec) -> None:
+    for place, baseline in enumerate(spec.backtest.baselines):
+        key = f"backtest.baselines.{place}"
+        if baseline.reads & {CURVE, "components"}:
+            raise InputError(
+                f'a baseline sees the target alone, and "{baseline.use}" needs more. Test it as a variant of an '
+                "ablation.",
+                key,
+            )
+        _check_plugin(baseline, Layout(signals=(), decomposed=False, modes=None), key)
+
+
+def _check_plugin(plugin: Plugin, layout: Layout, key: str) -> None:
+    try:
+        plugin.check(layout)
+    except ValueError as error:
+        raise InputError(str(error), key) from error
 
 
 def point_out_idle_splitter(spec: Spec) -> None:

@@ -1,6 +1,7 @@
 """The keys of a spec."""
 
 import math
+import re
 from itertools import product
 from typing import Annotated, Any, Literal
 
@@ -17,7 +18,7 @@ from pydantic import (
 
 from freight.core.contract.registry import create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
-from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Regrouper, Scorer, Splitter
+from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Metric, Regrouper, Scorer, Splitter
 from freight.core.contract.views import CURVE, QUOTE_CHANGE
 from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
@@ -27,6 +28,12 @@ BASELINES = ("naive", "ar")
 MAX_GRID = 1000
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
+# Those that the tables of scores have without any metric. Each test's begins with "p_".
+SCORE_COLUMNS = re.compile(
+    r"series|model|variant|seeds?|horizon|step|tenor|year|origins|r?mse|mae|mape|mase|mda|r2|u|u_curve|(u|rmse)_sd|crps"
+    r"|(coverage|interval_score)_\d+|p_.+|freedom|mean_rank|sides_taken|right_side|right_by_chance|failure|hindsight"
+    r"|copy_of"
+)
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
@@ -130,6 +137,34 @@ class Backtest(Settings):
     hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
+    baselines: Annotated[tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...], OneOrMany] = Field(
+        default_factory=lambda: (create(Forecaster, "ar"),),
+        description="Forecasters to test against, which see the target alone. `naive` is always there, and `curve` "
+        "where there is one.",
+    )
+    metrics: Annotated[tuple[Annotated[SerializeAsAny[Metric], named(Metric)], ...], OneOrMany] = Field(
+        (), description="Each adds a column of its name wherever scores are shown."
+    )
+
+    @field_validator("baselines")
+    @classmethod
+    def _further_baselines(cls, baselines: tuple[Forecaster, ...]) -> tuple[Forecaster, ...]:
+        names = [baseline.use for baseline in baselines]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise ValueError(
+                f'"{twice[0]}" is listed twice, and a baseline goes by its plugin\'s name. Keep one, and test other '
+                "settings as variants of an ablation"
+            )
+        return tuple(baseline for baseline in baselines if baseline.use not in ("naive", CURVE))
+
+    @field_validator("metrics")
+    @classmethod
+    def _new_columns(cls, metrics: tuple[Metric, ...]) -> tuple[Metric, ...]:
+        columns = [metric.column for metric in metrics]
+        for column in columns:
+            if columns.count(column) > 1 or SCORE_COLUMNS.fullmatch(column):
+                raise ValueError(f'the column "{column}" is taken. Give the metric another, with `name`')
+        return metrics
 
     @field_validator("levels")
     @classmethod
@@ -218,7 +253,7 @@ class Spec(Settings):
     )
     data: Sources = Field(description="The files to read.")
     model: Model = Field(default_factory=Model, description="The stages. A bare string is a plugin's name.")
-    backtest: Backtest = Field(Backtest(), description="The origins and the horizon.")
+    backtest: Backtest = Field(default_factory=Backtest, description="The origins and the horizon.")
     seed: Seed = Field(0, description="The seed of everything that involves chance.")
     tuning: Tuning | None = Field(None, description="Settings to choose inside the training span.")
     ablation: AblationSettings | None = Field(None, description="The variants that `freight ablate` tests.")
@@ -249,7 +284,9 @@ class Spec(Settings):
 
     @property
     def baselines(self) -> tuple[str, ...]:
-        return (*BASELINES, CURVE) if self.data.has_curve else BASELINES
+        """By name."""
+        quoted = (CURVE,) if self.data.has_curve else ()
+        return ("naive", *(baseline.use for baseline in self.backtest.baselines), *quoted)
 
     @property
     def sources(self) -> Sources:

@@ -10,6 +10,7 @@ from freight.core.spec.keys import AblationSettings, Spec, combinations
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
+YARDSTICKS = {"baselines", "metrics"}
 
 
 def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
@@ -50,6 +51,8 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
                 "horizons in ablation.horizons.",
                 key,
             )
+        if variant.backtest.model_dump(include=YARDSTICKS) != spec.backtest.model_dump(include=YARDSTICKS):
+            raise InputError("all variants have the same baselines and metrics. Set them in `backtest`.", key)
         if variant.seed != spec.seed:
             raise InputError("list seeds in ablation.seeds, where every variant gets them.", key)
     return variants
