@@ -272,7 +272,7 @@ def rewritten_signals(model: LoadedSeries, pipeline: TargetModel, remedies: Reme
     for name, signal in pipeline.inputs.signals.items():
         if name in pipeline.inputs.other_targets:  # Each is checked as a target.
             continue
-        then = pd.Series(model.saved.signals[name], index=model.target.dates).iloc[:-2]
+        then = pd.Series(model.signals[name], index=model.target.dates).iloc[:-2]
         now = pd.Series(signal, index=pipeline.target.dates).iloc[pipeline.inputs.first_row :]
         seen, given = then.dropna().align(now, join="inner")
         # A late headline or two is usual. A file that has lost its past is not.

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.engine.backtest import Forecasts, TargetModel
+from freight.core.engine.backtest import Forecasts
 from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.jobs import Failure
@@ -77,7 +77,7 @@ def noting_failure(name: str, failures: Failures) -> Iterator[None]:
 
 
 def label_of(model: LoadedModel, spec: Spec, name: str) -> str:
-    return spec.data.targets_by_key[model.series[name].saved.key].label_of(name)
+    return spec.data.targets_by_key[model.series[name].key].label_of(name)
 
 
 def row_of_the_fit(model: LoadedSeries, history: History) -> int:
@@ -86,12 +86,11 @@ def row_of_the_fit(model: LoadedSeries, history: History) -> int:
 
 def resumed(model: LoadedSeries, spec: Spec, history: History, past: PastForecasts | None = None) -> Target:
     """Today's target with the saved fits. It goes on from those forecasts, or else has only its last origin."""
-    saved, last = model.saved, len(history.target) - 1
-    past = past or PastForecasts(last, last, saved.past.horizon, np.empty((0, model.steps)))
-    target = Target.of(spec, history, Task(range(past.stop, last + 1), past.horizon, reach=model.steps))
-    made: TargetModel = weighted_sum(target) if target.weights else _pipeline(model, spec, target)
-    fits = Forecasts(past, fits=[model.fitted], second_fits=[model.second_fit] if model.second_fit else [])
-    return replace(target, tenors=saved.tenors, mix=saved.mix, models={spec.name: made}, saved=fits)
+    last, steps = len(history.target) - 1, model.forecasts.past.forecasts.shape[1]
+    past = past or PastForecasts(last, last, model.forecasts.past.horizon, np.empty((0, steps)))
+    target = Target.of(spec, history, Task(range(past.stop, last + 1), past.horizon, reach=steps))
+    models = {spec.name: weighted_sum(target) if target.weights else _pipeline(model, spec, target)}
+    return replace(target, tenors=model.tenors, mix=model.mix, models=models, saved=replace(model.forecasts, past=past))
 
 
 def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
@@ -112,7 +111,7 @@ def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
     inputs = Inputs.of(spec, history, target.market, model.decomposer, fit)
     signals = dict(inputs.history.covariates)
     for name in model.standing:
-        saved = pd.Series(model.saved.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
+        saved = pd.Series(model.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
         signals[name] = replace(
             signals[name], first_release=np.where(np.isnan(saved), signals[name].first_release, saved)
         )
@@ -134,7 +133,7 @@ def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
 
 def _past_forecasts(model: LoadedSeries, fit: int) -> PastForecasts:
     """Those before the fit's origin, in today's rows: the file may have gained or lost earlier ones."""
-    past, shift = PastForecasts(**dict(model.saved.past)), fit - (len(model.target) - 1)
+    past, shift = model.forecasts.past, fit - (len(model.target) - 1)
     return replace(past, first=past.first + shift, start=max(0, past.start + shift)).between(
         max(0, past.first + shift), fit
     )

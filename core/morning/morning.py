@@ -109,7 +109,7 @@ class Morning:
 
 def _account(model: LoadedModel, spec: Spec, name: str, today: Today) -> Account:
     dropped = spec.data.targets_by_key[today.history.key].days("drop", name)
-    return Account(name, model.series, today.trusted_prices, model.series[name].saved.foreign, dropped)
+    return Account(name, model.series, today.trusted_prices, model.series[name].foreign, dropped)
 
 
 def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:

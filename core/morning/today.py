@@ -79,18 +79,16 @@ def todays_files(
     """The model's targets that can be read, in its order. `latest` is the last day that a value can be dated."""
     unread: Failures = {}
     try:
-        histories = read_histories(
-            spec, latest, {name: loaded.saved.habits for name, loaded in model.series.items()}, unread
-        )
+        histories = read_histories(spec, latest, {name: loaded.habits for name, loaded in model.series.items()}, unread)
     except EncodingError as error:
         raise _with_the_setting(error) from error
     for name, loaded in model.series.items():
         with noting_failure(name, failures):
             if name not in histories:
                 absent = InputError(
-                    f'the file has no rows for "{name}", which the model was fitted on.', f"data.{loaded.saved.key}"
+                    f'the file has no rows for "{name}", which the model was fitted on.', f"data.{loaded.key}"
                 )
-                cause = unread.get(name) or unread.get(loaded.saved.key) or absent
+                cause = unread.get(name) or unread.get(loaded.key) or absent
                 if isinstance(cause, SuspectError):
                     raise alarms.wrong_values(cause.findings, remedies)
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
@@ -123,7 +121,7 @@ def today_of(
     whole = replace(now, **{name: np.append(facts, getattr(now, name)) for name, facts in earlier.items()})  # type: ignore[arg-type]
     history = replace(history, target=(target := whole.with_leaps(accepted, target=True)))
 
-    entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.saved.foreign)
+    entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.foreign)
     entries = entries[~entries["origin"].dt.date.isin(left_out)]
     known = _known_values(then, entries).drop(dropped, errors="ignore")
     found = list(alarms.rewritten(known, then.period_ends[-1], now, key, accepted, of_series))
@@ -158,8 +156,8 @@ def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Suspe
 
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
     """For the other targets' sake, a target that has failed: all that the model and the ledger know of it."""
-    saved = model.series[name].saved
-    then = replace(model.series[name].target, stamped=saved.habits[saved.key].get("stamped") or None)  # type: ignore[arg-type]
+    saved = model.series[name]
+    then = replace(saved.target, stamped=saved.habits[saved.key].get("stamped") or None)  # type: ignore[arg-type]
     entries = ledger.standing(ledger.without(ledger.under_name(whole_ledger, name, model.series), saved.foreign))
     known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
     closes = known.index.to_numpy("datetime64[D]")
@@ -188,7 +186,7 @@ def _other_alarms(
         if not len(covariate):
             raise InputError(f"it has no value by {day}.", key)
         if covariate.ahead:
-            steps = steps_in_use(saved.saved.tenors, history.target, saved.saved.past.horizon)
+            steps = steps_in_use(saved.tenors, history.target, saved.forecasts.past.horizon)
             found += alarms.ends_early(covariate, notice_unknown_steps(history, name, steps), remedies)
         else:
             stale = list(alarms.stale(covariate, key, history.cutoff, day, remedies))
@@ -200,9 +198,7 @@ def _check_reading(
     model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64, remedies: Remedies
 ) -> None:
     for key, series, source in series_in(spec, history):
-        if (series.stamped == "start") != (
-            model.saved.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"
-        ):
+        if (series.stamped == "start") != (model.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"):
             used, other = ("end", "start") if series.stamped == "start" else ("start", "end")
             from_file = source.path.frame is None  # `Run.forecast` takes tables, but no settings.
             remedy = (
@@ -257,7 +253,7 @@ def _new_findings(
     at_the_fit = history.at(fit)
     for name, covariate in at_the_fit.covariates.items():
         # The model keeps a covariate only as its signal, so a changed row shows as a value that the signal never had.
-        changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.saved.signals[name])
+        changed = set(as_first_known(covariate, at_the_fit.target)) - set(model.signals[name])
         unchanged = {(date, value) for date, value in _rows(covariate) if value not in changed}
         judged[f"data.covariates.{name}"] = set() if covariate.ahead else unchanged
     findings = findings_in(spec, history, today, judged_until=target.dates[np.flatnonzero(same).max(initial=fit)])

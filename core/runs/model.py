@@ -14,8 +14,11 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.registry import create, is_unpackaged, plugins_in
 from freight.core.contract.stages import Decomposer, Scorer
+from freight.core.contract.views import Floats
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
+from freight.core.engine.paths.mix import Mix
+from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted
 from freight.core.engine.target import Target
 from freight.core.engine.text.trained import TrainedScorer
@@ -35,17 +38,20 @@ S = TypeVar("S", bound=schema.Schema)
 
 @dataclass(frozen=True)
 class LoadedSeries:
-    saved: schema.SavedSeries
-    decomposer: Decomposer | None
-    fitted: Fitted
-    second_fit: Fitted | None
+    key: str  # of its source, under `data` in the spec
+    habits: dict[str, dict[str, str]]  # how each of its files was written, by its key
     target: Series  # as it was at the fit
+    signals: dict[str, Floats]  # at each of its rows
+    decomposer: Decomposer | None
+    forecasts: Forecasts  # the backtest's, with the final fits
+    tenors: tuple[str, ...]
+    mix: Mix
+    foreign: list[str]  # the ledger's entries under its name that are of another series
     standing: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
 
     @property
-    def steps(self) -> int:
-        """That it forecasts: the horizon, or more for its contracts."""
-        return int(self.saved.past.forecasts.shape[1])
+    def fitted(self) -> Fitted:
+        return self.forecasts.fits[-1]
 
 
 @dataclass(frozen=True)
@@ -130,8 +136,10 @@ def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
 
 def _loaded(saved: schema.SavedSeries) -> LoadedSeries:
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
-    second_fit = Fitted(**dict(saved.second_fit)) if saved.second_fit else None
-    return LoadedSeries(saved, decomposer, Fitted(**dict(saved.fit)), second_fit, _series(saved.target))
+    fits, second_fits = ([Fitted(**dict(fit))] if fit else [] for fit in (saved.fit, saved.second_fit))
+    forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], fits, second_fits)
+    kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "mix", "foreign")}
+    return LoadedSeries(target=_series(saved.target), decomposer=decomposer, forecasts=forecasts, **kept)
 
 
 def save_scorer(draft: Path, trained: TrainedScorer) -> None:
