@@ -1,0 +1,75 @@
+"""The driver gives the same results and failures, whichever way the work is done."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import walk, write_prices, write_spec
+from strangers import Spy
+
+import freight
+from freight.core.clock import today
+from freight.core.engine.contracts import contract_backtest
+from freight.core.engine.driver import forecast_desk, only_points
+from freight.core.engine.jobs import Failure, Workers
+from freight.core.engine.models import with_models
+from freight.core.runs.opening import open_desk
+from freight.core.sources.read import reading_once
+from freight.core.spec.file import read_spec
+
+WAYS = {
+    "no jobs": {},
+    "jobs": {"workers": Workers()},
+    "stretches": {"workers": Workers(), "pieces": 3},
+    "cached": {"workers": Workers(), "cached": True, "in_order": False},
+}
+
+
+class RisesByOne(Spy):
+    """But it fails on b, from its second refit on."""
+
+    def predict(self, state, window):
+        fails = window.series == "b" and window.dates[-1] > np.datetime64("2020-06-10")
+        return window.target[-1] + np.arange(1, len(window.future) + 1) * (np.nan if fails else 1)
+
+
+def desk_with_two_indices(forecaster, **backtest):
+    prices = {name: walk(140, seed) for seed, name in enumerate("abc")}
+    prices |= {"ab": prices["a"] + prices["b"], "ac": 2 * prices["a"] + 3 * prices["c"]}
+    for name, values in prices.items():
+        write_prices(values, f"{name}.csv")
+    targets = {
+        "ab": {"path": "ab.csv", "tracks": {"a": 1, "b": 1}},
+        "ac": {"path": "ac.csv", "tracks": {"a": 2, "c": 3}},
+    } | {name: f"{name}.csv" for name in "abc"}
+    data, backtest = {"target": None, "targets": targets}, {"horizon": 2, **backtest}
+    return open_desk(read_spec(write_spec({"forecaster": forecaster}, data, backtest=backtest)), reading_once(today()))
+
+
+@pytest.mark.parametrize("way", WAYS.values(), ids=WAYS)
+def test_a_failure_costs_only_its_target_and_the_sums_of_it(offer, way):
+    offer("rises", RisesByOne)
+    desk = desk_with_two_indices("rises", refit=5)
+    outcomes = list(forecast_desk(with_models(desk, desk.histories), only_points, **way))
+    assert [target.name for target, _ in outcomes] == ["a", "b", "c", "ab", "ac"]
+    assert [target.name for target, outcome in outcomes if isinstance(outcome, Failure)] == ["b", "ab"]
+    index, past = outcomes[-1]
+    latest = index.series.first_release[past.first : past.stop, np.newaxis]
+    np.testing.assert_allclose(past.forecasts - latest, np.tile([5, 10], (len(latest), 1)))
+
+
+def test_cached_backtests_reach_the_contracts_ends_as_a_run_does():
+    desk = desk_with_two_indices("ar", contracts=["M+0"]).reaching_contracts()
+    ran = freight.run(Path("spec.yaml"), Path("out")).contracts.query("model == 'spec'").set_index(["series", "origin"])
+
+    def contracts(target, forecasts):
+        distributions = {"spec": target.distribution(forecasts["spec"].past)}
+        return contract_backtest(target, distributions, "spec", desk.spec.backtest)
+
+    for _ in ("made", "from the cache"):
+        outcomes = forecast_desk(with_models(desk, desk.histories), contracts, Workers(), cached=True)
+        rows = pd.concat({target.name: table.set_index("origin") for target, table in outcomes})
+        assert set(rows.index.levels[0]) == set(desk.targets)
+        columns = ["forecast", "lower_80", "upper_95"]
+        np.testing.assert_allclose(rows[columns], ran.loc[rows.index, columns], rtol=1e-12)
