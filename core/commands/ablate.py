@@ -17,7 +17,6 @@ from freight.core.engine.driver import forecast_desk, only_points
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Failure, Workers, started_workers
 from freight.core.engine.models import baselines, with_models
-from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_training
@@ -128,9 +127,8 @@ def _targets(
     for (name, variant), seed in product(backtests.variants.items(), seeds):
         try:
             with variant.locating():
-                desk = _on_the_origins_of(
-                    base, tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, workers)
-                )
+                desk = tuned_desk(variant.changed({"seed": seed}, "ablation.seeds"), read, workers)
+                desk = _on_the_origins_of(base, desk)
                 point_out_idle_splitter(desk.spec)
                 for target in with_models(desk, scored_histories(desk)[0]):
                     try:
@@ -143,7 +141,7 @@ def _targets(
         except (InputError, PluginError) as error:
             backtests.failures |= {(name, series): str(error) for series in base.targets}
     for target in base.targets.values():
-        for name, model in baselines(base, target).items():
+        for name, model in baselines(base, target, cuts={}).items():
             yield replace(target, models={name: model}, arm=(place, name, seeds[0]))
 
 
@@ -155,11 +153,10 @@ def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels
     def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Contestant:
         ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
         if not all(series in backtests.pasts.get((name, seed), ()) for seed in its_seeds):
-            failure = backtests.failures[name, series]
-            return Contestant({}, failure, hindsight_note(spec), ranked)
+            return Contestant({}, backtests.failures[name, series], hindsight_note(spec), ranked)
         by_seed = []
         for seed in its_seeds:
-            whole = calibrated(backtests.pasts[name, seed][series], target.series, seed)
+            whole = replace(target, seed=seed).distribution(backtests.pasts[name, seed][series])
             counted = whole.at(target.scored - task.origins[0])
             by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, target.actuals)})
         columns = {key: np.array([of_seed[key] for of_seed in by_seed]) for key in by_seed[0]}

@@ -27,7 +27,10 @@ class Forecasts:
 
 
 def backtest(model: TargetModel) -> Forecasts:
-    return joined([walk(model, stretch) for stretch in model.stretches()], model.task)
+    walks = [walk(model, stretch) for stretch in model.stretches()]
+    if isinstance(model, Pipeline):
+        model.forget_windows()
+    return joined(walks, model.task)
 
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:

@@ -8,10 +8,11 @@ from freight.core.contract.views import CURVE
 from freight.core.engine.backtest import TargetModel
 from freight.core.engine.desk import MOST_OTHERS, Desk
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.pipeline import Pipeline, baseline
+from freight.core.engine.pipeline import Cuts, Pipeline, baseline
 from freight.core.engine.target import Target
 from freight.core.engine.weighted_sum import WeightedSum
 from freight.core.history.history import Histories
+from freight.core.history.market import Market
 from freight.core.spec.keys import BASELINES
 
 
@@ -28,7 +29,7 @@ def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> 
     for target in sorted(desk.modelled, key=lambda target: target.series.dates[0]):
         oldest.setdefault(target.series.frequency, []).append(target)
     lending = (target for alike in oldest.values() for target in alike[: MOST_OTHERS + 1] if len(alike) > 1)
-    kept = {target.name: pipeline_of(target) for target in lending}
+    kept = {target.name: replace(pipeline_of(target), lends=True) for target in lending}
 
     def model_of(target: Target) -> TargetModel:
         if target.weights:
@@ -37,19 +38,24 @@ def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> 
         return replace(kept.get(target.name) or pipeline_of(target), lenders=tuple(islice(others, MOST_OTHERS)))
 
     for name, target in desk.targets.items():
-        models = {desk.spec.name: model_of(target)} | (baselines(desk, target) if with_baselines else {})
+        model = model_of(target)
+        cuts = model.cuts if isinstance(model, Pipeline) else {}
+        models = {desk.spec.name: model} | (baselines(desk, target, cuts) if with_baselines else {})
         yield replace(target, history=scored[name], models=models, log_names=(desk.spec.name,))
 
 
-def baselines(desk: Desk, target: Target) -> dict[str, TargetModel]:
+def baselines(desk: Desk, target: Target, cuts: Cuts) -> dict[str, TargetModel]:
     """They see the target alone, or its curve, whatever the spec's own model sees.
 
     A sum without a curve of its own is compared with what its parts' curves add up to.
     """
-    history, task = target.history, target.task
-    models: dict[str, TargetModel] = {name: Pipeline(baseline(name), Inputs.bare(history), task) for name in BASELINES}
+
+    def pipeline(name: str, market: Market | None = None) -> Pipeline:
+        return Pipeline(baseline(name), Inputs.bare(target.history, market), target.task, cuts=cuts)
+
+    models: dict[str, TargetModel] = {name: pipeline(name) for name in BASELINES}
     if target.market:
-        models[CURVE] = Pipeline(baseline(CURVE), Inputs.bare(history, target.market), task)
+        models[CURVE] = pipeline(CURVE, target.market)
     elif target.weights and all(desk.targets[part].market for part in target.weights):
         models[CURVE] = weighted_sum(target)
     return models

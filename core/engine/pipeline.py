@@ -13,7 +13,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
-from freight.core.contract.views import CURVE, Examples, Floats, Ints, State, Window, sealed
+from freight.core.contract.views import CURVE, Days, Examples, Floats, Ints, State, Window, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.component_changes import component_changes
 from freight.core.engine.inputs import Inputs
@@ -29,6 +29,7 @@ from freight.core.spec.keys import Model, Spec
 from freight.core.store.state import as_saved
 
 Parts = dict[str, Floats]  # what a forecast is made of, where the forecaster says
+Cuts = dict[int, tuple[Series, Days]]  # by origin: the target as it was known, and its coming periods' ends
 
 
 @dataclass(frozen=True)
@@ -57,12 +58,14 @@ class Pipeline:
     task: Task
     seed: int = 0
     lenders: tuple["Pipeline", ...] = ()  # the other targets from whose examples a fit may borrow
+    lends: bool = False  # whether it is a lender itself, whose windows outlast its own backtest
+    cuts: Cuts = field(default_factory=dict, repr=False)  # which all of a target's pipelines may share
     # By horizon and by origin, for as long as the components and their groups stay the same.
     _built: dict[int, dict[str, dict[int, Window]]] = field(default_factory=dict, repr=False)
 
     def __getstate__(self) -> dict[str, object]:
         """Another process builds its own windows."""
-        return vars(self) | {"_built": {}}
+        return vars(self) | {"cuts": {}, "_built": {}}
 
     @classmethod
     def of(cls, spec: Spec, scored: History, market: Market | None, task: Task) -> "Pipeline":
@@ -104,10 +107,22 @@ class Pipeline:
             built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
         return built[origin]
 
+    def forget_windows(self) -> None:
+        if not self.lends:
+            self._built.clear()
+
+    def _known(self, origin: int) -> tuple[Series, Days]:
+        """The target is cut once, for every model and horizon. Only one model has signals, and cuts those itself."""
+        if origin not in self.cuts or len(self.cuts[origin][1]) < self.task.horizon:
+            known = self.target.as_of(self.target.known_at[origin])
+            self.cuts[origin] = known, known.closing(known.next_dates(self.task.steps))
+        known, future = self.cuts[origin]
+        return known, future[: self.task.horizon]
+
     def _cut(self, origin: int, fitted: Fitted, length: int) -> Window:
-        known, rows = self.inputs.history.at(origin), slice(-length, None)
-        target, signals = known.target, known.covariates
-        values, future = target.without_leaps[rows], target.closing(target.next_dates(self.task.horizon))
+        (target, future), history, rows = self._known(origin), self.inputs.history, slice(-length, None)
+        signals = {name: signal.as_of(self.target.known_at[origin]) for name, signal in history.covariates.items()}
+        values = target.without_leaps[rows]
         components = self._components(origin, fitted.components, values).T
         groups = {"all": components}
         if self.stages.splitter:
@@ -126,7 +141,7 @@ class Pipeline:
             signals={name: at_rows(signal, signal.without_leaps, target, rows) for name, signal in signals.items()},
             future=future,
             ahead=ahead,
-            series=known.name,
+            series=history.name,
             frequency=target.frequency,
             other_targets=self.inputs.other_targets,
         )
