@@ -62,13 +62,17 @@ def made_once(write):
     def kept(*arguments):
         store = TemporaryDirectory()
         # The original goes, so that no saved path leads a test to any file but its own copy.
-        with TemporaryDirectory() as home, chdir(home), patch.dict(os.environ, FREIGHT_CACHE=f"{home}/cache"):
-            write(*arguments)
-            shutil.copytree(home, store.name, dirs_exist_ok=True)
+        with TemporaryDirectory() as home, chdir(home):
+            Path(store.name, "state").mkdir()
+            with patch.dict(os.environ, FREIGHT_CACHE=f"{home}/cache", FREIGHT_STATE=f"{store.name}/state"):
+                write(*arguments)
+            shutil.copytree(home, Path(store.name, "work"))
         return store
 
     def copy(*arguments):
-        shutil.copytree(kept(*arguments).name, Path.cwd(), dirs_exist_ok=True)
+        store = Path(kept(*arguments).name)
+        shutil.copytree(store / "work", Path.cwd(), dirs_exist_ok=True)
+        shutil.copytree(store / "state", os.environ["FREIGHT_STATE"], dirs_exist_ok=True)
 
     return copy
 
