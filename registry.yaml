@@ -111,3 +111,7 @@ forecaster:
   per-component:
     class: freight.plugins.forecasters.per_component:PerComponent
     summary: Decompose and ensemble, with any forecaster for each component or group, summed.
+calibrator:
+  adaptive:
+    class: freight.plugins.calibrators.adaptive:Adaptive
+    summary: The default. Recent volatility and the errors seen so far, corrected by each miss.

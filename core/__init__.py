@@ -1,5 +1,6 @@
 """The names that a plugin may import."""
 
+from freight.core.contract.calibration import TAILS, Spread, TrackRecord, correlation_for, distance_of, usual_distances
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
 from freight.core.contract.frequency import Frequency
@@ -8,6 +9,7 @@ from freight.core.contract.registry import Entry, named
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
     Aggregator,
+    Calibrator,
     Classifier,
     Decomposer,
     Forecaster,
@@ -40,7 +42,9 @@ __all__ = [
     "CLASSES",
     "LOGS",
     "QUOTE_CHANGE",
+    "TAILS",
     "Aggregator",
+    "Calibrator",
     "Classifier",
     "Days",
     "Decomposer",
@@ -65,15 +69,20 @@ __all__ = [
     "Settings",
     "SpecPath",
     "Splitter",
+    "Spread",
     "State",
+    "TrackRecord",
     "Window",
     "caseless",
+    "correlation_for",
+    "distance_of",
     "extra_hint",
     "hookimpl",
     "named",
     "notice",
     "progress",
     "suggest",
+    "usual_distances",
     "walk_forward",
     "work_names",
 ]

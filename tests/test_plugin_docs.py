@@ -7,7 +7,7 @@ import re
 import pytest
 from markets import ROOT
 
-from freight.core import Entry, Examples, Fold, Labelled, Layout, News, Window
+from freight.core import Entry, Examples, Fold, Labelled, Layout, News, Spread, TrackRecord, Window
 from freight.core.contract.events import Hooks
 from freight.core.contract.stages import STAGES, Classifier, Plugin
 from freight.plugins.forecasters.neural import Shape
@@ -31,7 +31,23 @@ def plainly(text):
 
 
 @pytest.mark.parametrize(
-    "cls", [Window, Examples, Fold, News, Labelled, Layout, Shape, Entry, Hooks, Plugin, Classifier, *STAGES]
+    "cls",
+    [
+        Window,
+        Examples,
+        Fold,
+        News,
+        Labelled,
+        Layout,
+        TrackRecord,
+        Spread,
+        Shape,
+        Entry,
+        Hooks,
+        Plugin,
+        Classifier,
+        *STAGES,
+    ],
 )
 def test_the_page_has_a_row_for_each_member_with_its_type_and_no_other(cls):
     section = PAGE.split(f"\n### {cls.__name__}\n")[1].split("\n#")[0]

@@ -8,6 +8,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import ArrayLike
 
+from freight.core.contract.calibration import TAILS, Spread
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.stages import Plugin
 from freight.core.contract.views import Floats, Window
@@ -46,6 +47,22 @@ def scores(result: ArrayLike, texts: int) -> Floats:
     if np.abs(values).max() > 1 + 1e-6:
         raise ValueError("it returned a score outside [-1, 1]")
     return values.clip(-1, 1)
+
+
+def quantiles(result: ArrayLike, shares: int) -> Floats:
+    values = finite(result, (shares,))
+    if (np.diff(values) < 0).any():
+        raise ValueError("it returned quantiles that fall as the share rises")
+    return values
+
+
+def spread(result: Spread, origins: int, steps: int, horizon: int) -> Spread:
+    distances, correlations = map(finite, result, [(origins, steps, 2, len(TAILS)), (origins, horizon)])
+    if distances.min() <= 0 or (np.diff(distances) < 0).any():
+        raise ValueError("it returned distances that are not positive, or that shrink towards the far tail")
+    if np.abs(correlations).max() > 1:
+        raise ValueError("it returned a correlation outside [-1, 1]")
+    return Spread(distances, correlations)
 
 
 def components(result: Sequence[Sequence[int]], modes: int) -> list[list[int]]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 import numpy as np
 from pydantic import Field
 
+from freight.core.contract.calibration import Spread, TrackRecord
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import Settings
 from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
@@ -251,6 +252,23 @@ class Forecaster(Plugin):
         return ""
 
 
+class Calibrator(Plugin):
+    """A model's past errors to the quantiles from which its paths are made. Write one of the two methods."""
+
+    kind = "calibrator"
+
+    def quantiles(self, record: TrackRecord, step: int, shares: Floats) -> Floats | None:
+        """For the record's last forecast of that step: the error under which each share of outcomes will lie.
+
+        None says that too few errors have been seen. The step then leans on a nearer one.
+        """
+        raise NotImplementedError(f"{type(self).__name__} lacks the method quantiles")
+
+    def spread(self, record: TrackRecord) -> Spread | None:
+        """For all origins at once, in place of `quantiles`. Each may use only what `record.at` shows there."""
+        return None
+
+
 class Metric(Plugin):
     """Forecasts and their outcomes to one number, which has a column wherever scores are shown."""
 
@@ -271,5 +289,5 @@ class Metric(Plugin):
         """
 
 
-STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster, Metric)
+STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster, Calibrator, Metric)
 KINDS = tuple(stage.kind for stage in STAGES)

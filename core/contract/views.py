@@ -48,7 +48,7 @@ class _SealedArrays(dict[str, Floats]):
         return dict, (dict(self),)
 
 
-class _Sealed:
+class Sealed:
     """Replaces a dataclass's arrays with read-only copies."""
 
     def __post_init__(self) -> None:
@@ -61,7 +61,7 @@ class _Sealed:
 
 
 @dataclass(frozen=True)
-class News(_Sealed):
+class News(Sealed):
     """The scored headlines known at one period's cut-off, oldest first."""
 
     score: Floats  # (headlines,) in [-1, 1]
@@ -70,7 +70,7 @@ class News(_Sealed):
 
 
 @dataclass(frozen=True)
-class Labelled(_Sealed):
+class Labelled(Sealed):
     """Texts and their classes."""
 
     texts: Sequence[str]
@@ -78,7 +78,7 @@ class Labelled(_Sealed):
 
 
 @dataclass(frozen=True)
-class Window(_Sealed):
+class Window(Sealed):
     """What is known at one origin, which is the last row."""
 
     dates: Days  # (periods,) the last day of each
@@ -135,7 +135,7 @@ def walk_forward(origins: Days, ends: Days, fits: Days) -> list[Fold]:
 
 
 @dataclass(frozen=True)
-class Examples(_Sealed):
+class Examples(Sealed):
     """Training examples, oldest first. Their targets end at or before the origin of the fit."""
 
     windows: Sequence[Window]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from freight.core.contract.stages import Plugin
+from freight.core.contract.stages import Calibrator, Plugin, Scorer
 from freight.core.engine.backtest import Forecasts, TargetModel, backtest
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.past import PastForecasts
@@ -32,7 +32,9 @@ def store(entry: Path, pasts: Iterable[PastForecasts]) -> None:
 
 def _facts_of(pipeline: TargetModel) -> list[object]:
     assert isinstance(pipeline, Pipeline)  # A sum is quicker to make than to find.
-    plugins = (plugin for kind, plugin in pipeline.stages if isinstance(plugin, Plugin) and kind != "scorer")
+    # The scorer's work is among the inputs, and the calibrator's comes after the backtest.
+    stages = (plugin for _, plugin in pipeline.stages if not isinstance(plugin, Scorer | Calibrator))
+    plugins = (plugin for plugin in stages if isinstance(plugin, Plugin))
     inputs = [_what_was_read(reader.inputs) for reader in (pipeline, *pipeline.lenders)]
     return [list(map(cache.fingerprint, plugins)), inputs, repr(pipeline.task), pipeline.seed]
 

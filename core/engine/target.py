@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.backtest import Forecasts, TargetModel
 from freight.core.engine.paths.calibration import calibrated
@@ -32,6 +33,7 @@ class Target:
     tenors: tuple[str, ...]  # those of the spec's contracts that it can carry
     stages: Model | None  # None for a weighted sum, to which nothing is fitted
     weights: Mapping[str, float]  # of the targets that it is a sum of, if any
+    calibrator: Calibrator  # of all its models
     seed: int
     mix: Mix = ALONE
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
@@ -44,7 +46,8 @@ class Target:
     def of(cls, spec: Spec, history: History, task: Task) -> "Target":
         source, weights = spec.data.targets_by_key[history.key], weights_of(spec, history)
         stages = None if weights else spec.model
-        return cls(source, history, Market.of(history), task, spec.backtest.contracts, stages, weights, spec.seed)
+        tenors, calibrator = spec.backtest.contracts, spec.model.calibrator
+        return cls(source, history, Market.of(history), task, tenors, stages, weights, calibrator, spec.seed)
 
     def __getstate__(self) -> dict[str, object]:
         """A worker needs neither the news nor the labels: its models hold the signals."""
@@ -88,4 +91,4 @@ class Target:
 
     def distribution(self, past: PastForecasts) -> Distribution:
         """The paths around any model's forecasts of it."""
-        return calibrated(past, self.series, self.seed, self.mix)
+        return calibrated(self.calibrator, past, self.series, self.seed, self.mix)

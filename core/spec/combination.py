@@ -21,6 +21,7 @@ def checked_spec(file: SpecFile) -> Spec:
         _check_groups(spec)
         _check_plugins(spec)
         _check_baselines(spec)
+        _check_tuning(spec)
     return spec
 
 
@@ -141,6 +142,13 @@ def _check_baselines(spec: Spec) -> None:
                 key,
             )
         _check_plugin(baseline, Layout(signals=(), decomposed=False, modes=None), key)
+
+
+def _check_tuning(spec: Spec) -> None:
+    if spec.tuning and any(key.startswith("model.calibrator") for key in spec.tuning.grid):
+        raise InputError(
+            "tuning judges the points, which no calibrator changes. Compare calibrators in an ablation.", "tuning.grid"
+        )
 
 
 def _check_plugin(plugin: Plugin, layout: Layout, key: str) -> None:

@@ -18,7 +18,17 @@ from pydantic import (
 
 from freight.core.contract.registry import create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
-from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Fusion, Metric, Regrouper, Scorer, Splitter
+from freight.core.contract.stages import (
+    Aggregator,
+    Calibrator,
+    Decomposer,
+    Forecaster,
+    Fusion,
+    Metric,
+    Regrouper,
+    Scorer,
+    Splitter,
+)
 from freight.core.contract.views import CURVE, QUOTE_CHANGE
 from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
@@ -70,6 +80,10 @@ class Model(Settings):
     )
     forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
         default_factory=lambda: create(Forecaster, "auto"), description="The one stage that every spec has."
+    )
+    calibrator: Annotated[SerializeAsAny[Calibrator], named(Calibrator)] = Field(
+        default_factory=lambda: create(Calibrator, "adaptive"),
+        description="Sizes the intervals and paths from past errors, those of the baselines too.",
     )
 
     @property

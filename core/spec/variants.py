@@ -90,9 +90,11 @@ def optional_stages(spec: Spec) -> tuple[str, ...]:
 
 
 def substance(spec: Spec) -> str:
-    """Two tuned variants with the same are one model, though an idle splitter may shuffle the channels of one."""
+    """Two tuned variants with the same share their points, though an idle splitter may shuffle one's channels."""
     model = spec.model.model_copy(update={"splitter": None}) if spec.model.splits_in_vain else spec.model
-    return spec.model_copy(update={"model": model}).model_dump_json(include={"data", "model", "backtest", "seed"})
+    return spec.model_copy(update={"model": model}).model_dump_json(
+        include={"data": True, "model": set(dict(model)) - {"calibrator"}, "backtest": True, "seed": True}
+    )
 
 
 def _task(spec: Spec) -> object:

@@ -10,10 +10,9 @@ from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
+from freight.core.contract.calibration import TAILS, lowered, usual_distances
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths.mix import Mix
-from freight.core.engine.paths.scale import lowered
-from freight.core.engine.paths.shape import TAILS, usual_distances
 
 PATHS = 1000
 SCORED_EVERY = 20  # One path in so many is enough to score a whole distribution.

@@ -5,11 +5,12 @@ from markets import run_spec, walk, write_prices
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import stats
 
-from freight.core import Frequency, Prediction
+from freight.core import Frequency, Prediction, usual_distances
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.paths.shape import stated_shape, usual_distances
+from freight.core.engine.paths.shape import stated_shape
 from freight.core.history.series import Series
+from freight.plugins.calibrators.adaptive import Adaptive
 
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 
@@ -21,7 +22,7 @@ def distribution_of(values, horizon=5, start=300, predict=None, seed=0):
     past = PastForecasts.of(
         0, [np.asarray(result) for result in results], [stated_shape(result, horizon) for result in results]
     )
-    return calibrated(PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed)
+    return calibrated(Adaptive(), PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed)
 
 
 def misses(values, distribution, level, start=300):

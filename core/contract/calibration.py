@@ -1,0 +1,116 @@
+"""What a calibrator is handed and returns, and the scale on which paths are made from that."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from freight.core.contract.frequency import Frequency
+from freight.core.contract.views import Flags, Floats, Ints, Sealed, sealed
+
+TAILS = sealed(np.array([0.25, 0.1, 0.025]))
+"""The chance of an outcome beyond each calibrated quantile, on either side."""
+
+FLOOR = 0.1  # The paths of a positive series stay above this share of its lowest value.
+FLAT = 10  # After so many periods without a change, a series is no longer being assessed.
+
+
+@dataclass(frozen=True)
+class TrackRecord(Sealed):
+    """A model's forecasts and their outcomes, as known at one origin, which is the last row of every array."""
+
+    target: Floats  # (periods,) as first published
+    frequency: Frequency
+    lowest: Floats  # (periods, 1) the lowest value so far. Its sign says whether zero is a floor.
+    leaps: Flags  # (periods,) true where the step to a period is no move of the market
+    unbroken: Ints  # (periods,) how many steps after each are known, and cross no hole or leap
+    start: int  # the row of the first origin that gets paths
+    steps: Ints  # those that are calibrated
+    forecasts: Floats  # (origins, horizon), with NaN where there is none. They begin no later than `start`.
+    stated: Floats | None  # (origins, steps, sides, tails): how far out the forecaster put its own quantiles, or NaN
+
+    @property
+    def first(self) -> int:
+        """The row of the first of `forecasts`."""
+        return len(self.target) - len(self.forecasts)
+
+    @cached_property
+    def flat(self) -> Flags:
+        """(periods,): true where the series has long stood still."""
+        rows = np.arange(len(self.target))
+        last_change = np.maximum.accumulate(np.where(np.diff(self.target, prepend=np.nan) == 0, 0, rows))
+        return sealed(rows - last_change >= FLAT)
+
+    def outcomes(self, steps: Ints, first: int = 0) -> Floats:
+        """(origins from that row, steps). NaN if still to come, beyond a hole or a leap, or in a flat stretch."""
+        origins = np.arange(first, len(self.target))[:, np.newaxis]
+        rows = np.minimum(origins + steps, len(self.target) - 1)
+        usable = (steps <= self.unbroken[origins]) & ~self.flat[origins] & ~self.flat[rows]
+        return np.where(usable, self.target[rows], np.nan)
+
+    def errors(self, step: int) -> Floats:
+        """Those that have been seen at that step, oldest first: each outcome less its forecast."""
+        errors = self.outcomes(np.array([step]), self.first)[:, 0] - self.forecasts[:, step - 1]
+        seen: Floats = errors[~np.isnan(errors)]
+        return seen
+
+    def at(self, row: int) -> "TrackRecord":
+        """As it stood at an earlier origin."""
+        periods, origins = slice(row + 1), slice(row + 1 - self.first)
+        return replace(
+            self,
+            target=self.target[periods],
+            lowest=self.lowest[periods],
+            leaps=self.leaps[periods],
+            unbroken=np.minimum(self.unbroken[periods], np.arange(row, -1, -1)),
+            forecasts=self.forecasts[origins],
+            stated=None if self.stated is None else self.stated[origins],
+        )
+
+
+class Spread(NamedTuple):
+    """All that paths are made from, at each origin from a record's `start` on."""
+
+    distances: Floats  # (origins, steps, sides, tails): below the point and above it, on the scale of `distance_of`
+    correlations: Floats  # (origins, horizon): of each step with the one before
+
+
+def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
+    """The values at these distances below the points. `lowest` is the lowest value that the series has had.
+
+    A positive series falls ever more slowly towards its floor, and one that has touched zero stops there.
+    """
+    positive, room = (lowest > 0) & (points > 0), _room(points, lowest)
+    values = distances / -room
+    np.exp(values, out=values)  # Each pass over these many numbers works in place.
+    values *= room
+    values += points - room
+    if positive.all():
+        return values
+    return np.maximum(np.where(positive, values, points - distances), np.where((lowest < 0) | (points < 0), -np.inf, 0))
+
+
+def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:
+    """How far the values lie above the points. Below them it is negative, and undoes `lowered`."""
+    room, offsets = _room(points, lowest), values - points
+    falls = room * np.log1p((offsets / room).clip(min=-0.999))
+    return np.where((lowest > 0) & (points > 0) & (offsets < 0), falls, offsets)
+
+
+def _room(points: Floats, lowest: Floats) -> Floats:
+    return np.where((lowest > 0) & (points > 0), points - FLOOR * np.minimum(lowest, points), 1)
+
+
+def usual_distances(tails: Floats) -> Floats:
+    """The quantiles of Student's t with four degrees of freedom, in units of the one that leaves out a tenth."""
+    root = np.sqrt(4 * tails * (1 - tails))
+    distances: Floats = 2 * np.sqrt(np.cos(np.arccos(root) / 3) / root - 1) / 1.5332
+    return distances
+
+
+def correlation_for(togetherness: Floats, length: int) -> Floats:
+    """The correlation of neighbouring steps at which the mean of so many keeps this share of one step's variance."""
+    correlations, lags = 1 - np.geomspace(1, 1e-6, 200), np.arange(1, length)
+    shares = (length + 2 * (correlations[:, np.newaxis] ** lags * (length - lags)).sum(axis=1)) / length**2
+    return np.asarray(np.interp(togetherness, shares, correlations))

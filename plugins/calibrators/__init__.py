@@ -1,0 +1,1 @@
+"""Past errors to quantiles."""
