@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from freight.cli.options import JsonOption
+from freight.core import KINDS
 
 app = typer.Typer(help="Find, write and test plugins.", no_args_is_help=True)
 
@@ -40,9 +41,7 @@ def describe(name: Name) -> None:
 @app.command()
 def new(
     name: Name,
-    kind: Annotated[
-        str, typer.Option(help="scorer, aggregator, decomposer, regrouper, splitter, fusion or forecaster.")
-    ],
+    kind: Annotated[str, typer.Option(help=f"One of: {', '.join(KINDS)}.")],
 ) -> None:
     """Write the folder NAME: an installable package with a working plugin, a test and a spec."""
     from freight.cli.terminal import reporting, say

@@ -8,6 +8,7 @@ from freight.core.contract.prediction import Prediction
 from freight.core.contract.registry import Entry, named
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
+    KINDS,
     Aggregator,
     Calibrator,
     Classifier,
@@ -40,6 +41,7 @@ from freight.core.contract.work_names import LOGS, work_names
 
 __all__ = [
     "CLASSES",
+    "KINDS",
     "LOGS",
     "QUOTE_CHANGE",
     "TAILS",

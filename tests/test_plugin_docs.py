@@ -9,7 +9,7 @@ from markets import ROOT
 
 from freight.core import Entry, Examples, Fold, Labelled, Layout, News, Spread, TrackRecord, Window
 from freight.core.contract.events import Hooks
-from freight.core.contract.stages import STAGES, Classifier, Plugin
+from freight.core.contract.stages import KINDS, Classifier, Plugin
 from freight.plugins.forecasters.neural import Shape
 
 PAGE = (ROOT / "docs/plugins.md").read_text("utf-8")
@@ -46,7 +46,7 @@ def plainly(text):
         Hooks,
         Plugin,
         Classifier,
-        *STAGES,
+        *KINDS.values(),
     ],
 )
 def test_the_page_has_a_row_for_each_member_with_its_type_and_no_other(cls):

@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import hookimpl, implementations, manager_of, notice
-from freight.core.contract.stages import KINDS, STAGES, Aggregator, Metric, Plugin
+from freight.core.contract.stages import KINDS, Aggregator, Metric, Plugin
 
 BUILT_IN = "freight-forecast"  # the package of the built-in plugins
 P = TypeVar("P", bound=Plugin)
@@ -108,7 +108,7 @@ def entries() -> list[Entry]:
         if (built_in := found.get((True, entry.name))) and built_in.kind == entry.kind:
             notice(f'The {entry.kind} "{entry.name}" from {entry.package} takes the place of the built-in one.')
             del found[True, entry.name]
-    return sorted(found.values(), key=lambda entry: (KINDS.index(entry.kind), entry.name))
+    return sorted(found.values(), key=lambda entry: (list(KINDS).index(entry.kind), entry.name))
 
 
 def _kinds() -> dict[str, str]:
@@ -122,7 +122,7 @@ def stage_of(name: str) -> type[Plugin]:
     kinds = _kinds()
     if name not in kinds:
         raise InputError(f'There is no plugin "{name}". {suggest(name, kinds)}')
-    return STAGES[KINDS.index(kinds[name])]
+    return KINDS[kinds[name]]
 
 
 def find(stage: type[P], name: str) -> type[P]:

@@ -289,5 +289,8 @@ class Metric(Plugin):
         """
 
 
-STAGES = (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster, Calibrator, Metric)
-KINDS = tuple(stage.kind for stage in STAGES)
+KINDS: dict[str, type[Plugin]] = {
+    base.kind: base
+    for base in (Scorer, Aggregator, Decomposer, Regrouper, Splitter, Fusion, Forecaster, Calibrator, Metric)
+}
+"""Each kind's base class by its name, in the order in which they work."""

@@ -8,7 +8,7 @@ from pydantic.json_schema import models_json_schema
 
 from freight.core.contract.events import notice
 from freight.core.contract.registry import Entry, entries, find, stage_of
-from freight.core.contract.stages import STAGES, Plugin
+from freight.core.contract.stages import KINDS, Plugin
 from freight.core.spec import sources
 from freight.core.spec.keys import Spec
 
@@ -23,14 +23,14 @@ def loadable() -> Iterator[tuple[Entry, type[Plugin]]]:
 
 def spec_schema() -> dict[str, Any]:
     plugins = list(loadable())
-    models: list[type[BaseModel]] = [Spec, *STAGES, *(plugin for _, plugin in plugins)]
+    models: list[type[BaseModel]] = [Spec, *KINDS.values(), *(plugin for _, plugin in plugins)]
     references, schema = models_json_schema([(model, "validation") for model in models])
     definitions = schema["$defs"]
 
     def name_of(model: type[BaseModel]) -> str:
         return str(references[model, "validation"]["$ref"]).rpartition("/")[2]
 
-    for stage in STAGES:
+    for stage in KINDS.values():
         choices = []
         for entry, plugin in plugins:
             if entry.kind == stage.kind:

@@ -6,7 +6,7 @@ from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, written_settings
-from freight.core.spec.keys import AblationSettings, Spec, combinations
+from freight.core.spec.keys import AblationSettings, Model, Spec, combinations
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
@@ -84,7 +84,7 @@ def nested(small: Spec, large: Spec) -> bool:
 def optional_stages(spec: Spec) -> tuple[str, ...]:
     """Those that it has, and its covariates, such as "splitter" and "aggregator csi"."""
     model = spec.model
-    kinds = (kind for kind in ("scorer", "decomposer", "regrouper", "splitter", "fusion") if getattr(model, kind))
+    kinds = (kind for kind, field in Model.model_fields.items() if field.default is None and getattr(model, kind))
     aggregators = (f"aggregator {aggregator.signal}" for aggregator in model.aggregators)
     return (*kinds, *aggregators, *(f"covariate {name}" for name in spec.data.covariates))
 

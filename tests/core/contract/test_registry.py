@@ -9,7 +9,7 @@ from strangers import Spy
 
 from freight.core import Decomposer, Forecaster, InputError
 from freight.core.contract.registry import entries, find, stage_of
-from freight.core.contract.stages import STAGES
+from freight.core.contract.stages import KINDS
 from freight.plugins.forecasters.naive import Naive
 
 
@@ -59,5 +59,4 @@ def test_an_installed_plugin_takes_the_place_of_a_built_in_of_its_name_and_kind(
 
 @pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.name)
 def test_every_built_in_loads_as_its_kind(entry):
-    stage = next(stage for stage in STAGES if stage.kind == entry.kind)
-    assert find(stage, entry.name).kind == entry.kind
+    assert find(KINDS[entry.kind], entry.name).kind == entry.kind
