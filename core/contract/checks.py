@@ -36,10 +36,11 @@ def finite(result: ArrayLike, shape: tuple[int, ...]) -> Floats:
 
 
 def measure(result: ArrayLike) -> float:
-    """A metric's result. It may be undefined."""
+    """A metric's result. It is NaN where it is undefined, as after a division by zero."""
     if result is None or np.ndim(result):
         raise ValueError(f"it returned a {type(result).__name__} instead of one number")
-    return float(np.asarray(result, dtype=np.float64))
+    value = float(np.asarray(result, dtype=np.float64))
+    return value if np.isfinite(value) else np.nan
 
 
 def scores(result: ArrayLike, texts: int) -> Floats:

@@ -17,9 +17,10 @@ from freight.core.audit.alteration import SCORE_TOLERANCE, Finding, audit
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import create, stage_of
-from freight.core.contract.stages import Decomposer, Forecaster, Plugin, Scorer
+from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Metric, Plugin, Regrouper, Scorer, Splitter
 from freight.core.contract.views import CURVE
 from freight.core.engine.desk import Desk
+from freight.core.kit.companions import CompanionAggregator, CompanionDecomposer, CompanionForecaster, CompanionSplitter
 from freight.core.kit.exercises import HORIZON, Exercise, exercise, simulated_curve, simulated_history
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, plain, validated
@@ -54,7 +55,9 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
     stage = stage_of(name)
     results: list[Result] = []
     plugin = validated({**settings, "use": name}, lambda given: create(stage, given), "--set")
-    for title, check in tracked(f"Checking {name}", list(CHECKS.items())):
+    # A metric is there to see the outcomes.
+    checks = [(title, check) for title, check in CHECKS.items() if (stage, check) != (Metric, _check_look_ahead)]
+    for title, check in tracked(f"Checking {name}", checks):
         try:
             check(plugin)
         except InputError:
@@ -207,21 +210,22 @@ def _check_look_ahead(plugin: Plugin) -> None:
 
 def _audited(plugin: Plugin) -> list[Finding]:
     """The audit's findings on the smallest spec that uses the plugin."""
-    model: dict[str, Any] = {"forecaster": "ar"}
-    if plugin.kind in ("regrouper", "splitter"):
-        model["decomposer"] = {"use": "vmd", "window": 32}
-    if plugin.kind == "fusion" and getattr(plugin, "gates", False):
-        model["forecaster"] = {"use": "recurrent", "epochs": 1, "units": 2, "decoder_units": 2}
+    model: dict[str, Any] = {"forecaster": CompanionForecaster()}
+    if isinstance(plugin, Regrouper | Splitter):
+        model["decomposer"] = CompanionDecomposer(window=32)
     if not isinstance(plugin, Forecaster) or "signals" in plugin.reads:
-        model["aggregators"] = "csi"
-    model |= {"aggregators": [plugin]} if plugin.kind == "aggregator" else {plugin.kind: plugin}
+        model["aggregators"] = [CompanionAggregator()]
+    model |= {"aggregators": [plugin]} if isinstance(plugin, Aggregator) else {plugin.kind: plugin}
     periods = 100 + getattr(plugin, "delay", 0)
     if isinstance(plugin, Decomposer):
         periods = 30 + plugin.window
     elif isinstance(plugin, Forecaster):
         periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
         if "components" in plugin.reads:
-            model |= {"decomposer": {"use": "vmd", "window": max(32, plugin.history)}, "splitter": "sample-entropy"}
+            model |= {
+                "decomposer": CompanionDecomposer(window=max(32, plugin.history)),
+                "splitter": CompanionSplitter(),
+            }
             periods += 32
     needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
     history = simulated_history(periods)
@@ -260,7 +264,7 @@ ODD_INPUTS = {
     "short": "one step, from the shortest input that it allows (raise `history` or `fewest_examples` for more)",
     "constant": "constant input (guard each division by a spread)",
     "negative": "five steps, from input with negative values (take no logarithm or ratio of a price unguarded)",
-    "empty": "no news, unknown words or an empty group (give the neutral answer there)",
+    "empty": "no news, errors or quotes, unknown words or an empty group (give the neutral answer there)",
 }
 
 

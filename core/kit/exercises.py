@@ -5,18 +5,22 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks, stages
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News, State, Window, sealed
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.pipeline import Fitted, Pipeline, baseline
+from freight.core.engine.paths.calibration import spread_of, track_record
+from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.task import Task
 from freight.core.history.curve import Curve
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
+from freight.core.kit.companions import CompanionForecaster
 from freight.core.spec.keys import Model
 
 HORIZON = 3
@@ -34,7 +38,7 @@ class Exercise:
 
 def exercise(plugin: stages.Plugin, case: str) -> Exercise:
     """The case is "ordinary", or one of the odd inputs that the checks list."""
-    made: Exercise = BUILDERS[plugin.kind](plugin, case)
+    made: Exercise = BUILDERS[stages.KINDS[plugin.kind]](plugin, case)
     return made
 
 
@@ -133,7 +137,7 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
 
 
 def _fusion(plugin: stages.Fusion, case: str) -> Exercise:
-    examples, windows = _examples(baseline("ar").model_copy(update={"fusion": plugin}), case, signals=True)
+    examples, windows = _examples(Model(fusion=plugin, forecaster=CompanionForecaster()), case, signals=True)
 
     def ask(state: State, window: Window) -> Window:
         return checks.fused(plugin.fuse(state, window), window, plugin.delay)
@@ -154,12 +158,44 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
     return Exercise(examples, windows, lambda: plugin.fit(examples), ask)
 
 
-BUILDERS: dict[str, Callable[[Any, str], Exercise]] = {
-    "scorer": _scorer,
-    "aggregator": _aggregator,
-    "decomposer": _decomposer,
-    "regrouper": _regrouper,
-    "splitter": _splitter,
-    "fusion": _fusion,
-    "forecaster": _forecaster,
+def _calibrator(plugin: stages.Calibrator, case: str) -> Exercise:
+    periods, horizon = {"short": (3, 1), "negative": (120, 5)}.get(case, (120, HORIZON))
+    series = simulated_history(periods, case).target
+    naive = np.tile(series.first_release[:, np.newaxis], horizon)
+    first = periods - 2 if case == "empty" else 0  # From there on, no error has been seen at the far steps.
+    pasts = (PastForecasts(first, periods - 2, horizon, naive[first:] + bias) for bias in (0, 1))
+    return Exercise(
+        None, [track_record(past, series) for past in pasts], dict, lambda _, asked: spread_of(plugin, asked)
+    )
+
+
+def _metric(plugin: stages.Metric, case: str) -> Exercise:
+    series = simulated_history(2 if case == "short" else 61, case).target
+    naive, actual = series.first_release[:-1], series.first_release[1:]
+    forecast = (3 * naive + actual[::-1]) / 4
+    spread = np.abs(actual - forecast).mean()
+    bounds = {
+        f"{side}_{level}": forecast + sign * width * spread
+        for level, width in ((80, 1.6), (95, 2.5))
+        for side, sign in (("lower", -1), ("upper", 1))
+    }
+
+    def rows(step: int, tenor: str, quote: Floats | float) -> pd.DataFrame:
+        what = {"origin": pd.DatetimeIndex(series.dates[:-1]), "step": step, "tenor": tenor}
+        return pd.DataFrame(what | {"forecast": forecast, "actual": actual, "naive": naive, "quote": quote} | bounds)
+
+    questions = rows(30, "M+1", np.nan if case == "empty" else (naive + actual[::-1]) / 2), rows(1, "", np.nan)
+    return Exercise(None, questions, dict, lambda _, asked: checks.measure(plugin.measure(asked.copy())))
+
+
+BUILDERS: dict[type[stages.Plugin], Callable[[Any, str], Exercise]] = {
+    stages.Scorer: _scorer,
+    stages.Aggregator: _aggregator,
+    stages.Decomposer: _decomposer,
+    stages.Regrouper: _regrouper,
+    stages.Splitter: _splitter,
+    stages.Fusion: _fusion,
+    stages.Forecaster: _forecaster,
+    stages.Calibrator: _calibrator,
+    stages.Metric: _metric,
 }

@@ -5,6 +5,7 @@ from networks import Linear
 from strangers import Careless, Centring
 from tiny import QUICK, tiny_models
 
+from freight.core import Metric
 from freight.core.contract.registry import entries
 from freight.core.kit.check import check_plugin
 
@@ -59,3 +60,21 @@ def test_a_scorer_that_looks_at_other_texts_fails_the_pytest_helper(offer):
     offer("centring", Centring)
     with pytest.raises(AssertionError, match=r"no look-ahead.*Score each on its own"):
         check_plugin("centring")
+
+
+class Sloppy(Metric):
+    fault: str = ""
+
+    def measure(self, rows):
+        rows["error"] = rows["forecast"] - rows["actual"]  # The table is its own.
+        if self.fault == "column":
+            return rows["error"]
+        return rows["error"].iloc[1] if self.fault == "second row" else rows["error"].mean() / rows["quote"].mean()
+
+
+def test_a_metric_may_be_undefined_but_gives_one_number_for_any_rows():
+    check_plugin(Sloppy())
+    with pytest.raises(AssertionError, match="a Series instead of one number"):
+        check_plugin(Sloppy(fault="column"))
+    with pytest.raises(AssertionError, match=r"shortest input.*IndexError"):
+        check_plugin(Sloppy(fault="second row"))

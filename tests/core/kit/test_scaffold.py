@@ -47,7 +47,7 @@ def test_for_each_kind_new_install_check_and_run_work_with_no_edit(freight):
     )
     assert "Of the drift that is carried on." in said
     assert sorted(path.parent.name for path in Path("runs").glob("*/next.csv")) == sorted(names)
-    assert "7 passed" in python("-m", "pytest", "-q", *names)
+    assert "9 passed" in python("-m", "pytest", "-q", *names)
 
 
 def test_new_overwrites_nothing(freight):
