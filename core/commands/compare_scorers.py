@@ -82,13 +82,15 @@ def _train_and_test(
         predicted[~np.isin(predicted, present)] = learning["class"].mode().max() if len(learning) else present[0]
         if len(set(predicted)) == 1:
             notice(f'"{name}" called every text {CLASSES[predicted[0]]}. Does it know their language?')
+        with blaming(scorer, "to give its training loss"):
+            loss = float(scorer.training_loss(trained.state))
         rows.append(
             {
                 "scorer": name,
                 "weighted_f1": f1_score(truth, predicted, labels=present, average="weighted", zero_division=0),
                 "macro_f1": f1_score(truth, predicted, labels=present, average="macro", zero_division=0),
                 "accuracy": accuracy_score(truth, predicted),
-                "training_loss": trained.state.get("training_loss", np.nan),
+                "training_loss": loss,
                 "headlines_per_second": len(test) / seconds,
             }
         )

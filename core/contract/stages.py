@@ -53,8 +53,12 @@ class Scorer(Plugin):
     """Whether it needs `data.labels`."""
 
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
-        """Learn from labelled texts. The state's "training_loss", if any, is shown in comparisons."""
+        """Learn from labelled texts."""
         return {}
+
+    def training_loss(self, state: State) -> float:
+        """For a comparison of scorers. NaN where there is none."""
+        return np.nan
 
     @abstractmethod
     def score(self, state: State, texts: Sequence[str]) -> Floats:
@@ -250,6 +254,10 @@ class Forecaster(Plugin):
     def describe(self, state: State) -> str:
         """What it has learned, as text for a reader."""
         return ""
+
+    def loss_curves(self, state: State) -> Mapping[str, Sequence[float]]:
+        """The loss at each epoch of its fit, under "training" and "validation"."""
+        return {}
 
 
 class Calibrator(Plugin):

@@ -86,6 +86,9 @@ class NeuralScorer(Classifier, Training):
 
         return weighted
 
+    def training_loss(self, state: State) -> float:
+        return float(state["training_loss"])
+
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)
         network = restore(lambda: self.network(state), state).to(device())

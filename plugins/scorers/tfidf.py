@@ -41,6 +41,9 @@ class Tfidf(Classifier):
             "training_loss": log_loss(training.classes, best.predict_proba(seen)),
         }
 
+    def training_loss(self, state: State) -> float:
+        return float(state["training_loss"])
+
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         vectorizer = _vectorizer(state["vocabulary"])
         vectorizer.idf_ = state["idf"]
