@@ -246,7 +246,7 @@ def test_a_cut_keeps_everything_that_is_no_dated_fact():
     days = np.array(["2020-01-01"], "datetime64[D]")
     plain = Series.of("prices", Frequency.DAILY, days, np.ones(1))
     for whole, facts in (
-        (plain, "dates known_at values revisions leaps"),
+        (plain, "dates known_at first_release revisions leaps"),
         (History(plain), "target covariates news labels curve others"),
     ):
         marks = {field.name: object() for field in fields(whole) if field.name not in facts.split()}
