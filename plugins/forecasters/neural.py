@@ -1,7 +1,7 @@
 """The path that every neural forecaster takes: scale, train with Lightning, restore, forecast."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -166,6 +166,9 @@ class NeuralForecaster(Forecaster, Training):
 
     def predict(self, state: State, window: Window) -> Floats:
         return self.bind(state)(window)
+
+    def loss_curves(self, state: State) -> Mapping[str, Sequence[float]]:
+        return dict(state["curves"])
 
     def _built(self, shape: Shape) -> nn.Module:
         return WithQuantiles(partial(self.network, shape)) if self.loss == "quantile" else self.network(shape)
