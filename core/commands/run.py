@@ -183,8 +183,10 @@ def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:
     fitted, task, model = forecasts.fits[-1], target.task, target.model
     tables = {
         "parts": part_rows(target.series.dates[task.origins[0] : forecasts.past.stop], forecasts.parts, task.horizon),
-        "losses": pd.DataFrame(fitted.forecaster.get("curves")),
     }
+    if target.stages:
+        with blaming(forecaster := target.stages.forecaster, "to give its losses"):
+            tables["losses"] = pd.DataFrame(forecaster.loss_curves(fitted.forecaster))
     if isinstance(model, Pipeline) and model.inputs.decomposer:
         tables |= {"components": component_table(model, fitted), "latest_components": latest_components(model, fitted)}
     return tables
