@@ -1,5 +1,6 @@
 """Packages are installed by pip, like any stranger's, into a folder that only the commands here can see."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -27,7 +28,7 @@ def install(*folders):
 
 
 def python(*arguments):
-    return call(sys.executable, *arguments, PYTHONPATH=str(Path("site").resolve()))
+    return call(sys.executable, *arguments, PYTHONPATH=os.pathsep.join([str(Path("site").resolve()), *sys.path]))
 
 
 def commands(*lines):
