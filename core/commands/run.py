@@ -28,9 +28,9 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
-from freight.core.engine.tuning import tuned
 from freight.core.evaluation.contracts import contract_metrics
 from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
+from freight.core.evaluation.tuning import tuned
 from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, hindsight_warning, market_verdict, verdict
 from freight.core.history.history import Histories
 from freight.core.report.files import write_report

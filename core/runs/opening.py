@@ -4,7 +4,7 @@ from freight.core.contract.errors import located
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.tuning import tuned
+from freight.core.evaluation.tuning import tuned
 from freight.core.runs.model import load_scorer
 from freight.core.sources.read import Reader
 from freight.core.spec.combination import checked_spec
