@@ -8,7 +8,8 @@ from engine import desk_of, pipeline_of
 from freight import ablate
 from freight.core.engine.components import statistics
 from freight.core.engine.desk import Desk
-from freight.core.evaluation.metrics import model_metrics
+from freight.core.evaluation.metrics import score
+from freight.core.evaluation.rows import point_rows
 from freight.core.spec.file import read_spec
 from freight.core.spec.keys import Model
 from freight.plugins.decomposers.vmd import Vmd
@@ -135,7 +136,7 @@ def own_window() -> None:
         pipeline, target = pipeline_of(desk), earliest.series
         fitted = pipeline.fit(earliest.task.origins[0])
         forecasts = pipeline.forecast(earliest.scored, fitted)[0].forecasts
-        mean = model_metrics(forecasts, earliest.actuals, earliest.latest).loc["mean"]
+        mean = score(point_rows(earliest, forecasts)).loc["mean"]
         overall.append(
             [protocol, *(f"{rmse:.2f}" for rmse in (mean["rmse"], mean["rmse"] / mean["u"])), f"{mean['u']:.3f}"]
         )

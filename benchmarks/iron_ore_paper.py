@@ -7,7 +7,7 @@ from engine import desk_of, pipeline_of
 
 from freight.core import Floats, News
 from freight.core.engine.pipeline import Pipeline
-from freight.core.evaluation.metrics import model_metrics
+from freight.core.evaluation.metrics import score
 from freight.core.evaluation.ranks import friedman
 from freight.core.spec.file import SpecFile, read_spec
 from freight.core.spec.variants import variants_of
@@ -46,9 +46,12 @@ def scores(pipeline: Pipeline, months: int, origins: range, shifted: bool = Fals
     """Train on the first months, and forecast. Shifted, a forecast is scored against its own input."""
     past, parts = pipeline.forecast(origins, pipeline.fit(months - 1))
     forecasts = past.forecasts
-    values, targets = pipeline.target.first_release[:, np.newaxis], np.array(origins) + (not shifted)
+    values, targets = pipeline.target.first_release, np.array(origins) + (not shifted)
     fired = np.mean([explained["learned rules"][0] != 0 for explained in parts]) if parts[0] else np.nan
-    return pd.Series({**model_metrics(forecasts, values[targets], values[targets - 1]).loc["mean"], "fired": fired})
+    rows = pd.DataFrame(
+        {"step": 1, "forecast": forecasts[:, 0], "actual": values[targets], "naive": values[targets - 1]}
+    )
+    return pd.Series({**score(rows).loc["mean"], "fired": fired})
 
 
 def rolling(pipeline: Pipeline, shifted: bool) -> pd.DataFrame:

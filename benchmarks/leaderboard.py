@@ -15,7 +15,7 @@ from common import OUT, ROOT, data, peer_python, prices, show
 from threadpoolctl import threadpool_limits
 
 import freight
-from freight.core.evaluation.verdict import geometric_mean
+from freight.core.evaluation.metrics import geometric_mean
 
 SERIES = {
     "BDI": "bdi",

@@ -5,13 +5,13 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from freight.core.clock import today
 from freight.core.commands.comparisons import Comparison
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, notice, progress, send, tracked
+from freight.core.contract.events import EventLog, progress, send, tracked
+from freight.core.engine.contracts import settled_cases
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk, only_points
 from freight.core.engine.hindsight import hindsight_note
@@ -22,13 +22,13 @@ from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_training
 from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.metrics import crps
+from freight.core.evaluation.rows import as_written, contract_rows, step_rows
 from freight.core.evaluation.standings import Standings, labelled
 from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
 from freight.core.runs.opening import open_desk, tuned_desk
 from freight.core.runs.record import resolved_spec, write_record
-from freight.core.runs.tables import backtest_rows, joined
+from freight.core.runs.tables import joined
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.combination import checked_spec, point_out_idle_splitter
 from freight.core.spec.file import SpecFile
@@ -63,11 +63,9 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         variants = [variants_of(at_horizon, checked_spec(at_horizon)) for at_horizon in at_each_horizon(file, spec)]
         folder = output_folder(out, f"{spec.name}-ablation", "ablate", file.path)
         seeds = list(dict.fromkeys(spec.ablation.seeds if spec.ablation else ())) or [spec.seed]
-        horizons = [_Backtests(open_desk(files[BASE], read), files) for files in variants]
+        horizons = [_Backtests(_with_contracts(open_desk(files[BASE], read)), files) for files in variants]
         base = horizons[0].base
         base.point_out_outside_scores()
-        if spec.backtest.contracts:
-            notice("An ablation compares the steps up to the horizon. For contracts, use `freight compare` on runs.")
         with started_workers(jobs, scheduler) as workers:
             _backtest_all(horizons, seeds, read, workers)
 
@@ -78,7 +76,7 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         if len(horizons) > 1:
             labels["horizon"] = target.task.horizon
         contests.append(_contest(backtests, target, seeds, labels))
-        forecasts.append(_forecast_rows(contests[-1], target, seeds))
+        forecasts.append(_forecast_rows(contests[-1], seeds))
     standings = Standings.of(contests)
     rows = pd.concat(forecasts, ignore_index=True)
     arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
@@ -132,7 +130,7 @@ def _targets(
                 point_out_idle_splitter(desk.spec)
                 for target in with_models(desk, scored_histories(desk)[0]):
                     try:
-                        check_training(target, target.task)
+                        check_training(target, replace(target.task, horizon=target.task.steps))
                     except InputError as error:
                         backtests.failures[name, target.name] = str(error)
                     if (name, target.name) not in backtests.failures:
@@ -141,61 +139,68 @@ def _targets(
         except (InputError, PluginError) as error:
             backtests.failures |= {(name, series): str(error) for series in base.targets}
     for target in base.targets.values():
-        for name, model in baselines(base, target, cuts={}).items():
+        for name, model in baselines(base, replace(target, seed=seeds[0]), cuts={}).items():
             yield replace(target, models={name: model}, arm=(place, name, seeds[0]))
 
 
 def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels: Mapping[str, str | int]) -> Contest:
     """The variants and the baselines on one target."""
-    series, task = target.name, target.task
-    specs = {name: variant.spec() for name, variant in backtests.variants.items()}
+    series, specs = target.name, {name: variant.spec() for name, variant in backtests.variants.items()}
+    backtest = specs[BASE].backtest
+    cases = settled_cases(target, backtest)
 
     def entry(name: str, spec: Spec, its_seeds: Sequence[int]) -> Contestant:
-        ranked = set(spec.backtest.hindsight) <= set(specs[BASE].backtest.hindsight)
+        hindsight, ranked = hindsight_note(spec), set(spec.backtest.hindsight) <= set(backtest.hindsight)
         if not all(series in backtests.pasts.get((name, seed), ()) for seed in its_seeds):
-            return Contestant({}, backtests.failures[name, series], hindsight_note(spec), ranked)
-        by_seed = []
+            return Contestant((), backtests.failures[name, series], hindsight, ranked)
+        rows, contracts = [], []
         for seed in its_seeds:
-            whole = replace(target, seed=seed).distribution(backtests.pasts[name, seed][series])
-            counted = whole.at(target.scored - task.origins[0])
-            by_seed.append(counted.columns(specs[BASE].backtest.levels) | {"crps": crps(counted, target.actuals)})
-        columns = {key: np.array([of_seed[key] for of_seed in by_seed]) for key in by_seed[0]}
+            as_run = replace(backtests.desks.get((name, seed), backtests.base).targets[series], seed=seed)
+            distribution = as_run.distribution(backtests.pasts[name, seed][series])
+            rows.append(step_rows(target, distribution, backtest.levels))
+            contracts.append(contract_rows(target, distribution, backtest.levels, cases, name))
         stages = optional_stages(spec) if name in specs else ()
-        return Contestant(columns, hindsight=hindsight_note(spec), ranked=ranked, stages=stages)
+        return Contestant(rows, hindsight=hindsight, ranked=ranked, stages=stages, contracts=contracts)
 
-    baseline_names = [name for name in specs[BASE].baselines if series in backtests.pasts.get((name, seeds[0]), ())]
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
     return Contest(
         labels,
-        target.series.dates[target.scored],
-        np.arange(1, task.horizon + 1),
-        target.actuals,
-        target.latest,
-        overlap=task.horizon,
+        overlap=target.task.horizon,
         models={name: entry(name, spec, seeds) for name, spec in specs.items()},
-        baselines={name: entry(name, specs[BASE], seeds[:1]) for name in baseline_names},
+        baselines={name: entry(name, specs[BASE], seeds[:1]) for name in baselines(backtests.base, target, cuts={})},
         nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
         follows_others=bool(target.weights),
+        rivals=backtest.rivals,
+        metrics=backtest.metrics,
     )
 
 
-def _forecast_rows(contest: Contest, target: Target, seeds: Sequence[int]) -> pd.DataFrame:
+def _forecast_rows(contest: Contest, seeds: Sequence[int]) -> pd.DataFrame:
     any_hindsight = any(entry.hindsight for entry in contest.entries.values())
     tables = []
     for name, entry in contest.entries.items():
-        if entry.failure:
-            continue
-        hindsight = {"hindsight": entry.hindsight} if any_hindsight else {}
-        for place, points in enumerate(entry.points):
-            bounds = {key: column[place].ravel() for key, column in entry.bounds.items()}
-            rows = backtest_rows(name, target, {"forecast": points})
-            tables.append(rows.assign(seed=seeds[place], **hindsight, **bounds))
+        for seed, rows in zip(seeds, entry.rows, strict=False):
+            tables.append(table := as_written(name, rows))
+            table.insert(place := list(table).index("actual") + 1, "seed", seed)
+            if any_hindsight:
+                table.insert(place + 1, "hindsight", entry.hindsight)
     return labelled(pd.concat(tables), contest)
+
+
+def _with_contracts(base: Desk) -> Desk:
+    """As in a run, they are forecast from every origin after which a value has come, unless it has hindsight."""
+    if not base.spec.backtest.contracts:
+        return base
+    if not base.spec.backtest.hindsight:
+        base = base.with_tasks(lambda target: replace(target.task, until=len(target.series) - 2))
+    return base.reaching_contracts()
 
 
 def _on_the_origins_of(base: Desk, desk: Desk) -> Desk:
     """A short series begins its backtest when its model allows, and that must be the same origin in every arm."""
-    return desk.with_tasks(lambda target: replace(target.task, origins=base.targets[target.name].task.origins))
+    return desk.with_tasks(
+        lambda target: replace(base.targets[target.name].task, refit=target.task.refit, window=target.task.window)
+    )
 
 
 def _record(variant: str, desk: Desk) -> dict[str, object]:

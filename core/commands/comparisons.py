@@ -25,6 +25,7 @@ class Comparison:
     baselines: pd.DataFrame
     by_step: pd.DataFrame
     by_year: pd.DataFrame
+    by_contract: pd.DataFrame  # Only an ablation of a spec with contracts has rows here.
     ranks: pd.DataFrame
     forecasts: pd.DataFrame
     summary: Document  # what the command prints

@@ -1,6 +1,6 @@
 """`freight run`: backtest, fit on everything, forecast, and write the run folder."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
@@ -17,24 +17,25 @@ from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.components import component_table, latest_components
-from freight.core.engine.contracts import contract_backtest
+from freight.core.engine.contracts import settled_cases
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers, or_raise
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.calibration import point_out_few_errors
-from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contracts import contract_metrics
-from freight.core.evaluation.metrics import calibration_table, crps, metrics_table, usual_move
+from freight.core.evaluation.metrics import calibration_table, metrics_table, usual_move
+from freight.core.evaluation.rows import contract_rows, scored_part, step_rows
 from freight.core.evaluation.tuning import tuned
-from freight.core.evaluation.verdict import NO_PROFIT, desk_verdict, hindsight_warning, market_verdict, verdict
+from freight.core.evaluation.verdict import verdict_of
 from freight.core.history.history import Histories
 from freight.core.report.files import write_report
 from freight.core.report.run import run_page
+from freight.core.report.verdict import hindsight_warning, run_verdict, target_verdict
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.model import save_model, save_scorer, saved_series
 from freight.core.runs.opening import open_desk
@@ -43,8 +44,8 @@ from freight.core.runs.record import RunFolder, learned_text, write_record
 from freight.core.runs.schema import SavedPaths, SavedSeries
 from freight.core.runs.tables import (
     Tables,
-    backtest_rows,
-    crps_rows,
+    crps_table,
+    forecasts_table,
     input_tables,
     joined,
     outlook_tables,
@@ -54,10 +55,8 @@ from freight.core.runs.tables import (
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile, written_settings
-from freight.core.spec.keys import Backtest, Spec
+from freight.core.spec.keys import Backtest
 from freight.core.store.folder import output_folder, writing
-
-Distributions = dict[str, Distribution]  # by model
 
 
 @dataclass(frozen=True)
@@ -100,7 +99,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         if scorer and not hindsight:
             save_scorer(draft, scorer)
         verdicts = {name: result.verdict for name, result in results.items()}
-        write_record(draft, desk, log, verdicts, verdict=_whole_verdict(spec, verdicts, tables))
+        write_record(draft, desk, log, verdicts, verdict=run_verdict(spec.name, hindsight, verdicts, tables))
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
         report = write_report(draft, run_page(stored))
     mark_as_refitted(folder, desk)
@@ -144,39 +143,28 @@ def _results(desk: Desk, scored: Histories, workers: Workers) -> dict[str, _Resu
 def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mapping[str, Forecasts]) -> _Result:
     name, task = next(iter(forecasts)), target.task
     distributions = {model: target.distribution(made.past) for model, made in forecasts.items()}
-    counted = {
-        model: distribution.at(target.scored - task.origins[0], task.horizon)
-        for model, distribution in distributions.items()
+    levels, cases = backtest.levels, settled_cases(target, backtest)
+    steps = {model: step_rows(target, distribution, levels) for model, distribution in distributions.items()}
+    contracts = {model: contract_rows(target, distributions[model], levels, cases, model) for model in distributions}
+    by_tenor = contract_metrics({model: [rows] for model, rows in contracts.items()}, backtest.rivals, backtest.metrics)
+    tables = {
+        "forecasts": forecasts_table(steps),
+        "metrics": metrics_table(steps, backtest.metrics, usual_move(target.series, task.origins[0])),
+        "crps": crps_table(name, steps),
+        "calibration": calibration_table(scored_part(target, distributions[name]), target.actuals),
+        **({"contracts": forecasts_table(contracts), "contract_metrics": by_tenor} if cases else {}),
+        **_fit_tables(target, forecasts[name]),
     }
-    tables = _step_tables(name, target, counted, backtest.levels)
-    if not (contracts := contract_backtest(target, distributions, name, backtest)).empty:
-        tables |= {"contracts": contracts, "contract_metrics": contract_metrics(contracts)}
-    tables |= _fit_tables(target, forecasts[name])
-    sentences = verdict(name, {model: distribution.points for model, distribution in counted.items()}, target.actuals)
-    sentences += market_verdict(name, tables.get("contract_metrics", pd.DataFrame()))
+    verdict = verdict_of(steps.pop(name), baselines=steps)
+    sentences = target_verdict(name, verdict, by_tenor)
     learned, summary = _in_its_own_words(target, forecasts[name])
     sentences += filter(None, [summary])
     if hindsight:
         return _Result(tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
-    tables |= outlook_tables(name, target, distributions[name], backtest.levels)
+    tables |= outlook_tables(name, target, distributions[name], levels)
     point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
-    model, paths = saved_series(target, forecasts[name], sentences), latest_saved_paths(target, distributions[name])
-    return _Result(tables, sentences, learned, model, paths)
-
-
-def _step_tables(name: str, target: Target, counted: Distributions, levels: Sequence[int]) -> Tables:
-    """`counted` holds the scored origins, up to the horizon."""
-    actuals, move = target.actuals, usual_move(target.series, target.task.origins[0])
-    columns = {model: distribution.columns(levels) for model, distribution in counted.items()}
-    scores = {model: crps(distribution, actuals) for model, distribution in counted.items()}
-    return {
-        "forecasts": pd.concat(
-            [backtest_rows(model, target, of_model) for model, of_model in columns.items()], ignore_index=True
-        ),
-        "metrics": metrics_table(columns, scores, actuals, target.latest, move),
-        "crps": crps_rows(name, target, scores),
-        "calibration": calibration_table(counted[name], actuals),
-    }
+    model = saved_series(target, forecasts[name], verdict.beaten)
+    return _Result(tables, sentences, learned, model, latest_saved_paths(target, distributions[name]))
 
 
 def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:
@@ -200,13 +188,3 @@ def _in_its_own_words(target: Target, forecasts: Forecasts) -> tuple[str, str]:
     with blaming(forecaster := target.stages.forecaster, "to describe its state"):
         learned = forecaster.describe(forecasts.fits[-1].forecaster)
         return learned, forecaster.summarise(forecasts.parts[: len(target.task.origins)])
-
-
-def _whole_verdict(spec: Spec, verdicts: Mapping[str, list[str]], tables: Tables) -> list[str]:
-    warnings = [hindsight_warning("This run", used)] if (used := hindsight_note(spec)) else []
-    contracts = tables.get("contract_metrics", pd.DataFrame())
-    caveats = [NO_PROFIT] if "p_curve" in contracts else []
-    if len(verdicts) == 1:
-        return [*warnings, *next(iter(verdicts.values())), *caveats]
-    named = (f"{name}: {sentence}" for name, sentences in verdicts.items() for sentence in sentences)
-    return [*warnings, " ".join([desk_verdict(spec.name, tables["metrics"], contracts), *caveats]), *named]

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice, tracked
+from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import CURVE, Floats
-from freight.core.engine.paths.distribution import Distribution, bounds_of
+from freight.core.contract.views import Floats
+from freight.core.engine.paths.distribution import bounds_of
 from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_training
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
@@ -105,20 +105,23 @@ def _listed(dates: Collection[np.datetime64]) -> str:
     return newest if len(dates) <= MOST_LISTED else f"{len(dates):,} values, the last of them {newest}"
 
 
-def contract_backtest(
-    target: Target, distributions: Mapping[str, Distribution], name: str, backtest: Backtest
-) -> pd.DataFrame:
-    """A row for each model, origin and tenor. The distributions begin at the task's first origin.
+class Case(NamedTuple):
+    """A contract that was open at an origin and has settled since."""
 
-    Unless that is the spec's `name`, the model `curve` is the market's own quote, so it has rows only where there was
-    one. `fresh` is 1 if that was new since the origin before.
-    """
-    if not target.tenors:
-        return pd.DataFrame()
-    first, levels = target.task.origins[0], backtest.levels
-    series, market = target.series, target.market
-    count, steps = next(iter(distributions.values())).points.shape
-    cases = {origin: list(_settled_since(target, origin, steps, backtest)) for origin in range(first, first + count)}
+    tenor: str
+    contract: Contract
+    average: Average
+    actual: float
+    quote: Quote | None
+
+
+Cases = dict[int, list[Case]]  # by origin
+
+
+def settled_cases(target: Target, backtest: Backtest) -> Cases:
+    """At each origin that the task forecasts from. It points out the contracts that cannot be scored."""
+    series, origins = target.series, range(target.task.origins[0], target.task.last + 1) if target.tenors else ()
+    cases = {origin: list(_settled_since(target, origin, backtest)) for origin in origins}
     tested = {case.tenor for of_origin in cases.values() for case in of_origin}
     for tenor in (tenor for tenor in target.tenors if tenor not in tested):
         notice(f"{tenor} has no backtest on {series.name}: each of its contracts crosses a hole, or has not settled.")
@@ -129,43 +132,17 @@ def contract_backtest(
             f"{series.name} lacks {_listed(missing)}, so the contracts that hold those are not scored. "
             "Add the values to the file, or list days without any under `closed`."
         )
-    rows = []
-    for model, distribution in distributions.items():
-        is_quote = model == CURVE and model != name
-        for origin in tracked(f"Averaging the paths of {model}", [origin for origin in cases if cases[origin]]):
-            quotes = market.quotes(origin) if is_quote and market else {}
-            if not (wanted := [case for case in cases[origin] if not is_quote or case.contract in quotes]):
-                continue
-            last_step = max(case.average.steps.stop for case in wanted)
-            points, paths = distribution.points[origin - first], distribution.paths(origin - first, last_step)
-            for tenor, contract, average, actual in wanted:
-                forecast, outcomes = average.forecast(points), average.outcomes(paths)
-                fresh = {}
-                if is_quote:
-                    quote = quotes[contract]
-                    forecast, outcomes = quote.value, outcomes + (quote.value - forecast)
-                    fresh = {"fresh": int(quote.known_at > series.known_at[origin - 1])}
-                place = {"model": model, "origin": series.dates[origin], "tenor": tenor, "contract": str(contract)}
-                scored = {"forecast": forecast, "actual": actual, **bounds_of(outcomes, levels)}
-                rows.append(place | scored | {"step": average.steps.stop} | fresh)
-    return pd.DataFrame(rows)
+    return {origin: of_origin for origin, of_origin in cases.items() if of_origin}
 
 
-class _Case(NamedTuple):
-    tenor: str
-    contract: Contract
-    average: Average
-    actual: float
-
-
-def _settled_since(target: Target, origin: int, steps: int, backtest: Backtest) -> Iterator[_Case]:
-    """The contracts that were open at the origin and have settled since, each with its true average."""
+def _settled_since(target: Target, origin: int, backtest: Backtest) -> Iterator[Case]:
     series = target.series
     if backtest.end and series.dates[origin] > np.datetime64(backtest.end):
         return
-    outlook = Outlook.of(series, steps, origin)
+    outlook = Outlook.of(series, target.task.steps, origin)
+    quotes = target.market.quotes(origin) if target.market else {}
     for tenor in target.tenors:
         contract = Contract.at(tenor, series.dates[origin])
         average = outlook.average(contract)
         if average and average.steps.stop and (settled := settlement(contract, series, origin)):
-            yield _Case(tenor, contract, average, settled.actual)
+            yield Case(tenor, contract, average, settled.actual, quotes.get(contract))

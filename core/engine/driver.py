@@ -70,7 +70,7 @@ def forecast_desk(
             for name, model in target.models.items()
         }
         work = partial(_finished, replace(target, models=models), finish)
-        outcome = Job(work)() if workers else attempted(work)
+        outcome = _job(target, work)() if workers else attempted(work)
         yield target, outcome if isinstance(outcome, Failure) else outcome[1]
 
 
@@ -93,8 +93,8 @@ def _finished(target: Target, finish: Finish[Result], *made: Forecasts) -> _Fini
 
 
 def _job(target: Target, work: Callable[[], Result]) -> Job[Result]:
-    assert isinstance(target.model, Pipeline)
-    return Job(work, target.model.stages, target.log_names)
+    stages = [model.stages for model in target.models.values() if isinstance(model, Pipeline)]
+    return Job(work, stages, target.log_names)
 
 
 def _as_jobs(
@@ -142,4 +142,4 @@ def _in_stretches(
         if isinstance(outcome, Failure):
             yield target, outcome
         elif len(walks := [*walks, outcome]) == total:
-            yield target, Job(partial(_finished, target, finish, joined(walks, target.task)))()
+            yield target, _job(target, partial(_finished, target, finish, joined(walks, target.task)))()

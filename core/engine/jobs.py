@@ -71,7 +71,7 @@ def or_raise(outcome: Result | Failure) -> Result:
     return outcome
 
 
-def imports_to_fit(model: Model | None) -> list[str]:
+def imports_to_fit(model: Model | Sequence[Model] | None) -> list[str]:
     return [
         module for plugin in plugins_in(model) if isinstance(plugin, Forecaster) for module in plugin.imports_to_fit
     ]
@@ -82,7 +82,7 @@ class Job(Generic[Result]):
     """It carries all that it needs."""
 
     work: Callable[[], Result]
-    model: Model | None = None  # whose plugins the work calls
+    model: Model | Sequence[Model] | None = None  # whose plugins the work calls
     names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
     here: bool = False  # whether it is too small to be worth sending
 

@@ -8,12 +8,11 @@ from freight.core.contract.views import CURVE
 from freight.core.engine.backtest import TargetModel
 from freight.core.engine.desk import MOST_OTHERS, Desk
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.pipeline import Cuts, Pipeline, baseline
+from freight.core.engine.pipeline import Cuts, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.weighted_sum import WeightedSum
 from freight.core.history.history import Histories
 from freight.core.history.market import Market
-from freight.core.spec.keys import BASELINES
 
 
 def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> Iterator[Target]:
@@ -51,9 +50,11 @@ def baselines(desk: Desk, target: Target, cuts: Cuts) -> dict[str, TargetModel]:
     """
 
     def pipeline(name: str, market: Market | None = None) -> Pipeline:
-        return Pipeline(baseline(name), Inputs.bare(target.history, market), target.task, cuts=cuts)
+        return Pipeline(
+            target.baselines[name], Inputs.bare(target.history, market), target.task, target.seed, cuts=cuts
+        )
 
-    models: dict[str, TargetModel] = {name: pipeline(name) for name in BASELINES}
+    models: dict[str, TargetModel] = {name: pipeline(name) for name in desk.spec.backtest.rivals}
     if target.market:
         models[CURVE] = pipeline(CURVE, target.market)
     elif target.weights and all(desk.targets[part].market for part in target.weights):

@@ -1,5 +1,7 @@
 """Packs plugins for another process, which cannot import a class from a notebook or a script."""
 
+from collections.abc import Sequence
+
 import cloudpickle
 
 from freight.core.contract.errors import InputError
@@ -20,6 +22,6 @@ def packed_class(plugin: Plugin) -> bytes:
         ) from error
 
 
-def check_sendable(model: Model) -> None:
+def check_sendable(model: Model | Sequence[Model]) -> None:
     for plugin in filter(is_unpackaged, plugins_in(model)):
         packed_class(plugin)

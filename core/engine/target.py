@@ -35,6 +35,7 @@ class Target:
     weights: Mapping[str, float]  # of the targets that it is a sum of, if any
     calibrator: Calibrator  # of all its models
     seed: int
+    baselines: Mapping[str, Model]
     mix: Mix = ALONE
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
     models: Mapping[str, TargetModel] = field(default_factory=dict)
@@ -46,8 +47,8 @@ class Target:
     def of(cls, spec: Spec, history: History, task: Task) -> "Target":
         source, weights = spec.data.targets_by_key[history.key], weights_of(spec, history)
         stages = None if weights else spec.model
-        tenors, calibrator = spec.backtest.contracts, spec.model.calibrator
-        return cls(source, history, Market.of(history), task, tenors, stages, weights, calibrator, spec.seed)
+        market, tenors, calibrator = Market.of(history), spec.backtest.contracts, spec.model.calibrator
+        return cls(source, history, market, task, tenors, stages, weights, calibrator, spec.seed, spec.baseline_models)
 
     def __getstate__(self) -> dict[str, object]:
         """A worker needs neither the news nor the labels: its models hold the signals."""

@@ -5,7 +5,6 @@ import numpy as np
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.engine.news_checks import check_news
-from freight.core.engine.pipeline import baseline
 from freight.core.engine.signals import as_first_known, first_row_without_gaps, notice_unknown_steps
 from freight.core.engine.target import Target
 from freight.core.engine.task import Task
@@ -14,7 +13,7 @@ from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
 from freight.core.sources.checks import freezes_in
-from freight.core.spec.keys import BASELINES, Model, Spec
+from freight.core.spec.keys import Model, Spec
 
 
 def check_target(spec: Spec, target: Target) -> None:
@@ -45,8 +44,8 @@ def check_training(target: Target, task: Task) -> None:
     """Raises InputError unless its stages and the baselines can be fitted at that task's first origin."""
     if target.stages:
         _check_training(target.stages, _first_whole_row(target.stages, target.history), target.series, task)
-    for name in BASELINES:
-        _check_training(baseline(name), 0, target.series, task)
+    for baseline in target.baselines.values():
+        _check_training(baseline, 0, target.series, task)
 
 
 def _first_whole_row(model: Model, history: History) -> int:

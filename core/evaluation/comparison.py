@@ -1,22 +1,18 @@
 """A contest's errors, in all, by step and by year, and its tests against the base and the baselines."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import Flags
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.metrics import interval_metrics, model_metrics, step_means, with_mean
+from freight.core.evaluation.contracts import contract_metrics
+from freight.core.evaluation.metrics import interval_columns, score
 from freight.core.evaluation.ranks import Ranking, over_time
 from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
-from freight.core.spec.keys import BASELINES
 
-COLUMNS = (
-    *("rmse", "mae", "r2", "u", "u_sd", "p_value"),
-    *("rmse_sd", "mse", "seeds", "p_unadjusted", "p_naive", "p_ar", "p_clark_west", "p_confidence_set", "mean_rank"),
-)
+ERRORS = ["rmse", "mae", "r2", "u"]
 
 Pair = tuple[str, str]  # of models
 
@@ -29,6 +25,7 @@ class Scores:
     table: pd.DataFrame  # by model, with the baselines last. A failed model's row is empty.
     by_step: pd.DataFrame  # by model and step
     by_year: pd.DataFrame  # by model and the origin's year
+    by_contract: pd.DataFrame  # as contract_metrics.csv. Only an ablation with contracts has rows here.
     losses: pd.DataFrame  # each origin's mean squared error, with a column for each model
     ranking: Ranking  # without copies
     freedoms: list[int]  # the degrees of freedom of each test in `table`
@@ -75,11 +72,10 @@ def scores_of(contest: Contest) -> Scores:
     originals = pd.Series({name: contest.originals[name] for name, entry in finished.items() if entry.ranked})
     ranked = losses[[name for name in originals.index if name not in contest.copies]]
     ranking = over_time([(ranked, contest.overlap)])
-    every_origin = np.full(len(losses), True)
-    metrics = {name: _metrics(contest, entry, every_origin) for name, entry in finished.items()}
+    by_seed = {name: _by_seed(contest, entry.rows) for name, entry in finished.items()}
     families = _families(contest, losses)
 
-    table = _error_table(contest, metrics)
+    table = _error_table(contest, by_seed)
     table["mse"] = losses.mean()
     table["mean_rank"] = originals.map(ranking.ranks)
     in_set = pd.Series(confidence_set(ranked.to_numpy(), contest.overlap), ranked.columns)
@@ -87,44 +83,45 @@ def scores_of(contest: Contest) -> Scores:
     for column, family in families.items():
         table[column] = family.table["p_value"]
     table[["p_unadjusted", "freedom"]] = families["p_value"].table[["p_unadjusted", "freedom"]]
-    table["copy_of"] = [contest.copies.get(name, "") for name in table.index]
     table = table.astype({"seeds": "Int64", "freedom": "Int64"})
 
     freedoms = [test.freedom for family in families.values() for test in family.tests.values()]
-    return Scores(contest, table, _by_step(contest, metrics), _by_year(contest, finished), losses, ranking, freedoms)
+    contracts = {name: entry.contracts for name, entry in finished.items()}
+    by_contract = contract_metrics(contracts, contest.rivals, contest.metrics)
+    by_step, by_year = _by_step(contest, by_seed), _by_year(contest, finished)
+    return Scores(contest, table, by_step, by_year, by_contract, losses, ranking, freedoms)
 
 
-def _error_table(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _by_seed(contest: Contest, rows: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """One model's scores, by seed and step."""
+    return pd.concat(dict(enumerate(score(of_seed, contest.metrics) for of_seed in rows)), names=["seed", "step"])
+
+
+def _error_table(contest: Contest, by_seed: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """Each model's means over the steps and the seeds. The columns for its tests are there, but still empty."""
-    rows = {name: _over_seeds(by_step.xs("mean", level="step")) for name, by_step in metrics.items()}
-    table = pd.DataFrame.from_dict(rows, "index")
-    of_intervals = [name for name in table if name not in (*COLUMNS, "crps")]
-    table = table.reindex(index=list(contest.entries), columns=[*COLUMNS, "failure", "freedom", "crps", *of_intervals])
-    return table.assign(failure=[entry.failure for entry in contest.entries.values()])
+    means = pd.concat(by_seed, names=["model"]).xs("mean", level="step").groupby("model", sort=False)
+    table = pd.DataFrame(means.mean()).assign(u_sd=means["u"].std(), rmse_sd=means["rmse"].std(), seeds=means.size())
+    columns = [
+        *(*ERRORS, "u_sd", "p_value", "rmse_sd", "mse", "seeds", "p_unadjusted"),
+        *(f"p_{name}" for name in contest.rivals),
+        *("p_clark_west", "p_confidence_set", "mean_rank", "failure", "freedom", "crps", *interval_columns(table)),
+        *("copy_of", "mape", "mda", *(metric.column for metric in contest.metrics)),
+    ]
+    return table.reindex(index=list(contest.entries), columns=columns).assign(
+        failure=[entry.failure for entry in contest.entries.values()],
+        copy_of=[contest.copies.get(name, "") for name in contest.entries],
+    )
 
 
-def _metrics(contest: Contest, entry: Contestant, origins: Flags) -> "pd.DataFrame":
-    """Over these origins: a row for each seed and step, and one for each seed's mean over the steps."""
-    steps = ~np.isnan(contest.actual[origins]).all(axis=0)
-    actual = contest.actual[origins][:, steps]
-    tables = {}
-    for seed in range(len(entry.points)):
-        columns = {name: column[seed, origins][:, steps] for name, column in entry.columns.items()}
-        table = model_metrics(columns["forecast"], actual, contest.naive[origins])[["rmse", "mae", "r2", "u"]]
-        scores = with_mean({"crps": step_means(columns["crps"], actual)} if "crps" in columns else {}, actual)
-        table = pd.concat([table, scores, interval_metrics(columns, actual)], axis=1)
-        tables[seed] = table.set_axis([*contest.steps[steps], "mean"])
-    return pd.concat(tables, names=["seed", "step"])
-
-
-def _over_seeds(by_seed: "pd.DataFrame | pd.Series[float]") -> dict[str, float]:
-    means = {str(name): column.mean() for name, column in pd.DataFrame(by_seed).items()}
-    return means | {"u_sd": by_seed["u"].std(), "rmse_sd": by_seed["rmse"].std(), "seeds": len(by_seed)}  # type: ignore[union-attr]
+def _in_detail(contest: Contest, table: pd.DataFrame) -> pd.DataFrame:
+    """The scores that the tables by step and by year hold."""
+    whole = ["crps"] if "crps" in table else []
+    return table[[*ERRORS, *whole, *interval_columns(table), *(metric.column for metric in contest.metrics)]]
 
 
 def _families(contest: Contest, losses: pd.DataFrame) -> dict[str, _Family]:
     """By the column of their p-values."""
-    rivals = {"p_value": contest.base} | {f"p_{name}": name for name in BASELINES}
+    rivals = {"p_value": contest.base} | {f"p_{name}": name for name in contest.rivals}
     families = {column: _against(rival, contest, losses, contest.overlap) for column, rival in rivals.items()}
 
     def nested_test(small: str, large: str) -> Test:
@@ -141,17 +138,17 @@ def _against(rival: str, contest: Contest, losses: pd.DataFrame, overlap: int) -
     return _Family.of(contest, {name: (name, rival) for name in contest.models if name != rival}, test)
 
 
-def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame:
+def _by_step(contest: Contest, by_seed: dict[str, pd.DataFrame]) -> pd.DataFrame:
     """With each step's own test against the base."""
-    means = {name: by_step.drop("mean", level="step").groupby("step").mean() for name, by_step in metrics.items()}
-    squares = {name: contest.squared_errors(name) for name in metrics}
+    means = {name: by_step.drop("mean", level="step").groupby("step").mean() for name, by_step in by_seed.items()}
+    squares = {name: contest.squared_errors(name) for name in by_seed}
     p_values: dict[object, float] = {}  # by model and step
     for place, step in enumerate(contest.steps.tolist()):
         losses = pd.DataFrame({name: by_step[:, place] for name, by_step in squares.items()}).dropna()
         overlap = min(step, contest.overlap) if len(contest.steps) > 1 else contest.overlap
         tested = _against(contest.base, contest, losses, overlap).table
         p_values |= {(name, step): p for name, p in tested["p_value"].items()}
-    table = pd.concat(means, names=["model", "step"])
+    table = _in_detail(contest, pd.concat(means, names=["model", "step"]))
     table.insert(4, "p_value", [p_values.get(key, np.nan) for key in table.index])
     counts = dict(zip(contest.steps, contest.counts, strict=True))
     table.insert(0, "origins", [counts[step] for _, step in table.index])
@@ -159,10 +156,11 @@ def _by_step(contest: Contest, metrics: dict[str, pd.DataFrame]) -> pd.DataFrame
 
 
 def _by_year(contest: Contest, finished: dict[str, Contestant]) -> pd.DataFrame:
-    years = pd.DatetimeIndex(contest.origins).year.to_numpy()
     rows = {}
     for name, entry in finished.items():
-        for year, count in zip(*np.unique(years, return_counts=True), strict=True):
-            means = pd.DataFrame(_metrics(contest, entry, years == year).xs("mean", level="step")).mean()
-            rows[name, year] = {"origins": count, **means.to_dict()}
-    return pd.DataFrame.from_dict(rows, "index").rename_axis(["model", "year"])
+        years = entry.rows[0]["origin"].dt.year
+        for year, count in entry.rows[0].groupby(years)["origin"].nunique().items():
+            scores = [score(of_seed[years == year], contest.metrics).loc["mean"] for of_seed in entry.rows]
+            rows[name, year] = {"origins": count, **pd.DataFrame(scores).mean().to_dict()}
+    table = pd.DataFrame.from_dict(rows, "index").rename_axis(["model", "year"])
+    return pd.concat([table["origins"], _in_detail(contest, table)], axis=1)

@@ -1,12 +1,15 @@
 """Several models' forecasts of the same outcomes. An ablation and a comparison both come down to these."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
+from freight.core.contract.stages import Metric
 from freight.core.contract.views import Days, Floats, Ints
+from freight.core.evaluation.rows import as_grid, steps_of
 
 COPY_TOLERANCE = 1e-6  # of the forecasts' mean size. A file of float32 keeps seven digits.
 
@@ -15,39 +18,50 @@ COPY_TOLERANCE = 1e-6  # of the forecasts' mean size. A file of float32 keeps se
 class Contestant:
     """One model's forecasts."""
 
-    # "forecast", and any of "crps", "lower_80" and so on, each (seeds, origins, steps). A failed model has none.
-    columns: Mapping[str, Floats] = field(default_factory=dict)
+    rows: Sequence[pd.DataFrame] = ()  # a table of forecast rows for each seed. A failed model has none.
     failure: str = ""
     hindsight: str = ""  # If the model used the future, the words that say so.
     # False if it sees more of the future than the base does: it would push all others out of the confidence set.
     ranked: bool = True
     stages: tuple[str, ...] = ()  # Where they are known, the optional ones that it has, such as "splitter".
+    contracts: Sequence[pd.DataFrame] = ()  # In an ablation, the rows for the contracts, likewise by seed.
 
-    @property
+    @cached_property
     def points(self) -> Floats:
-        return self.columns["forecast"]
-
-    @property
-    def bounds(self) -> dict[str, Floats]:
-        """The columns that hold the ends of its intervals."""
-        return {name: column for name, column in self.columns.items() if name not in ("forecast", "crps")}
+        """(seeds, origins, steps)"""
+        return np.array([as_grid(of_seed, of_seed["forecast"]) for of_seed in self.rows])
 
 
 @dataclass(frozen=True)
 class Contest:
-    """The models' forecasts of one series, at one horizon or for one tenor."""
+    """The models' forecasts of one series, at one horizon or for one tenor. All have rows for the same outcomes."""
 
     labels: Mapping[str, str | int]  # "series", "horizon" or "tenor", as far as they tell it from other contests
-    origins: Days
-    steps: Ints  # A tenor has one, which stands for its contract's average.
-    actual: Floats  # (origins, steps), with NaN where the models share no forecast
-    naive: Floats  # (origins, 1): the forecast that U is measured against
     overlap: int  # Origins fewer than so many apart share outcomes.
     models: Mapping[str, Contestant]  # The first is the base, which the others are tested against.
     baselines: Mapping[str, Contestant]
     # For a model that adds to the base, or to which the base adds: the names of the smaller and the larger one.
     nested: Mapping[str, tuple[str, str]] = field(default_factory=dict)
     follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
+    rivals: Sequence[str] = ("naive",)  # the baselines that every model is tested against
+    metrics: Sequence[Metric] = ()
+
+    @property
+    def _outcomes(self) -> pd.DataFrame:
+        return next(entry.rows[0] for entry in self.entries.values() if entry.rows)
+
+    @cached_property
+    def origins(self) -> Days:
+        return np.unique(self._outcomes["origin"].to_numpy("datetime64[D]"))
+
+    @cached_property
+    def steps(self) -> Ints:
+        return np.unique(steps_of(self._outcomes))
+
+    @cached_property
+    def actual(self) -> Floats:
+        """(origins, steps), with NaN where the models share no forecast."""
+        return as_grid(self._outcomes, self._outcomes["actual"])
 
     @property
     def counts(self) -> Ints:

@@ -1,72 +1,72 @@
 """How well the contracts' averages were forecast."""
 
+from collections.abc import Mapping, Sequence
+
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.stages import Metric
 from freight.core.contract.views import Floats
-from freight.core.evaluation.metrics import interval_metrics, model_metrics
+from freight.core.evaluation.metrics import interval_columns, score
+from freight.core.evaluation.rows import squared_errors
 from freight.core.evaluation.significance import diebold_mariano, side_test
-from freight.core.spec.keys import BASELINES
 
 SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
 
-
-def contract_metrics(backtest: pd.DataFrame) -> pd.DataFrame:
-    """A row for each model and tenor, from the rows of contracts.csv."""
-    rows = []
-    for tenor, of_tenor in backtest.groupby("tenor", sort=False):
-        by_model = {
-            str(model): of_model.set_index("origin") for model, of_model in of_tenor.groupby("model", sort=False)
-        }
-        overlap = int(of_tenor["step"].max())
-        quotes = _fresh_quotes(of_tenor)
-        for model, of_model in by_model.items():
-            columns = _columns(of_model)
-            actual = columns["actual"]
-            baselines = {name: by_model[name]["forecast"][of_model.index] for name in BASELINES}
-            errors = model_metrics(columns["forecast"], actual, baselines["naive"].to_numpy()[:, np.newaxis])
-            tests = {
-                f"p_{name}": np.nan if name == model else _p_value(of_model, rival, overlap)
-                for name, rival in baselines.items()
-            }
-            quoted = _against_quotes(of_model.loc[quotes.index], quotes, overlap) if len(quotes) else {}
-            rows.append(
-                {"model": model, "tenor": tenor, **errors.loc["mean", ["rmse", "mae", "u"]], "u_curve": np.nan}
-                | interval_metrics(columns, actual).loc["mean"].to_dict()
-                | tests
-                | quoted
-                | {"origins": len(actual)}
-            )
-    table = pd.DataFrame(rows)
-    return table[[*table.columns.drop("origins"), "origins"]]
+BySeed = Sequence[pd.DataFrame]  # one model's forecast rows, in a table for each seed
 
 
-def _fresh_quotes(rows: pd.DataFrame) -> "pd.Series[float]":
-    """By origin. An old quote is left out: it is easy to beat, since the spot has moved on."""
-    if "fresh" not in rows:
-        return pd.Series(dtype=float)
-    return rows[rows["fresh"] == 1].set_index("origin")["forecast"]
+def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics: Sequence[Metric]) -> pd.DataFrame:
+    """contract_metrics.csv: a row for each tenor and model. Each model is tested against the `rivals` among them.
+
+    Scores and losses are means over the seeds: more seeds are not more evidence about the market.
+    """
+    by_tenor: dict[str, dict[str, list[pd.DataFrame]]] = {}
+    for model, by_seed in rows.items():
+        for of_seed in filter(len, by_seed):
+            for tenor, of_tenor in of_seed.groupby("tenor", sort=False):
+                by_tenor.setdefault(str(tenor), {}).setdefault(model, []).append(of_tenor)
+    found, added = [], [metric.column for metric in metrics]
+    for tenor, by_model in by_tenor.items():
+        overlap = max(int(by_seed[0]["step"].max()) for by_seed in by_model.values())
+        for model, by_seed in by_model.items():
+            scores = pd.DataFrame([score(of_seed, metrics).loc["mean"] for of_seed in by_seed])
+            means = scores.mean(skipna=False)
+            row = {"model": model, "tenor": tenor, **means[["rmse", "mae", "u"]], "u_curve": np.nan}
+            row |= dict(means[[*interval_columns(scores), *added]])
+            for rival in rivals:
+                testable = rival != model and rival in by_model
+                row[f"p_{rival}"] = _p_value(by_seed, by_model[rival][0], overlap) if testable else np.nan
+            found.append(row | _against_quotes(by_seed, overlap) | {"origins": len(by_seed[0])})
+    table = pd.DataFrame(found)
+    return table[[*table.columns.drop(["origins", *added]), "origins", *added]] if found else table
 
 
-def _p_value(rows: pd.DataFrame, rival: "pd.Series[float]", overlap: int) -> float:
-    ours, theirs = (((points - rows["actual"]) ** 2).to_numpy() for points in (rows["forecast"], rival))
-    return diebold_mariano(ours, theirs, overlap).p_value
+def _losses(by_seed: BySeed, forecast: str = "forecast") -> Floats:
+    """At each origin."""
+    return np.asarray(np.mean([squared_errors(rows, forecast)[:, 0] for rows in by_seed], axis=0))
 
 
-def _against_quotes(rows: pd.DataFrame, quotes: "pd.Series[float]", overlap: int) -> dict[str, float]:
+def _p_value(by_seed: BySeed, rival: pd.DataFrame, overlap: int) -> float:
+    """At the origins that both have."""
+    ours = [rows[rows["origin"].isin(rival["origin"])] for rows in by_seed]
+    theirs = rival[rival["origin"].isin(by_seed[0]["origin"])]
+    return diebold_mariano(_losses(ours), _losses([theirs]), overlap).p_value if len(theirs) else np.nan
+
+
+def _against_quotes(by_seed: BySeed, overlap: int) -> dict[str, float]:
     """The error over the quote's, and how often the forecast lay on the side of the quote on which it settled."""
-    gaps, outcomes = ((rows[name] - quotes).to_numpy() for name in ("forecast", "actual"))
-    quote_rmse = np.sqrt(np.mean(outcomes**2))
-    found = {"u_curve": np.sqrt(np.mean((gaps - outcomes) ** 2)) / quote_rmse if quote_rmse else np.nan}
+    quoted = [rows[rows["quote"].notna()] for rows in by_seed]
+    if (first := quoted[0]).empty:
+        return {}
+    scores = pd.DataFrame([score(rows.assign(naive=rows["quote"])).loc["mean"] for rows in quoted]).mean()
+    gaps = np.mean([rows["forecast"] - rows["quote"] for rows in quoted], axis=0)
+    outcomes = (first["actual"] - first["quote"]).to_numpy()
     # A forecast that all but repeats the quote takes no side.
-    sided = (np.abs(gaps) > SMALLEST_GAP * quote_rmse) & (outcomes != 0)
-    found |= {"p_curve": _p_value(rows, quotes, overlap) if sided.any() else np.nan, "sides_taken": sided.sum()}
+    sided = (np.abs(gaps) > SMALLEST_GAP * scores["naive_rmse"]) & (outcomes != 0)
+    found = {"u_curve": scores["u"], "p_curve": np.nan, "sides_taken": sided.sum()}
     if sided.any():
+        found["p_curve"] = diebold_mariano(_losses(quoted), _losses([first], "quote"), overlap).p_value
         right, by_chance, p_value = side_test(gaps[sided] > 0, outcomes[sided] > 0, overlap)
         found |= {"right_side": right, "right_by_chance": by_chance, "p_side": p_value}
     return found
-
-
-def _columns(rows: pd.DataFrame) -> dict[str, Floats]:
-    """The columns of numbers, each as (origins, 1)."""
-    return {str(name): column.to_numpy()[:, np.newaxis] for name, column in rows.select_dtypes("float").items()}

@@ -1,62 +1,93 @@
-"""Errors by step. An outcome of NaN is left out. An undefined metric is NaN, which tables show as empty."""
+"""The one scorer, and the tables that a run makes with it. An undefined score is NaN, which tables show as empty."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-from freight.core.contract.views import Flags, Floats
+from freight.core.contract.checks import blaming, measure
+from freight.core.contract.stages import Metric
+from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.evaluation.formatting import levels_of
+from freight.core.evaluation.rows import steps_of
 from freight.core.history.series import Series
 
 
-def metrics_table(
-    columns: Mapping[str, Mapping[str, Floats]],
-    scores: Mapping[str, Floats],
-    actual: Floats,
-    latest: Floats,
-    move: float,
-) -> pd.DataFrame:
-    """A row for each model and step, and one for its mean, from each model's forecasts and bounds, and its CRPS.
+def score(rows: pd.DataFrame, metrics: Sequence[Metric] = ()) -> pd.DataFrame:
+    """Of forecast rows for dates, or for one tenor: a row for each step, and "mean" for their mean."""
+    steps, firsts, places, counts = np.unique(
+        steps_of(rows), return_index=True, return_inverse=True, return_counts=True
+    )
 
-    MASE is the absolute error over the usual `move`.
-    """
-    tables = {}
-    for model, of_model in columns.items():
-        scaled = _ratio(step_means(np.abs(of_model["forecast"] - actual), actual), np.array(move))
-        others = [
-            interval_metrics(of_model, actual),
-            with_mean({"crps": step_means(scores[model], actual), "mase": scaled}, actual),
-        ]
-        tables[model] = pd.concat([model_metrics(of_model["forecast"], actual, latest), *others], axis=1)
-    return pd.concat(tables, names=["model", "step"]).reset_index()
+    def mean(values: ArrayLike) -> Floats:
+        return np.bincount(places, np.asarray(values, float)) / counts
+
+    forecast, actual, naive = (rows[name].to_numpy(float) for name in ("forecast", "actual", "naive"))
+    misses, varies = np.abs(forecast - actual), mean(actual != actual[firsts][places]) > 0
+    by_step = {
+        "rmse": np.sqrt(mean(misses**2)),
+        "mae": mean(misses),
+        "mape": 100 * mean(_ratio(misses, actual)),  # Undefined at zero and below.
+        "r2": 1 - _ratio(mean(misses**2), mean((actual - mean(actual)[places]) ** 2) * varies),
+        "mda": mean(_direction(forecast, naive) == _direction(actual, naive)),
+        "naive_rmse": np.sqrt(mean((naive - actual) ** 2)),
+        **_interval_scores(rows, mean),
+        **({"crps": mean(rows["crps"])} if "crps" in rows else {}),
+        **_measures(rows, metrics),
+    }
+    columns = {name: np.append(values, _over_steps(values, counts)) for name, values in by_step.items()}
+    # The mean U is the ratio of the two means over the steps, not the mean of each step's ratio.
+    columns["u"] = _ratio(columns["rmse"], columns["naive_rmse"])
+    return pd.DataFrame(columns, pd.Index([*steps.tolist(), "mean"], dtype=object))
 
 
-def interval_metrics(bounds: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
+def _interval_scores(rows: pd.DataFrame, mean: Callable[[ArrayLike], Floats]) -> dict[str, Floats]:
     """Coverage, and the interval score of Gneiting and Raftery: the width plus a price for each miss."""
     columns = {}
-    for level in levels_of(bounds):
-        lower, upper = bounds[f"lower_{level}"], bounds[f"upper_{level}"]
+    for level in levels_of(rows):
+        lower, upper, actual = (rows[name].to_numpy(float) for name in (f"lower_{level}", f"upper_{level}", "actual"))
         miss = np.abs(actual - actual.clip(lower, upper))
-        columns[f"coverage_{level}"] = step_means(miss == 0, actual)
-        columns[f"interval_score_{level}"] = step_means(upper - lower + 200 / (100 - level) * miss, actual)
-    return with_mean(columns, actual)
+        columns[f"coverage_{level}"] = mean(miss == 0)
+        columns[f"interval_score_{level}"] = mean(upper - lower + 200 / (100 - level) * miss)
+    return columns
 
 
-def crps(distribution: Distribution, actual: Floats) -> Floats:
-    """At each origin and step: twice the mean pinball loss over evenly spaced quantiles."""
-    total, count = np.zeros_like(actual), 0
-    for share, at in distribution.quantiles():
-        total += (share - (actual < at)) * (actual - at)
-        count += 1
-    return 2 * total / count
+def _measures(rows: pd.DataFrame, metrics: Sequence[Metric]) -> dict[str, Floats]:
+    """Each plugin gets a table of its own for each step, with the same columns under every command."""
+    if not metrics:
+        return {}
+    bounds = [f"{end}_{level}" for level in levels_of(rows) for end in ("lower", "upper")]
+    handed = rows.reindex(columns=["origin", "step", "tenor", "forecast", "actual", "naive", "quote", *bounds])
+    handed = handed.assign(step=np.nan) if "tenor" in rows else handed.assign(tenor=None)
+    by_step = [of_step for _, of_step in handed.groupby(steps_of(rows))]
+    columns = {}
+    for metric in metrics:
+        with blaming(metric, "to measure the forecasts"):
+            columns[metric.column] = np.array(
+                [measure(metric.measure(part.reset_index(drop=True))) for part in by_step]
+            )
+    return columns
 
 
-def step_means(values: Floats | Flags, actual: Floats) -> Floats:
-    """Over the origins that have an outcome at each step."""
-    means: Floats = np.broadcast_to(values, actual.shape).mean(axis=0, where=~np.isnan(actual))
-    return means
+def _over_steps(values: Floats, counts: Ints) -> float:
+    """A step counts by its number of outcomes, so a rare one counts little."""
+    kept = ~np.isnan(values) | (counts == counts.max())  # A rare step may have too few outcomes for a score.
+    weights = counts[kept] / counts.max()
+    return float(values[kept] @ weights / weights.sum())
+
+
+def interval_columns(scores: pd.DataFrame) -> list[str]:
+    return [name for name in scores.columns if name.startswith(("coverage_", "interval_score_"))]
+
+
+def metrics_table(rows: Mapping[str, pd.DataFrame], metrics: Sequence[Metric], move: float) -> pd.DataFrame:
+    """metrics.csv, from each model's rows. MASE is the absolute error over the usual `move`."""
+    table = pd.concat({model: score(of_model, metrics) for model, of_model in rows.items()}, names=["model", "step"])
+    table["mase"] = _ratio(table["mae"].to_numpy(), np.array(move))
+    usual = ["rmse", "mae", "mape", "r2", "mda", "u", *interval_columns(table), "crps", "mase"]
+    return table[[*usual, *(metric.column for metric in metrics)]].reset_index()
 
 
 def usual_move(target: Series, origin: int) -> float:
@@ -72,44 +103,12 @@ def calibration_table(distribution: Distribution, actual: Floats) -> pd.DataFram
     return table.sort_index().rename_axis("probability").reset_index()
 
 
-def model_metrics(forecast: Floats, actual: Floats, latest: Floats) -> pd.DataFrame:
-    """`latest` (origins, 1) is the value at each origin."""
-    error = forecast - actual
-    varies = np.nanmax(actual, axis=0) > np.nanmin(actual, axis=0)
-    squared = step_means(error**2, actual)
-    table = with_mean(
-        {
-            "rmse": np.sqrt(squared),
-            "mae": step_means(np.abs(error), actual),
-            "mape": 100 * step_means(_ratio(np.abs(error), actual), actual),  # Undefined at zero and below.
-            "r2": 1 - _ratio(squared, np.nanvar(actual, axis=0) * varies),
-            "mda": step_means(_direction(forecast, latest) == _direction(actual, latest), actual),
-            "naive_rmse": np.sqrt(step_means((latest - actual) ** 2, actual)),
-        },
-        actual,
-    )
-    # The mean U is the ratio of the two means over the steps, not the mean of each step's ratio.
-    naive_rmse = table.pop("naive_rmse")
-    return table.assign(u=_ratio(table["rmse"].to_numpy(), naive_rmse.to_numpy()))
-
-
 def u_by_year(forecasts: pd.DataFrame) -> pd.DataFrame:
     """From the rows of forecasts.csv: U for each year of origins, with a column for each model but naive."""
-    squares = (forecasts["forecast"] - forecasts["actual"]) ** 2
-    keys = [forecasts["origin"].dt.year, forecasts["model"], forecasts["step"]]
-    by_step = squares.groupby(keys, sort=False).mean() ** 0.5
-    rmse = by_step.groupby(level=[0, 1], sort=False).mean().unstack(sort=False)
+    points = forecasts[["step", "forecast", "actual"]].assign(naive=np.nan)
+    groups = points.groupby([forecasts["origin"].dt.year, forecasts["model"]], sort=False)
+    rmse = pd.DataFrame(groups.apply(lambda rows: score(rows)["rmse"]["mean"]).unstack(sort=False))
     return rmse.drop(columns="naive").div(rmse["naive"].replace(0, np.nan), axis=0)
-
-
-def with_mean(by_step: Mapping[str, Floats], actual: Floats) -> pd.DataFrame:
-    """A row for each step, and their mean. A step counts by its number of outcomes, so a rare one counts little."""
-    counts = np.count_nonzero(~np.isnan(actual), axis=0)
-    rows = {}
-    for name, metric in by_step.items():
-        kept = ~np.isnan(metric) | (counts == counts.max())  # A rare step may have too few outcomes for a metric.
-        rows[name] = np.append(metric, np.average(metric[kept], weights=counts[kept] / counts.max()))
-    return pd.DataFrame(rows, pd.Index([*range(1, len(counts) + 1), "mean"], dtype=object))
 
 
 def _direction(values: Floats, latest: Floats) -> Floats:
@@ -119,3 +118,7 @@ def _direction(values: Floats, latest: Floats) -> Floats:
 
 def _ratio(numerator: Floats, denominator: Floats) -> Floats:
     return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def geometric_mean(ratios: "pd.Series[float]") -> float:
+    return float(np.exp(np.log(ratios.clip(lower=1e-9)).mean()))

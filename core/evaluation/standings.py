@@ -8,8 +8,8 @@ import pandas as pd
 
 from freight.core.evaluation.comparison import Scores, scores_of
 from freight.core.evaluation.contest import Contest
+from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
-from freight.core.evaluation.verdict import geometric_mean
 
 FEWEST_SERIES = 3  # for Friedman's test
 
@@ -58,6 +58,7 @@ class Standings:
             "baselines": self._stacked(lambda scores: _main_table(scores, list(scores.contest.baselines), heading)),
             "by_step": self._stacked(lambda scores: scores.by_step.rename_axis([heading, "step"]).reset_index()),
             "by_year": self._stacked(lambda scores: scores.by_year.rename_axis([heading, "year"]).reset_index()),
+            "by_contract": self._stacked(lambda scores: scores.by_contract.rename(columns={"model": heading})),
             "ranks": self._ranks().rename(columns={"model": heading}),
         }
 
@@ -66,12 +67,13 @@ class Standings:
         hindsight = self.hindsight
         tables = []
         for scores in self.scores:
-            table = table_of(scores)
+            if (table := table_of(scores)).empty:
+                continue
             if hindsight:
                 place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
                 table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
             tables.append(labelled(table, scores.contest))
-        return pd.concat(tables, ignore_index=True)
+        return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def _ranks(self) -> pd.DataFrame:
         tables = (

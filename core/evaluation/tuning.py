@@ -17,6 +17,8 @@ from freight.core.engine.models import with_models
 from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
+from freight.core.evaluation.metrics import score
+from freight.core.evaluation.rows import point_rows
 from freight.core.history.history import Histories
 from freight.core.sources.read import Reader
 from freight.core.spec.file import SpecFile
@@ -62,8 +64,7 @@ def tuned(
     for done, (target, made) in enumerate(forecast_desk(targets(), only_points, workers, cached=True), start=1):
         if isinstance(made, Failure):
             raise PluginError(f"In tuning with {label(candidates[target.arm])}: {made}")
-        errors = target.counted(made.forecasts) - target.actuals
-        rmse.loc[target.arm, target.name] = np.sqrt((errors**2).mean(axis=0)).mean()
+        rmse.loc[target.arm, target.name] = score(point_rows(target, target.counted(made.forecasts)))["rmse"]["mean"]
         progress("Tuning", done, rmse.size)
     best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
     origins = sum(len(target.scored) for target in trials[0].targets.values())

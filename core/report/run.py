@@ -9,17 +9,18 @@ import pandas as pd
 from freight.core.contract.views import CURVE
 from freight.core.evaluation.formatting import levels_of
 from freight.core.evaluation.metrics import u_by_year
-from freight.core.evaluation.verdict import NO_PROFIT, hindsight_warning
 from freight.core.report import charts, outlook
 from freight.core.report.document import Block, Chart, Column, Document, Table, Text
 from freight.core.report.formats import decimals_for, number, percent, whole
 from freight.core.report.tables import (
     contracts_columns,
     forecast_summary,
+    metric_columns,
     quotes_columns,
     steps_columns,
     targets_columns,
 )
+from freight.core.report.verdict import NO_PROFIT, about_baselines, hindsight_warning
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import RunRecord
 
@@ -101,7 +102,7 @@ def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
     return {
         "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, outlook.unit_of(spec)),
         "How good it has been": [
-            *_backtest(spec["name"], tables),
+            *_backtest(spec["name"], tables, folder.rivals),
             *_contracts(spec["name"], tables),
             *_calibration(spec["name"], tables),
         ],
@@ -130,14 +131,14 @@ def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     return sections
 
 
-def _backtest(name: str, tables: outlook.Tables) -> list[Block]:
+def _backtest(name: str, tables: outlook.Tables, rivals: Sequence[str]) -> list[Block]:
     forecasts, metrics = tables["forecasts"], tables["metrics"]
     by_model = metrics[metrics["step"] != "mean"].groupby("model", sort=False)
     actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
     every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
     ours = forecasts[forecasts["model"] == name]
     paths = ours[ours["origin"].isin(ours["origin"].unique()[::every])]
-    note = "Root mean squared error. naive repeats the last value, and ar is a plain autoregression."
+    note = f"Root mean squared error. {about_baselines(rivals)}"
     if name != CURVE and CURVE in by_model.groups:
         note += " curve is the path that the forward quotes imply."
     errors = charts.numbered({str(model): rows["rmse"] for model, rows in by_model}, "step")
@@ -159,6 +160,7 @@ def _means_over_the_steps(means: pd.DataFrame) -> Table:
         *(Column(key.upper(), errors[key], lambda error: number(error, decimals)) for key in errors.columns),
         Column("U", means["u"], number),
         Column("direction", means["mda"].where(means["model"] != "naive"), percent),
+        *metric_columns(means),
     ]
     note = f"CRPS is the error of the whole distribution. {READING_U} Direction: moves called right."
     return Table(columns, "Means over the steps", note)

@@ -6,6 +6,7 @@ Where the rows are of several targets, each has its own decimals, and its name i
 import math
 from collections.abc import Callable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import CURVE
@@ -24,6 +25,7 @@ from freight.core.report.formats import (
     signed,
     whole,
 )
+from freight.core.spec.keys import SCORE_COLUMNS
 
 
 def next_columns(coming: pd.DataFrame) -> list[Column]:
@@ -129,9 +131,24 @@ def covered_levels(metrics: pd.DataFrame) -> list[str]:
     return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
 
 
+def added_metrics(scores: pd.DataFrame) -> list[str]:
+    """The columns that metric plugins have added to a run's table."""
+    return [name for name in scores.columns if not SCORE_COLUMNS.fullmatch(name)]
+
+
+def metric_columns(scores: pd.DataFrame) -> list[Column]:
+    return [Column(name, metric_cells(scores[name]).tolist()) for name in added_metrics(scores)]
+
+
+def metric_cells(values: "pd.Series[float]") -> "pd.Series[str]":
+    decimals = decimals_for(values[np.isfinite(values)].abs().max())
+    return values.map(lambda value: number(value, decimals))
+
+
 def _last_scores(ours: pd.DataFrame) -> list[Column]:
     """Those that end the tables by step, by target and by tenor alike."""
-    return [Column(f"in {level}%", ours[f"coverage_{level}"], percent) for level in covered_levels(ours)]
+    coverage = [Column(f"in {level}%", ours[f"coverage_{level}"], percent) for level in covered_levels(ours)]
+    return [*coverage, *metric_columns(ours)]
 
 
 def _ratios(ours: pd.DataFrame, rivals: Mapping[str, pd.DataFrame]) -> list[Column]:

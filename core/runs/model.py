@@ -23,8 +23,7 @@ from freight.core.engine.pipeline import Fitted
 from freight.core.engine.target import Target
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.series import Series
-from freight.core.runs import ledger, schema, trust
-from freight.core.runs.format_1 import migrated_model
+from freight.core.runs import format_1, format_2, ledger, schema, trust
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.locations import locate_sources
 from freight.core.runs.reach import Reach, reach_of, refuse_unagreed
@@ -61,7 +60,7 @@ class LoadedModel:
     series: dict[str, LoadedSeries]
 
 
-def saved_series(target: Target, forecasts: Forecasts, verdict: list[str]) -> schema.SavedSeries:
+def saved_series(target: Target, forecasts: Forecasts, beaten: list[str]) -> schema.SavedSeries:
     history, series, inputs = target.history, target.series, target.model.inputs
     fit, *second_fit = (
         schema.SavedFit.model_validate(fitted, from_attributes=True)
@@ -81,7 +80,7 @@ def saved_series(target: Target, forecasts: Forecasts, verdict: list[str]) -> sc
         past=schema.SavedForecasts.model_validate(forecasts.past, from_attributes=True),
         tenors=target.tenors,
         mix=target.mix,
-        verdict=verdict,
+        beaten=beaten,
         foreign=[],
     )
 
@@ -170,8 +169,10 @@ def _load(folder: Path, name: str, kind: type[S]) -> S:
     state, found = load_state(path := folder / "model" / f"{name}.json")
     check_format(path, found)
     try:
-        return kind.model_validate(migrated_model(state, folder) if (found, name) == (1, "model") else state)
-    except (ValidationError, KeyError) as error:
+        if name == "model" and found < 3:
+            state = format_2.migrated_model(format_1.migrated_model(state, folder) if found == 1 else state)
+        return kind.model_validate(state)
+    except (ValidationError, KeyError, TypeError, AttributeError) as error:
         raise damaged(path, error) from error
 
 

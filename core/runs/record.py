@@ -11,6 +11,7 @@ import pandas as pd
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
+from freight.core.contract.views import CURVE
 from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.target import Target
@@ -50,6 +51,13 @@ class RunFolder:
                 f"{folder} is not a whole run folder ({error}). Name one that `freight run` made."
             ) from error
 
+    @property
+    def rivals(self) -> list[str]:
+        """Its baselines, without the curve."""
+        return [
+            name for name in self.tables["metrics"]["model"].unique() if name not in (self.record.spec["name"], CURVE)
+        ]
+
     def of_target(self, target: TargetRecord) -> "RunFolder":
         """As a run of that one of several targets would have left it."""
         data, name = self.record.spec["data"], target.key.removeprefix("targets.")
@@ -88,7 +96,10 @@ def write_record(
             for name, target in desk.targets.items()
         ]
     saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
-    plugins = list(provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved]}, results]))
+    scoring = spec.backtest.model_dump(mode="json", include={"baselines", "metrics"})
+    plugins = list(
+        provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved, scoring]}, results])
+    )
     record = RunRecord(
         hindsight=hindsight_note(spec) or None,
         spec=resolved_spec(spec, desk),

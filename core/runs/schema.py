@@ -1,6 +1,6 @@
 """Format 3 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
 
-Format 2 lacks only fields that have defaults here, so it is read as it is.
+Format 2 lacks only fields that have defaults here, but for `beaten`, which format_2.py works out.
 
 Specs and plugins are saved as a spec writes them, with every default. When one is read, a setting that has since been
 removed is left out with a notice, so no change to a class changes the format.
@@ -109,7 +109,7 @@ class SavedSeries(Schema):
     past: SavedForecasts
     tenors: tuple[str, ...]  # those of the spec's contracts that it can carry
     mix: tuple[tuple[int, float], ...]  # the random streams behind its paths, each with its weight
-    verdict: list[str]
+    beaten: list[str]  # the baselines that it beat in the backtest, by more than chance
     foreign: list[str]  # the ledger's entries that an earlier run made for another series of this name
 
 

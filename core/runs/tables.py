@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from freight.core.contract.views import Days, Floats
+from freight.core.contract.views import Days
 from freight.core.engine.contracts import latest_averages
 from freight.core.engine.jobs import Job, Workers, or_raise
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts
 from freight.core.engine.target import Target
+from freight.core.evaluation.rows import as_written
 from freight.core.history.contracts import Contract
 from freight.core.history.market import Quote
 from freight.core.store.csv_files import csv_text, write_tables
@@ -72,17 +72,16 @@ def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
     }
 
 
-def backtest_rows(model: str, target: Target, columns: Mapping[str, Floats]) -> pd.DataFrame:
-    dates, origins = target.series.dates, target.scored
-    ahead = sliding_window_view(dates[1:], target.task.horizon)[origins]
-    scored = {"date": ahead, "forecast": columns["forecast"], "actual": target.actuals, **columns}
-    return _by_step({"model": model}, dates[origins], scored)
+def forecasts_table(rows: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """From each model's forecast rows."""
+    tables = [as_written(model, of_model) for model, of_model in rows.items() if len(of_model)]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
 
-def crps_rows(name: str, target: Target, scores: Mapping[str, Floats]) -> pd.DataFrame:
+def crps_table(name: str, rows: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The spec's own under "crps", and a column for each baseline. A comparison averages the rows that it shares."""
-    columns = {"crps" if model == name else model: score for model, score in scores.items()}
-    return _by_step({}, target.series.dates[target.scored], columns)
+    scores = {"crps" if model == name else model: of_model["crps"] for model, of_model in rows.items()}
+    return rows[name][["origin", "step"]].assign(**scores)
 
 
 def outlook_tables(model: str, target: Target, distribution: Distribution, levels: Sequence[int]) -> Tables:

@@ -34,7 +34,6 @@ from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
 from freight.core.spec.sources import SeriesSource, Sources, TimeOfDay, minutes_into_day
 
-BASELINES = ("naive", "ar")
 MAX_GRID = 1000
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
@@ -42,7 +41,7 @@ LONGEST_HORIZON = 1000
 SCORE_COLUMNS = re.compile(
     r"series|model|variant|seeds?|horizon|step|tenor|year|origins|r?mse|mae|mape|mase|mda|r2|u|u_curve|(u|rmse)_sd|crps"
     r"|(coverage|interval_score)_\d+|p_.+|freedom|mean_rank|sides_taken|right_side|right_by_chance|failure|hindsight"
-    r"|copy_of"
+    r"|copy_of|naive_rmse"
 )
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
@@ -159,6 +158,11 @@ class Backtest(Settings):
     metrics: Annotated[tuple[Annotated[SerializeAsAny[Metric], named(Metric)], ...], OneOrMany] = Field(
         (), description="Each adds a column of its name wherever scores are shown."
     )
+
+    @property
+    def rivals(self) -> tuple[str, ...]:
+        """The baselines that have a column of tests. The curve has other tests, where it had fresh quotes."""
+        return ("naive", *(baseline.use for baseline in self.baselines))
 
     @field_validator("baselines")
     @classmethod
@@ -299,8 +303,12 @@ class Spec(Settings):
     @property
     def baselines(self) -> tuple[str, ...]:
         """By name."""
-        quoted = (CURVE,) if self.data.has_curve else ()
-        return ("naive", *(baseline.use for baseline in self.backtest.baselines), *quoted)
+        return (*self.backtest.rivals, CURVE) if self.data.has_curve else self.backtest.rivals
+
+    @property
+    def baseline_models(self) -> dict[str, Model]:
+        listed = {baseline.use: baseline for baseline in self.backtest.baselines}
+        return {name: Model(forecaster=listed.get(name) or create(Forecaster, name)) for name in self.baselines}
 
     @property
     def sources(self) -> Sources:

@@ -14,9 +14,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog, notice, send
 from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.formatting import levels_of, listed
+from freight.core.evaluation.rows import as_written
 from freight.core.evaluation.standings import Standings, labelled
-from freight.core.history.contracts import Contract
-from freight.core.history.series import Series
 from freight.core.report.files import file_names
 from freight.core.store.folder import output_folder, writing
 
@@ -48,7 +47,7 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
         if has_tenors:
             labels["tenor"] = tenor
         contests.append(contest_of(common, labels, outcomes, hindsight))
-        forecasts.append(_forecast_rows(common, contests[-1], outcomes.series[series]))
+        forecasts.append(_forecast_rows(contests[-1]))
     standings = Standings.of(contests)
     _point_out_the_implausible(standings, list(files))
     title = f"{listed(list(sides)):.150}"
@@ -121,15 +120,6 @@ def _nothing_shared(sides: Mapping[str, Side]) -> str:
     return "\n".join([*lines, "A run folder stands for its backtest. For its live forecasts, name its ledger.csv."])
 
 
-def _forecast_rows(shared: Shared, contest: Contest, series: Series) -> pd.DataFrame:
-    first = next(iter(shared.models.values())).reset_index()
-    origins = series.dates[first["row"]]
-    place = {"origin": origins, "step": first["step"], "date": series.dates[first["row"] + first["step"]]}
-    if tenor := shared.subject.tenor:
-        place["contract"] = [str(Contract.at(tenor, origin)) for origin in origins]
-    tables = []
-    for name, table in (shared.models | shared.baselines).items():
-        bounds = {key: table[key].to_numpy() for key in contest.entries[name].bounds}
-        scored = {"forecast": table["forecast"].to_numpy(), "actual": first["actual"], **bounds}
-        tables.append(pd.DataFrame({"model": name, **place, **scored}))
-    return labelled(pd.concat(tables), contest)
+def _forecast_rows(contest: Contest) -> pd.DataFrame:
+    table = pd.concat(as_written(name, entry.rows[0]) for name, entry in contest.entries.items())
+    return labelled(table.drop(columns="tenor", errors="ignore"), contest)

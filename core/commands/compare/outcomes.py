@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.stages import Metric
 from freight.core.contract.views import Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.outlook import settlement
@@ -34,6 +35,8 @@ class ContractOutcome(NamedTuple):
 class Outcomes:
     series: dict[str, Series] = field(default_factory=dict)
     indices: set[str] = field(default_factory=set)  # the series that track others
+    rivals: list[str] = field(default_factory=list)  # the runs' baselines, without the curve
+    metrics: dict[str, Metric] = field(default_factory=dict)  # the runs', by column
     _averages: dict[tuple[str, int, str], ContractOutcome] = field(default_factory=dict)
 
     def add(self, folder: object, known: Mapping[str, Series], honest: bool) -> dict[str, str]:

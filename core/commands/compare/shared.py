@@ -10,10 +10,10 @@ import pandas as pd
 
 from freight.core.commands.compare.outcomes import Outcomes, scorable
 from freight.core.commands.compare.sides import Side
-from freight.core.contract.views import Floats
+from freight.core.contract.views import CURVE
 from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.formatting import levels_of
-from freight.core.history.contracts import months_spanned
+from freight.core.history.contracts import Contract, months_spanned
 
 
 class Subject(NamedTuple):
@@ -30,6 +30,7 @@ class Shared:
     subject: Subject
     models: dict[str, pd.DataFrame]
     baselines: dict[str, pd.DataFrame]
+    quotes: "pd.Series[float]"  # a contract's fresh ones, where a run had any
 
 
 def shared_forecasts(sides: Mapping[str, Side], outcomes: Outcomes) -> Iterator[Shared]:
@@ -47,13 +48,16 @@ def shared_forecasts(sides: Mapping[str, Side], outcomes: Outcomes) -> Iterator[
             continue
         # Each baseline comes from the first run that has it for all these cells, and from an honest run if one does.
         baselines: dict[str, pd.DataFrame] = {}
+        quotes = pd.Series(np.nan, cells)
         for name in sorted(present, key=lambda name: bool(sides[name].hindsight)):
             for model, by_subject in baseline_rows[name].items():
                 if subject in by_subject and cells.isin(by_subject[subject].index).all():
                     baselines.setdefault(model, by_subject[subject].loc[cells])
+            if subject.tenor and (curve := baseline_rows[name].get(CURVE, {}).get(subject)) is not None:
+                quotes = quotes.fillna(curve["forecast"][curve["fresh"] == 1])
         models = {name: table.loc[cells] for name, table in present.items()}
         naive = pd.DataFrame({"forecast": next(iter(models.values()))["naive"]})
-        yield Shared(subject, models, {"naive": naive} | baselines)
+        yield Shared(subject, models, {"naive": naive} | baselines, quotes)
 
 
 def _by_subject(rows: pd.DataFrame) -> dict[Subject, pd.DataFrame]:
@@ -73,40 +77,33 @@ def _in_order(subjects: set[Subject], series: list[str]) -> list[Subject]:
 
 def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hindsight: Mapping[str, str]) -> Contest:
     """`hindsight` says for each model whether it used the future."""
-    series, tenor = shared.subject
-    base, first = next(iter(shared.models.items()))
-    cells = first.index.to_frame()
-    origins, rows = np.unique(cells["row"], return_inverse=True)
-    steps, columns = np.unique(np.ones(len(cells), int) if tenor else cells["step"], return_inverse=True)
-
-    def as_grid(values: "pd.Series[float]") -> Floats:
-        """(origins, steps), with NaN where the models share no forecast."""
-        grid = np.full((len(origins), len(steps)), np.nan)
-        grid[rows, columns] = values
-        return grid
+    (name, tenor), (base, first) = shared.subject, next(iter(shared.models.items()))
+    dates, (rows, steps) = outcomes.series[name].dates, first.index.to_frame().to_numpy().T
+    place = pd.DataFrame({"origin": dates[rows], "step": steps, "date": dates[rows + steps]})
+    if tenor:
+        place = place.assign(tenor=tenor, contract=[str(Contract.at(tenor, origin)) for origin in dates[rows]])
+    # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
+    naive = shared.baselines["naive"]["forecast"] if tenor else first["naive"]
 
     def entry(table: pd.DataFrame, note: str = "") -> Contestant:
         whole = table.dropna(axis=1)  # Bounds count only if every shared forecast has them.
-        names = ["forecast", "crps"] if "crps" in whole else ["forecast"]
+        columns = {"forecast": whole["forecast"], "actual": first["actual"], "naive": naive, "quote": shared.quotes}
+        columns |= {"crps": whole["crps"]} if "crps" in whole else {}
         for level in levels_of(whole):
             if f"upper_{level}" in whole:
-                names += [f"lower_{level}", f"upper_{level}"]
-        ranked = note in ("", hindsight[base])
-        return Contestant({name: as_grid(whole[name])[np.newaxis] for name in names}, hindsight=note, ranked=ranked)
+                columns |= {key: whole[key] for key in (f"lower_{level}", f"upper_{level}")}
+        scored = place.assign(**{key: column.to_numpy(float) for key, column in columns.items()})
+        return Contestant([scored], hindsight=note, ranked=note in ("", hindsight[base]))
 
-    # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
-    naive = shared.baselines["naive"]["forecast"] if tenor else first["naive"]
     # The overlap is the most origins that lie between one of them and the last outcome that it forecasts.
-    ends = origins + cells["step"].groupby(rows).max().to_numpy()
-    overlaps = origins.searchsorted(ends) - np.arange(len(origins))
+    ends = pd.Series(rows + steps).groupby(rows).max()
+    overlaps = ends.index.searchsorted(ends) - np.arange(len(ends))
     return Contest(
         labels,
-        outcomes.series[series].dates[origins],
-        steps,
-        as_grid(first["actual"]),
-        naive=np.nanmax(as_grid(naive), axis=1, keepdims=True),  # It is the same at every step.
         overlap=int(overlaps.max()),
-        models={name: entry(table, hindsight[name]) for name, table in shared.models.items()},
-        baselines={name: entry(table) for name, table in shared.baselines.items()},
-        follows_others=series in outcomes.indices,
+        models={model: entry(table, hindsight[model]) for model, table in shared.models.items()},
+        baselines={model: entry(table) for model, table in shared.baselines.items()},
+        follows_others=name in outcomes.indices,
+        rivals=outcomes.rivals,
+        metrics=list(outcomes.metrics.values()),
     )

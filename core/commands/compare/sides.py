@@ -13,12 +13,14 @@ from freight.core.commands.compare.outcomes import Outcomes
 from freight.core.commands.compare.rows import file_rows, ledger_rows
 from freight.core.commands.results import Run
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.registry import create
+from freight.core.contract.stages import Metric
 from freight.core.contract.views import CURVE
 from freight.core.runs.ledger_file import NAME
 from freight.core.runs.outcomes import UNNAMED, known_values, rows_of, sources_of
 from freight.core.runs.record import RunFolder
 from freight.core.sources.forecasts import forecast_table, read_forecasts
-from freight.core.spec.keys import BASELINES
 from freight.core.spec.sources import ForecastSource
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
@@ -53,7 +55,7 @@ def read_sides(given: Sequence[object], keys: Mapping[str, Any]) -> tuple[dict[s
         else:
             of_source = list(_file_sides(name, source, keys, outcomes))
         sides += [replace(of_source[0], names=[name])] if name and len(of_source) == 1 else of_source
-    return _by_name(sides), outcomes
+    return _by_name(sides, outcomes.rivals), outcomes
 
 
 def _outcomes_of(runs: Mapping[Path, RunFolder]) -> tuple[Outcomes, dict[Path, dict[str, str]]]:
@@ -66,7 +68,22 @@ def _outcomes_of(runs: Mapping[Path, RunFolder]) -> tuple[Outcomes, dict[Path, d
         run = runs[folder]
         names[folder] = outcomes.add(folder, known[folder], honest=not run.record.hindsight)
         outcomes.indices |= {names[folder][name] for name, source in sources_of(run).items() if source.get("tracks")}
+    for folder, run in runs.items():
+        outcomes.rivals += [name for name in run.rivals if name not in outcomes.rivals]
+        for metric in _metrics_of(folder, run):
+            if outcomes.metrics.setdefault(metric.column, metric) != metric:
+                notice(
+                    f'{folder} sets the metric "{metric.column}" otherwise. All are scored as the first run sets it.'
+                )
     return outcomes, names
+
+
+def _metrics_of(folder: Path, run: RunFolder) -> Iterator[Metric]:
+    for settings in run.record.spec["backtest"].get("metrics", ()):
+        try:
+            yield create(Metric, settings, {"saved": True})
+        except (InputError, ValueError) as error:
+            notice(f"A metric of {folder} is left out: {error}")
 
 
 def _named(name: str, given: object) -> Iterator[tuple[str, Source]]:
@@ -151,11 +168,11 @@ def _file_sides(name: str, given: Source, keys: Mapping[str, Any], outcomes: Out
         yield Side(its_names, file_rows(str(source.path), of_model, outcomes))
 
 
-def _by_name(sides: Sequence[Side]) -> dict[str, Side]:
+def _by_name(sides: Sequence[Side], baselines: Sequence[str]) -> dict[str, Side]:
     named: dict[str, Side] = {}
     for side in sides:
         first_choices = (other.names[0] for other in sides if other is not side)
-        taken = {*first_choices, *named, *BASELINES, CURVE}
+        taken = {*first_choices, *named, *baselines, CURVE}
         if not (name := next((name for name in side.names if name not in taken), None)):
             raise InputError(
                 f'The name "{side.names[-1]}" is given twice, or is a baseline\'s. Each model needs its own.'

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from freight.core.evaluation.formatting import listed
 from freight.core.report.outlook import stages_in_words
+from freight.core.report.verdict import about_baselines
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Backtest
 from freight.core.spec.variants import BASE
@@ -13,7 +14,7 @@ def design(variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
     """A paragraph on the backtest, and one for each variant."""
     base = variants[BASE]
     seeded = f"The seeds are {listed(list(map(str, seeds)))}." if len(seeds) > 1 else f"The seed is {seeds[0]}."
-    baselines = "naive repeats the last value, and ar is a plain autoregression."
+    baselines = about_baselines(base.spec().backtest.rivals)
     lines = [f"{_fitting(base.spec().backtest)} {seeded} {baselines} Settings that are not named have their defaults."]
     for name, variant in variants.items():
         spec = variant.spec()

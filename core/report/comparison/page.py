@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
-from freight.core.evaluation.verdict import hindsight_warning
 from freight.core.report.comparison import tables
 from freight.core.report.comparison.figures import contest_figures, rank_figures
 from freight.core.report.comparison.findings import TWO_QUESTIONS, findings, overall_findings
@@ -15,6 +15,7 @@ from freight.core.report.files import file_names
 from freight.core.report.latex import as_latex, latex_table
 from freight.core.report.markdown import as_markdown
 from freight.core.report.outlook import notices_list
+from freight.core.report.verdict import hindsight_warning
 
 MOST_DRAWN = 12  # Further contests have tables only, so that the page still opens at once.
 LEADING = 2  # A section's first tables say the most.
@@ -28,6 +29,7 @@ def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Docume
     if several:
         pooled: list[Block] = [
             *tables.series_tables(standings),
+            *tables.pooled_contract_tables(standings),
             tables.ranks_table(standings),
             *rank_figures(standings),
         ]
@@ -40,6 +42,7 @@ def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Docume
             "" if several else explanation,
             tables.errors_table(scores, prefix),
             tables.tests_table(scores, prefix),
+            *tables.contract_tables(scores, prefix),
             *tables.step_tables(scores, prefix),
             *tables.year_tables(scores, prefix),
             *(contest_figures(scores) if place < MOST_DRAWN else ()),
@@ -75,16 +78,22 @@ def page_of(paper: Document, notices: Sequence[str], last_sections: Mapping[str,
     for section in sections:
         found = Table([] if section is sections[0] else [Column("", section.only(str), text=True)], wide=True)
         shown = [replace(table, title=table.title.rstrip(".")) for table in section.only(Table)]
-        blocks.append(Document(section.title, [found, *shown[:LEADING], *section.only(Chart), *shown[LEADING:]]))
+        leading = _leading(shown)
+        blocks.append(Document(section.title, [found, *leading, *section.only(Chart), *shown[len(leading) :]]))
     blocks += [Document(heading, figures) for heading, figures in last_sections.items()]
     subtitle = "U is the error over the naive forecast's, which repeats the last value. Below 1 is better."
     return Document(paper.title, blocks, subtitle)
 
 
+def _leading(shown: list[Table]) -> list[Table]:
+    """A section's first tables, and those of contracts that follow them."""
+    return [*shown[:LEADING], *takewhile(lambda table: table.style == tables.OF_CONTRACTS, shown[LEADING:])]
+
+
 def summary_of(paper: Document, folder: Path) -> Document:
     """For the terminal: the tables to read first, and the verdict."""
     first, *others = paper.only(Document)
-    shown = first.only(Table) if others else first.only(Table)[:LEADING]
+    shown = first.only(Table) if others else _leading(first.only(Table))
     return Document("", [*shown, *verdict_of(paper), f"Saved in {folder}. Open {folder / 'report.html'}"])
 
 

@@ -11,14 +11,15 @@ import pandas as pd
 from freight.core.contract.views import CURVE
 from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.formatting import p_text, plural, steps_text
+from freight.core.evaluation.formatting import main_level, p_text, plural, steps_text
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.findings import blocks_of
 from freight.core.report.document import Column, Table, Text
 from freight.core.report.files import file_names
-from freight.core.report.formats import decimals_for, number, p_cell
-from freight.core.report.tables import covered_levels
+from freight.core.report.formats import decimals_for, number, p_cell, percent, whole
+from freight.core.report.tables import covered_levels, metric_cells
+from freight.core.report.verdict import NO_PROFIT
 from freight.core.spec.variants import BASE
 
 T = TypeVar("T")
@@ -26,7 +27,9 @@ Entries = Mapping[str, Contestant]  # a table's rows, by model
 
 MOST_COLUMNS = 8  # of numbers, on a printed page
 HEADER_LETTERS = 76  # the room that such columns have for their headings
+OF_CONTRACTS = "contracts"  # the style of their tables
 RMSE_AND_U = "RMSE is the mean over the steps of each step's RMSE, and U is that over the naive forecast's."
+OF_THE_AVERAGE = "The errors are of the contract's average, and U is RMSE over the naive forecast's."
 
 
 def errors_table(scores: Scores, prefix: str) -> Table:
@@ -46,13 +49,15 @@ def errors_table(scores: Scores, prefix: str) -> Table:
         shares = 100 * table[f"coverage_{level}"]
         misses = (shares.round(1) - float(level)).abs().round(1)
         columns.append(_column(f"in {level}%", entries, shares.map(lambda share: number(share, 1)), misses))
+    columns += _metrics(contest, entries, table)
     notes = [_rmse_and_u(contest)]
     if spreads.any():
         notes.append("Each figure is a mean over the seeds, and ± is the deviation over them.")
     if table["crps"].notna().any():
         notes.append("CRPS is the error of the whole distribution.")
     if levels:
-        notes.append("The last columns give the percentage of outcomes inside each interval.")
+        which = 'The columns "in"' if contest.metrics else "The last columns"
+        notes.append(f"{which} give the percentage of outcomes inside each interval.")
     return _table(f"{prefix}errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, entries, columns)
 
 
@@ -89,6 +94,41 @@ def tests_table(scores: Scores, prefix: str) -> Table:
     return _table(f"{prefix}tests", f"Tests{_for(contest)}.", notes, entries, columns)
 
 
+def contract_tables(scores: Scores, prefix: str) -> Iterator[Table]:
+    """One for each tenor of an ablation."""
+    contest, entries = scores.contest, scores.contest.entries
+    for tenor, table in _by_tenor(scores).items():
+        level = main_level(name.replace("coverage", "lower") for name in table.columns)
+        quoted = table.reindex(columns=["p_curve", "right_side", "p_side"])
+        columns = [
+            _column("origins", entries, table["origins"].map(whole)),
+            _numbers("RMSE", entries, table["rmse"], decimals_for(table["rmse"].max())),
+            _numbers("U", entries, table["u"]),
+            _column("p naive", entries, table["p_naive"].map(p_cell)),
+            _numbers("over quote", entries, table["u_curve"]),
+            _column("p quote", entries, quoted["p_curve"].map(p_cell)),
+            _column("right side", entries, quoted["right_side"].map(percent)),
+            _column(f"in {level}%", entries, table[f"coverage_{level}"].map(percent)),
+            *_metrics(contest, entries, table),
+        ]
+        notes = [OF_THE_AVERAGE, "The p-values are not adjusted for the number of variants."]
+        if table["u_curve"].notna().any():
+            notes.append(f"Over quote is the RMSE over that of the market's fresh quotes. {NO_PROFIT}")
+        name, title = prefix + file_names([f"contracts {tenor}"])[0], f"The {tenor} average{_for(contest)}."
+        yield replace(_table(name, title, notes, entries, columns), style=OF_CONTRACTS)
+
+
+def _by_tenor(scores: Scores) -> dict[str, pd.DataFrame]:
+    """Each by model."""
+    groups = scores.by_contract.groupby("tenor", sort=False) if len(scores.by_contract) else ()
+    return {str(tenor): table.set_index("model") for tenor, table in groups}
+
+
+def _metrics(contest: Contest, entries: Entries, table: pd.DataFrame) -> list[Column]:
+    """None is marked as the best, since a plugin does not say whether more is better."""
+    return [_column(metric.column, entries, metric_cells(table[metric.column])) for metric in contest.metrics]
+
+
 def step_tables(scores: Scores, prefix: str) -> Iterator[Table]:
     contest, ratios = scores.contest, scores.by_step["u"].unstack()
     if len(contest.steps) > 1:
@@ -116,25 +156,44 @@ def year_tables(scores: Scores, prefix: str) -> Iterator[Table]:
 
 
 def series_tables(standings: Standings) -> Iterator[Table]:
-    """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
-    ratios, marked = standings.column("u"), standings.column("p_value") < LEVEL
-    notes = [
-        RMSE_AND_U,
-        f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}, after Holm's adjustment.",
-    ]
+    """For U, and then for each metric."""
+    entries, star = _entries(standings), f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}"
+    ratios = []
+    for scores in standings.scores:
+        cells = scores.table["u"].map(number) + (scores.table["p_value"] < LEVEL).map({True: "*", False: ""})
+        cells[scores.table["failure"] != ""] = "failed"
+        ratios.append((scores.contest, _column("", entries, cells, scores.table["u"].round(3))))
+    yield from _side_by_side(ratios, "by series", "U", [RMSE_AND_U, f"{star}, after Holm's adjustment."], entries)
+    for place, metric in enumerate(standings.scores[0].contest.metrics):
+        columns = [(one.contest, _metrics(one.contest, entries, one.table)[place]) for one in standings.scores]
+        yield from _side_by_side(columns, f"metric {place + 1} {metric.column}", metric.column, [], entries)
+
+
+def pooled_contract_tables(standings: Standings) -> Iterator[Table]:
+    """For each tenor of an ablation: its U, and its error over the quote's where there were quotes."""
     entries = _entries(standings)
+    by_tenor = [(scores.contest, _by_tenor(scores)) for scores in standings.scores]
+    for tenor in dict.fromkeys(tenor for _, tables in by_tenor for tenor in tables):
+        tested = [(contest, tables[tenor]) for contest, tables in by_tenor if tenor in tables]
+        for key, subject in {"u": f"U of {tenor}", "u_curve": f"Error of {tenor} over the quote's"}.items():
+            columns = [(one, _numbers("", entries, table[key])) for one, table in tested if table[key].notna().any()]
+            for table in _side_by_side(columns, f"contracts {tenor} {key}", subject, [], entries):
+                yield replace(table, style=OF_CONTRACTS)
+
+
+def _side_by_side(
+    by_contest: Sequence[tuple[Contest, Column]], stem: str, subject: str, notes: Sequence[str], entries: Entries
+) -> Iterator[Table]:
+    """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
     tables: dict[str, list[Column]] = {}  # by horizon or tenor
-    for place, scores in enumerate(standings.scores):
-        labels = dict(scores.contest.labels)
+    for contest, column in by_contest:
+        labels = dict(contest.labels)
         series = str(labels.pop("series", ""))
-        span = replace(scores.contest, labels=labels).name  # such as "horizon 14" or "M+1"
-        cells = ratios[place].map(number) + marked[place].map({True: "*", False: ""})
-        cells[[name for name, entry in scores.contest.entries.items() if entry.failure]] = "failed"
-        column = _column(series or span or "dates", entries, cells, ratios[place].round(3))
-        tables.setdefault(span if series else "", []).append(column)
-    names = file_names(f"by series {span}" for span in tables)
+        span = replace(contest, labels=labels).name  # such as "horizon 14" or "M+1"
+        tables.setdefault(span if series else "", []).append(replace(column, heading=series or span or "dates"))
+    names = file_names(f"{stem} {span}" for span in tables)
     for (span, columns), name in zip(tables.items(), names, strict=True):
-        title = f"U by series, for {span}." if span else "U in each comparison."
+        title = f"{subject} by series, for {span}." if span else f"{subject} in each comparison."
         room = np.clip(HEADER_LETTERS // max(len(column.heading) for column in columns), 1, MOST_COLUMNS)
         for suffix, shown in _pages(columns, room):
             yield _table(f"{name}{suffix}", title, notes, entries, shown)
@@ -219,7 +278,7 @@ def _for(contest: Contest) -> str:
 
 def _rmse_and_u(contest: Contest) -> str:
     if contest.labels.get("tenor"):
-        return "The errors are of the contract's average, and U is RMSE over the naive forecast's."
+        return OF_THE_AVERAGE
     if _steps_differ_in_origins(contest):
         return f"{RMSE_AND_U} Each step is weighted by its number of origins."
     return RMSE_AND_U
@@ -227,7 +286,7 @@ def _rmse_and_u(contest: Contest) -> str:
 
 def _extent(contest: Contest) -> str:
     origins, steps = contest.origins, contest.steps
-    seeds = max(len(entry.columns.get("forecast", ())) for entry in contest.entries.values())
+    seeds = max(len(entry.rows) for entry in contest.entries.values())
     parts = [f"{len(origins):,} {plural('origin', len(origins))} from {origins[0]} to {origins[-1]}"]
     if not contest.labels.get("tenor"):
         parts.append(steps_text(steps.tolist()))

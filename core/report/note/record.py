@@ -6,8 +6,9 @@ from pathlib import Path
 import pandas as pd
 
 from freight.core.evaluation.formatting import main_level
+from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.significance import LEVEL
-from freight.core.evaluation.verdict import LEAST_WIN, geometric_mean
+from freight.core.evaluation.verdict import LEAST_WIN, quoted_rows
 from freight.core.runs.schema import SavedModel
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
@@ -18,20 +19,21 @@ def track_record(run: Path, saved: SavedModel) -> str:
     name = saved.spec["name"]
     try:
         origins = json.loads(current(run / "run.json").read_bytes())["origins"]
-        steps = read_csv(current(run / "metrics.csv")).query("model == @name and step == 'mean'")
+        steps = read_csv(current(run / "metrics.csv"))
         contracts = read_csv(path) if (path := current(run / "contract_metrics.csv")).exists() else pd.DataFrame()
     except (OSError, ValueError, KeyError):
         return ""
     years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
-    quoted = contracts.query("model == @name and u_curve > 0") if len(contracts) else contracts
+    quoted = quoted_rows(name, contracts)
     if len(quoted):
         tenor = min(quoted["tenor"], key=lambda name_of_tenor: (name_of_tenor != "M+1", name_of_tenor.endswith("+0")))
         rows = quoted[quoted["tenor"] == tenor]
         what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
         errors, clear, rival = rows["u_curve"], rows["p_curve"] < LEVEL, "the market's own quotes"
     else:
-        rows, what, errors, rival = steps, "the outcome", steps["u"], "assuming no change"
-        clear = pd.Series([target.verdict[0].startswith(f"{name} beats naive") for target in saved.series])
+        rows = steps[(steps["model"] == name) & (steps["step"] == "mean")]
+        what, errors, rival = "the outcome", rows["u"], "assuming no change"
+        clear = pd.Series(["naive" in target.beaten for target in saved.series])
     level = main_level(column.replace("coverage", "lower") for column in rows)
     inside = f"{what} landed inside our range {rows[f'coverage_{level}'].mean():.0%} of the time"
     return f"Tested on {years}, {inside}, and our forecasts {_comparison(errors.dropna(), clear, rival)}."

@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
+from freight.core.evaluation.metrics import score
 from freight.core.report.formats import Row, chance_text, shown_change
 from freight.core.report.note.content import Note, Section
 
@@ -105,9 +106,9 @@ def replays_in(scored: pd.DataFrame) -> str:
 
 def live_errors(scored: pd.DataFrame) -> tuple[float, float, float]:
     """Our RMSE, the naive forecast's, and the share of outcomes inside the 80% interval."""
-    names = ("forecast", "naive" if "naive" in scored else "latest")  # A contract's naive forecast is an average.
-    ours, naive = (float(((scored[name] - scored["actual"]) ** 2).mean() ** 0.5) for name in names)
-    return ours, naive, scored["actual"].between(scored["lower_80"], scored["upper_80"]).mean()
+    naive = scored["naive" if "naive" in scored else "latest"]  # A contract's naive forecast is an average.
+    pooled = score(scored[["forecast", "actual", "lower_80", "upper_80"]].assign(step=1, naive=naive))
+    return pooled["rmse"]["mean"], pooled["naive_rmse"]["mean"], pooled["coverage_80"]["mean"]
 
 
 def spot_of(section: Section, note: Note) -> str:

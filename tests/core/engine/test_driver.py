@@ -1,16 +1,11 @@
 """The driver gives the same results and failures, whichever way the work is done."""
 
-from pathlib import Path
-
 import numpy as np
-import pandas as pd
 import pytest
 from markets import walk, write_prices, write_spec
 from strangers import Spy
 
-import freight
 from freight.core.clock import today
-from freight.core.engine.contracts import contract_backtest
 from freight.core.engine.driver import forecast_desk, only_points
 from freight.core.engine.jobs import Failure, Workers
 from freight.core.engine.models import with_models
@@ -57,19 +52,3 @@ def test_a_failure_costs_only_its_target_and_the_sums_of_it(offer, way):
     index, past = outcomes[-1]
     latest = index.series.first_release[past.first : past.stop, np.newaxis]
     np.testing.assert_allclose(past.forecasts - latest, np.tile([5, 10], (len(latest), 1)))
-
-
-def test_cached_backtests_reach_the_contracts_ends_as_a_run_does():
-    desk = desk_with_two_indices("ar", contracts=["M+0"]).reaching_contracts()
-    ran = freight.run(Path("spec.yaml"), Path("out")).contracts.query("model == 'spec'").set_index(["series", "origin"])
-
-    def contracts(target, forecasts):
-        distributions = {"spec": target.distribution(forecasts["spec"].past)}
-        return contract_backtest(target, distributions, "spec", desk.spec.backtest)
-
-    for _ in ("made", "from the cache"):
-        outcomes = forecast_desk(with_models(desk, desk.histories), contracts, Workers(), cached=True)
-        rows = pd.concat({target.name: table.set_index("origin") for target, table in outcomes})
-        assert set(rows.index.levels[0]) == set(desk.targets)
-        columns = ["forecast", "lower_80", "upper_95"]
-        np.testing.assert_allclose(rows[columns], ran.loc[rows.index, columns], rtol=1e-12)

@@ -1,13 +1,30 @@
 from types import SimpleNamespace
 
 import numpy as np
+import pandas as pd
 import pytest
 from markets import run_spec, walk, write_prices
 from scipy import stats
 from sklearn import metrics
 
-from freight.core.evaluation.metrics import calibration_table, crps, interval_metrics, model_metrics
-from freight.core.evaluation.verdict import verdict
+from freight.core.evaluation.metrics import calibration_table, score
+from freight.core.evaluation.rows import crps
+from freight.core.evaluation.verdict import verdict_of
+from freight.core.report.verdict import target_verdict
+
+
+def rows_of(forecast, actual, naive, **bounds):
+    """From arrays by origin and step."""
+    origins, steps = np.indices(np.shape(actual))
+    columns = {"origin": origins, "step": steps + 1, "forecast": forecast, "actual": actual, "naive": naive, **bounds}
+    return pd.DataFrame({name: np.broadcast_to(column, origins.shape).ravel() for name, column in columns.items()})
+
+
+def verdict(errors):
+    """Of the model "m", where every outcome is zero."""
+    rows = {name: rows_of(error, np.zeros_like(error), errors["naive"]) for name, error in errors.items()}
+    found = verdict_of(rows.pop("m"), rows)
+    return found.beaten, target_verdict("m", found, pd.DataFrame())
 
 
 def test_metrics_agree_with_scikit_learn():
@@ -17,7 +34,7 @@ def test_metrics_agree_with_scikit_learn():
         random.uniform(5, 9, (40, 3)),
         random.uniform(5, 9, (40, 1)),
     )
-    mean = model_metrics(forecast, actual, latest).loc["mean"]
+    mean = score(rows_of(forecast, actual, latest)).loc["mean"]
     rmse = metrics.root_mean_squared_error(actual, forecast)
     assert mean["rmse"] == pytest.approx(rmse)
     assert mean["mae"] == pytest.approx(metrics.mean_absolute_error(actual, forecast))
@@ -28,7 +45,7 @@ def test_metrics_agree_with_scikit_learn():
 
 def test_direction_is_judged_from_the_origin_and_rounding_is_no_move():
     actual, forecast = np.array([[11.0, 9, 11, 11]]).T, np.array([[15.0, 8, 9, 10 + 1e-15]]).T
-    assert model_metrics(forecast, actual, np.full((4, 1), 10.0)).loc[1, "mda"] == 0.5
+    assert score(rows_of(forecast, actual, 10.0)).loc[1, "mda"] == 0.5
 
 
 @pytest.mark.parametrize(
@@ -41,13 +58,14 @@ def test_direction_is_judged_from_the_origin_and_rounding_is_no_move():
 )
 def test_the_verdict_says_whether_and_where_the_model_wins(origins, scales, words):
     error = np.random.default_rng(0).normal(size=(origins, 4))
-    sentence = verdict("m", {"m": error * scales, "naive": error, "ar": error}, np.zeros_like(error))[0]
+    beaten, (sentence,) = verdict({"m": error * scales, "naive": error})
+    assert beaten == (["naive"] if words[0] == "m beats naive" else [])
     assert all(part in sentence for part in words), sentence
 
 
 def test_the_interval_score_by_hand():
     bounds = {"lower_80": 1, "upper_80": 3, "lower_95": 0, "upper_95": 4}
-    table = interval_metrics({name: np.full((2, 1), at) for name, at in bounds.items()}, np.array([[2.0], [5]]))
+    table = score(rows_of(2, np.array([[2.0], [5]]), 2, **bounds)).filter(regex="coverage|interval")
     assert list(table.loc["mean"]) == [0.5, 2 + 10 * 2 / 2, 0.5, 4 + 40 * 1 / 2]
 
 
@@ -80,8 +98,10 @@ def test_a_runs_crps_is_that_of_its_paths_and_its_mase_is_scaled_by_the_training
 
 def test_the_curve_is_beaten_only_where_it_had_quotes_and_by_a_hundredth_at_least():
     misses = np.random.default_rng(0).normal(size=(400, 1))
-    quoted, zeros = np.arange(400)[:, np.newaxis] >= 200, np.zeros((400, 1))
+    quoted = np.arange(400)[:, np.newaxis] >= 200
     forecasts = {"m": 0.499 * misses, "naive": misses, "ar": misses, "curve": np.where(quoted, 0.5, 1) * misses}
-    assert verdict("m", forecasts, zeros)[2] == (
+    beaten, sentences = verdict(forecasts)
+    assert beaten == ["naive", "ar"]
+    assert sentences[2] == (
         "m does not beat curve: their errors are about the same. That is at the 200 of 400 origins that had quotes."
     )

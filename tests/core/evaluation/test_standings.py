@@ -14,14 +14,16 @@ from freight.core.report.comparison.findings import findings, overall_findings
 
 def contest(errors, first="2020-12-29", nested=None, actual=None, **labels):
     """The outcomes are 0 and the naive forecast is 2, so each model's forecasts are its errors (origins, steps)."""
-    points = {name: np.array(misses, float) for name, misses in errors.items()}
-    origins, steps = next(iter(points.values())).shape
-    models = {name: Contestant({"forecast": forecast[np.newaxis]}) for name, forecast in points.items()}
-    naive = {"naive": Contestant({"forecast": np.full((1, origins, steps), 2.0)})}
-    days, actual = np.datetime64(first) + np.arange(origins), np.zeros((origins, steps)) if actual is None else actual
-    return Contest(
-        labels, days, np.arange(1, steps + 1), actual, np.full((origins, 1), 2.0), steps, models, naive, nested or {}
-    )
+    shape = np.shape(next(iter(errors.values())))
+    actual = np.zeros(shape) if actual is None else actual
+    origins, steps = shared = np.nonzero(~np.isnan(actual))
+    place = pd.DataFrame({"origin": np.datetime64(first) + origins, "step": steps + 1, "actual": actual[shared]})
+
+    def entry(points):
+        return Contestant([place.assign(forecast=np.array(points, float)[shared], naive=2.0)])
+
+    models = {name: entry(misses) for name, misses in errors.items()}
+    return Contest(labels, shape[1], models, {"naive": entry(np.full(shape, 2))}, nested or {})
 
 
 def test_errors_by_step_and_by_year_are_those_summed_by_hand():
@@ -113,7 +115,8 @@ def test_copies_change_no_figure_and_no_finding_of_the_others(seed):
         return Standings.of([contest(table, nested=nested, series=str(place)) for place, table in enumerate(tables)])
 
     plain, repeated = standings({}), standings(copies)
-    for name, table in repeated.tables("model").items():
+    for name in ("models", "baselines", "by_step", "by_year", "ranks"):
+        table = repeated.tables("model")[name]
         others = table[~table["model"].isin(list(copies))].reset_index(drop=True)
         pd.testing.assert_frame_equal(others, plain.tables("model")[name])
     assert overall_findings(repeated) == overall_findings(plain)
