@@ -156,7 +156,12 @@ def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels
         rows, contracts = [], []
         for seed in its_seeds:
             as_run = replace(backtests.desks.get((name, seed), backtests.base).targets[series], seed=seed)
-            distribution = as_run.distribution(backtests.pasts[name, seed][series])
+            try:
+                distribution = as_run.distribution(backtests.pasts[name, seed][series])
+            except PluginError as error:
+                if name not in specs:  # The baselines have the base's calibrator, and nothing is scored without them.
+                    raise
+                return Contestant((), str(error), hindsight, ranked)
             rows.append(step_rows(target, distribution, backtest.levels))
             contracts.append(contract_rows(target, distribution, backtest.levels, cases, name))
         stages = optional_stages(spec) if name in specs else ()

@@ -109,7 +109,7 @@ def _error_table(contest: Contest, by_seed: dict[str, pd.DataFrame]) -> pd.DataF
     ]
     return table.reindex(index=list(contest.entries), columns=columns).assign(
         failure=[entry.failure for entry in contest.entries.values()],
-        copy_of=[contest.copies.get(name, "") for name in contest.entries],
+        copy_of=["" if name in contest.recalibrated else contest.copies.get(name, "") for name in contest.entries],
     )
 
 

@@ -97,8 +97,19 @@ class Contest:
 
     @property
     def copies(self) -> dict[str, str]:
-        """Each model that repeats another, with its original."""
+        """Each model that repeats another's points, with its original."""
         return {name: original for name, original in self.originals.items() if name != original}
+
+    @cached_property
+    def recalibrated(self) -> set[str]:
+        """The copies whose intervals are their own. Only the tests and ranks of the points take them for copies."""
+
+        def differ(copy: Contestant, original: Contestant) -> bool:
+            ours, theirs = (entry.rows[0].filter(regex="^(lower|upper)_") for entry in (copy, original))
+            shared, rounding = ours.columns.intersection(theirs.columns), COPY_TOLERANCE * np.nanmean(abs(copy.points))
+            return not np.allclose(ours[shared], theirs[shared], 0, rounding, equal_nan=True)
+
+        return {name for name, original in self.copies.items() if differ(self.entries[name], self.entries[original])}
 
     @property
     def name(self) -> str:

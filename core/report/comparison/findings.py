@@ -144,6 +144,12 @@ def _copies(contest: Contest) -> list[str]:
     sentences = []
     for name, original in contest.copies.items():
         copy = contest.entries[name]
+        if name in contest.recalibrated:
+            sentences.append(
+                f"{_with_hindsight(name, copy.hindsight)} has the points of {original} with other intervals. The tests "
+                "count the points once, so judge it by its coverage and its interval scores."
+            )
+            continue
         sentence = f"{_with_hindsight(name, copy.hindsight)} is a copy of {original}: it made the same forecasts"
         sentences.append(f"{sentence}, so they count once.")
         if idle := sorted(set(copy.stages) ^ set(contest.entries[original].stages)):

@@ -90,7 +90,7 @@ def tests_table(scores: Scores, prefix: str) -> Table:
             f"Each column has Holm's adjustment. The set is the {1 - SET_LEVEL:.0%} model confidence set.",
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
-    notes += _copies(contest.copies)
+    notes += _copies(contest.copies, [scores])
     return _table(f"{prefix}tests", f"Tests{_for(contest)}.", notes, entries, columns)
 
 
@@ -218,12 +218,13 @@ def ranks_table(standings: Standings) -> Table:
     notes.append("All series and horizons share a stretch of time, since they may move together.")
     if "series" in standings.rankings:
         notes.append("The test over series takes them for independent, and leaves out any index of the others.")
-    notes += _copies(standings.copies)
+    notes += _copies(standings.copies, standings.scores)
     return _table("ranks", "Pooled ranks, where 1 is the best.", notes, entries, columns)
 
 
-def _copies(copies: Mapping[str, str]) -> list[str]:
-    said = "; ".join(f"{name} is a copy of {original}" for name, original in copies.items())
+def _copies(copies: Mapping[str, str], scores: Sequence[Scores]) -> list[str]:
+    words = {name: "has the points of" for one in scores for name in one.contest.recalibrated}
+    said = "; ".join(f"{name} {words.get(name, 'is a copy of')} {original}" for name, original in copies.items())
     return [f"Copies count once: {said}."] if copies else []
 
 

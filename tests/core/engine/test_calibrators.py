@@ -106,3 +106,15 @@ def test_quantiles_out_of_order_never_become_an_interval():
 def test_tuning_cannot_choose_one():
     with pytest.raises(InputError, match="Compare calibrators in an ablation"):
         freight.run(spec_with("adaptive", tuning={"grid": {"model.calibrator": ["adaptive", Recent()]}}))
+
+
+def test_a_variant_with_another_calibrator_has_its_own_interval_scores_and_fails_alone():
+    calibrators = {"fixed": Fixed(), "same": "adaptive", "broken": Fixed(sign=-1)}
+    variants = {name: {"model.calibrator": calibrator} for name, calibrator in calibrators.items()}
+    result = freight.ablate(spec_with("adaptive", ablation={"variants": variants}))
+    table, rows = result.table.set_index("variant"), result.forecasts.query("model == 'fixed'")
+    misses = ((rows["actual"] - rows["forecast"]).abs() - 2 * rows["step"]).clip(lower=0)
+    assert table["interval_score_80"]["fixed"] == pytest.approx((4 * rows["step"] + 10 * misses).mean(), rel=0.02)
+    assert table["copy_of"].fillna("").to_dict() == {"base": "", "fixed": "", "same": "base", "broken": ""}
+    assert "fall as the share rises" in table["failure"]["broken"]
+    assert any("fixed has the points of base with other intervals" in sentence for sentence in result.verdict)
