@@ -30,9 +30,9 @@ def spec_with(name="spec", **backtest):
 
 
 def test_naive_is_always_a_baseline_and_no_model_takes_a_baselines_name():
-    assert spec_with().baselines == ("naive", "ar")
-    assert spec_with(baselines=None).baselines == ("naive",)
-    assert spec_with(baselines=["arima", "naive"]).baselines == ("naive", "arima")
+    assert tuple(spec_with().baselines) == ("naive", "ar")
+    assert tuple(spec_with(baselines=None).baselines) == ("naive",)
+    assert tuple(spec_with(baselines=["arima", "naive"]).baselines) == ("naive", "arima")
     assert spec_with("arima", baselines="arima").name == "arima-spec"
 
 
