@@ -1,6 +1,7 @@
 """Every command scores alike: its contracts, its metrics and its baselines."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -176,3 +177,15 @@ def test_a_baseline_that_fails_is_shown_as_failed_in_an_ablation():
 def test_a_history_too_short_for_a_baseline_is_refused_by_its_name():
     with pytest.raises(InputError, match='"ar" needs'):
         run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "baselines": [{"use": "ar", "lags": 250}]})
+
+
+@pytest.mark.parametrize(("test", "lead"), [(0.5, "is unlikely to be luck"), (0.01, "could still be luck")])
+def test_the_note_calls_a_lead_over_naive_luck_unless_the_backtest_showed_more(test, lead):
+    dates = write_prices(walk(300) + 10 * np.sin(np.arange(300)))
+    ran = run_spec(AR, backtest={"horizon": 1, "test": test})
+    assert lead in ran.forecast(dates[-1]).report.html
+
+
+def test_the_note_knows_that_a_released_model_beat_naive():
+    shutil.copytree(Path(__file__).parents[2] / "released" / "format-1" / "auto", "auto")
+    assert "is unlikely to be luck" in load("auto/run").forecast("2023-04-05").report.html
