@@ -5,18 +5,22 @@ import pytest
 from markets import call
 
 PLUGIN = "import library\nfrom freight.core import Aggregator\nfrom . import helper\n"
-PLUGIN += "class Mine(Aggregator):\n    def aggregate(self, news): return 0.0\n"
+PLUGIN += "class Mine(Aggregator):\n    def aggregate(self, news):\n        from desk import LIFT\n"
 FILES = {
     "site/mine/__init__.py": "",
-    "site/mine/plugin.py": PLUGIN,
-    "site/mine/helper.py": "",
+    "site/mine/models/plugin.py": PLUGIN,
+    "site/mine/models/helper.py": "from ..parts import part",
+    "site/mine/parts/part.py": "",
+    "site/desk/__init__.py": "import os, limits as most",
+    "site/limits.py": "",
+    "site/unused.py": "",
     "site/library.py": "",
     "site/library-1.dist-info/METADATA": "Name: library\nVersion: 1\n",
 }
 
 
 def fingerprint():
-    code = "import sys; sys.path.append('site')\nfrom mine.plugin import Mine\n"
+    code = "import sys; sys.path.append('site')\nfrom mine.models.plugin import Mine\n"
     return call(sys.executable, "-c", code + "from freight.core.store.cache import fingerprint as f; print(f(Mine()))")
 
 
@@ -24,7 +28,10 @@ def fingerprint():
     ("file", "text", "changes"),
     [
         ("site/library-2.dist-info/METADATA", "Name: library\nVersion: 2\n", True),
-        ("site/mine/helper.py", "x = 1", True),
+        ("site/mine/models/helper.py", "x = 1", True),
+        ("site/mine/parts/part.py", "x = 1", True),
+        ("site/limits.py", "x = 1", True),
+        ("site/unused.py", "x = 1", False),
         ("site/mine/notes.txt", "x = 1", False),
     ],
 )
