@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
@@ -20,6 +20,7 @@ from freight.core.contract.events import hookimpl, implementations, manager_of, 
 from freight.core.contract.stages import KINDS, Aggregator, Metric, Plugin
 
 BUILT_IN = "freight-forecast"  # the package of the built-in plugins
+DISPLACED = "built-in-"  # goes before the name of a built-in whose own has been taken
 P = TypeVar("P", bound=Plugin)
 
 unpackaged: dict[str, type[Plugin]] = {}
@@ -106,9 +107,23 @@ def entries() -> list[Entry]:
     # Or a new built-in would break the specs of those who had taken its name.
     for entry in [entry for (is_built_in, _), entry in found.items() if not is_built_in]:
         if (built_in := found.get((True, entry.name))) and built_in.kind == entry.kind:
-            notice(f'The {entry.kind} "{entry.name}" from {entry.package} takes the place of the built-in one.')
-            del found[True, entry.name]
+            found[True, entry.name] = replace(built_in, name=DISPLACED + entry.name)
+            notice(
+                f'The {entry.kind} "{entry.name}" from {entry.package} takes the place of the built-in one, '
+                f'which is now "{DISPLACED}{entry.name}".'
+            )
     return sorted(found.values(), key=lambda entry: (list(KINDS).index(entry.kind), entry.name))
+
+
+def built_in_name(name: str) -> str:
+    """The name under which that built-in is on offer."""
+    return DISPLACED + name if DISPLACED + name in _kinds() else name
+
+
+def packages_of(value: Any) -> dict[str, str]:
+    """By the name of each plugin in a model, the package that offers it."""
+    offered = {(entry.kind, entry.name): entry.package for entry in entries()}
+    return {plugin.use: offered.get((plugin.kind, plugin.use), "") for plugin in plugins_in(value)}
 
 
 def _kinds() -> dict[str, str]:

@@ -12,7 +12,7 @@ from pydantic import ValidationError
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.registry import create, is_unpackaged, plugins_in
+from freight.core.contract.registry import BUILT_IN, create, entries, is_unpackaged, packages_of, plugins_in
 from freight.core.contract.stages import Decomposer, Scorer
 from freight.core.contract.views import Floats
 from freight.core.engine.backtest import Forecasts
@@ -97,6 +97,7 @@ def save_model(
     foreign = _foreign_entries(folder, {name: history.target for name, history in desk.histories.items()})
     saved = schema.SavedModel(
         spec=resolved_spec(spec, desk),
+        packages=packages_of(spec.model),
         home=str(folder.resolve()),
         settings=settings,
         series=[target.model_copy(update={"foreign": foreign.get(target.name, [])}) for target in series],
@@ -108,9 +109,21 @@ def load_model(folder: Path, changes: Mapping[str, Any] | None = None) -> Loaded
     """`changes` are those that the user makes to its spec today. They need no agreement, nor does what they replace."""
     saved, located = _located(folder)
     refuse_unagreed(folder, reach_of(folder, located, changes or {}))
+    _refuse_namesakes(folder, saved.packages)
     # Read once leniently, so that whatever the user then sets is checked strictly.
     file = SpecFile(located.path, located.spec(saved=True).model_dump(mode="json"), folder=Path())
     return LoadedModel(saved, file, {target.name: _loaded(target) for target in saved.series})
+
+
+def _refuse_namesakes(folder: Path, packages: Mapping[str, str]) -> None:
+    """A plugin may have taken a built-in's place since the fit, or have left it. Its state is not the other's."""
+    for name, package in packages.items():
+        offering = {entry.package for entry in entries() if entry.name == name}
+        if offering and package not in offering and BUILT_IN in {package, *offering}:
+            raise InputError(
+                f'{folder} was fitted with the plugin "{name}" from {package}, but here that name is taken by the one '
+                f"from {min(offering)}. Install the same plugins as then, or run the spec again."
+            )
 
 
 def trust_model(folder: Path) -> Reach:
@@ -186,13 +199,13 @@ def _revision(scorer: Scorer) -> str:
 
 def _foreign_entries(folder: Path, targets: Mapping[str, Series]) -> dict[str, list[str]]:
     """By target, in the ledger that a new run takes over."""
-    if (entries := read_ledger(folder)).empty:
+    if (kept := read_ledger(folder)).empty:
         return {}
     earlier, foreign = {}, {}
     with suppress(InputError):  # The earlier model may be damaged.
         earlier = {target.name: target for target in _load(folder, "model", schema.SavedModel).series}
     for name, target in targets.items():
-        named, vouched = ledger.under_name(entries, name, targets), entries[:0]
+        named, vouched = ledger.under_name(kept, name, targets), kept[:0]
         if name in earlier and ledger.same_series(_series(earlier[name].target), target):
             vouched = ledger.without(named, earlier[name].foreign)
         foreign[name] = ledger.foreign_entries(named, target, vouched)

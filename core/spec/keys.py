@@ -16,7 +16,7 @@ from pydantic import (
     model_validator,
 )
 
-from freight.core.contract.registry import create, named
+from freight.core.contract.registry import built_in_name, create, named
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import (
     Aggregator,
@@ -308,7 +308,9 @@ class Spec(Settings):
     @property
     def baseline_models(self) -> dict[str, Model]:
         listed = {baseline.use: baseline for baseline in self.backtest.baselines}
-        return {name: Model(forecaster=listed.get(name) or create(Forecaster, name)) for name in self.baselines}
+        # U is the error over the naive forecast's, whichever plugin has taken that name.
+        fixed = {name: create(Forecaster, built_in_name(name)) for name in self.baselines if name not in listed}
+        return {name: Model(forecaster=(listed | fixed)[name]) for name in self.baselines}
 
     @property
     def sources(self) -> Sources:

@@ -4,7 +4,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+from markets import run_spec, walk, write_prices
 from strangers import Spy
 
 from freight.core import Decomposer, Forecaster, InputError
@@ -53,8 +56,31 @@ def test_an_installed_plugin_takes_the_place_of_a_built_in_of_its_name_and_kind(
         Spy,
         "decomposer",
     ]
-    assert notices == ['The forecaster "arima" from tests takes the place of the built-in one.']
+    assert notices == [
+        'The forecaster "arima" from tests takes the place of the built-in one, which is now "built-in-arima".'
+    ]
     assert stage_of("vmd") is Forecaster
+
+
+class Up(Forecaster):
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1] + 50)
+
+
+def test_the_naive_baseline_repeats_the_last_value_whoever_has_its_name(offer):
+    offer("naive", Up)
+    prices = pd.Series(walk(), write_prices(walk()))
+    rows = run_spec({"forecaster": "naive"}, name="mine").forecasts
+    lifts = (rows["forecast"] - prices[rows["origin"]].to_numpy()).groupby(rows["model"]).mean()
+    assert lifts[["mine", "naive"]].to_list() == pytest.approx([50, 0])
+
+
+def test_a_saved_model_is_not_handed_to_a_namesake(offer):
+    write_prices(walk())
+    run = run_spec({"forecaster": "naive"}, name="mine")
+    offer("naive", Up)
+    with pytest.raises(InputError, match=r'"naive" from freight-forecast.*from tests'):
+        run.forecast()
 
 
 @pytest.mark.parametrize("entry", entries(), ids=lambda entry: entry.name)
