@@ -61,7 +61,7 @@ def forecast_desk(
         if isinstance(outcome, Failure):
             yield target, outcome
             continue
-        for name, past in outcome[0].items():
+        for name, past in outcome[0].items() if target.is_part else ():
             parts.setdefault((target.arm, name), {})[target.name] = SummedPart(target.series, past)
         yield target, outcome[1]
     for target in sums:

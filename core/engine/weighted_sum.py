@@ -23,6 +23,10 @@ def weights_of(spec: Spec, history: History) -> dict[str, float]:
     return spec.data.targets_by_key[history.key].tracks
 
 
+def summed_names(spec: Spec) -> set[str]:
+    return {name for source in spec.data.targets_by_key.values() for name in source.tracks}
+
+
 def parts_first(spec: Spec, histories: Histories) -> list[str]:
     """The targets' names, with every sum after its parts."""
     return sorted(histories, key=lambda name: bool(weights_of(spec, histories[name])))
