@@ -81,7 +81,9 @@ def read_name(cell: str) -> Name | None:
         return _name(found)
     # In C5Jan25, the N is no month's letter.
     found = None if re.search(rf"(?:{MONTH_NAMES})\d", text, re.IGNORECASE) else _first_match(EXCHANGE_CODES, text)
-    return _name(found) if found else None
+    # Nor is a word's last letter one, as in Win25.
+    is_word = found and (found.groupdict().get("letter") or "").islower() and not text.islower()
+    return _name(found) if found and not is_word else None
 
 
 def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:

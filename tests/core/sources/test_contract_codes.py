@@ -22,7 +22,9 @@ def test_an_exchanges_code_names_its_month(code, month):
     assert read_name(code)[:2] == (1, np.datetime64(month).astype(int))
 
 
-@pytest.mark.parametrize("name", ["PMX82", "C5TC", "TD3", "S10", "BCI14", "i2513", "C5Jan25"])
+@pytest.mark.parametrize(
+    "name", ["PMX82", "C5TC", "TD3", "S10", "BCI14", "i2513", "C5Jan25", "Win25", "Wk25", "C5Mrz25"]
+)
 def test_a_ship_or_a_route_is_no_contract(name):
     assert read_name(name) is None
 
