@@ -153,7 +153,8 @@ class _Reading:
         with located(f"data.{key}"):
             curve = read_curve(table, source.curve, history.target, history.cutoff, self.today)
         if source.end:  # Or the forecast from that day would be shown beside its contracts' last quotes.
-            curve = curve.as_of(history.cutoff.on(np.array([source.end], "datetime64[D]"))[0])
+            end = history.cutoff.on(np.array([source.end], "datetime64[D]"))[0]
+            curve = curve.as_of(max(end, history.target.known_at[-1]))
         return replace(history, curve=curve, files=history.files | {key: table.habits | {"sha256": table.sha256}})
 
     def with_shared_files(self, history: History, used_from: np.datetime64) -> History:
