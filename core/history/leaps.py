@@ -43,7 +43,7 @@ class Jump(NamedTuple):
     back: int | None  # as of a leap
     size: float  # in usual moves
     leaps: bool
-    impossible: bool  # whether no market has made such a move: one to other units, or a spike beyond all others
+    impossible: bool  # whether no market has made such a move: to other units, by a stray minus, or a spike beyond all
 
     @property
     def odd_rows(self) -> range:
@@ -110,6 +110,7 @@ def find_jumps(dates: Days, values: Floats, frequency: Frequency, least: float =
     # Where values are missing, a move has had longer to grow.
     periods = np.maximum(1, np.abs(np.busday_count(dates[:-1], dates[1:])) * frequency.rules.year / 260)
     calm_sizes, stirred_sizes = (moves.sizes(before, after) / np.sqrt(periods) for moves in (usual, stirred))
+    unsigned_sizes = usual.sizes(np.abs(before), np.abs(after))
     jumps: list[Jump] = []
     for move, next_move in pairwise([*np.flatnonzero(large & (calm_sizes > least)).tolist(), len(values)]):
         back_at = (jumps and jumps[-1].back) or -1
@@ -118,7 +119,9 @@ def find_jumps(dates: Days, values: Floats, frequency: Frequency, least: float =
             back = _back_at(values[: next_move + 2], move + 1)
             other_units = factors[move] >= UNITS_FACTOR and size > (LEAP if usual.above_zero[move] else BEYOND_MARKETS)
             lone = size > BEYOND_MARKETS and bool(back or (move == 0 and len(values) > 2))
-            jumps.append(Jump(move + 1, back, size, bool(_leaps(before[move], after[move], size)), other_units or lone))
+            stray_minus = bool(back and usual.above_zero[move] and after[move] < 0 and unsigned_sizes[move] < JUMP)
+            leaps = bool(_leaps(before[move], after[move], size))
+            jumps.append(Jump(move + 1, back, size, leaps, other_units or lone or stray_minus))
     return jumps
 
 

@@ -87,10 +87,8 @@ def odd_moves(
     least: float = JUMP,
 ) -> Iterator[Suspect]:
     """The values that no market reaches, and the jumps from `since` on that are not shared by each of the `besides`."""
-    jumps, stray = (
-        find_jumps(dates, values, frequency, least),
-        None,
-    )  # the jump to a wrong level that has not been left yet
+    jumps = find_jumps(dates, values, frequency, least)
+    stray = None  # the jump to a wrong level that has not been left yet
     still_odd = _odd_in_hindsight(dates, values, frequency, jumps)
     for jump in jumps:
         (before, after), rows = values[jump.row - 1 : jump.row + 1], jump.odd_rows
@@ -104,7 +102,8 @@ def odd_moves(
         if (slight or not wrong) and _is_shared(after - before, dates[jump.row - 1 :][:2], besides):
             continue
         if wrong and rows[0] and not jump.back:
-            stray = jump
+            stray, repeats = jump, np.cumprod(values[jump.row :] == after).sum()
+            rows = range(jump.row, jump.row + int(repeats))
         if dates[rows[0]].item() not in accepted:  # The first date of a spike stands for all of it.
             cause = _cause(after, slight or before * after < 0, lasting=not jump.back and jump.row < len(values) - 1)
             reason = f"after {before:,.10g}, which {cause}" if rows[0] else f"but goes on at {after:,.10g}"

@@ -232,3 +232,24 @@ def test_a_targets_end_hides_the_later_quotes_too():
     write_curve(write_prices(walk()), lambda row, _: 100 + row / 100, months=(0, 1))
     averages = run_with_curve(end="2020-08-27").averages
     assert (averages["quoted"].item(), averages["gap"].notna().item()) == (pd.Timestamp("2020-08-27"), True)
+
+
+def test_a_stray_minus_is_named_in_the_history_of_a_lively_market():
+    prices = 20000 * np.exp(np.cumsum(np.random.default_rng(3).normal(0, 0.06, 200)))
+    write_prices(prices * np.where(ROWS == 120, -1, 1))
+    assert suspect_dates() == [str(DATES[120].date())]
+
+
+def test_every_zero_of_a_long_row_of_them_is_named_at_once():
+    zeros = (ROWS >= 100) & (ROWS < 110)
+    write_prices(np.where(zeros, 0, walk()))
+    assert suspect_dates() == list(DATES[zeros].astype(str))
+
+
+def test_an_end_at_a_months_first_day_keeps_that_months_quotes():
+    write_prices(walk(60), start="2019-01-01", frequency="MS")
+    days = pd.bdate_range("2023-01-01", "2023-12-31")
+    write_curve(days, lambda row, _: 100 + row / 100)
+    target = {"path": "prices.csv", "curve": "curve.csv", "end": "2023-06-01"}
+    run = run_spec({"forecaster": "naive"}, {"target": target}, backtest={"horizon": 2, "contracts": ["M+1"]})
+    assert list(run.averages["quoted"].astype(str)) == ["2023-06-30"]
