@@ -1,6 +1,15 @@
-"""The migration from format 2, whose model kept each target's verdict as sentences."""
+"""The migration from format 2, whose model kept each target's verdict as sentences, and not its plugins' packages."""
 
+from freight.core.contract.registry import BUILT_IN
 from freight.core.contract.views import State
+from freight.core.runs.provenance import plugin_settings_in
+
+# No other package could have these names then.
+BUILT_INS = (
+    "ar arima auto bert bilstm chronos count csi curve direct dual-gated ensemble fasttext fcm fuzzy-tree gate "
+    "granger hfwa lagged lexicon naive per-component pyfts recurrent roberta sample-entropy sklearn textcnn tfidf "
+    "transformer vmd vmdpy wmvfts word2vec-mlp zero-shot "
+)
 
 
 def migrated_model(state: State) -> State:
@@ -12,4 +21,5 @@ def migrated_model(state: State) -> State:
             for baseline in ("naive", "ar", "curve")
             if any(sentence.startswith(f"{name} beats {baseline}:") for sentence in sentences)
         ]
-    return state
+    used = {plugin["use"] for plugin in plugin_settings_in(state["spec"])}
+    return state | {"packages": dict.fromkeys(used & set(BUILT_INS.split()), BUILT_IN)}

@@ -118,7 +118,7 @@ class SavedModel(Schema):
 
     spec: Json
     home: str  # where the folder was made; paths are followed from there when it moves
-    packages: dict[str, str] = {}  # that its plugins came from, by their names. Earlier formats do not say.
+    packages: dict[str, str]  # that its plugins came from, by their names
     settings: list[str]  # each KEY=VALUE by which the run changed its spec's file
     series: list[SavedSeries]
 

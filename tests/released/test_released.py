@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from markets import call, write_news, write_prices
+from strangers import Spy
 from tiny import labelled
 
 import freight
@@ -103,6 +104,13 @@ def test_plugins_and_a_script_from_a_released_manual_work(folder, entry_points):
     Path("site/documented-1.dist-info/entry_points.txt").write_text(f"[freight]\n{entry_points}\n")
     path = os.pathsep.join(filter(None, [str(Path("site").resolve()), os.environ.get("PYTHONPATH")]))
     assert "All as documented." in call(sys.executable, HERE / folder / "script.py", PYTHONPATH=path)
+
+
+def test_a_released_model_is_not_handed_to_a_namesake_of_its_plugin(offer):
+    run, _ = stored("format-2/sklearn")
+    offer("sklearn", Spy)
+    with pytest.raises(freight.InputError, match='"sklearn" from freight-forecast'):
+        run.forecast()
 
 
 def test_a_model_that_a_weekly_covariate_leaked_into_asks_for_a_new_run_or_its_key():
