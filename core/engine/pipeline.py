@@ -11,7 +11,6 @@ from freight.core.contract import checks
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
-from freight.core.contract.registry import create
 from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import CURVE, Days, Examples, Floats, Ints, State, Window, sealed
 from freight.core.engine import hindsight
@@ -312,10 +311,6 @@ class Pipeline:
     def _at(self, origin: int) -> str:
         name = self.inputs.history.name
         return f"at the origin {self.target.dates[origin]!s}" + ("" if name == "target" else f" of {name}")
-
-
-def baseline(name: str) -> Model:
-    return Model(forecaster=create(Forecaster, name))
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:

@@ -151,7 +151,7 @@ class Backtest(Settings):
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
     baselines: Annotated[tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...], OneOrMany] = Field(
-        default_factory=lambda: (create(Forecaster, "ar"),),
+        default_factory=lambda: (create(Forecaster, built_in_name("ar")),),
         description="Forecasters to test against, which see the target alone. `naive` is always there, and `curve` "
         "where there is one.",
     )

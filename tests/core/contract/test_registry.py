@@ -69,10 +69,12 @@ class Up(Forecaster):
 
 def test_the_naive_baseline_repeats_the_last_value_whoever_has_its_name(offer):
     offer("naive", Up)
+    offer("ar", Up)
     prices = pd.Series(walk(), write_prices(walk()))
     rows = run_spec({"forecaster": "naive"}, name="mine").forecasts
     lifts = (rows["forecast"] - prices[rows["origin"]].to_numpy()).groupby(rows["model"]).mean()
     assert lifts[["mine", "naive"]].to_list() == pytest.approx([50, 0])
+    assert abs(lifts["built-in-ar"]) < 5
 
 
 def test_a_saved_model_is_not_handed_to_a_namesake(offer):
