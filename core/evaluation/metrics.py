@@ -60,7 +60,7 @@ def _measures(rows: pd.DataFrame, metrics: Sequence[Metric]) -> dict[str, Floats
         return {}
     bounds = [f"{end}_{level}" for level in levels_of(rows) for end in ("lower", "upper")]
     handed = rows.reindex(columns=["origin", "step", "tenor", "forecast", "actual", "naive", "quote", *bounds])
-    handed = handed.assign(step=np.nan) if "tenor" in rows else handed.assign(tenor=None)
+    handed = handed.assign(step=np.nan) if "tenor" in rows else handed.assign(tenor="")
     by_step = [of_step for _, of_step in handed.groupby(steps_of(rows))]
     columns = {}
     for metric in metrics:

@@ -180,11 +180,11 @@ def _metric(plugin: stages.Metric, case: str) -> Exercise:
         for side, sign in (("lower", -1), ("upper", 1))
     }
 
-    def rows(step: int, tenor: str, quote: Floats | float) -> pd.DataFrame:
+    def rows(step: float, tenor: str, quote: Floats | float) -> pd.DataFrame:
         what = {"origin": pd.DatetimeIndex(series.dates[:-1]), "step": step, "tenor": tenor}
         return pd.DataFrame(what | {"forecast": forecast, "actual": actual, "naive": naive, "quote": quote} | bounds)
 
-    questions = rows(30, "M+1", np.nan if case == "empty" else (naive + actual[::-1]) / 2), rows(1, "", np.nan)
+    questions = rows(np.nan, "M+1", np.nan if case == "empty" else (naive + actual[::-1]) / 2), rows(1, "", np.nan)
     return Exercise(None, questions, dict, lambda _, asked: checks.measure(plugin.measure(asked.copy())))
 
 
