@@ -99,7 +99,7 @@ def contract_tables(scores: Scores, prefix: str) -> Iterator[Table]:
     contest, entries = scores.contest, scores.contest.entries
     for tenor, table in _by_tenor(scores).items():
         level = main_level(name.replace("coverage", "lower") for name in table.columns)
-        quoted = table.reindex(columns=["p_curve", "right_side", "p_side"])
+        quoted = table.reindex(columns=["p_curve", "sides_taken", "right_side", "right_by_chance"])
         columns = [
             _column("origins", entries, table["origins"].map(whole)),
             _numbers("RMSE", entries, table["rmse"], decimals_for(table["rmse"].max())),
@@ -107,13 +107,16 @@ def contract_tables(scores: Scores, prefix: str) -> Iterator[Table]:
             _column("p naive", entries, table["p_naive"].map(p_cell)),
             _numbers("over quote", entries, table["u_curve"]),
             _column("p quote", entries, quoted["p_curve"].map(p_cell)),
-            _column("right side", entries, quoted["right_side"].map(percent)),
+            _column("sides", entries, quoted["sides_taken"].map(whole)),
+            _column("right", entries, quoted["right_side"].map(percent)),
+            _column("by chance", entries, quoted["right_by_chance"].map(percent)),
             _column(f"in {level}%", entries, table[f"coverage_{level}"].map(percent)),
             *_metrics(contest, entries, table),
         ]
         notes = [OF_THE_AVERAGE, "The p-values are not adjusted for the number of variants."]
         if table["u_curve"].notna().any():
             notes.append(f"Over quote is the RMSE over that of the market's fresh quotes. {NO_PROFIT}")
+            notes.append("Sides counts the calls against a quote; the next two give the percentage that were right.")
         name, title = prefix + file_names([f"contracts {tenor}"])[0], f"The {tenor} average{_for(contest)}."
         yield replace(_table(name, title, notes, entries, columns), style=OF_CONTRACTS)
 
