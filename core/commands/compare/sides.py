@@ -68,8 +68,12 @@ def _outcomes_of(runs: Mapping[Path, RunFolder]) -> tuple[Outcomes, dict[Path, d
         run = runs[folder]
         names[folder] = outcomes.add(folder, known[folder], honest=not run.record.hindsight)
         outcomes.indices |= {names[folder][name] for name, source in sources_of(run).items() if source.get("tracks")}
+    baselines: dict[str, object] = {}
     for folder, run in runs.items():
         outcomes.rivals += [name for name in run.rivals if name not in outcomes.rivals]
+        for baseline in run.record.spec["backtest"].get("baselines", ()):
+            if baselines.setdefault(baseline["use"], baseline) != baseline:
+                notice(f'{folder} sets the baseline "{baseline["use"]}" otherwise. That of the first run is shown.')
         for metric in _metrics_of(folder, run):
             if outcomes.metrics.setdefault(metric.column, metric) != metric:
                 notice(

@@ -30,7 +30,7 @@ class Quoted(Metric):
         bounds = {"lower_80", "upper_80", "lower_95", "upper_95"}
         assert set(rows) - bounds == {"origin", "step", "tenor", "forecast", "actual", "naive", "quote"}
         assert rows["origin"].is_unique
-        assert (rows["step"].isna() != rows["tenor"].isna()).all()
+        assert (rows["step"].isna() == (rows["tenor"] != "")).all()
         count = rows["quote"].count()
         rows["forecast"] = 0.0  # It must harm no other score.
         return count
@@ -141,6 +141,14 @@ def test_a_comparison_does_without_a_metric_that_is_not_installed():
     result = compare("out", load("out").forecasts.query("model == 'naive'").assign(model="flat"), out=Path("both"))
     assert "worst" not in result.table
     assert any("metric of out is left out" in notice for notice in result.notices)
+
+
+def test_a_comparison_says_whose_baseline_it_shows():
+    first, second = (
+        run(write_spec(AR, backtest={"horizon": 1, "baselines": [{"use": "ar", "lags": lags}]}), Path(f"lags{lags}"))
+        for lags in (1, 2)
+    )
+    assert any('lags2 sets the baseline "ar" otherwise' in notice for notice in compare(first, second).notices)
 
 
 def test_a_metric_that_fails_is_named():
