@@ -13,7 +13,7 @@ from freight.core.contract.events import command_key
 
 Edits = dict[Path, int]  # by source file, when it was last edited
 
-IMPORT = re.compile(r"^[ \t]*(?:from ([\w.]+) )?import ([\w., ]*)", re.MULTILINE)
+IMPORT = re.compile(r"\b(?:from ([\w.]+) )?import (\([^)]*\)|(?:[\w., ]|\\\n)*)")  # A false find does no harm.
 LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
 
 
@@ -62,7 +62,7 @@ def _sources(places: set[Path]) -> dict[Path, bytes]:
         sources |= {file: file.read_bytes() for file in new}
         imports = {found for file in new for found in IMPORT.findall(sources[file].decode(errors="replace"))}
         names |= {name for found in imports for name in re.findall(r"\w+", " ".join(found))}
-        tops = {re.split(r"[. ]", name.strip())[0] for origin, what in imports for name in (origin or what).split(",")}
+        tops = {top for origin, what in imports for top in re.findall(r"(?<![\w.])\w+", origin or what)}
         found = (place for top in tops - sys.stdlib_module_names for place in _places(top))
         places |= {place for place in found if LIBRARY_FOLDERS.isdisjoint(place.parts)}
     return sources
