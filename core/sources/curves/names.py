@@ -53,6 +53,7 @@ IN_ANOTHER_LANGUAGE = re.compile(rf"(?P<word>[^\W\d_]{{3,12}}){GAP}{YEAR}")
 PERIOD = rf"(?<![a-z])(?:{MONTH_NAMES}|q[1-4]|[1-4]q|cal)(?![a-z])"
 UNUSABLE = re.compile(
     rf"{PERIOD}.*{PERIOD}|q[1-4][+/&-]?[1-4]\W+\d\d|q[1-4][+/&][1-4]$|(?:cal\W?\d\d|20\d\d)(?:\d\d)?[+/&-](?:20)?[2-9]\d$"
+    r"|(?<![a-z])(?:win|sum)(?:ter|mer)?\W?\d\d"
     r"|(?<![a-z])(?:h[12](?!\d\b)|[12]h|bal|balmo|balance|spot)(?![a-z])",
     re.IGNORECASE,
 )
@@ -81,7 +82,7 @@ def read_name(cell: str) -> Name | None:
         return _name(found)
     # In C5Jan25, the N is no month's letter.
     found = None if re.search(rf"(?:{MONTH_NAMES})\d", text, re.IGNORECASE) else _first_match(EXCHANGE_CODES, text)
-    # Nor is a word's last letter one, as in Win25.
+    # Nor is a word's last letter one, as in Wk25.
     is_word = found and (found.groupdict().get("letter") or "").islower() and not text.islower()
     return _name(found) if found and not is_word else None
 

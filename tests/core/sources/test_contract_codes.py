@@ -22,9 +22,7 @@ def test_an_exchanges_code_names_its_month(code, month):
     assert read_name(code)[:2] == (1, np.datetime64(month).astype(int))
 
 
-@pytest.mark.parametrize(
-    "name", ["PMX82", "C5TC", "TD3", "S10", "BCI14", "i2513", "C5Jan25", "Win25", "Wk25", "C5Mrz25"]
-)
+@pytest.mark.parametrize("name", ["PMX82", "C5TC", "TD3", "S10", "BCI14", "i2513", "C5Jan25", "Wk25", "C5Mrz25"])
 def test_a_ship_or_a_route_is_no_contract(name):
     assert read_name(name) is None
 
@@ -49,3 +47,8 @@ def test_the_contracts_are_found_beside_a_column_of_their_years(content, tmp_pat
     _, quotes = find_quotes(curve_table(source), source)
     assert list(quotes["place"].to_numpy().astype("datetime64[M]").astype(str)) == ["2025-01", "2025-02"]
     assert list(quotes["value"]) == [70, 71]
+
+
+@pytest.mark.parametrize("name", ["WIN25", "win25", "Summer 26"])
+def test_a_season_is_a_contract_that_cannot_be_used(name):
+    assert read_name(name).months == 0
