@@ -246,7 +246,7 @@ def _new_findings(
 
     Values that are known ahead are all judged as a run judges them, since the model keeps none of their future.
     """
-    target, fit = history.target, int(history.target.dates.searchsorted(model.target.dates[-1]))
+    target, fit = history.target, row_of_the_fit(model, history)
     judged = {
         f"data.{history.key}": set(zip(target.dates[same].tolist(), target.first_release[same].tolist(), strict=True))
     }

@@ -11,6 +11,7 @@ import pandas as pd
 
 from freight.core.contract.views import CURVE
 from freight.core.evaluation.formatting import levels_of
+from freight.core.evaluation.verdict import quoted_rows
 from freight.core.report.document import Block, Column, Table
 from freight.core.report.formats import (
     Row,
@@ -112,7 +113,7 @@ def contracts_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
 
 def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
     """From contract_metrics.csv: how the model did against the market, where there were quotes."""
-    if metrics.empty or (ours := metrics[(metrics["model"] == model) & metrics["u_curve"].notna()]).empty:
+    if (ours := quoted_rows(model, metrics)).empty:
         return []
     sides = ours[ours["sides_taken"] > 0].reindex(ours.index, columns=["right_side", "right_by_chance", "p_side"])
     return [
