@@ -117,8 +117,9 @@ def load_model(folder: Path, changes: Mapping[str, Any] | None = None) -> Loaded
 
 def _refuse_namesakes(folder: Path, packages: Mapping[str, str]) -> None:
     """A plugin may have taken a built-in's place since the fit, or have left it. Its state is not the other's."""
+    offered = entries()
     for name, package in packages.items():
-        offering = {entry.package for entry in entries() if entry.name == name}
+        offering = {entry.package for entry in offered if entry.name == name}
         if offering and package not in offering and BUILT_IN in {package, *offering}:
             raise InputError(
                 f'{folder} was fitted with the plugin "{name}" from {package}, but here that name is taken by the one '
