@@ -42,12 +42,8 @@ def contract_rows(
     The baseline `curve` is the market's own quote, so it has rows only where there was one. `fresh` is 1 if that was
     new since the origin before. An old quote is no rival: it is easy to beat, since the spot has moved on.
     """
-    series, first, is_quote, rows = (
-        target.series,
-        target.task.origins[0],
-        model == CURVE and model in target.baselines,
-        [],
-    )
+    series, first, rows = target.series, target.task.origins[0], []
+    is_quote = model == CURVE and model in target.baselines
     for origin in tracked(f"Averaging the paths of {model}", list(cases)) if cases else ():
         if not (wanted := [case for case in cases[origin] if case.quote or not is_quote]):
             continue

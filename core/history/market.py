@@ -133,9 +133,8 @@ class ImpliedPath:
         gaps = (np.array(prices) - [average.so_far for average in averages]) / left - spot
         unknown = [sum(period.weight * np.sqrt(period.distance) for period in average.missing) for average in averages]
         noise = (QUOTE_NOISE * (1 - left) + unknown) / left
-        bends = (
-            weights[:, ::-1].cumsum(axis=1)[:, ::-1] / left[:, np.newaxis]
-        )  # the share that a move at a step reaches
+        # The share of each contract that a move at a step reaches.
+        bends = weights[:, ::-1].cumsum(axis=1)[:, ::-1] / left[:, np.newaxis]
         slopes = np.linalg.solve(bends @ bends.T + np.diag(noise**2), gaps) @ bends
         months = np.arange(FURTHEST_MONTH + 1) + outlook.dates[-1].astype("datetime64[M]")
         starts = np.unique(outlook.coming.searchsorted(months.astype("datetime64[D]")).clip(max=len(slopes) - 1))

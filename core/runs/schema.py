@@ -1,6 +1,6 @@
 """Format 3 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
 
-Format 2 lacks only fields that have defaults here, but for `beaten`, which format_2.py works out.
+Format 2 lacks only fields that have defaults here, but for `beaten` and `packages`, which format_2.py works out.
 
 Specs and plugins are saved as a spec writes them, with every default. When one is read, a setting that has since been
 removed is left out with a notice, so no change to a class changes the format.
