@@ -17,14 +17,14 @@ from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.components import component_table, latest_components
-from freight.core.engine.contracts import settled_cases
+from freight.core.engine.contracts import settled_cases, untested_tenors
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers, or_raise
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.calibration import point_out_few_errors
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contracts import contract_metrics
@@ -32,6 +32,7 @@ from freight.core.evaluation.metrics import calibration_table, metrics_table, us
 from freight.core.evaluation.rows import contract_rows, scored_part, step_rows
 from freight.core.evaluation.tuning import tuned
 from freight.core.evaluation.verdict import verdict_of
+from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories
 from freight.core.report.files import write_report
 from freight.core.report.run import run_page
@@ -161,10 +162,21 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     sentences += filter(None, [summary])
     if hindsight:
         return _Result(tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
+    target = replace(target, untested=untested_tenors(target, cases))
+    _point_out_short_fits(target, forecasts[name].fits[-1])
     tables |= outlook_tables(name, target, distributions[name], levels)
     point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
     model = saved_series(target, forecasts[name], verdict.beaten)
     return _Result(tables, sentences, learned, model, latest_saved_paths(target, distributions[name]))
+
+
+def _point_out_short_fits(target: Target, fitted: Fitted) -> None:
+    reached = (fitted, *fitted.further)[-1].horizon
+    if reached and reached < steps_in_use(target.tenors, target.series, target.task.horizon):
+        then = "follows the curve" if target.market else "stays level"
+        notice(
+            f"{target.series.name} is too short to fit a model beyond step {reached}. From there the forecast {then}."
+        )
 
 
 def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:

@@ -23,7 +23,7 @@ class Forecasts:
     past: PastForecasts  # by origin and step
     parts: list[Parts] = field(default_factory=list)  # at each origin from the task's first
     fits: list[Fitted] = field(default_factory=list)
-    second_fits: list[Fitted] = field(default_factory=list)  # at the longer horizon that contracts need
+    second_fits: list[Fitted] = field(default_factory=list)  # unused
 
 
 def backtest(model: TargetModel) -> Forecasts:
@@ -34,8 +34,7 @@ def backtest(model: TargetModel) -> Forecasts:
 
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:
-    """Through the origins of one stretch, at its horizon."""
-    model = _at_horizon(model, stretch.horizon)
+    """Through the origins of one stretch."""
     series = "" if (name := model.inputs.history.name) == "target" else f" on {name}"
     label, total = f"Backtesting {model.name}{series}", len(stretch.origins)
     pasts, fits = [], []
@@ -53,29 +52,15 @@ def walk(model: TargetModel, stretch: Task) -> Forecasts:
 
 def joined(stretches: Sequence[Forecasts], task: Task) -> Forecasts:
     """The whole backtest of that task, from the walks through its stretches."""
-
-    def in_sequence(walks: Sequence[Forecasts]) -> Forecasts:
-        past = reduce(PastForecasts.extended, (made.past for made in walks))
-        tested = [made for made in walks if made.past.first >= task.origins[0]]
-        parts, fits = [part for made in tested for part in made.parts], [fit for made in tested for fit in made.fits]
-        return Forecasts(replace(past, start=task.origins[0]), parts, fits)
-
-    first = in_sequence([made for made in stretches if made.past.horizon == task.horizon])
-    if not (longer := [made for made in stretches if made.past.horizon > task.horizon]):
-        return first
-    second = in_sequence(longer)
-    return replace(first, past=first.past.lengthened(second.past), second_fits=second.fits)
+    past = reduce(PastForecasts.extended, (made.past for made in stretches))
+    tested = [made for made in stretches if made.past.first >= task.origins[0]]
+    parts, fits = [part for made in tested for part in made.parts], [fit for made in tested for fit in made.fits]
+    return Forecasts(replace(past, start=task.origins[0]), parts, fits)
 
 
 def continued(model: TargetModel, saved: Forecasts) -> Forecasts:
-    """The saved forecasts, and those that their last fits make from every later origin. The parts are of these."""
+    """The saved forecasts, and those that their last fit makes from every later origin. The parts are of these."""
     if not (origins := range(saved.past.stop, model.task.last + 1)):
         return saved
     since, parts = model.forecast(origins, saved.fits[-1])
-    for fitted in saved.second_fits[-1:]:
-        since = since.lengthened(_at_horizon(model, model.task.steps).forecast(origins, fitted)[0])
     return replace(saved, past=saved.past.extended(since), parts=parts)
-
-
-def _at_horizon(model: TargetModel, horizon: int) -> TargetModel:
-    return model.reaching(horizon) if isinstance(model, Pipeline) and horizon != model.task.horizon else model

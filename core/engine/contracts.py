@@ -1,8 +1,6 @@
 """Forecasts of contracts' averages, which is how freight derivatives settle, and their backtest."""
 
-import math
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,15 +8,13 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
+from freight.core.engine.horizons import key_steps, steps_to_reach
 from freight.core.engine.paths.distribution import bounds_of
 from freight.core.engine.target import Target
-from freight.core.engine.target_checks import check_training
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.market import Quote
 from freight.core.history.outlook import Average, Outlook, missing_periods, settlement
-from freight.core.history.series import Series
 from freight.core.spec.keys import LONGEST_HORIZON, Backtest
 
 USUAL_TENORS = ("M+0", "M+1")  # shown without being asked for, where the horizon reaches their ends
@@ -27,56 +23,28 @@ MOST_LISTED = 10
 
 
 def reach_of(target: Target) -> int:
-    """The steps that reach every contract's end from any origin. Raises InputError where the history is too short."""
+    """The steps to forecast, so that every contract's end is reached from any origin. Raises InputError if none do."""
     series, horizon = target.series, target.task.horizon
     for tenor in target.tenors:
         if MONTHS[tenor[0]] < series.frequency.rules.months:
             raise InputError(f"{tenor} is a month, but {series.name} is {series.frequency}. Use Q+1 or Y+1.", KEY)
         if months_spanned(tenor) == series.frequency.rules.months:
             raise InputError(f"{series.name} is {series.frequency}, so {tenor} has always settled. Remove it.", KEY)
-    if (steps := steps_to_reach(target.tenors, series, horizon)) == horizon:
-        return horizon
-    need = f"{max(target.tenors, key=months_spanned)} needs forecasts up to {steps:,} periods ahead"
-    if steps > LONGEST_HORIZON:
+    if (steps := steps_to_reach(target.tenors, series, horizon)) > LONGEST_HORIZON:
+        need = f"{max(target.tenors, key=months_spanned)} needs forecasts up to {steps:,} periods ahead"
         raise InputError(f"{need}, and the limit is {LONGEST_HORIZON:,}. Remove it.", KEY)
-    try:
-        check_training(target, replace(target.task, horizon=steps))
-    except InputError as error:
-        raise InputError(
-            f"{need}, and the history is too short for that. Remove it, or add history.\nAt that horizon: {error}", KEY
-        ) from error
-    first = target.task.origins[0]
-    for tenor in target.tenors:
-        if Contract.at(tenor, series.dates[first]).is_open(series):
-            raise InputError(
-                f"{tenor} cannot be backtested: the contract of the first origin, {series.dates[first]}, has not "
-                f"settled in {series.name}. Set an earlier start or a larger test, or remove it.",
-                KEY,
-            )
-    return steps
-
-
-def steps_to_reach(tenors: Sequence[str], target: Series, horizon: int) -> int:
-    """The horizon, or the most steps from any origin to the end of one of these contracts."""
-    spanned = max(map(months_spanned, tenors), default=0)
-    if months := target.frequency.rules.months:
-        return max(horizon, spanned // months - 1)
-    weekdays = len(np.unique(target.next_dates(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
-    return max(horizon, math.ceil((30.5 * spanned + 1.5) * weekdays / 7) if tenors else 0)
+    keys = key_steps(series, horizon)
+    return int(keys[keys.searchsorted(steps)])
 
 
 def latest_averages(
-    target: Series,
-    quotes: Mapping[Contract, Quote],
-    tenors: Sequence[str],
-    points: Floats,
-    paths: Floats,
-    levels: Sequence[int],
+    target: Target, quotes: Mapping[Contract, Quote], points: Floats, paths: Floats, levels: Sequence[int]
 ) -> pd.DataFrame:
     """From the last period. `step` and `date` are those of each contract's last period."""
-    outlook = Outlook.of(target, len(points))
-    dates = np.append(target.dates[-1], outlook.coming)
-    if not (tenors or target.frequency.rules.months or target.weekly_means):
+    series, tenors = target.series, target.tenors
+    outlook = Outlook.of(series, len(points))
+    dates = np.append(series.dates[-1], outlook.coming)
+    if not (tenors or series.frequency.rules.months or series.weekly_means):
         tenors = USUAL_TENORS
     rows, missing = [], set[np.datetime64]()
     for tenor in tenors:
@@ -88,13 +56,13 @@ def latest_averages(
             row |= {"tenor": tenor, "contract": str(contract), "step": step, "date": dates[step], "quote": np.nan}
             if average.remaining and (quote := quotes.get(contract)):
                 row |= {"quote": quote.value, "quoted": quote.date, "gap": np.nan, "chance_above": np.nan}
-                if quote.is_current(target, -1):  # Otherwise the gap would hold what the market has done in between.
+                if quote.is_current(series, -1):  # Otherwise the gap would hold what the market has done in between.
                     row |= {"gap": forecast - quote.value, "chance_above": np.mean(outcomes > quote.value)}
-            rows.append(row)
+            rows.append(row | {"untested": tenor in target.untested})
             missing |= {period.date for period in average.missing}
     if missing:
         notice(
-            f"{target.name} lacks {_listed(missing)}. Its contracts count those as unknown, and their ranges allow for "
+            f"{series.name} lacks {_listed(missing)}. Its contracts count those as unknown, and their ranges allow for "
             "that. Add the values to the file, or list days without any under `closed`."
         )
     return pd.DataFrame(rows)
@@ -122,9 +90,11 @@ def settled_cases(target: Target, backtest: Backtest) -> Cases:
     """At each origin that the task forecasts from. It points out the contracts that cannot be scored."""
     series, origins = target.series, range(target.task.origins[0], target.task.last + 1) if target.tenors else ()
     cases = {origin: list(_settled_since(target, origin, backtest)) for origin in origins}
-    tested = {case.tenor for of_origin in cases.values() for case in of_origin}
-    for tenor in (tenor for tenor in target.tenors if tenor not in tested):
-        notice(f"{tenor} has no backtest on {series.name}: each of its contracts crosses a hole, or has not settled.")
+    for tenor in untested_tenors(target, cases):
+        notice(
+            f"{tenor} is untested on {series.name}: each of its contracts in the backtest has yet to settle, or "
+            "crosses a hole. To test it, set an earlier start or a larger test."
+        )
     contracts = {Contract.at(tenor, series.dates[origin]) for tenor in target.tenors for origin in cases}
     closed = (contract for contract in contracts if not contract.is_open(series))
     if missing := {date for contract in closed for date in missing_periods(series, contract)}:
@@ -133,6 +103,11 @@ def settled_cases(target: Target, backtest: Backtest) -> Cases:
             "Add the values to the file, or list days without any under `closed`."
         )
     return {origin: of_origin for origin, of_origin in cases.items() if of_origin}
+
+
+def untested_tenors(target: Target, cases: Cases) -> tuple[str, ...]:
+    tested = {case.tenor for of_origin in cases.values() for case in of_origin}
+    return tuple(tenor for tenor in target.tenors if tenor not in tested)
 
 
 def _settled_since(target: Target, origin: int, backtest: Backtest) -> Iterator[Case]:

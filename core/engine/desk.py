@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -13,7 +13,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
-from freight.core.engine.contracts import reach_of, steps_to_reach
+from freight.core.engine.contracts import reach_of
+from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.news_checks import point_out_outside_scores
 from freight.core.engine.other_targets import INDEX, with_other_targets
 from freight.core.engine.paths.mix import Mix, mix_of
@@ -22,7 +23,6 @@ from freight.core.engine.target_checks import check_target, check_training
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.weighted_sum import after_its_parts, as_read, check_names_of_parts, parts_first
-from freight.core.history.contracts import MONTHS, months_spanned
 from freight.core.history.history import Histories
 from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
@@ -55,7 +55,7 @@ class Desk:
                 if target.weights:
                     target = _cut_to_its_parts(target, [targets[part] for part in target.weights])
                 elif len(histories) > 1:
-                    target = _cut_to_its_history(target)
+                    target = _later_if_too_short(_with_tenors_that_suit(target))
                 check_target(spec, target)
             targets[name] = replace(target, mix=_mix(target, targets))
         _check_tenors(spec, targets)
@@ -80,7 +80,7 @@ class Desk:
         return replace(self, targets={name: replace(old, task=task_of(old)) for name, old in self.targets.items()})
 
     def reaching_contracts(self) -> "Desk":
-        """With tasks that go on to the contracts' ends. Raises InputError where a history is too short for that."""
+        """With tasks that go on to the contracts' ends. Raises InputError where a tenor does not suit a target."""
 
         def reaching(target: Target) -> Task:
             with naming(target.name, self.targets):
@@ -131,21 +131,14 @@ def _cut_to_its_parts(target: Target, parts: Sequence[Target]) -> Target:
     return replace(target, task=task, tenors=tenors)
 
 
-def _cut_to_its_history(target: Target) -> Target:
-    """One of several targets, with the tenors that its history allows and a task that starts in time."""
-    series, months = target.series, target.series.frequency.rules.months
-    tenors = [tenor for tenor in target.tenors if MONTHS[tenor[0]] >= months and months_spanned(tenor) > months]
-    while True:
-        cut = _later_if_too_short(replace(target, tenors=tuple(tenors)))
-        try:
-            reach_of(cut)
-            break
-        except InputError:
-            tenors.remove(max(tenors, key=months_spanned))
-    if cut.task != target.task:
-        first = series.dates[cut.task.origins[0]]
-        notice(f"{series.name} begins on {series.dates[0]}, so its backtest begins later, on {first}.")
-    return cut
+def _with_tenors_that_suit(target: Target) -> Target:
+    """Of one of several targets, which may differ in their frequencies."""
+    tenors = []
+    for tenor in target.tenors:
+        with suppress(InputError):
+            reach_of(replace(target, tenors=(tenor,)))
+            tenors.append(tenor)
+    return replace(target, tenors=tuple(tenors))
 
 
 def _check_tenors(spec: Spec, targets: Mapping[str, Target]) -> None:
@@ -159,7 +152,7 @@ def _check_tenors(spec: Spec, targets: Mapping[str, Target]) -> None:
                 reach_of(replace(longest, tenors=(tenor,)))
         if without:
             names = ", ".join(target.name for target in without)
-            notice(f"{tenor} is left out for {names:.200}, whose history is too short or too coarse for it.")
+            notice(f"{tenor} is left out for {names:.200}, whose periods are too long for it, or too many.")
 
 
 def steps_of_paths(target: Target) -> int:
@@ -169,11 +162,10 @@ def steps_of_paths(target: Target) -> int:
 def _later_if_too_short(target: Target) -> Target:
     """A series that begins too late for the backtest's start gets a later one."""
     series, task = target.series, target.task
-    furthest = replace(task, horizon=steps_to_reach(target.tenors, series, task.horizon))
 
     def can_be_fitted(origin: int) -> bool:
         try:
-            check_training(target, furthest.at(origin, origin))
+            check_training(target, task.at(origin, origin))
         except InputError:
             return False
         return True
@@ -184,4 +176,5 @@ def _later_if_too_short(target: Target) -> Target:
     if possible not in task.origins:
         return target  # Its check then says what is missing.
     first = int(np.clip(min(series.frequency.rules.year, len(series) // 2), possible, task.origins[-1]))
+    notice(f"{series.name} begins on {series.dates[0]}, so its backtest begins later, on {series.dates[first]}.")
     return replace(target, task=task.at(first, task.origins[-1]))

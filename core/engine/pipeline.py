@@ -1,8 +1,8 @@
 """Windows and fits. Training examples, backtest forecasts and the live forecast all come from `window`."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -15,6 +15,7 @@ from freight.core.contract.stages import Forecaster
 from freight.core.contract.views import CURVE, Days, Examples, Floats, Ints, State, Window, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.component_changes import component_changes
+from freight.core.engine.horizons import longer_horizons
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.modes import even_sample, with_chosen_settings
 from freight.core.engine.paths.past import PastForecasts
@@ -41,6 +42,8 @@ class Fitted:
     fusion: State = field(default_factory=dict)
     forecaster: State = field(default_factory=dict)
     longest_window: int | None = None  # where the fit saw shorter windows than the forecaster reaches for
+    horizon: int | None = None  # the steps that it forecasts; None for as many as are wanted
+    further: tuple["Fitted", ...] = ()  # at the same origin, and at the longer horizons that contracts need
 
     @cached_property
     def structure(self) -> str:
@@ -179,13 +182,40 @@ class Pipeline:
 
     @timed("fit")
     def fit(self, origin: int) -> Fitted:
+        nearest, *further = (self._reaching(horizon)._fit(origin) for horizon in self._horizons(origin))
+        return replace(nearest, further=tuple(further))
+
+    def _horizons(self, origin: int) -> Iterator[int]:
+        """Those of the fits at this origin. A long one is halved until there are enough examples for it."""
+        yield (reached := self.task.horizon)
+        for wanted in longer_horizons(self._known(origin)[0], reached):
+            halves = (wanted >> times for times in range(wanted.bit_length()) if wanted >> times > reached)
+            if reached >= self.task.steps or not (horizon := next(filter(partial(self._can_fit, origin), halves), 0)):
+                return
+            yield (reached := horizon)
+            if horizon < wanted:
+                return
+
+    def _can_fit(self, origin: int, horizon: int) -> bool:
+        """Fewer examples than steps would all overlap, and show a single course of the market."""
+        fewest = max(horizon, self.stages.forecaster.fewest_examples(horizon))
+        return (
+            not (self._learns or self.stages.fusion or self.inputs.decomposer)
+            or len(self._reaching(horizon)._learnable(origin)) >= fewest
+        )
+
+    @property
+    def _learns(self) -> bool:
+        return type(self.stages.forecaster).fit is not Forecaster.fit
+
+    def _fit(self, origin: int) -> Fitted:
         model, when = self.stages, f"in the fit {self._at(origin)}"
-        fitted = self._structure(origin, when)
+        fitted = replace(self._structure(origin, when), horizon=self.task.horizon)
         if model.fusion:
             examples = self.examples(origin, fitted, fused=False)
             with blaming(model.fusion, when):
                 fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
-        if type(model.forecaster).fit is Forecaster.fit:  # It learns nothing, so it needs no examples.
+        if not self._learns:
             return fitted
         examples = self.examples(origin, fitted)
         with blaming(model.forecaster, when):
@@ -199,6 +229,21 @@ class Pipeline:
     @timed("predict")
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
+        task = self.task
+        past, parts = self._reaching(fitted.horizon or task.steps)._predicted(origins, fitted)
+        for further in fitted.further:
+            past = past.lengthened(self._reaching(further.horizon or task.steps)._predicted(origins, further)[0])
+        if past.forecasts.shape[1] < task.steps:
+            past = past.lengthened(replace(past, forecasts=self._beyond(origins, past.forecasts[:, -1:]), shapes=None))
+        floors = np.where(np.minimum.accumulate(self.target.first_release)[origins, np.newaxis] < 0, -np.inf, 0)
+        floored = np.maximum(past.forecasts, floors)
+        for added, lift in zip(parts, (floored - past.forecasts)[:, : task.horizon], strict=True):
+            if added and lift.any():  # The parts must still add up to the forecast.
+                added["floor at zero"] = lift
+        return replace(past, horizon=task.horizon, forecasts=floored).up_to(task.steps), parts
+
+    def _predicted(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
+        """By that one fit."""
         forecaster, horizon = self.stages.forecaster, self.task.horizon
         forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
@@ -207,37 +252,38 @@ class Pipeline:
             window = self.fused(self.window(origin, fitted), fitted)
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
-                forecast = finite(result, (horizon,))
+                forecasts.append(finite(result, (horizon,)))
                 shapes.append(stated_shape(result, horizon))
-                added = dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True))
-            if forecast.min() < 0 <= self.target.first_release[: origin + 1].min():
-                if added:  # The parts must still add up to the forecast.
-                    added["floor at zero"] = -forecast.clip(max=0)
-                forecast = forecast.clip(min=0)
-            forecasts.append(forecast)
-            parts.append(added)
+                parts.append(dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True)))
         return PastForecasts.of(origins[0], forecasts, shapes), parts
+
+    def _beyond(self, origins: Sequence[int], last: Floats) -> Floats:
+        """Where the history is too short for any fit: the curve's path, or else the last point (origins, 1)."""
+        market, steps = self.inputs.market, self.task.steps
+        paths = np.array([market.path(origin, steps) if market else np.full(steps, np.nan) for origin in origins])
+        return np.where(np.isnan(paths), last, paths)
 
     def stretches(self, pieces: int = 1) -> list[Task]:
         """The tasks that make up its backtest, in order. None of them depends on another."""
-        tasks = (replace(self.task, horizon=horizon) for horizon in dict.fromkeys((self.task.horizon, self.task.steps)))
-        return [stretch for task in tasks for stretch in (*self._held_out(task), *task.stretches(self.target, pieces))]
+        return [*self._held_out(), *self.task.stretches(self.target, pieces)]
 
-    def _held_out(self, task: Task) -> list[Task]:
+    def _held_out(self) -> list[Task]:
         """The training span's tail, for one extra fit that holds it out. Its errors size the first paths.
 
         A fit needs most of the examples, so a short series has a short tail, or none.
         """
-        start, horizon = task.origins[0], task.horizon
+        task, start, horizon = self.task, self.task.origins[0], self.task.horizon
         usable = self.target.learnable(np.arange(self.earliest(start), start - horizon + 1), horizon)
         wanted = self.target.frequency.rules.held_out + horizon
         tail = min(wanted, len(usable) // 3, int(usable.sum()) - self.stages.forecaster.fewest_examples(horizon))
         return [replace(task.at(start - tail, start - 1), refit=None)] if tail and task.for_paths else []
 
-    def reaching(self, steps: int) -> "Pipeline":
-        """For the second fit, whose later steps reach the contracts' ends."""
-        lenders = tuple(lender.reaching(steps) for lender in self.lenders)
-        return replace(self, task=replace(self.task, horizon=steps), lenders=lenders)
+    def _reaching(self, horizon: int) -> "Pipeline":
+        """For a fit at another horizon."""
+        if horizon == self.task.horizon:
+            return self
+        lenders = tuple(lender._reaching(horizon) for lender in self.lenders)
+        return replace(self, task=replace(self.task, horizon=horizon), lenders=lenders)
 
     def lent(self, borrower: "Pipeline", origin: int, fitted: Fitted) -> Examples | None:
         """This target's examples as they stood at another's origin, with the components of that one's fit."""
@@ -276,7 +322,7 @@ class Pipeline:
         if self.task.window and len(self._learnable(origin)) < self.stages.forecaster.fewest_examples(horizon):
             raise InputError(
                 f"the fit {self._at(origin)} has too few examples of {horizon} steps that cross no hole or leap. "
-                "Lengthen the window, or shorten the horizon or the contracts.",
+                "Lengthen the window, or shorten the horizon.",
                 "backtest.window",
             )
         return self._examples(origin, fitted, fused)

@@ -11,6 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.backtest import Forecasts, TargetModel
+from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import ALONE, Mix
@@ -36,11 +37,12 @@ class Target:
     calibrator: Calibrator  # of all its models
     seed: int
     baselines: Mapping[str, Model]
+    untested: tuple[str, ...] = ()  # the tenors of which the backtest has settled no contract, once that is known
     is_part: bool = False  # of a sum
     mix: Mix = ALONE
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
     models: Mapping[str, TargetModel] = field(default_factory=dict)
-    saved: Forecasts | None = None  # The forecasts then go on from these with their last fits, and nothing is trained.
+    saved: Forecasts | None = None  # The forecasts then go on from these with their last fit, and nothing is trained.
     arm: Any = None  # tells apart the desks that are forecast together, as an ablation's are
     log_names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
 
@@ -50,7 +52,9 @@ class Target:
         stages = None if weights else spec.model
         market, tenors, calibrator = Market.of(history), spec.backtest.contracts, spec.model.calibrator
         baselines, is_part = spec.baseline_models, history.name in summed_names(spec)
-        return cls(source, history, market, task, tenors, stages, weights, calibrator, spec.seed, baselines, is_part)
+        return cls(
+            source, history, market, task, tenors, stages, weights, calibrator, spec.seed, baselines, (), is_part
+        )
 
     def __getstate__(self) -> dict[str, object]:
         """A worker needs neither the news nor the labels: its models hold the signals."""
@@ -93,5 +97,6 @@ class Target:
         return self.series.first_release[self.scored, np.newaxis]
 
     def distribution(self, past: PastForecasts) -> Distribution:
-        """The paths around any model's forecasts of it."""
-        return calibrated(self.calibrator, past, self.series, self.seed, self.mix)
+        """The paths around any model's forecasts of it, as far as the horizon or a contract reaches."""
+        steps = steps_to_reach(self.tenors, self.series, self.task.horizon)
+        return calibrated(self.calibrator, past, self.series, self.seed, self.mix).at(slice(None), steps)

@@ -18,7 +18,7 @@ class Task:
     horizon: int
     refit: int | None = None  # origins between two fits; None for one fit only
     window: int | None = None  # the newest periods that a fit learns from; None for all
-    reach: int = 0  # the steps to the contracts' ends, where those are to be forecast
+    reach: int = 0  # the steps that reach the contracts' ends, where those are to be forecast
     until: int | None = None  # the last row to forecast from, if that is not the last of the origins that are scored
     for_paths: bool = True  # whether to forecast from before the first origin too, for errors that size the first paths
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, located, suggest
 from freight.core.contract.views import Floats, Ints
+from freight.core.engine.horizons import handed_over
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts
@@ -42,19 +43,22 @@ class SummedPart:
     target: Series
     past: PastForecasts
 
-    def changes(self, index: Series, steps: int) -> Floats:
+    def changes(self, index: Series, task: Task) -> Floats:
         """Its forecast change by each step of the index, which ends with the origin. NaN before its first forecast."""
         origin = min(int(known_by(self.target.known_at, index.known_at[-1])), self.past.stop) - 1
         if origin < self.past.first:
-            return np.full(steps, np.nan)
+            return np.full(task.steps, np.nan)
         known = self.target.as_of(self.target.known_at[origin])
-        forecast = self.past.forecasts[origin - self.past.first]
+        values = np.append(known.latest_release[-1], self.past.forecasts[origin - self.past.first])
         if np.array_equal(known.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
-            wanted, given = np.arange(steps + 1), np.arange(len(forecast) + 1)
+            wanted, given = np.arange(task.steps + 1), np.arange(len(values))
         else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
-            wanted, given = _days_ahead(index, steps), _days_ahead(known, len(forecast))
-        values: Floats = np.interp(wanted, given, np.append(known.latest_release[-1], forecast))
-        return values[1:] - float(values[0])
+            wanted, given = _days_ahead(index, task.steps), _days_ahead(known, len(values) - 1)
+        # Within the horizon, the index may not lean on steps that the part has only for the contracts.
+        within = slice(task.horizon + 1)
+        near, far = np.interp(wanted[within], given[within], values[within]), np.interp(wanted, given, values)
+        changes: Floats = handed_over(near[np.newaxis, 1:], far[np.newaxis, 1:])[0] - near[0]
+        return changes
 
 
 def _days_ahead(series: Series, steps: int) -> Ints:
@@ -85,7 +89,7 @@ class WeightedSum:
         parts, horizon, forecasts, explained = self._summed(), self.task.horizon, [], []
         for origin in origins:
             known = self.target.as_of(self.target.known_at[origin])
-            added = {name: self.weights[name] * part.changes(known, self.task.steps) for name, part in parts.items()}
+            added = {name: self.weights[name] * part.changes(known, self.task) for name, part in parts.items()}
             forecasts.append(known.latest_release[-1] + sum(added.values()))
             explained.append({name: share[:horizon] for name, share in added.items()})
         return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained

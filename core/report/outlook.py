@@ -70,6 +70,8 @@ def _averages(averages: pd.DataFrame) -> Table:
     if "quote" in averages and averages["quote"].notna().any():
         note += " The gap is the forecast less the market's quote, and the chance is that of settling above the quote."
         note += " A quote that is older or newer than the forecast gets neither."
+    if "untested" in averages and averages["untested"].any():
+        note += " Where it says untested, no contract of that tenor has settled in the backtest."
     return Table(averages_columns(averages), "Averages", note, wide=True)
 
 

@@ -52,7 +52,7 @@ def averages_columns(averages: pd.DataFrame) -> list[Column]:
 
 def _contract(row: Row) -> str:
     state = f"{row['published']} of {row['published'] + row['remaining']} in" if row["remaining"] else "settled"
-    return f"{row.get('contract', row['month'])} ({state})"
+    return f"{row.get('contract', row['month'])} ({state}{', untested' if row.get('untested') else ''})"
 
 
 def _forecasts(table: pd.DataFrame) -> list[Column]:

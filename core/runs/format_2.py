@@ -1,4 +1,4 @@
-"""The migration from format 2, whose model kept each target's verdict as sentences, and not its plugins' packages."""
+"""The migration from format 2, whose model kept verdicts as sentences, at most two fits, and no plugin's package."""
 
 from freight.core.contract.registry import BUILT_IN
 from freight.core.contract.views import State
@@ -15,6 +15,9 @@ BUILT_INS = (
 def migrated_model(state: State) -> State:
     name = state["spec"]["name"]
     for target in state["series"]:
+        past, second = target["past"], target.pop("second_fit")
+        further = [second | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
+        target["fit"] |= {"horizon": past["horizon"], "further": further}
         sentences = target.pop("verdict")
         target["beaten"] = [
             baseline

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -42,8 +42,9 @@ class LoadedSeries:
     target: Series  # as it was at the fit
     signals: dict[str, Floats]  # at each of its rows
     decomposer: Decomposer | None
-    forecasts: Forecasts  # the backtest's, with the final fits
+    forecasts: Forecasts  # the backtest's, with the final fit
     tenors: tuple[str, ...]
+    untested: tuple[str, ...]
     mix: Mix
     foreign: list[str]  # the ledger's entries under its name that are of another series
     standing: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
@@ -62,23 +63,19 @@ class LoadedModel:
 
 def saved_series(target: Target, forecasts: Forecasts, beaten: list[str]) -> schema.SavedSeries:
     history, series, inputs = target.history, target.series, target.model.inputs
-    fit, *second_fit = (
-        schema.SavedFit.model_validate(fitted, from_attributes=True)
-        for fitted in forecasts.fits[-1:] + forecasts.second_fits[-1:]
-    )
     return schema.SavedSeries(
         name=history.name,
         key=history.key,
         habits=history.files,
         decomposer=inputs.decomposer.model_dump(mode="json") if inputs.decomposer else None,
-        fit=fit,
-        second_fit=second_fit[0] if second_fit else None,
+        fit=schema.SavedFit.model_validate(forecasts.fits[-1], from_attributes=True),
         target=schema.SavedTarget(
             frequency=series.frequency, dates=series.dates.astype(np.int64), values=series.first_release
         ),
         signals=inputs.signals,
         past=schema.SavedForecasts.model_validate(forecasts.past, from_attributes=True),
         tenors=target.tenors,
+        untested=target.untested,
         mix=target.mix,
         beaten=beaten,
         foreign=[],
@@ -149,10 +146,13 @@ def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
 
 def _loaded(saved: schema.SavedSeries) -> LoadedSeries:
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
-    fits, second_fits = ([Fitted(**dict(fit))] if fit else [] for fit in (saved.fit, saved.second_fit))
-    forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], fits, second_fits)
-    kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "mix", "foreign")}
+    forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], [_fitted(saved.fit)])
+    kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "untested", "mix", "foreign")}
     return LoadedSeries(target=_series(saved.target), decomposer=decomposer, forecasts=forecasts, **kept)
+
+
+def _fitted(saved: schema.SavedFit) -> Fitted:
+    return replace(Fitted(**dict(saved)), further=tuple(map(_fitted, saved.further)))
 
 
 def save_scorer(draft: Path, trained: TrainedScorer) -> None:

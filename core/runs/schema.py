@@ -1,6 +1,6 @@
 """Format 3 of a run folder, written down. A change here needs a new FORMAT, and a migration from this one.
 
-Format 2 lacks only fields that have defaults here, but for `beaten` and `packages`, which format_2.py works out.
+What format 2 lacks has a default here, or is worked out by format_2.py.
 
 Specs and plugins are saved as a spec writes them, with every default. When one is read, a setting that has since been
 removed is left out with a notice, so no change to a class changes the format.
@@ -77,6 +77,8 @@ class SavedFit(Schema):
     fusion: Json
     forecaster: Json
     longest_window: int | None
+    horizon: int | None  # the steps that it forecasts; None for any number
+    further: tuple["SavedFit", ...]  # at the longer horizons that contracts need
 
 
 class SavedTarget(Schema):
@@ -90,7 +92,7 @@ class SavedForecasts(Schema):
 
     first: int
     start: int  # the backtest's first origin
-    horizon: int  # Any later steps are the second fit's.
+    horizon: int  # Any later steps are for the contracts.
     forecasts: Array  # (origins, steps), with NaN where there is none
     shapes: Array | None  # (origins, steps, 7): the forecaster's own quantiles, and the steps' correlations
 
@@ -103,11 +105,11 @@ class SavedSeries(Schema):
     habits: dict[str, dict[str, str]]  # how each of its files was written, by its key
     decomposer: Json | None  # with the settings that it chose
     fit: SavedFit
-    second_fit: SavedFit | None  # at the longer horizon that contracts need
     target: SavedTarget
     signals: dict[str, Array]  # at each of the target's rows, in the order of the fit
     past: SavedForecasts
     tenors: tuple[str, ...]  # those of the spec's contracts that it can carry
+    untested: tuple[str, ...] = ()  # those of which the backtest settled no contract
     mix: tuple[tuple[int, float], ...]  # the random streams behind its paths, each with its weight
     beaten: list[str]  # the baselines that it beat in the backtest, by more than chance
     foreign: list[str]  # the ledger's entries that an earlier run made for another series of this name

@@ -88,7 +88,7 @@ def outlook_tables(model: str, target: Target, distribution: Distribution, level
     """The forecast from the last period, which is the distribution's last origin."""
     series, horizon, newest = target.series, target.task.horizon, distribution.at(slice(-1, None))
     steps = {"date": series.next_dates(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
-    averages = latest_averages(series, latest_quotes(target), target.tenors, newest.points[0], newest.paths(0), levels)
+    averages = latest_averages(target, latest_quotes(target), newest.points[0], newest.paths(0), levels)
     return {"next": _by_step({"model": model}, series.dates[-1:], steps), "averages": averages}
 
 

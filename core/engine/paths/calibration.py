@@ -7,10 +7,10 @@ from freight.core.contract.calibration import FLAT, TAILS, Spread, TrackRecord, 
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints, sealed
+from freight.core.engine.horizons import key_steps
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.mix import ALONE, Mix
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.paths.shape import key_steps
 from freight.core.history.series import Series
 
 SHARES = sealed(np.concatenate([TAILS[::-1], 1 - TAILS]))  # of the errors under each quantile that is asked for
@@ -34,7 +34,8 @@ def track_record(past: PastForecasts, target: Series) -> TrackRecord:
     """At the last of the forecasts' origins."""
     target = target.as_of(target.known_at[past.stop - 1])
     past = past.between(min(past.first, past.start), past.stop)
-    rows, values, steps = np.arange(len(target)), target.first_release, key_steps(past.horizon, past.forecasts.shape[1])
+    rows, values, last = np.arange(len(target)), target.first_release, past.forecasts.shape[1]
+    steps = np.unique(key_steps(target, past.horizon).clip(max=last))
     breaks = np.union1d(target.holes, [*target.leap_rows, len(target)])
     return TrackRecord(
         target=values,

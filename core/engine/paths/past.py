@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from freight.core.contract.views import Floats
+from freight.core.engine.horizons import handed_over
 from freight.core.engine.paths.shape import SIZE
 
 
@@ -15,7 +16,7 @@ class PastForecasts:
 
     first: int
     start: int
-    horizon: int  # Any later steps are from the second fit, which reaches the contracts' ends.
+    horizon: int  # Any later steps are for the contracts.
     forecasts: Floats  # (origins, steps)
     shapes: Floats | None = None  # (origins, steps, SIZE), where the forecaster gives its own quantiles or paths
 
@@ -32,14 +33,20 @@ class PastForecasts:
 
     def extended(self, later: "PastForecasts") -> "PastForecasts":
         """With the forecasts from the origins that follow."""
-        return self._joined(later, axis=0)
+        stated = self.shapes is not None or later.shapes is not None
+        shapes = np.vstack([self._any_shapes, later._any_shapes]) if stated else None
+        return replace(self, forecasts=np.vstack([self.forecasts, later.forecasts]), shapes=shapes)
 
-    def lengthened(self, longer: "PastForecasts") -> "PastForecasts":
-        """With the steps beyond the horizon from the second fit, whose origins end with the same one."""
-        first = min(self.first, longer.first)
-        shorter, other = self.between(first, self.stop), longer.between(first, self.stop)
-        shapes = None if other.shapes is None else other.shapes[:, self.horizon :]
-        return shorter._joined(replace(other, forecasts=other.forecasts[:, self.horizon :], shapes=shapes), axis=1)
+    def lengthened(self, far: "PastForecasts") -> "PastForecasts":
+        """With the later steps of forecasts from the same origins."""
+        steps, shapes = self.forecasts.shape[1], None
+        if self.shapes is not None or far.shapes is not None:
+            shapes = np.hstack([self._any_shapes, far._any_shapes[:, steps:]])
+        return replace(self, forecasts=handed_over(self.forecasts, far.forecasts), shapes=shapes)
+
+    def up_to(self, steps: int) -> "PastForecasts":
+        shapes = None if self.shapes is None else self.shapes[:, :steps]
+        return replace(self, forecasts=self.forecasts[:, :steps], shapes=shapes)
 
     def between(self, first: int, stop: int) -> "PastForecasts":
         """At these rows of the target, which may begin before the first forecast."""
@@ -51,11 +58,6 @@ class PastForecasts:
         shapes = None if self.shapes is None else cut(self.shapes)
         return replace(self, first=first, forecasts=cut(self.forecasts), shapes=shapes)
 
-    def _joined(self, other: "PastForecasts", axis: int) -> "PastForecasts":
-        both, shapes = (self, other), None
-        if any(past.shapes is not None for past in both):
-            each = [
-                np.full((*past.forecasts.shape, SIZE), np.nan) if past.shapes is None else past.shapes for past in both
-            ]
-            shapes = np.concatenate(each, axis)
-        return replace(self, forecasts=np.concatenate([past.forecasts for past in both], axis), shapes=shapes)
+    @property
+    def _any_shapes(self) -> Floats:
+        return np.full((*self.forecasts.shape, SIZE), np.nan) if self.shapes is None else self.shapes

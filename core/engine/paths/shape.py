@@ -6,14 +6,9 @@ import numpy as np
 
 from freight.core.contract.calibration import TAILS, correlation_for, usual_distances
 from freight.core.contract.prediction import Prediction
-from freight.core.contract.views import Floats, Ints
+from freight.core.contract.views import Floats
 
 SIZE = 2 * len(TAILS) + 1  # the numbers for each step: the distances, and its correlation with the step before
-
-
-def key_steps(*horizons: int) -> Ints:
-    """The steps that are calibrated: 1, 2, 4, 8 and so on, and each horizon. Those in between follow smoothly."""
-    return np.union1d(2 ** np.arange(max(horizons).bit_length()), horizons)
 
 
 def stated_shape(result: object, horizon: int) -> Floats | None:
@@ -24,7 +19,7 @@ def stated_shape(result: object, horizon: int) -> Floats | None:
     if (paths := result.path_offsets) is not None:
         quantiles = {float(share): np.quantile(paths, share, axis=0) for share in (*TAILS, *(1 - TAILS))}
         scores = (paths - paths.mean(axis=0)) / paths.std(axis=0).clip(min=1e-300)
-        for first, last in pairwise(key_steps(horizon).tolist()):
+        for first, last in pairwise(np.union1d(2 ** np.arange(horizon.bit_length()), horizon).tolist()):
             togetherness = scores[:, first - 1 : last].mean(axis=1).var()
             shape[first:last, -1] = correlation_for(togetherness, last - first + 1)
     if quantiles is None:

@@ -64,16 +64,6 @@ def test_the_backtest_of_the_naive_forecast_by_hand():
     assert "Contracts" in run.report.html
 
 
-def test_contracts_change_nothing_within_the_horizon():
-    write_prices(walk(1300))  # So long that the two fits hold out tails of different lengths.
-    backtest = {"horizon": 3, "test": 0.05}
-    with_them, without = (
-        run_spec({"forecaster": "ar"}, backtest=backtest | {"contracts": tenors}) for tenors in ("M+1", [])
-    )
-    for name in ("forecasts", "next", "metrics"):
-        pd.testing.assert_frame_equal(getattr(with_them, name), getattr(without, name))
-
-
 def test_the_averages_are_read_off_the_paths():
     run = desk(levels=[50, 90])
     paths, averages = run.paths, run.averages.set_index("tenor")
@@ -86,7 +76,7 @@ def test_the_averages_are_read_off_the_paths():
 
 
 def test_the_live_forecast_equals_the_backtests_bounds_and_all():
-    # The backtest's second fit is at the origin at which the shorter run ends.
+    # The backtest's refit is at the origin at which the shorter run ends.
     tested = desk(start=str(DATES[300].date()), refit=150, end=str(DATES[460].date())).contracts
     early = desk(451, start=str(DATES[300].date()), end=str(DATES[301].date()))
     write_prices(PRICES)
@@ -138,28 +128,20 @@ def test_contracts_are_reached_at_any_frequency(frequency, remaining):
     assert list(run.contract_metrics["origins"]) == [6] * 9
 
 
-@pytest.mark.parametrize(
-    ("contracts", "message"),
-    [
-        (["M+1", "Y+1"], r"Y\+1 needs .* too short"),
-        (["Q+1"], r"Q\+1 cannot be backtested.*earlier start"),
-        (["Y+9"], r"Y\+9 .* limit"),
-        (["Jun-26"], "no tenor"),
-    ],
-)
+@pytest.mark.parametrize(("contracts", "message"), [(["Y+9"], r"Y\+9 .* limit"), (["Jun-26"], "no tenor")])
 def test_a_contract_that_cannot_be_forecast_is_refused_by_name(contracts, message):
     with pytest.raises(freight.InputError, match=message):
-        desk(contracts=contracts, start="2021-06-01" if "Y+1" in contracts else "2022-04-01")
+        desk(contracts=contracts)
 
 
-@pytest.mark.parametrize(
-    ("periods", "written"), [(700, "[M+0, M+1, M+2, Q+1]"), (300, "[M+0, M+1]"), (110, "[M+0]"), (85, None)]
-)
-def test_init_writes_the_contracts_that_the_history_can_carry(periods, written):
-    write_prices(PRICES[:periods])
-    api.init(Path("spec.yaml"), {"path": "prices.csv"}, None)
-    lines = [line.strip() for line in Path("spec.yaml").read_text().splitlines() if line.startswith("  contracts")]
-    assert [line.split("  #")[0] for line in lines] == ([f"contracts: {written}"] if written else [])
+def test_a_tenor_too_far_out_to_backtest_is_forecast_and_marked_as_untested():
+    run = desk(contracts=["M+1", "Y+1"], start="2022-07-25")
+    assert list(run.contract_metrics["tenor"].unique()) == ["M+1"]
+    for averages in (run.averages, run.forecast(DATES[-1], dry_run=True).averages):
+        assert averages.set_index("contract")["untested"].to_dict() == {"2022-10": False, "2023": True}
+        assert (np.diff(averages[["lower_80", "forecast", "upper_80"]]) > 0).all()
+    assert "2023 (0 of 260 in, untested)" in run.report.html
+    assert any("beyond step 262. From there the forecast stays level" in notice for notice in run.notices)
 
 
 def test_revisions_move_neither_the_published_part_of_an_average_nor_its_outcome():
@@ -187,12 +169,12 @@ def test_values_known_ahead_need_reach_only_the_last_contracts_end(end, alarms):
 def test_a_hole_that_empties_a_later_fit_or_a_tenors_backtest_is_named():
     def run_without(days, **backtest):
         SERIES.drop(SERIES[days].index).rename_axis("date").rename("value").to_csv("prices.csv")
-        return run_spec({"forecaster": "ar"}, backtest={"horizon": 2, "contracts": "M+1"} | backtest)
+        return run_spec({"forecaster": "ar"}, backtest={"horizon": 45, "contracts": "M+1"} | backtest)
 
     with pytest.raises(freight.InputError, match=r"backtest.window: the fit at .* too few examples of 45 steps"):
         run_without(slice("2022-05-20", "2022-07-10"), window=90, start="2022-01-03", end="2022-01-05")
-    run = run_without(slice("2022-02-01", "2022-03-10"), start="2022-01-03", end="2022-01-05")
-    assert any("M+1 has no backtest" in note for note in run.notices)
+    run = run_without(slice("2022-02-01", "2022-03-10"), start="2022-01-03", end="2022-01-05", horizon=2)
+    assert any("M+1 is untested" in note for note in run.notices)
 
 
 def write_without(days, series=SERIES):

@@ -122,12 +122,12 @@ def test_a_contract_that_one_target_cannot_carry_is_left_out_for_that_one_and_re
     result = run_desk(targets, {"forecaster": "naive"}, backtest=backtest)
     assert result.averages.groupby("series")["tenor"].agg(list).to_dict() == {
         "a": ["M+0", "M+2"],
-        "b": ["M+0"],
+        "b": ["M+0", "M+2"],
         "c": ["M+2"],
     }
-    assert any(notice.startswith("M+2 is left out for b,") for notice in result.notices)
-    with pytest.raises(InputError, match=r"Y\+1 needs forecasts up to"):
-        run_desk(TWO, backtest=backtest | {"contracts": ["Y+1"]})
+    assert any(notice.startswith("M+0 is left out for c,") for notice in result.notices)
+    with pytest.raises(InputError, match=r"Y\+9 needs forecasts up to"):
+        run_desk(TWO, backtest=backtest | {"contracts": ["Y+9"]})
 
 
 def test_a_short_random_walk_borrows_no_momentum():
