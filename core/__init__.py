@@ -1,11 +1,12 @@
 """The names that a plugin may import."""
 
 from freight.core.contract.calibration import TAILS, Spread, TrackRecord, correlation_for, distance_of, usual_distances
+from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.prediction import Prediction
-from freight.core.contract.registry import Entry, named
+from freight.core.contract.registry import Entry, plugins_by_key
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
     KINDS,
@@ -75,13 +76,15 @@ __all__ = [
     "State",
     "TrackRecord",
     "Window",
+    "blaming",
     "caseless",
     "correlation_for",
     "distance_of",
     "extra_hint",
+    "finite",
     "hookimpl",
-    "named",
     "notice",
+    "plugins_by_key",
     "progress",
     "suggest",
     "usual_distances",

@@ -12,7 +12,7 @@ from pkgutil import resolve_name
 from typing import Any, TypeVar
 
 from pluggy import HookImpl
-from pydantic import BaseModel, BeforeValidator, ValidationInfo
+from pydantic import BaseModel
 from ruamel.yaml import YAML
 
 from freight.core.contract.errors import InputError, suggest
@@ -167,6 +167,8 @@ def create(stage: type[P], given: Any, context: Any = None) -> P:
     """A plugin from its name, from a mapping of `use` and its settings, or from an object."""
     given = as_written(given) if isinstance(given, Plugin) else given
     settings = {"use": given} if isinstance(given, str) else given
+    if isinstance(settings, dict) and not (settings.get("use") or stage.__abstractmethods__ or stage in KINDS.values()):
+        settings = settings | {"use": name_of(stage)}  # A setting that takes one class only need not name it.
     if not isinstance(settings, dict) or not isinstance(settings.get("use"), str):
         raise ValueError(f"name the {stage.kind}, alone or as {{use: NAME, ...}} with its settings")
     if (context or {}).get("saved") and settings["use"] not in _kinds():
@@ -226,21 +228,16 @@ def is_unpackaged(plugin: Plugin) -> bool:
     return unpackaged.get(plugin.use) is type(plugin)
 
 
+def plugins_by_key(value: Any, *keys: object) -> Iterator[tuple[str, Plugin]]:
+    """The outermost plugins in a model or a setting, each after its dotted key."""
+    if isinstance(value, Plugin):
+        yield ".".join(map(str, keys)), value
+    elif isinstance(value, BaseModel | Mapping | list | tuple):
+        for key, item in enumerate(value) if isinstance(value, list | tuple) else dict(value).items():
+            yield from plugins_by_key(item, *keys, key)
+
+
 def plugins_in(value: Any) -> Iterator[Plugin]:
     """Every plugin in a model or a setting, each before its own members."""
-    if isinstance(value, Plugin):
-        yield value
-    if isinstance(value, BaseModel | Mapping):
-        value = list(dict(value).values())
-    if isinstance(value, list | tuple):
-        for item in value:
-            yield from plugins_in(item)
-
-
-def named(stage: type[Plugin]) -> BeforeValidator:
-    """For a setting that holds a plugin: `Annotated[SerializeAsAny[Forecaster], named(Forecaster)]`."""
-
-    def validate(given: Any, info: ValidationInfo) -> Plugin:
-        return create(stage, given, info.context)
-
-    return BeforeValidator(validate)
+    for _, plugin in plugins_by_key(value):
+        yield from (plugin, *plugins_in(dict(plugin)))

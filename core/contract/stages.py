@@ -4,10 +4,11 @@ from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, get_args
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, GetCoreSchemaHandler
+from pydantic_core import CoreSchema, core_schema
 
 from freight.core.contract.calibration import Spread, TrackRecord
 from freight.core.contract.frequency import Frequency
@@ -25,11 +26,19 @@ class Layout:
     signals: tuple[str, ...]  # by name
     decomposed: bool
     modes: int | None  # where the spec fixes their number
-    split: bool = False  # whether a splitter makes a low and a high group
+    groups: tuple[str, ...] = ("all",)  # by name
+
+    @property
+    def split(self) -> bool:
+        return len(self.groups) > 1
+
+
+def _holds_plugins(annotation: Any) -> bool:
+    return hasattr(annotation, "layout_for") or any(map(_holds_plugins, get_args(annotation)))
 
 
 class Plugin(Settings):
-    """Settings only: whatever is learned is returned as a state."""
+    """Settings only: whatever is learned is returned as a state. A setting may be a plugin, written as in a spec."""
 
     kind: ClassVar[str]
     takes_gpu: ClassVar[bool] = False
@@ -37,12 +46,30 @@ class Plugin(Settings):
 
     use: str = Field("", description="The registered name.")
 
+    @classmethod
+    def __get_pydantic_core_schema__(cls, source: Any, handler: GetCoreSchemaHandler) -> CoreSchema:
+        if not cls.__pydantic_complete__:  # Its own settings are being read. A default may be a plugin's name too.
+            for field in filter(lambda field: _holds_plugins(field.annotation), cls.__pydantic_fields__.values()):
+                field.validate_default = True
+            return handler(source)
+        from freight.core.contract.registry import create  # which needs the kinds below
+
+        return core_schema.with_info_plain_validator_function(
+            lambda given, info: create(cls, given, info.context),
+            metadata={"pydantic_js_functions": [lambda *_: {"$kind": cls.kind}]},
+            serialization=core_schema.simple_ser_schema("any"),
+        )
+
     def revision(self) -> str:
         """Identifies what its results depend on besides settings and state, such as pretrained weights."""
         return ""
 
     def check(self, layout: Layout) -> None:
         """Raise ValueError, with the reason and the remedy, if this cannot work in such a spec."""
+
+    def layout_for(self, inner: "Plugin", layout: Layout) -> Layout:
+        """What it hands on to a plugin among its settings, which is checked against that."""
+        return layout
 
 
 class Scorer(Plugin):
@@ -144,12 +171,16 @@ class Regrouper(Plugin):
 
 
 class Splitter(Plugin):
-    """Decides which components are of low and which of high complexity."""
+    """Sorts the components into groups by their complexity."""
 
     kind = "splitter"
 
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return ("low", "high")
+
     @abstractmethod
-    def split(self, components: Floats) -> Sequence[Literal["low", "high"]]:
+    def split(self, components: Floats) -> Sequence[str]:
         """From training windows (windows, components, periods), the group of each component."""
 
     def complexity(self, components: Floats) -> Floats:
@@ -162,6 +193,7 @@ class Fusion(Plugin):
 
     kind = "fusion"
     gates: ClassVar[bool] = False
+    most_groups: ClassVar[int] = 2
 
     @property
     def tells_groups_apart(self) -> bool:
@@ -187,6 +219,7 @@ class Forecaster(Plugin):
     kind = "forecaster"
     tolerates_gaps: ClassVar[bool] = False
     """Whether it takes NaN where a covariate has not yet begun or has a hole, and so learns from those periods too."""
+    most_groups: ClassVar[int] = 2
     imports_to_fit: ClassVar[tuple[str, ...]] = ()
     """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 
@@ -199,6 +232,11 @@ class Forecaster(Plugin):
     def reach(self) -> int:
         """The periods that a window holds when the data goes back so far."""
         return self.history
+
+    @property
+    def recalls(self) -> int:
+        """The origins before a window's own whose windows it wants in `window.earlier`."""
+        return 0
 
     @property
     def reads(self) -> frozenset[str]:

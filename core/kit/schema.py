@@ -1,5 +1,6 @@
 """The spec's JSON schema, made from the classes of every installed plugin."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -23,21 +24,19 @@ def loadable() -> Iterator[tuple[Entry, type[Plugin]]]:
 
 def spec_schema() -> dict[str, Any]:
     plugins = list(loadable())
-    models: list[type[BaseModel]] = [Spec, *KINDS.values(), *(plugin for _, plugin in plugins)]
+    models: list[type[BaseModel]] = [Spec, *(plugin for _, plugin in plugins)]
     references, schema = models_json_schema([(model, "validation") for model in models])
-    definitions = schema["$defs"]
+    # A setting that holds a plugin has only named its kind.
+    definitions = json.loads(json.dumps(schema["$defs"]).replace('"$kind": "', '"$ref": "#/$defs/any-'))
 
     def name_of(model: type[BaseModel]) -> str:
         return str(references[model, "validation"]["$ref"]).rpartition("/")[2]
 
-    for stage in KINDS.values():
-        choices = []
-        for entry, plugin in plugins:
-            if entry.kind == stage.kind:
-                described, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
-                properties, required = described["properties"] | {"use": use}, [*described.get("required", []), "use"]
-                choices += [use, described | {"properties": properties, "required": required}]
-        definitions[name_of(stage)] = {"anyOf": choices}
+    definitions |= {f"any-{kind}": {"anyOf": []} for kind in KINDS}
+    for entry, plugin in plugins:
+        described, use = definitions[name_of(plugin)], {"const": entry.name, "description": entry.summary}
+        properties, required = described["properties"] | {"use": use}, [*described.get("required", []), "use"]
+        definitions[f"any-{entry.kind}"]["anyOf"] += [use, described | {"properties": properties, "required": required}]
     for name, definition in definitions.items():
         if getattr(getattr(sources, name, None), "shorthand", None):
             definitions[name] = {"anyOf": [{"type": "string"}, definition]}

@@ -2,11 +2,13 @@
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.stages import Layout, Plugin, Scorer
+from freight.core.contract.registry import plugins_by_key
+from freight.core.contract.stages import Forecaster, Fusion, Layout, Plugin, Scorer
 from freight.core.contract.views import CURVE
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
 
+SEE_THE_LIST = "`freight plugins list` shows them all."
 RESERVED = ("date", "target")
 MOST_PATH_STEPS = 100_000  # of all targets together. A run holds all their paths at once, at 8 kB a step.
 
@@ -58,8 +60,8 @@ def _check_signals(spec: Spec) -> None:
         raise InputError("an aggregator needs headlines. Set data.news, or remove it.", "model.aggregators")
     if news and spec.scores_headlines and not (model.scorer or news.score):
         raise InputError(
-            "the headlines have no scores to aggregate. Set model.scorer, such as lexicon, "
-            "or name a column of scores with data.news.score.",
+            "the headlines have no scores to aggregate. Name a column of scores with data.news.score, or set "
+            f"model.scorer. {SEE_THE_LIST}",
             "model.aggregators",
         )
     taken = (*RESERVED, CURVE) if spec.data.has_curve else RESERVED
@@ -91,7 +93,7 @@ def _check_groups(spec: Spec) -> None:
     if not model.forecaster.reads & {"groups", "components"}:
         raise InputError(
             f'the forecaster "{model.forecaster.use}" cannot use a decomposition. Remove `decomposer`, or wrap the '
-            f"forecaster in `per-component`: {{use: per-component, forecaster: {model.forecaster.use}}}.",
+            f"forecaster in one that forecasts each component. {SEE_THE_LIST}",
             "model.decomposer",
         )
     if model.decomposer.window < model.history:
@@ -106,10 +108,10 @@ def _require_reading(spec: Spec, needed: str, key: str) -> None:
     forecaster = spec.model.forecaster
     if needed not in forecaster.reads:
         unused = {"gates": "has no gate", "groups": "cannot use channels", "signals": "cannot use signals"}[needed]
-        inside = "inside " if spec.model.reads_components else ""
+        inside = "inside " if any(plugins_by_key(dict(forecaster))) else ""
         raise InputError(
             f'the forecaster {inside}"{forecaster.use}" {unused}, so this would do nothing. '
-            f"Remove it, or choose another forecaster, such as {'dual-gated' if needed == 'gates' else 'auto'}.",
+            f"Remove it, or choose another forecaster. {SEE_THE_LIST}",
             key,
         )
 
@@ -117,19 +119,14 @@ def _require_reading(spec: Spec, needed: str, key: str) -> None:
 def _check_plugins(spec: Spec) -> None:
     model = spec.model
     aside = not model.fusion or model.fusion.gates
-    plugins: dict[str, Plugin] = {
-        f"model.aggregators.{place}": plugin for place, plugin in enumerate(model.aggregators)
-    }
-    plugins |= {f"backtest.metrics.{place}": plugin for place, plugin in enumerate(spec.backtest.metrics)}
-    for key, plugin in {**{f"model.{kind}": plugin for kind, plugin in model}, **plugins}.items():
-        if isinstance(plugin, Plugin):
-            layout = Layout(
-                signals=spec.signals if aside or plugin is not model.forecaster else (),
-                decomposed=model.decomposer is not None,
-                modes=model.decomposer.count if model.decomposer else None,
-                split=model.splitter is not None,
-            )
-            _check_plugin(plugin, layout, key)
+    for key, plugin in plugins_by_key({"model": model, "backtest.metrics": spec.backtest.metrics}):
+        layout = Layout(
+            signals=spec.signals if aside or plugin is not model.forecaster else (),
+            decomposed=model.decomposer is not None,
+            modes=model.decomposer.count if model.decomposer else None,
+            groups=model.group_names,
+        )
+        _check_plugin(plugin, layout, key)
 
 
 def _check_baselines(spec: Spec) -> None:
@@ -152,10 +149,23 @@ def _check_tuning(spec: Spec) -> None:
 
 
 def _check_plugin(plugin: Plugin, layout: Layout, key: str) -> None:
+    """And each plugin inside it, under its own key."""
+    if (
+        isinstance(plugin, Forecaster | Fusion)
+        and plugin.tells_groups_apart
+        and len(layout.groups) > plugin.most_groups
+    ):
+        raise InputError(
+            f'the {plugin.kind} "{plugin.use}" knows only {plugin.most_groups} groups, and the splitter makes '
+            f"{len(layout.groups)}. Let it make fewer, or choose another {plugin.kind}.",
+            key,
+        )
     try:
         plugin.check(layout)
     except ValueError as error:
         raise InputError(str(error), key) from error
+    for inner_key, inner in plugins_by_key(dict(plugin), key):
+        _check_plugin(inner, plugin.layout_for(inner, layout), inner_key)
 
 
 def point_out_idle_splitter(spec: Spec) -> None:
@@ -163,7 +173,7 @@ def point_out_idle_splitter(spec: Spec) -> None:
     if spec.model.splits_in_vain:
         notice(
             f'The splitter is idle: the forecaster "{spec.model.forecaster.use}" does not tell its groups apart. '
-            "Remove it, or choose one that does: dual-gated, or per-component with `low`, `high` or `per: group`."
+            f"Remove it, or choose one that treats each group in its own way. {SEE_THE_LIST}"
         )
 
 

@@ -6,17 +6,9 @@ from itertools import product
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import (
-    AfterValidator,
-    BeforeValidator,
-    Field,
-    SerializeAsAny,
-    ValidationInfo,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from freight.core.contract.registry import built_in_name, create, named
+from freight.core.contract.registry import built_in_name, create
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import (
     Aggregator,
@@ -52,35 +44,34 @@ class ScorerFromRun(Settings):
     run: SpecPath = Field(alias="from", description="The run folder that holds a trained scorer.")
 
 
-def _scorer(given: Any, info: ValidationInfo) -> Scorer | ScorerFromRun | None:
-    if isinstance(given, dict) and "from" in given:
-        return ScorerFromRun.model_validate(given, context=info.context)
-    return None if given is None else create(Scorer, given, info.context)
+def _origin_of_scorer(given: Any) -> str:
+    return "a run" if isinstance(given, ScorerFromRun) or (isinstance(given, dict) and "from" in given) else "a plugin"
+
+
+AnyScorer = Annotated[
+    Annotated[Scorer, Tag("a plugin")] | Annotated[ScorerFromRun, Tag("a run")], Discriminator(_origin_of_scorer)
+]
 
 
 class Model(Settings):
-    scorer: Annotated[SerializeAsAny[Scorer | ScorerFromRun | None], BeforeValidator(_scorer)] = Field(
-        None, description="Scores each headline. {from: RUN_DIR} takes a trained one."
-    )
-    aggregators: Annotated[tuple[Annotated[SerializeAsAny[Aggregator], named(Aggregator)], ...], OneOrMany] = Field(
+    scorer: AnyScorer | None = Field(None, description="Scores each headline. {from: RUN_DIR} takes a trained one.")
+    aggregators: Annotated[tuple[Aggregator, ...], OneOrMany] = Field(
         (), description="Each makes one signal from the news."
     )
-    decomposer: Annotated[SerializeAsAny[Decomposer], named(Decomposer)] | None = Field(
-        None, description="Splits the prices into modes, from slow to fast."
-    )
-    regrouper: Annotated[SerializeAsAny[Regrouper], named(Regrouper)] | None = Field(
+    decomposer: Decomposer | None = Field(None, description="Splits the prices into modes, from slow to fast.")
+    regrouper: Regrouper | None = Field(
         None, description="Sums modes into components. Without one, each mode is a component."
     )
-    splitter: Annotated[SerializeAsAny[Splitter], named(Splitter)] | None = Field(
-        None, description="Sorts components into a low and a high group. Without one, all form one group."
+    splitter: Splitter | None = Field(
+        None, description="Sorts components into groups by their complexity. Without one, all form one group."
     )
-    fusion: Annotated[SerializeAsAny[Fusion], named(Fusion)] | None = Field(
+    fusion: Fusion | None = Field(
         None, description="Joins signals to the groups. Without one, they reach the forecaster by name."
     )
-    forecaster: Annotated[SerializeAsAny[Forecaster], named(Forecaster)] = Field(
+    forecaster: Forecaster = Field(
         default_factory=lambda: create(Forecaster, "auto"), description="The one stage that every spec has."
     )
-    calibrator: Annotated[SerializeAsAny[Calibrator], named(Calibrator)] = Field(
+    calibrator: Calibrator = Field(
         default_factory=lambda: create(Calibrator, "adaptive"),
         description="Sizes the intervals and paths from past errors, those of the baselines too.",
     )
@@ -106,6 +97,10 @@ class Model(Settings):
     @property
     def reads_components(self) -> bool:
         return "components" in self.forecaster.reads
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.splitter.group_names if self.splitter else ("all",)
 
     @property
     def splits_in_vain(self) -> bool:
@@ -150,12 +145,12 @@ class Backtest(Settings):
     hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
-    baselines: Annotated[tuple[Annotated[SerializeAsAny[Forecaster], named(Forecaster)], ...], OneOrMany] = Field(
+    baselines: Annotated[tuple[Forecaster, ...], OneOrMany] = Field(
         default_factory=lambda: (create(Forecaster, built_in_name("ar")),),
         description="Forecasters to test against, which see the target alone. `naive` is always there, and `curve` "
         "where there is one.",
     )
-    metrics: Annotated[tuple[Annotated[SerializeAsAny[Metric], named(Metric)], ...], OneOrMany] = Field(
+    metrics: Annotated[tuple[Metric, ...], OneOrMany] = Field(
         (), description="Each adds a column of its name wherever scores are shown."
     )
 

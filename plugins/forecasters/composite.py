@@ -2,13 +2,10 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Annotated
 
-from pydantic import SerializeAsAny
+from freight.core import Examples, Floats, Forecaster, Layout, State, Window
 
-from freight.core import Examples, Floats, Forecaster, Layout, State, Window, named
-
-Inner = Annotated[SerializeAsAny[Forecaster], named(Forecaster)]
+Inner = Forecaster
 
 
 class Composite(Forecaster):
