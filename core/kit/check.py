@@ -16,14 +16,13 @@ import pandas as pd
 from freight.core.audit.alteration import SCORE_TOLERANCE, Finding, audit
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
-from freight.core.contract.registry import create, stage_of
-from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Metric, Plugin, Regrouper, Scorer, Splitter
-from freight.core.contract.views import CURVE
+from freight.core.contract.registry import BUILT_IN, create, packages_of, plugins_in, stage_of
+from freight.core.contract.stages import Metric, Plugin, Scorer
 from freight.core.engine.desk import Desk
-from freight.core.kit.companions import CompanionAggregator, CompanionDecomposer, CompanionForecaster, CompanionSplitter
+from freight.core.kit.companions import smallest_spec
 from freight.core.kit.exercises import HORIZON, Exercise, exercise, simulated_curve, simulated_history
-from freight.core.spec.combination import checked_spec
-from freight.core.spec.file import SpecFile, plain, validated
+from freight.core.spec.file import plain, validated
+from freight.core.spec.keys import Backtest
 from freight.core.store.cache import digest
 from freight.core.store.estimators import is_estimator
 from freight.core.store.saved_states import load_state, save_state
@@ -52,18 +51,21 @@ def check_plugin(plugin: str | Plugin, **settings: Any) -> None:
 
 def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
     """The results up to the first failure, since the later checks would only echo it."""
-    stage = stage_of(name)
     results: list[Result] = []
-    plugin = validated({**settings, "use": name}, lambda given: create(stage, given), "--set")
+    plugin = validated({**settings, "use": name}, lambda given: create(stage_of(name), given), "--set")
+    # The plugins inside it come first, so that it takes no blame for them. The built-in ones are known to pass.
+    inside = [inner for inner in plugins_in(dict(plugin)) if packages_of(inner)[inner.use] != BUILT_IN]
     # A metric is there to see the outcomes.
-    checks = [(title, check) for title, check in CHECKS.items() if (stage, check) != (Metric, _check_look_ahead)]
+    checks = [pair for pair in CHECKS.items() if not (isinstance(plugin, Metric) and _check_look_ahead in pair)]
     for title, check in tracked(f"Checking {name}", checks):
-        try:
-            check(plugin)
-        except InputError:
-            raise
-        except Exception as error:
-            return [*results, Result(title, _advice(error))]
+        for checked in (*inside[::-1], plugin):
+            try:
+                check(checked)
+            except InputError:
+                raise
+            except Exception as error:
+                where = "" if checked is plugin else f'in "{checked.use}" inside it, '
+                return [*results, Result(title, where + _advice(error))]
         results.append(Result(title))
     return results
 
@@ -210,42 +212,16 @@ def _check_look_ahead(plugin: Plugin) -> None:
 
 def _audited(plugin: Plugin) -> list[Finding]:
     """The audit's findings on the smallest spec that uses the plugin."""
-    model: dict[str, Any] = {"forecaster": CompanionForecaster()}
-    if isinstance(plugin, Regrouper | Splitter):
-        model["decomposer"] = CompanionDecomposer(window=32)
-    if not isinstance(plugin, Forecaster) or "signals" in plugin.reads:
-        model["aggregators"] = [CompanionAggregator()]
-    model |= {"aggregators": [plugin]} if isinstance(plugin, Aggregator) else {plugin.kind: plugin}
-    periods = 100 + getattr(plugin, "delay", 0)
-    if isinstance(plugin, Decomposer):
-        periods = 30 + plugin.window
-    elif isinstance(plugin, Forecaster):
-        periods = 30 + plugin.history + plugin.fewest_examples(HORIZON)
-        if "components" in plugin.reads:
-            model |= {
-                "decomposer": CompanionDecomposer(window=max(32, plugin.history)),
-                "splitter": CompanionSplitter(),
-            }
-            periods += 32
-    needs_curve = isinstance(plugin, Forecaster) and CURVE in plugin.reads
+    spec = smallest_spec(plugin)
+    periods = 40 + spec.model.earliest_origin(0) + spec.model.forecaster.fewest_examples(HORIZON)
     history = simulated_history(periods)
     target = history.target
-    news = {
-        "known_at": target.known_at,
-        "day": target.dates,
-        "stated": target.dates,
-        "prompt": True,
-        "text": "",
-        "score": np.sin(np.arange(periods)),
+    times = {"known_at": target.known_at, "day": target.dates, "stated": target.dates}
+    news = pd.DataFrame(times | {"prompt": True, "text": "", "score": np.sin(np.arange(periods))})
+    histories = {
+        history.name: replace(history, news=news, curve=simulated_curve(target) if spec.data.has_curve else None)
     }
-    history = replace(history, news=pd.DataFrame(news), curve=simulated_curve(target) if needs_curve else None)
-    data = {
-        "target": {"path": "simulated", "curve": "simulated" if needs_curve else None},
-        "news": {"path": "simulated", "score": "score"},
-    }
-    backtest = {"horizon": HORIZON, "start": str(target.dates[-10])}
-    spec = checked_spec(SpecFile(Path("check"), {"data": data, "model": model, "backtest": backtest}))
-    histories = {history.name: history}
+    spec = spec.model_copy(update={"backtest": Backtest(horizon=HORIZON, start=target.dates[-10].item())})
     return audit(Desk.of(spec, histories), histories, lambda alter: Desk.of(spec, alter(histories)), count=2)
 
 

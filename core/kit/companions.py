@@ -1,11 +1,16 @@
 """The plainest plugins that complete a spec around one that is being checked."""
 
-from typing import Literal
+from itertools import product
+from pathlib import Path
 
 import numpy as np
 
-from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Splitter
+from freight.core.contract.errors import InputError
+from freight.core.contract.stages import Aggregator, Decomposer, Forecaster, Plugin, Splitter
 from freight.core.contract.views import Floats, News, State, Window
+from freight.core.spec.combination import checked_spec
+from freight.core.spec.file import SpecFile, plain
+from freight.core.spec.keys import Spec
 
 
 class CompanionAggregator(Aggregator):
@@ -23,12 +28,20 @@ class CompanionDecomposer(Decomposer):
 
 
 class CompanionSplitter(Splitter):
-    def split(self, components: Floats) -> list[Literal["low", "high"]]:
-        return ["high" if place else "low" for place in range(components.shape[1])]
+    names: tuple[str, ...] = ("low", "high")
+
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return self.names
+
+    def split(self, components: Floats) -> list[str]:
+        return [self.names[min(place, len(self.names) - 1)] for place in range(components.shape[1])]
 
 
 class CompanionForecaster(Forecaster):
     """Whatever an earlier stage hands it shows in its forecast."""
+
+    most_groups = 3
 
     @property
     def history(self) -> int:
@@ -41,3 +54,19 @@ class CompanionForecaster(Forecaster):
     def predict(self, state: State, window: Window) -> Floats:
         handed = np.column_stack([window.channels, *window.signals.values()])
         return np.full(len(window.future), window.target[-1] + np.tanh(handed).mean())
+
+
+def smallest_spec(plugin: Plugin) -> Spec:
+    """The first that takes the plugin, of specs with ever more stages."""
+    modes: dict[str, Plugin] = {"decomposer": CompanionDecomposer(window=max(32, getattr(plugin, "history", 0)))}
+    splitters = CompanionSplitter(), CompanionSplitter(names=("low", "mid", "high"))
+    ever_more = [{}, modes, *(modes | {"splitter": splitter} for splitter in splitters)]
+    key, refusals = "aggregators" if isinstance(plugin, Aggregator) else plugin.kind, []
+    for curve, stages, signals in product((None, "simulated"), ever_more, ([CompanionAggregator()], [])):
+        model = {"forecaster": CompanionForecaster(), "aggregators": signals, **stages, key: plugin}
+        data = {"target": {"path": "simulated", "curve": curve}, "news": {"path": "simulated", "score": "score"}}
+        try:
+            return checked_spec(SpecFile(Path("check"), {"data": data, "model": plain(model)}))
+        except InputError as refusal:
+            refusals.append(refusal)
+    raise max(refusals, key=lambda refusal: f"model.{key}" in str(refusal))

@@ -112,7 +112,9 @@ def _regrouper(plugin: stages.Regrouper, case: str) -> Exercise:
 
 
 def _splitter(plugin: stages.Splitter, case: str) -> Exercise:
-    return Exercise(None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3))
+    return Exercise(
+        None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3, plugin.group_names)
+    )
 
 
 def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
