@@ -1,8 +1,11 @@
 """The BDI paper's dual-sentiment gated network."""
 
+from itertools import accumulate, pairwise
+
 from pydantic import Field
 from torch import nn
 
+from freight.core import Layout
 from freight.plugins.forecasters.gated import Cell, EncoderDecoder, GatedForecaster
 from freight.plugins.forecasters.neural import Shape
 
@@ -14,9 +17,15 @@ class DualGated(GatedForecaster):
     """
 
     low: Cell = Field("bigru", description="The encoder of the low-complexity group.")
+    mid: Cell | None = Field(None, description="The encoder of the middle one of three groups; by default as `low`.")
     high: Cell = Field("bilstm", description="The encoder of the high-complexity group.")
 
+    def check(self, layout: Layout) -> None:
+        if self.mid and "mid" not in layout.groups:
+            raise ValueError("`mid` needs three groups. Set `groups: 3` on model.splitter, or remove it.")
+
     def network(self, shape: Shape) -> nn.Module:
-        total = sum(shape.groups)
-        encoders = [(self.low, range(shape.groups[0])), (self.high, range(total - shape.groups[-1], total))]
+        columns = [range(*ends) for ends in pairwise(accumulate(shape.groups, initial=0))]
+        middle = [(self.mid or self.low, channels) for channels in columns[1:-1]]
+        encoders = [(self.low, columns[0]), *middle, (self.high, columns[-1])]
         return EncoderDecoder([(cell, channels) for cell, channels in encoders if channels], self, shape)

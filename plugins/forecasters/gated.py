@@ -9,11 +9,13 @@ from torch import Tensor, nn
 
 from freight.plugins.forecasters.neural import NeuralForecaster, Shape
 
-Cell = Literal["rnn", "bigru", "bilstm"]
-CELLS = {"rnn": nn.RNN, "bigru": nn.GRU, "bilstm": nn.LSTM}
+Cell = Literal["rnn", "gru", "lstm", "bigru", "bilstm"]
+CELLS = {"rnn": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM, "bigru": nn.GRU, "bilstm": nn.LSTM}
 
 
 class GatedForecaster(NeuralForecaster):
+    most_groups = 3
+
     units: PositiveInt = Field(64, description="Units in each direction of an encoder, and in its gate.")
     decoder_units: PositiveInt = Field(128, description="Units in the decoder's GRU.")
 
@@ -27,7 +29,7 @@ class GatedEncoder(nn.Module):
 
     def __init__(self, cell: Cell, channels: int, units: int, signals: int) -> None:
         super().__init__()
-        directions = 1 if cell == "rnn" else 2
+        directions = 2 if cell.startswith("bi") else 1
         self.recurrent = CELLS[cell](channels, units, batch_first=True, bidirectional=directions == 2)
         self.gate = nn.Sequential(nn.Linear(signals, units), nn.Sigmoid()) if signals else None
         self.size = directions * units

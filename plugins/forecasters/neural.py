@@ -39,7 +39,7 @@ class Shape:
     """
 
     lookback: int
-    groups: Sequence[int]  # channels in each group, low before high; one may be 0
+    groups: Sequence[int]  # channels in each group, from low to high; some may be 0
     signals: int
     horizon: int
 

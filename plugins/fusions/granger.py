@@ -17,6 +17,8 @@ class Granger(Fusion):
     The significant lags make one channel for that component, each weighted by −log p.
     """
 
+    most_groups = 3
+
     max_lag: PositiveInt = Field(21, description="Lag 1 is the signal one period before the change.")
     own_lags: PositiveInt = Field(5, description="The component's own changes in each test.")
     level: float = Field(0.05, gt=0, le=1, description="The p-value that a lag must fall below.")

@@ -11,6 +11,8 @@ from freight.core import Fusion, State, Window
 class Direct(Fusion):
     """Adds each signal to each group that has components."""
 
+    most_groups = 3
+
     def fuse(self, state: State, window: Window) -> Window:
         # What rolls round to the front lands in the first `delay` rows, which the engine drops.
         channels = np.roll(np.column_stack(list(window.signals.values())), self.delay, axis=0)

@@ -14,14 +14,23 @@ MOST_COMPARED = 1000  # Comparing every pair is quicker than a tree, but for mor
 
 
 class SampleEntropy(Splitter):
-    """A component is `high` if its median entropy exceeds half the range of all components' entropies."""
+    """A component is `high` if its median entropy exceeds half the range of all components' entropies.
 
+    With three groups, it is `mid` above a third of that range and `high` above two thirds.
+    """
+
+    groups: Literal[2, 3] = Field(2, description="With 3, there is a group `mid` between `low` and `high`.")
     length: int = Field(2, ge=1, le=5, description="Periods in the patterns that are compared.")
     tolerance: PositiveFloat = Field(0.2, description="Standard deviations within which two patterns match.")
 
-    def split(self, components: Floats) -> list[Literal["low", "high"]]:
+    @property
+    def group_names(self) -> tuple[str, ...]:
+        return ("low", "mid", "high") if self.groups == 3 else ("low", "high")
+
+    def split(self, components: Floats) -> list[str]:
         entropies = self.complexity(components)
-        return ["high" if entropy > threshold(entropies) else "low" for entropy in entropies]
+        bounds = [threshold(entropies, place / self.groups) for place in range(1, self.groups)]
+        return [self.group_names[passed] for passed in np.searchsorted(bounds, entropies)]
 
     def complexity(self, components: Floats) -> Floats:
         entropies: Floats = np.median(np.apply_along_axis(self.entropy, 2, components), axis=0)
@@ -35,9 +44,9 @@ class SampleEntropy(Splitter):
         return float(np.log(short / long if long else len(longer) * (len(longer) - 1) / 2))
 
 
-def threshold(entropies: Floats) -> float:
+def threshold(entropies: Floats, share: float = 0.5) -> float:
     """Half the range, not the midpoint: all components can lie above it."""
-    return float(np.ptp(entropies) / 2)
+    return float(np.ptp(entropies) * share)
 
 
 def _matches(patterns: Floats, radius: float) -> int:
