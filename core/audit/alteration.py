@@ -165,11 +165,11 @@ def _stages(
     yield Stage("splitter"), [fit.groups for fit in fits]
     yield Stage("fusion"), [fit.fusion for fit in fits]
     so_far = distribution.at(slice(count))
-    yield Stage("forecaster"), [[fit.forecaster for fit in fits + forecasts.second_fits[: len(fits)]], so_far.points]
+    yield Stage("forecaster"), [[each.forecaster for fit in fits for each in (fit, *fit.further)], so_far.points]
     # What the calibrator is handed comes first, so that it takes no blame for that.
     past = forecasts.past.between(forecasts.past.first, origin + 1)
     stated = np.empty(0) if past.shapes is None else past.shapes[~np.isnan(past.shapes)]
-    yield Stage("paths"), [past.forecasts, stated, target.mix]
+    yield Stage("paths"), [past.forecasts, stated]
     yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
 
 

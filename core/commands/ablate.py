@@ -130,7 +130,7 @@ def _targets(
                 point_out_idle_splitter(desk.spec)
                 for target in with_models(desk, scored_histories(desk)[0]):
                     try:
-                        check_training(target, replace(target.task, horizon=target.task.steps))
+                        check_training(target, target.task)
                     except InputError as error:
                         backtests.failures[name, target.name] = str(error)
                     if (name, target.name) not in backtests.failures:

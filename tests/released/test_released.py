@@ -62,12 +62,13 @@ def test_a_format_2_model_gives_the_same_points_and_keeps_its_ledger(case):
     assert run.chance("D+1", above="latest", series="large" if case == "desk" else None) == expected["chance"]
     ledger = run.folder / "ledger.csv"
     before = ledger.read_bytes()
-    tolerance = 1e-3 if case == "quarters" else 1e-9  # That release weighed a quarter's days alike, and not its months.
+    # That release weighed a quarter's days alike, and not its months. Its path jumped at the end of the horizon.
+    tolerances = {"next": 1e-3 if case == "quarters" else 1e-9, "averages": 2e-3}
     for day, tables in expected["forecasts"].items():
         today = run.forecast(day)
         assert today.alarms == []
         for name, points in tables.items():
-            np.testing.assert_allclose(getattr(today, name).get("forecast", []), points, rtol=tolerance)
+            np.testing.assert_allclose(getattr(today, name).get("forecast", []), points, rtol=tolerances[name])
     assert ledger.read_bytes().startswith(before)
     assert list(pd.read_csv(ledger)["origin"].unique()) == ["2023-03-27", "2023-03-29", "2023-03-31", "2023-04-28"]
     assert len(today.scored) == (27 if case == "desk" else 9)

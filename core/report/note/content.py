@@ -87,6 +87,7 @@ class Section:
 
         def line(period: str, title: str, row: Row) -> Row:
             previous, settled = self.said.get(period, math.nan), row.get("remaining") == 0
+            title += " (untested)" if row.get("untested") else ""
             return {**blank, **row, "period": period, "title": title, "previous": previous, "settled": settled}
 
         contracts = [line(row["contract"], contract_title(row["contract"]), row) for row in averages.to_dict("records")]

@@ -13,7 +13,8 @@ from freight.core.runs.tables import Tables
 CONTRACTS = ("tenor", "contract", "date", "forecast", "bounds", "quote", "gap", "chance_above", "change", "remaining")
 STATUS = ("origin", "next_due", "status")
 SHEETS = {
-    "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted")),  # A new column goes last, so that no linked cell moves.
+    # A new column goes last, so that no linked cell moves.
+    "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted", "untested")),
     "Dates": ("next", ("step", "date", "forecast", "bounds", *STATUS)),
 }
 PATTERNS = {"chance_above": "0%", "step": "0", "remaining": "0", "checked_utc": "yyyy-mm-dd hh:mm"}
