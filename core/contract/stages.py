@@ -220,6 +220,9 @@ class Forecaster(Plugin):
     tolerates_gaps: ClassVar[bool] = False
     """Whether it takes NaN where a covariate has not yet begun or has a hole, and so learns from those periods too."""
     most_groups: ClassVar[int] = 2
+    any_horizon: ClassVar[bool] = False
+    """Whether one state forecasts any number of steps, each the same however many follow. It is then fitted once, on
+    examples of one step, and not again for the contracts."""
     imports_to_fit: ClassVar[tuple[str, ...]] = ()
     """The slow modules that only `fit` imports. They are loaded before a fit, so that it can be held to one thread."""
 

@@ -8,6 +8,8 @@ from freight.core import Floats, Forecaster, State, Window
 class Naive(Forecaster):
     """The last value, at every step."""
 
+    any_horizon = True
+
     @property
     def reads(self) -> frozenset[str]:
         return frozenset()
