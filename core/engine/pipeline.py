@@ -101,7 +101,7 @@ class Pipeline:
 
     def window(self, origin: int, fitted: Fitted) -> Window:
         """What is known at an origin, regrouped and split. It is built once."""
-        windows = self._built.setdefault(self.task.horizon, {})
+        windows = self._built.setdefault(self._steps(fitted), {})
         if fitted.structure not in windows:
             windows.clear()
         if origin not in (built := windows.setdefault(fitted.structure, {})):
@@ -113,16 +113,20 @@ class Pipeline:
         if not self.lends:
             self._built.clear()
 
-    def _known(self, origin: int) -> tuple[Series, Days]:
+    def _steps(self, fitted: Fitted) -> int:
+        return fitted.horizon or self.task.steps
+
+    def _known(self, origin: int, steps: int) -> tuple[Series, Days]:
         """The target is cut once, for every model and horizon. Only one model has signals, and cuts those itself."""
-        if origin not in self.cuts or len(self.cuts[origin][1]) < self.task.horizon:
+        if origin not in self.cuts or len(self.cuts[origin][1]) < steps:
             known = self.target.as_of(self.target.known_at[origin])
-            self.cuts[origin] = known, known.closing(known.next_dates(self.task.steps))
+            self.cuts[origin] = known, known.closing(known.next_dates(max(steps, self.task.steps)))
         known, future = self.cuts[origin]
-        return known, future[: self.task.horizon]
+        return known, future[:steps]
 
     def _cut(self, origin: int, fitted: Fitted, length: int) -> Window:
-        (target, future), history, rows = self._known(origin), self.inputs.history, slice(-length, None)
+        target, future = self._known(origin, self._steps(fitted))
+        history, rows = self.inputs.history, slice(-length, None)
         signals = {name: signal.as_of(self.target.known_at[origin]) for name, signal in history.covariates.items()}
         values = target.without_leaps[rows]
         components = self._components(origin, fitted.components, values).T
@@ -182,13 +186,15 @@ class Pipeline:
 
     @timed("fit")
     def fit(self, origin: int) -> Fitted:
-        nearest, *further = (self._reaching(horizon)._fit(origin) for horizon in self._horizons(origin))
+        if self.stages.forecaster.any_horizon:
+            return self._reaching(1)._fit(origin, None)
+        nearest, *further = (self._reaching(horizon)._fit(origin, horizon) for horizon in self._horizons(origin))
         return replace(nearest, further=tuple(further))
 
     def _horizons(self, origin: int) -> Iterator[int]:
         """Those of the fits at this origin. A long one is halved until there are enough examples for it."""
         yield (reached := self.task.horizon)
-        for wanted in longer_horizons(self._known(origin)[0], reached):
+        for wanted in longer_horizons(self._known(origin, reached)[0], reached):
             halves = (wanted >> times for times in range(wanted.bit_length()) if wanted >> times > reached)
             if reached >= self.task.steps or not (horizon := next(filter(partial(self._can_fit, origin), halves), 0)):
                 return
@@ -208,9 +214,9 @@ class Pipeline:
     def _learns(self) -> bool:
         return type(self.stages.forecaster).fit is not Forecaster.fit
 
-    def _fit(self, origin: int) -> Fitted:
+    def _fit(self, origin: int, steps: int | None) -> Fitted:
         model, when = self.stages, f"in the fit {self._at(origin)}"
-        fitted = replace(self._structure(origin, when), horizon=self.task.horizon)
+        fitted = replace(self._structure(origin, when), horizon=steps)
         if model.fusion:
             examples = self.examples(origin, fitted, fused=False)
             with blaming(model.fusion, when):
@@ -230,9 +236,9 @@ class Pipeline:
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and the parts of each. A series that has never been negative gets no negative one."""
         task = self.task
-        past, parts = self._reaching(fitted.horizon or task.steps)._predicted(origins, fitted)
+        past, parts = self._predicted(origins, fitted)
         for further in fitted.further:
-            past = past.lengthened(self._reaching(further.horizon or task.steps)._predicted(origins, further)[0])
+            past = past.lengthened(self._predicted(origins, further)[0])
         if past.forecasts.shape[1] < task.steps:
             past = past.lengthened(replace(past, forecasts=self._beyond(origins, past.forecasts[:, -1:]), shapes=None))
         floors = np.where(np.minimum.accumulate(self.target.first_release)[origins, np.newaxis] < 0, -np.inf, 0)
@@ -244,7 +250,7 @@ class Pipeline:
 
     def _predicted(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """By that one fit."""
-        forecaster, horizon = self.stages.forecaster, self.task.horizon
+        forecaster, steps = self.stages.forecaster, self._steps(fitted)
         forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind_explained(fitted.forecaster)
@@ -252,9 +258,10 @@ class Pipeline:
             window = self.fused(self.window(origin, fitted), fitted)
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
-                forecasts.append(finite(result, (horizon,)))
-                shapes.append(stated_shape(result, horizon))
-                parts.append(dict(zip(explained, _finite_rows(list(explained.values()), horizon), strict=True)))
+                forecasts.append(finite(result, (steps,)))
+                shapes.append(stated_shape(result, steps))
+                added = _finite_rows(list(explained.values()), steps)[:, : self.task.horizon].copy()
+            parts.append(dict(zip(explained, added, strict=True)))
         return PastForecasts.of(origins[0], forecasts, shapes), parts
 
     def _beyond(self, origins: Sequence[int], last: Floats) -> Floats:
@@ -279,11 +286,11 @@ class Pipeline:
         return [replace(task.at(start - tail, start - 1), refit=None)] if tail and task.for_paths else []
 
     def _reaching(self, horizon: int) -> "Pipeline":
-        """For a fit at another horizon."""
+        """For a fit on examples of that many steps."""
         if horizon == self.task.horizon:
             return self
         lenders = tuple(lender._reaching(horizon) for lender in self.lenders)
-        return replace(self, task=replace(self.task, horizon=horizon), lenders=lenders)
+        return replace(self, task=replace(self.task, horizon=horizon, reach=self.task.steps), lenders=lenders)
 
     def lent(self, borrower: "Pipeline", origin: int, fitted: Fitted) -> Examples | None:
         """This target's examples as they stood at another's origin, with the components of that one's fit."""

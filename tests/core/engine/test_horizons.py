@@ -95,3 +95,21 @@ def test_beyond_the_longest_fit_that_the_history_allows_it_follows_the_curve():
     ours, curve = (points_of({"forecaster": name}, market, ["Q+1"], 0.3) for name in ("fickle", "curve"))
     np.testing.assert_allclose(ours[64:], curve[64:])
     assert np.abs(np.diff(ours)).max() < 0.01 * ours[0]
+
+
+class Drift(Forecaster):
+    any_horizon = True
+
+    def fit(self, examples):
+        assert examples.horizon == 1
+        return {"drift": (examples.targets - examples.latest).mean()}
+
+    def predict(self, state, window):
+        return window.target[-1] + state["drift"] * np.arange(1, len(window.future) + 1)
+
+
+def test_a_forecaster_for_any_horizon_goes_on_from_one_fit_however_short_the_history(offer):
+    offer("drift", Drift)
+    write_prices(100 + 2.0 * np.arange(60))
+    points = points_of({"forecaster": "drift"}, "prices.csv", ["Q+1"], 0.3)
+    np.testing.assert_allclose(points, 218 + 2 * np.arange(1, 133))
