@@ -131,8 +131,8 @@ class Pipeline:
         values = target.without_leaps[rows]
         components = self._components(origin, fitted.components, values).T
         groups = {"all": components}
-        if self.stages.splitter:
-            groups = {name: components[:, [group == name for group in fitted.groups]] for name in ("low", "high")}
+        if splitter := self.stages.splitter:
+            groups = {name: components[:, [group == name for group in fitted.groups]] for name in splitter.group_names}
         ahead = {
             name: over_periods(signal, signal.without_leaps, future, target.frequency)
             for name, signal in signals.items()
@@ -156,8 +156,19 @@ class Pipeline:
         decomposed = self.inputs.decomposer.window if self.inputs.decomposer else length
         return replace(window, components=components[-decomposed:], component_groups=tuple(fitted.groups))
 
-    def fused(self, window: Window, fitted: Fitted) -> Window:
+    def handed(self, origin: int, fitted: Fitted) -> Window:
         """What the forecaster is handed."""
+        rows = self._recalled(origin, self.stages.earliest_origin(self.first_row))
+        return _with_earlier([self.fused(self.window(row, fitted), fitted) for row in rows])
+
+    def _recalled(self, origin: int, earliest: int) -> range:
+        """The origins that the forecaster recalls at this one, and itself. Those before a leap were in other units."""
+        if not (count := self.stages.forecaster.recalls):
+            return range(origin, origin + 1)
+        leaps = (leap.back or leap.row for leap in self._known(origin, 1)[0].leaps)
+        return range(min(origin, max(origin - count, earliest, *leaps)), origin + 1)
+
+    def fused(self, window: Window, fitted: Fitted) -> Window:
         if not (fusion := self.stages.fusion):
             return window
         with blaming(fusion, f"at the origin {window.dates[-1]}"):
@@ -255,7 +266,7 @@ class Pipeline:
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind_explained(fitted.forecaster)
         for origin in origins:
-            window = self.fused(self.window(origin, fitted), fitted)
+            window = self.handed(origin, fitted)
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
                 forecasts.append(finite(result, (steps,)))
@@ -321,7 +332,7 @@ class Pipeline:
         if model.splitter:
             components = sealed(np.array([self.components(row, members) for row in sample]))
             with blaming(model.splitter, when):
-                groups = checks.groups(model.splitter.split(components), len(members))
+                groups = checks.groups(model.splitter.split(components), len(members), model.group_names)
         return Fitted(date, members, groups)
 
     def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
@@ -354,7 +365,8 @@ class Pipeline:
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
         targets = sliding_window_view(target.first_release[1:], horizon)[rows]
         span = _span(windows, known)
-        learned = tuple(windows[row] for row in (rows - earliest).tolist())
+        recalled = (self._recalled(row, earliest) for row in rows.tolist())
+        learned = tuple(_with_earlier(windows[run.start - earliest : run.stop - earliest]) for run in recalled)
         examples = Examples(learned, targets, span, self.seed, target.period_ends[rows + horizon])
         if not self.stages.reads_components:
             return examples
@@ -372,6 +384,10 @@ def _finite_rows(parts: list[Floats], horizon: int) -> Floats:
         if np.shape(part) != (horizon,):
             finite(part, (horizon,))  # It raises, and names the shape.
     return finite(parts, (len(parts), horizon)) if parts else np.empty((0, horizon))
+
+
+def _with_earlier(windows: Sequence[Window]) -> Window:
+    return replace(windows[-1], earlier=tuple(windows[:-1])) if len(windows) > 1 else windows[0]
 
 
 def _span(windows: Sequence[Window], known: History) -> Window:

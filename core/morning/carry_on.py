@@ -99,7 +99,8 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
     if (news := history.news) is None:
         return history
     # One period more than a window's, since a period's news begins at the cut-off before it.
-    oldest = history.target.period_ends[max(0, fit - spec.model.forecaster.reach - spec.model.delay)]
+    forecaster = spec.model.forecaster
+    oldest = history.target.period_ends[max(0, fit - forecaster.recalls - forecaster.reach - spec.model.delay)]
     frequency = history.target.frequency
     days = max(
         frequency.rules.gaps[1], *(aggregator.for_frequency(frequency).days for aggregator in spec.model.aggregators)
@@ -109,7 +110,7 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
 
 def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
     history, task, fit = target.history, target.task, target.task.origins[0]
-    inputs = Inputs.of(spec, history, target.market, model.decomposer, fit)
+    inputs = Inputs.of(spec, history, target.market, model.decomposer, max(0, fit - spec.model.forecaster.recalls))
     signals = dict(inputs.history.covariates)
     for name in model.standing:
         saved = pd.Series(model.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
