@@ -83,7 +83,7 @@ class Window(Sealed):
 
     dates: Days  # (periods,) the last day of each
     target: Floats  # (periods,)
-    groups: Mapping[str, Floats]  # "all", or "low" and "high": (periods, channels). One may have no channel.
+    groups: Mapping[str, Floats]  # "all", or the splitter's: (periods, channels). One may have no channel.
     signals: Mapping[str, Floats]  # by name: (periods,)
     future: Days  # (horizon,) by the calendar
     ahead: Mapping[str, Floats] = field(default_factory=dict)  # by name: (horizon,), NaN where not yet known
@@ -94,6 +94,10 @@ class Window(Sealed):
     # They add up to the target. Where the decomposer's window is the shorter, they hold only its periods.
     components: Floats = field(default_factory=lambda: np.empty((0, 0)))
     component_groups: tuple[str, ...] = ()  # the group of each of those
+    # For a forecaster that `recalls`: the windows of the origins just before, as each was then, back to the last leap.
+    earlier: tuple["Window", ...] = ()
+    # The curve's path over the coming year's periods, whatever the horizon. Read it only where `curve` is not None.
+    year_curve: Floats = field(default_factory=lambda: np.empty(0))
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
