@@ -150,6 +150,7 @@ class Pipeline:
             series=history.name,
             frequency=target.frequency,
             other_targets=self.inputs.other_targets,
+            year_curve=market.path(origin, target.frequency.rules.year) if market else np.empty(0),
         )
         if not self.stages.reads_components:
             return window
