@@ -1,136 +1,151 @@
-"""What the default forecaster's members read, in named blocks."""
+"""What the default forecaster reads in a window, in named blocks."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache
 
 import numpy as np
 
-from freight.core import QUOTE_CHANGE, Days, Floats, State, Window
+from freight.core import QUOTE_CHANGE, Floats, Ints, State, Window
+from freight.plugins.forecasters.ahead import AheadTerms
 
 REACH = 251
-OTHERS = "other targets"
-# These blocks are in the units of the target's own changes.
-LIKE_CHANGES = ("momentum", "reversion", "components", "gap to the curve", "quotes")
+LEVEL_YEARS = 4  # before a window, whose mean is the series' usual level
 
 
 @dataclass(frozen=True)
 class Tempo:
-    """The lags that suit one frequency, in periods."""
+    """What suits one frequency, in periods."""
 
     year: int
-    edges: tuple[int, ...]  # changes are taken between these lags
-    means: tuple[int, ...]  # the level is compared with its means over these
-    waves: tuple[int, int, int]  # where the broad, the sharp and the sharpest yearly harmonics end
+    edges: tuple[int, ...]  # Changes are taken between these lags.
+    means: tuple[int, ...]  # The value is compared with its means over these.
+    gap_steps: tuple[int, ...]  # It is compared with the curve's path at these.
+    harmonics: int
     half_life: int  # of volatility
+    steps: int  # that are learned. Beyond them the ridge holds its last forecast.
 
 
 TEMPOS = {
-    "daily": Tempo(250, (0, 1, 2, 3, 5, 10, 20), (20, 60, 250), (4, 8, 14), 30),
-    "weekly": Tempo(52, (0, 1, 2, 4, 8), (13, 52), (4, 8, 8), 10),
-    "monthly": Tempo(12, (0, 1, 2, 4), (12,), (2, 4, 4), 6),
-    "quarterly": Tempo(4, (0, 1, 2, 4), (4,), (1, 2, 2), 4),
+    "daily": Tempo(250, (0, 1, 2, 3, 5, 10, 20), (20, 60, 250), (3, 7, 14, 25, 45, 66), 14, 30, 250),
+    "weekly": Tempo(52, (0, 1, 2, 4, 8), (13, 52), (1, 2, 3, 5, 9, 13), 8, 10, 104),
+    "monthly": Tempo(12, (0, 1, 2, 4), (12,), (1, 2, 3), 4, 6, 36),
+    "quarterly": Tempo(4, (0, 1, 2, 4), (4,), (1,), 2, 4, 12),
 }
 
 
-def setting_of(span: Window) -> State:
+def setting_of(span: Window, windows: Sequence[Window]) -> State:
     """What the features depend on besides a window."""
     lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
     # With the signal alone, the spec has a curve for another target only.
     curve = {"curve": "curve" in span.ahead} if QUOTE_CHANGE in span.signals else {}
     return curve | {
         "tempo": span.frequency.value,
+        "gap_steps": TEMPOS[span.frequency].gap_steps,
+        "other_targets": bool(span.other_targets),
         "new_years": _chinese_new_years(),
+        "ahead": AheadTerms.of(windows).centres,
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
         "floors": {name: least / 2 for name, least in lowest.items() if least > 0},
     }
 
 
-@dataclass(frozen=True)
-class Readings:
-    """What the features are made of, with a row for each window. The models in logs and in differences share it."""
+def levels_of(span: Window, logs: bool) -> Floats:
+    """(2, periods): each day, and the value's distance from its usual level then. No window reaches back so far.
 
-    tempo: Tempo
-    past: Floats  # (windows, a year and a period), newest first
-    season: dict[str, Floats]
-    components: Floats | None  # (windows, 2, channels): their last two rows, where there are several
-    signals: dict[str, Floats]  # blocks of features
-    quotes: Floats | None  # the relative changes in the quotes, where the target has a curve
-    curves: Floats  # (windows, horizon), with NaN where there is none
+    Unlike the level itself, a distance still holds when a series is rebased. After the span it fades away.
+    """
+    values, days = np.log(span.target) if logs else span.target, span.dates.astype(np.int64)
+    sums, stops = np.append(0, (values - values[0]).cumsum()), np.arange(1, len(values) + 1)
+    starts = (stops - LEVEL_YEARS * TEMPOS[span.frequency].year).clip(0)
+    distances = values - values[0] - (sums[stops] - sums[starts]) / (stops - starts)
+    return np.array([np.append(days, days[-1] + LEVEL_YEARS * 365), np.append(distances, 0)])
+
+
+@dataclass(frozen=True)
+class Features:
+    """Every array has a row for each window. Changes are in logs, or else in the series' units."""
+
+    blocks: list[tuple[str, Floats]]  # each with the name of the part that it gives of a forecast
+    volatility: Floats  # the recent mean absolute move
+    curve: Floats  # (windows, steps): the changes that the quotes imply, or NaN
 
     @classmethod
-    def of(cls, windows: Sequence[Window], setting: State) -> "Readings":
+    def of(cls, windows: Sequence[Window], setting: State, levels: Floats, logs: bool, steps: Ints) -> "Features":
         tempo, first = TEMPOS[setting["tempo"]], windows[0]
-        quotes = None
+        past = _newest_first([window.target for window in windows], tempo.year + 1)
+        latest, past = past[:, :1], np.log(past) if logs else past
+        moves, fading = past[:, :-1] - past[:, 1:], 0.5 ** (np.arange(tempo.year) / tempo.half_life)
+        usual = (np.abs(moves) @ fading / fading.sum())[:, np.newaxis]
+        dates = [(window.dates[-1], window.dates[-tempo.year - 1 :][0]) for window in windows]
+        today, year_ago = np.array(dates).astype(np.int64).T[..., np.newaxis]
+        curve = np.full((len(windows), len(steps)), np.nan)
+
+        blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
+        blocks.append(("season", _season(today, tempo, setting["new_years"])))
+        if first.channels.shape[1] > 1:
+            last = np.array([window.channels[-2:] for window in windows]) / (latest[..., np.newaxis] if logs else 1)
+            blocks.append(("components", np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])))
+        signals = {name: _signal(windows, name, setting) for name in first.signals}
+        if "curve" in setting:
+            del signals[QUOTE_CHANGE]
+        others = [signals.pop(name) for name in list(signals) if name in first.other_targets]
+        others = others if setting["other_targets"] else []
+        for name, signal in signals.items():
+            stretches = _sums(signal - signal.mean(axis=1, keepdims=True), tempo) / np.diff(tempo.edges)
+            blocks += [(f"level of {name}", stretches), (f"change in {name}", _changes(signal, tempo))]
+        blocks += [("other targets", _changes(other, tempo)) for other in others]
         if setting.get("curve"):
-            moves = _newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1])
-            quotes = np.add.reduceat(moves, tempo.edges[:-1], axis=1)
-        none = np.full(len(first.future), np.nan)
-        return cls(
-            tempo,
-            _newest_first([window.target for window in windows], tempo.year + 1),
-            _season(np.array([window.dates[-1] for window in windows], "datetime64[D]"), tempo, setting["new_years"]),
-            np.array([window.channels[-2:] for window in windows]) if first.channels.shape[1] > 1 else None,
-            _signal_blocks(windows, setting, tempo),
-            quotes,
-            np.array([none if (curve := window.curve) is None else curve for window in windows]),
-        )
+            paths = _paths(windows, np.append(steps, setting["gap_steps"]))
+            paths = np.log(np.maximum(paths / latest, 0.01)) if logs else paths - latest
+            curve, gaps = np.hsplit(paths, [len(steps)])
+            quotes = _sums(_newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1]), tempo)
+            blocks += [("curve", np.nan_to_num(gaps)), ("curve", quotes * (1 if logs else np.abs(latest)))]
+        # A stored model reads as many features as it has coefficients, so new ones come last.
+        blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
+        blocks += [("other targets", _above_means(other, tempo.means[-1:])) for other in others]
+        # A small move goes on for longer than a large one, and a rise otherwise than a fall.
+        blocks += [
+            ("momentum", usual * np.tanh(moves[:, :3] / (usual + 1e-300))),
+            ("momentum", abs(moves[:, :2]) - usual),
+        ]
+        return cls(blocks, usual[:, 0], curve)
 
-    @cached_property
-    def logs(self) -> Floats:
-        return np.log(self.past)
+    @property
+    def table(self) -> Floats:
+        return np.concatenate([block for _, block in self.blocks], axis=1)
 
-    def blocks(self, logs: bool) -> dict[str, Floats]:
-        """Each is (windows, features)."""
-        tempo, latest = self.tempo, self.past[:, :1]
-        levels = self.logs if logs else self.past
-        means = (levels[:, :length].sum(axis=1, keepdims=True) / length for length in tempo.means)
-        found = {"momentum": _changes(levels, tempo), "reversion": levels[:, :1] - np.concatenate([*means], axis=1)}
-        found |= self.season
-        if self.components is not None:
-            last = self.components / (latest[..., np.newaxis] if logs else 1)
-            found["components"] = np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])
-        found |= self.signals
-        if self.quotes is not None:
-            gaps = self.curve_changes(logs)[:, [min(lag, self.curves.shape[1]) - 1 for lag in tempo.edges[1:]]]
-            found["gap to the curve"] = np.where(np.isnan(gaps), 0, gaps)
-            found["quotes"] = self.quotes * (1 if logs else np.abs(latest))
-        return found
-
-    def curve_changes(self, logs: bool) -> Floats:
-        """(windows, horizon): the changes that the forward curve expects. NaN where there is none."""
-        latest = self.past[:, :1]
-        return np.asarray(np.log(np.maximum(self.curves / latest, 0.01)) if logs else self.curves - latest)
-
-    def volatility(self, logs: bool) -> Floats:
-        fading = 0.5 ** (np.arange(self.tempo.year) / self.tempo.half_life)
-        moves = np.diff(self.logs if logs else self.past)
-        return np.asarray(np.abs(moves, out=moves) @ fading / fading.sum())
+    @property
+    def parts(self) -> list[str]:
+        """Of each feature."""
+        return [name for name, block in self.blocks for _ in range(block.shape[1])]
 
 
-def _signal_blocks(windows: Sequence[Window], setting: State, tempo: Tempo) -> dict[str, Floats]:
-    found, others = {}, []
-    for name in windows[0].signals:
-        if name == QUOTE_CHANGE and "curve" in setting:
-            continue
-        # Other targets count by their changes alone. Their levels swing so slowly that chance would prove them.
-        is_target = name in windows[0].other_targets
-        periods = 1 + (tempo.edges[-1] if is_target else tempo.year)
-        signal = _newest_first([window.signals[name] for window in windows], periods)
-        if name in setting["floors"]:
-            signal = np.log(np.maximum(signal, setting["floors"][name]))
-        if not (finite := np.isfinite(signal)).all():
-            # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
-            known = np.logical_and.accumulate(finite, axis=1)
-            oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
-            signal = np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
-        if is_target:
-            others.append(_changes(signal, tempo))
-            continue
-        stretches = np.add.reduceat(signal[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1) / np.diff(tempo.edges)
-        found[f"level of {name}"] = stretches - signal.mean(axis=1, keepdims=True)
-        found[f"change in {name}"] = _changes(signal, tempo)
-    return found | ({OTHERS: np.concatenate(others, axis=1)} if others else {})
+def ahead_terms(windows: Sequence[Window], setting: State) -> dict[str, Floats]:
+    """By name: (windows, horizon, terms)."""
+    each = {name: AheadTerms({name: centre}) for name, centre in setting["ahead"].items()}
+    return {name: np.array([terms.by_step(window) for window in windows]) for name, terms in each.items()}
+
+
+def _signal(windows: Sequence[Window], name: str, setting: State) -> Floats:
+    signal = _newest_first([window.signals[name] for window in windows], TEMPOS[setting["tempo"]].year + 1)
+    if name in setting["floors"]:
+        signal = np.log(np.maximum(signal, setting["floors"][name]))
+    if (finite := np.isfinite(signal)).all():
+        return signal
+    # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
+    known = np.logical_and.accumulate(finite, axis=1)
+    oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
+    return np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
+
+
+def _paths(windows: Sequence[Window], steps: Ints) -> Floats:
+    """The curve's path at these steps, within the horizon or beyond it."""
+    paths = np.full((len(windows), len(steps)), np.nan)
+    for path, window in zip(paths, windows, strict=True):
+        if (near := window.curve) is not None:
+            np.concatenate([near, window.year_curve[len(near) :]]).take(steps - 1, mode="clip", out=path)
+    return paths
 
 
 def _changes(newest_first: Floats, tempo: Tempo) -> Floats:
@@ -138,28 +153,33 @@ def _changes(newest_first: Floats, tempo: Tempo) -> Floats:
     return at_edges[:, :-1] - at_edges[:, 1:]
 
 
+def _sums(newest_first: Floats, tempo: Tempo) -> Floats:
+    return np.add.reduceat(newest_first[:, : tempo.edges[-1]], tempo.edges[:-1], axis=1)
+
+
+def _above_means(newest_first: Floats, lengths: tuple[int, ...]) -> Floats:
+    above = newest_first[:, :1] - newest_first
+    return np.array([above[:, :length].sum(axis=1) / length for length in lengths]).T
+
+
 def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
     """(windows, periods). A shorter window is continued by its oldest value."""
-    lags = np.arange(periods)
     return np.array(
         [
-            values[: -periods - 1 : -1] if len(values) >= periods else values[np.maximum(len(values) - 1 - lags, 0)]
+            values[: -periods - 1 : -1]
+            if len(values) >= periods
+            else values[::-1].take(np.arange(periods), mode="clip")
             for values in series
         ]
     )
 
 
-def _season(days: Days, tempo: Tempo, new_years: Floats) -> dict[str, Floats]:
-    numbers = days.astype(np.int64)[:, np.newaxis]
-    angles = 2 * np.pi * numbers / 365.2425 * np.arange(1, tempo.waves[-1] + 1)
-    sines, cosines = np.sin(angles), np.cos(angles)
-    found = {}
-    for name, low, high in zip(("broad", "sharp", "sharpest"), (0, *tempo.waves), tempo.waves, strict=False):
-        found[name] = np.concatenate([sines[:, low:high], cosines[:, low:high]], axis=1)
+def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:
+    angles = 2 * np.pi * days / 365.2425 * np.arange(1, tempo.harmonics + 1)
     # Chinese New Year moves by weeks against the calendar, and stills the dry bulk market.
-    since = numbers - new_years[((new_years[:-1] + new_years[1:]) / 2).searchsorted(numbers)]
-    found["new year"] = np.exp(-0.5 * ((since - [-28, -14, 0, 14]) / 8) ** 2) - 8 * np.sqrt(2 * np.pi) / 365.25
-    return found
+    since = days - new_years[((new_years[:-1] + new_years[1:]) / 2).searchsorted(days)]
+    new_year = np.exp(-0.5 * ((since - [-28, -14, 0, 14]) / 8) ** 2) - 8 * np.sqrt(2 * np.pi) / 365.25
+    return np.concatenate([np.sin(angles), np.cos(angles), new_year], axis=1)
 
 
 @cache

@@ -1,150 +1,99 @@
-"""Fits the default forecaster's members, and weights them by a walk forward through the training span."""
+"""Fits the default forecaster: the ridge, how far each part of it is believed, and its fade into the curve."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from freight.core import Floats, Fold, State, walk_forward
-from freight.plugins.forecasters.auto.blend import blend
-from freight.plugins.forecasters.auto.features import OTHERS
-from freight.plugins.forecasters.auto.market import fading, slowness
-from freight.plugins.forecasters.auto.sample import Member, Sample
+from freight.core import Floats, Ints, State
+from freight.plugins.forecasters.auto.sample import Sample, tested_steps
 
-SEASON = {"momentum": 0.1, "reversion": 0.2, "broad": 0.1, "sharp": 0.1, "sharpest": 0.2, "new year": 0.5}
-MEMBERS = {
-    "momentum": Member({"momentum": 0.03}, 5),
-    "mean reversion": Member({"momentum": 0.1, "reversion": 0.05}),
-    "broad season": Member({"momentum": 0.1, "reversion": 0.2, "broad": 0.3}),
-    "sharp season": Member(SEASON, 10),
-    "recent season": Member(SEASON, 3),
-}
-PLAIN = MEMBERS["mean reversion"]  # A signal is credited only with what it adds to this.
-QUOTES = {"gap to the curve": 0.05, "quotes": 0.05}
-MARKET = {**QUOTES, OTHERS: 0.3}  # what the members that correct the curve read as well
-CORRECTION = "correction to the curve"
+FADING_YEARS = 0.1  # Far out, the market knows best: the ridge's share of the forecast falls to 1/e in this time.
+BENEFIT = 6  # of the doubt, in the log-likelihood, that a curve or a lender has over the last value
+# Beliefs before any error is seen, as precisions: that a factor is 0, and that the season's is like that of the rest.
+DOUBT, ALIKE = 4, 15
+NEIGHBOURS = 0.7  # A step's factors learn from the errors of the steps within about this distance in logs.
+MAIN = ("momentum", "mean reversion", "curve")  # These parts say much the same, so they share a factor.
 
 
-@dataclass(frozen=True)
-class Fitting:
-    """The members are, in order: the plain ones, with a curve their correction to it, the signals, and those ahead."""
+def fitted(sample: Sample, own: Sample, folds: int) -> State:
+    """`own` is the sample without what is borrowed."""
+    steps, known = np.arange(1, sample.tempo.steps + 1), np.ones(len(sample.moves))
+    groups = ["momentum" if part in MAIN else part for part in sample.parts]
+    names = list(dict.fromkeys(groups))  # "momentum" and "season" come first.
+    members = np.equal.outer(groups, names).astype(np.float64)
+    trust = _trust_in_the_curve(own)
+    factors = _factors(sample, _walk_forward(sample, members, folds), names, trust)
+    kept = _kept(steps, sample, trust)
+    return {
+        "limit": 2 * np.abs(sample.table).max(axis=0),
+        "coefficients": sample.ridge(sample.gram(slice(None)), steps, known) * (members @ factors[:, :-1].T),
+        "effects": sample.effects,
+        "factors": dict(zip(names, factors.T, strict=False)),
+        "quoted": {"kept": kept, "curve": 1 - kept + kept * trust * (factors[:, -1] - factors[:, 0])},
+    }
 
-    sample: Sample
-    followed: Floats | None  # (horizon,): where the curve is the fallback. None without a curve.
 
-    @property
-    def signals(self) -> list[str]:
-        return [name for name in self.sample.blocks if name not in {**SEASON, **QUOTES}]
+def credence(outcomes: Floats, forecasts: Floats, weights: Floats, overlap: int) -> float:
+    """1, or less as the forecasts grow unlikely beside "no change". So many errors in a row count as one."""
+    theirs, naive = weights @ (outcomes - forecasts) ** 2, weights @ outcomes**2
+    if theirs <= naive:
+        return 1.0
+    return min(1.0, float(np.exp(BENEFIT) * (naive / theirs) ** (len(outcomes) / overlap / 2)))
 
-    @property
-    def plain_members(self) -> list[str]:
-        """The members that are no signal."""
-        return list(MEMBERS) if self.followed is None else [*MEMBERS, CORRECTION]
 
-    @cached_property
-    def _curve_errors(self) -> Floats:
-        """What the curve leaves of each change, at the steps at which it is followed."""
-        assert self.followed is not None
-        return np.asarray(self.sample.changes - np.nan_to_num(self.sample.curve) * self.followed)
+def _trust_in_the_curve(sample: Sample) -> float:
+    """By its errors about a month ahead."""
+    steps = tested_steps(sample.tempo)
+    month = np.abs(steps - sample.tempo.year / 12).argmin()
+    rows = np.isfinite(sample.curve[:, month]) & (sample.runs >= steps[month])
+    return credence(sample.changes(steps)[rows, month], sample.curve[rows, month], sample.weights[rows], steps[month])
 
-    def state(self, folds: int) -> State:
-        sample, count = self.sample, len(self.sample.changes)
-        names = [*self.plain_members, *self.signals, *(f"{name} ahead" for name in sample.ahead)]
-        rows, forecasts = self._walk_forward(folds, len(names))
-        plain = np.zeros((sample.changes.shape[1], len(self.plain_members)))
-        plain[:, : len(MEMBERS)] = self._blend(rows, forecasts[..., : len(MEMBERS)], sample.changes[rows], rivals=True)
-        weights = self._with_signals(rows, forecasts, plain, sample.changes[rows])
-        members = self._members(count)
-        state = {
-            "members": names,
-            "weights": weights,
-            "coefficients": members * weights[:, : members.shape[2]],
-            "effects": sample.effects(count),
-            "limit": 2 * np.abs(sample.table).max(axis=0),
-        }
-        if self.followed is not None:
-            weights, share = self._with_the_curve(rows, forecasts, plain, self.followed)
-            state["quoted"] = {"weights": weights, "coefficients": members * weights[:, : members.shape[2]]}
-            state["quoted"]["curve"] = share
-        return state
 
-    def _walk_forward(self, folds: int, members: int) -> tuple[slice, Floats]:
-        """The examples that are tested, and every member's forecasts of them (examples, horizon, members)."""
-        sample = self.sample
-        count, horizon = sample.changes.shape
-        periods = int(sample.periods[-1]) + 1
-        first = int(sample.periods.searchsorted(max(periods // 4, periods - 12 * sample.year, horizon + 10)))
-        if not self._can_prove(slice(first, count), sample.shares):
-            return slice(count, count), np.zeros((0, horizon, members))
-        # Each fit tests as much as the next, so borrowed years get few fits.
-        tested = sample.shares[first:].cumsum()
-        starts = first + tested.searchsorted(np.linspace(0, tested[-1], folds + 1)[:-1], side="right")
-        fits = walk_forward(sample.origins, sample.ends, np.unique(sample.origins[[first, *starts[1:]]]))
-        return slice(fits[0].tested.start, count), np.concatenate([self._forecasts(fold) for fold in fits])
+def _kept(steps: Ints, sample: Sample, trust: float) -> Floats:
+    """The ridge's share of the forecast, at an origin with a curve."""
+    return np.asarray(1 - trust * (1 - np.exp(-steps / (FADING_YEARS * sample.tempo.year))))
 
-    def _can_prove(self, rows: slice, shares: Floats) -> bool:
-        """With fewer examples nothing can prove itself."""
-        horizon: int = self.sample.changes.shape[1]
-        return len(np.unique(self.sample.periods[rows][shares[rows] > 0])) >= 3 * horizon + 10
 
-    def _forecasts(self, fold: Fold) -> Floats:
-        sample = self.sample
-        by_member = np.tensordot(sample.table[fold.tested], self._members(fold.training.stop), 1)
-        pairs = zip(sample.ahead.values(), sample.effects(fold.training.stop), strict=True)
-        return np.dstack([by_member, *((terms[fold.tested] @ effect).cumsum(axis=1) for terms, effect in pairs)])
+def _walk_forward(sample: Sample, members: Floats, folds: int) -> Floats:
+    """(examples, tested steps, groups): what each group of features forecast by an earlier fit, or else NaN."""
+    tempo, steps = sample.tempo, tested_steps(sample.tempo)
+    forecasts = np.full((len(sample.moves), len(steps), members.shape[1]), np.nan)
+    order = sample.origins.argsort(kind="stable")
+    worth = sample.shares[order].cumsum()
+    first = max(worth[-1] / 4, worth[-1] - 12 * tempo.year, 2.5 * tempo.edges[-1])
+    # Each fit tests as much as the next, and all the series' examples of one day fall in one fold.
+    starts = worth.searchsorted(np.linspace(first, worth[-1], folds, endpoint=False), side="right")
+    days = np.unique(sample.origins[order[starts[starts < len(order)]]])
+    gram, known = np.zeros((len(members), len(members))), np.zeros(len(order))
+    for new, tested in pairwise(np.split(order, sample.origins[order].searchsorted(days))):
+        gram, known[new] = gram + sample.gram(new), 1
+        limit = 2 * np.abs(sample.table[known > 0]).max(axis=0)
+        by_group = sample.ridge(gram, steps, known)[..., np.newaxis] * members[:, np.newaxis]
+        forecasts[tested] = np.tensordot(sample.table[tested].clip(-limit, limit), by_group, 1)
+    return forecasts
 
-    def _members(self, count: int) -> Floats:
-        """The coefficients (features, horizon, members), from the first examples."""
-        sample = self.sample
 
-        def ridge(member: Member) -> Floats:
-            return sample.ridge(count, member, sample.changes, sample.shares)
+def _factors(sample: Sample, forecasts: Floats, names: list[str], trust: float) -> Floats:
+    """(steps, groups + 1): from a Bayesian regression of the changes on each group's forecast and on the curve.
 
-        members = {name: ridge(member) for name, member in MEMBERS.items()}
-        if self.followed is not None:
-            informed = [member.reading(MARKET) for member in MEMBERS.values()]
-            corrections = [sample.ridge(count, member, self._curve_errors, sample.curve_shares) for member in informed]
-            members[CORRECTION] = np.mean(corrections, axis=0)
-        added = (ridge(PLAIN.reading({name: 0.05})) - members["mean reversion"] for name in self.signals)
-        return np.stack([*members.values(), *added], axis=2)
+    Errors h steps ahead overlap, and are worth 1/h each. So far out, where little can be known, the beliefs prevail.
+    """
+    steps, curve = tested_steps(sample.tempo), np.nan_to_num(sample.curve)
+    weights = sample.weights * np.isfinite(forecasts[:, 0, 0]) * sample.shares * (sample.runs >= steps[:, np.newaxis])
+    kept, changes = np.where(np.isnan(sample.curve), 1, _kept(steps, sample, trust)), sample.changes(steps)
+    # The main group is believed in place of the curve, since it holds what the curve says.
+    terms = np.dstack([np.nan_to_num(forecasts), trust * curve])
+    terms[..., 0] -= trust * curve
+    terms = (terms * kept[..., np.newaxis]).transpose(1, 0, 2)
+    separate = (weights > 0) @ sample.shares / steps
+    weights *= (separate / ((weights * changes.T**2).sum(axis=1) + 1e-300))[:, np.newaxis]
+    weighted = terms.transpose(0, 2, 1) * weights[:, np.newaxis]
+    wanted = (changes - (1 - kept) * curve).T[..., np.newaxis]
 
-    def _blend(self, rows: slice, forecasts: Floats, wanted: Floats, rivals: bool, quoted: bool = False) -> Floats:
-        """With `quoted`, on the examples that had a curve.
-
-        Those then count by their level too. Near the bottom of a market, a small gap to the curve is huge in logs.
-        """
-        shares = self.sample.curve_shares * self.sample.sizes if quoted else self.sample.shares
-        if not (forecasts.size and self._can_prove(rows, shares)):
-            return np.zeros(forecasts.shape[1:])
-        importance, kept = self.sample.importance(rows, 5, shares), shares[rows] > 0
-        importance = importance[kept] / importance[kept].mean()
-        return blend(forecasts[kept], wanted[kept], importance, self.sample.periods[rows][kept], rivals)
-
-    def _with_signals(
-        self, rows: slice, forecasts: Floats, member_weights: Floats, wanted: Floats, quoted: bool = False
-    ) -> Floats:
-        """The `member_weights`, and then each signal's, by what it explains of the rest."""
-        made, added = np.split(forecasts, [len(self.plain_members)], axis=2)
-        rest = wanted - (made * member_weights).sum(axis=2)
-        return np.hstack([member_weights, self._blend(rows, added, rest, rivals=False, quoted=quoted)])
-
-    def _with_the_curve(self, rows: slice, forecasts: Floats, plain: Floats, followed: Floats) -> tuple[Floats, Floats]:
-        """The members' weights and the curve's, for an origin that has one.
-
-        The forecast leaves its fallback for the mean of two views, as far as that mean has proved itself: the corrected
-        curve, and the plain members, which have never seen the curve. Each view's errors offset some of the other's.
-        """
-        changes, curve = self.sample.changes[rows], np.nan_to_num(self.sample.curve[rows])
-        fallback = plain * (1 - followed[:, np.newaxis])
-        views = np.append(np.full(len(MEMBERS), 0.5 / len(MEMBERS)), 0.5)
-        made = forecasts[..., : len(self.plain_members)]
-        fallen_back = (made * fallback).sum(axis=2) + curve * followed
-        departure = made @ views + curve * followed / 2 - fallen_back
-        trust = self._blend(rows, departure[..., np.newaxis], changes - fallen_back, rivals=True, quoted=True)[:, 0]
-        if trust.any():  # In a slow market, what was proved for the first steps holds for the weeks after them.
-            trust = np.maximum(trust, slowness(self.sample) * fading(self.sample))
-        member_weights, share = fallback + trust[:, np.newaxis] * (views - fallback), followed * (1 - trust / 2)
-        weights = self._with_signals(rows, forecasts, member_weights, changes - curve * share, quoted=True)
-        if OTHERS in self.signals:  # Where the curve is followed, they count through its correction alone.
-            weights[:, len(self.plain_members) + self.signals.index(OTHERS)] *= 1 - followed
-        return weights, share
+    precision, expected = DOUBT * np.eye(len(names) + 1), np.eye(len(names) + 1)[:, -1:]
+    precision[:2, :2] += ALIKE * np.array([[1, -1], [-1, 1]])
+    near = np.exp(-np.abs(np.log(np.arange(1, sample.tempo.steps + 1)[:, np.newaxis] / steps)) / NEIGHBOURS)
+    grams, products = (np.tensordot(near, weighted @ values, 1) for values in (terms, wanted))
+    factors = np.linalg.solve(grams + precision, products + precision @ expected)[..., 0]
+    # At most, a factor undoes the ridge's penalty.
+    return np.asarray(factors.clip(0, np.append(1 + sample.penalties(names, sample.shares.sum()), 1)))

@@ -1,28 +1,27 @@
-"""Ridge regressions of several kinds, weighted by how they did in a walk forward through the training span."""
+"""One ridge regression, shrunk by its own past errors and faded into the forward curve's path."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from pydantic import Field
 
 from freight.core import Examples, Floats, Forecaster, State, Window
-from freight.plugins.forecasters.ahead import AheadTerms
-from freight.plugins.forecasters.auto import features
 from freight.plugins.forecasters.auto.borrowing import is_short, pooled
-from freight.plugins.forecasters.auto.features import Readings
-from freight.plugins.forecasters.auto.fitting import Fitting
-from freight.plugins.forecasters.auto.market import followed_steps
-from freight.plugins.forecasters.auto.sample import Sample, ahead_terms
+from freight.plugins.forecasters.auto.features import REACH, Features, ahead_terms, levels_of, setting_of
+from freight.plugins.forecasters.auto.fitting import fitted
+from freight.plugins.forecasters.auto.sample import Sample
+from freight.plugins.forecasters.auto.stored import migrated
 
 
 class Auto(Forecaster):
     """Uses the curve, momentum, mean reversion, the season, components and signals, each as far as it has helped."""
 
     tolerates_gaps = True
-    imports_to_fit = ("scipy.optimize",)
+    any_horizon = True
 
-    folds: int = Field(8, ge=2, le=50, description="Fits in the walk forward that weights the members.")
-    other_targets: bool = Field(True, description="Read the changes of the spec's other targets as signals.")
+    folds: int = Field(8, ge=2, le=50, description="Fits in the walk forward whose errors shrink the ridge.")
+    other_targets: bool = Field(True, description="Read the spec's other targets as signals.")
     learn_across: bool = Field(True, description="Let a short series learn from the other targets' examples too.")
 
     @property
@@ -31,7 +30,7 @@ class Auto(Forecaster):
 
     @property
     def reach(self) -> int:
-        return features.REACH
+        return REACH
 
     @property
     def reads(self) -> frozenset[str]:
@@ -46,59 +45,60 @@ class Auto(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         """A series that has been positive gets a model in logs, and one in differences in case it turns."""
-        setting = features.setting_of(examples.span) | {"ahead": AheadTerms.of(examples.windows).centres}
-        every = [(source, Readings.of(source.windows, setting)) for source in (examples, *examples.others)]
-        state = {"setting": setting, "differences": self._fit(every, setting, logs=False)}
-        if examples.positive:
-            state["logs"] = self._fit([(source, read) for source, read in every if source.positive], setting, logs=True)
-        return state
+        setting = setting_of(examples.span, examples.windows)
+        state = {"setting": setting, "differences": self._fit(examples, setting, logs=False)}
+        return state | ({"logs": self._fit(examples, setting, logs=True)} if examples.positive else {})
 
-    def _fit(self, every: list[tuple[Examples, Readings]], setting: State, logs: bool) -> State:
-        """The first examples are the target's own, and the others are lent."""
-        borrower, *lent = (Sample.of(examples, readings, setting, logs) for examples, readings in every)
-        return Fitting(pooled(borrower, lent), followed_steps(borrower) if setting.get("curve") else None).state(
-            self.folds
-        )
+    def _fit(self, examples: Examples, setting: State, logs: bool) -> State:
+        own = Sample.of(examples, setting, logs)
+        lenders = [Sample.of(other, setting, logs) for other in examples.others if other.positive or not logs]
+        levels = levels_of(examples.span, logs)[:, -REACH - 1 :]
+        return fitted(pooled(own, lenders), own, self.folds) | {"levels": levels}
 
     def predict(self, state: State, window: Window) -> Floats:
-        return self.bind_explained(state)(window)[0]
+        return _explained(migrated(state), window)[0]
+
+    def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
+        return _explained(migrated(state), window)[1]
 
     def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
-        def explained(window: Window) -> tuple[Floats, Mapping[str, Floats]]:
-            parts = self.explain(state, window)
-            return window.target[-1] + np.sum(list(parts.values()), axis=0), parts
-
-        return explained
-
-    def explain(self, state: State, window: Window) -> dict[str, Floats]:
-        logs = "logs" in state and window.target.min() > 0
-        readings = Readings.of([window], state["setting"])
-        model = state["logs" if logs else "differences"]
-        quoted = "quoted" in model and window.curve is not None
-        if quoted:
-            model = model | model["quoted"]
-        row = np.concatenate(list(readings.blocks(logs).values()), axis=1)[0]
-        # A line says nothing about moves far beyond any that it was fitted to.
-        parts = np.einsum("f,fhm->hm", row.clip(-model["limit"], model["limit"]), model["coefficients"])
-        if terms := ahead_terms([window], state["setting"]).values() if window.ahead else ():
-            added = np.column_stack(
-                [(term[0] @ effect).cumsum() for term, effect in zip(terms, model["effects"], strict=True)]
-            )
-            parts = np.hstack([parts, added * model["weights"][:, parts.shape[1] :]])
-        if quoted:
-            parts = np.column_stack([parts, model["curve"] * readings.curve_changes(logs)[0]])
-        if logs:  # The parts keep their shares of the change, as it is turned from logs into the series' units.
-            total = parts.sum(axis=1, keepdims=True)
-            parts *= window.target[-1] * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
-        names = [*model["members"], "curve"] if quoted else model["members"]
-        return dict(zip(names, parts.T, strict=True))
+        return partial(_explained, migrated(state))
 
     def describe(self, state: State) -> str:
+        state = migrated(state)
         model = state["logs" if "logs" in state else "differences"]
-        model = model | model.get("quoted", {})
-        rows = {"curve": model["curve"]} if "curve" in model else {}
-        rows |= dict(zip(model["members"], model["weights"].T, strict=True))
-        lines = [f"{name}: {' '.join(f'{weight:.2f}' for weight in weights)}" for name, weights in rows.items()]
-        return "\n".join(
-            ["Each member's weight, from the first step to the last. With none, the forecast is naive.", *lines]
+        rows = model["factors"]
+        if state["setting"].get("curve"):
+            quoted = model["quoted"]
+            rows = {name: quoted["kept"] * factors for name, factors in quoted.get("factors", rows).items()}
+            rows["the curve's path"] = quoted["curve"]
+        steps = 2 ** np.arange(model["coefficients"].shape[1].bit_length())
+        lines = [f"{name}: {' '.join(f'{factor:.2f}' for factor in row[steps - 1])}" for name, row in rows.items()]
+        heading = (
+            f"The factor on each part, at the steps {', '.join(map(str, steps))}. With none, the forecast is naive."
         )
+        return "\n".join([heading, *lines])
+
+
+def _explained(state: State, window: Window) -> tuple[Floats, dict[str, Floats]]:
+    """change = kept × features · coefficients + a share of the curve's change + the effects of what is known ahead."""
+    setting, latest, logs = state["setting"], window.target[-1], "logs" in state and window.target.min() > 0
+    model, steps = state["logs" if logs else "differences"], np.arange(len(window.future))
+    if quoted := setting.get("curve") and window.curve is not None:
+        model = model | model["quoted"]
+    features, limit = Features.of([window], setting, model["levels"], logs, steps + 1), model["limit"]
+    # A line says nothing about moves far beyond any that it was fitted to.
+    row, parts = features.table[0, : len(limit)].clip(-limit, limit), features.parts[: len(limit)]
+    names = list(dict.fromkeys(parts))
+    changes = ((np.equal.outer(names, parts) * row) @ model["coefficients"]).take(steps, axis=1, mode="clip")
+    if quoted:
+        changes *= model["kept"].take(steps, mode="clip")
+        changes[names.index("curve")] += model["curve"].take(steps, mode="clip") * features.curve[0]
+    for place, (name, terms) in enumerate(ahead_terms([window], setting).items()):
+        factors = model["ahead_factors"][place].take(steps, mode="clip") if "ahead_factors" in model else 1
+        names.append(f"{name} ahead")
+        changes = np.vstack([changes, factors * (terms[0] @ model["effects"][place]).cumsum()])
+    total = changes.sum(axis=0)
+    if logs:  # The parts keep their shares of the change, as it is turned from logs into the series' units.
+        changes *= latest * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
+    return latest + (latest * np.expm1(total) if logs else total), dict(zip(names, changes, strict=True))

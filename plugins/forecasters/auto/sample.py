@@ -1,96 +1,91 @@
-"""The default forecaster's examples as arrays, and the ridge regressions on them."""
+"""The default forecaster's examples as arrays, and the ridge regression on them."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
-from freight.core import Days, Examples, Floats, Ints, State, Window
-from freight.plugins.forecasters.ahead import AheadTerms, effects_of
-from freight.plugins.forecasters.auto.features import Readings
-from freight.plugins.forecasters.ridge import ridge
+from freight.core import Days, Examples, Floats, Ints, State
+from freight.plugins.forecasters.auto.features import TEMPOS, Features, Tempo, ahead_terms, levels_of
 
-
-@dataclass(frozen=True)
-class Member:
-    penalties: Mapping[str, float]  # by block of features, for ten years of examples
-    half_life: float = 8  # years after which an example counts half
-
-    def reading(self, penalties: Mapping[str, float]) -> "Member":
-        """With these blocks too."""
-        return Member({**self.penalties, **penalties}, self.half_life)
-
-
-def ahead_terms(windows: Sequence[Window], setting: State) -> dict[str, Floats]:
-    """By name: (windows, horizon, terms)."""
-    each = {name: AheadTerms({name: centre}) for name, centre in setting["ahead"].items()}
-    return {name: np.array([terms.by_step(window) for window in windows]) for name, terms in each.items()}
+# By part, as shares of a feature's mean square, for ten years of examples. The others count as signals.
+PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3}
+SIGNAL_PENALTY = 0.15
+HALF_LIFE = 8  # years after which an example counts half
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Every array has a row for each example, in the order of their origins."""
+    """Every array has a row for each example. A change over several steps is the sum of as many examples' moves.
 
-    year: int
-    blocks: dict[str, Floats]  # of features
-    ahead: dict[str, Floats]
-    changes: Floats  # (examples, horizon)
-    curve: Floats  # the changes that the forward curve expected, or NaN
-    volatility: Floats
-    sizes: Floats  # what an error in `changes` costs in the series' own units, against the usual cost
+    So each step learns from all the examples, however many steps are asked for, and all steps share one Gram matrix.
+    """
+
+    tempo: Tempo
+    parts: list[str]  # of the features
+    table: Floats  # (examples, features)
+    curve: Floats  # (examples, tested steps): the changes that the quotes implied, or NaN
+    moves: Floats  # to the next period, less the effects of what was known ahead
+    runs: Ints  # the examples in a row from this one on, up to a hole, a leap or the end
     origins: Days
-    ends: Days
-    periods: Ints  # Examples of several series share a period.
-    shares: Floats  # An example counts as 1, or as less if it is borrowed.
-    curve_shares: Floats  # The same in what is learned about the curve, and 0 where there was none.
+    weights: Floats  # Calm and recent examples count for more.
+    shares: Floats  # An example is worth 1, or less if it is borrowed.
+    effects: list[Floats]  # of each value that is known ahead
 
     @classmethod
-    def of(cls, examples: Examples, readings: Readings, setting: State, logs: bool) -> "Sample":
-        windows, curve = examples.windows, readings.curve_changes(logs)
+    def of(cls, examples: Examples, setting: State, logs: bool) -> "Sample":
+        windows, origins, tempo = examples.windows, examples.origins, TEMPOS[setting["tempo"]]
+        features = Features.of(windows, setting, levels_of(examples.span, logs), logs, tested_steps(tempo))
+        table, latest, following = features.table, examples.latest[:, 0], examples.targets[:, 0]
+        moves, effects = np.log(following / latest) if logs else following - latest, []
+        for terms in ahead_terms(windows, setting).values():
+            effects.append(_effects(terms[:, 0], table[:, 0], moves))
+            moves = moves - terms[:, 0] @ effects[-1]
+        rows = np.arange(len(windows))
+        follows = [window.dates[-2] == before.dates[-1] for before, window in pairwise(windows)]
+        stops = np.flatnonzero(np.logical_not([*follows, False])) + 1
+        calm = 1 / (features.volatility + (0.3 * features.volatility.mean() or 1))
+        weights = calm / calm.mean() * 0.5 ** ((origins[-1] - origins).astype(np.int64) / 365.25 / HALF_LIFE)
+        runs = stops[stops.searchsorted(rows, side="right")] - rows
         return cls(
-            readings.tempo.year,
-            readings.blocks(logs),
-            ahead_terms(windows, setting),
-            np.log(examples.targets / examples.latest) if logs else examples.targets - examples.latest,
-            curve,
-            readings.volatility(logs),
-            examples.latest[:, 0] / examples.latest.mean() if logs else np.ones(len(windows)),
-            examples.origins,
-            examples.ends,
-            np.arange(len(windows)),
-            np.ones(len(windows)),
-            np.isfinite(curve[:, 0]).astype(np.float64),
+            tempo, features.parts, table, features.curve, moves, runs, origins, weights, np.ones(len(rows)), effects
         )
 
+    def changes(self, steps: Ints, known: Floats | float = 1) -> Floats:
+        """(examples, steps). A move that is not known counts as none, so a step with few examples adds little."""
+        sums, rows = np.append(0, (known * self.moves).cumsum()), np.arange(len(self.moves))[:, np.newaxis]
+        return np.asarray(sums[rows + np.minimum(steps, self.runs[:, np.newaxis])] - sums[rows])
+
     @cached_property
-    def table(self) -> Floats:
-        """(examples, features), with each feature's values together in memory, so that a few are quick to take."""
-        return np.asfortranarray(np.hstack(list(self.blocks.values())))
+    def _weighted(self) -> Floats:
+        return self.table.T * (self.weights * self.shares)
 
-    def importance(self, rows: slice, half_life: float, shares: Floats) -> Floats:
-        """Recent and calm examples count for more. The mean is 1, unless none counts."""
-        volatility, periods = self.volatility[rows], self.periods[rows]
-        calm = 1 / np.sqrt(volatility + (0.3 * volatility.mean() or 1))
-        weights: Floats = shares[rows] * calm * 0.5 ** ((periods[-1] - periods) / self.year / half_life)
-        return weights / float(weights.mean() or 1)
+    def gram(self, rows: slice | Ints) -> Floats:
+        return self._weighted[:, rows] @ self.table[rows]
 
-    def effects(self, count: int) -> list[Floats]:
-        """Of each value that is known ahead on a step's own change, from the first examples."""
-        if not self.ahead:
-            return []
-        steps, roots = np.diff(self.changes[:count], prepend=0), np.sqrt(self.shares[:count, np.newaxis])
-        return [effects_of(terms[:count] * roots[..., np.newaxis], steps * roots) for terms in self.ahead.values()]
+    def penalties(self, parts: list[str], examples: float) -> Floats:
+        penalties = np.array([PENALTIES.get(part, SIGNAL_PENALTY) for part in parts])
+        return np.asarray(penalties * np.sqrt(10 * self.tempo.year / examples))
 
-    def ridge(self, count: int, member: Member, wanted: Floats, shares: Floats) -> Floats:
-        """The coefficients (features, horizon) from the first examples. They are 0 for a block that it leaves out."""
-        coefficients = np.zeros((self.table.shape[1], wanted.shape[1]))
-        if shares[:count].any():
-            widths = [block.shape[1] for block in self.blocks.values()]
-            penalties = np.repeat([member.penalties.get(name, np.nan) for name in self.blocks], widths)
-            read, importance = ~np.isnan(penalties), self.importance(slice(count), member.half_life, shares)
-            worth = shares[:count].sum() ** 2 / (shares[:count] ** 2).sum()  # as many whole examples
-            penalties = penalties[read] * np.sqrt(10 * self.year / worth)
-            rows = slice(shares.astype(bool).argmax(), count)  # A curve often begins long after its series.
-            coefficients[read] = ridge(self.table[rows, read], wanted[rows], penalties, importance[rows])
-        return coefficients
+    def ridge(self, gram: Floats, steps: Ints, known: Floats) -> Floats:
+        """The coefficients (features, steps), from the examples that are marked 1, whose Gram matrix that is."""
+        squares = gram.diagonal()
+        scale = np.sqrt(np.where(squares > 1e-24, squares, np.inf))[:, np.newaxis]  # What is always 0 gets 0.
+        shrunk = gram / scale / scale.T + np.diag(self.penalties(self.parts, float(self.shares @ known)))
+        return np.asarray(np.linalg.solve(shrunk, self._weighted @ self.changes(steps, known) / scale) / scale)
+
+
+def tested_steps(tempo: Tempo) -> Ints:
+    """1, 2, 4 and so on. Neighbouring steps err alike, so these stand for all."""
+    return 2 ** np.arange(round(np.log2(tempo.steps)) + 1)
+
+
+def _effects(terms: Floats, last_moves: Floats, moves: Floats) -> Floats:
+    """Of the terms on the move, beyond momentum's. Each is shrunk by its own t-statistic, as by James and Stein."""
+    table = np.column_stack([terms, last_moves])
+    scale = np.linalg.norm(table, axis=0) + 1e-300
+    inverse = np.linalg.pinv((table / scale).T @ (table / scale), 1e-9) / scale / scale[:, np.newaxis]
+    effects = inverse @ (moves @ table)
+    variances = inverse.diagonal() * np.sum((moves - table @ effects) ** 2) / max(len(moves) - len(scale), 1e-9)
+    return np.asarray(effects * (1 - 3 * variances / (effects**2 + 1e-300)).clip(0))[:-1]

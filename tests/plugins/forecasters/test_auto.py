@@ -3,10 +3,7 @@ import pandas as pd
 import pytest
 from markets import forecasts_of, run_spec, walk, write_prices
 
-from freight.plugins.forecasters.auto.blend import blend
 from freight.plugins.forecasters.auto.features import _chinese_new_years
-from freight.plugins.forecasters.auto.market import followed_steps
-from freight.plugins.forecasters.auto.sample import Sample
 
 BACKTEST = {"horizon": 5, "test": 0.4}
 
@@ -55,12 +52,6 @@ def test_its_parts_add_up_to_its_move_and_name_the_signal():
     assert "mood" in result.parts.iloc[:, 2:].abs().sum().idxmax()
 
 
-def test_a_member_that_is_right_gets_the_weight_and_noise_gets_none():
-    right, noise, surprise = np.random.default_rng(0).normal(size=(3, 4000, 1))
-    weights = blend(np.stack([2 * right, noise], axis=2), right + surprise, np.ones(4000), np.arange(4000), rivals=True)
-    np.testing.assert_allclose(weights, [[0.5, 0]], atol=0.03)
-
-
 def test_chinese_new_year_falls_on_its_known_days():
     days = set(_chinese_new_years().astype("datetime64[D]").astype(str))
     assert {"2007-02-18", "2020-01-25", "2024-02-10"} <= days
@@ -72,13 +63,3 @@ def test_a_covariate_that_begins_late_costs_none_of_the_earlier_history():
     dates = write_prices(100 + 10 * np.sin(2 * np.pi * periods / 52) + walk(400), frequency="W")
     write_prices(walk(120, seed=1), "late.csv", start=dates[280], frequency="W")
     assert u_of(run_spec(data={"covariates": {"late": "late.csv"}})) <= 1.01 * u_of(run_spec())
-
-
-def test_a_curve_that_is_far_worse_at_near_steps_is_not_taken_up_again_on_a_lucky_far_one():
-    random = np.random.default_rng(0)
-    changes = random.normal(size=(400, 6))
-    by_turns = np.where(np.arange(400) // 40 % 2, 0.06, -0.04)[:, np.newaxis] * changes[:, 3:5]  # right and wrong
-    curve, ones = np.hstack([random.normal(size=(400, 3)), by_turns, changes[:, 5:]]), np.ones(400)
-    assert (((changes - curve) ** 2 - changes**2).mean(axis=0)[3:] < 0).all()
-    sample = Sample(250, {}, {}, changes, curve, ones, ones, None, None, np.zeros(400, int), ones, ones)
-    assert list(followed_steps(sample)) == [0, 0, 0, 0, 0, 1]
