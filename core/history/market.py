@@ -18,6 +18,8 @@ FURTHEST_MONTH = 48  # A contract that ends later than this after the origin's m
 # A quote is off by about this share of one period's usual move: 0.2% against 3% for Capesize.
 QUOTE_NOISE = 0.1
 
+Standing = dict[tuple[int, int], int]  # by a contract's first month and its months: the row of its newest quote
+
 
 class Quote(NamedTuple):
     value: float
@@ -43,21 +45,30 @@ class Market:
 
     def quotes(self, origin: int) -> dict[Contract, Quote]:
         """Each contract's newest quote, unless it has gone stale."""
-        return self._newest(origin, known_by(self.curve.known_at, self.target.known_at[origin]))
+        return self._quotes_in(self._standing(origin))
 
     def latest_quotes(self) -> dict[Contract, Quote]:
         """To show beside the last origin's forecast: also those that have come since, as at the year's end."""
-        return self._newest(-1, len(self.curve.values))
+        return self._quotes_in(self._standing(-1, len(self.curve.values)))
 
-    def _newest(self, origin: int, stop: int) -> dict[Contract, Quote]:
-        """Among so many of the curve's quotes."""
-        curve, days = self.curve, max(LONGEST_CLOSURE, self.target.frequency.rules.gaps[1])
-        rows = range(known_by(curve.known_at, self.target.known_at[origin] - np.timedelta64(days, "D")), stop)
-        newest = dict(zip(self._contracts[rows.start : rows.stop], rows, strict=True))
+    def _quotes_in(self, standing: Standing) -> dict[Contract, Quote]:
+        curve = self.curve
         return {
             Contract(curve.first_months[row], months): Quote(curve.values[row], curve.dates[row], curve.known_at[row])
-            for (_, months), row in newest.items()
+            for (_, months), row in standing.items()
         }
+
+    def _standing(self, origin: int, stop: int | None = None) -> Standing:
+        """Among the quotes that were known at the origin, or else among the first so many."""
+        start, known = self._fresh_rows[origin]
+        rows = range(start, known if stop is None else stop)
+        return dict(zip(self._contracts[rows.start : rows.stop], rows, strict=True))
+
+    @cached_property
+    def _fresh_rows(self) -> list[list[int]]:
+        """For each origin, the start and the stop of the quotes that are known and not yet stale."""
+        instants, days = self.target.known_at, max(LONGEST_CLOSURE, self.target.frequency.rules.gaps[1])
+        return list(known_by(self.curve.known_at, np.c_[instants - np.timedelta64(days, "D"), instants]).tolist())
 
     @cached_property
     def _contracts(self) -> list[tuple[int, int]]:
@@ -72,33 +83,35 @@ class Market:
 
     def _implied_path(self, origin: int) -> "ImpliedPath | None":
         """By the contracts that began no earlier than the series, and end soon enough."""
-        target = self.target
-        first_day, furthest = target.dates[0].item(), Contract.at(f"M+{FURTHEST_MONTH}", target.dates[origin]).first_day
-        quotes = {
-            contract: quote
-            for contract, quote in self.quotes(origin).items()
-            if first_day <= contract.first_day and contract.last_day < furthest
-        }
-        if not quotes:
+        if not (standing := self._standing(origin)):
             return None
+        target, month = self.target, int(self.target.dates[origin].astype("datetime64[M]").astype(np.int64))
+        earliest = int((target.dates[0] - 1).astype("datetime64[M]").astype(np.int64)) + 1
+        prices = {
+            range(first - month, first - month + months): self.curve.values[row]
+            for (first, months), row in standing.items()
+            if earliest <= first <= month + FURTHEST_MONTH - months
+        }
         spot = float(target.as_of(target.known_at[origin]).latest_release[-1])
-        outlook = Outlook.of(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origin)
-        return ImpliedPath.of(spot, outlook, quotes)
+        return ImpliedPath.of(
+            spot, Outlook.of(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origin), prices
+        )
 
     def changes(self, first: int) -> Floats:
         """At each row from `first` on, the relative change in the quote of the next contract to begin.
 
         Both quotes are of the same contract, so a roll is no change. Where either is missing, it is 0.
         """
-        changes = np.zeros(len(self.target) - first)
-        before = self.quotes(first - 1) if first else {}
-        for origin, month in enumerate(self.target.dates[first:].astype("datetime64[M]"), first):
-            now = self.quotes(origin)
-            coming = (contract for contract in now if contract.first_month > month and contract in before)
-            if contract := min(coming, key=lambda candidate: (candidate.first_month, candidate.months), default=None):
-                changes[origin - first] = relative_change(before[contract].value, now[contract].value)
+        prices, rows = self.curve.values, np.zeros((len(self.target) - first, 2), np.int64)  # yesterday's and today's
+        before = self._standing(first - 1) if first else {}
+        for origin, month in enumerate(
+            self.target.dates[first:].astype("datetime64[M]").astype(np.int64).tolist(), first
+        ):
+            now = self._standing(origin)
+            if contract := min((both for both in now if both[0] > month and both in before), default=None):
+                rows[origin - first] = before[contract], now[contract]
             before = now
-        return changes
+        return np.asarray(relative_change(*prices[rows].T)) if len(prices) else np.zeros(len(rows))
 
 
 @dataclass(frozen=True)
@@ -114,31 +127,42 @@ class ImpliedPath:
     slopes: Floats  # at each
 
     @classmethod
-    def of(cls, spot: float, outlook: Outlook, quotes: dict[Contract, Quote]) -> "ImpliedPath | None":
-        """None if no open contract is quoted."""
-        covered, averages, prices = np.full(len(outlook.coming), False), [], []
+    def of(cls, spot: float, outlook: Outlook, prices: dict[range, float]) -> "ImpliedPath | None":
+        """The prices are by their contracts' months, of which the origin's is 0. None if no open contract has one."""
+        now = outlook.dates[-1].astype("datetime64[M]")
+        starts = outlook.coming.searchsorted((now + np.arange(FURTHEST_MONTH + 1)).astype("datetime64[D]"))
+        counts = np.diff(starts)
+        to_come = set(np.flatnonzero(counts).tolist())  # the months that have a step
+        uncovered, weights, gaps, noise = set(to_come), [], [], []
         # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
-        for contract in sorted(quotes, key=lambda contract: contract.months):
-            if (average := outlook.average(contract)) and not covered[average.steps].all():
-                covered[average.steps] = True
-                averages.append(average)
-                prices.append(quotes[contract].value)
-        if not averages:
+        for months in sorted(prices, key=len):
+            if uncovered.isdisjoint(months):
+                continue
+            row, price, error = np.zeros(FURTHEST_MONTH), prices[months], 0.0  # The row has each month's weight.
+            if months.start > 0:
+                counted = list(to_come.intersection(months))
+                row[counted] = 1 / len(counted)
+            elif average := outlook.average(Contract(now + months.start, len(months))):
+                # The days already published are part of the quote. The fewer are left, the less it says about them.
+                left = average.weights.sum()
+                row[: months.stop] = np.diff(np.append(0, average.weights.cumsum())[starts[: months.stop + 1]]) / left
+                unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
+                price, error = (price - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left
+            else:
+                continue
+            uncovered.difference_update(months)
+            weights.append(row)
+            gaps.append(price - spot)
+            noise.append(error)
+        if not weights:
             return None
-        weights = np.zeros((len(averages), max(average.steps.stop for average in averages) + 1))
-        for row, average in zip(weights, averages, strict=True):
-            row[average.steps] = average.weights
-        # The days already published are part of the quote. The fewer are left, the less it says about them.
-        left = weights.sum(axis=1)
-        gaps = (np.array(prices) - [average.so_far for average in averages]) / left - spot
-        unknown = [sum(period.weight * np.sqrt(period.distance) for period in average.missing) for average in averages]
-        noise = (QUOTE_NOISE * (1 - left) + unknown) / left
-        # The share of each contract that a move at a step reaches.
-        bends = weights[:, ::-1].cumsum(axis=1)[:, ::-1] / left[:, np.newaxis]
-        slopes = np.linalg.solve(bends @ bends.T + np.diag(noise**2), gaps) @ bends
-        months = np.arange(FURTHEST_MONTH + 1) + outlook.dates[-1].astype("datetime64[M]")
-        starts = np.unique(outlook.coming.searchsorted(months.astype("datetime64[D]")).clip(max=len(slopes) - 1))
-        return cls(spot, starts, slopes[starts])
+        # The share of each contract that a move reaches, at each month's first step. Within the month it falls evenly.
+        own = np.array(weights)
+        bends, fall = own[:, ::-1].cumsum(axis=1)[:, ::-1], own / counts.clip(1)
+        middle = bends - fall * (counts - 1) / 2
+        products = (middle * counts) @ middle.T + (fall * (counts**3 - counts) / 12) @ fall.T  # summed over the steps
+        slopes = np.linalg.solve(products + np.diag(noise) ** 2, gaps) @ bends
+        return cls(spot, starts, np.append(slopes, 0))
 
     def over(self, steps: int) -> Floats:
         """Beyond the last contract it stays level."""
