@@ -61,3 +61,12 @@ def effects_of(terms: Floats, changes: Floats) -> Floats:
     """
     rows = terms.reshape(changes.size, terms.shape[2])
     return ridge(rows, changes.reshape(-1, 1), 0.01)[:, 0]
+
+
+def shrunk_effects(terms: Floats, moves: Floats) -> Floats:
+    """The effects of terms (examples, terms) on the next move. Each is shrunk by its t-statistic, to 0 below √3."""
+    scale = np.linalg.norm(terms, axis=0) + 1e-300
+    inverse = np.linalg.pinv((terms / scale).T @ (terms / scale), 1e-9)
+    effects = inverse @ (moves @ (terms / scale))
+    variances = inverse.diagonal() * np.sum((moves - terms / scale @ effects) ** 2) / max(len(moves) - len(scale), 1)
+    return np.asarray(effects * (1 - 3 * variances / (effects**2 + 1e-300)).clip(0) / scale)

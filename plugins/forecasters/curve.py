@@ -8,6 +8,8 @@ from freight.core import Floats, Forecaster, State, Window
 class CurveForecaster(Forecaster):
     """The smooth path from the last value whose averages are the forward quotes. Without quotes, the last value."""
 
+    any_horizon = True
+
     @property
     def reads(self) -> frozenset[str]:
         return frozenset({"curve"})

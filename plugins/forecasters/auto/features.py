@@ -1,20 +1,19 @@
 """What the default forecaster reads in a window, in named blocks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from freight.core import QUOTE_CHANGE, Floats, Ints, State, Window
+from freight.core import QUOTE_CHANGE, Examples, Floats, Ints, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms
 
 REACH = 251
 LEVEL_YEARS = 4  # before a window, whose mean is the series' usual level
 
 
-@dataclass(frozen=True)
-class Tempo:
+class Tempo(NamedTuple):
     """What suits one frequency, in periods."""
 
     year: int
@@ -34,8 +33,9 @@ TEMPOS = {
 }
 
 
-def setting_of(span: Window, windows: Sequence[Window]) -> State:
+def setting_of(examples: Examples) -> State:
     """What the features depend on besides a window."""
+    span = examples.span
     lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
     # With the signal alone, the spec has a curve for another target only.
     curve = {"curve": "curve" in span.ahead} if QUOTE_CHANGE in span.signals else {}
@@ -44,9 +44,11 @@ def setting_of(span: Window, windows: Sequence[Window]) -> State:
         "gap_steps": TEMPOS[span.frequency].gap_steps,
         "other_targets": bool(span.other_targets),
         "new_years": _chinese_new_years(),
-        "ahead": AheadTerms.of(windows).centres,
+        "ahead": AheadTerms.of(examples.windows).centres,
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
         "floors": {name: least / 2 for name, least in lowest.items() if least > 0},
+        # Should a positive series turn, differences over this stand in for the changes in its logs.
+        "unit": span.target[-TEMPOS[span.frequency].year :].mean() if examples.positive else 1,
     }
 
 
@@ -55,76 +57,58 @@ def levels_of(span: Window, logs: bool) -> Floats:
 
     Unlike the level itself, a distance still holds when a series is rebased. After the span it fades away.
     """
-    values, days = np.log(span.target) if logs else span.target, span.dates.astype(np.int64)
-    sums, stops = np.append(0, (values - values[0]).cumsum()), np.arange(1, len(values) + 1)
+    values = np.log(span.target / span.target[0]) if logs else span.target - span.target[0]
+    sums, stops, days = np.append(0, values.cumsum()), np.arange(1, len(values) + 1), span.dates.astype(np.int64)
     starts = (stops - LEVEL_YEARS * TEMPOS[span.frequency].year).clip(0)
-    distances = values - values[0] - (sums[stops] - sums[starts]) / (stops - starts)
+    distances = values - (sums[stops] - sums[starts]) / (stops - starts)
     return np.array([np.append(days, days[-1] + LEVEL_YEARS * 365), np.append(distances, 0)])
 
 
-@dataclass(frozen=True)
-class Features:
-    """Every array has a row for each window. Changes are in logs, or else in the series' units."""
-
-    blocks: list[tuple[str, Floats]]  # each with the name of the part that it gives of a forecast
-    volatility: Floats  # the recent mean absolute move
+class Features(NamedTuple):
+    table: Floats  # (windows, features)
+    parts: list[str]  # of the forecast, to which each feature adds
+    volatility: Floats  # (windows,): the recent mean absolute move
     curve: Floats  # (windows, steps): the changes that the quotes imply, or NaN
 
-    @classmethod
-    def of(cls, windows: Sequence[Window], setting: State, levels: Floats, logs: bool, steps: Ints) -> "Features":
-        tempo, first = TEMPOS[setting["tempo"]], windows[0]
-        past = _newest_first([window.target for window in windows], tempo.year + 1)
-        latest, past = past[:, :1], np.log(past) if logs else past
-        moves, fading = past[:, :-1] - past[:, 1:], 0.5 ** (np.arange(tempo.year) / tempo.half_life)
-        usual = (np.abs(moves) @ fading / fading.sum())[:, np.newaxis]
-        dates = [(window.dates[-1], window.dates[-tempo.year - 1 :][0]) for window in windows]
-        today, year_ago = np.array(dates).astype(np.int64).T[..., np.newaxis]
-        curve = np.full((len(windows), len(steps)), np.nan)
 
-        blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
-        blocks.append(("season", _season(today, tempo, setting["new_years"])))
-        if first.channels.shape[1] > 1:
-            last = np.array([window.channels[-2:] for window in windows]) / (latest[..., np.newaxis] if logs else 1)
-            blocks.append(("components", np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])))
-        signals = {name: _signal(windows, name, setting) for name in first.signals}
-        if "curve" in setting:
-            del signals[QUOTE_CHANGE]
-        others = [signals.pop(name) for name in list(signals) if name in first.other_targets]
-        others = others if setting["other_targets"] else []
-        for name, signal in signals.items():
+def features_of(windows: Sequence[Window], setting: State, levels: Floats, logs: bool, steps: Ints) -> Features:
+    """The target's changes are in logs, or else in the setting's unit."""
+    tempo, first = TEMPOS[setting["tempo"]], windows[0]
+    past = _newest_first([window.target for window in windows], tempo.year + 1)
+    latest, unit = past[:, :1], past[:, :1] if logs else np.full((1, 1), setting["unit"])
+    past = np.log(past) if logs else past / unit
+    moves, fading = past[:, :-1] - past[:, 1:], 0.5 ** (np.arange(tempo.year) / tempo.half_life)
+    usual = np.abs(moves) @ fading[:, np.newaxis] / fading.sum()
+    days = (window.dates[-tempo.year - 1 :].view(np.int64) for window in windows)
+    year_ago, today = np.array([(recent.item(0), recent.item(-1)) for recent in days]).T[..., np.newaxis]
+
+    blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
+    blocks.append(("season", _season(today, tempo, setting["new_years"])))
+    if first.channels.shape[1] > 1:
+        last = np.array([window.channels[-2:] for window in windows]) / unit[..., np.newaxis]
+        blocks.append(("components", np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])))
+    for name in first.signals:
+        if name not in first.other_targets and not (name == QUOTE_CHANGE and "curve" in setting):
+            signal = _signal(windows, name, setting)
             stretches = _sums(signal - signal.mean(axis=1, keepdims=True), tempo) / np.diff(tempo.edges)
             blocks += [(f"level of {name}", stretches), (f"change in {name}", _changes(signal, tempo))]
-        blocks += [("other targets", _changes(other, tempo)) for other in others]
-        if setting.get("curve"):
-            paths = _paths(windows, np.append(steps, setting["gap_steps"]))
-            paths = np.log(np.maximum(paths / latest, 0.01)) if logs else paths - latest
-            curve, gaps = np.hsplit(paths, [len(steps)])
-            quotes = _sums(_newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1]), tempo)
-            blocks += [("curve", np.nan_to_num(gaps)), ("curve", quotes * (1 if logs else np.abs(latest)))]
-        # A stored model reads as many features as it has coefficients, so new ones come last.
-        blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
-        blocks += [("other targets", _above_means(other, tempo.means[-1:])) for other in others]
-        # A small move goes on for longer than a large one, and a rise otherwise than a fall.
-        blocks += [
-            ("momentum", usual * np.tanh(moves[:, :3] / (usual + 1e-300))),
-            ("momentum", abs(moves[:, :2]) - usual),
-        ]
-        return cls(blocks, usual[:, 0], curve)
-
-    @property
-    def table(self) -> Floats:
-        return np.concatenate([block for _, block in self.blocks], axis=1)
-
-    @property
-    def parts(self) -> list[str]:
-        """Of each feature."""
-        return [name for name, block in self.blocks for _ in range(block.shape[1])]
-
-
-def ahead_terms(windows: Sequence[Window], setting: State) -> dict[str, Floats]:
-    """By name: (windows, horizon, terms)."""
-    each = {name: AheadTerms({name: centre}) for name, centre in setting["ahead"].items()}
-    return {name: np.array([terms.by_step(window) for window in windows]) for name, terms in each.items()}
+    others = [_signal(windows, name, setting) for name in first.other_targets if setting["other_targets"]]
+    blocks += [("other targets", _changes(other, tempo)) for other in others]
+    curve = np.full((len(windows), len(steps)), np.nan)
+    if setting.get("curve"):
+        paths = _paths(windows, np.append(steps, setting["gap_steps"]))
+        paths = np.log(np.maximum(paths / latest, 0.01)) if logs else (paths - latest) / unit
+        curve, gaps = paths[:, : len(steps)], paths[:, len(steps) :]
+        quotes = _sums(_newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1]), tempo)
+        blocks += [("curve", np.where(np.isnan(gaps), 0, gaps)), ("curve", quotes * np.abs(latest) / unit)]
+    # A stored model reads as many features as it has coefficients, so new ones come last.
+    blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
+    blocks += [("other targets", _above_means(other, tempo.means[-1:])) for other in others]
+    # What follows a large move is out of proportion to what follows a small one.
+    blocks.append(("momentum", usual * np.tanh(moves[:, :3] / (usual + 1e-300))))
+    blocks.append(("momentum", np.abs(moves[:, :2]) - usual))
+    parts = [name for name, block in blocks for _ in range(block.shape[1])]
+    return Features(np.concatenate([block for _, block in blocks], axis=1), parts, usual[:, 0], curve)
 
 
 def _signal(windows: Sequence[Window], name: str, setting: State) -> Floats:
@@ -164,14 +148,12 @@ def _above_means(newest_first: Floats, lengths: tuple[int, ...]) -> Floats:
 
 def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
     """(windows, periods). A shorter window is continued by its oldest value."""
-    return np.array(
-        [
-            values[: -periods - 1 : -1]
-            if len(values) >= periods
-            else values[::-1].take(np.arange(periods), mode="clip")
-            for values in series
-        ]
-    )
+    table = np.empty((len(series), periods))
+    for row, values in zip(table, series, strict=True):
+        row[: len(values)] = values[: -periods - 1 : -1]
+        if len(values) < periods:
+            row[len(values) :] = values[0]
+    return table
 
 
 def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:

@@ -27,8 +27,8 @@ def fitted(sample: Sample, own: Sample, folds: int) -> State:
     return {
         "limit": 2 * np.abs(sample.table).max(axis=0),
         "coefficients": sample.ridge(sample.gram(slice(None)), steps, known) * (members @ factors[:, :-1].T),
-        "effects": sample.effects,
-        "factors": dict(zip(names, factors.T, strict=False)),
+        "effects": sample.effects[:, np.newaxis],
+        "factors": dict(zip(["momentum, mean reversion and quotes", *names[1:]], factors.T, strict=False)),
         "quoted": {"kept": kept, "curve": 1 - kept + kept * trust * (factors[:, -1] - factors[:, 0])},
     }
 

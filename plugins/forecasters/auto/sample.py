@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 
 from freight.core import Days, Examples, Floats, Ints, State
-from freight.plugins.forecasters.auto.features import TEMPOS, Features, Tempo, ahead_terms, levels_of
+from freight.plugins.forecasters.ahead import AheadTerms, shrunk_effects
+from freight.plugins.forecasters.auto.features import TEMPOS, Tempo, features_of, levels_of
+from freight.plugins.forecasters.ridge import solved
 
 # By part, as shares of a feature's mean square, for ten years of examples. The others count as signals.
 PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3}
@@ -31,26 +32,25 @@ class Sample:
     origins: Days
     weights: Floats  # Calm and recent examples count for more.
     shares: Floats  # An example is worth 1, or less if it is borrowed.
-    effects: list[Floats]  # of each value that is known ahead
+    effects: Floats  # of the terms of the values that are known ahead
 
     @classmethod
     def of(cls, examples: Examples, setting: State, logs: bool) -> "Sample":
         windows, origins, tempo = examples.windows, examples.origins, TEMPOS[setting["tempo"]]
-        features = Features.of(windows, setting, levels_of(examples.span, logs), logs, tested_steps(tempo))
-        table, latest, following = features.table, examples.latest[:, 0], examples.targets[:, 0]
-        moves, effects = np.log(following / latest) if logs else following - latest, []
-        for terms in ahead_terms(windows, setting).values():
-            effects.append(_effects(terms[:, 0], table[:, 0], moves))
-            moves = moves - terms[:, 0] @ effects[-1]
+        levels = levels_of(examples.span, logs)
+        table, parts, volatility, curve = features_of(windows, setting, levels, logs, tested_steps(tempo))
+        latest, following = examples.latest[:, 0], examples.targets[:, 0]
+        moves, effects = np.log(following / latest) if logs else following - latest, np.empty(0)
+        if setting["ahead"]:
+            terms = np.array([AheadTerms(setting["ahead"]).by_step(window)[0] for window in windows])
+            effects = shrunk_effects(np.column_stack([terms, table[:, 0]]), moves)[:-1]  # beyond the last move's
+            moves = moves - terms @ effects
         rows = np.arange(len(windows))
-        follows = [window.dates[-2] == before.dates[-1] for before, window in pairwise(windows)]
-        stops = np.flatnonzero(np.logical_not([*follows, False])) + 1
-        calm = 1 / (features.volatility + (0.3 * features.volatility.mean() or 1))
-        weights = calm / calm.mean() * 0.5 ** ((origins[-1] - origins).astype(np.int64) / 365.25 / HALF_LIFE)
-        runs = stops[stops.searchsorted(rows, side="right")] - rows
-        return cls(
-            tempo, features.parts, table, features.curve, moves, runs, origins, weights, np.ones(len(rows)), effects
-        )
+        left_out = examples.span.dates.searchsorted(origins) - rows  # It is the same throughout a run.
+        runs = left_out.searchsorted(left_out, side="right") - rows
+        calm, years = 1 / (volatility + (0.3 * volatility.mean() or 1)), (origins[-1] - origins).astype(float) / 365.25
+        weights = calm / calm.mean() * 0.5 ** (years / HALF_LIFE)
+        return cls(tempo, parts, table, curve, moves, runs, origins, weights, np.ones(len(rows)), effects)
 
     def changes(self, steps: Ints, known: Floats | float = 1) -> Floats:
         """(examples, steps). A move that is not known counts as none, so a step with few examples adds little."""
@@ -70,22 +70,10 @@ class Sample:
 
     def ridge(self, gram: Floats, steps: Ints, known: Floats) -> Floats:
         """The coefficients (features, steps), from the examples that are marked 1, whose Gram matrix that is."""
-        squares = gram.diagonal()
-        scale = np.sqrt(np.where(squares > 1e-24, squares, np.inf))[:, np.newaxis]  # What is always 0 gets 0.
-        shrunk = gram / scale / scale.T + np.diag(self.penalties(self.parts, float(self.shares @ known)))
-        return np.asarray(np.linalg.solve(shrunk, self._weighted @ self.changes(steps, known) / scale) / scale)
+        penalties = self.penalties(self.parts, float(self.shares @ known))
+        return solved(gram, self._weighted @ self.changes(steps, known), penalties)
 
 
 def tested_steps(tempo: Tempo) -> Ints:
     """1, 2, 4 and so on. Neighbouring steps err alike, so these stand for all."""
     return 2 ** np.arange(round(np.log2(tempo.steps)) + 1)
-
-
-def _effects(terms: Floats, last_moves: Floats, moves: Floats) -> Floats:
-    """Of the terms on the move, beyond momentum's. Each is shrunk by its own t-statistic, as by James and Stein."""
-    table = np.column_stack([terms, last_moves])
-    scale = np.linalg.norm(table, axis=0) + 1e-300
-    inverse = np.linalg.pinv((table / scale).T @ (table / scale), 1e-9) / scale / scale[:, np.newaxis]
-    effects = inverse @ (moves @ table)
-    variances = inverse.diagonal() * np.sum((moves - table @ effects) ** 2) / max(len(moves) - len(scale), 1e-9)
-    return np.asarray(effects * (1 - 3 * variances / (effects**2 + 1e-300)).clip(0))[:-1]
