@@ -1,61 +1,41 @@
 """Decompose and ensemble: a forecaster for each component or group, and their sum."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import Field, field_validator
 
-from freight.core import Examples, Floats, Forecaster, Layout, State, Window
-from freight.plugins.forecasters.composite import Composite, Inner
+from freight.core import Examples, Floats, Forecaster, Layout, Plugin, State, Window
+from freight.plugins.forecasters.composite import Answer, Composite, Member
 
 
-@dataclass(frozen=True)
-class Part:
+@dataclass(frozen=True, kw_only=True)
+class Part(Member):
     """One component or one group, shown to its forecaster as a series of its own."""
 
-    name: str
     group: str
     components: list[int]  # their places, slowest first
-    forecaster: Forecaster
 
-    def window(self, whole: Window) -> Window:
+    def view(self, window: Window) -> Window:
         """Its channels are its own components, and those that a fusion has added to its group."""
-        whole = whole.last(len(whole.components))
-        reads = self.forecaster.reads
+        whole = window.last(len(window.components))
         components = whole.components[:, self.components]
         fused = whole.groups[self.group][:, whole.component_groups.count(self.group) :]
-        other_targets = whole.other_targets if "targets" in reads else ()
-        signals = {}
-        if reads & {"signals", "gates"}:
-            unread = set(whole.other_targets) - set(other_targets)
-            signals = {name: signal for name, signal in whole.signals.items() if name not in unread}
-        ahead = {name: values for name, values in whole.ahead.items() if name in signals}
-        if 0 in self.components:  # The faster ones return to zero, so the forward curve is about the slowest.
-            ahead |= {name: values for name, values in whole.ahead.items() if name not in whole.signals}
-        return Window(
-            whole.dates,
-            components.sum(axis=1),
-            {"all": np.hstack([components, fused])},
-            signals,
-            whole.future,
-            ahead,
-            whole.series,
-            whole.frequency,
-            other_targets,
+        # The faster ones return to zero, so the forward curve is about the slowest.
+        ahead = {name: values for name, values in whole.ahead.items() if name in whole.signals or 0 in self.components}
+        return replace(
+            whole,
+            target=components.sum(axis=1),
+            groups={"all": np.hstack([components, fused])},
+            ahead=ahead,
+            components=np.empty((0, 0)),
+            component_groups=(),
         )
 
-    def recent(self, whole: Window) -> Window:
-        return self.window(whole).last(self.forecaster.reach)
-
-    def examples(self, whole: Examples) -> Examples:
-        windows = tuple(map(self.recent, whole.windows))
-        targets = [window.target[-1:] for window in windows] + whole.component_changes[..., self.components].sum(axis=2)
-        of_part = Examples(windows, targets, self.window(whole.span), whole.seed, whole.ends)
-        if whole.others and self.forecaster.borrows(of_part):
-            return replace(of_part, others=tuple(map(self.examples, whole.others)))
-        return of_part
+    def changes(self, examples: Examples) -> Floats:
+        return np.asarray(examples.component_changes[..., self.components].sum(axis=2))
 
 
 class PerComponent(Composite):
@@ -64,14 +44,15 @@ class PerComponent(Composite):
     It reads the origin's decomposition, and learns each step's change from the decomposition that ends at that step.
     """
 
-    forecaster: Inner = Field("auto", validate_default=True, description="Written as in `model`.")
-    low: Inner | None = Field(None, description="Another for the splitter's low-complexity group.")
-    high: Inner | None = Field(None, description="Another for the splitter's high-complexity group.")
+    forecaster: Forecaster = Field("auto", validate_default=True, description="Written as in `model`.")
+    low: Forecaster | None = Field(None, description="Another for the splitter's low-complexity group.")
+    mid: Forecaster | None = Field(None, description="Another for the middle one of three groups.")
+    high: Forecaster | None = Field(None, description="Another for the splitter's high-complexity group.")
     per: Literal["component", "group"] = Field(
         "component", description="With group, one model forecasts the sum of each of the splitter's groups."
     )
 
-    @field_validator("forecaster", "low", "high")
+    @field_validator("forecaster", "low", "mid", "high")
     @classmethod
     def _can_forecast_a_component(cls, inner: Forecaster | None) -> Forecaster | None:
         if inner and "components" in inner.reads:
@@ -81,15 +62,12 @@ class PerComponent(Composite):
         return inner
 
     @property
-    def inside(self) -> tuple[Forecaster, Forecaster]:
-        return self._for("low"), self._for("high")
+    def inside(self) -> Sequence[Forecaster]:
+        """It cannot know whether there is a middle group, so it counts on none unless it has been told of one."""
+        return [self._for(group) for group in ("low", "mid", "high") if self.mid or group != "mid"]
 
     def _for(self, group: str) -> Forecaster:
-        return {"low": self.low, "high": self.high}.get(group) or self.forecaster
-
-    @property
-    def tolerates_gaps(self) -> bool:  # type: ignore[override]
-        return all(inner.tolerates_gaps for inner in self.inside)
+        return {"low": self.low, "mid": self.mid, "high": self.high}.get(group) or self.forecaster
 
     @property
     def reads(self) -> frozenset[str]:
@@ -98,54 +76,37 @@ class PerComponent(Composite):
     @property
     def tells_groups_apart(self) -> bool:
         """A forecaster inside it is handed one group, whatever the splitter has made."""
-        return self.per == "group" or self._for("low") != self._for("high")
+        return self.per == "group" or any(inner != self.inside[0] for inner in self.inside)
 
     def check(self, layout: Layout) -> None:
         if not layout.decomposed:
             raise ValueError(f'"{self.use}" needs components. Set model.decomposer, such as vmd.')
+        if self.mid and "mid" not in layout.groups:
+            raise ValueError("`mid` needs three groups. Set `groups: 3` on model.splitter, or remove it.")
         if not layout.split and (self.low or self.high or self.per == "group"):
             setting = "per: group" if self.per == "group" else "low" if self.low else "high"
             raise ValueError(f"`{setting}` needs groups. Set model.splitter, such as sample-entropy, or remove it.")
-        super().check(replace(layout, split=False))
+        if "mid" in layout.groups and self.low and self.high and not self.mid:
+            raise ValueError("`low` and `high` are two groups, and the splitter makes three. Set `mid` too.")
 
-    def _parts(self, groups: Sequence[str]) -> list[Part]:
-        """Given the group of each component. An empty group is no part."""
+    def layout_for(self, inner: Plugin, layout: Layout) -> Layout:
+        return replace(layout, groups=("all",))
+
+    def members_in(self, state: State) -> Sequence[Member]:
+        """By the group of each component, which only a fit knows. An empty group is no part."""
+        groups = state.get("groups", ())
         if self.per == "component":
-            return [Part(f"component {k + 1}", group, [k], self._for(group)) for k, group in enumerate(groups)]
-        places = {name: [k for k, group in enumerate(groups) if group == name] for name in groups}
-        return [Part(f"{name} group", name, components, self._for(name)) for name, components in places.items()]
+            places = {f"component {k + 1}": [k] for k in range(len(groups))}
+        else:
+            places = {f"{name} group": [k for k, group in enumerate(groups) if group == name] for name in groups}
+        return [
+            Part(self._for(groups[components[0]]), name, group=groups[components[0]], components=components)
+            for name, components in places.items()
+        ]
 
     def fit(self, examples: Examples) -> State:
-        groups = examples.span.component_groups
-        return {
-            "groups": groups,
-            "states": [part.forecaster.fit(part.examples(examples)) for part in self._parts(groups)],
-        }
+        state: State = {"groups": examples.span.component_groups}
+        return state | {"states": [part.fit(examples) for part in self.members_in(state)]}
 
-    def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
-        parts = self._parts(state["groups"])
-        asks = [part.forecaster.bind(part_state) for part, part_state in zip(parts, state["states"], strict=True)]
-
-        def explained(window: Window) -> tuple[Floats, Mapping[str, Floats]]:
-            changes = {}
-            for part, ask in zip(parts, asks, strict=True):
-                of_part = part.recent(window)
-                if (forecast := np.array(ask(of_part))).shape != window.future.shape:
-                    raise ValueError(f'"{part.forecaster.use}" returned the shape {forecast.shape} for {part.name}')
-                changes[part.name] = forecast - of_part.target[-1]
-            return window.target[-1] + np.sum(list(changes.values()), axis=0), changes
-
-        return explained
-
-    def bind(self, state: State) -> Callable[[Window], Floats]:
-        explained = self.bind_explained(state)
-        return lambda window: explained(window)[0]
-
-    def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
-        return self.bind_explained(state)(window)[1]
-
-    def describe(self, state: State) -> str:
-        return "\n\n".join(
-            f"{part.name}, by {part.forecaster.use}\n{part.forecaster.describe(part_state)}".strip()
-            for part, part_state in zip(self._parts(state["groups"]), state["states"], strict=True)
-        )
+    def combine(self, state: State, window: Window, answers: Sequence[Answer]) -> Answer:
+        return Answer.total(answers)

@@ -25,6 +25,15 @@ class MiddleIsHigh(Splitter):
         return ["low", "high", "low"]
 
 
+class OneEach(Splitter):
+    @property
+    def group_names(self):
+        return ("low", "mid", "high")
+
+    def split(self, components):
+        return ["high", "low", "mid"]
+
+
 class Borrower(Spy):
     def borrows(self, examples):
         return True
@@ -44,6 +53,7 @@ def model(stages=None, **settings):
 @pytest.fixture(autouse=True)
 def dates(scratch, offer):
     plugins = {"spy": Spy, "borrower": Borrower, "far": FarSighted, "line": Line, "middle": MiddleIsHigh}
+    offer("three", OneEach)
     for name, plugin in plugins.items():
         offer(name, plugin)
     Spy.fits.clear()
@@ -94,10 +104,15 @@ def test_a_group_is_the_sum_of_its_components_and_keeps_the_channels_of_a_fusion
 def test_each_group_has_its_own_forecaster_and_the_parts_add_up():
     result = run_spec(model({"splitter": "middle"}, low="naive", high="wmvfts"))
     parts = pd.read_csv("out/parts.csv").set_index(["origin", "step"])
-    parts = parts[["component 1", "component 2", "component 3"]]
-    assert list(parts.any()) == [False, True, False]
+    moving = parts.any().to_dict()
+    assert (moving["component 1"], moving["component 2: learned rules"], moving["component 3"]) == (False, True, False)
     moves = (forecasts_of(result) - forecasts_of(result, "naive")).to_numpy().ravel()
     np.testing.assert_allclose(parts.sum(axis=1)[: len(moves)], moves, atol=1e-6)
+
+
+def test_the_middle_of_three_groups_goes_to_its_own_forecaster():
+    run_spec(model({"splitter": "three"}, per="group", low="naive", mid="spy", high="naive"))
+    np.testing.assert_allclose(Spy.fits[-1].span.target[-113:], by_hand(PRICES)[7:, 2], atol=1e-9)
 
 
 def test_a_leap_rescales_every_component(dates):
@@ -131,12 +146,22 @@ def test_on_a_random_walk_only_hindsight_beats_naive():
         (model({"decomposer": None}), "needs components. Set model.decomposer"),
         (model(per="group"), "`per: group` needs groups. Set model.splitter"),
         (model(high="naive"), "`high` needs groups"),
+        (model({"splitter": "middle"}, mid="naive"), "`mid` needs three groups"),
+        (model({"splitter": "three"}, low="spy", high="naive"), "Set `mid` too"),
+        (model({"splitter": "three", "forecaster": "spy"}), '"spy" knows only 2 groups'),
+        (
+            model({"splitter": "three", "forecaster": {"use": "ensemble", "members": ["naive", "spy"]}}),
+            "members.1: .*only 2",
+        ),
         (model(forecaster="per-component"), "a component has none"),
         (model(forecaster="curve"), "needs quotes"),
-        (model(forecaster="arima"), 'inside "per-component" cannot use signals'),
+        (model(forecaster="naive"), 'inside "per-component" cannot use signals'),
         (model({"fusion": "direct"}, forecaster="wmvfts"), 'inside "per-component" cannot use channels'),
         (model(forecaster={"use": "wmvfts", "partitions": {"feul": 3}}), 'Did you mean "fuel"'),
-        (model({"forecaster": "wmvfts"}), "Remove `decomposer`, or wrap the forecaster in `per-component`"),
+        (
+            model({"forecaster": "wmvfts"}),
+            "Remove `decomposer`, or wrap the forecaster in one that forecasts each component",
+        ),
     ],
 )
 def test_what_cannot_work_is_refused_when_the_spec_is_read(spec, message):
