@@ -2,10 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from markets import walk
+from PyEMD import CEEMDAN
 from vmdpy import VMD
 
+from freight.plugins.decomposers.ceemdan import Ceemdan
 from freight.plugins.decomposers.reference import Vmdpy
+from freight.plugins.decomposers.secondary import Secondary
+from freight.plugins.decomposers.stl import Stl
 from freight.plugins.decomposers.vmd import Vmd
+from freight.plugins.decomposers.wavelet import Wavelet
 
 BOTH = pytest.mark.parametrize("decomposer", [Vmd(modes=3), Vmdpy(modes=3)], ids=["vmd", "vmdpy"])
 
@@ -75,3 +80,62 @@ def test_the_modes_of_the_standardised_bdi_have_the_energy_of_the_papers_table_2
 def test_auto_keeps_only_the_modes_that_lie_as_far_apart_as_its_spacing(spacing, modes):
     waves = sum(np.sin(2 * np.pi * frequency * np.arange(200)) for frequency in (0.02, 0.12, 0.36))
     assert Vmd(modes="auto", spacing=spacing).fit(waves[None]) == {"modes": modes}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "decomposer",
+    [Ceemdan(trials=2), Stl(period=5), Wavelet(), Secondary(first=Wavelet(modes=3))],
+    ids=lambda decomposer: type(decomposer).__name__,
+)
+def test_the_modes_add_up_keep_their_number_and_depend_on_neither_the_units_nor_the_last_call(decomposer, seed):
+    values = walk(33 + 7 * seed, seed)
+    modes = decomposer.decompose(values)
+    for odd in (np.full(len(values), 7.0), np.arange(len(values)) - 9.0, values):
+        found = decomposer.decompose(odd)
+        assert found.shape == (decomposer.count, len(values))
+        np.testing.assert_allclose(found.sum(axis=0), odd, atol=1e-8)
+    np.testing.assert_array_equal(found, modes)
+    np.testing.assert_allclose(decomposer.decompose(1e6 * values) / 1e6, modes, atol=1e-6)
+
+
+def test_ceemdan_equals_pyemds_own_but_never_takes_a_trend_for_the_fastest_mode():
+    values = walk(128)
+    theirs = CEEMDAN(3, 0.05, parallel=False, seed=0).ceemdan(values - values.mean(), max_imf=2)
+    np.testing.assert_allclose(Ceemdan(modes=3, trials=3).decompose(values)[1:], theirs[-2::-1], atol=1e-9)
+    ramp = np.arange(32.0)
+    np.testing.assert_allclose(Ceemdan(trials=2, noise=0.001).decompose(ramp)[0], ramp, atol=0.1)
+
+
+def test_haars_modes_are_the_means_of_fours_and_the_half_differences_within_them():
+    modes = Wavelet(modes=3, wavelet="haar").decompose(np.array([1.0, 3, 5, 11, 0, 0, 4, 0]))
+    by_hand = [[5, 5, 5, 5, 1, 1, 1, 1], [-3, -3, 3, 3, -1, -1, 1, 1], [-1, 1, -3, 3, 0, 0, 2, -2]]
+    np.testing.assert_allclose(modes, by_hand, atol=1e-12)
+
+
+def test_a_wavelet_keeps_the_oldest_value_out_of_the_newest_modes():
+    values = walk(256)
+    moved = Wavelet().decompose(np.append(500, values[1:]))
+    np.testing.assert_allclose(moved[:, -20:], Wavelet().decompose(values)[:, -20:], atol=1e-9)
+
+
+@pytest.mark.parametrize("period", [5, 12])
+def test_stl_finds_a_planted_season_and_its_length(period):
+    slope, season = 0.1 * np.arange(96), np.sin(2 * np.pi * np.arange(96) / period)
+    assert Stl().fit(slope + season + np.random.default_rng(0).normal(0, 0.1, (20, 96))) == {"period": period}
+    np.testing.assert_allclose(Stl(period=period).decompose(slope + season), [slope, season, 0 * slope], atol=0.02)
+
+
+def test_secondary_splits_the_two_tones_in_the_fastest_mode_and_chooses_their_number():
+    tones = np.cos(2 * np.pi * np.outer([0.005, 0.2, 0.42], np.arange(200) + 0.5)) * [[10], [1], [1]]
+    decomposer = Secondary(first={"use": "vmd", "modes": 1}, then={"use": "vmd", "modes": "auto"}, window=200)
+    assert decomposer.fit(tones.sum(axis=0)[None])["then"]["modes"] == 3
+    modes = Secondary(first={"use": "stl", "period": 2}, then={"use": "vmd", "modes": 2}).decompose(tones.sum(axis=0))
+    np.testing.assert_array_equal(modes[:2], Stl(period=2).decompose(tones.sum(axis=0))[:2])
+    assert np.abs(np.fft.rfft(modes[2:])).argmax(axis=1).tolist() == [40, 84]
+
+
+def test_secondarys_own_decomposers_take_its_window_and_no_other():
+    assert Secondary(window=64).then.window == 64
+    with pytest.raises(ValueError, match="takes the window of the decomposer around it"):
+        Secondary(first={"use": "vmd", "window": 64})

@@ -6,6 +6,8 @@ import pytest
 from markets import walk
 
 from freight.plugins.decomposers.vmd import Vmd
+from freight.plugins.forecasters.dual_gated import DualGated
+from freight.plugins.forecasters.neural import Shape
 from freight.plugins.regroupers.fcm import FuzzyCMeans
 from freight.plugins.splitters.sample_entropy import SampleEntropy, threshold
 
@@ -80,3 +82,19 @@ def test_the_fuzziness_can_change_the_components():
     draws = np.random.default_rng(0).normal(size=(10, 1, 8, 16)) * np.linspace(1, 3, 8)[:, None]
     sharp, blurred = (FuzzyCMeans(clusters=3, fuzziness=fuzziness) for fuzziness in (1.2, 6))
     assert any(sharp.regroup(modes) != blurred.regroup(modes) for modes in draws)
+
+
+def test_of_three_groups_a_slow_wave_is_low_a_noisy_one_mid_and_noise_high():
+    wave, noise = np.sin(np.arange(400) / 20), np.random.default_rng(0).normal(size=400)
+    assert SampleEntropy(groups=3).split(np.array([[wave, wave + 0.2 * noise, noise]])) == ["low", "mid", "high"]
+
+
+@pytest.mark.parametrize(
+    ("groups", "cells"),
+    [([1, 2, 3], ["GRU 1", "LSTM 2", "RNN 3"]), ([1, 0, 3], ["GRU 1", "RNN 3"]), ([2], ["GRU 2", "RNN 2"])],
+)
+def test_each_group_that_has_channels_has_its_own_plain_encoder(groups, cells):
+    network = DualGated(low="gru", mid="lstm", high="rnn").network(Shape(4, groups, 0, 1))
+    encoders = [encoder.recurrent for encoder in network.encoders]
+    assert [f"{type(cell).__name__} {cell.input_size}" for cell in encoders] == cells
+    assert not any(cell.bidirectional for cell in encoders)

@@ -1,0 +1,1 @@
+"""Forecasts and their outcomes to one number."""
