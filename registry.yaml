@@ -47,6 +47,18 @@ decomposer:
   vmdpy:
     class: freight.plugins.decomposers.reference:Vmdpy
     summary: Variational mode decomposition by the vmdpy package; the slow reference.
+  ceemdan:
+    class: freight.plugins.decomposers.ceemdan:Ceemdan
+    summary: Complete ensemble empirical mode decomposition with adaptive noise, by PyEMD.
+  stl:
+    class: freight.plugins.decomposers.stl:Stl
+    summary: Trend, season and remainder, by loess.
+  wavelet:
+    class: freight.plugins.decomposers.wavelet:Wavelet
+    summary: A smooth and its details, by the discrete wavelet transform.
+  secondary:
+    class: freight.plugins.decomposers.secondary:Secondary
+    summary: One decomposer, and a second for the fastest mode of the first.
 regrouper:
   fcm:
     class: freight.plugins.regroupers.fcm:FuzzyCMeans
@@ -54,7 +66,7 @@ regrouper:
 splitter:
   sample-entropy:
     class: freight.plugins.splitters.sample_entropy:SampleEntropy
-    summary: High complexity where sample entropy exceeds half its range.
+    summary: Two or three groups, by the sample entropy of each component.
 fusion:
   gate:
     class: freight.plugins.fusions.gate:Gate
@@ -89,7 +101,7 @@ forecaster:
     summary: The iron ore paper's weighted multivariate fuzzy time series.
   recurrent:
     class: freight.plugins.forecasters.recurrent:Recurrent
-    summary: One RNN, BiGRU or BiLSTM encoder for all components, gated if there are signals.
+    summary: One RNN, GRU, LSTM, BiGRU or BiLSTM encoder for all components, gated if there are signals.
   pyfts:
     class: freight.plugins.forecasters.pyfts:Pyfts
     summary: Chen's, high-order, probabilistic or multivariate fuzzy time series, by pyFTS.
@@ -98,7 +110,7 @@ forecaster:
     summary: An ID3 or CART tree, or a random forest, from memberships to the next fuzzy set.
   arima:
     class: freight.plugins.forecasters.arima:Arima
-    summary: ARIMA of a given order, by statsmodels.
+    summary: ARIMA of a given order with the signals as regressors, by statsmodels.
   chronos:
     class: freight.plugins.forecasters.chronos:Chronos
     summary: Amazon's pretrained Chronos-2, with signals as covariates. Needs the extra chronos.
@@ -107,11 +119,18 @@ forecaster:
     summary: Any registered forecasters, with equal weights or weights from their errors.
   sklearn:
     class: freight.plugins.forecasters.regressor:Regressor
-    summary: Any scikit-learn regressor by name, on lags of the target, the components and the signals.
+    summary: Any scikit-learn regressor, LightGBM or XGBoost by name, on lags of the target, the components and the signals.
   per-component:
     class: freight.plugins.forecasters.per_component:PerComponent
     summary: Decompose and ensemble, with any forecaster for each component or group, summed.
+  corrected:
+    class: freight.plugins.forecasters.corrected:Corrected
+    summary: Error correction, in which a second forecaster learns the first one's walk-forward errors.
 calibrator:
   adaptive:
     class: freight.plugins.calibrators.adaptive:Adaptive
     summary: The default. Recent volatility and the errors seen so far, corrected by each miss.
+metric:
+  smape:
+    class: freight.plugins.metrics.smape:Smape
+    summary: The symmetric mean absolute percentage error, from 0 to 200.

@@ -31,8 +31,8 @@ SORTS = BUILT_INS | {
 }
 # What a forecaster uses besides the target, unless that is groups and signals.
 USES = {
-    **dict.fromkeys(["naive", "curve", "arima", "pyfts"], ()),
-    **dict.fromkeys(["wmvfts", "fuzzy-tree", "chronos"], ("signals",)),
+    **dict.fromkeys(["naive", "curve", "pyfts"], ()),
+    **dict.fromkeys(["wmvfts", "fuzzy-tree", "chronos", "arima"], ("signals",)),
     **dict.fromkeys(["dual-gated", "recurrent"], ("groups", "signals", "gates")),
 }
 

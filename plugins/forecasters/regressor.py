@@ -2,7 +2,7 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import Any
 
@@ -15,6 +15,7 @@ from threadpoolctl import ThreadpoolController
 
 from freight.core import Examples, Floats, Forecaster, State, Window, notice, suggest
 from freight.plugins.forecasters.ahead import AheadTerms, effects_of
+from freight.plugins.forecasters.boosters import BOOSTERS
 
 RECENT = 60  # periods over which a column's mean and its usual move are taken
 WANDERING = 0.9  # the autocorrelation from which a column is read by its changes
@@ -35,6 +36,16 @@ def _regressors() -> dict[str, Any]:
     return dict(all_estimators("regressor"))
 
 
+def _class_of(name: str) -> Any:
+    return getattr(BOOSTERS[name].library(), name) if name in BOOSTERS else _regressors()[name]
+
+
+def _parameters_of(name: str) -> Collection[str]:
+    """A booster's signature takes any name, and would pass over a misspelt one."""
+    kind = _class_of(name)
+    return dict(kind().get_params() if name in BOOSTERS else inspect.signature(kind).parameters)
+
+
 class Regressor(Forecaster):
     """Forecasts each step's change directly, from the latest lags of the target, the components and the signals.
 
@@ -42,7 +53,9 @@ class Regressor(Forecaster):
     """
 
     estimator: str = Field(
-        "BayesianRidge", description="The class name of a scikit-learn regressor, such as RandomForestRegressor or SVR."
+        "BayesianRidge",
+        description="The class name of a scikit-learn regressor, such as RandomForestRegressor or SVR; or "
+        "LGBMRegressor or XGBRegressor, where lightgbm or xgboost is installed.",
     )
     params: dict[str, JsonValue] = Field(
         default_factory=dict, description="Its parameters, such as {max_depth: 4}. random_state follows the seed."
@@ -56,8 +69,9 @@ class Regressor(Forecaster):
     def _suitable(cls, name: str) -> str:
         if name in UNSUITED:
             raise ValueError(f"{name} {UNSUITED[name]}. Choose another, such as Ridge or RandomForestRegressor")
-        if name not in (known := _regressors().keys() - UNSUITED):
+        if name not in (known := (_regressors().keys() | BOOSTERS) - UNSUITED.keys()):
             raise ValueError(f'scikit-learn has no regressor "{name}". {suggest(name.rpartition(".")[2], known)}')
+        _class_of(name)  # It may not be installed.
         return name
 
     @field_validator("params")
@@ -65,14 +79,15 @@ class Regressor(Forecaster):
     def _accepted(cls, params: dict[str, JsonValue], info: ValidationInfo) -> dict[str, JsonValue]:
         if not (name := info.data.get("estimator")):  # It has an error of its own.
             return params
-        known = inspect.signature(_regressors()[name]).parameters
+        known = _parameters_of(name)
         for key, value in params.items():
             if key not in known:
                 raise ValueError(f'{name} has no parameter "{key}". {suggest(key, known)}')
-            if key in ("loss", "criterion") and value in ("poisson", "gamma"):
+            if key in ("loss", "criterion", "objective") and str(value).split(":")[-1] in ("poisson", "gamma"):
                 raise ValueError(f'the {key} "{value}" {POSITIVE_ONLY}. Choose another')
-        with warnings.catch_warnings(action="ignore"):
-            _regressors()[name](**params)._validate_params()  # scikit-learn itself would wait until the fit.
+        if name not in BOOSTERS:
+            with warnings.catch_warnings(action="ignore"):
+                _class_of(name)(**params)._validate_params()  # scikit-learn itself would wait until the fit.
         return params
 
     @property
@@ -116,8 +131,9 @@ class Regressor(Forecaster):
 
     def _fitted(self, features: Floats, changes: Floats, seed: int) -> list[Any]:
         """One estimator for all steps, or one for each."""
-        kind = _regressors()[self.estimator]
-        params: dict[str, Any] = {"random_state": seed} if "random_state" in inspect.signature(kind).parameters else {}
+        kind, booster = _class_of(self.estimator), BOOSTERS.get(self.estimator)
+        params: dict[str, Any] = {"random_state": seed} if "random_state" in _parameters_of(self.estimator) else {}
+        params |= booster.defaults if booster else {}
         params |= {key: value for key, value in self.params.items() if (key, value) != ("random_state", None)}
         with ThreadpoolController().limit(limits=1), warnings.catch_warnings(record=True, action="always") as warned:
             tags = get_tags(kind(**params)).target_tags
@@ -125,10 +141,14 @@ class Regressor(Forecaster):
             estimators = [kind(**params).fit(features, wanted) for wanted in ([changes] if together else changes.T)]
         if any(issubclass(warning.category, ConvergenceWarning) for warning in warned):
             notice(f"{self.estimator} did not converge in a fit. If it has max_iter, raise that in `params`.")
+        if booster:
+            return list(map(booster.saved, estimators))
         # Several jobs would add up a forest's trees in whichever order they finish.
         return [regressor.set_params(n_jobs=None) if "n_jobs" in params else regressor for regressor in estimators]
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
+        booster = BOOSTERS.get(self.estimator)
+        asks = [booster.restored(estimator) if booster else estimator.predict for estimator in state["estimators"]]
         threads, ahead = ThreadpoolController(), AheadTerms(state["ahead"])
 
         def predict(window: Window) -> Floats:
@@ -136,7 +156,7 @@ class Regressor(Forecaster):
             # A model says nothing about moves far beyond any that it was fitted to.
             row = ((features - state["mean"]) / state["deviation"]).clip(-state["limit"], state["limit"])
             with threads.limit(limits=1), config_context(assume_finite=True, skip_parameter_validation=True):
-                steps = [np.ravel(estimator.predict(row[np.newaxis])) for estimator in state["estimators"]]
+                steps = [np.ravel(ask(row[np.newaxis])) for ask in asks]
             changes = state["sizes"] * (np.concatenate(steps) if steps else 0)
             from_ahead = (ahead.by_step(window) @ state["effects"]).cumsum()
             forecast: Floats = window.target[-1] + unit * (changes + from_ahead)
@@ -152,7 +172,8 @@ class Regressor(Forecaster):
         if not estimators:
             return "The series never moved in training, so the forecast is its last value."
         steps = "for all steps" if len(estimators) == 1 else "for each step"
-        return f"{estimators[0]!r} {steps}, on {len(state['mean'])} features."
+        name = self.estimator if self.estimator in BOOSTERS else repr(estimators[0])
+        return f"{name} {steps}, on {len(state['mean'])} features."
 
     def _features(self, state: State, window: Window) -> tuple[Floats, float]:
         """One row of features, and the target's usual move, in which its changes are measured.

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from markets import examples_of, run_spec, walk, window_of, write_prices
@@ -20,3 +22,21 @@ def test_its_filter_runs_over_no_more_periods_than_its_context(monkeypatch):
     write_prices(walk(80))
     run_spec({"forecaster": {"use": "arima", "order": [1, 1, 0], "context": 70}}, backtest={"horizon": 1})
     assert max(lengths) == 70
+
+
+@pytest.mark.parametrize(("lasting", "expected"), [(True, [6, 6]), (False, [6, 0])])
+def test_a_signal_adds_to_the_next_change_or_moves_the_next_value_by_its_planted_effect(lasting, expected):
+    mood, noise = np.random.default_rng(0).normal(size=(2, 400))
+    mood[-2:] = 0, 3
+    effect = 2 * np.append(0, mood[:-1])
+    prices, model = 100 + 0.1 * noise.cumsum() + (effect.cumsum() if lasting else effect), Arima(order=(0, 1, 0))
+    forecast = model.predict(model.fit(examples_of(prices, mood=mood)), window_of(prices, 2, mood=mood).last(64))
+    np.testing.assert_allclose(forecast - prices[-1], expected, atol=0.5)
+
+
+def test_a_holiday_that_is_known_ahead_acts_on_its_own_day():
+    holiday = 1.0 * (np.arange(300) % 30 == 7)
+    prices, model = walk(300) - 20 * holiday, Arima(order=(0, 1, 0))
+    window = replace(window_of(prices, 3, holiday=holiday), ahead={"holiday": np.array([0, 1, 0.0])})
+    state = model.fit(replace(examples_of(prices), span=window))
+    np.testing.assert_allclose(model.predict(state, window.last(20)) - prices[-1], [0, -20, 0], atol=1.5)

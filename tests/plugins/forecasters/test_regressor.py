@@ -1,3 +1,4 @@
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,7 @@ from freight.core import InputError
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
 from freight.core.store.cache import digest
+from freight.core.store.state import as_saved
 from freight.plugins.forecasters.regressor import Regressor
 
 FOREST = {"estimator": "RandomForestRegressor", "params": {"n_estimators": 5}, "lags": 2}
@@ -89,3 +91,24 @@ def test_it_reads_the_forward_curve_and_the_values_known_ahead():
     predict = model.bind(model.fit(examples))
     errors = [predict(window) for window in examples.windows] - examples.targets
     assert errors.std() < 0.25 * np.diff(prices).std()  # Either alone would leave over half.
+
+
+@pytest.mark.parametrize(("estimator", "package"), [("LGBMRegressor", "lightgbm"), ("XGBRegressor", "xgboost")])
+def test_a_saved_booster_knows_a_planted_threshold_and_a_missing_one_says_what_to_install(
+    estimator, package, monkeypatch
+):
+    pytest.importorskip(package)
+    signal = np.random.default_rng(0).normal(size=300)
+    prices = 100 + np.append(0, np.sign(signal[:-1])).cumsum()
+    model = Regressor(estimator=estimator, lags=1, params={"n_estimators": 30, "learning_rate": 0.3})
+    state, again = (model.fit(examples_of(prices, model.reach, 2, mood=signal)) for _ in range(2))
+    assert digest(state) == digest(again)
+    windows = (window_of(prices, 2, mood=np.append(signal[:-1], last)).last(model.reach) for last in (-1, 1))
+    assert [model.predict(as_saved(state), window)[0] - prices[-1] for window in windows] == pytest.approx(
+        [-1, 1], abs=0.1
+    )
+    with pytest.raises(ValueError, match='Did you mean "max_depth"'):
+        Regressor(estimator=estimator, params={"max_dept": 3})
+    monkeypatch.setitem(sys.modules, package, None)
+    with pytest.raises(ValueError, match=f"pip install {package}"):
+        Regressor(estimator=estimator)
