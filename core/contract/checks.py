@@ -73,7 +73,7 @@ def components(result: Sequence[Sequence[int]], modes: int) -> list[list[int]]:
     return members
 
 
-def groups(result: Sequence[str], components: int, allowed: Sequence[str] = ("low", "high")) -> list[str]:
+def groups(result: Sequence[str], components: int, allowed: Sequence[str]) -> list[str]:
     names = [str(group) for group in result]
     if len(names) != components or not set(names) <= set(allowed):
         raise ValueError(f"it returned {names}, not {' or '.join(allowed)} for each of {components} components")

@@ -142,16 +142,12 @@ def stage_of(name: str) -> type[Plugin]:
 
 def find(stage: type[P], name: str) -> type[P]:
     """The class of the named plugin. Raises ValueError."""
-    known = {entry.name: entry for entry in sorted(entries(), key=lambda entry: entry.kind == stage.kind)}
-    entry = known.get(name)
-    if entry is None and (plugin_class := unpackaged.get(name)):
-        if not issubclass(plugin_class, stage):
-            raise ValueError(f'"{name}" is a plugin of kind {plugin_class.kind}, and no {stage.kind}')
-        return plugin_class
-    if entry is None or entry.kind != stage.kind:
-        other = f" (it is a plugin of kind {entry.kind})" if entry else ""
-        fitting = [entry.name for entry in known.values() if entry.kind == stage.kind]
-        raise ValueError(f'there is no {stage.kind} "{name}"{other}. {suggest(name, fitting)}')
+    offered = {entry.name: entry for entry in entries() if entry.kind == stage.kind}
+    if not (entry := offered.get(name)):
+        if (plugin_class := unpackaged.get(name)) and issubclass(plugin_class, stage):
+            return plugin_class
+        other = f" (it is a plugin of kind {kind})" if (kind := _kinds().get(name)) else ""
+        raise ValueError(f'there is no {stage.kind} "{name}"{other}. {suggest(name, offered)}')
     try:
         found = resolve_name(entry.target)
     except Exception as error:

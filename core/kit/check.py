@@ -5,10 +5,10 @@ import re
 import sys
 import traceback
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass, replace
+from dataclasses import fields, is_dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -32,8 +32,7 @@ class Failure(Exception):
     """A failed check, whose message says what to change."""
 
 
-@dataclass(frozen=True)
-class Result:
+class Result(NamedTuple):
     check: str
     failure: str = ""
 

@@ -38,8 +38,7 @@ class Exercise:
 
 def exercise(plugin: stages.Plugin, case: str) -> Exercise:
     """The case is "ordinary", or one of the odd inputs that the checks list."""
-    made: Exercise = BUILDERS[stages.KINDS[plugin.kind]](plugin, case)
-    return made
+    return BUILDERS[stages.KINDS[plugin.kind]](plugin, case)
 
 
 def prices(periods: int, case: str = "ordinary") -> Floats:
@@ -125,14 +124,15 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     market = Market(simulated_curve(history.target), history.target) if CURVE in model.forecaster.reads else None
     pipeline, fitted = Pipeline(model, Inputs(history, market=market), task), Fitted("")
     examples = pipeline.examples(fit, fitted, fused=False)
-    windows = [pipeline.window(origin, fitted) for origin in (fit, fit + 9)]
+    windows = [(pipeline.window if model.fusion else pipeline.handed)(origin, fitted) for origin in (fit, fit + 9)]
     if case != "empty":
         return examples, windows
 
     def split(window: Window) -> Window:
         halves = np.column_stack([0.9 * window.target, 0.1 * window.target])
         groups = ("high",) * len(window.component_groups)
-        return replace(window, groups={"low": halves[:, :0], "high": halves}, component_groups=groups)
+        both = {"low": halves[:, :0], "high": halves}
+        return replace(window, groups=both, component_groups=groups, earlier=tuple(map(split, window.earlier)))
 
     examples = replace(examples, windows=list(map(split, examples.windows)), span=split(examples.span))
     return examples, list(map(split, windows))

@@ -3,11 +3,12 @@
 import inspect
 import json
 from collections.abc import Sequence
+from itertools import groupby
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
-from freight.core.contract.registry import Entry, entries, find, stage_of
+from freight.core.contract.registry import BUILT_IN, Entry, entries, find, stage_of
 from freight.core.contract.settings import Settings
 from freight.core.kit.schema import loadable
 from freight.core.spec import keys, sources
@@ -35,7 +36,7 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
     for name, field in settings.model_fields.items():
         if name != "use":
             default = field.get_default(call_default_factory=True)
-            default = list(map(_as_written, default)) if isinstance(default, tuple) else _as_written(default)
+            default = getattr(default, "use", None) if isinstance(default, Settings) else default
             shown = "required" if field.is_required() else json.dumps(to_jsonable_python(default)).replace('"', "")
             choices = ", ".join(_choices(field.annotation))
             # A subclass that only changes a default keeps its parent's words.
@@ -44,10 +45,6 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
             meaning = " ".join(filter(None, [words, choices and f"Values: {choices}."]))
             rows.append([field.alias or name, "" if shown in ("null", "[]", "{}") else shown, meaning])
     return rows
-
-
-def _as_written(default: Any) -> Any:
-    return getattr(default, "use", None if isinstance(default, Settings) else default)
 
 
 def about(entry: Entry, plugin: type[Settings]) -> list[str]:
@@ -72,13 +69,11 @@ def reference_page() -> str:
         "Made from the classes by `make docs`. `freight plugins show NAME` prints one plugin's part.",
     ]
     parts += ["## Keys of a spec", *(f"### {title}\n\n{_table(settings)}" for title, settings in SECTIONS.items())]
-    kind = None
-    for entry, plugin in loadable():
-        if entry.package == "freight-forecast":
-            if entry.kind != kind:
-                parts.append(f"## {entry.kind.capitalize()}s")
+    built_in = (pair for pair in loadable() if pair[0].package == BUILT_IN)
+    for kind, plugins in groupby(built_in, lambda pair: pair[0].kind):
+        parts.append(f"## {kind.capitalize()}s")
+        for entry, plugin in plugins:
             parts += filter(None, [f"### `{entry.name}`", " ".join(about(entry, plugin)), _table(plugin)])
-            kind = entry.kind
     return "\n\n".join(parts) + "\n"
 
 

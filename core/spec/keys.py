@@ -68,11 +68,10 @@ class Model(Settings):
     fusion: Fusion | None = Field(
         None, description="Joins signals to the groups. Without one, they reach the forecaster by name."
     )
-    forecaster: Forecaster = Field(
-        default_factory=lambda: create(Forecaster, "auto"), description="The one stage that every spec has."
-    )
+    forecaster: Forecaster = Field("auto", validate_default=True, description="The one stage that every spec has.")
     calibrator: Calibrator = Field(
-        default_factory=lambda: create(Calibrator, "adaptive"),
+        "adaptive",
+        validate_default=True,
         description="Sizes the intervals and paths from past errors, those of the baselines too.",
     )
 
@@ -146,7 +145,8 @@ class Backtest(Settings):
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
     baselines: Annotated[tuple[Forecaster, ...], OneOrMany] = Field(
-        default_factory=lambda: (create(Forecaster, built_in_name("ar")),),
+        default_factory=lambda: (built_in_name("ar"),),
+        validate_default=True,
         description="Forecasters to test against, which see the target alone. `naive` is always there, and `curve` "
         "where there is one.",
     )
