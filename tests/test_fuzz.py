@@ -17,7 +17,7 @@ from ruamel.yaml import YAML
 
 from freight import load
 from freight.core import InputError
-from freight.core.commands.compare.sides import _file_sides, read_sides
+from freight.core.commands.compare.sides import read_sides
 from freight.core.history.cutoff import Cutoff
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import append, read_ledger
@@ -235,11 +235,10 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
 @SEEDS
 def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_error(seed):
     def read():
-        for side in _file_sides("", Path("rival.csv"), {}, outcomes):
-            assert np.isfinite(side.rows.query("reason == ''")[["forecast", "actual"]]).all(axis=None)
+        for rows in read_sides(["out", "rival.csv"], {})[0].values():
+            assert np.isfinite(rows.query("reason == ''")[["forecast", "actual"]]).all(axis=None)
 
     run_with_a_ledger()
-    outcomes = read_sides(["out"], {})[1]
     steps = load("out").forecasts[["model", "origin", "date", "forecast", "lower_80", "upper_80"]][:9]
     averages = steps.drop(columns="date").drop_duplicates("origin").assign(contract="M+0")
     tables = [steps, averages, pd.concat([steps, averages]), pd.read_csv("out/ledger.csv")]

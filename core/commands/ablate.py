@@ -22,8 +22,8 @@ from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_training
 from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.rows import as_written, contract_rows, step_rows
-from freight.core.evaluation.standings import Standings, labelled
+from freight.core.evaluation.rows import contract_rows, step_rows
+from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
 from freight.core.runs.opening import open_desk, tuned_desk
@@ -69,24 +69,17 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         with started_workers(jobs, scheduler) as workers:
             _backtest_all(horizons, seeds, read, workers)
 
-    contests, forecasts = [], []
-    for series, backtests in tracked("Scoring", list(product(base.targets, horizons))):
-        target = backtests.base.targets[series]
-        labels: dict[str, str | int] = {"series": series} if len(base.targets) > 1 else {}
-        if len(horizons) > 1:
-            labels["horizon"] = target.task.horizon
-        contests.append(_contest(backtests, target, seeds, labels))
-        forecasts.append(_forecast_rows(contests[-1], seeds))
+    contests = [
+        _contest(backtests, backtests.base.targets[series], seeds)
+        for series, backtests in tracked("Scoring", list(product(base.targets, horizons)))
+    ]
     standings = Standings.of(contests)
-    rows = pd.concat(forecasts, ignore_index=True)
     arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
         record = write_record(draft, base, log, {}, variants=arms)
         sections = {"How the base was made": making_figures(record.spec, {})}
         preface = design(variants[0], seeds)
-        result = Ablation.written(
-            draft, folder, f"{spec.name}: ablation", standings, rows, log.notices, preface, sections
-        )
+        result = Ablation.written(draft, folder, f"{spec.name}: ablation", standings, log.notices, preface, sections)
     send("freight_finished", folder=folder)
     return result
 
@@ -143,7 +136,7 @@ def _targets(
             yield replace(target, models={name: model}, arm=(place, name, seeds[0]))
 
 
-def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels: Mapping[str, str | int]) -> Contest:
+def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int]) -> Contest:
     """The variants and the baselines on one target."""
     series, specs = target.name, {name: variant.spec() for name, variant in backtests.variants.items()}
     backtest = specs[BASE].backtest
@@ -162,14 +155,17 @@ def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels
                 if name not in specs:  # The baselines have the base's calibrator, and nothing is scored without them.
                     raise
                 return Contestant((), str(error), hindsight, ranked)
-            rows.append(step_rows(target, distribution, backtest.levels))
+            rows.append(steps := step_rows(target, distribution, backtest.levels))
+            steps.insert(place := list(steps).index("actual") + 1, "seed", seed)
+            if any(variant.backtest.hindsight for variant in specs.values()):
+                steps.insert(place + 1, "hindsight", hindsight)
             contracts.append(contract_rows(target, distribution, backtest.levels, cases, name))
         stages = optional_stages(spec) if name in specs else ()
         return Contestant(rows, hindsight=hindsight, ranked=ranked, stages=stages, contracts=contracts)
 
     pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
     return Contest(
-        labels,
+        {"series": series, "horizon": target.task.horizon},
         overlap=target.task.horizon,
         models={name: entry(name, spec, seeds) for name, spec in specs.items()},
         baselines={name: entry(name, specs[BASE], seeds[:1]) for name in baselines(backtests.base, target, cuts={})},
@@ -178,18 +174,6 @@ def _contest(backtests: _Backtests, target: Target, seeds: Sequence[int], labels
         rivals=backtest.rivals,
         metrics=backtest.metrics,
     )
-
-
-def _forecast_rows(contest: Contest, seeds: Sequence[int]) -> pd.DataFrame:
-    any_hindsight = any(entry.hindsight for entry in contest.entries.values())
-    tables = []
-    for name, entry in contest.entries.items():
-        for seed, rows in zip(seeds, entry.rows, strict=False):
-            tables.append(table := as_written(name, rows))
-            table.insert(place := list(table).index("actual") + 1, "seed", seed)
-            if any_hindsight:
-                table.insert(place + 1, "hindsight", entry.hindsight)
-    return labelled(pd.concat(tables), contest)
 
 
 def _with_contracts(base: Desk) -> Desk:

@@ -43,13 +43,12 @@ class Comparison:
         folder: Path,
         title: str,
         standings: Standings,
-        forecasts: pd.DataFrame,
         notices: Sequence[str],
         preface: Sequence[str],
         sections: Mapping[str, Sequence[Block]],
     ) -> Self:
         """Fills the draft of the folder. The `preface` begins its documents, and `sections` end its report."""
-        tables = standings.tables(cls.heading) | {"forecasts": forecasts}
+        tables = standings.tables(cls.heading)
         table = tables.pop("models")
         write_tables(draft, {cls.stem: table, **tables})
         paper = paper_of(title, standings, preface)

@@ -13,6 +13,8 @@ from freight.core.evaluation.rows import as_grid, steps_of
 
 COPY_TOLERANCE = 1e-6  # of the forecasts' mean size. A file of float32 keeps seven digits.
 
+Labels = Mapping[str, str | int]
+
 
 @dataclass(frozen=True)
 class Contestant:
@@ -36,7 +38,7 @@ class Contestant:
 class Contest:
     """The models' forecasts of one series, at one horizon or for one tenor. All have rows for the same outcomes."""
 
-    labels: Mapping[str, str | int]  # "series", "horizon" or "tenor", as far as they tell it from other contests
+    labels: Labels  # its "series", and its "horizon" or its "tenor", which is empty for dates
     overlap: int  # Origins fewer than so many apart share outcomes.
     models: Mapping[str, Contestant]  # The first is the base, which the others are tested against.
     baselines: Mapping[str, Contestant]

@@ -1,7 +1,7 @@
 """The few words that verdicts and notices share with reports, and the names of the intervals' columns."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 
@@ -15,7 +15,7 @@ def plural(noun: str, count: int) -> str:
     return f"{noun}s" if count > 1 else noun
 
 
-def listed(items: list[str]) -> str:
+def listed(items: Sequence[str]) -> str:
     """Such as "a, b and c"."""
     return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 

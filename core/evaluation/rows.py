@@ -14,17 +14,31 @@ from freight.core.contract.views import CURVE, Floats, Ints
 from freight.core.engine.contracts import Cases
 from freight.core.engine.paths.distribution import Distribution, bounds_of
 from freight.core.engine.target import Target
+from freight.core.history.contracts import Contract
+from freight.core.history.outlook import settlement
+from freight.core.history.series import Series
 
 FOR_SCORES = ["naive", "quote", "crps"]  # No file of forecasts has these columns.
+# Why a forecast has no outcome.
+NO_ORIGIN = "from a day on which no value was published"
+NO_DATE = "for a day on which no value was published"
+NOT_YET = "without an outcome so far"
+ACROSS_A_HOLE = "across a hole in the series"
+INCOMPLETE = "for a contract that lacks some of its values, or lies beyond a hole"
+SETTLED = "for a contract that had settled by then"
+
+
+def _beside_outcomes(series: Series, origins: Ints, steps: Ints, forecasts: Floats) -> pd.DataFrame:
+    """`origins` are rows of the series."""
+    place = {"origin": series.dates[origins], "step": steps, "date": series.dates[origins + steps]}
+    outcomes = {"actual": series.first_release[origins + steps], "naive": series.first_release[origins]}
+    return pd.DataFrame({**place, "forecast": forecasts, **outcomes})
 
 
 def point_rows(target: Target, points: Floats) -> pd.DataFrame:
     """`points` (origins, horizon) are from the origins that are scored."""
-    series, horizon = target.series, target.task.horizon
-    origins, steps = target.scored.repeat(horizon), np.tile(np.arange(1, horizon + 1), len(target.scored))
-    place = {"origin": series.dates[origins], "step": steps, "date": series.dates[origins + steps]}
-    outcomes = {"actual": series.first_release[origins + steps], "naive": series.first_release[origins]}
-    return pd.DataFrame({**place, "forecast": points.ravel(), **outcomes})
+    origins, steps = target.scored, np.arange(1, target.task.horizon + 1)
+    return _beside_outcomes(target.series, origins.repeat(len(steps)), np.tile(steps, len(origins)), points.ravel())
 
 
 def step_rows(target: Target, distribution: Distribution, levels: Sequence[int]) -> pd.DataFrame:
@@ -60,6 +74,48 @@ def contract_rows(
             rivals = {"naive": average.forecast(held), "quote": quote.value if quote and fresh else np.nan}
             rows.append(place | scored | rivals | ({"fresh": int(fresh)} if is_quote else {}))
     return pd.DataFrame(rows)
+
+
+def with_outcomes(series: Series, written: pd.DataFrame) -> pd.DataFrame:
+    """Forecast rows from a table with `origin`, `forecast` and a `tenor`, or else a `step` or a `date`.
+
+    Any other columns stay. `reason` says why a row cannot be scored, and is empty if it can.
+    """
+    written, last = written.reset_index(drop=True), len(series) - 1
+    origins = _rows_at(series, written["origin"])
+    ends = origins + written["step"].to_numpy() if "step" in written else _rows_at(series, written["date"])
+    nearest, steps = origins.clip(0, last), ends.clip(0, last) - origins.clip(0, last)
+    faults = [np.maximum(origins, ends) > last, origins < 0, ends <= origins, ~series.scorable(nearest, steps)]
+    rows = _beside_outcomes(series, nearest, steps, written["forecast"].to_numpy(float))
+    rows["reason"] = np.select(faults, [NOT_YET, NO_ORIGIN, NO_DATE, ACROSS_A_HOLE], "")
+    rows["origin"] = rows["origin"].where(published := origins == nearest, written["origin"])
+    of_contracts = rows.index[published & (written["tenor"] != "")]
+    cases = list(zip(origins[of_contracts], written["tenor"][of_contracts], strict=True))
+    outcomes = {case: _contract_outcome(series, *case) for case in set(cases)}
+    for column, values in pd.DataFrame([outcomes[case] for case in cases], of_contracts).items():
+        rows.loc[of_contracts, str(column)] = values
+    return rows.join(written.drop(columns=list(rows), errors="ignore"))
+
+
+def _rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:
+    """The series' row for each date: -1 for none, and its length for a later one. Any day of a month names it."""
+    closes = series.closing(dates.to_numpy("datetime64[D]"))
+    rows = pd.Index(series.period_ends).get_indexer(pd.Index(closes))
+    return np.where(closes > series.period_ends[-1], len(series), rows)
+
+
+def _contract_outcome(series: Series, origin: int, tenor: str) -> dict[str, object]:
+    contract = Contract.at(tenor, series.dates[origin])
+    end = contract.rows(series.dates).stop - 1
+    place = {"step": end - origin, "date": series.dates[end], "contract": str(contract)}
+    if end > origin and (settled := settlement(contract, series, origin)):
+        return place | {"actual": settled.actual, "naive": settled.naive, "reason": ""}
+    return place | {"reason": NOT_YET if contract.is_open(series) else INCOMPLETE if end > origin else SETTLED}
+
+
+def scorable(rows: pd.DataFrame) -> pd.DataFrame:
+    """Of the rows that `with_outcomes` returned, those that have one."""
+    return rows[rows["reason"] == ""]
 
 
 def scored_part(target: Target, distribution: Distribution) -> Distribution:

@@ -1,15 +1,16 @@
 """All the contests of an ablation or a comparison, and what they say together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.comparison import Scores, scores_of
-from freight.core.evaluation.contest import Contest
+from freight.core.evaluation.contest import Contest, Labels
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
+from freight.core.evaluation.rows import as_written
 
 FEWEST_SERIES = 3  # for Friedman's test
 
@@ -21,8 +22,14 @@ class Standings:
     copies: dict[str, str]  # The models that repeat one other in every contest, each with that one. They have no rank.
 
     @classmethod
-    def of(cls, contests: Sequence[Contest]) -> "Standings":
-        scores = [scores_of(contest) for contest in contests]
+    def of(cls, contests: Sequence[Contest], also: Sequence[Labels] = ()) -> "Standings":
+        """A label is left out if it has a single value, among these contests and those that `also` might have been."""
+        labels = pd.DataFrame([*(contest.labels for contest in contests), *also])
+        telling = labels.loc[:, labels.nunique() > 1]
+        scores = [
+            scores_of(replace(contest, labels={str(key): contest.labels[str(key)] for key in telling}))
+            for contest in contests
+        ]
         copies = _copies_throughout(contests)
         losses = [one.ranked_losses.drop(columns=list(copies), errors="ignore") for one in scores]
         rankings = {"time": over_time(list(zip(losses, (contest.overlap for contest in contests), strict=True)))}
@@ -60,6 +67,7 @@ class Standings:
             "by_year": self._stacked(lambda scores: scores.by_year.rename_axis([heading, "year"]).reset_index()),
             "by_contract": self._stacked(lambda scores: scores.by_contract.rename(columns={"model": heading})),
             "ranks": self._ranks().rename(columns={"model": heading}),
+            "forecasts": pd.concat((_forecasts(scores.contest) for scores in self.scores), ignore_index=True),
         }
 
     def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
@@ -72,7 +80,7 @@ class Standings:
             if hindsight:
                 place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
                 table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
-            tables.append(labelled(table, scores.contest))
+            tables.append(_labelled(table, scores.contest))
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
 
     def _ranks(self) -> pd.DataFrame:
@@ -97,9 +105,14 @@ def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
     return {copy: original for original, *copies in alike.values() for copy in copies}
 
 
-def labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
+def _labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
     """With the contest's labels as its first columns."""
     return table.assign(**contest.labels)[[*contest.labels, *table.columns]]
+
+
+def _forecasts(contest: Contest) -> pd.DataFrame:
+    tables = (as_written(name, rows) for name, entry in contest.entries.items() for rows in entry.rows)
+    return _labelled(pd.concat(tables).drop(columns="tenor", errors="ignore"), contest)
 
 
 def _main_table(scores: Scores, names: list[str], heading: str) -> pd.DataFrame:

@@ -1,53 +1,61 @@
-"""The published values, taken from the run folders among the arguments, and the outcome of each forecast."""
+"""The run folders of a comparison: the values and the yardsticks that they give it, and their forecasts."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
+from freight.core.contract.registry import create
 from freight.core.contract.stages import Metric
-from freight.core.contract.views import Ints
-from freight.core.history.contracts import Contract
-from freight.core.history.outlook import settlement
+from freight.core.evaluation.rows import with_outcomes
 from freight.core.history.series import Series
-from freight.core.runs.ledger import same_series
-from freight.core.runs.outcomes import UNNAMED, merged
-
-NO_ORIGIN = "from a day on which no value was published"
-NO_DATE = "for a day on which no value was published"
-NOT_YET = "without an outcome so far"
-ACROSS_A_HOLE = "across a hole in the series"
-INCOMPLETE = "for a contract that lacks some of its values, or lies beyond a hole"
-SETTLED = "for a contract that had settled by then"
-
-
-class ContractOutcome(NamedTuple):
-    step: int  # from the origin to the contract's end
-    actual: float  # its average
-    naive: float  # the naive forecast of that
-    reason: str  # why it cannot be scored, if it cannot
+from freight.core.runs import ledger
+from freight.core.runs.ledger_file import NAME, read_ledger_file
+from freight.core.runs.outcomes import UNNAMED, known_values, merged, rows_of, sources_of
+from freight.core.runs.record import RunFolder
+from freight.core.store.csv_files import read_csv
+from freight.core.store.folder import current
 
 
 @dataclass
-class Outcomes:
-    series: dict[str, Series] = field(default_factory=dict)
-    indices: set[str] = field(default_factory=set)  # the series that track others
-    rivals: list[str] = field(default_factory=list)  # the runs' baselines, without the curve
-    metrics: dict[str, Metric] = field(default_factory=dict)  # the runs', by column
-    _averages: dict[tuple[str, int, str], ContractOutcome] = field(default_factory=dict)
+class Runs:
+    folders: Mapping[Path, RunFolder]
+    series: dict[str, Series] = field(default_factory=dict)  # the published values of all their targets
+    names: dict[Path, dict[str, str]] = field(default_factory=dict)  # what each run's targets are called among those
+    sums: set[str] = field(default_factory=set)  # the series that are made of others
 
-    def add(self, folder: object, known: Mapping[str, Series], honest: bool) -> dict[str, str]:
-        """Returns the names that a run's targets go by here. Runs may call one series by different names."""
-        earlier = dict(self.series)
-        names = {}
+    @classmethod
+    def among(cls, paths: Sequence[Path]) -> "Runs":
+        """The folders among these paths, and the run folder of each ledger among them."""
+        folders = [path for path in paths if path.is_dir()]
+        named = {folder.resolve() for folder in folders}
+        homes = (path.parent for path in paths if path.name == NAME and path.parent.resolve() not in named)
+        folders += (home for home in homes if (home / "run.json").exists() and (home / "series.csv").exists())
+        if not folders:
+            raise InputError(
+                "The outcomes come from a run folder, so name one too. `freight run` makes it from the prices."
+            )
+        runs = cls({folder: _read_run(folder) for folder in folders})
+        known = {folder: known_values(folder, run) for folder, run in runs.folders.items()}
+        # The first run to have a series gives it its name and values, so honest runs and named series come first.
+        for folder in sorted(known, key=lambda one: (bool(runs.folders[one].record.hindsight), UNNAMED in known[one])):
+            runs._add(folder, known[folder])
+        return runs
+
+    def _add(self, folder: Path, known: Mapping[str, Series]) -> None:
+        """Runs may call one series by different names."""
+        run, earlier = self.folders[folder], dict(self.series)
+        names = self.names[folder] = {}
         for name, series in known.items():
             same_name_first = sorted(earlier, key=lambda other: other != name)
-            twin = next((other for other in same_name_first if same_series(earlier[other], series)), None)
+            twin = next((other for other in same_name_first if ledger.same_series(earlier[other], series)), None)
             if twin:
-                if honest:
+                if not run.record.hindsight:
                     self.series[twin] = merged(self.series[twin], series)
             elif name in earlier or (earlier and name == UNNAMED):
                 of = "" if name == UNNAMED else f' for "{name}"'
@@ -58,54 +66,68 @@ class Outcomes:
             else:
                 self.series[name] = series
             names[name] = twin or name
-        return names
+        self.sums |= {names[name] for name, source in sources_of(run).items() if source.get("tracks")}
 
-    def placed(self, name: str, rows: pd.DataFrame) -> pd.DataFrame:
-        """The forecasts of one series, with `row` for the origin's, `step`, `actual` and `naive`.
+    @property
+    def rivals(self) -> list[str]:
+        """Their baselines, without the curve."""
+        return list(dict.fromkeys(name for run in self.folders.values() for name in run.rivals))
 
-        `reason` says why one cannot be scored.
-        """
-        series = self.series[name]
-        origins, dates = rows_at(series, rows["origin"]), rows_at(series, rows["date"])
-        too_late = (rows["date"] > series.period_ends[-1]) | (rows["origin"] > series.period_ends[-1])
-        steps = np.where((origins >= 0) & (dates >= 0), dates - origins, 0)
-        faults = [too_late, origins < 0, steps <= 0, ~series.scorable(origins, steps)]
-        reasons = np.select(faults, [NOT_YET, NO_ORIGIN, NO_DATE, ACROSS_A_HOLE], "")
-        found = {
-            "step": steps,
-            "actual": series.first_release[dates],
-            "naive": series.first_release[origins],
-            "reason": reasons,
-        }
-        placed = rows.assign(series=name, row=origins, **found).reset_index(drop=True)
-        if len(contracts := placed[(placed["tenor"] != "") & (origins >= 0)]):
-            averages = [self._average(name, *key) for key in zip(contracts["row"], contracts["tenor"], strict=True)]
-            placed.loc[contracts.index, list(found)] = pd.DataFrame(averages, contracts.index, list(found))
-        return placed
+    def metrics(self) -> list[Metric]:
+        """It points out where a run sets a baseline or a metric otherwise than an earlier one."""
+        baselines: dict[str, Any] = {}
+        metrics: dict[str, Metric] = {}
+        for folder, run in self.folders.items():
+            for baseline in run.record.spec["backtest"].get("baselines", ()):
+                if baselines.setdefault(name := baseline["use"], baseline) != baseline:
+                    notice(f'{folder} sets the baseline "{name}" otherwise. That of the first run is shown.')
+            for metric in _metrics_of(folder, run):
+                if metrics.setdefault(name := metric.column, metric) != metric:
+                    notice(f'{folder} sets the metric "{name}" otherwise. All are scored as the first run sets it.')
+        return list(metrics.values())
 
-    def _average(self, name: str, origin: int, tenor: str) -> ContractOutcome:
-        if (key := (name, origin, tenor)) not in self._averages:
-            self._averages[key] = _contract_outcome(self.series[name], origin, tenor)
-        return self._averages[key]
+    def backtest_rows(self, folder: Path) -> pd.DataFrame:
+        """Of dates and of contracts. They go by their dates, since other runs may know values in between."""
+        run, names = self.folders[folder], self.names[folder]
+        own, rows = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
+        if (path := current(folder / "crps.csv")).exists():
+            # The file has a column for each baseline, and the run's own scores under "crps".
+            place = [name for name in ("series", "origin", "step") if name in rows]
+            scores = read_csv(path).drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
+            scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": own}})
+            rows = rows.merge(scores, "left", [*place, "model"])
+        rows = pd.concat([rows, run.tables["contracts"]]).drop(columns="step")
+        rows = rows.assign(baseline=rows["model"].replace(own, ""), hindsight=run.record.hindsight or "")
+        return pd.concat(
+            with_outcomes(self.series[known_as], rows_of(rows, name, len(names))).assign(series=known_as)
+            for name, known_as in names.items()
+        )
+
+    def ledger_rows(self, path: Path) -> pd.DataFrame:
+        """Without those that a correction has superseded. They go by their steps, whatever dates were foreseen."""
+        whole = read_ledger_file(path)
+        tables = []
+        for name, series in self.series.items():
+            entries = ledger.with_hindsight(ledger.entries_of(whole, name, self.series, series, ()), series)
+            rows = with_outcomes(series, entries.assign(tenor=entries["tenor"].astype("str").fillna("")))
+            published = pd.Series(series.first_release, series.dates).reindex(rows["origin"]).to_numpy()
+            foreign = ~np.isclose(rows["latest"], published, rtol=ledger.SAME) & ~np.isnan(published)
+            rows.loc[foreign, "reason"] = "made from other values than the run's"
+            tables.append(rows.assign(series=name))
+        if not sum(map(len, tables)):
+            raise InputError(f"{path} has no forecast of a series that the runs have.")
+        return pd.concat(tables)
 
 
-def _contract_outcome(series: Series, origin: int, tenor: str) -> ContractOutcome:
-    contract = Contract.at(tenor, series.dates[origin])
-    steps = contract.rows(series.dates).stop - 1 - origin
-    if steps and (settled := settlement(contract, series, origin)):
-        return ContractOutcome(steps, settled.actual, settled.naive, "")
-    if contract.is_open(series):
-        return ContractOutcome(0, np.nan, np.nan, NOT_YET)
-    return ContractOutcome(0, np.nan, np.nan, INCOMPLETE if steps else SETTLED)
+def _read_run(folder: Path) -> RunFolder:
+    if (folder / "ablation.csv").exists():
+        raise InputError(f"{folder} holds an ablation. Name the folder of a run, which `freight run` makes.")
+    return RunFolder.read(folder)
 
 
-def scorable(rows: pd.DataFrame) -> pd.DataFrame:
-    """Of the forecasts that `Outcomes.placed` returned, those that have an outcome."""
-    return rows[rows["reason"] == ""]
-
-
-def rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:
-    """The series' row for each date, or -1. Any day of a month or a quarter names that period."""
-    return np.asarray(
-        pd.Index(series.period_ends).get_indexer(pd.Index(series.closing(dates.to_numpy("datetime64[D]"))))
-    )
+def _metrics_of(folder: Path, run: RunFolder) -> Iterator[Metric]:
+    for settings in run.record.spec["backtest"].get("metrics", ()):
+        try:
+            yield create(Metric, settings, {"saved": True})
+        except (InputError, ValueError) as error:
+            notice(f"A metric of {folder} is left out: {error}")

@@ -1,48 +1,51 @@
-"""Checks the forecasts of a file or a ledger against the series, and places them in it."""
+"""Checks the forecasts of a file against the series that they are of, and gives them their outcomes."""
 
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.compare.outcomes import Outcomes, rows_at, scorable
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
+from freight.core.evaluation.rows import scorable, with_outcomes
+from freight.core.history.history import History
 from freight.core.history.series import Series
-from freight.core.runs import ledger
-from freight.core.runs.ledger_file import read_ledger_file
-from freight.core.runs.outcomes import UNNAMED
 from freight.core.sources.table import folded
 
-KEY = ["series", "tenor", "row", "step"]  # the columns that tell one forecast from another
+KEY = ["series", "tenor", "origin", "step"]  # the columns that tell one forecast from another
+UNNAMED = History.name  # what a run's target is called if its spec gives it no name
 
 
-def file_rows(path: str, rows: pd.DataFrame, outcomes: Outcomes) -> pd.DataFrame:
-    names = {folded(name): name for name in outcomes.series}
-    written = rows["series"].map(folded)
-    # Where the file and the runs have one series each, and either gives it no name, it is the same one.
-    if written.nunique() == len(names) == 1 and (UNNAMED in names or not written.iloc[0]):
-        written[:] = next(iter(names))
-    if not written.isin(names).any():
-        if UNNAMED in names:
-            problem = "names several series, but the run has one, without a name. Keep only the rows of that one."
-        elif not written.iloc[0]:
-            problem = f'needs a column "series", since there are several. {suggest("", outcomes.series):.300}'
-        else:
-            first = rows["series"].iloc[0]
-            problem = f'names no series that a run has, such as "{first:.80}". {suggest(first, outcomes.series):.300}'
-        raise InputError(f"{path} {problem}")
-    for name in written[written.isin(names)].unique():
-        _check_whole_periods(path, rows[written == name], outcomes.series[names[name]])
+def file_rows(path: str, rows: pd.DataFrame, known: Mapping[str, Series]) -> pd.DataFrame:
+    """`rows` are one model's, as `read_forecasts` gives them."""
     tables = []
-    for key, of_series in rows.groupby(written, sort=False):
-        if key in names:
-            tables.append(outcomes.placed(names[str(key)], of_series))
+    for name, of_series in rows.groupby(_names_among(known, path, rows["series"]), sort=False):
+        if name in known:
+            _check_whole_periods(path, of_series, known[str(name)])
+            tables.append(with_outcomes(known[str(name)], of_series).assign(series=name))
         else:
             tables.append(of_series.assign(reason=f'of a series that no run has, "{of_series["series"].iloc[0]:.80}"'))
     placed = pd.concat(tables, ignore_index=True)
     placed.loc[placed["forecast"].isna(), "reason"] = "without a number"
     return _each_once(path, placed)
+
+
+def _names_among(known: Collection[str], path: str, written: "pd.Series[str]") -> "pd.Series[str]":
+    """Each row's series as the runs spell it, if they have it."""
+    names, first = written.map(folded).replace({folded(name): name for name in known}), written.iloc[0]
+    # Where the file and the runs have one series each, and either gives it no name, it is the same one.
+    if names.nunique() == len(known) == 1 and (UNNAMED in known or not first):
+        return pd.Series(next(iter(known)), written.index)
+    if names.isin(known).any():
+        return names
+    if UNNAMED in known:
+        problem = "names several series, but the run has one, without a name. Keep only the rows of that one."
+    elif not first:
+        problem = f'needs a column "series", since there are several. {suggest("", known):.300}'
+    else:
+        problem = f'names no series that a run has, such as "{first:.80}". {suggest(first, known):.300}'
+    raise InputError(f"{path} {problem}")
 
 
 def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
@@ -74,21 +77,3 @@ def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:
             'origin. Keep one, or tell them apart in a column "series" or "model".'
         )
     return rows.assign(reason=rows["reason"].mask(repeated.reindex(rows.index, fill_value=False), "given twice"))
-
-
-def ledger_rows(path: Path, outcomes: Outcomes) -> pd.DataFrame:
-    """Without those that a correction has superseded. Steps count published periods, whatever dates were foreseen."""
-    whole = read_ledger_file(path)
-    tables = []
-    for name, series in outcomes.series.items():
-        rows = ledger.with_hindsight(ledger.entries_of(whole, name, outcomes.series, series, ()), series)
-        origins = rows_at(series, rows["origin"])
-        # A step past the last value gets a date far ahead, and so counts as without an outcome so far.
-        coming = np.append(series.dates, series.period_ends[-1] + np.timedelta64(400, "D"))
-        dates = coming[(origins + rows["step"].to_numpy()).clip(max=len(series))]
-        placed = outcomes.placed(name, rows.assign(date=dates, tenor=rows["tenor"].astype("str").fillna("")))
-        foreign = ~np.isclose(placed["latest"], series.first_release[origins], rtol=ledger.SAME) & (origins >= 0)
-        tables.append(placed.assign(reason=placed["reason"].mask(foreign, "made from other values than the run's")))
-    if not sum(map(len, tables)):
-        raise InputError(f"{path} has no forecast of a series that the runs have.")
-    return pd.concat(tables)

@@ -1,109 +1,162 @@
-"""Finds the forecasts that the sides share, and makes a contest of them for each series and tenor."""
+"""Finds the forecasts that the sides of a comparison share, and makes a contest of them for each series and tenor.
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import reduce
-from typing import NamedTuple
+All sides stand in one table, as `with_outcomes` gives it, with the columns `side`, `series` and `hindsight`. A run
+brings its baselines' rows too, each with that one's name under `baseline`.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.compare.outcomes import Outcomes, scorable
-from freight.core.commands.compare.sides import Side
-from freight.core.contract.views import CURVE
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.evaluation.contest import Contest, Contestant
-from freight.core.evaluation.formatting import levels_of
-from freight.core.history.contracts import Contract, months_spanned
+from freight.core.evaluation.formatting import levels_of, listed
+from freight.core.evaluation.rows import scorable
+from freight.core.evaluation.standings import Standings
+from freight.core.history.contracts import months_spanned
+
+SUBJECT = ["series", "tenor"]  # what a contest's forecasts are of
+CELL = ["origin", "step"]  # what tells one of them from another
+NOT_SHARED = "not shared by the others"
 
 
-class Subject(NamedTuple):
-    """What a contest's forecasts are of."""
-
-    series: str
-    tenor: str  # It is empty for forecasts of dates.
-
-
-@dataclass(frozen=True)
-class Shared:
-    """For one series and tenor. The tables have the same forecasts in the same order, by the origin's row and step."""
-
-    subject: Subject
-    models: dict[str, pd.DataFrame]
-    baselines: dict[str, pd.DataFrame]
-    quotes: "pd.Series[float]"  # a contract's fresh ones, where a run had any
+def stacked(sides: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The one table, from each side's rows."""
+    table = pd.concat(sides, names=["side"]).reset_index("side").reset_index(drop=True)
+    of_runs = {"baseline": "", "hindsight": "", "fresh": 0}
+    return table.reindex(columns=table.columns.union(list(of_runs), sort=False)).fillna(of_runs)
 
 
-def shared_forecasts(sides: Mapping[str, Side], outcomes: Outcomes) -> Iterator[Shared]:
+def files_among(table: pd.DataFrame) -> list[str]:
+    """The sides that are no runs."""
+    runs = table["side"][table["baseline"] != ""].unique()
+    return [side for side in table["side"].unique() if side not in runs]
+
+
+def shared_forecasts(table: pd.DataFrame) -> pd.DataFrame:
+    """With a `reason` for each forecast that is not shared. It points out what is left out."""
+    shared = _narrowed(table)
+    if scorable(_own(shared)).empty:
+        is_file = table["side"].isin(files_among(table))
+        if scorable(shared := _narrowed(table[is_file])).empty:
+            raise InputError(_nothing_shared(_own(table)))
+        runs = listed(list(table["side"][~is_file].unique()))
+        notice(f"{runs} gave only the outcomes, since no backtest covers the origins that the files share.")
+    for name, rows in _own(shared).groupby("side", sort=False):
+        _point_out_left_out(str(name), rows)
+    return shared
+
+
+def _own(table: pd.DataFrame) -> pd.DataFrame:
+    return table[table["baseline"] == ""]
+
+
+def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
     """A side takes part wherever it has any forecast that can be scored, and a contest needs two."""
-    rows = {name: _by_subject(side.rows) for name, side in sides.items()}
-    baseline_rows = {
-        name: {model: _by_subject(table) for model, table in side.baselines.items()} for name, side in sides.items()
-    }
-    for subject in _in_order(
-        {subject for by_subject in rows.values() for subject in by_subject}, list(outcomes.series)
-    ):
-        present = {name: by_subject[subject] for name, by_subject in rows.items() if subject in by_subject}
-        cells = reduce(pd.Index.intersection, (table.index for table in present.values())).sort_values()
-        if len(present) < 2 or cells.empty:
-            continue
-        # Each baseline comes from the first run that has it for all these cells, and from an honest run if one does.
-        baselines: dict[str, pd.DataFrame] = {}
-        quotes = pd.Series(np.nan, cells)
-        for name in sorted(present, key=lambda name: bool(sides[name].hindsight)):
-            for model, by_subject in baseline_rows[name].items():
-                if subject in by_subject and cells.isin(by_subject[subject].index).all():
-                    baselines.setdefault(model, by_subject[subject].loc[cells])
-            if subject.tenor and (curve := baseline_rows[name].get(CURVE, {}).get(subject)) is not None:
-                quotes = quotes.fillna(curve["forecast"][curve["fresh"] == 1])
-        models = {name: table.loc[cells] for name, table in present.items()}
-        naive = pd.DataFrame({"forecast": next(iter(models.values()))["naive"]})
-        yield Shared(subject, models, {"naive": naive} | baselines, quotes)
+    usable = scorable(_own(table))
+    taking_part, having = (usable.groupby(keys)["side"].transform("nunique") for keys in (SUBJECT, SUBJECT + CELL))
+    unshared = usable.index[having < taking_part.clip(lower=2)]
+    return table.assign(reason=table["reason"].mask(table.index.isin(unshared), NOT_SHARED))
 
 
-def _by_subject(rows: pd.DataFrame) -> dict[Subject, pd.DataFrame]:
-    usable = scorable(rows).astype({"row": int, "step": int}).set_index(["row", "step"])
-    return {Subject(str(series), str(tenor)): table for (series, tenor), table in usable.groupby(["series", "tenor"])}
+def contests_of(shared: pd.DataFrame, names: Sequence[str]) -> list[Contest]:
+    """For each of the series with these names: its dates, and then its tenors from the nearest."""
+
+    def order(contest: Contest) -> tuple[int, int, str]:
+        series, tenor = map(str, contest.labels.values())
+        return names.index(series), months_spanned(tenor) if tenor else 0, tenor
+
+    by_subject = scorable(shared).astype({"step": int}).set_index(CELL).groupby(SUBJECT)
+    return sorted((_contest(rows) for _, rows in by_subject if len(_own(rows))), key=order)
 
 
-def _in_order(subjects: set[Subject], series: list[str]) -> list[Subject]:
-    """For each series its dates, and then its tenors from the nearest."""
+def _contest(rows: pd.DataFrame) -> Contest:
+    models = {str(side): of_side.sort_index() for side, of_side in _own(rows).groupby("side", sort=False)}
+    base = next(iter(models.values()))
+    series, tenor, base_hindsight = base[[*SUBJECT, "hindsight"]].iloc[0]
 
-    def key(subject: Subject) -> tuple[int, int, str]:
-        months = months_spanned(subject.tenor) if subject.tenor else 0
-        return series.index(subject.series), months, subject.tenor
-
-    return sorted(subjects, key=key)
-
-
-def contest_of(shared: Shared, labels: Mapping[str, str], outcomes: Outcomes, hindsight: Mapping[str, str]) -> Contest:
-    """`hindsight` says for each model whether it used the future."""
-    (name, tenor), (base, first) = shared.subject, next(iter(shared.models.items()))
-    dates, (rows, steps) = outcomes.series[name].dates, first.index.to_frame().to_numpy().T
-    place = pd.DataFrame({"origin": dates[rows], "step": steps, "date": dates[rows + steps]})
-    if tenor:
-        place = place.assign(tenor=tenor, contract=[str(Contract.at(tenor, origin)) for origin in dates[rows]])
+    # Each baseline comes from the first run that has it for all these cells, and from an honest run if one does.
+    offered = rows[(rows["baseline"] != "") & rows["side"].isin(list(models))]
+    offered = offered.sort_values("hindsight", key=lambda notes: notes != "", kind="stable")
+    rivals: dict[str, pd.DataFrame] = {}
+    for (_, name), of_baseline in offered.groupby(["side", "baseline"], sort=False):
+        if base.index.isin(of_baseline.index).all():
+            rivals.setdefault(str(name), of_baseline.loc[base.index])
+    rivals = {"naive": base.filter(["date", "tenor", "contract", "actual"]).assign(forecast=base["naive"])} | rivals
     # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
-    naive = shared.baselines["naive"]["forecast"] if tenor else first["naive"]
+    naive = rivals["naive"]["forecast"] if tenor else base["naive"]
+    quotes = offered["forecast"][offered["fresh"] == 1].groupby(CELL).first()
 
-    def entry(table: pd.DataFrame, note: str = "") -> Contestant:
+    def entry(table: pd.DataFrame, hindsight: str = "") -> Contestant:
         whole = table.dropna(axis=1)  # Bounds count only if every shared forecast has them.
-        columns = {"forecast": whole["forecast"], "actual": first["actual"], "naive": naive, "quote": shared.quotes}
-        columns |= {"crps": whole["crps"]} if "crps" in whole else {}
-        for level in levels_of(whole):
-            if f"upper_{level}" in whole:
-                columns |= {key: whole[key] for key in (f"lower_{level}", f"upper_{level}")}
-        scored = place.assign(**{key: column.to_numpy(float) for key, column in columns.items()})
-        return Contestant([scored], hindsight=note, ranked=note in ("", hindsight[base]))
+        levels = (level for level in levels_of(whole) if f"upper_{level}" in whole)
+        bounds = (f"{end}_{level}" for level in levels for end in ("lower", "upper"))
+        kept = whole.filter(["date", *(["tenor", "contract"] if tenor else []), "forecast", "actual", "crps", *bounds])
+        scored = kept.assign(naive=naive, quote=quotes).reset_index()
+        return Contestant([scored], hindsight=hindsight, ranked=hindsight in ("", base_hindsight))
 
     # The overlap is the most origins that lie between one of them and the last outcome that it forecasts.
-    ends = pd.Series(rows + steps).groupby(rows).max()
-    overlaps = ends.index.searchsorted(ends) - np.arange(len(ends))
+    ends = base["date"].groupby("origin").max()
     return Contest(
-        labels,
-        overlap=int(overlaps.max()),
-        models={model: entry(table, hindsight[model]) for model, table in shared.models.items()},
-        baselines={model: entry(table) for model, table in shared.baselines.items()},
-        follows_others=name in outcomes.indices,
-        rivals=outcomes.rivals,
-        metrics=list(outcomes.metrics.values()),
+        {"series": series, "tenor": tenor},
+        overlap=int(np.max(ends.index.searchsorted(ends) - np.arange(len(ends)))),
+        models={name: entry(table, table["hindsight"].iloc[0]) for name, table in models.items()},
+        baselines={name: entry(table) for name, table in rivals.items()},
     )
+
+
+def _point_out_left_out(name: str, rows: pd.DataFrame) -> None:
+    kept, reasons = scorable(rows), rows["reason"].value_counts().drop("", errors="ignore")
+    if len(reasons):
+        in_order = sorted(reasons.index, key=lambda reason: reason == NOT_SHARED)
+        why = listed([f"{reasons[reason]:,} {reason}" for reason in in_order])
+        notice(
+            f"{name}: {reasons.sum():,} of its {len(rows):,} forecasts were left out: {why:.600}. "
+            f"That leaves {_origins(kept):,} of its {_origins(rows):,} origins{_nothing_left_for(rows)}."
+        )
+    for level in levels_of(kept):
+        lacking = int(kept[[f"lower_{level}", f"upper_{level}"]].isna().any(axis=1).sum())
+        if 0 < lacking < len(kept):
+            notice(f"{name}: {lacking:,} of its forecasts lack a {level}% bound, so their tables leave that level out.")
+    if "replayed" in kept and (replayed := int(kept["replayed"].sum())):
+        notice(
+            f"{name}: {replayed:,} of the {len(kept):,} forecasts that count were entered when the next value could "
+            "be known, as with --as-of. Those are no live record."
+        )
+
+
+def _origins(rows: pd.DataFrame) -> int:
+    return len(rows.drop_duplicates(["series", "origin"]))
+
+
+def _nothing_left_for(rows: pd.DataFrame) -> str:
+    """The end of a sentence, which names the series and the tenors of which no forecast was kept."""
+    kept, unshared = scorable(rows), rows[rows["reason"] == NOT_SHARED]
+    lost = [value or "dates" for key in SUBJECT for value in unshared[key].unique() if value not in set(kept[key])]
+    return f", and nothing for {listed(lost):.300}" if lost and len(kept) else ""
+
+
+def _nothing_shared(rows: pd.DataFrame) -> str:
+    lines = ["These have no forecast of the same value from the same origin, so there is nothing to compare."]
+    for name, of_side in rows.groupby("side", sort=False):
+        if len(usable := scorable(of_side)):
+            kinds = listed([tenor or "dates" for tenor in usable["tenor"].unique()])
+            first, last = usable["origin"].min(), usable["origin"].max()
+            lines.append(f"{name} has forecasts of {kinds:.100}, from the origins {first:%F} to {last:%F}.")
+        else:
+            lines.append(f"{name} has none that can be scored: most are {of_side['reason'].mode()[0]}.")
+    return "\n".join([*lines, "A run folder stands for its backtest. For its live forecasts, name its ledger.csv."])
+
+
+def point_out_the_implausible(standings: Standings, files: Sequence[str]) -> None:
+    """Nothing can audit a file's forecasts, so all that can be done is to doubt them."""
+    ratios = standings.column("u")
+    best_known = ratios.drop(list(files), errors="ignore").min()
+    for name in files:
+        if name in ratios.index and (ratios.loc[name] < best_known / 2).any():
+            notice(
+                f"{name} has less than half the error of every run and baseline here, which is rare without "
+                "look-ahead. Check that each of its forecasts knew nothing later than its origin."
+            )
