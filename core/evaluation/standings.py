@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.comparison import Scores, scores_of
 from freight.core.evaluation.contest import Contest, Labels
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
 from freight.core.evaluation.rows import as_written
+from freight.core.evaluation.scores import Scores, scores_of
 
 FEWEST_SERIES = 3  # for Friedman's test
 

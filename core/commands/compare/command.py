@@ -5,18 +5,18 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from freight.core.commands.compare.shared import (
+from freight.core.commands.compare.sides import read_sides
+from freight.core.commands.comparisons import Comparison
+from freight.core.contract.errors import InputError
+from freight.core.contract.events import EventLog, send
+from freight.core.evaluation.formatting import listed
+from freight.core.evaluation.shared import (
     contests_of,
     files_among,
     point_out_the_implausible,
     shared_forecasts,
     stacked,
 )
-from freight.core.commands.compare.sides import read_sides
-from freight.core.commands.comparisons import Comparison
-from freight.core.contract.errors import InputError
-from freight.core.contract.events import EventLog, send
-from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
 from freight.core.report.files import file_names
 from freight.core.store.folder import output_folder, writing

@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import pandas as pd
 from pydantic import ValidationError
 
-from freight.core.commands.compare.outcomes import Runs
-from freight.core.commands.compare.rows import file_rows
 from freight.core.commands.results import Run
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import CURVE
+from freight.core.evaluation.file_rows import file_rows
+from freight.core.runs.compared import Runs
 from freight.core.sources.forecasts import forecast_table, read_forecasts
 from freight.core.spec.sources import ForecastSource
 

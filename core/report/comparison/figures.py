@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.formatting import listed, p_text
+from freight.core.evaluation.scores import Scores
 from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, legend_name

@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.ranks import Ranking
+from freight.core.evaluation.scores import Scores
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.spec.variants import BASE

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import CURVE
-from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.formatting import main_level, p_text, plural, steps_text
+from freight.core.evaluation.scores import Scores
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.findings import blocks_of
