@@ -50,7 +50,7 @@ class Contest:
 
     @property
     def _outcomes(self) -> pd.DataFrame:
-        return next(entry.rows[0] for entry in self.entries.values() if entry.rows)
+        return next(iter(self.finished.values())).rows[0]
 
     @cached_property
     def origins(self) -> Days:
@@ -78,6 +78,10 @@ class Contest:
     def entries(self) -> dict[str, Contestant]:
         return {**self.models, **self.baselines}
 
+    @property
+    def finished(self) -> dict[str, Contestant]:
+        return {name: entry for name, entry in self.entries.items() if not entry.failure}
+
     @cached_property
     def originals(self) -> dict[str, str]:
         """For each model that has forecasts, the first that made the same ones. For most, that is itself.
@@ -85,11 +89,12 @@ class Contest:
         A copy is no further evidence, so it counts in no test and takes its original's results. The base comes
         first here, and then the baselines.
         """
-        entries = self.entries
-        finished = [name for name in dict.fromkeys([self.base, *self.baselines, *entries]) if not entries[name].failure]
+        entries = self.finished
         distinct: dict[str, Floats] = {}
         originals = {}
-        for name in sorted(finished, key=lambda name: not entries[name].ranked):
+        for name in sorted(
+            entries, key=lambda name: (not entries[name].ranked, name != self.base, name in self.models)
+        ):
             points = entries[name].points
             rounding = COPY_TOLERANCE * np.nanmean(np.abs(points))
             same = (first for first in distinct if np.allclose(points, distinct[first], 0, rounding, equal_nan=True))

@@ -59,29 +59,35 @@ class Standings:
         return pd.Series({name: geometric_mean(of_model) for name, of_model in ratios.dropna().iterrows()}, dtype=float)
 
     def tables(self, heading: str) -> dict[str, pd.DataFrame]:
-        """As the CSV files hold them. The main table's column of names has that heading."""
-        return {
-            "models": self._stacked(lambda scores: _main_table(scores, list(scores.contest.models), heading)),
-            "baselines": self._stacked(lambda scores: _main_table(scores, list(scores.contest.baselines), heading)),
-            "by_step": self._stacked(lambda scores: scores.by_step.rename_axis([heading, "step"]).reset_index()),
-            "by_year": self._stacked(lambda scores: scores.by_year.rename_axis([heading, "year"]).reset_index()),
-            "by_contract": self._stacked(lambda scores: scores.by_contract.rename(columns={"model": heading})),
-            "ranks": self._ranks().rename(columns={"model": heading}),
-            "forecasts": pd.concat((_forecasts(scores.contest) for scores in self.scores), ignore_index=True),
+        """As the CSV files hold them. The scores' column of names has that heading."""
+        scores = {
+            "models": self._stacked(lambda one: one.table.loc[list(one.contest.models)].reset_index()),
+            "baselines": self._stacked(lambda one: one.table.loc[list(one.contest.baselines)].reset_index()),
+            "by_step": self._stacked(lambda one: one.by_step.reset_index()),
+            "by_year": self._stacked(lambda one: one.by_year.reset_index()),
+            "by_contract": self._stacked(lambda one: one.by_contract),
+            "ranks": self._ranks(),
         }
+        tables = {
+            name: self._with_hindsight(table).rename(columns={"model": heading}) for name, table in scores.items()
+        }
+        return tables | {"forecasts": self._stacked(lambda one: _forecasts(one.contest))}
 
     def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
-        """With the contests' labels as the first columns. Where any model used the future, its rows say so."""
-        hindsight = self.hindsight
-        tables = []
-        for scores in self.scores:
-            if (table := table_of(scores)).empty:
-                continue
-            if hindsight:
-                place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
-                table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
-            tables.append(_labelled(table, scores.contest))
+        """With the contests' labels as the first columns."""
+        tables = [
+            table.assign(**one.contest.labels)[[*one.contest.labels, *table.columns]]
+            for one in self.scores
+            if len(table := table_of(one))
+        ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def _with_hindsight(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Where any model used the future, its rows say so."""
+        if self.hindsight and len(table):
+            place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
+            table.insert(place, "hindsight", table["model"].map(self.hindsight).fillna(""))
+        return table
 
     def _ranks(self) -> pd.DataFrame:
         tables = (
@@ -93,8 +99,7 @@ class Standings:
             )
             for over, ranking in self.rankings.items()
         )
-        table = pd.concat(tables, ignore_index=True)
-        return table.assign(hindsight=table["model"].map(self.hindsight).fillna("")) if self.hindsight else table
+        return pd.concat(tables, ignore_index=True)
 
 
 def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
@@ -105,15 +110,6 @@ def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
     return {copy: original for original, *copies in alike.values() for copy in copies}
 
 
-def _labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
-    """With the contest's labels as its first columns."""
-    return table.assign(**contest.labels)[[*contest.labels, *table.columns]]
-
-
 def _forecasts(contest: Contest) -> pd.DataFrame:
     tables = (as_written(name, rows) for name, entry in contest.entries.items() for rows in entry.rows)
-    return _labelled(pd.concat(tables).drop(columns="tenor", errors="ignore"), contest)
-
-
-def _main_table(scores: Scores, names: list[str], heading: str) -> pd.DataFrame:
-    return scores.table.loc[names].rename_axis(heading).reset_index()
+    return pd.concat(tables).drop(columns="tenor", errors="ignore")
