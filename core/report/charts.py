@@ -4,17 +4,20 @@ import io
 import textwrap
 import threading
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.views import CURVE
 from freight.core.report.document import Chart, Draw
 
 BLUE, ORANGE, GREY, SOFT, INK = "#14568c", "#c9701d", "#8b97a3", "#5b6875", "#1c2733"
 RED = "#b3261e"
-COLOURS = {"naive": GREY, "ar": ORANGE, "curve": INK}
+PALETTE = (BLUE, ORANGE, INK, GREY, "#009e73", "#cc79a7")
+RESERVED = {"naive": GREY, CURVE: INK}  # for the baselines that no spec lists
 COLUMN, PAGE, PAPER = 4.6, 9.6, 6.5  # inches: a column of the report, its whole width, and a printed page's text
 # A PDF takes each letter from the first of these that is installed and has it. The first two come with matplotlib:
 # STIX suits a journal's type and is the quicker to embed. The others have Chinese.
@@ -113,13 +116,20 @@ def legend_name(name: str) -> str:
     return f" {name}"
 
 
+def colours(names: Collection[str]) -> dict[str, str]:
+    """In turn, so that a model is blue and the first baseline that its spec lists is orange."""
+    reserved = {name: RESERVED[name] for name in names if name in RESERVED}
+    free = cycle(colour for colour in PALETTE if colour not in reserved.values())
+    return {name: reserved.get(name) or next(free) for name in names}
+
+
 def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
     """Each line is the share of outcomes under a quantile, by that quantile's probability."""
 
     def draw(axes: Any) -> None:
         axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=0.8)
-        for (name, shares), colour in zip(lines.items(), (BLUE, ORANGE), strict=False):
-            axes.plot(100 * shares.index, 100 * shares, color=colour, label=legend_name(name))
+        for name, colour in colours(lines).items():
+            axes.plot(100 * lines[name].index, 100 * lines[name], color=colour, label=legend_name(name))
         axes.set_xlabel("stated chance", labelpad=1, color=SOFT)
 
     return draw
@@ -131,16 +141,10 @@ def numbered(lines: Mapping[str, Any], unit: str, goals: Sequence[float] = ()) -
     def draw(axes: Any) -> None:
         from matplotlib.ticker import MaxNLocator
 
-        for place, (name, values) in enumerate(lines.items()):
-            colour = COLOURS.get(name, (BLUE, ORANGE, INK, GREY)[place % 4])
-            axes.plot(
-                np.arange(1, len(values) + 1),
-                values,
-                marker="." if len(values) < 30 else "",
-                color=colour,
-                label=legend_name(name),
-                zorder=9 - place,
-            )
+        for place, (name, colour) in enumerate(colours(lines).items()):
+            steps = np.arange(1, len(lines[name]) + 1)
+            marker = "." if len(steps) < 30 else ""
+            axes.plot(steps, lines[name], marker=marker, color=colour, label=legend_name(name), zorder=9 - place)
         for goal in goals:
             axes.axhline(goal, color=GREY, linestyle="--", linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
@@ -170,17 +174,10 @@ def ratios_by_year(table: pd.DataFrame) -> Draw:
     """Bars from 1, with a column for each model."""
 
     def draw(axes: Any) -> None:
-        for place, name in enumerate(table):
-            width = 0.76 / table.shape[1]
+        width = 0.76 / table.shape[1]
+        for place, (name, colour) in enumerate(colours(list(map(str, table))).items()):
             at = np.arange(len(table)) + width * (place - (table.shape[1] - 1) / 2)
-            axes.bar(
-                at,
-                table[name] - 1,
-                0.95 * width,
-                bottom=1,
-                color=COLOURS.get(str(name), BLUE),
-                label=legend_name(str(name)),
-            )
+            axes.bar(at, table[name] - 1, 0.95 * width, bottom=1, color=colour, label=legend_name(name))
         every = len(table) // 8 + 1
         axes.set_xticks(range(0, len(table), every), table.index[::every])
         axes.axhline(1, color=GREY, linewidth=0.8)

@@ -11,7 +11,7 @@ from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.scores import Scores
 from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.standings import Standings
-from freight.core.report.charts import BLUE, COLOURS, GREY, INK, SOFT, legend_name
+from freight.core.report.charts import BLUE, GREY, INK, SOFT, colours, legend_name
 from freight.core.report.comparison.findings import blocks_of
 from freight.core.report.document import Chart, Draw
 
@@ -27,13 +27,14 @@ LINES = [
 
 def contest_figures(scores: Scores) -> Iterator[Chart]:
     label = _labels({name: entry.hindsight for name, entry in scores.contest.entries.items()})
+    of_baselines = colours([scores.contest.base, *scores.contest.baselines])
     best = scores.table.dropna(subset="u").sort_values("u")[:MOST_ROWS]
     if len(best):
         note = "With one deviation over the seeds, if there are several. Left of the dashes beats naive."
-        yield Chart(_dots(best["u"], best["u_sd"], label), "U by model", note, wide=True, height=0.9 + 0.33 * len(best))
+        yield Chart(_dots(best, label, of_baselines), "U by model", note, wide=True, height=0.9 + 0.33 * len(best))
 
     base, losses = scores.contest.base, scores.losses
-    styles = {name: style | {"label": legend_name(label(name))} for name, style in _styles(scores).items()}
+    styles = _styles(scores, label, of_baselines)
     only_some = ""
     if set(losses) - {*styles, *scores.contest.copies}:
         only_some = f" Of the models, the {MOST_LINES} with the lowest errors are drawn."
@@ -81,14 +82,17 @@ def _groups(ranks: "pd.Series[float]", difference: float) -> list[tuple[float, f
     return [(ranks.iloc[first], ranks.iloc[lasts[first]]) for first in firsts if lasts[first] > first]
 
 
-def _styles(scores: Scores) -> dict[str, dict[str, str]]:
+def _styles(scores: Scores, label: Callable[[str], str], of_baselines: Mapping[str, str]) -> dict[str, dict[str, str]]:
     """For the base, the best of the other models that are no copies, and the baselines."""
     contest, errors = scores.contest, scores.losses.mean()
     finished = [name for name in contest.models if name in errors and name not in contest.copies]
     best = sorted(finished, key=lambda name: (name != contest.base, errors[name]))[:MOST_LINES]
     lines = dict(zip([name for name in finished if name in best], cycle(LINES)))
-    lines |= {name: (COLOURS.get(name, SOFT), ":") for name in contest.baselines if name in errors}
-    return {name: {"color": colour, "linestyle": dash} for name, (colour, dash) in lines.items()}
+    lines |= {name: (of_baselines[name], ":") for name in contest.baselines if name in errors}
+    return {
+        name: {"color": colour, "linestyle": dash, "label": legend_name(label(name))}
+        for name, (colour, dash) in lines.items()
+    }
 
 
 def _lines(
@@ -124,12 +128,13 @@ def _off_the_chart(table: pd.DataFrame, level: float) -> str:
     return f" The chart has no room for all of {listed(names)}." if (names := _far_out(table, level)) else ""
 
 
-def _dots(values: "pd.Series[float]", spreads: "pd.Series[float]", label: Callable[[str], str]) -> Draw:
+def _dots(table: pd.DataFrame, label: Callable[[str], str], of_baselines: Mapping[str, str]) -> Draw:
     """A row for each model, with its name above its dot."""
+    values, spreads = table["u"], table["u_sd"].fillna(0)
 
     def draw(axes: Any) -> None:
         for place, (name, value) in enumerate(values.items()):
-            axes.errorbar(value, place, xerr=spreads.fillna(0).iloc[place], fmt="o", color=COLOURS.get(str(name), BLUE))
+            axes.errorbar(value, place, xerr=spreads.iloc[place], fmt="o", color=of_baselines.get(str(name), BLUE))
             right = value > (values.min() + values.max()) / 2
             axes.annotate(
                 label(str(name))[:LONGEST],
