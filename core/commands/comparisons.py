@@ -8,7 +8,7 @@ from typing import Self
 import pandas as pd
 
 from freight.core.evaluation.standings import Standings
-from freight.core.report.comparison.page import page_of, paper_of, summary_of, verdict_of, write_paper
+from freight.core.report.comparison.page import conclusions_of, page_of, paper_of, summary_of, write_paper
 from freight.core.report.document import Block, Document, Table
 from freight.core.report.files import write_report
 from freight.core.report.markdown import as_markdown
@@ -54,7 +54,7 @@ class Comparison:
         paper = paper_of(title, standings, preface)
         write_paper(draft, cls.stem, paper)
         report = write_report(draft, page_of(paper, notices, sections))
-        summary, verdict = summary_of(paper, folder), verdict_of(paper)
+        summary, verdict = summary_of(paper, folder), conclusions_of(paper)
         return cls(folder, table, **tables, summary=summary, verdict=verdict, report=report, notices=list(notices))
 
     def __repr__(self) -> str:

@@ -90,11 +90,10 @@ class Contest:
         first here, and then the baselines.
         """
         entries = self.finished
+        in_turn = sorted(entries, key=lambda name: (not entries[name].ranked, name != self.base, name in self.models))
         distinct: dict[str, Floats] = {}
         originals = {}
-        for name in sorted(
-            entries, key=lambda name: (not entries[name].ranked, name != self.base, name in self.models)
-        ):
+        for name in in_turn:
             points = entries[name].points
             rounding = COPY_TOLERANCE * np.nanmean(np.abs(points))
             same = (first for first in distinct if np.allclose(points, distinct[first], 0, rounding, equal_nan=True))
@@ -119,11 +118,13 @@ class Contest:
         return {name for name, original in self.copies.items() if differ(self.entries[name], self.entries[original])}
 
     @property
+    def words(self) -> list[str]:
+        """For each of its labels, such as "capesize" and "horizon 14"."""
+        return [f"horizon {label}" if key == "horizon" else str(label) for key, label in self.labels.items()]
+
+    @property
     def name(self) -> str:
-        """Such as "capesize, horizon 14". It is empty for a contest that is the only one."""
-        return ", ".join(
-            f"horizon {label}" if key == "horizon" else str(label) for key, label in self.labels.items() if label
-        )
+        return ", ".join(filter(None, self.words))
 
     def squared_errors(self, model: str) -> Floats:
         """(origins, steps), as a mean over the seeds: more seeds are not more evidence about the market."""

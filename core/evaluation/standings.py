@@ -68,9 +68,7 @@ class Standings:
             "by_contract": self._stacked(lambda one: one.by_contract),
             "ranks": self._ranks(),
         }
-        tables = {
-            name: self._with_hindsight(table).rename(columns={"model": heading}) for name, table in scores.items()
-        }
+        tables = {key: self._with_hindsight(table).rename(columns={"model": heading}) for key, table in scores.items()}
         return tables | {"forecasts": self._stacked(lambda one: _forecasts(one.contest))}
 
     def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:

@@ -29,8 +29,6 @@ ACCURACY = {"better": "more accurate", "worse": "less accurate", "unclear": "not
 
 def overall_findings(standings: Standings) -> list[str]:
     """For several contests at once."""
-    if len(standings.scores) == 1:
-        return []
     pooled = standings.rankings["time"].ranks.index
     models = list(dict.fromkeys(name for scores in standings.scores for name in scores.contest.models))
     models = [name for name in models if name not in standings.copies]

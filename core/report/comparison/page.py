@@ -1,6 +1,6 @@
 """An ablation or a comparison in sections, each with its findings, tables and charts, and what is made of them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
@@ -23,33 +23,22 @@ LEADING = 2  # A section's first tables say the most.
 
 def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Document:
     """Its first section speaks for all the contests. Where there are several, one for each follows."""
-    several = len(standings.scores) > 1
     explanation = TWO_QUESTIONS if standings.column("p_clark_west").notna().any(axis=None) else ""
-    sections = []
-    if several:
-        pooled: list[Block] = [
-            *tables.series_tables(standings),
-            *tables.pooled_contract_tables(standings),
-            tables.ranks_table(standings),
-            *rank_figures(standings),
-        ]
-        sections.append(Document("All together", [*overall_findings(standings), explanation, *pooled]))
-    names = file_names(scores.contest.name or "dates" for scores in standings.scores)
-    for place, (scores, name) in enumerate(zip(standings.scores, names, strict=True)):
-        prefix = f"{name}-" if several else ""
-        blocks: list[Block] = [
-            *findings(scores),
-            "" if several else explanation,
-            tables.errors_table(scores, prefix),
-            tables.tests_table(scores, prefix),
-            *tables.contract_tables(scores, prefix),
-            *tables.step_tables(scores, prefix),
-            *tables.year_tables(scores, prefix),
-            *(contest_figures(scores) if place < MOST_DRAWN else ()),
-            *(() if several else rank_figures(standings)),
-        ]
-        sections.append(Document(scores.contest.name or ("Dates" if several else "Results"), blocks))
+    first, *others = standings.scores
+    if not others:
+        blocks: list[Block] = [*findings(first), explanation, *tables.tables_of(first), *contest_figures(first)]
+        sections = [Document(first.contest.name or "Results", [*blocks, *rank_figures(standings)])]
+    else:
+        blocks = [*overall_findings(standings), explanation, *tables.pooled_tables(standings)]
+        sections = [Document("All together", [*blocks, *rank_figures(standings)]), *_sections(standings)]
     return Document(title, [*_warnings(standings), *preface, *sections])
+
+
+def _sections(standings: Standings) -> Iterator[Document]:
+    titles = [scores.contest.name or "Dates" for scores in standings.scores]
+    for place, (scores, title, name) in enumerate(zip(standings.scores, titles, file_names(titles), strict=True)):
+        named = (replace(table, name=f"{name}-{table.name}") for table in tables.tables_of(scores))
+        yield Document(title, [*findings(scores), *named, *(contest_figures(scores) if place < MOST_DRAWN else ())])
 
 
 def _warnings(standings: Standings) -> list[Text]:
@@ -94,9 +83,9 @@ def summary_of(paper: Document, folder: Path) -> Document:
     """For the terminal: the tables to read first, and the verdict."""
     first, *others = paper.only(Document)
     shown = first.only(Table) if others else _leading(first.only(Table))
-    return Document("", [*shown, *verdict_of(paper), f"Saved in {folder}. Open {folder / 'report.html'}"])
+    return Document("", [*shown, *conclusions_of(paper), f"Saved in {folder}. Open {folder / 'report.html'}"])
 
 
-def verdict_of(paper: Document) -> list[str]:
+def conclusions_of(paper: Document) -> list[str]:
     first, *others = paper.only(Document)
     return [*(f"{section.title}: {' '.join(section.only(str))}" for section in others), *first.only(str)]

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import CURVE
 from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.formatting import main_level, p_text, plural, steps_text
 from freight.core.evaluation.scores import Scores
@@ -22,7 +21,6 @@ from freight.core.report.tables import covered_levels, metric_cells
 from freight.core.report.verdict import NO_PROFIT
 from freight.core.spec.variants import BASE
 
-T = TypeVar("T")
 Entries = Mapping[str, Contestant]  # a table's rows, by model
 
 MOST_COLUMNS = 8  # of numbers, on a printed page
@@ -32,24 +30,51 @@ RMSE_AND_U = "RMSE is the mean over the steps of each step's RMSE, and U is that
 OF_THE_AVERAGE = "The errors are of the contract's average, and U is RMSE over the naive forecast's."
 
 
-def errors_table(scores: Scores, prefix: str) -> Table:
-    table, contest, entries = scores.table, scores.contest, scores.contest.entries
+class Cells(NamedTuple):
+    """A column by model."""
+
+    heading: str
+    cells: "pd.Series[str]"
+    badness: "pd.Series[float] | None" = None
+
+    def column(self, entries: Entries) -> Column:
+        """The least bad is the best, but never a model that sees more of the future than the base."""
+        best = []
+        if self.badness is not None:
+            badness = self.badness.reindex([model for model, entry in entries.items() if entry.ranked])
+            best = list(badness.index[badness == badness.min()])
+        cells = {model: self.cells.get(model, "") for model in entries}
+        return Column(self.heading, [Text(cell, "best") if model in best else cell for model, cell in cells.items()])
+
+
+def tables_of(scores: Scores) -> list[Table]:
+    """Of one contest."""
+    details = [*_contract_tables(scores), *_step_tables(scores), *_year_tables(scores)]
+    return [_errors_table(scores), _tests_table(scores), *details]
+
+
+def pooled_tables(standings: Standings) -> list[Table]:
+    return [*_series_tables(standings), *_pooled_contract_tables(standings), _ranks_table(standings)]
+
+
+def _errors_table(scores: Scores) -> Table:
+    table, contest = scores.table, scores.contest
     decimals, levels = decimals_for(table["rmse"].max()), covered_levels(table)
     spreads = table["u_sd"].map(lambda spread: f" ± {number(spread)}" if spread > 1e-12 else "")
     columns = [
-        _numbers("RMSE", entries, table["rmse"], decimals),
-        _numbers("MAE", entries, table["mae"], decimals),
-        _column("R²", entries, table["r2"].map(number), -table["r2"].round(3)),
-        _column("U", entries, table["u"].map(number) + spreads, table["u"].round(3)),
-        _numbers("CRPS", entries, table["crps"], decimals),
+        _numbers("RMSE", table["rmse"], decimals),
+        _numbers("MAE", table["mae"], decimals),
+        Cells("R²", table["r2"].map(number), -table["r2"].round(3)),
+        Cells("U", table["u"].map(number) + spreads, table["u"].round(3)),
+        _numbers("CRPS", table["crps"], decimals),
     ]
     # A page has room for three levels, so it shows those that most models have.
     commonest = sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
     for level in sorted(commonest, key=float):
         shares = 100 * table[f"coverage_{level}"]
         misses = (shares.round(1) - float(level)).abs().round(1)
-        columns.append(_column(f"in {level}%", entries, shares.map(lambda share: number(share, 1)), misses))
-    columns += _metrics(contest, entries, table)
+        columns.append(Cells(f"in {level}%", shares.map(lambda share: number(share, 1)), misses))
+    columns += _metrics(contest, table)
     notes = [_rmse_and_u(contest)]
     if spreads.any():
         notes.append("Each figure is a mean over the seeds, and ± is the deviation over them.")
@@ -58,18 +83,17 @@ def errors_table(scores: Scores, prefix: str) -> Table:
     if levels:
         which = 'The columns "in"' if contest.metrics else "The last columns"
         notes.append(f"{which} give the percentage of outcomes inside each interval.")
-    return _table(f"{prefix}errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, entries, columns)
+    return _table("errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, contest.entries, columns)
 
 
-def tests_table(scores: Scores, prefix: str) -> Table:
+def _tests_table(scores: Scores) -> Table:
     table, contest, ranking = scores.table, scores.contest, scores.ranking
-    entries, baselines = contest.entries, {name: f"p_{name}" for name in contest.baselines if name != CURVE}
-    tests = [("base", "p_value"), *baselines.items(), ("nested", "p_clark_west")]
+    tests = [("base", "p_value"), *((name, f"p_{name}") for name in contest.baselines), ("nested", "p_clark_west")]
     inside = table["p_confidence_set"].dropna().map(lambda p: "yes" if p > SET_LEVEL else "no")
     columns = [
-        *(_column(f"p {rival}", entries, table[key].map(p_cell)) for rival, key in tests if key in table),
-        _column("in set", entries, inside),
-        _numbers("rank", entries, table["mean_rank"], 1),
+        *(Cells(f"p {rival}", table[key].map(p_cell)) for rival, key in tests if key in table),
+        Cells("in set", inside),
+        _numbers("rank", table["mean_rank"], 1),
     ]
     notes = [] if contest.base == BASE else [f"The base is {contest.base}."]
     notes += [
@@ -91,34 +115,34 @@ def tests_table(scores: Scores, prefix: str) -> Table:
         ]
     notes += [f"Rank is the mean over {blocks_of('time', ranking)} (Friedman's test: {p_text(ranking.p_value)})."]
     notes += _copies(contest.copies, [scores])
-    return _table(f"{prefix}tests", f"Tests{_for(contest)}.", notes, entries, columns)
+    return _table("tests", f"Tests{_for(contest)}.", notes, contest.entries, columns)
 
 
-def contract_tables(scores: Scores, prefix: str) -> Iterator[Table]:
+def _contract_tables(scores: Scores) -> Iterator[Table]:
     """One for each tenor of an ablation."""
-    contest, entries = scores.contest, scores.contest.entries
+    contest = scores.contest
     for tenor, table in _by_tenor(scores).items():
         level = main_level(name.replace("coverage", "lower") for name in table.columns)
         quoted = table.reindex(columns=["p_curve", "sides_taken", "right_side", "right_by_chance"])
         columns = [
-            _column("origins", entries, table["origins"].map(whole)),
-            _numbers("RMSE", entries, table["rmse"], decimals_for(table["rmse"].max())),
-            _numbers("U", entries, table["u"]),
-            _column("p naive", entries, table["p_naive"].map(p_cell)),
-            _numbers("over quote", entries, table["u_curve"]),
-            _column("p quote", entries, quoted["p_curve"].map(p_cell)),
-            _column("sides", entries, quoted["sides_taken"].map(whole)),
-            _column("right", entries, quoted["right_side"].map(percent)),
-            _column("by chance", entries, quoted["right_by_chance"].map(percent)),
-            _column(f"in {level}%", entries, table[f"coverage_{level}"].map(percent)),
-            *_metrics(contest, entries, table),
+            Cells("origins", table["origins"].map(whole)),
+            _numbers("RMSE", table["rmse"], decimals_for(table["rmse"].max())),
+            _numbers("U", table["u"]),
+            Cells("p naive", table["p_naive"].map(p_cell)),
+            _numbers("over quote", table["u_curve"]),
+            Cells("p quote", quoted["p_curve"].map(p_cell)),
+            Cells("sides", quoted["sides_taken"].map(whole)),
+            Cells("right", quoted["right_side"].map(percent)),
+            Cells("by chance", quoted["right_by_chance"].map(percent)),
+            Cells(f"in {level}%", table[f"coverage_{level}"].map(percent)),
+            *_metrics(contest, table),
         ]
         notes = [OF_THE_AVERAGE, "The p-values are not adjusted for the number of variants."]
         if table["u_curve"].notna().any():
             notes.append(f"Over quote is the RMSE over that of the market's fresh quotes. {NO_PROFIT}")
             notes.append("Sides counts the calls against a quote; the next two give the percentage that were right.")
-        name, title = prefix + file_names([f"contracts {tenor}"])[0], f"The {tenor} average{_for(contest)}."
-        yield replace(_table(name, title, notes, entries, columns), style=OF_CONTRACTS)
+        name, title = file_names([f"contracts {tenor}"])[0], f"The {tenor} average{_for(contest)}."
+        yield replace(_table(name, title, notes, contest.entries, columns), style=OF_CONTRACTS)
 
 
 def _by_tenor(scores: Scores) -> dict[str, pd.DataFrame]:
@@ -127,12 +151,12 @@ def _by_tenor(scores: Scores) -> dict[str, pd.DataFrame]:
     return {str(tenor): table.set_index("model") for tenor, table in groups}
 
 
-def _metrics(contest: Contest, entries: Entries, table: pd.DataFrame) -> list[Column]:
+def _metrics(contest: Contest, table: pd.DataFrame) -> list[Cells]:
     """None is marked as the best, since a plugin does not say whether more is better."""
-    return [_column(metric.column, entries, metric_cells(table[metric.column])) for metric in contest.metrics]
+    return [Cells(metric.column, metric_cells(table[metric.column])) for metric in contest.metrics]
 
 
-def step_tables(scores: Scores, prefix: str) -> Iterator[Table]:
+def _step_tables(scores: Scores) -> Iterator[Table]:
     contest, ratios = scores.contest, scores.by_step["u"].unstack()
     if len(contest.steps) > 1:
         shown = ratios.columns[np.unique(np.linspace(0, ratios.shape[1] - 1, MOST_COLUMNS).round().astype(int))]
@@ -142,58 +166,57 @@ def step_tables(scores: Scores, prefix: str) -> Iterator[Table]:
             notes.append(f"These steps have {counts} origins.")
         if len(shown) < ratios.shape[1]:
             notes.append("by_step.csv has every step.")
-        columns = [_numbers(str(step), contest.entries, ratios[step]) for step in shown]
-        yield _table(f"{prefix}by-step", f"U by step{_for(contest)}.", notes, contest.entries, columns)
+        columns = [_numbers(str(step), ratios[step]) for step in shown]
+        yield _table("by-step", f"U by step{_for(contest)}.", notes, contest.entries, columns)
 
 
-def year_tables(scores: Scores, prefix: str) -> Iterator[Table]:
+def _year_tables(scores: Scores) -> Iterator[Table]:
     contest, ratios = scores.contest, scores.by_year["u"].unstack()
     if ratios.shape[1] < 2:
         return
-    counts = scores.by_year["origins"].groupby(level="year").first().to_dict()
-    for suffix, years in _pages(list(ratios)):
-        notes = [_rmse_and_u(contest), f"The years have {', '.join(f'{counts[year]:,}' for year in years)} origins."]
-        columns = [_numbers(str(year), contest.entries, ratios[year]) for year in years]
-        title = f"U by the origin's year{_for(contest)}."
-        yield _table(f"{prefix}by-year{suffix}", title, notes, contest.entries, columns)
+    counts = scores.by_year["origins"].groupby(level="year").first().rename(str)
+    for suffix, columns in _pages([_numbers(str(year), ratios[year]) for year in ratios]):
+        origins = ", ".join(f"{counts[column.heading]:,}" for column in columns)
+        notes = [_rmse_and_u(contest), f"The years have {origins} origins."]
+        yield _table(f"by-year{suffix}", f"U by the origin's year{_for(contest)}.", notes, contest.entries, columns)
 
 
-def series_tables(standings: Standings) -> Iterator[Table]:
+def _series_tables(standings: Standings) -> Iterator[Table]:
     """For U, and then for each metric."""
-    entries, star = _entries(standings), f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}"
-    ratios = []
-    for scores in standings.scores:
-        cells = scores.table["u"].map(number) + (scores.table["p_value"] < LEVEL).map({True: "*", False: ""})
-        cells[scores.table["failure"] != ""] = "failed"
-        ratios.append((scores.contest, _column("", entries, cells, scores.table["u"].round(3))))
-    yield from _side_by_side(ratios, "by series", "U", [RMSE_AND_U, f"{star}, after Holm's adjustment."], entries)
+
+    def starred(table: pd.DataFrame) -> Cells:
+        cells = table["u"].map(number) + (table["p_value"] < LEVEL).map({True: "*", False: ""})
+        return Cells("", cells.mask(table["failure"] != "", "failed"), table["u"].round(3))
+
+    entries, tables = _entries(standings), [(scores.contest, scores.table) for scores in standings.scores]
+    star = f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}, after Holm's adjustment."
+    ratios = [(contest, starred(table)) for contest, table in tables]
+    yield from _side_by_side(ratios, "by series", "U", [RMSE_AND_U, star], entries)
     for place, metric in enumerate(standings.scores[0].contest.metrics):
-        columns = [(one.contest, _metrics(one.contest, entries, one.table)[place]) for one in standings.scores]
+        columns = [(contest, _metrics(contest, table)[place]) for contest, table in tables]
         yield from _side_by_side(columns, f"metric {place + 1} {metric.column}", metric.column, [], entries)
 
 
-def pooled_contract_tables(standings: Standings) -> Iterator[Table]:
+def _pooled_contract_tables(standings: Standings) -> Iterator[Table]:
     """For each tenor of an ablation: its U, and its error over the quote's where there were quotes."""
     entries = _entries(standings)
     by_tenor = [(scores.contest, _by_tenor(scores)) for scores in standings.scores]
     for tenor in dict.fromkeys(tenor for _, tables in by_tenor for tenor in tables):
         tested = [(contest, tables[tenor]) for contest, tables in by_tenor if tenor in tables]
         for key, subject in {"u": f"U of {tenor}", "u_curve": f"Error of {tenor} over the quote's"}.items():
-            columns = [(one, _numbers("", entries, table[key])) for one, table in tested if table[key].notna().any()]
+            columns = [(contest, _numbers("", table[key])) for contest, table in tested if table[key].notna().any()]
             for table in _side_by_side(columns, f"contracts {tenor} {key}", subject, [], entries):
                 yield replace(table, style=OF_CONTRACTS)
 
 
 def _side_by_side(
-    by_contest: Sequence[tuple[Contest, Column]], stem: str, subject: str, notes: Sequence[str], entries: Entries
+    by_contest: Sequence[tuple[Contest, Cells]], stem: str, subject: str, notes: Sequence[str], entries: Entries
 ) -> Iterator[Table]:
-    """A column for each series, in a table for each horizon or tenor. With one series, those are the columns."""
-    tables: dict[str, list[Column]] = {}  # by horizon or tenor
+    """A column for each value of the contests' first label, in a table for each value of any second."""
+    tables: dict[str, list[Cells]] = {}
     for contest, column in by_contest:
-        labels = dict(contest.labels)
-        series = str(labels.pop("series", ""))
-        span = replace(contest, labels=labels).name  # such as "horizon 14" or "M+1"
-        tables.setdefault(span if series else "", []).append(replace(column, heading=series or span or "dates"))
+        heading, *further = contest.words
+        tables.setdefault("".join(further), []).append(column._replace(heading=heading or "dates"))
     names = file_names(f"{stem} {span}" for span in tables)
     for (span, columns), name in zip(tables.items(), names, strict=True):
         title = f"{subject} by series, for {span}." if span else f"{subject} in each comparison."
@@ -209,12 +232,12 @@ def _the_base(standings: Standings) -> str:
     return "the base" if first == BASE else first
 
 
-def ranks_table(standings: Standings) -> Table:
+def _ranks_table(standings: Standings) -> Table:
     entries = _entries(standings)
-    columns = [_numbers("mean U", entries, standings.mean_u)]
+    columns = [_numbers("mean U", standings.mean_u)]
     notes = [RMSE_AND_U, "Its mean is geometric."]
     for over, ranking in standings.rankings.items():
-        columns.append(_numbers(f"rank over {over}", entries, ranking.ranks, 2))
+        columns.append(_numbers(f"rank over {over}", ranking.ranks, 2))
         tested = f"Friedman's test gives {p_text(ranking.p_value)}, and Nemenyi's critical difference is"
         result = "there is no test" if np.isnan(ranking.p_value) else f"{tested} {ranking.critical_difference:.2f}"
         notes.append(f"Over {blocks_of(over, ranking)}, {result}.")
@@ -238,35 +261,21 @@ def _entries(standings: Standings) -> Entries:
     return {name: replace(entry, failure="") for entries in every for name, entry in entries.items()}
 
 
-def _table(name: str, title: str, notes: Sequence[str], entries: Entries, columns: Sequence[Column]) -> Table:
+def _table(name: str, title: str, notes: Sequence[str], entries: Entries, columns: Sequence[Cells]) -> Table:
     """Without empty columns. The first says which models failed."""
     models = [f"{model}: {entry.hindsight}" if entry.hindsight else model for model, entry in entries.items()]
-    first, *others = [column for column in columns if any(column.values)] or [Column("", [""] * len(entries))]
-    cells = ["failed" if entry.failure else cell for entry, cell in zip(entries.values(), first.values, strict=True)]
-    shown = [
-        Column("variant" if BASE in entries else "model", models, text=True),
-        Column(first.heading, cells),
-        *others,
-    ]
-    return Table(shown, title, " ".join(notes), wide=True, name=name)
+    filled = [column for cells in columns if any((column := cells.column(entries)).values)]
+    first, *others = filled or [Column("", [""] * len(entries))]
+    marked = ["failed" if entry.failure else cell for entry, cell in zip(entries.values(), first.values, strict=True)]
+    names = Column("variant" if BASE in entries else "model", models, text=True)
+    return Table([names, Column(first.heading, marked), *others], title, " ".join(notes), wide=True, name=name)
 
 
-def _column(
-    heading: str, entries: Entries, cells: "pd.Series[str]", badness: "pd.Series[float] | None" = None
-) -> Column:
-    """The least bad is the best, but never a model that sees more of the future than the base."""
-    best = []
-    if badness is not None:
-        badness = badness.reindex([model for model, entry in entries.items() if entry.ranked])
-        best = list(badness.index[badness == badness.min()])
-    return Column(heading, [Text(cells[model], "best") if model in best else cells.get(model, "") for model in entries])
+def _numbers(heading: str, values: "pd.Series[float]", decimals: int = 3) -> Cells:
+    return Cells(heading, values.map(lambda value: number(value, decimals)), values.round(decimals))
 
 
-def _numbers(heading: str, entries: Entries, values: "pd.Series[float]", decimals: int = 3) -> Column:
-    return _column(heading, entries, values.map(lambda value: number(value, decimals)), values.round(decimals))
-
-
-def _pages(columns: list[T], most: int = MOST_COLUMNS) -> Iterator[tuple[str, list[T]]]:
+def _pages(columns: list[Cells], most: int = MOST_COLUMNS) -> Iterator[tuple[str, list[Cells]]]:
     """The columns of a wide table in pages of about equal width, each with the suffix for its file's name."""
     for page, places in enumerate(np.array_split(range(len(columns)), math.ceil(len(columns) / most)), start=1):
         yield f"-{page}" if page > 1 else "", [columns[place] for place in places]
