@@ -14,11 +14,11 @@ def ablate(
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
 ) -> None:
-    """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if a variant failed."""
+    """Backtest a spec's variants and seeds, and test their differences. Exits with 1 if any backtest failed."""
     from freight.cli.terminal import reporting, show
     from freight.core import api
 
     with reporting():
         result = api.ablate(spec, out, api.parse_settings(settings), jobs, scheduler)
     show(result.summary)
-    raise typer.Exit(int(any(result.table["failure"])))
+    raise typer.Exit(int(any([*result.table["failure"], *result.baselines["failure"]])))

@@ -59,7 +59,7 @@ def pooled_tables(standings: Standings) -> list[Table]:
 
 def _errors_table(scores: Scores) -> Table:
     table, contest = scores.table, scores.contest
-    decimals, levels = decimals_for(table["rmse"].max()), covered_levels(table)
+    decimals, levels = decimals_for(table["rmse"].max()), _shown_levels(table)
     spreads = table["u_sd"].map(lambda spread: f" ± {number(spread)}" if spread > 1e-12 else "")
     columns = [
         _numbers("RMSE", table["rmse"], decimals),
@@ -68,12 +68,7 @@ def _errors_table(scores: Scores) -> Table:
         Cells("U", table["u"].map(number) + spreads, table["u"].round(3)),
         _numbers("CRPS", table["crps"], decimals),
     ]
-    # A page has room for three levels, so it shows those that most models have.
-    commonest = sorted(levels, key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
-    for level in sorted(commonest, key=float):
-        shares = 100 * table[f"coverage_{level}"]
-        misses = (shares.round(1) - float(level)).abs().round(1)
-        columns.append(Cells(f"in {level}%", shares.map(lambda share: number(share, 1)), misses))
+    columns += [_coverage(table, level) for level in levels]
     columns += _metrics(contest, table)
     notes = [_rmse_and_u(contest)]
     if spreads.any():
@@ -84,6 +79,22 @@ def _errors_table(scores: Scores) -> Table:
         which = 'The columns "in"' if contest.metrics else "The last columns"
         notes.append(f"{which} give the percentage of outcomes inside each interval.")
     return _table("errors", f"Errors{_for(contest)}: {_extent(contest)}.", notes, contest.entries, columns)
+
+
+def _shown_levels(table: pd.DataFrame) -> list[str]:
+    """A page has room for three levels, so it shows those that most models have."""
+    commonest = sorted(covered_levels(table), key=lambda level: table[f"coverage_{level}"].isna().sum())[:3]
+    return sorted(commonest, key=float)
+
+
+def _main_level(table: pd.DataFrame) -> str:
+    return str(main_level(f"lower_{level}" for level in covered_levels(table)))
+
+
+def _coverage(table: pd.DataFrame, level: str) -> Cells:
+    shares = 100 * table[f"coverage_{level}"]
+    misses = (shares.round(1) - float(level)).abs().round(1)
+    return Cells(f"in {level}%", shares.map(lambda share: number(share, 1)), misses)
 
 
 def _tests_table(scores: Scores) -> Table:
@@ -122,7 +133,7 @@ def _contract_tables(scores: Scores) -> Iterator[Table]:
     """One for each tenor of an ablation."""
     contest = scores.contest
     for tenor, table in _by_tenor(scores).items():
-        level = main_level(name.replace("coverage", "lower") for name in table.columns)
+        level = _main_level(table)
         quoted = table.reindex(columns=["p_curve", "sides_taken", "right_side", "right_by_chance"])
         columns = [
             Cells("origins", table["origins"].map(whole)),
@@ -182,7 +193,7 @@ def _year_tables(scores: Scores) -> Iterator[Table]:
 
 
 def _series_tables(standings: Standings) -> Iterator[Table]:
-    """For U, and then for each metric."""
+    """For U, and then for the coverage and each metric."""
 
     def starred(table: pd.DataFrame) -> Cells:
         cells = table["u"].map(number) + (table["p_value"] < LEVEL).map({True: "*", False: ""})
@@ -192,19 +203,29 @@ def _series_tables(standings: Standings) -> Iterator[Table]:
     star = f"A star marks a difference from {_the_base(standings)} at {LEVEL:.0%}, after Holm's adjustment."
     ratios = [(contest, starred(table)) for contest, table in tables]
     yield from _side_by_side(ratios, "by series", "U", [RMSE_AND_U, star], entries)
+    for level in _shown_levels(pd.concat(table for _, table in tables)):
+        columns = [(contest, _coverage(table, level)) for contest, table in tables if f"coverage_{level}" in table]
+        yield from _side_by_side(columns, f"coverage {level}", f"Percent inside the {level}% interval", [], entries)
     for place, metric in enumerate(standings.scores[0].contest.metrics):
         columns = [(contest, _metrics(contest, table)[place]) for contest, table in tables]
         yield from _side_by_side(columns, f"metric {place + 1} {metric.column}", metric.column, [], entries)
 
 
 def _pooled_contract_tables(standings: Standings) -> Iterator[Table]:
-    """For each tenor of an ablation: its U, and its error over the quote's where there were quotes."""
+    """For each tenor of an ablation: its U, its error over the quote's where there were quotes, and its coverage."""
     entries = _entries(standings)
     by_tenor = [(scores.contest, _by_tenor(scores)) for scores in standings.scores]
     for tenor in dict.fromkeys(tenor for _, tables in by_tenor for tenor in tables):
         tested = [(contest, tables[tenor]) for contest, tables in by_tenor if tenor in tables]
-        for key, subject in {"u": f"U of {tenor}", "u_curve": f"Error of {tenor} over the quote's"}.items():
-            columns = [(contest, _numbers("", table[key])) for contest, table in tested if table[key].notna().any()]
+        level = _main_level(tested[0][1])
+        subjects = {"u": f"U of {tenor}", "u_curve": f"Error of {tenor} over the quote's"}
+        subjects[f"coverage_{level}"] = f"Percent of {tenor} inside the {level}% interval"
+        for key, subject in subjects.items():
+            columns = [
+                (contest, _coverage(table, level) if key.startswith("coverage") else _numbers("", table[key]))
+                for contest, table in tested
+                if table[key].notna().any()
+            ]
             for table in _side_by_side(columns, f"contracts {tenor} {key}", subject, [], entries):
                 yield replace(table, style=OF_CONTRACTS)
 

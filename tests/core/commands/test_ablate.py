@@ -175,6 +175,17 @@ def test_a_variant_that_fails_on_one_target_keeps_its_figures_on_the_others():
     assert "| odd | 1.000 | failed |" in repr(result)
 
 
+def test_a_desks_ablation_prints_each_targets_coverage(freight):
+    write_prices(walk(seed=1), "other.csv")
+    data = {"target": None, "news": None, "targets": {"one": "prices.csv", "two": "other.csv"}}
+    printed = " ".join(freight("ablate", write_spec(AR, data), "--out", "out").stdout.split())
+    rows = pd.read_csv("out/forecasts.csv").query("model == 'base'")
+    for level in (80, 95):
+        one, two = 100 * rows.eval(f"lower_{level} <= actual <= upper_{level}").groupby(rows["series"]).mean()
+        table = printed.partition(f"inside the {level}% interval")[2].partition("naive")[0]
+        assert table.endswith(f"base {one:.1f} {two:.1f} ")
+
+
 def test_a_variant_that_needs_more_data_than_one_target_has_fails_on_that_one_alone():
     write_prices(walk(130, seed=1), "short.csv")
     data = {"target": None, "news": None, "targets": {"long": "prices.csv", "short": "short.csv"}}

@@ -83,6 +83,7 @@ def test_an_ablation_scores_each_variants_contracts_as_its_run_does():
         assert_frame_equal(found, expected, rtol=1e-12, atol=1e-12)
     assert result.by_contract.query("variant == 'base'")["u_curve"].count() == 4  # The index has no quotes.
     assert "Error of M+1 over the quote's" in as_markdown(result.summary)
+    assert "Percent of M+1 inside the 80% interval" in as_markdown(result.summary)
     assert "The M+1 average for both" in result.report.html
 
 
@@ -180,6 +181,12 @@ def test_a_baseline_that_fails_is_shown_as_failed_in_an_ablation():
     assert "no luck" in result.baselines.set_index("variant")["failure"]["broken"]
     assert result.table["p_naive"].notna().all()
     assert result.by_contract["p_broken"].isna().all()
+
+
+def test_a_baseline_that_fails_makes_the_command_fail(freight):
+    result = freight("ablate", write_spec(AR, backtest={"horizon": 1, "baselines": ["broken"]}))
+    assert result.exit_code == 1
+    assert "broken failed: " in result.stdout
 
 
 def test_a_history_too_short_for_a_baseline_is_refused_by_its_name():
