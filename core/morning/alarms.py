@@ -17,7 +17,7 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
-from freight.core.morning.remedies import Remedies
+from freight.core.morning.remedies import CORRECT, UPDATE, Commands, Remedy, SourceKey
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
 from freight.core.sources.checks import Freeze, SuspectRows
@@ -45,10 +45,19 @@ class Trouble(IntEnum):
 class Alarm:
     trouble: Trouble
     problem: str  # A note shows only this, since it is sent to others.
-    remedy: str = ""
+    remedies: Sequence[Remedy | str] = ()
     holds_back: bool = True  # whether it keeps the forecast out of the ledger
     series: str = "target"
     once: bool = False  # whether one note is enough to tell of it
+
+    def worded(self, commands: Commands) -> "Alarm":
+        """With its remedies' commands spelled out."""
+        return replace(self, remedies=tuple(map(commands.worded, self.remedies)))
+
+    @property
+    def remedy(self) -> str:
+        """What has been worded of it."""
+        return "\n".join(remedy for remedy in self.remedies if isinstance(remedy, str))
 
     @property
     def message(self) -> str:
@@ -59,14 +68,12 @@ def remark(problem: str) -> Alarm:
     return Alarm(Trouble.REMARK, problem, holds_back=False)
 
 
-class WrongValueError(InputError):
-    """No forecast is made from such data."""
+class AlarmError(InputError):
+    """An alarm that leaves no forecast to make."""
 
-    exit_code = Trouble.WRONG_VALUE
-
-    def __init__(self, problem: str, remedy: str) -> None:
-        super().__init__(f"{problem}\n{remedy}")
-        self.problem, self.remedy = problem, remedy
+    def __init__(self, alarm: Alarm) -> None:
+        super().__init__(alarm.message)
+        self.alarm, self.exit_code = alarm, alarm.trouble
 
 
 class StaleError(InputError):
@@ -79,43 +86,44 @@ class PartError(InputError):
     """An index has no forecast because one of its parts has none."""
 
 
-def failure(name: str, label: str, error: InputError | PluginError, remedies: Remedies) -> Alarm:
+def failure(name: str, label: str, error: InputError | PluginError) -> Alarm:
     """For a target that has no forecast. Any other error's text may name folders, so a note leaves it out."""
     missing = f"There is no forecast for {label}."
-    if isinstance(error, WrongValueError):
-        return Alarm(Trouble.WRONG_VALUE, f"{missing} {error.problem}", error.remedy, series=name)
+    if isinstance(error, AlarmError):
+        return replace(error.alarm, problem=f"{missing} {error.alarm.problem}", series=name)
     if isinstance(error, PartError):
         return Alarm(Trouble.MISTAKE, f"{missing} {error}", series=name)
     cause = "Its model has failed." if isinstance(error, PluginError) else "One of its inputs cannot be used."
-    remedy = f"{error}\nOnce that is put right, run: {remedies.again()}"
-    return Alarm(Trouble(error.exit_code), f"{missing} {cause}", remedy, series=name)
+    remedies: list[Remedy | str] = [str(error), Remedy("Once that is put right, run")]
+    return Alarm(Trouble(error.exit_code), f"{missing} {cause}", remedies, series=name)
 
 
-def wrong_values(findings: Sequence[SuspectRows], remedies: Remedies) -> WrongValueError:
-    lines = [f"No forecast was made from it. Correct the file, and then run: {remedies.again()}"]
-    for way, words in (("accept", "If it is real"), ("drop", "To leave it out")):
-        if all(way in finding.settings for finding in findings):
-            entries = {f"{finding.key}.{way}": finding.settings[way] for finding in findings}
-            lines.append(f"{words}, run: {remedies.adding(entries)}")
-    return WrongValueError("\n".join(finding.problem for finding in findings), "\n".join([*lines, FOR_GOOD]))
+def wrong_values(findings: Sequence[SuspectRows]) -> AlarmError:
+    settings = (
+        Remedy(advice, dates={f"{finding.key}.{way}": finding.settings[way] for finding in findings})
+        for way, advice in (("accept", "If it is real, run"), ("drop", "To leave it out, run"))
+        if all(way in finding.settings for finding in findings)
+    )
+    problem = "\n".join(finding.problem for finding in findings)
+    return AlarmError(Alarm(Trouble.WRONG_VALUE, problem, [CORRECT, *settings, FOR_GOOD]))
 
 
-def frozen(freeze: Freeze, remedies: Remedies) -> Alarm:
-    accept = remedies.again(f"{freeze.key}.accept", [freeze.since])
-    return Alarm(Trouble.STALE_PRICES, freeze.problem, f"{remedies.update}\nIf it is real, run: {accept}\n{FOR_GOOD}")
+def frozen(freeze: Freeze, series: str | None) -> Alarm:
+    accept = SourceKey(freeze.key, series).listing("If it is real, run", "accept", [freeze.since])
+    return Alarm(Trouble.STALE_PRICES, freeze.problem, [UPDATE, accept, FOR_GOOD])
 
 
-def stale(series: Series, key: str, cutoff: Cutoff, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
+def stale(series: Series, source: SourceKey, cutoff: Cutoff, today: np.datetime64) -> Iterator[Alarm]:
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
     due = series.next_dates(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
     usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.period_ends[-1], np.timedelta64(0, "D"))
     if series.closing(due)[-1] + series.frequency.rules.grace_days + usual_wait < today:
         problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}."
-        yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, key, today, remedies))
+        yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, source, today))
 
 
 def behind(
-    history: History, others: Iterable[History], excused: Collection[dt.date], remedies: Remedies
+    history: History, source: SourceKey, others: Iterable[History], excused: Collection[dt.date]
 ) -> Iterator[Alarm]:
     """Another target that was published on the same days for the past year has a newer value, on a day not excused."""
     target, year = history.target, history.target.frequency.rules.year
@@ -128,23 +136,22 @@ def behind(
             problem = (
                 f"Stale prices: {target.name} ends on {target.dates[-1]}, but {other.name} reaches {other.dates[-1]}."
             )
-            remedy = _update_or_close(target, f"data.{history.key}", other.dates[-1] + 1, remedies)
-            yield Alarm(Trouble.STALE_PRICES, problem, remedy)
+            yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(target, source, other.dates[-1] + 1))
             return
 
 
-def shortened(series: Series, entries: pd.DataFrame, today: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
+def shortened(series: Series, entries: pd.DataFrame, today: np.datetime64) -> Iterator[Alarm]:
     """The file has lost its newest rows since a forecast was made from them. A replay of an earlier day has not."""
     if series.dates[-1] < (newest := entries["origin"].max()) <= today:
         problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but it had reached {newest:%Y-%m-%d}."
-        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
+        yield Alarm(Trouble.STALE_PRICES, problem, [UPDATE])
 
 
-def _update_or_close(series: Series, key: str, today: np.datetime64, remedies: Remedies) -> str:
+def _update_or_close(series: Series, source: SourceKey, today: np.datetime64) -> list[Remedy]:
     missed = [day for day in series.next_dates(MOST_LISTED + 1) if day < today]
     if series.frequency.rules.months or len(missed) > MOST_LISTED:
-        return remedies.update
-    return f"{remedies.update}\nIf the market was closed, run: {remedies.again(f'{key}.closed', missed)}"
+        return [UPDATE]
+    return [UPDATE, source.listing("If the market was closed, run", "closed", missed)]
 
 
 def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Alarm]:
@@ -157,7 +164,7 @@ def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Ala
         )
 
 
-def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
+def stale_curve(history: History) -> Iterator[Alarm]:
     """Quotes that have gone stale play no part in a forecast. Those that only miss the last days are named."""
     if not (curve := history.curve):
         return
@@ -167,7 +174,7 @@ def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
             f"Stale curve: {curve.name} has no recent quote by {target.dates[-1]}, "
             f"so {target.name} is forecast without it."
         )
-        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update)
+        yield Alarm(Trouble.STALE_PRICES, problem, [UPDATE])
     elif max(quote.known_at for quote in quotes) <= target.known_at[origin - 1]:
         newest = max(quote.date for quote in quotes)
         yield remark(
@@ -175,25 +182,25 @@ def stale_curve(history: History, remedies: Remedies) -> Iterator[Alarm]:
         )
 
 
-def part_behind(part: Series, index: Series, key: str, remedies: Remedies) -> Iterator[Alarm]:
+def part_behind(part: Series, index: Series, source: SourceKey) -> Iterator[Alarm]:
     """An index has moved on, and a part that it tracks has not yet."""
     if part.closing(part.next_dates(1))[0] <= index.period_ends[-1]:
         problem = (
             f"{index.name} reaches {index.dates[-1]}, but follows from {part.name}, which ends on {part.dates[-1]}."
         )
         beyond = index.dates[index.period_ends > part.period_ends[-1]]
-        leave_out = f"\nTo leave the index's newer values out, run: {remedies.again(f'{key}.drop', beyond)}"
-        yield Alarm(Trouble.STALE_PRICES, problem, remedies.update + leave_out * (len(beyond) <= MOST_LISTED))
+        leave_out = source.listing("To leave the index's newer values out, run", "drop", beyond)
+        yield Alarm(Trouble.STALE_PRICES, problem, [UPDATE, leave_out] if len(beyond) <= MOST_LISTED else [UPDATE])
 
 
-def ends_early(series: Series, unknown: Days, remedies: Remedies) -> Iterator[Alarm]:
+def ends_early(series: Series, unknown: Days) -> Iterator[Alarm]:
     """For a covariate that is known ahead. With releases, it need reach no further than it has been released."""
     if (unknown > series.period_ends[-1]).any() and not series.announced:
-        remedy = f"Extend it to {unknown[-1]} at least, and then run: {remedies.again()}"
-        yield Alarm(Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}.", remedy)
+        remedy = Remedy(f"Extend it to {unknown[-1]} at least, and then run")
+        yield Alarm(Trouble.STALE_PRICES, f"{series.name} ends on {series.dates[-1]}.", [remedy])
 
 
-def holes(series: Series, since: np.datetime64, remedies: Remedies) -> Iterator[Alarm]:
+def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
     """Stretches after that day in which more values are missing than holidays explain."""
     unnamed = series.frequency is Frequency.DAILY and not series.calendar.name
     spare = 0 if series.frequency.rules.months else 6 if unnamed else 2
@@ -202,11 +209,11 @@ def holes(series: Series, since: np.datetime64, remedies: Remedies) -> Iterator[
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
                 f"Missing history: {series.name} has nothing between {series.dates[row]} and {series.dates[row + 1]}.",
-                f"{remedies.update}\nIf nothing was published, run: {remedies.refit}",
+                [UPDATE, Remedy("If nothing was published, run", "run")],
             )
 
 
-def dead_news(history: History, remedies: Remedies) -> Iterator[Alarm]:
+def dead_news(history: History) -> Iterator[Alarm]:
     if (news := history.at(-1).news) is None or (history.news is not None and len(history.news) > len(news) == 0):
         return  # A collection that began after the origin is alive.
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
@@ -218,16 +225,12 @@ def dead_news(history: History, remedies: Remedies) -> Iterator[Alarm]:
     silences = np.diff(recent).astype(int)
     if not len(days) or silences.max() > usual + 2:
         when = f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
-        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies.update_news)
+        remedies = [Remedy("Update the news. If it comes from feeds, run", "collect"), Remedy("Then run")]
+        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies)
 
 
 def rewritten(
-    known: "pd.Series[float]",
-    fit: np.datetime64,
-    series: Series,
-    key: str,
-    accepted: Collection[dt.date],
-    remedies: Remedies,
+    known: "pd.Series[float]", fit: np.datetime64, series: Series, source: SourceKey, accepted: Collection[dt.date]
 ) -> Iterator[Alarm]:
     """Values that the model or the ledger knew, by their periods' last days, and that today's file gives otherwise.
 
@@ -241,12 +244,12 @@ def rewritten(
     changed = both[~np.isclose(both["then"], both["now"], rtol=np.where(both.index <= fit, 1e-6, SAME), atol=0)]
     factor = (changed["now"] / changed["then"].replace(0, np.nan)).dropna()
     if 2 * len(factor) > len(both) > 1 and not 2 / 3 < factor.median() < 1.5:
-        raise WrongValueError(
+        problem = (
             f"{series.name} now gives its history {factor.median():.4g} times as large, "
-            "which looks like a change of units.",
-            f"No forecast was made from it. Correct the file, and then run: {remedies.again()}\n"
-            f"To go on in the new units, run: {remedies.refit}",
+            "which looks like a change of units."
         )
+        refit = Remedy("To go on in the new units, run", "run")
+        raise AlarmError(Alarm(Trouble.WRONG_VALUE, problem, [CORRECT, refit]))
     settled = series.closing(np.array([*accepted, series.dates[-1]], dtype="datetime64[D]"))
     if (changed := changed[~changed.index.isin(settled)]).empty:
         return
@@ -260,14 +263,13 @@ def rewritten(
     if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
         yield replace(remark(f"A small correction: {what}"), once=True)
         return
-    remedy = f"To refit on it, run: {remedies.refit}"
-    if len(changed) <= MOST_LISTED:
-        accept = remedies.again(f"{key}.accept", changed.index.date)  # type: ignore[attr-defined]
-        remedy = f"To accept that, run: {accept}\n{FOR_GOOD}\n{remedy}"
-    yield Alarm(Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", remedy)
+    accept = source.listing("To accept that, run", "accept", pd.DatetimeIndex(changed.index).date)
+    remedies: list[Remedy | str] = [accept, FOR_GOOD] if len(changed) <= MOST_LISTED else []
+    refit = Remedy("To refit on it, run", "run")
+    yield Alarm(Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", (*remedies, refit))
 
 
-def rewritten_signals(model: LoadedSeries, pipeline: TargetModel, remedies: Remedies) -> Iterator[Alarm]:
+def rewritten_signals(model: LoadedSeries, pipeline: TargetModel) -> Iterator[Alarm]:
     """The signals of the fit's last periods may have been waiting for their news."""
     for name, signal in pipeline.inputs.signals.items():
         if name in pipeline.inputs.other_targets:  # Each is checked as a target.
@@ -282,7 +284,7 @@ def rewritten_signals(model: LoadedSeries, pipeline: TargetModel, remedies: Reme
             yield Alarm(
                 Trouble.REWRITTEN_HISTORY,
                 f"Rewritten history: {subject} has changed for periods that the model has seen.",
-                f"Its file must keep its earlier rows. To accept it as it is, run: {remedies.refit}",
+                [Remedy("Its file must keep its earlier rows. To accept it as it is, run", "run")],
             )
 
 

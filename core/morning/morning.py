@@ -30,7 +30,7 @@ from freight.core.morning.carry_on import (
 )
 from freight.core.morning.causes import Replay
 from freight.core.morning.earlier_note import EarlierNote, note_before
-from freight.core.morning.remedies import Remedies
+from freight.core.morning.remedies import Commands, SourceKey
 from freight.core.morning.shocks import shocked
 from freight.core.morning.today import Today, stand_in, today_of, todays_files, unsettled
 from freight.core.runs.ledger import Account
@@ -60,37 +60,40 @@ class Morning:
     failures: Failures
 
     @classmethod
-    def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, remedies: Remedies) -> "Morning":
+    def of(cls, run: Path, model: LoadedModel, spec: Spec, as_of: dt.date | None, commands: Commands) -> "Morning":
         """There may be no forecast at all."""
         failures: Failures = {}
         day = np.datetime64(as_of or clock.today())
-        _point_out_ends(spec, day, remedies)
-        files = todays_files(model, spec, max(day, clock.today()), failures, remedies)
+        _point_out_ends(spec, day, commands)
+        read = todays_files(model, spec, max(day, clock.today()), failures)
+        if new := ", ".join(name for name in read if name not in model.series):
+            notice(f"The model has not been fitted on {new:.200}.\nTo forecast those too, run: {commands.refit}")
+        files = {name: read[name] for name in model.series if name in read}
         ledger = read_ledger(run)
-        todays = _todays(model, spec, files, ledger, as_of, failures, remedies)
+        todays = _todays(model, spec, files, ledger, as_of, failures)
         origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else EarlierNote()
         accounts = {name: _account(model, spec, name, today) for name, today in todays.items()}
         for name, today in list(todays.items()):
             if findings := unsettled(model.series[name], today, before.quotes_until.get(name)):
-                failures[name] = alarms.wrong_values(findings, remedies)
+                failures[name] = alarms.wrong_values(findings)
                 if findings[0].key == f"data.{today.history.key}":  # The other targets must not read its new values.
                     del todays[name]
         if (scorer := saved_scorer(run, spec, files)) and scorer.changed:
             model = with_standing_signals(model, spec)
             notice(
                 f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
-                f"and later periods are scored anew.\nTo refit on the new scores, run: {remedies.refit}"
+                f"and later periods are scored anew.\nTo refit on the new scores, run: {commands.refit}"
             )
         scored = {name: _scored(model.series[name], spec, today, scorer) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
         made = _made(replay, todays, failures)
-        found, sound = _alarms(model, spec, made, remedies)
-        failed = [
-            alarms.failure(name, label_of(model, spec, name), error, remedies) for name, error in failures.items()
-        ]
-        return cls(made, [*failed, *found], sound, replay, before, accounts, failures)
+        found, sound = _alarms(model, spec, made)
+        failed = [alarms.failure(name, label_of(model, spec, name), error) for name, error in failures.items()]
+        return cls(
+            made, [alarm.worded(commands) for alarm in (*failed, *found)], sound, replay, before, accounts, failures
+        )
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""
@@ -112,7 +115,7 @@ def _account(model: LoadedModel, spec: Spec, name: str, today: Today) -> Account
     return Account(name, model.series, today.trusted_prices, model.series[name].foreign, dropped)
 
 
-def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> None:
+def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> None:
     """A run's `end` still holds in the morning, and no update of its file would bring a newer row."""
     sources = ((key, source) for key, source in spec.data.by_key().items() if isinstance(source, PricesSource))
     if ends := {
@@ -120,25 +123,19 @@ def _point_out_ends(spec: Spec, today: np.datetime64, remedies: Remedies) -> Non
     }:
         notice(
             f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.\n"
-            f"To use them, run: {remedies.without(ends)}"
+            f"To use them, run: {commands.again(dict.fromkeys(ends))}"
         )
 
 
 def _todays(
-    model: LoadedModel,
-    spec: Spec,
-    files: Histories,
-    ledger: pd.DataFrame,
-    as_of: dt.date | None,
-    failures: Failures,
-    remedies: Remedies,
+    model: LoadedModel, spec: Spec, files: Histories, ledger: pd.DataFrame, as_of: dt.date | None, failures: Failures
 ) -> dict[str, Today]:
     """Each target as of today in its own zone, checked against the model and the ledger."""
     todays = {}
     for name, read in files.items():
         with noting_failure(name, failures):
             day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
-            todays[name] = today_of(model, spec, read, ledger, day, remedies)
+            todays[name] = today_of(model, spec, read, ledger, day)
     return todays
 
 
@@ -155,26 +152,18 @@ def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> di
     }
 
 
-def _alarms(
-    model: LoadedModel, spec: Spec, made: Mapping[str, TargetForecast], remedies: Remedies
-) -> tuple[list[alarms.Alarm], set[str]]:
+def _alarms(model: LoadedModel, spec: Spec, made: Mapping[str, TargetForecast]) -> tuple[list[alarms.Alarm], set[str]]:
     """And the targets that are sound. An index is so only if its parts are."""
     histories: Histories = {name: forecast.today.history for name, forecast in made.items()}
     found, sound = list[alarms.Alarm](), set[str]()
     for name in parts_first(spec, histories):
         history, today, source = histories[name], made[name].today, made[name].target.source
-        parts = made[name].target.weights
-        raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].target.model, remedies)]
-        raised += (
-            alarm
-            for part in parts
-            for alarm in alarms.part_behind(histories[part].target, history.target, f"data.{history.key}", remedies)
-        )
+        key, parts = SourceKey(f"data.{history.key}", source.in_table(name)), made[name].target.weights
+        raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].target.model)]
+        raised += (alarm for part in parts for alarm in alarms.part_behind(histories[part].target, history.target, key))
         if not today.stale:
             excused = (*source.days("closed", name), *source.days("drop", name))
-            raised += alarms.harmless(
-                alarms.behind(history, histories.values(), excused, remedies.of(source.in_table(name)))
-            )
+            raised += alarms.harmless(alarms.behind(history, key, histories.values(), excused))
         if not any(alarm.holds_back for alarm in raised) and sound >= parts.keys():
             sound.add(name)
         found += (replace(alarm, series=name) for alarm in raised)

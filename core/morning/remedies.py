@@ -1,11 +1,11 @@
-"""The commands that settle an alarm, ready to paste."""
+"""What settles an alarm, as a record and as a command that is ready to paste."""
 
 import datetime as dt
 import shlex
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from freight.core.sources.checks import dated
 from freight.core.spec.file import written_settings
@@ -13,43 +13,48 @@ from freight.core.store.folder import source_of
 
 
 @dataclass(frozen=True)
-class Remedies:
+class Remedy:
+    """Advice that ends in a command."""
+
+    advice: str
+    command: Literal["forecast", "run", "collect"] = "forecast"
+    dates: Mapping[str, Sequence[str]] = field(default_factory=dict)  # to add to this morning's settings, by key
+
+
+UPDATE = Remedy("Update the file, and then run")
+CORRECT = Remedy("No forecast was made from it. Correct the file, and then run")
+
+
+class SourceKey(NamedTuple):
+    """Where the spec lists a series' dates."""
+
+    key: str
+    series: str | None = None  # of a long table, which alone the dates are for
+
+    def listing(self, advice: str, setting: str, days: Iterable[object]) -> Remedy:
+        return Remedy(advice, dates={f"{self.key}.{setting}": [dated(day, self.series) for day in days]})
+
+
+@dataclass(frozen=True)
+class Commands:
+    """Those of this morning."""
+
     run: Path
     as_of: dt.date | None
     changes: Mapping[str, Any]  # of this morning
     run_settings: Sequence[str]  # by which the run changed its spec
-    series: str | None = None  # of a long table, which alone the dates are for
 
-    def again(self, key: str | None = None, dates: Iterable[object] = ()) -> str:
-        """This morning's command, with these dates added to that key."""
-        return self.adding({key: [dated(day, self.series) for day in dates]} if key else {})
+    def worded(self, remedy: Remedy | str) -> str:
+        if isinstance(remedy, str):
+            return remedy
+        added = {key: _list_with(self.changes.get(key) or [], dates) for key, dates in remedy.dates.items()}
+        commands = {"forecast": self.again(added), "run": self.refit, "collect": _command(["collect", self._spec], ())}
+        return f"{remedy.advice}: {commands[remedy.command]}"
 
-    def adding(self, entries_by_key: Mapping[str, Iterable[str]]) -> str:
-        changes = dict(self.changes)
-        for key, entries in entries_by_key.items():
-            given = changes.get(key) or []
-            earlier = (_written(entry) for entry in (given if isinstance(given, list | tuple) else [given]))
-            changes[key] = f"[{', '.join([*earlier, *entries])}]"
-        return _command(
-            ["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])], written_settings(changes)
-        )
-
-    def of(self, series: str | None) -> "Remedies":
-        return replace(self, series=series)
-
-    def without(self, keys: Iterable[str]) -> str:
-        """This morning's command, with those keys unset."""
-        return replace(self, changes={**self.changes, **dict.fromkeys(keys)}).again()
-
-    @property
-    def update(self) -> str:
-        return f"Update the file, and then run: {self.again()}"
-
-    @property
-    def update_news(self) -> str:
-        return (
-            f"Update the news, from feeds with `{_command(['collect', self._spec], ())}`, and then run: {self.again()}"
-        )
+    def again(self, changes: Mapping[str, Any]) -> str:
+        """This morning's command, with these changes too."""
+        words = ["forecast", self.run, *(["--as-of", self.as_of] if self.as_of else [])]
+        return _command(words, written_settings({**self.changes, **changes}))
 
     @property
     def refit(self) -> str:
@@ -62,6 +67,11 @@ class Remedies:
         if spec and spec.is_relative_to(Path.cwd()):
             spec = spec.relative_to(Path.cwd())
         return spec or Path("SPEC")
+
+
+def _list_with(given: object, dates: Sequence[str]) -> str:
+    earlier = map(_written, given if isinstance(given, list | tuple) else [given])
+    return f"[{', '.join([*earlier, *dates])}]"
 
 
 def _written(entry: object) -> str:

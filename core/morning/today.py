@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import notice
 from freight.core.contract.views import Flags
 from freight.core.engine.signals import as_first_known, notice_unknown_steps
 from freight.core.engine.weighted_sum import as_read
@@ -16,7 +15,7 @@ from freight.core.history.history import Histories, History
 from freight.core.history.series import Series
 from freight.core.morning import alarms
 from freight.core.morning.carry_on import noting_failure, row_of_the_fit
-from freight.core.morning.remedies import Remedies, set_option
+from freight.core.morning.remedies import SourceKey, set_option
 from freight.core.runs import ledger
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.checks import SuspectError, SuspectRows, findings_in, freezes_in
@@ -73,10 +72,8 @@ class Today:
         return row if row > max(0, len(target) - target.frequency.rules.year) else None
 
 
-def todays_files(
-    model: LoadedModel, spec: Spec, latest: np.datetime64, failures: Failures, remedies: Remedies
-) -> Histories:
-    """The model's targets that can be read, in its order. `latest` is the last day that a value can be dated."""
+def todays_files(model: LoadedModel, spec: Spec, latest: np.datetime64, failures: Failures) -> Histories:
+    """Of the targets that can be read. `latest` is the last day that a value can be dated."""
     unread: Failures = {}
     try:
         histories = read_histories(spec, latest, {name: loaded.habits for name, loaded in model.series.items()}, unread)
@@ -90,25 +87,21 @@ def todays_files(
                 )
                 cause = unread.get(name) or unread.get(loaded.key) or absent
                 if isinstance(cause, SuspectError):
-                    raise alarms.wrong_values(cause.findings, remedies)
+                    raise alarms.wrong_values(cause.findings)
                 raise _with_the_setting(cause) if isinstance(cause, EncodingError) else cause
-            _check_reading(loaded, spec, histories[name], latest, remedies)
-    if new := [name for name in histories if name not in model.series]:
-        notice(f"The model has not been fitted on {', '.join(new):.200}.\nTo forecast those too, run: {remedies.refit}")
-    return {name: histories[name] for name in model.series if name not in failures}
+            _check_reading(loaded, spec, histories[name], latest)
+    return {name: history for name, history in histories.items() if name not in failures}
 
 
 def _with_the_setting(error: EncodingError) -> InputError:
     return InputError(f"{error} For this run, add {set_option(f'{error.key}.encoding', 'NAME')}.", error.key)
 
 
-def today_of(
-    model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.DataFrame, day: np.datetime64, remedies: Remedies
-) -> Today:
-    saved, cutoff, key = model.series[read.name], read.cutoff, f"data.{read.key}"
+def today_of(model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.DataFrame, day: np.datetime64) -> Today:
+    saved, cutoff = model.series[read.name], read.cutoff
     source, history = spec.data.targets_by_key[read.key], as_read(spec, read.as_of(cutoff.on(np.array([day]))[0]))
+    key = SourceKey(f"data.{read.key}", source.in_table(read.name))
     accepted, left_out = source.days("accept", read.name), source.days("drop", read.name)
-    of_series = remedies.of(source.in_table(read.name))
     now, then = history.target, replace(saved.target, stamped=history.target.stamped)
     _check_reach(then, now, day)
     dropped = then.closing(np.array(left_out, dtype="datetime64[D]"))
@@ -124,15 +117,15 @@ def today_of(
     entries = ledger.entries_of(whole_ledger, read.name, model.series, target, saved.foreign)
     entries = entries[~entries["origin"].dt.date.isin(left_out)]
     known = _known_values(then, entries).drop(dropped, errors="ignore")
-    found = list(alarms.rewritten(known, then.period_ends[-1], now, key, accepted, of_series))
+    found = list(alarms.rewritten(known, then.period_ends[-1], now, key, accepted))
     same = np.isclose(known.reindex(target.period_ends), target.first_release, rtol=alarms.SMALL_CORRECTION, atol=0)
-    late = alarms.harmless(alarms.stale(target, key, cutoff, day, of_series))
+    late = alarms.harmless(alarms.stale(target, key, cutoff, day))
     found += [
-        *alarms.holes(target, then.period_ends[-1], remedies),
+        *alarms.holes(target, then.period_ends[-1]),
         *late,
-        *alarms.shortened(target, entries, day, remedies),
-        *(alarms.frozen(freeze, of_series) for freeze in freezes_in(spec, history)),
-        *_other_alarms(saved, spec, history, day, remedies),
+        *alarms.shortened(target, entries, day),
+        *(alarms.frozen(freeze, key.series) for freeze in freezes_in(spec, history)),
+        *_other_alarms(saved, spec, history, day),
     ]
     findings = _new_findings(saved, spec, history, same, day)
     return Today(history, entries, found, findings, stale=bool(late), overtaken=len(read.target) > len(now))
@@ -176,9 +169,7 @@ def _known_values(then: Series, entries: pd.DataFrame) -> "pd.Series[float]":
     return values[~values.index.duplicated(keep="last" if corrected else "first")]
 
 
-def _other_alarms(
-    saved: LoadedSeries, spec: Spec, history: History, day: np.datetime64, remedies: Remedies
-) -> list[alarms.Alarm]:
+def _other_alarms(saved: LoadedSeries, spec: Spec, history: History, day: np.datetime64) -> list[alarms.Alarm]:
     """Those of its covariates, its curve and the news."""
     found: list[alarms.Alarm] = []
     for name, covariate in history.covariates.items():
@@ -187,16 +178,14 @@ def _other_alarms(
             raise InputError(f"it has no value by {day}.", key)
         if covariate.ahead:
             steps = steps_in_use(saved.tenors, history.target, saved.forecasts.past.horizon)
-            found += alarms.ends_early(covariate, notice_unknown_steps(history, name, steps), remedies)
+            found += alarms.ends_early(covariate, notice_unknown_steps(history, name, steps))
         else:
-            stale = list(alarms.stale(covariate, key, history.cutoff, day, remedies))
+            stale = list(alarms.stale(covariate, SourceKey(key), history.cutoff, day))
             found += stale or alarms.late_covariate(name, covariate, history.target)
-    return [*found, *alarms.stale_curve(history, remedies), *alarms.dead_news(history, remedies)]
+    return [*found, *alarms.stale_curve(history), *alarms.dead_news(history)]
 
 
-def _check_reading(
-    model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64, remedies: Remedies
-) -> None:
+def _check_reading(model: LoadedSeries, spec: Spec, history: History, latest: np.datetime64) -> None:
     for key, series, source in series_in(spec, history):
         if (series.stamped == "start") != (model.habits.get(key.removeprefix("data."), {}).get("stamped") == "start"):
             used, other = ("end", "start") if series.stamped == "start" else ("start", "end")
@@ -216,7 +205,7 @@ def _check_reading(
         row for row in odd_dates(history.target, source.days("accept", history.name), latest) if row.date > latest
     ]:
         finding = SuspectRows(history.target.name, f"data.{history.key}", coming, source.in_table(history.name))
-        raise alarms.wrong_values([finding], remedies)
+        raise alarms.wrong_values([finding])
 
 
 def _check_reach(then: Series, now: Series, today: np.datetime64) -> None:

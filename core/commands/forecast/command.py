@@ -20,10 +20,10 @@ from freight.core.commands.forecast.folders import (
 from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, notice
-from freight.core.morning.alarms import Alarm, Trouble, WrongValueError
+from freight.core.morning.alarms import Alarm, AlarmError, Trouble
 from freight.core.morning.entries import entered
 from freight.core.morning.morning import Morning
-from freight.core.morning.remedies import Remedies
+from freight.core.morning.remedies import Commands
 from freight.core.morning.todays_spec import todays_spec
 from freight.core.report.document import Document
 from freight.core.report.note.content import Note, read_commentary
@@ -106,29 +106,29 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     except UnagreedError as error:
         if request.writes and not error.reach.links:  # A link may lead to another run. The list names the user's files.
             remedy = "Run `freight forecast` by hand: it lists what to agree to."
-            alarm = Alarm(Trouble(error.exit_code), "The run waits for an agreement.", remedy)
+            alarm = Alarm(Trouble(error.exit_code), "The run waits for an agreement.", [remedy])
             mark_as_failed(run, request.as_of, alarm)
         raise
     except (InputError, PluginError) as error:
         if request.writes:
             # Any other error's text may name folders.
-            problem = error.problem if isinstance(error, WrongValueError) else "The command stopped with an error."
-            remedy = error.remedy if isinstance(error, WrongValueError) else str(error)
-            mark_as_failed(run, request.as_of, Alarm(Trouble(error.exit_code), problem, remedy))
+            stopped = Alarm(Trouble(error.exit_code), "The command stopped with an error.", [str(error)])
+            mark_as_failed(run, request.as_of, error.alarm if isinstance(error, AlarmError) else stopped)
         raise
 
 
 def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     model, as_of = load_model(run, request.changes), request.as_of
     file = model.file.changed(request.changes, "--set")
-    remedies = Remedies(run, as_of, request.changes, model.saved.settings)
+    commands = Commands(run, as_of, request.changes, model.saved.settings)
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
-        morning = Morning.of(run, model, spec, as_of, remedies)
+        morning = Morning.of(run, model, spec, as_of, commands)
         if not morning.made:
             if request.writes:
                 withdraw_outdated(run, spec.report.title, list(model.series), morning.accounts)
-            raise max(morning.failures.values(), key=lambda error: error.exit_code)
+            worst = max(morning.failures.values(), key=lambda error: error.exit_code)
+            raise AlarmError(worst.alarm.worded(commands)) if isinstance(worst, AlarmError) else worst
         sections = {name: section_of(run, morning, name) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
