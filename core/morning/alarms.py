@@ -49,6 +49,7 @@ class Alarm:
     holds_back: bool = True  # whether it keeps the forecast out of the ledger
     series: str = "target"
     once: bool = False  # whether one note is enough to tell of it
+    repeated: bool = False  # whether it is of that kind, and the note before has told of it
 
     def worded(self, commands: Commands) -> "Alarm":
         """With its remedies' commands spelled out."""

@@ -29,12 +29,12 @@ from freight.core.morning.carry_on import (
     with_standing_signals,
 )
 from freight.core.morning.causes import Replay
-from freight.core.morning.earlier_note import EarlierNote, note_before
 from freight.core.morning.remedies import Commands, SourceKey
 from freight.core.morning.shocks import shocked
 from freight.core.morning.today import Today, stand_in, today_of, todays_files, unsettled
 from freight.core.runs.ledger import Account
 from freight.core.runs.ledger_file import read_ledger
+from freight.core.runs.live import Status, note_before
 from freight.core.runs.model import LoadedModel, LoadedSeries
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec
@@ -55,7 +55,7 @@ class Morning:
     alarms: list[alarms.Alarm]  # of all targets, remarks included
     sound: set[str]  # the targets whose forecasts no alarm holds back
     replay: Replay
-    before: EarlierNote
+    told: dict[str, Status]  # what the note before said of the targets that were sound in it
     accounts: dict[str, Account]  # of the targets whose prices could be read
     failures: Failures
 
@@ -72,10 +72,11 @@ class Morning:
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures)
         origins = [today.history.target.dates[-1] for today in todays.values()]
-        before = note_before(run, max(origins)) if origins else EarlierNote()
+        before = note_before(run, max(origins)) if origins else None
+        told = {name: status for name, status in before.statuses.items() if status.sound} if before else {}
         accounts = {name: _account(model, spec, name, today) for name, today in todays.items()}
         for name, today in list(todays.items()):
-            if findings := unsettled(model.series[name], today, before.quotes_until.get(name)):
+            if findings := unsettled(model.series[name], today, told[name].quotes_until if name in told else None):
                 failures[name] = alarms.wrong_values(findings)
                 if findings[0].key == f"data.{today.history.key}":  # The other targets must not read its new values.
                     del todays[name]
@@ -90,9 +91,11 @@ class Morning:
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
         made = _made(replay, todays, failures)
         found, sound = _alarms(model, spec, made)
+        remarks = before.remarks if before else ()
+        found = [replace(alarm, repeated=alarm.once and alarm.problem in remarks) for alarm in found]
         failed = [alarms.failure(name, label_of(model, spec, name), error) for name, error in failures.items()]
         return cls(
-            made, [alarm.worded(commands) for alarm in (*failed, *found)], sound, replay, before, accounts, failures
+            made, [alarm.worded(commands) for alarm in (*failed, *found)], sound, replay, told, accounts, failures
         )
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":

@@ -11,9 +11,9 @@ from freight.core.contract.views import Days, Floats
 from freight.core.history.calendar import Calendar
 from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
+from freight.core.runs.live import LiveFolder
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import Json
-from freight.core.runs.standing import held_in_latest
 from freight.core.sources.spacing import frequency_of
 
 UNNAMED = "target"
@@ -23,7 +23,7 @@ def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
     """By target: those that the run read and those of its latest morning. Where both have a say, the later counts."""
     sources = sources_of(run)
     known = {name: _series(name, rows_of(run.tables["series"], name, len(sources)), sources[name]) for name in sources}
-    for name, forecast in held_in_latest(folder, sources).items():
+    for name, forecast in LiveFolder.read(folder).forecasts(sources).items():
         series, published = known[name], forecast.tables["published"]
         morning = _with(series, published["date"].to_numpy("datetime64[D]"), published["target"].to_numpy(float))
         if same_series(series, morning):

@@ -12,6 +12,7 @@ from freight.core.commands.chance import Level, Period, chance_of, paths_table
 from freight.core.commands.forecast.folders import (
     Results,
     as_json,
+    dated_folder,
     mark_as_failed,
     update_latest,
     withdraw_outdated,
@@ -32,10 +33,12 @@ from freight.core.report.note.words import chat_text, sentences_on
 from freight.core.report.page import Report
 from freight.core.report.tables import forecast_summary
 from freight.core.runs.ledger import Admission
+from freight.core.runs.live import Issued, Status
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
 from freight.core.runs.reach import UnagreedError
 from freight.core.runs.schema import SavedPaths
+from freight.core.runs.tables import Tables
 
 ENTRIES = {
     Admission.ADDED: "Added to the ledger.",
@@ -134,8 +137,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
             morning = morning.what_if(request.shocks)
             sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
     standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
-    told = morning.before.remarks
-    remarks = list(dict.fromkeys(alarm.problem for alarm in standing if not (alarm.once and alarm.problem in told)))
+    remarks = list(dict.fromkeys(alarm.problem for alarm in standing if not alarm.repeated))
     for remark in remarks:
         notice(remark)
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
@@ -150,29 +152,30 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         spec=model.saved.spec | {"data": spec.data.model_dump(mode="json")},
         fitted=max(saved.fitted.origin for saved in model.series.values()),
     )
+    folder = dated_folder(run, morning)
     results = Results(
         title=note.title,
         names=list(model.series),
         alarms=found,
         remarks=standing,
-        tables={name: section.tables for name, section in sections.items()},
+        forecasts={name: _issued(folder, morning, name, section.tables) for name, section in sections.items()},
         sound=morning.sound,
-        paths=[
-            latest_saved_paths(made.target, made.distribution, name in morning.sound)
-            for name, made in morning.made.items()
-        ],
         text=chat_text(note),
         report=_page(note, log.notices) if request.report else None,
         notices=log.notices,
-        next_due={name: str(made.today.next_due) for name, made in morning.made.items()},
-        quotes_until={name: made.today.quotes_until for name, made in morning.made.items()},
     )
     if not request.writes:
         return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
-    folder = write_dated(run, results)
+    write_dated(run, folder, results)
     admissions = entered(run, morning, live=not as_of)
-    update_latest(run, results, morning.accounts, as_of, folder)
+    update_latest(run, results, morning.accounts, as_of)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
+
+
+def _issued(folder: Path, morning: Morning, name: str, tables: Tables) -> Issued:
+    made = morning.made[name]
+    status = Status(series=name, next_due=str(made.today.next_due), quotes_until=made.today.quotes_until)
+    return Issued(folder, status, tables, latest_saved_paths(made.target, made.distribution, name in morning.sound))
 
 
 def _page(note: Note, notices: list[str]) -> Report:

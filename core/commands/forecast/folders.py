@@ -14,13 +14,15 @@ import pandas as pd
 from freight.core import clock
 from freight.core.engine.desk import Desk
 from freight.core.morning.alarms import Alarm, Trouble
+from freight.core.morning.morning import Morning
 from freight.core.report.note.outdated import outdated_page, outdated_text
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
 from freight.core.runs.ledger import Account
+from freight.core.runs.live import LATEST, NOT_UPDATED, Issued, LiveFolder, Status
 from freight.core.runs.paths import FILES, save_paths
 from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
-from freight.core.runs.standing import LATEST, Issued, held_in_latest, paths_to_keep, standing_forecasts, summary_in
+from freight.core.runs.standing import paths_to_keep, standing_forecasts
 from freight.core.runs.tables import Tables, joined
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import WAITING, current, recover, writing
@@ -37,40 +39,36 @@ class Results:
     title: str
     names: list[str]  # of all the model's targets
     alarms: list[Alarm]
-    tables: Mapping[str, Tables] = field(default_factory=dict)  # of the targets that have a forecast
+    forecasts: Mapping[str, Issued] = field(default_factory=dict)
     sound: Collection[str] = ()
-    paths: list[SavedPaths] = field(default_factory=list)
     text: str = ""
     report: Report | None = None
     notices: list[str] = field(default_factory=list)
-    next_due: Mapping[str, str] = field(default_factory=dict)  # the day on which each target's next period ends
     remarks: list[Alarm] = field(default_factory=list)
-    quotes_until: Mapping[str, str | None] = field(default_factory=dict)
+
+    @property
+    def tables(self) -> dict[str, Tables]:
+        return {name: self.forecasts[name].tables for name in self.names if name in self.forecasts}
 
     @property
     def joined(self) -> Tables:
-        tables = joined({name: self.tables.get(name, {}) for name in self.names})
+        tables = joined({name: {} for name in self.names} | self.tables)
         return {kind: tables.get(kind, pd.DataFrame()) for kind in LIVE_TABLES}
 
-    def origin(self, name: str) -> pd.Timestamp:
-        origin: pd.Timestamp = self.tables[name]["next"]["origin"].iloc[0]
-        return origin
+    @property
+    def paths(self) -> list[SavedPaths]:
+        return [forecast.paths for forecast in self.forecasts.values() if forecast.paths]
 
-    def row(self, name: str) -> Json:
-        """Its line under `series` in forecast.json. The status says whether its numbers can be relied on today."""
+    def status(self, name: str) -> Status:
         problems = " ".join(dict.fromkeys(alarm.problem for alarm in self.alarms if alarm.series == name))
         if name in self.sound:
-            status = f"STALE: {problems}" if problems else "ok"
+            words = f"STALE: {problems}" if problems else "ok"
         else:
-            status = f"NOT UPDATED: {problems or 'a part that it follows from has raised an alarm.'}"
-        return {
-            "series": name,
-            "origin": f"{self.origin(name):%F}" if name in self.tables else None,
-            "next_due": self.next_due.get(name),
-            "quotes_until": self.quotes_until.get(name),
-            "status": status,
-            "sound": name in self.sound,
-        }
+            words = f"{NOT_UPDATED} {problems or 'a part that it follows from has raised an alarm.'}"
+        if not (forecast := self.forecasts.get(name)):
+            return Status(series=name, status=words)
+        today = {"origin": f"{forecast.origin:%F}", "status": words, "sound": name in self.sound}
+        return forecast.status.model_copy(update=today)
 
 
 def as_json(results: Results) -> dict[str, Any]:
@@ -87,7 +85,7 @@ def as_json(results: Results) -> dict[str, Any]:
         "title": results.title,
         "made": f"{clock.now().astype('M8[m]')}Z",
         "exit_code": int(max((alarm.trouble for alarm in results.alarms), default=0)),
-        "series": [results.row(name) for name in results.names],
+        "series": [results.status(name).model_dump() for name in results.names],
         "contracts": rows("averages"),
         "causes": rows("causes"),
         "forecasts": rows("next"),
@@ -99,11 +97,14 @@ def as_json(results: Results) -> dict[str, Any]:
     }
 
 
-def write_dated(run: Path, results: Results) -> Path:
+def dated_folder(run: Path, morning: Morning) -> Path:
+    origin = max(made.target.series.dates[-1] for made in morning.made.values())
+    return run / "live" / f"{origin}{'' if morning.sound >= morning.replay.model.series.keys() else '-unsound'}"
+
+
+def write_dated(run: Path, folder: Path, results: Results) -> None:
     for waiting in run.glob(f"live/*/{WAITING}"):  # Files that were held open on an earlier morning.
         recover(waiting.parent)
-    origin, whole = max(map(results.origin, results.tables)), len(results.sound) == len(results.names)
-    folder = run / "live" / f"{origin:%F}{'' if whole else '-unsound'}"
     with writing(folder, "forecast") as draft:
         _write_data(draft, results, as_json(results))
         save_paths(draft, run, results.paths)
@@ -113,26 +114,24 @@ def write_dated(run: Path, results: Results) -> Path:
             results.report.save(draft / "report.html")
         elif page.exists() and steps.exists() and cmp(draft / "next.csv", steps):
             shutil.copy(page, draft)
-    return folder
 
 
-def update_latest(
-    run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None, dated: Path
-) -> None:
+def update_latest(run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None) -> None:
     """After a morning. A replay of an earlier day leaves it alone, unless that has changed what stands."""
     fresh = {
-        paths.name: Issued(dated, results.row(paths.name), results.tables[paths.name], paths)
-        for paths in results.paths
-        if paths.sound
+        name: replace(forecast, status=results.status(name))
+        for name, forecast in results.forecasts.items()
+        if name in results.sound
     }
-    held = held_in_latest(run, results.names)
+    latest = LiveFolder.read(run)
+    held = latest.forecasts(results.names)
     standing = standing_forecasts(run, accounts, held, fresh)
     if _is_past(as_of, held) and _same(standing, held):
         return
     new = {name for name, forecast in standing.items() if forecast is fresh.get(name)}
     refused = [Alarm(Trouble.REMARK, REFUSED, series=name) for name in fresh if name not in new]
-    ahead = {name: forecast.row for name, forecast in standing.items() if _is_past(as_of, {name: forecast})}
-    if (paths := paths_to_keep(run, accounts, standing)) or standing or summary_in(run / LATEST):
+    ahead = {name: forecast.status for name, forecast in standing.items() if _is_past(as_of, {name: forecast})}
+    if (paths := paths_to_keep(run, accounts, standing)) or standing or latest.statuses:
         _write_latest(run, replace(results, alarms=[*results.alarms, *refused], sound=new), standing, paths, ahead)
 
 
@@ -147,19 +146,17 @@ def mark_as_refitted(run: Path, desk: Desk) -> None:
 
 def withdraw_outdated(run: Path, title: str, names: list[str], accounts: Mapping[str, Account]) -> None:
     """Without any new forecast, takes out of `latest` those whose prices no longer hold."""
-    if (held := held_in_latest(run, names)) and not _same(
-        standing := standing_forecasts(run, accounts, held, {}), held
-    ):
+    held = LiveFolder.read(run).forecasts(names)
+    if held and not _same(standing := standing_forecasts(run, accounts, held, {}), held):
         results = _without_forecasts(title, names, Alarm(Trouble.REMARK, WITHDRAWN))
         _write_latest(run, results, standing, paths_to_keep(run, accounts, standing) or None, {})
 
 
 def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
     """Whatever reads the latest forecast must learn that there is no new one, even if the model cannot be loaded."""
-    if said := summary_in(run / LATEST):
-        names = [row["series"] for row in said["series"]]
-        if not _is_past(as_of, held := held_in_latest(run, names)):
-            _write_latest(run, _without_forecasts(said["title"], names, alarm), held, None, {})
+    latest = LiveFolder.read(run)
+    if (names := list(latest.statuses)) and not _is_past(as_of, held := latest.forecasts(names)):
+        _write_latest(run, _without_forecasts(latest.title, names, alarm), held, None, {})
 
 
 def _without_forecasts(title: str, names: list[str], alarm: Alarm) -> Results:
@@ -179,20 +176,15 @@ def _write_latest(
     results: Results,
     standing: Mapping[str, Issued],
     paths: list[SavedPaths] | None,
-    untouched: Mapping[str, Json],
+    untouched: Mapping[str, Status],
 ) -> None:
     """Those that stand, under this morning's statuses. Without `paths`, those that are there stay.
 
-    `untouched` has the rows of the targets of which a replay has nothing to say.
+    `untouched` has the statuses of the targets of which a replay has nothing to say.
     """
-    latest = replace(
-        results,
-        tables={name: standing[name].tables for name in results.names if name in standing},
-        next_due={name: forecast.row.get("next_due", "") for name, forecast in standing.items()},
-        quotes_until={name: forecast.row.get("quotes_until") for name, forecast in standing.items()},
-    )
-    summary, folder = as_json(latest), run / LATEST
-    summary["series"] = [untouched.get(row["series"], row) for row in summary["series"]]
+    latest, folder = replace(results, forecasts=standing), run / LATEST
+    summary = as_json(latest)
+    summary["series"] = [untouched.get(name, latest.status(name)).model_dump() for name in latest.names]
     # The note is today's if any forecast is, and else that of a forecast that has come to stand again.
     sources = (standing[name].folder for name in sorted(standing, key=lambda name: name not in results.sound))
     notes = folder if untouched else next((source for source in sources if source != folder), folder)

@@ -35,7 +35,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     if unshocked:
         said = {line["period"]: line["forecast"] for line in unshocked.lines}
         before = unshocked.origin, unshocked.latest
-    elif row is not None and morning.before.origins.get(name) != str(target.dates[-1]):  # Else they have been told.
+    elif row is not None and not (name in morning.told and morning.told[name].origin == str(target.dates[-1])):
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from html import escape
 
-NOT_UPDATED = "NOT UPDATED:"
+from freight.core.runs.live import NOT_UPDATED
 
 
 def outdated_page(page: str, problems: Sequence[str]) -> str:
