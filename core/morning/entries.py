@@ -24,7 +24,6 @@ def entered(run: Path, morning: Morning, live: bool) -> dict[str, Admission]:
             admissions[name] = Admission.EARLY
         else:
             facts = {"latest": target.first_release[-1], "fitted": model.series[name].fitted.origin}
-            facts |= {"series": name} if len(model.series) > 1 else {}
             forecasts[name] = _rows(spec, morning.made[name]).assign(**facts)
     overtaken = {name for name, made in morning.made.items() if made.today.overtaken}
     overtaken |= {alarm.series for alarm in morning.alarms if alarm.trouble is Trouble.STALE_PRICES}

@@ -153,7 +153,8 @@ def enter(
                 if admissions[name] in (Admission.ADDED, Admission.CORRECTION):
                     # It must be later than those that it supersedes, even within a minute of them.
                     made = pd.Series([pd.Timestamp(now), _made(rivals).max() + pd.Timedelta(minutes=1)]).max()
-                    new.append(rows.assign(made=f"{made:%Y-%m-%dT%H:%M}Z"))
+                    named = {"series": name} if len(accounts[name].names) > 1 else {}
+                    new.append(rows.assign(made=f"{made:%Y-%m-%dT%H:%M}Z", **named))
             append(folder, pd.concat(new, ignore_index=True) if new else pd.DataFrame())
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
