@@ -221,10 +221,9 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
         entries = ledger.entries_of(
             whole, "target", ["target"], target, ledger.foreign_entries(whole, target, whole[:0])
         )
-        scored = ledger.scored(entries, target)
+        scored = ledger.outcome_tables(entries, target)["scored"]
         assert np.isfinite(scored["error"]).all()
         assert (scored["date"] > scored["origin"]).all()
-        ledger.settled(entries, target)
         append(Path("out"), entry)
 
     run_with_a_ledger()

@@ -15,11 +15,10 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Flags, Floats, Ints
-from freight.core.history.contracts import Contract
-from freight.core.history.outlook import settlement
+from freight.core.contract.views import Flags, Floats
+from freight.core.evaluation.rows import scorable, with_outcomes
 from freight.core.history.series import Series
-from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, append, read_ledger
+from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, NUMBERS, append, read_ledger
 from freight.core.store.folder import locked
 
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
@@ -195,13 +194,6 @@ def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
     return np.asarray(pd.Series(target.first_release, target.period_ends).reindex(closes), dtype=np.float64)
 
 
-def _origin_rows(ledger: pd.DataFrame, target: Series) -> Ints:
-    return (
-        np.searchsorted(target.period_ends, target.closing(ledger["origin"].to_numpy("datetime64[D]")), side="right")
-        - 1
-    )
-
-
 def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
     """Without the contracts."""
     return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS)
@@ -210,28 +202,22 @@ def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
 def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The rows whose prices hold. Those made when the next value could be known, as with --as-of, are `replayed`."""
     ledger = ledger[price_holds(ledger, target)]
-    outcomes = target.known_at[(_origin_rows(ledger, target) + 1).clip(max=len(target) - 1)]
-    return ledger.assign(replayed=_made(ledger) > outcomes)
+    following = target.period_ends.searchsorted(target.closing(ledger["origin"].to_numpy("datetime64[D]")), "right")
+    return ledger.assign(replayed=_made(ledger) > target.known_at[following.clip(max=len(target) - 1)])
 
 
-def scored(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
-    """The ledger's rows whose step has been published, with that period's date and value."""
-    ledger = with_hindsight(of_steps(ledger), target)
-    origins, steps = _origin_rows(ledger, target), ledger["step"].to_numpy()
-    rows = origins + steps
-    known = (origins >= 0) & (rows < len(target)) & target.scorable(origins, steps)
-    done: pd.DataFrame = ledger[known].assign(date=target.dates[rows[known]], actual=target.first_release[rows[known]])
-    return done.assign(error=done["forecast"] - done["actual"]).drop(columns=["fitted", "made"])
+def beside_outcomes(entries: pd.DataFrame, target: Series) -> pd.DataFrame:
+    """As forecast rows. They go by their steps and tenors, whatever dates were foreseen."""
+    entries = with_hindsight(entries, target)
+    return with_outcomes(target, entries.assign(tenor=entries["tenor"].astype("str").fillna("")))
 
 
-def settled(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
-    """The ledger's contracts that have settled, with their averages and the naive forecast's."""
-    ledger = with_hindsight(ledger, target).dropna(subset="tenor").drop(columns=["step", "date", "fitted", "made"])
-    done = []
-    for origin, row in zip(_origin_rows(ledger, target), ledger.to_dict("records"), strict=True):
-        # A spreadsheet takes 2026-06 for a date, so the contract is worked out again.
-        contract = Contract.at(row["tenor"], row["origin"].to_datetime64())
-        if final := settlement(contract, target, origin):
-            outcome = {"actual": final.actual, "error": row["forecast"] - final.actual, "naive": final.naive}
-            done.append(row | {"contract": str(contract)} | outcome)
-    return pd.DataFrame(done)
+def outcome_tables(entries: pd.DataFrame, target: Series) -> dict[str, pd.DataFrame]:
+    """The steps that have been published, and the contracts that have settled."""
+    rows = scorable(beside_outcomes(entries, target))
+    rows, of_contracts = rows.assign(error=rows["forecast"] - rows["actual"]), rows["tenor"] != ""
+    outcome = ["replayed", "actual", "error"]
+    return {
+        "scored": rows.loc[~of_contracts, ["model", "origin", "step", "date", *NUMBERS[1:], *outcome]],
+        "settled": rows.loc[of_contracts, ["model", "origin", *NUMBERS[1:], *CONTRACT_COLUMNS, *outcome, "naive"]],
+    }

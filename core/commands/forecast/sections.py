@@ -65,7 +65,7 @@ def _tables(spec: Spec, made: TargetForecast) -> Tables:
     point_out_few_errors(target, steps[steps <= horizon], horizon)
     tables = outlook_tables(spec.name, made.target, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], made.forecasts.parts[-1:], horizon)}
-    return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
+    return tables | ledger.outcome_tables(entries, target)
 
 
 def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:
