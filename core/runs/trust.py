@@ -14,11 +14,13 @@ from platformdirs import user_state_path
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.settings import relative_path
+from freight.core.runs.paths import model_hash
 from freight.core.store.folder import source_of
 
 
 def remember_making(folder: Path) -> None:
-    with suppress(OSError):  # The run is whole without it. A morning that needs an agreement then asks for one.
+    # The run is whole without it, and one with hindsight has no model. A morning that needs an agreement asks for one.
+    with suppress(OSError, InputError):
         _keep(_making(folder))
 
 
@@ -47,9 +49,8 @@ def is_agreed(folder: Path, wish: str) -> bool:
 
 
 def _making(folder: Path) -> Path:
-    model = hashlib.sha256((folder / "model" / "model.json").read_bytes()).hexdigest()
     spec = source_of(folder)
-    return _place("made", model, spec and relative_path(spec, folder.resolve()), spec or folder.resolve())
+    return _place("made", model_hash(folder), spec and relative_path(spec, folder.resolve()), spec or folder.resolve())
 
 
 def _place(*facts: object) -> Path:
