@@ -7,7 +7,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
 from freight.core.history.history import Histories
-from freight.core.runs.opening import saved_scorer
+from freight.core.runs.opening import scorer_from_run
 from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile
@@ -33,5 +33,5 @@ def scored_news(file: SpecFile) -> tuple[Histories, str]:
         targets = {
             name: Target.of(spec, history, Task.of(backtest, history.target)) for name, history in histories.items()
         }
-        desk = Desk(spec, targets, saved_scorer(spec))
+        desk = Desk(spec, targets, scorer_from_run(spec))
         return scored_histories(desk, always=True)[0], desk.earliest.name

@@ -184,7 +184,7 @@ def stale_curve(history: History) -> Iterator[Alarm]:
 
 
 def part_behind(part: Series, index: Series, source: SourceKey) -> Iterator[Alarm]:
-    """An index has moved on, and a part that it tracks has not yet."""
+    """An index has moved on, and one of its parts has not yet."""
     if part.closing(part.next_dates(1))[0] <= index.period_ends[-1]:
         problem = (
             f"{index.name} reaches {index.dates[-1]}, but follows from {part.name}, which ends on {part.dates[-1]}."

@@ -15,11 +15,11 @@ from freight.core.spec.keys import ScorerFromRun, Spec
 def open_desk(file: SpecFile, read: Reader) -> Desk:
     spec = checked_spec(file)
     with file.locating():
-        return Desk.of(spec, read(spec), saved_scorer(spec))
+        return Desk.of(spec, read(spec), scorer_from_run(spec))
 
 
 @located("model.scorer")
-def saved_scorer(spec: Spec) -> TrainedScorer | None:
+def scorer_from_run(spec: Spec) -> TrainedScorer | None:
     return load_scorer(spec.model.scorer.run) if isinstance(spec.model.scorer, ScorerFromRun) else None
 
 
