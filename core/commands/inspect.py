@@ -9,7 +9,7 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.read import finished
 from freight.core.sources.series import read_series
-from freight.core.sources.suspects import odd_dates, suspects_in
+from freight.core.sources.suspects import suspects_in
 from freight.core.spec.file import validated
 from freight.core.spec.sources import SeriesSource
 
@@ -20,10 +20,7 @@ def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
     series, file = read_series(table, source, Cutoff(source.timezone or "UTC"), source.path.name)
     gaps = np.diff(series.dates)
     lines = dict(zip(file.rows["day"].dt.date, file.rows["line"].tolist(), strict=True))
-    target, accepted = finished(series, today()), source.days("accept")
-    suspects = {
-        suspect.date: suspect for suspect in (*suspects_in(target, accepted), *odd_dates(target, accepted, today()))
-    }
+    suspects = suspects_in(finished(series, today()), source.days("accept"), today())
     return {
         "sheet": file.table.grid.sheet,
         "encoding": file.table.grid.encoding,
@@ -41,6 +38,6 @@ def inspect_file(keys: dict[str, Any]) -> dict[str, Any]:
         "longest_gap": f"{gaps.max()} after {series.dates[gaps.argmax()]}" if len(gaps) else None,
         "suspects": [
             {"line": lines[suspect.date], "date": str(suspect.date), "value": suspect.value, "reason": str(suspect)}
-            for _, suspect in sorted(suspects.items())
+            for suspect in suspects
         ],
     }

@@ -12,15 +12,7 @@ from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.sources.curves.faults import odd_quotes, quote_moves
 from freight.core.sources.curves.pairing import frozen_since, odd_months
-from freight.core.sources.suspects import (
-    MISSING_MARKS,
-    MOST_LISTED,
-    Suspect,
-    described,
-    first_day_used,
-    odd_dates,
-    suspects_in,
-)
+from freight.core.sources.suspects import MISSING_MARKS, MOST_LISTED, Suspect, first_day_used, listed, suspects_in
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import TargetSource
 
@@ -39,7 +31,7 @@ class SuspectRows:
 
     @property
     def problem(self) -> str:
-        return described(self.name, self.suspects)
+        return listed([f"{self.name}: {suspect}" for suspect in self.suspects])
 
     @property
     def settings(self) -> dict[str, list[str]]:
@@ -96,13 +88,17 @@ def findings_in(
     A morning gives the date up to which the prices have been judged before. Every later jump is new to it.
     """
     source, known = spec.data.targets_by_key[history.key].for_series(history.name), history.at(-1)
-    found = [
-        target_finding(history.target, known, source, today, judged_until),
-        *_curve_findings(known, source, judged_until),
-    ]
-    for name, covariate in known.covariates.items() if not source.tracks else ():
-        accepted = spec.data.covariates[name].days("accept", name)
-        suspects = [*suspects_in(covariate, accepted, judged_until), *odd_dates(covariate, accepted)]
+    found = [target_finding(history.target, known, source, today, judged_until)]
+    if known.curve and source.curve:
+        accepted, series = source.curve.days("accept"), source.in_table(history.name)
+        # A wrong quote would be named twice if it is its month's last.
+        suspects = odd_quotes(known.curve, known.target, accepted, judged_until) or [
+            suspect for suspect in odd_months(known.curve, known.target) if suspect.date not in accepted
+        ]
+        name = f"{series} ({known.curve.name})" if series else known.curve.name
+        found.append(SuspectRows(name, f"data.{history.key}.curve", suspects, series))
+    for name, covariate in known.covariates.items() if source.reads_covariates else ():
+        suspects = suspects_in(covariate, spec.data.covariates[name].days("accept", name), judged_until=judged_until)
         ignored = _restarts(covariate) if suspects else set()
         used = [row for row in suspects if row.date >= first_day_used(known.target) and row.date not in ignored]
         found.append(SuspectRows(covariate.name, f"data.covariates.{name}", used))
@@ -117,10 +113,10 @@ def target_finding(
     judged_until: np.datetime64 | None = None,
 ) -> SuspectRows:
     """`target` is the history's, or the faster series whose means it has."""
-    beside, accepted = quote_moves(history.curve, target) if history.curve else None, source.days("accept")
-    values = suspects_in(target.as_of(history.target.known_at[-1]), accepted, judged_until, beside)
-    by_date = {suspect.date: suspect for suspect in (*values, *odd_dates(target, accepted, today))}
-    suspects = [suspect for _, suspect in sorted(by_date.items())]
+    beside, read_at = quote_moves(history.curve, target) if history.curve else None, history.target.known_at[-1]
+    suspects = suspects_in(
+        target, source.days("accept"), today, read_at=read_at, judged_until=judged_until, beside=beside
+    )
     return SuspectRows(target.name, f"data.{history.key}", suspects, source.in_table(history.name))
 
 
@@ -146,17 +142,3 @@ def _restarts(covariate: Series) -> set[dt.date]:
     limit = 3 * amounts[-3] if len(amounts) >= 3 else 0
     rows = (jump.odd_rows[0] for jump in lasting if moves[jump.row - 1] < limit)
     return {covariate.dates[row].item() for row in rows if values[row] not in MISSING_MARKS}
-
-
-def _curve_findings(
-    history: History, source: TargetSource, judged_until: np.datetime64 | None
-) -> Iterator[SuspectRows]:
-    if (curve := history.curve) and source.curve:
-        accepted, target = source.curve.days("accept"), history.target
-        quotes = odd_quotes(curve, target, accepted, judged_until)
-        # A wrong quote would be named twice if it is its month's last.
-        suspects = quotes or [suspect for suspect in odd_months(curve, target) if suspect.date not in accepted]
-        series = source.in_table(history.name)
-        yield SuspectRows(
-            f"{series} ({curve.name})" if series else curve.name, f"data.{history.key}.curve", suspects, series
-        )

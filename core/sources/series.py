@@ -59,7 +59,7 @@ def read_series(
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,
-        is_spread=isinstance(source, TargetSource) and min(source.tracks.values(), default=0) < 0,
+        is_spread=isinstance(source, TargetSource) and source.is_spread,
     )
     if repeats := [told for day, told in file.repeats if day >= used_from]:
         odd = [f"{name}: {suspect}" for suspect in suspects_in(series, source.days("accept"))]

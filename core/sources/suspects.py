@@ -1,8 +1,9 @@
 """A series' rows that read well and are probably wrong, and how they are told."""
 
 import datetime as dt
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -39,10 +40,6 @@ class Suspect:
         return f"{self.date} has the value {self.value:,.10g}, {self.reason}."
 
 
-def described(name: str, suspects: Sequence[Suspect]) -> str:
-    return listed([f"{name}: {suspect}" for suspect in suspects])
-
-
 def listed(lines: Sequence[str]) -> str:
     more = [f"And {len(lines) - MOST_LISTED:,} more."] if len(lines) > MOST_LISTED else []
     return "\n".join([*lines[:MOST_LISTED], *more])
@@ -63,18 +60,26 @@ def new_since(dates: Days, frequency: Frequency, judged_until: np.datetime64 | N
 def suspects_in(
     series: Series,
     accepted: Collection[dt.date],
+    today: np.datetime64 | None = None,
+    *,
+    read_at: np.datetime64 | None = None,
     judged_until: np.datetime64 | None = None,
     beside: pd.Series | None = None,
 ) -> list[Suspect]:
-    """Its odd values and revisions, oldest first. `beside` has the moves of its curve, by date."""
-    if len(series) < 2 or np.isin(series.first_release, (0, 1)).all():
-        return []
-    # Of values that are known ahead, a jump is a plan.
-    since = series.dates[-1] + 1 if series.ahead else new_since(series.dates, series.frequency, judged_until)
-    besides, least = ([], JUMP) if beside is None else ([beside], LONE_JUMP)
-    moves = odd_moves(series.dates, series.first_release, series.frequency, accepted, since, besides, least)
-    found = {suspect.date: suspect for suspect in (*_odd_revisions(series), *_smaller_units(series), *moves)}
-    return [suspect for date, suspect in sorted(found.items()) if date not in accepted]
+    """Its odd values, revisions and dates, oldest first. `beside` has the moves of its curve, by date.
+
+    Only the values known at `read_at` are judged. But all dates are, since a mistyped one puts its row past that.
+    """
+    known = series if read_at is None else series.as_of(read_at)
+    found = odd_dates(series, accepted, today)
+    if len(known) > 1 and not np.isin(known.first_release, (0, 1)).all():
+        # Of values that are known ahead, a jump is a plan.
+        since = known.dates[-1] + 1 if known.ahead else new_since(known.dates, known.frequency, judged_until)
+        shared, least = (None, JUMP) if beside is None else (partial(moved_too, beside), LONE_JUMP)
+        moves = odd_moves(known.dates, known.first_release, known.frequency, accepted, since, shared, least)
+        found = [*_odd_revisions(known), *_smaller_units(known), *moves, *found]
+    by_date = {suspect.date: suspect for suspect in found}
+    return [suspect for date, suspect in sorted(by_date.items()) if date not in accepted]
 
 
 def odd_moves(
@@ -83,10 +88,10 @@ def odd_moves(
     frequency: Frequency,
     accepted: Collection[dt.date],
     since: np.datetime64,
-    besides: Sequence[pd.Series],
+    shared: Callable[[float, Days], bool] | None,
     least: float = JUMP,
 ) -> Iterator[Suspect]:
-    """The values that no market reaches, and the jumps from `since` on that are not shared by each of the `besides`."""
+    """The values that no market reaches, and the jumps from `since` on that the market has not `shared`."""
     jumps = find_jumps(dates, values, frequency, least)
     stray = None  # the jump to a wrong level that has not been left yet
     still_odd = _odd_in_hindsight(dates, values, frequency, jumps)
@@ -99,7 +104,7 @@ def odd_moves(
         wrong = (jump.impossible and jump.row in still_odd) or values[rows[0]] in MISSING_MARKS
         if not wrong and (dates[jump.row] < since or (least == JUMP and _is_a_habit(jump, jumps, frequency))):
             continue
-        if (slight or not wrong) and _is_shared(after - before, dates[jump.row - 1 :][:2], besides):
+        if (slight or not wrong) and shared and shared(after - before, dates[jump.row - 1 :][:2]):
             continue
         if wrong and rows[0] and not jump.back:
             stray, repeats = jump, np.cumprod(values[jump.row :] == after).sum()
@@ -108,6 +113,11 @@ def odd_moves(
             cause = _cause(after, slight or before * after < 0, lasting=not jump.back and jump.row < len(values) - 1)
             reason = f"after {before:,.10g}, which {cause}" if rows[0] else f"but goes on at {after:,.10g}"
             yield from (Suspect(dates[row].item(), float(values[row]), reason, slight) for row in rows)
+
+
+def moved_too(other_moves: pd.Series, move: float, days: Days) -> bool:
+    """Whether another price shares a move between these two days. It may have moved a day earlier."""
+    return bool((other_moves[days[0] : days[1]] / move > SHARED).any())
 
 
 def odd_dates(series: Series, accepted: Collection[dt.date], today: np.datetime64 | None = None) -> list[Suspect]:
@@ -142,11 +152,6 @@ def _smaller_units(series: Series) -> Iterator[Suspect]:
         if abs(values[row - 1]) > VAST * later.max() and np.median(later) > 0:
             reason = f"after {values[row - 1]:,.10g}, which looks like a change of units from there on"
             yield Suspect(series.dates[row].item(), float(values[row]), reason)
-
-
-def _is_shared(move: float, days: Days, besides: Sequence[pd.Series]) -> bool:
-    """`days` are those before and after the move. The other price may have moved a day earlier."""
-    return bool(besides) and all((moves[days[0] : days[1]] / move > SHARED).any() for moves in besides)
 
 
 def _is_a_habit(jump: Jump, jumps: Sequence[Jump], frequency: Frequency) -> bool:

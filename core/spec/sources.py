@@ -160,6 +160,16 @@ class TargetSource(SeriesSource):
     def for_series(self, name: str) -> Self:
         return super().for_series(name).model_copy(update={"curve": self.curve and self.curve.for_series(name)})
 
+    @property
+    def is_spread(self) -> bool:
+        """Whether it is a difference of other targets, and so may turn negative though it never has been."""
+        return any(weight < 0 for weight in self.tracks.values())
+
+    @property
+    def reads_covariates(self) -> bool:
+        """An index is forecast from its parts alone."""
+        return not self.tracks
+
     def in_table(self, name: str) -> str | None:
         """The name, if it is one of a long table's series, which share these settings."""
         return name if self.series else None

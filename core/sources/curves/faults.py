@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Ints
+from freight.core.contract.views import Days, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
 from freight.core.history.leaps import FIRST_MOVES, UNITS_FACTOR
@@ -18,7 +19,7 @@ from freight.core.history.series import Series
 from freight.core.sources.clocks import split_stamp
 from freight.core.sources.curves.names import read_name
 from freight.core.sources.numbers import is_number
-from freight.core.sources.suspects import Suspect, first_day_used, listed, new_since, odd_moves
+from freight.core.sources.suspects import Suspect, first_day_used, listed, moved_too, new_since, odd_moves
 from freight.core.sources.table import Table
 
 CONTRACT = ["first_month", "months"]
@@ -101,19 +102,21 @@ def odd_quotes(
     spot_moves = (
         pd.Series(target.first_release, target.period_ends).diff().reindex(pd.DatetimeIndex(days), method="bfill")
     )
-    found = []
     by_contract = pd.Series(curve.values).groupby([curve.first_months, curve.months])
-    order, since = curve.dates.argsort(kind="stable"), new_since(days, pace, judged_until)
-    changes = pd.Series(by_contract.diff().to_numpy()[order], pd.DatetimeIndex(curve.dates[order]))
-    to_come = (curve.first_months > curve.dates)[order]
-    for rows in by_contract.indices.values():
+    moves, to_come = pd.Series(by_contract.diff().to_numpy(), curve.dates), curve.first_months > curve.dates
+
+    def shared(rows: Ints, move: float, between: Days) -> bool:
+        """The market has moved if the spot has, and another contract too, where one is quoted that has not begun."""
+        others = moves[to_come & ~np.isin(np.arange(len(moves)), rows)].sort_index()
+        alone = curve.dates[rows[-1]] not in others.index
+        return moved_too(spot_moves, move, between) and (alone or moved_too(others, move, between))
+
+    found, since = [], new_since(days, pace, judged_until)
+    for rows in map(np.asarray, by_contract.indices.values()):
         contract = Contract(curve.first_months[rows[0]], int(curve.months[rows[0]]))
-        # The market has moved if the spot has, and another contract too, where one is quoted that has not begun.
-        others = changes[to_come & ~np.isin(order, rows)]
-        besides = [spot_moves, others] if curve.dates[rows[-1]] in others.index else [spot_moves]
-        suspects = [*odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, since, besides)]
+        suspects = [*odd_moves(curve.dates[rows], curve.values[rows], pace, accepted, since, partial(shared, rows))]
         if len(rows) <= FIRST_MOVES and target.first_release.min() > 0:
-            suspects = [*_off_the_curve(curve, np.asarray(rows), accepted)] or suspects
+            suspects = [*_off_the_curve(curve, rows, accepted)] or suspects
         for suspect in suspects:
             # A quarter or a year that has begun is quoted in several ways, and jumps when one of its months ends.
             begun = contract.months > 1 and contract.first_month <= np.datetime64(suspect.date)
