@@ -1,7 +1,6 @@
 """Which columns of a price file hold the dates and the values."""
 
 import re
-from dataclasses import replace
 from itertools import islice
 
 from freight.core.contract.errors import InputError
@@ -24,26 +23,31 @@ PRICE_NAMES = ("price", "prices", "preis", "kurs", "prix", "precio", "preço", "
 
 def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
     """The columns of the dates and the values. A sheet may hold tables side by side, each with its own dates."""
-    sample = replace(table, rows=table.rows[:: len(table.rows) // 50 + 1])
-    counts = (sum(map(dates.looks_like_date, sample.cells(column))) for column in range(len(table.names)))
-    dated = [column for column, count in enumerate(counts) if 2 * count > len(sample.rows)]
-    date = _date_column(table, source, dated)
     usual = table.matches(*dates.USUAL_NAMES)
-    further = [
-        column
-        for column in range(len(table.names))
-        if abs(column - date) > 1
-        and (source.value or column in usual)
-        and _dates_a_table(table, column, column in usual)
-    ]
+    date = table.require(source.date, (), "date") if source.date else _date_column(table, usual)
+    apart = (column for column in (table.columns if source.value else sorted(usual)) if abs(column - date) > 1)
+    further = [column for column in apart if _dates_a_table(table, column, column in usual)]
     value = _named_value(table, source.value, date, further) if source.value else _value_column(table, date, further)
     if source.date:
         return date, value
     # A few dates among the values' rows are remarks, not their dates.
-    to_the_left = [
-        column for column in further if column < value and 2 * _filled(table, column) > _filled(table, value)
-    ]
-    return max([*to_the_left, date] if date < value else to_the_left or [date]), value
+    beside = (column for column in further if column < value and 2 * _filled(table, column) > _filled(table, value))
+    return max((column for column in (date, *beside) if column < value), default=date), value
+
+
+def _date_column(table: Table, usual: list[int]) -> int:
+    sample = table.sample
+    counts = {column: sum(map(dates.looks_like_date, sample.cells(column))) for column in table.columns}
+    dated = [column for column, count in counts.items() if 2 * count > len(sample.rows)]
+    if len(dated) > 1 and dated[1] == dated[0] + 1 and not all(map(is_number, table.cells(dated[1]))):
+        named = [column for column in dated[:2] if column in usual]
+        if len(named) != 1 and table.cells(dated[0]) != table.cells(dated[1]):
+            raise table.which("date", dated)
+    if len(dated) != 1 and not set(usual) & set(dated or usual):
+        table.need_names(dated or table.columns)
+    candidates = [column for column in dated if column in usual] or dated or usual or [0]
+    # Beside a contract's month, the trading date is the one that differs from row to row.
+    return next((column for column in candidates if 2 * len(set(table.cells(column))) > len(table.rows)), candidates[0])
 
 
 def _filled(table: Table, column: int) -> int:
@@ -69,58 +73,36 @@ def _named_value(table: Table, name: str, date: int, further: list[int]) -> int:
     if found[0] < second_table <= found[-1]:
         notice(f'{table.path.name}: several tables have a column "{name}". The first one was read.')
         found = [column for column in found if column < second_table]
-    if len(found) == 1:
-        return found[0]
-    for names in (CLOSE_NAMES, VALUE_NAMES, PRICE_NAMES):
-        if named := [column for column in table.matches(*names) if column in found]:
-            if len(named) > 1:
-                raise table.which("value", named)
-            if names is not CLOSE_NAMES:
-                table.need_names(found)
-            return named[0]
-    raise table.which("value", found)
-
-
-def _date_column(table: Table, source: SeriesSource, dated: list[int]) -> int:
-    if source.date:
-        return table.require(source.date, (), "date")
-    usual = [column for name in dates.USUAL_NAMES for column in table.matches(name)]
-    if len(dated) > 1 and dated[1] == dated[0] + 1 and not all(map(is_number, table.cells(dated[1]))):
-        named = [column for column in dated[:2] if column in usual]
-        if len(named) != 1 and table.cells(dated[0]) != table.cells(dated[1]):
-            raise table.which("date", dated)
-    if len(dated) != 1 and not set(usual) & set(dated or usual):
-        table.need_names(dated or range(len(table.names)))
-    candidates = [column for column in dated if column in usual] or dated or usual or [0]
-    # Beside a contract's month, the trading date is the one that differs from row to row.
-    return next((column for column in candidates if 2 * len(set(table.cells(column))) > len(table.rows)), candidates[0])
+    return table.one_of(found if len(found) == 1 else _with_usual_names(table, found, found) or found, "value")
 
 
 def _value_column(table: Table, date: int, further: list[int]) -> int:
     """A usual name wins even if its cells cannot be read: then that is the error, and no other column stands in."""
-    others = [column for column in range(len(table.names)) if column not in (date, *further)]
-    for names in (CLOSE_NAMES, VALUE_NAMES, PRICE_NAMES):
-        named = [column for column in table.matches(*names) if column in others]
-        named = [column for column in named if names is not PRICE_NAMES or len(table.names[column]) == 1]
-        if len(named) == 1:
-            if names is not CLOSE_NAMES:  # A name that cannot be decoded may be the close.
-                table.need_names(column for column in others if _holds_numbers(table.cells(column)))
-            return named[0]
-        if named:
-            raise table.which("value", named)
+    others = [column for column in table.columns if column not in (date, *further)]
+    if named := _with_usual_names(table, others, [column for column in others if len(table.names[column]) == 1]):
+        return table.one_of(named, "value")
     numeric = [column for column in others if _holds_numbers(table.cells(column))]
     if len(numeric) > 1 and numeric[0] < date and not table.names[numeric[0]]:  # The row numbers of a DataFrame.
         del numeric[0]
     if not numeric:
         table.need_names(others)
         raise InputError(f"{table.path} has no column of numbers beside its dates.")
-    if len(numeric) > 1:
-        raise table.which("value", numeric)
+    value = table.one_of(numeric, "value")
     # A close that cannot be read, such as 12元, must not give way to the volume.
     table.need_names(
-        column for column in others if column != numeric[0] and any(cell[:1].isdigit() for cell in table.cells(column))
+        column for column in others if column != value and any(cell[:1].isdigit() for cell in table.cells(column))
     )
-    return numeric[0]
+    return value
+
+
+def _with_usual_names(table: Table, columns: list[int], may_be_price: list[int]) -> list[int]:
+    """Those called close, or else value, or else price."""
+    if closes := table.matches(*CLOSE_NAMES, among=columns):
+        return closes
+    named = table.matches(*VALUE_NAMES, among=columns) or table.matches(*PRICE_NAMES, among=may_be_price)
+    if named:  # A name that cannot be decoded may be the close.
+        table.need_names(column for column in columns if _holds_numbers(table.cells(column)))
+    return named
 
 
 def _holds_numbers(cells: list[str]) -> bool:

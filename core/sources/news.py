@@ -1,8 +1,6 @@
 """Dated headlines."""
 
 import re
-from dataclasses import replace
-from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +8,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Days, Flags, Floats
+from freight.core.contract.views import Days, Floats
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.feed_times import feed_instants
@@ -88,7 +86,7 @@ def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tupl
     if undated.any():
         count = f"left out {undated.sum():,} headlines without a date that can be read"
         notice(f"{source.path.name}: {count}. `freight collect` would date them. {error}".strip())
-    return _only(table, ~undated), instants[~undated]
+    return table.only(~undated), instants[~undated]
 
 
 def header_names(source: NewsSource) -> list[str | None]:
@@ -104,7 +102,7 @@ def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int
     time = table.require(source.time, dates.USUAL_NAMES, "time")
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
     if text is None:
-        table.need_names(range(len(table.names)))
+        table.need_names(table.columns)
     return time, table.find(source.first_seen, ("first seen", "firstseen"), "first_seen"), text
 
 
@@ -122,19 +120,15 @@ def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
     for rows, column, date_format in kinds:
         if rows.any():
             written = source.model_copy(update={"date_format": date_format})
-            instants[rows] = read_instants(_only(table, rows), column, written, zone)
+            instants[rows] = read_instants(table.only(rows), column, written, zone)
     return instants
-
-
-def _only(table: Table, rows: Flags) -> Table:
-    return replace(table, rows=list(compress(table.rows, rows)))
 
 
 def _first_seen(table: Table, column: int, source: NewsSource, zone: str, stated: Days) -> Days:
     """A row that leaves it empty was seen at its stated time. That column's dates need not be written as the others."""
     filled, seen = np.array([bool(cell) for cell in table.cells(column)]), stated.copy()
     if filled.any():
-        rows = _only(table, filled)
+        rows = table.only(filled)
         iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in rows.cells(column))
         seen[filled] = read_instants(
             rows, column, source.model_copy(update={"date_format": None}) if iso else source, zone

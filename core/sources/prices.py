@@ -1,6 +1,6 @@
 """The dated values of a price file, as people and vendors save it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -58,7 +58,7 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
         examples = f", such as {', '.join(repr(word[:20]) for word in sorted(words)[:3])}" if words else ""
         column = f'"{table.label(value):.60}"'
         notice(f"{source.path.name}: left out {missing.sum():,} rows without a value in {column}{examples}.")
-        table = replace(table, rows=[row for row, gone in zip(table.rows, missing, strict=True) if not gone])
+        table = table.only(~missing)
     days = read_price_days(table, date, source, source.timezone)
     rows = pd.DataFrame({"day": days, "value": values[~missing]})
     if zone:

@@ -1,9 +1,10 @@
 """A grid's rows of data, and the names that stand above each column."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import compress
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.text import caseless
@@ -18,7 +19,7 @@ from freight.core.spec.sources import FileSource
 HEADER_ROWS = 100  # the most that may stand above the data
 SEARCHED_ROWS = 10_000  # for the start of the data, where it is not among the first
 
-Habits = dict[str, str]  # how a file writes what could be read in two ways: "date_order" and "decimal"
+Habits = dict[str, str]  # how a file writes what could be read in two ways, such as its "date_order" and "decimal"
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,15 @@ class Table:
     earlier_habits: Habits  # of an earlier file from the same source; they settle what this one leaves open
     habits: Habits = field(default_factory=dict)  # of this file, filled in as its columns are read
 
+    @property
+    def columns(self) -> range:
+        return range(len(self.names))
+
+    @property
+    def sample(self) -> "Table":
+        """Some fifty rows from all over it, which are enough to tell what a column holds."""
+        return replace(self, rows=self.rows[:: len(self.rows) // 50 + 1])
+
     def name(self, column: int) -> str:
         """All that stands above the column, for showing."""
         return " ".join(name for name in self.names[column] if not UNDECODED.search(name)) or f"column {column + 1}"
@@ -41,31 +51,35 @@ class Table:
         decoded = (name for name in self.names[column] if not UNDECODED.search(name))
         return next((name for name in decoded if sum(name in other for other in self.names) == 1), self.name(column))
 
-    def matches(self, *names: str) -> list[int]:
-        """The columns that have one of these names in the header, from left to right."""
-        return _matching(names, self.names)
+    def matches(self, *names: str, among: Container[int] | None = None) -> list[int]:
+        """The columns that have one of these names in the header, those of the first name first."""
+        return [column for column in _matching(names, self.names) if among is None or column in among]
 
     def named(self, name: str, key: str) -> list[int]:
         """The columns, at least one, with the name that the spec gives under `key`."""
         if found := self.matches(name) or _matching([name], self.titles):
             return found
-        self.need_names(range(len(self.names)))
+        self.need_names(self.columns)
         if not name.isascii():
             self._check_decoded(row for row in self.grid.rows[:HEADER_ROWS] if row[0] < self.rows[0][0])
-        hint = suggest(name, map(self.label, range(len(self.names))))
+        hint = suggest(name, map(self.label, self.columns))
         raise InputError(f'{self.path} has no column "{name}" for `{key}`. {hint}')
 
     def find(self, name: str | None, usual: Sequence[str], key: str) -> int | None:
         """The column that the spec names under `key`, or else the first with a usual name."""
         found = self.named(name, key) if name else next(filter(None, map(self.matches, usual)), [])
-        if len(found) > 1:
-            raise self.which(key, found)
-        return found[0] if found else None
+        return self.one_of(found, key) if found else None
 
     def require(self, name: str | None, usual: Sequence[str], key: str) -> int:
         if (column := self.find(name, usual, key)) is None:
-            raise self.which(key, range(len(self.names)))
+            raise self.which(key, self.columns)
         return column
+
+    def one_of(self, columns: Sequence[int], key: str) -> int:
+        """The only one of these. Otherwise the user is asked."""
+        if len(columns) != 1:
+            raise self.which(key, columns or self.columns)
+        return columns[0]
 
     def which(self, key: str, candidates: Sequence[int]) -> InputError:
         self.need_names(candidates)
@@ -104,8 +118,11 @@ class Table:
         if not fitting:
             nearest = get_close_matches(wanted, set(cells), n=50, cutoff=0)
             raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
-        rows = [row for row, cell in zip(self.rows, cells, strict=True) if cell in fitting]
-        return replace(self, rows=rows).without(column)
+        return self.only(cell in fitting for cell in cells).without(column)
+
+    def only(self, kept: Iterable[object]) -> "Table":
+        """The rows whose flag is true."""
+        return replace(self, rows=list(compress(self.rows, kept)))
 
     def count_of(self, name: str) -> int:
         """How many tables `split` would give. It copies no row."""
@@ -180,12 +197,12 @@ def _by_column(header: list[Row], width: int) -> list[list[str]]:
 
 def _matching(wanted: Iterable[str], names: list[list[str]]) -> list[int]:
     """A column goes by each name above it, by all of them, by one with the lowest, and by its number."""
-    plain = set(map(folded, wanted))
-    spellings = (
-        [*header, " ".join(header), *(f"{upper} {header[-1]}" for upper in header[:-1]), f"column {column + 1}"]
-        for column, header in enumerate(names)
-    )
-    return [column for column, ways in enumerate(spellings) if plain.intersection(map(folded, ways))]
+    columns_by_name: dict[str, list[int]] = {}
+    for column, header in enumerate(names):
+        for name in (*header, " ".join(header), *(f"{upper} {header[-1]}" for upper in header[:-1])):
+            columns_by_name.setdefault(folded(name), []).append(column)
+        columns_by_name.setdefault(f"column {column + 1}", []).append(column)
+    return list(dict.fromkeys(column for name in wanted for column in columns_by_name.get(folded(name), ())))
 
 
 def under_names(names: Sequence[str | None]) -> Callable[[list[Row]], tuple[list[Row], list[Row]]]:

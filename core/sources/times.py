@@ -58,7 +58,7 @@ def _clocks_beside(table: Table, dates: int) -> list[str]:
     """The times of day, if they have a column of their own."""
     first = table.rows[:20]
     timed = sorted({column for _, cells in first for column, cell in enumerate(cells) if CLOCK.fullmatch(cell)})
-    for column in (column for name in TIME_NAMES for column in table.matches(name)):
+    for column in table.matches(*TIME_NAMES):
         if column != dates and any(re.match(r"\d\d?:\d\d", cell) for cell in table.cells(column)):
             return table.used_cells(column)
     table.need_names(timed)

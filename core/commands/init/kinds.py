@@ -35,7 +35,7 @@ def as_news(path: str) -> Source | None:
         table = read_table(source, under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES]))
     except InputError:
         return None  # Reading it as prices says what is wrong with it.
-    if table.grid.is_feed or any(_holds_headlines(table, column) for column in range(len(table.names))):
+    if table.grid.is_feed or any(_holds_headlines(table, column) for column in table.columns):
         return {"path": path}
     scores = table.matches(*SCORE_NAMES)
     return {"path": path, "score": table.label(scores[0])} if scores else None

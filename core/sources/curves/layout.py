@@ -1,7 +1,7 @@
 """Where a file's quotes stand: each in a row of its own, or in a column for each contract."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
 from itertools import islice
 
@@ -38,11 +38,10 @@ def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[
 
 def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
     """The column of trade dates, and for each quote its `row` in the table, its `value` and the fields of its name."""
-    sample = replace(table, rows=table.rows[:: len(table.rows) // 50 + 1])
     headings = {} if source.contract else _contracts_in_header(table)
     if headings:
         table.need_names(headings)
-        date = _date_column(sample, source, headings)
+        date = _date_column(table.sample, source, headings)
         _tell_of_other_columns(table, date, headings)
         product = _chosen_product(table, headings.values(), source.value)
         used = {column: name for column, name in headings.items() if name.months and folded(name.product) == product}
@@ -50,17 +49,17 @@ def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
         names = pd.DataFrame(list(used.values()), index=list(used)).loc[quotes["column"]]
         return date, quotes.join(names.set_index(quotes.index))
     named = table.require(source.contract, (), "contract") if source.contract else None
-    date = _date_column(sample, source, [] if named is None else [named])
-    contract = _contract_column(sample, date) if named is None else named
-    return date, _quotes_in_rows(table, sample, source, date, contract)
+    date = _date_column(table.sample, source, [] if named is None else [named])
+    contract = _contract_column(table.sample, date) if named is None else named
+    return date, _quotes_in_rows(table, source, date, contract)
 
 
-def _quotes_in_rows(table: Table, sample: Table, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
+def _quotes_in_rows(table: Table, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
     written = np.array(table.used_cells(contract), dtype=object)
     names = read_names(written, table.grid.day_zero)
     is_product = source.value and any(name and folded(name.product) == folded(source.value) for name in names.values())
     product = _chosen_product(table, filter(None, names.values()), source.value if is_product else None)
-    value = _value_column(sample, None if is_product else source.value, (date, contract))
+    value = _value_column(table.sample, None if is_product else source.value, (date, contract))
     if not source.decimal:
         check_unsplit(table, value)
     quotes = _numbers(table, [value], source)
@@ -131,7 +130,7 @@ def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> 
 
 
 def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -> None:
-    others = [column for column, _ in enumerate(table.names) if column != date and column not in headings]
+    others = [column for column in table.columns if column != date and column not in headings]
     others += [column for column, name in headings.items() if not name.months]
     numeric = [column for column in others if any(map(is_number, set(table.cells(column))))]
     table.need_names(numeric)
@@ -140,30 +139,29 @@ def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -
 
 def _tell_of_unusable(table: Table, names: list[str]) -> None:
     if names:
-        shown = ", ".join(f'"{name:.40}"' for name in names[:5]) + (
-            f" and {len(names) - 5:,} more" if names[5:] else ""
-        )
+        more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
+        shown = ", ".join(f'"{name:.40}"' for name in names[:5]) + more
         notice(f"{table.path.name}: left out {shown}, since only single months, quarters and years can be used.")
 
 
-def _date_column(sample: Table, source: CurveSource, taken: Iterable[int]) -> int:
+def _date_column(sample: Table, source: CurveSource, taken: Container[int]) -> int:
     if source.date:
         return sample.require(source.date, (), "date")
-    free = sorted(set(range(len(sample.names))) - set(taken))
+    free = [column for column in sample.columns if column not in taken]
     dated = _mostly(sample, free, dates.looks_like_day)
     usual = [name for name in (*DATE_NAMES, *dates.USUAL_NAMES) if name not in CONTRACT_NAMES]
-    named = [column for name in usual for column in sample.matches(name) if column in free]
+    named = sample.matches(*usual, among=free)
     if len(dated) > 1:  # The contracts may be written as dates.
         dated = [column for column in named if column in dated][:1] or [
             column for column in dated if not any(read_names(sample.cells(column), sample.grid.day_zero).values())
         ]
-    return _only(sample, "date", dated or named[:1] or _mostly(sample, free, is_full_date) or free)
+    return sample.one_of(dated or named[:1] or _mostly(sample, free, is_full_date) or free, "date")
 
 
 def _contract_column(sample: Table, date: int) -> int:
-    free = [column for column in range(len(sample.names)) if column != date]
+    free = [column for column in sample.columns if column != date]
     fitting = _mostly(sample, free, lambda cell: read_name(cell) or dates.looks_like_day(cell))
-    named = [column for name in CONTRACT_NAMES for column in sample.matches(name) if column in free]
+    named = sample.matches(*CONTRACT_NAMES, among=free)
     if not fitting and not named:
         sample.need_names(free)
         raise InputError(
@@ -172,28 +170,22 @@ def _contract_column(sample: Table, date: int) -> int:
         )
     # A column of mere years says only when the contracts of another column are due.
     finer = [column for column in fitting if not _mostly(sample, [column], BARE_YEAR.fullmatch)] or fitting
-    return _only(sample, "contract", [column for column in named if column in finer][:1] or named[:1] or finer)
+    return sample.one_of([column for column in named if column in finer][:1] or named[:1] or finer, "contract")
 
 
 def _value_column(sample: Table, name: str | None, taken: tuple[int, int]) -> int:
     if (column := sample.find(name, QUOTE_NAMES, "value")) is not None:
         return column
-    free = [column for column in range(len(sample.names)) if column not in taken]
+    free = [column for column in sample.columns if column not in taken]
     numeric = [column for column in free if any(map(is_number, sample.cells(column)))]
     if len(numeric) > 1 and numeric[0] == 0 and not sample.names[0]:  # The row numbers of a DataFrame.
         del numeric[0]
     if not free:
         raise InputError(f"{sample.path} has no column of quotes beside its dates and contracts.")
-    return _only(sample, "value", numeric or free)
+    return sample.one_of(numeric or free, "value")
 
 
 def _mostly(sample: Table, columns: list[int], fits: Callable[[str], object]) -> list[int]:
     """The columns in which most of the filled cells fit."""
     filled = {column: list(filter(None, sample.cells(column))) for column in columns}
     return [column for column, cells in filled.items() if 2 * sum(bool(fits(cell)) for cell in cells) > len(cells)]
-
-
-def _only(table: Table, key: str, columns: list[int]) -> int:
-    if len(columns) != 1:
-        raise table.which(key, columns or range(len(table.names)))
-    return columns[0]
