@@ -8,11 +8,10 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.sources.clocks import split_stamp
 from freight.core.sources.columns import price_columns
-from freight.core.sources.dates import looks_like_date
 from freight.core.sources.layout import price_layout
-from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
+from freight.core.sources.numbers import check_unsplit, read_numbers
+from freight.core.sources.repeats import cause_of, split_repeats, told
 from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import read_instants, read_price_days
 from freight.core.spec.sources import PricesSource, SeriesSource
@@ -60,23 +59,14 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
         notice(f"{source.path.name}: left out {missing.sum():,} rows without a value in {column}{examples}.")
         table = table.only(~missing)
     days = read_price_days(table, date, source, source.timezone)
-    rows = pd.DataFrame({"day": days, "value": values[~missing]})
+    rows = pd.DataFrame({"row": range(len(days)), "day": days, "value": values[~missing]})
     if zone:
         rows["instant"] = read_instants(table, date if released is None else released, source, source.timezone or zone)
     period = ["day"] if released is None else ["day", "instant"]
-    rows = rows.drop_duplicates([*period, "value"]).sort_values(period, kind="stable")
-    rows = on_wanted_days(rows, source)
-    again, repeats = rows.duplicated(period), list[tuple[np.datetime64, str]]()
-    firsts = rows.index.to_series().mask(again).ffill().astype(int)
-    for second, first in zip(rows.index[again].tolist(), firsts[again].tolist(), strict=True):
-        told = (
-            f"{days[second]} has the value {rows['value'][second]:.10g} here, but {rows['value'][first]:.10g} "
-            f"on line {table.rows[first][0]}."
-        )
-        if not repeats and (cause := _cause_of_repeats(table, first, second)):
-            raise table.error(second, f"{told} {cause}")
-        repeats.append((days[second], str(table.error(second, told))))
-    rows = rows[~again]
+    rows, repeated = split_repeats(on_wanted_days(rows, source).sort_values(period, kind="stable"), period)
+    repeats = [(days[repeat["row"]], told(table, repeat, str(days[repeat["row"]]))) for repeat in repeated]
+    if repeats and (cause := cause_of(table, repeated[0])):
+        raise InputError(f"{repeats[0][1]} {cause}")
     if rows["day"].nunique() < 2:
         raise InputError(
             repeats[0][1]
@@ -84,21 +74,5 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
             else f"{source.path} has values from {days.min()} to {days.max()}, and {len(rows)} of them between "
             "`start` and `end`. A series needs at least two."
         )
-    rows = rows.assign(line=[table.rows[row][0] for row in rows.index])
+    rows = rows.assign(line=[table.rows[row][0] for row in rows["row"]])
     return PriceFile(rows, table, table.name(date), table.name(value), repeats)
-
-
-def _cause_of_repeats(table: Table, first: int, second: int) -> str | None:
-    """What else differs between two rows of one date says why there are two."""
-    pairs = list(zip(table.rows[first][1], table.rows[second][1], strict=False))
-    if any(split_stamp(one)[1] != split_stamp(other)[1] for one, other in pairs):
-        return "The file has hourly or other intraday rows. Keep one for each day, such as its last."
-    for column, (one, other) in enumerate(pairs):
-        names = one and other and one != other and not is_number(one) and not looks_like_date(one)
-        if names and 2 * len(set(table.cells(column))) <= len(table.rows):
-            return (
-                f'The column "{table.label(column)}" seems to name several series, such as {one[:40]!r} and '
-                f"{other[:40]!r}. Choose one, as with `where: {{{table.label(column)}: {one[:40]}}}`. "
-                f"To forecast each of them, set `series: {table.label(column)}` on the target."
-            )
-    return None

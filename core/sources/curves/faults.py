@@ -16,9 +16,7 @@ from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
 from freight.core.history.leaps import FIRST_MOVES, UNITS_FACTOR
 from freight.core.history.series import Series
-from freight.core.sources.clocks import split_stamp
-from freight.core.sources.curves.names import read_name
-from freight.core.sources.numbers import is_number
+from freight.core.sources.repeats import cause_of, split_repeats, told
 from freight.core.sources.suspects import Suspect, first_day_used, listed, moved_too, new_since, odd_moves
 from freight.core.sources.table import Table
 
@@ -55,32 +53,19 @@ def without_frozen_days(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
 
 def one_for_each_day(table: Table, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
     """Of equal quotes for one contract and day, the first stays. Different ones are refused, if they would be used."""
-    quotes = quotes.drop_duplicates(["day", *CONTRACT, "value"])
-    again = quotes.duplicated(["day", *CONTRACT])
-    used = quotes[again & (quotes["day"] >= first_day_used(target))]
-    if len(pairs := used.merge(quotes[~again], on=["day", *CONTRACT], suffixes=("", "_first"))):
-        told = [
-            f"{table.path}:{table.rows[pair['row']][0]}: on {pair['day']:%Y-%m-%d}, "
-            f"{Contract(np.datetime64(pair['first_month'], 'M'), pair['months'])} is quoted at {pair['value']:,.10g} "
-            f"here, but at {pair['value_first']:,.10g} on line {table.rows[pair['row_first']][0]}."
-            for pair in pairs.to_dict("records")
-        ]
-        advice, of_the_whole_file = _advice_on_repeats(table, pairs.iloc[0]), len(pairs) > len(quotes) / 4
-        raise InputError(f"{told[0] if of_the_whole_file else listed(told)} {advice}")
-    return quotes[~again]
-
-
-def _advice_on_repeats(table: Table, pair: pd.Series) -> str:
-    if pair["row_first"] == pair["row"]:
-        return f'The columns "{table.name(pair["column_first"])}" and "{table.name(pair["column"])}" name it. Keep one.'
-    pairs = zip(table.rows[pair["row_first"]][1], table.rows[pair["row"]][1], strict=False)
-    for column, (one, other) in enumerate(pairs):
-        if split_stamp(one)[1] != split_stamp(other)[1]:
-            return "The file has intraday rows. Keep one for each day and contract, such as its last."
-        if one and other and one != other and not (is_number(one) or read_name(one)):
-            label = table.label(column)
-            return f'The column "{label}" tells them apart. Choose one, as with `where: {{{label}: {one[:40]}}}`.'
-    return "Keep one quote for each day and contract."
+    quotes, repeats = split_repeats(quotes, ["day", *CONTRACT])
+    since, lines = pd.Timestamp(first_day_used(target)), []
+    if not (used := [repeat for repeat in repeats if repeat["day"] >= since]):
+        return quotes
+    for repeat in used if len(used) < len(quotes) / 3 else used[:1]:  # Of a fault of the whole file, one is enough.
+        contract = Contract(np.datetime64(repeat["first_month"], "M"), repeat["months"])
+        lines.append(told(table, repeat, f"on {repeat['day']:%Y-%m-%d}, {contract}"))
+    advice = cause_of(table, first := used[0]) or "Keep one quote for each day and contract."
+    if first["row_first"] == first["row"]:
+        advice = (
+            f'The columns "{table.name(first["column_first"])}" and "{table.name(first["column"])}" name it. Keep one.'
+        )
+    raise InputError(f"{listed(lines)} {advice}")
 
 
 def quote_moves(curve: Curve, target: Series) -> pd.Series:
