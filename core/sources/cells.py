@@ -6,6 +6,7 @@ keeps that in its class, and is never guessed at again.
 
 import datetime as dt
 import math
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -66,6 +67,11 @@ def check_size(source: FileSource, rows: float = 0, cells: int = 0, unpacked: fl
     else:
         return
     raise InputError(f"{source.path} goes past the limit of {limit}. Keep only the rows and columns that you need.")
+
+
+def shape_of(cell: str) -> str:
+    """The same for 2024-01-05 as for 2023-12-31, and for 5 Jan. 2024 as for 31 May 2023."""
+    return re.sub(r"\d\d?", "0", re.sub(r"[^\W\d]+\.?", "a", cell.strip()))
 
 
 def _cell(value: object) -> str:

@@ -11,7 +11,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.text import caseless
 from freight.core.contract.views import Days
-from freight.core.sources.cells import StoredDate
+from freight.core.sources.cells import StoredDate, shape_of
 from freight.core.sources.clocks import split_stamp, zone_in
 from freight.core.sources.table import Table
 
@@ -140,7 +140,7 @@ def _read_dates(table: Table, cells: list[str], distinct: list[str]) -> Days:
         return _choose(table, cells, distinct, readings)[1]
     groups: dict[str, list[int]] = {}
     for place, cell in enumerate(distinct):
-        groups.setdefault(re.sub(r"\d\d?", "0", re.sub(r"[^\W\d]+\.?", "a", cell)), []).append(place)
+        groups.setdefault(shape_of(cell), []).append(place)
     days, forms = np.empty(len(distinct), "datetime64[D]"), np.empty(len(distinct), object)
     for count, places in enumerate(sorted(groups.values(), key=len, reverse=True)):
         group = [distinct[place] for place in places]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from freight.core.contract.errors import InputError
-from freight.core.sources.cells import MAX_ROWS, Grid, Row, check_size, filled_rows
+from freight.core.sources.cells import MAX_ROWS, Grid, Row, check_size, filled_rows, shape_of
 from freight.core.sources.decoding import UNDECODED, undecodable
 from freight.core.spec.sources import FileSource
 
@@ -84,12 +84,12 @@ def _holds_rows(cells: list[str], separator: str) -> bool:
         sides = [(cells[:place], lines[1:]), (cells[:place:-1], [fields[::-1] for fields in lines[:-1]])]
         pairs = [pair for upper_row, rows in sides for row in rows for pair in zip(upper_row, row[:-1], strict=False)]
         dates = {
-            other: _shape(other)
+            other: shape_of(other)
             for other in cells
             if other is not cell and re.search(r"\d\D{1,12}\d\d|\d{5}", other[:30])
         }
         if dates:
-            if any(dates[known] == _shape(field) for known, field in pairs if known in dates):
+            if any(dates[known] == shape_of(field) for known, field in pairs if known in dates):
                 return True
         # Without a date to go by, rows show by a one-word field, such as a label, in every line.
         elif any(
@@ -98,8 +98,3 @@ def _holds_rows(cells: list[str], separator: str) -> bool:
         ):
             return True
     return False
-
-
-def _shape(cell: str) -> str:
-    """The same for 2024-01-05 as for 2023-12-31, and for 5 Jan 2024 as for 31 Dec 2023."""
-    return re.sub(r"\d+", lambda digits: "00" if len(digits[0]) > 3 else "0", re.sub(r"[^\W\d]+", "a", cell.strip()))

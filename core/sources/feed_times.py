@@ -1,13 +1,12 @@
 """When a feed's items were published. Their dates are read as a file's are, but one that cannot be costs no other."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import Days
-from freight.core.sources.cells import Grid, Row
+from freight.core.sources.cells import Grid, Row, shape_of
 from freight.core.sources.clocks import zone_in
 from freight.core.sources.dates import LAST_YEAR, looks_like_date, looks_like_day
 from freight.core.sources.table import Table
@@ -37,8 +36,8 @@ def feed_instants(stamps: Sequence[str], source: NewsSource, zone: str) -> tuple
                 instants[[item - 1 for item, _ in rows]] = found
                 return
         alike: dict[str, list[Row]] = {}
-        for row in rows:
-            alike.setdefault(_spelling(row[1][0]), []).append(row)
+        for item, [stamp] in rows:
+            alike.setdefault(shape_of(stamp) + zone_in(stamp), []).append((item, [stamp]))
         if len(rows) > 1:
             for group in alike.values() if len(alike) > 1 else ([row] for row in rows):
                 read(group)
@@ -50,7 +49,3 @@ def feed_instants(stamps: Sequence[str], source: NewsSource, zone: str) -> tuple
     error = next((error for item, error in errors.items() if np.isnat(instants[item - 1])), "")
     plausible = (instants >= np.datetime64(f"{FIRST_YEAR}")) & (instants < np.datetime64(f"{LAST_YEAR + 1}"))
     return np.where(plausible, instants, np.datetime64("NaT", "us")), error
-
-
-def _spelling(stamp: str) -> str:
-    return re.sub(r"\d\d?", "0", re.sub(r"[^\W\d]+", "a", stamp)) + zone_in(stamp)

@@ -1,5 +1,7 @@
 """A simulated desk: three ship classes, forward quotes that truly lag their spot prices, and an index of them."""
 
+from calendar import month_abbr
+
 import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
@@ -11,7 +13,6 @@ CLASSES = {"large": (20_000, 0.008, 0.04), "medium": (14_000, 0.005, 0.03), "sma
 MOMENTUM, PERSISTENCE = 0.8, 0.98  # the shares of a day's move, and of the distance from the usual rate, that last
 CATCHING_UP = 0.1  # the share of what the market has not yet priced in that it takes up each day
 AHEAD = 200  # weekdays that reach the end of the furthest contract
-MONTH_NAMES = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 def simulate_desk(
@@ -52,6 +53,6 @@ def _quotes(days: pd.DatetimeIndex, prices: Floats, expected: Floats) -> pd.Data
         for first, length in ((month, 1), (month + 1, 1), (month + 2, 1), (quarter + 3, 3), (quarter + 6, 3)):
             start, stop = months.searchsorted([first, first + length])
             begins = first.item()
-            named = f"{MONTH_NAMES[begins.month - 1]}-" if length == 1 else f"Q{begins.month // 3 + 1} "
+            named = f"{month_abbr[begins.month]}-" if length == 1 else f"Q{begins.month // 3 + 1} "
             rows.append((day, f"{named}{begins:%y}", round(path[start:stop].mean())))
     return pd.DataFrame(rows, columns=["date", "contract", "price"])

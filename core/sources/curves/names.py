@@ -9,14 +9,11 @@ import numpy as np
 
 from freight.core.contract.views import Days
 from freight.core.sources import dates
+from freight.core.sources.clocks import MONTH_NAMES
 
 GAP = r"[\s_./'’–-]{0,3}"
 YEAR, LONG_YEAR = r"(?P<year>(?:19|20)?\d\d)", r"(?P<year>(?:19|20)\d\d)"
 MONTH = r"(?P<month>0?[1-9]|1[012])"
-MONTH_NAMES = (
-    r"jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|nov(?:ember)?|dec(?:ember)?"
-)
 UNIT = r"(?P<unit>m(?:on|onths?)?|q(?:uarters?)?|cal|y(?:ears?)?)"
 UNIT_MONTHS = {"m": 1, "q": 3, "c": 12, "y": 12}
 BALTIC_CODES = (rf"cur(?:rent|r)?{GAP}{UNIT}", rf"\+\s?(?P<ahead>\d\d?){GAP}{UNIT}")
@@ -80,11 +77,8 @@ def read_name(cell: str) -> Name | None:
         return _name(found)
     if (found := IN_ANOTHER_LANGUAGE.fullmatch(text)) and dates.month_named(found["word"]):
         return _name(found)
-    # In C5Jan25, the N is no month's letter.
-    found = None if re.search(rf"(?:{MONTH_NAMES})\d", text, re.IGNORECASE) else _first_match(EXCHANGE_CODES, text)
-    # Nor is a word's last letter one, as in Wk25.
-    is_word = found and (found.groupdict().get("letter") or "").islower() and not text.islower()
-    return _name(found) if found and not is_word else None
+    found = _first_match(EXCHANGE_CODES, text)
+    return _name(found) if found and not _is_a_word(found) else None
 
 
 def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
@@ -122,6 +116,12 @@ def advice_on(cell: str) -> str:
         )
     what = f'cannot read "{cell:.40}" as a contract' if cell else "the contract is missing"
     return f"{what}. Write it with its year, like Jun-26, Q3 26, Cal 27 or FEFZ26, or like M+1."
+
+
+def _is_a_word(code: re.Match[str]) -> bool:
+    """Whether a word stands before the year, so that its last letter names no month: C5JAN25, Wk25."""
+    small_among_capitals = code.groupdict().get("letter", "").islower() and not code[0].islower()
+    return small_among_capitals or bool(re.search(rf"(?:{MONTH_NAMES})\d", code[0], re.IGNORECASE))
 
 
 def _are_first_days(days: Days) -> bool:
