@@ -21,7 +21,7 @@ from freight.core.commands.compare.sides import read_sides
 from freight.core.history.cutoff import Cutoff
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import append, read_ledger
-from freight.core.sources.feeds import headlines_in
+from freight.core.sources.feeds import parse_feed
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.read import reading_once
@@ -199,7 +199,7 @@ def test_a_feed_gives_headlines_of_one_line_or_a_clear_error(seed):
         reply = json.dumps(replaced(copy.deepcopy(NEWSAPI), chance)).encode()
         content = chance.choice([reply, *(mutated(feed.encode(), chance) for feed in (RSS, ATOM, json.dumps(NEWSAPI)))])
         with suppress(InputError):
-            for headline in headlines_in(content, NewsSource(path="feed").path):
+            for headline in parse_feed(content, NewsSource(path="feed").path).headlines:
                 assert len(headline.text.encode().splitlines()) == 1
             Path("feed").write_bytes(content)
             assert read_news(NewsSource(path="feed"), Cutoff())[0]["day"].is_monotonic_increasing
@@ -247,7 +247,7 @@ def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_erro
 def test_a_feed_that_breaks_the_parser_gives_a_clear_error():
     feed = RSS.encode().replace(b"UTF-8", b"\xcb")  # a damaged name of the encoding
     with pytest.raises(InputError, match="damaged feed"):
-        headlines_in(feed, NewsSource(path="feed").path)
+        parse_feed(feed, NewsSource(path="feed").path)
 
 
 @pytest.mark.parametrize("curve", [b"date,M+1\n2024-01-08,100\n2024-01-\xf609,101", b"date,\xf6 M+1\n2024-01-08,100"])

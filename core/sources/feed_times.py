@@ -29,7 +29,7 @@ def feed_instants(stamps: Sequence[str], source: NewsSource, zone: str) -> tuple
         table = Table(source.path, "", Grid(rows), [[]], [[]], rows, {})
         for date_format in formats:
             try:
-                found = read_instants(table, 0, source.model_copy(update={"date_format": date_format}), zone)
+                found = read_instants(table, 0, date_format, source.timezone, zone)
             except InputError as error:
                 errors[rows[0][0]] = str(error)
             else:

@@ -57,20 +57,15 @@ def parse_feed(content: bytes, location: Location, content_type: str = "") -> Fe
     return feed._replace(headlines=cut)
 
 
-def headlines_in(content: bytes, location: Location) -> list[Headline]:
-    feed = parse_feed(content, location)
-    if feed.found > feed.sent:
-        notice(
-            f"{location.name} is one page, which leaves {feed.found - feed.sent:,} of {feed.found:,} articles. "
-            "`freight collect` asks an address for its other pages."
-        )
-    return feed.headlines
-
-
 def read_feed(content: bytes, source: FileSource) -> Grid:
     """A feed as a table of news."""
-    rows = [Headline._fields, *headlines_in(content, source.path)]
-    return Grid(filled_rows(enumerate(rows), source), is_feed=True)
+    feed = parse_feed(content, source.path)
+    if feed.found > feed.sent:
+        notice(
+            f"{source.path.name} is one page, which leaves {feed.found - feed.sent:,} of {feed.found:,} articles. "
+            "`freight collect` asks an address for its other pages."
+        )
+    return Grid(filled_rows(enumerate([Headline._fields, *feed.headlines]), source), is_feed=True)
 
 
 def _start(content: bytes) -> bytes:

@@ -42,7 +42,7 @@ def read_labels(source: LabelsSource, cutoff: Cutoff) -> tuple[pd.DataFrame, str
             )
     labels = pd.DataFrame({"text": texts, "class": [meanings.get(label, -1) for label in written]})
     if (column := table.find(source.date, dates.USUAL_NAMES, "date")) is not None:
-        known_at = read_instants(table, column, source, cutoff.zone)
+        known_at = read_instants(table, column, source.date_format, cutoff.zone, cutoff.zone)
         labels = labels.assign(known_at=known_at, day=cutoff.day_of(known_at)).sort_values("known_at", kind="stable")
     else:
         first = table.rows[0][1][: len(table.names)]

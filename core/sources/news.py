@@ -61,16 +61,16 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     table = news_table(source, habits)
     time, first_seen, text = news_columns(table, source)
     if table.grid.is_feed:
-        table, instants = _dated_items(table, time, source, source.timezone or zone)
+        table, instants = _dated_items(table, time, source, zone)
     else:
-        instants = stated_instants(table, source, source.timezone or zone)
+        instants = stated_instants(table, source, zone)
     texts = [""] * len(instants) if text is None else read_texts(table, text)
     news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
     if first_seen is not None or table.grid.is_feed:
         table.habits["collected"] = "yes"
     if first_seen is not None:
         news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
-        news["seen"] = np.maximum(instants, _first_seen(table, first_seen, source, source.timezone or zone, instants))
+        news["seen"] = np.maximum(instants, _first_seen(table, first_seen, source, zone, instants))
     if source.score:
         news["score"] = _scores(table, source)
     needed, empty = ("score", news["score"].isna()) if source.score else ("text", news["text"] == "")
@@ -110,7 +110,7 @@ def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
     """The rows that were collected are read apart from the others, so that they cannot change how those are read."""
     time, first_seen, _ = news_columns(table, source)
     if first_seen is None:
-        return read_instants(table, time, source, zone)
+        return read_instants(table, time, source.date_format, source.timezone, zone)
     cells = zip(table.cells(time), table.cells(first_seen), strict=True)
     collected = np.array([all(map(COLLECTED_TIME.fullmatch, both)) for both in cells])
     # freight 0.2.0 collected years such as 9999, which stand for no date. Such a row was published when it was seen.
@@ -119,8 +119,7 @@ def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
     kinds = (collected & ~undated, time, None), (undated, first_seen, None), (~collected, time, source.date_format)
     for rows, column, date_format in kinds:
         if rows.any():
-            written = source.model_copy(update={"date_format": date_format})
-            instants[rows] = read_instants(table.only(rows), column, written, zone)
+            instants[rows] = read_instants(table.only(rows), column, date_format, source.timezone, zone)
     return instants
 
 
@@ -130,9 +129,7 @@ def _first_seen(table: Table, column: int, source: NewsSource, zone: str, stated
     if filled.any():
         rows = table.only(filled)
         iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in rows.cells(column))
-        seen[filled] = read_instants(
-            rows, column, source.model_copy(update={"date_format": None}) if iso else source, zone
-        )
+        seen[filled] = read_instants(rows, column, None if iso else source.date_format, source.timezone, zone)
     return seen
 
 

@@ -58,10 +58,11 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
         column = f'"{table.label(value):.60}"'
         notice(f"{source.path.name}: left out {missing.sum():,} rows without a value in {column}{examples}.")
         table = table.only(~missing)
-    days = read_price_days(table, date, source, source.timezone)
+    days = read_price_days(table, date, source.date_format, source.timezone)
     rows = pd.DataFrame({"row": range(len(days)), "day": days, "value": values[~missing]})
     if zone:
-        rows["instant"] = read_instants(table, date if released is None else released, source, source.timezone or zone)
+        stamps = date if released is None else released
+        rows["instant"] = read_instants(table, stamps, source.date_format, source.timezone, zone)
     period = ["day"] if released is None else ["day", "instant"]
     rows, repeated = split_repeats(on_wanted_days(rows, source).sort_values(period, kind="stable"), period)
     repeats = [(days[repeat["row"]], told(table, repeat, str(days[repeat["row"]]))) for repeat in repeated]

@@ -10,28 +10,30 @@ from freight.core.history.cutoff import END_OF_DAY, instants_of, local_times
 from freight.core.sources.clocks import CLOCK, read_clock, zone_in
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.table import Table
-from freight.core.spec.sources import FileSource
 
 DAY = np.timedelta64(1, "D")
 TIME_NAMES = ("time", "times", "时间")
 MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
 
 
-def read_instants(table: Table, column: int, source: FileSource, zone: str) -> Days:
-    """Each row's instant in UTC. Times without an offset are in `zone`, and a bare date is its day's last moment."""
-    days, clocks = read_stamps(table, column, source.date_format)
+def read_instants(table: Table, column: int, date_format: str | None, file_zone: str | None, zone: str) -> Days:
+    """Each row's instant in UTC. A bare date is its day's last moment.
+
+    Times without an offset are in `file_zone`, which the spec may give for the file, or else in `zone`.
+    """
+    days, clocks = read_stamps(table, column, date_format)
     if all(not clock or MIDNIGHT.fullmatch(clock) for clock in clocks):
         clocks = _clocks_beside(table, column) or clocks
     if 2 * sum(bool(MIDNIGHT.match(clock)) for clock in clocks) > sum(map(bool, clocks)):  # Dates that were padded.
         clocks = [
             MIDNIGHT.sub("23:59:59.999999", clock, count=1) if MIDNIGHT.match(clock) else clock for clock in clocks
         ]
-    return _with_clocks(table, days, clocks, zone, getattr(source, "timezone", zone))  # Labels have no zone.
+    return _with_clocks(table, days, clocks, file_zone or zone, file_zone)
 
 
-def read_price_days(table: Table, column: int, source: FileSource, zone: str | None) -> Days:
+def read_price_days(table: Table, column: int, date_format: str | None, zone: str | None) -> Days:
     """The dates as written, unless their times belong to another day in the series' zone."""
-    days, clocks = read_stamps(table, column, source.date_format)
+    days, clocks = read_stamps(table, column, date_format)
     evening = np.array([bool(re.match(r"(1[2-9]|2\d):", clock)) for clock in clocks])
     if all(not clock or MIDNIGHT.match(clock) for clock in clocks):
         return days

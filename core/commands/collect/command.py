@@ -43,7 +43,7 @@ def collect(file: SpecFile) -> Collected:
         source = data.news
         if not (source and source.feeds):
             raise InputError("there is no feed to collect. Write {path: headlines.csv, feeds: [ADDRESS]}.")
-        zones = {source.timezone or target.timezone or "UTC" for target in data.targets_by_key.values()}
+        zones = {target.timezone or "UTC" for target in data.targets_by_key.values()}
         path = NewsFile.place_of(source)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)

@@ -59,7 +59,7 @@ class NewsFile:
             raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
         text = news_columns(table, source)[2]
         assert text is not None
-        times = stated_instants(table, source, source.timezone or "UTC").astype(str).tolist()
+        times = stated_instants(table, source, "UTC").astype(str).tolist()
         links = table.cells(link) if (link := table.find(None, ("link",), "link")) is not None else [""] * len(times)
         rows = zip(times, links, table.cells(text), strict=True)
         marks = {mark for row in rows for mark in (*_marks(*row), ("", _title(row[2])))}

@@ -60,8 +60,8 @@ def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, c
     stamps = pd.DataFrame({column: table.used_cells(column) for column in columns}).iloc[rows]
     codes = stamps.groupby(list(stamps), sort=False).ngroup().to_numpy()
     distinct = replace(table, rows=[table.rows[row] for row in rows[np.unique(codes, return_index=True)[1]]])
-    days = read_price_days(distinct, date, source, source.timezone)
-    instants = read_instants(distinct, date, source, source.timezone or cutoff.zone)
+    days = read_price_days(distinct, date, source.date_format, source.timezone)
+    instants = read_instants(distinct, date, source.date_format, source.timezone, cutoff.zone)
     # Some vendors stamp a close with its session's opening time, so no quote counts for a day before its own.
     return quotes.assign(day=days[codes], known_at=np.maximum(instants, cutoff.on(days - 1) + MOMENT)[codes])
 
