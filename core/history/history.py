@@ -1,6 +1,6 @@
 """Everything that a spec's files hold about one target, and the cut that hides what was not yet known."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -39,18 +39,14 @@ class History:
 
     def as_of(self, instant: np.datetime64) -> "History":
         """What was known at that instant. Undated labels stay."""
-        return History(
+        return replace(
+            self,
             target=self.target.as_of(instant),
             covariates={name: series.as_of(instant) for name, series in self.covariates.items()},
             news=_rows_known(self.news, instant),
             labels=_rows_known(self.labels, instant),
-            files=self.files,
             curve=self.curve.as_of(instant) if self.curve else None,
             others={name: series.as_of(instant) for name, series in self.others.items()},
-            name=self.name,
-            key=self.key,
-            cutoff=self.cutoff,
-            keywords=self.keywords,
         )
 
     def at(self, origin: int) -> "History":

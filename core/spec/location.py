@@ -43,7 +43,7 @@ class Location:
         return shortened(self.written) if self.is_url else self.written
 
 
-def locate(given: Any, folder: Path) -> Location:
+def _located(given: Any, info: ValidationInfo) -> Location:
     if isinstance(given, Location):
         return given
     if hasattr(given, "to_csv"):
@@ -56,27 +56,16 @@ def locate(given: Any, folder: Path) -> Location:
         if scheme[0].lower() not in ("http://", "https://"):
             raise ValueError(f"a URL must begin with http:// or https://, and this one begins with {scheme[0]}")
         return Location(written.strip())
-    return Location(written if written.startswith(IN_MEMORY) else str(beside_spec(written, folder)))
-
-
-Located = Annotated[
-    Location,
-    PlainValidator(lambda given, info: locate(given, spec_folder(info))),
-    PlainSerializer(lambda location: location.written),
-    WithJsonSchema({"type": "string"}),
-]
+    return Location(written if written.startswith(IN_MEMORY) else str(beside_spec(written, spec_folder(info))))
 
 
 def _feed(given: Any, info: ValidationInfo) -> Location:
     """Only `freight collect` asks a feed, so no other command needs the variable that holds its key."""
     if isinstance(given, str) and re.match(r"\s*\$\{\w+\}\s*$", given):
         return Location(given.strip())
-    return locate(given, spec_folder(info))
+    return _located(given, info)
 
 
-FeedAddress = Annotated[
-    Location,
-    PlainValidator(_feed),
-    PlainSerializer(lambda location: location.written),
-    WithJsonSchema({"type": "string"}),
-]
+_AS_WRITTEN, _AS_TEXT = PlainSerializer(lambda location: location.written), WithJsonSchema({"type": "string"})
+Located = Annotated[Location, PlainValidator(_located), _AS_WRITTEN, _AS_TEXT]
+FeedAddress = Annotated[Location, PlainValidator(_feed), _AS_WRITTEN, _AS_TEXT]

@@ -1,6 +1,6 @@
 """States on disk: arrays in safetensors, estimators as arrays of their archives' bytes, and all else in JSON."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -41,26 +41,22 @@ def take_apart(state: State) -> tuple[Any, Arrays]:
 
 def put_together(outline: Any, arrays: Mapping[str, NDArray[Any]]) -> Any:
     """The inverse of `take_apart`, but for the estimators. They stay archives, with the same digest, until `opened`."""
-    if isinstance(outline, dict):
-        if "$array" in outline:
-            return arrays[outline["$array"]]
-        return {key: put_together(item, arrays) for key, item in outline.items()}
-    if isinstance(outline, list):
-        return [put_together(item, arrays) for item in outline]
-    return outline
+    return _filled_in(outline, "$array", arrays.__getitem__)
 
 
 def opened(state: State) -> State:
     """With each estimator in the place of its archive. Raises ValueError for one that may not be loaded."""
+    whole: State = _filled_in(state, "$estimator", lambda archive: estimator_in(np.asarray(archive).tobytes()))
+    return whole
 
-    def visit(value: Any) -> Any:
-        if isinstance(value, dict):
-            if "$estimator" in value:
-                return estimator_in(np.asarray(value["$estimator"]).tobytes())
-            return {key: visit(item) for key, item in value.items()}
-        return [visit(item) for item in value] if isinstance(value, list) else value
 
-    return {key: visit(item) for key, item in state.items()}
+def _filled_in(value: Any, mark: str, make: Callable[[Any], Any]) -> Any:
+    """A copy in which each {mark: something} has given way to what is made of it."""
+    if isinstance(value, dict):
+        return (
+            make(value[mark]) if mark in value else {key: _filled_in(item, mark, make) for key, item in value.items()}
+        )
+    return [_filled_in(item, mark, make) for item in value] if isinstance(value, list) else value
 
 
 def as_saved(state: State) -> State:
