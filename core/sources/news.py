@@ -89,12 +89,9 @@ def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tupl
     return table.only(~undated), instants[~undated]
 
 
-def header_names(source: NewsSource) -> list[str | None]:
-    return [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
-
-
 def news_table(source: NewsSource, habits: Habits | None = None) -> Table:
-    return read_table(source, under_names(header_names(source)), habits)
+    names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
+    return read_table(source, under_names(names), habits)
 
 
 def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int | None]:

@@ -12,13 +12,12 @@ import numpy as np
 
 from freight.core import clock
 from freight.core.commands.collect.asking import ask
-from freight.core.commands.collect.news_file import NewsFile
+from freight.core.commands.collect.news_file import NewsFile, place_of
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice
 from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.feeds import Headline
 from freight.core.spec.file import SpecFile
-from freight.core.spec.location import Location
 from freight.core.spec.sources import NewsSource, Sources
 from freight.core.store.folder import locked_file, replace_content
 
@@ -44,11 +43,11 @@ def collect(file: SpecFile) -> Collected:
         if not (source and source.feeds):
             raise InputError("there is no feed to collect. Write {path: headlines.csv, feeds: [ADDRESS]}.")
         zones = {target.timezone or "UTC" for target in data.targets_by_key.values()}
-        path = NewsFile.place_of(source)
+        path = place_of(source)
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with locked_file(path):  # A second collection waits here, and then finds nothing new.
-                return _collect(NewsFile.read(source), list(dict.fromkeys(source.feeds)), zones)
+                return _collect(source, zones)
         except OSError as error:
             raise InputError(f"Could not add to {path}: {error.strerror}. It is unchanged.") from error
 
@@ -68,7 +67,8 @@ def _news_and_zones(file: SpecFile) -> Sources:
     return replace(file, raw={"data": kept | {"news": data.get("news")}}).spec().data
 
 
-def _collect(news: NewsFile, addresses: list[Location], zones: set[str]) -> Collected:
+def _collect(source: NewsSource, zones: set[str]) -> Collected:
+    news, addresses = NewsFile.read(source), list(dict.fromkeys(source.feeds))
     memory = news.path.with_name(f".{news.path.name}.feeds.json")
     asked = _remembered(memory, news.content)
     keys = [hashlib.sha256(address.written.encode()).hexdigest() for address in addresses]  # An address may hold a key.
@@ -83,7 +83,7 @@ def _collect(news: NewsFile, addresses: list[Location], zones: set[str]) -> Coll
             continue
         if answer.left:
             notice(f"{name}: {answer.left:,} more articles were found, and are left out. {answer.why_left}")
-        unseen = _unseen(news, answer.headlines, news.source.model_copy(update={"path": address}), zones)
+        unseen = _unseen(news, answer.headlines, source.model_copy(update={"path": address}), zones)
         new += unseen
         added.append((name, len(unseen)))
     content = news.with_rows(new, clock.now())

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +12,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import without_notices
 from freight.core.contract.text import caseless
 from freight.core.sources.feeds import Headline
-from freight.core.sources.news import header_names, news_columns, news_table, stated_instants
-from freight.core.sources.table import Table, under_names
+from freight.core.sources.news import news_columns, news_table, stated_instants
+from freight.core.sources.table import Table
 from freight.core.spec.sources import NewsSource
 from freight.core.store.csv_files import GUARDED, csv_text
 
@@ -22,48 +22,49 @@ COLUMNS = ("published", "first_seen", "source", "link", "text")
 Mark = tuple[str, str]  # Two headlines that share one are the same.
 
 
+def place_of(source: NewsSource) -> Path:
+    """The file, if it can take a feed's headlines."""
+    path = Path(source.path.written)
+    is_one_file = not (source.path.is_url or set("*?") & set(path.name))
+    if source.score or not is_one_file or path.suffix.lower() not in (".csv", ".tsv", ".txt"):
+        raise InputError(
+            f"A feed's headlines cannot be added to {source.path}: that takes one CSV file, without scores made "
+            "elsewhere. Give the news another `path` and no `score`, or leave out the feeds."
+        )
+    return path.resolve()
+
+
 @dataclass(frozen=True)
 class NewsFile:
-    source: NewsSource
     path: Path
     content: bytes
-    table: Table | None  # None while it has no rows
-    marks: set[Mark]  # of its headlines, and of those that are about to be added
-
-    @staticmethod
-    def place_of(source: NewsSource) -> Path:
-        path = Path(source.path.written)
-        if (
-            source.path.is_url
-            or source.path.frame is not None
-            or set("*?") & set(path.name)
-            or path.suffix.lower() not in (".csv", ".tsv", ".txt")
-        ):
-            raise InputError(f"headlines are collected in one CSV file, and {source.path} is none. Set `path`.")
-        if source.score:
-            raise InputError("a feed has no scores. Remove `score`, and set model.scorer.")
-        return path.resolve()
+    extended: bytes  # the content, with the columns that it lacks added to its header
+    columns: Sequence[str | int]  # of that header: ours by name, and the user's own by number
+    separator: str
+    marks: set[Mark] = field(default_factory=set)  # of its headlines, and of those that are about to be added
 
     @classmethod
     def read(cls, source: NewsSource) -> "NewsFile":
-        path = cls.place_of(source)
+        path = place_of(source)
         content = path.read_bytes() if path.exists() else b""
         if not content.strip():
-            return cls(source, path, content, None, set())
-        if len(content.strip().splitlines()) < 2:
-            raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
-        table = without_notices(lambda: news_table(source))
-        if table.grid.encoding not in ("utf-8", "utf-8-sig") or not table.grid.separator:
-            raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
-        if any(line.strip(b' \t,;|"') for line in content.splitlines()[table.rows[-1][0] + _line_breaks(table) :]):
-            raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
-        text = news_columns(table, source)[2]
+            named = {"published": source.time, "text": source.text, "first_seen": source.first_seen}
+            separator = "\t" if path.suffix.lower() == ".tsv" else ","
+            header = csv_text(pd.DataFrame(columns=[named.get(name) or name for name in COLUMNS]), separator)
+            return cls(path, content, header.encode(), COLUMNS, separator)
+        table, separator = _table_to_add_to(source, content)
+        time, first_seen, text = news_columns(table, source)
         assert text is not None
+        outlet, link = (table.find(None, (name,), name) for name in ("source", "link"))
+        places = dict(zip(COLUMNS, (time, first_seen, outlet, link, text), strict=True))
+        ours = {place: name for name, place in places.items()}
+        missing = [name for name, place in places.items() if place is None]
+        columns = [*(ours.get(place, place) for place in table.columns), *missing]
+        file = cls(path, content, _with_names(content, table, separator.join(["", *missing])), columns, separator)
         times = stated_instants(table, source, "UTC").astype(str).tolist()
-        links = table.cells(link) if (link := table.find(None, ("link",), "link")) is not None else [""] * len(times)
-        rows = zip(times, links, table.cells(text), strict=True)
-        marks = {mark for row in rows for mark in (*_marks(*row), ("", _title(row[2])))}
-        return cls(source, path, content, table, marks)
+        for row in zip(times, [""] * len(times) if link is None else table.cells(link), table.cells(text), strict=True):
+            file.marks.update(_marks(*row), [("", _title(row[2]))])
+        return file
 
     def unseen(self, headlines: Sequence[Headline]) -> list[Headline]:
         """Those that neither the file nor an earlier call has had. Their times are in ISO 8601 and UTC, or empty."""
@@ -83,40 +84,31 @@ class NewsFile:
         seen = f"{now.astype('M8[s]')}Z"
         dated = [headline._replace(published=headline.published or seen) for headline in headlines]
         rows = pd.DataFrame(dated).assign(first_seen=seen).sort_values("published", kind="stable")
-        if not self.table:
-            named = {"published": self.source.time, "text": self.source.text, "first_seen": self.source.first_seen}
-            rows = rows[list(COLUMNS)].rename(columns={old: new for old, new in named.items() if new})
-            return csv_text(rows, "\t" if self.path.suffix.lower() == ".tsv" else ",").encode()
-        earlier, places = self._with_every_column(self.table)
-        cells = rows.rename(columns=places).reindex(columns=range(max(len(self.table.names), max(places.values()) + 1)))
-        ending = b"\r\n" if b"\r\n" in earlier else b"\n"
-        body = (
-            csv_text(cells.rename(columns=str), self.table.grid.separator or ",")
-            .partition("\n")[2]
-            .encode()
-            .replace(b"\n", ending)
-        )
-        return earlier + ending * (not earlier.endswith((b"\n", b"\r"))) + body
-
-    def _with_every_column(self, table: Table) -> tuple[bytes, dict[str, int]]:
-        """The content with the columns that it lacks added to its header, and the place of each of ours."""
-        time, first_seen, text = news_columns(table, self.source)
-        found = {"published": time, "first_seen": first_seen, "text": text}
-        found |= {name: table.find(None, (name,), name) for name in ("source", "link")}
-        missing = [name for name in COLUMNS if found[name] is None]
-        places = {name: place for name, place in found.items() if place is not None}
-        places |= {name: len(table.names) + count for count, name in enumerate(missing)}
-        lines = self.content.splitlines(keepends=True)
-        (header,), _ = under_names(header_names(self.source))(table.grid.rows)
-        names = lines[header[0] - 1].rstrip(b"\r\n")
-        added = (table.grid.separator or ",").join(["", *missing]).encode()
-        lines[header[0] - 1] = names + added + lines[header[0] - 1][len(names) :]
-        return b"".join(lines), places
+        body = csv_text(rows.reindex(columns=self.columns), self.separator).partition("\n")[2].encode()
+        ending = b"\r\n" if b"\r\n" in self.extended else b"\n"
+        last_row_is_open = not self.extended.endswith((b"\n", b"\r"))
+        return self.extended + (ending if last_row_is_open else b"") + body.replace(b"\n", ending)
 
 
-def _line_breaks(table: Table) -> int:
-    """Within the texts of its last row."""
-    return sum(cell.count("\n") for cell in table.rows[-1][1])
+def _table_to_add_to(source: NewsSource, content: bytes) -> tuple[Table, str]:
+    """With its separator."""
+    if len(content.strip().splitlines()) < 2:
+        raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
+    table = without_notices(lambda: news_table(source))
+    if table.grid.encoding != "utf-8" or not table.grid.separator:
+        raise InputError(f"{source.path} must be CSV in UTF-8 to take new rows. Save it so.")
+    if table.grid.rows[-1] != table.rows[-1]:
+        raise InputError(f"{source.path} has a note below its rows, and new rows cannot follow that. Remove it.")
+    return table, table.grid.separator
+
+
+def _with_names(content: bytes, table: Table, added: str) -> bytes:
+    """A file that was joined from several repeats its header, which is passed over only while the copies are alike."""
+    lines, header = content.splitlines(keepends=True), table.grid.rows[table.grid.rows.index(table.rows[0]) - 1][1]
+    for line in (line for line, cells in table.grid.rows if cells == header):
+        names = lines[line - 1].rstrip(b"\r\n")
+        lines[line - 1] = names + added.encode() + lines[line - 1][len(names) :]
+    return b"".join(lines)
 
 
 def _marks(published: str, link: str, text: str) -> set[Mark]:

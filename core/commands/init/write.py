@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from freight.core.clock import today
-from freight.core.commands.collect.news_file import NewsFile
+from freight.core.commands.collect.news_file import place_of
 from freight.core.commands.init.keywords import keywords_for
 from freight.core.commands.init.kinds import Source, as_news, is_feed_address, location_of, refuse_other_kinds
 from freight.core.commands.init.targets import as_list, named_targets
@@ -75,7 +75,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     feeds_keys = news if news.get("path") in feeds else {}
     paths, news = _prices_and_news([path for path in paths if path not in feeds], {} if feeds_keys else news)
     if feeds and news:
-        _check_takes_headlines(news)
+        place_of(validated(news, NewsSource.model_validate, "init"))
     read = reading_once(today())
     name, targets = named_targets(prices | {"path": paths}, curve or {})
     histories = _histories(targets, news, read)
@@ -120,17 +120,6 @@ def _prices_and_news(paths: list[str], news: Source) -> tuple[list[str], Source 
     if len(paths) > 1 and (last := {"path": paths[-1]} | news if news else as_news(paths[-1])):
         return paths[:-1], last
     return paths, None
-
-
-def _check_takes_headlines(news: Source) -> None:
-    source = validated(news, NewsSource.model_validate, "init")
-    try:
-        NewsFile.place_of(source)
-    except InputError as error:
-        raise InputError(
-            f"A feed's headlines cannot be added to {source.path}: that takes one CSV file, without scores made "
-            "elsewhere. Give either the feed or the file."
-        ) from error
 
 
 def _histories(targets: dict[str, Source], news: Source | None, read: Reader) -> Histories:

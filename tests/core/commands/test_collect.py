@@ -332,6 +332,13 @@ def test_collecting_does_not_change_when_the_earlier_rows_count(freight, rows, k
     assert (len(news), f"{news['known_at'][0]:%F %T}") == (7, known)
 
 
+def test_a_file_that_was_joined_from_two_can_still_be_read_after_a_collection():
+    NEWS.write_text("date,text\n2021-01-05,Old\ndate,text\n2021-01-06,New\n")
+    Path("wire.rss").write_text(rss("Capes firm"))
+    api.collect(spec_with("wire.rss"))
+    assert list(read_news(NewsSource(path=NEWS), Cutoff())[0]["text"]) == ["Old", "New", "Capes firm"]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
