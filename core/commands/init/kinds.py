@@ -1,6 +1,4 @@
-"""What a file on the command line holds: prices, news or forward quotes."""
-
-from typing import Any
+"""What a file holds, where no spec says so: prices, news or forward quotes."""
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import without_notices
@@ -12,37 +10,28 @@ from freight.core.sources.fetch import fetch, matching
 from freight.core.sources.news import TEXT_NAMES
 from freight.core.sources.numbers import is_number
 from freight.core.sources.table import Table, read_table, under_names
-from freight.core.spec.file import validated
 from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, FileSource
 
 SCORE_NAMES = ("score", "scores", "sentiment", "sentiment score")
 SHORTEST_HEADLINE = 12  # characters, in a column whose name does not say that it holds headlines
 
-Source = dict[str, Any]  # as a spec has it, with its path from the working folder
 
-
-def location_of(path: str) -> Location:
-    return validated(path, FileSource.model_validate, "init").path
-
-
-def as_news(path: str) -> Source | None:
-    """The file as the spec's news, if it holds headlines or scores. Only news can be a glob."""
-    source = validated(path, FileSource.model_validate, "init")
-    if matching(source.path) != [source.path]:
-        return {"path": path}
+def news_keys(location: Location) -> dict[str, str] | None:
+    """What a spec must say beside its path to read it as news, if it holds headlines or scores."""
+    if matching(location) != [location]:  # Only news can be a glob.
+        return {}
     try:
-        table = read_table(source, under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES]))
+        table = read_table(FileSource(path=location), under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES]))
     except InputError:
         return None  # Reading it as prices says what is wrong with it.
     if table.grid.is_feed or any(_holds_headlines(table, column) for column in table.columns):
-        return {"path": path}
+        return {}
     scores = table.matches(*SCORE_NAMES)
-    return {"path": path, "score": table.label(scores[0])} if scores else None
+    return {"score": table.label(scores[0])} if scores else None
 
 
-def is_feed_address(path: str) -> bool:
-    location = location_of(path)
+def is_feed_address(location: Location) -> bool:
     return location.is_url and is_feed(fetch(location))
 
 
@@ -55,9 +44,9 @@ def _holds_headlines(table: Table, column: int) -> bool:
     return 2 * len({text for text in texts if len(text) >= SHORTEST_HEADLINE}) > min(len(table.rows), 100)
 
 
-def holds_quotes(path: str) -> bool:
+def holds_quotes(location: Location) -> bool:
     """Whether the file quotes several contracts on a trade date."""
-    source = validated(path, CurveSource.model_validate, "init")
+    source = CurveSource(path=location)
     try:
         table = curve_table(source)
         date, quotes = without_notices(lambda: find_quotes(table, source))
@@ -66,12 +55,3 @@ def holds_quotes(path: str) -> bool:
     days = table.cells(date)
     quotes = quotes.assign(day=[days[row] for row in quotes["row"]]).drop_duplicates(["day", "months", "place"])
     return bool(quotes["day"].duplicated(keep=False).mean() > 0.5)
-
-
-def refuse_other_kinds(path: str) -> None:
-    """For a file that could not be read as prices: say so if it is something else."""
-    location = location_of(path)
-    if holds_quotes(path):
-        raise InputError(f"{location} holds forward quotes, not a price series. Give it with --curve.")
-    if matching(location) == [location] and as_news(path):
-        raise InputError(f"{location} holds news, not a price series. Give it last, or with --news.")

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from freight.core.commands.init.kinds import Source, location_of
 from freight.core.commands.init.names import (
     TAKEN,
     column_labels,
@@ -15,6 +14,7 @@ from freight.core.commands.init.names import (
     target_names,
     words_of,
 )
+from freight.core.commands.init.template import Source, location_of
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.text import caseless
 from freight.core.sources.curves.read import curve_table

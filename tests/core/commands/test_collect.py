@@ -363,11 +363,12 @@ def test_init_takes_several_searches_even_if_they_are_empty_and_collect_tells_th
     assert said.splitlines()[:2] == [f"{server.address}/rss (feed 1): 1 new", f"{server.address}/rss (feed 2): 0 new"]
 
 
-def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, server):
+@pytest.mark.parametrize("option", [["--news"], []])
+def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, server, option):
     write_prices(walk(150))
     server.pages["/rss"] = rss("Capes firm", "Tankers slip")
     feed = f"{server.address}/rss"
-    assert freight("init", "prices.csv", "--news", feed, "--set", "news.include=capes").exit_code == 0
+    assert freight("init", "prices.csv", *option, feed, "--set", "news.include=capes").exit_code == 0
     news = read_spec(Path("spec.yaml")).raw["data"]["news"]
     assert news == {"path": "headlines.csv", "include": "capes", "feeds": [feed]}
     assert freight("collect", "spec.yaml").exit_code == 0
@@ -379,5 +380,5 @@ def test_init_writes_no_spec_that_would_collect_a_feed_into_a_file_of_scores(fre
     pd.DataFrame({"date": write_prices(walk(150)), "score": 0.5}).to_csv("scores.csv", index=False)
     server.pages["/rss"] = rss("Capes firm")
     refused = freight("init", "prices.csv", "scores.csv", f"{server.address}/rss")
-    assert (refused.exit_code, "Give either the feed or the file" in refused.stderr) == (2, True)
+    assert (refused.exit_code, "without scores made elsewhere" in refused.stderr) == (2, True)
     assert not Path("spec.yaml").exists()
