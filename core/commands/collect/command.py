@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 
 from freight.core import clock
-from freight.core.commands.collect.asking import ask
-from freight.core.commands.collect.news_file import NewsFile, place_of
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice
+from freight.core.sources.asking import ask
 from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.feeds import Headline
+from freight.core.sources.news_file import NewsFile, place_of
 from freight.core.spec.file import SpecFile
 from freight.core.spec.sources import NewsSource, Sources
 from freight.core.store.folder import locked_file, replace_content

@@ -14,7 +14,6 @@ from freight.core.commands.init.names import (
     target_names,
     words_of,
 )
-from freight.core.commands.init.template import Source, location_of
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.text import caseless
 from freight.core.sources.curves.read import curve_table
@@ -22,6 +21,7 @@ from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.spec.file import validated
 from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, TargetSource
+from freight.core.spec.template import Source, location_of
 
 
 def as_list(given: str | Sequence[str] | None) -> list[str]:

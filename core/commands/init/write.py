@@ -4,20 +4,20 @@ from contextlib import suppress
 from pathlib import Path
 
 from freight.core.clock import today
-from freight.core.commands.collect.news_file import place_of
-from freight.core.commands.init.kinds import holds_quotes, is_feed_address, news_keys
 from freight.core.commands.init.targets import as_list, named_targets
-from freight.core.commands.init.template import Source, Template, location_of, without_secrets
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import without_notices
 from freight.core.contract.settings import relative_path
 from freight.core.history.history import Histories
 from freight.core.runs.opening import open_desk
 from freight.core.sources.fetch import matching
+from freight.core.sources.kinds import holds_quotes, is_feed_address, news_keys
+from freight.core.sources.news_file import place_of
 from freight.core.sources.read import Reader, reading_once
 from freight.core.spec.file import SpecFile, parse_spec, validated
 from freight.core.spec.location import Location
 from freight.core.spec.sources import NewsSource
+from freight.core.spec.template import Source, Template, location_of, without_secrets
 
 
 def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> bool:

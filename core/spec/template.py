@@ -9,14 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from freight.core.commands.init.keywords import keywords_for
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency, Rules
 from freight.core.contract.settings import relative_path
 from freight.core.history.calendar import Calendar
 from freight.core.history.history import Histories, History
-from freight.core.history.keywords import mentions
+from freight.core.history.keywords import keywords_for, mentions
 from freight.core.history.series import Series
 from freight.core.spec.file import validated
 from freight.core.spec.location import Location
