@@ -84,7 +84,7 @@ class NewsFile:
         seen = f"{now.astype('M8[s]')}Z"
         dated = [headline._replace(published=headline.published or seen) for headline in headlines]
         rows = pd.DataFrame(dated).assign(first_seen=seen).sort_values("published", kind="stable")
-        body = csv_text(rows.reindex(columns=self.columns), self.separator).partition("\n")[2].encode()
+        body = csv_text(rows.reindex(columns=list(self.columns)), self.separator).partition("\n")[2].encode()
         ending = b"\r\n" if b"\r\n" in self.extended else b"\n"
         last_row_is_open = not self.extended.endswith((b"\n", b"\r"))
         return self.extended + (ending if last_row_is_open else b"") + body.replace(b"\n", ending)

@@ -65,7 +65,7 @@ def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> 
         rows["instant"] = read_instants(table, stamps, source.date_format, source.timezone, zone)
     period = ["day"] if released is None else ["day", "instant"]
     rows, repeated = split_repeats(on_wanted_days(rows, source).sort_values(period, kind="stable"), period)
-    repeats = [(days[repeat["row"]], told(table, repeat, str(days[repeat["row"]]))) for repeat in repeated]
+    repeats = [(repeat["day"].to_datetime64(), told(table, repeat, f"{repeat['day']:%Y-%m-%d}")) for repeat in repeated]
     if repeats and (cause := cause_of(table, repeated[0])):
         raise InputError(f"{repeats[0][1]} {cause}")
     if rows["day"].nunique() < 2:
