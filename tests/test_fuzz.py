@@ -7,6 +7,7 @@ import os
 import random
 import zipfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -97,6 +98,12 @@ def mutated(content, chance):
     return content
 
 
+@cache
+def workbook():
+    TABLE.to_excel(book := io.BytesIO(), index=False)
+    return book
+
+
 def table_file(chance):
     kind = chance.choice(["text"] * 6 + ["parquet", "workbook", "archive"])
     if kind == "text":
@@ -111,8 +118,7 @@ def table_file(chance):
         return mutated(packed.getvalue(), chance)
     if kind == "parquet":
         return mutated(TABLE.to_parquet(), chance)
-    TABLE.to_excel(book := io.BytesIO(), index=False)
-    with zipfile.ZipFile(book) as source, zipfile.ZipFile(changed := io.BytesIO(), "w") as archive:
+    with zipfile.ZipFile(workbook()) as source, zipfile.ZipFile(changed := io.BytesIO(), "w") as archive:
         for name in source.namelist():
             archive.writestr(name, mutated(source.read(name), chance) if chance.random() < 0.3 else source.read(name))
     return mutated(changed.getvalue(), chance) if chance.random() < 0.3 else changed.getvalue()
@@ -278,12 +284,13 @@ def replaced(node, chance):
 def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monkeypatch):
     monkeypatch.setenv("FREIGHT_DATA", "data")
     chance, examples, errors = random.Random(seed), sorted((ROOT / "examples").glob("*.yaml")), []
+    raw = {example: read_spec(example).raw for example in examples}
     for _ in range(tries := 150):  # Only about one in twenty is still a spec.
         example = chance.choice(examples)
         if chance.random() < 0.5:
             Path("spec.yaml").write_bytes(mutated(example.read_bytes(), chance))
         else:
-            YAML(typ="safe").dump(replaced(read_spec(example).raw, chance), Path("spec.yaml"))
+            YAML(typ="safe").dump(replaced(copy.deepcopy(raw[example]), chance), Path("spec.yaml"))
         try:
             file = read_spec(Path("spec.yaml"))
             with file.locating():
@@ -298,7 +305,7 @@ def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monk
     "text",
     [
         "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)),
-        "data: " + "[" * 5000,
+        "data: " + "[\n" * 5000,
         "#" * 300_000,
         "data: {target: a}\nablation: {grid: {" + ", ".join(f"k{n}: [1, 2, 3]" for n in range(40)) + "}}",
     ],

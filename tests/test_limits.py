@@ -53,12 +53,14 @@ def peak_memory_of(work):
         tracemalloc.stop()
 
 
-def test_two_million_and_one_rows_are_refused_before_they_are_split():
+def test_too_many_rows_are_refused_before_they_are_split(monkeypatch):
     def refused():
-        with pytest.raises(InputError, match="limit of 2,000,000 rows"):
+        with pytest.raises(InputError, match="limit of 100,000 rows"):
             series_in("prices.csv")
 
-    Path("prices.csv").write_text("date,value\n" + "2024-01-05,1\n" * 2_000_001)
+    monkeypatch.setattr("freight.core.sources.cells.MAX_ROWS", 100_000)
+    monkeypatch.setattr("freight.core.sources.delimited.MAX_ROWS", 100_000)
+    Path("prices.csv").write_text("date,value\n" + "2024-01-05,1\n" * 100_001)
     assert peak_memory_of(refused) < 4 * Path("prices.csv").stat().st_size
 
 

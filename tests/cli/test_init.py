@@ -77,7 +77,7 @@ def test_init_names_the_calendar_that_the_dates_follow_and_overwrites_nothing(fr
 
 
 def test_a_vendors_export_gives_a_report_in_two_commands(freight, real_data):
-    assert freight("init", real_data / "exports/investing_en_us_bdi.csv").exit_code == 0
+    assert freight("init", real_data / "exports/investing_en_us_bdi.csv", "--set", "start=2023-01-01").exit_code == 0
     assert freight("run", "spec.yaml").exit_code == 0
     assert "Forecast from 2024-06-14" in Path("runs/investing_en_us_bdi/report.html").read_text()
 

@@ -310,5 +310,6 @@ def test_real_exports_give_their_answers(real_data):
                 prices_in(source)
         else:
             keys = ("rows", "first_date", "first_value", "last_date", "last_value")
-            assert itemgetter(*keys)(inspect_file(source.model_dump())) == itemgetter(*keys)(answer), answer["file"]
-            assert "btc" in answer["file"] or inspect_file(source.model_dump())["suspects"] == []
+            facts = inspect_file(source.model_dump())
+            assert itemgetter(*keys)(facts) == itemgetter(*keys)(answer), answer["file"]
+            assert "btc" in answer["file"] or facts["suspects"] == []

@@ -2,7 +2,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from markets import call
+from markets import call, made_once
 
 PLUGIN = "import library\nfrom freight.core import Aggregator\nfrom . import helper\n"
 PLUGIN += "class Mine(Aggregator):\n    def aggregate(self, news):\n        from desk import LIFT\n"
@@ -21,7 +21,17 @@ FILES = {
 
 def fingerprint():
     code = "import sys; sys.path.append('site')\nfrom mine.models.plugin import Mine\n"
-    return call(sys.executable, "-c", code + "from freight.core.store.cache import fingerprint as f; print(f(Mine()))")
+    return call(
+        sys.executable, "-B", "-c", code + "from freight.core.store.cache import fingerprint as f; print(f(Mine()))"
+    )
+
+
+@made_once
+def write_package():
+    for name, content in FILES.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(content)
+    Path("before").write_text(fingerprint())
 
 
 @pytest.mark.parametrize(
@@ -36,10 +46,7 @@ def fingerprint():
     ],
 )
 def test_a_cached_result_goes_with_its_packages_source_and_the_libraries(file, text, changes):
-    for name, content in FILES.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(content)
-    before = fingerprint()
+    write_package()
     Path(file).parent.mkdir(exist_ok=True)
     Path(file).write_text(text)
-    assert (fingerprint() != before) == changes
+    assert (fingerprint() != Path("before").read_text()) == changes
