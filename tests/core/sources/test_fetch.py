@@ -17,7 +17,6 @@ from freight.core import InputError
 from freight.core.contract.addresses import redacted
 from freight.core.sources import download, fetch
 from freight.core.sources.news import news_table
-from freight.core.spec.location import locate
 from freight.core.spec.sources import NewsSource
 
 SECRET = "hunter2"
@@ -85,7 +84,7 @@ def server(monkeypatch):
 
 
 def fetched(server, address):
-    return fetch.fetch(locate(address.replace("HOST", server.host), Path()))
+    return fetch.fetch(NewsSource(path=address.replace("HOST", server.host)).path)
 
 
 def saved_secrets():
