@@ -1,54 +1,30 @@
 """The test for look-ahead: alter all that became known after an origin, and require the same work up to it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.checks import blaming
+from freight.core.audit.work import Made, Stage, called, differing, fresh_scores, plugins_of, work_up_to
 from freight.core.contract.events import tracked
-from freight.core.contract.registry import plugins_in
-from freight.core.contract.stages import Plugin
-from freight.core.contract.views import Floats, Window, sealed
-from freight.core.engine.backtest import Forecasts
+from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
-from freight.core.engine.driver import first_model, forecast_desk
-from freight.core.engine.jobs import or_raise
-from freight.core.engine.models import with_models
-from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
-from freight.core.engine.task import Task
 from freight.core.engine.text.choice import each_with_news, first_scorer, scored_histories
 from freight.core.engine.text.labels import wording
-from freight.core.engine.text.scoring import BATCH, score_afresh
-from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.text.scoring import BATCH
 from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
-from freight.core.history.series import Revisions, Series, known_by
+from freight.core.history.series import Revisions, Series
 from freight.core.spec.variants import BASE
 from freight.core.store.cache import digest
 
 SCORE_TOLERANCE = 1e-5  # Batching moves a score's last bits.
-SAMPLED_TEXTS = 64
 FIRST_ORIGIN = "the first origin"
 
 # Sets the desk up anew, with this change made to the histories that it reads.
 Opener = Callable[[Callable[[Histories], Histories]], Desk]
-
-
-@dataclass(frozen=True)
-class Stage:
-    """A piece of work that is compared."""
-
-    kind: str  # a kind of plugin, or what else made it, such as "prices" or "covariate"
-    signal: str = ""  # that it made, if any
-    target: str = ""  # where there are several
-
-    def __str__(self) -> str:
-        return " ".join(filter(None, [self.kind, self.signal, self.target and f"of {self.target}"]))
 
 
 @dataclass(frozen=True)
@@ -71,7 +47,7 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
         if target.first_instant > max(instants):
             last = target.task.origins[-1]
             instants[target.series.known_at[last]] = str(target.series.dates[last]), f"the last origin of {name}"
-    made = _made(desk, scored, list(instants))
+    made = work_up_to(desk, scored, list(instants))
     findings = []
     for instant in tracked("Auditing", sorted(instants)):
         stage = _first_difference(desk, scored, made[instant], reopen, instant)
@@ -89,106 +65,6 @@ def difference(desk: Desk, origin: str, reason: str, stage: Stage) -> Finding:
     return Finding(origin, reason, str(stage), tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
 
 
-def plugins_of(desk: Desk, stage: Stage) -> list[Plugin]:
-    """The plugin that does a stage's work, and its members. Paths are made from the forecaster's earlier errors."""
-    model = desk.spec.model
-    if stage.kind == "aggregator":
-        return list(plugins_in([aggregator for aggregator in model.aggregators if aggregator.signal == stage.signal]))
-    saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
-    return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(stage.kind)))
-
-
-def called(plugins: Sequence[Plugin]) -> str:
-    """The words that name these plugins in a message, each with its kind."""
-    return " or ".join(dict.fromkeys(f'the {plugin.kind} "{plugin.use}"' for plugin in plugins))
-
-
-Made = dict[Stage, str]  # a digest of each stage's work, in the stages' order
-
-
-def differing(made: Made, again: Made) -> Stage | None:
-    """The first stage whose work differs."""
-    return next((stage for stage in made if made[stage] != again.get(stage)), None)
-
-
-def made_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool) -> list[Made]:
-    """The stages' work up to each instant. The headlines have their scores, so the scorer is tried on a sample only."""
-    history = desk.earliest.history
-    scores = {}
-    if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
-        assert history.news is not None
-        texts = list(history.news["text"])
-        known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
-        scores[Stage("scorer")] = digest(scorer.state, _fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
-        if to_the_end:
-            _fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
-    made = _made(desk, desk.histories, instants, to_the_end)
-    return [scores | made[instant] for instant in instants]
-
-
-def _made(
-    desk: Desk, scored: Histories, instants: Sequence[np.datetime64], to_the_end: bool = False
-) -> dict[np.datetime64, Made]:
-    """The stages' work up to each instant, from one backtest to the last of them, or on to a run's final fit."""
-
-    def row_at(target: Target, instant: np.datetime64) -> int:
-        return int(known_by(target.series.known_at, instant)) - 1
-
-    def task_of(target: Target) -> Task:
-        return replace(target.task, until=len(target.series) - 1 if to_the_end else row_at(target, max(instants)))
-
-    made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
-    targets = with_models(desk.reaching_contracts().with_tasks(task_of), scored)
-    begun = (target for target in targets if target.task.last >= target.task.origins[0])
-    for target, outcome in forecast_desk(begun, first_model):
-        forecasts, name = or_raise(outcome), target.name if len(desk.targets) > 1 else ""
-        distribution = target.distribution(forecasts.past)
-        for instant in (instant for instant in instants if instant >= target.first_instant):
-            stages = _stages(target, forecasts, distribution, row_at(target, instant))
-            made[instant] |= {replace(stage, target=name): digest(work) for stage, work in stages}
-    return made
-
-
-def _stages(
-    target: Target, forecasts: Forecasts, distribution: Distribution, origin: int
-) -> Iterator[tuple[Stage, Any]]:
-    """What each stage had made by that origin, in their order."""
-    model, task = target.model, target.task.at(target.task.origins[0], origin)
-    fits, count = forecasts.fits[: len(task.folds)], len(task.origins)
-    window = model.window(origin, fits[-1]) if isinstance(model, Pipeline) else None
-    yield Stage("prices"), window.target if window else target.history.at(origin).target.without_leaps[-1:]
-    if target.market:
-        yield Stage("curve"), [target.market.path(row, task.horizon) for row in task.origins]
-    if window:
-        yield from _inputs(target, window, origin)
-    yield Stage("regrouper"), [fit.components for fit in fits]
-    yield Stage("splitter"), [fit.groups for fit in fits]
-    yield Stage("fusion"), [fit.fusion for fit in fits]
-    so_far = distribution.at(slice(count))
-    yield Stage("forecaster"), [[fit.forecaster for fit in fits + forecasts.second_fits[: len(fits)]], so_far.points]
-    # What the calibrator is handed comes first, so that it takes no blame for that.
-    past = forecasts.past.between(forecasts.past.first, origin + 1)
-    stated = np.empty(0) if past.shapes is None else past.shapes[~np.isnan(past.shapes)]
-    yield Stage("paths"), [past.forecasts, stated, target.mix]
-    yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
-
-
-def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage, Any]]:
-    """The work of a pipeline's stages that no refit changes."""
-    inputs, history = target.model.inputs, target.history
-    kinds = dict.fromkeys(history.others, "other target") | dict.fromkeys(history.covariates, "covariate")
-    kinds |= {aggregator.signal: "aggregator" for aggregator in (target.stages.aggregators if target.stages else ())}
-    for name, signal in inputs.signals.items():
-        yield (
-            Stage(kinds.get(name, "signal"), name),
-            [signal[: origin + 1], window.signals[name], window.ahead.get(name)],
-        )
-    if inputs.modes is not None and (decomposer := inputs.decomposer):
-        with blaming(decomposer, f"at the origin {window.dates[-1]}"):  # Past the cache, after later windows.
-            fresh = decomposer.decompose(sealed(history.at(origin).target.without_leaps[-decomposer.window :]))
-        yield Stage("decomposer"), [inputs.modes[: origin + 1 - len(target.series)], np.asarray(fresh)]
-
-
 def _first_difference(
     desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64
 ) -> Stage | None:
@@ -201,7 +77,7 @@ def _first_difference(
         return Stage("tuning")
     if (rescored := _scored(altered, desk, scored, instant)) is None:
         return Stage("scorer")
-    return differing(made, _made(altered, rescored, [instant])[instant])
+    return differing(made, work_up_to(altered, rescored, [instant])[instant])
 
 
 def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64) -> Histories | None:
@@ -216,7 +92,7 @@ def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64
     # Past the cache, one batch with headlines from both sides of the cut-off.
     earlier = known[-BATCH // 4 :]
     sample = list(news["text"][len(known) - len(earlier) : len(known) + BATCH // 4])
-    fresh = _fresh_scores(scorer, sample)
+    fresh = fresh_scores(scorer, sample)
     if (np.abs(fresh[: len(earlier)] - earlier["score"]) > SCORE_TOLERANCE).any():
         return None
 
@@ -227,13 +103,6 @@ def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64
         return replace(history, news=history.news.assign(score=np.append(known["score"], later)))
 
     return each_with_news(altered.histories, with_random_scores)
-
-
-def _fresh_scores(scorer: TrainedScorer, texts: Sequence[str]) -> Floats:
-    fresh = np.empty(len(texts))
-    for places, scores in score_afresh(scorer, texts, range(len(texts))):
-        fresh[places] = scores
-    return fresh
 
 
 def all_altered(histories: Histories, instant: np.datetime64) -> Histories:

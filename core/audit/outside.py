@@ -7,20 +7,12 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from freight.core.audit import linux
-from freight.core.audit.alteration import (
-    FIRST_ORIGIN,
-    Finding,
-    Stage,
-    all_altered,
-    called,
-    difference,
-    differing,
-    plugins_of,
-)
+from freight.core.audit.alteration import FIRST_ORIGIN, Finding, all_altered, difference
 from freight.core.audit.copies import holds_later_values, numbers_held_by, numbers_in_file
 from freight.core.audit.hiding import can_hide
 from freight.core.audit.trial import Outcome, Trial, outcome_of
 from freight.core.audit.watch import Watch
+from freight.core.audit.work import Stage, called, differing, plugins_of
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import progress
 from freight.core.contract.registry import entries, is_unpackaged, plugins_in

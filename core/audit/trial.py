@@ -14,16 +14,21 @@ import numpy as np
 from loky import BrokenProcessPool
 
 from freight.core.audit import linux
-from freight.core.audit.alteration import Made, made_afresh
 from freight.core.audit.hiding import Hiding
 from freight.core.audit.watch import Seen, Watch
+from freight.core.audit.work import Made, Stage, fresh_scores, work_up_to
 from freight.core.contract import registry
 from freight.core.contract.events import hookimpl, listening
+from freight.core.engine.desk import Desk
 from freight.core.engine.local_processes import local_processes
+from freight.core.engine.text.choice import first_scorer
 from freight.core.history.history import Histories
+from freight.core.history.series import known_by
 from freight.core.runs.opening import open_desk
 from freight.core.spec.file import SpecFile
-from freight.core.store.cache import cache_folder
+from freight.core.store.cache import cache_folder, digest
+
+SAMPLED_TEXTS = 64
 
 
 @dataclass(frozen=True)
@@ -121,7 +126,22 @@ def _load_plugins(trial: Trial) -> None:
 
 def _work(trial: Trial, outcome: Outcome) -> None:
     desk = open_desk(SpecFile(Path("spec"), trial.spec), lambda _: trial.histories)
-    outcome.first = made_afresh(desk, trial.instants, to_the_end=True)
+    outcome.first = _work_afresh(desk, trial.instants, to_the_end=True)
     if trial.twice:
         shutil.rmtree(cache_folder() / "signals", ignore_errors=True)
-        (outcome.second,) = made_afresh(desk, trial.instants[:1], to_the_end=False)
+        (outcome.second,) = _work_afresh(desk, trial.instants[:1], to_the_end=False)
+
+
+def _work_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool) -> list[Made]:
+    """The stages' work up to each instant. The headlines have their scores, so the scorer is tried on a sample only."""
+    history = desk.earliest.history
+    scores = {}
+    if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
+        assert history.news is not None
+        texts = list(history.news["text"])
+        known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
+        scores[Stage("scorer")] = digest(scorer.state, fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
+        if to_the_end:
+            fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
+    made = work_up_to(desk, desk.histories, instants, to_the_end)
+    return [scores | made[instant] for instant in instants]
