@@ -1,6 +1,6 @@
 """The test for look-ahead: alter all that became known after an origin, and require the same work up to it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from freight.core.audit.work import Made, Stage, called, differing, fresh_scores, plugins_of, work_up_to
 from freight.core.contract.events import tracked
+from freight.core.contract.stages import Calibrator, Plugin
 from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
 from freight.core.engine.target import Target
@@ -36,6 +37,10 @@ class Finding:
     problem: str = ""  # in whole sentences
     variant: str = BASE
 
+    @classmethod
+    def of(cls, origin: str, reason: str, stage: object, plugins: Sequence[Plugin], problem: str) -> "Finding":
+        return cls(origin, reason, str(stage), tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
+
 
 def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
     """`published` are the histories as the files have them."""
@@ -62,7 +67,9 @@ def difference(desk: Desk, origin: str, reason: str, stage: Stage) -> Finding:
         f"At {origin} the first stage that differs is: {stage}. {f'That is {called(plugins)}. ' if plugins else ''}"
         "It uses later data, or it does not repeat itself from the same seed."
     )
-    return Finding(origin, reason, str(stage), tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
+    if stage.kind == Calibrator.kind:  # It alone is handed the whole backtest at once.
+        problem += " In `spread`, each origin may use only what `record.at` shows there."
+    return Finding.of(origin, reason, stage, plugins, problem)
 
 
 def _first_difference(

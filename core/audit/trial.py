@@ -15,10 +15,10 @@ from loky import BrokenProcessPool
 
 from freight.core.audit import linux
 from freight.core.audit.hiding import Hiding
-from freight.core.audit.watch import Seen, Watch
+from freight.core.audit.watch import Watch
 from freight.core.audit.work import Made, Stage, fresh_scores, work_up_to
 from freight.core.contract import registry
-from freight.core.contract.events import hookimpl, listening
+from freight.core.contract.events import hookimpl, listening, progress
 from freight.core.engine.desk import Desk
 from freight.core.engine.local_processes import local_processes
 from freight.core.engine.text.choice import first_scorer
@@ -50,7 +50,8 @@ class Trial:
 class Outcome:
     first: list[Made] = field(default_factory=list)  # at each instant
     second: Made = field(default_factory=dict)  # at the first instant again, once the plugins have met all the data
-    seen: Seen = field(default_factory=Seen)
+    sources: dict[str, str] = field(default_factory=dict)  # These two are as the watch has them.
+    others: dict[str, str] = field(default_factory=dict)
     opened: set[str] | None = None  # the spec's files that any program opened meanwhile, where the system tells
     missed: list[str] = field(default_factory=list)  # the hidden files that were asked for
     written: set[str] = field(default_factory=set)
@@ -59,21 +60,24 @@ class Outcome:
 
 
 def outcome_of(trial: Trial) -> Outcome:
+    progress(task := "Watching the added plugins in a fresh process", 0, 1)
     with TemporaryDirectory(prefix="freight-audit-", ignore_cleanup_errors=True) as scratch:
         # Sets of texts must come in the same order in every trial.
         variables = {"FREIGHT_CACHE": str(Path(scratch, "cache")), "PYTHONHASHSEED": "0"}
         variables |= {"HF_HUB_OFFLINE": "1"} if trial.hidden else {}
-        with local_processes(1, variables=variables) as process:
+        with local_processes(1, [__name__], variables) as process:
             try:
-                return process.submit(_carry_out, trial, Path(scratch)).result()
+                outcome = process.submit(_carry_out, trial, Path(scratch)).result()
             except BrokenProcessPool:
-                return Outcome(failure="the process ended abruptly")
+                outcome = Outcome(failure="the process ended abruptly")
+    progress(task, 1, 1)
+    return outcome
 
 
 def _carry_out(trial: Trial, scratch: Path) -> Outcome:
     watch = trial.watch
     hiding = Hiding(trial.hidden, scratch)
-    outcome = Outcome(seen=watch.seen)
+    outcome = Outcome(sources=watch.sources)
     opened_since = None
     for stream in (1, 2):  # A plugin's complaint about a file that seems to be missing would only mislead.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -91,12 +95,11 @@ def _carry_out(trial: Trial, scratch: Path) -> Outcome:
                 hiding.cover_libraries()
             _work(trial, outcome)
     except Exception as error:
-        frames = [frame for frame, _ in traceback.walk_tb((error.__cause__ or error).__traceback__)]
-        outcome.failure = str(error)
-        outcome.failed_plugin = watch.plugin_in(reversed(frames))
+        frames = list(traceback.walk_tb((error.__cause__ or error).__traceback__))
+        outcome.failure, outcome.failed_plugin = str(error), watch.plugin_in(reversed(frames))
     outcome.opened = opened_since() if opened_since else None
     outcome.missed, outcome.written = hiding.missed, hiding.written
-    outcome.seen.others = watch.plugins_own_files(scratch)
+    outcome.others = watch.plugins_own_files(scratch)
     return outcome
 
 

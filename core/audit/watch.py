@@ -2,6 +2,7 @@
 
 import os
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -31,19 +32,13 @@ SYSTEM = (str(Path(os.__file__).parent), "/dev", "/etc", "/proc", "/sys", "/usr/
 
 
 @dataclass
-class Seen:
-    """With each thing, the name of the plugin that reached for it, or "" where that is not known."""
-
-    sources: dict[str, str] = field(default_factory=dict)  # the spec's own files and addresses
-    others: dict[str, str] = field(default_factory=dict)  # files that were there before, by whole path
-
-
-@dataclass
 class Watch:
     files: Mapping[str, str]  # what messages call each of the spec's files, by its real path
     addresses: Mapping[str, str]  # what messages call each of the spec's URLs, by its path and query
     modules: Mapping[str, str]  # the module of each plugin to watch, by the plugin's name
-    seen: Seen = field(default_factory=Seen)
+    # What has been reached for, each with the name of the plugin that did it, or "" where that is not known.
+    sources: dict[str, str] = field(default_factory=dict)  # the spec's own files and addresses
+    others: dict[str, str] = field(default_factory=dict)  # files that were there before, by whole path
     loading: str = ""  # the plugin that is being imported
     met: set[str] = field(default_factory=set)  # the paths that have been noted, or written during the trial
 
@@ -55,10 +50,10 @@ class Watch:
         intercept(READING_IN_C, self._reading)
         sys.addaudithook(self._on_audit_event)
 
-    def plugin_in(self, frames: Iterable[FrameType]) -> str:
+    def plugin_in(self, frames: Iterable[tuple[FrameType, int]]) -> str:
         """The plugin whose code runs in these frames, which are listed from the innermost."""
         by_module = ""
-        for frame in frames:
+        for frame, _ in frames:
             code, module = frame.f_code, frame.f_globals.get("__name__")
             instance = frame.f_locals.get("self") if "self" in code.co_varnames + code.co_freevars else None
             if Plugin in type(instance).__mro__ and (name := vars(instance).get("use")) in self.modules:
@@ -81,13 +76,10 @@ class Watch:
                 return False
             return not (LIBRARIES & set(path.parts) or any(map(path.is_relative_to, (*SYSTEM, str(scratch)))))
 
-        return {path: plugin for path, plugin in list(self.seen.others.items()) if is_own(Path(path))}
+        return {path: plugin for path, plugin in list(self.others.items()) if is_own(Path(path))}
 
     def _caller(self) -> str:
-        frames = [sys._getframe()]
-        while frames[-1].f_back:
-            frames.append(frames[-1].f_back)
-        return self.plugin_in(frames)
+        return self.plugin_in(traceback.walk_stack(sys._getframe()))
 
     def _on_audit_event(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and (path := path_of(arguments[0])):
@@ -100,7 +92,7 @@ class Watch:
         elif event == "http.client.send" and isinstance(arguments[1], bytes):
             for asked, name in self.addresses.items():
                 if f"{asked} HTTP/".encode() in arguments[1].partition(b"\n")[0]:
-                    self.seen.sources.setdefault(name, self._caller())
+                    self.sources.setdefault(name, self._caller())
 
     def _looking(self, function: Callable[..., Any], *arguments: Any, **named: Any) -> Any:
         if arguments and (path := path_of(arguments[0])):
@@ -114,14 +106,14 @@ class Watch:
 
     def _read(self, path: str) -> None:
         if not path.endswith((".py", ".pyc")) and (name := self.files.get(os.path.realpath(path))):
-            self.seen.sources.setdefault(name, self._caller())
+            self.sources.setdefault(name, self._caller())
         self._meet(path)
 
     def _meet(self, path: str) -> None:
         if path not in self.met and not path.endswith((".py", ".pyc")) and (plugin := self._caller()):
             self.met.add(path)
             if os.path.isfile(path) and os.path.realpath(path) not in self.files:  # noqa: PTH113
-                self.seen.others[path] = plugin
+                self.others[path] = plugin
 
 
 def path_of(given: object) -> str | None:

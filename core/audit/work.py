@@ -1,6 +1,6 @@
 """What the audit compares: the work of each stage up to an instant, and the plugins that did it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,11 +8,11 @@ import numpy as np
 
 from freight.core.contract.checks import blaming
 from freight.core.contract.registry import plugins_in
-from freight.core.contract.stages import Plugin
-from freight.core.contract.views import Floats, Window, sealed
+from freight.core.contract.stages import Aggregator, Plugin
+from freight.core.contract.views import Floats, State, Window, sealed
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
-from freight.core.engine.driver import first_model, forecast_desk
+from freight.core.engine.driver import forecast_desk
 from freight.core.engine.jobs import or_raise
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.distribution import Distribution
@@ -23,6 +23,7 @@ from freight.core.engine.text.scoring import score_afresh
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.history import Histories
 from freight.core.history.series import known_by
+from freight.core.runs.outcomes import UNNAMED
 from freight.core.store.cache import digest
 
 
@@ -30,21 +31,28 @@ from freight.core.store.cache import digest
 class Stage:
     """A piece of work that is compared."""
 
-    kind: str  # a kind of plugin, or what else made it, such as "prices" or "covariate"
-    signal: str = ""  # that it made, if any
-    target: str = ""  # where there are several
+    kind: str  # one of KINDS, or what else made it, such as "prices" or "baseline"
+    name: str = ""  # where there may be several of that kind: a signal's or a baseline's
+    target: str = UNNAMED
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.kind, self.signal, self.target and f"of {self.target}"]))
+        return " ".join(filter(None, [self.kind, self.name, "" if self.target == UNNAMED else f"of {self.target}"]))
+
+
+def plugins_at_work(desk: Desk) -> dict[Stage, list[Plugin]]:
+    """All that have a hand in a forecast, with their members, by the stage that they work in."""
+    settings = [*dict(desk.spec.model).values(), desk.saved_scorer and desk.saved_scorer.scorer]
+    found: dict[Stage, list[Plugin]] = {}
+    for plugin in (one for value in settings for one in (value if isinstance(value, tuple) else [value])):
+        if isinstance(plugin, Plugin):
+            stage = Stage(plugin.kind, plugin.signal if isinstance(plugin, Aggregator) else "")
+            found.setdefault(stage, []).extend(plugins_in(plugin))
+    return found | {Stage("baseline", plugin.use): list(plugins_in(plugin)) for plugin in desk.spec.backtest.baselines}
 
 
 def plugins_of(desk: Desk, stage: Stage) -> list[Plugin]:
-    """The plugin that does a stage's work, and its members. Paths are made from the forecaster's earlier errors."""
-    model = desk.spec.model
-    if stage.kind == "aggregator":
-        return list(plugins_in([aggregator for aggregator in model.aggregators if aggregator.signal == stage.signal]))
-    saved = {"scorer": desk.saved_scorer.scorer} if desk.saved_scorer else {}
-    return list(plugins_in((dict(model) | saved | {"paths": model.forecaster}).get(stage.kind)))
+    """Paths are made from the forecaster's earlier errors."""
+    return plugins_at_work(desk).get(Stage("forecaster" if stage.kind == "paths" else stage.kind, stage.name), [])
 
 
 def called(plugins: Sequence[Plugin]) -> str:
@@ -72,24 +80,32 @@ def work_up_to(
         return replace(target.task, until=len(target.series) - 1 if to_the_end else row_at(target, max(instants)))
 
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
-    targets = with_models(desk.reaching_contracts().with_tasks(task_of), scored)
+    targets = with_models(desk.reaching_contracts().with_tasks(task_of), scored, with_baselines=True)
     begun = (target for target in targets if target.task.last >= target.task.origins[0])
-    for target, outcome in forecast_desk(begun, first_model):
-        forecasts, name = or_raise(outcome), target.name if len(desk.targets) > 1 else ""
+    for target, outcome in forecast_desk(begun, lambda _, by_model: by_model):
+        (_, forecasts), *baselines = or_raise(outcome).items()
         distribution = target.distribution(forecasts.past)
         for instant in (instant for instant in instants if instant >= target.first_instant):
-            stages = _stages(target, forecasts, distribution, row_at(target, instant))
-            made[instant] |= {replace(stage, target=name): digest(work) for stage, work in stages}
+            stages = _stages(target, forecasts, distribution, dict(baselines), row_at(target, instant))
+            made[instant] |= {replace(stage, target=target.name): digest(work) for stage, work in stages}
     return made
 
 
 def _stages(
-    target: Target, forecasts: Forecasts, distribution: Distribution, origin: int
+    target: Target, forecasts: Forecasts, distribution: Distribution, baselines: Mapping[str, Forecasts], origin: int
 ) -> Iterator[tuple[Stage, Any]]:
     """What each stage had made by that origin, in their order."""
     model, task = target.model, target.task.at(target.task.origins[0], origin)
-    fits, count = forecasts.fits[: len(task.folds)], len(task.origins)
+    fits, so_far = forecasts.fits[: len(task.folds)], distribution.at(slice(len(task.origins)))
     window = model.window(origin, fits[-1]) if isinstance(model, Pipeline) else None
+
+    def states(made: Forecasts) -> list[State]:
+        return [fit.forecaster for fit in made.fits[: len(fits)] + made.second_fits[: len(fits)]]
+
+    def record(made: Forecasts) -> list[Floats]:
+        past = made.past.between(made.past.first, origin + 1)
+        return [past.forecasts, np.empty(0) if past.shapes is None else past.shapes[~np.isnan(past.shapes)]]
+
     yield Stage("prices"), window.target if window else target.history.at(origin).target.without_leaps[-1:]
     if target.market:
         yield Stage("curve"), [target.market.path(row, task.horizon) for row in task.origins]
@@ -98,13 +114,12 @@ def _stages(
     yield Stage("regrouper"), [fit.components for fit in fits]
     yield Stage("splitter"), [fit.groups for fit in fits]
     yield Stage("fusion"), [fit.fusion for fit in fits]
-    so_far = distribution.at(slice(count))
-    yield Stage("forecaster"), [[fit.forecaster for fit in fits + forecasts.second_fits[: len(fits)]], so_far.points]
+    yield Stage("forecaster"), [states(forecasts), so_far.points]
     # What the calibrator is handed comes first, so that it takes no blame for that.
-    past = forecasts.past.between(forecasts.past.first, origin + 1)
-    stated = np.empty(0) if past.shapes is None else past.shapes[~np.isnan(past.shapes)]
-    yield Stage("paths"), [past.forecasts, stated, target.mix]
-    yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(count - 1)]
+    yield Stage("paths"), [record(forecasts), target.mix]
+    yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(len(task.origins) - 1)]
+    for name, made in baselines.items():
+        yield Stage("baseline", name), [states(made), record(made)]
 
 
 def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage, Any]]:

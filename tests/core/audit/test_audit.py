@@ -69,9 +69,10 @@ def test_plugins_that_smuggle_the_future_past_the_engine_are_caught(offer):
     assert stages({"scorer": "lexicon", "aggregators": "hoarding", "forecaster": "peeking"}) == ["forecaster"] * 4
 
 
-def test_a_plugin_that_reads_the_price_file_itself_is_caught(offer):
+def test_a_baseline_is_audited_like_the_model(offer):
     offer("oracle", Oracle)
-    assert stages({"forecaster": "oracle"}) == ["a plugin that opens prices.csv"]
+    (found,) = audit(write_spec({"forecaster": "naive"}, backtest={"horizon": 3, "baselines": ["oracle"]}))
+    assert (found.stage, found.plugins) == ("a plugin that opens prices.csv", ("oracle",))
 
 
 def test_a_finding_names_its_variant_and_its_plugin():

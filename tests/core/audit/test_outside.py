@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 from markets import run_spec, waited, walk, write_prices, write_spec
 
-from freight.core import Forecaster
+from freight.core import Calibrator, Forecaster, Metric
 from freight.core.api import audit
 from freight.core.audit import linux
 
@@ -117,6 +117,25 @@ def test_a_fit_that_a_module_keeps_is_caught_even_after_a_run(install):
     spec = install("COUNTS.append(count); shift = max(COUNTS)", top="COUNTS = []")
     run_spec({"forecaster": "mine"})
     assert "It keeps something between fits" in caught(spec)
+
+
+def test_a_calibrator_that_remembers_is_not_told_to_mend_a_fit_and_a_notebooks_metric_is_no_hindrance():
+    write_prices(walk(80))
+    longest = [0]
+
+    class Remembering(Calibrator):
+        def quantiles(self, record, step, shares):
+            longest[0] = max(longest[0], len(record.target))
+            return (shares - 0.5) * longest[0]
+
+    class Count(Metric):
+        def measure(self, rows):
+            return len(rows)
+
+    model, backtest = {"forecaster": "naive", "calibrator": Remembering()}, {"horizon": 1, "metrics": [Count()]}
+    (found,) = audit({"data": {"target": "prices.csv"}, "model": model, "backtest": backtest})
+    assert (found.stage, found.plugins) == ("calibrator", ("Remembering",))
+    assert "`fit`" not in found.problem
 
 
 def test_a_fit_that_an_earlier_run_left_on_disk_is_caught_and_no_file_changes(install):
