@@ -8,13 +8,12 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
+from freight.core.evaluation.formatting import UNNAMED
 from freight.core.evaluation.rows import scorable, with_outcomes
-from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.sources.table import folded
 
 KEY = ["series", "tenor", "origin", "step"]  # the columns that tell one forecast from another
-UNNAMED = History.name  # what a run's target is called if its spec gives it no name
 
 
 def file_rows(path: str, rows: pd.DataFrame, known: Mapping[str, Series]) -> pd.DataFrame:

@@ -24,9 +24,12 @@ NOT_SHARED = "not shared by the others"
 
 def stacked(sides: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The one table, from each side's rows."""
-    table = pd.concat(sides, names=["side"]).reset_index("side").reset_index(drop=True)
     of_runs = {"baseline": "", "hindsight": "", "fresh": 0}
-    return table.reindex(columns=table.columns.union(list(of_runs), sort=False)).fillna(of_runs)
+    whole = (
+        rows.assign(side=name, **{key: rows.get(key, none) for key, none in of_runs.items()})
+        for name, rows in sides.items()
+    )
+    return pd.concat(whole, ignore_index=True)
 
 
 def files_among(table: pd.DataFrame) -> list[str]:

@@ -12,11 +12,12 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Metric
+from freight.core.evaluation.formatting import UNNAMED
 from freight.core.evaluation.rows import with_outcomes
 from freight.core.history.series import Series
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import NAME, read_ledger_file
-from freight.core.runs.outcomes import UNNAMED, known_values, merged, rows_of, sources_of
+from freight.core.runs.outcomes import known_values, merged, rows_of, sources_of
 from freight.core.runs.record import RunFolder
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
@@ -104,12 +105,11 @@ class Runs:
         )
 
     def ledger_rows(self, path: Path) -> pd.DataFrame:
-        """Without those that a correction has superseded. They go by their steps, whatever dates were foreseen."""
+        """Without those that a correction has superseded."""
         whole = read_ledger_file(path)
         tables = []
         for name, series in self.series.items():
-            entries = ledger.with_hindsight(ledger.entries_of(whole, name, self.series, series, ()), series)
-            rows = with_outcomes(series, entries.assign(tenor=entries["tenor"].astype("str").fillna("")))
+            rows = ledger.beside_outcomes(ledger.entries_of(whole, name, self.series, series, ()), series)
             published = pd.Series(series.first_release, series.dates).reindex(rows["origin"]).to_numpy()
             foreign = ~np.isclose(rows["latest"], published, rtol=ledger.SAME) & ~np.isnan(published)
             rows.loc[foreign, "reason"] = "made from other values than the run's"

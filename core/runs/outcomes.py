@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Days, Floats
+from freight.core.evaluation.formatting import UNNAMED
 from freight.core.history.calendar import Calendar
 from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
@@ -15,8 +16,6 @@ from freight.core.runs.live import LiveFolder
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import Json
 from freight.core.sources.spacing import frequency_of
-
-UNNAMED = "target"
 
 
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
