@@ -8,7 +8,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Days, Floats
+from freight.core.contract.views import Days, Flags, Floats
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.feed_times import feed_instants
@@ -62,15 +62,15 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     time, first_seen, text = news_columns(table, source)
     if table.grid.is_feed:
         table, instants = _dated_items(table, time, source, zone)
+        seen = instants
     else:
-        instants = stated_instants(table, source, zone)
+        instants, seen = stated_and_seen(table, source, zone)
     texts = [""] * len(instants) if text is None else read_texts(table, text)
-    news = pd.DataFrame({"instant": instants, "seen": instants, "text": texts})
+    news = pd.DataFrame({"instant": instants, "seen": seen, "text": texts})
     if first_seen is not None or table.grid.is_feed:
         table.habits["collected"] = "yes"
     if first_seen is not None:
         news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
-        news["seen"] = np.maximum(instants, _first_seen(table, first_seen, source, zone, instants))
     if source.score:
         news["score"] = _scores(table, source)
     needed, empty = ("score", news["score"].isna()) if source.score else ("text", news["text"] == "")
@@ -103,31 +103,32 @@ def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int
     return time, table.find(source.first_seen, ("first seen", "firstseen"), "first_seen"), text
 
 
-def stated_instants(table: Table, source: NewsSource, zone: str) -> Days:
-    """The rows that were collected are read apart from the others, so that they cannot change how those are read."""
-    time, first_seen, _ = news_columns(table, source)
-    if first_seen is None:
-        return read_instants(table, time, source.date_format, source.timezone, zone)
-    cells = zip(table.cells(time), table.cells(first_seen), strict=True)
-    collected = np.array([all(map(COLLECTED_TIME.fullmatch, both)) for both in cells])
-    # freight 0.2.0 collected years such as 9999, which stand for no date. Such a row was published when it was seen.
-    undated = collected & np.array([cell[:4] > str(dates.LAST_YEAR) for cell in table.cells(time)])
-    instants = np.empty(len(collected), "datetime64[us]")
-    kinds = (collected & ~undated, time, None), (undated, first_seen, None), (~collected, time, source.date_format)
-    for rows, column, date_format in kinds:
+def stated_and_seen(table: Table, source: NewsSource, zone: str) -> tuple[Days, Days]:
+    """Each row's stated time, and the later of that and when it was first seen. One that it lacks is the other.
+
+    The rows that were collected are read apart from the user's own, so that neither changes how the others are read.
+    """
+
+    def read(rows: Flags, column: int, date_format: str | None) -> Days:
+        instants = np.full(len(rows), "NaT", "datetime64[us]")
         if rows.any():
             instants[rows] = read_instants(table.only(rows), column, date_format, source.timezone, zone)
-    return instants
+        return instants
 
-
-def _first_seen(table: Table, column: int, source: NewsSource, zone: str, stated: Days) -> Days:
-    """A row that leaves it empty was seen at its stated time. That column's dates need not be written as the others."""
-    filled, seen = np.array([bool(cell) for cell in table.cells(column)]), stated.copy()
-    if filled.any():
-        rows = table.only(filled)
-        iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in rows.cells(column))
-        seen[filled] = read_instants(rows, column, None if iso else source.date_format, source.timezone, zone)
-    return seen
+    time, first_seen, _ = news_columns(table, source)
+    if first_seen is None:
+        stated = read_instants(table, time, source.date_format, source.timezone, zone)
+        return stated, stated
+    stamps = list(zip(table.cells(time), table.cells(first_seen), strict=True))
+    collected = np.array([all(map(COLLECTED_TIME.fullmatch, both)) for both in stamps])
+    # freight 0.2.0 collected years such as 9999, which stand for no date.
+    dated = np.array([stamp[:4] <= str(dates.LAST_YEAR) for stamp, _ in stamps])
+    stated = np.fmax(read(collected & dated, time, None), read(~collected, time, source.date_format))
+    # The user's own first_seen need not be written as the stated times are.
+    by_user = ~collected & np.array([bool(stamp) for _, stamp in stamps])
+    iso = all(re.match(r"\d{4}-\d\d-", cell) for cell in table.only(by_user).cells(first_seen))
+    seen = np.fmax(read(collected, first_seen, None), read(by_user, first_seen, None if iso else source.date_format))
+    return np.where(np.isnat(stated), seen, stated), np.fmax(stated, seen)
 
 
 def read_texts(table: Table, column: int) -> list[str]:

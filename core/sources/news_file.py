@@ -12,7 +12,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import without_notices
 from freight.core.contract.text import caseless
 from freight.core.sources.feeds import Headline
-from freight.core.sources.news import news_columns, news_table, stated_instants
+from freight.core.sources.news import news_columns, news_table, stated_and_seen
 from freight.core.sources.table import Table
 from freight.core.spec.sources import NewsSource
 from freight.core.store.csv_files import GUARDED, csv_text
@@ -61,7 +61,7 @@ class NewsFile:
         missing = [name for name, place in places.items() if place is None]
         columns = [*(ours.get(place, place) for place in table.columns), *missing]
         file = cls(path, content, _with_names(content, table, separator.join(["", *missing])), columns, separator)
-        times = stated_instants(table, source, "UTC").astype(str).tolist()
+        times = stated_and_seen(table, source, "UTC")[0].astype(str).tolist()
         for row in zip(times, [""] * len(times) if link is None else table.cells(link), table.cells(text), strict=True):
             file.marks.update(_marks(*row), [("", _title(row[2]))])
         return file

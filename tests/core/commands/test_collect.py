@@ -339,6 +339,15 @@ def test_a_file_that_was_joined_from_two_can_still_be_read_after_a_collection():
     assert list(read_news(NewsSource(path=NEWS), Cutoff())[0]["text"]) == ["Old", "New", "Capes firm"]
 
 
+def test_a_files_own_first_seen_keeps_its_format_beside_the_collected_ones():
+    NEWS.write_text("date,first_seen,text\n01/02/2021,03/02/2021,Old\n")
+    Path("wire.rss").write_text(rss("Capes firm"))
+    news = {"path": str(NEWS), "date_format": "%d/%m/%Y"}
+    api.collect(write_spec(data={"news": news | {"feeds": "wire.rss"}}))
+    read = read_news(NewsSource(**news), Cutoff())[0]
+    assert (list(read["text"]), f"{read['known_at'][0]:%F}") == (["Old", "Capes firm"], "2021-02-03")
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
