@@ -7,7 +7,8 @@ import numpy as np
 from freight.core.contract.views import Days, Ints
 
 Instants = Days
-END_OF_DAY = np.timedelta64(1, "D") - np.timedelta64(1, "us")
+MOMENT = np.timedelta64(1, "us")
+END_OF_DAY = np.timedelta64(1, "D") - MOMENT
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Cutoff:
 
     def on(self, days: Days) -> Instants:
         return instants_of(days + self.after, self.zone)
+
+    def not_before(self, days: Days, instants: Instants) -> Instants:
+        """Some vendors stamp a close with its session's opening time, so no value counts for a day before its own."""
+        return np.maximum(instants, self.on(days - 1) + MOMENT)
 
     def day_of(self, instants: Instants) -> Days:
         """The first day by whose cut-off each instant had passed."""

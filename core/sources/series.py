@@ -8,15 +8,13 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
-from freight.core.history.cutoff import Cutoff, Instants, instants_of
+from freight.core.history.cutoff import MOMENT, Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
 from freight.core.sources.suspects import listed, suspects_in
 from freight.core.sources.table import Table
 from freight.core.spec.sources import CovariateSource, SeriesSource, TargetSource
-
-MOMENT = np.timedelta64(1, "us")
 
 
 def read_series(
@@ -127,6 +125,5 @@ def _known_at(
         return cutoff.later(rows["instant"].to_numpy(), source.delay)
     if source.ahead:
         return np.full(len(rows), FROM_THE_START)
-    # Some vendors stamp a close with its session's opening time, so no value counts for a day before its own.
-    instants = np.maximum(rows["instant"].to_numpy(), cutoff.on(days - 1) + MOMENT)
+    instants = cutoff.not_before(days, rows["instant"].to_numpy())
     return cutoff.later(instants, (closes - days).astype(np.int64) + source.delay)

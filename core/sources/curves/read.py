@@ -16,7 +16,6 @@ from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
 from freight.core.sources.prices import on_wanted_days, wanted_rows
-from freight.core.sources.series import MOMENT
 from freight.core.sources.table import Table, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
 from freight.core.spec.sources import CurveSource
@@ -62,8 +61,7 @@ def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, c
     distinct = replace(table, rows=[table.rows[row] for row in rows[np.unique(codes, return_index=True)[1]]])
     days = read_price_days(distinct, date, source.date_format, source.timezone)
     instants = read_instants(distinct, date, source.date_format, source.timezone, cutoff.zone)
-    # Some vendors stamp a close with its session's opening time, so no quote counts for a day before its own.
-    return quotes.assign(day=days[codes], known_at=np.maximum(instants, cutoff.on(days - 1) + MOMENT)[codes])
+    return quotes.assign(day=days[codes], known_at=cutoff.not_before(days, instants)[codes])
 
 
 def _still_open(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
