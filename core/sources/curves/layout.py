@@ -101,11 +101,16 @@ def _contracts_in_header(table: Table) -> dict[int, Name]:
     for column, header in enumerate(headers):
         for cell in header:
             if name := names[cell]:
-                rest = [other for other in header if other != cell and folded(other) not in GROUP_NAMES]
+                rest = [other for other in header if other != cell and _may_be_a_product(other)]
                 found[column] = name._replace(product=" ".join([*rest, name.product]).strip())
         if column not in found and header and is_full_date(header[-1]):
             raise InputError(f"{table.path}: {advice_on(header[-1])} The trade dates must run down a column.")
     return found if any(name.months for name in found.values()) else {}
+
+
+def _may_be_a_product(cell: str) -> bool:
+    """Neither a heading such as Quarters is one, nor the dash in a row of units."""
+    return folded(cell) not in GROUP_NAMES and any(map(str.isalnum, cell))
 
 
 def _name_in_one_cell(header: list[str]) -> list[str]:

@@ -136,6 +136,7 @@ def test_a_strip_is_left_out_with_a_notice(strip, notices):
         "2026-05-14,Jun-26,15000\n2026-05-14,Cal 27,16000\n",
         "Month,Date,Bid,Mid,Ask\nJun-26,2026-05-14,1,15000,2\nCal 27,2026-05-14,1,16000,2\n",
         'Capesize FFA\n\nDate,2027,Jun-26,Note\n14 May 2026,"$16,000","$15,000",firm\n',
+        "Date,Jun-26,Cal 27\n-,-,\n2026-05-14,15000,16000\n",
         ",Months,Years\nDate,Jun-26,Cal 27\n2026-05-14,15000,16000\n",
         "Date,01/06/2026,2027.0\n14/05/2026,15000,16000\n",
         "Date,Jun-26,2027\n46156,15000,16000\n",
