@@ -24,9 +24,8 @@ NOT_SHARED = "not shared by the others"
 
 def stacked(sides: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The one table, from each side's rows."""
-    of_runs = {"baseline": "", "hindsight": "", "fresh": 0}
     whole = (
-        rows.assign(side=name, **{key: rows.get(key, none) for key, none in of_runs.items()})
+        rows.assign(side=name, baseline=rows.get("baseline", ""), hindsight=rows.get("hindsight", ""))
         for name, rows in sides.items()
     )
     return pd.concat(whole, ignore_index=True)
@@ -90,7 +89,7 @@ def _contest(rows: pd.DataFrame) -> Contest:
     rivals = {"naive": base.filter(["date", "tenor", "contract", "actual"]).assign(forecast=base["naive"])} | rivals
     # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
     naive = rivals["naive"]["forecast"] if tenor else base["naive"]
-    quotes = offered["forecast"][offered["fresh"] == 1].groupby(CELL).first()
+    quotes = offered["forecast"][offered["fresh"] == 1].groupby(CELL).first() if "fresh" in rows else np.nan
 
     def entry(table: pd.DataFrame, hindsight: str = "") -> Contestant:
         whole = table.dropna(axis=1)  # Bounds count only if every shared forecast has them.
