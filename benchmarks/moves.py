@@ -9,7 +9,7 @@ import sys
 from common import data, show
 
 from freight.core import api
-from freight.core.commands.check_moves import MoveCheck
+from freight.core.evaluation.moves import MoveCheck
 
 TITLES = {
     'Reuters, "Baltic … index"': ("shipping", r"(?i)baltic.*index"),

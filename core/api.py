@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
     from freight.core.commands.chance import Chance, Level, Period
-    from freight.core.commands.check_moves import MoveCheck
     from freight.core.commands.collect.command import Collected
-    from freight.core.commands.compare_scorers import ScorerComparison
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
+    from freight.core.commands.text import ScorerComparison
+    from freight.core.evaluation.moves import MoveCheck
     from freight.core.kit.check import Result
     from freight.core.runs.reach import Reach
 
@@ -160,27 +160,28 @@ def write_demo(folder: Path, desk: bool = False) -> Path:
 
 
 def score_headlines(spec: SpecLike, changes: Changes = None) -> str:
-    from freight.core.commands import score_headlines
+    from freight.core.commands import text
 
     with command():
-        return score_headlines.score_headlines(_file(spec, changes))
+        return text.score_headlines(_file(spec, changes))
 
 
 def check_moves(spec: SpecLike, published: str, changes: Changes = None) -> list[MoveCheck]:
-    from freight.core.commands.check_moves import check_moves
+    from freight.core.commands.text import check_moves
 
     with command():
         return check_moves(_file(spec, changes), published)
 
 
 def moves_summary(checks: list[MoveCheck], misses: int) -> Document:
-    from freight.core.commands.check_moves import moves_summary
+    from freight.core.report.scorers import moves_summary
 
     return moves_summary(checks, misses)
 
 
 def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None, **split: Any) -> ScorerComparison:
-    from freight.core.commands.compare_scorers import Split, compare_scorers
+    from freight.core.commands.text import compare_scorers
+    from freight.core.evaluation.scorers import Split
 
     with command():
         return compare_scorers(labels, scorers, Split(**split), out)

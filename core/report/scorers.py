@@ -1,10 +1,11 @@
 """How well scorers read: on labelled texts, and on headlines that report a move."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
-from freight.core.report.document import Column, Table
+from freight.core.evaluation.moves import MoveCheck
+from freight.core.report.document import Block, Column, Document, Table
 from freight.core.report.formats import day_text, number, whole
 
 
@@ -21,13 +22,23 @@ def scorers_tables(scorers: pd.DataFrame, confusion: pd.DataFrame) -> list[Table
     return [Table(scores), Table(counts, "Test texts by their label and by what each scorer called them")]
 
 
-def shares_table(targets: Sequence[str], counts: Sequence[int], shares: Sequence[Mapping[str, float]]) -> Table:
+def moves_summary(checks: Sequence[MoveCheck], misses: int) -> Document:
+    """With so many of each target's worst misses."""
     headings = {"right": "right", "wrong": "wrong", "silent": "silent", "commoner": "always the commoner direction"}
-    parts = (Column(heading, [share[key] for share in shares], "{:.1%}".format) for key, heading in headings.items())
-    return Table([Column("target", targets, text=True), Column("headlines", counts, whole), *parts])
+    shares = [
+        Column("target", [check.target for check in checks], text=True),
+        Column("headlines", [len(check.judged) for check in checks], whole),
+        *(Column(headings[key], [check.shares[key] for check in checks], "{:.1%}".format) for key in headings),
+    ]
+    blocks: list[Block] = [Table(shares)]
+    for check in checks:
+        if unchanged := len(check.headlines) - len(check.judged):
+            blocks.append(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
+        blocks.append(_misses_table(check.target, check.misses.head(misses)))
+    return Document("", blocks)
 
 
-def misses_table(target: str, misses: pd.DataFrame) -> Table:
+def _misses_table(target: str, misses: pd.DataFrame) -> Table:
     columns = [
         Column("reported day", misses["date"], day_text, text=True),
         Column("headline", misses["text"], text=True),

@@ -1,20 +1,17 @@
-"""`freight text check`: how often a score has the sign of the move that its headline reports. It needs no labels."""
+"""How often a score has the sign of the move that its headline reports. It needs no labels."""
 
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.score_headlines import scored_news
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Floats
 from freight.core.engine.text.labels import wording
+from freight.core.evaluation.formatting import UNNAMED
 from freight.core.history.history import History
 from freight.core.history.series import Series
-from freight.core.report.document import Block, Document
-from freight.core.report.scorers import misses_table, shares_table
-from freight.core.spec.file import SpecFile
 
 
 @dataclass(frozen=True)
@@ -42,32 +39,8 @@ class MoveCheck:
         return missed.sort_values("move", key=abs, ascending=False, kind="stable")
 
 
-def check_moves(file: SpecFile, published: str) -> list[MoveCheck]:
-    """A check for each target. A headline reports the newest value that was published before it."""
-    # With the time of publication as the cut-off, a headline counts for the day after the one that it reports.
-    changes = {"backtest.cutoff": published} | ({"data.news.cutoff": None} if _has_news_cutoff(file) else {})
-    file = file.changed(changes, "--published")
-    histories = scored_news(file)[0]
-    with file.locating():
-        return [_check(history) for history in histories.values()]
-
-
-def moves_summary(checks: list[MoveCheck], misses: int) -> Document:
-    targets, counts = [check.target for check in checks], [len(check.judged) for check in checks]
-    blocks: list[Block] = [shares_table(targets, counts, [check.shares for check in checks])]
-    for check in checks:
-        if unchanged := len(check.headlines) - len(check.judged):
-            blocks.append(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
-        blocks.append(misses_table(check.target, check.misses.head(misses)))
-    return Document("", blocks)
-
-
-def _has_news_cutoff(file: SpecFile) -> bool:
-    news = file.spec().data.news
-    return bool(news and news.cutoff)
-
-
-def _check(history: History) -> MoveCheck:
+def move_check(history: History) -> MoveCheck:
+    """Its headlines have their scores."""
     news, target = history.relevant_news, history.target
     assert news is not None
     if history.labels is not None:
@@ -79,7 +52,7 @@ def _check(history: History) -> MoveCheck:
     headlines = pd.DataFrame({"date": dates, "move": moves, "text": news["written"], "score": news["score"]})
     if unknown := int(np.isnan(moves).sum()):
         notice(f"Left out {unknown:,} headlines from times for which {target.name} shows no move.")
-    check = MoveCheck(history.name if history.name != "target" else target.name, headlines.dropna(ignore_index=True))
+    check = MoveCheck(history.name if history.name != UNNAMED else target.name, headlines.dropna(ignore_index=True))
     if check.judged.empty:
         raise InputError(
             f"no headline follows a move of {target.name}, which runs from {target.dates[0]} to {target.dates[-1]}. "

@@ -1,32 +1,20 @@
 """Ranks scorers on labelled texts that they have not seen."""
 
 import datetime as dt
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pandas as pd
-from sklearn.metrics import accuracy_score, confusion_matrix, f1_score
 
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.registry import create
 from freight.core.contract.stages import Classifier, Scorer
 from freight.core.contract.views import CLASSES, Ints
-from freight.core.engine.text.labels import distinct, hold_out
+from freight.core.engine.text.labels import hold_out
 from freight.core.engine.text.trained import TrainedScorer, train
-from freight.core.history.cutoff import Cutoff
-from freight.core.report.document import Document
-from freight.core.report.scorers import scorers_tables
-from freight.core.sources.labels import read_labels
-from freight.core.spec.file import from_command_line
-from freight.core.spec.sources import LabelsSource
-from freight.core.store.csv_files import write_tables
-from freight.core.store.folder import output_folder, writing
 
 NEUTRAL_BAND = 1 / 3  # splits [-1, 1] into three equal parts
 
@@ -38,38 +26,31 @@ class Split:
     test_rows: int | None = None
     seed: int = 0
 
+    def of(self, labels: pd.DataFrame, path: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """That file's texts to learn from, and those for the test."""
+        if self.test_from is None:
+            learning, test = hold_out(labels, 0.1, self.seed)
+        elif "day" in labels:
+            later = labels["day"] >= np.datetime64(self.test_from)
+            learning, test = labels[~later], labels[later]
+        else:
+            raise InputError(f"{path} has no column of dates, so it cannot be split with --test-from.")
+        if test.empty:
+            raise InputError(f"{path}: no text is left for the test. Add labels, or test from earlier on.")
+        return self._sample(learning, self.train_rows), self._sample(test, self.test_rows)
 
-@dataclass(frozen=True)
-class ScorerComparison:
-    scorers: pd.DataFrame  # a row for each scorer, best first
-    confusion: pd.DataFrame  # a row for each scorer and true class, a column for each predicted class
-    split: str  # in words
-    folder: Path
-
-    @property
-    def summary(self) -> Document:
-        """What the command prints."""
-        return Document("", [self.split, *scorers_tables(self.scorers, self.confusion), f"Saved in {self.folder}"])
-
-
-def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path | None = None) -> ScorerComparison:
-    """Train and test every scorer on one split. The file and the scorers are written as in a spec."""
-    source = from_command_line(labels, LabelsSource.model_validate, "LABELS")
-    scorers = {name: from_command_line(name, partial(create, Scorer), "--scorer") for name in names}
-    file = Path(source.path.written)
-    folder = output_folder(out, f"scorers-{Path(source.path.name).stem}", "text compare", file)
-    learning, test = _split(distinct(read_labels(source, Cutoff())[0]), source, split)
-    table, confusion = _train_and_test(scorers, learning, test, split.seed)
-    with writing(folder, "text compare", Path() if source.path.is_url else file) as draft:
-        write_tables(draft, {"scorers": table, "confusion": confusion})
-    how = f"from {split.test_from} on" if split.test_from else "drawn at random"
-    words = f"{len(learning):,} texts for training and validation, and {len(test):,} {how} for the test"
-    return ScorerComparison(table, confusion, words, folder)
+    def _sample(self, labels: pd.DataFrame, rows: int | None) -> pd.DataFrame:
+        if rows is None or rows >= len(labels):
+            return labels
+        return labels.sample(rows, random_state=np.random.default_rng(self.seed)).sort_index()
 
 
-def _train_and_test(
-    scorers: dict[str, Scorer], learning: pd.DataFrame, test: pd.DataFrame, seed: int
+def train_and_test(
+    scorers: Mapping[str, Scorer], learning: pd.DataFrame, test: pd.DataFrame, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A table of the scorers, best first, and one of what each called the texts of each class."""
+    from sklearn.metrics import accuracy_score, confusion_matrix, f1_score  # The other text commands do without.
+
     for scorer in scorers.values():
         with blaming(scorer, "to load"):
             scorer.revision()  # A model that cannot be had should stop us before any training.
@@ -100,25 +81,6 @@ def _train_and_test(
         pd.DataFrame(rows).sort_values("weighted_f1", ascending=False, kind="stable"),
         pd.DataFrame(confusion, columns=["scorer", "actual", *CLASSES]),
     )
-
-
-def _split(labels: pd.DataFrame, source: LabelsSource, split: Split) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if split.test_from is None:
-        learning, test = hold_out(labels, 0.1, split.seed)
-    elif "day" in labels:
-        later = labels["day"] >= np.datetime64(split.test_from)
-        learning, test = labels[~later], labels[later]
-    else:
-        raise InputError(f"{source.path} has no column of dates, so it cannot be split with --test-from.")
-    if test.empty:
-        raise InputError(f"{source.path}: no text is left for the test. Add labels, or test from earlier on.")
-    return _sample(learning, split.train_rows, split.seed), _sample(test, split.test_rows, split.seed)
-
-
-def _sample(labels: pd.DataFrame, rows: int | None, seed: int) -> pd.DataFrame:
-    if rows is None or rows >= len(labels):
-        return labels
-    return labels.sample(rows, random_state=np.random.default_rng(seed)).sort_index()
 
 
 def _classify(trained: TrainedScorer, texts: Sequence[str], present: list[int]) -> tuple[Ints, float]:
