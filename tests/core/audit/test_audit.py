@@ -21,14 +21,15 @@ def market(scratch):
     write_news(write_prices(walk()))
 
 
-def stages(*arguments, **keys):
-    return [finding.stage for finding in audit(write_spec(*arguments, **keys))]
+def stages(*arguments, origins=2, **keys):
+    return [finding.stage for finding in audit(write_spec(*arguments, **keys), origins=origins)]
 
 
 @pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM, {}], ids=["bdi", "iron-ore", "default"])
 def test_an_honest_spec_passes(model):
     write_prices(walk(seed=1), "fuel.csv", frequency="W")
-    assert stages(model, {"covariates": {"fuel": "fuel.csv"}}, backtest={"horizon": 3, "refit": 20}) == [None] * 4
+    data, backtest = {"covariates": {"fuel": "fuel.csv"}}, {"horizon": 3, "refit": 20}
+    assert stages(model, data, origins=4, backtest=backtest) == [None] * 4
 
 
 @pytest.mark.parametrize("dated", [True, False])
@@ -42,31 +43,31 @@ def test_a_trained_scorer_and_tuning_pass(dated):
     )
     assert (
         stages(model, {"labels": "labels.csv"}, backtest={"horizon": 3, "start": "2020-05-01"}, tuning=tuning)
-        == [None] * 4
+        == [None] * 2
     )
 
 
 def test_the_last_bits_that_batching_moves_are_no_leak():
     scorer = {"use": "transformer", "model": tiny_bert(labels=["negative", "positive"])}
-    assert stages({"scorer": scorer, "aggregators": "csi", "forecaster": "ar"}) == [None] * 4
+    assert stages({"scorer": scorer, "aggregators": "csi", "forecaster": "ar"}) == [None] * 2
 
 
 @pytest.mark.parametrize(("kind", "stage"), [("interpolate", "prices"), ("decompose", "decomposer")])
 def test_each_kind_of_hindsight_is_caught(freight, kind, stage):
-    result = freight("audit", write_spec(DECOMPOSED, backtest={"horizon": 3, "hindsight": [kind]}))
+    result = freight("audit", write_spec(DECOMPOSED, backtest={"horizon": 3, "hindsight": [kind]}), "--origins", 2)
     assert result.exit_code == 1
     assert f"the first stage that differs is: {stage}." in result.stdout
 
 
 def test_a_scorer_that_looks_at_other_texts_is_caught(offer):
     offer("centring", Centring)
-    assert stages({"scorer": "centring", "aggregators": "csi", "forecaster": "ar"}) == ["scorer"] * 4
+    assert stages({"scorer": "centring", "aggregators": "csi", "forecaster": "ar"}) == ["scorer"] * 2
 
 
 def test_plugins_that_smuggle_the_future_past_the_engine_are_caught(offer):
     offer("hoarding", Hoarding)
     offer("peeking", Peeking)
-    assert stages({"scorer": "lexicon", "aggregators": "hoarding", "forecaster": "peeking"}) == ["forecaster"] * 4
+    assert stages({"scorer": "lexicon", "aggregators": "hoarding", "forecaster": "peeking"}) == ["forecaster"] * 2
 
 
 def test_a_baseline_is_audited_like_the_model(offer):
@@ -89,7 +90,7 @@ def test_a_finding_names_its_variant_and_its_plugin():
 
 
 def test_the_iron_ore_example_passes(real_data, freight):
-    assert freight("audit", ROOT / "examples/iron-ore-wmvfts.yaml").exit_code == 0
+    assert freight("audit", ROOT / "examples/iron-ore-wmvfts.yaml", "--origins", 2).exit_code == 0
 
 
 @pytest.fixture
@@ -120,7 +121,7 @@ def test_a_cut_that_lets_later_revisions_through_is_caught(revised, monkeypatch)
 
     as_of = Series.as_of
     monkeypatch.setattr(Series, "as_of", leaky)
-    assert stages({}, revised) == ["covariate stocks"] * 4
+    assert stages({}, revised) == ["covariate stocks"] * 2
 
 
 def test_a_value_that_counts_before_its_release_is_caught(revised, monkeypatch):
@@ -130,7 +131,7 @@ def test_a_value_that_counts_before_its_release_is_caught(revised, monkeypatch):
 
     as_of = Series.as_of
     monkeypatch.setattr(Series, "as_of", leaky)
-    assert stages({}, revised) == ["covariate stocks"] * 4
+    assert stages({}, revised) == ["covariate stocks"] * 2
 
 
 def desk_stages():

@@ -17,7 +17,7 @@ from freight.core.report.markdown import as_markdown
 
 AR = {"forecaster": "ar"}
 QUOTED = {"target": {"path": "prices.csv", "curve": "curve.csv"}}
-CONTRACTS = {"horizon": 3, "contracts": ["M+0", "M+1"], "test": 0.4}
+CONTRACTS = {"horizon": 3, "contracts": ["M+0", "M+1"], "test": 0.3}
 
 
 class Worst(Metric):
@@ -57,22 +57,22 @@ class Broken(Forecaster):
 @pytest.fixture(autouse=True)
 def market(scratch, offer):
     """One day has no quotes."""
-    prices = walk(300)
+    prices = walk(190)
     dates = write_prices(prices)
     quotes = write_curve(dates, lambda row, month: round(prices[row] + month.month - 6, 2))
-    quotes[quotes["date"] != dates[200]].to_csv("curve.csv", index=False)
+    quotes[quotes["date"] != dates[140]].to_csv("curve.csv", index=False)
     for plugin in (Worst, Quoted, Several, Noisy, Broken):
         offer(plugin.__name__.lower(), plugin)
 
 
 def test_an_ablation_scores_each_variants_contracts_as_its_run_does():
     for seed, name in enumerate("ab"):
-        write_market(name, 400, seed)
+        write_market(name, 220, seed)
     first, second = (pd.read_csv(f"{name}.csv", index_col=0) for name in "ab")
     (first + second).to_csv("both.csv")
     targets = {name: {"path": f"{name}.csv", "curve": f"{name}-curve.csv"} for name in "ab"}
     data = {"target": None, "targets": targets | {"both": {"path": "both.csv", "tracks": {"a": 1, "b": 1}}}}
-    backtest = {"horizon": 3, "contracts": ["M+0", "M+1"], "test": 0.12, "refit": 30}
+    backtest = {"horizon": 3, "contracts": ["M+0", "M+1"], "test": 0.22, "refit": 30}
     variants = {"variants": {"short": {"model.forecaster.lags": 1}}}
     spec = write_spec(AR, data, backtest=backtest, ablation=variants)
     result, table = ablate(spec, Path("ablation")), pd.read_csv("ablation/by_contract.csv")
@@ -134,6 +134,15 @@ def test_a_metric_has_a_column_wherever_scores_are_shown():
         assert r"worst\_miss" in Path(paper).read_text("utf-8")
 
 
+def test_no_metric_may_take_the_name_of_a_column_that_a_table_of_scores_has_today():
+    spec = write_spec(AR, QUOTED, backtest=CONTRACTS | {"contracts": ["M+1"], "baselines": []})
+    ran, ablated = run(spec, Path("out")), ablate(spec, Path("ablation"))
+    tables = [ran.metrics, ran.contract_metrics, ablated.table, ablated.by_step, ablated.by_year, ablated.by_contract]
+    for column in {column for table in tables for column in table}:
+        with pytest.raises(InputError, match=f'the column "{column}" is taken'):
+            run(spec, Path("out"), {"backtest.metrics": [{"use": "worst", "name": column}]})
+
+
 def test_a_comparison_does_without_a_metric_that_is_not_installed():
     run_spec(AR, backtest={"horizon": 1, "metrics": ["worst"]})
     record = json.loads(Path("out/run.json").read_text())
@@ -191,7 +200,7 @@ def test_a_baseline_that_fails_makes_the_command_fail(freight):
 
 def test_a_history_too_short_for_a_baseline_is_refused_by_its_name():
     with pytest.raises(InputError, match='"ar" needs'):
-        run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "baselines": [{"use": "ar", "lags": 250}]})
+        run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "baselines": [{"use": "ar", "lags": 160}]})
 
 
 @pytest.mark.parametrize(("test", "lead"), [(0.5, "is unlikely to be luck"), (0.01, "could still be luck")])

@@ -5,10 +5,13 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from markets import call, walk, write_prices, write_spec
+from matplotlib.figure import Figure
 
 from freight import ablate
+from freight.core.evaluation.ranks import Ranking
+from freight.core.evaluation.standings import Standings
 from freight.core.report.charts import pdf
-from freight.core.report.comparison.figures import _groups
+from freight.core.report.comparison.figures import rank_figures
 from freight.core.report.document import Chart
 
 AWKWARD = r"[50% & _up_ $x$ ^~\input{x} #1 α<θ≥Ω→ϵΑς₁％"
@@ -68,4 +71,8 @@ def test_a_charts_warning_lies_inside_the_figure_and_under_its_axes_and_their_la
 
 
 def test_a_bar_joins_each_largest_group_within_the_critical_difference():
-    assert _groups(pd.Series([1.0, 1.8, 2.5, 2.6, 5.0]), 1.0) == [(1.0, 1.8), (1.8, 2.6)]
+    ranking = Ranking(pd.Series([1.0, 1.8, 2.5, 2.6, 5.0], list("abcde")), blocks=37, p_value=0.01)
+    assert ranking.critical_difference == pytest.approx(2.728 * (5 * 6 / (6 * 37)) ** 0.5, abs=1e-3)  # Demšar: 1.003
+    (chart,) = rank_figures(Standings([], {"time": ranking}, {}))
+    chart.draw(axes := Figure().subplots())
+    assert [tuple(line.get_xdata()) for line in axes.lines if line.get_linewidth() > 2] == [(1.0, 1.8), (1.8, 2.6)]
