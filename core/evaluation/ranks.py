@@ -3,7 +3,7 @@
 The test needs blocks that are about independent. Two horizons of one series are not, so they share a block.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,7 +53,6 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
     Markets move together, so all series share a block for each stretch of the calendar. The stretches are long enough
     for every contest's overlap, and for the persistence that the ranks show over shorter ones.
     """
-    models = _models_in_all(losses for losses, _ in contests)
     days = np.unique(np.concatenate([losses.index for losses, _ in contests]))
     most = MOST_STRETCHES
     for losses, overlap in contests:
@@ -62,10 +61,8 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
 
     def ranks_in(count: int) -> pd.DataFrame:
         firsts = [stretch[0] for stretch in np.array_split(days, min(count, len(days)))]
-        means = (
-            losses[models].groupby(np.searchsorted(firsts, losses.index, side="right")).mean() for losses, _ in contests
-        )
-        return _mean_ranks(pd.concat(means))
+        means = (losses.groupby(np.searchsorted(firsts, losses.index, side="right")).mean() for losses, _ in contests)
+        return _mean_ranks(pd.concat(means, join="inner"))
 
     independent = independent_stretches(ranks_in(4 * most).to_numpy())
     return Ranking.of(ranks_in(min(most, independent)))
@@ -75,11 +72,6 @@ def over_series(errors: Sequence[tuple[object, "pd.Series[float]"]]) -> Ranking:
     """From each contest's series, and its error by model. This is Demšar's design, with series for data sets."""
     table = pd.DataFrame([by_model for _, by_model in errors], [series for series, _ in errors]).dropna(axis=1)
     return Ranking.of(_mean_ranks(table))
-
-
-def _models_in_all(tables: Iterable[pd.DataFrame]) -> list[str]:
-    first, *others = tables
-    return [str(name) for name in first if all(name in other for other in others)]
 
 
 def _mean_ranks(errors: pd.DataFrame) -> pd.DataFrame:
