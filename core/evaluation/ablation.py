@@ -86,7 +86,8 @@ class Backtests:
 
         def entry(name: str, spec: Spec, seeds: Sequence[int]) -> Contestant:
             hindsight, ranked = hindsight_note(spec), set(spec.backtest.hindsight) <= set(backtest.hindsight)
-            if not all(series in self.pasts.get((name, seed), ()) for seed in seeds):
+            prepared = name not in specs or all((name, seed) in self.desks for seed in seeds)
+            if not (prepared and all(series in self.pasts.get((name, seed), ()) for seed in seeds)):
                 return Contestant((), self.failures[name, series], hindsight, ranked)
             rows, contracts = [], []
             for seed in seeds:
@@ -107,7 +108,7 @@ class Backtests:
 
         pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
         return Contest(
-            {"series": series, "horizon": target.task.horizon},
+            {"series": series, "horizon": backtest.horizon or ""},
             overlap=target.task.horizon,
             models={name: entry(name, spec, self.seeds) for name, spec in specs.items()},
             baselines={name: entry(name, specs[BASE], self.seeds[:1]) for name in baselines(self.base, target, {})},

@@ -38,7 +38,7 @@ class Contestant:
 class Contest:
     """The models' forecasts of one series, at one horizon or for one tenor. All have rows for the same outcomes."""
 
-    labels: Labels  # its "series", and its "horizon" or its "tenor", which is empty for dates
+    labels: Labels  # its "series", and its "horizon" or its "tenor". Those are empty for the default, and for dates.
     overlap: int  # Origins fewer than so many apart share outcomes.
     models: Mapping[str, Contestant]  # The first is the base, which the others are tested against.
     baselines: Mapping[str, Contestant]

@@ -25,12 +25,9 @@ class Standings:
     def of(cls, contests: Sequence[Contest], also: Sequence[Labels] = ()) -> "Standings":
         """A label is left out if it has a single value, among these contests and those that `also` might have been."""
         labels = pd.DataFrame([*(contest.labels for contest in contests), *also])
-        telling = labels.loc[:, labels.nunique() > 1]
-        scores = [
-            scores_of(replace(contest, labels={str(key): contest.labels[str(key)] for key in telling}))
-            for contest in contests
-        ]
-        copies = _copies_throughout(contests)
+        telling = [str(key) for key in labels if labels[key].nunique() > 1]
+        contests = [replace(contest, labels={key: contest.labels[key] for key in telling}) for contest in contests]
+        scores, copies = list(map(scores_of, contests)), _copies_throughout(contests)
         losses = [one.ranked_losses.drop(columns=list(copies), errors="ignore") for one in scores]
         rankings = {"time": over_time(list(zip(losses, (contest.overlap for contest in contests), strict=True)))}
         errors = [

@@ -9,7 +9,7 @@ from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_
 from strangers import Counting, Faulty, Spy
 
 from freight import ablate
-from freight.core import Splitter
+from freight.core import Decomposer, Splitter
 from freight.core.commands.demo import write_demo
 
 NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
@@ -173,6 +173,21 @@ def test_a_variant_that_fails_on_one_target_keeps_its_figures_on_the_others():
     result = ablate(spec)
     assert list(result.table["rmse"].isna()) == [False, False, False, True]
     assert "| odd | 1.000 | failed |" in repr(result)
+
+
+class FailsOnLarge(Decomposer):
+    def decompose(self, values):
+        assert values.max() < 1000
+        return values[np.newaxis]
+
+
+def test_a_variant_whose_inputs_fail_on_the_last_target_fails_on_all():
+    write_prices(100 * walk(seed=1), "weekly.csv", frequency="W")
+    data = {"targets": {"daily": "prices.csv", "weekly": "weekly.csv"}}
+    variants = {"modes": {"model.decomposer": FailsOnLarge(window=16)}}
+    result = ablate({"data": data, "model": AR, "ablation": {"variants": variants}})
+    assert list(result.table["rmse"].isna()) == [False, True, False, True]
+    assert list(result.table)[:2] == ["series", "variant"]  # Each has its frequency's horizon, and only that one.
 
 
 def test_a_desks_ablation_prints_each_targets_coverage(freight):
