@@ -7,6 +7,7 @@ import os
 import random
 import zipfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,11 +18,11 @@ from ruamel.yaml import YAML
 
 from freight import load
 from freight.core import InputError
-from freight.core.commands.compare.sides import _file_sides, read_sides
+from freight.core.commands.compare.sides import read_sides
 from freight.core.history.cutoff import Cutoff
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import append, read_ledger
-from freight.core.sources.feeds import headlines_in
+from freight.core.sources.feeds import parse_feed
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.read import reading_once
@@ -97,6 +98,12 @@ def mutated(content, chance):
     return content
 
 
+@cache
+def workbook():
+    TABLE.to_excel(book := io.BytesIO(), index=False)
+    return book
+
+
 def table_file(chance):
     kind = chance.choice(["text"] * 6 + ["parquet", "workbook", "archive"])
     if kind == "text":
@@ -111,8 +118,7 @@ def table_file(chance):
         return mutated(packed.getvalue(), chance)
     if kind == "parquet":
         return mutated(TABLE.to_parquet(), chance)
-    TABLE.to_excel(book := io.BytesIO(), index=False)
-    with zipfile.ZipFile(book) as source, zipfile.ZipFile(changed := io.BytesIO(), "w") as archive:
+    with zipfile.ZipFile(workbook()) as source, zipfile.ZipFile(changed := io.BytesIO(), "w") as archive:
         for name in source.namelist():
             archive.writestr(name, mutated(source.read(name), chance) if chance.random() < 0.3 else source.read(name))
     return mutated(changed.getvalue(), chance) if chance.random() < 0.3 else changed.getvalue()
@@ -199,7 +205,7 @@ def test_a_feed_gives_headlines_of_one_line_or_a_clear_error(seed):
         reply = json.dumps(replaced(copy.deepcopy(NEWSAPI), chance)).encode()
         content = chance.choice([reply, *(mutated(feed.encode(), chance) for feed in (RSS, ATOM, json.dumps(NEWSAPI)))])
         with suppress(InputError):
-            for headline in headlines_in(content, NewsSource(path="feed").path):
+            for headline in parse_feed(content, NewsSource(path="feed").path).headlines:
                 assert len(headline.text.encode().splitlines()) == 1
             Path("feed").write_bytes(content)
             assert read_news(NewsSource(path="feed"), Cutoff())[0]["day"].is_monotonic_increasing
@@ -221,10 +227,9 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
         entries = ledger.entries_of(
             whole, "target", ["target"], target, ledger.foreign_entries(whole, target, whole[:0])
         )
-        scored = ledger.scored(entries, target)
+        scored = ledger.outcome_tables(entries, target)["scored"]
         assert np.isfinite(scored["error"]).all()
         assert (scored["date"] > scored["origin"]).all()
-        ledger.settled(entries, target)
         append(Path("out"), entry)
 
     run_with_a_ledger()
@@ -235,11 +240,10 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
 @SEEDS
 def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_error(seed):
     def read():
-        for side in _file_sides("", Path("rival.csv"), {}, outcomes):
-            assert np.isfinite(side.rows.query("reason == ''")[["forecast", "actual"]]).all(axis=None)
+        for rows in read_sides(["out", "rival.csv"], {})[0].values():
+            assert np.isfinite(rows.query("reason == ''")[["forecast", "actual"]]).all(axis=None)
 
     run_with_a_ledger()
-    outcomes = read_sides(["out"], {})[1]
     steps = load("out").forecasts[["model", "origin", "date", "forecast", "lower_80", "upper_80"]][:9]
     averages = steps.drop(columns="date").drop_duplicates("origin").assign(contract="M+0")
     tables = [steps, averages, pd.concat([steps, averages]), pd.read_csv("out/ledger.csv")]
@@ -249,7 +253,7 @@ def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_erro
 def test_a_feed_that_breaks_the_parser_gives_a_clear_error():
     feed = RSS.encode().replace(b"UTF-8", b"\xcb")  # a damaged name of the encoding
     with pytest.raises(InputError, match="damaged feed"):
-        headlines_in(feed, NewsSource(path="feed").path)
+        parse_feed(feed, NewsSource(path="feed").path)
 
 
 @pytest.mark.parametrize("curve", [b"date,M+1\n2024-01-08,100\n2024-01-\xf609,101", b"date,\xf6 M+1\n2024-01-08,100"])
@@ -280,12 +284,13 @@ def replaced(node, chance):
 def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monkeypatch):
     monkeypatch.setenv("FREIGHT_DATA", "data")
     chance, examples, errors = random.Random(seed), sorted((ROOT / "examples").glob("*.yaml")), []
+    raw = {example: read_spec(example).raw for example in examples}
     for _ in range(tries := 150):  # Only about one in twenty is still a spec.
         example = chance.choice(examples)
         if chance.random() < 0.5:
             Path("spec.yaml").write_bytes(mutated(example.read_bytes(), chance))
         else:
-            YAML(typ="safe").dump(replaced(read_spec(example).raw, chance), Path("spec.yaml"))
+            YAML(typ="safe").dump(replaced(copy.deepcopy(raw[example]), chance), Path("spec.yaml"))
         try:
             file = read_spec(Path("spec.yaml"))
             with file.locating():
@@ -300,7 +305,7 @@ def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monk
     "text",
     [
         "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12)),
-        "data: " + "[" * 5000,
+        "data: " + "[\n" * 5000,
         "#" * 300_000,
         "data: {target: a}\nablation: {grid: {" + ", ".join(f"k{n}: [1, 2, 3]" for n in range(40)) + "}}",
     ],

@@ -14,16 +14,21 @@ import numpy as np
 from loky import BrokenProcessPool
 
 from freight.core.audit import linux
-from freight.core.audit.alteration import Made, made_afresh
 from freight.core.audit.hiding import Hiding
-from freight.core.audit.watch import Seen, Watch
+from freight.core.audit.watch import Watch
+from freight.core.audit.work import Made, Stage, fresh_scores, work_up_to
 from freight.core.contract import registry
-from freight.core.contract.events import hookimpl, listening
+from freight.core.contract.events import hookimpl, listening, progress
+from freight.core.engine.desk import Desk
 from freight.core.engine.local_processes import local_processes
+from freight.core.engine.text.choice import first_scorer
 from freight.core.history.history import Histories
+from freight.core.history.series import known_by
 from freight.core.runs.opening import open_desk
 from freight.core.spec.file import SpecFile
-from freight.core.store.cache import cache_folder
+from freight.core.store.cache import cache_folder, digest
+
+SAMPLED_TEXTS = 64
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,8 @@ class Trial:
 class Outcome:
     first: list[Made] = field(default_factory=list)  # at each instant
     second: Made = field(default_factory=dict)  # at the first instant again, once the plugins have met all the data
-    seen: Seen = field(default_factory=Seen)
+    sources: dict[str, str] = field(default_factory=dict)  # These two are as the watch has them.
+    others: dict[str, str] = field(default_factory=dict)
     opened: set[str] | None = None  # the spec's files that any program opened meanwhile, where the system tells
     missed: list[str] = field(default_factory=list)  # the hidden files that were asked for
     written: set[str] = field(default_factory=set)
@@ -54,21 +60,24 @@ class Outcome:
 
 
 def outcome_of(trial: Trial) -> Outcome:
+    progress(task := "Watching the added plugins in a fresh process", 0, 1)
     with TemporaryDirectory(prefix="freight-audit-", ignore_cleanup_errors=True) as scratch:
         # Sets of texts must come in the same order in every trial.
         variables = {"FREIGHT_CACHE": str(Path(scratch, "cache")), "PYTHONHASHSEED": "0"}
         variables |= {"HF_HUB_OFFLINE": "1"} if trial.hidden else {}
-        with local_processes(1, variables=variables) as process:
+        with local_processes(1, [__name__], variables) as process:
             try:
-                return process.submit(_carry_out, trial, Path(scratch)).result()
+                outcome = process.submit(_carry_out, trial, Path(scratch)).result()
             except BrokenProcessPool:
-                return Outcome(failure="the process ended abruptly")
+                outcome = Outcome(failure="the process ended abruptly")
+    progress(task, 1, 1)
+    return outcome
 
 
 def _carry_out(trial: Trial, scratch: Path) -> Outcome:
     watch = trial.watch
     hiding = Hiding(trial.hidden, scratch)
-    outcome = Outcome(seen=watch.seen)
+    outcome = Outcome(sources=watch.sources)
     opened_since = None
     for stream in (1, 2):  # A plugin's complaint about a file that seems to be missing would only mislead.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
@@ -86,12 +95,11 @@ def _carry_out(trial: Trial, scratch: Path) -> Outcome:
                 hiding.cover_libraries()
             _work(trial, outcome)
     except Exception as error:
-        frames = [frame for frame, _ in traceback.walk_tb((error.__cause__ or error).__traceback__)]
-        outcome.failure = str(error)
-        outcome.failed_plugin = watch.plugin_in(reversed(frames))
+        frames = list(traceback.walk_tb((error.__cause__ or error).__traceback__))
+        outcome.failure, outcome.failed_plugin = str(error), watch.plugin_in(reversed(frames))
     outcome.opened = opened_since() if opened_since else None
     outcome.missed, outcome.written = hiding.missed, hiding.written
-    outcome.seen.others = watch.plugins_own_files(scratch)
+    outcome.others = watch.plugins_own_files(scratch)
     return outcome
 
 
@@ -121,7 +129,22 @@ def _load_plugins(trial: Trial) -> None:
 
 def _work(trial: Trial, outcome: Outcome) -> None:
     desk = open_desk(SpecFile(Path("spec"), trial.spec), lambda _: trial.histories)
-    outcome.first = made_afresh(desk, trial.instants, to_the_end=True)
+    outcome.first = _work_afresh(desk, trial.instants, to_the_end=True)
     if trial.twice:
         shutil.rmtree(cache_folder() / "signals", ignore_errors=True)
-        (outcome.second,) = made_afresh(desk, trial.instants[:1], to_the_end=False)
+        (outcome.second,) = _work_afresh(desk, trial.instants[:1], to_the_end=False)
+
+
+def _work_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool) -> list[Made]:
+    """The stages' work up to each instant. The headlines have their scores, so the scorer is tried on a sample only."""
+    history = desk.earliest.history
+    scores = {}
+    if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
+        assert history.news is not None
+        texts = list(history.news["text"])
+        known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
+        scores[Stage("scorer")] = digest(scorer.state, fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
+        if to_the_end:
+            fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
+    made = work_up_to(desk, desk.histories, instants, to_the_end)
+    return [scores | made[instant] for instant in instants]

@@ -13,6 +13,8 @@ from freight.core.evaluation.rows import as_grid, steps_of
 
 COPY_TOLERANCE = 1e-6  # of the forecasts' mean size. A file of float32 keeps seven digits.
 
+Labels = Mapping[str, str | int]
+
 
 @dataclass(frozen=True)
 class Contestant:
@@ -36,7 +38,7 @@ class Contestant:
 class Contest:
     """The models' forecasts of one series, at one horizon or for one tenor. All have rows for the same outcomes."""
 
-    labels: Mapping[str, str | int]  # "series", "horizon" or "tenor", as far as they tell it from other contests
+    labels: Labels  # its "series", and its "horizon" or its "tenor". Those are empty for the default, and for dates.
     overlap: int  # Origins fewer than so many apart share outcomes.
     models: Mapping[str, Contestant]  # The first is the base, which the others are tested against.
     baselines: Mapping[str, Contestant]
@@ -48,7 +50,7 @@ class Contest:
 
     @property
     def _outcomes(self) -> pd.DataFrame:
-        return next(entry.rows[0] for entry in self.entries.values() if entry.rows)
+        return next(iter(self.finished.values())).rows[0]
 
     @cached_property
     def origins(self) -> Days:
@@ -76,6 +78,10 @@ class Contest:
     def entries(self) -> dict[str, Contestant]:
         return {**self.models, **self.baselines}
 
+    @property
+    def finished(self) -> dict[str, Contestant]:
+        return {name: entry for name, entry in self.entries.items() if not entry.failure}
+
     @cached_property
     def originals(self) -> dict[str, str]:
         """For each model that has forecasts, the first that made the same ones. For most, that is itself.
@@ -83,11 +89,11 @@ class Contest:
         A copy is no further evidence, so it counts in no test and takes its original's results. The base comes
         first here, and then the baselines.
         """
-        entries = self.entries
-        finished = [name for name in dict.fromkeys([self.base, *self.baselines, *entries]) if not entries[name].failure]
+        entries = self.finished
+        in_turn = sorted(entries, key=lambda name: (not entries[name].ranked, name != self.base, name in self.models))
         distinct: dict[str, Floats] = {}
         originals = {}
-        for name in sorted(finished, key=lambda name: not entries[name].ranked):
+        for name in in_turn:
             points = entries[name].points
             rounding = COPY_TOLERANCE * np.nanmean(np.abs(points))
             same = (first for first in distinct if np.allclose(points, distinct[first], 0, rounding, equal_nan=True))
@@ -112,11 +118,13 @@ class Contest:
         return {name for name, original in self.copies.items() if differ(self.entries[name], self.entries[original])}
 
     @property
+    def words(self) -> list[str]:
+        """For each of its labels, such as "capesize" and "horizon 14"."""
+        return [f"horizon {label}" if key == "horizon" else str(label) for key, label in self.labels.items()]
+
+    @property
     def name(self) -> str:
-        """Such as "capesize, horizon 14". It is empty for a contest that is the only one."""
-        return ", ".join(
-            f"horizon {label}" if key == "horizon" else str(label) for key, label in self.labels.items() if label
-        )
+        return ", ".join(filter(None, self.words))
 
     def squared_errors(self, model: str) -> Floats:
         """(origins, steps), as a mean over the seeds: more seeds are not more evidence about the market."""

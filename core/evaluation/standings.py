@@ -1,15 +1,16 @@
 """All the contests of an ablation or a comparison, and what they say together."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.comparison import Scores, scores_of
-from freight.core.evaluation.contest import Contest
+from freight.core.evaluation.contest import Contest, Labels
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
+from freight.core.evaluation.rows import as_written
+from freight.core.evaluation.scores import Scores, scores_of
 
 FEWEST_SERIES = 3  # for Friedman's test
 
@@ -21,9 +22,12 @@ class Standings:
     copies: dict[str, str]  # The models that repeat one other in every contest, each with that one. They have no rank.
 
     @classmethod
-    def of(cls, contests: Sequence[Contest]) -> "Standings":
-        scores = [scores_of(contest) for contest in contests]
-        copies = _copies_throughout(contests)
+    def of(cls, contests: Sequence[Contest], also: Sequence[Labels] = ()) -> "Standings":
+        """A label is left out if it has a single value, among these contests and those that `also` might have been."""
+        labels = pd.DataFrame([*(contest.labels for contest in contests), *also])
+        telling = [str(key) for key in labels if labels[key].nunique() > 1]
+        contests = [replace(contest, labels={key: contest.labels[key] for key in telling}) for contest in contests]
+        scores, copies = list(map(scores_of, contests)), _copies_throughout(contests)
         losses = [one.ranked_losses.drop(columns=list(copies), errors="ignore") for one in scores]
         rankings = {"time": over_time(list(zip(losses, (contest.overlap for contest in contests), strict=True)))}
         errors = [
@@ -52,28 +56,33 @@ class Standings:
         return pd.Series({name: geometric_mean(of_model) for name, of_model in ratios.dropna().iterrows()}, dtype=float)
 
     def tables(self, heading: str) -> dict[str, pd.DataFrame]:
-        """As the CSV files hold them. The main table's column of names has that heading."""
-        return {
-            "models": self._stacked(lambda scores: _main_table(scores, list(scores.contest.models), heading)),
-            "baselines": self._stacked(lambda scores: _main_table(scores, list(scores.contest.baselines), heading)),
-            "by_step": self._stacked(lambda scores: scores.by_step.rename_axis([heading, "step"]).reset_index()),
-            "by_year": self._stacked(lambda scores: scores.by_year.rename_axis([heading, "year"]).reset_index()),
-            "by_contract": self._stacked(lambda scores: scores.by_contract.rename(columns={"model": heading})),
-            "ranks": self._ranks().rename(columns={"model": heading}),
+        """As the CSV files hold them. The scores' column of names has that heading."""
+        scores = {
+            "models": self._stacked(lambda one: one.table.loc[list(one.contest.models)].reset_index()),
+            "baselines": self._stacked(lambda one: one.table.loc[list(one.contest.baselines)].reset_index()),
+            "by_step": self._stacked(lambda one: one.by_step.reset_index()),
+            "by_year": self._stacked(lambda one: one.by_year.reset_index()),
+            "by_contract": self._stacked(lambda one: one.by_contract),
+            "ranks": self._ranks(),
         }
+        tables = {key: self._with_hindsight(table).rename(columns={"model": heading}) for key, table in scores.items()}
+        return tables | {"forecasts": self._stacked(lambda one: _forecasts(one.contest))}
 
     def _stacked(self, table_of: Callable[[Scores], pd.DataFrame]) -> pd.DataFrame:
-        """With the contests' labels as the first columns. Where any model used the future, its rows say so."""
-        hindsight = self.hindsight
-        tables = []
-        for scores in self.scores:
-            if (table := table_of(scores)).empty:
-                continue
-            if hindsight:
-                place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
-                table.insert(place, "hindsight", table.iloc[:, 0].map(hindsight).fillna(""))
-            tables.append(labelled(table, scores.contest))
+        """With the contests' labels as the first columns."""
+        tables = [
+            table.assign(**one.contest.labels)[[*one.contest.labels, *table.columns]]
+            for one in self.scores
+            if len(table := table_of(one))
+        ]
         return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame()
+
+    def _with_hindsight(self, table: pd.DataFrame) -> pd.DataFrame:
+        """Where any model used the future, its rows say so."""
+        if self.hindsight and len(table):
+            place = list(table).index("failure") + 1 if "failure" in table else table.shape[1]
+            table.insert(place, "hindsight", table["model"].map(self.hindsight).fillna(""))
+        return table
 
     def _ranks(self) -> pd.DataFrame:
         tables = (
@@ -85,8 +94,7 @@ class Standings:
             )
             for over, ranking in self.rankings.items()
         )
-        table = pd.concat(tables, ignore_index=True)
-        return table.assign(hindsight=table["model"].map(self.hindsight).fillna("")) if self.hindsight else table
+        return pd.concat(tables, ignore_index=True)
 
 
 def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
@@ -97,10 +105,6 @@ def _copies_throughout(contests: Sequence[Contest]) -> dict[str, str]:
     return {copy: original for original, *copies in alike.values() for copy in copies}
 
 
-def labelled(table: pd.DataFrame, contest: Contest) -> pd.DataFrame:
-    """With the contest's labels as its first columns."""
-    return table.assign(**contest.labels)[[*contest.labels, *table.columns]]
-
-
-def _main_table(scores: Scores, names: list[str], heading: str) -> pd.DataFrame:
-    return scores.table.loc[names].rename_axis(heading).reset_index()
+def _forecasts(contest: Contest) -> pd.DataFrame:
+    tables = (as_written(name, rows) for name, entry in contest.entries.items() for rows in entry.rows)
+    return pd.concat(tables).drop(columns="tenor", errors="ignore")

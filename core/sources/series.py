@@ -8,15 +8,13 @@ from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
-from freight.core.history.cutoff import Cutoff, Instants, instants_of
+from freight.core.history.cutoff import MOMENT, Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
 from freight.core.sources.suspects import listed, suspects_in
 from freight.core.sources.table import Table
 from freight.core.spec.sources import CovariateSource, SeriesSource, TargetSource
-
-MOMENT = np.timedelta64(1, "us")
 
 
 def read_series(
@@ -59,7 +57,7 @@ def read_series(
         ahead,
         may_begin_weeks=frequency is Frequency.WEEKLY and not source.stamped and _may_begin_weeks(days),
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,
-        is_spread=isinstance(source, TargetSource) and min(source.tracks.values(), default=0) < 0,
+        is_spread=isinstance(source, TargetSource) and source.is_spread,
     )
     if repeats := [told for day, told in file.repeats if day >= used_from]:
         odd = [f"{name}: {suspect}" for suspect in suspects_in(series, source.days("accept"))]
@@ -127,6 +125,5 @@ def _known_at(
         return cutoff.later(rows["instant"].to_numpy(), source.delay)
     if source.ahead:
         return np.full(len(rows), FROM_THE_START)
-    # Some vendors stamp a close with its session's opening time, so no value counts for a day before its own.
-    instants = np.maximum(rows["instant"].to_numpy(), cutoff.on(days - 1) + MOMENT)
+    instants = cutoff.not_before(days, rows["instant"].to_numpy())
     return cutoff.later(instants, (closes - days).astype(np.int64) + source.delay)

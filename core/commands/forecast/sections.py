@@ -35,7 +35,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     if unshocked:
         said = {line["period"]: line["forecast"] for line in unshocked.lines}
         before = unshocked.origin, unshocked.latest
-    elif row is not None and morning.before.origins.get(name) != str(target.dates[-1]):  # Else they have been told.
+    elif row is not None and not (name in morning.told and morning.told[name].origin == str(target.dates[-1])):
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
@@ -65,7 +65,7 @@ def _tables(spec: Spec, made: TargetForecast) -> Tables:
     point_out_few_errors(target, steps[steps <= horizon], horizon)
     tables = outlook_tables(spec.name, made.target, made.distribution, spec.backtest.levels)
     tables |= {"parts": part_rows(target.dates[-1:], made.forecasts.parts[-1:], horizon)}
-    return tables | {"scored": ledger.scored(entries, target), "settled": ledger.settled(entries, target)}
+    return tables | ledger.outcome_tables(entries, target)
 
 
 def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from itertools import product
 from pathlib import Path
 
-from freight.core.commands.init.kinds import Source, location_of
 from freight.core.commands.init.names import (
     TAKEN,
     column_labels,
@@ -22,6 +21,7 @@ from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.spec.file import validated
 from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, TargetSource
+from freight.core.spec.template import Source, location_of
 
 
 def as_list(given: str | Sequence[str] | None) -> list[str]:

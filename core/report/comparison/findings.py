@@ -5,10 +5,10 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.comparison import Scores
 from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.formatting import listed, p_text
 from freight.core.evaluation.ranks import Ranking
+from freight.core.evaluation.scores import Scores
 from freight.core.evaluation.significance import LEVEL, SET_LEVEL
 from freight.core.evaluation.standings import Standings
 from freight.core.spec.variants import BASE
@@ -29,8 +29,6 @@ ACCURACY = {"better": "more accurate", "worse": "less accurate", "unclear": "not
 
 def overall_findings(standings: Standings) -> list[str]:
     """For several contests at once."""
-    if len(standings.scores) == 1:
-        return []
     pooled = standings.rankings["time"].ranks.index
     models = list(dict.fromkeys(name for scores in standings.scores for name in scores.contest.models))
     models = [name for name in models if name not in standings.copies]

@@ -332,6 +332,22 @@ def test_collecting_does_not_change_when_the_earlier_rows_count(freight, rows, k
     assert (len(news), f"{news['known_at'][0]:%F %T}") == (7, known)
 
 
+def test_a_file_that_was_joined_from_two_can_still_be_read_after_a_collection():
+    NEWS.write_text("date,text\n2021-01-05,Old\ndate,text\n2021-01-06,New\n")
+    Path("wire.rss").write_text(rss("Capes firm"))
+    api.collect(spec_with("wire.rss"))
+    assert list(read_news(NewsSource(path=NEWS), Cutoff())[0]["text"]) == ["Old", "New", "Capes firm"]
+
+
+def test_a_files_own_first_seen_keeps_its_format_beside_the_collected_ones():
+    NEWS.write_text("date,first_seen,text\n01/02/2021,03/02/2021,Old\n")
+    Path("wire.rss").write_text(rss("Capes firm"))
+    news = {"path": str(NEWS), "date_format": "%d/%m/%Y"}
+    api.collect(write_spec(data={"news": news | {"feeds": "wire.rss"}}))
+    read = read_news(NewsSource(**news), Cutoff())[0]
+    assert (list(read["text"]), f"{read['known_at'][0]:%F}") == (["Old", "Capes firm"], "2021-02-03")
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [
@@ -356,11 +372,12 @@ def test_init_takes_several_searches_even_if_they_are_empty_and_collect_tells_th
     assert said.splitlines()[:2] == [f"{server.address}/rss (feed 1): 1 new", f"{server.address}/rss (feed 2): 0 new"]
 
 
-def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, server):
+@pytest.mark.parametrize("option", [["--news"], []])
+def test_init_gives_a_feeds_own_keys_to_the_file_that_collects_it(freight, server, option):
     write_prices(walk(150))
     server.pages["/rss"] = rss("Capes firm", "Tankers slip")
     feed = f"{server.address}/rss"
-    assert freight("init", "prices.csv", "--news", feed, "--set", "news.include=capes").exit_code == 0
+    assert freight("init", "prices.csv", *option, feed, "--set", "news.include=capes").exit_code == 0
     news = read_spec(Path("spec.yaml")).raw["data"]["news"]
     assert news == {"path": "headlines.csv", "include": "capes", "feeds": [feed]}
     assert freight("collect", "spec.yaml").exit_code == 0
@@ -372,5 +389,5 @@ def test_init_writes_no_spec_that_would_collect_a_feed_into_a_file_of_scores(fre
     pd.DataFrame({"date": write_prices(walk(150)), "score": 0.5}).to_csv("scores.csv", index=False)
     server.pages["/rss"] = rss("Capes firm")
     refused = freight("init", "prices.csv", "scores.csv", f"{server.address}/rss")
-    assert (refused.exit_code, "Give either the feed or the file" in refused.stderr) == (2, True)
+    assert (refused.exit_code, "without scores made elsewhere" in refused.stderr) == (2, True)
     assert not Path("spec.yaml").exists()
