@@ -1,12 +1,10 @@
 """Reads the files, checks a spec for them, and writes it."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from freight.core.clock import today
 from freight.core.commands.init.targets import as_list, named_targets
 from freight.core.contract.errors import InputError
-from freight.core.contract.events import without_notices
 from freight.core.contract.settings import relative_path
 from freight.core.history.history import Histories
 from freight.core.runs.opening import open_desk
@@ -18,6 +16,9 @@ from freight.core.spec.file import SpecFile, parse_spec, validated
 from freight.core.spec.location import Location
 from freight.core.spec.sources import NewsSource
 from freight.core.spec.template import Source, Template, location_of, without_secrets
+
+# A desk's usual ones, by the months in a period: those that are still open at its end.
+TENORS = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}
 
 
 def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> bool:
@@ -38,7 +39,7 @@ def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | N
     # A message must not point to a line of a file that is not written yet.
     file = SpecFile(Path("init"), parse_spec(template.text(existing).encode(), out).raw, folder=out.parent)
     open_desk(file, read)
-    text = template.text(news, without_notices(lambda: _tenors(file, read, template.slowest.months)))
+    text = template.text(news, TENORS[template.slowest.months])
     curves = [target["curve"]["path"] for target in targets.values() if "curve" in target]
     addresses = {"PRICES_URL": paths, "CURVE_URL": curves, "NEWS_URL": [*feeds, *as_list(news.get("path"))]}
     for variable, written in addresses.items():
@@ -82,14 +83,3 @@ def _refuse_other_kinds(location: Location) -> None:
         raise InputError(f"{location} holds forward quotes, not a price series. Give it with --curve.")
     if matching(location) == [location] and news_keys(location) is not None:
         raise InputError(f"{location} holds news, not a price series. Give it last, or with --news.")
-
-
-def _tenors(file: SpecFile, read: Reader, months: int) -> list[str]:
-    """Those of a desk's usual ones that some history can carry, and that are still open after so many months."""
-    tenors = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}[months]
-    while tenors:
-        with suppress(InputError):
-            open_desk(file.changed({"backtest.contracts": tenors}, "init"), read).reaching_contracts()
-            break
-        tenors.pop()
-    return tenors
