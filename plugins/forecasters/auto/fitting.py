@@ -22,14 +22,14 @@ def fitted(sample: Sample, own: Sample, folds: int) -> State:
     names = list(dict.fromkeys(groups))  # "momentum" and "season" come first.
     members = np.equal.outer(groups, names).astype(np.float64)
     trust = _trust_in_the_curve(own)
-    factors = _factors(sample, _walk_forward(sample, members, folds), names, trust)
+    on_the_curve, *factors = _factors(sample, _walk_forward(sample, members, folds), names, trust)
     kept = _kept(steps, sample, trust)
     return {
         "limit": 2 * np.abs(sample.table).max(axis=0),
-        "coefficients": sample.ridge(sample.gram(slice(None)), steps, known) * (members @ factors[:, :-1].T),
+        "coefficients": sample.ridge(sample.gram(slice(None)), steps, known) * (members @ np.array(factors)),
         "effects": sample.effects[:, np.newaxis],
-        "factors": dict(zip(["momentum, mean reversion and quotes", *names[1:]], factors.T, strict=False)),
-        "quoted": {"kept": kept, "curve": 1 - kept + kept * trust * (factors[:, -1] - factors[:, 0])},
+        "factors": dict(zip(["momentum, mean reversion and quotes", *names[1:]], factors, strict=True)),
+        "quoted": {"kept": kept, "curve": 1 - kept + kept * trust * (on_the_curve - factors[0])},
     }
 
 
@@ -55,9 +55,9 @@ def _kept(steps: Ints, sample: Sample, trust: float) -> Floats:
 
 
 def _walk_forward(sample: Sample, members: Floats, folds: int) -> Floats:
-    """(examples, tested steps, groups): what each group of features forecast by an earlier fit, or else NaN."""
+    """(tested steps, groups, examples): what each group of features forecast by an earlier fit, or else NaN."""
     tempo, steps = sample.tempo, tested_steps(sample.tempo)
-    forecasts = np.full((len(sample.moves), len(steps), members.shape[1]), np.nan)
+    forecasts = np.full((len(steps), members.shape[1], len(sample.moves)), np.nan)
     order = sample.origins.argsort(kind="stable")
     worth = sample.shares[order].cumsum()
     first = max(worth[-1] / 4, worth[-1] - 12 * tempo.year, 2.5 * tempo.edges[-1])
@@ -68,32 +68,30 @@ def _walk_forward(sample: Sample, members: Floats, folds: int) -> Floats:
     for new, tested in pairwise(np.split(order, sample.origins[order].searchsorted(days))):
         gram, known[new] = gram + sample.gram(new), 1
         limit = 2 * np.abs(sample.table[known > 0]).max(axis=0)
-        by_group = sample.ridge(gram, steps, known)[..., np.newaxis] * members[:, np.newaxis]
-        forecasts[tested] = np.tensordot(sample.table[tested].clip(-limit, limit), by_group, 1)
+        by_group = sample.ridge(gram, steps, known).T[:, np.newaxis] * members.T
+        forecasts[..., tested] = by_group @ sample.table[tested].clip(-limit, limit).T
     return forecasts
 
 
 def _factors(sample: Sample, forecasts: Floats, names: list[str], trust: float) -> Floats:
-    """(steps, groups + 1): from a Bayesian regression of the changes on each group's forecast and on the curve.
+    """(1 + groups, steps): from a Bayesian regression of the changes on the curve and on each group's forecast.
 
     Errors h steps ahead overlap, and are worth 1/h each. So far out, where little can be known, the beliefs prevail.
     """
-    steps, curve = tested_steps(sample.tempo), np.nan_to_num(sample.curve)
-    weights = sample.weights * np.isfinite(forecasts[:, 0, 0]) * sample.shares * (sample.runs >= steps[:, np.newaxis])
-    kept, changes = np.where(np.isnan(sample.curve), 1, _kept(steps, sample, trust)), sample.changes(steps)
-    # The main group is believed in place of the curve, since it holds what the curve says.
-    terms = np.dstack([np.nan_to_num(forecasts), trust * curve])
-    terms[..., 0] -= trust * curve
-    terms = (terms * kept[..., np.newaxis]).transpose(1, 0, 2)
-    separate = (weights > 0) @ sample.shares / steps
-    weights *= (separate / ((weights * changes.T**2).sum(axis=1) + 1e-300))[:, np.newaxis]
-    weighted = terms.transpose(0, 2, 1) * weights[:, np.newaxis]
-    wanted = (changes - (1 - kept) * curve).T[..., np.newaxis]
+    steps, curve = tested_steps(sample.tempo), np.nan_to_num(sample.curve.T)[:, np.newaxis]
+    tested = sample.shares * np.isfinite(forecasts[0, 0]) * (sample.runs >= steps[:, np.newaxis])
+    kept = np.where(np.isnan(sample.curve), 1, _kept(steps, sample, trust)).T[:, np.newaxis]
+    terms = kept * np.concatenate([trust * curve, np.nan_to_num(forecasts)], axis=1)  # (steps, 1 + groups, examples)
+    terms[:, 1] -= terms[:, 0]  # The main group reads the curve, so it is believed in the curve's place.
+    wanted = sample.changes(steps).T[:, np.newaxis] - (1 - kept) * curve
+    weights = (tested * sample.weights)[:, np.newaxis]
+    noise = (weights * (wanted - terms.cumsum(axis=1)) ** 2).sum(axis=2).min(axis=1)  # with as many terms as help
+    weighted = terms * weights * (tested.sum(axis=1) / steps / (noise + 1e-30))[:, np.newaxis, np.newaxis]
 
-    precision, expected = DOUBT * np.eye(len(names) + 1), np.eye(len(names) + 1)[:, -1:]
-    precision[:2, :2] += ALIKE * np.array([[1, -1], [-1, 1]])
     near = np.exp(-np.abs(np.log(np.arange(1, sample.tempo.steps + 1)[:, np.newaxis] / steps)) / NEIGHBOURS)
-    grams, products = (np.tensordot(near, weighted @ values, 1) for values in (terms, wanted))
-    factors = np.linalg.solve(grams + precision, products + precision @ expected)[..., 0]
-    # At most, a factor undoes the ridge's penalty.
-    return np.asarray(factors.clip(0, np.append(1 + sample.penalties(names, sample.shares.sum()), 1)))
+    grams, products = (np.tensordot(near, weighted @ values.transpose(0, 2, 1), 1) for values in (terms, wanted))
+    grams += DOUBT * np.eye(1 + len(names))
+    grams[:, 1:3, 1:3] += ALIKE * np.array([[1, -1], [-1, 1]])
+    products[:, 0] += DOUBT  # The curve alone is believed from the start.
+    most = np.append(1, 1 + sample.penalties(names, sample.shares.sum()))  # A factor may undo the ridge's penalty.
+    return np.asarray(np.linalg.solve(grams, products)[..., 0].clip(0, most).T)

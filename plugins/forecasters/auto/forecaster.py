@@ -68,9 +68,7 @@ class Auto(Forecaster):
             rows = {name: model["quoted"]["kept"] * factors for name, factors in rows.items()}
             rows["the curve's path"] = model["quoted"]["curve"]
         lines = (f"{name}: {' '.join(f'{factor:.2f}' for factor in row[steps - 1])}" for name, row in rows.items())
-        return "\n".join(
-            [f"Each part's factor at the steps {', '.join(map(str, steps))}. At 0 it is not used.", *lines]
-        )
+        return "\n".join([f"Each part's factor at the steps {', '.join(map(str, steps))}; 0 leaves it out.", *lines])
 
 
 def _explained(state: State, window: Window) -> tuple[Floats, dict[str, Floats]]:
@@ -87,17 +85,11 @@ def _explained(state: State, window: Window) -> tuple[Floats, dict[str, Floats]]
     if quoted:
         changes *= model["kept"].take(steps, mode="clip")
         changes[names.index("curve")] += model["curve"].take(steps, mode="clip") * features.curve[0]
-    if setting["ahead"]:
-        terms = AheadTerms(setting["ahead"]).by_step(window).cumsum(axis=0).T
-        added = (terms * model["effects"].take(steps, axis=1, mode="clip")).reshape(
-            len(setting["ahead"]), -1, len(steps)
-        )
-        names, changes = names + [f"{name} ahead" for name in setting["ahead"]], np.vstack([changes, added.sum(axis=1)])
-    total = changes.sum(axis=0)
-    # The parts keep their shares of the change, as it is turned into the series' units.
-    unit = (
-        latest * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
-        if logs
-        else setting["unit"]
-    )
+    if ahead := setting["ahead"]:
+        added = AheadTerms(ahead).by_step(window).cumsum(axis=0).T * model["effects"].take(steps, axis=1, mode="clip")
+        changes = np.vstack([changes, added[::2] + added[1::2]])  # Each name has two terms.
+        names += [f"{name} ahead" for name in ahead]
+    total, unit = changes.sum(axis=0), setting["unit"]
+    if logs:  # The parts keep their shares of the change, as it is turned into the series' units.
+        unit = latest * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
     return latest + unit * total, dict(zip(names, unit * changes, strict=True))

@@ -10,8 +10,8 @@ from freight.plugins.forecasters.ahead import AheadTerms, shrunk_effects
 from freight.plugins.forecasters.auto.features import TEMPOS, Tempo, features_of, levels_of
 from freight.plugins.forecasters.ridge import solved
 
-# By part, as shares of a feature's mean square, for ten years of examples. The others count as signals.
-PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3}
+# By part, as shares of a feature's mean square, for ten years of examples. Any other part is a signal's.
+PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3, "other targets": 0.15}
 SIGNAL_PENALTY = 0.15
 HALF_LIFE = 8  # years after which an example counts half
 
@@ -64,13 +64,19 @@ class Sample:
     def gram(self, rows: slice | Ints) -> Floats:
         return self._weighted[:, rows] @ self.table[rows]
 
-    def penalties(self, parts: list[str], examples: float) -> Floats:
+    def penalties(self, parts: list[str], examples: Floats | float) -> Floats:
         penalties = np.array([PENALTIES.get(part, SIGNAL_PENALTY) for part in parts])
         return np.asarray(penalties * np.sqrt(10 * self.tempo.year / examples))
 
     def ridge(self, gram: Floats, steps: Ints, known: Floats) -> Floats:
         """The coefficients (features, steps), from the examples that are marked 1, whose Gram matrix that is."""
-        penalties = self.penalties(self.parts, float(self.shares @ known))
+        # A curve or a signal that began late is judged by its own examples, and not by the zeros before them.
+        since = (self.shares * known)[::-1].cumsum()[::-1].clip(1)
+        examples = since[(self.table != 0).argmax(axis=0)]
+        penalties = self.penalties(self.parts, examples) * since[0] / examples
+        # The rest is solved as if there were no signals, so that a useless one takes nothing from it.
+        is_signal = np.isin(self.parts, list(PENALTIES), invert=True)
+        gram = gram * (is_signal[:, np.newaxis] >= is_signal)
         return solved(gram, self._weighted @ self.changes(steps, known), penalties)
 
 
