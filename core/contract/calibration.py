@@ -12,6 +12,7 @@ from freight.core.contract.views import Flags, Floats, Ints, Sealed, sealed
 TAILS = sealed(np.array([0.25, 0.1, 0.025]))
 """The chance of an outcome beyond each calibrated quantile, on either side."""
 
+PATHS = 1000
 FLOOR = 0.1  # The paths of a positive series stay above this share of its lowest value.
 FLAT = 10  # After so many periods without a change, a series is no longer being assessed.
 
@@ -28,7 +29,7 @@ class TrackRecord(Sealed):
     start: int  # the row of the first origin that gets paths
     steps: Ints  # those that are calibrated
     forecasts: Floats  # (origins, horizon), with NaN where there is none. They begin no later than `start`.
-    stated: Floats | None  # (origins, steps, sides, tails): how far out the forecaster put its own quantiles, or NaN
+    stated: Floats | None  # (origins, steps, sides, tails): how far the forecaster's own lay from its median, or NaN
 
     @property
     def first(self) -> int:
@@ -48,6 +49,16 @@ class TrackRecord(Sealed):
         rows = np.minimum(origins + steps, len(self.target) - 1)
         usable = (steps <= self.unbroken[origins]) & ~self.flat[origins] & ~self.flat[rows]
         return np.where(usable, self.target[rows], np.nan)
+
+    def points(self, steps: Ints) -> Floats:
+        """(periods, steps): the forecast from each. Where the model made none, the naive one stands in."""
+        made = np.vstack([np.full((self.first, len(steps)), np.nan), self.forecasts[:, steps - 1]])
+        return np.where(np.isnan(made), self.target[:, np.newaxis], made)
+
+    def bounds(self, distances: Floats) -> Floats:
+        """Where such distances (periods, steps, sides, tails) would put the quantiles, once the paths are moved."""
+        knots, median = knots_around(self.points(self.steps), distances, self.lowest), len(TAILS) + 1
+        return np.stack([knots[..., median - 1 : 0 : -1], knots[..., median + 1 : -1]], axis=-2)
 
     def errors(self, step: int) -> Floats:
         """Those that have been seen at that step, oldest first: each outcome less its forecast."""
@@ -72,27 +83,31 @@ class TrackRecord(Sealed):
 class Spread(NamedTuple):
     """All that paths are made from, at each origin from a record's `start` on."""
 
-    distances: Floats  # (origins, steps, sides, tails): below the point and above it, on the scale of `distance_of`
+    distances: Floats  # (origins, steps, sides, tails): below the median and above it, on the scale of `distance_of`
     correlations: Floats  # (origins, horizon): of each step with the one before
 
 
-def lowered(points: Floats, distances: Floats, lowest: Floats) -> Floats:
-    """The values at these distances below the points. `lowest` is the lowest value that the series has had.
+def knots_around(points: Floats, distances: Floats, lowest: Floats) -> Floats:
+    """(origins, steps, knots): the lowest path, the calibrated quantiles around the median, and the highest path.
 
-    A positive series falls ever more slowly towards its floor, and one that has touched zero stops there.
+    Below its median, a positive series falls ever more slowly towards its floor. All are then moved until the paths'
+    mean is the point: in proportion to their height above that floor, or else alike.
     """
+    anchors = usual_distances(np.append(TAILS, 0.5 / PATHS))
+    beyond = (anchors[-1] - anchors[-2]) / (anchors[-2] - anchors[-3])  # The last stretch goes on as it was.
+    distances = np.append(distances, distances[..., -1:] + beyond * np.diff(distances[..., -2:]), axis=-1)
+    below, above = distances[..., 0, ::-1], distances[..., 1, :]
+    points, lowest = points[..., np.newaxis], lowest[..., np.newaxis]
     positive, room = (lowest > 0) & (points > 0), _room(points, lowest)
-    values = distances / -room
-    np.exp(values, out=values)  # Each pass over these many numbers works in place.
-    values *= room
-    values += points - room
-    if positive.all():
-        return values
-    return np.maximum(np.where(positive, values, points - distances), np.where((lowest < 0) | (points < 0), -np.inf, 0))
+    offsets = np.concatenate([np.where(positive, room * np.expm1(-below / room), -below), 0 * points, above], axis=-1)
+    excess = offsets @ SHARES.mean(axis=1, keepdims=True)
+    knots = points + (offsets - excess) / np.where(positive, 1 + excess / room, 1)
+    # A series that has touched zero stops there.
+    return np.asarray(np.maximum(knots, np.where((lowest < 0) | (points < 0), -np.inf, 0)))
 
 
 def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:
-    """How far the values lie above the points. Below them it is negative, and undoes `lowered`."""
+    """How far the values lie above the points. Below them it is negative, with a positive series' falls stretched."""
     room, offsets = _room(points, lowest), values - points
     falls = room * np.log1p((offsets / room).clip(min=-0.999))
     return np.where((lowest > 0) & (points > 0) & (offsets < 0), falls, offsets)
@@ -114,3 +129,13 @@ def correlation_for(togetherness: Floats, length: int) -> Floats:
     correlations, lags = 1 - np.geomspace(1, 1e-6, 200), np.arange(1, length)
     shares = (length + 2 * (correlations[:, np.newaxis] ** lags * (length - lags)).sum(axis=1)) / length**2
     return np.asarray(np.interp(togetherness, shares, correlations))
+
+
+def _shares() -> Floats:
+    half = usual_distances((np.arange(PATHS // 2) + 0.5) / PATHS)
+    knots = np.append(usual_distances(TAILS), half[0])
+    wanted, given = np.append(-half, half[::-1]), np.concatenate([-knots[::-1], [0], knots])
+    return sealed(np.array([np.interp(wanted, given, knot) for knot in np.eye(len(given))]))
+
+
+SHARES = _shares()  # (knots, paths): how each of a step's values, from the lowest up, is made up of its knots

@@ -23,7 +23,6 @@ class Forecasts:
     past: PastForecasts  # by origin and step
     parts: list[Parts] = field(default_factory=list)  # at each origin from the task's first
     fits: list[Fitted] = field(default_factory=list)
-    second_fits: list[Fitted] = field(default_factory=list)  # unused
 
 
 def backtest(model: TargetModel) -> Forecasts:

@@ -1,6 +1,7 @@
 """Forecasts of contracts' averages, which is how freight derivatives settle, and their backtest."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,13 +9,13 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.views import Floats
+from freight.core.contract.views import Floats, Ints
 from freight.core.engine.horizons import key_steps, steps_to_reach
 from freight.core.engine.paths.distribution import bounds_of
 from freight.core.engine.target import Target
 from freight.core.history.contracts import MONTHS, Contract, months_spanned
 from freight.core.history.market import Quote
-from freight.core.history.outlook import Average, Outlook, missing_periods, settlement
+from freight.core.history.outlook import Average, Outlook, missing_periods, settling_weights
 from freight.core.spec.keys import LONGEST_HORIZON, Backtest
 
 USUAL_TENORS = ("M+0", "M+1")  # shown without being asked for, where the horizon reaches their ends
@@ -88,21 +89,29 @@ Cases = dict[int, list[Case]]  # by origin
 
 def settled_cases(target: Target, backtest: Backtest) -> Cases:
     """At each origin that the task forecasts from. It points out the contracts that cannot be scored."""
-    series, origins = target.series, range(target.task.origins[0], target.task.last + 1) if target.tenors else ()
-    cases = {origin: list(_settled_since(target, origin, backtest)) for origin in origins}
+    series, origins = target.series, np.arange(target.task.origins[0], target.task.last + 1)
+    settled: dict[int, list[tuple[str, Contract, float]]] = {}
+    missing, last_day = set[np.datetime64](), np.datetime64(backtest.end or series.dates[-1])
+    for tenor, contract, rows in _contracts_at(target, origins[series.dates[origins] <= last_day]):
+        if not contract.is_open(series):
+            missing.update(missing_periods(series, contract))
+        if (weights := settling_weights(contract, series)) is not None:
+            span = contract.rows(series.dates)
+            actual = float(weights @ series.first_release[span])
+            for origin in rows[series.scorable(rows, span.stop - 1 - rows)].tolist():
+                settled.setdefault(origin, []).append((tenor, contract, actual))
+    cases = {origin: found for origin in sorted(settled) if (found := _open_at(target, origin, settled[origin]))}
     for tenor in untested_tenors(target, cases):
         notice(
             f"{tenor} is untested on {series.name}: each of its contracts in the backtest has yet to settle, or "
             "crosses a hole. To test it, set an earlier start or a larger test."
         )
-    contracts = {Contract.at(tenor, series.dates[origin]) for tenor in target.tenors for origin in cases}
-    closed = (contract for contract in contracts if not contract.is_open(series))
-    if missing := {date for contract in closed for date in missing_periods(series, contract)}:
+    if missing:
         notice(
             f"{series.name} lacks {_listed(missing)}, so the contracts that hold those are not scored. "
             "Add the values to the file, or list days without any under `closed`."
         )
-    return {origin: of_origin for origin, of_origin in cases.items() if of_origin}
+    return cases
 
 
 def untested_tenors(target: Target, cases: Cases) -> tuple[str, ...]:
@@ -110,14 +119,18 @@ def untested_tenors(target: Target, cases: Cases) -> tuple[str, ...]:
     return tuple(tenor for tenor in target.tenors if tenor not in tested)
 
 
-def _settled_since(target: Target, origin: int, backtest: Backtest) -> Iterator[Case]:
-    series = target.series
-    if backtest.end and series.dates[origin] > np.datetime64(backtest.end):
-        return
-    outlook = Outlook.of(series, target.task.steps, origin)
+def _contracts_at(target: Target, origins: Ints) -> Iterator[tuple[str, Contract, Ints]]:
+    """For each tenor and each month of these origins, the contract that it names there."""
+    months = target.series.dates[origins].astype("datetime64[M]")
+    for tenor, month in product(target.tenors, np.unique(months)):
+        yield tenor, Contract.at(tenor, month), origins[months == month]
+
+
+def _open_at(target: Target, origin: int, settled: Sequence[tuple[str, Contract, float]]) -> list[Case]:
+    outlook = Outlook.of(target.series, target.task.steps, origin)
     quotes = target.market.quotes(origin) if target.market else {}
-    for tenor in target.tenors:
-        contract = Contract.at(tenor, series.dates[origin])
-        average = outlook.average(contract)
-        if average and average.steps.stop and (settled := settlement(contract, series, origin)):
-            yield Case(tenor, contract, average, settled.actual, quotes.get(contract))
+    return [
+        Case(tenor, contract, average, actual, quotes.get(contract))
+        for tenor, contract, actual in settled
+        if (average := outlook.average(contract)) and average.steps.stop
+    ]

@@ -4,7 +4,6 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,6 @@ from freight.core.engine.contracts import reach_of
 from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.news_checks import point_out_outside_scores
 from freight.core.engine.other_targets import INDEX, with_other_targets
-from freight.core.engine.paths.mix import Mix, mix_of
 from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_target, check_training
 from freight.core.engine.task import Task
@@ -28,7 +26,7 @@ from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
 
 TAKEN_NAMES = (*RESERVED, "series", "origin", "step", "hindsight", INDEX, CURVE)  # by the columns of the tables
-# A target borrows from so many others at most, and its paths follow so many. The work then grows only with the targets.
+# A target borrows from so many others at most. The work then grows only with the targets.
 MOST_OTHERS = 5
 
 
@@ -57,7 +55,7 @@ class Desk:
                 elif len(histories) > 1:
                     target = _later_if_too_short(_with_tenors_that_suit(target))
                 check_target(spec, target)
-            targets[name] = replace(target, mix=_mix(target, targets))
+            targets[name] = target
         _check_tenors(spec, targets)
         check_size_of_paths(list(map(steps_of_paths, targets.values())))
         return cls(spec, {name: targets[name] for name in histories}, saved_scorer)
@@ -112,13 +110,6 @@ def _check_names(spec: Spec, histories: Histories) -> None:
         if name in TAKEN_NAMES or (name in histories and name in spec.signals):
             key = f"data.{histories[name].key}" if name in histories else "data"
             raise InputError(f'the name "{name}" is taken. Each target and each signal needs one of its own.', key)
-
-
-def _mix(target: Target, earlier: Mapping[str, Target]) -> Mix:
-    """A sum's paths follow its parts'. Any other target's follow those of the first targets at its frequency."""
-    alike = (name for name, other in earlier.items() if other.series.frequency is target.series.frequency)
-    leaders = [(earlier[name].series, earlier[name].mix) for name in target.weights or islice(alike, MOST_OTHERS)]
-    return mix_of(target.series, target.task.origins[0], target.task.horizon, len(earlier), leaders)
 
 
 def _cut_to_its_parts(target: Target, parts: Sequence[Target]) -> Target:

@@ -14,7 +14,6 @@ from freight.core.engine.backtest import Forecasts, TargetModel
 from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.paths.mix import ALONE, Mix
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.task import Task
 from freight.core.engine.weighted_sum import summed_names, weights_of
@@ -39,7 +38,6 @@ class Target:
     baselines: Mapping[str, Model]
     untested: tuple[str, ...] = ()  # the tenors of which the backtest has settled no contract, once that is known
     is_part: bool = False  # of a sum
-    mix: Mix = ALONE
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
     models: Mapping[str, TargetModel] = field(default_factory=dict)
     saved: Forecasts | None = None  # The forecasts then go on from these with their last fit, and nothing is trained.
@@ -99,4 +97,4 @@ class Target:
     def distribution(self, past: PastForecasts) -> Distribution:
         """The paths around any model's forecasts of it, as far as the horizon or a contract reaches."""
         steps = steps_to_reach(self.tenors, self.series, self.task.horizon)
-        return calibrated(self.calibrator, past, self.series, self.seed, self.mix).at(slice(None), steps)
+        return calibrated(self.calibrator, past, self.series, self.seed, self.name).at(slice(None), steps)

@@ -4,7 +4,7 @@ import datetime as dt
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -39,10 +39,14 @@ class Contract:
         return cls(np.datetime64(year, "M") + months * (int(month or quarter or 1) - 1), months)
 
     def __str__(self) -> str:
+        return self._name
+
+    @cached_property
+    def _name(self) -> str:
         year, month = str(self.first_month).split("-")
         return {1: f"{year}-{month}", 3: f"{year}-Q{int(month) // 3 + 1}", 12: year}[self.months]
 
-    @property
+    @cached_property
     def first_day(self) -> dt.date:
         return cast(dt.date, self.first_month.item())
 

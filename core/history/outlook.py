@@ -108,14 +108,20 @@ class Settlement(NamedTuple):
 
 def settlement(contract: Contract, series: Series, origin: int) -> Settlement | None:
     """None until its last value is in, if the file lacks any of them, or if a hole lies after that row."""
-    rows = contract.rows(series.dates)
-    if origin < 0 or (rows.stop == len(series) and contract.is_open(series)) or len(missing_periods(series, contract)):
-        return None
-    weights = _shares(series.dates[rows]) / _months(contract, series.frequency)
-    if not (weights.sum() > 0.999 and series.scorable(np.array([origin]), rows.stop - 1 - origin)[0]):
+    rows, weights = contract.rows(series.dates), settling_weights(contract, series)
+    if origin < 0 or weights is None or not series.scorable(np.array([origin]), rows.stop - 1 - origin)[0]:
         return None
     held = series.first_release[np.arange(rows.start, rows.stop).clip(max=origin)]
     return Settlement(float(weights @ series.first_release[rows]), float(weights @ held))
+
+
+def settling_weights(contract: Contract, series: Series) -> Floats | None:
+    """Of its rows. None until its last value is in, or if the file lacks any of them."""
+    rows = contract.rows(series.dates)
+    if (rows.stop == len(series) and contract.is_open(series)) or len(missing_periods(series, contract)):
+        return None
+    weights = _shares(series.dates[rows]) / _months(contract, series.frequency)
+    return weights if weights.sum() > 0.999 else None
 
 
 def missing_periods(series: Series, contract: Contract) -> Days:

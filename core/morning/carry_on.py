@@ -91,7 +91,7 @@ def resumed(model: LoadedSeries, spec: Spec, history: History, past: PastForecas
     target = Target.of(spec, history, Task(range(past.stop, last + 1), past.horizon, reach=steps))
     models = {spec.name: weighted_sum(target) if target.weights else _pipeline(model, spec, target)}
     saved = replace(model.forecasts, past=past)
-    return replace(target, tenors=model.tenors, untested=model.untested, mix=model.mix, models=models, saved=saved)
+    return replace(target, tenors=model.tenors, untested=model.untested, models=models, saved=saved)
 
 
 def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:

@@ -4,7 +4,6 @@ from pathlib import Path
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import State
-from freight.core.engine.paths.mix import ALONE
 from freight.core.history.series import Series
 from freight.core.runs.ledger import foreign_entries
 from freight.core.runs.ledger_file import read_ledger
@@ -22,7 +21,6 @@ def migrated_model(state: State, folder: Path) -> State:
         "name": "target",
         "key": "target",
         "tenors": (),
-        "mix": ALONE,
         # It cut every window to the decomposer's, so the forecaster knows no longer ones.
         "fit": fit | {"longest_window": decomposer["window"] if decomposer else None},
         "second_fit": None,

@@ -17,7 +17,6 @@ from freight.core.contract.stages import Decomposer, Scorer
 from freight.core.contract.views import Floats
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
-from freight.core.engine.paths.mix import Mix
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted
 from freight.core.engine.target import Target
@@ -45,7 +44,6 @@ class LoadedSeries:
     forecasts: Forecasts  # the backtest's, with the final fit
     tenors: tuple[str, ...]
     untested: tuple[str, ...]
-    mix: Mix
     foreign: list[str]  # the ledger's entries under its name that are of another series
     standing: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
 
@@ -76,7 +74,6 @@ def saved_series(target: Target, forecasts: Forecasts, beaten: list[str]) -> sch
         past=schema.SavedForecasts.model_validate(forecasts.past, from_attributes=True),
         tenors=target.tenors,
         untested=target.untested,
-        mix=target.mix,
         beaten=beaten,
         foreign=[],
     )
@@ -147,7 +144,7 @@ def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
 def _loaded(saved: schema.SavedSeries) -> LoadedSeries:
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
     forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], [_fitted(saved.fit)])
-    kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "untested", "mix", "foreign")}
+    kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "untested", "foreign")}
     return LoadedSeries(target=_series(saved.target), decomposer=decomposer, forecasts=forecasts, **kept)
 
 

@@ -110,7 +110,6 @@ class SavedSeries(Schema):
     past: SavedForecasts
     tenors: tuple[str, ...]  # those of the spec's contracts that it can carry
     untested: tuple[str, ...] = ()  # those of which the backtest settled no contract
-    mix: tuple[tuple[int, float], ...]  # the random streams behind its paths, each with its weight
     beaten: list[str]  # the baselines that it beat in the backtest, by more than chance
     foreign: list[str]  # the ledger's entries that an earlier run made for another series of this name
 

@@ -9,7 +9,7 @@ from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints, sealed
 from freight.core.engine.horizons import key_steps
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.paths.mix import ALONE, Mix
+from freight.core.engine.paths.order import Order
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.history.series import Series
 
@@ -18,16 +18,15 @@ TENTH_OVER_MEAN = 1.6  # A normal move exceeds the mean size by this factor once
 FEW_ERRORS = 10
 
 
-def calibrated(
-    calibrator: Calibrator, past: PastForecasts, target: Series, seed: int, mix: Mix = ALONE
-) -> Distribution:
-    """The forecasts from `past.start` on."""
+def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed: int, name: str = "") -> Distribution:
+    """The forecasts from `past.start` on, of the target of that name."""
     record, shown = track_record(past, target), past.between(past.start, past.stop)
     with checks.blaming(calibrator, f"on the forecasts of {target.name}"):
         distances, correlations = spread_of(calibrator, record)
     if shown.shapes is not None:  # A forecaster's own paths say best how its steps hang together.
         correlations = np.where(np.isnan(shown.shapes[..., -1]), correlations, shown.shapes[..., -1])
-    return Distribution(shown.forecasts, record.lowest[past.start :], record.steps, distances, correlations, seed, mix)
+    origins, order = np.arange(past.start, past.stop), Order(record, target.period_ends, name, seed)
+    return Distribution(shown.forecasts, record.lowest[origins], record.steps, distances, correlations, origins, order)
 
 
 def track_record(past: PastForecasts, target: Series) -> TrackRecord:
@@ -68,12 +67,9 @@ def _distances(calibrator: Calibrator, record: TrackRecord) -> Floats:
     of_one_step, distances = TENTH_OVER_MEAN * move * np.tile(usual_distances(TAILS), (2, 1)), []
     for step in record.steps.tolist():
         if (given := calibrator.quantiles(record, step, SHARES)) is not None:
-            errors, point = (
-                checks.quantiles(given, len(SHARES)),
-                np.nan_to_num(record.forecasts[-1, step - 1], nan=latest),
-            )
-            below, above = distance_of(point + errors, point, record.lowest[-1]).reshape(2, -1)
-            # The point is the paths' median, so no quantile can cross it.
+            values = checks.quantiles(given, len(SHARES)) + np.nan_to_num(record.forecasts[-1, step - 1], nan=latest)
+            # The median lies halfway between the quartiles.
+            below, above = distance_of(values, values[2:4].mean(keepdims=True), record.lowest[-1]).reshape(2, -1)
             of_one_step = np.array([-below[::-1], above]).clip(min=1e-9 * move) / np.sqrt(step)
         distances.append(of_one_step * np.sqrt(step))
     return np.array(distances)

@@ -17,15 +17,16 @@ def stated_shape(result: object, horizon: int) -> Floats | None:
         return None
     shape, quantiles = np.full((horizon, SIZE), np.nan), result.quantile_offsets
     if (paths := result.path_offsets) is not None:
-        quantiles = {float(share): np.quantile(paths, share, axis=0) for share in (*TAILS, *(1 - TAILS))}
+        quantiles = {float(share): np.quantile(paths, share, axis=0) for share in (*TAILS, 0.5, *(1 - TAILS))}
         scores = (paths - paths.mean(axis=0)) / paths.std(axis=0).clip(min=1e-300)
         for first, last in pairwise(np.union1d(2 ** np.arange(horizon.bit_length()), horizon).tolist()):
             togetherness = scores[:, first - 1 : last].mean(axis=1).var()
             shape[first:last, -1] = correlation_for(togetherness, last - first + 1)
     if quantiles is None:
         return None
-    below = {share: -offsets for share, offsets in quantiles.items() if share < 0.5}
-    above = {1 - share: offsets for share, offsets in quantiles.items() if share > 0.5}
+    median = quantiles.get(0.5, 0)
+    below = {share: median - offsets for share, offsets in quantiles.items() if share < 0.5}
+    above = {1 - share: offsets - median for share, offsets in quantiles.items() if share > 0.5}
     shape[:, :-1] = np.hstack([_at_our_tails(below), _at_our_tails(above)])
     return shape
 

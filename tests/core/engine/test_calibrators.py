@@ -57,12 +57,13 @@ def values(scratch):
     return values
 
 
-def test_the_bounds_are_the_quantiles_of_the_errors_seen_by_each_origin(values):
+def test_the_bounds_lie_as_far_apart_as_the_quantiles_of_the_errors_seen_by_each_origin(values):
     rows = freight.run(spec_with(Recent())).forecasts.query("model == 'spec' and step == 1")
     errors = pd.Series(values).diff().rolling(40)
     origins = np.abs(rows["forecast"].to_numpy()[:, None] - values).argmin(axis=1)
-    for column, share in (("lower_80", 0.1), ("upper_80", 0.9), ("lower_95", 0.025), ("upper_95", 0.975)):
-        np.testing.assert_allclose(rows[column] - rows["forecast"], errors.quantile(share)[origins], rtol=0.02)
+    for level, tail in ((80, 0.1), (95, 0.025)):
+        widths = (errors.quantile(1 - tail) - errors.quantile(tail))[origins]
+        np.testing.assert_allclose(rows[f"upper_{level}"] - rows[f"lower_{level}"], widths, rtol=0.02)
 
 
 def test_it_serves_the_baselines_an_index_and_the_morning(values):

@@ -208,7 +208,7 @@ def test_a_spread_follows_its_parts_below_zero_though_it_has_never_been_there():
     np.testing.assert_allclose(points["spread"], points["falling"] - points["level"])
     last = run.next.iloc[-1]
     assert last["lower_95"] < last["lower_80"] < last["forecast"] < 0
-    assert run.paths.loc["spread"].iloc[-1].median() == pytest.approx(last["forecast"], abs=0.01)
+    assert run.paths.loc["spread"].iloc[-1].mean() == pytest.approx(last["forecast"], abs=0.01)
 
 
 def test_where_a_part_misses_a_day_its_forecast_for_that_day_stands_in():

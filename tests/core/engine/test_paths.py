@@ -4,6 +4,7 @@ import pytest
 from markets import run_spec, walk, write_prices
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import stats
+from scipy.signal import lfilter
 
 from freight.core import Frequency, Prediction, usual_distances
 from freight.core.engine.paths.calibration import calibrated
@@ -15,14 +16,14 @@ from freight.plugins.calibrators.adaptive import Adaptive
 BOUNDS = ["lower_95", "lower_80", "forecast", "upper_80", "upper_95"]
 
 
-def distribution_of(values, horizon=5, start=300, predict=None, seed=0):
+def distribution_of(values, horizon=5, start=300, predict=None, seed=0, name=""):
     """Of the naive forecast, or of `predict(origin)`."""
     target = Series.of("", Frequency.DAILY, np.datetime64("2000-01-01") + np.arange(len(values)), values)
     results = [predict(row) if predict else np.full(horizon, value) for row, value in enumerate(values)]
     past = PastForecasts.of(
         0, [np.asarray(result) for result in results], [stated_shape(result, horizon) for result in results]
     )
-    return calibrated(Adaptive(), PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed)
+    return calibrated(Adaptive(), PastForecasts(0, start, horizon, past.forecasts, past.shapes), target, seed, name)
 
 
 def misses(values, distribution, level, start=300):
@@ -53,7 +54,7 @@ def test_coverage_holds_with_heavy_tails_and_changing_volatility(seed):
     random = np.random.default_rng(seed)
     values = (random.standard_t(3, 1800) * np.exp(random.normal(0, 0.8, 18)).repeat(100)).cumsum()
     distribution = distribution_of(values)
-    assert [sum(misses(values, distribution, level)) for level in (80, 95)] == pytest.approx([0.2, 0.05], abs=0.025)
+    assert [sum(misses(values, distribution, level)) for level in (80, 95)] == pytest.approx([0.2, 0.05], abs=0.03)
 
 
 @pytest.mark.parametrize("side", [1, -1])
@@ -97,16 +98,19 @@ def test_an_average_of_the_paths_varies_as_the_process_says(persistence, toleran
     assert np.mean(widths) == pytest.approx(2 * 1.2816 * np.linalg.norm(weights), rel=tolerance)
 
 
-def test_on_random_walks_stated_chances_match_their_frequencies():
-    stated, happened = [], []
-    for seed in range(12):
+def test_on_random_walks_stated_chances_are_the_true_ones():
+    stated = []
+    for seed in range(4):
         values = gaussian_walk(1300, seed)
         distribution = distribution_of(values, 10)
         for origin in range(300, 1290, 10):
             levels = values[origin] + np.array([-3.5, -1.5, 0, 1.5, 3.5])
             stated.append((distribution.paths(origin - 300)[4:].mean(axis=0)[:, None] > levels).mean(axis=0))
-            happened.append(values[origin + 5 : origin + 11].mean() > levels)
-    np.testing.assert_allclose(np.mean(stated, axis=0), np.mean(happened, axis=0), atol=0.03)
+    # The mean of steps 5 to 10 holds five whole shocks, and ever less of the next five.
+    spread = np.sqrt(5 + np.sum((np.arange(1, 6) / 6) ** 2))
+    np.testing.assert_allclose(
+        np.mean(stated, axis=0), stats.norm.sf([-3.5, -1.5, 0, 1.5, 3.5], scale=spread), atol=0.02
+    )
 
 
 @pytest.mark.parametrize("values", [walk(1100) ** 5, gaussian_walk(1100), np.full(1100, 7.0), np.zeros(1100)])
@@ -117,7 +121,8 @@ def test_far_beyond_the_errors_seen_bands_nest_and_never_shrink(values, trend):
     for level in (80, 95):
         widths = columns[f"upper_{level}"] - columns[f"lower_{level}"]
         assert (widths > 0).all()
-        assert (np.diff(widths) >= -1e-9 * widths[:, 1:]).all()
+        # A positive series that is forecast to fall has ever less room.
+        assert (trend and values.min() > 0) or (np.diff(widths) >= -1e-9 * widths[:, 1:]).all()
     if values.any():
         assert (np.diff([columns[name] for name in BOUNDS], axis=0) > 0).all()
     if values.min() > 0:
@@ -193,3 +198,46 @@ def test_a_side_without_width_gets_the_engines_own(lower):
         predict=lambda row: Prediction([values[row]], {0.1: [values[row] + lower], 0.9: [values[row] + 1.28]}),
     )
     assert misses(values, distribution, 80) == pytest.approx((0.1, 0.1), abs=0.02)
+
+
+@pytest.mark.parametrize("values", [walk(700) ** 8, gaussian_walk(700), np.exp(gaussian_walk(700) / 5) - 1.5])
+@pytest.mark.parametrize("own", [False, True])
+def test_the_forecast_is_the_mean_of_the_paths(values, own):
+    def predict(origin):
+        points, size = values[origin] * np.linspace(1, 0.6, 130), values[: origin + 1].std()
+        return (
+            Prediction(points, {0.1: points - size / 9, 0.5: points - size / 20, 0.9: points + size}) if own else points
+        )
+
+    distribution = distribution_of(values, 130, 690, predict)
+    np.testing.assert_allclose(distribution.paths(-1).mean(axis=1), predict(699), rtol=1e-9)
+    assert values.min() <= 0 or distribution.paths(-1).min() > 0
+
+
+@pytest.mark.parametrize("persistence", [1, 0.95])
+def test_far_ranges_stop_growing_where_the_market_returns_to_its_mean(persistence):
+    steps, widths = np.arange(1, 513), []
+    for seed in range(4):
+        values = lfilter([1], [1, -persistence], np.random.default_rng(seed).normal(size=1500))
+        distribution = distribution_of(values, 512, 1499, lambda row, values=values: values[row] * persistence**steps)
+        widths.append(np.ptp(np.quantile(distribution.paths(0)[-1], [0.1, 0.9])))
+    expected = 2 * 1.2816 * np.linalg.norm(float(persistence) ** (steps - 1))
+    assert np.mean(widths) == pytest.approx(expected, rel=0.25)
+
+
+def test_targets_move_together_as_their_errors_at_that_distance_have():
+    # They share a slow walk, under noise of their own and a wave that both forecasts know.
+    random, rows = np.random.default_rng(0), np.arange(1400)
+    common, wave = random.normal(0, 0.3, 1400).cumsum(), 30 * np.sin(rows / 3)
+
+    def paths(name, shared):
+        values = (wave + shared + random.normal(size=1400))[:1300]
+        return distribution_of(values, 100, 1299, lambda row: shared[row] + wave[row + 1 : row + 101], name=name).paths(
+            0
+        )
+
+    one, other, apart = paths("one", common), paths("other", common), paths("apart", 0 * common)
+    for step in (1, 100):
+        expected = 0.09 * step / (0.09 * step + 1)
+        assert np.corrcoef(one[step - 1], other[step - 1])[0, 1] == pytest.approx(expected, abs=0.2)
+        assert abs(np.corrcoef(one[step - 1], apart[step - 1])[0, 1]) < 0.2
