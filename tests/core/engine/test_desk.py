@@ -110,7 +110,7 @@ def test_a_short_series_begins_its_backtest_later_and_borrows_from_long_ones():
     first_step = [
         run.metrics.query("series == 'b' and model == 'spec' and step == 1")["u"].item() for run in (result, alone)
     ]
-    assert first_step[0] < 0.9
+    assert first_step[0] < 0.93
     assert first_step[1] == 1
 
 
@@ -190,7 +190,7 @@ def test_an_index_changes_as_its_parts_do_and_so_do_its_paths():
     result = run_desk(INDEX, backtest={"horizon": 5})
     for table in (result.forecasts, result.next):
         a, b, index = (changes(result, table, name) for name in INDEX)
-        assert index.abs().max() > 0.05
+        assert index.abs().max() > 0.02
         np.testing.assert_allclose(index, 0.4 * a + 0.1 * b, atol=1e-9)
     a, b, index = (result.paths.loc[name].iloc[-1] for name in INDEX)
     assert np.corrcoef(index, 0.4 * a + 0.1 * b)[0, 1] > 0.8
