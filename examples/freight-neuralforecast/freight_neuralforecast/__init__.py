@@ -7,6 +7,7 @@ import random
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from copy import deepcopy
 from typing import Any
 from unittest.mock import patch
 
@@ -21,7 +22,7 @@ from freight.core import Examples, Floats, Forecaster, State, Window, suggest
 
 # HINT reconciles the forecasts of a hierarchy, and TimeLLM downloads a language model.
 NAMES = sorted(set(models.__all__) - {"HINT", "TimeLLM"})
-SET_HERE = {"h", "input_size", "n_series", "random_seed", "hist_exog_list", "futr_exog_list", "stat_exog_list"}
+SET_HERE = {"h", "input_size", "n_series", "random_seed", "loss", "hist_exog_list", "futr_exog_list", "stat_exog_list"}
 TRAINER = {"accelerator": "cpu", "logger": False, "enable_progress_bar": False, "enable_model_summary": False}
 
 
@@ -67,12 +68,13 @@ class Neuralforecast(Forecaster):
         with _contained():
             network = self._network(state)
             network.fit(_dataset(examples.span, signals), val_size=held_out)
-        return state | {"weights": {name: tensor.numpy() for name, tensor in network.state_dict().items()}}
+        return state | {"weights": {name: tensor.numpy() for name, tensor in _real_weights(network).items()}}
 
     def bind(self, state: State) -> Callable[[Window], Floats]:
         with _contained():
             network = self._network(state)
-        network.load_state_dict({name: torch.tensor(array) for name, array in state["weights"].items()})
+        for name, tensor in _real_weights(network).items():
+            tensor.copy_(torch.tensor(state["weights"][name]))
         network.set_test_size(state["horizon"])
 
         def predict(window: Window) -> Floats:
@@ -90,8 +92,16 @@ class Neuralforecast(Forecaster):
         # Most models read raw values unless they are told to scale each window.
         settings = {"scaler_type": "standard", **self.params, **TRAINER, "random_seed": state["seed"]}
         settings |= {"hist_exog_list": _columns(state["signals"])} if state["signals"] else {}
+        # The default is one object for every network of that class, and DeepAR's keeps the tensors of its last batch.
+        settings["loss"] = deepcopy(inspect.signature(kind).parameters["loss"].default)
         settings |= {"n_series": 1} if kind.MULTIVARIATE else {}
         return kind(h=state["horizon"], input_size=self.lookback, **settings)
+
+
+def _real_weights(network: Any) -> dict[str, torch.Tensor]:
+    """Views of the network's own. A state holds no complex numbers, and FEDformer has some."""
+    weights = network.state_dict().items()
+    return {name: torch.view_as_real(tensor) if tensor.is_complex() else tensor for name, tensor in weights}
 
 
 def _columns(signals: list[str]) -> list[str]:
