@@ -27,7 +27,7 @@ from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
-from freight.core.evaluation.contracts import contract_metrics
+from freight.core.evaluation.contracts import contract_metrics, pooled_metrics
 from freight.core.evaluation.metrics import calibration_table, metrics_table, usual_move
 from freight.core.evaluation.rows import contract_rows, scored_part, step_rows
 from freight.core.evaluation.tuning import tuned
@@ -67,6 +67,7 @@ class _Result:
     tables: Tables
     verdict: list[str]
     learned: str
+    evidence: pd.DataFrame  # its contracts' forecast rows, unless it only follows from other targets
     model: SavedSeries | None = None
     paths: SavedPaths | None = None
 
@@ -87,6 +88,8 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             results = _results(desk, scored, workers)
 
         tables = joined({name: result.tables for name, result in results.items()})
+        pooled = pooled_metrics({spec.name: [[result.evidence] for result in results.values()]})
+        tables["pooled"] = pooled.assign(hindsight=hindsight) if hindsight else pooled
         # Memory would otherwise hold the tables twice.
         results = {name: replace(result, tables={}) for name, result in results.items()}
         draft = working.enter_context(writing(folder, "run", file.path))
@@ -160,14 +163,17 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     sentences = target_verdict(name, verdict, by_tenor)
     learned, summary = _in_its_own_words(target, forecasts[name])
     sentences += filter(None, [summary])
+    evidence = pd.DataFrame() if target.weights else contracts[name]
     if hindsight:
-        return _Result(tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}")
+        return _Result(
+            tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}", evidence
+        )
     target = replace(target, untested=untested_tenors(target, cases))
     _point_out_short_fits(target, forecasts[name].fits[-1])
     tables |= outlook_tables(name, target, distributions[name], levels)
     point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
     model = saved_series(target, forecasts[name], verdict.beaten)
-    return _Result(tables, sentences, learned, model, latest_saved_paths(target, distributions[name]))
+    return _Result(tables, sentences, learned, evidence, model, latest_saved_paths(target, distributions[name]))
 
 
 def _point_out_short_fits(target: Target, fitted: Fitted) -> None:

@@ -10,6 +10,7 @@ from freight.core.contract.views import Floats
 from freight.core.evaluation.metrics import interval_columns, score
 from freight.core.evaluation.rows import squared_errors
 from freight.core.evaluation.significance import diebold_mariano, side_test
+from freight.core.history.contracts import Contract
 
 SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
 
@@ -40,6 +41,43 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
             found.append(row | _against_quotes(by_seed, overlap) | {"origins": len(by_seed[0])})
     table = pd.DataFrame(found)
     return table[[*table.columns.drop(["origins", *added]), "origins", *added]] if found else table
+
+
+def pooled_metrics(rows: Mapping[str, Sequence[BySeed]]) -> pd.DataFrame:
+    """pooled.csv: for each model and tenor, one test against the quotes of all the targets whose rows it is given.
+
+    Their errors move together, so each target's losses are scaled by its quote's, and then averaged at each origin.
+    A tenor that fewer than two targets had quotes for has no row.
+    """
+    found = []
+    for model, by_target in rows.items():
+        quoted = [[of_seed.dropna(subset="quote") for of_seed in by_seed] for by_seed in by_target if len(by_seed[0])]
+        for tenor in dict.fromkeys(tenor for by_seed in quoted for tenor in by_seed[0]["tenor"]):
+            of_tenor = ([of_seed[of_seed["tenor"] == tenor] for of_seed in by_seed] for by_seed in quoted)
+            if len(losses := [table for by_seed in of_tenor if len(table := _scaled_losses(by_seed))]) > 1:
+                found.append(
+                    {"model": model, "tenor": tenor, "targets": len(losses), **_pooled(tenor, pd.concat(losses))}
+                )
+    return pd.DataFrame(found)
+
+
+def _scaled_losses(by_seed: BySeed) -> pd.DataFrame:
+    """A row for each origin. There are none if the quote makes no error."""
+    first = by_seed[0]
+    if first.empty or not (theirs := _losses([first], "quote")).any():
+        return pd.DataFrame()
+    return first[["origin", "step"]].assign(ours=_losses(by_seed) / theirs.mean(), theirs=theirs / theirs.mean())
+
+
+def _pooled(tenor: str, losses: pd.DataFrame) -> dict[str, float]:
+    means = losses.groupby("origin")[["ours", "theirs"]].mean()
+    ours, theirs = means.to_numpy().T
+    # Targets on other calendars add origins between each other's, so the steps to a contract's end may be too few.
+    ends = [Contract.at(tenor, origin).last_day for origin in means.index.to_numpy()]
+    overlap = (means.index.searchsorted(pd.DatetimeIndex(ends), side="right") - 1 - np.arange(len(means))).max()
+    overlap = max(overlap, losses["step"].max())
+    p_value = diebold_mariano(ours, theirs, int(overlap)).p_value
+    return {"origins": len(means), "u_curve": np.sqrt(ours.mean() / theirs.mean()), "p_curve": p_value}
 
 
 def _losses(by_seed: BySeed, forecast: str = "forecast") -> Floats:

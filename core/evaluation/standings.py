@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.contest import Contest, Labels
+from freight.core.evaluation.contracts import BySeed, pooled_metrics
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
 from freight.core.evaluation.rows import as_written
@@ -54,6 +56,21 @@ class Standings:
         """The geometric mean over the contests, for the models that have a U in all of them."""
         ratios = self.column("u").dropna(axis=1, how="all")  # Nobody has one on a series that never moves.
         return pd.Series({name: geometric_mean(of_model) for name, of_model in ratios.dropna().iterrows()}, dtype=float)
+
+    @cached_property
+    def pooled(self) -> pd.DataFrame:
+        """Each model's tests against the quotes of all series together, at each horizon."""
+        by_horizon: dict[object, dict[str, list[BySeed]]] = {}
+        for contest in (scores.contest for scores in self.scores if not scores.contest.follows_others):
+            for name, entry in contest.models.items():
+                if entry.contracts:
+                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(
+                        entry.contracts
+                    )
+        tables = {horizon: pooled_metrics(rows) for horizon, rows in by_horizon.items()}
+        if len(tables) > 1:
+            return pd.concat(tables, names=["horizon"]).reset_index("horizon").reset_index(drop=True)
+        return next(iter(tables.values()), pd.DataFrame())
 
     def tables(self, heading: str) -> dict[str, pd.DataFrame]:
         """As the CSV files hold them. The scores' column of names has that heading."""

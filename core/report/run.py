@@ -16,6 +16,7 @@ from freight.core.report.tables import (
     contracts_columns,
     forecast_summary,
     metric_columns,
+    pooled_columns,
     quotes_columns,
     steps_columns,
     targets_columns,
@@ -41,6 +42,7 @@ def run_summary(folder: RunFolder, path: Path) -> Document:
         Table(columns, f"{name}: backtest {extent}, {record.origins.first} to {last}"),
         Table(contracts_columns(tables["contract_metrics"], name), "The contracts' averages"),
         Table(quotes_columns(tables["contract_metrics"], name), "The same against the market's quotes"),
+        Table(pooled_columns(tables["pooled"]), "The same, pooled over the targets"),
         *forecast_summary(tables["next"], tables["averages"]),
         READING_U,
         *_overall_verdict(record),
@@ -172,7 +174,11 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
         f"which the contract settled. {NO_PROFIT}"
     )
     tenors = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
+    pooled = (
+        "One test for each tenor, of the mean over the targets at each origin. Those that track others are left out."
+    )
     return [
+        Table(pooled_columns(tables["pooled"]), "Against the quotes, pooled", pooled, wide=True),
         Table(quotes_columns(tables["contract_metrics"], name), "Against the quotes", quotes, wide=True),
         Table(contracts_columns(tables["contract_metrics"], name), "Contracts", tenors, wide=True),
     ]

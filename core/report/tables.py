@@ -128,6 +128,19 @@ def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
     ]
 
 
+def pooled_columns(pooled: pd.DataFrame) -> list[Column]:
+    """From pooled.csv: how the model did against the market, over all targets together."""
+    if pooled.empty:
+        return []
+    return [
+        Column("tenor", pooled["tenor"], text=True),
+        Column("targets", pooled["targets"], whole),
+        Column("origins", pooled["origins"], whole),
+        Column("error over the quote's", pooled["u_curve"], number),
+        Column("p of that", pooled["p_curve"], p_cell),
+    ]
+
+
 def covered_levels(metrics: pd.DataFrame) -> list[str]:
     return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
 

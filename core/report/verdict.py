@@ -12,7 +12,6 @@ from freight.core.evaluation.verdict import Duel, Margin, Verdict, margins_over_
 
 NO_PROFIT = "The test against the quotes is a measure of forecasts, not of profit after costs."
 NO_QUOTES = "The curve said nothing but the last value at these origins, so there is no test against it."
-BASELINES_IN_WORDS = {"naive": "repeats the last value", "ar": "is a plain autoregression"}
 CLAIMS = BEATS, UNCLEAR, LOSES = "beats", "does not clearly beat", "does not beat"
 
 
@@ -23,7 +22,9 @@ def hindsight_warning(subject: str, hindsight: str) -> str:
 
 def about_baselines(names: Iterable[str]) -> str:
     """A sentence that says what they are."""
-    *others, last = (f"{name} {BASELINES_IN_WORDS.get(name, 'sees the series alone')}" for name in names)
+    *others, last = (
+        f"{name} {'repeats the last value' if name == 'naive' else 'sees the series alone'}" for name in names
+    )
     return f"{', '.join(others)}, and {last}." if others else f"{last}."
 
 
@@ -47,7 +48,7 @@ def run_verdict(
     if len(by_target) == 1:
         return [*warnings, *next(iter(by_target.values())), *caveats]
     named = (f"{name}: {sentence}" for name, sentences in by_target.items() for sentence in sentences)
-    return [*warnings, " ".join([_of_the_desk(model, tables["metrics"], contracts), *caveats]), *named]
+    return [*warnings, " ".join([_of_the_desk(model, tables["metrics"], tables["pooled"]), *caveats]), *named]
 
 
 def _against(model: str, baseline: str, duel: Duel) -> str:
@@ -71,36 +72,30 @@ def _against(model: str, baseline: str, duel: Duel) -> str:
 def _against_quotes(model: str, quoted: pd.DataFrame) -> list[str]:
     if quoted.empty:
         return []
-    errors: dict[str, list[str]] = {claim: [] for claim in CLAIMS}
     sides: dict[str, list[str]] = {}
-    for row, margin in zip(quoted.to_dict("records"), margins_over_quotes(quoted), strict=True):
-        error = f"error {_lower_or_higher(margin.change)}, {p_text(margin.p_value)}"
-        errors[_claim(margin)].append(f"{row['tenor']} ({'about the same error' if margin.slight else error})")
-        if row["sides_taken"]:
-            chance = _against_chance(row["right_side"], row["right_by_chance"], row["p_side"])
-            sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
-    claims = " ".join(f"{model} {claim} the quotes for {listed(tenors)}." for claim, tenors in errors.items() if tenors)
+    for row in quoted[quoted["sides_taken"] > 0].to_dict("records"):
+        chance = _against_chance(row["right_side"], row["right_by_chance"], row["p_side"])
+        sides.setdefault(chance, []).append(f"{row['right_side']:.0%} of the time for {row['tenor']}")
     calls = "; and ".join(f"{listed(shares)}, which is {chance}" for chance, shares in sides.items())
-    return [claims, f"It was on the right side of the quote {calls}."] if calls else [claims]
+    return [_claims(model, quoted), *([f"It was on the right side of the quote {calls}."] if calls else [])]
 
 
-def _of_the_desk(model: str, metrics: pd.DataFrame, contracts: pd.DataFrame) -> str:
+def _claims(model: str, quoted: pd.DataFrame) -> str:
+    """For which of these rows' tenors it beats the quotes, and for which not."""
+    errors: dict[str, list[str]] = {claim: [] for claim in CLAIMS}
+    for tenor, margin in zip(quoted["tenor"], margins_over_quotes(quoted), strict=True):
+        error = f"error {_lower_or_higher(margin.change)}, {p_text(margin.p_value)}"
+        errors[_claim(margin)].append(f"{tenor} ({'about the same error' if margin.slight else error})")
+    return " ".join(f"{model} {claim} the quotes for {listed(tenors)}." for claim, tenors in errors.items() if tenors)
+
+
+def _of_the_desk(model: str, metrics: pd.DataFrame, pooled: pd.DataFrame) -> str:
     ratios = metrics[(metrics["model"] == model) & (metrics["step"] == "mean")]["u"].dropna()
     sentence = (
         f"{model} has a lower error than naive on {(ratios < 1).sum():,} of its {metrics['series'].nunique():,} "
         f"targets. The geometric mean of their U is {geometric_mean(ratios):.3f}."
     )
-    if (quoted := quoted_rows(model, contracts)).empty:
-        return sentence
-    means = [
-        f"{geometric_mean(of_tenor):.3f} for {tenor}"
-        for tenor, of_tenor in quoted.groupby("tenor", sort=False)["u_curve"]
-    ]
-    wins = sum(margin.wins for margin in margins_over_quotes(quoted))
-    return (
-        f"{sentence} Its error over the quote's, as a geometric mean, is {listed(means)}. It beats the quotes by "
-        f"more than chance in {wins or 'none'} of the {len(quoted):,} pairs of a target and a tenor."
-    )
+    return sentence if pooled.empty else f"{sentence} Pooled over the targets, {_claims(model, pooled)}"
 
 
 def _claim(margin: Margin) -> str:

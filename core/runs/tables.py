@@ -62,7 +62,9 @@ def _csv_rows(table: pd.DataFrame) -> bytes:
 def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
     """One of several targets' rows, without the signals and parts that only the others have."""
     of_target = {
-        kind: table if table.empty else table[table["series"] == name].drop(columns="series").reset_index(drop=True)
+        kind: table[table["series"] == name].drop(columns="series").reset_index(drop=True)
+        if "series" in table
+        else pd.DataFrame()
         for kind, table in tables.items()
     }
     return of_target | {

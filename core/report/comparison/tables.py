@@ -54,7 +54,12 @@ def tables_of(scores: Scores) -> list[Table]:
 
 
 def pooled_tables(standings: Standings) -> list[Table]:
-    return [*_series_tables(standings), *_pooled_contract_tables(standings), _ranks_table(standings)]
+    return [
+        *_series_tables(standings),
+        *_pooled_contract_tables(standings),
+        *_pooled_tests(standings),
+        _ranks_table(standings),
+    ]
 
 
 def _errors_table(scores: Scores) -> Table:
@@ -228,6 +233,23 @@ def _pooled_contract_tables(standings: Standings) -> Iterator[Table]:
             ]
             for table in _side_by_side(columns, f"contracts {tenor} {key}", subject, [], entries):
                 yield replace(table, style=OF_CONTRACTS)
+
+
+def _pooled_tests(standings: Standings) -> Iterator[Table]:
+    """A table for each horizon."""
+    if (pooled := standings.pooled).empty:
+        return
+    notes = ["Each p is of one test, on the mean over the targets at each origin, and is not adjusted.", NO_PROFIT]
+    for horizon, rows in pooled.assign(horizon=pooled.get("horizon", "")).set_index("model").groupby("horizon"):
+        columns = [
+            cells
+            for tenor, table in rows.groupby("tenor", sort=False)
+            for cells in (_numbers(str(tenor), table["u_curve"]), Cells(f"p {tenor}", table["p_curve"].map(p_cell)))
+        ]
+        title = f"Error over the quote's, pooled over the targets{f', at a horizon of {horizon!s}' if horizon else ''}."
+        for suffix, shown in _pages(columns):
+            (name,) = file_names([f"pooled {horizon!s}{suffix}".strip()])
+            yield replace(_table(name, title, notes, _entries(standings), shown), style=OF_CONTRACTS)
 
 
 def _side_by_side(

@@ -1,0 +1,68 @@
+"""One test against the quotes for a whole desk, on simulated markets."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import write_market, write_prices, write_spec
+from scipy.signal import lfilter
+
+import freight
+from freight.core.evaluation.contracts import contract_metrics, pooled_metrics
+
+DAYS = pd.bdate_range("2020-01-01", "2025-06-30")
+
+
+def simulated_desk(seed, tenor="M+1", quote_noise=1.0, origins=1250):
+    """Four walks in different units, which share 70% of their variance. Quote and forecast both err for weeks."""
+    random, periods = np.random.default_rng(seed), DAYS.to_period(tenor[0])
+    codes = periods.asi8 - periods.asi8[0]
+    wanted = codes[:origins] + 1
+    steps = codes.searchsorted(wanted, side="right") - 1 - np.arange(origins)
+
+    def shocks():
+        return np.sqrt(0.7) * random.normal(size=len(DAYS)) + np.sqrt(0.3) * random.normal(size=(4, len(DAYS)))
+
+    ours, theirs = (lfilter([0.7], [1, -0.95], shocks())[:, :origins] for _ in range(2))
+    desk = []
+    for unit, values, our, their in zip([1, 10, 100, 1000], shocks().cumsum(axis=1), ours, theirs, strict=True):
+        latest, actual = values[:origins], (np.bincount(codes, values) / np.bincount(codes))[wanted]
+        numbers = {"forecast": latest + our, "quote": latest + quote_noise * their, "actual": actual, "naive": latest}
+        desk.append([(unit * pd.DataFrame(numbers)).assign(origin=DAYS[:origins], tenor=tenor, step=steps)])
+    return desk
+
+
+def test_it_seldom_tells_apart_a_forecast_and_a_quote_that_are_as_good():
+    p_values = [pooled_metrics({"ours": simulated_desk(seed)})["p_curve"].item() for seed in range(60)]
+    assert np.mean(np.array(p_values) < 0.05) <= 0.1
+    assert 0.35 < np.median(p_values) < 0.7
+
+
+def test_it_finds_a_better_forecast_and_a_copy_of_a_target_adds_no_evidence():
+    desk = simulated_desk(0, quote_noise=2.5)
+    (pooled,) = pooled_metrics({"ours": desk}).itertuples()
+    errors = [
+        np.mean((rows[["forecast", "quote"]].to_numpy().T - rows["actual"].to_numpy()) ** 2, 1) for (rows,) in desk
+    ]
+    assert pooled.u_curve == pytest.approx(np.sqrt(np.mean([ours / theirs for ours, theirs in errors])))
+    assert (pooled.targets, pooled.origins, pooled.p_curve < 0.05) == (4, 1250, True)
+    alone = contract_metrics({"ours": desk[0]}, [], [])["p_curve"].item()
+    assert pooled_metrics({"ours": [desk[0]] * 3})["p_curve"].item() == pytest.approx(alone)
+
+
+def test_a_run_and_an_ablation_pool_the_targets_but_for_an_index():
+    targets = {name: write_market(name, 260, seed) for seed, name in enumerate(["a", "b"])}
+    write_prices(pd.read_csv("a.csv")["value"], "index.csv", start="2015-01-01")
+    targets["index"] = {"path": "index.csv", "curve": "a-curve.csv", "tracks": {"a": 1}}
+    backtest = {"horizon": 2, "test": 0.4, "contracts": "M+0"}
+    ablation = {"variants": {"moving": {"model.forecaster": "ar"}}}
+    spec = write_spec(
+        {"forecaster": "naive"}, {"target": None, "targets": targets}, backtest=backtest, ablation=ablation
+    )
+    run, ablated = freight.run(spec, "out"), freight.ablate(spec)
+    (pooled,) = pd.read_csv("out/pooled.csv").itertuples()
+    ratios = run.contract_metrics.query("model == 'spec' and series != 'index'")["u_curve"]
+    assert (pooled.targets, pooled.u_curve) == (2, pytest.approx(np.sqrt(np.mean(ratios**2))))
+    assert "Pooled over the targets, spec does not" in run.verdict[0]
+    assert "Against the quotes, pooled" in run.report.html
+    assert "pooled over the targets" in ablated.report.html
+    assert f"{pooled.u_curve:.3f}" in ablated.report.html
