@@ -11,6 +11,7 @@ import freight
 from freight.core import Calibrator, InputError, Spread
 from freight.core.contract.errors import PluginError
 from freight.core.kit.check import check_plugin
+from freight.plugins.calibrators.conformal import Conformal
 
 
 class Recent(Calibrator):
@@ -64,6 +65,17 @@ def test_the_bounds_lie_as_far_apart_as_the_quantiles_of_the_errors_seen_by_each
     for level, tail in ((80, 0.1), (95, 0.025)):
         widths = (errors.quantile(1 - tail) - errors.quantile(tail))[origins]
         np.testing.assert_allclose(rows[f"upper_{level}"] - rows[f"lower_{level}"], widths, rtol=0.02)
+
+
+def test_conformal_bounds_are_the_ranked_sizes_of_the_errors_seen():
+    check_plugin(Conformal())
+    write_prices(values := np.random.default_rng(0).normal(size=300).cumsum() - 100)
+    coming = freight.run(spec_with(Conformal(window=39), backtest={"horizon": 2, "test": 0.02})).next
+    for step, row in enumerate(coming.itertuples(), 1):
+        sizes = np.sort(np.abs(values[step:] - values[:-step])[-39:])
+        # 80% of 40 is the 32nd, and 95% the 38th.
+        reaches = np.array([row.lower_95, row.lower_80, row.upper_80, row.upper_95]) - values[-1]
+        np.testing.assert_allclose(reaches, [-sizes[37], -sizes[31], sizes[31], sizes[37]], rtol=0.01)
 
 
 def test_it_serves_the_baselines_an_index_and_the_morning(values):
