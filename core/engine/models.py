@@ -8,9 +8,10 @@ from freight.core.contract.views import CURVE
 from freight.core.engine.backtest import TargetModel
 from freight.core.engine.desk import MOST_OTHERS, Desk
 from freight.core.engine.inputs import Inputs
-from freight.core.engine.pipeline import Cuts, Pipeline
+from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.weighted_sum import WeightedSum
+from freight.core.engine.windows import Cuts
 from freight.core.history.history import Histories
 from freight.core.history.market import Market
 
