@@ -20,7 +20,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_target, check_training
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.weighted_sum import after_its_parts, as_read, check_names_of_parts, parts_first
+from freight.core.engine.weighted_sum import after_its_parts, as_read, check_names_of_parts, parts_first, summed_names
 from freight.core.history.history import Histories
 from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
@@ -46,10 +46,12 @@ class Desk:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
         histories = with_other_targets(spec, histories)
         targets: dict[str, Target] = {}
+        baselines, parts = spec.baseline_models, summed_names(spec)
         for name in parts_first(spec, histories):
             with naming(name, histories):
                 history = as_read(spec, histories[name])
                 target = Target.of(spec, history, Task.of(spec.backtest, history.target))
+                target = replace(target, baselines=baselines, is_part=name in parts)
                 if target.weights:
                     target = _cut_to_its_parts(target, [targets[part] for part in target.weights])
                 elif len(histories) > 1:

@@ -16,7 +16,7 @@ from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.task import Task
-from freight.core.engine.weighted_sum import summed_names, weights_of
+from freight.core.engine.weighted_sum import weights_of
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
@@ -35,7 +35,7 @@ class Target:
     weights: Mapping[str, float]  # of the targets that it is a sum of, if any
     calibrator: Calibrator  # of all its models
     seed: int
-    baselines: Mapping[str, Model]
+    baselines: Mapping[str, Model] = field(default_factory=dict)
     untested: tuple[str, ...] = ()  # the tenors of which the backtest has settled no contract, once that is known
     is_part: bool = False  # of a sum
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
@@ -49,10 +49,7 @@ class Target:
         source, weights = spec.data.targets_by_key[history.key], weights_of(spec, history)
         stages = None if weights else spec.model
         market, tenors, calibrator = Market.of(history), spec.backtest.contracts, spec.model.calibrator
-        baselines, is_part = spec.baseline_models, history.name in summed_names(spec)
-        return cls(
-            source, history, market, task, tenors, stages, weights, calibrator, spec.seed, baselines, (), is_part
-        )
+        return cls(source, history, market, task, tenors, stages, weights, calibrator, spec.seed)
 
     def __getstate__(self) -> dict[str, object]:
         """A worker needs neither the news nor the labels: its models hold the signals."""

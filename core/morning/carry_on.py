@@ -20,6 +20,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores
 from freight.core.engine.text.trained import TrainedScorer
+from freight.core.engine.weighted_sum import summed_names
 from freight.core.history.history import Histories, History
 from freight.core.morning import alarms
 from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
@@ -90,8 +91,8 @@ def resumed(model: LoadedSeries, spec: Spec, history: History, past: PastForecas
     past = past or PastForecasts(last, last, model.forecasts.past.horizon, np.empty((0, steps)))
     target = Target.of(spec, history, Task(range(past.stop, last + 1), past.horizon, reach=steps))
     models = {spec.name: weighted_sum(target) if target.weights else _pipeline(model, spec, target)}
-    saved = replace(model.forecasts, past=past)
-    return replace(target, tenors=model.tenors, untested=model.untested, models=models, saved=saved)
+    saved, is_part = replace(model.forecasts, past=past), history.name in summed_names(spec)
+    return replace(target, tenors=model.tenors, untested=model.untested, is_part=is_part, models=models, saved=saved)
 
 
 def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
