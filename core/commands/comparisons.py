@@ -26,6 +26,7 @@ class Comparison:
     by_step: pd.DataFrame
     by_year: pd.DataFrame
     by_contract: pd.DataFrame  # Only an ablation of a spec with contracts has rows here.
+    pooled: pd.DataFrame  # The same, where several targets have quotes.
     ranks: pd.DataFrame
     forecasts: pd.DataFrame
     summary: Document  # what the command prints

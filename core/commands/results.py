@@ -40,6 +40,7 @@ class Run:
     tuning: pd.DataFrame
     contracts: pd.DataFrame
     contract_metrics: pd.DataFrame
+    pooled: pd.DataFrame
     addresses: Mapping[str, str]  # by key, as the spec wrote them. The folder does not keep the keys in them.
     stored: RunFolder
 

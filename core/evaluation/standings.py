@@ -80,6 +80,7 @@ class Standings:
             "by_step": self._stacked(lambda one: one.by_step.reset_index()),
             "by_year": self._stacked(lambda one: one.by_year.reset_index()),
             "by_contract": self._stacked(lambda one: one.by_contract),
+            "pooled": self.pooled.copy(),
             "ranks": self._ranks(),
         }
         tables = {key: self._with_hindsight(table).rename(columns={"model": heading}) for key, table in scores.items()}

@@ -15,9 +15,9 @@ FORMAT = 3
 
 # Each is NAME.csv, where it applies. docs/spec.md lists their columns.
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
-TABLES += ("contracts", "contract_metrics")
+TABLES += ("contracts", "contract_metrics", "pooled")
 LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled", "published")  # of a morning's forecast
-REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines", "pooled")
+REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines")
 
 Array = InstanceOf[np.ndarray]
 Json = dict[str, Any]  # A state may hold arrays too.
