@@ -25,4 +25,3 @@ ablation:
     no correction: {model.forecaster: *groups}
     no secondary: {model.decomposer: {use: ceemdan, window: 104}}
     no decomposition: {model.decomposer: null, model.splitter: null, model.forecaster.forecaster: ar}
-    with hindsight: {backtest.hindsight: decompose}
