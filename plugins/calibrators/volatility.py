@@ -7,7 +7,9 @@ from freight.core import Floats, TrackRecord
 
 QUICK, RECENT, LASTING = 5, 50, 2000  # the half-lives of every average here, in trading days
 LEVEL_POWER = 0.7  # The moves of a positive series grow with its level to this power.
-TENTH_OVER_TYPICAL = 1.9  # An error exceeds the typical size by this factor once in ten times, on either side.
+# An error exceeds the typical size by this factor once in ten times, on either side. It would be 1.9 for normal errors
+# whose size is known.
+TENTH_OVER_TYPICAL = 2
 
 
 def in_periods(trading_days: float, record: TrackRecord) -> float:
