@@ -129,7 +129,10 @@ forecaster:
 calibrator:
   adaptive:
     class: freight.plugins.calibrators.adaptive:Adaptive
-    summary: The default. Recent volatility and the errors seen so far, corrected by each miss.
+    summary: The default. Recent volatility and the errors seen so far, corrected by the recent misses.
+  conformal:
+    class: freight.plugins.calibrators.conformal:Conformal
+    summary: Split-conformal intervals, from the sizes of the errors seen so far.
 metric:
   smape:
     class: freight.plugins.metrics.smape:Smape
