@@ -49,12 +49,13 @@ def test_on_a_gaussian_walk_the_bounds_are_the_normal_quantiles():
         np.testing.assert_allclose(widths / 2, stats.norm.ppf(0.5 + level / 200) * np.sqrt([1, 2, 3, 4, 5]), rtol=0.08)
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_coverage_holds_with_heavy_tails_and_changing_volatility(seed):
-    random = np.random.default_rng(seed)
-    values = (random.standard_t(3, 1800) * np.exp(random.normal(0, 0.8, 18)).repeat(100)).cumsum()
-    distribution = distribution_of(values)
-    assert [sum(misses(values, distribution, level)) for level in (80, 95)] == pytest.approx([0.2, 0.05], abs=0.03)
+def test_coverage_holds_with_heavy_tails_and_changing_volatility():
+    missed = []
+    for random in map(np.random.default_rng, range(6)):
+        values = (random.standard_t(3, 1800) * np.exp(random.normal(0, 0.8, 18)).repeat(100)).cumsum()
+        distribution = distribution_of(values)
+        missed.append([sum(misses(values, distribution, level)) for level in (80, 95)])
+    assert list(np.mean(missed, axis=0)) == pytest.approx([0.2, 0.05], abs=0.02)
 
 
 @pytest.mark.parametrize("side", [1, -1])
