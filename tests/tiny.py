@@ -5,9 +5,11 @@ from pathlib import Path
 
 import pandas as pd
 import torch
-from tokenizers import Tokenizer, models, pre_tokenizers
+from tokenizers import Tokenizer, models, pre_tokenizers, processors
 from transformers import (
     AutoConfig,
+    AutoModelForCausalLM,
+    AutoModelForSeq2SeqLM,
     AutoModelForSequenceClassification,
     BertConfig,
     BertForSequenceClassification,
@@ -78,6 +80,31 @@ def tiny_classifier(model_type, labels, folder="tiny"):
     return str(Path(folder).resolve())
 
 
+CHAT = "[USER] {{ messages[0]['content'] }} [END]{% if add_generation_prompt %} [MODEL]{% endif %}"
+
+
+def tiny_instructed(model_type, folder="tiny"):
+    """A language model: "llama" with a chat template, "gpt2" without one, or "t5"."""
+    special = ["[PAD]", "[UNK]", "[END]", "[USER]", "[MODEL]"]
+    words = [*special, "rates", "in", "fall", "rise", "higher", "Higher", "lower", "neither", "much", *SHIPS, *PLACES]
+    t5 = {"d_model": 16, "d_kv": 8, "d_ff": 16, "num_layers": 1, "num_heads": 2, "decoder_start_token_id": 0}
+    settings = PADDING_MATTERS[model_type] | {"initializer_range": 0.3} if model_type != "t5" else t5
+    config = AutoConfig.for_model(model_type, vocab_size=len(words), **settings)
+    torch.manual_seed(0)
+    (AutoModelForSeq2SeqLM if model_type == "t5" else AutoModelForCausalLM).from_config(config).save_pretrained(folder)
+    tokenizer = Tokenizer(models.WordLevel({word: place for place, word in enumerate(words)}, "[UNK]"))
+    tokenizer.pre_tokenizer = pre_tokenizers.WhitespaceSplit()
+    if model_type == "t5":
+        tokenizer.post_processor = processors.TemplateProcessing(single="$A [END]", special_tokens=[("[END]", 2)])
+    PreTrainedTokenizerFast(
+        tokenizer_object=tokenizer,
+        unk_token="[UNK]",
+        extra_special_tokens=special[2:],
+        chat_template=CHAT if model_type == "llama" else None,
+    ).save_pretrained(folder)
+    return str(Path(folder).resolve())
+
+
 def tiny_chronos(folder="chronos", seed=0):
     from chronos.chronos2 import Chronos2CoreConfig, Chronos2Model
 
@@ -102,6 +129,8 @@ QUICK = {
     **dict.fromkeys(["word2vec-mlp", "fasttext", "textcnn", "bilstm"], {"epochs": 1, "size": 4}),  # noqa: RUF024
     **dict.fromkeys(["roberta", "bert"], {"epochs": 1, "model": "tiny"}),  # noqa: RUF024
     "transformer": {"model": "tiny", "labels": {"entailment": "neutral"}},
+    "prompted": {"model": "./chat"},
+    "topics": {"count": 2},
     "zero-shot": {"model": "tiny"},
     "vmd": {"window": 32, "modes": "auto"},
     "vmdpy": {"window": 21, "modes": 2, "tolerance": 1},
@@ -120,4 +149,5 @@ QUICK = {
 def tiny_models():
     labelled()
     tiny_chronos()
+    tiny_instructed("llama", "chat")
     tiny_bert(labels=["negative", "entailment", "positive"])
