@@ -9,6 +9,12 @@ scorer:
   zero-shot:
     class: freight.plugins.scorers.zero_shot:ZeroShot
     summary: Direction without labels, by an entailment model and two hypotheses of yours.
+  prompted:
+    class: freight.plugins.scorers.prompted:Prompted
+    summary: Your own question, put to an instruction-tuned model, which generates no text.
+  topics:
+    class: freight.plugins.scorers.topics:Topics
+    summary: Each headline's share of each topic, learned without labels; an aggregator's `weight`.
   roberta:
     class: freight.plugins.scorers.encoder:Roberta
     summary: RoBERTa or another encoder, fine-tuned on your labels.

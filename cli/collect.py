@@ -6,7 +6,7 @@ from freight.cli.options import SetOption, SpecArgument
 
 
 def collect(spec: SpecArgument, settings: SetOption = None) -> None:
-    """Add what is new in data.news.feeds to the file data.news.path. Exits with 4 if a feed failed."""
+    """Add what is new in the feeds of each source of news to its file. Exits with 4 if a feed failed."""
     from freight.cli.terminal import reporting, say, warn
     from freight.core import api
 
@@ -15,7 +15,7 @@ def collect(spec: SpecArgument, settings: SetOption = None) -> None:
     for feed, count in result.added:
         say(f"{feed}: {count:,} new")
     total = sum(count for _, count in result.added)
-    say(f"Added {total:,} {'headline' if total == 1 else 'headlines'} to {result.path}.")
+    say(f"Added {total:,} {'headline' if total == 1 else 'headlines'} to {' and '.join(map(str, result.paths))}.")
     for failure in result.failures:
         warn(f"Dead feed: {failure}")
     raise typer.Exit(result.exit_code)

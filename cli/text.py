@@ -49,8 +49,13 @@ def compare(
     context: typer.Context,
     labels: Annotated[str, typer.Argument(help="A file of labelled texts, or {path: FILE, ...} as in a spec.")],
     scorer: Annotated[
-        list[str], typer.Option(metavar="NAME...", help="Scorers, by name or as {use: NAME, ...} as in a spec.")
-    ],
+        list[str] | None,
+        typer.Option(metavar="NAME...", help="Scorers, by name or as {use: NAME, ...} as in a spec."),
+    ] = None,
+    kappa: Annotated[
+        tuple[str, str] | None,
+        typer.Option(metavar="COLUMN COLUMN", help="Give Cohen's kappa between two columns of labels."),
+    ] = None,
     test_from: Annotated[
         dt.datetime | None,
         typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Test on this day and later, not on a tenth."),
@@ -70,6 +75,10 @@ def compare(
         "test_rows": test_rows,
         "seed": seed,
     }
+    if not scorer and (context.args or not kappa):
+        raise typer.BadParameter("name scorers with --scorer, or two columns of labels with --kappa.")
     with reporting():
-        result = api.compare_scorers(labels, [*scorer, *context.args], out, **split)
-    show(result.summary)
+        summaries = [api.label_agreement(labels, kappa)] if kappa else []
+        summaries += [api.compare_scorers(labels, [*scorer, *context.args], out, **split).summary] if scorer else []
+    for summary in summaries:
+        show(summary)

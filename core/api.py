@@ -187,6 +187,14 @@ def compare_scorers(labels: str, scorers: Sequence[str], out: Path | None = None
         return compare_scorers(labels, scorers, Split(**split), out)
 
 
+def label_agreement(labels: str, columns: Sequence[str]) -> Document:
+    from freight.core.commands.text import label_agreement
+    from freight.core.report.scorers import agreement_table
+
+    with command():
+        return Document("", [agreement_table(label_agreement(labels, columns))])
+
+
 def describe_plugin(name: str) -> Document:
     from freight.core.kit.reference import description
 

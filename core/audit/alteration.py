@@ -6,16 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from freight.core.audit.work import Made, Stage, called, differing, fresh_scores, plugins_of, work_up_to
+from freight.core.audit.work import (
+    Made,
+    Stage,
+    called,
+    differing,
+    fresh_scores,
+    plugins_of,
+    stage_of_scorer,
+    work_up_to,
+)
 from freight.core.contract.events import tracked
 from freight.core.contract.stages import Calibrator, Plugin
 from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
 from freight.core.engine.target import Target
-from freight.core.engine.text.choice import each_with_news, first_scorer, scored_histories
+from freight.core.engine.text.choice import each_with_news, first_scorers, scored_histories
 from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH
+from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.cutoff import Instants
+from freight.core.history.headlines import score_column, scores_in
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Revisions, Series
 from freight.core.spec.variants import BASE
@@ -82,34 +93,32 @@ def _first_difference(
             return Stage("prices")
     if any(not altered.tuning[name].equals(table) for name, table in desk.tuning.items()):
         return Stage("tuning")
-    if (rescored := _scored(altered, desk, scored, instant)) is None:
-        return Stage("scorer")
+    for scorer, first in zip(first_scorers(altered), first_scorers(desk), strict=True):
+        if digest(scorer.state) != digest(first.state) or _moved_by_later_texts(scorer, altered, scored, instant):
+            return stage_of_scorer(desk, scorer.scorer)
+    rescored = each_with_news(altered.histories, lambda history: _rescored(history, scored[history.name], instant))
     return differing(made, work_up_to(altered, rescored, [instant])[instant])
 
 
-def _scored(altered: Desk, desk: Desk, scored: Histories, instant: np.datetime64) -> Histories | None:
-    """With the original scores up to the instant and random ones after; None if what came later moves the scorer."""
-    earliest = altered.earliest.history
-    news, known = earliest.news, scored[earliest.name].as_of(instant).news
-    if news is None or known is None or not (altered.spec.scores_headlines and (scorer := first_scorer(altered))):
-        return scored_histories(altered)[0]
-    first = first_scorer(desk)
-    if not first or digest(scorer.state) != digest(first.state):
-        return None
-    # Past the cache, one batch with headlines from both sides of the cut-off.
-    earlier = known[-BATCH // 4 :]
-    sample = list(news["text"][len(known) - len(earlier) : len(known) + BATCH // 4])
-    fresh = fresh_scores(scorer, sample)
-    if (np.abs(fresh[: len(earlier)] - earlier["score"]) > SCORE_TOLERANCE).any():
-        return None
+def _moved_by_later_texts(scorer: TrainedScorer, altered: Desk, scored: Histories, instant: np.datetime64) -> bool:
+    """Past the cache, it scores one batch with headlines from both sides of the cut-off."""
+    news, known = altered.earliest.history.news, scored[altered.earliest.name].as_of(instant).news
+    assert news is not None
+    assert known is not None
+    columns = list(map(score_column, scorer.scorer.score_names))
+    earlier, later = known.dropna(subset=columns)[-BATCH // 4 :], news["text"][len(known) :]
+    fresh = fresh_scores(scorer, [*earlier["text"], *later[: BATCH // 4]])
+    return bool((np.abs(fresh[: len(earlier)] - earlier[columns].to_numpy()) > SCORE_TOLERANCE).any())
 
-    def with_random_scores(history: History) -> History:
-        if history.news is None or (known := scored[history.name].as_of(instant).news) is None:
-            return history
-        later = np.random.default_rng(0).uniform(-1, 1, len(history.news) - len(known))
-        return replace(history, news=history.news.assign(score=np.append(known["score"], later)))
 
-    return each_with_news(altered.histories, with_random_scores)
+def _rescored(altered: History, scored: History, instant: np.datetime64) -> History:
+    """With the original scores up to the instant, and random ones after."""
+    if altered.news is None or (known := scored.as_of(instant).news) is None:
+        return altered
+    random, later = np.random.default_rng(0), len(altered.news) - len(known)
+    columns = map(score_column, scores_in(known))
+    scores = {column: np.append(known[column], random.uniform(-1, 1, later)) for column in columns}
+    return replace(altered, news=altered.news.assign(**scores))
 
 
 def all_altered(histories: Histories, instant: np.datetime64) -> Histories:
@@ -135,8 +144,8 @@ def _altered(history: History, instant: np.datetime64, seed: int) -> History:
     if news is not None:
         later = news[news["known_at"] > instant]
         changed = later.assign(text=[f"{' '.join(reversed(text.split()))} altered" for text in later["text"]])
-        if "score" in news:
-            changed["score"] = random.uniform(-1, 1, len(later))
+        for name in scores_in(news):
+            changed[score_column(name)] = random.uniform(-1, 1, len(later))
         # Undated labels are dropped where they match a later headline. That is a guard, not a leak: those stay.
         undated = set() if labels is None or "known_at" in labels else set(labels["text"].map(wording))
         guards = later[later["text"].map(wording).isin(undated)]

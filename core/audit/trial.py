@@ -16,12 +16,12 @@ from loky import BrokenProcessPool
 from freight.core.audit import linux
 from freight.core.audit.hiding import Hiding
 from freight.core.audit.watch import Watch
-from freight.core.audit.work import Made, Stage, fresh_scores, work_up_to
+from freight.core.audit.work import Made, fresh_scores, stage_of_scorer, work_up_to
 from freight.core.contract import registry
 from freight.core.contract.events import hookimpl, listening, progress
 from freight.core.engine.desk import Desk
 from freight.core.engine.local_processes import local_processes
-from freight.core.engine.text.choice import first_scorer
+from freight.core.engine.text.choice import first_scorers
 from freight.core.history.history import Histories
 from freight.core.history.series import known_by
 from freight.core.runs.opening import open_desk
@@ -139,11 +139,12 @@ def _work_afresh(desk: Desk, instants: Sequence[np.datetime64], to_the_end: bool
     """The stages' work up to each instant. The headlines have their scores, so the scorer is tried on a sample only."""
     history = desk.earliest.history
     scores = {}
-    if desk.spec.scores_headlines and (scorer := first_scorer(desk)):
+    for scorer in first_scorers(desk):
         assert history.news is not None
-        texts = list(history.news["text"])
-        known = int(known_by(history.news["known_at"].to_numpy(), instants[0]))
-        scores[Stage("scorer")] = digest(scorer.state, fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:]))
+        news = history.news[history.news["text"] != ""]
+        texts, known = list(news["text"]), int(known_by(news["known_at"].to_numpy(), instants[0]))
+        sample = fresh_scores(scorer, texts[:known][-SAMPLED_TEXTS:])
+        scores[stage_of_scorer(desk, scorer.scorer)] = digest(scorer.state, sample)
         if to_the_end:
             fresh_scores(scorer, texts[known:][-SAMPLED_TEXTS:])
     made = work_up_to(desk, desk.histories, instants, to_the_end)

@@ -68,8 +68,8 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
     desk.point_out_outside_scores()
     published = read(desk.spec)
     scored = scored_histories(desk)[0]
-    news = desk.spec.sources.news
-    limits = ["Scores that were made elsewhere."] if news and news.score and desk.spec.scores_headlines else []
+    outside = any(source.score for source in desk.spec.sources.news_by_key.values())
+    limits = ["Scores that were made elsewhere."] if outside and desk.spec.scores_headlines else []
     if not (added := added_plugins(desk)):
         return Audit(audit(desk, published, reopen, count), [], limits)
     search = Search(desk, {name: replace(history, news=scored[name].news) for name, history in published.items()})

@@ -8,7 +8,7 @@ import numpy as np
 
 from freight.core.contract.checks import blaming
 from freight.core.contract.registry import plugins_in
-from freight.core.contract.stages import Aggregator, Plugin
+from freight.core.contract.stages import Aggregator, Plugin, Scorer
 from freight.core.contract.views import Floats, State, Window, sealed
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
@@ -41,13 +41,18 @@ class Stage:
 
 def plugins_at_work(desk: Desk) -> dict[Stage, list[Plugin]]:
     """All that have a hand in a forecast, with their members, by the stage that they work in."""
-    settings = [*dict(desk.spec.model).values(), desk.saved_scorer and desk.saved_scorer.scorer]
+    settings = [*dict(desk.spec.model).values(), *(trained.scorer for trained in desk.saved_scorers.values())]
     found: dict[Stage, list[Plugin]] = {}
     for plugin in (one for value in settings for one in (value if isinstance(value, tuple) else [value])):
         if isinstance(plugin, Plugin):
             stage = Stage(plugin.kind, plugin.signal if isinstance(plugin, Aggregator) else "")
+            stage = stage_of_scorer(desk, plugin) if isinstance(plugin, Scorer) else stage
             found.setdefault(stage, []).extend(plugins_in(plugin))
     return found | {Stage("baseline", plugin.use): list(plugins_in(plugin)) for plugin in desk.spec.backtest.baselines}
+
+
+def stage_of_scorer(desk: Desk, scorer: Scorer) -> Stage:
+    return Stage(scorer.kind, scorer.scorer_name if desk.spec.model.scorers or len(desk.saved_scorers) > 1 else "")
 
 
 def plugins_of(desk: Desk, stage: Stage) -> list[Plugin]:
@@ -139,7 +144,8 @@ def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage
 
 
 def fresh_scores(scorer: TrainedScorer, texts: Sequence[str]) -> Floats:
-    fresh = np.empty(len(texts))
+    """(texts, scores), past the cache."""
+    fresh = np.empty((len(texts), len(scorer.scorer.score_names)))
     for places, scores in score_afresh(scorer, texts, range(len(texts))):
-        fresh[places] = scores
+        fresh[places] = scores.reshape(len(places), -1)
     return fresh

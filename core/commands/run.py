@@ -38,7 +38,7 @@ from freight.core.report.files import write_report
 from freight.core.report.run import run_page
 from freight.core.report.verdict import hindsight_warning, run_verdict, target_verdict
 from freight.core.runs.ledger_file import read_ledger
-from freight.core.runs.model import save_model, save_scorer, saved_series
+from freight.core.runs.model import save_model, save_scorers, saved_series
 from freight.core.runs.opening import open_desk
 from freight.core.runs.paths import latest_saved_paths, save_paths
 from freight.core.runs.record import RunFolder, learned_text, write_record
@@ -84,7 +84,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             point_out_unused(spec)
             desk.point_out_outside_scores()
             _point_out_old_prices(desk)
-            scored, scorer = scored_histories(desk)
+            scored, scorers = scored_histories(desk)
             results = _results(desk, scored, workers)
 
         tables = joined({name: result.tables for name, result in results.items()})
@@ -94,14 +94,14 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         results = {name: replace(result, tables={}) for name, result in results.items()}
         draft = working.enter_context(writing(folder, "run", file.path))
         write_run_tables(draft, tables, workers)
-        if learned := learned_text({name: result.learned for name, result in results.items()}):
+        by_targets = learned_text({name: result.learned for name, result in results.items()})
+        if learned := "\n\n".join(filter(None, [*(trained.description for trained in scorers), by_targets])):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
             models = [result.model for result in results.values() if result.model]
             save_model(draft, folder, desk, models, written_settings(file.settings))
             save_paths(draft, draft, [result.paths for result in results.values() if result.paths])
-        if scorer and not hindsight:
-            save_scorer(draft, scorer)
+            save_scorers(draft, scorers)
         verdicts = {name: result.verdict for name, result in results.items()}
         write_record(draft, desk, log, verdicts, verdict=run_verdict(spec.name, hindsight, verdicts, tables))
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})

@@ -17,16 +17,18 @@ from freight.core.engine.task import Task
 from freight.core.engine.text.choice import scored_histories
 from freight.core.engine.text.labels import distinct
 from freight.core.evaluation.moves import MoveCheck, move_check
-from freight.core.evaluation.scorers import Split, train_and_test
+from freight.core.evaluation.scorers import Split, agreement, train_and_test
 from freight.core.history.cutoff import Cutoff
+from freight.core.history.headlines import score_column, scores_in
 from freight.core.history.history import Histories
 from freight.core.report.document import Document
 from freight.core.report.scorers import scorers_tables
-from freight.core.runs.opening import scorer_from_run
-from freight.core.sources.labels import read_labels
+from freight.core.runs.opening import scorers_from_runs
+from freight.core.sources.labels import read_label_pairs, read_labels
 from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile, from_command_line
+from freight.core.spec.scores import scores_of
 from freight.core.spec.sources import LabelsSource
 from freight.core.store.csv_files import csv_text, write_tables
 from freight.core.store.folder import output_folder, writing
@@ -60,35 +62,44 @@ def compare_scorers(labels: str, names: Sequence[str], split: Split, out: Path |
     return ScorerComparison(table, confusion, words, folder)
 
 
+def label_agreement(labels: str, columns: Sequence[str]) -> pd.DataFrame:
+    return agreement(read_label_pairs(from_command_line(labels, LabelsSource.model_validate, "LABELS"), columns))
+
+
 def check_moves(file: SpecFile, published: str) -> list[MoveCheck]:
-    """A check for each target. A headline reports the newest value that was published before it."""
+    """A check for each target and each score, but for mere weights.
+
+    A headline reports the newest value that was published before it.
+    """
     # With the time of publication as the cut-off, a headline counts for the day after the one that it reports.
-    news = file.spec().data.news
-    changes = {"backtest.cutoff": published} | ({"data.news.cutoff": None} if news and news.cutoff else {})
-    file = file.changed(changes, "--published")
+    file = file.changed({"backtest.cutoff": published}, "--published")
     histories = _scored_news(file)[0]
     with file.locating():
-        return [move_check(history) for history in histories.values()]
+        weights = {name for aggregator in file.spec().model.aggregators for name in aggregator.its_weights}
+        names = dict.fromkeys(score.name for score in scores_of(file.spec()) if score.name not in weights)
+        return [move_check(history, name) for history in histories.values() for name in names or weights]
 
 
 def score_headlines(file: SpecFile) -> str:
-    """The date, text and score of each headline, as CSV."""
+    """The date, text and scores of each headline, as CSV. Several scores go by their names, and so do sources."""
     histories, earliest = _scored_news(file)
     news = histories[earliest].news
     assert news is not None
-    return csv_text(news[["day", "written", "score"]].set_axis(["date", "text", "score"], axis=1))
+    names, source = scores_in(news), ["source"] if news["source"].nunique() > 1 else []
+    table = news[["day", *source, "written", *map(score_column, names)]]
+    return csv_text(table.set_axis(["date", *source, "text", *(names if len(names) > 1 else ["score"])], axis=1))
 
 
 def _scored_news(file: SpecFile) -> tuple[Histories, str]:
     """Each target's history with its headlines scored, and the name of the target whose backtest starts first."""
     with file.locating():
         check_scorer(spec := file.spec())
-        if not (spec.model.scorer or (spec.data.news and spec.data.news.score)):
+        if not scores_of(spec):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
         histories = read_histories(spec, today(), {})
         backtest = spec.backtest.model_copy(update={"horizon": 1})  # Only its first origin matters to a scorer.
         targets = {
             name: Target.of(spec, history, Task.of(backtest, history.target)) for name, history in histories.items()
         }
-        desk = Desk(spec, targets, scorer_from_run(spec))
+        desk = Desk(spec, targets, scorers_from_runs(spec))
         return scored_histories(desk, always=True)[0], desk.earliest.name

@@ -43,8 +43,8 @@ def measure(result: ArrayLike) -> float:
     return value if np.isfinite(value) else np.nan
 
 
-def scores(result: ArrayLike, texts: int) -> Floats:
-    values = finite(result, (texts,))
+def scores(result: ArrayLike, texts: int, parts: int = 0) -> Floats:
+    values = finite(result, (texts, parts) if parts else (texts,))
     if np.abs(values).max() > 1 + 1e-6:
         raise ValueError("it returned a score outside [-1, 1]")
     return values.clip(-1, 1)

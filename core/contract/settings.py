@@ -13,6 +13,7 @@ from pydantic import (
     ConfigDict,
     GetCoreSchemaHandler,
     GetJsonSchemaHandler,
+    StringConstraints,
     ValidationInfo,
     model_validator,
 )
@@ -115,6 +116,9 @@ class _OneOrMany:
 
 
 OneOrMany = _OneOrMany()
+
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Names = Annotated[tuple[Name, ...], OneOrMany]
 
 SpecPath = Annotated[Path, AfterValidator(lambda path, info: beside_spec(path, spec_folder(info)))]
 """A path relative to the spec, with ${VAR} expanded."""

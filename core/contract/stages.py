@@ -12,7 +12,7 @@ from pydantic_core import CoreSchema, core_schema
 
 from freight.core.contract.calibration import Spread, TrackRecord
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.settings import Settings
+from freight.core.contract.settings import Names, Settings
 from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
 
 if TYPE_CHECKING:
@@ -33,6 +33,10 @@ class Layout:
         return len(self.groups) > 1
 
 
+# Keys of every scorer or aggregator. They are aliases, so that a plugin with a setting of that name keeps its own.
+SHARED_KEYS = {"name", "news", "score", "include", "weight"}
+
+
 def _holds_plugins(annotation: Any) -> bool:
     return hasattr(annotation, "layout_for") or any(map(_holds_plugins, get_args(annotation)))
 
@@ -51,6 +55,9 @@ class Plugin(Settings):
         if not cls.__pydantic_complete__:  # Its own settings are being read. A default may be a plugin's name too.
             for field in filter(lambda field: _holds_plugins(field.annotation), cls.__pydantic_fields__.values()):
                 field.validate_default = True
+            for field in cls.__pydantic_fields__.values():
+                if field.alias in cls.__pydantic_fields__.keys() & SHARED_KEYS:
+                    field.alias = field.validation_alias = field.serialization_alias = None
             return handler(source)
         from freight.core.contract.registry import create  # which needs the kinds below
 
@@ -78,9 +85,32 @@ class Scorer(Plugin):
     kind = "scorer"
     learns: ClassVar[bool] = False
     """Whether it needs `data.labels`."""
+    learns_from_headlines: ClassVar[bool] = False
+    """Whether it learns without labels instead, in `fit_headlines`."""
+
+    given_name: str | None = Field(
+        None, alias="name", min_length=1, description="The name of its scores; by default the plugin's."
+    )
+
+    @property
+    def scorer_name(self) -> str:
+        return self.given_name or self.use
+
+    @property
+    def score_parts(self) -> tuple[str, ...]:
+        """Where it gives several scores, a word for each. `score` then returns (texts, parts)."""
+        return ()
+
+    @property
+    def score_names(self) -> tuple[str, ...]:
+        return tuple(f"{self.scorer_name}_{part}" for part in self.score_parts) or (self.scorer_name,)
 
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
         """Learn from labelled texts."""
+        return {}
+
+    def fit_headlines(self, texts: Sequence[str], seed: int) -> State:
+        """Learn from the headlines known at the first origin, oldest first."""
         return {}
 
     def training_loss(self, state: State) -> float:
@@ -94,6 +124,10 @@ class Scorer(Plugin):
     def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
         """`score` with its state given. Override it to load a model once for many calls."""
         return partial(self.score, state)
+
+    def describe(self, state: State) -> str:
+        """What it has learned, as text for a reader."""
+        return ""
 
 
 class Classifier(Scorer):
@@ -118,10 +152,23 @@ class Aggregator(Plugin):
     needs_scores: ClassVar[bool] = True
 
     name: str | None = Field(None, min_length=1, description="The signal's name; by default the plugin's.")
+    its_sources: Names = Field((), alias="news", description="The news to read, by name; by default all together.")
+    its_scores: Names = Field((), alias="score", description="Scores or scorers, for a signal each; by default all.")
+    its_keywords: Names = Field((), alias="include", description="Read only the headlines with one of these keywords.")
+    its_weights: Names = Field(
+        (), alias="weight", description="Scores or scorers that multiply each headline's score, for a signal each."
+    )
 
     @property
     def signal(self) -> str:
         return self.name or self.use
+
+    def reads_source(self, name: str) -> bool:
+        return not self.its_sources or name in self.its_sources
+
+    def reads_scorer(self, scorer: Scorer) -> bool:
+        named = {*self.its_scores, *self.its_weights}
+        return self.needs_scores and not (self.its_scores and named.isdisjoint(scorer.score_names))
 
     @property
     def days(self) -> int:

@@ -34,11 +34,11 @@ MOST_OTHERS = 5
 class Desk:
     spec: Spec
     targets: dict[str, Target]  # by name, in the order of the spec
-    saved_scorer: TrainedScorer | None = None  # the one that the spec takes from another run
+    saved_scorers: Mapping[str, TrainedScorer] = field(default_factory=dict)  # from other runs, by name
     tuning: dict[str, pd.DataFrame] = field(default_factory=dict)  # by target: each candidate's error
 
     @classmethod
-    def of(cls, spec: Spec, histories: Histories, saved_scorer: TrainedScorer | None = None) -> "Desk":
+    def of(cls, spec: Spec, histories: Histories, saved_scorers: Mapping[str, TrainedScorer] | None = None) -> "Desk":
         """Raises InputError where the data is not enough."""
         check_names_of_parts(spec, histories)
         _check_names(spec, histories)
@@ -60,7 +60,7 @@ class Desk:
             targets[name] = target
         _check_tenors(spec, targets)
         check_size_of_paths(list(map(steps_of_paths, targets.values())))
-        return cls(spec, {name: targets[name] for name in histories}, saved_scorer)
+        return cls(spec, {name: targets[name] for name in histories}, saved_scorers or {})
 
     @property
     def histories(self) -> Histories:

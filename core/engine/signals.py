@@ -11,6 +11,7 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.stages import Aggregator
 from freight.core.contract.views import Days, Floats, News, State
 from freight.core.history.cutoff import Cutoff, Instants
+from freight.core.history.headlines import read_by
 from freight.core.history.history import History
 from freight.core.history.series import Series, known_by
 from freight.core.store import cache
@@ -23,7 +24,7 @@ MICROSECONDS_A_DAY = 86_400 * 10**6
 @timed("aggregate")
 def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutoff: Cutoff, first: int) -> Series:
     """The scored news as a series, with a value at each origin from row `first` on."""
-    aggregator = aggregator.for_frequency(target.frequency)
+    aggregator, news = aggregator.for_frequency(target.frequency), read_by(aggregator, news)
     days, scores = news["day"].to_numpy("datetime64[D]"), news["score"].to_numpy()
     stated, prompt = news["stated"].to_numpy("datetime64[D]"), news["prompt"].to_numpy()
     origins = cutoff.day_of(target.known_at)

@@ -10,6 +10,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Floats
 from freight.core.engine.text.labels import wording
 from freight.core.evaluation.formatting import UNNAMED
+from freight.core.history.headlines import score_column
 from freight.core.history.history import History
 from freight.core.history.series import Series
 
@@ -18,6 +19,7 @@ from freight.core.history.series import Series
 class MoveCheck:
     target: str
     headlines: pd.DataFrame  # oldest first: the date and size of the reported `move`, and the `text` and `score`
+    score: str = ""  # its name
 
     @property
     def judged(self) -> pd.DataFrame:
@@ -39,10 +41,11 @@ class MoveCheck:
         return missed.sort_values("move", key=abs, ascending=False, kind="stable")
 
 
-def move_check(history: History) -> MoveCheck:
-    """Its headlines have their scores."""
+def move_check(history: History, score: str) -> MoveCheck:
+    """Of the headlines that have the score of that name."""
     news, target = history.relevant_news, history.target
     assert news is not None
+    news = news.assign(score=news[score_column(score)]).dropna(subset="score")
     if history.labels is not None:
         labelled = news["text"].map(wording).isin(history.labels["text"].map(wording))
         if labelled.any():
@@ -52,7 +55,9 @@ def move_check(history: History) -> MoveCheck:
     headlines = pd.DataFrame({"date": dates, "move": moves, "text": news["written"], "score": news["score"]})
     if unknown := int(np.isnan(moves).sum()):
         notice(f"Left out {unknown:,} headlines from times for which {target.name} shows no move.")
-    check = MoveCheck(history.name if history.name != UNNAMED else target.name, headlines.dropna(ignore_index=True))
+    check = MoveCheck(
+        history.name if history.name != UNNAMED else target.name, headlines.dropna(ignore_index=True), score
+    )
     if check.judged.empty:
         raise InputError(
             f"no headline follows a move of {target.name}, which runs from {target.dates[0]} to {target.dates[-1]}. "

@@ -14,7 +14,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.stages import Classifier, Scorer
 from freight.core.contract.views import CLASSES, Ints
 from freight.core.engine.text.labels import hold_out
-from freight.core.engine.text.trained import TrainedScorer, train
+from freight.core.engine.text.trained import TrainedScorer, train, train_on_headlines
 
 NEUTRAL_BAND = 1 / 3  # splits [-1, 1] into three equal parts
 
@@ -51,13 +51,16 @@ def train_and_test(
     """A table of the scorers, best first, and one of what each called the texts of each class."""
     from sklearn.metrics import accuracy_score, confusion_matrix, f1_score  # The other text commands do without.
 
-    for scorer in scorers.values():
+    for name, scorer in scorers.items():
+        if scorer.score_parts:
+            raise InputError(f'"{name}" gives several scores, and a label can be held against only one. Leave it out.')
         with blaming(scorer, "to load"):
             scorer.revision()  # A model that cannot be had should stop us before any training.
     truth, present = test["class"].to_numpy(), sorted({*learning["class"], *test["class"]})
     rows, confusion = [], []
     for name, scorer in scorers.items():
         trained = train(scorer, learning, seed) if scorer.learns else TrainedScorer(scorer)
+        trained = train_on_headlines(scorer, learning, seed) if scorer.learns_from_headlines else trained
         predicted, seconds = _classify(trained, list(test["text"]), present)
         # With two classes, a score of 0 takes no side: it counts as the commoner one.
         predicted[~np.isin(predicted, present)] = learning["class"].mode().max() if len(learning) else present[0]
@@ -81,6 +84,15 @@ def train_and_test(
         pd.DataFrame(rows).sort_values("weighted_f1", ascending=False, kind="stable"),
         pd.DataFrame(confusion, columns=["scorer", "actual", *CLASSES]),
     )
+
+
+def agreement(pairs: pd.DataFrame) -> pd.DataFrame:
+    """One row for two columns of classes. Cohen's kappa is NaN where both hold one and the same class throughout."""
+    first, second = pairs.to_numpy().T
+    same = float(np.mean(first == second))
+    by_chance = sum(float(np.mean(first == place) * np.mean(second == place)) for place in range(len(CLASSES)))
+    kappa = (same - by_chance) / (1 - by_chance) if by_chance < 1 else np.nan
+    return pd.DataFrame([{"texts": len(pairs), "same": same, "by_chance": by_chance, "kappa": kappa}])
 
 
 def _classify(trained: TrainedScorer, texts: Sequence[str], present: list[int]) -> tuple[Ints, float]:

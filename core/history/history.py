@@ -20,7 +20,7 @@ class History:
     covariates: dict[str, Series] = field(default_factory=dict)
     # Both are in the order of known_at, and `day` is the first day by whose cut-off a row was known.
     # A headline also has the day of its `stated` time, whether it was seen `prompt`ly after that, its `text`, that text
-    # as `written`, and a `score` once it has one.
+    # as `written`, the name of its `source`, and a column for each score, as headlines.py names them.
     news: pd.DataFrame | None = None
     labels: pd.DataFrame | None = None  # text, class, and known_at and day if they are dated
     files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written

@@ -19,6 +19,7 @@ from freight.core.contract.events import tracked
 from freight.core.contract.registry import BUILT_IN, create, packages_of, plugins_in, stage_of
 from freight.core.contract.stages import Metric, Plugin, Scorer
 from freight.core.engine.desk import Desk
+from freight.core.history.headlines import score_column
 from freight.core.kit.companions import smallest_spec
 from freight.core.kit.exercises import HORIZON, Exercise, exercise, simulated_curve, simulated_history
 from freight.core.spec.file import plain, validated
@@ -216,7 +217,8 @@ def _audited(plugin: Plugin) -> list[Finding]:
     history = simulated_history(periods)
     target = history.target
     times = {"known_at": target.known_at, "day": target.dates, "stated": target.dates}
-    news = pd.DataFrame(times | {"prompt": True, "text": "", "score": np.sin(np.arange(periods))})
+    news = pd.DataFrame(times | {"prompt": True, "text": "", "written": "", "source": "news"})
+    news[score_column("score")] = np.sin(np.arange(periods))
     histories = {
         history.name: replace(history, news=news, curve=simulated_curve(target) if spec.data.has_curve else None)
     }

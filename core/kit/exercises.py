@@ -67,9 +67,11 @@ def _scorer(plugin: stages.Scorer, case: str) -> Exercise:
     odd = {"short": ("a",), "constant": (texts[0],) * 3, "empty": ("?", "运价上涨", "word " * 600)}
 
     def ask(state: State, asked: Sequence[str]) -> Floats:
-        return checks.scores(plugin.score(state, asked), len(asked))
+        return checks.scores(plugin.score(state, asked), len(asked), len(plugin.score_parts))
 
     questions = odd.get(case, tuple(texts[:3])), (*texts[:3], "Rates rise and rise " * 5, "Port")
+    if plugin.learns_from_headlines:
+        return Exercise(texts, questions, lambda: plugin.fit_headlines(tuple(texts), seed=0), ask)
     return Exercise(training, questions, lambda: plugin.fit(*training, seed=0), ask)
 
 

@@ -21,6 +21,7 @@ from freight.core.morning.remedies import CORRECT, UPDATE, Commands, Remedy, Sou
 from freight.core.runs.ledger import SAME
 from freight.core.runs.model import LoadedSeries
 from freight.core.sources.checks import Freeze, SuspectRows
+from freight.core.spec.keys import Spec
 
 # A vendor's correction is small if it changes no value by more than the first share, nor by half of a period's usual
 # move, and all of them together by no more than the second share.
@@ -214,9 +215,28 @@ def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
             )
 
 
-def dead_news(history: History) -> Iterator[Alarm]:
+def dead_news(spec: Spec, history: History, fit: np.datetime64) -> Iterator[Alarm]:
+    """For each source that is read. One that had ended by the fit is an archive, so long as a signal has others."""
+    names = [source.called for source in spec.data.news_by_key.values()]
+    read = [tuple(filter(aggregator.reads_source, names)) for aggregator in spec.model.aggregators]
+    if (news := history.news) is None:
+        return
+
+    def silence(sources: Sequence[str], then: History) -> str:
+        return _silence(replace(then, news=news[news["source"].isin(sources)]))
+
+    living = [(name,) for name in names if any(name in one for one in read) and not silence([name], history.as_of(fit))]
+    for sources in dict.fromkeys([*living, *(one for one in read if not any((name,) in living for name in one))]):
+        if when := silence(sources, history):
+            where = f" in {' or '.join(sources)}" if len(names) > 1 else ""
+            remedies = [Remedy("Update the news. If it comes from feeds, run", "collect"), Remedy("Then run")]
+            yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline{where} {when}.", remedies)
+
+
+def _silence(history: History) -> str:
+    """When the news has lately been silent for unusually long, if it has."""
     if (news := history.at(-1).news) is None or (history.news is not None and len(history.news) > len(news) == 0):
-        return  # A collection that began after the origin is alive.
+        return ""  # A collection that began after the origin is alive.
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
     days = np.unique(news["day"].to_numpy("datetime64[D]"))
     gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
@@ -225,9 +245,8 @@ def dead_news(history: History) -> Iterator[Alarm]:
     recent = np.append(days[max(0, int(np.searchsorted(days, origin - 14)) - 1) :], origin)
     silences = np.diff(recent).astype(int)
     if not len(days) or silences.max() > usual + 2:
-        when = f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
-        remedies = [Remedy("Update the news. If it comes from feeds, run", "collect"), Remedy("Then run")]
-        yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline {when}.", remedies)
+        return f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"
+    return ""
 
 
 def rewritten(

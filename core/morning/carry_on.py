@@ -1,6 +1,6 @@
 """Carries a saved model on from its fit to today, through the same engine as the backtest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.stages import Scorer
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.inputs import Inputs
@@ -21,22 +22,24 @@ from freight.core.engine.task import Task
 from freight.core.engine.text.choice import with_scores
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.weighted_sum import summed_names
+from freight.core.history.headlines import scores_in
 from freight.core.history.history import Histories, History
 from freight.core.morning import alarms
-from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorer
+from freight.core.runs.model import LoadedModel, LoadedSeries, load_scorers
 from freight.core.sources.read import Failures
 from freight.core.spec.keys import Spec
 
 
-def saved_scorer(run: Path, spec: Spec, histories: Histories) -> TrainedScorer | None:
-    """None where nothing needs scoring."""
-    unscored = any(history.news is not None and "score" not in history.news for history in histories.values())
-    return load_scorer(run) if spec.scores_headlines and unscored else None
+def saved_scorers(run: Path, spec: Spec, histories: Histories) -> list[TrainedScorer]:
+    """None are loaded where the files have every score that is read."""
+    given = {name for history in histories.values() if history.news is not None for name in scores_in(history.news)}
+    named = spec.model.named_scores
+    return load_scorers(run) if histories and spec.scores_headlines and (named - given or not given) else []
 
 
-def with_standing_signals(model: LoadedModel, spec: Spec) -> LoadedModel:
-    """For a scorer that has changed since the fit. The periods up to the fit keep the signals that it learned from."""
-    names = tuple(aggregator.signal for aggregator in spec.model.aggregators if aggregator.needs_scores)
+def with_standing_signals(model: LoadedModel, spec: Spec, changed: Sequence[Scorer]) -> LoadedModel:
+    """For scorers that have changed since the fit. The periods up to the fit keep the signals that it learned from."""
+    names = tuple(plugin.signal for plugin in spec.model.aggregators if any(map(plugin.reads_scorer, changed)))
     return replace(model, series={name: replace(saved, standing=names) for name, saved in model.series.items()})
 
 
@@ -95,7 +98,7 @@ def resumed(model: LoadedSeries, spec: Spec, history: History, past: PastForecas
     return replace(target, tenors=model.tenors, untested=model.untested, is_part=is_part, models=models, saved=saved)
 
 
-def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: History, fit: int) -> History:
+def with_recent_scores(scorers: Sequence[TrainedScorer], spec: Spec, history: History, fit: int) -> History:
     """With only the headlines that the windows reach from that row on, and those that have come since the last."""
     if (news := history.news) is None:
         return history
@@ -106,7 +109,7 @@ def with_recent_scores(scorer: TrainedScorer | None, spec: Spec, history: Histor
     days = max(
         frequency.rules.gaps[1], *(aggregator.for_frequency(frequency).days for aggregator in spec.model.aggregators)
     )
-    return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorer)
+    return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorers, spec.model.aggregators)
 
 
 def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:

@@ -84,8 +84,15 @@ class Replay:
         history = self.histories[name]
         modelled = [self.histories[part] for part in weights_of(self.spec, history)] or [history]
         has = {CURVE: any(part.curve for part in modelled), OTHERS: any(part.others for part in modelled)}
-        news = [NEWS] if any(part.news is not None for part in modelled) else []
+        news = list(self._news) if any(part.news is not None for part in modelled) else []
         return [SPOT, *(cause for cause in has if has[cause]), *map(_covariate, modelled[0].covariates), *news]
+
+    @property
+    def _news(self) -> dict[str, str]:
+        """The name of each source that is read, by its name as a cause."""
+        names = [source.called for source in self.spec.data.news_by_key.values()]
+        read = [name for name in names if any(plugin.reads_source(name) for plugin in self.spec.model.aggregators)]
+        return {f"{NEWS}: {name}" if len(names) > 1 else NEWS: name for name in read}
 
     def _replayed(
         self, name: str, instant: np.datetime64, moved: list[str] | None, until: np.datetime64 | None = None
@@ -98,7 +105,7 @@ class Replay:
         if until is not None and until < whole.target.known_at[-1]:
             whole = whole.as_of(until)
         if (key := (name, len(whole.target), instant, None if moved is None else tuple(moved))) not in self._made:
-            history = whole.as_of(instant) if moved is None else _held(whole, instant, moved)
+            history = whole.as_of(instant) if moved is None else _held(whole, instant, moved, self._news)
             target = resumed(self.model.series[name], self.spec, history)
             parts = [self._replayed(part, instant, moved, whole.target.known_at[-1]) for part in target.weights]
             *_, (_, forecasts) = forecast_desk([*parts, target], first_model)
@@ -111,7 +118,8 @@ def _covariate(name: str) -> str:
     return f"covariate {name}" if name in (TIME, SPOT, CURVE, OTHERS, NEWS, REFIT, CORRECTIONS) else name
 
 
-def _held(history: History, instant: np.datetime64, moved: list[str]) -> History:
+def _held(history: History, instant: np.datetime64, moved: list[str], sources: Mapping[str, str]) -> History:
+    news, heard = history.news, [name for cause, name in sources.items() if cause in moved]
     return replace(
         history,
         target=history.target if SPOT in moved else held_series(history.target, instant),
@@ -123,5 +131,5 @@ def _held(history: History, instant: np.datetime64, moved: list[str]) -> History
             name: covariate if _covariate(name) in moved else held_series(covariate, instant)
             for name, covariate in history.covariates.items()
         },
-        news=history.news if NEWS in moved else history.as_of(instant).news,
+        news=news if news is None else news[(news["known_at"] <= instant) | news["source"].isin(heard)],
     )

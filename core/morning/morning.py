@@ -24,7 +24,7 @@ from freight.core.morning.carry_on import (
     label_of,
     noting_failure,
     row_of_the_fit,
-    saved_scorer,
+    saved_scorers,
     with_recent_scores,
     with_standing_signals,
 )
@@ -80,13 +80,15 @@ class Morning:
                 failures[name] = alarms.wrong_values(findings)
                 if findings[0].key == f"data.{today.history.key}":  # The other targets must not read its new values.
                     del todays[name]
-        if (scorer := saved_scorer(run, spec, files)) and scorer.changed:
-            model = with_standing_signals(model, spec)
+        scorers = saved_scorers(run, spec, files)
+        changed = [trained.scorer for trained in scorers if trained.changed]
+        model = with_standing_signals(model, spec, changed)
+        for scorer in changed:
             notice(
-                f'The scorer "{scorer.scorer.use}" has changed since this model was fitted. Its saved signals stand, '
+                f'The scorer "{scorer.scorer_name}" has changed since this model was fitted. Its saved signals stand, '
                 f"and later periods are scored anew.\nTo refit on the new scores, run: {commands.refit}"
             )
-        scored = {name: _scored(model.series[name], spec, today, scorer) for name, today in todays.items()}
+        scored = {name: _scored(model.series[name], spec, today, scorers) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
         made = _made(replay, todays, failures)
@@ -142,10 +144,10 @@ def _todays(
     return todays
 
 
-def _scored(model: LoadedSeries, spec: Spec, today: Today, scorer: TrainedScorer | None) -> History:
+def _scored(model: LoadedSeries, spec: Spec, today: Today, scorers: list[TrainedScorer]) -> History:
     """With the scores that its forecasts need, from the fit or the last note on, whichever came first."""
     first = min(row_of_the_fit(model, today.history), today.last_note_row or len(today.history.target))
-    return with_recent_scores(scorer, spec, today.history, first)
+    return with_recent_scores(scorers, spec, today.history, first)
 
 
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:

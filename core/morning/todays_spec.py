@@ -20,6 +20,8 @@ WORDS = ("label", "unit")
 def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[str, Any]) -> Spec:
     """Its covariates keep the order of the fit. Keys that need no new fit follow the spec's file as it is today."""
     spec, saved, edited = file.spec(), model.file.spec(), _edited(run)
+    if saved.model.aggregators and spec.data.news and (fitted := _news_in_words(saved)) != _news_in_words(spec):
+        raise InputError(f"the model was fitted on {fitted}. Keep to that, or run the spec again.", "data.news")
     if spec.model_copy(update={"data": saved.data, "report": saved.report}) != saved:
         key = next((key for key in changes if not key.startswith(("data.", "report"))), "data.news.cutoff")
         raise InputError(f"--set {key}: only the keys of `data` and `report` can change without a new run.")
@@ -62,6 +64,15 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
     return spec.model_copy(
         update={"data": spec.data.model_copy(update=sources), "report": spec.report.model_copy(update=report)}
     )
+
+
+def _news_in_words(spec: Spec) -> str:
+    """Its sources and their columns of scores, as far as the signals depend on their names."""
+    named, sources = spec.model.named_scores, spec.data.news_by_key.values()
+    if len(sources) == 1 and not any(plugin.its_sources for plugin in spec.model.aggregators) and not named:
+        return "one source of news with one score"
+    columns = {source.called: ", ".join(sorted(named.intersection(source.scores))) for source in sources}
+    return "the news " + " and ".join(f"{name} with {scores}" if scores else name for name, scores in columns.items())
 
 
 def _edited(run: Path) -> Spec | None:

@@ -143,7 +143,12 @@ def making_figures(spec: Json, rows: dict[str, str]) -> list[Block]:
     for key, target in list(_targets(data).items())[: 3 * MOST_TARGETS_DRAWN]:
         of = "" if key == "target" else f" of {key.removeprefix('targets.')}"
         sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve")}
-    sources |= {"News": data["news"], "Labels": data["labels"], **data["covariates"]}
+    news = (
+        {f"News {one['name']}": one for one in data["news"]}
+        if isinstance(data["news"], list)
+        else {"News": data["news"]}
+    )
+    sources |= {**news, "Labels": data["labels"], **data["covariates"]}
     files = {name: Location(source["path"]).name for name, source in sources.items() if source}
     table = {**files, **rows, "Seed": str(spec["seed"]), "Made with": f"freight {version('freight-forecast')}"}
     return [Table.of_text(table.items(), "Data"), Table.of_text(stages_in_words(spec["model"]), "Stages")]

@@ -22,19 +22,32 @@ def scorers_tables(scorers: pd.DataFrame, confusion: pd.DataFrame) -> list[Table
     return [Table(scores), Table(counts, "Test texts by their label and by what each scorer called them")]
 
 
+def agreement_table(agreement: pd.DataFrame) -> Table:
+    columns = [
+        Column("texts with both labels", agreement["texts"], whole),
+        Column("same label", agreement["same"], "{:.1%}".format),
+        Column("by chance", agreement["by_chance"], "{:.1%}".format),
+        Column("Cohen's kappa", agreement["kappa"], number),
+    ]
+    return Table(columns)
+
+
 def moves_summary(checks: Sequence[MoveCheck], misses: int) -> Document:
     """With so many of each target's worst misses."""
     headings = {"right": "right", "wrong": "wrong", "silent": "silent", "commoner": "always the commoner direction"}
+    several = len({check.score for check in checks}) > 1
     shares = [
         Column("target", [check.target for check in checks], text=True),
+        *([Column("score", [check.score for check in checks], text=True)] if several else []),
         Column("headlines", [len(check.judged) for check in checks], whole),
         *(Column(headings[key], [check.shares[key] for check in checks], "{:.1%}".format) for key in headings),
     ]
     blocks: list[Block] = [Table(shares)]
     for check in checks:
+        title = f"{check.target}, {check.score}" if several else check.target
         if unchanged := len(check.headlines) - len(check.judged):
-            blocks.append(f"{check.target}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
-        blocks.append(_misses_table(check.target, check.misses.head(misses)))
+            blocks.append(f"{title}: headlines that follow an unchanged value are not counted ({unchanged:,}).")
+        blocks.append(_misses_table(title, check.misses.head(misses)))
     return Document("", blocks)
 
 

@@ -21,7 +21,8 @@ def locate_sources(spec: dict[str, Any], home: Path, folder: Path) -> None:
         spec["report"]["commentary"] = _where_it_is_now(commentary, home, folder)
     targets = [("target",), *(("targets", name) for name in data.get("targets", ()))]
     curves = [(*keys, "curve") for keys in targets if (reduce(getitem, keys, data) or {}).get("curve")]
-    for keys in (*targets, *curves, ("news",), *(("covariates", name) for name in data["covariates"])):
+    news = [("news", place) for place in range(len(data["news"]))] if isinstance(data["news"], list) else [("news",)]
+    for keys in (*targets, *curves, *news, *(("covariates", name) for name in data["covariates"])):
         source: Any = reduce(getitem, keys, data)
         if source and REDACTED in source["path"]:
             source["path"] = _with_its_key(source["path"], folder, keys)
@@ -35,9 +36,9 @@ def _where_it_is_now(path: str, home: Path, folder: Path) -> str:
     return str(moved) if moved.exists() or next(moved.parent.glob(moved.name), None) else path
 
 
-def _with_its_key(address: str, folder: Path, keys: tuple[str, ...]) -> str:
+def _with_its_key(address: str, folder: Path, keys: tuple[Any, ...]) -> str:
     """The address in the run's spec file, if that is still there and differs only where this one is redacted."""
-    with suppress(InputError, KeyError, TypeError):
+    with suppress(InputError, LookupError, TypeError):
         if file := source_of(folder):
             source = reduce(getitem, keys, read_spec(file).raw["data"])
             written = str(source["path"] if isinstance(source, dict) else source).strip()

@@ -28,6 +28,7 @@ from freight.core.runs.locations import locate_sources
 from freight.core.runs.reach import Reach, reach_of, refuse_unagreed
 from freight.core.runs.record import check_format, resolved_spec
 from freight.core.spec.file import SpecFile
+from freight.core.spec.scores import scorer_file, scorers_saved_in
 from freight.core.store.folder import recover
 from freight.core.store.saved_states import damaged, load_state, save_state
 
@@ -132,9 +133,11 @@ def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
     saved, path = _load(folder, "model", schema.SavedModel), folder / "model" / "model.json"
     try:
         news = saved.spec["data"].get("news")
-        data = saved.spec["data"] | {"labels": None, "news": news and news | {"feeds": []}}
+        news = [one | {"feeds": []} for one in news] if isinstance(news, list) else news and news | {"feeds": []}
+        data = saved.spec["data"] | {"labels": None, "news": news}
+        model = saved.spec["model"] | {"scorer": None, "scorers": []}
         backtest = saved.spec["backtest"] | {"baselines": [], "metrics": []}
-        raw = saved.spec | {"model": saved.spec["model"] | {"scorer": None}, "data": data, "backtest": backtest}
+        raw = saved.spec | {"model": model, "data": data, "backtest": backtest}
         locate_sources(raw, Path(saved.home), folder)
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(path, error) from error
@@ -152,26 +155,26 @@ def _fitted(saved: schema.SavedFit) -> Fitted:
     return replace(Fitted(**dict(saved)), further=tuple(map(_fitted, saved.further)))
 
 
-def save_scorer(draft: Path, trained: TrainedScorer) -> None:
-    saved = schema.SavedScorer(
-        scorer=trained.scorer.model_dump(mode="json"),
-        revision=_revision(trained.scorer),
-        state=trained.state,
-        last_label=trained.last_label,
-        undated=list(trained.undated),
-        cleaning=list(trained.cleaning),
-    )
-    save_state(draft / "model" / "scorer.json", saved.model_dump(), schema.FORMAT)
+def save_scorers(draft: Path, scorers: Sequence[TrainedScorer]) -> None:
+    for number, trained in enumerate(scorers, start=1):
+        saved = schema.SavedScorer(
+            scorer=trained.scorer.model_dump(mode="json"),
+            revision=_revision(trained.scorer),
+            state=trained.state,
+            last_label=trained.last_label,
+            undated=list(trained.undated),
+            cleaning=list(trained.cleaning),
+        )
+        save_state(draft / "model" / f"{scorer_file(number)}.json", saved.model_dump(), schema.FORMAT)
 
 
-def load_scorer(folder: Path) -> TrainedScorer:
-    saved = _load(folder, "scorer", schema.SavedScorer)
-    try:
-        scorer = create(Scorer, saved.scorer, {"saved": True})
-    except ValueError as error:
-        raise InputError(f"The scorer saved in {folder} cannot be used here: {error}") from error
-    facts = saved.last_label, tuple(saved.undated), tuple(saved.cleaning)
-    return TrainedScorer(scorer, saved.state, *facts, changed=_revision(scorer) != saved.revision)
+def load_scorers(folder: Path, name: str | None = None) -> list[TrainedScorer]:
+    loaded = []
+    for stem, scorer in scorers_saved_in(folder, name).items():
+        saved = _load(folder, stem, schema.SavedScorer)
+        facts = saved.last_label, tuple(saved.undated), tuple(saved.cleaning)
+        loaded.append(TrainedScorer(scorer, saved.state, *facts, changed=_revision(scorer) != saved.revision))
+    return loaded
 
 
 def _load(folder: Path, name: str, kind: type[S]) -> S:

@@ -116,8 +116,14 @@ def _references(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
         if keys[0] == "model":
             if _variables(text) or text.startswith("~") or Path(text).is_absolute() or ".." in text:
                 yield keys[0], text
-        elif keys[-1] in PATH_KEYS or keys[:-1] in (("data", "targets"), ("data", "covariates")):
+        elif keys[-1] in PATH_KEYS or _is_one_of_several(keys):
             yield keys[0], text
+
+
+def _is_one_of_several(keys: tuple[Any, ...]) -> bool:
+    """Whether they lead to a whole source among others."""
+    in_a_list = keys[:-1] == ("data", "news") and isinstance(keys[-1], int)
+    return in_a_list or keys[:-1] in (("data", "targets"), ("data", "covariates"))
 
 
 def _texts(value: Any, keys: tuple[Any, ...] = ()) -> Iterator[tuple[tuple[Any, ...], str]]:

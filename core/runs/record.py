@@ -95,7 +95,7 @@ def write_record(
             TargetRecord(name=name, key=target.history.key, origins=origins_of(target), verdict=verdicts.get(name, []))
             for name, target in desk.targets.items()
         ]
-    saved = desk.saved_scorer.scorer.model_dump(mode="json") if desk.saved_scorer else None
+    saved = [trained.scorer.model_dump(mode="json") for trained in desk.saved_scorers.values()]
     scoring = spec.backtest.model_dump(mode="json", include={"baselines", "metrics"})
     plugins = list(
         provenance.plugin_settings_in([{"model": [spec.model.model_dump(mode="json"), saved, scoring]}, results])

@@ -125,7 +125,7 @@ class SavedModel(Schema):
 
 
 class SavedScorer(Schema):
-    """model/scorer.json and scorer.safetensors."""
+    """model/scorer.json and scorer.safetensors. A second one is scorer-2, and so on."""
 
     scorer: Json
     revision: str  # of what it stands on, such as pretrained weights

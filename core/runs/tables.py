@@ -17,6 +17,7 @@ from freight.core.engine.pipeline import Parts
 from freight.core.engine.target import Target
 from freight.core.evaluation.rows import as_written
 from freight.core.history.contracts import Contract
+from freight.core.history.headlines import read_by
 from freight.core.history.market import Quote
 from freight.core.store.csv_files import csv_text, write_tables
 
@@ -110,9 +111,10 @@ def input_tables(target: Target) -> Tables:
     dates, signals, news = target.series.dates, target.model.inputs.signals, target.history.relevant_news
     series = pd.DataFrame({"date": dates, "target": target.series.first_release, **signals})
     aggregators = target.stages.aggregators if target.stages else ()
-    index = next((plugin.signal for plugin in aggregators if plugin.needs_scores), None)
-    if news is None or not index:
+    first = next((plugin for plugin in aggregators if plugin.needs_scores), None)
+    if news is None or not first:
         return {"series": series, "moving_headlines": pd.DataFrame()}
+    index, news = first.signal, read_by(first, news)
     rows = target.series.known_at.searchsorted(news["known_at"].to_numpy())
     move = np.append(np.diff(signals[index], prepend=np.nan), np.nan)[rows]
     candidates = news.assign(row=rows, move=move, push=np.sign(move) * news["score"], size=np.abs(move))

@@ -10,6 +10,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Flags, Floats
 from freight.core.history.cutoff import Cutoff
+from freight.core.history.headlines import score_column
 from freight.core.sources import dates
 from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.fetch import matching
@@ -71,12 +72,11 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
         table.habits["collected"] = "yes"
     if first_seen is not None:
         news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
-    if source.score:
-        news["score"] = _scores(table, source)
-    needed, empty = ("score", news["score"].isna()) if source.score else ("text", news["text"] == "")
+    scores = pd.DataFrame({score_column(name): _scores(table, source, name) for name in source.scores})
+    needed, empty = ("score", scores.isna().all(axis=1)) if source.score else ("text", news["text"] == "")
     if empty.any():
         notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {needed}.")
-    return news[~empty], table.sha256, table.habits
+    return news.join(scores)[~empty], table.sha256, table.habits
 
 
 def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tuple[Table, Days]:
@@ -90,7 +90,7 @@ def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tupl
 
 
 def news_table(source: NewsSource, habits: Habits | None = None) -> Table:
-    names = [source.time, source.text, source.score, *TEXT_NAMES, *dates.USUAL_NAMES]
+    names = [source.time, source.text, *source.scores, *TEXT_NAMES, *dates.USUAL_NAMES]
     return read_table(source, under_names(names), habits)
 
 
@@ -139,8 +139,8 @@ def read_texts(table: Table, column: int) -> list[str]:
     return texts
 
 
-def _scores(table: Table, source: NewsSource) -> Floats:
-    scores = read_numbers(table, table.require(source.score, (), "score"), None)
+def _scores(table: Table, source: NewsSource, name: str) -> Floats:
+    scores = read_numbers(table, table.require(name, (), "score"), None)
     low, high = source.score_range
     if (outside := (scores < low) | (scores > high)).any():
         row = int(outside.argmax())
@@ -148,5 +148,6 @@ def _scores(table: Table, source: NewsSource) -> Floats:
             row, f"the score {scores[row]:g} is outside {low:g} to {high:g}. Set score_range to the scale."
         )
     if low < 0 and (scores > 0).any() and not (scores < 0).any() and "score_range" not in source.model_fields_set:
-        notice(f"{source.path.name} has no negative score. If the scale is 0 to 1, set score_range: [0, 1].")
+        under = f' under "{name}"' if len(source.scores) > 1 else ""
+        notice(f"{source.path.name} has no negative score{under}. If the scale is 0 to 1, set score_range: [0, 1].")
     return 2 * (scores - low) / (high - low) - 1

@@ -46,7 +46,7 @@ def prepare_news(news: pd.DataFrame, source: NewsSource) -> pd.DataFrame:
             texts = _cleaned(news["text"], removal)
             remark = f"changed {(texts != news['text']).sum():,} texts and "
             news = news.assign(text=texts)
-            news = keep((texts != "") | ("score" in news), f"clean: {removal}", remark)
+            news = keep((texts != "") | bool(source.score), f"clean: {removal}", remark)
     if news.empty:
         raise InputError(f"{source.path}: no headline is left. Check the text column, include and exclude.")
     return news.reset_index(drop=True)

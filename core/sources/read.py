@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, timed
@@ -182,13 +183,17 @@ class _Reading:
                     table, source.for_series(covariate), cutoff, source.path.name, earlier, used_from
                 )
         if sources.news:
-            with located("data.news"):
-                news, sha256, habits = read_news(sources.news, cutoff, self._habits(name, "news"))
-                news, files["news"] = prepare_news(news, sources.news), habits | {"sha256": sha256}
+            tables = []
+            for key, given in sources.news_by_key.items():
+                with located(f"data.{key}"):
+                    rows, sha256, habits = read_news(given, cutoff, self._habits(name, key))
+                    tables.append(prepare_news(rows, given).assign(source=given.called))
+                files[key] = habits | {"sha256": sha256}
+            news = pd.concat(tables).sort_values("known_at", kind="stable", ignore_index=True)
         if sources.labels:
             with located("data.labels"):
                 labels, sha256 = read_labels(sources.labels, cutoff)
-                labels = prepare_labels(labels, sources.news.clean if sources.news else ())
+                labels = prepare_labels(labels, sources.cleaning)
                 files["labels"] = {"sha256": sha256}
         return History(target, covariates, news, labels, files, cutoff=cutoff)
 

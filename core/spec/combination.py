@@ -3,10 +3,11 @@
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.registry import plugins_by_key
-from freight.core.contract.stages import Forecaster, Fusion, Layout, Plugin, Scorer
+from freight.core.contract.stages import Aggregator, Forecaster, Fusion, Layout, Plugin, Scorer
 from freight.core.contract.views import CURVE
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
+from freight.core.spec.scores import check_scores, scorers_of
 
 SEE_THE_LIST = "`freight plugins list` shows them all."
 RESERVED = ("date", "target")
@@ -28,11 +29,14 @@ def checked_spec(file: SpecFile) -> Spec:
 
 
 def check_scorer(spec: Spec) -> None:
-    scorer = spec.model.scorer
-    if scorer and not spec.data.news:
-        raise InputError("a scorer needs headlines. Set data.news, or remove it.", "model.scorer")
-    if isinstance(scorer, Scorer) and scorer.learns and not spec.data.labels:
-        raise InputError(f'"{scorer.use}" learns from labelled texts. Set data.labels.', "model.scorer")
+    if spec.model.aggregators and not spec.data.news and not spec.model.scorers_by_key:
+        raise InputError("an aggregator needs headlines. Set data.news, or remove it.", "model.aggregators")
+    for key, scorer in spec.model.scorers_by_key.items():
+        if not spec.data.news:
+            raise InputError("a scorer needs headlines. Set data.news, or remove it.", key)
+        if isinstance(scorer, Scorer) and scorer.learns and not spec.data.labels:
+            raise InputError(f'"{scorer.use}" learns from labelled texts. Set data.labels.', key)
+    check_scores(spec)
 
 
 def check_size_of_paths(steps: list[int]) -> None:
@@ -55,15 +59,7 @@ def _check_curves(spec: Spec) -> None:
 
 
 def _check_signals(spec: Spec) -> None:
-    model, news = spec.model, spec.data.news
-    if model.aggregators and not news:
-        raise InputError("an aggregator needs headlines. Set data.news, or remove it.", "model.aggregators")
-    if news and spec.scores_headlines and not (model.scorer or news.score):
-        raise InputError(
-            "the headlines have no scores to aggregate. Name a column of scores with data.news.score, or set "
-            f"model.scorer. {SEE_THE_LIST}",
-            "model.aggregators",
-        )
+    model = spec.model
     taken = (*RESERVED, CURVE) if spec.data.has_curve else RESERVED
     for name in spec.signals:
         if name in taken or spec.signals.count(name) > 1:
@@ -165,6 +161,12 @@ def _check_plugin(plugin: Plugin, layout: Layout, key: str) -> None:
     except ValueError as error:
         raise InputError(str(error), key) from error
     for inner_key, inner in plugins_by_key(dict(plugin), key):
+        if isinstance(inner, Aggregator) and (
+            inner.its_sources or inner.its_scores or inner.its_keywords or inner.its_weights
+        ):
+            raise InputError(
+                f'it reads what "{plugin.use}" hands it. Set `news`, `score`, `include` and `weight` there.', inner_key
+            )
         _check_plugin(inner, plugin.layout_for(inner, layout), inner_key)
 
 
@@ -179,17 +181,20 @@ def point_out_idle_splitter(spec: Spec) -> None:
 
 def point_out_unused(spec: Spec) -> None:
     """Files that nothing reads are no error: an ablation takes stages away and leaves the data."""
-    model, news = spec.model, spec.data.news
+    model, news = spec.model, spec.data.news_by_key
     point_out_idle_splitter(spec)
-    if news and not model.aggregators:
-        notice("No aggregator uses the news, so it plays no part in the forecast.")
-    elif model.scorer and not spec.scores_headlines:
-        notice("No aggregator uses scores, so the scorer was not run.")
-    elif model.scorer and news and news.score:
-        notice(f'The scorer\'s scores take the place of the column "{news.score}".')
+    for source in news.values():
+        if not any(aggregator.reads_source(source.called) for aggregator in model.aggregators):
+            named = f' "{source.called}"' if len(news) > 1 else ""
+            notice(f"No aggregator uses the news{named}, so it plays no part in the forecast.")
+    for _, scorer in scorers_of(spec) if model.aggregators else ():
+        if not model.reads_scorer(scorer):
+            notice(f'No aggregator uses its scores, so the scorer "{scorer.scorer_name}" was not run.')
+    if spec.scores_headlines and spec.sources is not spec.data:
+        notice(f'The scorer\'s scores take the place of the column "{news["news"].score}".')
     if not model.aggregators and any(source.include for source in spec.data.targets_by_key.values()):
         notice("No aggregator reads headlines, so a target's `include` plays no part.")
     if spec.data.has_curve and not spec.backtest.contracts:
         notice("To test the forecast against the quotes themselves, set backtest.contracts, such as [M+0, M+1].")
-    if spec.data.labels and not (isinstance(model.scorer, Scorer) and model.scorer.learns):
+    if spec.data.labels and not any(isinstance(one, Scorer) and one.learns for one in model.scorers_by_key.values()):
         notice("No scorer learns from the labels, so they play no part in the forecast.")

@@ -24,6 +24,7 @@ from freight.core.contract.settings import Settings
 from freight.core.contract.stages import Plugin
 from freight.core.spec.keys import Spec
 from freight.core.spec.location import Location
+from freight.core.spec.scores import with_one_signal_each
 from freight.core.spec.sources import ForecastSource, NewsSource, TargetSource
 
 T = TypeVar("T")
@@ -32,6 +33,7 @@ MAX_BYTES = 200_000
 MAX_DEPTH = 20
 MAX_VALUES = 50_000
 RIVALS = {"backtest.start": "backtest.test", "backtest.test": "backtest.start"}  # Setting one clears the other.
+RIVALS |= {"model.scorer": "model.scorers", "model.scorers": "model.scorer"}
 # What --set reaches where there is no spec: one file's keys, which may stand under "news" or a target's name.
 FILE_KEYS = TargetSource | ForecastSource | dict[str, TargetSource | NewsSource]
 
@@ -51,9 +53,11 @@ class SpecFile:
         given = {key: value for key, value in _with_cutoff_moved(self.raw).items() if value is not None}
         raw = {"name": self.path.stem} | given
         try:
-            return Spec.model_validate(raw, context={"folder": self.folder or self.path.parent, "saved": saved})
+            spec = Spec.model_validate(raw, context={"folder": self.folder or self.path.parent, "saved": saved})
         except ValidationError as error:
             raise InputError(self._explain(error)) from error
+        with self.locating():
+            return with_one_signal_each(spec)
 
     def changed(self, changes: Mapping[str, Any], where: str) -> "SpecFile":
         """A copy with each dotted key set to its value. `where` names the changes' source in messages."""
@@ -174,8 +178,10 @@ def _takes_text(kind: Any, keys: Sequence[str], value: str) -> bool:
     if origin is dict:  # A name that a key follows may hold dots.
         return bool(keys) and any(_takes_text(inner[1], keys[count:], value) for count in range(1, max(2, len(keys))))
     if origin is tuple:
-        return bare and _takes_text(inner[0], keys[1:], value)
+        return bare and all(map(str.isdigit, keys[:1])) and _takes_text(inner[0], keys[1:], value)
     if origin:
+        if not (keys or bare) and any(get_origin(one) is tuple for one in inner):
+            return False  # Where a list may stand too, brackets make one.
         return any(_takes_text(one, keys, value) for one in (inner[:1] if origin is Annotated else inner))
     if not (isinstance(kind, type) and issubclass(kind, Settings)):
         return not keys and kind in (str, Location, Path)

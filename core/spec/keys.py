@@ -24,9 +24,10 @@ from freight.core.contract.stages import (
 from freight.core.contract.views import CURVE, QUOTE_CHANGE
 from freight.core.history.contracts import TENOR
 from freight.core.history.cutoff import Cutoff
-from freight.core.spec.sources import SeriesSource, Sources, TimeOfDay, minutes_into_day
+from freight.core.spec.sources import NewsSource, SeriesSource, Sources, TimeOfDay, minutes_into_day
 
 MAX_GRID = 1000
+MOST_SCORERS = 20
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
 # Those that the tables of scores have without any metric. Each test's begins with "p_".
@@ -41,7 +42,8 @@ Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
 
 
 class ScorerFromRun(Settings):
-    run: SpecPath = Field(alias="from", description="The run folder that holds a trained scorer.")
+    run: SpecPath = Field(alias="from", description="The run folder that holds trained scorers.")
+    name: str | None = Field(None, min_length=1, description="The one of them to take, or a name for its only one.")
 
 
 def _origin_of_scorer(given: Any) -> str:
@@ -55,6 +57,9 @@ AnyScorer = Annotated[
 
 class Model(Settings):
     scorer: AnyScorer | None = Field(None, description="Scores each headline. {from: RUN_DIR} takes a trained one.")
+    scorers: Annotated[tuple[AnyScorer, ...], Field(max_length=MOST_SCORERS), OneOrMany] = Field(
+        (), description="Several, in place of `scorer`. A file's own scores stay beside theirs."
+    )
     aggregators: Annotated[tuple[Aggregator, ...], OneOrMany] = Field(
         (), description="Each makes one signal from the news."
     )
@@ -74,6 +79,24 @@ class Model(Settings):
         validate_default=True,
         description="Sizes the intervals and paths from past errors, those of the baselines too.",
     )
+
+    @model_validator(mode="after")
+    def _scorer_or_scorers(self) -> "Model":
+        if self.scorer and self.scorers:
+            raise ValueError("scorer and scorers both say what scores the headlines. Keep one")
+        return self
+
+    @property
+    def scorers_by_key(self) -> dict[str, Scorer | ScorerFromRun]:
+        listed = {f"model.scorers.{place}": scorer for place, scorer in enumerate(self.scorers)}
+        return {"model.scorer": self.scorer} if self.scorer else listed
+
+    @property
+    def named_scores(self) -> set[str]:
+        return {name for aggregator in self.aggregators for name in (*aggregator.its_scores, *aggregator.its_weights)}
+
+    def reads_scorer(self, scorer: Scorer) -> bool:
+        return any(aggregator.reads_scorer(scorer) for aggregator in self.aggregators)
 
     @property
     def delay(self) -> int:
@@ -309,10 +332,16 @@ class Spec(Settings):
 
     @property
     def sources(self) -> Sources:
-        """The data as it is to be read: a scorer takes the place of scores made elsewhere."""
-        if not (self.model.scorer and self.data.news):
-            return self.data
-        return self.data.model_copy(update={"news": self.data.news.model_copy(update={"score": None})})
+        """The data as it is to be read. `scorer` takes the place of a lone column of scores that nothing names."""
+        news, named = self.data.news, self.model.named_scores
+        if (
+            self.model.scorer
+            and isinstance(news, NewsSource)
+            and isinstance(news.score, str)
+            and news.score not in named
+        ):
+            return self.data.model_copy(update={"news": news.model_copy(update={"score": None})})
+        return self.data
 
     def cutoff_for(self, target: SeriesSource) -> Cutoff:
         zone, time = target.timezone or "UTC", self.backtest.cutoff

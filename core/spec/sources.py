@@ -3,19 +3,21 @@
 import codecs
 import datetime as dt
 import re
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo, available_timezones
 
-from pydantic import AfterValidator, ConfigDict, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, ConfigDict, Discriminator, Field, Tag, model_validator
 
 from freight.core.contract.errors import suggest
 from freight.core.contract.frequency import Stamp
-from freight.core.contract.settings import Day, OneOrMany, Settings
+from freight.core.contract.settings import Day, Name, Names, OneOrMany, Settings
 from freight.core.history.holidays import closed_days
 from freight.core.spec.location import FeedAddress, Located
 
 MOST_TARGETS = 1000
 MOST_FEEDS = 200
+MOST_NEWS = 20  # sources
 
 DecimalMark = Annotated[str, Field(pattern="^[.,]$")]
 
@@ -56,7 +58,6 @@ def minutes_into_day(cutoff: str) -> int:
 
 TimeOfDay = Annotated[str, AfterValidator(_known_cutoff)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
-Keyword = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Dates = Annotated[tuple[Day | dict[str, Day], ...], OneOrMany]  # {NAME: DATE} is for one series of a long table.
 DATE_KEYS = ("accept", "drop", "closed")
 Cleaning = Literal["links", "numbers", "special", "stopwords"]
@@ -141,9 +142,7 @@ class TargetSource(SeriesSource):
     )
     label: str | None = Field(None, max_length=80, description="What the morning note calls it; by default its name.")
     unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
-    include: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
-        (), description="Its signals use only the headlines with one of these keywords."
-    )
+    include: Names = Field((), description="Its signals use only the headlines with one of these keywords.")
     curve: CurveSource | None = Field(None, description="Forward quotes that settle on its average.")
     tracks: dict[str, float] = Field(
         default_factory=dict, description="By name, the weights of the other targets whose changes make up its own."
@@ -191,6 +190,7 @@ class CovariateSource(SeriesSource):
 
 
 class NewsSource(FileSource):
+    name: Name | None = Field(None, description="What an aggregator's `news` calls it; in a list, its file's stem.")
     time: str | None = Field(None, description="The column of dates or times.")
     text: str | None = Field(None, description="The column of headlines.")
     feeds: Annotated[tuple[FeedAddress, ...], OneOrMany] = Field(
@@ -202,15 +202,11 @@ class NewsSource(FileSource):
     )
     timezone: Zone | None = Field(None, description="The zone of times with no offset; by default the target's.")
     cutoff: TimeOfDay | None = Field(None, description="Another place to write backtest.cutoff.")
-    score: str | None = Field(None, description="A column of scores made elsewhere.")
+    score: str | tuple[Name, ...] | None = Field(None, description="A column of scores made elsewhere, or a list.")
     score_range: tuple[float, float] = Field((-1, 1), description="The most negative and most positive score.")
     delay: int = Field(0, ge=0, le=36_500, description="Days by which every headline counts as later than it is.")
-    include: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
-        (), description="Keep only headlines with one of these keywords."
-    )
-    exclude: Annotated[tuple[Keyword, ...], OneOrMany] = Field(
-        (), description="Drop headlines with one of these keywords."
-    )
+    include: Names = Field((), description="Keep only headlines with one of these keywords.")
+    exclude: Names = Field((), description="Drop headlines with one of these keywords.")
     clean: Annotated[tuple[Cleaning, ...], OneOrMany] = Field((), description="What to remove from each headline.")
     drop_repeats: Literal["same-day", "ever"] | None = Field(None, description="Drop repeats of an earlier headline.")
 
@@ -219,6 +215,34 @@ class NewsSource(FileSource):
         if self.score_range[0] >= self.score_range[1]:
             raise ValueError("score_range must go from the lowest score to the highest")
         return self
+
+    @property
+    def called(self) -> str:
+        return self.name or "news"
+
+    @property
+    def scores(self) -> tuple[str, ...]:
+        return (self.score,) if self.score and isinstance(self.score, str) else tuple(dict.fromkeys(self.score or ()))
+
+
+def _each_named(sources: tuple[NewsSource, ...]) -> tuple[NewsSource, ...]:
+    """The names are written out, so that they outlast another path."""
+    names = [source.name or Path(source.path.name).stem for source in sources]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise ValueError(f'two sources are called "{twice[0]}". Give each its own `name`')
+    if any(source.cutoff for source in sources):
+        raise ValueError("all sources share one cut-off. Set it as backtest.cutoff")
+    return tuple(source.model_copy(update={"name": name}) for source, name in zip(sources, names, strict=True))
+
+
+def _one_or_a_list(given: Any) -> str:
+    return "a list" if isinstance(given, list | tuple) else "one"
+
+
+NewsList = Annotated[tuple[NewsSource, ...], Field(max_length=MOST_NEWS), AfterValidator(_each_named)]
+AnyNews = Annotated[
+    Annotated[NewsSource, Tag("one")] | Annotated[NewsList, Tag("a list")], Discriminator(_one_or_a_list)
+]
 
 
 class LabelsSource(FileSource):
@@ -239,7 +263,7 @@ class Sources(Settings):
     targets: dict[Annotated[str, Field(min_length=1)], TargetSource] = Field(
         default_factory=dict, max_length=MOST_TARGETS, description="Several series by name, in place of `target`."
     )
-    news: NewsSource | None = Field(None, description="Dated headlines.")
+    news: AnyNews | None = Field(None, description="Dated headlines: one source, or a list of them.")
     labels: LabelsSource | None = Field(None, description="Labelled texts, for a scorer that trains.")
     covariates: dict[str, CovariateSource] = Field(default_factory=dict, description="Other series, by name.")
 
@@ -261,6 +285,18 @@ class Sources(Settings):
         )
 
     @property
+    def news_by_key(self) -> dict[str, NewsSource]:
+        if isinstance(self.news, NewsSource):
+            return {"news": self.news}
+        return {f"news.{place}": source for place, source in enumerate(self.news or ())}
+
+    @property
+    def cleaning(self) -> tuple[Cleaning, ...]:
+        """What is removed from every source's headlines, and so from the labelled texts."""
+        cleanings = [set(source.clean) for source in self.news_by_key.values()]
+        return tuple(sorted(set.intersection(*cleanings))) if cleanings else ()
+
+    @property
     def has_curve(self) -> bool:
         return any(source.curve for source in self.targets_by_key.values())
 
@@ -268,5 +304,5 @@ class Sources(Settings):
         targets = self.targets_by_key
         curves = {f"{key}.curve": source.curve for key, source in targets.items()}
         covariates = {f"covariates.{name}": source for name, source in self.covariates.items()}
-        named = {**targets, **curves, "news": self.news, "labels": self.labels, **covariates}
+        named = {**targets, **curves, **self.news_by_key, "labels": self.labels, **covariates}
         return {key: source for key, source in named.items() if source}

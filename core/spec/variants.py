@@ -4,9 +4,11 @@ from typing import Any
 
 from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
+from freight.core.contract.stages import Aggregator
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import AblationSettings, Model, Spec, combinations
+from freight.core.spec.scores import scorers_of
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
@@ -30,7 +32,8 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     if ablation.placebo:
         if not (spec.model.aggregators and spec.data.news):
             raise InputError("a placebo shifts the news, and no aggregator reads any.", "ablation.placebo")
-        arms.append(("placebo", {"data.news.delay": spec.data.news.delay + ablation.placebo_days}, "ablation.placebo"))
+        late = {f"data.{key}.delay": news.delay + ablation.placebo_days for key, news in spec.data.news_by_key.items()}
+        arms.append(("placebo", late, "ablation.placebo"))
     variants = {BASE: file}
     for name, changes, key in arms:
         if name in variants or name in spec.baselines:
@@ -86,7 +89,8 @@ def optional_stages(spec: Spec) -> tuple[str, ...]:
     model = spec.model
     kinds = (kind for kind, field in Model.model_fields.items() if field.default is None and getattr(model, kind))
     aggregators = (f"aggregator {aggregator.signal}" for aggregator in model.aggregators)
-    return (*kinds, *aggregators, *(f"covariate {name}" for name in spec.data.covariates))
+    scorers = (f"scorer {scorer.scorer_name}" for _, scorer in scorers_of(spec) if model.scorers)
+    return (*scorers, *kinds, *aggregators, *(f"covariate {name}" for name in spec.data.covariates))
 
 
 def substance(spec: Spec) -> str:
@@ -115,10 +119,18 @@ def _ingredients(spec: Spec) -> set[str]:
         for key, value in model.forecaster
     }
     stages = (model.decomposer, model.regrouper, model.splitter, model.fusion, forecaster, spec.backtest)
-    signals = [
-        (aggregator, data.news, aggregator.needs_scores and (model.scorer, data.labels))
-        for aggregator in model.aggregators
-    ]
+    signals = [_behind_the_signal(spec, aggregator) for aggregator in model.aggregators]
     curves = [(key, source.curve) for key, source in data.targets_by_key.items() if source.curve]
     ties = ("tracks", {key: (source.tracks, source.include) for key, source in data.targets_by_key.items()})
     return {repr(part) for part in (*stages, *signals, *data.covariates.items(), *curves, ties) if part}
+
+
+def _behind_the_signal(spec: Spec, aggregator: Aggregator) -> object:
+    """All that makes it what it is. Its name is none of that, nor whether its score has to be named."""
+    settings = aggregator.model_dump(exclude={"name", "its_scores"})
+    news = [source for source in spec.sources.news_by_key.values() if aggregator.reads_source(source.called)]
+    scorers = [(spec.model.scorers_by_key[key], one) for key, one in scorers_of(spec) if aggregator.reads_scorer(one)]
+    only = [name for _, scorer in scorers for name in scorer.score_names]
+    only += [name for source in news for name in source.scores]
+    scores = list(aggregator.its_scores) or only[: aggregator.needs_scores]
+    return settings, scores, news, scorers, bool(scorers) and spec.data.labels

@@ -1,6 +1,8 @@
 """A state as two files, JSON and safetensors, with a format version and a checksum."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from safetensors import SafetensorError
@@ -23,15 +25,27 @@ def save_state(path: Path, state: State, version: int) -> None:
 
 def load_state(path: Path) -> tuple[State, int]:
     """The state, and the version of its format."""
-    try:
-        if not current(path).is_file():
-            raise InputError(f"{path.parents[1]} holds no saved {path.stem}. Name the folder of a run that made one.")
-        saved, tensors = json.loads(current(path).read_bytes()), current(path.with_suffix(".safetensors"))
+    with _reading(path) as saved:
+        tensors = current(path.with_suffix(".safetensors"))
         tensors.open("rb").close()  # The library calls every file that it cannot open missing.
         state: State = put_together(saved["state"], load_file(tensors))
         if digest(state) != saved["digest"]:
             raise ValueError("its content has changed since it was saved")
         return opened(state), int(saved["format"])
+
+
+def load_outline(path: Path) -> State:
+    """The state without its arrays, and unchecked."""
+    with _reading(path) as saved:
+        return dict(saved["state"])
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[State]:
+    try:
+        if not current(path).is_file():
+            raise InputError(f"{path.parents[1]} holds no saved {path.stem}. Name the folder of a run that made one.")
+        yield json.loads(current(path).read_bytes())
     except PermissionError as error:
         raise InputError(
             f"This account has no permission to read {error.filename}. Ask its owner to allow it, "

@@ -4,6 +4,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 from markets import walk, write_prices, write_spec
+from sklearn.metrics import cohen_kappa_score
 from tiny import labelled
 
 
@@ -39,6 +40,9 @@ def test_compare_gives_scores_that_can_be_summed_by_hand(freight):
         (["--scorer", "tfdif"], 'Did you mean "tfidf"?'),
         (["--scorer", "{use: textcnn, filter: 3}"], 'Did you mean "filters"?'),
         (["--scorer", "tfidf", "--test-from", "2020-01-01"], "no column of dates"),
+        (["--scorer", "topics"], "gives several scores"),
+        (["--kappa", "label", "label"], "two different columns"),
+        (["--kappa", "label", "second"], "second"),
     ],
 )
 def test_compare_refuses_mistakes(freight, arguments, message):
@@ -46,3 +50,11 @@ def test_compare_refuses_mistakes(freight, arguments, message):
     result = freight("text", "compare", "labels.csv", *arguments)
     assert result.exit_code == 2
     assert message in result.stderr
+
+
+def test_kappa_is_of_the_rows_that_have_both_labels_however_they_are_spelled(freight):
+    first, second = [1, 1, 1, 0, 0, -1, -1, 1, 0], [1, 1, 0, 0, -1, -1, -1, 1, 1]
+    words = [{1: "Positive", 0: "中性", -1: "neg"}[label] for label in second]
+    pd.DataFrame({"text": "Rates", "Ann": [*first, 1], "Bo": [*words, ""]}).to_csv("labels.csv", index=False)
+    row = freight("text", "compare", "labels.csv", "--kappa", "ann", "bo").stdout.split()[-4:]
+    assert row == ["9", "66.7%", f"{(16 + 6 + 6) / 81:.1%}", f"{cohen_kappa_score(first, second):.3f}"]

@@ -27,9 +27,13 @@ DEAD_FEED = 4  # the exit code, as in the morning
 
 @dataclass(frozen=True)
 class Collected:
-    path: Path
+    paths: tuple[Path, ...]  # of the sources that have feeds
     added: list[tuple[str, int]]  # for each feed that answered
     failures: list[str]
+
+    @property
+    def path(self) -> Path:
+        return self.paths[0]
 
     @property
     def exit_code(self) -> int:
@@ -39,17 +43,22 @@ class Collected:
 def collect(file: SpecFile) -> Collected:
     with file.locating(), located("data.news"):
         data = _news_and_zones(file)
-        source = data.news
-        if not (source and source.feeds):
+        if not (sources := {key: source for key, source in data.news_by_key.items() if source.feeds}):
             raise InputError("there is no feed to collect. Write {path: headlines.csv, feeds: [ADDRESS]}.")
         zones = {target.timezone or "UTC" for target in data.targets_by_key.values()}
-        path = place_of(source)
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with locked_file(path):  # A second collection waits here, and then finds nothing new.
-                return _collect(source, zones)
-        except OSError as error:
-            raise InputError(f"Could not add to {path}: {error.strerror}. It is unchanged.") from error
+        paths = {key: located(f"data.{key}")(place_of)(source) for key, source in sources.items()}
+        added, failures = [], []
+        for key, path in paths.items():
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                # A second collection waits here, and then finds nothing new.
+                with located(f"data.{key}"), locked_file(path):
+                    collected = _collect(sources[key], zones)
+            except OSError as error:
+                raise InputError(f"Could not add to {path}: {error.strerror}. It is unchanged.") from error
+            added += collected.added
+            failures += collected.failures
+        return Collected(tuple(dict.fromkeys(paths.values())), added, failures)
 
 
 def _news_and_zones(file: SpecFile) -> Sources:
@@ -92,7 +101,7 @@ def _collect(source: NewsSource, zones: set[str]) -> Collected:
     # This comes last, so that a collection that is killed asks again for what it had not saved.
     conditions = {key: dict(answer.conditions) for key, answer in zip(keys, answers, strict=True)}
     replace_content(memory, json.dumps({"file": _mark(content), "conditions": conditions}).encode())
-    return Collected(news.path, added, failures)
+    return Collected((news.path,), added, failures)
 
 
 def _unseen(news: NewsFile, headlines: list[Headline], feed: NewsSource, zones: set[str]) -> list[Headline]:

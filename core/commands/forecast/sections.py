@@ -8,6 +8,7 @@ import pandas as pd
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
+from freight.core.history.headlines import read_by
 from freight.core.morning.carry_on import row_of_the_fit
 from freight.core.morning.causes import Period, noted
 from freight.core.morning.morning import Morning, TargetForecast
@@ -101,6 +102,9 @@ def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFra
     history = morning.replay.histories[name]
     if (news := history.relevant_news) is None or not morning.replay.spec.scores_headlines:
         return pd.DataFrame(columns=COLUMNS_OF_HEADLINES)
+    readers = [aggregator for aggregator in morning.replay.spec.model.aggregators if aggregator.needs_scores]
+    news = pd.concat([read_by(aggregator, news) for aggregator in readers])
+    news = news[~news.index.duplicated()].sort_index()  # Each has the score of the first signal that reads it.
     origins = history.target.known_at[[-2 if since is None else since, -1]]
     fresh = news["prompt"] | (news["stated"] >= history.cutoff.day_of(origins)[0])
     news = news[(news["known_at"] > origins[0]) & fresh & (news["written"] != "")].drop_duplicates("written")

@@ -1,6 +1,6 @@
-"""Scores the news, with a scorer that knows nothing from after the backtest's first origin."""
+"""Scores the news, with scorers that know nothing from after the backtest's first origin."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,25 +8,29 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice, timed
-from freight.core.contract.stages import Classifier, Scorer
+from freight.core.contract.stages import Aggregator, Classifier, Scorer
+from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
 from freight.core.engine.text.labels import distinct, wording
 from freight.core.engine.text.scoring import point_out_sameness, score_texts
-from freight.core.engine.text.trained import TrainedScorer, mark, train
+from freight.core.engine.text.trained import TrainedScorer, mark, train, train_on_headlines
+from freight.core.history.headlines import score_column
 from freight.core.history.history import Histories, History
+from freight.core.spec.scores import scorers_of
 
 
 @timed("score")
-def scored_histories(desk: Desk, always: bool = False) -> tuple[Histories, TrainedScorer | None]:
-    """The histories with a score for each headline, and the scorer. It runs only if an aggregator reads scores."""
-    if not (desk.spec.scores_headlines or always):
-        return each_with_news(desk.histories, lambda history: with_scores(history, None)), None
-    scorer = first_scorer(desk)
-    scored = each_with_news(desk.histories, lambda history: with_scores(history, scorer))
+def scored_histories(desk: Desk, always: bool = False) -> tuple[Histories, list[TrainedScorer]]:
+    """The histories with their headlines' scores, and the scorers. These score only what an aggregator reads."""
+    scorers, readers = first_scorers(desk, always), None if always else desk.spec.model.aggregators
+    scored = each_with_news(desk.histories, lambda history: with_scores(history, scorers, readers))
     news = scored[desk.earliest.history.name].news
-    assert news is not None
-    point_out_sameness(news["score"].to_numpy(), graded=bool(scorer and isinstance(scorer.scorer, Classifier)))
-    return scored, scorer
+    for scorer in (trained.scorer for trained in scorers if not trained.scorer.score_parts):
+        assert news is not None
+        with_name = scorer.scorer_name if len(scorers) > 1 else ""
+        scores = news[score_column(scorer.scorer_name)].dropna().to_numpy()
+        point_out_sameness(scores, isinstance(scorer, Classifier), with_name)
+    return scored, scorers
 
 
 def each_with_news(histories: Histories, change: Callable[[History], History]) -> Histories:
@@ -36,29 +40,49 @@ def each_with_news(histories: Histories, change: Callable[[History], History]) -
     return {name: replace(history, news=changed[id(history.news)]) for name, history in histories.items()}
 
 
-def with_scores(history: History, scorer: TrainedScorer | None) -> History:
-    """Without a scorer, the scores are those made elsewhere, or else 0."""
-    if (news := history.news) is None:
+def with_scores(history: History, scorers: Sequence[TrainedScorer], readers: Sequence[Aggregator] | None) -> History:
+    """A row without a text gets NaN, and so does one from a source in which none of the readers wants that score."""
+    if (news := history.news) is None or not scorers:
         return history
-    scores = score_texts(scorer, list(news["text"])) if scorer else news.get("score", 0.0)
-    return replace(history, news=news.assign(score=scores))
+    columns: dict[str, Floats] = {}
+    for trained in scorers:
+        wanted, names = (news["text"] != "").to_numpy(), trained.scorer.score_names
+        if readers is not None:
+            own = [reader for reader in readers if reader.reads_scorer(trained.scorer)]
+            sources = [name for name in news["source"].unique() if any(reader.reads_source(name) for reader in own)]
+            wanted = wanted & news["source"].isin(sources).to_numpy()
+        scores = np.full((len(news), len(names)), np.nan)
+        scores[wanted] = score_texts(trained, list(news["text"][wanted])).reshape(-1, len(names))
+        columns |= dict(zip(map(score_column, names), scores.T, strict=True))
+    return replace(history, news=news.assign(**columns))
 
 
-@located("model.scorer")
-def first_scorer(desk: Desk) -> TrainedScorer | None:
-    """The scorer as it can be at the first origin."""
-    spec, history, scorer = desk.spec, desk.earliest.history, desk.spec.model.scorer
+def first_scorers(desk: Desk, always: bool = False) -> list[TrainedScorer]:
+    """Those whose scores an aggregator reads, each as it can be at the first origin."""
+    scorers = []
+    for key, scorer in scorers_of(desk.spec):
+        if always or desk.spec.model.reads_scorer(scorer):
+            with located(key):
+                scorers.append(_at_first_origin(desk, scorer))
+    return scorers
+
+
+def _at_first_origin(desk: Desk, scorer: Scorer) -> TrainedScorer:
+    spec, history = desk.spec, desk.earliest.history
     known = history.as_of(desk.earliest.first_instant)
-    assert spec.data.news
     assert history.news is not None
     assert known.news is not None
     day = history.cutoff.day_of(known.target.known_at[-1:])[0]
-    later = history.news["text"][len(known.news) :]
-    cleaning = tuple(sorted(set(spec.data.news.clean)))
-    if desk.saved_scorer:
-        _check_saved(desk.saved_scorer, later, day, cleaning)
-    if not isinstance(scorer, Scorer):
-        return desk.saved_scorer
+    later, cleaning = history.news["text"][len(known.news) :], spec.data.cleaning
+    if saved := desk.saved_scorers.get(scorer.scorer_name):
+        _check_saved(saved, later, day, cleaning)
+        return saved
+    if scorer.learns_from_headlines:
+        headlines = known.news[known.news["text"] != ""]
+        if headlines.empty:
+            raise InputError(f"no headline is known by the first origin, {day}. Start the backtest later.")
+        notice(f'The scorer "{scorer.scorer_name}" learns from the {len(headlines):,} headlines known by {day}.')
+        return replace(train_on_headlines(scorer, headlines, spec.seed), cleaning=cleaning)
     if history.labels is None or known.labels is None or not scorer.learns:
         return TrainedScorer(scorer, cleaning=cleaning)
     if "known_at" in (labels := known.labels):
@@ -77,7 +101,8 @@ def _check_saved(saved: TrainedScorer, later: "pd.Series[str]", day: np.datetime
         notice(f'What the scorer "{saved.scorer.use}" stands on has changed since it was saved, and so may its scores.')
     if saved.last_label and np.datetime64(saved.last_label) > day:
         raise InputError(
-            f"the saved scorer learned from labels up to {saved.last_label}, which is after the first origin, "
+            f"the saved scorer learned from {'labels' if saved.scorer.learns else 'headlines'} up to "
+            f"{saved.last_label}, which is after the first origin, "
             f"{day}. Set backtest.start to {saved.last_label} or later, or train it in this spec."
         )
     if saved.undated:

@@ -16,7 +16,8 @@ BATCH = 2048  # The most that an interruption loses, and that a scorer holds in 
 
 
 def score_texts(trained: TrainedScorer, texts: Sequence[str]) -> Floats:
-    scorer = cache.fingerprint(trained.scorer, trained.scorer.learns)
+    """(texts,), or (texts, parts). A scorer's name changes none of its scores."""
+    scorer = cache.fingerprint(trained.scorer.model_copy(update={"given_name": None}), trained.scorer.learns)
     folder = cache.entry("scores", scorer, trained.state).with_suffix("")
     keys = [cache.short_key(text.encode()) for text in texts]
     scores, new = cache.each_remembered(folder, keys, partial(score_afresh, trained, texts))
@@ -34,15 +35,18 @@ def score_afresh(
         score = trained.scorer.bind(trained.state)
         for start in tracked("Scoring headlines", range(0, len(ordered), BATCH)):
             batch = ordered[start : start + BATCH]
-            yield batch, checks.scores(score(tuple(texts[place] for place in batch)), len(batch))
+            scores = score(tuple(texts[place] for place in batch))
+            yield batch, checks.scores(scores, len(batch), len(trained.scorer.score_parts))
 
 
-def point_out_sameness(scores: Floats, graded: bool = False) -> None:
+def point_out_sameness(scores: Floats, graded: bool = False, name: str = "") -> None:
     """A classifier's scores are `graded`: one that knows none of the words gives most texts the very same."""
+    if len(scores) < 20:
+        return
     middle = np.median(scores)
     stuck = graded and 0.01 < abs(middle) < 0.9 and np.mean(np.abs(scores - middle) < 0.005) > 0.4
-    if len(scores) >= 20 and (stuck or np.ptp(np.quantile(scores, [0.025, 0.975])) < 0.2):
+    if stuck or np.ptp(np.quantile(scores, [0.025, 0.975])) < 0.2:
         notice(
-            f"The scores are nearly all alike, about {middle:.2f}, so they tell headlines apart "
-            "poorly. Does the scorer know their language and subject?"
+            f"The scores{name and f' of {name}'} are nearly all alike, about {middle:.2f}, so they tell "
+            "headlines apart poorly. Does the scorer know their language and subject?"
         )

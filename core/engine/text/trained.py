@@ -17,10 +17,15 @@ from freight.core.store.state import as_saved
 class TrainedScorer:
     scorer: Scorer
     state: State = field(default_factory=dict)
-    last_label: str | None = None  # the ISO date of the newest label that it learned from
+    last_label: str | None = None  # the ISO date of the newest label or headline that it learned from
     undated: tuple[str, ...] = ()  # the `mark` of each undated text that it learned from
     cleaning: tuple[str, ...] = ()  # what was removed from the texts that it learned from
     changed: bool = False  # whether its rules or its pretrained weights have changed since it was saved
+
+    @property
+    def description(self) -> str:
+        with blaming(self.scorer, "to describe its state"):
+            return self.scorer.describe(self.state)
 
 
 def mark(text: str) -> str:
@@ -40,3 +45,16 @@ def train(scorer: Scorer, labels: pd.DataFrame, seed: int) -> TrainedScorer:
     if "day" in labels:
         return TrainedScorer(scorer, state, last_label=str(labels["day"].max().date()))
     return TrainedScorer(scorer, state, undated=tuple(labels["text"].map(mark)))
+
+
+def train_on_headlines(scorer: Scorer, headlines: pd.DataFrame, seed: int) -> TrainedScorer:
+    texts = tuple(headlines["text"])
+
+    def fit() -> State:
+        with blaming(scorer, "in training"):
+            return as_saved(scorer.fit_headlines(texts, seed))
+
+    state = cache.remembered(cache.entry("scorers", cache.fingerprint(scorer), texts, seed), fit)
+    if "day" in headlines:
+        return TrainedScorer(scorer, state, last_label=str(headlines["day"].max().date()))
+    return TrainedScorer(scorer, state)

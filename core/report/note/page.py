@@ -120,7 +120,9 @@ def _why(sections: Sequence[Section]) -> Table:
     every = ((section, line, words.causes_of(section, line)) for section in sections for line in section.lines)
     moved = [(section, line, causes) for section, line, causes in every if causes]
     # That the news has added nothing is worth saying, since its headlines follow.
-    names = dict.fromkeys(name for *_, causes in moved for name, change in causes.items() if change or name == "news")
+    names = dict.fromkeys(
+        name for *_, causes in moved for name, change in causes.items() if change or name.partition(":")[0] == "news"
+    )
     if not names:
         return Table([])
     columns = [

@@ -104,7 +104,7 @@ def test_a_long_text_matters_only_in_the_column_that_is_used():
 
 def test_scores_made_elsewhere_are_mapped_from_their_range():
     content = "date,stars\n2024-01-01,1\n2024-01-02,4\n"
-    assert list(news(content, score="stars", score_range=(1, 5))["score"]) == [-1, 0.5]
+    assert list(news(content, score="stars", score_range=(1, 5))["score:stars"]) == [-1, 0.5]
     with pytest.raises(InputError, match=r"news.csv:3: the score 4 is outside -1 to 1"):
         news(content, score="stars")
 
