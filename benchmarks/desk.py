@@ -1,8 +1,8 @@
-"""The desk benchmark by year and by tenor, and what the curves, the other classes and learning across series add."""
+"""The desk benchmark by year and by tenor, two more markets, and what the curves, the other classes and learning across series add."""
 
 import numpy as np
 import pandas as pd
-from common import EXAMPLES, OUT, show
+from common import EXAMPLES, OUT, data, show
 
 import freight
 from freight.core.evaluation.metrics import u_by_year
@@ -46,6 +46,22 @@ def short_series() -> pd.DataFrame:
     return pd.DataFrame(errors)
 
 
+def more_markets() -> pd.DataFrame:
+    """Handysize beside the desk's classes, from a year after its curve began, and iron ore with its curve."""
+    handysize = {"path": data("prices/handysize_rate.csv"), "curve": data("curves/handysize.csv")}
+    ore = {"path": data("prices/iron_ore_index.csv"), "curve": data("curves/iron_ore.csv")}
+    changes = {
+        "handysize": {"data.targets.handysize": handysize, "backtest.start": "2021-01-01"},
+        "ore": {"data.targets": {"ore": ore}},
+    }
+    rows = {}
+    for name, change in changes.items():
+        run = freight.run(SPEC, OUT / f"desk-{name}", change | {"backtest.contracts": ["M+1"]})
+        rows[name] = {model: step_errors(run, model)[name] for model in ("desk", "curve", "ar")}
+        rows[name]["M+1 over the quote's"] = over_the_quote(run, run, "tenor")["M+1"][name]
+    return pd.DataFrame(rows).T
+
+
 def main() -> None:
     base = freight.run(SPEC, OUT / "desk")
     overall = pd.DataFrame({model: step_errors(base, model) for model in ("desk", "curve", "ar")})
@@ -53,6 +69,7 @@ def main() -> None:
     table("U over 14 days", overall.join(pd.DataFrame(years).T))
     table("RMSE over the quote's", over_the_quote(base, base, "tenor"))
     table("The same for next month, by year", over_the_quote(base, base, "year"))
+    table("More markets: U over 14 days", more_markets())
     variants = read_spec(SPEC).raw["ablation"]["variants"]
     runs = {"all": base} | {
         name: freight.run(SPEC, OUT / f"desk-{name}", changes) for name, changes in variants.items()

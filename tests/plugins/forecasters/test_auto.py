@@ -168,7 +168,7 @@ def test_a_covariate_that_begins_late_costs_none_of_the_earlier_history():
 
 
 def test_a_curve_that_began_a_few_days_before_the_fit_is_not_learned_by_heart():
-    values = with_momentum(900)
-    curves = values[:, None] * np.exp(np.random.default_rng(1).normal(0, 0.002, (900, 250)).cumsum(axis=1))
-    unseen, late = (np.where(np.arange(900)[:, None] < first, np.nan, curves) for first in (700, 680))
+    values, noise = with_momentum(900, seed=1), np.random.default_rng(1).normal(0, 0.0005, (900, 250))
+    curves = values[:, None] * np.exp(lfilter([1], [1, -0.9], noise, axis=0).cumsum(axis=1))
+    unseen, late = (np.where(np.arange(900)[:, None] < first, np.nan, curves) for first in (700, 690))
     assert Market(values, curves=late).u(700, 14) <= 1.02 * Market(values, curves=unseen).u(700, 14)
