@@ -12,16 +12,21 @@ SPEC = EXAMPLES / "desk.yaml"
 CLASSES = ["capesize", "panamax", "supramax"]
 
 
+def with_series(table: pd.DataFrame) -> pd.DataFrame:
+    """The tables of a single target have no such column."""
+    return table.assign(series=table.get("series", "target"))
+
+
 def step_errors(run: freight.Run, model: str = "desk") -> pd.Series:
     """U for each target."""
-    return run.metrics.query("model == @model and step == 'mean'").set_index("series")["u"]
+    return with_series(run.metrics).query("model == @model and step == 'mean'").set_index("series")["u"]
 
 
 def over_the_quote(run: freight.Run, quoted: freight.Run, by: str) -> pd.DataFrame:
     """RMSE over the quote's, for each class and each "tenor", or for next month's average and each "year"."""
     keys = ["series", "origin", "tenor"]
-    quotes = quoted.contracts.query("model == 'curve' and fresh == 1")[[*keys, "forecast"]]
-    rows = run.contracts.query("model == 'desk'").merge(quotes, on=keys, suffixes=("", "_quote"))
+    quotes = with_series(quoted.contracts).query("model == 'curve' and fresh == 1")[[*keys, "forecast"]]
+    rows = with_series(run.contracts).query("model == 'desk'").merge(quotes, on=keys, suffixes=("", "_quote"))
     rows = rows.assign(year=rows["origin"].dt.year).query("tenor == 'M+1'" if by == "year" else "step > 0")
     squares = rows[["forecast", "forecast_quote"]].sub(rows["actual"], axis=0) ** 2
     means = squares.groupby([rows["series"], rows[by]], sort=False).mean()
@@ -52,14 +57,14 @@ def more_markets() -> pd.DataFrame:
     ore = {"path": data("prices/iron_ore_index.csv"), "curve": data("curves/iron_ore.csv")}
     changes = {
         "handysize": {"data.targets.handysize": handysize, "backtest.start": "2021-01-01"},
-        "ore": {"data.targets": {"ore": ore}},
+        "target": {"data.targets": {"ore": ore}},
     }
     rows = {}
     for name, change in changes.items():
-        run = freight.run(SPEC, OUT / f"desk-{name}", change | {"backtest.contracts": ["M+1"]})
+        run = freight.run(SPEC, OUT / "desk-more", change | {"backtest.contracts": ["M+1"]})
         rows[name] = {model: step_errors(run, model)[name] for model in ("desk", "curve", "ar")}
         rows[name]["M+1 over the quote's"] = over_the_quote(run, run, "tenor")["M+1"][name]
-    return pd.DataFrame(rows).T
+    return pd.DataFrame(rows).T.rename({"target": "iron ore"})
 
 
 def main() -> None:
