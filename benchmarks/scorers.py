@@ -11,11 +11,13 @@ FROM_2018 = {"test_from": dt.date(2018, 1, 1)}
 LIGHT = ["tfidf", "word2vec-mlp", "fasttext", "textcnn", "bilstm"]
 TONE = "{use: transformer, model: distilbert/distilbert-base-uncased-finetuned-sst-2-english}"
 ZERO_SHOT = "{use: zero-shot, positive: The gold price rises., negative: The gold price falls.}"
+ASKED = '{{use: prompted, model: {}, question: "Does this headline mean a higher or lower gold price?"}}'
+PROMPTED = [ASKED.format(model) for model in ("google/flan-t5-base", "HuggingFaceTB/SmolLM2-360M-Instruct")]
 CHINESE = "{use: bert, model: google-bert/bert-base-chinese}"
 CONTESTS = [
     ("gold_en", FROM_2018, ["lexicon", TONE, *LIGHT, "roberta"]),
     ("gold_en", FROM_2018 | {"train_rows": 2000}, ["tfidf", "bert"]),
-    ("gold_en", FROM_2018 | {"test_rows": 200}, ["tfidf", ZERO_SHOT]),
+    ("gold_en", FROM_2018 | {"test_rows": 200}, ["tfidf", "lexicon", ZERO_SHOT, *PROMPTED]),
     ("sentfin_en", {}, LIGHT),
     ("sentfin_en", {"train_rows": 2000}, ["tfidf", "bert", "roberta"]),
     ("wind_zh", {}, LIGHT),
