@@ -11,3 +11,4 @@ model:
 backtest:
   horizon: 1
   test: 0.1
+  skip: 1

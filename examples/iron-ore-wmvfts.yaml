@@ -11,7 +11,8 @@ model:
     partitions: {target: 40, hfwa: 10, count: 15}
 backtest:
   horizon: 1
-  test: 0.1   # The first origin is May 2021; the paper scores the seven from June on.
+  test: 0.1   # The model is fitted in May 2021,
+  skip: 1     # and Table 6 scores its seven forecasts from June on.
 ablation:                          # for `freight ablate`: the base is the paper's P + S + C
   variants:
     P + S: {model.aggregators: [{use: hfwa, exponent: texts}], model.forecaster.partitions: {target: 40, hfwa: 10}}

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from markets import ROOT, forecasts_of
 
-from freight import run
+from freight import ablate, run
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import read_spec
 
@@ -21,8 +21,17 @@ def test_the_iron_ore_example_gives_the_published_index_and_forecasts(real_data,
     result = run(EXAMPLES / "iron-ore-wmvfts.yaml", changes={"data.news.clean": cleaning})
     published = pd.read_csv(real_data / "iron-ore/published_index.csv")
     np.testing.assert_allclose(result.series[["hfwa", "count"]], published[["hfwa", "count"]], rtol=0, atol=1e-9)
-    forecasts = forecasts_of(result, result.name)[1]["2021-06":]
+    forecasts = forecasts_of(result, result.name)[1]
     np.testing.assert_allclose(forecasts, [214.55, 211.99, 160.03, 114.44, 121.30, 98.58, 116.43], atol=0.05)
+
+
+def test_the_iron_ore_example_gives_table_6(real_data):
+    result = ablate(EXAMPLES / "iron-ore-wmvfts.yaml")
+    table = pd.concat([result.table, result.baselines]).set_index("variant").loc[["base", "P + S", "P + C", "naive"]]
+    assert result.forecasts["origin"].nunique() == 7
+    assert list(table["rmse"]) == pytest.approx([28.20, 28.62, 29.65, 28.54], abs=0.005)
+    assert list(table["mape"]) == pytest.approx([17.86, 18.36, 19.98, 18.03], abs=0.005)
+    assert table.loc["base", "mda"] == pytest.approx(2 / 7)
 
 
 def test_the_bdi_benchmark_has_its_known_origins_and_baselines(real_data):

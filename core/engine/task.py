@@ -21,6 +21,7 @@ class Task:
     reach: int = 0  # the steps that reach the contracts' ends, where those are to be forecast
     until: int | None = None  # the last row to forecast from, if that is not the last of the origins that are scored
     for_paths: bool = True  # whether to forecast from before the first origin too, for errors that size the first paths
+    skip: int = 0  # the first origins, which are not scored
 
     @classmethod
     def of(cls, backtest: Backtest, target: Series) -> "Task":
@@ -42,7 +43,8 @@ class Task:
                 "a larger test or a shorter horizon.",
                 "backtest",
             )
-        return cls(origins, horizon, None if backtest.refit == "never" else backtest.refit, backtest.window)
+        refit = None if backtest.refit == "never" else backtest.refit
+        return cls(origins, horizon, refit, backtest.window, skip=backtest.skip)
 
     @property
     def steps(self) -> int:
@@ -79,5 +81,10 @@ class Task:
 
     def scored(self, target: Series) -> Ints:
         """The origins whose forecasts count."""
-        origins = np.array(self.origins)
+        if not len(origins := np.array(self.origins[self.skip :])):
+            raise InputError(
+                f"{target.name} has {len(self.origins):,} origins, so none is left to score. Skip fewer, or start the "
+                "backtest earlier.",
+                "backtest.skip",
+            )
         return origins[target.scorable(origins, self.horizon)]
