@@ -46,7 +46,7 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
     with writing(folder, "ablate", file.path) as draft:
         record = write_record(draft, base, log, {}, variants=arms)
         sections = {"How the base was made": making_figures(record.spec, {})}
-        preface = design(variants[0], seeds)
+        preface = design(base, variants[0], seeds)
         result = Ablation.written(draft, folder, f"{spec.name}: ablation", standings, log.notices, preface, sections)
     send("freight_finished", folder=folder)
     return result

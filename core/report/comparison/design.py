@@ -2,32 +2,58 @@
 
 from collections.abc import Mapping, Sequence
 
+from freight.core.engine.desk import Desk
 from freight.core.evaluation.formatting import listed
 from freight.core.report.outlook import stages_in_words
 from freight.core.report.verdict import about_baselines
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Backtest
+from freight.core.spec.sources import CovariateSource, CurveSource, NewsSource
 from freight.core.spec.variants import BASE
 
+MOST_NAMED = 24  # targets
 
-def design(variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
-    """A paragraph on the backtest, and one for each variant."""
+
+def design(desk: Desk, variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
+    """A paragraph on the base's data, one on the backtest, and one for each variant."""
     base = variants[BASE]
     seeded = f"The seeds are {listed(list(map(str, seeds)))}." if len(seeds) > 1 else f"The seed is {seeds[0]}."
     baselines = about_baselines(base.spec().backtest.rivals)
-    lines = [f"{_fitting(base.spec().backtest)} {seeded} {baselines} Settings that are not named have their defaults."]
+    fitting = _fitting(base.spec().backtest)
+    lines = [_data(desk), f"{fitting} {seeded} {baselines} Settings that are not named have their defaults."]
     for name, variant in variants.items():
         spec = variant.spec()
         stages = spec.model.model_dump(mode="json", exclude_defaults=True)
         stages.setdefault("forecaster", {"use": spec.model.forecaster.use})
         said = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
-        sentences = [f"{name} has {said}."]
+        sentences = [f"The model {name} has {said}."]
         if spec.tuning:
             sentences.append(f"It tunes {listed(list(spec.tuning.grid))}.")
         if changes := _other_changes(variant, base):
             sentences.append(f"It also sets {listed(changes)}.")
         lines.append(" ".join(sentences))
     return lines
+
+
+def _data(desk: Desk) -> str:
+    """Files go by their names alone, since a paper is sent to others."""
+    sentences = []
+    for target in list(desk.targets.values())[:MOST_NAMED]:
+        series, source = target.series, target.source
+        name = source.label or (series.name if target.name == "target" else target.name)
+        unit = f", in {source.unit}," if source.unit else ""
+        sentences.append(
+            f"The series {name}{unit} has {len(series):,} {series.frequency} values, from {series.dates[0]} to "
+            f"{series.dates[-1]}" + ("." if name == source.path.name else f", in {source.path.name}.")
+        )
+    if len(desk.targets) > MOST_NAMED:
+        sentences.append(f"The tables name all {len(desk.targets):,} series.")
+    sources = desk.spec.data.by_key()
+    kinds = {NewsSource: "news is", CurveSource: "forward quotes are", CovariateSource: "covariates are"}
+    for kind, words in kinds.items():
+        if files := dict.fromkeys(source.path.name for source in sources.values() if isinstance(source, kind)):
+            sentences.append(f"The {words} from {listed(list(files))}.")
+    return " ".join(sentences)
 
 
 def _other_changes(variant: SpecFile, base: SpecFile) -> list[str]:

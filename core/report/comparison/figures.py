@@ -18,6 +18,8 @@ from freight.core.report.document import Chart, Draw
 MOST_ROWS = 40  # models in a chart that gives each a row
 LONGEST = 75  # letters of a name in such a row
 MOST_LINES = 8  # besides the baselines'
+MOST_FORECASTS = 3  # beside the outcomes, which more would hide
+SHORTEST_WINDOW = 3  # origins in a rolling error, as in the iron ore paper
 # Each has a colour that people with colour blindness can tell apart, and a dash for print in grey.
 LINES = [
     *((BLUE, "-"), ("#009e73", "--"), ("#cc79a7", "-."), ("#56b4e9", "-")),
@@ -47,10 +49,41 @@ def contest_figures(scores: Scores) -> Iterator[Chart]:
         )
         draw = _lines(gains, styles, 0, "gain over the base, %")
         yield Chart(draw, "Cumulative loss difference", note, wide=True, height=3)
+    if styles:
+        yield _against_outcomes(scores, styles)
+    if len(losses) > (window := max(SHORTEST_WINDOW, scores.contest.overlap, len(losses) // 10)):
+        errors = losses[list(styles)].rolling(window).mean().dropna() ** 0.5
+        note = (
+            f"The RMSE over all steps of the {window:,} origins up to each date. A model that is always better stays "
+            f"below the others.{only_some}{_off_the_chart(errors, 0)}"
+        )
+        yield Chart(_lines(errors, styles, 0, "RMSE"), "Error over rolling windows", note, wide=True, height=3)
     if len(scores.contest.steps) > 1 and len(best):
         ratios = scores.by_step["u"].unstack(level="model")[[name for name in styles if name != "naive"]]
         note = f"RMSE over the naive forecast's. Below the dashes beats naive.{only_some}{_off_the_chart(ratios, 1)}"
         yield Chart(_lines(ratios, styles, 1, "U", "step"), "U by step", note, wide=True)
+
+
+def _against_outcomes(scores: Scores, styles: dict[str, dict[str, str]]) -> Chart:
+    """At the last step, where the models differ most."""
+    contest = scores.contest
+    ordered = sorted(styles, key=lambda name: (name != contest.base, name == "naive", scores.losses[name].mean()))
+    known, drawn = ~np.isnan(contest.actual[:, -1]), ordered[:MOST_FORECASTS]
+    origins = contest.origins[known]
+
+    def draw(axes: Any) -> None:
+        marker = "." if len(origins) < 30 else ""
+        axes.plot(origins, contest.actual[known, -1], color=INK, marker=marker, label=legend_name("outcome"), zorder=3)
+        for name in drawn:
+            forecasts = contest.entries[name].points[:, known, -1].mean(axis=0)
+            axes.plot(origins, forecasts, linewidth=1, marker=marker, **styles[name])
+        axes.set_xlabel("origin", labelpad=1, color=SOFT)
+
+    step = "" if "tenor" in contest.labels else f" for step {contest.steps[-1]}"
+    note = f"Each origin's forecast{step}, beside the value that came. With several seeds, it is their mean."
+    if len(ordered) > len(drawn):
+        note += f" Beside {drawn[0]}, the {len(drawn) - 1} with the lowest errors are drawn, leaving naive aside."
+    return Chart(draw, "Forecasts against outcomes", note, wide=True, height=3)
 
 
 def rank_figures(standings: Standings) -> Iterator[Chart]:

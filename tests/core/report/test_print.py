@@ -34,8 +34,10 @@ def test_a_table_has_a_label_its_best_honest_value_in_bold_and_the_disclosures()
     assert "textbf" not in next(line for line in errors.splitlines() if "leaky" in line)
     assert r"\label{tab:one-errors}" in errors
     assert "RMSE is the mean over the steps" in errors
-    described = "leaky has decomposer vmd: window 32; forecaster ar. It also sets backtest.hindsight="
-    assert described in Path("out/results.tex").read_text()
+    described = "leaky has decomposer vmd: window 32; forecaster ar; calibrator adaptive. It also sets backtest.hindsight="
+    paper = Path("out/results.tex").read_text()
+    assert described in paper
+    assert r"The series t\_w\&o has 300 daily values, from 2020-01-01 to 2021-02-23, in other.csv." in paper
     freedoms = list(map(int, re.search(r"with (\d+)(?: to (\d+))? degrees of freedom", tests).groups(0)))
     assert freedoms[0] <= result.table["freedom"].iloc[1] <= max(freedoms) <= 0.4 * 150 ** (2 / 3)
 
@@ -49,7 +51,7 @@ def test_the_results_compile_with_every_table_and_figure_inside_the_margins():
     for path in (*Path("out/tables").iterdir(), *Path("out/figures").iterdir()):
         assert path.name in log.replace("\n", "")
     assert "Overfull" not in log
-    assert {"critical-difference-over-time.pdf", "one-cumulative-loss-difference.pdf"} <= {
+    assert {"critical-difference-over-time.pdf", "one-forecasts-against-outcomes.pdf"} <= {
         path.name for path in Path("out/figures").iterdir()
     }
 
