@@ -16,12 +16,13 @@ from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
 from freight.core.engine.backtest import Forecasts
-from freight.core.engine.components import component_table, latest_components
+from freight.core.engine.components import component_table, latest_components, whole_sample
 from freight.core.engine.contracts import settled_cases, untested_tenors
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers, or_raise
+from freight.core.engine.learned import Said, as_text, described, learned_by
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.engine.pipeline import Fitted, Pipeline
@@ -66,7 +67,7 @@ class _Result:
 
     tables: Tables
     verdict: list[str]
-    learned: str
+    learned: Said
     evidence: pd.DataFrame  # its contracts' forecast rows, unless it only follows from other targets
     model: SavedSeries | None = None
     paths: SavedPaths | None = None
@@ -94,8 +95,10 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         results = {name: replace(result, tables={}) for name, result in results.items()}
         draft = working.enter_context(writing(folder, "run", file.path))
         write_run_tables(draft, tables, workers)
-        by_targets = learned_text({name: result.learned for name, result in results.items()})
-        if learned := "\n\n".join(filter(None, [*(trained.description for trained in scorers), by_targets])):
+        of_scorers = described((trained.scorer, trained.state) for trained in scorers)
+        warning = hindsight and hindsight_warning("This run", hindsight)
+        texts = {name: as_text(of_scorers + result.learned, warning) for name, result in results.items()}
+        if learned := learned_text(texts):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:
             models = [result.model for result in results.values() if result.model]
@@ -161,13 +164,11 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     }
     verdict = verdict_of(steps.pop(name), baselines=steps)
     sentences = target_verdict(name, verdict, by_tenor)
-    learned, summary = _in_its_own_words(target, forecasts[name])
-    sentences += filter(None, [summary])
+    sentences += filter(None, [_summary(target, forecasts[name])])
+    learned = learned_by(target, forecasts[name].fits[-1])
     evidence = pd.DataFrame() if target.weights else contracts[name]
     if hindsight:
-        return _Result(
-            tables, sentences, learned and f"{hindsight_warning('This run', hindsight)}\n{learned}", evidence
-        )
+        return _Result(tables, sentences, learned, evidence)
     target = replace(target, untested=untested_tenors(target, cases))
     _point_out_short_fits(target, forecasts[name].fits[-1])
     tables |= outlook_tables(name, target, distributions[name], levels)
@@ -195,14 +196,13 @@ def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:
             tables["losses"] = pd.DataFrame(forecaster.loss_curves(fitted.forecaster))
     if isinstance(model, Pipeline) and model.inputs.decomposer:
         tables |= {"components": component_table(model, fitted), "latest_components": latest_components(model, fitted)}
+        tables["decomposition"] = whole_sample(model, fitted)
     return tables
 
 
-def _in_its_own_words(target: Target, forecasts: Forecasts) -> tuple[str, str]:
-    """What the final fit learned, and the model's sentence for the verdict."""
+def _summary(target: Target, forecasts: Forecasts) -> str:
+    """The model's own sentence for the verdict."""
     if not target.stages:
-        terms = (f"{weight:g} × that of {part}" for part, weight in target.weights.items())
-        return f"Its change is {' + '.join(terms)}.", ""
-    with blaming(forecaster := target.stages.forecaster, "to describe its state"):
-        learned = forecaster.describe(forecasts.fits[-1].forecaster)
-        return learned, forecaster.summarise(forecasts.parts[: len(target.task.origins)])
+        return ""
+    with blaming(forecaster := target.stages.forecaster, "to summarise its forecasts"):
+        return forecaster.summarise(forecasts.parts[target.task.skip : len(target.task.origins)])

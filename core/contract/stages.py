@@ -78,6 +78,10 @@ class Plugin(Settings):
         """What it hands on to a plugin among its settings, which is checked against that."""
         return layout
 
+    def describe(self, state: State) -> str:
+        """What it has learned, as text for a reader."""
+        return ""
+
 
 class Scorer(Plugin):
     """Texts to scores in [-1, 1]. A text's score may not depend on the other texts."""
@@ -124,10 +128,6 @@ class Scorer(Plugin):
     def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
         """`score` with its state given. Override it to load a model once for many calls."""
         return partial(self.score, state)
-
-    def describe(self, state: State) -> str:
-        """What it has learned, as text for a reader."""
-        return ""
 
 
 class Classifier(Scorer):
@@ -201,6 +201,12 @@ class Decomposer(Plugin):
     def fit(self, windows: Floats) -> State:
         """Choose settings from training windows (windows, periods), and return them by name."""
         return {}
+
+    def describe(self, state: State) -> str:
+        """The state holds all its settings, with those that `fit` chose."""
+        given = self.model_dump()
+        chosen = [f"{key}: {value}" for key, value in state.items() if value != given[key]]
+        return f"{self.use} chose {', '.join(chosen)}" if chosen else ""
 
     @abstractmethod
     def decompose(self, values: Floats) -> Floats:
@@ -337,10 +343,6 @@ class Forecaster(Plugin):
 
     def summarise(self, parts: Sequence[Mapping[str, Floats]]) -> str:
         """A sentence for the verdict, from what `explain` said at each origin of the backtest."""
-        return ""
-
-    def describe(self, state: State) -> str:
-        """What it has learned, as text for a reader."""
         return ""
 
     def loss_curves(self, state: State) -> Mapping[str, Sequence[float]]:

@@ -1,4 +1,6 @@
-"""What each component is like: Tables 3 to 5 of the BDI paper."""
+"""What each component is like: Tables 3 to 5 of the BDI paper, and its figures. No forecast reads any of this."""
+
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -24,8 +26,28 @@ def component_table(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
 def latest_components(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
     """A column for each component of the last window."""
     parts = pipeline.components(len(pipeline.target) - 1, fitted.components)
-    columns = {f"component {place}": part for place, part in enumerate(parts, start=1)}
-    return pd.DataFrame({"date": pipeline.target.dates[-parts.shape[1] :], **columns})
+    return pd.DataFrame({"date": pipeline.target.dates[-parts.shape[1] :], **_numbered("component", parts)})
+
+
+def whole_sample(pipeline: Pipeline, fitted: Fitted) -> pd.DataFrame:
+    """A column for each mode, the residual and each component: the first window, and the end of each later one.
+
+    With hindsight the windows are cut from one decomposition of the whole sample, and this puts it together again.
+    """
+    windows, target = pipeline.inputs.modes, pipeline.target
+    assert windows is not None
+    first = len(target) - len(windows)
+    modes = np.hstack([windows[0], windows[1:, :, -1].T])
+    values = np.append(pipeline.components(first, fitted.components).sum(axis=0), target.first_release[first + 1 :])
+    residual = values - modes.sum(axis=0)
+    components = [modes[members].sum(axis=0) for members in fitted.components]
+    components[-1] += residual
+    columns = _numbered("mode", modes) | {"residual": residual} | _numbered("component", components)
+    return pd.DataFrame({"date": target.dates[-len(values) :], **columns})
+
+
+def _numbered(name: str, series: Iterable[Floats]) -> dict[str, Floats]:
+    return {f"{name} {place}": values for place, values in enumerate(series, start=1)}
 
 
 def statistics(components: Floats) -> pd.DataFrame:

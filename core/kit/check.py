@@ -18,6 +18,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import BUILT_IN, create, packages_of, plugins_in, stage_of
 from freight.core.contract.stages import Metric, Plugin, Scorer
+from freight.core.contract.views import State
 from freight.core.engine.desk import Desk
 from freight.core.history.headlines import score_column
 from freight.core.kit.companions import smallest_spec
@@ -141,6 +142,12 @@ def _check_shapes(plugin: Plugin, case: str = "ordinary") -> None:
     state = trial.fit()
     for question in trial.questions:
         trial.ask(state, question)
+    _check_description(plugin, trial.learned(state))
+
+
+def _check_description(plugin: Plugin, state: State) -> None:
+    if not isinstance(words := plugin.describe(state), str):
+        raise Failure(f'describe returned a {type(words).__name__}. Return text, or "" for nothing.')
 
 
 def _check_global_random_state(plugin: Plugin) -> None:
@@ -190,13 +197,14 @@ def _check_saving(plugin: Plugin) -> None:
     try:
         with TemporaryDirectory() as folder:
             save_state(path := Path(folder, "state.json"), state, 1)
-            same = _hash(trial.ask(load_state(path)[0], trial.questions[0])) == expected
+            same = _hash(trial.ask(loaded := load_state(path)[0], trial.questions[0])) == expected
     except TypeError as error:
         raise Failure(
             f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
         ) from error
     if not same:
         raise Failure("its answer changes once its state is saved and loaded. Put all that `fit` learns in the state.")
+    _check_description(plugin, trial.learned(loaded))
 
 
 def _check_look_ahead(plugin: Plugin) -> None:

@@ -34,6 +34,7 @@ class Exercise:
     questions: Sequence[Any]  # two inputs to ask it with
     fit: Callable[[], State]
     ask: Callable[[State, Any], Any]  # raises ValueError where the answer breaks the stage's contract
+    learned: Callable[[State], State] = lambda state: state  # what `describe` is handed after that fit
 
 
 def exercise(plugin: stages.Plugin, case: str) -> Exercise:
@@ -96,7 +97,13 @@ def _decomposer(plugin: stages.Decomposer, case: str) -> Exercise:
         count = settled.count or len(settled.decompose(windows[1]))
         return checks.finite(settled.decompose(values), (count, len(values)))
 
-    return Exercise(windows, [sealed(windows[0]), sealed(windows[-1])], lambda: plugin.fit(windows), ask)
+    return Exercise(
+        windows,
+        [sealed(windows[0]), sealed(windows[-1])],
+        lambda: plugin.fit(windows),
+        ask,
+        lambda state: plugin.model_dump() | state,
+    )
 
 
 def _parts(case: str, count: int) -> Sequence[Floats]:
@@ -109,13 +116,19 @@ def _parts(case: str, count: int) -> Sequence[Floats]:
 
 
 def _regrouper(plugin: stages.Regrouper, case: str) -> Exercise:
-    return Exercise(None, _parts(case, 6), dict, lambda _, modes: checks.components(plugin.regroup(modes), 6))
+    def ask(_: State, modes: Floats) -> list[list[int]]:
+        return checks.components(plugin.regroup(modes), 6)
+
+    samples = _parts(case, 6)
+    return Exercise(None, samples, dict, ask, lambda state: {"components": ask(state, samples[0])})
 
 
 def _splitter(plugin: stages.Splitter, case: str) -> Exercise:
-    return Exercise(
-        None, _parts(case, 3), dict, lambda _, parts: checks.groups(plugin.split(parts), 3, plugin.group_names)
-    )
+    def ask(_: State, components: Floats) -> list[str]:
+        return checks.groups(plugin.split(components), 3, plugin.group_names)
+
+    samples = _parts(case, 3)
+    return Exercise(None, samples, dict, ask, lambda state: {"groups": ask(state, samples[0])})
 
 
 def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:

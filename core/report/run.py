@@ -26,7 +26,7 @@ from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import RunRecord
 
 MOST_PATHS = 60
-MOST_LINES = 25  # of what was learned
+MOST_LINES = 60  # of what was learned
 READING_U = "U is the error over the naive forecast's: below 1 is better."
 
 
@@ -108,7 +108,10 @@ def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
             *_contracts(spec["name"], tables),
             *_calibration(spec["name"], tables),
         ],
-        "Components": _components(tables["components"], tables["latest_components"]),
+        "Components": [
+            *_components(tables["components"], tables["latest_components"]),
+            *_whole_sample(tables["decomposition"], folder.record),
+        ],
         "News and covariates": outlook.news_figures(tables),
         "What it learned": _learned(tables["losses"], folder.learned, tables["tuning"]),
     }
@@ -215,6 +218,25 @@ def _components(table: pd.DataFrame, latest: pd.DataFrame) -> list[Block]:
         Chart(charts.stacked(series), "The latest window", note, height=height, rows=len(series)),
         Table(columns, "What each is like", "Medians over the training windows."),
     ]
+
+
+def _whole_sample(table: pd.DataFrame, record: RunRecord) -> list[Block]:
+    if table.empty:
+        return []
+    note = "After the first window, each value is the end of the window up to that period, as the model saw it."
+    if "decompose" in record.spec["backtest"]["hindsight"]:
+        note = "From one decomposition of all periods, so each value depends on later ones."
+    warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
+
+    def chart(title: str, columns: str, note: str) -> Chart:
+        series = {str(name): values for name, values in outlook.by_date(table).filter(regex=columns).items()}
+        height, draw = 0.8 + 0.7 * len(series), charts.stacked(series)
+        return Chart(draw, f"{title} over the whole sample", note, height=height, rows=len(series), warning=warning)
+
+    modes = chart("The modes", "mode|residual", note)
+    if not record.spec["model"]["regrouper"]:  # Each mode is then a component.
+        return [modes]
+    return [modes, chart("The components", "component", "Sums of those modes, as the final fit groups them.")]
 
 
 def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[Block]:

@@ -17,7 +17,7 @@ FORMAT = 3
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
 TABLES += ("contracts", "contract_metrics", "pooled")
 LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled", "published")  # of a morning's forecast
-REPORT_TABLES = ("calibration", "latest_components", "losses", "moving_headlines")
+REPORT_TABLES = ("calibration", "decomposition", "latest_components", "losses", "moving_headlines")
 
 Array = InstanceOf[np.ndarray]
 Json = dict[str, Any]  # A state may hold arrays too.

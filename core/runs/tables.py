@@ -70,7 +70,7 @@ def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
     }
     return of_target | {
         kind: of_target[kind].dropna(axis=1, how="all")
-        for kind in ("series", "parts", "latest_components")
+        for kind in ("series", "parts", "latest_components", "decomposition")
         if kind in of_target
     }
 

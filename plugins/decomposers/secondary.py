@@ -46,6 +46,10 @@ class Secondary(Decomposer):
             then = then.model_validate(then.model_dump() | then.fit(fastest))
         return {"first": first.model_dump(exclude={"window"}), "then": then.model_dump(exclude={"window"})}
 
+    def describe(self, state: State) -> str:
+        said = {key: inner.describe(state[key]) for key, inner in (("first", self.first), ("then", self.then))}
+        return "\n".join(f"{key}: {words}" for key, words in said.items() if words)
+
     def decompose(self, values: Floats) -> Floats:
         modes = _modes(self.first, values)
         return np.vstack([modes[:-1], _modes(self.then, modes[-1])])

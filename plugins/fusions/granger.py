@@ -28,15 +28,35 @@ class Granger(Fusion):
         return self.max_lag - 1
 
     def fit(self, examples: Examples) -> State:
-        span, channels = examples.span, []
+        span, tests, channels = examples.span, [], []
         for (group, components), (name, signal) in product(span.groups.items(), span.signals.items()):
-            for component in components.T:
+            for place, component in enumerate(components.T):
                 p_values = self.p_values(component, signal)
-                if (weights := np.where(p_values < self.level, -np.log(p_values.clip(1e-300)), 0)).any():
-                    channels.append({"group": group, "signal": name, "weights": weights / weights.sum()})
+                tests.append({"group": group, "component": place, "signal": name, "p_values": p_values})
+                if (weights := self._weights(p_values)).any():
+                    channels.append({"group": group, "signal": name, "weights": weights})
         if not channels:
             notice(f"No lag of any signal was significant by {span.dates[-1]}, so that fit of granger uses none.")
-        return {"channels": channels}
+        return {"channels": channels, "tests": tests}
+
+    def _weights(self, p_values: Floats) -> Floats:
+        weights = np.where(p_values < self.level, -np.log(p_values.clip(1e-300)), 0)
+        return weights / (weights.sum() or 1)
+
+    def describe(self, state: State) -> str:
+        """Components are numbered within their group. A state that was saved without its tests has nothing to say."""
+        lines = []
+        for test in state.get("tests", ()):
+            p_values, weights = test["p_values"], self._weights(test["p_values"])
+            component = f"component {test['component'] + 1}"
+            if test["group"] != "all":
+                component = f"the {test['group']} group's {component}"
+            lags = [f"lag {k + 1} (p = {p_values[k]:.2g}, weight {weights[k]:.2f})" for k in np.flatnonzero(weights)]
+            lags = lags or [f"none; the best is lag {p_values.argmin() + 1} (p = {p_values.min():.2g})"]
+            lines.append(f"{test['signal']} on {component}:")
+            lines += [f"  {', '.join(lags[first : first + 3])}" for first in range(0, len(lags), 3)]
+        heading = f"Of lags 1 to {self.max_lag}, those with p under {self.level:g}, unadjusted for the number of tests:"
+        return "\n".join([heading, *lines]) if lines else ""
 
     def p_values(self, component: Floats, signal: Floats) -> Floats:
         """For lags 1 to max_lag. Errors are robust to changing volatility."""

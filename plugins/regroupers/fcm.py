@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field, PositiveInt
 from skfuzzy.cluster import cmeans
 
-from freight.core import Floats, Layout, Regrouper
+from freight.core import Floats, Layout, Regrouper, State
 from freight.plugins.spectra import centre_frequency
 
 
@@ -31,3 +31,7 @@ class FuzzyCMeans(Regrouper):
         cluster = membership.argmax(axis=0)
         components = [np.flatnonzero(cluster == label).tolist() for label in np.unique(cluster)]
         return sorted(components, key=lambda members: features[0, members].mean())
+
+    def describe(self, state: State) -> str:
+        sums = (" + ".join(f"mode {mode + 1}" for mode in modes) for modes in state["components"])
+        return "\n".join(f"component {place} = {terms}" for place, terms in enumerate(sums, start=1))

@@ -8,7 +8,7 @@ from pydantic import Field, PositiveFloat
 from scipy.spatial import KDTree
 from scipy.spatial.distance import pdist
 
-from freight.core import Floats, Splitter
+from freight.core import Floats, Splitter, State
 
 MOST_COMPARED = 1000  # Comparing every pair is quicker than a tree, but for more patterns it takes too much memory.
 
@@ -35,6 +35,13 @@ class SampleEntropy(Splitter):
     def complexity(self, components: Floats) -> Floats:
         entropies: Floats = np.median(np.apply_along_axis(self.entropy, 2, components), axis=0)
         return entropies
+
+    def describe(self, state: State) -> str:
+        lines = []
+        for name in self.group_names:
+            members = [f"component {place}" for place, group in enumerate(state["groups"], start=1) if group == name]
+            lines.append(f"{name} entropy: {', '.join(members) or 'none'}")
+        return "\n".join(lines)
 
     def entropy(self, series: Floats) -> float:
         """With no match it is undefined, and takes the largest value that this many periods can show."""

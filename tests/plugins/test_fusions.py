@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from markets import examples_of, window_of
@@ -22,6 +24,8 @@ def test_granger_finds_a_planted_lag_and_hands_over_the_value_that_moves_the_nex
     state = fusion.fit(examples_of(prices, mood=signal))
     assert [list(np.flatnonzero(channel["weights"]) + 1) for channel in state["channels"]] == [[7]]
     assert fusion.fuse(state, window_of(prices[:100], mood=signal[:100])).groups["all"][-1, 1] == signal[100 - 7]
+    assert re.search(r"mood on component 1:\n  lag 7 \(p = \S+e-\d+, weight 1.00\)$", fusion.describe(state))
+    assert fusion.describe({"channels": state["channels"]}) == ""  # as earlier releases saved it
 
 
 def test_grangers_test_rejects_a_useless_signal_at_its_level():

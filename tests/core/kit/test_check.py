@@ -5,7 +5,7 @@ from networks import Linear
 from strangers import Careless, Centring
 from tiny import QUICK, tiny_models
 
-from freight.core import Metric
+from freight.core import Metric, Regrouper
 from freight.core.contract.registry import entries
 from freight.core.kit.check import check_plugin
 
@@ -54,6 +54,18 @@ def test_a_library_that_only_wants_a_writable_array_is_not_said_to_change_it(fre
 def test_an_object_is_checked_with_its_settings_and_a_write_is_shown_with_its_exception():
     with pytest.raises(AssertionError, match=r"changes its input.*ValueError: assignment destination is read-only"):
         check_plugin(Careless(fault="write"))
+
+
+def test_a_stage_that_describes_itself_in_anything_but_text_fails():
+    class Mute(Regrouper):
+        def regroup(self, modes):
+            return [range(modes.shape[1])]
+
+        def describe(self, state):
+            return state["components"]
+
+    with pytest.raises(AssertionError, match="describe returned a list"):
+        check_plugin(Mute())
 
 
 def test_a_scorer_that_looks_at_other_texts_fails_the_pytest_helper(offer):

@@ -1,0 +1,56 @@
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from markets import run_spec, walk, write_news, write_prices
+
+from freight.core import Decomposer
+
+
+class Level(Decomposer):
+    """The window's mean, and half of the rest."""
+
+    share: float | None = None
+
+    def fit(self, windows):
+        return {"share": 0.5}
+
+    def decompose(self, values):
+        return np.array([np.full(len(values), values.mean()), self.share * (values - values.mean())])
+
+
+def test_every_stage_says_what_it_learned_in_the_order_in_which_they_work(offer):
+    offer("level", Level)
+    write_prices(walk(200))
+    write_news(pd.bdate_range("2020-01-01", periods=200))
+    model = {
+        "scorer": {"use": "topics", "count": 2},
+        "aggregators": ["csi"],
+        "decomposer": {"use": "secondary", "window": 16, "first": "level", "then": "level"},
+        "regrouper": {"use": "fcm", "clusters": 2},
+        "splitter": "sample-entropy",
+        "fusion": {"use": "granger", "max_lag": 2},
+        "forecaster": {"use": "ensemble", "members": ["auto", "naive"]},
+    }
+    html, text = run_spec(model).report.html, Path("out/learned.txt").read_text()
+    said = ["-- scorer topics", "first: level chose share: 0.5", "then: level chose", "component 1 = mode 1"]
+    said += ["low entropy: component 1", "on the high group", "-- forecaster ensemble", "naive, weighted 0.50"]
+    for shown in (text, html):
+        places = list(map(shown.index, said))
+        assert places == sorted(places)
+
+
+@pytest.mark.charts("svg")
+@pytest.mark.parametrize("hindsight", [[], ["decompose"]])
+def test_the_whole_samples_modes_are_as_the_model_saw_them_and_stamped_if_that_was_hindsight(offer, hindsight):
+    offer("level", Level)
+    write_prices(walk(120))
+    model = {"decomposer": {"use": "level", "window": 16}, "forecaster": "ar"}
+    result = run_spec(model, backtest={"horizon": 1, "hindsight": hindsight})
+    table, prices = pd.read_csv("out/decomposition.csv"), result.series["target"]
+    np.testing.assert_allclose(table["mode 1"], prices.mean() if hindsight else prices.rolling(16).mean().bfill())
+    np.testing.assert_allclose(table["residual"], (prices - table["mode 1"]) / 2, atol=1e-6)
+    np.testing.assert_allclose(table["component 1"] + table["component 2"], prices)
+    drawn = result.report.html.split('aria-label="The modes over the whole sample"')[1].split("</svg>")[0]
+    assert ("used the future" in drawn) == bool(hindsight)
