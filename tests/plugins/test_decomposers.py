@@ -126,6 +126,14 @@ def test_stl_finds_a_planted_season_and_its_length(period):
     np.testing.assert_allclose(Stl(period=period).decompose(slope + season), [slope, season, 0 * slope], atol=0.02)
 
 
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("period", "size"), [(5, 1), (52, 8)])
+def test_stl_finds_a_season_on_a_random_walk_and_no_multiple_of_it(period, size, seed):
+    values = np.random.default_rng(seed).normal(size=900).cumsum() + size * np.sin(2 * np.pi * np.arange(900) / period)
+    windows = np.lib.stride_tricks.sliding_window_view(values, 256)[::20]
+    assert Stl().fit(windows)["period"] == pytest.approx(period, rel=0.02)
+
+
 def test_secondary_splits_the_two_tones_in_the_fastest_mode_and_chooses_their_number():
     tones = np.cos(2 * np.pi * np.outer([0.005, 0.2, 0.42], np.arange(200) + 0.5)) * [[10], [1], [1]]
     decomposer = Secondary(first={"use": "vmd", "modes": 1}, then={"use": "vmd", "modes": "auto"}, window=200)
