@@ -66,7 +66,10 @@ class Corrected(Composite):
     def fit(self, examples: Examples) -> State:
         first, corrector = self.members_in({})
         errors = first.walk_forward(examples, len(examples.windows) // 2, self.folds)
-        return {"states": [first.fit(examples), corrector.fit(self._examples_of(errors, examples))]}
+        states = [first.fit(examples), corrector.fit(self._examples_of(errors, examples))]
+        # The final fit has seen these outcomes, so its own errors there would be too small.
+        newest = np.flatnonzero(np.isfinite(errors[:, 0]))[-self._periods :]
+        return {"states": states, "errors": {str(examples.origins[k]): float(errors[k, 0]) for k in newest}}
 
     def _examples_of(self, errors: Floats, examples: Examples) -> Examples:
         """The corrector's. An error that no example shows, as at a leap, counts as none."""
@@ -89,16 +92,19 @@ class Corrected(Composite):
         first, corrector = (member.bind(fit) for member, fit in self._fitted(state))
         first_steps: dict[int, float] = {}  # Neighbouring origins recall the same windows.
 
-        def first_step(windows: Sequence[Window]) -> float:
+        def error(windows: Sequence[Window], following: Window) -> float:
+            """At one step from the last of the windows."""
+            if (origin := str(windows[-1].dates[-1])) in state["errors"]:
+                return float(state["errors"][origin])
             if (key := _content_hash(windows[-1])) not in first_steps:
                 first_steps[key] = first(replace(windows[-1], earlier=tuple(windows[:-1]))).change[0]
-            return first_steps[key]
+            return float(np.diff(following.target[-2:])[0] - first_steps[key])
 
         def answer(window: Window) -> Answer:
             forecast, windows = first(window), (*window.earlier, window)
             first_steps[_content_hash(window)] = forecast.change[0]
             later = range(max(1, len(windows) + 1 - self._periods), len(windows))
-            errors = [np.diff(windows[k].target[-2:])[0] - first_step(windows[:k]) for k in later]
+            errors = [error(windows[:k], windows[k]) for k in later]
             padded = np.pad(errors, (max(0, self.corrector.history - 1 - len(errors)), 0))
             return self.combine(state, window, [forecast, corrector(_moved_by(padded, window))])
 

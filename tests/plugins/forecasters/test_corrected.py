@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from markets import examples_of, forecasts_of, mean_u, run_spec, walk, write_news, write_prices, write_spec
@@ -73,8 +75,11 @@ def test_the_correctors_windows_move_by_the_errors_in_training_and_afterwards():
 
 def test_the_errors_are_those_of_a_fit_that_had_not_seen_them():
     prices = np.append(np.zeros(32), np.arange(1.0, 29))  # It begins to rise by 1 in the newer half of the examples.
-    Corrected(forecaster="mean", corrector="spy", folds=1).fit(examples_of(prices, history=5))
+    model, examples = Corrected(forecaster="mean", corrector="spy", folds=1), examples_of(prices, history=5)
+    state = model.fit(examples)
     np.testing.assert_allclose(Spy.fits[0].targets - Spy.fits[0].latest, 1)
+    model.predict(state, replace(examples.windows[-1], earlier=tuple(examples.windows[-5:-1])))
+    np.testing.assert_allclose(np.diff(Spy.windows[-1].target), 1)  # The final fit's own errors are about a half.
 
 
 def test_on_a_decomposed_random_walk_it_gains_nothing_and_passes_the_audit():
