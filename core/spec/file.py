@@ -98,7 +98,10 @@ class SpecFile:
     def _explain(self, error: ValidationError) -> str:
         """A line for each key at fault. The alternatives of a union are joined by "or"."""
         faults: dict[str, list[str]] = {}
+        holders = {fault["loc"][:depth] for fault in error.errors() for depth in range(len(fault["loc"]))}
         for fault in error.errors():
+            if fault["type"] == "too_short" and fault["loc"] in holders:  # Its faulty items were not counted.
+                continue
             start, text = self._sentence(fault)
             faults.setdefault(start, []).append(text)
         sentences = (start + ", or ".join(texts) for start, texts in faults.items())
