@@ -3,7 +3,7 @@
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 
-from freight.core import Examples, Floats, Forecaster, State, Window, plugins_by_key
+from freight.core import Examples, Floats, Forecaster, InputError, State, Window, plugins_by_key
 from freight.plugins.forecasters.answers import Answer
 from freight.plugins.forecasters.members import Member
 
@@ -20,7 +20,9 @@ class Composite(Forecaster):
 
     @property
     def inside(self) -> Sequence[Forecaster]:
-        return [inner for _, inner in plugins_by_key(dict(self)) if isinstance(inner, Forecaster)]
+        if not (inside := [inner for _, inner in plugins_by_key(dict(self)) if isinstance(inner, Forecaster)]):
+            raise InputError(f'"{self.use}" wraps other forecasters, but its settings name none.', "model.forecaster")
+        return inside
 
     def members_in(self, state: State) -> Sequence[Member]:
         """Those whose states are under "states". Where there are several, each goes by its plugin's name."""
@@ -69,7 +71,13 @@ class Composite(Forecaster):
 
     def bind_answer(self, state: State) -> Callable[[Window], Answer]:
         asks = [member.bind(fit) for member, fit in self._fitted(state)]
-        return lambda window: self.combine(state, window, [ask(window) for ask in asks])
+
+        def combined(window: Window) -> Answer:
+            if not isinstance(answer := self.combine(state, window, [ask(window) for ask in asks]), Answer):
+                raise TypeError("`combine` must return an Answer, such as Answer(change)")
+            return answer
+
+        return combined
 
     def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
         ask = self.bind_answer(state)
