@@ -119,7 +119,7 @@ def _check_covariate(model: Model, history: History, name: str, task: Task) -> N
         )
     if len(lost := np.flatnonzero(missing & np.logical_or.accumulate(~missing))):
         when = f"{len(lost):,} periods between {target.dates[lost[0]]} and {target.dates[lost[-1]]}"
-        if lost[-1] >= task.origins[0] and not model.tolerates_gaps:
+        if lost[-1] >= task.origins[0] and model.needs_every_value:
             raise InputError(
                 f"it has no recent value for {when}, and this model cannot forecast without one. Fill it in, "
                 "keep the backtest clear of it with backtest.start or the target's end, or use auto with no fusion.",

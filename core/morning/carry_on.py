@@ -113,7 +113,9 @@ def with_recent_scores(scorers: Sequence[TrainedScorer], spec: Spec, history: Hi
 
 
 def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
-    history, task, fit = target.history, target.task, target.task.origins[0]
+    task, fit = target.task, target.task.origins[0]
+    read_by_the_fit = {name: other for name, other in target.history.others.items() if name in model.signals}
+    history = replace(target.history, others=read_by_the_fit)
     inputs = Inputs.of(spec, history, target.market, model.decomposer, max(0, fit - spec.model.forecaster.recalls))
     signals = dict(inputs.history.covariates)
     for name in model.standing:
@@ -124,7 +126,7 @@ def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
     pipeline = Pipeline(
         spec.model, replace(inputs, history=replace(inputs.history, covariates=signals)), task, spec.seed
     )
-    for name in () if spec.model.tolerates_gaps else history.covariates:
+    for name in history.covariates if spec.model.needs_every_value else ():
         if np.isnan(pipeline.inputs.signals[name][fit:]).any():
             raise alarms.StaleError(
                 f'The covariate "{name}" has had no value for too long, and this model cannot forecast without one.'

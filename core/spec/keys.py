@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
 
-from freight.core.contract.registry import built_in_name, create
+from freight.core.contract.registry import built_in_name, create, plugins_in
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
 from freight.core.contract.stages import (
     Aggregator,
@@ -105,6 +105,12 @@ class Model(Settings):
     @property
     def tolerates_gaps(self) -> bool:
         return self.forecaster.tolerates_gaps and not self.fusion
+
+    @property
+    def needs_every_value(self) -> bool:
+        """Whether a covariate's gap at an origin leaves no forecast. One forecaster inside another is enough."""
+        inner = (plugin for plugin in plugins_in(self.forecaster) if isinstance(plugin, Forecaster))
+        return not self.tolerates_gaps or any("signals" in one.reads and not one.tolerates_gaps for one in inner)
 
     @property
     def reads_other_targets(self) -> bool:

@@ -74,6 +74,34 @@ def test_a_member_that_takes_no_gaps_is_named_when_one_reaches_its_window():
         model.predict(state, window_of(prices, fuel=np.append(prices[1:], np.nan)))
 
 
+def test_a_covariate_that_stops_is_refused_before_training_and_is_stale_in_the_morning():
+    model, data = {"forecaster": {"use": "ensemble", "members": ["omnivore", "ar"]}}, {"covariates": {"b": "b.csv"}}
+    write_prices(walk(120)[:90])
+    write_prices(walk(90, 1), "b.csv")
+    run = run_spec(model, data)
+    dates = write_prices(walk(120))
+    with pytest.raises(InputError, match='"b" has had no value for too long') as stale:
+        run.forecast(dates[-1])
+    assert stale.value.exit_code == 3
+    with pytest.raises(InputError, match=r"data.covariates.b: it has no recent value"):
+        run_spec(model, data)
+
+
+def test_the_morning_hands_over_only_the_targets_that_the_fit_read(monkeypatch):
+    dates = write_prices(walk(120))
+    write_prices(walk(120, 1), "other.csv")
+    with monkeypatch.context() as as_it_was:
+        as_it_was.setattr(Omnivore, "tolerates_gaps", False)
+        run = run_desk({"a": "prices.csv", "b": "other.csv"}, {"forecaster": "omnivore"})
+    np.testing.assert_allclose(run.forecast(dates[-1]).next["forecast"], run.next["forecast"])
+
+
+def test_a_mistake_in_one_member_is_the_only_one_named():
+    with pytest.raises(InputError, match="nope") as mistake:
+        run_spec({"forecaster": {"use": "ensemble", "members": ["ar", "nope"]}})
+    assert "at least" not in str(mistake.value)
+
+
 @pytest.mark.parametrize("inner", ["wide", "wmvfts"])
 def test_a_wrapper_that_changes_nothing_keeps_the_bounds_the_parts_and_the_words(inner):
     write_prices(walk(120))
