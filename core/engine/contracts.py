@@ -89,7 +89,7 @@ Cases = dict[int, list[Case]]  # by origin
 
 def settled_cases(target: Target, backtest: Backtest) -> Cases:
     """At each origin that the task forecasts from. It points out the contracts that cannot be scored."""
-    series, origins = target.series, np.arange(target.task.origins[0], target.task.last + 1)
+    series, origins = target.series, np.arange(target.task.origins[target.task.skip], target.task.last + 1)
     settled: dict[int, list[tuple[str, Contract, float]]] = {}
     missing, last_day = set[np.datetime64](), np.datetime64(backtest.end or series.dates[-1])
     for tenor, contract, rows in _contracts_at(target, origins[series.dates[origins] <= last_day]):

@@ -36,7 +36,8 @@ def tuned(
     if not (tuning := desk.spec.tuning):
         return desk
     candidates, where, first = combinations(tuning.grid), file.where("tuning"), desk.earliest
-    files = [file.changed({"backtest.test": tuning.validation, **changes}, where) for changes in candidates]
+    span = {"backtest.test": tuning.validation, "backtest.skip": 0}
+    files = [file.changed(span | changes, where) for changes in candidates]
     _refuse_other_timing([desk.spec, *(candidate.spec() for candidate in files)])
     day, names = first.series.period_ends[first.task.origins[0]], _judges(desk)
 

@@ -22,11 +22,6 @@ class TrainedScorer:
     cleaning: tuple[str, ...] = ()  # what was removed from the texts that it learned from
     changed: bool = False  # whether its rules or its pretrained weights have changed since it was saved
 
-    @property
-    def description(self) -> str:
-        with blaming(self.scorer, "to describe its state"):
-            return self.scorer.describe(self.state)
-
 
 def mark(text: str) -> str:
     return cache.short_key(wording(text).encode())
