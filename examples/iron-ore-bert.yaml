@@ -1,6 +1,6 @@
 # The iron ore paper's system from the raw tweets: cleaned as the paper says, and scored by a BERT classifier.
 data:
-  target: "${FREIGHT_DATA}/iron-ore/prices.csv"
+  target: {path: "${FREIGHT_DATA}/iron-ore/prices.csv", label: iron ore}
   news: {path: "${FREIGHT_DATA}/iron-ore/tweets.csv", clean: [links, numbers, special, stopwords]}
 model:
   scorer: {use: transformer, model: distilbert/distilbert-base-uncased-finetuned-sst-2-english}

@@ -1,6 +1,6 @@
 # The iron ore paper's system, on its authors' prices and scored tweets, trained on the first 71 months.
 data:
-  target: "${FREIGHT_DATA}/iron-ore/prices.csv"
+  target: {path: "${FREIGHT_DATA}/iron-ore/prices.csv", label: iron ore}
   news: {path: "${FREIGHT_DATA}/iron-ore/tweets.csv", score: score, score_range: [0, 1]}
 model:
   aggregators:
