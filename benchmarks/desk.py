@@ -1,4 +1,4 @@
-"""The desk benchmark by year and by tenor, two more markets, and what the curves, the other classes and learning across series add."""
+"""The desk benchmark by year and by tenor, two more markets, and what each input adds."""
 
 import numpy as np
 import pandas as pd

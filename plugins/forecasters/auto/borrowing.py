@@ -8,10 +8,9 @@ import numpy as np
 from freight.core import Examples, State
 from freight.plugins.forecasters.auto.features import TEMPOS
 from freight.plugins.forecasters.auto.fitting import credence
-from freight.plugins.forecasters.auto.sample import Sample
+from freight.plugins.forecasters.auto.sample import ENOUGH_YEARS, Sample
 from freight.plugins.forecasters.ridge import ridge
 
-ENOUGH_YEARS = 6  # of examples; a series that has so many borrows none
 MADE_UP = 1 / 3  # Together, the borrowed examples count as this share of those that are missing.
 LIKE_MOVES = ("momentum", "mean reversion", "components", "curve")  # the parts whose features are in the target's units
 

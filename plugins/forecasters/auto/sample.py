@@ -13,6 +13,7 @@ from freight.plugins.forecasters.ridge import solved
 # By part, as shares of a feature's mean square, for ten years of examples. Any other part is a signal's.
 PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3, "other targets": 0.15}
 SIGNAL_PENALTY = 0.15
+ENOUGH_YEARS = 6  # of examples. A series with fewer is short.
 HALF_LIFE = 8  # years after which an example counts half
 
 
@@ -66,6 +67,9 @@ class Sample:
 
     def penalties(self, parts: list[str], examples: Floats | float) -> Floats:
         penalties = np.array([PENALTIES.get(part, SIGNAL_PENALTY) for part in parts])
+        # What turns only once or twice a year fits a few years by chance, however many periods they have.
+        shortness = max(1, ENOUGH_YEARS * self.tempo.year / np.max(examples))
+        penalties[np.isin(parts, ("season", "mean reversion"))] *= shortness**2
         return np.asarray(penalties * np.sqrt(10 * self.tempo.year / examples))
 
     def ridge(self, gram: Floats, steps: Ints, known: Floats) -> Floats:

@@ -148,8 +148,8 @@ def test_an_honest_desk_passes():
 
 
 def test_a_quote_from_the_next_day_is_caught(monkeypatch):
-    quotes = Market.quotes
-    monkeypatch.setattr(Market, "quotes", lambda self, origin: quotes(self, min(origin + 1, len(self.target) - 1)))
+    standing = Market._standing
+    monkeypatch.setattr(Market, "_standing", lambda self, row, *_: standing(self, min(row + 1, len(self.target) - 1)))
     assert desk_stages() == ["curve of b"] * 2
 
 
