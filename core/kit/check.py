@@ -54,6 +54,8 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
     """The results up to the first failure, since the later checks would only echo it."""
     results: list[Result] = []
     plugin = validated({**settings, "use": name}, lambda given: create(stage_of(name), given), "--set")
+    if isinstance(plugin, Metric):  # Its column may be taken.
+        validated({"metrics": [plain(plugin)]}, Backtest.model_validate, "--set")
     # The plugins inside it come first, so that it takes no blame for them. The built-in ones are known to pass.
     inside = [inner for inner in plugins_in(dict(plugin)) if packages_of(inner)[inner.use] != BUILT_IN]
     # A metric is there to see the outcomes.
@@ -181,6 +183,7 @@ def _check_no_memory(plugin: Plugin) -> None:
             "it remembers earlier calls, or draws without a seed: the same input gave two answers, or changed the "
             "state. Keep nothing on the class, in the module or in the state once `fit` has returned."
         )
+    trial.cross_check(state)  # only now, since a memory would make any two calls differ
 
 
 def _check_seed(plugin: Plugin) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News,
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.calibration import spread_of, track_record
 from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.paths.shape import stated_shape
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.task import Task
 from freight.core.history.curve import Curve
@@ -23,6 +25,7 @@ from freight.core.history.series import Series
 from freight.core.kit.companions import CompanionForecaster
 from freight.core.spec.keys import Model
 
+Answer = tuple[Floats, Floats | None]  # a forecaster's points, and the shape of any uncertainty that it states
 HORIZON = 3
 WAYS = ("fall", "are reviewed", "rise")
 SHIPS = ("Capesize", "Panamax", "Supramax", "Tanker", "Container", "Coal", "Grain", "Iron ore")
@@ -35,6 +38,7 @@ class Exercise:
     fit: Callable[[], State]
     ask: Callable[[State, Any], Any]  # raises ValueError where the answer breaks the stage's contract
     learned: Callable[[State], State] = lambda state: state  # what `describe` is handed after that fit
+    cross_check: Callable[[State], None] = lambda state: None  # raises ValueError where its methods disagree
 
 
 def exercise(plugin: stages.Plugin, case: str) -> Exercise:
@@ -138,7 +142,8 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     history, task = simulated_history(fit + 10, case, signals), Task(range(fit, fit + 1), horizon)
     market = Market(simulated_curve(history.target), history.target) if CURVE in model.forecaster.reads else None
     pipeline, fitted = Pipeline(model, Inputs(history, market=market), task), Fitted("")
-    examples = pipeline.examples(fit, fitted, fused=False)
+    learning = replace(pipeline, task=replace(task, horizon=1)) if model.forecaster.any_horizon else pipeline
+    examples = learning.examples(fit, fitted, fused=False)
     windows = [(pipeline.window if model.fusion else pipeline.handed)(origin, fitted) for origin in (fit, fit + 9)]
     if case != "empty":
         return examples, windows
@@ -165,14 +170,36 @@ def _fusion(plugin: stages.Fusion, case: str) -> Exercise:
 def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
     examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
 
-    def ask(state: State, window: Window) -> Floats:
-        forecast = checks.finite(plugin.predict(state, window), window.future.shape)
-        parts = plugin.explain(state, window)
+    def answer(result: Floats, window: Window) -> Answer:
+        return checks.finite(result, window.future.shape), stated_shape(result, len(window.future))
+
+    def ask(state: State, window: Window) -> Answer:
+        result, parts = plugin.bind_explained(state)(window)
+        forecast, shape = answer(result, window)
         if parts and not np.allclose(window.target[-1] + sum(parts.values()), forecast):
             raise ValueError("the parts from explain do not add up to the forecast's distance from the last value")
-        return forecast
+        return forecast, shape
 
-    return Exercise(examples, windows, lambda: plugin.fit(examples), ask)
+    def cross_check(state: State) -> None:
+        forecast, shape = ask(state, window := windows[0])
+        for points, spread in (
+            answer(way(window), window) for way in (partial(plugin.predict, state), plugin.bind(state))
+        ):
+            if not (np.allclose(points, forecast) and _alike(spread, shape)):
+                raise ValueError("predict, bind and bind_explained give different forecasts. Make them agree")
+        if plugin.any_horizon and not np.allclose(ask(state, _of_one_step(window))[0], forecast[:1]):
+            raise ValueError("its first step depends on how many follow. Mend that, or remove any_horizon")
+
+    return Exercise(examples, windows, lambda: plugin.fit(examples), ask, cross_check=cross_check)
+
+
+def _alike(one: Floats | None, other: Floats | None) -> bool:
+    return one is other if one is None or other is None else np.allclose(one, other, equal_nan=True)
+
+
+def _of_one_step(window: Window) -> Window:
+    ahead = {name: values[:1] for name, values in window.ahead.items()}
+    return replace(window, future=window.future[:1], ahead=ahead, earlier=tuple(map(_of_one_step, window.earlier)))
 
 
 def _calibrator(plugin: stages.Calibrator, case: str) -> Exercise:

@@ -1,11 +1,13 @@
 import re
+from typing import ClassVar
 
+import numpy as np
 import pytest
 from networks import Linear
 from strangers import Careless, Centring
 from tiny import QUICK, tiny_models
 
-from freight.core import Metric, Regrouper
+from freight.core import Forecaster, InputError, Metric, Prediction, Regrouper
 from freight.core.contract.registry import entries
 from freight.core.kit.check import check_plugin
 
@@ -66,6 +68,59 @@ def test_a_stage_that_describes_itself_in_anything_but_text_fails():
 
     with pytest.raises(AssertionError, match="describe returned a list"):
         check_plugin(Mute())
+
+
+class Level(Forecaster):
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1])
+
+
+class OtherwiseBound(Level):
+    def bind(self, state):
+        return lambda window: self.predict(state, window) + 50
+
+
+class Stretching(Level):
+    any_horizon = True
+
+    def predict(self, state, window):
+        return super().predict(state, window) + len(window.future)
+
+
+class WidthOutside(Level):
+    kept: ClassVar[dict] = {}
+
+    def fit(self, examples):
+        self.kept["width"] = 1 + abs(examples.latest.mean()) / 100
+        return {}
+
+    def predict(self, state, window):
+        points = super().predict(state, window)
+        return Prediction(points, {0.1: points - self.kept["width"], 0.9: points + self.kept["width"]})
+
+
+class Speechless(Level):
+    def describe(self, state):
+        return state["slope"]
+
+
+@pytest.mark.parametrize(
+    ("faulty", "reason"),
+    [
+        (OtherwiseBound, "give different forecasts"),
+        (Stretching, "depends on how many follow"),
+        (WidthOutside, "changes once its state is saved"),
+        (Speechless, "KeyError: 'slope'"),
+    ],
+)
+def test_a_fault_beside_the_points_of_predict_is_found(faulty, reason):
+    with pytest.raises(AssertionError, match=reason):
+        check_plugin(faulty())
+
+
+def test_a_metric_whose_column_is_taken_is_refused_as_in_a_run():
+    with pytest.raises(InputError, match='the column "mase" is taken'):
+        check_plugin(Sloppy(name="mase"))
 
 
 def test_a_scorer_that_looks_at_other_texts_fails_the_pytest_helper(offer):
