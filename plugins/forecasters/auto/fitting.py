@@ -23,13 +23,14 @@ def fitted(sample: Sample, own: Sample, folds: int) -> State:
     members = np.equal.outer(groups, names).astype(np.float64)
     trust = _trust_in_the_curve(own)
     on_the_curve, *factors = _factors(sample, _walk_forward(sample, members, folds), names, trust)
-    kept = _kept(steps, sample, trust)
+    kept, effects = _kept(steps, sample, trust), sample.effects[:, np.newaxis]
+    of_the_curve = 1 - kept + kept * trust * (on_the_curve - factors[0])
     return {
         "limit": 2 * np.abs(sample.table).max(axis=0),
         "coefficients": sample.ridge(sample.gram(slice(None)), steps, known) * (members @ np.array(factors)),
-        "effects": sample.effects[:, np.newaxis],
+        "effects": effects,
         "factors": dict(zip(["momentum, mean reversion and quotes", *names[1:]], factors, strict=True)),
-        "quoted": {"kept": kept, "curve": 1 - kept + kept * trust * (on_the_curve - factors[0])},
+        "quoted": {"kept": kept, "curve": of_the_curve, "effects": effects * (1 - of_the_curve)},
     }
 
 

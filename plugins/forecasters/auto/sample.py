@@ -1,6 +1,6 @@
 """The default forecaster's examples as arrays, and the ridge regression on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -27,8 +27,9 @@ class Sample:
     tempo: Tempo
     parts: list[str]  # of the features
     table: Floats  # (examples, features)
+    # Both are less the effects of what was known ahead, which the market knows too.
     curve: Floats  # (examples, tested steps): the changes that the quotes implied, or NaN
-    moves: Floats  # to the next period, less the effects of what was known ahead
+    moves: Floats  # to the next period
     runs: Ints  # the examples in a row from this one on, up to a hole, a leap or the end
     origins: Days
     weights: Floats  # Calm and recent examples count for more.
@@ -41,17 +42,19 @@ class Sample:
         levels = levels_of(examples.span, logs)
         table, parts, volatility, curve = features_of(windows, setting, levels, logs, tested_steps(tempo))
         latest, following = examples.latest[:, 0], examples.targets[:, 0]
-        moves, effects = np.log(following / latest) if logs else following - latest, np.empty(0)
+        moves = np.log(following / latest) if logs else following - latest
+        effects, foreseen = np.empty(0), np.zeros(len(moves))
         if setting["ahead"]:
             terms = np.array([AheadTerms(setting["ahead"]).by_step(window)[0] for window in windows])
             effects = shrunk_effects(np.column_stack([terms, table[:, 0]]), moves)[:-1]  # beyond the last move's
-            moves = moves - terms @ effects
+            foreseen = terms @ effects
         rows = np.arange(len(windows))
         left_out = examples.span.dates.searchsorted(origins) - rows  # It is the same throughout a run.
         runs = left_out.searchsorted(left_out, side="right") - rows
         calm, years = 1 / (volatility + (0.3 * volatility.mean() or 1)), (origins[-1] - origins).astype(float) / 365.25
         weights = calm / calm.mean() * 0.5 ** (years / HALF_LIFE)
-        return cls(tempo, parts, table, curve, moves, runs, origins, weights, np.ones(len(rows)), effects)
+        rest = cls(tempo, parts, table, curve, moves - foreseen, runs, origins, weights, np.ones(len(rows)), effects)
+        return replace(rest, curve=curve - replace(rest, moves=foreseen).changes(tested_steps(tempo)))
 
     def changes(self, steps: Ints, known: Floats | float = 1) -> Floats:
         """(examples, steps). A move that is not known counts as none, so a step with few examples adds little."""
