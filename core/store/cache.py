@@ -83,12 +83,13 @@ def fingerprint(plugin: Plugin, trained: bool = False) -> str:
     with blaming(plugin, "to load"):
         revision = "" if trained else plugin.revision()
     inner = [fingerprint(member) for member in plugins_in(dict(plugin))]
+    settings = json.dumps(plugin.model_dump(mode="json"))  # A mapping's order may matter to it.
     if is_unpackaged(plugin):
-        return digest(command_key(), plugin.model_dump(mode="json"), revision, inner)
+        return digest(command_key(), settings, revision, inner)
     classes = [parent for parent in type(plugin).__mro__ if issubclass(parent, Plugin)]
     code = [(parent.__qualname__, code_of(parent.__module__)) for parent in classes]
     gpu = gpu_name() if plugin.takes_gpu else None  # Each device rounds in its own way, and training amplifies that.
-    return digest(code, plugin.model_dump(mode="json"), revision, inner, gpu)
+    return digest(code, settings, revision, inner, gpu)
 
 
 def entry(kind: Kind, *parts: Any) -> Path:
