@@ -120,6 +120,8 @@ def news_figures(tables: Tables) -> list[Block]:
         marks = signals[index].reindex(headlines["date"])
     shown = dict(list(signals.items())[-6:])
     note, height = "Each as it was known at its period's cut-off.", 0.9 + 1.2 * len(shown)
+    if len(shown) < len(signals):
+        note += f" These are {len(shown)} of the {len(signals):,} in series.csv."
     chart = Chart(charts.stacked(shown, marks), "Signals", note, wide=True, height=height, rows=len(shown))
     if headlines.empty:
         return [chart]
