@@ -162,6 +162,7 @@ def save_scorers(draft: Path, scorers: Sequence[TrainedScorer]) -> None:
             revision=_revision(trained.scorer),
             state=trained.state,
             last_label=trained.last_label,
+            last_known=trained.last_known,
             undated=list(trained.undated),
             cleaning=list(trained.cleaning),
         )
@@ -173,7 +174,7 @@ def load_scorers(folder: Path, name: str | None = None) -> list[TrainedScorer]:
     for stem, scorer in scorers_saved_in(folder, name).items():
         saved = _load(folder, stem, schema.SavedScorer)
         facts = saved.last_label, tuple(saved.undated), tuple(saved.cleaning)
-        loaded.append(TrainedScorer(scorer, saved.state, *facts, changed=_revision(scorer) != saved.revision))
+        loaded.append(TrainedScorer(scorer, saved.state, *facts, _revision(scorer) != saved.revision, saved.last_known))
     return loaded
 
 

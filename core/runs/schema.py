@@ -131,6 +131,7 @@ class SavedScorer(Schema):
     revision: str  # of what it stands on, such as pretrained weights
     state: Json
     last_label: str | None
+    last_known: str | None = None  # the instant of that label. Earlier folders have only its day.
     undated: list[str]
     cleaning: list[str]
 

@@ -43,7 +43,7 @@ Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
 
 class ScorerFromRun(Settings):
     run: SpecPath = Field(alias="from", description="The run folder that holds trained scorers.")
-    name: str | None = Field(None, min_length=1, description="The one of them to take, or a name for its only one.")
+    name: str | None = Field(None, min_length=1, description="The one of them to take.")
 
 
 def _origin_of_scorer(given: Any) -> str:

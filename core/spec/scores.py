@@ -33,7 +33,7 @@ def scorer_file(number: int) -> str:
 
 
 def scorers_saved_in(run: Path, name: str | None = None) -> dict[str, Scorer]:
-    """By the stem of their files, without what they learned. A name picks one, or is given to the only one."""
+    """By the stem of their files, without what they learned. A name picks one."""
     recover(run)
     paths = (run / "model" / f"{scorer_file(number)}.json" for number in count(1))
     found = {}
@@ -45,9 +45,11 @@ def scorers_saved_in(run: Path, name: str | None = None) -> dict[str, Scorer]:
         except ValueError as error:
             raise InputError(f"The scorer saved in {run} cannot be used here: {error}") from error
     picked = {stem: scorer for stem, scorer in found.items() if name in (None, scorer.scorer_name)}
-    if name and not picked and len(found) > 1:
-        raise InputError(f'{run} has no scorer "{name}". {suggest(name, (one.scorer_name for one in found.values()))}')
-    return picked or {stem: scorer.model_copy(update={"given_name": name}) for stem, scorer in found.items()}
+    if name and not picked:
+        raise InputError(
+            f'{run} has saved no scorer "{name}". {suggest(name, (one.scorer_name for one in found.values()))}'
+        )
+    return picked
 
 
 def scorers_of(spec: Spec) -> Iterator[tuple[str, Scorer]]:

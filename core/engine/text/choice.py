@@ -76,6 +76,11 @@ def _at_first_origin(desk: Desk, scorer: Scorer) -> TrainedScorer:
     later, cleaning = history.news["text"][len(known.news) :], spec.data.cleaning
     if saved := desk.saved_scorers.get(scorer.scorer_name):
         _check_saved(saved, later, day, cleaning)
+        if saved.last_known and np.datetime64(saved.last_known) > desk.earliest.first_instant:
+            raise InputError(
+                f"the saved scorer learned from texts of {day} that came after this spec's cut-off. "
+                "Start the backtest later, or train it in this spec."
+            )
         return saved
     if scorer.learns_from_headlines:
         headlines = known.news[known.news["text"] != ""]

@@ -21,6 +21,7 @@ class TrainedScorer:
     undated: tuple[str, ...] = ()  # the `mark` of each undated text that it learned from
     cleaning: tuple[str, ...] = ()  # what was removed from the texts that it learned from
     changed: bool = False  # whether its rules or its pretrained weights have changed since it was saved
+    last_known: str | None = None  # the instant at which that newest one became known
 
 
 def mark(text: str) -> str:
@@ -38,7 +39,7 @@ def train(scorer: Scorer, labels: pd.DataFrame, seed: int) -> TrainedScorer:
     else:
         notice(f'The scorer "{scorer.use}" was trained on these labels before, and came from the cache.')
     if "day" in labels:
-        return TrainedScorer(scorer, state, last_label=str(labels["day"].max().date()))
+        return _dated(scorer, state, labels)
     return TrainedScorer(scorer, state, undated=tuple(labels["text"].map(mark)))
 
 
@@ -50,6 +51,9 @@ def train_on_headlines(scorer: Scorer, headlines: pd.DataFrame, seed: int) -> Tr
             return as_saved(scorer.fit_headlines(texts, seed))
 
     state = cache.remembered(cache.entry("scorers", cache.fingerprint(scorer), texts, seed), fit)
-    if "day" in headlines:
-        return TrainedScorer(scorer, state, last_label=str(headlines["day"].max().date()))
-    return TrainedScorer(scorer, state)
+    return _dated(scorer, state, headlines) if "day" in headlines else TrainedScorer(scorer, state)
+
+
+def _dated(scorer: Scorer, state: State, rows: pd.DataFrame) -> TrainedScorer:
+    day, instant = rows["day"].max().date(), rows["known_at"].max()
+    return TrainedScorer(scorer, state, last_label=day.isoformat(), last_known=instant.isoformat())
