@@ -26,7 +26,7 @@ from freight.core.engine.text.labels import wording
 from freight.core.engine.text.scoring import BATCH
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.history.cutoff import Instants
-from freight.core.history.headlines import score_column, scores_in
+from freight.core.history.headlines import score_column, scores_in, weight_column
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Revisions, Series
 from freight.core.spec.variants import BASE
@@ -146,6 +146,8 @@ def _altered(history: History, instant: np.datetime64, seed: int) -> History:
         changed = later.assign(text=[f"{' '.join(reversed(text.split()))} altered" for text in later["text"]])
         for name in scores_in(news):
             changed[score_column(name)] = random.uniform(-1, 1, len(later))
+            if weight_column(name) in news:
+                changed[weight_column(name)] = changed[score_column(name)]
         # Undated labels are dropped where they match a later headline. That is a guard, not a leak: those stay.
         undated = set() if labels is None or "known_at" in labels else set(labels["text"].map(wording))
         guards = later[later["text"].map(wording).isin(undated)]

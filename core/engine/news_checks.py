@@ -10,7 +10,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Aggregator
 from freight.core.engine.task import Task
-from freight.core.history.headlines import picked_by, score_column, scores_in
+from freight.core.history.headlines import picked_by, score_column, scores_in, usable_by
 from freight.core.history.history import History
 from freight.core.history.series import relative_change
 from freight.core.spec.keys import Spec
@@ -24,7 +24,7 @@ YOUNG_COLLECTION = 200  # With fewer headlines, it may well have none with a tar
 
 def check_news(spec: Spec, history: History, task: Task) -> None:
     """Raises InputError unless each signal has news to learn from and to test on."""
-    for aggregator in {(one.its_sources, one.its_keywords): one for one in spec.model.aggregators}.values():
+    for aggregator in spec.model.aggregators:
         _check_span(spec, history, task, aggregator)
     frequency = history.target.frequency
     for plugin in (aggregator.for_frequency(frequency) for aggregator in spec.model.aggregators):
@@ -39,17 +39,23 @@ def _check_span(spec: Spec, history: History, task: Task, aggregator: Aggregator
     assert news is not None
     assert history.news is not None
     sources = {key: one for key, one in spec.data.news_by_key.items() if aggregator.reads_source(one.called)}
-    days = picked_by(aggregator, news)["day"].to_numpy("datetime64[D]")
+    days = usable_by(aggregator, picked := picked_by(aggregator, news))["day"].to_numpy("datetime64[D]")
     collected = any("collected" in history.files.get(key, {}) for key in sources)
     rows = history.news["source"].map(aggregator.reads_source).sum()
+    narrowed = aggregator.its_sources or aggregator.its_keywords or len(days) < len(picked)
     if not len(days) and not (collected and rows < YOUNG_COLLECTION):
-        if aggregator.its_keywords or aggregator.its_sources:
+        if len(picked):
+            raise InputError(
+                f'no headline of "{aggregator.signal}" has its score, or a text to score.', "model.aggregators"
+            )
+        if narrowed:
             raise InputError(f'"{aggregator.signal}" is left with no headline. Check `include`.', "model.aggregators")
         raise InputError("no headline has one of these keywords.", f"data.{history.key}.include")
     start, first = target.frequency.first_days(target.period_ends[:1])[0], target.period_ends[task.origins[0]]
     if collected and not ((days >= start) & (days <= first)).any():
+        subject = f'"{aggregator.signal}" of {target.name}' if narrowed else target.name
         notice(
-            f"No headline for {target.name} had been collected from its start to the first origin, {first}. "
+            f"No headline for {subject} had been collected from its start to the first origin, {first}. "
             "The note lists the new ones, but a model learns from them only once they span some months."
         )
         return
@@ -58,7 +64,7 @@ def _check_span(spec: Spec, history: History, task: Task, aggregator: Aggregator
     delay = min(source.delay for source in sources.values())
     key = f"data.{min(sources)}" if len(sources) == 1 else "data.news"
     spans = f"with its {delay:,}-day delay, the news" if delay else "the news"
-    spans += f' of "{aggregator.signal}" runs' if aggregator.its_sources or aggregator.its_keywords else " runs"
+    spans += f' of "{aggregator.signal}" runs' if narrowed else " runs"
     spans += f" from {days[0]} to {days[-1]}, and the prices from {target.dates[0]} to {target.dates[-1]}"
     long_gap = np.timedelta64(target.frequency.rules.hole_days, "D")
     if not ((days >= start) & (days <= target.period_ends[-1])).any():

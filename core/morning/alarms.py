@@ -14,6 +14,7 @@ from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.backtest import TargetModel
 from freight.core.evaluation.formatting import plural
 from freight.core.history.cutoff import Cutoff
+from freight.core.history.headlines import usable_by
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
@@ -216,26 +217,26 @@ def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
 
 
 def dead_news(spec: Spec, history: History, fit: np.datetime64) -> Iterator[Alarm]:
-    """For each source that is read. One that had ended by the fit is an archive, so long as a signal has others."""
-    names = [source.called for source in spec.data.news_by_key.values()]
-    read = [tuple(filter(aggregator.reads_source, names)) for aggregator in spec.model.aggregators]
-    if (news := history.news) is None:
-        return
+    """In the rows that each signal can use. A source that had ended by the fit is an archive, if it has others."""
+    names, problems = [source.called for source in spec.data.news_by_key.values()], []
+    for aggregator in spec.model.aggregators:
+        assert history.news is not None
+        usable, read = usable_by(aggregator, history.news), list(filter(aggregator.reads_source, names))
+        read = [name for name in read if (usable["source"] == name).any()] or read
+        living = [[name] for name in read if not _silence(history.as_of(fit), usable, [name])]
+        for sources in living or [read]:
+            if when := _silence(history, usable, sources):
+                where = f" in {' or '.join(sources)}" if len(names) > 1 else ""
+                what = "" if _silence(history, history.news, sources) else f' that "{aggregator.signal}" can use'
+                problems.append(f"Dead news feed: there is no headline{where}{what} {when}.")
+    remedies = [Remedy("Update the news. If it comes from feeds, run", "collect"), Remedy("Then run")]
+    return (Alarm(Trouble.DEAD_NEWS, problem, remedies) for problem in dict.fromkeys(problems))
 
-    def silence(sources: Sequence[str], then: History) -> str:
-        return _silence(replace(then, news=news[news["source"].isin(sources)]))
 
-    living = [(name,) for name in names if any(name in one for one in read) and not silence([name], history.as_of(fit))]
-    for sources in dict.fromkeys([*living, *(one for one in read if not any((name,) in living for name in one))]):
-        if when := silence(sources, history):
-            where = f" in {' or '.join(sources)}" if len(names) > 1 else ""
-            remedies = [Remedy("Update the news. If it comes from feeds, run", "collect"), Remedy("Then run")]
-            yield Alarm(Trouble.DEAD_NEWS, f"Dead news feed: there is no headline{where} {when}.", remedies)
-
-
-def _silence(history: History) -> str:
-    """When the news has lately been silent for unusually long, if it has."""
-    if (news := history.at(-1).news) is None or (history.news is not None and len(history.news) > len(news) == 0):
+def _silence(history: History, headlines: pd.DataFrame, sources: Sequence[str]) -> str:
+    """When those sources have lately been silent for unusually long, if they have."""
+    headlines = headlines[headlines["source"].isin(sources)]
+    if (news := replace(history, news=headlines).at(-1).news) is None or len(headlines) > len(news) == 0:
         return ""  # A collection that began after the origin is alive.
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
     days = np.unique(news["day"].to_numpy("datetime64[D]"))

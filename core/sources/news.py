@@ -10,7 +10,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Flags, Floats
 from freight.core.history.cutoff import Cutoff
-from freight.core.history.headlines import score_column
+from freight.core.history.headlines import score_column, weight_column
 from freight.core.sources import dates
 from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.fetch import matching
@@ -72,7 +72,10 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
         table.habits["collected"] = "yes"
     if first_seen is not None:
         news["text"] = news["text"].str.replace(GUARDED, "", regex=True)
-    scores = pd.DataFrame({score_column(name): _scores(table, source, name) for name in source.scores})
+    low, high = source.score_range
+    written = pd.DataFrame({name: _scores(table, source, name) for name in source.scores})
+    scores = (2 * (written - low) / (high - low) - 1).rename(columns=score_column)
+    scores = scores.join((written / max(abs(low), abs(high))).rename(columns=weight_column))
     needed, empty = ("score", scores.isna().all(axis=1)) if source.score else ("text", news["text"] == "")
     if empty.any():
         notice(f"{source.path.name}: left out {empty.sum():,} rows with an empty {needed}.")
@@ -150,4 +153,4 @@ def _scores(table: Table, source: NewsSource, name: str) -> Floats:
     if low < 0 and (scores > 0).any() and not (scores < 0).any() and "score_range" not in source.model_fields_set:
         under = f' under "{name}"' if len(source.scores) > 1 else ""
         notice(f"{source.path.name} has no negative score{under}. If the scale is 0 to 1, set score_range: [0, 1].")
-    return 2 * (scores - low) / (high - low) - 1
+    return scores

@@ -102,6 +102,29 @@ def test_another_spec_takes_all_of_a_runs_scorers_or_one_but_not_from_before_wha
     assert spec_of(one, "wire.csv").signals == ("csi_topics_1", "csi_topics_2")
     with pytest.raises(InputError, match="headlines up to 2020-04-01, which is after the first origin, 2020-03-31"):
         run_spec(taken, {"news": NEWS}, backtest=BACKTEST | {"start": "2020-03-31"})
+    with pytest.raises(InputError, match="came after this spec's cut-off"):
+        run_spec(taken, {"news": NEWS}, backtest=BACKTEST | {"cutoff": "07:00"})
+    with pytest.raises(InputError, match='has saved no scorer "tone"'):
+        spec_of(one | {"scorer": {"from": "trained", "name": "tone"}}, "wire.csv")
+
+
+def test_a_weight_from_a_file_keeps_its_zero_where_the_scores_scale_begins_there():
+    write_prices(walk(130), frequency="D")
+    pd.DataFrame({"date": DAYS, "mood": 90, "relevance": 10}).to_csv("bought.csv", index=False)
+    news = {"path": "bought.csv", "score": ["mood", "relevance"], "score_range": [0, 100]}
+    model = {"aggregators": [TODAY | {"score": "mood", "weight": "relevance"}], "forecaster": "auto"}
+    np.testing.assert_allclose(run_spec(model, {"news": news}, backtest=BACKTEST).series["csi"], 0.8 * 0.1)
+
+
+def test_a_score_that_is_blank_while_its_file_goes_on_is_missed_in_a_run_and_in_the_morning():
+    a_run()
+    bought = pd.read_csv("bought.csv")
+    bought.assign(supply=bought["supply"][:110]).to_csv("bought.csv", index=False)
+    (alarm,) = morning(125).alarms
+    assert alarm.problem.startswith('Dead news feed: there is no headline in vendor that "bought_supply" can use')
+    bought.assign(supply=bought["supply"][110:]).to_csv("bought.csv", index=False)
+    with pytest.raises(InputError, match=r'"bought_supply" runs from .* no news to learn from'):
+        run_spec(MODEL, {"news": NEWS}, backtest=BACKTEST)
 
 
 def test_a_strangers_folder_may_read_no_file_outside_it_through_any_source(monkeypatch, tmp_path_factory):
