@@ -59,7 +59,7 @@ def _forecasts(note: Note) -> Document:
     if note.has_quotes:
         reading += (
             " The gap is our forecast less the market's quote. A quote looks low if we expect the contract to settle "
-            "higher, and a chance of 50% is a coin toss."
+            "higher on average. Prices can rise further than they can fall, so a fair quote more often settles lower."
         )
     if note.since and not note.shocks:
         reading += f" Changes are since the note with prices up to {note.since}."

@@ -1,29 +1,28 @@
 """The note's sentences, and its short text for a chat."""
 
 import math
+from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.metrics import score
 from freight.core.report.formats import Row, chance_text, shown_change
 from freight.core.report.note.content import Note, Section
 
-# From the least chance of settling above the quote on, how the quote looks.
-VIEWS = ((0.7, "low"), (0.55, "a little low"), (0.4501, "fair"), (0.3001, "a little high"), (0, "high"))
+# From so many standard deviations of the outcome on, a gap makes a quote look so. They are those of odds of 70 and 55%.
+VIEWS = ((0.524, "{}"), (0.126, "a little {}"), (0, "fair"))
 
 
 def view_of(line: Row) -> str:
+    """By the gap, and not by the chance: where the range is lopsided, a quote that we agree with has no even odds."""
     if math.isnan(line["gap"]):
         return ""
-    if _is_split(line):
-        return "fair"
-    return next(view for least, view in VIEWS if round(line["chance_above"], 2) >= least)
-
-
-def _is_split(line: Row) -> bool:
-    """Where the range is lopsided, a small gap and the chance can point different ways. That is no view."""
-    return bool(line["gap"] * (line["chance_above"] - 0.5) <= 0)
+    level = main_level(line)
+    deviation = (line[f"upper_{level}"] - line[f"lower_{level}"]) / (2 * NormalDist().inv_cdf(0.5 + level / 200))
+    view = next(view for least, view in VIEWS if abs(line["gap"]) >= least * deviation)
+    return view.format("low" if line["gap"] > 0 else "high") if line["gap"] else "fair"
 
 
 def quote_day(line: Row) -> str:
@@ -34,8 +33,6 @@ def odds_of(line: Row) -> str:
     """Of the likelier side."""
     if math.isnan(line["gap"]):
         return ""
-    if _is_split(line):
-        return "about even odds"
     side = "higher" if line["chance_above"] >= 0.5 else "lower"
     return f"{chance_text(max(line['chance_above'], 1 - line['chance_above']))} chance to settle {side}"
 

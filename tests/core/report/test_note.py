@@ -35,14 +35,14 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
 
 
 @pytest.mark.parametrize(
-    ("chance", "words"),
+    ("gap", "chance", "words"),
     [
-        (0.8, "low 80% chance to settle higher"),
-        (0.56, "fair about even odds"),
-        (0.45, "a little high 55% chance to settle lower"),
+        (60, 0.8, "low 80% chance to settle higher"),
+        (0, 0.42, "fair 58% chance to settle lower"),
+        (-12, 0.38, "fair 62% chance to settle lower"),
+        (-13, 0.38, "a little high 62% chance to settle lower"),
     ],
 )
-def test_a_quote_looks_low_where_the_contract_is_likely_to_settle_above_it(chance, words):
-    gap = -5 if chance < 0.6 else 5
-    line = {"gap": gap, "chance_above": chance}
+def test_a_quote_is_called_by_its_gap_and_is_fair_where_we_agree_with_it(gap, chance, words):
+    line = {"gap": gap, "chance_above": chance, "lower_80": 900, "upper_80": 1156.3}  # a standard deviation of 100
     assert f"{view_of(line)} {odds_of(line)}" == words
