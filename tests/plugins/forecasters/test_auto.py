@@ -104,6 +104,22 @@ def test_far_out_it_is_the_curve_and_without_one_it_stays_near_the_last_value():
     np.testing.assert_allclose(far[1], values[-1], rtol=np.log(values[50:] / values[:-50]).std())
 
 
+def test_a_tariff_that_the_curve_has_priced_is_not_added_again():
+    level, tariff = 1000 + walk(800), np.arange(800) // 40 % 2
+    priced = (1 + 0.1 * tariff) * (1 + 0.3 * np.sin(np.arange(800) / 25))  # The market foresees a cycle too.
+    curves = np.array([level[row] * priced[row + 1 :][:250] for row in range(500)])
+    market = Market(level * priced, curves=curves, tariff=tariff.astype(float))
+    cut = market.window
+
+    def window(origin, steps, periods=251):
+        known = cut(origin, steps, periods)
+        return replace(known, ahead={**known.ahead, "tariff": tariff[origin + 1 :][:steps]})
+
+    market.window = window
+    forecast = Auto().predict(Auto().fit(market.examples(499)), window(499, 120))
+    np.testing.assert_allclose(forecast[60:], curves[499, 60:120], rtol=0.02)
+
+
 def test_a_curve_that_has_been_far_off_is_left():
     values = walk(700)
     market = Market(
