@@ -97,7 +97,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         write_run_tables(draft, tables, workers)
         of_scorers = described((trained.scorer, trained.state) for trained in scorers)
         warning = hindsight and hindsight_warning("This run", hindsight)
-        texts = {name: as_text(of_scorers + result.learned, warning) for name, result in results.items()}
+        texts = {name: as_text(result.learned + of_scorers, warning) for name, result in results.items()}
         if learned := learned_text(texts):
             (draft / "learned.txt").write_text(f"{learned}\n", "utf-8")
         if not hindsight:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 
 from freight.core.contract.checks import blaming
+from freight.core.contract.errors import PluginError
+from freight.core.contract.events import notice
 from freight.core.contract.registry import plugins_by_key
 from freight.core.contract.stages import Plugin, Scorer
 from freight.core.contract.views import State
@@ -16,8 +18,11 @@ def described(stages: Iterable[tuple[Plugin, State]]) -> Said:
     """Without those that have nothing to say. A plugin speaks for any inside it."""
     said = []
     for plugin, state in stages:
-        with blaming(plugin, "to describe its state"):
-            said.append((f"{plugin.kind} {plugin.use}", plugin.describe(state)))
+        try:
+            with blaming(plugin, "to describe its state"):
+                said.append((f"{plugin.kind} {plugin.use}", plugin.describe(state)))
+        except PluginError as error:  # Its words are not worth a whole backtest.
+            notice(f"learned.txt lacks a stage. {error}")
     return [(heading, text) for heading, text in said if text]
 
 

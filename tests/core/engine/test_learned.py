@@ -34,11 +34,20 @@ def test_every_stage_says_what_it_learned_in_the_order_in_which_they_work(offer)
         "forecaster": {"use": "ensemble", "members": ["auto", "naive"]},
     }
     html, text = run_spec(model).report.html, Path("out/learned.txt").read_text()
-    said = ["-- scorer topics", "first: level chose share: 0.5", "then: level chose", "component 1 = mode 1"]
+    said = ["first: level chose share: 0.5", "then: level chose", "component 1 = mode 1"]
     said += ["low entropy: component 1", "on the high group", "-- forecaster ensemble", "naive, weighted 0.50"]
+    said += ["-- scorer topics"]  # All targets share the scorers, so those come last.
     for shown in (text, html):
         places = list(map(shown.index, said))
         assert places == sorted(places)
+
+
+def test_a_stage_that_cannot_describe_itself_costs_the_run_only_its_words(offer, monkeypatch):
+    offer("level", Level)
+    monkeypatch.setattr(Level, "describe", lambda self: "", raising=False)
+    write_prices(walk(120))
+    result = run_spec({"decomposer": {"use": "level", "window": 16}, "forecaster": "ar"})
+    assert any(said.startswith("learned.txt lacks a stage") for said in result.notices)
 
 
 @pytest.mark.charts("svg")
