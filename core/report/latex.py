@@ -37,7 +37,8 @@ PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=1in]{geometry}
 \usepackage{booktabs}
 \usepackage{graphicx}
-\begin{document}"""
+\begin{document}
+\sloppy"""
 
 
 def as_latex(document: Document) -> str:

@@ -21,7 +21,7 @@ from freight.core.report.tables import (
     steps_columns,
     targets_columns,
 )
-from freight.core.report.verdict import NO_PROFIT, about_baselines, hindsight_warning
+from freight.core.report.verdict import NO_PROFIT, about_baselines, hindsight_warning, skipped
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import RunRecord
 
@@ -59,6 +59,8 @@ def run_page(folder: RunFolder) -> Document:
     warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
     verdict = _overall_verdict(record)[1 if warning else 0 :]  # It begins with that warning.
     made = {"Look-ahead": warning or "Each forecast was made from data cut at its origin."}
+    if unscored := skipped(spec["backtest"].get("skip", 0)):
+        made["Not scored"] = unscored
     subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
     if record.targets:
         subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"

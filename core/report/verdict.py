@@ -121,3 +121,9 @@ def _steps(ahead: Mapping[int, bool]) -> str:
     if all(ahead.values()):
         return "every step"
     return steps_text([step for step in ahead if ahead[step]]) if any(ahead.values()) else "no step"
+
+
+def skipped(count: int) -> str:
+    """Nothing where every origin is scored."""
+    first = "The first origin is" if count == 1 else f"The first {count:,} origins are"
+    return f"{first} left out of every score and count." if count else ""

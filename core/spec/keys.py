@@ -155,7 +155,9 @@ class Backtest(Settings):
     )
     start: Day | None = Field(None, description="The first origin is the first period on or after it.")
     test: float | None = Field(None, gt=0, lt=1, description="The share of periods to test on; by default 0.2.")
-    skip: int = Field(0, ge=0, description="The first so many origins are not scored: a gap after the first fit.")
+    skip: int = Field(
+        0, ge=0, strict=True, description="The first so many origins are not scored: a gap after the first fit."
+    )
     end: Day | None = Field(None, description="The last origin is the last period on or before it.")
     window: int | None = Field(None, ge=2, description="Fit on so many of the newest periods; by default on all.")
     cutoff: TimeOfDay | None = Field(

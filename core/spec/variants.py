@@ -50,7 +50,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         if _task(variant) != _task(spec):
             raise InputError(
                 "a variant must forecast the same values from the same origins, so it cannot change the target, "
-                "the horizon, the start, the end or interpolation. List several targets in data.targets, and several "
+                "the horizon, the origins or interpolation. List several targets in data.targets, and several "
                 "horizons in ablation.horizons.",
                 key,
             )

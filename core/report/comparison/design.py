@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from freight.core.engine.desk import Desk
 from freight.core.evaluation.formatting import listed
 from freight.core.report.outlook import stages_in_words
-from freight.core.report.verdict import about_baselines
+from freight.core.report.verdict import about_baselines, skipped
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import Backtest
 from freight.core.spec.sources import CovariateSource, CurveSource, NewsSource
@@ -72,4 +72,5 @@ def _other_changes(variant: SpecFile, base: SpecFile) -> list[str]:
 def _fitting(backtest: Backtest) -> str:
     when = "once, at the first origin" if backtest.refit == "never" else f"anew every {backtest.refit:,} origins"
     periods = f"the newest {backtest.window:,}" if backtest.window else "all"
-    return f"Unless it says otherwise, a model is fitted {when}, on {periods} periods up to then."
+    fitting = f"Unless it says otherwise, a model is fitted {when}, on {periods} periods up to then."
+    return f"{fitting} {skipped(backtest.skip)}".strip()
