@@ -186,7 +186,8 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
             answer(way(window), window) for way in (partial(plugin.predict, state), plugin.bind(state))
         ):
             if not (np.allclose(points, forecast) and _alike(spread, shape)):
-                raise ValueError("predict, bind and bind_explained give different forecasts. Make them agree")
+                what = "quantiles or paths" if np.allclose(points, forecast) else "forecasts"
+                raise ValueError(f"predict, bind and bind_explained give different {what}. Make them agree")
         if plugin.any_horizon and not np.allclose(ask(state, _of_one_step(window))[0], forecast[:1]):
             raise ValueError("its first step depends on how many follow. Mend that, or remove any_horizon")
 
