@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
     from freight.core.commands.chance import Chance, Level, Period
-    from freight.core.commands.collect.command import Collected
+    from freight.core.commands.collect import Collected
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
     from freight.core.commands.results import Run
@@ -135,7 +135,7 @@ def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> Audit:
 
 
 def collect(spec: SpecLike, changes: Changes = None) -> Collected:
-    from freight.core.commands.collect.command import collect
+    from freight.core.commands.collect import collect
 
     with command():
         return collect(_file(spec, changes))

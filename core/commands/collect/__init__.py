@@ -1,1 +1,0 @@
-"""`freight collect`: adds what is new in a spec's feeds to its news file."""
