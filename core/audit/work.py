@@ -21,8 +21,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.scoring import score_afresh
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.evaluation.formatting import UNNAMED
-from freight.core.history.history import Histories
+from freight.core.history.history import UNNAMED, Histories
 from freight.core.history.series import known_by
 from freight.core.store.cache import digest
 

@@ -32,10 +32,6 @@ class Collected:
     failures: list[str]
 
     @property
-    def path(self) -> Path:
-        return self.paths[0]
-
-    @property
     def exit_code(self) -> int:
         return DEAD_FEED if self.failures else 0
 

@@ -9,6 +9,7 @@ from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts, Pipeline
 from freight.core.engine.task import Task
 from freight.core.engine.weighted_sum import WeightedSum
+from freight.core.history.history import UNNAMED
 
 CHUNK = 250  # origins between two moves of the progress bar
 
@@ -34,7 +35,7 @@ def backtest(model: TargetModel) -> Forecasts:
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:
     """Through the origins of one stretch."""
-    series = "" if (name := model.inputs.history.name) == "target" else f" on {name}"
+    series = "" if (name := model.inputs.history.name) == UNNAMED else f" on {name}"
     label, total = f"Backtesting {model.name}{series}", len(stretch.origins)
     pasts, fits = [], []
     parts: list[Parts] = []

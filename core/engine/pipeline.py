@@ -23,7 +23,7 @@ from freight.core.engine.paths.shape import stated_shape
 from freight.core.engine.signals import known_to_others
 from freight.core.engine.task import Task
 from freight.core.engine.windows import Windows, span_of, with_earlier
-from freight.core.history.history import History
+from freight.core.history.history import UNNAMED, History
 from freight.core.history.market import Market
 from freight.core.history.series import known_by
 from freight.core.spec.keys import Spec
@@ -260,7 +260,7 @@ class Pipeline(Windows):
 
     def _at(self, origin: int) -> str:
         name = self.inputs.history.name
-        return f"at the origin {self.target.dates[origin]!s}" + ("" if name == "target" else f" of {name}")
+        return f"at the origin {self.target.dates[origin]!s}" + ("" if name == UNNAMED else f" of {name}")
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:

@@ -8,8 +8,8 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
-from freight.core.evaluation.formatting import UNNAMED
 from freight.core.evaluation.rows import scorable, with_outcomes
+from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.sources.table import folded
 

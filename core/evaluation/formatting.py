@@ -4,8 +4,6 @@ import math
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
-UNNAMED = "target"  # what a target is called if its spec gives it no name
-
 
 def p_text(p: float) -> str:
     if math.isnan(p):

@@ -9,9 +9,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Floats
 from freight.core.engine.text.labels import wording
-from freight.core.evaluation.formatting import UNNAMED
 from freight.core.history.headlines import score_column
-from freight.core.history.history import History
+from freight.core.history.history import UNNAMED, History
 from freight.core.history.series import Series
 
 

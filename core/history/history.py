@@ -11,6 +11,8 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.history.keywords import mentions
 from freight.core.history.series import Series, known_by
 
+UNNAMED = "target"  # what a target is called if its spec gives it no name
+
 
 @dataclass(frozen=True)
 class History:
@@ -26,7 +28,7 @@ class History:
     files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written
     curve: Curve | None = None
     others: dict[str, Series] = field(default_factory=dict)  # the other targets, for a model that reads them
-    name: str = "target"
+    name: str = UNNAMED
     key: str = "target"  # of the target's source, under `data` in the spec
     cutoff: Cutoff = field(default_factory=Cutoff)
     keywords: tuple[str, ...] = ()  # of the headlines that its signals use; with none, they use all

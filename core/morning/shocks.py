@@ -9,7 +9,7 @@ import numpy as np
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.views import Floats
 from freight.core.engine.weighted_sum import weights_of
-from freight.core.history.history import Histories
+from freight.core.history.history import UNNAMED, Histories
 from freight.core.history.series import Series
 from freight.core.spec.keys import Spec
 
@@ -19,7 +19,7 @@ SHOCK = re.compile(r"([+-]?)(\d{1,15}(?:\.\d+)?)(%?)")
 def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Histories:
     """A shock names a target, a covariate, or a target's curve as NAME.curve. An index moves with its parts."""
     curves = {
-        "curve" if name == "target" else f"{name}.curve": name for name, history in histories.items() if history.curve
+        "curve" if name == UNNAMED else f"{name}.curve": name for name, history in histories.items() if history.curve
     }
     histories = dict(histories)
     for name, shock in shocks.items():

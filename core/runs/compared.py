@@ -12,8 +12,8 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Metric
-from freight.core.evaluation.formatting import UNNAMED
 from freight.core.evaluation.rows import with_outcomes
+from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import NAME, read_ledger_file

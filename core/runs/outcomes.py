@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.views import Days, Floats
-from freight.core.evaluation.formatting import UNNAMED
 from freight.core.history.calendar import Calendar
+from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.live import LiveFolder

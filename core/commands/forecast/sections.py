@@ -9,6 +9,7 @@ from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
 from freight.core.history.headlines import read_by
+from freight.core.history.history import UNNAMED
 from freight.core.morning.carry_on import row_of_the_fit
 from freight.core.morning.causes import Period, noted
 from freight.core.morning.morning import Morning, TargetForecast
@@ -46,7 +47,7 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
         tables["averages"] = averages.assign(previous=previous, change=averages["forecast"] - previous)
     return Section(
         name=name,
-        label=source.label_of(spec.name if name == "target" else name),
+        label=source.label_of(spec.name if name == UNNAMED else name),
         frequency=target.frequency,
         unit=source.unit or "",
         sound=name in morning.sound,

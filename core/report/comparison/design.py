@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from freight.core.engine.desk import Desk
 from freight.core.evaluation.formatting import listed
+from freight.core.history.history import UNNAMED
 from freight.core.report.outlook import stages_in_words
 from freight.core.report.verdict import about_baselines, skipped
 from freight.core.spec.file import SpecFile, written_settings
@@ -40,7 +41,7 @@ def _data(desk: Desk) -> str:
     sentences = []
     for target in list(desk.targets.values())[:MOST_NAMED]:
         series, source = target.series, target.source
-        name = source.label or (series.name if target.name == "target" else target.name)
+        name = source.label or (series.name if target.name == UNNAMED else target.name)
         unit = f", in {source.unit}," if source.unit else ""
         sentences.append(
             f"The series {name}{unit} has {len(series):,} {series.frequency} values, from {series.dates[0]} to "
