@@ -21,6 +21,7 @@ class DualGated(GatedForecaster):
     high: Cell = Field("bilstm", description="The encoder of the high-complexity group.")
 
     def check(self, layout: Layout) -> None:
+        super().check(layout)
         if self.mid and "mid" not in layout.groups:
             raise ValueError("`mid` needs three groups. Set `groups: 3` on model.splitter, or remove it.")
 
