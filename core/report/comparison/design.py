@@ -8,7 +8,7 @@ from freight.core.history.history import UNNAMED
 from freight.core.report.outlook import stages_in_words
 from freight.core.report.verdict import about_baselines, skipped
 from freight.core.spec.file import SpecFile, written_settings
-from freight.core.spec.keys import Backtest
+from freight.core.spec.keys import Backtest, Model
 from freight.core.spec.sources import CovariateSource, CurveSource, NewsSource
 from freight.core.spec.variants import BASE
 
@@ -24,7 +24,8 @@ def design(desk: Desk, variants: Mapping[str, SpecFile], seeds: Sequence[int]) -
     lines = [_data(desk), f"{fitting} {seeded} {baselines} Settings that are not named have their defaults."]
     for name, variant in variants.items():
         spec = variant.spec()
-        stages = spec.model.model_dump(mode="json", exclude_defaults=True)
+        changed = {kind for kind, plugins in spec.model if plugins != getattr(Model(), kind)}
+        stages = spec.model.model_dump(mode="json", include=changed, exclude_defaults=True)
         stages.setdefault("forecaster", {"use": spec.model.forecaster.use})
         said = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
         sentences = [f"The model {name} has {said}."]

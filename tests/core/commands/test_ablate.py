@@ -212,7 +212,7 @@ def test_the_documents_give_a_variants_own_value_of_a_key_that_the_command_line_
     spec = write_spec(AR, ablation={"variants": {"short": {"backtest.window": 60}}})
     text = (ablate(spec, changes={"backtest.window": 120}).folder / "ablation.md").read_text()
     assert "newest 120 periods" in text
-    assert "base has forecaster ar.\n\nshort has forecaster ar. It also sets backtest.window=60." in text
+    assert "base has forecaster ar.\n\nThe model short has forecaster ar. It also sets backtest.window=60." in text
 
 
 def test_a_variants_documents_name_its_settings_but_no_folder_and_its_record_has_its_defaults():

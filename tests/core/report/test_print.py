@@ -34,9 +34,7 @@ def test_a_table_has_a_label_its_best_honest_value_in_bold_and_the_disclosures()
     assert "textbf" not in next(line for line in errors.splitlines() if "leaky" in line)
     assert r"\label{tab:one-errors}" in errors
     assert "RMSE is the mean over the steps" in errors
-    described = (
-        "leaky has decomposer vmd: window 32; forecaster ar; calibrator adaptive. It also sets backtest.hindsight="
-    )
+    described = "leaky has decomposer vmd: window 32; forecaster ar. It also sets backtest.hindsight="
     paper = Path("out/results.tex").read_text()
     assert described in paper
     assert r"The series t\_w\&o has 300 daily values, from 2020-01-01 to 2021-02-23, in other.csv." in paper
