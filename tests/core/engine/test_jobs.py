@@ -153,12 +153,16 @@ def test_a_library_that_only_a_fit_imports_is_held_to_one_thread_too():
 from threadpoolctl import threadpool_info
 from freight.core.engine.jobs import Job
 from freight.core.spec.keys import Model
+from freight.plugins.forecasters.naive import Naive
+
+class Optimising(Naive):
+    imports_to_fit = ("scipy.optimize",)
 
 def threads():
     import scipy.optimize
     return {library["num_threads"] for library in threadpool_info()}
 
-assert Job(threads, Model.model_validate({"forecaster": "auto"}))() == {1}
+assert Job(threads, Model.model_construct(forecaster=Optimising()))() == {1}
 """
     subprocess.run([sys.executable, "-c", script], env=os.environ | {"OPENBLAS_NUM_THREADS": "2"}, check=True)
 
