@@ -26,6 +26,7 @@ class TrackRecord(Sealed):
     lowest: Floats  # (periods, 1) the lowest value so far. Its sign says whether zero is a floor.
     leaps: Flags  # (periods,) true where the step to a period is no move of the market
     unbroken: Ints  # (periods,) how many steps after each are known, and cross no hole or leap
+    renewed: Ints  # (periods,) the row as of which each takes what is worked out only once a year
     start: int  # the row of the first origin that gets paths
     steps: Ints  # those that are calibrated
     forecasts: Floats  # (origins, horizon), with NaN where there is none. They begin no later than `start`.
@@ -75,6 +76,7 @@ class TrackRecord(Sealed):
             lowest=self.lowest[periods],
             leaps=self.leaps[periods],
             unbroken=np.minimum(self.unbroken[periods], np.arange(row, -1, -1)),
+            renewed=self.renewed[periods],
             forecasts=self.forecasts[origins],
             stated=None if self.stated is None else self.stated[origins],
         )

@@ -95,8 +95,7 @@ def _shapes(record: TrackRecord, scores: Floats) -> Floats:
 
     So each tail finds its own length. They are renewed once a year, and lean on the usual ones.
     """
-    year, rows = record.frequency.rules.year, np.arange(len(scores))
-    renewals, renewed = np.unique(rows - (rows - record.start) % year, return_inverse=True)
+    renewals, renewed = np.unique(record.renewed, return_inverse=True)
     shares, usual = np.array([0.5, *TAILS, *(1 - TAILS)]), usual_distances(TAILS)
     logs = np.tile(np.log(usual), (len(renewals), len(record.steps), 2, 1))
     for (shape, renewal), (place, step) in product(zip(logs, renewals, strict=True), enumerate(record.steps)):
@@ -135,9 +134,8 @@ def _correlations(record: TrackRecord, sizes: Floats) -> Floats:
     steps = np.arange(1, record.forecasts.shape[1] + 1)
     misses = distance_of(record.outcomes(steps, record.first), record.forecasts, record.lowest[record.first :])
     # They are renewed once a year, since paths with the same correlations share most of the work.
-    origins = np.arange(len(record.target) - record.start)
-    renewed = record.start - record.first + origins - origins % record.frequency.rules.year
-    correlations = np.zeros((len(origins), len(steps)))
+    renewed = record.renewed[record.start :] - record.first
+    correlations = np.zeros((len(renewed), len(steps)))
     for place, (first, last) in enumerate(pairwise(record.steps.tolist())):
         block = slice(first - 1, last)  # the columns from one key step to the next, with both ends
         scores = misses[:, block] / np.linspace(sizes[:, place], sizes[:, place + 1], len(steps[block]), axis=1)

@@ -36,6 +36,8 @@ def track_record(past: PastForecasts, target: Series) -> TrackRecord:
     rows, values, last = np.arange(len(target)), target.first_release, past.forecasts.shape[1]
     steps = np.unique(key_steps(target, past.horizon).clip(max=last))
     breaks = np.union1d(target.holes, [*target.leap_rows, len(target)])
+    # By the calendar, so that targets whose backtests begin apart still go by the same years.
+    years = target.period_ends.astype("datetime64[Y]")
     return TrackRecord(
         target=values,
         frequency=target.frequency,
@@ -43,6 +45,7 @@ def track_record(past: PastForecasts, target: Series) -> TrackRecord:
         lowest=np.minimum.accumulate(values).clip(max=-1 if target.is_spread else np.inf)[:, np.newaxis],
         leaps=np.isin(rows, target.leap_rows),
         unbroken=np.where(target.learnable(rows, 1), breaks[breaks.searchsorted(rows, side="right")] - 1 - rows, 0),
+        renewed=np.maximum(years.searchsorted(years), np.where(rows < past.start, 0, past.start)),
         start=past.start,
         steps=steps,
         forecasts=past.forecasts,

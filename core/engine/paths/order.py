@@ -35,7 +35,7 @@ class Order:
 
         `links` are each step's correlation with the one before.
         """
-        renewed = origin - (origin - self.record.start) % self.record.frequency.rules.year
+        renewed = int(self.record.renewed[origin])
         if renewed not in self._shocks:
             self._shocks.clear()
             self._shocks[renewed] = self._shocks_at(renewed)

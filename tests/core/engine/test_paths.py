@@ -242,3 +242,9 @@ def test_targets_move_together_as_their_errors_at_that_distance_have():
         expected = 0.09 * step / (0.09 * step + 1)
         assert np.corrcoef(one[step - 1], other[step - 1])[0, 1] == pytest.approx(expected, abs=0.2)
         assert abs(np.corrcoef(one[step - 1], apart[step - 1])[0, 1]) < 0.2
+
+
+def test_targets_whose_backtests_begin_apart_move_together_all_the_same():
+    values = gaussian_walk(800)
+    early, late = (distribution_of(values, start=start, name=str(start)).paths(-1) for start in (300, 620))
+    assert np.corrcoef(early[-1], late[-1])[0, 1] > 0.97
