@@ -93,7 +93,8 @@ def knots_around(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     """(origins, steps, knots): the lowest path, the calibrated quantiles around the median, and the highest path.
 
     Below its median, a positive series falls ever more slowly towards its floor. All are then moved until the paths'
-    mean is the point: in proportion to their height above that floor, or else alike.
+    mean is the point: in proportion to their height above that floor, or else alike. A point of zero on a
+    floor of zero is the one exception, since no path could then rise.
     """
     anchors = usual_distances(np.append(TAILS, 0.5 / PATHS))
     beyond = (anchors[-1] - anchors[-2]) / (anchors[-2] - anchors[-3])  # The last stretch goes on as it was.
@@ -104,8 +105,10 @@ def knots_around(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     offsets = np.concatenate([np.where(positive, room * np.expm1(-below / room), -below), 0 * points, above], axis=-1)
     excess = offsets @ SHARES.mean(axis=1, keepdims=True)
     knots = points + (offsets - excess) / np.where(positive, 1 + excess / room, 1)
-    # A series that has touched zero stops there.
-    return np.asarray(np.maximum(knots, np.where((lowest < 0) | (points < 0), -np.inf, 0)))
+    # A series that has touched zero stops there, and its paths shrink by what that adds to their mean.
+    knots = np.maximum(knots, np.where((lowest < 0) | (points < 0), -np.inf, 0))
+    means = knots @ SHARES.mean(axis=1, keepdims=True)
+    return np.asarray(knots * np.divide(points, means, out=np.ones_like(means), where=(lowest == 0) & (points > 0)))
 
 
 def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:

@@ -201,7 +201,11 @@ def test_a_side_without_width_gets_the_engines_own(lower):
     assert misses(values, distribution, 80) == pytest.approx((0.1, 0.1), abs=0.02)
 
 
-@pytest.mark.parametrize("values", [walk(700) ** 8, gaussian_walk(700), np.exp(gaussian_walk(700) / 5) - 1.5])
+@pytest.mark.parametrize(
+    "values",
+    [walk(700) ** 8, gaussian_walk(700), np.exp(gaussian_walk(700) / 5) - 1.5, np.append(0, abs(gaussian_walk(699)))],
+    ids=["positive", "negative", "skewed", "touched zero"],
+)
 @pytest.mark.parametrize("own", [False, True])
 def test_the_forecast_is_the_mean_of_the_paths(values, own):
     def predict(origin):
@@ -212,7 +216,7 @@ def test_the_forecast_is_the_mean_of_the_paths(values, own):
 
     distribution = distribution_of(values, 130, 690, predict)
     np.testing.assert_allclose(distribution.paths(-1).mean(axis=1), predict(699), rtol=1e-9)
-    assert values.min() <= 0 or distribution.paths(-1).min() > 0
+    assert np.sign(distribution.paths(-1).min()) >= np.sign(values.min())
 
 
 @pytest.mark.parametrize("persistence", [1, 0.95])
