@@ -2,13 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
+from freight.core.contract.calibration import PATHS
 from freight.core.contract.errors import InputError, located, suggest
+from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.horizons import handed_over
 from freight.core.engine.inputs import Inputs
+from freight.core.engine.paths.calibration import calibrated
+from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.paths.order import renewals
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts
 from freight.core.engine.task import Task
@@ -43,22 +49,70 @@ class SummedPart:
     target: Series
     past: PastForecasts
 
+    def origin_at(self, instant: np.datetime64) -> int:
+        """The row of its newest forecast by then."""
+        return min(int(known_by(self.target.known_at, instant)), self.past.stop) - 1
+
     def changes(self, index: Series, task: Task) -> Floats:
         """Its forecast change by each step of the index, which ends with the origin. NaN before its first forecast."""
-        origin = min(int(known_by(self.target.known_at, index.known_at[-1])), self.past.stop) - 1
-        if origin < self.past.first:
+        if (origin := self.origin_at(index.known_at[-1])) < self.past.first:
             return np.full(task.steps, np.nan)
         known = self.target.as_of(self.target.known_at[origin])
         values = np.append(known.latest_release[-1], self.past.forecasts[origin - self.past.first])
-        if np.array_equal(known.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
-            wanted, given = np.arange(task.steps + 1), np.arange(len(values))
-        else:  # Where the part has no value on one of the index's days, its forecast for that day stands in.
-            wanted, given = _days_ahead(index, task.steps), _days_ahead(known, len(values) - 1)
+        # Where the part has no value on one of the index's days, its forecast for that day stands in.
+        wanted, given = _on_one_scale(index, task.steps, known, len(values) - 1)
         # Within the horizon, the index may not lean on steps that the part has only for the contracts.
         within = slice(task.horizon + 1)
         near, far = np.interp(wanted[within], given[within], values[within]), np.interp(wanted, given, values)
         changes: Floats = handed_over(near[np.newaxis, 1:], far[np.newaxis, 1:])[0] - near[0]
         return changes
+
+
+@dataclass(frozen=True)
+class OrderOfParts:
+    """Ranks an index's paths by the weighted sums of its parts' paths, anew whenever a part's order is renewed."""
+
+    index: Series
+    past: PastForecasts
+    weights: Mapping[str, float]
+    calibrator: Calibrator
+    seed: int
+    _picks: dict[int, Ints] = field(default_factory=dict)  # only the newest
+
+    def picks(self, origin: int, links: Floats) -> Ints:
+        if (renewed := int(self._renewals[self._renewals <= origin].max(initial=self.past.start))) not in self._picks:
+            index = self.index.as_of(self.index.known_at[renewed])
+            sums = sum(weight * self._paths(name, index, len(links)) for name, weight in self.weights.items())
+            places = np.argsort(sums, axis=1, kind="stable").argsort(axis=1)
+            self._picks.clear()
+            self._picks[renewed] = places + PATHS * np.arange(len(links))[:, np.newaxis]
+        return self._picks[renewed]
+
+    @cached_property
+    def _renewals(self) -> Ints:
+        """As rows of the index."""
+        instants = [part.known_at[renewals(part, past.start)] for part, past in self.past.parts.values()]
+        return self.index.known_at.searchsorted(np.unique(np.concatenate(instants)))
+
+    @cached_property
+    def _distributions(self) -> dict[str, Distribution]:
+        parts = self.past.parts.items()
+        return {name: calibrated(self.calibrator, past, part, self.seed, name) for name, (part, past) in parts}
+
+    def _paths(self, name: str, index: Series, steps: int) -> Floats:
+        """A part's, at each step of the index, which ends with the origin."""
+        part = SummedPart(*self.past.parts[name])
+        origin = max(part.origin_at(index.known_at[-1]), part.past.start)
+        paths = self._distributions[name].paths(origin - part.past.start)
+        wanted, given = _on_one_scale(index, steps, part.target.as_of(part.target.known_at[origin]), len(paths))
+        return paths[given[1:-1].searchsorted(wanted[1:])]
+
+
+def _on_one_scale(index: Series, index_steps: int, part: Series, part_steps: int) -> tuple[Ints, Ints]:
+    """The newest period of each and so many steps: by their numbers, or by their days where the calendars differ."""
+    if np.array_equal(part.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
+        return np.arange(index_steps + 1), np.arange(part_steps + 1)
+    return _days_ahead(index, index_steps), _days_ahead(part, part_steps)
 
 
 def _days_ahead(series: Series, steps: int) -> Ints:
@@ -92,7 +146,8 @@ class WeightedSum:
             added = {name: self.weights[name] * part.changes(known, self.task) for name, part in parts.items()}
             forecasts.append(known.latest_release[-1] + sum(added.values()))
             explained.append({name: share[:horizon] for name, share in added.items()})
-        return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts)), explained
+        summed = {name: (part.target, part.past) for name, part in parts.items()}
+        return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts), parts=summed), explained
 
     def stretches(self, pieces: int = 1) -> list[Task]:
         """The tasks that make up its backtest, which begins as early as all of its parts' do."""

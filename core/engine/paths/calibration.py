@@ -9,7 +9,7 @@ from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints, sealed
 from freight.core.engine.horizons import key_steps
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.paths.order import Order
+from freight.core.engine.paths.order import OrderOfErrors, renewals
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.history.series import Series
 
@@ -25,7 +25,7 @@ def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed
         distances, correlations = spread_of(calibrator, record)
     if shown.shapes is not None:  # A forecaster's own paths say best how its steps hang together.
         correlations = np.where(np.isnan(shown.shapes[..., -1]), correlations, shown.shapes[..., -1])
-    origins, order = np.arange(past.start, past.stop), Order(record, target.period_ends, name, seed)
+    origins, order = np.arange(past.start, past.stop), OrderOfErrors(record, target.period_ends, name, seed)
     return Distribution(shown.forecasts, record.lowest[origins], record.steps, distances, correlations, origins, order)
 
 
@@ -36,8 +36,6 @@ def track_record(past: PastForecasts, target: Series) -> TrackRecord:
     rows, values, last = np.arange(len(target)), target.first_release, past.forecasts.shape[1]
     steps = np.unique(key_steps(target, past.horizon).clip(max=last))
     breaks = np.union1d(target.holes, [*target.leap_rows, len(target)])
-    # By the calendar, so that targets whose backtests begin apart still go by the same years.
-    years = target.period_ends.astype("datetime64[Y]")
     return TrackRecord(
         target=values,
         frequency=target.frequency,
@@ -45,7 +43,7 @@ def track_record(past: PastForecasts, target: Series) -> TrackRecord:
         lowest=np.minimum.accumulate(values).clip(max=-1 if target.is_spread else np.inf)[:, np.newaxis],
         leaps=np.isin(rows, target.leap_rows),
         unbroken=np.where(target.learnable(rows, 1), breaks[breaks.searchsorted(rows, side="right")] - 1 - rows, 0),
-        renewed=np.maximum(years.searchsorted(years), np.where(rows < past.start, 0, past.start)),
+        renewed=renewals(target, past.start),
         start=past.start,
         steps=steps,
         forecasts=past.forecasts,

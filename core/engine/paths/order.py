@@ -8,20 +8,30 @@ to step, which leaves it to the calibrator how one target's steps hang together.
 import zlib
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
 from freight.core.contract.calibration import PATHS, TrackRecord
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days, Floats, Ints
+from freight.core.history.series import Series
 
 YEARS = 5  # of errors that show how the targets move together
 OWN_SHARE = 0.01  # of a step's variance, which is the target's alone. It is all of it where no error has been seen.
 BLOCK = 256  # dates whose weights are drawn at once
 
 
+class Order(Protocol):
+    def picks(self, origin: int, links: Floats) -> Ints:
+        """(steps, paths): where each path's values lie in a table whose rows hold them in order.
+
+        `links` are each step's correlation with the one before.
+        """
+
+
 @dataclass(frozen=True)
-class Order:
+class OrderOfErrors:
     record: TrackRecord
     period_ends: Days
     name: str  # of the target
@@ -31,10 +41,6 @@ class Order:
     _picks: dict[tuple[int, bytes], Ints] = field(default_factory=dict)
 
     def picks(self, origin: int, links: Floats) -> Ints:
-        """(steps, paths): where each path's values lie in a table whose rows hold them in order.
-
-        `links` are each step's correlation with the one before.
-        """
         renewed = int(self.record.renewed[origin])
         if renewed not in self._shocks:
             self._shocks.clear()
@@ -55,6 +61,12 @@ class Order:
         sums = news.T @ _weights(self.period_ends[first : origin + 1], record.frequency, self.seed)
         root = np.linalg.cholesky(news.T @ news + OWN_SHARE * np.eye(len(steps)))
         return np.linalg.solve(root, sums + np.sqrt(OWN_SHARE) * own)
+
+
+def renewals(target: Series, start: int) -> Ints:
+    """For each row, the first of its year, or the first origin. So targets that begin apart go by the same years."""
+    years = target.period_ends.astype("datetime64[Y]")
+    return np.maximum(years.searchsorted(years), np.where(np.arange(len(years)) < start, 0, start))
 
 
 def _ranked(shocks: Floats, links: Floats) -> Ints:

@@ -1,13 +1,14 @@
 """A model's out-of-sample forecasts, from whose errors its paths are calibrated."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from freight.core.contract.views import Floats
 from freight.core.engine.horizons import handed_over
 from freight.core.engine.paths.shape import SIZE
+from freight.core.history.series import Series
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class PastForecasts:
     horizon: int  # Any later steps are for the contracts.
     forecasts: Floats  # (origins, steps)
     shapes: Floats | None = None  # (origins, steps, SIZE), where the forecaster gives its own quantiles or paths
+    parts: Mapping[str, tuple[Series, "PastForecasts"]] = field(default_factory=dict)  # of a sum, by target
 
     @classmethod
     def of(cls, first: int, forecasts: Sequence[Floats], shapes: Sequence[Floats | None]) -> "PastForecasts":
@@ -35,7 +37,7 @@ class PastForecasts:
         """With the forecasts from the origins that follow."""
         stated = self.shapes is not None or later.shapes is not None
         shapes = np.vstack([self._any_shapes, later._any_shapes]) if stated else None
-        return replace(self, forecasts=np.vstack([self.forecasts, later.forecasts]), shapes=shapes)
+        return replace(self, forecasts=np.vstack([self.forecasts, later.forecasts]), shapes=shapes, parts=later.parts)
 
     def lengthened(self, far: "PastForecasts") -> "PastForecasts":
         """With the later steps of forecasts from the same origins."""
