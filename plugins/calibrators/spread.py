@@ -134,15 +134,27 @@ def _correlations(record: TrackRecord, sizes: Floats) -> Floats:
     steps = np.arange(1, record.forecasts.shape[1] + 1)
     misses = distance_of(record.outcomes(steps, record.first), record.forecasts, record.lowest[record.first :])
     # They are renewed once a year, since paths with the same correlations share most of the work.
-    renewed = record.renewed[record.start :] - record.first
-    correlations = np.zeros((len(renewed), len(steps)))
+    renewals, renewed = np.unique(record.renewed[record.start :] - record.first, return_inverse=True)
+    widths = np.exp([np.interp(np.log(steps), np.log(record.steps), logs) for logs in np.log(sizes[renewals])])
+    correlations = np.zeros((len(renewals), len(steps)))
     for place, (first, last) in enumerate(pairwise(record.steps.tolist())):
         block = slice(first - 1, last)  # the columns from one key step to the next, with both ends
         scores = misses[:, block] / np.linspace(sizes[:, place], sizes[:, place + 1], len(steps[block]), axis=1)
         sizes_of = np.column_stack([np.abs(scores.mean(axis=1)), np.abs(scores).mean(axis=1)])
-        totals, counts = (sums[renewed] for sums in _seen(record, sizes_of, [last, last], LASTING))
-        of_a_walk = np.exp(-np.abs(np.log(steps[block] / steps[block, np.newaxis])) / 2).mean()
+        totals, counts = (sums[renewals] for sums in _seen(record, sizes_of, [last, last], LASTING))
+        assumed = np.log([_togetherness(row[:last], first) for row in widths])
         seen = 2 * np.log(np.divide(*totals.clip(min=1e-300).T)).clip(min=-5)
-        togetherness = np.exp(_leaning(seen, counts[:, 0], np.log(of_a_walk), CORRELATION_PRIOR))
+        togetherness = np.exp(_leaning(seen, counts[:, 0], assumed, CORRELATION_PRIOR))
         correlations[:, first:last] = correlation_for(togetherness, len(steps[block]))[:, np.newaxis]
-    return correlations
+    return correlations[renewed]
+
+
+def _togetherness(widths: Floats, first: int) -> float:
+    """The share of one step's variance that the mean from step `first` on keeps, if the errors have these widths.
+
+    What a step adds to the variance is what remains of a shock after so long: all of it in a random walk, and nothing
+    once a market has returned to its mean.
+    """
+    remaining = np.sqrt(np.diff(widths**2, prepend=0))
+    in_the_mean = np.convolve(remaining, 1 / widths[first - 1 :][::-1])[: len(widths)] / len(widths[first - 1 :])
+    return float(in_the_mean @ in_the_mean)

@@ -265,3 +265,14 @@ def test_an_index_with_a_short_history_follows_its_parts_paths_in_the_run_and_in
     a, b, index = (run.paths.loc[name] for name in targets)
     assert index.corrwith(0.4 * a - 0.1 * b, axis=1).min() > 0.95
     np.testing.assert_allclose(run.forecast(dry_run=True).paths, run.paths, rtol=1e-6)
+
+
+def test_a_years_average_in_a_market_that_returns_to_its_mean_is_surer_than_a_naive_forecast_of_it():
+    write_prices(500 + lfilter([1], [1, -0.95], np.random.default_rng(0).normal(size=2000)))
+    run = run_spec({"forecaster": "auto"}, backtest={"test": 0.01, "contracts": ["Y+1"], "baselines": []})
+    year, days = run.averages.iloc[-1], np.arange(260)
+    of_a_day = 1 / (1 - 0.95**2)
+    of_the_year = of_a_day * (0.95 ** abs(days - days[:, None])).mean()
+    # The best forecast errs by what the year's average varies, and the naive one by today's value as well.
+    assert of_the_year < ((year["upper_80"] - year["lower_80"]) / (2 * 1.2816)) ** 2 < of_the_year + of_a_day
+    assert abs(run.paths.iloc[127].corr(run.paths.iloc[255])) < 0.2
