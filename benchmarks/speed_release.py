@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import pandas as pd
 from common import EXAMPLES, OUT, ROOT, Measured, command, data, measured, show
 
 RELEASE = "8f325a4"
@@ -39,11 +38,10 @@ def _released_run(folder: str, series: str) -> Measured:
 
 
 def bdi() -> None:
+    """The release had another `auto`, so the task is the same and the forecasts are not."""
     with _released() as folder:
         pairs = [(_released_run(folder, "bdi"), command("run", BDI, "--out", OUT / "bdi")) for _ in range(3)]
-        then, now = (pd.read_csv(f"{run}/forecasts.csv")["forecast"] for run in (f"{folder}/run", OUT / "bdi"))
     _show("The BDI benchmark", *(min(runs) for runs in zip(*pairs, strict=True)))
-    print(f"\nThe forecasts differ by {(now / then - 1).abs().max():.0e} at most.")
 
 
 def desk() -> None:
