@@ -218,9 +218,10 @@ def holes(series: Series, since: np.datetime64) -> Iterator[Alarm]:
 
 def dead_news(spec: Spec, history: History, fit: np.datetime64) -> Iterator[Alarm]:
     """In the rows that each signal can use. A source that had ended by the fit is an archive, if it has others."""
+    if history.news is None:  # as for an index, which reads none
+        return iter(())
     names, problems = [source.called for source in spec.data.news_by_key.values()], []
     for aggregator in spec.model.aggregators:
-        assert history.news is not None
         usable, read = usable_by(aggregator, history.news), list(filter(aggregator.reads_source, names))
         read = [name for name in read if (usable["source"] == name).any()] or read
         living = [[name] for name in read if not _silence(history.as_of(fit), usable, [name])]

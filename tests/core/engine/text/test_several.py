@@ -127,6 +127,15 @@ def test_a_score_that_is_blank_while_its_file_goes_on_is_missed_in_a_run_and_in_
         run_spec(MODEL, {"news": NEWS}, backtest=BACKTEST)
 
 
+def test_a_desk_with_news_and_an_index_has_its_morning():
+    write_sources()
+    write_prices(walk(130), frequency="D")
+    write_prices(2 * walk(130), "index.csv", frequency="D")
+    targets = {"ship": "prices.csv", "index": {"path": "index.csv", "tracks": {"ship": 2}}}
+    today = run_spec(MODEL, {"target": None, "targets": targets, "news": NEWS}, backtest=BACKTEST).forecast(DAYS[-1])
+    assert (today.alarms, set(today.next["series"])) == ([], {"ship", "index"})
+
+
 def test_a_strangers_folder_may_read_no_file_outside_it_through_any_source(monkeypatch, tmp_path_factory):
     a_run()
     private = shutil.copy("bought.csv", tmp_path_factory.mktemp("private"))
