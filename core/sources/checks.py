@@ -1,4 +1,4 @@
-"""The one check of values, which `inspect`, `run` and `forecast` all make. It asks no model, and only what is used."""
+"""The one check of values, applied to all that a run or a morning uses. It asks no model."""
 
 import datetime as dt
 import json
