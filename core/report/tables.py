@@ -119,8 +119,7 @@ def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
     return [
         *_series(ours),
         Column("tenor", ours["tenor"], text=True),
-        Column("error over the quote's", ours["u_curve"], number),
-        Column("p of that", ours["p_curve"], p_cell),
+        *_over_the_quotes(ours),
         Column("sides taken", ours["sides_taken"], whole),
         Column("right side", sides["right_side"], percent),
         Column("by chance", sides["right_by_chance"], percent),
@@ -136,9 +135,12 @@ def pooled_columns(pooled: pd.DataFrame) -> list[Column]:
         Column("tenor", pooled["tenor"], text=True),
         Column("targets", pooled["targets"], whole),
         Column("origins", pooled["origins"], whole),
-        Column("error over the quote's", pooled["u_curve"], number),
-        Column("p of that", pooled["p_curve"], p_cell),
+        *_over_the_quotes(pooled),
     ]
+
+
+def _over_the_quotes(rows: pd.DataFrame) -> list[Column]:
+    return [Column("error over the quote's", rows["u_curve"], number), Column("p of that", rows["p_curve"], p_cell)]
 
 
 def covered_levels(metrics: pd.DataFrame) -> list[str]:
