@@ -47,11 +47,14 @@ def _from_now_on(window: Window, name: str) -> Floats:
 
 
 def _centre(values: Floats) -> dict[str, float]:
-    """The persistence is the first autocorrelation, in the form that a series' ends do not lower."""
     if len(values) < 2:
         return {"value": 0.0, "persistence": 1.0}
-    persistence = 1 - np.mean(np.diff(values) ** 2) / (2 * values.var() or 1)
-    return {"value": float(values.mean()), "persistence": max(0.0, float(persistence))}
+    return {"value": float(values.mean()), "persistence": persistence_of(values)}
+
+
+def persistence_of(values: Floats) -> float:
+    """The first autocorrelation, in the form that a series' ends do not lower, and at least 0."""
+    return max(0.0, float(1 - np.mean(np.diff(values) ** 2) / (2 * values.var() or 1)))
 
 
 def effects_of(terms: Floats, changes: Floats) -> Floats:

@@ -8,6 +8,7 @@ from pydantic import Field
 from statsmodels.tsa.arima.model import ARIMA
 
 from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.plugins.forecasters.ahead import persistence_of
 
 Order = Annotated[int, Field(ge=0, le=30)]
 
@@ -71,9 +72,7 @@ class Arima(Forecaster):
 
 
 def _habits(signal: Floats) -> State:
-    """The persistence is the first autocorrelation, in the form that a series' ends do not lower."""
-    persistence = 1 - np.mean(np.diff(signal) ** 2) / (2 * signal.var())
-    return {"mean": signal.mean(), "deviation": signal.std(), "persistence": max(0.0, persistence)}
+    return {"mean": signal.mean(), "deviation": signal.std(), "persistence": persistence_of(signal)}
 
 
 def _continued(window: Window, name: str, habits: State) -> Floats:
