@@ -75,8 +75,9 @@ def check_moves(file: SpecFile, published: str) -> list[MoveCheck]:
     file = file.changed({"backtest.cutoff": published}, "--published")
     histories = _scored_news(file)[0]
     with file.locating():
-        weights = {name for aggregator in file.spec().model.aggregators for name in aggregator.its_weights}
-        names = dict.fromkeys(score.name for score in scores_of(file.spec()) if score.name not in weights)
+        spec = file.spec()
+        weights = {name for aggregator in spec.model.aggregators for name in aggregator.its_weights}
+        names = dict.fromkeys(score.name for score in scores_of(spec) if score.name not in weights)
         return [move_check(history, name) for history in histories.values() for name in names or weights]
 
 

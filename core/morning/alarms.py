@@ -221,10 +221,11 @@ def dead_news(spec: Spec, history: History, fit: np.datetime64) -> Iterator[Alar
     if history.news is None:  # as for an index, which reads none
         return iter(())
     names, problems = [source.called for source in spec.data.news_by_key.values()], []
+    at_the_fit = history.as_of(fit)
     for aggregator in spec.model.aggregators:
         usable, read = usable_by(aggregator, history.news), list(filter(aggregator.reads_source, names))
         read = [name for name in read if (usable["source"] == name).any()] or read
-        living = [[name] for name in read if not _silence(history.as_of(fit), usable, [name])]
+        living = [[name] for name in read if not _silence(at_the_fit, usable, [name])]
         for sources in living or [read]:
             if when := _silence(history, usable, sources):
                 where = f" in {' or '.join(sources)}" if len(names) > 1 else ""

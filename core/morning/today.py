@@ -182,7 +182,7 @@ def _other_alarms(saved: LoadedSeries, spec: Spec, history: History, day: np.dat
         else:
             stale = list(alarms.stale(covariate, SourceKey(key), history.cutoff, day))
             found += stale or alarms.late_covariate(name, covariate, history.target)
-    fit = history.target.known_at[: history.target.dates.searchsorted(saved.target.dates[-1]) + 1][-1]
+    fit = history.target.known_at[: row_of_the_fit(saved, history) + 1][-1]
     return [*found, *alarms.stale_curve(history), *alarms.dead_news(spec, history, fit)]
 
 

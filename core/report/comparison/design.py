@@ -17,14 +17,14 @@ MOST_NAMED = 24  # targets
 
 def design(desk: Desk, variants: Mapping[str, SpecFile], seeds: Sequence[int]) -> list[str]:
     """A paragraph on the base's data, one on the backtest, and one for each variant."""
-    base = variants[BASE]
+    base, default = variants[BASE], Model()
     seeded = f"The seeds are {listed(list(map(str, seeds)))}." if len(seeds) > 1 else f"The seed is {seeds[0]}."
     baselines = about_baselines(base.spec().backtest.rivals)
     fitting = _fitting(base.spec().backtest)
     lines = [_data(desk), f"{fitting} {seeded} {baselines} Settings that are not named have their defaults."]
     for name, variant in variants.items():
         spec = variant.spec()
-        changed = {kind for kind, plugins in spec.model if plugins != getattr(Model(), kind)}
+        changed = {kind for kind, plugins in spec.model if plugins != getattr(default, kind)}
         stages = spec.model.model_dump(mode="json", include=changed, exclude_defaults=True)
         stages.setdefault("forecaster", {"use": spec.model.forecaster.use})
         said = "; ".join(f"{kind.removesuffix('s')} {words}" for kind, words in stages_in_words(stages))
