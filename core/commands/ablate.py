@@ -16,7 +16,7 @@ from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
 from freight.core.runs.opening import open_desk, tuned_desk
 from freight.core.runs.record import resolved_spec, write_record
-from freight.core.runs.tables import joined
+from freight.core.runs.tables import as_stored, joined
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
@@ -55,6 +55,11 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
 def _record(variant: str, desk: Desk) -> dict[str, object]:
     """What run.json keeps of one variant with one seed."""
     hindsight = {"hindsight": hindsight_note(desk.spec)} if desk.spec.backtest.hindsight else {}
-    tuning = joined({name: {"tuning": table} for name, table in desk.tuning.items()}).get("tuning", pd.DataFrame())
+    tuning = as_stored(joined({name: {"tuning": table} for name, table in desk.tuning.items()}))
     spec = {key: value for key, value in resolved_spec(desk.spec, desk).items() if key != "ablation"}
-    return {"variant": variant, **hindsight, "spec": spec, "tuning": tuning.to_dict("records")}
+    return {
+        "variant": variant,
+        **hindsight,
+        "spec": spec,
+        "tuning": tuning.get("tuning", pd.DataFrame()).to_dict("records"),
+    }

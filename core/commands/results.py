@@ -18,6 +18,7 @@ from freight.core.report.run import run_page, run_summary
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import TABLES
 from freight.core.runs.standing import latest_paths
+from freight.core.runs.tables import as_stored
 from freight.core.store.folder import current
 
 
@@ -46,7 +47,7 @@ class Run:
 
     @classmethod
     def of(cls, folder: Path, stored: RunFolder, report: Report, addresses: Mapping[str, str]) -> "Run":
-        record, tables = stored.record, {name: stored.tables[name] for name in TABLES}
+        record, tables = stored.record, as_stored({name: stored.tables[name] for name in TABLES})
         name = record.spec["name"]
         return cls(name, folder, record.verdict, record.notices, report, **tables, addresses=addresses, stored=stored)
 

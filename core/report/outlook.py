@@ -15,6 +15,7 @@ from freight.core.report.document import Block, Chart, Column, Document, Table, 
 from freight.core.report.fan import fan_by_step
 from freight.core.report.formats import day_text, decimals_for, interval_text, number
 from freight.core.report.tables import averages_columns, next_columns
+from freight.core.runs.record import RunFolder, targets_by_key
 from freight.core.runs.schema import Json
 from freight.core.spec.location import Location
 
@@ -23,19 +24,11 @@ MOST_TARGETS_DRAWN = 8  # Further ones stand only in the tables, so that the pag
 
 
 def by_date(table: pd.DataFrame) -> pd.DataFrame:
-    return table.set_index("date").drop(columns="hindsight", errors="ignore")
+    return table.set_index("date").drop(columns=["series", "hindsight"], errors="ignore")
 
 
-def unit_of(spec: Json, key: str | None = None) -> str:
-    """Of the target under that key of `data`, or of the only one."""
-    sources = _targets(spec["data"])
-    return str((sources[key] if key else next(iter(sources.values()))).get("unit") or "")
-
-
-def _targets(data: Json) -> dict[str, Json]:
-    if data["target"]:
-        return {"target": data["target"]}
-    return {f"targets.{name}": source for name, source in data["targets"].items()}
+def units_of(folder: RunFolder) -> dict[str, str]:
+    return {name: source.get("unit") or "" for name, source in folder.sources.items()}
 
 
 def facts(tables: Tables, unit: str) -> Table:
@@ -98,7 +91,7 @@ def _what_moves_it(parts: pd.DataFrame, rows: pd.DataFrame) -> Table:
     """The parts of the forecast's last step, the largest first."""
     if parts.empty:
         return Table([])
-    last_step = parts.iloc[-1, 2:].astype(float)
+    last_step = parts.drop(columns=["series", "origin", "step"]).iloc[-1].astype(float)
     moved = last_step[last_step != 0].sort_values(key=abs, ascending=False)
     decimals = decimals_for(rows["forecast"].abs().max())
     columns = [
@@ -142,7 +135,7 @@ def making_figures(spec: Json, rows: dict[str, str]) -> list[Block]:
     """Files go by their names alone: a report is sent to others."""
     data = spec["data"]
     sources: dict[str, Json | None] = {}
-    for key, target in list(_targets(data).items())[: 3 * MOST_TARGETS_DRAWN]:
+    for key, target in list(targets_by_key(data).items())[: 3 * MOST_TARGETS_DRAWN]:
         of = "" if key == "target" else f" of {key.removeprefix('targets.')}"
         sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve")}
     news = (

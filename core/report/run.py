@@ -32,12 +32,12 @@ READING_U = "U is the error over the naive forecast's: below 1 is better."
 
 def run_summary(folder: RunFolder, path: Path) -> Document:
     record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
-    if record.targets:
-        last = max(target.origins.last for target in record.targets)
-        extent, columns = f"of {len(record.targets):,} targets", _by_target(folder)
+    last = max(target.origins.last for target in record.targets)
+    if len(record.targets) == 1:
+        extent, columns, more = f"on {record.origins.count:,} origins", steps_columns(tables["metrics"], name), ""
     else:
-        last = record.origins.last
-        extent, columns = f"on {record.origins.count:,} origins", steps_columns(tables["metrics"], name)
+        extent, columns = f"of {len(record.targets):,} targets", _by_target(folder)
+        more = "The verdict on each target is in the report and in run.json."
     blocks: list[Block] = [
         Table(columns, f"{name}: backtest {extent}, {record.origins.first} to {last}"),
         Table(contracts_columns(tables["contract_metrics"], name), "The contracts' averages"),
@@ -46,7 +46,7 @@ def run_summary(folder: RunFolder, path: Path) -> Document:
         *forecast_summary(tables["next"], tables["averages"]),
         READING_U,
         *_overall_verdict(record),
-        "The verdict on each target is in the report and in run.json." if record.targets else "",
+        more,
         f"Saved in {path}. Open {path / 'report.html'}",
     ]
     return Document("", blocks)
@@ -62,17 +62,17 @@ def run_page(folder: RunFolder) -> Document:
     if unscored := skipped(spec["backtest"].get("skip", 0)):
         made["Not scored"] = unscored
     subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
-    if record.targets:
-        subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"
-        sections = _several_targets(folder)
-    else:
+    if len(record.targets) == 1:
         subtitle += f"with a backtest on {origins.count:,} origins since {origins.first}"
-        sections = _one_target(folder)
-        made = _backtest_facts(folder) | made
+        facts = Table([]) if record.hindsight else outlook.facts(tables, *outlook.units_of(folder).values())
+        sections, made = _one_target(folder), _backtest_facts(folder) | made
+    else:
+        subtitle += f"for {len(record.targets):,} targets, with a backtest since {origins.first}"
+        facts, sections = Table([]), _several_targets(folder)
     sections["How it was made"] = outlook.making_figures(spec, made)
     blocks: list[Block] = [
         Text(warning, "warning"),
-        "" if record.hindsight or record.targets else outlook.facts(tables, outlook.unit_of(spec)),
+        facts,
         Document("", verdict, style="verdict"),
         outlook.notices_list(record.notices),
         *(Document(heading, figures) for heading, figures in sections.items()),
@@ -102,9 +102,9 @@ def _backtest_facts(folder: RunFolder) -> dict[str, str]:
 
 
 def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
-    spec, tables = folder.record.spec, folder.tables
+    spec, tables, (unit,) = folder.record.spec, folder.tables, outlook.units_of(folder).values()
     return {
-        "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, outlook.unit_of(spec)),
+        "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, unit),
         "How good it has been": [
             *_backtest(spec["name"], tables, folder.rivals),
             *_contracts(spec["name"], tables),
@@ -122,9 +122,8 @@ def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
 def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     """All of them in tables, and then the first ones each as a run of its own shows it."""
     record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
-    units = {target.name: outlook.unit_of(record.spec, target.key) for target in record.targets}
     sections = {
-        "Forecast": [] if record.hindsight else outlook.overview_figures(tables, units),
+        "Forecast": [] if record.hindsight else outlook.overview_figures(tables, outlook.units_of(folder)),
         "How good it has been": [
             Table(_by_target(folder), "By target", f"Means over the steps. {READING_U}", wide=True),
             *_contracts(name, tables),

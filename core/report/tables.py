@@ -175,18 +175,18 @@ def _ratios(ours: pd.DataFrame, rivals: Mapping[str, pd.DataFrame]) -> list[Colu
 def _beside(metrics: pd.DataFrame, model: str, by: str, but: list[str]) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
     """The model's rows, and each baseline's in the same order, with an empty one where it has none."""
     by_model = {str(name): rows for name, rows in metrics.groupby("model", sort=False)}
-    ours, keys = by_model.pop(model), ["series", by] if "series" in metrics else [by]
+    ours, keys = by_model.pop(model), ["series", by]
     return ours, {name: ours[keys].merge(rows, "left", keys) for name, rows in by_model.items() if name not in but}
 
 
 def _series(table: pd.DataFrame) -> list[Column]:
-    return [Column("series", table["series"], str, text=True)] if "series" in table else []
+    """A column that can hold only one value tells nothing."""
+    return [Column("series", table["series"], str, text=True)] if len(table["series"].cat.categories) > 1 else []
 
 
 def _rows(table: pd.DataFrame, key: str) -> list[Row]:
     """Each with the `decimals` that suit its target's largest value in that column."""
-    targets = table.get("series", pd.Series("", table.index))
-    largest = table[key].abs().groupby(targets).transform("max")
+    largest = table[key].abs().groupby(table["series"]).transform("max")
     return list(table.assign(decimals=largest.map(decimals_for)).to_dict("records"))
 
 
@@ -198,6 +198,6 @@ def forecast_summary(coming: pd.DataFrame, averages: pd.DataFrame) -> list[Block
     """For the terminal. Of several targets, it has only each one's last step."""
     if coming.empty:
         return []
-    shown = coming.groupby("series", sort=False).tail(1) if "series" in coming else coming
+    shown = coming.groupby("series", sort=False).tail(1) if _series(coming) else coming
     title = f"Forecast from {day_text(coming['origin'].max())}"
     return [Table(next_columns(shown), title), Table(averages_columns(averages))]

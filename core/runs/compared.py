@@ -17,8 +17,9 @@ from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.runs import ledger
 from freight.core.runs.ledger_file import NAME, read_ledger_file
-from freight.core.runs.outcomes import known_values, merged, rows_of, sources_of
+from freight.core.runs.outcomes import known_values, merged
 from freight.core.runs.record import RunFolder
+from freight.core.runs.tables import with_series
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
 
@@ -67,7 +68,7 @@ class Runs:
             else:
                 self.series[name] = series
             names[name] = twin or name
-        self.sums |= {names[name] for name, source in sources_of(run).items() if source.get("tracks")}
+        self.sums |= {names[name] for name, source in run.sources.items() if source.get("tracks")}
 
     @property
     def rivals(self) -> list[str]:
@@ -93,14 +94,14 @@ class Runs:
         own, rows = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
         if (path := current(folder / "crps.csv")).exists():
             # The file has a column for each baseline, and the run's own scores under "crps".
-            place = [name for name in ("series", "origin", "step") if name in rows]
-            scores = read_csv(path).drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
+            place, scores = ["series", "origin", "step"], with_series({"crps": read_csv(path)}, list(names))["crps"]
+            scores = scores.drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
             scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": own}})
             rows = rows.merge(scores, "left", [*place, "model"])
         rows = pd.concat([rows, run.tables["contracts"]]).drop(columns="step")
         rows = rows.assign(baseline=rows["model"].replace(own, ""), hindsight=run.record.hindsight or "")
         return pd.concat(
-            with_outcomes(self.series[known_as], rows_of(rows, name, len(names))).assign(series=known_as)
+            with_outcomes(self.series[known_as], rows[rows["series"] == name]).assign(series=known_as)
             for name, known_as in names.items()
         )
 

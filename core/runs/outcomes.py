@@ -9,7 +9,6 @@ import pandas as pd
 
 from freight.core.contract.views import Days, Floats
 from freight.core.history.calendar import Calendar
-from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.live import LiveFolder
@@ -20,8 +19,8 @@ from freight.core.sources.spacing import frequency_of
 
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
     """By target: those that the run read and those of its latest morning. Where both have a say, the later counts."""
-    sources = sources_of(run)
-    known = {name: _series(name, rows_of(run.tables["series"], name, len(sources)), sources[name]) for name in sources}
+    sources, values = run.sources, run.tables["series"]
+    known = {name: _series(name, values[values["series"] == name], source) for name, source in sources.items()}
     for name, forecast in LiveFolder.read(folder).forecasts(sources).items():
         series, published = known[name], forecast.tables["published"]
         morning = _with(series, published["date"].to_numpy("datetime64[D]"), published["target"].to_numpy(float))
@@ -31,24 +30,6 @@ def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
                 series = _with(series, series.dates[before], series.first_release[before])
             known[name] = merged(series, morning)
     return known
-
-
-def sources_of(run: RunFolder) -> dict[str, Json]:
-    """Each target's keys in the spec."""
-    data = run.record.spec["data"]
-    if not run.record.targets:
-        return data.get("targets") or {UNNAMED: data["target"]}
-    return {
-        target.name: data["target"] or data["targets"][target.key.removeprefix("targets.")]
-        for target in run.record.targets
-    }
-
-
-def rows_of(table: pd.DataFrame, name: str, targets: int) -> pd.DataFrame:
-    """With one target, a table has no column for its name."""
-    if targets == 1:
-        return table
-    return table[table["series"] == name] if "series" in table else table[:0]
 
 
 def merged(series: Series, other: Series) -> Series:

@@ -15,9 +15,10 @@ from freight.core.contract.views import CURVE
 from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.target import Target
+from freight.core.history.history import UNNAMED
 from freight.core.runs import provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
-from freight.core.runs.tables import Tables, tables_of
+from freight.core.runs.tables import Tables, joined, tables_of, with_series
 from freight.core.spec.keys import Spec
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current, recover
@@ -27,7 +28,7 @@ HEADING = "== Target: "  # before each one's part of learned.txt
 
 @dataclass(frozen=True)
 class RunFolder:
-    """All that a run's report is drawn from."""
+    """All that a run's report is drawn from. Even with one target, its record lists it and its tables name it."""
 
     record: RunRecord
     tables: dict[str, pd.DataFrame]  # One that does not apply is empty.
@@ -40,12 +41,14 @@ class RunFolder:
         try:
             written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
-            tables = {name: pd.DataFrame() if table.empty else table for name, table in (known or {}).items()}
-            paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in tables}
-            tables |= {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
+            record, known = _with_targets(RunRecord.model_validate(written)), known or {}
+            paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in known}
+            tables = {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
+            tables = with_series(tables, [target.name for target in record.targets])
+            tables |= {name: pd.DataFrame() if table.empty else table for name, table in known.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
             learned = path.read_text("utf-8") if (path := current(folder / "learned.txt")).exists() else ""
-            return cls(RunRecord.model_validate(written), tables, learned)
+            return cls(record, tables, learned)
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise InputError(
                 f"{folder} is not a whole run folder ({error}). Name one that `freight run` made."
@@ -58,14 +61,33 @@ class RunFolder:
             name for name in self.tables["metrics"]["model"].unique() if name not in (self.record.spec["name"], CURVE)
         ]
 
+    @property
+    def sources(self) -> dict[str, Json]:
+        """Each target's keys in the spec."""
+        by_key = targets_by_key(self.record.spec["data"])
+        return {target.name: by_key[target.key] for target in self.record.targets}
+
     def of_target(self, target: TargetRecord) -> "RunFolder":
         """As a run of that one of several targets would have left it."""
-        data, name = self.record.spec["data"], target.key.removeprefix("targets.")
-        source = data["target"] or data["targets"][name]
-        changes = {"origins": target.origins, "verdict": target.verdict, "targets": []}
-        changes |= {"spec": self.record.spec | {"data": data | {"target": source, "targets": {}}}}
+        record = self.record.model_copy(update={"origins": target.origins, "targets": [target]})
         learned = dict(part.partition("\n")[::2] for part in self.learned.split(HEADING)[1:]).get(target.name, "")
-        return RunFolder(self.record.model_copy(update=changes), tables_of(self.tables, target.name), learned.strip())
+        return RunFolder(record, joined({target.name: tables_of(self.tables, target.name)}), learned.strip())
+
+
+def targets_by_key(data: Json) -> dict[str, Json]:
+    """From a saved spec's `data`."""
+    if data["target"]:
+        return {"target": data["target"]}
+    return {f"targets.{name}": source for name, source in data["targets"].items()}
+
+
+def _with_targets(record: RunRecord) -> RunRecord:
+    """run.json does not list the only target, whose verdict is the run's."""
+    if record.targets:
+        return record
+    (key,) = targets_by_key(record.spec["data"])
+    only = TargetRecord(name=key.partition(".")[2] or UNNAMED, key=key, origins=record.origins)
+    return record.model_copy(update={"targets": [only]})
 
 
 def learned_text(learned: Mapping[str, str]) -> str:

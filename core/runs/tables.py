@@ -1,4 +1,8 @@
-"""The engine's arrays as the tables of a run folder."""
+"""The engine's arrays as the tables of a run folder.
+
+In memory, a table's first column is `series`, whose categories are all the run's targets. The files of a run with one
+target lack that column, and so do the tables that users get: `with_series` adds it, and `as_stored` takes it away.
+"""
 
 from collections.abc import Mapping, Sequence
 from functools import partial
@@ -23,27 +27,47 @@ from freight.core.store.csv_files import csv_text, write_tables
 
 MOVES = 4  # headlines kept for each direction
 ROWS_IN_A_PIECE = 50_000
+NAMESAKE = "series "  # in memory, a signal or a part that a run of one target calls "series"
 
 
 Tables = dict[str, pd.DataFrame]
 
 
 def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
-    """The targets' tables as one of each kind. Where there are several targets, the first column names them."""
-    if len(by_target) == 1:
-        return dict(*by_target.values())
-    tables = {}
+    """The targets' tables as one of each kind."""
+    tables, names = {}, list(by_target)
     for kind in dict.fromkeys(kind for by_kind in by_target.values() for kind in by_kind):
-        filled = {
-            name: by_kind[kind] for name, by_kind in by_target.items() if kind in by_kind and not by_kind[kind].empty
-        }
-        table = pd.concat(filled, names=["series"]).reset_index("series") if filled else pd.DataFrame()
-        tables[kind] = table.reset_index(drop=True)
+        each = {name: by_kind[kind] for name, by_kind in by_target.items() if kind in by_kind}
+        filled = {name: table for name, table in each.items() if not table.empty} or each
+        table = pd.concat(filled, names=["series"]).rename(columns={"series": NAMESAKE})
+        tables[kind] = table.reset_index("series").reset_index(drop=True).astype({"series": pd.CategoricalDtype(names)})
     return tables
+
+
+def with_series(stored: Tables, names: Sequence[str]) -> Tables:
+    """From the files of a run with these targets. A table that is of all of them together has no such column."""
+    of_targets = {kind: table for kind, table in stored.items() if kind != "pooled" and not table.empty}
+    if len(names) == 1:
+        return stored | joined({names[0]: of_targets})
+    return stored | {kind: table.astype({"series": pd.CategoricalDtype(names)}) for kind, table in of_targets.items()}
+
+
+def as_stored(tables: Mapping[str, pd.DataFrame]) -> Tables:
+    """As their files have them."""
+
+    def stored(table: pd.DataFrame) -> pd.DataFrame:
+        if "series" not in table:
+            return table
+        if len(table["series"].cat.categories) > 1 and len(table):
+            return table.astype({"series": "str"})
+        return table.drop(columns="series").rename(columns={NAMESAKE: "series"})
+
+    return {kind: stored(table) for kind, table in tables.items()}
 
 
 def write_run_tables(folder: Path, tables: Tables, workers: Workers) -> None:
     """A long table is written piece by piece, so that its text is never whole in memory. The workers make that text."""
+    tables = as_stored(tables)
     write_tables(folder, {kind: table[:ROWS_IN_A_PIECE] for kind, table in tables.items()})
     jobs = (
         (kind, Job(partial(_csv_rows, table[start : start + ROWS_IN_A_PIECE])))
@@ -61,7 +85,7 @@ def _csv_rows(table: pd.DataFrame) -> bytes:
 
 
 def tables_of(tables: Mapping[str, pd.DataFrame], name: str) -> Tables:
-    """One of several targets' rows, without the signals and parts that only the others have."""
+    """One target's rows, without its name, and without the signals and parts that only the others have."""
     of_target = {
         kind: table[table["series"] == name].drop(columns="series").reset_index(drop=True)
         if "series" in table

@@ -26,7 +26,7 @@ from freight.core.morning.entries import entered
 from freight.core.morning.morning import Morning
 from freight.core.morning.remedies import Commands
 from freight.core.morning.todays_spec import todays_spec
-from freight.core.report.document import Document
+from freight.core.report.document import Block, Document
 from freight.core.report.note.content import Note, read_commentary
 from freight.core.report.note.record import track_record
 from freight.core.report.note.words import chat_text, sentences_on
@@ -38,7 +38,7 @@ from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
 from freight.core.runs.reach import UnagreedError
 from freight.core.runs.schema import SavedPaths
-from freight.core.runs.tables import Tables
+from freight.core.runs.tables import Tables, as_stored
 
 ENTRIES = {
     Admission.ADDED: "Added to the ledger.",
@@ -69,6 +69,7 @@ class Forecast:
     text: str  # to paste into a chat
     json: dict[str, Any] = field(repr=False)  # as forecast.json has it
     saved_paths: list[SavedPaths] = field(repr=False)
+    outlook: list[Block] = field(repr=False)  # the tables of its summary
 
     @property
     def exit_code(self) -> int:
@@ -78,7 +79,7 @@ class Forecast:
     def summary(self) -> Document:
         """What the command prints."""
         saved = f"Saved in {self.folder}" if self.folder else ""
-        return Document("", [*forecast_summary(self.next, self.averages), *self.changes, self.entry, saved])
+        return Document("", [*self.outlook, *self.changes, self.entry, saved])
 
     @property
     def paths(self) -> pd.DataFrame:
@@ -191,7 +192,8 @@ def _forecast(
     alike = len(set(entries.values())) == 1
     return Forecast(
         folder,
-        **results.joined,
+        **as_stored(tables := results.joined),
+        outlook=forecast_summary(tables["next"], tables["averages"]),
         changes=[f"{named[section.name]}{sentence}" for section in note.sections for sentence in sentences_on(section)],
         alarms=list({alarm.message: alarm for alarm in results.alarms}.values()),
         entry=next(iter(entries.values()))

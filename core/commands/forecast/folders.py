@@ -23,7 +23,7 @@ from freight.core.runs.live import LATEST, NOT_UPDATED, Issued, LiveFolder, Stat
 from freight.core.runs.paths import FILES, save_paths
 from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
 from freight.core.runs.standing import paths_to_keep, standing_forecasts
-from freight.core.runs.tables import Tables, joined
+from freight.core.runs.tables import Tables, as_stored, joined
 from freight.core.store.csv_files import write_tables
 from freight.core.store.folder import WAITING, current, recover, writing
 
@@ -204,5 +204,5 @@ def _write_latest(
 
 
 def _write_data(draft: Path, results: Results, summary: Json) -> None:
-    write_tables(draft, results.joined)
+    write_tables(draft, as_stored(results.joined))
     (draft / "forecast.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", "utf-8")

@@ -15,6 +15,7 @@ from freight.core.report.note import words
 from freight.core.report.note.content import Note, Section, day_title
 from freight.core.report.page import Report
 from freight.core.report.tables import next_columns
+from freight.core.runs.tables import joined
 
 HISTORY_DAYS = 90  # the fewest that a chart shows before the origin
 MOST_HEADLINES = 8
@@ -166,7 +167,7 @@ def _for_the_screen(note: Note, drawn: Sequence[Section], notices: Sequence[str]
 
 
 def _by_date(section: Section) -> Table:
-    columns = next_columns(section.tables["next"])
+    columns = next_columns(joined({section.name: {"next": section.tables["next"]}})["next"])
     return Table(columns, section.label, wide=len(columns) > 4)
 
 

@@ -23,3 +23,15 @@ def test_a_run_returns_exactly_the_tables_that_its_folder_holds(names):
     run = run_desk(dict.fromkeys(names, "prices.csv"))
     for table in TABLES:
         pd.testing.assert_frame_equal(getattr(run, table), getattr(freight.load("out"), table), check_exact=True)
+
+
+def test_the_only_target_is_named_in_memory_and_not_in_the_files_even_if_a_signal_is_called_series():
+    write_prices(walk(120))
+    run = run_desk({"capesize": "prices.csv"}, data={"covariates": {"series": "prices.csv"}})
+    stored = freight.load("out").stored
+    assert [target.name for target in stored.record.targets] == ["capesize"]
+    assert all(set(table["series"]) == {"capesize"} for table in stored.tables.values() if len(table))
+    assert "series" not in pd.read_csv("out/metrics.csv")
+    for table in (run.series, pd.read_csv("out/series.csv")):
+        assert list(table) == ["date", "target", "series"]
+        assert table["series"].tolist() == table["target"].tolist()
