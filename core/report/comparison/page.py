@@ -7,9 +7,11 @@ from pathlib import Path
 
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.standings import Standings
-from freight.core.report.comparison import tables
+from freight.core.report.comparison.cells import OF_CONTRACTS
 from freight.core.report.comparison.figures import contest_figures, rank_figures
 from freight.core.report.comparison.findings import TWO_QUESTIONS, findings, overall_findings
+from freight.core.report.comparison.pooled import pooled_tables
+from freight.core.report.comparison.tables import contest_tables
 from freight.core.report.document import Block, Chart, Column, Document, Table, Text
 from freight.core.report.files import file_names
 from freight.core.report.latex import as_latex, latex_table
@@ -26,10 +28,10 @@ def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Docume
     explanation = TWO_QUESTIONS if standings.column("p_clark_west").notna().any(axis=None) else ""
     first, *others = standings.scores
     if not others:
-        blocks: list[Block] = [*findings(first), explanation, *tables.tables_of(first), *contest_figures(first)]
+        blocks: list[Block] = [*findings(first), explanation, *contest_tables(first), *contest_figures(first)]
         sections = [Document(first.contest.name or "Results", [*blocks, *rank_figures(standings)])]
     else:
-        blocks = [*overall_findings(standings), explanation, *tables.pooled_tables(standings)]
+        blocks = [*overall_findings(standings), explanation, *pooled_tables(standings)]
         sections = [Document("All together", [*blocks, *rank_figures(standings)]), *_sections(standings)]
     return Document(title, [*_warnings(standings), *preface, *sections])
 
@@ -37,7 +39,7 @@ def paper_of(title: str, standings: Standings, preface: Sequence[str]) -> Docume
 def _sections(standings: Standings) -> Iterator[Document]:
     titles = [scores.contest.name or "Dates" for scores in standings.scores]
     for place, (scores, title, name) in enumerate(zip(standings.scores, titles, file_names(titles), strict=True)):
-        named = (replace(table, name=f"{name}-{table.name}") for table in tables.tables_of(scores))
+        named = (replace(table, name=f"{name}-{table.name}") for table in contest_tables(scores))
         yield Document(title, [*findings(scores), *named, *(contest_figures(scores) if place < MOST_DRAWN else ())])
 
 
@@ -76,7 +78,7 @@ def page_of(paper: Document, notices: Sequence[str], last_sections: Mapping[str,
 
 def _leading(shown: list[Table]) -> list[Table]:
     """A section's first tables, and those of contracts that follow them."""
-    return [*shown[:LEADING], *takewhile(lambda table: table.style == tables.OF_CONTRACTS, shown[LEADING:])]
+    return [*shown[:LEADING], *takewhile(lambda table: table.style == OF_CONTRACTS, shown[LEADING:])]
 
 
 def summary_of(paper: Document, folder: Path) -> Document:
