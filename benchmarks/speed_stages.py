@@ -69,7 +69,7 @@ def vmd() -> None:
 
 
 def transformer() -> None:
-    """Processor time on one thread, with both models loaded."""
+    """Processor time on one thread, with the models loaded. A label is the sign of a score."""
     import torch
     from transformers import pipeline
 
@@ -77,23 +77,31 @@ def transformer() -> None:
 
     torch.set_num_threads(1)
     texts = list(pd.read_csv(data("news/shipping.csv"))["text"].sample(1024, random_state=0))
-    ours, theirs, found = (
-        Transformer(model=CLASSIFIER).bind({}),
-        pipeline("text-classification", CLASSIFIER, top_k=None),
-        {},
-    )
-    works = (lambda: found.update(ours=ours(texts)), lambda: found.update(theirs=theirs(texts, batch_size=32)))
-    our_time, their_time = np.min([[seconds(work, clock=process_time) for work in works] for _ in range(2)], axis=0)
-    expected = [
-        sum(item["score"] * (1 if item["label"] == "POSITIVE" else -1) for item in labels) for labels in found["theirs"]
-    ]
-    row = [
-        len(texts),
-        f"{len(texts) / our_time:.0f}",
-        f"{their_time / our_time:.2f}",
-        f"{np.abs(found['ours'] - expected).max():.0e}",
-    ]
-    show("transformer", ["headlines", "a second", "× the pipeline in batches of 32", "largest gap"], [row])
+    classify = pipeline("text-classification", CLASSIFIER, top_k=None, device="cpu")
+
+    def by_pipeline(texts: list[str]) -> np.ndarray:
+        found = ({item["label"]: item["score"] for item in labels} for labels in classify(texts, batch_size=32))
+        return np.array([labels["POSITIVE"] - labels["NEGATIVE"] for labels in found])
+
+    scorers = {name: Transformer(model=CLASSIFIER, precision=name).bind({}) for name in ("float32", "bf16")}
+    times, scores = {}, {}
+    for name, score in 2 * [("pipeline", by_pipeline), *scorers.items()]:
+        start = process_time()
+        scores[name] = score(texts)
+        times[name] = min(process_time() - start, times.get(name, np.inf))
+    rows = []
+    for name in scorers:
+        gaps = np.abs(scores[name] - scores["pipeline"])
+        speeds = f"{len(texts) / times[name]:.0f}", f"{times['pipeline'] / times[name]:.2f}"
+        rows.append([name, *speeds, f"{np.median(gaps):.0e}", f"{gaps.max():.0e}"])
+    header = ["precision", "a second", "× the pipeline in batches of 32", "median gap", "largest gap"]
+    show(f"transformer, on {len(texts):,} headlines", header, rows)
+
+    labels = pd.read_csv(data("labelled/sentfin_en.csv")).query("label != 'neutral'").sample(2000, random_state=0)
+    exact, coarse = (score(list(labels["text"])) > 0 for score in scorers.values())
+    right = [f"{np.mean(said == (labels['label'] == 'positive')):.2%}" for said in (exact, coarse)]
+    header = ["SEntFiN headlines", "labels that change", "right in float32", "right in bf16"]
+    show("What bf16 changes", header, [[f"{len(labels):,}", np.sum(exact != coarse), *right]])
 
 
 def scoring_memory() -> None:

@@ -14,6 +14,15 @@ def device() -> torch.device:
     return torch.device("cuda" if torch.cuda.is_available() else "cpu")
 
 
+def has_bf16() -> bool:
+    """Whether the device multiplies in bfloat16. Elsewhere torch imitates it, more slowly than it works in float32."""
+    if device().type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    # torch has no public question for this. oneDNN also says yes to the older AVX-512, on which it only imitates.
+    imitates = torch.cpu._is_avx512_supported() and not torch.cpu._is_avx512_bf16_supported()
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported() and not imitates
+
+
 @contextmanager
 def deterministic_kernels() -> Iterator[None]:
     """The audit demands identical refits, and a GPU's fastest kernels add numbers up in a changing order.

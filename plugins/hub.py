@@ -73,11 +73,11 @@ def load_tokenizer(model: str) -> Any:
     return tokenizer
 
 
-def load_model(auto: Any, model: str, optional: str | None = None) -> Any:
-    """The model in float32. Every weight must come from its files, but for those named `optional`."""
+def load_model(auto: Any, model: str, dtype: torch.dtype = torch.float32, optional: str | None = None) -> Any:
+    """Every weight must come from its files, but for those named `optional`."""
     with loading(model):
         network, report = auto.from_pretrained(
-            model, dtype=torch.float32, output_loading_info=True, trust_remote_code=False, weights_only=True
+            model, dtype=dtype, output_loading_info=True, trust_remote_code=False, weights_only=True
         )
     missing = sorted(name for name in report["missing_keys"] if not (optional and optional in name))
     if missing:

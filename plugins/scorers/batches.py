@@ -10,9 +10,12 @@ from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import Sampler
 
 from freight.core import Floats
-from freight.plugins.devices import deterministic_kernels
+from freight.plugins.devices import deterministic_kernels, device
 
 Ids = Sequence[int]
+Forward = Callable[[list[int]], Tensor]
+
+BUSY_TOKENS = 192  # With fewer in a batch, a core waits for the weights.
 
 # The Hugging Face model types that padding after a text is known to leave alone. Others read the last token (XLNet,
 # GPT-2) or mix neighbours in (FNet, ConvBERT), so they are scored without padding.
@@ -40,13 +43,26 @@ class SimilarLengths(Sampler[list[int]]):
         return (batches[place].tolist() for place in torch.randperm(len(batches)))
 
 
-def by_length(lengths: Sequence[int], size: int, forward: Callable[[list[int]], Tensor], may_pad: bool) -> Floats:
+def by_length(lengths: Sequence[int], size: int, forward: Forward, may_pad: bool, dtype: torch.dtype) -> Floats:
     """Call `forward` with the rows of each batch, and return its results in the rows' own order.
 
     Unless it `may_pad`, the texts of a batch all have the very same length.
+
+    A batch's shape decides in which order the kernels add. In float32 that moves a score's last bits, but in bfloat16
+    its second digit, and a later headline would then change an earlier one's score. So there a text's own length
+    decides the whole shape: nothing is padded, and a batch that is not full is filled with repeats.
     """
-    order = np.argsort(lengths, kind="stable")
-    pools = [order] if may_pad else np.split(order, np.flatnonzero(np.diff(np.sort(lengths))) + 1)
+    order, is_coarse, results = np.argsort(lengths, kind="stable"), dtype != torch.float32, []
+    pools = [order] if may_pad and not is_coarse else np.split(order, np.flatnonzero(np.diff(np.sort(lengths))) + 1)
     with torch.inference_mode(), deterministic_kernels():
-        results = [forward(pool[at : at + size].tolist()).cpu() for pool in pools for at in range(0, len(pool), size)]
+        for pool in pools:
+            count = _filled_size(lengths[pool[0]], size) if is_coarse else size
+            for rows in np.split(pool, range(count, len(pool), count)):
+                batch = np.resize(rows, count) if is_coarse else rows
+                results.append(forward(batch.tolist())[: len(rows)].cpu())
     return torch.cat(results).double().numpy()[np.argsort(order)]
+
+
+def _filled_size(length: int, size: int) -> int:
+    """Repeats are wasted work, so a CPU takes no more texts than keep it busy."""
+    return min(size, math.ceil(BUSY_TOKENS / max(length, 1))) if device().type == "cpu" else size

@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModel
 from freight.core import ModelName, State
 from freight.plugins import hub
 from freight.plugins.scorers.batches import IGNORE_PADDING, Ids
+from freight.plugins.scorers.from_hub import FromHub
 from freight.plugins.scorers.neural import NeuralScorer, dense_head, mean_over
 
 
@@ -29,7 +30,7 @@ class EncoderNetwork(nn.Module):
         return logits
 
 
-class Roberta(NeuralScorer):
+class Roberta(FromHub, NeuralScorer):
     """Measures whatever its labels do. The state holds the tokenizer too, so it needs no hub once trained."""
 
     model: ModelName = Field("FacebookAI/roberta-base", description="Any encoder on the hub, or a folder.")
@@ -38,9 +39,6 @@ class Roberta(NeuralScorer):
     patience: PositiveInt = 2
     schedule: Literal["plateau", "linear"] = "linear"
     dropout: float = Field(0.1, ge=0, lt=1)
-
-    def revision(self) -> str:
-        return hub.revision(self.model)
 
     def blueprint(self, texts: Sequence[str]) -> State:
         return {

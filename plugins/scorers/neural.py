@@ -51,6 +51,9 @@ class NeuralScorer(Classifier, Training):
         """Whether the mask keeps padding out of the network's result. If not, texts are scored without padding."""
         return True
 
+    def scoring_dtype(self) -> torch.dtype:
+        return torch.float32
+
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
         from freight.plugins.lightning_loop import train
 
@@ -91,7 +94,9 @@ class NeuralScorer(Classifier, Training):
 
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)
-        network = restore(lambda: self.network(state), state).to(device())
+        network, dtype = restore(lambda: self.network(state), state).to(device()), self.scoring_dtype()
+        for weight in network.parameters():  # but not the buffers, whose frequencies of positions need every digit
+            weight.data = weight.data.to(dtype)
         may_pad = self.ignores_padding(state)
         count_cut = self._cut_counter(state)
         cut = CutTexts(self.max_tokens)
@@ -102,10 +107,10 @@ class NeuralScorer(Classifier, Training):
 
             def forward(rows: list[int]) -> Tensor:
                 logits: Tensor = network(*(part.to(device()) for part in _inputs([ids[row] for row in rows])))
-                return logits.softmax(dim=1)
+                return logits.float().softmax(dim=1)
 
             probabilities = np.zeros((len(texts), 3))
-            probabilities[:, state["classes"]] = by_length([len(text) for text in ids], 64, forward, may_pad)
+            probabilities[:, state["classes"]] = by_length(list(map(len, ids)), 64, forward, may_pad, dtype)
             return probabilities
 
         return classify

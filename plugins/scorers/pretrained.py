@@ -7,11 +7,12 @@ from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 from transformers import AutoModelForSequenceClassification
 
-from freight.core import Classifier, Floats, ModelName
+from freight.core import Floats
 from freight.plugins import hub
 from freight.plugins.devices import device
 from freight.plugins.scorers.batches import IGNORE_PADDING, by_length, padded
 from freight.plugins.scorers.cut_texts import CutTexts
+from freight.plugins.scorers.from_hub import FromHub
 
 # In these families the head reads only the first token, and this module ends a layer's attention.
 AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
@@ -19,15 +20,9 @@ AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
 )
 
 
-class Pretrained(Classifier):
-    takes_gpu = True
-
-    model: ModelName
+class Pretrained(FromHub):
     batch_size: PositiveInt = Field(64, description="Texts scored at a time.")
     max_tokens: int = Field(128, ge=4, description="Longer texts are cut.")
-
-    def revision(self) -> str:
-        return hub.revision(self.model)
 
     def outputs(self) -> list[str]:
         """The model's own names for its outputs."""
@@ -36,8 +31,8 @@ class Pretrained(Classifier):
 
     def reader(self, seconds: Sequence[str | None] = (None,)) -> Callable[[Sequence[str]], list[Floats]]:
         """A function from texts to logits (texts, outputs): once for each second text that follows them, or none."""
-        tokenizer = hub.load_tokenizer(self.model)
-        network = hub.load_model(AutoModelForSequenceClassification, self.model).to(device()).eval()
+        tokenizer, dtype = hub.load_tokenizer(self.model), self.scoring_dtype()
+        network = hub.load_model(AutoModelForSequenceClassification, self.model, dtype).to(device()).eval()
         _finish_first_token_only(network)
         limit = min(self.max_tokens, tokenizer.model_max_length)
         padding = tokenizer.pad_token_id
@@ -63,7 +58,7 @@ class Pretrained(Classifier):
                 logits: Tensor = network(**{name: part.to(device()) for name, part in batch.items()}).logits
                 return logits
 
-            return by_length([len(ids) for ids in encoded["input_ids"]], size, forward, may_pad)
+            return by_length([len(ids) for ids in encoded["input_ids"]], size, forward, may_pad, dtype)
 
         def read(texts: Sequence[str]) -> list[Floats]:
             encodings = [encode(texts, second, limit) for second in seconds]

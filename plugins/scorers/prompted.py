@@ -10,21 +10,20 @@ from scipy.special import softmax
 from torch import Tensor
 from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
-from freight.core import CLASSES, Classifier, Floats, InputError, ModelName, State
+from freight.core import CLASSES, Floats, InputError, ModelName, State
 from freight.plugins import hub
 from freight.plugins.devices import device
 from freight.plugins.scorers.batches import by_length
 from freight.plugins.scorers.cut_texts import CutTexts
+from freight.plugins.scorers.from_hub import FromHub
 
 Tokens = tuple[int, ...]
 MESSAGE = "0123456789"  # stands for the message while the model's own frame is put around it
 DAY = "01 Jan 2025"  # Some chat templates would tell the model today's date, and so change its scores overnight.
 
 
-class Prompted(Classifier):
+class Prompted(FromHub):
     """Measures whatever the question asks. It reads how likely each answer is, and generates no text."""
-
-    takes_gpu = True
 
     model: ModelName = Field(
         "Qwen/Qwen2.5-1.5B-Instruct", description="A causal or encoder-decoder model on the hub, or a folder."
@@ -50,9 +49,6 @@ class Prompted(Classifier):
             raise ValueError("give answers of two meanings at least, such as {yes: positive, no: negative}")
         return answers
 
-    def revision(self) -> str:
-        return hub.revision(self.model)
-
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenizer, two_parts = hub.load_tokenizer(self.model), hub.load_config(self.model).is_encoder_decoder
         continues = not (two_parts or tokenizer.chat_template)  # Its answer goes on in the prompt's last line.
@@ -61,7 +57,8 @@ class Prompted(Classifier):
         opening, closing = opening + _plain(tokenizer, "Headline:\n"), _plain(tokenizer, asking) + closing
         meanings = self._meanings(tokenizer, " " * continues)
         auto = AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM
-        network, cut = hub.load_model(auto, self.model).to(device()).eval(), CutTexts(self.max_tokens)
+        dtype = self.scoring_dtype()
+        network, cut = hub.load_model(auto, self.model, dtype).to(device()).eval(), CutTexts(self.max_tokens)
 
         def classify(texts: Sequence[str]) -> Floats:
             read = [_plain(tokenizer, text) for text in texts]
@@ -72,7 +69,7 @@ class Prompted(Classifier):
                 batch = torch.tensor([prompts[row] for row in rows], device=device())
                 return _log_probabilities(network, batch, list(meanings))
 
-            logs = by_length(list(map(len, prompts)), self.batch_size, forward, may_pad=False)
+            logs = by_length(list(map(len, prompts)), self.batch_size, forward, may_pad=False, dtype=dtype)
             probabilities: Floats = softmax(logs, axis=1) @ np.eye(len(CLASSES))[list(meanings.values())]
             return probabilities
 
@@ -131,5 +128,5 @@ def _log_probabilities(network: Any, prompts: Tensor, answers: Sequence[Tokens])
             result = network(input_ids=prompts, decoder_input_ids=torch.cat([start, said], dim=1), use_cache=False)
         else:
             result = network(input_ids=torch.cat([prompts, said], 1), logits_to_keep=len(begun) + 1, use_cache=False)
-        passes[begun] = result.logits[:, -len(begun) - 1 :].log_softmax(dim=2)
+        passes[begun] = result.logits[:, -len(begun) - 1 :].float().log_softmax(dim=2)
     return torch.stack([passes[answer[:-1]][:, range(len(answer)), answer].sum(dim=1) for answer in answers], dim=1)

@@ -45,3 +45,13 @@ def test_one_seed_gives_one_scorer_whose_scores_are_the_cpus_in_any_batch(name, 
     together, alone = score(texts), [score([text])[0] for text in texts]
     monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
     np.testing.assert_allclose([together, alone], 2 * [scorer.score(state, texts)], rtol=0, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["roberta", "transformer", "zero-shot", "prompted"])
+def test_in_bf16_a_score_is_the_same_in_any_batch(name):
+    tiny_models()
+    labels, scorer = labelled(), create(Scorer, {"use": name, **QUICK[name], "precision": "bf16"})
+    parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
+    score = scorer.bind(scorer.fit(*parts, seed=0))
+    texts = [text + " in china" * (row % 3) for row, text in enumerate(labels["text"])]
+    np.testing.assert_allclose(score(texts), [score([text])[0] for text in texts], rtol=0, atol=1e-5)
