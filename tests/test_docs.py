@@ -12,17 +12,17 @@ import pandas as pd
 import pytest
 from markets import ROOT, walk, write_news, write_prices
 from tiny import labelled
-from typer.main import get_command
 
-from freight.cli.app import app
-
-PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted(DOCS.rglob("*.md"))]
 BLOCK = re.compile(r"^```(yaml|sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda page: page.stem
-)
+def name_of(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=name_of)
 def test_what_a_page_shows_works(freight, page, monkeypatch):
     start = pd.bdate_range(end=pd.Timestamp.now("UTC").date(), periods=500)[0]
     write_news(write_prices(walk(500), start=start), "headlines.csv")
@@ -48,7 +48,7 @@ def anchors(page):
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=lambda page: page.stem)
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "CHANGELOG.md"], ids=name_of)
 def test_every_link_leads_to_a_file_and_a_heading_that_exist(page):
     broken = []
     for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
@@ -58,17 +58,35 @@ def test_every_link_leads_to_a_file_and_a_heading_that_exist(page):
     assert broken == []
 
 
-def commands_and_options(command, name="freight"):
-    yield name
-    for parameter in command.params:
-        # Of a pair such as --report and --no-report, only the second changes anything.
-        yield from (word for word in parameter.secondary_opts or parameter.opts if word.startswith("--"))
-    for word, inner in getattr(command, "commands", {}).items():
-        yield from commands_and_options(inner, f"{name} {word}")
+def test_the_readme_leads_to_every_page():
+    linked = set(re.findall(r"\]\((docs/[^)#]*)", (ROOT / "README.md").read_text("utf-8")))
+    assert [name_of(page) for page in DOCS.rglob("*.md") if name_of(page) not in linked] == []
 
 
-def test_the_manual_names_every_command_and_option():
-    manual = " ".join(page.read_text("utf-8") for page in PAGES)
-    names = set(commands_and_options(get_command(app)))
-    assert {"freight text check", "--misses"} <= names
-    assert [name for name in names if not re.search(rf"{name}(?![\w-])", manual)] == []
+def test_the_task_pages_have_at_most_22000_words():
+    assert sum(len(page.read_text("utf-8").split()) for page in DOCS.glob("*.md")) <= 22_000
+
+
+@pytest.fixture(scope="module")
+def generated():
+    return runpy.run_path(str(DOCS / "generate.py"))["pages"]()
+
+
+def test_the_generated_pages_are_current(generated):
+    outdated = [name for name, text in generated.items() if (DOCS / "reference" / name).read_text("utf-8") != text]
+    assert outdated == [], "Run `make docs`."
+
+
+@pytest.mark.parametrize(
+    ("page", "shown"),
+    [
+        ("commands.md", "`--misses`: How many of the worst misses to show. By default 10."),
+        ("keys.md", "`folds` (3): The fits on an expanding window"),
+        ("built-ins.md", "`epochs` (30; 3 for `bert` and `roberta`)"),
+        ("plugin-api.md", "`predict(state: State, window: Window) -> Floats` (**required**)"),
+        ("plugin-api.md", "`age: Ints`: (headlines,) whole calendar days"),
+        ("limits.md", "| Rows in a file | 2,000,000 |"),
+    ],
+)
+def test_a_generated_page_says_what_the_source_declares(generated, page, shown):
+    assert shown in generated[page]

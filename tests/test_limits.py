@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md. Most are lowered here, so that small files reach them."""
+"""The limits of docs/reference/limits.md. Most are lowered here, so that small files reach them."""
 
 import tracemalloc
 from pathlib import Path

@@ -1,34 +1,17 @@
-"""Every key of a spec and every plugin's settings, as their classes describe them."""
+"""A plugin and its settings, as its class describes them."""
 
 import inspect
 import json
 from collections.abc import Sequence
-from itertools import groupby
 from typing import Any, Literal, get_args, get_origin
 
 from pydantic_core import to_jsonable_python
 
-from freight.core.contract.registry import BUILT_IN, Entry, entries, find, stage_of
+from freight.core.contract.registry import Entry, entries, find, stage_of
 from freight.core.contract.settings import Settings
-from freight.core.kit.schema import loadable
-from freight.core.spec import keys, sources
 from freight.core.spec.file import validated
 
 HEADER = ("setting", "default", "meaning")
-SECTIONS: dict[str, type[Settings]] = {
-    "The top level": keys.Spec,
-    "`data`": sources.Sources,
-    "`data.target` and `data.targets.NAME`": sources.TargetSource,
-    "A target's `curve`": sources.CurveSource,
-    "`data.covariates.NAME`": sources.CovariateSource,
-    "`data.news`": sources.NewsSource,
-    "`data.labels`": sources.LabelsSource,
-    "`model`": keys.Model,
-    "`backtest`": keys.Backtest,
-    "`report`": keys.NoteSettings,
-    "`tuning`": keys.Tuning,
-    "`ablation`": keys.AblationSettings,
-}
 
 
 def setting_rows(settings: type[Settings]) -> list[list[str]]:
@@ -60,26 +43,6 @@ def description(name: str) -> tuple[list[str], list[Sequence[str]]]:
     plugin = validated(name, lambda name: find(stage_of(name), name), "plugins show")
     entry = next(entry for entry in entries() if entry.name == name)
     return [f"{name}: {entry.kind} from {entry.package}", *about(entry, plugin)], [HEADER, *setting_rows(plugin)]
-
-
-def reference_page() -> str:
-    """docs/reference.md"""
-    parts = [
-        "# Reference",
-        "Made from the classes by `make docs`. `freight plugins show NAME` prints one plugin's part.",
-    ]
-    parts += ["## Keys of a spec", *(f"### {title}\n\n{_table(settings)}" for title, settings in SECTIONS.items())]
-    built_in = (pair for pair in loadable() if pair[0].package == BUILT_IN)
-    for kind, plugins in groupby(built_in, lambda pair: pair[0].kind):
-        parts.append(f"## {kind.capitalize()}s")
-        for entry, plugin in plugins:
-            parts += filter(None, [f"### `{entry.name}`", " ".join(about(entry, plugin)), _table(plugin)])
-    return "\n\n".join(parts) + "\n"
-
-
-def _table(settings: type[Settings]) -> str:
-    rows = [[f"`{name}`", default and f"`{default}`", meaning] for name, default, meaning in setting_rows(settings)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in (HEADER, ["---"] * 3, *rows)) if rows else ""
 
 
 def _choices(annotation: Any) -> list[str]:

@@ -7,7 +7,6 @@ from strangers import Faulty
 
 from freight.core import Entry, hookimpl
 from freight.core.contract.events import listening
-from freight.core.kit.reference import reference_page
 from freight.core.spec.file import read_spec
 
 
@@ -33,7 +32,3 @@ def test_a_plugin_that_fails_to_import_is_named_and_leaves_the_rest_working(frei
         schema, shown = freight("schema"), freight("plugins", "show", "broken")
     assert (schema.exit_code, shown.exit_code) == (0, 2)
     assert all('"broken" from a-stranger could not be imported' in result.stderr for result in (schema, shown))
-
-
-def test_the_reference_is_current():
-    assert (ROOT / "docs/reference.md").read_text("utf-8") == reference_page(), "Run `make docs`."
