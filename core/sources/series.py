@@ -35,6 +35,12 @@ def read_series(
             f"{name} is weekly and dated Sunday or Monday, so each value counts from the end of the week that begins "
             "there. If a value is known on its date, set `stamped: end`."
         )
+    is_slow = frequency in (Frequency.MONTHLY, Frequency.QUARTERLY)
+    if covariate and is_slow and not (ahead or source.released or "delay" in source.model_fields_set):
+        notice(
+            f"{name} counts from the last day of each {frequency.rules.period}. If its values come out later, the "
+            "backtest sees them too early: set `delay` to the days that they take, or to 0 if they take none."
+        )
     rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
 
     first = rows.drop_duplicates("day")

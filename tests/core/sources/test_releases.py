@@ -72,3 +72,14 @@ def test_a_weekly_covariate_with_releases_is_not_said_to_count_from_its_weeks_en
     released(pd.date_range("2019-12-02", periods=45, freq="W-MON"), days_later=9).to_csv("other.csv", index=False)
     (notice,) = run_spec({}, {"covariates": {"other": {"path": "other.csv", "released": "out"}}}).notices
     assert "ended long ago" in notice
+
+
+@pytest.mark.parametrize("pace", ["MS", "QS"])
+@pytest.mark.parametrize(
+    ("keys", "asked"), [({}, True), ({"delay": 0}, False), ({"delay": 9}, False), ({"released": "out"}, False)]
+)
+def test_a_run_asks_when_a_slow_covariate_comes_out_unless_the_spec_says(pace, keys, asked):
+    write_prices(walk())
+    released(pd.date_range("2017-01-01", "2021-12-01", freq=pace), days_later=100).to_csv("other.csv", index=False)
+    run = run_spec({"forecaster": "ar"}, {"covariates": {"other": {"path": "other.csv", **keys}}})
+    assert ("sees them too early" in " ".join(run.notices)) == asked
