@@ -8,15 +8,16 @@ import numpy as np
 
 from freight.core.contract.checks import blaming
 from freight.core.contract.registry import plugins_in
-from freight.core.contract.stages import Aggregator, Plugin, Scorer
-from freight.core.contract.views import Floats, State, Window, sealed
+from freight.core.contract.stages import KINDS, Aggregator, Plugin, Scorer
+from freight.core.contract.views import Floats, Window, sealed
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk
 from freight.core.engine.jobs import or_raise
+from freight.core.engine.learned import states_by_kind
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.distribution import Distribution
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.scoring import score_afresh
@@ -25,14 +26,22 @@ from freight.core.history.history import UNNAMED, Histories
 from freight.core.history.series import known_by
 from freight.core.store.cache import digest
 
+# The stages in the order in which they work, so that none takes the blame for what an earlier one has handed it.
+ORDER = ("prices", "curve", "other target", "covariate", "signal", *KINDS, "baseline")
+
 
 @dataclass(frozen=True)
 class Stage:
     """A piece of work that is compared."""
 
-    kind: str  # one of KINDS, or what else made it, such as "prices" or "baseline"
+    kind: str  # one of ORDER, or "paths" or "tuning"
     name: str = ""  # where there may be several of that kind: a signal's or a baseline's
     target: str = UNNAMED
+
+    @property
+    def maker(self) -> str:
+        """The kind that is at fault. Paths are made from the forecaster's earlier errors."""
+        return "forecaster" if self.kind == "paths" else self.kind
 
     def __str__(self) -> str:
         return " ".join(filter(None, [self.kind, self.name, "" if self.target == UNNAMED else f"of {self.target}"]))
@@ -55,8 +64,7 @@ def stage_of_scorer(desk: Desk, scorer: Scorer) -> Stage:
 
 
 def plugins_of(desk: Desk, stage: Stage) -> list[Plugin]:
-    """Paths are made from the forecaster's earlier errors."""
-    return plugins_at_work(desk).get(Stage("forecaster" if stage.kind == "paths" else stage.kind, stage.name), [])
+    return plugins_at_work(desk).get(Stage(stage.maker, stage.name), [])
 
 
 def called(plugins: Sequence[Plugin]) -> str:
@@ -90,21 +98,23 @@ def work_up_to(
         (_, forecasts), *baselines = or_raise(outcome).items()
         distribution = target.distribution(forecasts.past)
         for instant in (instant for instant in instants if instant >= target.first_instant):
-            stages = _stages(target, forecasts, distribution, dict(baselines), row_at(target, instant))
-            made[instant] |= {replace(stage, target=target.name): digest(work) for stage, work in stages}
+            works = _works(target, forecasts, distribution, dict(baselines), row_at(target, instant))
+            for stage, work in sorted(works, key=lambda pair: ORDER.index(pair[0].maker)):
+                stage = replace(stage, target=target.name)
+                made[instant][stage] = digest(made[instant].get(stage), work)
     return made
 
 
-def _stages(
+def _works(
     target: Target, forecasts: Forecasts, distribution: Distribution, baselines: Mapping[str, Forecasts], origin: int
 ) -> Iterator[tuple[Stage, Any]]:
-    """What each stage had made by that origin, in their order."""
+    """What the stages had learned and made by that origin. A stage may come several times."""
     model, task = target.model, target.task.at(target.task.origins[0], origin)
     fits, so_far = forecasts.fits[: len(task.folds)], distribution.at(slice(len(task.origins)))
     window = model.window(origin, fits[-1]) if isinstance(model, Pipeline) else None
 
-    def states(made: Forecasts) -> list[State]:
-        return [each.forecaster for fit in made.fits[: len(fits)] for each in (fit, *fit.further)]
+    def fits_of(made: Forecasts) -> list[Fitted]:
+        return [each for fit in made.fits[: len(fits)] for each in (fit, *fit.further)]
 
     def record(made: Forecasts) -> list[Floats]:
         past = made.past.between(made.past.first, origin + 1)
@@ -115,15 +125,13 @@ def _stages(
         yield Stage("curve"), [target.market.path(row, task.horizon) for row in task.origins]
     if window:
         yield from _inputs(target, window, origin)
-    yield Stage("regrouper"), [fit.components for fit in fits]
-    yield Stage("splitter"), [fit.groups for fit in fits]
-    yield Stage("fusion"), [fit.fusion for fit in fits]
-    yield Stage("forecaster"), [states(forecasts), so_far.points]
-    # What the calibrator is handed comes first, so that it takes no blame for that.
+    for fit in fits_of(forecasts):
+        yield from ((Stage(kind), state) for kind, state in states_by_kind(target, fit).items())
+    yield Stage("forecaster"), so_far.points
     yield Stage("paths"), record(forecasts)
     yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(len(task.origins) - 1)]
     for name, made in baselines.items():
-        yield Stage("baseline", name), [states(made), record(made)]
+        yield Stage("baseline", name), [[fit.forecaster for fit in fits_of(made)], record(made)]
 
 
 def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage, Any]]:

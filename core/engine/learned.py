@@ -31,16 +31,21 @@ def learned_by(target: Target, fitted: Fitted) -> Said:
     if not target.stages:
         terms = (f"{weight:g} × that of {part}" for part, weight in target.weights.items())
         return [("weighted sum", f"Its change is {' + '.join(terms)}.")]
+    states = states_by_kind(target, fitted)
+    plugins = (plugin for _, plugin in plugins_by_key(target.stages) if not isinstance(plugin, Scorer))
+    return described((plugin, states.get(plugin.kind, {})) for plugin in plugins)
+
+
+def states_by_kind(target: Target, fitted: Fitted) -> dict[str, State]:
+    """What each kind of plugin that learns from the prices has learned by that fit. The audit compares these too."""
     decomposer = target.model.inputs.decomposer
-    states: dict[str, State] = {
+    return {
         "decomposer": decomposer.model_dump() if decomposer else {},
         "regrouper": {"components": fitted.components},
         "splitter": {"groups": fitted.groups},
         "fusion": fitted.fusion,
         "forecaster": fitted.forecaster,
     }
-    plugins = (plugin for _, plugin in plugins_by_key(target.stages) if not isinstance(plugin, Scorer))
-    return described((plugin, states.get(plugin.kind, {})) for plugin in plugins)
 
 
 def as_text(said: Said, warning: str) -> str:
