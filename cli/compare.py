@@ -27,6 +27,6 @@ def compare(
     from freight.cli.terminal import reporting, show
     from freight.core import api
 
-    with reporting(hint="Here a key is set with --set KEY=VALUE."):
+    with reporting(hint="" if all(map(Path.is_dir, sources)) else "A file's keys are set with --set KEY=VALUE."):
         result = api.compare(*sources, out=out, keys=api.parse_settings(settings, of_files=True))
     show(result.summary)

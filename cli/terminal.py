@@ -51,7 +51,7 @@ class _Listener:
 def reporting(hint: str = "") -> Iterator[None]:
     """Show progress and notices. A mistake ends the command with 2, and a plugin's failure with 1.
 
-    The hint follows a message that asks for a key to be set.
+    The hint follows the message. It says how keys are set in a command that has no spec.
     """
     listener = _Listener(console := _console(stderr=True))
     try:
@@ -63,7 +63,7 @@ def reporting(hint: str = "") -> Iterator[None]:
             yield
     except (InputError, PluginError) as error:
         stop_if_signalled()
-        warn(f"{error}\n{hint}" if hint and "set " in str(error).lower() else str(error))
+        warn(f"{error}\n{hint}" if hint else str(error))
         raise typer.Exit(int(error.exit_code)) from error
     except MemoryError as error:
         warn("There is not enough memory for this. Use fewer rows or targets, or fewer jobs.")

@@ -1,6 +1,6 @@
 """What reaches a user without a traceback: two errors and a warning."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 
@@ -10,20 +10,25 @@ from freight.core.contract.addresses import redacted_text
 class InputError(Exception):
     """A mistake in a spec or a file. The message says where, what, and what to do.
 
-    `key` is the spec key at fault, such as "backtest.start"; the run adds its file and line.
+    `key` is the spec key at fault, such as "backtest.start"; the run adds its file and line. `placed` are the
+    keys whose places the message gives already.
     """
 
     exit_code = 2
 
-    def __init__(self, message: str, key: str | None = None) -> None:
+    def __init__(self, message: str, key: str | None = None, placed: Collection[str] = ()) -> None:
         super().__init__(redacted_text(message))
-        self.key = key
+        self.key, self.placed = key, placed
 
 
 class PluginError(Exception):
     """A plugin raised, or broke its stage's contract."""
 
     exit_code = 1
+
+
+class BadResult(ValueError):
+    """What a plugin has returned breaks its stage's contract. Users get it inside a PluginError."""
 
 
 class Notice(UserWarning):

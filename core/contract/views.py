@@ -36,11 +36,15 @@ def sealed(values: NDArray[Any]) -> NDArray[Any]:
     return copy
 
 
+class ReadOnlyError(TypeError):
+    """A plugin has tried to change what it was handed."""
+
+
 class _SealedArrays(dict[str, Floats]):
     """Read-only, because every fit is handed the same windows."""
 
     def _refuse(self, *arguments: Any, **named: Any) -> NoReturn:
-        raise TypeError("a window's groups, signals and ahead are read-only")
+        raise ReadOnlyError("a window's groups, signals and ahead are read-only")
 
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 

@@ -100,7 +100,7 @@ def naming(name: str, targets: Mapping[str, object]) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        if len(targets) > 1 and name not in f"{error} {error.key}":
+        if len(targets) > 1 and name not in (error.key or "").split("."):
             error.args = (f"for {name}: {error}",)
         raise
 

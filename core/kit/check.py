@@ -14,11 +14,11 @@ import numpy as np
 import pandas as pd
 
 from freight.core.audit.alteration import SCORE_TOLERANCE, Finding, audit
-from freight.core.contract.errors import InputError
+from freight.core.contract.errors import BadResult, InputError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import BUILT_IN, create, packages_of, plugins_in, stage_of
 from freight.core.contract.stages import Metric, Plugin, Scorer
-from freight.core.contract.views import State
+from freight.core.contract.views import ReadOnlyError, State
 from freight.core.engine.desk import Desk
 from freight.core.history.headlines import score_column
 from freight.core.kit.companions import smallest_spec
@@ -76,9 +76,9 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
 def _advice(error: Exception) -> str:
     if isinstance(error, Failure):
         return str(error)
-    if str(error).startswith("it returned"):
+    if isinstance(error, BadResult):
         return f"{error}. Return finite numbers, in the shape that the stage's docstring gives."
-    if WRITING.search(str(error)):
+    if _is_a_write(error):
         return f"{CHANGES_INPUT} {_raised(error)}"
     return f"{_raised(error)} {WANTS_WRITABLE}" if READ_ONLY.search(str(error)) else _raised(error)
 
@@ -98,8 +98,12 @@ WANTS_WRITABLE = (
     "nothing. Give the library a copy, as in np.array(values)."
 )
 READ_ONLY = re.compile(r"read-?only|write?able", re.IGNORECASE)
-# How NumPy and a window refuse a write, as opposed to a library's refusal of the array.
-WRITING = re.compile(r"(assignment destination|(output|sort|partition) array) is read-only|are read-only")
+# How NumPy refuses a write, as opposed to a library's refusal of the array.
+WRITING = re.compile(r"(assignment destination|(output|sort|partition) array) is read-only")
+
+
+def _is_a_write(error: Exception) -> bool:
+    return isinstance(error.__cause__ or error, ReadOnlyError) or bool(WRITING.search(str(error)))
 
 
 def _answer(trial: Exercise) -> Any:
@@ -118,7 +122,7 @@ def _check_inputs_unchanged(plugin: Plugin) -> None:
         try:
             _answer(trial)
         except Exception as error:
-            if WRITING.search(str(error)):
+            if _is_a_write(error):
                 raise
             refusal = refusal or error
         if _hash(inputs) != before:

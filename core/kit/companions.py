@@ -69,4 +69,4 @@ def smallest_spec(plugin: Plugin) -> Spec:
             return checked_spec(SpecFile(Path("check"), {"data": data, "model": plain(model)}))
         except InputError as refusal:
             refusals.append(refusal)
-    raise max(refusals, key=lambda refusal: f"model.{key}" in str(refusal))
+    raise max(refusals, key=lambda refusal: any(place.startswith(f"model.{key}") for place in refusal.placed))

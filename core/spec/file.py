@@ -55,7 +55,7 @@ class SpecFile:
         try:
             spec = Spec.model_validate(raw, context={"folder": self.folder or self.path.parent, "saved": saved})
         except ValidationError as error:
-            raise InputError(self._explain(error)) from error
+            raise self._refusal(error) from error
         with self.locating():
             return with_one_signal_each(spec)
 
@@ -93,32 +93,33 @@ class SpecFile:
         except InputError as error:
             if error.key is None:
                 raise
-            raise InputError(f"{self.where(error.key)}: {error.key}: {error}") from error
+            raise InputError(f"{self.where(error.key)}: {error.key}: {error}", placed=[error.key]) from error
 
-    def _explain(self, error: ValidationError) -> str:
+    def _refusal(self, error: ValidationError) -> InputError:
         """A line for each key at fault. The alternatives of a union are joined by "or"."""
-        faults: dict[str, list[str]] = {}
+        faults: dict[tuple[str, str], list[str]] = {}
         holders = {fault["loc"][:depth] for fault in error.errors() for depth in range(len(fault["loc"]))}
         for fault in error.errors():
             if fault["type"] == "too_short" and fault["loc"] in holders:  # Its faulty items were not counted.
                 continue
-            start, text = self._sentence(fault)
-            faults.setdefault(start, []).append(text)
-        sentences = (start + ", or ".join(texts) for start, texts in faults.items())
-        return "\n".join(text if text.endswith((".", "?")) else f"{text}." for text in sentences)
+            key, start, text = self._sentence(fault)
+            faults.setdefault((key, start), []).append(text)
+        sentences = (f"{self.where(key)}: {start}{', or '.join(texts)}" for (key, start), texts in faults.items())
+        message = "\n".join(text if text.endswith((".", "?")) else f"{text}." for text in sentences)
+        return InputError(message, placed=[key for key, _ in faults])
 
-    def _sentence(self, fault: ErrorDetails) -> tuple[str, str]:
+    def _sentence(self, fault: ErrorDetails) -> tuple[str, str, str]:
+        """The key to point to, and the sentence's two halves."""
         key = ".".join(_written(_with_cutoff_moved(self.raw), fault["loc"], fault["type"] == "missing"))
         if fault["type"] == "unknown_key":
-            where = self.where(f"{key}.{fault['ctx']['key']}".lstrip("."))
-            return f"{where}: {key or 'the spec'} ", fault["msg"]
+            return f"{key}.{fault['ctx']['key']}".lstrip("."), f"{key or 'the spec'} ", fault["msg"]
         if fault["type"] == "missing":
-            return f"{self.where(key)}: {key} ", "is missing. Add it."
+            return key, f"{key} ", "is missing. Add it."
         if fault["type"] == "value_error":
-            return f"{self.where(key)}: {key}: ", str(fault["ctx"]["error"])
+            return key, f"{key}: ", str(fault["ctx"]["error"])
         given = json.dumps(redacted_values(fault["input"]), default=str, ensure_ascii=False)
         wanted = "should be keys with values" if fault["type"] == "model_type" else fault["msg"]
-        return f"{self.where(key)}: {key} is {given:.60}, but ", wanted.replace("Input should", "should")
+        return key, f"{key} is {given:.60}, but ", wanted.replace("Input should", "should")
 
 
 def plain(value: Any) -> Any:
@@ -212,7 +213,7 @@ def validated(raw: Any, validate: Callable[[Any], T], option: str) -> T:
     try:
         return validate(raw)
     except ValidationError as error:
-        raise InputError(SpecFile(Path(option), raw)._explain(error)) from error
+        raise SpecFile(Path(option), raw)._refusal(error) from error
     except ValueError as error:
         raise InputError(f"{option}: {error}") from error
 

@@ -38,13 +38,12 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
     for name, changes, key in arms:
         if name in variants or name in spec.baselines:
             raise InputError(f'the name "{name}" is taken. Give the variant another.', key)
-        variants[name] = file.changed(
-            {**_tuning_left(spec, changes), **changes}, f'{file.where(key)}: variant "{name}"'
-        )
+        place = f'{file.where(key)}: variant "{name}"'
+        variants[name] = file.changed({**_tuning_left(spec, changes), **changes}, place)
         try:
             variant = checked_spec(variants[name])
         except InputError as error:
-            if f'variant "{name}"' in str(error):
+            if place in map(variants[name].where, error.placed):
                 raise
             raise InputError(f'{error}\nThis is in the variant "{name}".') from error
         if _task(variant) != _task(spec):
