@@ -107,6 +107,12 @@ class Window(Sealed):
         """The newest rows."""
         return self if periods >= len(self.dates) else self._cut(slice(-periods, None))
 
+    def up_to(self, steps: int) -> "Window":
+        """As it would be for so short a horizon."""
+        ahead = {name: values[:steps] for name, values in self.ahead.items()}
+        earlier = tuple(window.up_to(steps) for window in self.earlier)
+        return replace(self, future=self.future[:steps], ahead=ahead, earlier=earlier)
+
     def _cut(self, rows: slice) -> "Window":
         groups = {name: group[rows] for name, group in self.groups.items()}
         signals = {name: signal[rows] for name, signal in self.signals.items()}

@@ -188,7 +188,7 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
             if not (np.allclose(points, forecast) and _alike(spread, shape)):
                 what = "quantiles or paths" if np.allclose(points, forecast) else "forecasts"
                 raise ValueError(f"predict, bind and bind_explained give different {what}. Make them agree")
-        if plugin.any_horizon and not np.allclose(ask(state, _of_one_step(window))[0], forecast[:1]):
+        if plugin.any_horizon and not np.allclose(ask(state, window.up_to(1))[0], forecast[:1]):
             raise ValueError("its first step depends on how many follow. Mend that, or remove any_horizon")
 
     return Exercise(examples, windows, lambda: plugin.fit(examples), ask, cross_check=cross_check)
@@ -196,11 +196,6 @@ def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
 
 def _alike(one: Floats | None, other: Floats | None) -> bool:
     return one is other if one is None or other is None else np.allclose(one, other, equal_nan=True)
-
-
-def _of_one_step(window: Window) -> Window:
-    ahead = {name: values[:1] for name, values in window.ahead.items()}
-    return replace(window, future=window.future[:1], ahead=ahead, earlier=tuple(map(_of_one_step, window.earlier)))
 
 
 def _calibrator(plugin: stages.Calibrator, case: str) -> Exercise:

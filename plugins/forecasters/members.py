@@ -154,10 +154,6 @@ class Member:
 
 
 def _of_one_step(examples: Examples) -> Examples:
-    def cut(window: Window) -> Window:
-        ahead = {name: values[:1] for name, values in window.ahead.items()}
-        return replace(window, future=window.future[:1], ahead=ahead, earlier=tuple(map(cut, window.earlier)))
-
-    windows, others = tuple(map(cut, examples.windows)), tuple(map(_of_one_step, examples.others))
+    windows, others = tuple(window.up_to(1) for window in examples.windows), tuple(map(_of_one_step, examples.others))
     targets, changes = examples.targets[:, :1], examples.component_changes[:, :1]
-    return Examples(windows, targets, cut(examples.span), examples.seed, examples.ends, others, changes)
+    return Examples(windows, targets, examples.span.up_to(1), examples.seed, examples.ends, others, changes)

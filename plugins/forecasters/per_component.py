@@ -9,6 +9,7 @@ from pydantic import Field, field_validator
 
 from freight.core import Examples, Floats, Forecaster, Layout, Plugin, State, Window
 from freight.plugins.forecasters.composite import Answer, Composite, Member
+from freight.plugins.forecasters.groups import check_mid
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,8 +82,7 @@ class PerComponent(Composite):
     def check(self, layout: Layout) -> None:
         if not layout.decomposed:
             raise ValueError(f'"{self.use}" needs components. Set model.decomposer, such as vmd.')
-        if self.mid and "mid" not in layout.groups:
-            raise ValueError("`mid` needs three groups. Set `groups: 3` on model.splitter, or remove it.")
+        check_mid(self.mid, layout)
         if not layout.split and (self.low or self.high or self.per == "group"):
             setting = "per: group" if self.per == "group" else "low" if self.low else "high"
             raise ValueError(f"`{setting}` needs groups. Set model.splitter, such as sample-entropy, or remove it.")
