@@ -5,7 +5,7 @@ from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.prediction import Prediction
+from freight.core.contract.prediction import Prediction, stated_distances
 from freight.core.contract.registry import Entry, plugins_by_key
 from freight.core.contract.settings import ModelName, Settings, SpecPath
 from freight.core.contract.stages import (
@@ -86,6 +86,7 @@ __all__ = [
     "notice",
     "plugins_by_key",
     "progress",
+    "stated_distances",
     "suggest",
     "usual_distances",
     "walk_forward",

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import ArrayLike
 
+from freight.core.contract.calibration import TAILS, usual_distances
 from freight.core.contract.checks import finite
 from freight.core.contract.views import Floats
 
@@ -45,6 +46,27 @@ class Prediction(np.ndarray[tuple[int, ...], np.dtype[np.float64]]):
         if _lie_around_zero(centre + np.array([*offsets.values()] if offsets else prediction.path_offsets), centre):
             raise ValueError("the quantiles or paths lie around zero, far from the points. Give values, not distances")
         return prediction
+
+
+def stated_distances(quantiles: Mapping[float, Floats] | None, paths: Floats | None) -> Floats:
+    """(horizon, sides, tails): how far below and above its median a Prediction's offsets put the quantiles of TAILS.
+
+    Where quantiles state no median, that is the point.
+    """
+    if quantiles is None:
+        assert paths is not None
+        quantiles = {float(share): np.quantile(paths, share, axis=0) for share in (*TAILS, 0.5, *(1 - TAILS))}
+    median = quantiles.get(0.5, 0)
+    below = {share: np.subtract(median, offsets) for share, offsets in quantiles.items() if share < 0.5}
+    above = {1 - share: np.subtract(offsets, median) for share, offsets in quantiles.items() if share > 0.5}
+    return np.stack([_at_our_tails(below), _at_our_tails(above)], axis=1)
+
+
+def _at_our_tails(distances: dict[float, Floats]) -> Floats:
+    """(horizon, tails). Between and beyond the given tails, the distances grow as the usual ones do."""
+    tails = np.array(sorted(distances))
+    stretches = np.array([distances[tail] for tail in tails]).T / usual_distances(tails)
+    return np.array([usual_distances(TAILS) * np.interp(TAILS, tails, stretch) for stretch in stretches])
 
 
 def _lie_around_zero(spread: Floats, points: Floats) -> bool:

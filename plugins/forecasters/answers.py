@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from freight.core import TAILS, Floats, Prediction, Window, usual_distances
+from freight.core import TAILS, Floats, Prediction, Window, stated_distances
 
 SHARES = np.append(TAILS, 1 - TAILS).tolist()  # of the quantiles from which the engine makes paths
 
@@ -61,13 +61,6 @@ class Answer:
         return Answer(change, parts, {p: np.sign(p - 0.5) * size for p, size in zip(SHARES, sizes, strict=True)})
 
     def _at_shares(self) -> Floats:
-        """(shares, horizon). Between and beyond the given quantiles, the distances grow as the usual ones do."""
-        if self.quantiles is None:
-            return np.asarray(np.quantile(np.asarray(self.paths), SHARES, axis=0))
-        sides = []
-        for below in (True, False):
-            given = {min(p, 1 - p): value for p, value in self.quantiles.items() if p != 0.5 and (p < 0.5) == below}
-            tails = np.array(sorted(given))
-            stretches = np.array([given[tail] for tail in tails]).T / usual_distances(tails)
-            sides.append([usual_distances(TAILS) * np.interp(TAILS, tails, stretch) for stretch in stretches])
-        return np.hstack(sides).T
+        """(shares, horizon), less the median. The engine keeps only those distances of what a forecaster states."""
+        distances = stated_distances(self.quantiles, self.paths)
+        return np.hstack([-distances[:, 0], distances[:, 1]]).T

@@ -124,6 +124,13 @@ def test_an_ensembles_quantiles_are_the_mean_of_those_that_are_stated():
     assert [forecast.quantile_offsets[share][0] for share in (0.1, 0.9)] == pytest.approx([-2, 4])
 
 
+def test_combined_quantiles_keep_their_distances_from_a_stated_median():
+    skewed = Answer(np.zeros(1), quantiles={0.1: np.array([-3.0]), 0.5: np.array([-2.0]), 0.9: np.array([4.0])})
+    mean, total = Answer.mean([skewed, skewed]), Answer.total([skewed, skewed])
+    assert [mean.quantiles[share][0] for share in (0.1, 0.9)] == pytest.approx([-1, 6])
+    assert [total.quantiles[share][0] for share in (0.1, 0.9)] == pytest.approx([-(2**0.5), 6 * 2**0.5])
+
+
 def test_the_quantiles_of_a_total_are_those_of_a_sum_of_independent_errors():
     draws = norm.ppf(np.linspace(0.0005, 0.9995, 1000))[:, None]
     three, four = Answer(np.ones(1), paths=3 * draws), Answer(np.ones(1), quantiles={0.1: [-5.126], 0.9: [5.126]})
