@@ -82,7 +82,7 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
             locator = AutoDateLocator(minticks=3, maxticks=int(width) + 3)  # type: ignore[no-untyped-call]
             axes[-1].xaxis.set(major_locator=locator, major_formatter=ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]
         further_lines = LINE * max(_add_legend(axes[0], width - 0.7) - 1, 0)
-        warning = textwrap.wrap(metadata.get("Subject") or chart.warning, int((width - 0.3) / LETTER))
+        warning = textwrap.wrap(metadata.get("Subject") or "", int((width - 0.3) / LETTER))
         below = LINE * (len(warning) + 0.5) if warning else 0
         figure.set_figheight(height := chart.height + further_lines + below)
         figure.text(0.15 / width, 0.04 / height, "\n".join(warning), color=RED, fontsize=9, va="bottom")

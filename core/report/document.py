@@ -89,7 +89,6 @@ class Chart:
     wide: bool = False
     height: float = 2.7  # inches
     rows: int = 1
-    warning: str = ""  # drawn into the chart itself
 
 
 @dataclass(frozen=True)

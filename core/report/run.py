@@ -227,12 +227,11 @@ def _whole_sample(table: pd.DataFrame, record: RunRecord) -> list[Block]:
     note = "After the first window, each value is the end of the window up to that period, as the model saw it."
     if "decompose" in record.spec["backtest"]["hindsight"]:
         note = "From one decomposition of all periods, so each value depends on later ones."
-    warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
 
     def chart(title: str, columns: str, note: str) -> Chart:
         series = {str(name): values for name, values in outlook.by_date(table).filter(regex=columns).items()}
         height, draw = 0.8 + 0.7 * len(series), charts.stacked(series)
-        return Chart(draw, f"{title} over the whole sample", note, height=height, rows=len(series), warning=warning)
+        return Chart(draw, f"{title} over the whole sample", note, height=height, rows=len(series))
 
     modes = chart("The modes", "mode|residual", note)
     if not record.spec["model"]["regrouper"]:  # Each mode is then a component.

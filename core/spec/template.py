@@ -44,7 +44,6 @@ backtest:
   refit: {refit:<15} # origins between two fits
 """
 NO_HORIZON = "# horizon: 6           # in published periods; by default each target has that of its frequency"
-NO_CONTRACTS = "# contracts: [M+1, Q+1]  # averages to forecast, once the history is long enough"
 SCORER = "scorer: lexicon        # direction from word lists, in English and Chinese"
 NO_SCORER = "# scorer: lexicon      # would take the place of the file's own scores"
 WITH_NEWS = """\
@@ -87,7 +86,7 @@ class Template:
             news="\n".join(self._news_lines(news)) if news else "  # news: headlines.csv",
             scoring=WITH_NEWS.format(scorer=NO_SCORER if "score" in news else SCORER) if news else WITHOUT_NEWS,
             horizon=horizon if len(frequencies) == 1 else NO_HORIZON,
-            contracts=contracts if tenors else NO_CONTRACTS,
+            contracts=contracts,
             first=_first_origin(self.histories),
             refit=max(frequency.rules.year for frequency in frequencies),
         )
