@@ -5,13 +5,15 @@ A score comes from a column of a news file or from a scorer, which may give seve
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import count, islice, product, takewhile
 from pathlib import Path
 
 from freight.core.contract.errors import InputError, located, suggest
+from freight.core.contract.events import command_key
 from freight.core.contract.registry import create
 from freight.core.contract.stages import Aggregator, Scorer
-from freight.core.spec.keys import ScorerFromRun, Spec
+from freight.core.spec.keys import MOST_SCORERS, ScorerFromRun, Spec
 from freight.core.store.folder import current, recover
 from freight.core.store.saved_states import damaged, load_outline
 
@@ -34,6 +36,18 @@ def scorer_file(number: int) -> str:
 
 def scorers_saved_in(run: Path, name: str | None = None) -> dict[str, Scorer]:
     """By the stem of their files, without what they learned. A name picks one."""
+    found = _saved_in(run, command_key())
+    picked = {stem: scorer for stem, scorer in found.items() if name in (None, scorer.scorer_name)}
+    if name and not picked:
+        raise InputError(
+            f'{run} has saved no scorer "{name}". {suggest(name, (one.scorer_name for one in found.values()))}'
+        )
+    return picked
+
+
+@lru_cache(maxsize=MOST_SCORERS)
+def _saved_in(run: Path, _command: str) -> dict[str, Scorer]:
+    """Every check of a spec asks for them, and they are read once in a command."""
     recover(run)
     paths = (run / "model" / f"{scorer_file(number)}.json" for number in count(1))
     found = {}
@@ -44,12 +58,7 @@ def scorers_saved_in(run: Path, name: str | None = None) -> dict[str, Scorer]:
             raise damaged(path, error) from error
         except ValueError as error:
             raise InputError(f"The scorer saved in {run} cannot be used here: {error}") from error
-    picked = {stem: scorer for stem, scorer in found.items() if name in (None, scorer.scorer_name)}
-    if name and not picked:
-        raise InputError(
-            f'{run} has saved no scorer "{name}". {suggest(name, (one.scorer_name for one in found.values()))}'
-        )
-    return picked
+    return found
 
 
 def scorers_of(spec: Spec) -> Iterator[tuple[str, Scorer]]:
