@@ -23,7 +23,7 @@ install: .venv/installed
 	touch $@
 
 docs: install
-	$(BIN)/python -X utf8 -c "from freight.core.kit.reference import reference_page; print(reference_page(), end='')" > docs/reference.md
+	$(BIN)/python docs/generate.py
 
 # mypy cannot follow an editable install of this layout, so it reads the tree through a link.
 lint: install
