@@ -37,7 +37,7 @@ SHAPE = re.compile(
 )
 COMPACT_STAMP = re.compile(r"((?:19|20)\d\d)(0[1-9]|1[012])([0-3]\d)T?([012]\d)([0-5]\d)?([0-5]\d)?(Z|[+-]\d{4})?")
 DAY_NUMBER = re.compile(r"[2-6]\d{4}(\.\d+)?")
-UNIX_TIMES = {"s": r"\d{9,10}(\.\d+)?", "ms": r"\d{12,13}"}
+UNIX_TIMES = {1: r"\d{9,10}(\.\d+)?", 1000: r"\d{12,13}"}  # by their ticks in a second
 NO_YEAR = "the dates have no year. Export them again with it. If they are months, set date_format, such as %y-%b."
 SWAPPED = (
     "the column mixes real dates with dates as text. Excel does that to a file in another date order, "
@@ -114,10 +114,10 @@ def _spelled_out(cells: list[str], day_zero: str) -> list[str]:
         return [
             f"{y}-{m}-{d}T{h}:{minute or '00'}:{second or '00'}{zone}" for y, m, d, h, minute, second, zone in parts
         ]
-    for unit, pattern in UNIX_TIMES.items():
+    for ticks, pattern in UNIX_TIMES.items():
         if all(re.fullmatch(pattern, cell) for cell in cells):
-            times = pd.to_datetime(np.array(cells, dtype=float), unit=unit).round("s")  # type: ignore[call-overload]
-            return list(times.strftime("%Y-%m-%dT%H:%M:%SZ"))
+            seconds = np.rint(np.array(cells, dtype=float) / ticks).astype("datetime64[s]")
+            return [f"{time}Z" for time in seconds.astype(str)]
     zero = dt.datetime.fromisoformat(day_zero)
     return [
         (zero + dt.timedelta(seconds=round(float(cell) * 86_400))).isoformat() if DAY_NUMBER.fullmatch(cell) else cell
@@ -267,7 +267,8 @@ def _month_names(language: str) -> list[tuple[str, int]]:
 
 
 def _parsed(written: list[str], form: str) -> Days:
-    days = pd.to_datetime(written, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
+    plain = list(map(str, written))  # pandas 2 takes no subclass of str.
+    days = pd.to_datetime(plain, format=form, errors="coerce").to_numpy().astype("datetime64[D]")
     if "%y" in form:
         century_back = (pd.DatetimeIndex(days) - pd.DateOffset(years=100)).to_numpy().astype("datetime64[D]")
         days = np.where(days > np.datetime64(f"{LAST_SHORT_YEAR}-12-31"), century_back, days)
