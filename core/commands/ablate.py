@@ -6,7 +6,7 @@ import pandas as pd
 
 from freight.core.clock import today
 from freight.core.commands.comparisons import Comparison
-from freight.core.contract.events import EventLog, send
+from freight.core.contract.events import EventLog, notice, send
 from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import started_workers
@@ -22,6 +22,11 @@ from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile
 from freight.core.spec.variants import BASE, at_each_horizon, variants_of
 from freight.core.store.folder import output_folder, writing
+
+ONE_SEED = (
+    "Each variant ran with one seed, so the tests leave out any chance in its training. For networks and forests, that "
+    "can decide the ranking. List several in ablation.seeds, or one if no variant involves chance."
+)
 
 
 class Ablation(Comparison):
@@ -41,6 +46,8 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
         base.point_out_outside_scores()
         with started_workers(jobs, scheduler) as workers:
             backtest_all(horizons, lambda variant: tuned_desk(variant, read, workers), workers)
+    if len(variants[0]) > 1 and not (spec.ablation and spec.ablation.seeds):
+        notice(ONE_SEED)
     standings = Standings.of(contests_of(horizons))
     arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
     with writing(folder, "ablate", file.path) as draft:

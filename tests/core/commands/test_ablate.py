@@ -223,3 +223,11 @@ def test_a_variants_documents_name_its_settings_but_no_folder_and_its_record_has
     assert "It also sets data.news.path and data.news.timezone=UTC." in Path("ablation/ablation.md").read_text()
     variants = json.loads(Path("ablation/run.json").read_text())["variants"]
     assert {arm["spec"]["model"]["aggregators"][0]["window"] for arm in variants} == {7}
+
+
+@pytest.mark.parametrize(("seeds", "is_said"), [({}, True), ({"seeds": [0]}, False), ({"seeds": [0, 1]}, False)])
+def test_a_ranking_from_one_seed_that_nobody_chose_says_so(seeds, is_said):
+    spec = write_spec(AR, ablation={"variants": {"short": {"model.forecaster.lags": 1}}, **seeds})
+    result = ablate(spec, Path("ablation"))
+    assert any("one seed" in notice for notice in result.notices) == is_said
+    assert ("one seed" in result.report.html) == is_said
