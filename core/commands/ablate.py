@@ -10,7 +10,7 @@ from freight.core.contract.events import EventLog, notice, send
 from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import started_workers
-from freight.core.evaluation.ablation import Backtests, backtest_all, contests_of
+from freight.core.evaluation.ablation import Backtests, backtest_all, contests_at
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.design import design
 from freight.core.report.outlook import making_figures
@@ -48,7 +48,7 @@ def ablate_spec(file: SpecFile, out: Path | None, jobs: int, scheduler: str | No
             backtest_all(horizons, lambda variant: tuned_desk(variant, read, workers), workers)
     if len(variants[0]) > 1 and not (spec.ablation and spec.ablation.seeds):
         notice(ONE_SEED)
-    standings = Standings.of(contests_of(horizons))
+    standings = Standings.of(contests_at(horizons))
     arms = [_record(name, desk) for backtests in horizons for (name, _), desk in backtests.desks.items()]
     with writing(folder, "ablate", file.path) as draft:
         record = write_record(draft, base, log, {}, variants=arms)

@@ -28,7 +28,7 @@ from freight.core.sources.labels import read_label_pairs, read_labels
 from freight.core.sources.read import read_histories
 from freight.core.spec.combination import check_scorer
 from freight.core.spec.file import SpecFile, from_command_line
-from freight.core.spec.scores import scores_of
+from freight.core.spec.scores import headline_scores
 from freight.core.spec.sources import LabelsSource
 from freight.core.store.csv_files import csv_text, write_tables
 from freight.core.store.folder import output_folder, writing
@@ -77,7 +77,7 @@ def check_moves(file: SpecFile, published: str) -> list[MoveCheck]:
     with file.locating():
         spec = file.spec()
         weights = {name for aggregator in spec.model.aggregators for name in aggregator.its_weights}
-        names = dict.fromkeys(score.name for score in scores_of(spec) if score.name not in weights)
+        names = dict.fromkeys(score.name for score in headline_scores(spec) if score.name not in weights)
         return [move_check(history, name) for history in histories.values() for name in names or weights]
 
 
@@ -95,7 +95,7 @@ def _scored_news(file: SpecFile) -> tuple[Histories, str]:
     """Each target's history with its headlines scored, and the name of the target whose backtest starts first."""
     with file.locating():
         check_scorer(spec := file.spec())
-        if not scores_of(spec):
+        if not headline_scores(spec):
             raise InputError("there is nothing to score with. Set data.news and model.scorer.", "model")
         histories = read_histories(spec, today(), {})
         backtest = spec.backtest.model_copy(update={"horizon": 1})  # Only its first origin matters to a scorer.

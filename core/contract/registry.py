@@ -161,7 +161,7 @@ def find(stage: type[P], name: str) -> type[P]:
 
 def create(stage: type[P], given: Any, context: Any = None) -> P:
     """A plugin from its name, from a mapping of `use` and its settings, or from an object."""
-    given = as_written(given) if isinstance(given, Plugin) else given
+    given = as_in_a_spec(given) if isinstance(given, Plugin) else given
     settings = {"use": given} if isinstance(given, str) else given
     if isinstance(settings, dict) and not (settings.get("use") or stage.__abstractmethods__ or stage in KINDS.values()):
         settings = settings | {"use": name_of(stage)}  # A setting that takes one class only need not name it.
@@ -176,7 +176,7 @@ def create(stage: type[P], given: Any, context: Any = None) -> P:
     return find(stage, settings["use"]).model_validate(settings, context=context)
 
 
-def as_written(plugin: Plugin) -> str | dict[str, Any]:
+def as_in_a_spec(plugin: Plugin) -> str | dict[str, Any]:
     """An object as a spec would name it. Raises ValueError unless the same plugin can be made from that."""
     plugin_class = type(plugin)
     try:

@@ -138,6 +138,6 @@ def backtest_all(horizons: Sequence[Backtests], open_desk: Callable[[SpecFile], 
         backtests.share_among_the_alike()
 
 
-def contests_of(horizons: Sequence[Backtests]) -> list[Contest]:
+def contests_at(horizons: Sequence[Backtests]) -> list[Contest]:
     pairs = list(product(horizons[0].base.targets, horizons))
     return [backtests.contest(series) for series, backtests in tracked("Scoring", pairs)]

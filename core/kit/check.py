@@ -30,7 +30,7 @@ from freight.core.store.estimators import is_estimator
 from freight.core.store.saved_states import load_state, save_state
 
 
-class Failure(Exception):
+class FailedCheck(Exception):
     """A failed check, whose message says what to change."""
 
 
@@ -74,7 +74,7 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
 
 
 def _advice(error: Exception) -> str:
-    if isinstance(error, Failure):
+    if isinstance(error, FailedCheck):
         return str(error)
     if isinstance(error, BadResult):
         return f"{error}. Return finite numbers, in the shape that the stage's docstring gives."
@@ -126,7 +126,7 @@ def _check_inputs_unchanged(plugin: Plugin) -> None:
                 raise
             refusal = refusal or error
         if _hash(inputs) != before:
-            raise Failure(f"{CHANGES_INPUT} {_raised(refusal)}" if refusal else CHANGES_INPUT)
+            raise FailedCheck(f"{CHANGES_INPUT} {_raised(refusal)}" if refusal else CHANGES_INPUT)
         if not refusal:
             return
 
@@ -153,7 +153,7 @@ def _check_shapes(plugin: Plugin, case: str = "ordinary") -> None:
 
 def _check_description(plugin: Plugin, state: State) -> None:
     if not isinstance(words := plugin.describe(state), str):
-        raise Failure(f'describe returned a {type(words).__name__}. Return text, or "" for nothing.')
+        raise FailedCheck(f'describe returned a {type(words).__name__}. Return text, or "" for nothing.')
 
 
 def _check_global_random_state(plugin: Plugin) -> None:
@@ -171,7 +171,7 @@ def _check_global_random_state(plugin: Plugin) -> None:
     before = states()
     _answer(trial)
     if states() != before:
-        raise Failure(
+        raise FailedCheck(
             "it seeds or draws from the global random state, which every other plugin shares. Make a generator of "
             "its own from the seed that `fit` is given, as in np.random.default_rng(examples.seed)."
         )
@@ -183,7 +183,7 @@ def _check_no_memory(plugin: Plugin) -> None:
     before = _hash(state)
     first, _, again, repeated = (_hash(trial.ask(state, trial.questions[place])) for place in (0, 1, 0, 0))
     if not first == again == repeated or _hash(state) != before:
-        raise Failure(
+        raise FailedCheck(
             "it remembers earlier calls, or draws without a seed: the same input gave two answers, or changed the "
             "state. Keep nothing on the class, in the module or in the state once `fit` has returned."
         )
@@ -192,7 +192,7 @@ def _check_no_memory(plugin: Plugin) -> None:
 
 def _check_seed(plugin: Plugin) -> None:
     if _hash(_answer(exercise(plugin, "ordinary"))) != _hash(_answer(exercise(plugin, "ordinary"))):
-        raise Failure("two fits with the same seed differ. Take all chance from the seed that `fit` is given.")
+        raise FailedCheck("two fits with the same seed differ. Take all chance from the seed that `fit` is given.")
 
 
 def _check_saving(plugin: Plugin) -> None:
@@ -206,11 +206,13 @@ def _check_saving(plugin: Plugin) -> None:
             save_state(path := Path(folder, "state.json"), state, 1)
             same = _hash(trial.ask(loaded := load_state(path)[0], trial.questions[0])) == expected
     except TypeError as error:
-        raise Failure(
+        raise FailedCheck(
             f"its state does not survive saving: {error}. Return arrays, lists, dicts and numbers."
         ) from error
     if not same:
-        raise Failure("its answer changes once its state is saved and loaded. Put all that `fit` learns in the state.")
+        raise FailedCheck(
+            "its answer changes once its state is saved and loaded. Put all that `fit` learns in the state."
+        )
     _check_description(plugin, trial.learned(loaded))
 
 
@@ -220,9 +222,11 @@ def _check_look_ahead(plugin: Plugin) -> None:
         state = trial.fit()
         alone, together = (trial.ask(state, texts) for texts in trial.questions)
         if np.abs(alone - together[: len(alone)]).max() > SCORE_TOLERANCE:
-            raise Failure("a text's score depends on the other texts, later ones among them. Score each on its own.")
+            raise FailedCheck(
+                "a text's score depends on the other texts, later ones among them. Score each on its own."
+            )
     elif any(finding.stage for finding in _audited(plugin)):
-        raise Failure("altering the data after an origin changes its work before it. Use only what it is handed.")
+        raise FailedCheck("altering the data after an origin changes its work before it. Use only what it is handed.")
 
 
 def _audited(plugin: Plugin) -> list[Finding]:
@@ -249,7 +253,7 @@ def _check_odd_inputs(plugin: Plugin) -> None:
         except InputError:
             raise
         except Exception as error:
-            raise Failure(f"on {description}: {_advice(error)}") from error
+            raise FailedCheck(f"on {description}: {_advice(error)}") from error
 
 
 ODD_INPUTS = {

@@ -16,7 +16,7 @@ CONDITIONS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}  # 
 
 
 @dataclass(frozen=True)
-class Answer:
+class Harvest:
     headlines: list[Headline] = field(default_factory=list)
     conditions: Mapping[str, str] = field(default_factory=dict)  # to send next time
     failure: str = ""
@@ -24,28 +24,30 @@ class Answer:
     why_left: str = ""
 
 
-def ask(address: Location, conditions: Mapping[str, str]) -> Answer:
+def ask(address: Location, conditions: Mapping[str, str]) -> Harvest:
     deadline = monotonic() + SECONDS
     try:
         if not address.is_url:
             feed = parse_feed(fetch(address), address)
-            return Answer(feed.headlines, left=max(0, feed.found - feed.sent), why_left="The file is one page of them.")
+            return Harvest(
+                feed.headlines, left=max(0, feed.found - feed.sent), why_left="The file is one page of them."
+            )
         reply = request(address, MAX_BYTES, SECONDS, headers=conditions)
         if reply.unchanged:
-            return Answer(conditions=conditions)
+            return Harvest(conditions=conditions)
         feed = parse_feed(reply.content, address, reply.headers.get("content-type", ""))
     except InputError as error:
-        return Answer(conditions=conditions, failure=str(error))
+        return Harvest(conditions=conditions, failure=str(error))
     if feed.found > feed.sent:  # It gets no conditions, since the first page's say nothing of the others.
         return _with_later_pages(feed, address, MAX_BYTES - len(reply.content), deadline)
     given = {asked: reply.headers.get(header, "") for header, asked in CONDITIONS.items()}
     kept = {
         name: mark for name, mark in given.items() if mark and mark.isascii() and address.without_keys(mark) == mark
     }
-    return Answer(feed.headlines, kept)
+    return Harvest(feed.headlines, kept)
 
 
-def _with_later_pages(first: Feed, address: Location, room: int, deadline: float) -> Answer:
+def _with_later_pages(first: Feed, address: Location, room: int, deadline: float) -> Harvest:
     """A page that fails, as the second does on NewsAPI's free plan, costs none of those before it."""
     headlines, left, page = list(first.headlines), first.found - first.sent, first
     why = f"A feed's limits are {MOST_PAGES} pages, {MAX_BYTES // 10**6} MB and {SECONDS:g} seconds. Narrow the search."
@@ -65,4 +67,4 @@ def _with_later_pages(first: Feed, address: Location, room: int, deadline: float
             break
         headlines += page.headlines
         left -= page.sent
-    return Answer(headlines, left=max(0, left), why_left=why)
+    return Harvest(headlines, left=max(0, left), why_left=why)

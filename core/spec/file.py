@@ -19,7 +19,7 @@ from ruamel.yaml.nodes import MappingNode, Node, SequenceNode
 
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
-from freight.core.contract.registry import as_written, name_of
+from freight.core.contract.registry import as_in_a_spec, name_of
 from freight.core.contract.settings import Settings
 from freight.core.contract.stages import Plugin
 from freight.core.spec.keys import Spec
@@ -126,7 +126,7 @@ def plain(value: Any) -> Any:
     """A spec from Python with the values that YAML would have given, in place of NumPy's and others' own types."""
     if isinstance(value, Plugin) or (isinstance(value, type) and issubclass(value, Plugin)):
         try:
-            return as_written(value) if isinstance(value, Plugin) else name_of(value)
+            return as_in_a_spec(value) if isinstance(value, Plugin) else name_of(value)
         except ValueError as error:
             raise InputError(f"A plugin in the spec cannot be used: {error}") from error
     if isinstance(value, Mapping):

@@ -69,7 +69,7 @@ def scorers_of(spec: Spec) -> Iterator[tuple[str, Scorer]]:
         yield from ((key, one) for one in found.values())
 
 
-def scores_of(spec: Spec) -> list[Score]:
+def headline_scores(spec: Spec) -> list[Score]:
     scores = [Score(name, scorer.scorer_name, key) for key, scorer in scorers_of(spec) for name in scorer.score_names]
     for key, source in spec.sources.news_by_key.items():
         scores += [Score(name, name, f"data.{key}.score", source.called) for name in source.scores]
@@ -90,7 +90,7 @@ def with_one_signal_each(spec: Spec) -> Spec:
 
     So nothing later meets such an aggregator, and a saved model needs no scorer to know its signals.
     """
-    scores = scores_of(spec) if spec.scores_headlines else []
+    scores = headline_scores(spec) if spec.scores_headlines else []
     if len({score.name for score in scores}) < 2 and all(score.name == score.maker for score in scores):
         scores = []  # The only score needs no name, and its column may then be called otherwise tomorrow.
     each = (one for aggregator in spec.model.aggregators for one in _for_each_score(aggregator, scores))
@@ -118,7 +118,7 @@ def _for_each_score(aggregator: Aggregator, scores: Sequence[Score]) -> Iterator
 
 def check_scores(spec: Spec) -> None:
     """Refuses a name that means two scores, and an aggregator that asks for what is not there."""
-    scores, sources = scores_of(spec), [source.called for source in spec.data.news_by_key.values()]
+    scores, sources = headline_scores(spec), [source.called for source in spec.data.news_by_key.values()]
     for place, score in enumerate(scores):
         # Several files may have a column of one name, which is then one score.
         others = (other for other in scores[:place] if not (score.source and other.source))
