@@ -9,11 +9,13 @@ import pandas as pd
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
 from freight.core.evaluation.rows import scorable, with_outcomes
+from freight.core.history.contracts import Contract
 from freight.core.history.history import UNNAMED
 from freight.core.history.series import Series
 from freight.core.sources.table import folded
 
 KEY = ["series", "tenor", "origin", "step"]  # the columns that tell one forecast from another
+ROLLED = "under one of the Baltic's codes on the day on which those roll, so that it may mean either of two contracts"
 
 
 def file_rows(path: str, rows: pd.DataFrame, known: Mapping[str, Series]) -> pd.DataFrame:
@@ -21,8 +23,8 @@ def file_rows(path: str, rows: pd.DataFrame, known: Mapping[str, Series]) -> pd.
     tables = []
     for name, of_series in rows.groupby(_names_among(known, path, rows["series"]), sort=False):
         if name in known:
-            _check_whole_periods(path, of_series, known[str(name)])
-            tables.append(with_outcomes(known[str(name)], of_series).assign(series=name))
+            _check_whole_periods(path, of_series, series := known[str(name)])
+            tables.append(_without_the_rolled(with_outcomes(series, of_series), series).assign(series=name))
         else:
             tables.append(of_series.assign(reason=f'of a series that no run has, "{of_series["series"].iloc[0]:.80}"'))
     placed = pd.concat(tables, ignore_index=True)
@@ -64,6 +66,18 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
             f"{Path(path).name}: the origin {firsts[0]} is read as knowing the value of the {period} that begins on "
             f"that day. If the forecast was only made on it, give the {period} before."
         )
+
+
+def _without_the_rolled(rows: pd.DataFrame, series: Series) -> pd.DataFrame:
+    """From a month's last value on, the Baltic's +1MON is two months ahead. Others who write it may not mean that."""
+    coded = scorable(rows[rows["baltic"]])
+    origins = coded["origin"].to_numpy("datetime64[D]")
+    rolled = [
+        row
+        for row, tenor, origin in zip(coded.index, coded["tenor"], origins, strict=True)
+        if series.dates[Contract.at(f"{tenor[0]}+0", origin).rows(series.dates)][-1] <= origin
+    ]
+    return rows.assign(reason=rows["reason"].mask(rows.index.isin(rolled), ROLLED))
 
 
 def _each_once(path: str, rows: pd.DataFrame) -> pd.DataFrame:

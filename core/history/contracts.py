@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import TYPE_CHECKING, cast
+from unicodedata import normalize
 
 import numpy as np
 
@@ -17,6 +18,12 @@ if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
 MONTHS = {"M": 1, "Q": 3, "Y": 12}
 TENOR = re.compile(r"([MQY])\+(\d{1,2})")  # M+0 is the origin's month, and Q+1 the quarter after the origin's.
 NAME = re.compile(r"(\d{4})(?:-(0[1-9]|1[0-2])|-?Q([1-4]))?")
+
+# Tenors as people write them: m+1, Cal+1, CURMON, +1Q. sources/curves/names.py reads these and every other name.
+GAP = r"[\s_./'’–-]{0,3}"
+UNIT = r"(?P<unit>m(?:on|onths?)?|q(?:uarters?)?|cal|y(?:ears?)?)"
+BALTIC_CODES = (rf"cur(?:rent|r)?{GAP}{UNIT}", rf"\+\s?(?P<ahead>\d\d?){GAP}{UNIT}")
+UNIT_AND_NUMBER = rf"{UNIT}\s*\+\s*(?P<ahead>\d\d?)"
 
 
 @dataclass(frozen=True)
@@ -65,6 +72,36 @@ class Contract:
     def is_open(self, series: "Series") -> bool:
         """Whether any of its values is still to come."""
         return bool(self.rows(series.next_dates(1)).stop)
+
+
+@dataclass(frozen=True)
+class Strip(Contract):
+    """All the months from the start of one contract to the end of another. It settles on their mean, as a year does."""
+
+    first: Contract
+    last: Contract
+
+    @classmethod
+    def between(cls, first: Contract, last: Contract) -> "Strip":
+        return cls(
+            first.first_month, int((last.first_month - first.first_month).astype(int)) + last.months, first, last
+        )
+
+    def __str__(self) -> str:
+        return f"{self.first}..{self.last}"
+
+
+def read_tenor(written: str) -> str | None:
+    """As the tables write it, from any spelling."""
+    text = normalize("NFKC", written).strip()
+    found = (re.fullmatch(form, text, re.IGNORECASE) for form in (UNIT_AND_NUMBER, *BALTIC_CODES))
+    return next(map(tenor_in, filter(None, found)), None)
+
+
+def tenor_in(found: re.Match[str]) -> str:
+    """From the match of one of those spellings."""
+    letter = found["unit"][0].upper().replace("C", "Y")
+    return f"{letter}+{int(found.groupdict().get('ahead', 0))}"
 
 
 @cache

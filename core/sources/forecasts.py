@@ -8,7 +8,6 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Days, Floats
-from freight.core.history.contracts import Contract
 from freight.core.sources.curves.names import advice_on, read_names
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.forecast_columns import model_columns
@@ -34,7 +33,7 @@ def forecast_table(source: ForecastSource) -> Table:
 
 
 def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
-    """The columns line, model, series, origin, date, tenor and forecast, and any bounds.
+    """The columns line, model, series, origin, date, tenor, baltic and forecast, and any bounds.
 
     A row has either a date or a tenor. A name is empty where the file gives none, and a missing forecast is NaN.
     """
@@ -50,7 +49,7 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     names = {"model": spelled_alike(cells["model"]), "series": cells["series"]}
     rows = pd.DataFrame({"line": [line for line, _ in table.rows], **names})
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)
-    rows["tenor"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
+    rows["tenor"], rows["baltic"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
     tables = []
     for model, places in values.items():
         check_unsplit(table, places["forecast"])
@@ -96,20 +95,17 @@ def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, li
     return days[: len(dates)], dates
 
 
-def _tenors(table: Table, cells: list[str], origins: Days) -> list[str]:
-    names, tenors = read_names(filter(None, cells), table.grid.day_zero), [""] * len(cells)
+def _tenors(table: Table, cells: list[str], origins: Days) -> tuple[list[str], list[bool]]:
+    """Each row's, and whether it was one of the Baltic's codes, which roll a day early."""
+    names = read_names(filter(None, cells), table.grid.day_zero)
+    tenors, baltic = [""] * len(cells), [False] * len(cells)
     for row, cell in ((row, cell) for row, cell in enumerate(cells) if cell):
         if not (name := names[cell]) or not name.months:
             raise table.error(row, advice_on(cell))
-        if name.baltic:
-            raise table.error(row, f'"{cell:.40}" rolls before the month ends. Name the contract, such as 2026-06.')
-        first = origins[row].astype("datetime64[M]")
-        first -= first.astype(np.int64) % name.months
-        month = first + name.months * name.place if name.rolling else np.datetime64(name.place, "M")
-        if month < first:
+        if (contract := name.contract_at(origins[row])).last_day < origins[row].item():
             raise table.error(row, f'the contract "{cell:.40}" had ended before the origin, {origins[row]}.')
-        tenors[row] = Contract(month, name.months).tenor_at(origins[row])
-    return tenors
+        tenors[row], baltic[row] = contract.tenor_at(origins[row]), name.baltic
+    return tenors, baltic
 
 
 def _uncrossed(table: Table, places: dict[str, int], numbers: dict[str, Floats]) -> dict[str, Floats]:

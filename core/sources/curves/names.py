@@ -8,17 +8,14 @@ from unicodedata import normalize
 import numpy as np
 
 from freight.core.contract.views import Days
+from freight.core.history.contracts import BALTIC_CODES, GAP, MONTHS, UNIT_AND_NUMBER, Contract, tenor_in
 from freight.core.sources import dates
 from freight.core.sources.clocks import MONTH_NAMES
 
-GAP = r"[\s_./'’–-]{0,3}"
 YEAR, LONG_YEAR = r"(?P<year>(?:19|20)?\d\d)", r"(?P<year>(?:19|20)\d\d)"
 MONTH = r"(?P<month>0?[1-9]|1[012])"
-UNIT = r"(?P<unit>m(?:on|onths?)?|q(?:uarters?)?|cal|y(?:ears?)?)"
-UNIT_MONTHS = {"m": 1, "q": 3, "c": 12, "y": 12}
-BALTIC_CODES = (rf"cur(?:rent|r)?{GAP}{UNIT}", rf"\+\s?(?P<ahead>\d\d?){GAP}{UNIT}")
 SPELLINGS = (
-    rf"{UNIT}\s?\+\s?(?P<ahead>\d\d?)",
+    UNIT_AND_NUMBER,
     rf"(?P<word>{MONTH_NAMES}){GAP}{YEAR}",
     rf"{YEAR}{GAP}(?P<word>{MONTH_NAMES})",
     rf"{LONG_YEAR}(?:[\s_/年-]|{GAP}m|\.?(?=\d\d)){MONTH}月?",  # 2026.1 may be what a spreadsheet left of 2026.10.
@@ -62,6 +59,11 @@ class Name(NamedTuple):
     rolling: bool = False
     baltic: bool = False  # whether it is a rolling code in the Baltic's own spelling
     product: str = ""  # the rest of the cell, such as the ship
+
+    def contract_at(self, origin: np.datetime64) -> Contract:
+        month = int(origin.astype("datetime64[M]").astype(np.int64))
+        first = (month // self.months + self.place) * self.months if self.rolling else self.place
+        return Contract(np.datetime64(first, "M"), self.months)
 
 
 def read_name(cell: str) -> Name | None:
@@ -135,14 +137,15 @@ def _first_match(forms: list[str], text: str) -> re.Match[str] | None:
 def _name(found: re.Match[str]) -> Name:
     parts = found.groupdict("")
     product = " ".join(parts.get(side, "").strip(" _-:/") for side in ("before", "after")).strip()
-    if unit := parts.get("unit"):
+    if parts.get("unit"):
         baltic = bool(re.search(r"(?i)cur(mon|q)|\+\d+(mon|q|cal)", found[0]))
-        return Name(UNIT_MONTHS[unit[0].lower()], int(parts.get("ahead", 0)), True, baltic, product)
+        letter, ahead = tenor_in(found).split("+")
+        return Name(MONTHS[letter], int(ahead), True, baltic, product)
     year = int(parts["year"])
     if year < 100:
         year += 2000 if 2000 + year <= dates.LAST_SHORT_YEAR else 1900
     month = dates.month_named(parts["word"]) if "word" in parts else int(parts.get("month", 0))
-    if letter := parts.get("letter"):
+    if letter := parts.get("letter", ""):
         month = 1 + MONTH_LETTERS.index(letter.lower())
     months = 1 if month else 3 if "quarter" in parts else 12
     first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1)

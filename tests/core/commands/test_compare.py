@@ -150,3 +150,13 @@ def test_a_models_name_is_one_name_in_any_case(ours):
     rival = rival_of(ours)
     rival["model"] = np.resize(["Broker", "broker", "BROKER"], len(rival))
     assert list(compare(ours, {"theirs": rival}).table["model"]) == ["spec", "theirs"]
+
+
+def test_a_files_tenors_may_be_spelled_as_brokers_do_but_the_baltics_codes_not_where_they_roll():
+    write_prices(PRICES[:200])
+    ours = run_spec(AR, backtest={"horizon": 2, "contracts": ["M+1"], "start": "2020-06-22", "end": "2020-07-03"})
+    rows = ours.contracts.query("model == 'spec'")[["origin", "forecast"]]
+    spelled = ["Jul-20", "JUL20", "jul 20", "m+1", "2020-07", "+1MON", "+1MON", "+1MON", "Aug-20", "M + 1"]
+    result = compare(ours, {"view": rows.assign(contract=spelled)})
+    assert list(result.forecasts["origin"].unique()) == [day for day in rows["origin"] if f"{day:%F}" != "2020-06-30"]
+    assert any("1 under one of the Baltic's codes" in notice for notice in result.notices)
