@@ -202,8 +202,8 @@ def test_news_is_known_by_a_glob_a_key_an_option_or_its_scores_which_no_scorer_r
 def test_the_contracts_are_those_that_some_target_can_carry(init):
     write_prices(walk(200), "daily.csv")
     write_prices(walk(80), "quarterly.csv", frequency="QS")
-    assert init("quarterly.csv")["backtest"]["contracts"] == ["Q+1"]
-    assert init("quarterly.csv", "daily.csv")["backtest"]["contracts"] == ["Q+1"]
+    assert init("quarterly.csv")["backtest"]["contracts"] == ["Q+1", "Q+2"]
+    assert init("quarterly.csv", "daily.csv")["backtest"]["contracts"] == ["Q+1", "Q+2"]
 
 
 def test_no_address_with_a_key_is_written_out_for_any_target_or_curve(freight, monkeypatch):

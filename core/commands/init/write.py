@@ -18,7 +18,8 @@ from freight.core.spec.sources import NewsSource
 from freight.core.spec.template import Source, Template, location_of, without_secrets
 
 # A desk's usual ones, by the months in a period: those that are still open at its end.
-TENORS = {0: ["M+0", "M+1", "M+2", "Q+1"], 1: ["M+1", "M+2", "Q+1"], 3: ["Q+1"]}
+# Q+2 ends at least six whole months ahead, so that `freight chance` can always weigh a fixture of half a year.
+TENORS = {0: ["M+0", "M+1", "M+2", "Q+1", "Q+2"], 1: ["M+1", "M+2", "Q+1", "Q+2"], 3: ["Q+1", "Q+2"]}
 
 
 def write_spec(out: Path, prices: Source, news: Source | None, curve: Source | None) -> bool:
