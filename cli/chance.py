@@ -1,6 +1,5 @@
 """freight chance"""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ import typer
 from freight.cli.options import JsonOption
 
 LevelOption = Annotated[
-    str | None, typer.Option(metavar="X", help='A number, "latest" for the last value, or "quote" for the contract\'s.')
+    str | None, typer.Option(metavar="X", help='A number, "latest" for the last value, or "quote" for the period\'s.')
 ]
 
 
@@ -19,21 +18,25 @@ def chance(
         str,
         typer.Option(
             metavar="PERIOD",
-            help="A date, D+7 for a week after the last value, or a contract: 2026-06, 2026-Q3, 2027, M+1 or Q+1.",
+            help="A date, D+7 for a week after the last value, a contract (2026-06, Q3-26, Cal27), a tenor (M+1, Q+1), "
+            "or a strip of them (M+1..M+6).",
         ),
     ],
+    minus: Annotated[
+        str | None, typer.Option(metavar="PERIOD", help="Another period to take from it, for a calendar spread.")
+    ] = None,
     above: LevelOption = None,
     below: LevelOption = None,
     series: Annotated[str | None, typer.Option(metavar="NAME", help="One of several targets.")] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """The chance that a date's value, or a contract's average, ends above or below a level, by the latest forecast."""
+    """A period's latest forecast, range and quote, and the chance that it ends above or below a level."""
     from freight.cli.terminal import reporting, say, show_json
     from freight.core import api
 
     with reporting():
-        result = api.chance(folder, of, above, below, series)
+        answer = api.chance(folder, of, above, below, series, minus)
     if as_json:
-        show_json({key: value for key, value in asdict(result).items() if value or key != "quoted"})
+        show_json(answer.json)
     else:
-        say(str(result))
+        say(str(answer))

@@ -21,7 +21,7 @@ from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 if TYPE_CHECKING:
     from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
-    from freight.core.commands.chance import Chance, Level, Period
+    from freight.core.commands.chance import Answer, Level
     from freight.core.commands.collect import Collected
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from freight.core.commands.text import ScorerComparison
     from freight.core.evaluation.moves import MoveCheck
     from freight.core.kit.check import Result
+    from freight.core.runs.periods import Period
     from freight.core.runs.reach import Reach
 
 # What the command line needs besides the functions below.
@@ -118,12 +119,18 @@ def forecast(
         return forecast_from(Path(folder), Request(as_of, changes or {}, report, dry_run, shocks or {}), log)
 
 
-def chance(folder: Folder, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> Chance:
-    from freight.core.commands.chance import chance_of
-    from freight.core.runs.standing import latest_paths
+def chance(
+    folder: Folder,
+    of: Period,
+    above: Level = None,
+    below: Level = None,
+    series: str | None = None,
+    minus: Period | None = None,
+) -> Answer:
+    from freight.core.commands.chance import Question, answer_from
 
     with command():
-        return chance_of(latest_paths(Path(folder)), series, of, above, below)
+        return answer_from(Path(folder), Question(of, above, below, series, minus))
 
 
 def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> Audit:

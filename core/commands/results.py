@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from freight.core.commands.chance import Level, Period, chance_of, paths_table
+from freight.core.commands.chance import Answering
 from freight.core.commands.forecast.command import Forecast, Request, forecast_from
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
@@ -16,14 +16,14 @@ from freight.core.report.document import Document
 from freight.core.report.page import Report
 from freight.core.report.run import run_page, run_summary
 from freight.core.runs.record import RunFolder
-from freight.core.runs.schema import TABLES
+from freight.core.runs.schema import TABLES, SavedPaths
 from freight.core.runs.standing import latest_paths
 from freight.core.runs.tables import as_stored
 from freight.core.store.folder import current
 
 
 @dataclass(frozen=True, repr=False)
-class Run:
+class Run(Answering):
     """Each table is one of the folder's CSV files. One that does not apply to the spec is empty."""
 
     name: str
@@ -59,20 +59,9 @@ class Run:
         """What the command prints."""
         return run_summary(self.stored, self.folder)
 
-    @property
-    def paths(self) -> pd.DataFrame:
-        """Those of the latest forecast, with a row for each coming date and a column for each sample path."""
-        with command():
-            return paths_table(latest_paths(self.folder))
-
-    def chance(self, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> float:
-        """The chance, by the latest forecast, that a date's value or a contract's average ends above or below a level.
-
-        `of` is a date, "D+7", "2026-06", "2026-Q3", 2027 or a tenor such as "M+1". A level may be "latest", or
-        "quote" for the contract's own. `series` names one of several targets.
-        """
-        with command():
-            return chance_of(latest_paths(self.folder), series, of, above, below).chance
+    def _standing_paths(self) -> list[SavedPaths]:
+        """Those of the latest forecast, which may be a morning's."""
+        return latest_paths(self.folder)
 
     def forecast(
         self,

@@ -11,6 +11,7 @@ import numpy as np
 from freight.core.contract.errors import InputError, suggest
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.target import Target
+from freight.core.history.contracts import steps_in_use
 from freight.core.history.outlook import Outlook
 from freight.core.runs.record import check_format
 from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
@@ -27,6 +28,7 @@ def latest_saved_paths(target: Target, distribution: Distribution, sound: bool =
     series, paths, quotes = target.series, distribution.paths(-1), latest_quotes(target)
     outlook = Outlook.of(series, len(paths))
     days = {"dates": outlook.dates, "coming": outlook.coming, "closes": series.closing(outlook.coming)}
+    tested = [tenor for tenor in target.tenors if tenor not in target.untested]
     return SavedPaths(
         name=target.name,
         sound=sound,
@@ -36,6 +38,9 @@ def latest_saved_paths(target: Target, distribution: Distribution, sound: bool =
         paths=paths,
         quotes={str(contract): quote.value for contract, quote in quotes.items()},
         quoted={str(contract): str(quote.date) for contract, quote in quotes.items()},
+        points=distribution.points[-1].copy(),
+        outdated=tuple(str(contract) for contract, quote in quotes.items() if not quote.is_current(series, -1)),
+        tested_steps=steps_in_use(tested, series, target.task.horizon),
         **{name: dates.astype(np.int64) for name, dates in days.items()},
     )
 

@@ -1,54 +1,83 @@
-"""What a forecast's saved paths come to in a period that the user names."""
+"""What a saved forecast says of a period that the user names, and what the market asks for it."""
 
 import datetime as dt
-import re
+from collections.abc import Collection
+from dataclasses import dataclass
 
 import numpy as np
 
 from freight.core.contract.errors import InputError
+from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
-from freight.core.history.contracts import TENOR, Contract
-from freight.core.history.outlook import Outlook
+from freight.core.history.contracts import Contract, Strip
+from freight.core.history.outlook import Average, Outlook
 from freight.core.runs.schema import SavedPaths
+from freight.core.sources.curves.typed import read_period
+
+Period = str | int | dt.date
 
 
-def outcomes_of(saved: SavedPaths, of: str | int | dt.date) -> tuple[str, bool, Floats]:
-    """The period as the tables write it, whether it is a contract, and its value or average on each path."""
+@dataclass(frozen=True)
+class Leg:
+    """One period: a date's value, or a contract's or a strip's average."""
+
+    name: str  # as the tables write it
+    is_average: bool
+    forecast: float
+    outcomes: Floats  # on each path
+    untested: bool
+    quote: float | None = None
+    quoted_by: Collection[str] = ()  # the contracts whose quotes make it up
+
+
+def leg_of(saved: SavedPaths, typed: Period) -> Leg:
     dates, coming = saved.dates.astype("datetime64[D]"), saved.coming.astype("datetime64[D]")
     outlook = Outlook(Frequency(saved.frequency), dates, saved.values, coming)
-    origin = outlook.dates[-1]
-    text = f"{of:%Y-%m-%d}" if isinstance(of, dt.date) else str(of).strip().upper()
-    contract = Contract.at(text, origin) if TENOR.fullmatch(text) else Contract.named(text)
-    if contract:
-        return str(contract), True, _averages(saved, outlook, contract)
-    step = _step_on(saved, outlook, _day(text, origin))
-    return str(outlook.coming[step]), False, saved.paths[step]
+    points, tested = saved.points, saved.tested_steps or len(saved.paths)
+    if points is None:
+        points = saved.paths.mean(axis=1)
+        notice("An earlier release saved these paths without their forecast, so their mean stands in for it.")
+    if not isinstance(period := read_period(typed, dates[-1]), Contract):
+        step = _step_on(saved, outlook, period)
+        return Leg(str(coming[step]), False, float(points[step]), saved.paths[step], step >= tested)
+    average, cover = _average(saved, outlook, period), _quoted_cover(saved, period)
+    quote = sum(saved.quotes[str(part)] * (part.months / period.months) for part in cover) if cover else None
+    forecast, outcomes = average.forecast(points), average.outcomes(saved.paths)
+    return Leg(str(period), True, forecast, outcomes, average.steps.stop > tested, quote, list(map(str, cover)))
 
 
-def _day(text: str, origin: np.datetime64) -> np.datetime64:
-    if later := re.fullmatch(r"D\+(\d{1,5})", text):
-        return origin + np.timedelta64(int(later[1]), "D")
-    try:
-        return np.datetime64(dt.date.fromisoformat(text))
-    except ValueError:
-        raise InputError(
-            f'"{text}" is no period. Write a date such as 2026-06-15, D+7 for seven days after the last value, '
-            "a contract such as 2026-06, 2026-Q3 or 2027, or a tenor such as M+1 or Q+1."
-        ) from None
+def _quoted_cover(saved: SavedPaths, period: Contract) -> list[Contract]:
+    """Its own quote's contract, or else others that have each of its months once. Current ones go first."""
+    if str(period) in saved.quotes:
+        return [period]
+    return _cover(period, saved.quotes.keys() - set(saved.outdated)) or _cover(period, saved.quotes)
 
 
-def _averages(saved: SavedPaths, outlook: Outlook, contract: Contract) -> Floats:
+def _cover(period: Contract, names: Collection[str]) -> list[Contract]:
+    """Of these contracts, those of the length in which a strip is written go first, and then the shortest."""
+    written = min(period.first.months, period.last.months) if isinstance(period, Strip) else 1
+    quoted = sorted(filter(None, map(Contract.named, names)), key=lambda part: (part.months != written, part.months))
+    covers: dict[int, list[Contract]] = {period.months: []}  # of the months from each one to the end
+    for month in reversed(range(period.months)):
+        for part in quoted:
+            if part.first_month == period.first_month + month and month + part.months in covers:
+                covers.setdefault(month, [part, *covers[month + part.months]])
+    return covers.get(0, [])
+
+
+def _average(saved: SavedPaths, outlook: Outlook, period: Contract) -> Average:
     if saved.weekly_means:
-        raise InputError(f"Weekly means do not give the average of {contract}. Ask about a date, or remove `average`.")
-    average, rows = outlook.average(contract), contract.rows(outlook.coming)
-    if not (rows.stop or (average and average.missing)):
-        raise InputError(f"{contract} has settled: the forecast is from {outlook.dates[-1]}. Ask about a later one.")
-    if contract.months < (frequency := Frequency(saved.frequency)).rules.months:
-        raise InputError(f"{contract} is a month, but the series is {frequency}. Ask about a quarter or a year.")
-    if not average:
-        raise _out_of_reach(contract, outlook, f"Add {contract.tenor_at(outlook.dates[-1])} to backtest.contracts")
-    return average.outcomes(saved.paths)
+        raise InputError(f"Weekly means do not give the average of {period}. Ask about a date, or remove `average`.")
+    origin, ends = outlook.dates[-1], [period.first, period.last] if isinstance(period, Strip) else [period]
+    for end in ends:
+        if not (end.rows(outlook.coming).stop or ((known := outlook.average(end)) and known.missing)):
+            raise InputError(f"{end} has settled: the forecast is from {origin}. Ask about a later one.")
+        if end.months < outlook.frequency.rules.months:
+            raise InputError(f"{end} is a month, but the series is {saved.frequency}. Ask about a quarter or a year.")
+    if not (average := outlook.average(period)):
+        raise _out_of_reach(period, outlook, f"Add {ends[-1].tenor_at(origin)} to backtest.contracts")
+    return average
 
 
 def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from freight.core.commands.chance import Level, Period, chance_of, paths_table
+from freight.core.commands.chance import Answering
 from freight.core.commands.forecast.folders import (
     Results,
     as_json,
@@ -52,7 +52,7 @@ ENTRIES = {
 
 
 @dataclass(frozen=True)
-class Forecast:
+class Forecast(Answering):
     folder: Path | None  # None if nothing was written
     next: pd.DataFrame
     averages: pd.DataFrame
@@ -81,14 +81,8 @@ class Forecast:
         saved = f"Saved in {self.folder}" if self.folder else ""
         return Document("", [*self.outlook, *self.changes, self.entry, saved])
 
-    @property
-    def paths(self) -> pd.DataFrame:
-        """As `Run.paths`, by this forecast."""
-        return paths_table(self.saved_paths)
-
-    def chance(self, of: Period, above: Level = None, below: Level = None, series: str | None = None) -> float:
-        """As `Run.chance`, by this forecast."""
-        return chance_of(self.saved_paths, series, of, above, below).chance
+    def _standing_paths(self) -> list[SavedPaths]:
+        return self.saved_paths
 
 
 @dataclass(frozen=True)

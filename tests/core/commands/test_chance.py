@@ -2,6 +2,8 @@ import datetime as dt
 import json
 import shutil
 
+import numpy as np
+import pandas as pd
 import pytest
 from markets import ROOT, made_once, run_spec, walk, write_curve, write_prices
 from typer.testing import CliRunner
@@ -40,8 +42,20 @@ def test_chances_agree_with_the_bounds():
         ("2021-01", {"above": 1}, "2021-01 has settled"),
         ("2021-02-23", {"above": 1}, "not in a coming period"),
         ("2021-02-27", {"above": 1}, "2021-02-26 or 2021-03-01"),
-        ("March", {"above": 1}, "no period"),
-        ("M+1", {}, "Give a level"),
+        ("March", {"above": 1}, "no period. It has no year"),
+        ("Q1", {}, r"no year.*Q\+1"),
+        ("FEFZ6", {}, "one digit"),
+        ("Mar 5 2021", {}, "Write a date like"),
+        ("M+0-M+1", {}, "give the second contract as `minus`"),
+        ("Q1-21/Q2-21", {}, "Write a strip by its ends"),
+        ("M+1..", {}, "no period"),
+        ("M+1..M+0", {}, "2021-03..2021-02 runs backwards"),
+        ("2020-12..2021-03", {}, "2020-12 has settled"),
+        ("M+1..M+6", {}, r"2021-03..2021-08 is out of reach.*Add M\+6"),
+        ("2021-03-01..2021-03-05", {}, "ends of a strip are contracts"),
+        ("M+1", {"minus": "Mar-21"}, "Both legs of the spread are 2021-03"),
+        ("M+1", {"minus": "M+0", "above": "latest"}, "no last value"),
+        ("M+1", {"above": "quote"}, "no quote for 2021-03"),
         ("M+1", {"above": "98,5"}, "no level"),
         ("M+1", {"above": float("nan")}, "no level"),
         ("M+1", {"above": 2, "below": 1}, "No value is both"),
@@ -74,9 +88,13 @@ def test_the_command_answers_from_the_latest_forecast_of_the_folders_own_model()
             "series": "target",
             "origin": "2021-03-01",
             "period": "2021-03-08",
+            "minus": None,
             "average": False,
             "above": PRICES[303],
             "below": None,
+            **today.next.iloc[4][["forecast", "lower_80", "upper_80", "lower_95", "upper_95"]],
+            **dict.fromkeys(["quote", "quoted", "gap"]),
+            "untested": False,
         }
     )
     naive(299)
@@ -92,12 +110,108 @@ def test_a_format_1_folder_answers_after_its_next_forecast():
     assert run.chance(step["date"], above=step["upper_80"]) == 0.1
 
 
-def test_a_level_that_is_the_quote_has_its_date():
+def test_a_quote_that_is_older_than_the_forecast_has_its_date_and_no_gap():
     write_curve(write_prices(PRICES[:300])[:299], lambda row, _: PRICES[row])
     run_spec(
         {"forecaster": "naive"}, {"target": {"path": "prices.csv", "curve": "curve.csv"}}, backtest={"horizon": 26}
     )
     ask = ["chance", "out", "--of", "M+1", "--above"]
-    assert "The quote is from 2021-02-22." in CliRunner().invoke(app, [*ask, "quote"]).stdout
-    assert json.loads(CliRunner().invoke(app, [*ask, "quote", "--json"]).stdout)["quoted"] == "2021-02-22"
-    assert "quote" not in CliRunner().invoke(app, [*ask, "latest"]).stdout
+    assert "but from 2021-02-22" in CliRunner().invoke(app, [*ask, "quote"]).stdout
+    answer = json.loads(CliRunner().invoke(app, [*ask, "quote", "--json"]).stdout)
+    assert (answer["quoted"], answer["gap"]) == ("2021-02-22", None)
+    assert answer["above"] == answer["quote"] == pytest.approx(PRICES[298])
+
+
+def test_format_2_paths_answer_with_their_mean_for_the_forecast():
+    shutil.copytree(ROOT / "tests/released/format-2/desk", "old")
+    run = freight.load("old/run")
+    with pytest.warns(UserWarning, match="their mean stands in"):
+        answer = run.chance("M+1", minus="M+0", series="large")
+    march, april = pd.read_csv("old/run/live/latest/averages.csv").query("series == 'large'").to_dict("records")
+    assert answer["quote"] == april["quote"] - march["quote"]
+    assert answer["forecast"] == pytest.approx(april["forecast"] - march["forecast"], abs=0.002 * april["forecast"])
+
+
+# The quarters disagree with their months, to show which were used. May's quote is a week old.
+QUOTES = {"Mar-21": 90, "Apr-21": 93, "May-21": 80, "Jun-21": 99, "Q2 21": 97, "Q3 21": 103}
+QUOTES |= {"Jul-21": 101, "Aug-21": 102, "Sep-21": 109}
+
+
+@made_once
+def quoted_run():
+    dates = write_prices(PRICES[:300])
+    rows = [(day, *quote) for day in dates[-20:] for quote in QUOTES.items() if quote[0] != "May-21" or day < dates[-4]]
+    pd.DataFrame(rows, columns=["date", "contract", "price"]).to_csv("curve.csv", index=False)
+    backtest = {"horizon": 3, "contracts": ["m+1", "Q+1", "Q + 2"], "levels": [50, 90]}
+    backtest["start"] = "2020-07-01"  # Q+1 then settles once, in December, and Q+2 never.
+    run_spec({"forecaster": "ar"}, {"target": {"path": "prices.csv", "curve": "curve.csv"}}, backtest=backtest)
+
+
+def test_without_a_level_a_contract_has_its_row_of_the_averages():
+    quoted_run()
+    run = freight.load("out")
+    assert run.averages["tenor"].tolist() == ["M+1", "Q+1", "Q+2"]
+    numbers = ["forecast", "lower_50", "upper_50", "lower_90", "upper_90", "quote", "gap"]
+    for row in run.averages.to_dict("records"):
+        answer = run.chance(row["tenor"])
+        assert answer[numbers].tolist() == pytest.approx([row[name] for name in numbers], rel=1e-12)
+        assert (answer["period"], answer["untested"]) == (row["contract"], row["tenor"] == "Q+2")
+        assert "chance" not in answer
+
+
+def test_a_strip_is_the_mean_of_its_months_and_a_spread_their_difference_on_each_path():
+    quoted_run()
+    run = freight.load("out")
+    months = run.paths.groupby(run.paths.index.month).mean()
+    strip, spread = months.loc[3:8].mean(), months.loc[4:6].mean() - months.loc[7:9].mean()
+    assert run.chance("M+1..M+6", above=PRICES[299]) == (strip > PRICES[299]).mean()
+    assert run.chance("M+1..M+6")["upper_90"] == pytest.approx(np.sort(strip)[949:951].mean())
+    assert run.chance("Q2-21", above="quote", minus="Q3-21") == (spread > 97 - 103).mean()
+    assert run.chance("Q3-21", below=0, minus="D+1") == (months.loc[7:9].mean() < run.paths.iloc[0]).mean()
+    assert run.chance("Q2..Q3")["forecast"] == pytest.approx(run.averages["forecast"][1:].mean(), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("of", "quote", "is_current"),
+    [
+        ("Jun-21", 99, True),  # No tenor of the spec names it.
+        ("Jul-21..Sep-21", (101 + 102 + 109) / 3, True),
+        ("Q2 21..Q3 21", (97 + 103) / 2, True),
+        ("M+1..M+6", (90 + 3 * 97 + 101 + 102) / 6, True),  # The quarter is newer than one of its months.
+        ("Mar..May", (90 + 93 + 80) / 3, False),
+        ("M+0..M+1", None, False),
+        ("Q+0", None, False),
+        ("2021-03-15", None, False),
+    ],
+)
+def test_a_period_is_quoted_by_the_contracts_that_cover_it_exactly(of, quote, is_current):
+    quoted_run()
+    answer = freight.load("out").chance(of)
+    assert answer["quote"] == pytest.approx(quote)
+    assert (answer["gap"] is not None) == is_current
+
+
+def test_brokers_spellings_name_the_same_period():
+    quoted_run()
+    run = freight.load("out")
+    spellings = {
+        "2021-03": ["Mar-21", "Mar 21", "MAR21", "march 2021", "m+1", "+1MON", "2021M3"],
+        "2021-Q2": ["Q2 21", "Q2-21", "2Q21", "2021Q2", "q+1", "+1Q"],
+        "2021-03..2021-Q2": ["M+1..Q+1", "Mar 21 .. 2Q21", "mar..q2"],
+    }
+    for period, typed in spellings.items():
+        assert {run.chance(text)["period"] for text in typed} == {period}
+    for year in ("Cal 22", "Cal+1", "+1CAL", "Y+1", 2022):
+        with pytest.raises(freight.InputError, match="2022 is out of reach"):
+            run.chance(year)
+
+
+def test_the_printed_answer_has_the_chance_the_range_the_quote_and_any_doubt():
+    quoted_run()
+    answer = freight.load("out").chance("Q+1", minus="Q+2")
+    ask = ["chance", "out", "--of", "Q+1", "--minus", "Q+2", "--above", "quote"]
+    chance, forecast, quote, doubt = CliRunner().invoke(app, ask).stdout.splitlines()
+    assert chance.startswith("The chance that 2021-Q2 minus 2021-Q3 is above the quote is ")
+    assert f"90%: {answer['lower_90']:.2f} to {answer['upper_90']:.2f}" in forecast
+    assert quote == f"The quote is -6.00, so the gap is {answer['forecast'] + 6:+.2f}."
+    assert "untested" in doubt
