@@ -37,15 +37,18 @@ def clark_west(small: Floats, large: Floats, actual: Floats) -> Test:
     return Test(_tail_probability(statistic, freedom), freedom)
 
 
-def side_test(said: Flags, happened: Flags, horizon: int) -> tuple[float, float, float]:
+def side_test(said: Flags | Floats, happened: Flags | Floats, horizon: int) -> tuple[float, float, float]:
     """The share of right calls, the share that chance would give, and the two-sided p-value for their difference.
 
     Chance is not one half: where outcomes are skewed, always calling the same side is right more often than that
-    (Pesaran and Timmermann, 1992).
+    (Pesaran and Timmermann, 1992). Several targets are (origins, targets), with NaN where one has no call. Each has its
+    own chance, and an origin's calls count as one, since they err together.
     """
-    by_chance = said.mean() * happened.mean() + (1 - said.mean()) * (1 - happened.mean())
-    statistic, freedom = _t_statistic((said - said.mean()) * (happened - happened.mean()), horizon)
-    return float(np.mean(said == happened)), float(by_chance), 2 * _tail_probability(abs(statistic), freedom)
+    said, happened = (np.reshape(sides, (len(sides), -1)).astype(float) for sides in (said, happened))
+    ups, rises, made = np.nanmean(said, axis=0), np.nanmean(happened, axis=0), ~np.isnan(said)
+    by_chance = np.average(ups * rises + (1 - ups) * (1 - rises), weights=made.sum(axis=0))
+    statistic, freedom = _t_statistic(np.nansum((said - ups) * (happened - rises), axis=1), horizon)
+    return float((said == happened)[made].mean()), float(by_chance), 2 * _tail_probability(abs(statistic), freedom)
 
 
 def holm(p_values: Floats) -> Floats:
@@ -104,7 +107,7 @@ def _most_waves(origins: int) -> float:
 
 def _tail_probability(statistic: float, freedom: int) -> float:
     """The chance of a larger statistic, by Student's t distribution."""
-    from scipy.special import stdtr  # A morning's forecast makes no test, and should not wait for SciPy.
+    from scipy.special import stdtr  # A morning without quotes makes no test, and should not wait for SciPy.
 
     return float(stdtr(freedom, -statistic))
 
