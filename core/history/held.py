@@ -1,5 +1,6 @@
-"""A history in which some inputs have stood still since an instant. It tells a forecast's causes apart."""
+"""A history in which some inputs have brought no surprise since an instant. It tells a forecast's causes apart."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,16 @@ from freight.core.history.market import Market
 from freight.core.history.series import Series
 
 
-def held_series(series: Series, instant: np.datetime64) -> Series:
-    """Its later periods repeat the value that was its newest then. One that is known ahead announces nothing more."""
+def held_series(series: Series, instant: np.datetime64, expected: Collection[float] = ()) -> Series:
+    """Its later periods take the values that were expected then, and beyond those repeat the last.
+
+    One that is known ahead announces nothing more.
+    """
     known = series.as_of(instant)
     if series.ahead or not len(known):
         return known
-    values = np.append(known.first_release, np.full(len(series) - len(known), known.latest_release[-1]))
+    path = np.array([known.latest_release[-1], *expected])
+    values = np.append(known.first_release, path.take(range(1, 1 + len(series) - len(known)), mode="clip"))
     return replace(known, dates=series.dates, known_at=series.known_at, first_release=values)
 
 

@@ -11,7 +11,7 @@ from freight.core.history.contracts import Contract, steps_in_use
 from freight.core.history.headlines import read_by
 from freight.core.history.history import UNNAMED
 from freight.core.morning.carry_on import row_of_the_fit
-from freight.core.morning.causes import Period, noted
+from freight.core.morning.causes import Subject, noted
 from freight.core.morning.morning import Morning, TargetForecast
 from freight.core.report.note.content import Section
 from freight.core.runs import ledger
@@ -76,7 +76,7 @@ def _date_shown(coming: pd.DataFrame, last_note: pd.DataFrame) -> np.datetime64:
     return np.datetime64((shared if len(shared) else coming["date"]).iloc[-1], "D")
 
 
-def _periods(averages: pd.DataFrame, date: np.datetime64 | None) -> list[Period]:
+def _periods(averages: pd.DataFrame, date: np.datetime64 | None) -> list[Subject]:
     names = averages["contract"][averages["remaining"] > 0] if len(averages) else ()
     return [*filter(None, map(Contract.named, names)), *([] if date is None else [date])]
 

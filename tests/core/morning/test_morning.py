@@ -12,6 +12,7 @@ import pytest
 from markets import BDI_SYSTEM, made_once, run_desk, run_spec, walk, write_curve, write_market, write_news, write_prices
 
 from freight.core import Forecaster
+from freight.core.api import forecast
 
 PRICES = (150 * walk(130)).round()
 DATES = pd.bdate_range("2020-01-01", periods=130)
@@ -66,12 +67,48 @@ def test_each_cause_is_what_its_input_adds(offer):
     run.forecast(DATES[121])
     today = run.forecast(DATES[122])
     causes, move = today.causes.set_index("cause")["change"], PRICES[122] - PRICES[121]
-    assert causes[["corrected data", "time passing", "fuel", "news"]].to_list() == pytest.approx(
-        [0, -1, 2 * (fuel[122] - fuel[121]), 5 * 0.8], abs=1e-6
+    assert list(causes.index) == ["corrected data", "spot", "curve", "fuel", "news"]
+    assert causes[["corrected data", "fuel", "news"]].to_list() == pytest.approx(
+        [0, 2 * (fuel[122] - fuel[121]), 5 * 0.8], abs=1e-6
     )
-    assert causes["spot"] + causes["curve"] == pytest.approx(4 * move)
-    assert 0 < causes["curve"] / move < 3
+    assert causes["spot"] + causes["curve"] == pytest.approx(4 * move - 1)  # The date has come one step nearer.
     assert "Rates &lt;b&gt;soar&lt;/b&gt; 运价大涨" in today.report.html
+
+
+class Following(Forecaster):
+    """Goes on by its own last change, and by half of how far the other target is off a rise of 10 a day."""
+
+    tolerates_gaps = True
+
+    @property
+    def reads(self):
+        return super().reads | {"targets"}
+
+    @property
+    def history(self):
+        return 2
+
+    def predict(self, state, window):
+        (other,) = (window.signals[name] for name in window.other_targets)
+        pace = window.target[-1] - window.target[-2] + (other[-1] - other[-2] - 10) / 2
+        return window.target[-1] + pace * np.arange(1, len(window.future) + 1)
+
+
+@pytest.mark.parametrize("days", [1, 3])
+@pytest.mark.parametrize(("own", "other"), [(0, 0), (4, 0), (-4, 6)])
+def test_each_price_is_credited_with_its_surprise_and_a_rally_that_was_expected_moves_nothing(offer, days, own, other):
+    offer("following", Following)
+    ramp, today = 5000 + 10.0 * np.arange(130), np.arange(130) == FIT + days
+    write_prices((ramp + own * today)[: FIT + days + 1], "a.csv")
+    write_prices((ramp + other * today)[: FIT + days + 1], "b.csv")
+    targets = {name: {"path": f"{name}.csv", "end": DATES[FIT].date()} for name in "ab"}
+    run = run_desk(targets, {"forecaster": "following"}, backtest={"horizon": 5})
+    run.forecast(DATES[FIT])
+    changes = {f"data.targets.{name}.end": None for name in targets}
+    causes = forecast(run.folder, DATES[FIT + days].date(), changes).causes.query("series == 'a'")
+    left = 5 - days  # the steps to the last date that both notes reach
+    expected = {"corrected data": 0, "spot": own * (1 + left), "other series": other / 2 * left}
+    assert dict(zip(causes["cause"], causes["change"], strict=True)) == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_causes_add_up_for_a_desk_and_after_a_refit():
@@ -86,7 +123,7 @@ def test_the_causes_add_up_for_a_desk_and_after_a_refit():
     first = run.forecast(days[256])
     today = run_desk(targets, backtest=backtest).forecast(days[259])
     causes = today.causes.pivot(index="series", columns="cause", values="change")
-    assert set(causes) == {"refit", "time passing", "spot", "curve", "other series"}
+    assert set(causes) == {"refit", "spot", "curve", "other series"}
     assert (causes[["refit", "curve"]].abs() > 1e-6).all(axis=None)
     np.testing.assert_allclose(causes.sum(axis=1), today.averages["forecast"] - first.averages["forecast"])
     assert causes.loc["index", "curve"] == pytest.approx(0.1 * causes["curve"][["a", "b"]].sum())

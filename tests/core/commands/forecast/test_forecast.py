@@ -274,11 +274,11 @@ def test_one_more_price_costs_one_decomposition_and_saying_why_the_forecast_move
     model, windows = {"decomposer": {"use": "vmd", "modes": 3, "window": 32}, "forecaster": "ar"}, []
     saved, decompose = fitted(model), Vmd.decompose
     monkeypatch.setattr(Vmd, "decompose", lambda self, window: windows.append(window[-1]) or decompose(self, window))
-    saved.forecast(DATES[FIT + 1])
+    expected = saved.forecast(DATES[FIT + 1]).next["forecast"][0]
     assert windows == pytest.approx([PRICES[FIT + 1]])
     windows.clear()
-    saved.forecast(DATES[FIT + 2])  # The cause "time passing" holds the price where the last note had it.
-    assert windows == pytest.approx([PRICES[FIT + 2], PRICES[FIT + 1]])
+    saved.forecast(DATES[FIT + 2])  # The spot's surprise is measured from the price that the last note expected.
+    assert windows == pytest.approx([PRICES[FIT + 2], expected])
     windows.clear()
     write_prices(PRICES[: FIT + 4])
     run_spec(model)
