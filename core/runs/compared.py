@@ -68,7 +68,7 @@ class Runs:
             else:
                 self.series[name] = series
             names[name] = twin or name
-        self.sums |= {names[name] for name, source in run.sources.items() if source.get("tracks")}
+        self.sums |= {names[name] for name, source in run.sources.items() if source["tracks"]}
 
     @property
     def rivals(self) -> list[str]:
@@ -80,7 +80,7 @@ class Runs:
         baselines: dict[str, Any] = {}
         metrics: dict[str, Metric] = {}
         for folder, run in self.folders.items():
-            for baseline in run.record.spec["backtest"].get("baselines", ()):
+            for baseline in run.record.spec["backtest"]["baselines"]:
                 if baselines.setdefault(name := baseline["use"], baseline) != baseline:
                     notice(f'{folder} sets the baseline "{name}" otherwise. That of the first run is shown.')
             for metric in _metrics_of(folder, run):
@@ -91,15 +91,15 @@ class Runs:
     def backtest_rows(self, folder: Path) -> pd.DataFrame:
         """Of dates and of contracts. They go by their dates, since other runs may know values in between."""
         run, names = self.folders[folder], self.names[folder]
-        own, rows = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
+        model, rows = run.record.spec["name"], run.tables["forecasts"].assign(tenor="")
         if (path := current(folder / "crps.csv")).exists():
             # The file has a column for each baseline, and the run's own scores under "crps".
             place, scores = ["series", "origin", "step"], with_series({"crps": read_csv(path)}, list(names))["crps"]
             scores = scores.drop(columns="hindsight", errors="ignore").rename(columns={"crps": ""})
-            scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": own}})
+            scores = scores.melt(place, var_name="model", value_name="crps").replace({"model": {"": model}})
             rows = rows.merge(scores, "left", [*place, "model"])
         rows = pd.concat([rows, run.tables["contracts"]]).drop(columns="step")
-        rows = rows.assign(baseline=rows["model"].replace(own, ""), hindsight=run.record.hindsight or "")
+        rows = rows.assign(baseline=rows["model"].replace(model, ""), hindsight=run.record.hindsight or "")
         return pd.concat(
             with_outcomes(self.series[known_as], rows[rows["series"] == name]).assign(series=known_as)
             for name, known_as in names.items()
@@ -127,7 +127,7 @@ def _read_run(folder: Path) -> RunFolder:
 
 
 def _metrics_of(folder: Path, run: RunFolder) -> Iterator[Metric]:
-    for settings in run.record.spec["backtest"].get("metrics", ()):
+    for settings in run.record.spec["backtest"]["metrics"]:
         try:
             yield create(Metric, settings, {"saved": True})
         except (InputError, ValueError) as error:

@@ -42,10 +42,10 @@ def _series(name: str, rows: pd.DataFrame, source: Json) -> Series:
     dates = rows["date"].to_numpy("datetime64[D]")
 
     def days(key: str) -> tuple[dt.date, ...]:
-        written = (day.get(name) if isinstance(day, dict) else day for day in source.get(key, ()))
+        written = (day.get(name) if isinstance(day, dict) else day for day in source[key])
         return tuple(map(dt.date.fromisoformat, filter(None, written)))
 
-    calendar = Calendar(source.get("calendar"), days("closed"), days("drop"))
+    calendar = Calendar(source["calendar"], days("closed"), days("drop"))
     series = Series.of(name, frequency_of(name, dates), dates, rows["target"].to_numpy(float))
     return replace(series, calendar=calendar)
 

@@ -11,15 +11,17 @@ import pandas as pd
 from freight.core.contract.addresses import redacted_values
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog
+from freight.core.contract.settings import Settings
 from freight.core.contract.views import CURVE
 from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.target import Target
 from freight.core.history.history import UNNAMED
-from freight.core.runs import provenance
+from freight.core.runs import format_1, provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
 from freight.core.runs.tables import Tables, joined, tables_of, with_series
-from freight.core.spec.keys import Spec
+from freight.core.spec.keys import Backtest, Spec
+from freight.core.spec.sources import TargetSource
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current, recover
 
@@ -41,12 +43,13 @@ class RunFolder:
         try:
             written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
-            record, known = _with_targets(RunRecord.model_validate(written)), known or {}
+            record, known = _completed(RunRecord.model_validate(written)), known or {}
             paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in known}
             tables = {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
             tables = with_series(tables, [target.name for target in record.targets])
             tables |= {name: pd.DataFrame() if table.empty else table for name, table in known.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
+            tables = format_1.migrated_tables(tables) if record.format == 1 else tables
             learned = path.read_text("utf-8") if (path := current(folder / "learned.txt")).exists() else ""
             return cls(record, tables, learned)
         except (OSError, ValueError, KeyError, TypeError) as error:
@@ -81,13 +84,19 @@ def targets_by_key(data: Json) -> dict[str, Json]:
     return {f"targets.{name}": source for name, source in data["targets"].items()}
 
 
-def _with_targets(record: RunRecord) -> RunRecord:
-    """run.json does not list the only target, whose verdict is the run's."""
-    if record.targets:
-        return record
-    (key,) = targets_by_key(record.spec["data"])
-    only = TargetRecord(name=key.partition(".")[2] or UNNAMED, key=key, origins=record.origins)
-    return record.model_copy(update={"targets": [only]})
+def _completed(record: RunRecord) -> RunRecord:
+    """An earlier run's spec lacks the keys that have come since. And run.json does not list the only target."""
+    spec, sources = record.spec, targets_by_key(record.spec["data"])
+    spec["backtest"] = _defaults(Backtest) | {"baselines": []} | spec["backtest"]
+    for source in sources.values():
+        source |= _defaults(TargetSource) | source
+    only = [TargetRecord(name=key.partition(".")[2] or UNNAMED, key=key, origins=record.origins) for key in sources]
+    return record.model_copy(update={"targets": record.targets or only})
+
+
+def _defaults(settings: type[Settings]) -> Json:
+    fields = settings.model_fields.items()
+    return {field.alias or name: field.get_default(call_default_factory=True) for name, field in fields}
 
 
 def learned_text(learned: Mapping[str, str]) -> str:
