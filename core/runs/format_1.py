@@ -1,4 +1,4 @@
-"""The migration from format 1, which no other module knows. Its model and its averages differ from format 2's."""
+"""The migration from format 1, which no other module knows. Only its model differs from format 2's."""
 
 from pathlib import Path
 
@@ -7,13 +7,6 @@ from freight.core.contract.views import State
 from freight.core.history.series import Series
 from freight.core.runs.ledger import foreign_entries
 from freight.core.runs.ledger_file import read_ledger
-from freight.core.runs.tables import Tables
-
-
-def migrated_tables(tables: Tables) -> Tables:
-    """It knew no contracts but months."""
-    averages = tables["averages"]
-    return tables | {"averages": averages.assign(contract=averages["month"]) if len(averages) else averages}
 
 
 def migrated_model(state: State, folder: Path) -> State:

@@ -17,7 +17,7 @@ from freight.core.engine.desk import Desk
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.target import Target
 from freight.core.history.history import UNNAMED
-from freight.core.runs import format_1, provenance
+from freight.core.runs import provenance
 from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origins, RunRecord, TargetRecord
 from freight.core.runs.tables import Tables, joined, tables_of, with_series
 from freight.core.spec.keys import Backtest, Spec
@@ -49,7 +49,6 @@ class RunFolder:
             tables = with_series(tables, [target.name for target in record.targets])
             tables |= {name: pd.DataFrame() if table.empty else table for name, table in known.items()}
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
-            tables = format_1.migrated_tables(tables) if record.format == 1 else tables
             learned = path.read_text("utf-8") if (path := current(folder / "learned.txt")).exists() else ""
             return cls(record, tables, learned)
         except (OSError, ValueError, KeyError, TypeError) as error:
