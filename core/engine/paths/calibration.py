@@ -8,7 +8,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints, sealed
 from freight.core.engine.horizons import key_steps
-from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.paths.distribution import Calibrated
 from freight.core.engine.paths.order import OrderOfErrors, renewals
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.history.series import Series
@@ -18,7 +18,7 @@ TENTH_OVER_MEAN = 1.6  # A normal move exceeds the mean size by this factor once
 FEW_ERRORS = 10
 
 
-def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed: int, name: str = "") -> Distribution:
+def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed: int, name: str = "") -> Calibrated:
     """The forecasts from `past.start` on, of the target of that name."""
     record, shown = track_record(past, target), past.between(past.start, past.stop)
     with checks.blaming(calibrator, f"on the forecasts of {target.name}"):
@@ -26,7 +26,7 @@ def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed
     if shown.shapes is not None:  # A forecaster's own paths say best how its steps hang together.
         correlations = np.where(np.isnan(shown.shapes[..., -1]), correlations, shown.shapes[..., -1])
     origins, order = np.arange(past.start, past.stop), OrderOfErrors(record, target.period_ends, name, seed)
-    return Distribution(shown.forecasts, record.lowest[origins], record.steps, distances, correlations, origins, order)
+    return Calibrated(shown.forecasts, record.steps, record.lowest[origins], distances, correlations, origins, order)
 
 
 def track_record(past: PastForecasts, target: Series) -> TrackRecord:

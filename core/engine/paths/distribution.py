@@ -1,13 +1,10 @@
-"""Joint sample paths. Every bound, average and chance is read off them.
+"""Joint sample paths. Every bound, average and chance is read off them."""
 
-At each step the paths take evenly spaced quantiles as their values, and chance decides only which path takes which.
-So a step's bounds can be read without drawing the paths, and carry no sampling noise. The values lie on straight lines
-between a few *knots*, and their mean is the point.
-"""
-
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
@@ -20,39 +17,60 @@ SCORED_EVERY = 20  # One path in so many is enough to score a whole distribution
 
 
 @dataclass(frozen=True)
-class Distribution:
+class Distribution(ABC):
     """The forecasts from several origins."""
 
     points: Floats  # (origins, steps)
+    key_steps: Ints  # those that are calibrated
+
+    @abstractmethod
+    def at(self, places: Ints | slice, steps: int | None = None) -> Self:
+        """From these of its origins, and up to that step."""
+
+    @abstractmethod
+    def paths(self, place: int, steps: int | None = None) -> Floats:
+        """(steps, paths) from one of its origins."""
+
+    @abstractmethod
+    def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
+        """For each count, the values that have so many paths below them, and above them: each (origins, steps)."""
+
+    def columns(self, levels: Sequence[int]) -> dict[str, Floats]:
+        """forecast, lower_80 and so on, each (origins, steps)."""
+        columns = {"forecast": self.points}
+        for level, (lower, upper) in zip(levels, self._around(list(map(_beyond, levels))), strict=True):
+            columns |= {f"lower_{level}": lower, f"upper_{level}": upper}
+        return columns
+
+    def quantiles(self) -> Iterator[tuple[float, Floats]]:
+        """Evenly spaced probabilities, each with its quantile (origins, steps)."""
+        counts = range(SCORED_EVERY // 2, PATHS // 2, SCORED_EVERY)
+        for beyond, bounds in zip(counts, self._around(counts), strict=True):
+            yield from zip((beyond / PATHS, 1 - beyond / PATHS), bounds, strict=True)
+
+
+@dataclass(frozen=True)
+class Calibrated(Distribution):
+    """Sized by a model's own errors.
+
+    At each step the paths take evenly spaced quantiles as their values, and chance decides only which path takes which.
+    So a step's bounds can be read without drawing the paths, and carry no sampling noise. The values lie on straight
+    lines between a few *knots*, and their mean is the point.
+    """
+
     lowest: Floats  # (origins, 1): the lowest value that the series had had
-    key_steps: Ints
     distances: Floats  # (origins, key steps, sides, tails)
     correlations: Floats  # (origins, steps): of each step with the one before
     origins: Ints  # their rows in the series
     order: Order
     _newest_knots: dict[int, Floats] = field(default_factory=dict, init=False)
 
-    def at(self, places: Ints | slice, steps: int | None = None) -> "Distribution":
-        """From these of its origins, and up to that step."""
+    def at(self, places: Ints | slice, steps: int | None = None) -> Self:
         by_step = {name: getattr(self, name)[places, :steps] for name in ("points", "correlations")}
         by_origin = {name: getattr(self, name)[places] for name in ("lowest", "distances", "origins")}
         return replace(self, **by_step, **by_origin)
 
-    def columns(self, levels: Sequence[int]) -> dict[str, Floats]:
-        """forecast, lower_80 and so on, each (origins, steps)."""
-        columns = {"forecast": self.points}
-        for level in levels:
-            lower, upper = self._around(_beyond(level))
-            columns |= {f"lower_{level}": lower, f"upper_{level}": upper}
-        return columns
-
-    def quantiles(self) -> Iterator[tuple[float, Floats]]:
-        """Evenly spaced probabilities, each with its quantile (origins, steps)."""
-        for beyond in range(SCORED_EVERY // 2, PATHS // 2, SCORED_EVERY):
-            yield from zip((beyond / PATHS, 1 - beyond / PATHS), self._around(beyond), strict=True)
-
     def paths(self, place: int, steps: int | None = None) -> Floats:
-        """(steps, paths) from one of its origins."""
         chunk, within = divmod(place % len(self.points), CHUNK)
         if chunk not in self._newest_knots:
             self._newest_knots.clear()
@@ -60,10 +78,10 @@ class Distribution:
         picks = self.order.picks(int(self.origins[place]), self.correlations[place])[:steps]
         return np.asarray((self._newest_knots[chunk][within, :steps] @ SHARES).take(picks))
 
-    def _around(self, beyond: int) -> tuple[Floats, Floats]:
-        """The values that have so many paths below them, and above them: each (origins, steps)."""
-        lower, upper = (SHARES[:, [place - 1, place]].mean(axis=1) for place in (beyond, PATHS - beyond))
-        return self._knots @ lower, self._knots @ upper
+    def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
+        for beyond in counts:
+            lower, upper = (SHARES[:, [place - 1, place]].mean(axis=1) for place in (beyond, PATHS - beyond))
+            yield self._knots @ lower, self._knots @ upper
 
     @cached_property
     def _knots(self) -> Floats:
