@@ -16,7 +16,7 @@ from freight.core.engine.driver import forecast_desk
 from freight.core.engine.jobs import or_raise
 from freight.core.engine.learned import states_by_kind
 from freight.core.engine.models import with_models
-from freight.core.engine.paths.distribution import Distribution
+from freight.core.engine.paths.distribution import Calibrated, Distribution
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.task import Task
@@ -129,7 +129,8 @@ def _works(
         yield from ((Stage(kind), state) for kind, state in states_by_kind(target, fit).items())
     yield Stage("forecaster"), so_far.points
     yield Stage("paths"), record(forecasts)
-    yield Stage("calibrator"), [so_far.distances, so_far.correlations, so_far.paths(len(task.origins) - 1)]
+    spread = [so_far.distances, so_far.correlations] if isinstance(so_far, Calibrated) else []  # A sum has its parts'.
+    yield Stage("calibrator"), [*spread, so_far.paths(len(task.origins) - 1)]
     for name, made in baselines.items():
         yield Stage("baseline", name), [[fit.forecaster for fit in fits_of(made)], record(made)]
 

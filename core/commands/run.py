@@ -15,6 +15,7 @@ from freight.core.commands.forecast.folders import mark_as_refitted
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
+from freight.core.contract.views import VIEW
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.components import component_table, latest_components, whole_sample
 from freight.core.engine.contracts import settled_cases, untested_tenors
@@ -33,6 +34,7 @@ from freight.core.evaluation.metrics import calibration_table, metrics_table, us
 from freight.core.evaluation.rows import contract_rows, scored_part, step_rows
 from freight.core.evaluation.tuning import tuned
 from freight.core.evaluation.verdict import verdict_of
+from freight.core.evaluation.views import view_rows
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.history import Histories
 from freight.core.report.files import write_report
@@ -120,7 +122,10 @@ def _point_out_old_prices(desk: Desk) -> None:
     ended: dict[np.datetime64, list[str]] = {}
     for target in desk.targets.values():
         series = target.series
-        if not target.source.end and series.period_ends[-1] + series.frequency.rules.hole_days < today():
+        if (
+            not (target.source.end or target.source.is_sum)
+            and series.period_ends[-1] + series.frequency.rules.hole_days < today()
+        ):
             ended.setdefault(series.dates[-1], []).append(series.name)
     for day, names in ended.items():
         notice(
@@ -153,7 +158,9 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     levels, cases = backtest.levels, settled_cases(target, backtest)
     steps = {model: step_rows(target, distribution, levels) for model, distribution in distributions.items()}
     contracts = {model: contract_rows(target, distributions[model], levels, cases, model) for model in distributions}
-    by_tenor = contract_metrics({model: [rows] for model, rows in contracts.items()}, backtest.rivals, backtest.metrics)
+    contracts |= {VIEW: views} if len(views := view_rows(target.history, contracts[name])) else {}
+    rivals = (*backtest.rivals, VIEW) if len(views) else backtest.rivals
+    by_tenor = contract_metrics({model: [rows] for model, rows in contracts.items()}, rivals, backtest.metrics)
     tables = {
         "forecasts": forecasts_table(steps),
         "metrics": metrics_table(steps, backtest.metrics, usual_move(target.series, task.origins[0])),

@@ -25,6 +25,8 @@ CLASSES = ("negative", "neutral", "positive")
 CURVE = "curve"
 """The name in `Window.ahead` of the path that a target's forward quotes imply."""
 
+VIEW = "view"  # what the tables call the desk's own forecasts, which no plugin is handed
+
 QUOTE_CHANGE = "quote_change"
 """The signal that holds the relative change, since the origin before, in the quote of the next contract to begin."""
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError
+from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
@@ -20,7 +20,14 @@ from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_target, check_training
 from freight.core.engine.task import Task
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.weighted_sum import after_its_parts, as_read, check_names_of_parts, parts_first, summed_names
+from freight.core.engine.weighted_sum import (
+    after_its_parts,
+    as_read,
+    check_names_of_parts,
+    check_parts,
+    parts_first,
+    summed_names,
+)
 from freight.core.history.history import Histories
 from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
@@ -117,9 +124,10 @@ def _check_names(spec: Spec, histories: Histories) -> None:
 def _cut_to_its_parts(target: Target, parts: Sequence[Target]) -> Target:
     """A sum has only the origins and the tenors that all of them have."""
     begun = max(part.first_instant for part in parts)
-    task = after_its_parts(
-        target.history, target.task, target.weights, {part.name: part.series for part in parts}, begun
-    )
+    task = after_its_parts(target.history, target.task, begun)
+    if not target.source.is_sum:
+        with located(f"data.{target.history.key}.tracks"):
+            check_parts(target.series, [part.series for part in parts], target.weights, task.origins[0])
     tenors = tuple(tenor for tenor in target.tenors if all(tenor in part.tenors for part in parts))
     return replace(target, task=task, tenors=tenors)
 

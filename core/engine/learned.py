@@ -30,7 +30,7 @@ def learned_by(target: Target, fitted: Fitted) -> Said:
     """In that fit. The scorers are not among its stages, since all targets share them."""
     if not target.stages:
         terms = (f"{weight:g} × that of {part}" for part, weight in target.weights.items())
-        return [("weighted sum", f"Its change is {' + '.join(terms)}.")]
+        return [("weighted sum", f"Its {'value' if target.source.is_sum else 'change'} is {' + '.join(terms)}.")]
     states = states_by_kind(target, fitted)
     plugins = (plugin for _, plugin in plugins_by_key(target.stages) if not isinstance(plugin, Scorer))
     return described((plugin, states.get(plugin.kind, {})) for plugin in plugins)

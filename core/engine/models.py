@@ -47,7 +47,7 @@ def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> 
 def baselines(desk: Desk, target: Target, cuts: Cuts) -> dict[str, TargetModel]:
     """They see the target alone, or its curve, whatever the spec's own model sees.
 
-    A sum without a curve of its own is compared with what its parts' curves add up to.
+    An index without a curve of its own is compared with what its parts' curves add up to.
     """
 
     def pipeline(name: str, market: Market | None = None) -> Pipeline:
@@ -64,4 +64,4 @@ def baselines(desk: Desk, target: Target, cuts: Cuts) -> dict[str, TargetModel]:
 
 
 def weighted_sum(target: Target) -> WeightedSum:
-    return WeightedSum(target.weights, Inputs.bare(target.history, target.market), target.task)
+    return WeightedSum(target.weights, Inputs.bare(target.history, target.market), target.task, target.source.is_sum)

@@ -16,7 +16,7 @@ from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.task import Task
-from freight.core.engine.weighted_sum import OrderOfParts, weights_of
+from freight.core.engine.weighted_sum import OrderOfParts, sum_of_paths, weights_of
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series
@@ -94,6 +94,8 @@ class Target:
     def distribution(self, past: PastForecasts) -> Distribution:
         """The paths around any model's forecasts of it, as far as the horizon or a contract reaches."""
         steps = steps_to_reach(self.tenors, self.series, self.task.horizon)
+        if past.parts and self.source.is_sum:
+            return sum_of_paths(self.series, past, self.weights, self.calibrator, self.seed).at(slice(None), steps)
         distribution = calibrated(self.calibrator, past, self.series, self.seed, self.name).at(slice(None), steps)
         if not past.parts:
             return distribution

@@ -25,6 +25,8 @@ def check_target(spec: Spec, target: Target) -> None:
         )
     if target.stages and target.stages.aggregators:
         check_news(spec, history, task)
+    if not source.is_sum:  # Its parts tell of theirs.
+        _point_out_breaks(series)
     _check_steps(series, task)
     for name in history.covariates:
         _check_covariate(spec.model, history, name, task)
@@ -34,7 +36,7 @@ def check_target(spec: Spec, target: Target) -> None:
     if (first_row := _first_whole_row(spec.model, history)) > len(series) / 20:
         notice(f"The model learns only from {series.dates[first_row]} on, when no covariate is missing any more.")
     check_training(target, task)
-    if target.market:
+    if target.market and source.curve:
         _check_curve(target.market, task, f"data.{history.key}.curve")
     for freeze in freezes_in(spec, history):
         notice(freeze.problem)
@@ -54,7 +56,7 @@ def _first_whole_row(model: Model, history: History) -> int:
     return first_row_without_gaps(as_first_known(covariate, history.target) for covariate in covariates)
 
 
-def _check_steps(target: Series, task: Task) -> None:
+def _point_out_breaks(target: Series) -> None:
     for row in target.holes:
         notice(
             f"{target.name} has no value between {target.dates[row - 1]} and {target.dates[row]}. "
@@ -66,6 +68,9 @@ def _check_steps(target: Series, task: Task) -> None:
             f"{target.name} leaps beyond its usual moves on {', '.join(dates[:5])}{and_later}. "
             "Such a step is scored, but no model learns from it."
         )
+
+
+def _check_steps(target: Series, task: Task) -> None:
     if not len(task.scored(target)):
         raise InputError(
             f"no origin can be scored: its steps cross a hole in {target.name}, or were released with it.", "backtest"

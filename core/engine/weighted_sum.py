@@ -1,4 +1,4 @@
-"""An index's model: its changes are the weighted changes of other targets. Its level is never tied to theirs."""
+"""The model of a target that follows from others. A sum is their weighted sum, and an index changes as that does."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from freight.core.contract.calibration import PATHS
-from freight.core.contract.errors import InputError, located, suggest
+from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.horizons import handed_over
@@ -16,6 +16,7 @@ from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.order import renewals
 from freight.core.engine.paths.past import PastForecasts
+from freight.core.engine.paths.sums import SumOfPaths, Term
 from freight.core.engine.pipeline import Fitted, Parts
 from freight.core.engine.task import Task
 from freight.core.history.history import Histories, History
@@ -66,6 +67,36 @@ class SummedPart:
         near, far = np.interp(wanted[within], given[within], values[within]), np.interp(wanted, given, values)
         changes: Floats = handed_over(near[np.newaxis, 1:], far[np.newaxis, 1:])[0] - near[0]
         return changes
+
+    def steps_for(self, total: Series, steps: int) -> tuple[int, Ints]:
+        """Its origin at a sum's last row, and its step to the date of each of the sum's. Step 0 is its latest value."""
+        origin, horizon = self.origin_at(total.known_at[-1]), self.past.horizon
+        given = _days_ahead(self.target.as_of(self.target.known_at[origin]), self.past.forecasts.shape[1])
+        found = given[:-1].searchsorted(_days_ahead(total, steps)[1:])
+        # Within the horizon, the sum may not lean on steps that the part has only for the contracts.
+        return origin, np.append(found[:horizon].clip(max=horizon), found[horizon:])
+
+    def changes_within(self, total: Series, task: Task) -> Floats:
+        """From its share of a sum's last value to its own forecast for each of the sum's dates."""
+        known, (origin, steps) = self.target.as_of(total.known_at[-1]), self.steps_for(total, task.steps)
+        values = np.append(known.latest_release[origin], self.past.forecasts[origin - self.past.first])
+        changes: Floats = values[steps] - known.latest_release[known.period_ends.searchsorted(total.period_ends[-1])]
+        return changes
+
+
+def sum_of_paths(
+    total: Series, past: PastForecasts, weights: Mapping[str, float], calibrator: Calibrator, seed: int
+) -> SumOfPaths:
+    """Around a sum's forecasts, from `past.start` on."""
+    points, terms = past.between(past.start, past.stop).forecasts, []
+    known = [total.as_of(instant) for instant in total.known_at[past.start : past.stop]]
+    for name, weight in weights.items():
+        part = SummedPart(*past.parts[name])
+        origins, steps = map(np.array, zip(*(part.steps_for(then, points.shape[1]) for then in known), strict=True))
+        distribution = calibrated(calibrator, part.past, part.target, seed, name)
+        places = (origins - part.past.start).clip(min=0)
+        terms.append(Term(weight, distribution, places, steps, part.target.first_release[origins]))
+    return SumOfPaths(points, terms[0].distribution.key_steps, tuple(terms))
 
 
 @dataclass(frozen=True)
@@ -127,6 +158,7 @@ class WeightedSum:
     weights: Mapping[str, float]
     inputs: Inputs
     task: Task
+    exact: bool  # whether it is the sum itself, and no index of it
     parts: Mapping[str, SummedPart] = field(default_factory=dict)  # by target, once they have been forecast
 
     name = "the sum"
@@ -141,9 +173,10 @@ class WeightedSum:
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and what each part adds to each of them within the horizon."""
         parts, horizon, forecasts, explained = self._summed(), self.task.horizon, [], []
+        changes = SummedPart.changes_within if self.exact else SummedPart.changes
         for origin in origins:
             known = self.target.as_of(self.target.known_at[origin])
-            added = {name: self.weights[name] * part.changes(known, self.task) for name, part in parts.items()}
+            added = {name: self.weights[name] * changes(part, known, self.task) for name, part in parts.items()}
             forecasts.append(known.latest_release[-1] + sum(added.values()))
             explained.append({name: share[:horizon] for name, share in added.items()})
         summed = {name: (part.target, part.past) for name, part in parts.items()}
@@ -163,30 +196,28 @@ class WeightedSum:
 
 def check_names_of_parts(spec: Spec, histories: Histories) -> None:
     modelled = [name for name, history in histories.items() if not weights_of(spec, history)]
-    for history in histories.values():
-        for part in weights_of(spec, history):
+    for key, source in spec.data.targets_by_key.items():
+        for part in source.tracks:
             if part not in modelled:
-                fault = "is an index itself. Name its parts instead." if part in histories else "is no target."
-                hint = "" if part in histories else f" {suggest(part, modelled):.300}"
-                raise InputError(f'"{part}" {fault}{hint}', f"data.{history.key}.tracks")
+                fault = f"is no target. {suggest(part, modelled):.300}"
+                if part in histories or (part in spec.data.targets and spec.data.targets[part].is_sum):
+                    fault = "is an index itself. Name its parts instead."
+                raise InputError(f'"{part}" {fault}', f"data.{key}.tracks")
 
 
-def after_its_parts(
-    history: History, task: Task, weights: Mapping[str, float], parts: Mapping[str, Series], begun: np.datetime64
-) -> Task:
+def after_its_parts(history: History, task: Task, begun: np.datetime64) -> Task:
     """A sum's task, from the instant by which all of its parts' backtests have begun."""
     index = history.target
     first = max(task.origins[0], int(index.known_at.searchsorted(begun)))
-    with located(f"data.{history.key}.tracks"):
-        if first not in task.origins:
-            raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.")
-        _check_parts(index, parts, weights, first)
+    if first not in task.origins:
+        key = f"data.{history.key}.tracks"
+        raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.", key)
     return task.at(first, task.origins[-1])
 
 
-def _check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[str, float], origin: int) -> None:
+def check_parts(index: Series, parts: Sequence[Series], weights: Mapping[str, float], origin: int) -> None:
     """Raises InputError unless the parts last as long as the index, and explained its last year before that origin."""
-    for part in parts.values():
+    for part in parts:
         if part.frequency is not index.frequency:
             raise InputError(f"{part.name} is {part.frequency}, but {index.name} is {index.frequency}.")
         if part.period_ends[-1] + index.frequency.rules.hole_days < index.period_ends[-1]:
@@ -194,9 +225,9 @@ def _check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[st
                 f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
             )
     instants = index.known_at[max(0, origin - max(index.frequency.rules.year, 24)) : origin + 1]
-    rows = [known_by(part.known_at, instants) - 1 for part in parts.values()]
+    rows = [known_by(part.known_at, instants) - 1 for part in parts]
     shared = np.min(rows, axis=0) >= 0
-    moves = np.diff([part.first_release[at[shared]] for part, at in zip(parts.values(), rows, strict=True)]).T
+    moves = np.diff([part.first_release[at[shared]] for part, at in zip(parts, rows, strict=True)]).T
     changes = np.diff(index.first_release[index.known_at.searchsorted(instants[shared])])
 
     def explain_little(candidates: Floats) -> bool:
@@ -205,7 +236,7 @@ def _check_parts(index: Series, parts: Mapping[str, Series], weights: Mapping[st
     if len(changes) < 10 or not explain_little(np.array(list(weights.values()))):
         return
     best = np.linalg.lstsq(moves, changes)[0]
-    suggested = ", ".join(f"{name}: {weight:.2g}" for name, weight in zip(parts, best, strict=True))
+    suggested = ", ".join(f"{name}: {weight:.2g}" for name, weight in zip(weights, best, strict=True))
     advice = f"A weight is the index's change for one unit of a part's change. The data suggest {{{suggested}}}."
     if explain_little(best):
         advice = "No other weights would. Add the parts that are missing, or remove `tracks`."

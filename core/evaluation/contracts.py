@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.stages import Metric
-from freight.core.contract.views import Floats
+from freight.core.contract.views import VIEW, Floats
 from freight.core.evaluation.metrics import interval_columns, score
 from freight.core.evaluation.rows import squared_errors
 from freight.core.evaluation.significance import diebold_mariano, side_test
@@ -38,6 +38,8 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
             for rival in rivals:
                 testable = rival != model and rival in by_model
                 row[f"p_{rival}"] = _p_value(by_seed, by_model[rival][0], overlap) if testable else np.nan
+            if VIEW in by_model and model != VIEW:
+                row["u_view"] = _error_over(by_seed, by_model[VIEW][0])
             found.append(row | _against_quotes(by_seed, overlap) | {"origins": len(by_seed[0])})
     table = pd.DataFrame(found)
     return table[[*table.columns.drop(["origins", *added]), "origins", *added]] if found else table
@@ -85,11 +87,21 @@ def _losses(by_seed: BySeed, forecast: str = "forecast") -> Floats:
     return np.asarray(np.mean([squared_errors(rows, forecast)[:, 0] for rows in by_seed], axis=0))
 
 
-def _p_value(by_seed: BySeed, rival: pd.DataFrame, overlap: int) -> float:
-    """At the origins that both have."""
+def _shared_losses(by_seed: BySeed, rival: pd.DataFrame) -> tuple[Floats, Floats]:
+    """Ours and the rival's, at the origins that both have."""
     ours = [rows[rows["origin"].isin(rival["origin"])] for rows in by_seed]
     theirs = rival[rival["origin"].isin(by_seed[0]["origin"])]
-    return diebold_mariano(_losses(ours), _losses([theirs]), overlap).p_value if len(theirs) else np.nan
+    return (_losses(ours), _losses([theirs])) if len(theirs) else (np.empty(0), np.empty(0))
+
+
+def _p_value(by_seed: BySeed, rival: pd.DataFrame, overlap: int) -> float:
+    ours, theirs = _shared_losses(by_seed, rival)
+    return diebold_mariano(ours, theirs, overlap).p_value if len(theirs) else np.nan
+
+
+def _error_over(by_seed: BySeed, rival: pd.DataFrame) -> float:
+    ours, theirs = _shared_losses(by_seed, rival)
+    return float(np.sqrt(ours.sum() / theirs.sum())) if theirs.any() else np.nan
 
 
 def _against_quotes(by_seed: BySeed, overlap: int) -> dict[str, float]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.cutoff import Instants
@@ -23,3 +24,8 @@ class Curve:
     def as_of(self, instant: np.datetime64) -> "Curve":
         known = slice(known_by(self.known_at, instant))
         return replace(self, **{name: column[known] for name, column in vars(self).items() if name != "name"})
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """A row for each quote, with a column for each field."""
+        return pd.DataFrame({name: column for name, column in vars(self).items() if name != "name"})

@@ -27,6 +27,7 @@ class History:
     labels: pd.DataFrame | None = None  # text, class, and known_at and day if they are dated
     files: dict[str, dict[str, str]] = field(default_factory=dict)  # by key: its SHA-256, and how it was written
     curve: Curve | None = None
+    view: Curve | None = None  # the desk's own forecasts of contracts, which no model reads
     others: dict[str, Series] = field(default_factory=dict)  # the other targets, for a model that reads them
     name: str = UNNAMED
     key: str = "target"  # of the target's source, under `data` in the spec
@@ -48,6 +49,7 @@ class History:
             news=_rows_known(self.news, instant),
             labels=_rows_known(self.labels, instant),
             curve=self.curve.as_of(instant) if self.curve else None,
+            view=self.view.as_of(instant) if self.view else None,
             others={name: series.as_of(instant) for name, series in self.others.items()},
         )
 

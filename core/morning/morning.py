@@ -16,7 +16,7 @@ from freight.core.engine.other_targets import with_other_targets
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.target import Target
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.engine.weighted_sum import parts_first
+from freight.core.engine.weighted_sum import parts_first, weights_of
 from freight.core.history.history import Histories, History
 from freight.core.morning import alarms
 from freight.core.morning.carry_on import (
@@ -31,12 +31,14 @@ from freight.core.morning.carry_on import (
 from freight.core.morning.causes import Replay
 from freight.core.morning.remedies import Commands, SourceKey
 from freight.core.morning.shocks import shocked
-from freight.core.morning.today import Today, stand_in, today_of, todays_files, unsettled
+from freight.core.morning.today import Today, stand_in, today_of, today_of_sum, todays_files, unsettled
 from freight.core.runs.ledger import Account
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.live import Status, note_before
 from freight.core.runs.model import LoadedModel, LoadedSeries
+from freight.core.sources.curves.views import with_views
 from freight.core.sources.read import Failures
+from freight.core.sources.sums import with_sums
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import PricesSource
 
@@ -74,7 +76,7 @@ class Morning:
         origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else None
         told = {name: status for name, status in before.statuses.items() if status.sound} if before else {}
-        accounts = {name: _account(model, spec, name, today) for name, today in todays.items()}
+        accounts = {name: _account(model, spec, name, todays) for name in todays}
         for name, today in list(todays.items()):
             if findings := unsettled(model.series[name], today, told[name].quotes_until if name in told else None):
                 failures[name] = alarms.wrong_values(findings)
@@ -115,9 +117,14 @@ class Morning:
         return replace(self, made=made, replay=replay)
 
 
-def _account(model: LoadedModel, spec: Spec, name: str, today: Today) -> Account:
-    dropped = spec.data.targets_by_key[today.history.key].days("drop", name)
-    return Account(name, model.series, today.trusted_prices, model.series[name].foreign, dropped)
+def _account(model: LoadedModel, spec: Spec, name: str, todays: Mapping[str, Today]) -> Account:
+    """A sum's prices are trusted as far as all of its parts' are."""
+    history, trusted = todays[name].history, todays[name].trusted_prices
+    source, dropped = spec.data.targets_by_key[history.key], history.target.calendar.dropped
+    if source.is_sum:
+        last = min(todays[part].trusted_prices.period_ends[-1] for part in weights_of(spec, history))
+        trusted = trusted.as_of(trusted.known_at[max(trusted.period_ends.searchsorted(last, "right") - 1, 0)])
+    return Account(name, model.series, trusted, model.series[name].foreign, source.days("drop", name) or dropped)
 
 
 def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> None:
@@ -136,12 +143,23 @@ def _todays(
     model: LoadedModel, spec: Spec, files: Histories, ledger: pd.DataFrame, as_of: dt.date | None, failures: Failures
 ) -> dict[str, Today]:
     """Each target as of today in its own zone, checked against the model and the ledger."""
+
+    def day_of(history: History) -> np.datetime64:
+        return np.datetime64(as_of) if as_of else clock.today(history.cutoff.zone)
+
     todays = {}
     for name, read in files.items():
         with noting_failure(name, failures):
-            day = np.datetime64(as_of) if as_of else clock.today(read.cutoff.zone)
-            todays[name] = today_of(model, spec, read, ledger, day)
-    return todays
+            todays[name] = today_of(model, spec, read, ledger, day_of(read))
+    histories = with_sums(spec, {name: today.history for name, today in todays.items()})
+    habits = {name: saved.habits for name, saved in model.series.items()}
+    found = {}
+    for name, whole in with_views(spec, histories, clock.today(), habits, leniently=True).items():
+        view = whole.view and whole.view.as_of(whole.cutoff.on(np.array([day_of(whole)]))[0])
+        history, parts = replace(whole, view=view), [todays[part] for part in weights_of(spec, whole) if part in todays]
+        today = todays.get(name) or today_of_sum(model, history, parts, ledger)
+        found[name] = replace(today, history=history)
+    return found
 
 
 def _scored(model: LoadedSeries, spec: Spec, today: Today, scorers: list[TrainedScorer]) -> History:
@@ -160,15 +178,16 @@ def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> di
 def _alarms(model: LoadedModel, spec: Spec, made: Mapping[str, TargetForecast]) -> tuple[list[alarms.Alarm], set[str]]:
     """And the targets that are sound. An index is so only if its parts are."""
     histories: Histories = {name: forecast.today.history for name, forecast in made.items()}
+    published = [history for name, history in histories.items() if not made[name].target.source.is_sum]
     found, sound = list[alarms.Alarm](), set[str]()
     for name in parts_first(spec, histories):
         history, today, source = histories[name], made[name].today, made[name].target.source
         key, parts = SourceKey(f"data.{history.key}", source.in_table(name)), made[name].target.weights
         raised = [*today.alarms, *alarms.rewritten_signals(model.series[name], made[name].target.model)]
         raised += (alarm for part in parts for alarm in alarms.part_behind(histories[part].target, history.target, key))
-        if not today.stale:
+        if not (today.stale or source.is_sum):
             excused = (*source.days("closed", name), *source.days("drop", name))
-            raised += alarms.harmless(alarms.behind(history, key, histories.values(), excused))
+            raised += alarms.harmless(alarms.behind(history, key, published, excused))
         if not any(alarm.holds_back for alarm in raised) and sound >= parts.keys():
             sound.add(name)
         found += (replace(alarm, series=name) for alarm in raised)

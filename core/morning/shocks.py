@@ -11,18 +11,24 @@ from freight.core.contract.views import Floats
 from freight.core.engine.weighted_sum import weights_of
 from freight.core.history.history import UNNAMED, Histories
 from freight.core.history.series import Series
+from freight.core.sources.sums import with_sums
 from freight.core.spec.keys import Spec
 
 SHOCK = re.compile(r"([+-]?)(\d{1,15}(?:\.\d+)?)(%?)")
 
 
 def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Histories:
-    """A shock names a target, a covariate, or a target's curve as NAME.curve. An index moves with its parts."""
+    """A shock names a target, a covariate, or a target's curve as NAME.curve. What tracks others moves too."""
+    sources = spec.data.targets_by_key
+    sums = {name for name, history in histories.items() if sources[history.key].is_sum}
     curves = {
         "curve" if name == UNNAMED else f"{name}.curve": name for name, history in histories.items() if history.curve
     }
     histories = dict(histories)
     for name, shock in shocks.items():
+        if (total := curves.get(name, name)) in sums:
+            parts = " or ".join(weights_of(spec, histories[total]))
+            raise InputError(f"--shock {name}: {total} is the sum of its parts. Shock {parts:.200} instead.")
         if name in histories:
             before = histories[name].target.latest_release[-1]
             change = float(_moved(before, name, shock) - before)
@@ -44,7 +50,7 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
         else:
             hint = suggest(name, [*histories, *spec.data.covariates, *curves])
             raise InputError(f'--shock: there is no series "{name}". {hint:.500}')
-    return histories
+    return with_sums(spec, histories)
 
 
 def _moved(values: Floats | float, name: str, shock: str) -> Floats:

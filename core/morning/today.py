@@ -1,6 +1,7 @@
 """Today's files, held against what the saved model and the ledger know."""
 
 import datetime as dt
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -73,13 +74,14 @@ class Today:
 
 
 def todays_files(model: LoadedModel, spec: Spec, latest: np.datetime64, failures: Failures) -> Histories:
-    """Of the targets that can be read. `latest` is the last day that a value can be dated."""
+    """Of the targets whose files can be read. `latest` is the last day that a value can be dated."""
     unread: Failures = {}
     try:
         histories = read_histories(spec, latest, {name: loaded.habits for name, loaded in model.series.items()}, unread)
     except EncodingError as error:
         raise _with_the_setting(error) from error
-    for name, loaded in model.series.items():
+    sums = {key for key, source in spec.data.targets_by_key.items() if source.is_sum}
+    for name, loaded in ((name, loaded) for name, loaded in model.series.items() if loaded.key not in sums):
         with noting_failure(name, failures):
             if name not in histories:
                 absent = InputError(
@@ -131,6 +133,15 @@ def today_of(model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.Dat
     return Today(history, entries, found, findings, stale=bool(late), overtaken=len(read.target) > len(now))
 
 
+def today_of_sum(model: LoadedModel, history: History, parts: Sequence[Today], whole_ledger: pd.DataFrame) -> Today:
+    """It raises no alarm, since all that could be wrong with it is wrong with one of its parts."""
+    target = history.target
+    entries = ledger.entries_of(whole_ledger, history.name, model.series, target, model.series[history.name].foreign)
+    entries = entries[~entries["origin"].dt.date.isin(target.calendar.dropped)]
+    stale = any(part.stale for part in parts)
+    return Today(history, entries, [], [], stale, overtaken=stale or any(part.overtaken for part in parts))
+
+
 def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[SuspectRows]:
     """Its findings, less the jumps of quotes that the fit or the note before was made from.
 
@@ -150,7 +161,7 @@ def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Suspe
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
     """For the other targets' sake, a target that has failed: all that the model and the ledger know of it."""
     saved = model.series[name]
-    then = replace(saved.target, stamped=saved.habits[saved.key].get("stamped") or None)  # type: ignore[arg-type]
+    then = replace(saved.target, stamped=saved.habits.get(saved.key, {}).get("stamped") or None)  # type: ignore[arg-type]
     entries = ledger.standing(ledger.without(ledger.under_name(whole_ledger, name, model.series), saved.foreign))
     known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
     closes = known.index.to_numpy("datetime64[D]")

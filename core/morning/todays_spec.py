@@ -29,11 +29,14 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
         raise InputError(f"the model was fitted on the signals {', '.join(saved.signals) or 'none'}.", "data")
     if set(spec.data.targets_by_key) != set(saved.data.targets_by_key):
         raise InputError(f"the model was fitted on the targets {', '.join(model.series):.200}.", "data")
-    as_run, in_the_file = saved.data.by_key(), edited.data.by_key() if edited else {}
+    as_run, in_the_file = _by_key(saved), _by_key(edited) if edited else {}
+    set_before = {setting.partition("=")[0] for setting in model.saved.settings} | set(changes)
+
+    def in_both(key: str) -> bool:
+        return key in in_the_file and in_the_file[key].path == as_run[key].path
 
     def joined(source: Source, key: str) -> Source:
-        same_file = key in in_the_file and in_the_file[key].path == as_run[key].path
-        written: list[FileSource] = [in_the_file[key]] if same_file else []
+        written = [in_the_file[key]] if in_both(key) else []
         dates = {}  # Those of the run, of its spec's file and of this morning all count.
         for name in type(source).model_fields.keys() & DATE_KEYS:
             entries = (entry for version in (as_run[key], *written, source) for entry in getattr(version, name))
@@ -45,9 +48,14 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
 
     def target(key: str) -> TargetSource:
         source, earlier = spec.data.targets_by_key[key], saved.data.targets_by_key[key]
-        if (source.tracks, bool(source.curve)) != (earlier.tracks, bool(earlier.curve)):
-            raise InputError("adding or removing a curve, or changing `tracks`, takes a new run.", f"data.{key}")
-        return joined(source, key).model_copy(update={"curve": source.curve and joined(source.curve, f"{key}.curve")})
+        if (source.tracks, source.is_sum, bool(source.curve)) != (earlier.tracks, earlier.is_sum, bool(earlier.curve)):
+            raise InputError(
+                "adding or removing a curve or a `path`, or changing `tracks`, takes a new run.", f"data.{key}"
+            )
+        view_is_set = any(_overlap(setting, f"data.{key}.view") for setting in set_before)
+        view = edited.data.targets_by_key[key].view if edited and in_both(key) and not view_is_set else source.view
+        curve = source.curve and joined(source.curve, f"{key}.curve")
+        return joined(source, key).model_copy(update={"curve": curve, "view": view})
 
     sources = {
         "target": saved.data.target and target("target"),
@@ -57,13 +65,22 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
         },
         "news": spec.data.news if spec.model.aggregators else None,
     }
-    set_before = {setting.partition("=")[0] for setting in model.saved.settings} | set(changes)
     report = {
         key: value for key, value in (edited.report if edited else ()) if not {"report", f"report.{key}"} & set_before
     }
     return spec.model_copy(
         update={"data": spec.data.model_copy(update=sources), "report": spec.report.model_copy(update=report)}
     )
+
+
+def _by_key(spec: Spec) -> dict[str, FileSource]:
+    """With the sums, which have a label too."""
+    return spec.data.by_key() | spec.data.targets_by_key
+
+
+def _overlap(key: str, other: str) -> bool:
+    """Whether one of the dotted keys is the other, or lies under it."""
+    return f"{key}.".startswith(f"{other}.") or f"{other}.".startswith(f"{key}.")
 
 
 def _news_in_words(spec: Spec) -> str:

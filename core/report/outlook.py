@@ -137,14 +137,14 @@ def making_figures(spec: Json, rows: dict[str, str]) -> list[Block]:
     sources: dict[str, Json | None] = {}
     for key, target in list(targets_by_key(data).items())[: 3 * MOST_TARGETS_DRAWN]:
         of = "" if key == "target" else f" of {key.removeprefix('targets.')}"
-        sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve")}
+        sources |= {f"Prices{of}": target, f"Curve{of}": target.get("curve"), f"View{of}": target.get("view")}
     news = (
         {f"News {one['name']}": one for one in data["news"]}
         if isinstance(data["news"], list)
         else {"News": data["news"]}
     )
     sources |= {**news, "Labels": data["labels"], **data["covariates"]}
-    files = {name: Location(source["path"]).name for name, source in sources.items() if source}
+    files = {name: Location(source["path"]).name for name, source in sources.items() if source and source["path"]}
     table = {**files, **rows, "Seed": str(spec["seed"]), "Made with": f"freight {version('freight-forecast')}"}
     return [Table.of_text(table.items(), "Data"), Table.of_text(stages_in_words(spec["model"]), "Stages")]
 

@@ -18,7 +18,7 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Flags, Floats
 from freight.core.evaluation.rows import scorable, with_outcomes
 from freight.core.history.series import Series
-from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, NUMBERS, append, read_ledger
+from freight.core.runs.ledger_file import CONTRACT_COLUMNS, NAME, NUMBERS, RIVALS, append, read_ledger
 from freight.core.store.folder import locked
 
 SAME = 1e-4  # Values that differ by less than this share are the same: a spreadsheet rounds.
@@ -106,7 +106,7 @@ def records(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """Whether the ledger's entry is of this forecast, as far as its digits go. The forecast may have more rows."""
 
     def by_period(table: pd.DataFrame) -> pd.DataFrame:
-        tenors = table.get("tenor", pd.Series("", table.index)).astype("str").fillna("")
+        tenors = table.get("tenor", pd.Series("", table.index)).fillna("")
         return table.set_index([table["origin"].dt.date, table["step"].astype(int), tenors])[["forecast", "latest"]]
 
     entered = by_period(entry)
@@ -163,11 +163,18 @@ def enter(
 def _admission(rows: pd.DataFrame, rivals: pd.DataFrame, upheld: pd.DataFrame, overtaken: bool) -> Admission:
     """`rivals` are the entries that it would supersede. Of all entries, those that are `upheld` have their prices."""
     same, later = upheld[upheld["origin"] == rows["origin"].iloc[0]], (upheld["origin"] > rows["origin"].iloc[0]).any()
-    if len(same) == len(rows) and records(same, rows):
+    if len(same) == len(rows) and records(same, rows) and _has_its_views(same, rows):
         return Admission.PRESENT
     if later or (overtaken and len(same)):
         return Admission.TOO_LATE if len(same) else Admission.BEHIND
     return Admission.CORRECTION if len(rivals) else Admission.ADDED
+
+
+def _has_its_views(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
+    """A desk may write its view after a first look at the forecast, and send the note with that."""
+    entered, given = (table.reindex(columns=["tenor", "view"]).dropna() for table in (entry, rows))
+    views = pd.concat([table.set_index("tenor")["view"] for table in (entered, given)], axis=1).to_numpy(float)
+    return np.allclose(*views.T, rtol=1e-6, atol=_rounding(entry).max())
 
 
 def _made(ledger: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
@@ -196,7 +203,7 @@ def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
 
 def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
     """Without the contracts."""
-    return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS)
+    return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS + RIVALS)
 
 
 def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
@@ -209,15 +216,16 @@ def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
 def beside_outcomes(entries: pd.DataFrame, target: Series) -> pd.DataFrame:
     """As forecast rows. They go by their steps and tenors, whatever dates were foreseen."""
     entries = with_hindsight(entries, target)
-    return with_outcomes(target, entries.assign(tenor=entries["tenor"].astype("str").fillna("")))
+    return with_outcomes(target, entries.assign(tenor=entries["tenor"].fillna("")))
 
 
 def outcome_tables(entries: pd.DataFrame, target: Series) -> dict[str, pd.DataFrame]:
     """The steps that have been published, and the contracts that have settled."""
     rows = scorable(beside_outcomes(entries, target))
     rows, of_contracts = rows.assign(error=rows["forecast"] - rows["actual"]), rows["tenor"] != ""
-    outcome = ["replayed", "actual", "error"]
+    outcome, rows = ["replayed", "actual", "error"], rows.assign(view_error=rows["view"] - rows["actual"])
+    rivals = ["naive", *(name for name in (*RIVALS, "view_error") if rows[name].notna().any())]
     return {
         "scored": rows.loc[~of_contracts, ["model", "origin", "step", "date", *NUMBERS[1:], *outcome]],
-        "settled": rows.loc[of_contracts, ["model", "origin", *NUMBERS[1:], *CONTRACT_COLUMNS, *outcome, "naive"]],
+        "settled": rows.loc[of_contracts, ["model", "origin", *NUMBERS[1:], *CONTRACT_COLUMNS, *outcome, *rivals]],
     }

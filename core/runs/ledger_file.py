@@ -28,8 +28,10 @@ LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored 
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
 COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
 CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contract, and are empty in the steps' rows.
+# What stood beside a contract's forecast that morning, since both files may be rewritten. Each is added with its first.
+RIVALS = ["quote", "view"]
 # `series` leads a ledger that begins with several targets, and is added at the end of one that began with one.
-LATER_COLUMNS = ["series", *CONTRACT_COLUMNS]
+LATER_COLUMNS = ["series", *CONTRACT_COLUMNS, *RIVALS]
 DATES = ["origin", "date", "fitted"]
 UNICODE_TEXT = codecs.BOM_UTF16_LE  # It begins what Excel saves under that name.
 MOST_DRIFT = 30  # times, between a target's size in the ledger and in the run. A misread mark makes it 1,000.
@@ -123,33 +125,38 @@ def _entries(content: bytes, example: Path) -> pd.DataFrame:
     usual = [name for name in cells if name not in LATER_COLUMNS]
     if usual != COLUMNS or cells[[*DATES, *NUMBERS]].isna().any(axis=None):
         raise ValueError("columns or cells are missing")
-    cells = cells.reindex(columns=COLUMNS + LATER_COLUMNS)
-    cells["series"] = cells["series"].astype("str").str.replace(GUARDED, "", regex=True)
+    blank = pd.Series(index=cells.index, dtype=str)
+    cells = cells[COLUMNS].assign(**{name: cells.get(name, blank) for name in LATER_COLUMNS})
+    cells["series"] = cells["series"].str.replace(GUARDED, "", regex=True)
     if not all(TENOR.fullmatch(tenor) for tenor in cells["tenor"].dropna()):
         raise ValueError("a tenor is not written as M+1 is")
-    numbers = _numbers(cells, example)
+    # The price fills an empty cell for now, so that all of a row's numbers are read with one decimal mark.
+    filled = {name: cells[name].fillna(cells["latest"]) for name in RIVALS}
+    numbers = _numbers(cells.assign(**filled), example)
     if not np.isfinite(numbers.to_numpy()).all():
         raise ValueError("a number is infinite, or is no number")
     if not numbers["step"].isin(range(1, LONGEST_HORIZON + 1)).all():
         raise ValueError(f"a step is no whole number from 1 to {LONGEST_HORIZON:,}")
+    numbers = numbers.where(cells[list(numbers)].notna())
     return cells.assign(**_dates(cells.assign(step=numbers["step"]), example), **numbers).astype({"step": int})
 
 
 def _numbers(cells: pd.DataFrame, example: Path) -> pd.DataFrame:
     """A row with all its digits shows its own decimal mark. The rest are from one spreadsheet, and share one."""
-    written = cells["step"].str.cat(cells[NUMBERS[1:]], " ")
+    columns = NUMBERS + RIVALS
+    written = cells["step"].str.cat(cells[columns[1:]], " ")
     both_marks = written.str.contains(".", regex=False) & written.str.contains(",", regex=False)
-    points = {name: pd.to_numeric(cells[name].str.replace(",", "."), errors="coerce") for name in NUMBERS}
+    points = {name: pd.to_numeric(cells[name].str.replace(",", "."), errors="coerce") for name in columns}
     numbers = pd.DataFrame(points, dtype=float)
     if (plain := written.str.contains(r"[.,]\d{4}") & ~both_marks & numbers.notna().all(axis=1)).all():
         return numbers
     # What could not be decoded is a currency's sign, or a space between thousands.
-    rest = cells.loc[~plain, NUMBERS].replace("\ufffd", " ", regex=True)
+    rest = cells.loc[~plain, columns].replace("\ufffd", " ", regex=True)
     column = Table(Location(NAME), "", Grid([]), [], [], [(0, [cell]) for cell in rest.to_numpy().ravel()], {})
     readings = []
     for mark in ".,":
         with suppress(InputError):
-            readings.append(pd.DataFrame(read_numbers(column, 0, mark).reshape(rest.shape), rest.index, NUMBERS))
+            readings.append(pd.DataFrame(read_numbers(column, 0, mark).reshape(rest.shape), rest.index, columns))
     if not readings:
         raise ValueError("a number is no number, or is not written like the others")
     if not readings[0].equals(readings[-1]):

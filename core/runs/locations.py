@@ -20,13 +20,17 @@ def locate_sources(spec: dict[str, Any], home: Path, folder: Path) -> None:
     if commentary := spec.get("report", {}).get("commentary"):
         spec["report"]["commentary"] = _where_it_is_now(commentary, home, folder)
     targets = [("target",), *(("targets", name) for name in data.get("targets", ()))]
-    curves = [(*keys, "curve") for keys in targets if (reduce(getitem, keys, data) or {}).get("curve")]
+    curves = [
+        (*keys, kind) for keys in targets for kind in ("curve", "view") if (reduce(getitem, keys, data) or {}).get(kind)
+    ]
     news = [("news", place) for place in range(len(data["news"]))] if isinstance(data["news"], list) else [("news",)]
     for keys in (*targets, *curves, *news, *(("covariates", name) for name in data["covariates"])):
         source: Any = reduce(getitem, keys, data)
-        if source and REDACTED in source["path"]:
+        if not (source and source["path"]):  # A sum has no file.
+            continue
+        if REDACTED in source["path"]:
             source["path"] = _with_its_key(source["path"], folder, keys)
-        elif source and Path(source["path"]).is_absolute():
+        elif Path(source["path"]).is_absolute():
             source["path"] = _where_it_is_now(source["path"], home, folder)
 
 

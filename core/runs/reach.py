@@ -26,7 +26,7 @@ from freight.core.spec.location import IN_MEMORY, Location
 from freight.core.store.folder import source_of
 
 VARIABLE = re.compile(r"\$(\{?)(\w+)", re.ASCII)
-PATH_KEYS = ("path", "commentary", "target", "curve", "news")  # Under these, a bare string is a path too.
+PATH_KEYS = ("path", "commentary", "target", "curve", "view", "news")  # Under these, a bare string is a path too.
 
 
 @dataclass(frozen=True)
@@ -82,6 +82,10 @@ def reach_of(folder: Path, saved: SpecFile, changes: Mapping[str, Any]) -> Reach
     # The morning takes the commentary from the spec file as it is today.
     if spec and not {"report", "report.commentary"} & set(changes):
         wanted += [(part, text, spec.parent) for part, text in _references(today) if part == "report"]
+    if spec:  # So it does each view, unless another is set today.
+        wanted += [
+            ("data", text, spec.parent) for key, text in _views(today) if not {key, f"{key}.path"} & set(changes)
+        ]
     for part, text, start in wanted:
         if not _variables(text) and (written := _path(text, start)):
             pattern = _real(written)
@@ -118,6 +122,13 @@ def _references(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
                 yield keys[0], text
         elif keys[-1] in PATH_KEYS or _is_one_of_several(keys):
             yield keys[0], text
+
+
+def _views(spec: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    """The dotted key of each, and its path or address."""
+    for keys, text in _texts(spec.get("data"), ("data",)):
+        if (key := ".".join(map(str, keys)).removesuffix(".path")).endswith(".view"):
+            yield key, text
 
 
 def _is_one_of_several(keys: tuple[Any, ...]) -> bool:

@@ -13,7 +13,7 @@ from pydantic import BaseModel, ConfigDict, InstanceOf
 
 FORMAT = 3
 
-# Each is NAME.csv, where it applies. docs/spec.md lists their columns.
+# Each is NAME.csv, where it applies. docs/reference/runs.md lists their columns.
 TABLES: tuple[str, ...] = ("forecasts", "next", "averages", "metrics", "series", "parts", "components", "tuning")
 TABLES += ("contracts", "contract_metrics", "pooled")
 LIVE_TABLES = ("next", "averages", "causes", "parts", "scored", "settled", "published")  # of a morning's forecast

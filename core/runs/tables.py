@@ -20,6 +20,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.pipeline import Parts
 from freight.core.engine.target import Target
 from freight.core.evaluation.rows import as_written
+from freight.core.evaluation.views import with_newest_views
 from freight.core.history.contracts import Contract
 from freight.core.history.headlines import read_by
 from freight.core.history.market import Quote
@@ -116,7 +117,10 @@ def outlook_tables(model: str, target: Target, distribution: Distribution, level
     series, horizon, newest = target.series, target.task.horizon, distribution.at(slice(-1, None))
     steps = {"date": series.next_dates(horizon)[np.newaxis]} | newest.at(slice(None), horizon).columns(levels)
     averages = latest_averages(target, latest_quotes(target), newest.points[0], newest.paths(0), levels)
-    return {"next": _by_step({"model": model}, series.dates[-1:], steps), "averages": averages}
+    return {
+        "next": _by_step({"model": model}, series.dates[-1:], steps),
+        "averages": with_newest_views(target.history, averages),
+    }
 
 
 def latest_quotes(target: Target) -> dict[Contract, Quote]:

@@ -40,7 +40,7 @@ def wanted_rows(table: Table, source: PricesSource) -> Table:
 def on_wanted_days(rows: pd.DataFrame, source: PricesSource) -> pd.DataFrame:
     """The rows whose `day` is left in by `start`, `end` and `drop`."""
     within = rows["day"].between(pd.Timestamp(source.start or "1700"), pd.Timestamp(source.end or "2200"))
-    return rows[within & ~rows["day"].isin(pd.to_datetime(list(source.days("drop"))))]
+    return rows[within & ~rows["day"].isin(np.array(source.days("drop"), "datetime64[D]"))]
 
 
 def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> PriceFile:

@@ -16,11 +16,13 @@ from freight.core.history.series import FROM_THE_START, Series
 from freight.core.sources.averaging import averaged
 from freight.core.sources.checks import SuspectError, findings_in, target_finding
 from freight.core.sources.curves.read import curve_table, read_curve
+from freight.core.sources.curves.views import with_views
 from freight.core.sources.labels import read_labels
 from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.series import read_series
+from freight.core.sources.sums import with_sums
 from freight.core.sources.suspects import first_day_used, listed
 from freight.core.sources.table import Habits, Table, folded
 from freight.core.spec.keys import Spec
@@ -52,7 +54,7 @@ def _checked_histories(spec: Spec, today: np.datetime64) -> Histories:
     # The series of a long table may share one error, too.
     errors = list({str(error): error for error in failures.values() if isinstance(error, InputError)}.values())
     if not (errors := errors + ([SuspectError(findings)] if findings else [])):
-        return histories
+        return with_views(spec, with_sums(spec, histories), today, {})
     others = [f"{error.key}: {error}" for error in errors[1:]]
     raise InputError(listed([str(errors[0]), *others]), errors[0].key) if others else errors[0]
 
@@ -64,11 +66,12 @@ def read_histories(
     """`earlier` has, by target, the habits of the files that a run read. They settle what today's leave open.
 
     With `failures`, a target that cannot be read is left out, and its error is put there under its name or its key.
+    The sums, which have no files, are still to be added.
     """
     reading, histories = _Reading(spec, today, earlier, failures), dict[str, History]()
     for key, source in spec.data.targets_by_key.items():
         with reading.of(key, key):
-            for history in reading.targets(key, source, room=MOST_TARGETS - len(histories)):
+            for history in () if source.is_sum else reading.targets(key, source, room=MOST_TARGETS - len(histories)):
                 if histories.setdefault(history.name, history) is not history:
                     raise InputError(f'two targets are called "{history.name}". Give one of them another name.')
     used_from = min((first_day_used(history.target) for history in histories.values()), default=FROM_THE_START)

@@ -22,6 +22,10 @@ SEARCHED_ROWS = 10_000  # for the start of the data, where it is not among the f
 Habits = dict[str, str]  # how a file writes what could be read in two ways, such as its "date_order" and "decimal"
 
 
+class EmptyError(InputError):
+    """A file has none of the rows that are wanted, which is no fault in one that may be filled later."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: Location
@@ -117,7 +121,7 @@ class Table:
         fitting = {cell for cell in set(cells) if folded(cell) == folded(wanted)}
         if not fitting:
             nearest = get_close_matches(wanted, set(cells), n=50, cutoff=0)
-            raise InputError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
+            raise EmptyError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
         return self.only(cell in fitting for cell in cells).without(column)
 
     def only(self, kept: Iterable[object]) -> "Table":
@@ -161,7 +165,7 @@ def read_table(
         content = frame.to_csv(index=frame.index.dtype.kind != "i").encode(errors="replace")  # only for its hash
     header, body = layout(grid.rows) if grid.rows else ([], [])
     if not body:
-        raise InputError(f"{source.path} has no rows of data.")
+        raise EmptyError(f"{source.path} has no rows of data.")
     above = grid.rows[: grid.rows.index(body[0])]
     if len(above) > HEADER_ROWS:
         raise InputError(

@@ -4,7 +4,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.registry import plugins_by_key
 from freight.core.contract.stages import Aggregator, Forecaster, Fusion, Layout, Plugin, Scorer
-from freight.core.contract.views import CURVE
+from freight.core.contract.views import CURVE, VIEW
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
 from freight.core.spec.scores import check_scores, scorers_of
@@ -52,6 +52,8 @@ def check_size_of_paths(steps: list[int]) -> None:
 
 def _check_curves(spec: Spec) -> None:
     for key, source in spec.data.targets_by_key.items():
+        if source.view and VIEW in (spec.name, *spec.baselines):
+            raise InputError(f'the tables call this "{VIEW}". Give the spec another `name`.', f"data.{key}.view")
         if CURVE in spec.model.forecaster.reads and not (source.curve or source.tracks):
             raise InputError(
                 f'the forecaster "{spec.model.forecaster.use}" needs forward quotes. Set `curve` here.', f"data.{key}"
@@ -196,5 +198,7 @@ def point_out_unused(spec: Spec) -> None:
         notice("No aggregator reads headlines, so a target's `include` plays no part.")
     if spec.data.has_curve and not spec.backtest.contracts:
         notice("To test the forecast against the quotes themselves, set backtest.contracts, such as [M+0, M+1].")
+    if any(source.view for source in spec.data.targets_by_key.values()) and not spec.backtest.contracts:
+        notice("To score the view, set backtest.contracts, such as [M+0, M+1].")
     if spec.data.labels and not any(isinstance(one, Scorer) and one.learns for one in model.scorers_by_key.values()):
         notice("No scorer learns from the labels, so they play no part in the forecast.")

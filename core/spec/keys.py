@@ -34,7 +34,7 @@ LONGEST_HORIZON = 1000
 SCORE_COLUMNS = re.compile(
     r"series|model|variant|seeds?|horizon|step|tenor|year|origins|r?mse|mae|mape|mase|mda|r2|u|u_curve|(u|rmse)_sd|crps"
     r"|(coverage|interval_score)_\d+|p_.+|freedom|mean_rank|sides_taken|right_side|right_by_chance|failure|hindsight"
-    r"|copy_of|naive_rmse"
+    r"|copy_of|u_view|naive_rmse"
 )
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]

@@ -43,6 +43,9 @@ class Location:
         return shortened(self.written) if self.is_url else self.written
 
 
+NO_FILE = Location("")
+
+
 def _located(given: Any, info: ValidationInfo) -> Location:
     if isinstance(given, Location):
         return given
@@ -59,6 +62,10 @@ def _located(given: Any, info: ValidationInfo) -> Location:
     return Location(written if written.startswith(IN_MEMORY) else str(beside_spec(written, spec_folder(info))))
 
 
+def _located_if_given(given: Any, info: ValidationInfo) -> Location:
+    return NO_FILE if given is None else _located(given, info)
+
+
 def _feed(given: Any, info: ValidationInfo) -> Location:
     """Only `freight collect` asks a feed, so no other command needs the variable that holds its key."""
     if isinstance(given, str) and re.match(r"\s*\$\{\w+\}\s*$", given):
@@ -68,4 +75,10 @@ def _feed(given: Any, info: ValidationInfo) -> Location:
 
 _AS_WRITTEN, _AS_TEXT = PlainSerializer(lambda location: location.written), WithJsonSchema({"type": "string"})
 Located = Annotated[Location, PlainValidator(_located), _AS_WRITTEN, _AS_TEXT]
+OptionalLocated = Annotated[
+    Location,
+    PlainValidator(_located_if_given),
+    PlainSerializer(lambda location: location.written or None),
+    WithJsonSchema({"type": ["string", "null"]}),
+]
 FeedAddress = Annotated[Location, PlainValidator(_feed), _AS_WRITTEN, _AS_TEXT]

@@ -13,7 +13,7 @@ from freight.core.contract.errors import suggest
 from freight.core.contract.frequency import Stamp
 from freight.core.contract.settings import Day, Name, Names, OneOrMany, Settings
 from freight.core.history.holidays import closed_days
-from freight.core.spec.location import FeedAddress, Located
+from freight.core.spec.location import NO_FILE, FeedAddress, Located, OptionalLocated
 
 MOST_TARGETS = 1000
 MOST_FEEDS = 200
@@ -60,6 +60,7 @@ TimeOfDay = Annotated[str, AfterValidator(_known_cutoff)]
 Zone = Annotated[str, AfterValidator(_known_zone)]
 Dates = Annotated[tuple[Day | dict[str, Day], ...], OneOrMany]  # {NAME: DATE} is for one series of a long table.
 DATE_KEYS = ("accept", "drop", "closed")
+KEYS_OF_A_SUM = ("path", "tracks", "label", "unit", "view")  # The rest are its parts' to set.
 Cleaning = Literal["links", "numbers", "special", "stopwords"]
 
 
@@ -136,6 +137,10 @@ class CurveSource(PricesSource):
 
 
 class TargetSource(SeriesSource):
+    path: OptionalLocated = Field(
+        default_factory=lambda: NO_FILE,
+        description="CSV, TSV or JSON (also zipped), Excel or Parquet, as a file or a URL. A sum by `tracks` has none.",
+    )
     series: str | None = Field(None, description="The column that names each row's series. Each name is a target.")
     average: Literal["weekly", "monthly"] | None = Field(
         None, description="Forecast the means of a faster series over weeks that end on Friday, or over months."
@@ -144,12 +149,24 @@ class TargetSource(SeriesSource):
     unit: str | None = Field(None, max_length=40, description="Shown beside its values, such as $/day.")
     include: Names = Field((), description="Its signals use only the headlines with one of these keywords.")
     curve: CurveSource | None = Field(None, description="Forward quotes that settle on its average.")
+    view: CurveSource | None = Field(
+        None, description="The desk's own dated forecasts of its contracts, written like a curve. No model reads them."
+    )
     tracks: dict[str, float] = Field(
-        default_factory=dict, description="By name, the weights of the other targets whose changes make up its own."
+        default_factory=dict,
+        description="By name, the weights of the other targets whose changes make up its own. Without a `path`, it is "
+        "their weighted sum.",
     )
 
     @model_validator(mode="after")
     def _keys_go_together(self) -> "TargetSource":
+        if self.is_sum and not self.tracks:
+            raise ValueError("`path` is missing. Add it, or `tracks` for a weighted sum of other targets")
+        given = (key for key, value in self if value and key not in KEYS_OF_A_SUM)
+        if self.is_sum and (key := next(given, None)):
+            raise ValueError(
+                f"without a `path` it is the sum of its parts, and follows their `{key}`. Remove that, or add a `path`"
+            )
         if self.average and self.released:
             raise ValueError("`average` is for a series without revisions. Remove it, or `released`")
         if self.series and self.tracks:
@@ -158,6 +175,11 @@ class TargetSource(SeriesSource):
 
     def for_series(self, name: str) -> Self:
         return super().for_series(name).model_copy(update={"curve": self.curve and self.curve.for_series(name)})
+
+    @property
+    def is_sum(self) -> bool:
+        """Whether it has no file, and is the weighted sum of its parts itself. An index only changes as that does."""
+        return self.path == NO_FILE
 
     @property
     def is_spread(self) -> bool:
@@ -301,8 +323,11 @@ class Sources(Settings):
         return any(source.curve for source in self.targets_by_key.values())
 
     def by_key(self) -> dict[str, FileSource]:
-        targets = self.targets_by_key
-        curves = {f"{key}.curve": source.curve for key, source in targets.items()}
+        """All that name a file."""
+        every = self.targets_by_key
+        targets = {key: source for key, source in every.items() if not source.is_sum}
+        curves = {f"{key}.curve": source.curve for key, source in every.items()}
+        views = {f"{key}.view": source.view for key, source in every.items()}
         covariates = {f"covariates.{name}": source for name, source in self.covariates.items()}
-        named = {**targets, **curves, **self.news_by_key, "labels": self.labels, **covariates}
+        named = {**targets, **curves, **views, **self.news_by_key, "labels": self.labels, **covariates}
         return {key: source for key, source in named.items() if source}

@@ -103,8 +103,11 @@ def substance(spec: Spec) -> str:
 def _task(spec: Spec) -> object:
     """What every variant must share with the spec."""
     origins = spec.backtest.model_dump(include={"horizon", "start", "test", "skip", "end"})
-    series = set(SeriesSource.model_fields) | {"series", "average"}  # A curve and `tracks` are part of the model.
-    targets = {key: source.model_dump(include=series) for key, source in spec.data.targets_by_key.items()}
+    series = set(SeriesSource.model_fields) | {"series", "average"}  # A curve and an index's `tracks` are the model's.
+    targets = {
+        key: source.tracks if source.is_sum else source.model_dump(include=series)
+        for key, source in spec.data.targets_by_key.items()
+    }
     return targets, origins, "interpolate" in spec.backtest.hindsight
 
 

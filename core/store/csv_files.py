@@ -77,6 +77,6 @@ def read_csv(path: Path) -> pd.DataFrame:
         for name, column in table.items()
         if column.dtype == "str"
     }
-    dated = (name for name in ("origin", "date", "quoted") if name in table and table[name].dtype == "str")
+    dated = (name for name in ("origin", "date", "quoted", "viewed") if name in table and table[name].dtype == "str")
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in dated}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))

@@ -46,14 +46,14 @@ def _data(desk: Desk) -> str:
         unit = f", in {source.unit}," if source.unit else ""
         sentences.append(
             f"The series {name}{unit} has {len(series):,} {series.frequency} values, from {series.dates[0]} to "
-            f"{series.dates[-1]}" + ("." if name == source.path.name else f", in {source.path.name}.")
+            f"{series.dates[-1]}" + ("." if source.is_sum or name == source.path.name else f", in {source.path.name}.")
         )
     if len(desk.targets) > MOST_NAMED:
         sentences.append(f"The tables name all {len(desk.targets):,} series.")
-    sources = desk.spec.data.by_key()
+    sources = [source for key, source in desk.spec.data.by_key().items() if not key.endswith(".view")]
     kinds = {NewsSource: "news is", CurveSource: "forward quotes are", CovariateSource: "covariates are"}
     for kind, words in kinds.items():
-        if files := dict.fromkeys(source.path.name for source in sources.values() if isinstance(source, kind)):
+        if files := dict.fromkeys(source.path.name for source in sources if isinstance(source, kind)):
             sentences.append(f"The {words} from {listed(list(files))}.")
     return " ".join(sentences)
 

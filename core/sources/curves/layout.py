@@ -16,7 +16,7 @@ from freight.core.sources.columns import CLOSE_NAMES, PRICE_NAMES, VALUE_NAMES
 from freight.core.sources.curves.names import Name, advice_on, is_full_date, read_name, read_names
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
-from freight.core.sources.table import HEADER_ROWS, Table, folded
+from freight.core.sources.table import HEADER_ROWS, EmptyError, Table, folded
 from freight.core.spec.sources import CurveSource
 
 MAX_QUOTES = 1_000_000
@@ -89,7 +89,7 @@ def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFr
         notice(f'{table.path.name}: took {zeros:,} zeros to mean "no quote".')
     quotes = quotes[quotes["value"].abs() > 0]
     if quotes.empty:
-        raise InputError(f"{table.path} holds no quote. Fill it in, or name the right column with `value`.")
+        raise EmptyError(f"{table.path} holds no quote. Fill it in, or name the right column with `value`.")
     return quotes
 
 

@@ -16,7 +16,7 @@ from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
 from freight.core.sources.prices import on_wanted_days, wanted_rows
-from freight.core.sources.table import Table, read_table
+from freight.core.sources.table import EmptyError, Table, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
 from freight.core.spec.sources import CurveSource
 
@@ -28,10 +28,7 @@ def curve_table(source: CurveSource) -> Table:
 
 def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:
     """`today` is the latest date that a quote can have."""
-    date, quotes = find_quotes(table, source)
-    quotes = on_wanted_days(_dated(table, date, quotes, source, cutoff), source)
-    if quotes.empty:
-        raise InputError(f"{table.path} has no quotes that `start`, `end` and `drop` leave in. Widen them.")
+    quotes = dated_quotes(table, source, cutoff)
     if len(coming := quotes[quotes["day"] > today]):
         day = f"{coming['day'].iloc[0]:%Y-%m-%d}"
         raise table.error(
@@ -40,16 +37,28 @@ def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff
     quotes = without_frozen_days(table, quotes)
     quotes = _still_open(table, with_first_months(table, quotes, target))
     quotes = one_for_each_day(table, quotes.sort_values(["known_at", *CONTRACT], kind="stable"), target)
-    curve = Curve(
-        source.path.name,
+    curve = as_curve(source.path.name, quotes)
+    check_pairing(curve, target)
+    return curve
+
+
+def dated_quotes(table: Table, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
+    """Those on the days that are wanted, with their names as they are written."""
+    date, quotes = find_quotes(table, source)
+    if (quotes := on_wanted_days(_dated(table, date, quotes, source, cutoff), source)).empty:
+        raise EmptyError(f"{table.path} has no quotes that `start`, `end` and `drop` leave in. Widen them.")
+    return quotes
+
+
+def as_curve(name: str, quotes: pd.DataFrame) -> Curve:
+    return Curve(
+        name,
         quotes["day"].to_numpy("datetime64[D]"),
         quotes["known_at"].to_numpy("datetime64[us]"),
         quotes["first_month"].to_numpy().astype("datetime64[M]"),
         quotes["months"].to_numpy(np.int64),
         quotes["value"].to_numpy(np.float64),
     )
-    check_pairing(curve, target)
-    return curve
 
 
 def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:

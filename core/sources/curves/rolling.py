@@ -35,7 +35,11 @@ def with_first_months(table: Table, quotes: pd.DataFrame, target: Series) -> pd.
         quotes = _without_doubtful_days(table, quotes, days[month_ends])
     elif rolls_early:
         months[month_ends] += 1
-    current = pd.Series(months, grid.index).reindex(quotes["day"], fill_value=0).to_numpy()
+    return in_months(quotes, pd.Series(months, grid.index).reindex(quotes["day"], fill_value=0).to_numpy())
+
+
+def in_months(quotes: pd.DataFrame, current: Ints) -> pd.DataFrame:
+    """With each one's `first_month`, given the month that M+0 stands for in its row."""
     length, place = quotes["months"].to_numpy(), quotes["place"].to_numpy()
     return quotes.assign(first_month=np.where(quotes["rolling"], current - current % length + length * place, place))
 
