@@ -9,6 +9,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+from pandas.api.types import infer_dtype
 
 GUARDED = r"^'(?=\s*[-=+@])"
 
@@ -38,7 +39,7 @@ def _numbers(column: "pd.Series[float]", decimal: str) -> pa.Array:
 def _words(column: "pd.Series[Any]", separator: str) -> pa.Array:
     """Any other column. Names, dates and steps repeat, so each different value is written once."""
     if column.dtype == "object":
-        return pa.array([_cell(value, separator) for value in column.fillna("")], pa.string())
+        return pa.array([_cell(value, separator) for value in column.to_numpy(na_value="")], pa.string())
     places, values = column.factorize()
     words = values.astype(str) if column.dtype.kind in "Mm" else values
     return pa.array([_cell(word, separator) for word in words], pa.string()).take(pa.array(places, mask=places < 0))
@@ -75,8 +76,8 @@ def read_csv(path: Path) -> pd.DataFrame:
     texts = {
         str(name): column.str.replace(GUARDED, "", regex=True)
         for name, column in table.items()
-        if column.dtype == "str"
+        if infer_dtype(column) == "string"
     }
-    dated = (name for name in ("origin", "date", "quoted", "viewed") if name in table and table[name].dtype == "str")
+    dated = (name for name in ("origin", "date", "quoted", "viewed") if name in texts)
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in dated}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))
