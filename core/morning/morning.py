@@ -73,6 +73,7 @@ class Morning:
         files = {name: read[name] for name in model.series if name in read}
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures)
+        _point_out_an_old_fit(model, spec, todays, commands)
         origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else None
         told = {name: status for name, status in before.statuses.items() if status.sound} if before else {}
@@ -137,6 +138,16 @@ def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> Non
             f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.\n"
             f"To use them, run: {commands.again(dict.fromkeys(ends))}"
         )
+
+
+def _point_out_an_old_fit(model: LoadedModel, spec: Spec, todays: Mapping[str, Today], commands: Commands) -> None:
+    """The backtest speaks only for a model that is fitted as often as it was there."""
+    ages = (
+        len(today.history.target) - 1 - row_of_the_fit(model.series[name], today.history)
+        for name, today in todays.items()
+    )
+    if (refit := spec.backtest.refit) != "never" and max(ages, default=0) >= refit:
+        notice(f"The backtest fitted the model every {refit:,} periods.\nTo do so now, run: {commands.refit}")
 
 
 def _todays(
