@@ -36,7 +36,7 @@ def todays_spec(run: Path, model: LoadedModel, file: SpecFile, changes: Mapping[
         return key in in_the_file and in_the_file[key].path == as_run[key].path
 
     def joined(source: Source, key: str) -> Source:
-        written = [in_the_file[key]] if in_both(key) else []
+        written: list[FileSource] = [in_the_file[key]] if in_both(key) else []
         dates = {}  # Those of the run, of its spec's file and of this morning all count.
         for name in type(source).model_fields.keys() & DATE_KEYS:
             entries = (entry for version in (as_run[key], *written, source) for entry in getattr(version, name))

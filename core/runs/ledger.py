@@ -174,7 +174,7 @@ def _has_its_views(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """A desk may write its view after a first look at the forecast, and send the note with that."""
     entered, given = (table.reindex(columns=["tenor", "view"]).dropna() for table in (entry, rows))
     views = pd.concat([table.set_index("tenor")["view"] for table in (entered, given)], axis=1).to_numpy(float)
-    return np.allclose(*views.T, rtol=1e-6, atol=_rounding(entry).max())
+    return np.allclose(views[:, 0], views[:, 1], rtol=1e-6, atol=_rounding(entry).max())
 
 
 def _made(ledger: pd.DataFrame) -> "pd.Series[pd.Timestamp]":
