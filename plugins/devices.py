@@ -2,12 +2,19 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
+from typing import TypeVar
 
 import torch
+from torch import Tensor, nn
 from torch.backends import cudnn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from freight.plugins.environment import variable_set
+
+Network = TypeVar("Network", bound=nn.Module)
+
+WIDE = 384  # inputs to a dense layer, from which on its arithmetic outweighs the call
 
 
 def device() -> torch.device:
@@ -17,10 +24,33 @@ def device() -> torch.device:
 def has_bf16() -> bool:
     """Whether the device multiplies in bfloat16. Elsewhere torch imitates it, more slowly than it works in float32."""
     if device().type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     # torch has no public question for this. oneDNN also says yes to the older AVX-512, on which it only imitates.
     imitates = torch.cpu._is_avx512_supported() and not torch.cpu._is_avx512_bf16_supported()
-    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported() and not imitates
+    return bool(torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported() and not imitates)
+
+
+def ready_to_score(network: Network) -> Network:
+    """On the device, in eval mode. It can no longer be trained.
+
+    On an x86 CPU, its wide dense layers call oneDNN as torch's compiler would have them do, which itself takes too long
+    to start. On AMD's processors that is twice as fast as torch's usual kernel for float32. Weights in bfloat16 are
+    also laid out for the kernel once, and not for every batch; in float32 the copy would take too much memory.
+    """
+    network = network.to(device()).eval().requires_grad_(False)
+    is_x86 = device().type == "cpu" and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+    if is_x86 and hasattr(torch.ops.mkldnn, "_linear_pointwise"):
+        for layer in network.modules():
+            if type(layer) is nn.Linear and layer.in_features >= WIDE:
+                is_bf16 = layer.weight.dtype == torch.bfloat16
+                weight = torch.ops.mkldnn._reorder_linear_weight(layer.weight) if is_bf16 else layer.weight
+                layer.forward = partial(_dense, weight, layer.bias)  # type: ignore[method-assign]
+    return network
+
+
+def _dense(weight: Tensor, bias: Tensor | None, inputs: Tensor) -> Tensor:
+    outputs: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
+    return outputs
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from freight.plugins.devices import deterministic_kernels, device
 Ids = Sequence[int]
 Forward = Callable[[list[int]], Tensor]
 
-BUSY_TOKENS = 192  # With fewer in a batch, a core waits for the weights.
+BUSY_TOKENS = 128  # With fewer in a batch, a core waits for the weights.
 
 # The Hugging Face model types that padding after a text is known to leave alone. Others read the last token (XLNet,
 # GPT-2) or mix neighbours in (FNet, ConvBERT), so they are scored without padding.

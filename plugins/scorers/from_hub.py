@@ -16,8 +16,7 @@ class FromHub(Classifier):
     model: ModelName
     precision: Literal["float32", "bf16"] = Field(
         "float32",
-        description="bf16 scores about three times as fast where the processor has it, and rounds more. "
-        "Training is always in float32.",
+        description="bf16 scores faster where the processor has it, and rounds more. Training is always in float32.",
     )
 
     def revision(self) -> str:

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from freight.core import Classifier, Floats, Ints, Labelled, State
-from freight.plugins.devices import device
+from freight.plugins.devices import device, ready_to_score
 from freight.plugins.scorers.batches import Ids, SimilarLengths, by_length, padded
 from freight.plugins.scorers.cut_texts import CutTexts
 from freight.plugins.training import Lesson, Loss, Training, restore
@@ -94,9 +94,10 @@ class NeuralScorer(Classifier, Training):
 
     def classifier(self, state: State) -> Callable[[Sequence[str]], Floats]:
         tokenize = self.tokenizer(state)
-        network, dtype = restore(lambda: self.network(state), state).to(device()), self.scoring_dtype()
+        network, dtype = restore(lambda: self.network(state), state), self.scoring_dtype()
         for weight in network.parameters():  # but not the buffers, whose frequencies of positions need every digit
             weight.data = weight.data.to(dtype)
+        network = ready_to_score(network)
         may_pad = self.ignores_padding(state)
         count_cut = self._cut_counter(state)
         cut = CutTexts(self.max_tokens)

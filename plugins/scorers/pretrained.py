@@ -9,14 +9,14 @@ from transformers import AutoModelForSequenceClassification
 
 from freight.core import Floats
 from freight.plugins import hub
-from freight.plugins.devices import device
+from freight.plugins.devices import device, ready_to_score
 from freight.plugins.scorers.batches import IGNORE_PADDING, by_length, padded
 from freight.plugins.scorers.cut_texts import CutTexts
 from freight.plugins.scorers.from_hub import FromHub
 
-# In these families the head reads only the first token, and this module ends a layer's attention.
-AFTER_ATTENTION = {"distilbert": "sa_layer_norm"} | dict.fromkeys(
-    ("bert", "roberta", "xlm-roberta", "camembert", "electra"), "attention.output.LayerNorm"
+# In these families the head reads only the first token, and these two modules end a layer's attention.
+AFTER_ATTENTION = {"distilbert": ("attention.out_lin", "sa_layer_norm")} | dict.fromkeys(
+    ("bert", "roberta", "xlm-roberta", "camembert", "electra"), ("attention.output.dense", "attention.output.LayerNorm")
 )
 
 
@@ -32,7 +32,7 @@ class Pretrained(FromHub):
     def reader(self, seconds: Sequence[str | None] = (None,)) -> Callable[[Sequence[str]], list[Floats]]:
         """A function from texts to logits (texts, outputs): once for each second text that follows them, or none."""
         tokenizer, dtype = hub.load_tokenizer(self.model), self.scoring_dtype()
-        network = hub.load_model(AutoModelForSequenceClassification, self.model, dtype).to(device()).eval()
+        network = ready_to_score(hub.load_model(AutoModelForSequenceClassification, self.model, dtype))
         _finish_first_token_only(network)
         limit = min(self.max_tokens, tokenizer.model_max_length)
         padding = tokenizer.pad_token_id
@@ -70,7 +70,7 @@ class Pretrained(FromHub):
 
 
 def _finish_first_token_only(network: Any) -> None:
-    """The last layer's feed-forward part is two thirds of its work, and the other tokens' results go unread."""
-    if ending := AFTER_ATTENTION.get(network.config.model_type):
-        norms: list[nn.Module] = [module for name, module in network.named_modules() if name.endswith(ending)]
-        norms[-1].register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])
+    """What follows the last layer's attention is three quarters of its work, and the other tokens' go unread."""
+    for ending in AFTER_ATTENTION.get(network.config.model_type, ()):
+        modules: list[nn.Module] = [module for name, module in network.named_modules() if name.endswith(ending)]
+        modules[-1].register_forward_pre_hook(lambda _, inputs: inputs[0][:, :1])

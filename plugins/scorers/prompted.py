@@ -12,7 +12,7 @@ from transformers import AutoModelForCausalLM, AutoModelForSeq2SeqLM
 
 from freight.core import CLASSES, Floats, InputError, ModelName, State
 from freight.plugins import hub
-from freight.plugins.devices import device
+from freight.plugins.devices import device, ready_to_score
 from freight.plugins.scorers.batches import by_length
 from freight.plugins.scorers.cut_texts import CutTexts
 from freight.plugins.scorers.from_hub import FromHub
@@ -58,7 +58,7 @@ class Prompted(FromHub):
         meanings = self._meanings(tokenizer, " " * continues)
         auto = AutoModelForSeq2SeqLM if two_parts else AutoModelForCausalLM
         dtype = self.scoring_dtype()
-        network, cut = hub.load_model(auto, self.model, dtype).to(device()).eval(), CutTexts(self.max_tokens)
+        network, cut = ready_to_score(hub.load_model(auto, self.model, dtype)), CutTexts(self.max_tokens)
 
         def classify(texts: Sequence[str]) -> Floats:
             read = [_plain(tokenizer, text) for text in texts]

@@ -13,6 +13,7 @@ from freight.core.engine.text.labels import for_learning
 from freight.core.engine.text.scoring import score_texts
 from freight.core.engine.text.trained import TrainedScorer
 from freight.core.store.cache import digest
+from freight.plugins.devices import WIDE, device, has_bf16, ready_to_score
 from freight.plugins.scorers.batches import by_length
 from freight.plugins.scorers.transformer import Transformer
 
@@ -56,6 +57,18 @@ def test_in_bf16_the_shape_of_a_texts_batch_follows_from_its_own_length():
 
     lengths = np.random.default_rng(0).choice([3, 4, 50, 500], 70).tolist()
     assert shapes(lengths) == [shapes([length])[0] for length in lengths]
+
+
+@pytest.mark.parametrize(("dtype", "tolerance"), [(torch.float32, 1e-5), (torch.bfloat16, 0.03)])
+def test_wide_layers_that_are_ready_to_score_give_torchs_own_results(dtype, tolerance):
+    if dtype == torch.bfloat16 and not has_bf16():
+        pytest.skip("this machine has no instructions for bf16")
+    torch.manual_seed(0)
+    network = torch.nn.Sequential(torch.nn.Linear(WIDE, WIDE), torch.nn.Linear(WIDE, 3, bias=False))
+    inputs = torch.randn(4, 5, WIDE)[:, :2]
+    expected = network(inputs).detach()
+    found = ready_to_score(network.to(dtype))(inputs.to(device(), dtype))
+    np.testing.assert_allclose(found.float().cpu(), expected, atol=tolerance)
 
 
 def test_the_audit_passes_in_bf16():
