@@ -7,6 +7,7 @@ from torch import nn
 
 from freight.core import Layout
 from freight.plugins.forecasters.gated import Cell, EncoderDecoder, GatedForecaster
+from freight.plugins.forecasters.groups import check_mid
 from freight.plugins.forecasters.neural import Shape
 
 
@@ -22,8 +23,7 @@ class DualGated(GatedForecaster):
 
     def check(self, layout: Layout) -> None:
         super().check(layout)
-        if self.mid and "mid" not in layout.groups:
-            raise ValueError("`mid` needs three groups. Set `groups: 3` on model.splitter, or remove it.")
+        check_mid(self.mid, layout)
 
     def network(self, shape: Shape) -> nn.Module:
         columns = [range(*ends) for ends in pairwise(accumulate(shape.groups, initial=0))]
