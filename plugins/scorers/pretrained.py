@@ -4,13 +4,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from pydantic import Field, PositiveInt
-from torch import Tensor, nn
+from torch import Tensor, nn, tensor
 from transformers import AutoModelForSequenceClassification
 
 from freight.core import Floats
 from freight.plugins import hub
 from freight.plugins.devices import device, ready_to_score
-from freight.plugins.scorers.batches import IGNORE_PADDING, by_length, padded
+from freight.plugins.scorers.batches import by_length
 from freight.plugins.scorers.cut_texts import CutTexts
 from freight.plugins.scorers.from_hub import FromHub
 
@@ -35,8 +35,6 @@ class Pretrained(FromHub):
         network = ready_to_score(hub.load_model(AutoModelForSequenceClassification, self.model, dtype))
         _finish_first_token_only(network)
         limit = min(self.max_tokens, tokenizer.model_max_length)
-        padding = tokenizer.pad_token_id
-        may_pad = padding is not None and network.config.model_type in IGNORE_PADDING
         # A decoder whose configuration names no padding token refuses any batch of more than one text.
         size = 1 if getattr(network.config.get_text_config(), "pad_token_id", None) is None else self.batch_size
         cut = CutTexts(limit)
@@ -51,14 +49,12 @@ class Pretrained(FromHub):
 
         def logits_of(encoded: Any) -> Floats:
             def forward(rows: list[int]) -> Tensor:
-                batch = {
-                    name: padded([values[row] for row in rows], padding if may_pad and name == "input_ids" else 0)
-                    for name, values in encoded.items()
-                }
-                logits: Tensor = network(**{name: part.to(device()) for name, part in batch.items()}).logits
+                batch = {name: [values[row] for row in rows] for name, values in encoded.items()}
+                logits: Tensor = network(**{name: tensor(part, device=device()) for name, part in batch.items()}).logits
                 return logits
 
-            return by_length([len(ids) for ids in encoded["input_ids"]], size, forward, may_pad, dtype)
+            # Even masked padding moves a deep model's scores by nearly as much as the audit allows.
+            return by_length(list(map(len, encoded["input_ids"])), size, forward, may_pad=False, dtype=dtype)
 
         def read(texts: Sequence[str]) -> list[Floats]:
             encodings = [encode(texts, second, limit) for second in seconds]
