@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
+LOWEST := .venv/lowest/bin
 
-.PHONY: demo test pytest install lint docs
+.PHONY: demo test pytest install lint docs lowest
 
 demo: install
 	$(BIN)/freight demo
@@ -14,6 +15,14 @@ test: install
 pytest: install
 	$(BIN)/python -m compileall -q core plugins cli
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+
+# The tests at the lowest versions that pyproject.toml allows. The test tools have no floors, so they come second.
+lowest:
+	$(PYTHON) -m venv --clear .venv/lowest
+	$(LOWEST)/pip install --quiet uv
+	$(LOWEST)/uv pip install --python $(LOWEST)/python --resolution lowest-direct --editable ".[chronos,cluster]"
+	$(LOWEST)/uv pip install --python $(LOWEST)/python --editable ".[test]"
+	OMP_NUM_THREADS=1 $(LOWEST)/pytest --numprocesses 2 --dist loadfile
 
 install: .venv/installed
 
