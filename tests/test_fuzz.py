@@ -230,7 +230,7 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
         scored = ledger.outcome_tables(entries, target)["scored"]
         assert np.isfinite(scored["error"]).all()
         assert (scored["date"] > scored["origin"]).all()
-        append(Path("out"), entry)
+        append(Path("out"), entry, announce=lambda _: None)
 
     run_with_a_ledger()
     target, entry = series_in("prices.csv"), read_ledger(Path("out")).drop(columns="series")

@@ -1,5 +1,6 @@
 """Enters this morning's sound forecasts in the ledger."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -13,7 +14,7 @@ from freight.core.runs.tables import outlook_tables
 from freight.core.spec.keys import Spec
 
 
-def entered(run: Path, morning: Morning, live: bool) -> dict[str, Admission]:
+def entered(run: Path, morning: Morning, live: bool, announce: Callable[[bytes], None]) -> dict[str, Admission]:
     """What became of each target's. A `live` morning is today's, and no replay of an earlier one."""
     model, spec, now = morning.replay.model, morning.replay.spec, clock.now()
     admissions, forecasts = dict.fromkeys(morning.made, Admission.UNSOUND), {}
@@ -23,11 +24,11 @@ def entered(run: Path, morning: Morning, live: bool) -> dict[str, Admission]:
         if waits and now < target.known_at[-1]:
             admissions[name] = Admission.EARLY
         else:
-            facts = {"latest": target.first_release[-1], "fitted": model.series[name].fitted.origin}
+            facts = {"latest": target.first_release[-1], "fitted": pd.Timestamp(model.series[name].fitted.origin)}
             forecasts[name] = _rows(spec, morning.made[name]).assign(**facts)
     overtaken = {name for name, made in morning.made.items() if made.today.overtaken}
     overtaken |= {alarm.series for alarm in morning.alarms if alarm.trouble is Trouble.STALE_PRICES}
-    return admissions | enter(run, forecasts, morning.accounts, overtaken, now)
+    return admissions | enter(run, forecasts, morning.accounts, overtaken, now, announce)
 
 
 def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:

@@ -5,7 +5,7 @@ forecast stays in the file, but answers nothing and is not scored.
 """
 
 import datetime as dt
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
 from pathlib import Path
@@ -139,6 +139,7 @@ def enter(
     accounts: Mapping[str, Account],
     overtaken: Collection[str],
     now: np.datetime64,
+    announce: Callable[[bytes], None],
 ) -> dict[str, Admission]:
     """Add each target's forecast, if it may be. An `overtaken` target's first outcome is known or overdue."""
     admissions, new = {}, []
@@ -154,7 +155,7 @@ def enter(
                     made = pd.Series([pd.Timestamp(now), _made(rivals).max() + pd.Timedelta(minutes=1)]).max()
                     named = {"series": name} if len(accounts[name].names) > 1 else {}
                     new.append(rows.assign(made=f"{made:%Y-%m-%dT%H:%M}Z", **named))
-            append(folder, pd.concat(new, ignore_index=True) if new else pd.DataFrame())
+            append(folder, pd.concat(new, ignore_index=True) if new else pd.DataFrame(), announce)
     except OSError as error:
         raise InputError(f"Could not add to {folder / NAME}: {error.strerror}. It is unchanged.") from error
     return admissions

@@ -3,6 +3,7 @@
 import codecs
 import io
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
@@ -14,6 +15,7 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.history.contracts import TENOR
+from freight.core.runs.live import LATEST
 from freight.core.sources.cells import Grid
 from freight.core.sources.dates import possible_days
 from freight.core.sources.numbers import read_numbers
@@ -21,9 +23,10 @@ from freight.core.sources.table import Table
 from freight.core.spec.keys import LONGEST_HORIZON
 from freight.core.spec.location import Location
 from freight.core.store.csv_files import GUARDED, csv_text, read_csv
-from freight.core.store.folder import current, replace_content
+from freight.core.store.folder import current, recover, replace_content
 
 NAME = "ledger.csv"
+ANNOUNCED = ".entries.csv"  # in live/latest, until the ledger has them
 LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored alike
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
 COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
@@ -37,14 +40,15 @@ UNICODE_TEXT = codecs.BOM_UTF16_LE  # It begins what Excel saves under that name
 MOST_DRIFT = 30  # times, between a target's size in the ledger and in the run. A misread mark makes it 1,000.
 
 
-def read_ledger(folder: Path) -> pd.DataFrame:
-    return read_ledger_file(folder / NAME)
+def read_ledger(folder: Path, new: bytes = b"") -> pd.DataFrame:
+    return read_ledger_file(folder / NAME, new)
 
 
-def read_ledger_file(path: Path) -> pd.DataFrame:
-    """With the entries that wait to get into it."""
+def read_ledger_file(path: Path, new: bytes = b"") -> pd.DataFrame:
+    """With the entries that wait to get into it, and any `new` ones that are about to be announced."""
     try:
         contents = [file.read_bytes() for file in (path, _waiting(path)) if file.exists()]
+        contents += filter(None, [announced(path.parent), new])
         tables = [_entries(content, current(path.with_name("next.csv"))) for content in contents or [_header(COLUMNS)]]
         return pd.concat(tables, ignore_index=True)
     except (OSError, ValueError) as error:
@@ -55,17 +59,19 @@ def read_ledger_file(path: Path) -> pd.DataFrame:
         ) from error
 
 
-def append(folder: Path, rows: pd.DataFrame) -> None:
-    """While the file cannot be replaced, the rows wait in another. Any later call brings them in, with its own."""
+def append(folder: Path, rows: pd.DataFrame, announce: Callable[[bytes], None]) -> None:
+    """`announce` writes live/latest with the entries in it, so that one rename decides for both, whenever a kill comes.
+
+    While the file cannot be replaced, the rows wait in another. Any later call brings in all that wait, with its own.
+    """
     path = folder / NAME
     waiting = _waiting(path)
-    if waiting.exists():
-        earlier = _entries(waiting.read_bytes(), waiting).dropna(axis=1, how="all")
+    if (waiting.exists() or announced(folder)) and len(earlier := _left_over(path)):
         rows = pd.concat([earlier, rows], ignore_index=True) if len(rows) else earlier
-    if rows.empty:
-        return
+    announce(_with_rows(b"", rows) if len(rows) else b"")
     try:
-        replace_content(path, _with_rows(path.read_bytes() if path.exists() else b"", rows))
+        if len(rows):
+            replace_content(path, _with_rows(path.read_bytes() if path.exists() else b"", rows))
     except OSError:
         replace_content(waiting, _with_rows(b"", rows))
         notice(
@@ -73,7 +79,24 @@ def append(folder: Path, rows: pd.DataFrame) -> None:
             f"Its new entries count all the same. Close {path}, and the next morning adds them to it."
         )
     else:
-        waiting.unlink(missing_ok=True)  # A kill before this enters them twice, and the repeats count once.
+        waiting.unlink(missing_ok=True)
+    (folder / LATEST / ANNOUNCED).unlink(missing_ok=True)
+
+
+def announced(folder: Path) -> bytes:
+    """The entries of a morning that was stopped after it had written live/latest."""
+    recover(folder / LATEST)
+    try:
+        return current(folder / LATEST / ANNOUNCED).read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return b""
+
+
+def _left_over(path: Path) -> pd.DataFrame:
+    """The waiting rows that the file lacks, each once. A kill may have come just after it took them."""
+    entered = len(_entries(path.read_bytes(), current(path.with_name("next.csv")))) if path.exists() else 0
+    rows = read_ledger_file(path).drop_duplicates(["series", "origin", "step", "tenor", "made"])
+    return rows[rows.index >= entered].dropna(axis=1, how="all")
 
 
 def _waiting(path: Path) -> Path:

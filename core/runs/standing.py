@@ -18,10 +18,14 @@ from freight.core.store.folder import recover
 
 
 def standing_forecasts(
-    run: Path, accounts: Mapping[str, Account], held: Mapping[str, Issued], fresh: Mapping[str, Issued]
+    run: Path,
+    accounts: Mapping[str, Account],
+    held: Mapping[str, Issued],
+    fresh: Mapping[str, Issued],
+    entries: bytes = b"",
 ) -> dict[str, Issued]:
     """By target, after new prices were read. One that has no account could not be read, and keeps what was `held`."""
-    ledger, standing = read_ledger(run), {name: held[name] for name in held if name not in accounts}
+    ledger, standing = read_ledger(run, entries), {name: held[name] for name in held if name not in accounts}
     for name, account in accounts.items():
         if forecast := _standing(
             run, account, account.upheld(account.entries(ledger)), held.get(name), fresh.get(name)

@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -162,8 +163,8 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     if not request.writes:
         return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
     write_dated(run, folder, results)
-    admissions = entered(run, morning, live=not as_of)
-    update_latest(run, results, morning.accounts, as_of)
+    announce = partial(update_latest, run, results, morning.accounts, as_of)
+    admissions = entered(run, morning, live=not as_of, announce=announce)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 

@@ -19,6 +19,7 @@ from freight.core.report.note.outdated import outdated_page, outdated_text
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
 from freight.core.runs.ledger import Account
+from freight.core.runs.ledger_file import ANNOUNCED, announced
 from freight.core.runs.live import LATEST, NOT_UPDATED, Issued, LiveFolder, Status
 from freight.core.runs.paths import FILES, save_paths
 from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
@@ -116,8 +117,10 @@ def write_dated(run: Path, folder: Path, results: Results) -> None:
             shutil.copy(page, draft)
 
 
-def update_latest(run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None) -> None:
-    """After a morning. A replay of an earlier day leaves it alone, unless that has changed what stands."""
+def update_latest(
+    run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None, entries: bytes
+) -> None:
+    """With the new `entries`. A replay of an earlier day leaves it alone, unless that has changed what stands."""
     fresh = {
         name: replace(forecast, status=results.status(name))
         for name, forecast in results.forecasts.items()
@@ -125,14 +128,16 @@ def update_latest(run: Path, results: Results, accounts: Mapping[str, Account], 
     }
     latest = LiveFolder.read(run)
     held = latest.forecasts(results.names)
-    standing = standing_forecasts(run, accounts, held, fresh)
+    standing = standing_forecasts(run, accounts, held, fresh, entries)
     if _is_past(as_of, held) and _same(standing, held):
         return
     new = {name for name, forecast in standing.items() if forecast is fresh.get(name)}
     refused = [Alarm(Trouble.REMARK, REFUSED, series=name) for name in fresh if name not in new]
     ahead = {name: forecast.status for name, forecast in standing.items() if _is_past(as_of, {name: forecast})}
     if (paths := paths_to_keep(run, accounts, standing)) or standing or latest.statuses:
-        _write_latest(run, replace(results, alarms=[*results.alarms, *refused], sound=new), standing, paths, ahead)
+        _write_latest(
+            run, replace(results, alarms=[*results.alarms, *refused], sound=new), standing, paths, ahead, entries
+        )
 
 
 def mark_as_refitted(run: Path, desk: Desk) -> None:
@@ -177,6 +182,7 @@ def _write_latest(
     standing: Mapping[str, Issued],
     paths: list[SavedPaths] | None,
     untouched: Mapping[str, Status],
+    entries: bytes = b"",
 ) -> None:
     """Those that stand, under this morning's statuses. Without `paths`, those that are there stay.
 
@@ -189,7 +195,10 @@ def _write_latest(
     sources = (standing[name].folder for name in sorted(standing, key=lambda name: name not in results.sound))
     notes = folder if untouched else next((source for source in sources if source != folder), folder)
     problems = list(dict.fromkeys(alarm.problem for alarm in results.alarms))
+    entries = entries or announced(run)
     with writing(folder, "forecast") as draft:
+        if entries:
+            (draft / ANNOUNCED).write_bytes(entries)
         _write_data(draft, latest, summary)
         write_workbook(draft / "forecast.xlsx", latest.title, summary["made"], latest.tables, summary["series"])
         if paths is None:

@@ -6,7 +6,7 @@ The model is naive, so a forecast is the price that it was made from.
 import json
 import os
 import random
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
@@ -258,7 +258,7 @@ def test_files_that_excel_holds_open_are_named_and_cost_the_note_nothing():
     with held_open(LEDGER, LATEST / "forecast.xlsx"):
         write(91)
         today = morning(91, report=True)
-        assert [notice.split()[0] for notice in today.notices] == ["ledger.csv", "forecast.xlsx"]
+        assert [notice.split()[0] for notice in today.notices] == ["forecast.xlsx", "ledger.csv"]
         assert {path.name for path in LATEST.iterdir()} >= names | {"report.html"}
         assert (stands("a"), (LATEST / "note.txt").read_text()) == ((91, PRICES["a"][91]), today.text)
         with pytest.raises(InputError, match="nothing"):
@@ -267,3 +267,48 @@ def test_files_that_excel_holds_open_are_named_and_cost_the_note_nothing():
     by_chance("a")  # Any command brings the workbook in.
     sheet = pd.read_excel(LATEST / "forecast.xlsx", "Status", engine="openpyxl")
     assert (sheet["origin"][0], sheet["status"][0][:11]) == (DATES[91], "NOT UPDATED")
+
+
+@contextmanager
+def killed(at):
+    """From the first change to a path that ends so, nothing more is renamed or deleted."""
+    dead = []
+
+    def dying(function):
+        def call(*paths, **options):
+            if dead or paths[-1].as_posix().endswith(at):
+                dead.append(paths)
+                raise KeyboardInterrupt
+            return function(*paths, **options)
+
+        return call
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("rename", "replace", "unlink"):
+            patch.setattr(Path, name, dying(getattr(Path, name)))
+        with pytest.raises(KeyboardInterrupt):
+            yield
+
+
+@pytest.mark.parametrize(
+    ("at", "rows"),
+    [
+        ("latest/.freight.ready", [90]),
+        ("latest/next.csv", [90, 91]),
+        ("out/ledger.csv", [90, 91]),
+        (".ledger.csv.waiting", [90, 91]),
+    ],
+)
+def test_a_killed_morning_counts_for_all_three_or_for_none(at, rows):
+    first_morning()
+    write(91)
+    with killed(at):
+        morning(91)
+    assert by_chance("a") == in_latest("a") == (rows[-1], PRICES["a"][rows[-1]])
+    with pytest.raises(InputError, match="nothing"):  # A morning that fails writes live/latest again.
+        api.forecast("out", DATES[92].date(), {"data.nothing": 1})
+    write(92)
+    assert scored_origins(morning(92)) == set(rows)
+    entries = pd.read_csv(LEDGER).query("series == 'a' and step == 1")
+    assert list(entries["forecast"]) == pytest.approx(PRICES["a"][[*rows, 92]])
+    assert set(entries["fitted"]) == {f"{DATES[FIT]:%F}"}
