@@ -11,7 +11,7 @@ import pandas as pd
 from pydantic import BaseModel
 
 from freight.core.contract.errors import InputError
-from freight.core.runs.paths import NAME, load_paths
+from freight.core.runs.paths import NAME, load_paths, model_hash
 from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
 from freight.core.runs.tables import Tables, tables_of
 from freight.core.store.csv_files import read_csv
@@ -137,5 +137,6 @@ def issued_from(run: Path, origin: pd.Timestamp, name: str, names: Collection[st
 def readable_paths(run: Path, folder: Path) -> dict[str, SavedPaths]:
     """Damaged paths must not cost a morning its note."""
     with suppress(InputError):
+        model_hash(run)  # A run with hindsight leaves no model that they could belong to.
         return load_paths(run, folder)
     return {}
