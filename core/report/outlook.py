@@ -47,8 +47,8 @@ def facts(tables: Tables, unit: str) -> Table:
 
 def overview_figures(tables: Tables, units: Mapping[str, str]) -> list[Block]:
     """Of several targets."""
-    names, dates, *forecasts = next_columns(tables["next"].groupby("series", sort=False).tail(1))
-    latest = tables["series"].groupby("series", sort=False)["target"].last()
+    names, dates, *forecasts = next_columns(tables["next"].groupby("series", sort=False, observed=True).tail(1))
+    latest = tables["series"].groupby("series", sort=False, observed=True)["target"].last()
 
     def last_value(name: str) -> str:
         return f"{number(latest[name], decimals_for(abs(latest[name])))} {units[name]}".strip()
