@@ -22,7 +22,7 @@ from freight.core.contract.stages import (
     Splitter,
 )
 from freight.core.contract.views import CURVE, QUOTE_CHANGE
-from freight.core.history.contracts import TENOR
+from freight.core.history.contracts import read_tenor
 from freight.core.history.cutoff import Cutoff
 from freight.core.spec.sources import NewsSource, SeriesSource, Sources, TimeOfDay, minutes_into_day
 
@@ -144,9 +144,12 @@ class Model(Settings):
 
 
 def _tenor(written: str) -> str:
-    if not TENOR.fullmatch(tenor := written.upper().replace(" ", "")):
-        raise ValueError(f'"{written}" is no tenor. Write M+0 for the origin\'s month, or M+1, Q+1 or Y+1 for the next')
-    return f"{tenor[:2]}{int(tenor[2:])}"
+    if not (tenor := read_tenor(written)):
+        raise ValueError(
+            f'"{written}" is no tenor, which counts from each origin. Write M+0 for the origin\'s month, or M+1, Q+1 '
+            "or Cal+1 for the next"
+        )
+    return tenor
 
 
 class Backtest(Settings):

@@ -142,7 +142,7 @@ def quoted_run():
     dates = write_prices(PRICES[:300])
     rows = [(day, *quote) for day in dates[-20:] for quote in QUOTES.items() if quote[0] != "May-21" or day < dates[-4]]
     pd.DataFrame(rows, columns=["date", "contract", "price"]).to_csv("curve.csv", index=False)
-    backtest = {"horizon": 3, "contracts": ["m+1", "Q+1", "Q + 2"], "levels": [50, 90]}
+    backtest = {"horizon": 3, "contracts": ["m+1", "+1Q", "Q + 2"], "levels": [50, 90]}
     backtest["start"] = "2020-07-01"  # Q+1 then settles once, in December, and Q+2 never.
     run_spec({"forecaster": "ar"}, {"target": {"path": "prices.csv", "curve": "curve.csv"}}, backtest=backtest)
 

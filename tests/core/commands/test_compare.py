@@ -154,7 +154,7 @@ def test_a_models_name_is_one_name_in_any_case(ours):
 
 def test_a_files_tenors_may_be_spelled_as_brokers_do_but_the_baltics_codes_not_where_they_roll():
     write_prices(PRICES[:200])
-    ours = run_spec(AR, backtest={"horizon": 2, "contracts": ["M+1"], "start": "2020-06-22", "end": "2020-07-03"})
+    ours = run_spec(AR, backtest={"horizon": 2, "contracts": ["+1MON"], "start": "2020-06-22", "end": "2020-07-03"})
     rows = ours.contracts.query("model == 'spec'")[["origin", "forecast"]]
     spelled = ["Jul-20", "JUL20", "jul 20", "m+1", "2020-07", "+1MON", "+1MON", "+1MON", "Aug-20", "M + 1"]
     result = compare(ours, {"view": rows.assign(contract=spelled)})
