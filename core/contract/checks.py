@@ -44,6 +44,13 @@ def measure(result: ArrayLike) -> float:
     return value if np.isfinite(value) else np.nan
 
 
+def measures_by_row(result: ArrayLike, rows: int) -> Floats:
+    """A tested metric's values. They are NaN where they are undefined."""
+    if (values := np.asarray(result, dtype=np.float64)).shape != (rows,):
+        raise BadResult(f"it returned the shape {values.shape} instead of one number for each of {rows} rows")
+    return np.where(np.isfinite(values), values, np.nan)
+
+
 def scores(result: ArrayLike, texts: int, parts: int = 0) -> Floats:
     values = finite(result, (texts, parts) if parts else (texts,))
     if np.abs(values).max() > 1 + 1e-6:

@@ -386,6 +386,23 @@ class Metric(Plugin):
         lower_80, upper_80 and so on.
         """
 
+    def by_row(self, rows: "DataFrame") -> Floats:
+        """For a metric that is a mean, to have it tested: a value for each of those rows, or NaN to leave one out.
+
+        The column p_NAME then has the two-sided test that their mean is zero, which allows for origins that overlap,
+        and n_NAME has their number. A desk's tenors are pooled over its targets too.
+        """
+        raise NotImplementedError
+
+    @property
+    def is_tested(self) -> bool:
+        return type(self).by_row is not Metric.by_row
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it adds to a table."""
+        return [self.column, f"n_{self.column}", f"p_{self.column}"] if self.is_tested else [self.column]
+
 
 KINDS: dict[str, type[Plugin]] = {
     base.kind: base

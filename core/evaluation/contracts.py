@@ -7,7 +7,7 @@ import pandas as pd
 
 from freight.core.contract.stages import Metric
 from freight.core.contract.views import VIEW, Floats
-from freight.core.evaluation.metrics import interval_columns, score
+from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, row_values, score
 from freight.core.evaluation.rows import squared_errors
 from freight.core.evaluation.significance import diebold_mariano, side_test
 from freight.core.history.contracts import Contract
@@ -27,14 +27,15 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
         for of_seed in filter(len, by_seed):
             for tenor, of_tenor in of_seed.groupby("tenor", sort=False):
                 by_tenor.setdefault(str(tenor), {}).setdefault(model, []).append(of_tenor)
-    found, added = [], [metric.column for metric in metrics]
+    found, added = [], added_columns(metrics)
     for tenor, by_model in by_tenor.items():
         overlap = max(int(by_seed[0]["step"].max()) for by_seed in by_model.values())
         for model, by_seed in by_model.items():
             scores = pd.DataFrame([score(of_seed, metrics).loc["mean"] for of_seed in by_seed])
             means = scores.mean(skipna=False)
             row = {"model": model, "tenor": tenor, **means[["rmse", "mae", "u"]], "u_curve": np.nan}
-            row |= dict(means[[*interval_columns(scores), *added]])
+            row |= dict(means[[*interval_columns(scores), *(metric.column for metric in metrics)]])
+            row |= metric_tests(by_seed, len(by_seed), metrics, overlap)
             for rival in rivals:
                 testable = rival != model and rival in by_model
                 row[f"p_{rival}"] = _p_value(by_seed, by_model[rival][0], overlap) if testable else np.nan
@@ -45,21 +46,20 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
     return table[[*table.columns.drop(["origins", *added]), "origins", *added]] if found else table
 
 
-def pooled_metrics(rows: Mapping[str, Sequence[BySeed]]) -> pd.DataFrame:
+def pooled_metrics(rows: Mapping[str, Sequence[BySeed]], metrics: Sequence[Metric] = ()) -> pd.DataFrame:
     """pooled.csv: for each model and tenor, one test against the quotes of all the targets whose rows it is given.
 
     Their errors move together, so each target's losses are scaled by its quote's, and then averaged at each origin.
-    A tenor that fewer than two targets had quotes for has no row.
+    A tenor that fewer than two targets had quotes for has no row. A tested metric is the mean of all their values.
     """
     found = []
     for model, by_target in rows.items():
         quoted = [[of_seed.dropna(subset="quote") for of_seed in by_seed] for by_seed in by_target if len(by_seed[0])]
         for tenor in dict.fromkeys(tenor for by_seed in quoted for tenor in by_seed[0]["tenor"]):
-            of_tenor = ([of_seed[of_seed["tenor"] == tenor] for of_seed in by_seed] for by_seed in quoted)
+            of_tenor = [[of_seed[of_seed["tenor"] == tenor] for of_seed in by_seed] for by_seed in quoted]
             if len(losses := [table for by_seed in of_tenor if len(table := _scaled_losses(by_seed))]) > 1:
-                found.append(
-                    {"model": model, "tenor": tenor, "targets": len(losses), **_pooled(tenor, pd.concat(losses))}
-                )
+                scores = _pooled(tenor, pd.concat(losses), of_tenor, metrics)
+                found.append({"model": model, "tenor": tenor, "targets": len(losses), **scores})
     return pd.DataFrame(found)
 
 
@@ -71,15 +71,22 @@ def _scaled_losses(by_seed: BySeed) -> pd.DataFrame:
     return first[["origin", "step"]].assign(ours=_losses(by_seed) / theirs.mean(), theirs=theirs / theirs.mean())
 
 
-def _pooled(tenor: str, losses: pd.DataFrame) -> dict[str, float]:
+def _pooled(
+    tenor: str, losses: pd.DataFrame, by_target: Sequence[BySeed], metrics: Sequence[Metric]
+) -> dict[str, float]:
     means = losses.groupby("origin")[["ours", "theirs"]].mean()
     ours, theirs = means.to_numpy().T
     # Targets on other calendars add origins between each other's, so the steps to a contract's end may be too few.
     ends = [Contract.at(tenor, origin).last_day for origin in means.index.to_numpy()]
     overlap = (means.index.searchsorted(pd.DatetimeIndex(ends), side="right") - 1 - np.arange(len(means))).max()
-    overlap = max(overlap, losses["step"].max())
-    p_value = diebold_mariano(ours, theirs, int(overlap)).p_value
-    return {"origins": len(means), "u_curve": np.sqrt(ours.mean() / theirs.mean()), "p_curve": p_value}
+    overlap = int(max(overlap, losses["step"].max()))
+    p_value = diebold_mariano(ours, theirs, overlap).p_value
+    found = {"origins": len(means), "u_curve": np.sqrt(ours.mean() / theirs.mean()), "p_curve": p_value}
+    tables = [rows for by_seed in by_target for rows in by_seed]
+    for metric in (metric for metric in metrics if metric.is_tested):
+        found[metric.column] = row_values(tables, metric).mean()
+        found |= metric_tests(tables, len(by_target[0]), [metric], overlap)
+    return found
 
 
 def _losses(by_seed: BySeed, forecast: str = "forecast") -> Floats:

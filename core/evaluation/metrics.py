@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from freight.core.contract.checks import blaming, measure
+from freight.core.contract.checks import blaming, measure, measures_by_row
 from freight.core.contract.stages import Metric
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.evaluation.formatting import levels_of
 from freight.core.evaluation.rows import steps_of
+from freight.core.evaluation.significance import mean_test
 from freight.core.history.series import Series
 
 
@@ -55,20 +56,50 @@ def _interval_scores(rows: pd.DataFrame, mean: Callable[[ArrayLike], Floats]) ->
 
 
 def _measures(rows: pd.DataFrame, metrics: Sequence[Metric]) -> dict[str, Floats]:
-    """Each plugin gets a table of its own for each step, with the same columns under every command."""
-    if not metrics:
-        return {}
-    bounds = [f"{end}_{level}" for level in levels_of(rows) for end in ("lower", "upper")]
-    handed = rows.reindex(columns=["origin", "step", "tenor", "forecast", "actual", "naive", "quote", *bounds])
-    handed = handed.assign(step=np.nan) if "tenor" in rows else handed.assign(tenor="")
-    by_step = [of_step for _, of_step in handed.groupby(steps_of(rows))]
-    columns = {}
+    by_step, columns = _handed(rows) if metrics else [], {}
     for metric in metrics:
         with blaming(metric, "to measure the forecasts"):
             columns[metric.column] = np.array(
                 [measure(metric.measure(part.reset_index(drop=True))) for part in by_step]
             )
     return columns
+
+
+def _handed(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    """A plugin gets a table for each step, with the same columns under every command."""
+    bounds = [f"{end}_{level}" for level in levels_of(rows) for end in ("lower", "upper")]
+    handed = rows.reindex(columns=["origin", "step", "tenor", "forecast", "actual", "naive", "quote", *bounds])
+    handed = handed.assign(step=np.nan) if "tenor" in rows else handed.assign(tenor="")
+    return [of_step for _, of_step in handed.groupby(steps_of(rows))]
+
+
+def row_values(tables: Sequence[pd.DataFrame], metric: Metric) -> "pd.Series[float]":
+    """What a tested metric makes of each of these forecast rows, by its origin. NaN for one that it leaves out."""
+    parts = [part for rows in tables for part in _handed(rows)]
+    with blaming(metric, "to measure each forecast"):
+        values = [measures_by_row(metric.by_row(part.reset_index(drop=True)), len(part)) for part in parts]
+    return pd.Series(np.concatenate(values), np.concatenate([part["origin"] for part in parts]))
+
+
+def metric_tests(
+    tables: Sequence[pd.DataFrame], seeds: int, metrics: Sequence[Metric], overlap: int
+) -> dict[str, float]:
+    """n_NAME and p_NAME, of one model's forecast rows with so many seeds.
+
+    An origin's values are summed, since they err together. One that has none stays as a zero, which keeps the others as
+    far apart as they were, and changes no sum.
+    """
+    tests = {}
+    for metric in (metric for metric in metrics if metric.is_tested):
+        (_, count, p_value), values = metric.columns, row_values(tables, metric)
+        sums = np.asarray(values.groupby(level=0).sum(), np.float64)
+        tests[count] = values.count() / seeds
+        tests[p_value] = mean_test(sums, overlap).p_value if values.count() else np.nan
+    return tests
+
+
+def added_columns(metrics: Sequence[Metric]) -> list[str]:
+    return [column for metric in metrics for column in metric.columns]
 
 
 def _over_steps(values: Floats, counts: Ints) -> float:
@@ -84,10 +115,19 @@ def interval_columns(scores: pd.DataFrame) -> list[str]:
 
 def metrics_table(rows: Mapping[str, pd.DataFrame], metrics: Sequence[Metric], move: float) -> pd.DataFrame:
     """metrics.csv, from each model's rows. MASE is the absolute error over the usual `move`."""
-    table = pd.concat({model: score(of_model, metrics) for model, of_model in rows.items()}, names=["model", "step"])
+    scores = {
+        model: score(of_model, metrics).join(_tests_by_step(of_model, metrics)) for model, of_model in rows.items()
+    }
+    table = pd.concat(scores, names=["model", "step"])
     table["mase"] = _ratio(table["mae"].to_numpy(), np.array(move))
     usual = ["rmse", "mae", "mape", "r2", "mda", "u", *interval_columns(table), "crps", "mase"]
-    return table[[*usual, *(metric.column for metric in metrics)]].reset_index()
+    return table[[*usual, *added_columns(metrics)]].reset_index()
+
+
+def _tests_by_step(rows: pd.DataFrame, metrics: Sequence[Metric]) -> pd.DataFrame:
+    parts = [*rows.groupby("step"), ("mean", rows)] if any(metric.is_tested for metric in metrics) else []
+    tests = [metric_tests([part], 1, metrics, part["step"].max()) for _, part in parts]
+    return pd.DataFrame(tests, pd.Index([step for step, _ in parts], dtype=object))
 
 
 def usual_move(target: Series, origin: int) -> float:

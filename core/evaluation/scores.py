@@ -9,7 +9,7 @@ import pandas as pd
 
 from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.contracts import contract_metrics
-from freight.core.evaluation.metrics import interval_columns, score
+from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, score
 from freight.core.evaluation.ranks import Ranking, over_time
 from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
 
@@ -67,8 +67,13 @@ def scores_of(contest: Contest) -> Scores:
         *(*ERRORS, "u_sd", "p_value", "rmse_sd", "mse", "seeds", "p_unadjusted"),
         *(f"p_{name}" for name in contest.rivals),
         *("p_clark_west", "p_confidence_set", "mean_rank", "failure", "freedom", "crps", *interval_columns(table)),
-        *("copy_of", "mape", "mda", *(metric.column for metric in contest.metrics)),
+        *("copy_of", "mape", "mda", *added_columns(contest.metrics)),
     ]
+    of_metrics = {
+        name: metric_tests(entry.rows, len(entry.rows), contest.metrics, contest.overlap)
+        for name, entry in finished.items()
+    }
+    table = table.join(pd.DataFrame.from_dict(of_metrics, "index"))
     freedoms = [int(freedom) for tested in tests.values() for freedom in tested["freedom"].dropna()]
     contracts = {name: entry.contracts for name, entry in finished.items()}
     by_contract = contract_metrics(contracts, contest.rivals, contest.metrics)

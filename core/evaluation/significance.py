@@ -23,7 +23,12 @@ def alike(one: Floats, other: Floats) -> Flags:
 
 def diebold_mariano(loss: Floats, other: Floats, horizon: int) -> Test:
     """The two-sided test for equal expected loss, given each origin's loss."""
-    statistic, freedom = _t_statistic(np.where(alike(loss, other), 0, loss - other), horizon)
+    return mean_test(np.where(alike(loss, other), 0, loss - other), horizon)
+
+
+def mean_test(values: Floats, horizon: int) -> Test:
+    """The two-sided test that each origin's value is zero on average."""
+    statistic, freedom = _t_statistic(values, horizon)
     return Test(2 * _tail_probability(abs(statistic), freedom), freedom)
 
 

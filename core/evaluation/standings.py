@@ -63,11 +63,11 @@ class Standings:
         by_horizon: dict[object, dict[str, list[BySeed]]] = {}
         for contest in (scores.contest for scores in self.scores if not scores.contest.follows_others):
             for name, entry in contest.models.items():
-                if entry.contracts:
-                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(
-                        entry.contracts
-                    )
-        tables = {horizon: pooled_metrics(rows) for horizon, rows in by_horizon.items()}
+                # In a comparison, each tenor is a contest of its own.
+                if contracts := entry.contracts or [rows for rows in entry.rows if "tenor" in rows]:
+                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(contracts)
+        metrics = self.scores[0].contest.metrics
+        tables = {horizon: pooled_metrics(rows, metrics) for horizon, rows in by_horizon.items()}
         if len(tables) > 1:
             return pd.concat(tables, names=["horizon"]).reset_index("horizon").reset_index(drop=True)
         return next(iter(tables.values()), pd.DataFrame())

@@ -225,7 +225,12 @@ def _metric(plugin: stages.Metric, case: str) -> Exercise:
         return pd.DataFrame(what | {"forecast": forecast, "actual": actual, "naive": naive, "quote": quote} | bounds)
 
     questions = rows(np.nan, "M+1", np.nan if case == "empty" else (naive + actual[::-1]) / 2), rows(1, "", np.nan)
-    return Exercise(None, questions, dict, lambda _, asked: checks.measure(plugin.measure(asked.copy())))
+
+    def measured(_: State, asked: pd.DataFrame) -> Floats:
+        by_row = checks.measures_by_row(plugin.by_row(asked.copy()), len(asked)) if plugin.is_tested else np.empty(0)
+        return np.append(checks.measure(plugin.measure(asked.copy())), by_row)
+
+    return Exercise(None, questions, dict, measured)
 
 
 BUILDERS: dict[type[stages.Plugin], Callable[[Any, str], Exercise]] = {

@@ -136,6 +136,7 @@ def pooled_columns(pooled: pd.DataFrame) -> list[Column]:
         Column("targets", pooled["targets"], whole),
         Column("origins", pooled["origins"], whole),
         *_over_the_quotes(pooled),
+        *metric_columns(pooled.drop(columns="targets")),
     ]
 
 
@@ -148,17 +149,26 @@ def covered_levels(metrics: pd.DataFrame) -> list[str]:
 
 
 def added_metrics(scores: pd.DataFrame) -> list[str]:
-    """The columns that metric plugins have added to a run's table."""
-    return [name for name in scores.columns if not SCORE_COLUMNS.fullmatch(name)]
+    """The metric plugins that have added columns to a run's table."""
+    counts = {f"n_{name}" for name in scores.columns if f"p_{name}" in scores}
+    return [name for name in scores.columns.drop(list(counts), errors="ignore") if not SCORE_COLUMNS.fullmatch(name)]
 
 
 def metric_columns(scores: pd.DataFrame) -> list[Column]:
-    return [Column(name, metric_cells(scores[name]).tolist()) for name in added_metrics(scores)]
+    by_metric = (metric_cells(scores, name).items() for name in added_metrics(scores))
+    return [Column(heading, cells.tolist()) for of_metric in by_metric for heading, cells in of_metric]
 
 
-def metric_cells(values: "pd.Series[float]") -> "pd.Series[str]":
+def metric_cells(scores: pd.DataFrame, name: str) -> dict[str, "pd.Series[str]"]:
+    """By heading: a metric's values, with their count and test if it has one. Nothing where it has no value."""
+    if (values := scores[name]).isna().all():
+        return {}
     decimals = decimals_for(values[np.isfinite(values)].abs().max())
-    return values.map(lambda value: number(value, decimals))
+    cells = {name: values.map(lambda value: number(value, decimals))}
+    if f"n_{name}" in scores and f"p_{name}" in scores:
+        cells[f"n of {name}"] = scores[f"n_{name}"].where(values.notna()).map(whole)
+        cells[f"p of {name}"] = scores[f"p_{name}"].map(p_cell)
+    return cells
 
 
 def _last_scores(ours: pd.DataFrame) -> list[Column]:

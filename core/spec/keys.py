@@ -6,7 +6,7 @@ from itertools import product
 from typing import Annotated, Any, Literal
 
 import numpy as np
-from pydantic import AfterValidator, Discriminator, Field, Tag, field_validator, model_validator
+from pydantic import AfterValidator, Discriminator, Field, Tag, ValidationInfo, field_validator, model_validator
 
 from freight.core.contract.registry import built_in_name, create, plugins_in
 from freight.core.contract.settings import Day, OneOrMany, Settings, SpecPath
@@ -21,7 +21,7 @@ from freight.core.contract.stages import (
     Scorer,
     Splitter,
 )
-from freight.core.contract.views import CURVE, QUOTE_CHANGE
+from freight.core.contract.views import CURVE, QUOTE_CHANGE, VIEW
 from freight.core.history.contracts import read_tenor
 from freight.core.history.cutoff import Cutoff
 from freight.core.spec.sources import NewsSource, SeriesSource, Sources, TimeOfDay, minutes_into_day
@@ -36,6 +36,8 @@ SCORE_COLUMNS = re.compile(
     r"|(coverage|interval_score)_\d+|p_.+|freedom|mean_rank|sides_taken|right_side|right_by_chance|failure|hindsight"
     r"|copy_of|u_view|naive_rmse"
 )
+# Those that are not against a baseline.
+OTHER_TESTS = (CURVE, VIEW, "side", "value", "unadjusted", "clark_west", "confidence_set")
 
 Seed = Annotated[int, Field(ge=0, lt=2**31)]
 Horizon = Annotated[int, Field(ge=1, le=LONGEST_HORIZON, strict=True)]
@@ -207,11 +209,13 @@ class Backtest(Settings):
 
     @field_validator("metrics")
     @classmethod
-    def _new_columns(cls, metrics: tuple[Metric, ...]) -> tuple[Metric, ...]:
-        columns = [metric.column for metric in metrics]
-        for column in columns:
-            if columns.count(column) > 1 or SCORE_COLUMNS.fullmatch(column):
-                raise ValueError(f'the column "{column}" is taken. Give the metric another, with `name`')
+    def _new_columns(cls, metrics: tuple[Metric, ...], info: ValidationInfo) -> tuple[Metric, ...]:
+        rivals = ("naive", *(baseline.use for baseline in info.data.get("baselines", ())))
+        columns = [column for metric in metrics for column in metric.columns]
+        columns += [f"p_{name}" for name in (*rivals, *OTHER_TESTS)]
+        for metric in metrics:
+            if max(map(columns.count, metric.columns)) > 1 or SCORE_COLUMNS.fullmatch(metric.column):
+                raise ValueError(f'the column "{metric.column}" is taken. Give the metric another, with `name`')
         return metrics
 
     @field_validator("levels")

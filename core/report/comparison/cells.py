@@ -61,7 +61,7 @@ def coverage(table: pd.DataFrame, level: str) -> Cells:
 
 def measures(contest: Contest, table: pd.DataFrame) -> list[Cells]:
     """None is marked as the best, since a plugin does not say whether more is better."""
-    return [Cells(metric.column, metric_cells(table[metric.column])) for metric in contest.metrics]
+    return [Cells(*column) for metric in contest.metrics for column in metric_cells(table, metric.column).items()]
 
 
 def shown_levels(table: pd.DataFrame) -> list[str]:

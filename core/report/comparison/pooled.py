@@ -18,7 +18,6 @@ from freight.core.report.comparison.cells import (
     Entries,
     about_copies,
     coverage,
-    measures,
     numbers,
     pages,
     shown_level,
@@ -27,6 +26,7 @@ from freight.core.report.comparison.cells import (
     tables_by_tenor,
 )
 from freight.core.report.comparison.findings import blocks_of
+from freight.core.report.comparison.metrics import metric_tables
 from freight.core.report.document import Table
 from freight.core.report.files import file_names
 from freight.core.report.formats import number, p_cell
@@ -42,11 +42,12 @@ def pooled_tables(standings: Standings) -> list[Table]:
         *_pooled_contract_tables(standings),
         *_pooled_tests(standings),
         _ranks_table(standings),
+        *metric_tables(standings),
     ]
 
 
 def _series_tables(standings: Standings) -> Iterator[Table]:
-    """For U, and then for the coverage and each metric."""
+    """For U, and then for the coverage."""
 
     def starred(table: pd.DataFrame) -> Cells:
         cells = table["u"].map(number) + (table["p_value"] < LEVEL).map({True: "*", False: ""})
@@ -59,9 +60,6 @@ def _series_tables(standings: Standings) -> Iterator[Table]:
     for level in shown_levels(pd.concat(table for _, table in tables)):
         columns = [(contest, coverage(table, level)) for contest, table in tables if f"coverage_{level}" in table]
         yield from _side_by_side(columns, f"coverage {level}", f"Percent inside the {level}% interval", [], entries)
-    for place, metric in enumerate(standings.scores[0].contest.metrics):
-        columns = [(contest, measures(contest, table)[place]) for contest, table in tables]
-        yield from _side_by_side(columns, f"metric {place + 1} {metric.column}", metric.column, [], entries)
 
 
 def _pooled_contract_tables(standings: Standings) -> Iterator[Table]:
