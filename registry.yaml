@@ -140,6 +140,9 @@ calibrator:
     class: freight.plugins.calibrators.conformal:Conformal
     summary: Split-conformal intervals, from the sizes of the errors seen so far.
 metric:
+  profit:
+    class: freight.plugins.metrics.profit:Profit
+    summary: The mean profit of trading each call at the quote, after a cost.
   smape:
     class: freight.plugins.metrics.smape:Smape
     summary: The symmetric mean absolute percentage error, from 0 to 200.
