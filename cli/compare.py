@@ -14,13 +14,17 @@ def compare(
         typer.Argument(
             metavar="A B...",
             help="Run folders, ledgers, and files with the columns origin, date (or contract) and forecast. "
-            "The others are tested against the first.",
+            "The others are tested against the first. One alone is tested against its baselines.",
         ),
     ],
     out: OutOption = None,
     settings: Annotated[
         list[str] | None,
-        typer.Option("--set", metavar="KEY=VALUE", help="How to read the files, such as date_format=%d/%m/%Y."),
+        typer.Option(
+            "--set",
+            metavar="KEY=VALUE",
+            help="How to read the files (date_format=%d/%m/%Y), or what to measure (backtest.metrics=profit).",
+        ),
     ] = None,
 ) -> None:
     """Score forecasts made anywhere on the origins that they share, and test their differences."""

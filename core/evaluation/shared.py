@@ -39,10 +39,11 @@ def files_among(table: pd.DataFrame) -> list[str]:
 
 def shared_forecasts(table: pd.DataFrame) -> pd.DataFrame:
     """With a `reason` for each forecast that is not shared. It points out what is left out."""
-    shared = _narrowed(table)
+    fewest = min(2, table["side"].nunique())  # A side that is given alone has its baselines for rivals.
+    shared = _narrowed(table, fewest)
     if scorable(_own(shared)).empty:
         is_file = table["side"].isin(files_among(table))
-        if scorable(shared := _narrowed(table[is_file])).empty:
+        if scorable(shared := _narrowed(table[is_file], fewest)).empty:
             raise InputError(_nothing_shared(_own(table)))
         runs = listed(list(table["side"][~is_file].unique()))
         notice(f"{runs} gave only the outcomes, since no backtest covers the origins that the files share.")
@@ -55,11 +56,11 @@ def _own(table: pd.DataFrame) -> pd.DataFrame:
     return table[table["baseline"] == ""]
 
 
-def _narrowed(table: pd.DataFrame) -> pd.DataFrame:
-    """A side takes part wherever it has any forecast that can be scored, and a contest needs two."""
+def _narrowed(table: pd.DataFrame, fewest: int) -> pd.DataFrame:
+    """A side takes part wherever it has any forecast that can be scored, and a contest needs so many."""
     usable = scorable(_own(table))
     taking_part, having = (usable.groupby(keys)["side"].transform("nunique") for keys in (SUBJECT, SUBJECT + CELL))
-    unshared = usable.index[having < taking_part.clip(lower=2)]
+    unshared = usable.index[having < taking_part.clip(lower=fewest)]
     return table.assign(reason=table["reason"].mask(table.index.isin(unshared), NOT_SHARED))
 
 
@@ -89,14 +90,16 @@ def _contest(rows: pd.DataFrame) -> Contest:
     rivals = {"naive": base.filter(["date", "tenor", "contract", "actual"]).assign(forecast=base["naive"])} | rivals
     # A run's own naive average knew only the calendar of its origin, and U must agree with that run's.
     naive = rivals["naive"]["forecast"] if tenor else base["naive"]
-    quotes = offered["forecast"][offered["fresh"] == 1].groupby(CELL).first() if "fresh" in rows else np.nan
+    # A run's backtest has its fresh quotes as a baseline, and a ledger has them in a column.
+    written = rows.reindex(columns=["quote", "fresh", "forecast"])
+    quotes = written["quote"].mask(written["fresh"] == 1, written["forecast"]).groupby(CELL).first()
 
     def entry(table: pd.DataFrame, hindsight: str = "") -> Contestant:
         whole = table.dropna(axis=1)  # Bounds count only if every shared forecast has them.
         levels = (level for level in levels_of(whole) if f"upper_{level}" in whole)
         bounds = (f"{end}_{level}" for level in levels for end in ("lower", "upper"))
         kept = whole.filter(["date", *(["tenor", "contract"] if tenor else []), "forecast", "actual", "crps", *bounds])
-        scored = kept.assign(naive=naive, quote=quotes).reset_index()
+        scored = kept.assign(naive=naive, quote=quotes.reindex(kept.index)).reset_index()
         return Contestant([scored], hindsight=hindsight, ranked=hindsight in ("", base_hindsight))
 
     # The overlap is the most origins that lie between one of them and the last outcome that it forecasts.
