@@ -20,6 +20,7 @@ from freight.core.report.tables import (
     quotes_columns,
     steps_columns,
     targets_columns,
+    views_columns,
 )
 from freight.core.report.verdict import NO_PROFIT, about_baselines, hindsight_warning, skipped
 from freight.core.runs.record import RunFolder
@@ -28,6 +29,10 @@ from freight.core.runs.schema import RunRecord
 MOST_PATHS = 60
 MOST_LINES = 60  # of what was learned
 READING_U = "U is the error over the naive forecast's: below 1 is better."
+ABOUT_VIEWS = (
+    "A view counts from its date until the next, and is held against each rival at the origins that both have. "
+    "Under 1, the view erred less. It is scored as its file has it now: only the ledger shows what was said then."
+)
 
 
 def run_summary(folder: RunFolder, path: Path) -> Document:
@@ -43,6 +48,7 @@ def run_summary(folder: RunFolder, path: Path) -> Document:
         Table(contracts_columns(tables["contract_metrics"], name), "The contracts' averages"),
         Table(quotes_columns(tables["contract_metrics"], name), "The same against the market's quotes"),
         Table(pooled_columns(tables["pooled"]), "The same, pooled over the targets"),
+        Table(views_columns(tables["contract_metrics"], name), "The desk's view"),
         *forecast_summary(tables["next"], tables["averages"]),
         READING_U,
         *_overall_verdict(record),
@@ -184,6 +190,7 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
     return [
         Table(pooled_columns(tables["pooled"]), "Against the quotes, pooled", pooled, wide=True),
         Table(quotes_columns(tables["contract_metrics"], name), "Against the quotes", quotes, wide=True),
+        Table(views_columns(tables["contract_metrics"], name), "The desk's view", ABOUT_VIEWS, wide=True),
         Table(contracts_columns(tables["contract_metrics"], name), "Contracts", tenors, wide=True),
     ]
 

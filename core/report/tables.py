@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.views import CURVE
+from freight.core.contract.views import CURVE, VIEW
 from freight.core.evaluation.formatting import levels_of
 from freight.core.evaluation.verdict import quoted_rows
 from freight.core.report.document import Block, Column, Table
@@ -44,6 +44,11 @@ def averages_columns(averages: pd.DataFrame) -> list[Column]:
             Column("quoted", rows, lambda row: "" if math.isnan(row["quote"]) else day_text(row["quoted"])),
             Column("gap", rows, lambda row: signed(row["gap"], row["decimals"])),
             Column("chance above", averages["chance_above"].where(averages["gap"].notna()), chance_text),
+        ]
+    if VIEW in averages and averages[VIEW].notna().any():
+        columns += [
+            Column(VIEW, rows, _amount(VIEW)),
+            Column("viewed", rows, lambda row: "" if math.isnan(row[VIEW]) else day_text(row["viewed"])),
         ]
     if "change" in averages:
         columns.append(Column("change", rows, lambda row: signed(shown_change(row, row["decimals"]), row["decimals"])))
@@ -99,7 +104,7 @@ def contracts_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
     """From contract_metrics.csv: how the model did on each tenor."""
     if metrics.empty:
         return []
-    ours, rivals = _beside(metrics, model, "tenor", but=[CURVE])
+    ours, rivals = _beside(metrics, model, "tenor", but=[CURVE, VIEW])
     return [
         *_series(ours),
         Column("tenor", ours["tenor"], text=True),
@@ -124,6 +129,22 @@ def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
         Column("right side", sides["right_side"], percent),
         Column("by chance", sides["right_by_chance"], percent),
         Column("p of the side", sides["p_side"], p_cell),
+    ]
+
+
+def views_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+    """From contract_metrics.csv: how the desk's view did, with each rival on the origins that both have."""
+    if metrics.empty or not (metrics["model"] == VIEW).any():
+        return []
+    views, rivals = _beside(metrics, VIEW, "tenor", but=[])
+    return [
+        *_series(views),
+        Column("tenor", views["tenor"], text=True),
+        Column("origins with a view", views["origins"], whole),
+        Column("its error over the model's", 1 / rivals[model]["u_view"].to_numpy(), number),
+        Column("p of that", rivals[model]["p_view"], p_cell),
+        *(_over_the_quotes(views) if views["u_curve"].notna().any() else ()),
+        *metric_columns(views),
     ]
 
 
