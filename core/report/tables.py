@@ -217,7 +217,7 @@ def _series(table: pd.DataFrame) -> list[Column]:
 
 def _rows(table: pd.DataFrame, key: str) -> list[Row]:
     """Each with the `decimals` that suit its target's largest value in that column."""
-    largest = table[key].abs().groupby(table["series"]).transform("max")
+    largest = table[key].abs().groupby(table["series"], observed=True).transform("max")
     return list(table.assign(decimals=largest.map(decimals_for)).to_dict("records"))
 
 
@@ -229,6 +229,6 @@ def forecast_summary(coming: pd.DataFrame, averages: pd.DataFrame) -> list[Block
     """For the terminal. Of several targets, it has only each one's last step."""
     if coming.empty:
         return []
-    shown = coming.groupby("series", sort=False).tail(1) if _series(coming) else coming
+    shown = coming.groupby("series", sort=False, observed=True).tail(1) if _series(coming) else coming
     title = f"Forecast from {day_text(coming['origin'].max())}"
     return [Table(next_columns(shown), title), Table(averages_columns(averages))]
