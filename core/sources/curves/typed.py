@@ -3,6 +3,7 @@
 import datetime as dt
 import re
 from contextlib import suppress
+from typing import cast
 
 import numpy as np
 
@@ -28,7 +29,7 @@ def read_period(typed: str | int | dt.date, origin: np.datetime64) -> Contract |
 
 def _strip(ends: list[str], origin: np.datetime64) -> Strip:
     if all(map(WITHOUT_A_YEAR.fullmatch, ends)):
-        first = _next_named(ends[0], origin.item())
+        first = _next_named(ends[0], cast(dt.date, origin.item()))
         last = _next_named(ends[1], first.last_day)
     else:
         first, last = (_contract(end, origin) for end in ends)
