@@ -79,7 +79,8 @@ def compare(*sources: Any, out: Folder | None = None, keys: Changes = None) -> C
 
     A source is a run or its folder, a ledger's file, or a file or DataFrame with the columns origin, date (or
     contract) and forecast. A list gives several, and a dict names them: compare(run, {"arima": frame}). The outcomes
-    come from a run among them. `keys` say how to read the files, such as {"date_format": "%d/%m/%Y"}.
+    come from a run among them. `keys` say how to read the files, such as {"date_format": "%d/%m/%Y"}, and
+    {"backtest.metrics": [...]} what to measure in place of the runs' own metrics.
     """
     from freight.core.commands.compare.command import compare_sources
 
