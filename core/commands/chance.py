@@ -52,10 +52,11 @@ class Answer:
     gap: float | None  # the forecast less the quote, unless that is older or newer than the forecast
     untested: bool
     decimals: int  # that suit the series
+    has_quotes: bool  # of any contract
 
     @property
     def json(self) -> dict[str, Any]:
-        left_out = {"bounds", "decimals", *(("chance", "above", "below") if self.chance is None else ())}
+        left_out = {"bounds", "decimals", "has_quotes", *(("chance", "above", "below") if self.chance is None else ())}
         return {key: value for key, value in asdict(self).items() if key not in left_out} | self.bounds
 
     def __str__(self) -> str:
@@ -68,6 +69,8 @@ class Answer:
             lines = [f"{chance}, by the forecast from {self.origin}.", f"The forecast is {forecast}"]
         if self.quote is not None:
             lines.append(self._on_the_quote(self.quote))
+        elif self.has_quotes and self.average:
+            lines.append("There is no quote, since the quoted contracts do not cover it exactly.")
         if self.untested:
             lines.append("This is untested: no forecast so far ahead has settled in the backtest.")
         return "\n".join(lines)
@@ -179,6 +182,7 @@ def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataF
         gap=leg.forecast - leg.quote if leg.quote is not None and is_current else None,
         untested=leg.untested,
         decimals=decimals_for(np.abs(first.outcomes).mean()),
+        has_quotes=bool(saved.quotes),
     )
 
 

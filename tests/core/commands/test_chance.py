@@ -215,3 +215,4 @@ def test_the_printed_answer_has_the_chance_the_range_the_quote_and_any_doubt():
     assert f"90%: {answer['lower_90']:.2f} to {answer['upper_90']:.2f}" in forecast
     assert quote == f"The quote is -6.00, so the gap is {answer['forecast'] + 6:+.2f}."
     assert "untested" in doubt
+    assert "There is no quote" in CliRunner().invoke(app, ["chance", "out", "--of", "M+0..M+1"]).stdout
