@@ -7,6 +7,7 @@ from typing import Any
 
 from freight.core.commands.compare.sides import read_sides
 from freight.core.commands.comparisons import Comparison
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog, send
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.shared import (
@@ -21,6 +22,7 @@ from freight.core.report.comparison.metrics import metrics_summary
 from freight.core.report.files import file_names
 from freight.core.spec.file import validated
 from freight.core.spec.keys import Backtest
+from freight.core.spec.sources import ForecastSource
 from freight.core.store.folder import output_folder, writing
 
 METRICS = "backtest.metrics"
@@ -28,6 +30,10 @@ METRICS = "backtest.metrics"
 
 def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Path | None, log: EventLog) -> Comparison:
     """The `keys` say how to read the files, but for the one that lists metrics in place of the runs' own."""
+    for key in keys:
+        if key != METRICS and key not in ForecastSource.model_fields:
+            of_files = ", ".join(name for name in ForecastSource.model_fields if name != "path")
+            raise InputError(f'--set: there is no key "{key}". There is {METRICS}, and for files {of_files}.')
     sides, runs = read_sides(sources, {key: value for key, value in keys.items() if key != METRICS})
     if METRICS in keys:
         metrics = list(validated({"metrics": keys[METRICS]}, Backtest.model_validate, "--set").metrics)
