@@ -100,7 +100,12 @@ def settled_cases(target: Target, backtest: Backtest) -> Cases:
             actual = float(weights @ series.first_release[span])
             for origin in rows[series.scorable(rows, span.stop - 1 - rows)].tolist():
                 settled.setdefault(origin, []).append((tenor, contract, actual))
-    cases = {origin: found for origin in sorted(settled) if (found := _open_at(target, origin, settled[origin]))}
+    outlooks = zip(
+        sorted(settled), Outlook.each(series, target.task.steps, np.array(sorted(settled), int)), strict=True
+    )
+    cases = {
+        origin: found for origin, outlook in outlooks if (found := _open_at(target, origin, outlook, settled[origin]))
+    }
     for tenor in untested_tenors(target, cases):
         notice(
             f"{tenor} is untested on {series.name}: each of its contracts in the backtest has yet to settle, or "
@@ -126,11 +131,11 @@ def _contracts_at(target: Target, origins: Ints) -> Iterator[tuple[str, Contract
         yield tenor, Contract.at(tenor, month), origins[months == month]
 
 
-def _open_at(target: Target, origin: int, settled: Sequence[tuple[str, Contract, float]]) -> list[Case]:
-    outlook = Outlook.of(target.series, target.task.steps, origin)
-    quotes = target.market.quotes(origin) if target.market else {}
+def _open_at(
+    target: Target, origin: int, outlook: Outlook, settled: Sequence[tuple[str, Contract, float]]
+) -> list[Case]:
     return [
-        Case(tenor, contract, average, actual, quotes.get(contract))
+        Case(tenor, contract, average, actual, target.market.quote(origin, contract) if target.market else None)
         for tenor, contract, actual in settled
         if (average := outlook.average(contract)) and average.steps.stop
     ]

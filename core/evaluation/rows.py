@@ -15,7 +15,7 @@ from freight.core.engine.contracts import Cases
 from freight.core.engine.paths.distribution import Distribution, bounds_of
 from freight.core.engine.target import Target
 from freight.core.history.contracts import Contract
-from freight.core.history.outlook import settlement
+from freight.core.history.outlook import Average, settlement
 from freight.core.history.series import Series
 
 FOR_SCORES = ["naive", "quote", "crps"]  # No file of forecasts has these columns.
@@ -56,24 +56,48 @@ def contract_rows(
     The baseline `curve` is the market's own quote, so it has rows only where there was one. `fresh` is 1 if that was
     new since the origin before. An old quote is no rival: it is easy to beat, since the spot has moved on.
     """
-    series, first, rows = target.series, target.task.origins[0], []
-    is_quote = model == CURVE and model in target.baselines
-    for origin in tracked(f"Averaging the paths of {model}", list(cases)) if cases else ():
-        if not (wanted := [case for case in cases[origin] if case.quote or not is_quote]):
-            continue
-        last_step = max(case.average.steps.stop for case in wanted)
-        points, paths = distribution.points[origin - first], distribution.paths(origin - first, last_step)
-        held = np.full(last_step, series.first_release[origin])
-        for tenor, contract, average, actual, quote in wanted:
-            forecast, outcomes = average.forecast(points), average.outcomes(paths)
-            fresh = bool(quote and quote.known_at > series.known_at[origin - 1])
-            if is_quote and quote:
-                forecast, outcomes = quote.value, outcomes + (quote.value - forecast)
-            place = {"origin": series.dates[origin], "tenor": tenor, "contract": str(contract)}
-            scored = {"forecast": forecast, "actual": actual, **bounds_of(outcomes, levels), "step": average.steps.stop}
-            rivals = {"naive": average.forecast(held), "quote": quote.value if quote and fresh else np.nan}
-            rows.append(place | scored | rivals | ({"fresh": int(fresh)} if is_quote else {}))
-    return pd.DataFrame(rows)
+    series, is_quote = target.series, model == CURVE and model in target.baselines
+    wanted = [(origin, case) for origin, found in cases.items() for case in found if case.quote or not is_quote]
+    if not wanted:
+        return pd.DataFrame()
+    origins = np.array([origin for origin, _ in wanted])
+    tenors, contracts, averages, actuals, quotes = zip(*(case for _, case in wanted), strict=True)
+    prices = np.array([quote.value if quote else np.nan for quote in quotes])
+    quoted_at = np.array([quote.known_at if quote else "NaT" for quote in quotes], series.known_at.dtype)
+    fresh = quoted_at > series.known_at[origins - 1]
+
+    years, tables = series.period_ends[origins].astype("datetime64[Y]"), []
+    for year in tracked(
+        f"Averaging the paths of {model}", np.unique(years).tolist()
+    ):  # Each has its own order of paths.
+        rows = slice(*(years.searchsorted(np.datetime64(year, "Y"), side) for side in ("left", "right")))
+        forecasts, naive, outcomes = _averaged(target, distribution, origins[rows], averages[rows])
+        if is_quote:
+            forecasts, outcomes = prices[rows], outcomes + (prices[rows] - forecasts)[:, np.newaxis]
+        scored = {"forecast": forecasts, "actual": actuals[rows], **bounds_of(outcomes, levels)}
+        tables.append(
+            pd.DataFrame(scored | {"step": [average.steps.stop for average in averages[rows]], "naive": naive})
+        )
+    place = pd.DataFrame({"origin": series.dates[origins], "tenor": tenors, "contract": list(map(str, contracts))})
+    rivals = {"quote": np.where(fresh, prices, np.nan)} | ({"fresh": fresh.astype(int)} if is_quote else {})
+    return place.join(pd.concat(tables, ignore_index=True)).assign(**rivals)
+
+
+def _averaged(
+    target: Target, distribution: Distribution, origins: Ints, averages: Sequence[Average]
+) -> tuple[Floats, Floats, Floats]:
+    """What each average comes to by the points, if the origin's value stays, and on each path: (averages, paths)."""
+    places, weights = origins - target.task.origins[0], np.zeros((len(origins), distribution.points.shape[1]))
+    for row, average in zip(weights, averages, strict=True):
+        row[average.steps] = average.weights
+    so_far = np.array([average.so_far for average in averages])
+    outcomes = so_far[:, np.newaxis] + distribution.sums(places, weights)
+    for row, place, average in zip(outcomes, places, averages, strict=True):
+        if average.missing:
+            row += average.errors_in_gaps(distribution.paths(place))
+    held = target.series.first_release[origins, np.newaxis]
+    forecasts, naive = (so_far + (weights * points).sum(axis=1) for points in (distribution.points[places], held))
+    return forecasts, naive, outcomes
 
 
 def with_outcomes(series: Series, written: pd.DataFrame) -> pd.DataFrame:

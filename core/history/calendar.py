@@ -4,11 +4,12 @@ import datetime as dt
 from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
 from freight.core.contract.frequency import Days, Frequency
-from freight.core.contract.views import Ints
+from freight.core.contract.views import Flags, Ints
 from freight.core.history.holidays import YEARS_AHEAD, closed_days, feasts
 
 RECENT = 60  # periods that show on which weekdays a series is published
@@ -26,23 +27,28 @@ class Calendar:
 
     def after(self, known: Days, frequency: Frequency, count: int) -> Days:
         """The dates of the periods after the known ones."""
+        dates: Days = self.after_each(known, frequency, np.array([len(known)]), count)[0]
+        return dates
+
+    def after_each(self, dates: Days, frequency: Frequency, known: Ints, count: int) -> Days:
+        """(origins, count): the same at several origins, in order, each of which knows so many of the dates."""
         if months := frequency.rules.months:
-            return _months_after(known, months, count)
-        days, weekly = known.view(np.int64), frequency is Frequency.WEEKLY
-        last = days.item(-1)
-        year = (FIRST_DAY + dt.timedelta(last)).year
-        weekdays: tuple[bool, ...] = ()  # For a daily series, a named calendar has its own.
-        if weekly or not self.name:
-            weekdays = _usual_weekdays(np.bincount(days[-RECENT:] % 7, minlength=7).tobytes(), weekly)
-        earlier = b""
-        if not (weekly or self.name):
-            start, stop = days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))).tolist()
-            earlier = days[start:stop].tobytes()
+            return np.array([_months_after(dates[:stop], months, count) for stop in known])
+        days, weekly = dates.view(np.int64), frequency is Frequency.WEEKLY
+        years = dates[known - 1].astype("datetime64[Y]").view(np.int64) + FIRST_DAY.year
+        habits = np.column_stack([years, _usual_weekdays(days, known, weekly)])
+        changes = 1 + np.flatnonzero((habits[1:] != habits[:-1]).any(axis=1))
         enough = 2 ** (count + 366).bit_length()  # A power of two, so that calls with other counts share the result.
-        open_days = _open_days(self, year, weekdays, weekly, earlier, enough)
-        # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
-        first = int(open_days.searchsorted(last + (4 if weekly else 1)))
-        return open_days[first : first + count].view(AS_DATES).copy()
+        coming = np.empty((len(known), count), np.int64)
+        for first, stop in pairwise([0, *changes.tolist(), len(known)]):
+            year, *weekdays = habits[first].tolist()
+            earlier = days[slice(*days.searchsorted((_new_year(year - HABIT_YEARS), _new_year(year))))]
+            shown = b"" if weekly or self.name else earlier.tobytes()
+            open_days = _open_days(self, year, tuple(map(bool, weekdays)), weekly, shown, enough)
+            # A holiday may have moved the last week's date by a day or two: it still stands for its own week.
+            next_ones = open_days.searchsorted(days[known[first:stop] - 1] + (4 if weekly else 1))
+            coming[first:stop] = open_days[next_ones[:, np.newaxis] + np.arange(count)]
+        return coming.view(AS_DATES)
 
     def missing(self, dates: Days, frequency: Frequency, year: int) -> Days:
         """The periods of that year that lie between the dates. Each depends on no date beyond its own gap.
@@ -69,12 +75,15 @@ def _missing(calendar: Calendar, written: bytes, frequency: Frequency, year: int
     return missing[slice(*missing.view(np.int64).searchsorted((_new_year(year), _new_year(year + 1))))]
 
 
-@lru_cache(maxsize=4096)
-def _usual_weekdays(from_thursday: bytes, weekly: bool) -> tuple[bool, ...]:
-    """From each weekday's count: a weekly series has its commonest one, and a daily series each that is not rare."""
-    counts = np.roll(np.frombuffer(from_thursday, np.intp), 3).tolist()  # Day 0 was a Thursday.
-    most = max(counts)
-    return tuple(day == counts.index(most) if weekly else counts[day] > most / 3 for day in range(7))
+def _usual_weekdays(days: Ints, known: Ints, weekly: bool) -> Flags:
+    """(origins, weekdays): a weekly series has its commonest recent one, and a daily series each that is not rare."""
+    first = max(known[0] - RECENT, 0)
+    seen = np.zeros((known[-1] - first + 1, 7), np.int64)
+    seen[1:] = ((days[first : known[-1], np.newaxis] + 3) % 7 == np.arange(7)).cumsum(axis=0)  # Day 0 was a Thursday.
+    counts = seen[known - first] - seen[np.maximum(known - RECENT, 0) - first]
+    if weekly:
+        return np.asarray(counts.argmax(axis=1, keepdims=True) == np.arange(7))
+    return np.asarray(3 * counts > counts.max(axis=1, keepdims=True))
 
 
 def _months_after(known: Days, months: int, count: int) -> Days:
@@ -99,7 +108,7 @@ def _open_days(
     """So many from the start of that year on, in days since 1970. All the origins of a year share them."""
     if calendar.name:
         holidays, open_days = closed_days(calendar.name, year)
-        weekdays = weekdays if weekly else open_days
+        weekdays = weekdays if weekly else open_days  # For a daily series, a named calendar has its own.
     else:
         holidays = _habits(np.frombuffer(earlier, AS_DATES), year, weekdays)
     closed = np.append(holidays, np.array(calendar.closed, dtype="datetime64[D]"))

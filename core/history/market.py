@@ -1,7 +1,9 @@
 """What the forward market expects at an origin: its standing quotes, and the path of daily values that they imply."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -47,16 +49,22 @@ class Market:
         """Each contract's newest quote, unless it has gone stale."""
         return self._quotes_in(self._standing(origin))
 
+    def quote(self, origin: int, contract: Contract) -> Quote | None:
+        """The same of one contract."""
+        day = contract.first_day
+        row = self._standing(origin).get((12 * (day.year - 1970) + day.month - 1, contract.months))
+        return None if row is None else self._quote_in(row)
+
     def latest_quotes(self) -> dict[Contract, Quote]:
         """To show beside the last origin's forecast: also those that have come since, as at the year's end."""
         return self._quotes_in(self._standing(-1, len(self.curve.values)))
 
     def _quotes_in(self, standing: Standing) -> dict[Contract, Quote]:
-        curve = self.curve
-        return {
-            Contract(curve.first_months[row], months): Quote(curve.values[row], curve.dates[row], curve.known_at[row])
-            for (_, months), row in standing.items()
-        }
+        firsts = self.curve.first_months
+        return {Contract(firsts[row], months): self._quote_in(row) for (_, months), row in standing.items()}
+
+    def _quote_in(self, row: int) -> Quote:
+        return Quote(self.curve.values[row], self.curve.dates[row], self.curve.known_at[row])
 
     def _standing(self, origin: int, stop: int | None = None) -> Standing:
         """Among the quotes that were known at the origin, or else among the first so many."""
@@ -77,25 +85,39 @@ class Market:
 
     def path(self, origin: int, steps: int) -> Floats:
         """NaN where no open contract has a standing quote."""
-        if origin not in self._paths:
-            self._paths[origin] = self._implied_path(origin)
-        return path.over(steps) if (path := self._paths[origin]) else np.full(steps, np.nan)
+        path: Floats = self.paths([origin], steps)[0]
+        return path
 
-    def _implied_path(self, origin: int) -> "ImpliedPath | None":
+    def paths(self, origins: Sequence[int], steps: int) -> Floats:
+        """(origins, steps): the same from several, in order."""
+        new = [origin for origin in origins if origin not in self._paths]
+        self._paths.update(dict.fromkeys(new) | self._implied_paths(np.array(list(filter(self._standing, new)), int)))
+        implied = (self._paths[origin] for origin in origins)
+        return np.array([path.over(steps) if path else np.full(steps, np.nan) for path in implied])
+
+    def _implied_paths(self, origins: Ints) -> dict[int, "ImpliedPath"]:
         """By the contracts that began no earlier than the series, and end soon enough."""
-        if not (standing := self._standing(origin)):
-            return None
-        target, month = self.target, int(self.target.dates[origin].astype("datetime64[M]").astype(np.int64))
+        target, found = self.target, {}
         earliest = int((target.dates[0] - 1).astype("datetime64[M]").astype(np.int64)) + 1
-        prices = {
-            range(first - month, first - month + months): self.curve.values[row]
-            for (first, months), row in standing.items()
-            if earliest <= first <= month + FURTHEST_MONTH - months
-        }
-        spot = float(target.as_of(target.known_at[origin]).latest_release[-1])
-        return ImpliedPath.of(
-            spot, Outlook.of(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origin), prices
-        )
+        months = target.dates[origins].astype("datetime64[M]")
+        first_days = (months[:, np.newaxis] + np.arange(FURTHEST_MONTH + 1)).astype("datetime64[D]")
+        outlooks = Outlook.each(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origins)
+        for origin, month, days, outlook in zip(
+            origins.tolist(), months.view(np.int64).tolist(), first_days, outlooks, strict=True
+        ):
+            prices = {
+                range(first - month, first - month + length): self.curve.values.item(row)
+                for (first, length), row in self._standing(origin).items()
+                if earliest <= first <= month + FURTHEST_MONTH - length
+            }
+            starts = outlook.coming.searchsorted(days)
+            if terms := _terms_of(prices, outlook, month, starts):
+                found[origin] = target.as_of(target.known_at[origin]).latest_release.item(-1), starts, terms
+        paths: dict[int, ImpliedPath] = {}
+        for _, group in groupby(found, lambda origin: len(found[origin][2])):
+            spots, starts, alike = zip(*map(found.get, rows := list(group)), strict=True)
+            paths |= zip(rows, ImpliedPath.each(np.array(spots), np.array(starts), np.array(alike)), strict=True)
+        return paths
 
     def changes(self, first: int) -> Floats:
         """At each row from `first` on, the relative change in the quote of the next contract to begin.
@@ -114,6 +136,40 @@ class Market:
         return np.asarray(relative_change(*prices[rows].T)) if len(prices) else np.zeros(len(rows))
 
 
+class Term(NamedTuple):
+    """What one quote says about the steps to come. The origin's month is 0."""
+
+    first: int
+    stop: int
+    first_share: float  # of its first month that is still to come
+    price: float  # of what is still to come
+    error: float  # of that price, in usual moves
+
+
+def _terms_of(prices: dict[range, float], outlook: Outlook, month: int, starts: Ints) -> list[Term]:
+    """The prices are by their contracts' months from the origin's, and `starts` are the steps before each month."""
+    uncovered, terms = set((starts[1:] - starts[:-1]).nonzero()[0].tolist()), []
+    # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
+    for months in sorted(prices, key=len):
+        if uncovered.isdisjoint(months):
+            continue
+        if months.start > 0:
+            terms.append(Term(months.start, months.stop, 1, prices[months], 0))
+        elif average := outlook.average(Contract(np.datetime64(month + months.start, "M"), len(months))):
+            # The days already published are part of the quote. The fewer are left, the less it says about them.
+            left, this_month = average.weights.sum(), starts.item(1)
+            share = this_month / (
+                this_month + len(outlook.dates) - outlook.dates.searchsorted(np.datetime64(month, "M"))
+            )
+            unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
+            price, error = (prices[months] - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left
+            terms.append(Term(0, months.stop, share, price, error))
+        else:
+            continue
+        uncovered.difference_update(months)
+    return terms
+
+
 @dataclass(frozen=True)
 class ImpliedPath:
     """The smoothest path from today's value whose averages are the quotes: its squared steps have the least sum.
@@ -127,42 +183,19 @@ class ImpliedPath:
     slopes: Floats  # at each
 
     @classmethod
-    def of(cls, spot: float, outlook: Outlook, prices: dict[range, float]) -> "ImpliedPath | None":
-        """The prices are by their contracts' months, of which the origin's is 0. None if no open contract has one."""
-        now = outlook.dates[-1].astype("datetime64[M]")
-        starts = outlook.coming.searchsorted((now + np.arange(FURTHEST_MONTH + 1)).astype("datetime64[D]"))
-        counts = np.diff(starts)
-        to_come = set(np.flatnonzero(counts).tolist())  # the months that have a step
-        uncovered, weights, gaps, noise = set(to_come), [], [], []
-        # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
-        for months in sorted(prices, key=len):
-            if uncovered.isdisjoint(months):
-                continue
-            row, price, error = np.zeros(FURTHEST_MONTH), prices[months], 0.0  # The row has each month's weight.
-            if months.start > 0:
-                counted = list(to_come.intersection(months))
-                row[counted] = 1 / len(counted)
-            elif average := outlook.average(Contract(now + months.start, len(months))):
-                # The days already published are part of the quote. The fewer are left, the less it says about them.
-                left = average.weights.sum()
-                row[: months.stop] = np.diff(np.append(0, average.weights.cumsum())[starts[: months.stop + 1]]) / left
-                unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
-                price, error = (price - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left
-            else:
-                continue
-            uncovered.difference_update(months)
-            weights.append(row)
-            gaps.append(price - spot)
-            noise.append(error)
-        if not weights:
-            return None
+    def each(cls, spots: Floats, starts: Ints, terms: Floats) -> list["ImpliedPath"]:
+        """For several origins with as many terms each: (origins,), (origins, months + 1) and (origins, terms, 5)."""
+        first, stop, first_share, prices, errors = np.moveaxis(terms, -1, 0)[..., np.newaxis]
+        months, counts = np.arange(FURTHEST_MONTH), np.diff(starts)[:, np.newaxis]
+        weights = np.where(months == first, first_share, (first < months) & (months < stop)) * (counts > 0)
+        weights /= weights.sum(axis=-1, keepdims=True)  # (origins, terms, months)
         # The share of each contract that a move reaches, at each month's first step. Within the month it falls evenly.
-        own = np.array(weights)
-        bends, fall = own[:, ::-1].cumsum(axis=1)[:, ::-1], own / counts.clip(1)
+        bends, fall = weights[..., ::-1].cumsum(axis=-1)[..., ::-1], weights / counts.clip(1)
         middle = bends - fall * (counts - 1) / 2
-        products = (middle * counts) @ middle.T + (fall * (counts**3 - counts) / 12) @ fall.T  # summed over the steps
-        slopes = np.linalg.solve(products + np.diag(noise) ** 2, gaps) @ bends
-        return cls(spot, starts, np.append(slopes, 0))
+        products = (middle * counts) @ middle.mT + (fall * (counts**3 - counts) / 12) @ fall.mT  # summed over the steps
+        sizes = np.linalg.solve(products + errors**2 * np.eye(terms.shape[1]), prices - spots.reshape(-1, 1, 1))
+        slopes = np.pad((sizes * bends).sum(axis=1), ((0, 0), (0, 1)))
+        return list(map(cls, spots.tolist(), starts, slopes))
 
     def over(self, steps: int) -> Floats:
         """Beyond the last contract it stays level."""

@@ -1,13 +1,15 @@
 """A contract's average as the market settles it: the plain mean of its months' means, over its calendar's periods."""
 
+import datetime as dt
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from freight.core.contract.frequency import Frequency
-from freight.core.contract.views import Days, Floats
+from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.series import Series
 
@@ -40,18 +42,22 @@ class Average:
         return float(self.so_far + self.weights @ points[self.steps])
 
     def outcomes(self, paths: Floats) -> Floats:
-        """What it comes to on each of the paths (steps, paths).
+        """What it comes to on each of the paths (steps, paths)."""
+        return self.so_far + self.weights @ paths[self.steps] + self.errors_in_gaps(paths)
+
+    def errors_in_gaps(self, paths: Floats) -> Floats:
+        """By how much `so_far` is off on each path.
 
         A missing value is as uncertain as a forecast of it from the nearest published one. Each gap takes such errors
         from another path, so that it errs independently of the others and of the future. Within a gap they go together,
         as they do in a market with momentum.
         """
-        outcomes: Floats = self.so_far + self.weights @ paths[self.steps]
+        total = np.zeros(paths.shape[1])
         for period in self.missing:
             step = min(period.distance, len(paths))
             errors = (paths[step - 1] - paths[step - 1].mean()) * np.sqrt(period.distance / step)
-            outcomes += period.weight * np.roll(errors, 1 + period.gap)
-        return outcomes
+            total += period.weight * np.roll(errors, 1 + period.gap)
+        return total
 
 
 @dataclass(frozen=True)
@@ -66,38 +72,47 @@ class Outlook:
     @classmethod
     def of(cls, series: Series, steps: int, origin: int = -1) -> "Outlook":
         """It uses nothing after that row."""
-        known, year = series.dates[: origin % len(series) + 1], Contract.at("Y+0", series.dates[origin])
-        dates, values = known[year.rows(known)], series.first_release[year.rows(known)]
-        missing = missing_periods(series, year)
-        if len(missing := missing[missing < known[-1]]):
-            places = dates.searchsorted(missing)
+        return next(cls.each(series, steps, np.array([origin % len(series)])))
+
+    @classmethod
+    def each(cls, series: Series, steps: int, origins: Ints) -> Iterator["Outlook"]:
+        """The same for several rows, in order."""
+        years = series.dates[origins].astype("datetime64[Y]")
+        for first in np.unique(years):
+            year, rows = Contract.at("Y+0", first), origins[years == first]
+            dates, values = series.dates[year.rows(series.dates)], series.first_release[year.rows(series.dates)]
+            places = dates.searchsorted(missing := missing_periods(series, year))
             dates, values = np.insert(dates, places, missing), np.insert(values, places, np.nan)
-        return cls(series.frequency, dates, values, series.calendar.after(known, series.frequency, steps + 1))
+            stops = dates.searchsorted(series.dates[rows], side="right").tolist()
+            coming = series.calendar.after_each(series.dates, series.frequency, rows + 1, steps + 1)
+            for stop, ahead in zip(stops, coming, strict=True):
+                yield cls(series.frequency, dates[:stop], values[:stop], ahead)
 
     @cached_property
-    def shares(self) -> Floats:
-        """Of its month, for each of the dates and then each of the coming ones."""
-        return _shares(np.concatenate([self.dates, self.coming]))
+    def _is_whole(self) -> bool:
+        return not np.isnan(self.values).any()
 
     def average(self, contract: Contract) -> Average | None:
         """None if the steps do not reach the contract's end, or if one of its months has no period."""
-        past, steps = contract.rows(self.dates), contract.rows(self.coming)
-        past_shares, step_shares = self.shares[past], self.shares[len(self.dates) :][steps]
-        months = _months(contract, self.frequency)
-        if steps.stop == len(self.coming) or round(past_shares.sum() + step_shares.sum()) < months:
+        starts, months = _month_starts(contract.first_day, contract.months), _months(contract, self.frequency)
+        behind, ahead = self.dates.searchsorted(starts), self.coming.searchsorted(starts)
+        past, steps = slice(behind.item(0), behind.item(-1)), slice(ahead.item(0), ahead.item(-1))
+        passed, left = behind[1:] - behind[:-1], ahead[1:] - ahead[:-1]  # the periods in each month
+        if steps.stop == len(self.coming) or np.count_nonzero(counts := passed + left) < months:
             return None
-        values, missing = self.values[past], list[Missing]()
-        if np.isnan(values).any():
-            values, missing = self._bridged(past, months)
+        shares = 1 / np.maximum(counts, 1)  # of its month, for each period in it
+        values, missing, past_shares = self.values[past], list[Missing](), shares.repeat(passed)
+        if not self._is_whole:
+            values, missing = self._bridged(past, past_shares / months)
         so_far = float(past_shares @ values) / months
-        return Average(len(values) - len(missing), missing, so_far, steps, step_shares / months)
+        return Average(len(values) - len(missing), missing, so_far, steps, (shares / months).repeat(left))
 
-    def _bridged(self, rows: slice, months: int) -> tuple[Floats, list[Missing]]:
+    def _bridged(self, rows: slice, weights: Floats) -> tuple[Floats, list[Missing]]:
         published, wanted = np.flatnonzero(~np.isnan(self.values)), np.arange(rows.start, rows.stop)
         missing = []
-        for row in np.setdiff1d(wanted, published).tolist():
+        for row in wanted[np.isnan(self.values[rows])].tolist():
             gap, distance = int(published.searchsorted(row)), int(np.abs(published - row).min())
-            missing.append(Missing(self.dates[row], self.shares[row] / months, gap, distance))
+            missing.append(Missing(self.dates[row], weights[row - rows.start], gap, distance))
         return np.interp(wanted, published, self.values[published]), missing
 
 
@@ -120,7 +135,8 @@ def settling_weights(contract: Contract, series: Series) -> Floats | None:
     rows = contract.rows(series.dates)
     if (rows.stop == len(series) and contract.is_open(series)) or len(missing_periods(series, contract)):
         return None
-    weights = _shares(series.dates[rows]) / _months(contract, series.frequency)
+    counts = np.diff(series.dates.searchsorted(_month_starts(contract.first_day, contract.months)))
+    weights = 1 / counts.repeat(counts) / _months(contract, series.frequency)
     return weights if weights.sum() > 0.999 else None
 
 
@@ -135,10 +151,7 @@ def _months(contract: Contract, frequency: Frequency) -> int:
     return max(contract.months // max(frequency.rules.months, 1), 1)
 
 
-def _shares(dates: Days) -> Floats:
-    """One over the number of these ordered dates in each one's month."""
-    if not len(dates):
-        return np.empty(0)
-    first, last = dates[[0, -1]].astype("datetime64[M]")
-    counts = np.diff(dates.searchsorted(np.arange(first, last + 2).astype("datetime64[D]")))
-    return 1 / counts.repeat(counts)
+@cache
+def _month_starts(first_day: dt.date, months: int) -> Days:
+    """The first day of each of so many months, and of the one after them."""
+    return np.asarray(np.datetime64(first_day, "M") + np.arange(months + 1), "datetime64[D]")

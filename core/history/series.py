@@ -68,24 +68,18 @@ class Series:
         if revisions:
             revisions = Revisions(*(column[: known_by(revisions.known_at, instant)] for column in revisions))  # type: ignore[arg-type]
         leaps = self.leaps and tuple(leap.within(count) for leap in self.leaps if leap.row < count)
-        # Every window of every model is cut here, and `replace` would take as long as all the rest.
-        return Series(
-            self.name,
-            self.frequency,
-            self.dates[known],
-            self.known_at[known],
-            self.first_release[known],
-            revisions,
-            self.stamped,
-            self.calendar,
-            self.ahead,
-            leaps,
-            self.may_begin_weeks,
-            self.weekly_means,
-            self.before_day_end,
-            self.is_spread,
-            self.left_out,
-        )
+        facts = {
+            "dates": self.dates[known],
+            "known_at": self.known_at[known],
+            "first_release": self.first_release[known],
+        }
+        return replace(self, **facts, revisions=revisions, leaps=leaps)
+
+    @property
+    def restated_at(self) -> Instants:
+        """When what a model is shown of it changes other than by a new period. In between, it only grows longer."""
+        revised = self.revisions.known_at if self.revisions else self.known_at[:0]
+        return np.unique(np.concatenate([revised, self.known_at if self.ahead else self.known_at[self.leap_rows]]))
 
     @property
     def announced(self) -> bool:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from freight.core.contract.views import Floats, Ints
 from freight.core.engine.paths.order import Order
 
 CHUNK = 64  # origins whose knots are worked out together, for paths that are drawn one origin after another
+ALIKE = 16  # steps, within which sums begin and end that are worked out together
 SCORED_EVERY = 20  # One path in so many is enough to score a whole distribution.
 
 
@@ -30,6 +31,10 @@ class Distribution(ABC):
     @abstractmethod
     def paths(self, place: int, steps: int | None = None) -> Floats:
         """(steps, paths) from one of its origins."""
+
+    @abstractmethod
+    def sums(self, places: Ints, weights: Floats) -> Floats:
+        """(rows, paths): each row of weights (rows, steps) times the paths from that row's origin, in order."""
 
     @abstractmethod
     def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
@@ -75,8 +80,33 @@ class Calibrated(Distribution):
         if chunk not in self._newest_knots:
             self._newest_knots.clear()
             self._newest_knots[chunk] = self.at(slice(chunk * CHUNK, (chunk + 1) * CHUNK))._knots
-        picks = self.order.picks(int(self.origins[place]), self.correlations[place])[:steps]
-        return np.asarray((self._newest_knots[chunk][within, :steps] @ SHARES).take(picks))
+        return np.asarray((self._newest_knots[chunk][within, :steps] @ SHARES).take(self._picks(place)[:steps]))
+
+    def sums(self, places: Ints, weights: Floats) -> Floats:
+        """A path is linear in the knots, so the sums from origins with the same picks are a product of two matrices."""
+        origins, origin_of = np.unique(places, return_inverse=True)
+        knots, sums = self.at(origins)._knots, np.empty((len(places), PATHS))
+        firsts, stops = (weights != 0).argmax(axis=1), weights.shape[1] - (weights[:, ::-1] != 0).argmax(axis=1)
+        for picks, alike in self._by_picks(origins):
+            ranks = picks - PATHS * np.arange(len(picks))[:, np.newaxis]
+            shares = SHARES.T.take(ranks.T, axis=0)  # (paths, steps, knots)
+            for batch in _batches(np.arange(*origin_of.searchsorted([alike.start, alike.stop])), firsts, stops):
+                steps = slice(firsts[batch].min(), stops[batch].max())
+                terms = knots[origin_of[batch], steps] * weights[batch, steps, np.newaxis]
+                sums[batch] = terms.reshape(len(batch), -1) @ shares[:, steps].reshape(PATHS, -1).T
+        return sums
+
+    def _picks(self, place: int) -> Ints:
+        return self.order.picks(int(self.origins[place]), self.correlations[place])
+
+    def _by_picks(self, places: Ints) -> Iterator[tuple[Ints, range]]:
+        """Each table of picks, with those of the places that share it."""
+        first, shared = 0, self._picks(places[0])
+        for stop, picks in enumerate(map(self._picks, places.tolist())):
+            if picks is not shared:
+                yield shared, range(first, stop)
+                first, shared = stop, picks
+        yield shared, range(first, len(places))
 
     def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
         for beyond in counts:
@@ -94,9 +124,15 @@ class Calibrated(Distribution):
         return knots_around(self.points, np.exp(logs[:, later] * (1 - share) + logs[:, earlier] * share), self.lowest)
 
 
-def bounds_of(outcomes: Floats, levels: Sequence[int]) -> dict[str, float]:
-    """lower_80 and so on, of what each path comes to."""
-    ordered = np.sort(outcomes)
+def _batches(rows: Ints, firsts: Ints, stops: Ints) -> list[Ints]:
+    """Rows whose weights begin and end at about the same steps. Most weights are 0, and need not be multiplied."""
+    kinds = firsts[rows] // ALIKE * (stops.max() + 1) + stops[rows] // ALIKE
+    return [rows[kinds == kind] for kind in np.unique(kinds)]
+
+
+def bounds_of(outcomes: Floats, levels: Sequence[int]) -> dict[str, Any]:
+    """lower_80 and so on, of what each path comes to: a number for (paths,), and one for each row of (rows, paths)."""
+    ordered = np.sort(outcomes).T
     return {
         f"{end}_{level}": (ordered[place - 1] + ordered[place]) / 2
         for level in levels

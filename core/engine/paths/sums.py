@@ -32,6 +32,14 @@ class Term:
         paths[wanted == 0] = self.latest[place]
         return self.weight * paths
 
+    def sums(self, places: Ints, weights: Floats) -> Floats:
+        by_step = np.zeros(
+            (len(places), 1 + self.distribution.points.shape[1])
+        )  # of the part, from its latest value on
+        np.add.at(by_step, (np.arange(len(places))[:, np.newaxis], self.steps[places]), self.weight * weights)
+        published = by_step[:, :1] * self.latest[places, np.newaxis]
+        return np.asarray(published + self.distribution.sums(self.places[places], by_step[:, 1:]))
+
 
 @dataclass(frozen=True)
 class SumOfPaths(Distribution):
@@ -43,6 +51,9 @@ class SumOfPaths(Distribution):
 
     def paths(self, place: int, steps: int | None = None) -> Floats:
         return np.asarray(sum(term.paths(place, steps) for term in self.terms))
+
+    def sums(self, places: Ints, weights: Floats) -> Floats:
+        return np.asarray(sum(term.sums(places, weights) for term in self.terms))
 
     def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
         ranks = np.array([counts, PATHS - np.array(counts)]).T
