@@ -34,8 +34,11 @@ QUOTE_CHANGE = "quote_change"
 def sealed(values: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy. A slice would show the future through its `.base`."""
     copy = values.copy("K")
-    copy.setflags(write=False)
+    copy.setflags(False)  # That is `write`. Naming it would take a third of the time.
     return copy
+
+
+NO_VALUES, NO_COMPONENTS = sealed(np.empty(0)), sealed(np.empty((0, 0)))
 
 
 class ReadOnlyError(TypeError):
@@ -61,7 +64,8 @@ class Sealed:
         fields = vars(self)
         for name, value in fields.items():
             if isinstance(value, np.ndarray):
-                fields[name] = sealed(value)
+                if value.base is not None or value.flags.writeable:  # Otherwise it is such a copy already.
+                    fields[name] = sealed(value)
             elif isinstance(value, dict):
                 fields[name] = _SealedArrays({key: sealed(np.asarray(array)) for key, array in value.items()})
 
@@ -98,12 +102,12 @@ class Window(Sealed):
     other_targets: tuple[str, ...] = ()  # the names of the signals that stand for the spec's other targets
     # For a forecaster that reads "components": (periods, components), slowest first, and untouched by a fusion.
     # They add up to the target. Where the decomposer's window is the shorter, they hold only its periods.
-    components: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    components: Floats = field(default_factory=lambda: NO_COMPONENTS)
     component_groups: tuple[str, ...] = ()  # the group of each of those
     # For a forecaster that `recalls`: the windows of the origins just before, as each was then, back to the last leap.
     earlier: tuple["Window", ...] = ()
     # The curve's path over the coming year's periods, whatever the horizon. Read it only where `curve` is not None.
-    year_curve: Floats = field(default_factory=lambda: np.empty(0))
+    year_curve: Floats = field(default_factory=lambda: NO_VALUES)
 
     def last(self, periods: int) -> "Window":
         """The newest rows."""
@@ -174,7 +178,7 @@ class Examples(Sealed):
 
     @cached_property
     def _latest(self) -> Floats:
-        return sealed(np.array([window.target[-1] for window in self.windows])[:, np.newaxis])
+        return sealed(np.array([window.target.item(-1) for window in self.windows], float)[:, np.newaxis])
 
     @cached_property
     def positive(self) -> bool:

@@ -11,7 +11,6 @@ from freight.core.engine.inputs import Inputs
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.weighted_sum import WeightedSum
-from freight.core.engine.windows import Cuts
 from freight.core.history.history import Histories
 from freight.core.history.market import Market
 
@@ -39,21 +38,18 @@ def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> 
 
     for name, target in desk.targets.items():
         model = model_of(target)
-        cuts = model.cuts if isinstance(model, Pipeline) else {}
-        models = {desk.spec.name: model} | (baselines(desk, target, cuts) if with_baselines else {})
+        models = {desk.spec.name: model} | (baselines(desk, target) if with_baselines else {})
         yield replace(target, history=scored[name], models=models, log_names=(desk.spec.name,))
 
 
-def baselines(desk: Desk, target: Target, cuts: Cuts) -> dict[str, TargetModel]:
+def baselines(desk: Desk, target: Target) -> dict[str, TargetModel]:
     """They see the target alone, or its curve, whatever the spec's own model sees.
 
     An index without a curve of its own is compared with what its parts' curves add up to.
     """
 
     def pipeline(name: str, market: Market | None = None) -> Pipeline:
-        return Pipeline(
-            target.baselines[name], Inputs.bare(target.history, market), target.task, target.seed, cuts=cuts
-        )
+        return Pipeline(target.baselines[name], Inputs.bare(target.history, market), target.task, target.seed)
 
     models: dict[str, TargetModel] = {name: pipeline(name) for name in desk.spec.backtest.rivals}
     if target.market:

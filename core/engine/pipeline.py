@@ -22,7 +22,7 @@ from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.shape import stated_shape
 from freight.core.engine.signals import known_to_others
 from freight.core.engine.task import Task
-from freight.core.engine.windows import Windows, span_of, with_earlier
+from freight.core.engine.windows import Windows, span_of
 from freight.core.history.history import UNNAMED, History
 from freight.core.history.market import Market
 from freight.core.history.series import known_by
@@ -90,7 +90,7 @@ class Pipeline(Windows):
     def _horizons(self, origin: int) -> Iterator[int]:
         """Those of the fits at this origin. A long one is halved until there are enough examples for it."""
         yield (reached := self.task.horizon)
-        for wanted in longer_horizons(self._known(origin, reached)[0], reached):
+        for wanted in longer_horizons(self.inputs.history.at(origin).target, reached):
             halves = (wanted >> times for times in range(wanted.bit_length()) if wanted >> times > reached)
             if reached >= self.task.steps or not (horizon := next(filter(partial(self._can_fit, origin), halves), 0)):
                 return
@@ -139,9 +139,10 @@ class Pipeline(Windows):
             past = past.lengthened(replace(past, forecasts=self._beyond(origins, past.forecasts[:, -1:]), shapes=None))
         floors = np.where(np.minimum.accumulate(self.target.first_release)[origins, np.newaxis] < 0, -np.inf, 0)
         floored = np.maximum(past.forecasts, floors)
-        for added, lift in zip(parts, (floored - past.forecasts)[:, : task.horizon], strict=True):
-            if added and lift.any():  # The parts must still add up to the forecast.
-                added["floor at zero"] = lift
+        lifts = (floored - past.forecasts)[:, : task.horizon]
+        for place in np.flatnonzero(lifts.any(axis=1)):
+            if parts[place]:  # They must still add up to the forecast.
+                parts[place]["floor at zero"] = lifts[place]
         return replace(past, horizon=task.horizon, forecasts=floored).up_to(task.steps), parts
 
     def _predicted(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
@@ -150,8 +151,7 @@ class Pipeline(Windows):
         forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
             predict = forecaster.bind_explained(fitted.forecaster)
-        for origin in origins:
-            window = self.handed(origin, fitted)
+        for origin, window in zip(origins, self.handed(origins, fitted), strict=True):
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
                 forecasts.append(finite(result, (steps,)))
@@ -163,7 +163,7 @@ class Pipeline(Windows):
     def _beyond(self, origins: Sequence[int], last: Floats) -> Floats:
         """Where the history is too short for any fit: the curve's path, or else the last point (origins, 1)."""
         market, steps = self.inputs.market, self.task.steps
-        paths = np.array([market.path(origin, steps) if market else np.full(steps, np.nan) for origin in origins])
+        paths = market.paths(origins, steps) if market else np.full((len(origins), steps), np.nan)
         return np.where(np.isnan(paths), last, paths)
 
     def stretches(self, pieces: int = 1) -> list[Task]:
@@ -238,7 +238,7 @@ class Pipeline(Windows):
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
         """The examples for a fit at this origin, without those whose own origin lies on a signal's spike."""
         known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
-        windows = [self.window(row, fitted) for row in range(earliest, origin + 1)]
+        windows = self.windows(range(earliest, origin + 1), fitted)
         if oldest:  # No example reaches back beyond the periods that the fit may learn from.
             windows = [window.last(periods) for periods, window in enumerate(windows, earliest + 1 - oldest)]
         if fused and self.stages.fusion:
@@ -250,8 +250,7 @@ class Pipeline(Windows):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
         targets = sliding_window_view(target.first_release[1:], horizon)[rows]
         span = span_of(windows, known)
-        recalled = (self._recalled(row, earliest) for row in rows.tolist())
-        learned = tuple(with_earlier(windows[run.start - earliest : run.stop - earliest]) for run in recalled)
+        learned = tuple(self.with_earlier(windows, earliest, rows))
         examples = Examples(learned, targets, span, self.seed, target.period_ends[rows + horizon])
         if not self.stages.reads_components:
             return examples

@@ -1,6 +1,6 @@
 """Cuts what a forecaster is handed. Training examples, backtest forecasts and the live one all come from here."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -9,18 +9,17 @@ import numpy as np
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
-from freight.core.contract.views import CURVE, Days, Floats, Window
+from freight.core.contract.views import CURVE, NO_VALUES, Floats, Ints, Window
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
+from freight.core.history.cutoff import Instants
 from freight.core.history.history import History
-from freight.core.history.series import Series
+from freight.core.history.series import Series, known_by
 from freight.core.spec.keys import Model
 
 if TYPE_CHECKING:
     from freight.core.engine.pipeline import Fitted
-
-Cuts = dict[int, tuple[Series, Days]]  # by origin: the target as it was known, and its coming periods' ends
 
 
 @dataclass(frozen=True)
@@ -31,13 +30,12 @@ class Windows:
     inputs: Inputs
     task: Task
     _: KW_ONLY
-    cuts: Cuts = field(default_factory=dict, repr=False)  # which all of a target's pipelines may share
     # By horizon and by origin, for as long as the components and their groups stay the same.
     _built: dict[int, dict[str, dict[int, Window]]] = field(default_factory=dict, repr=False)
 
     def __getstate__(self) -> dict[str, object]:
         """Another process builds its own windows."""
-        return vars(self) | {"cuts": {}, "_built": {}}
+        return vars(self) | {"_built": {}}
 
     @property
     def target(self) -> Series:
@@ -52,71 +50,98 @@ class Windows:
         """The origin of the oldest example for a fit at this one."""
         return self.stages.earliest_origin(self.first_row, self.task.oldest(origin))
 
+    def windows(self, origins: range, fitted: "Fitted") -> list[Window]:
+        """What is known at each origin, regrouped and split. Each is built once."""
+        by_structure = self._built.setdefault(self._steps(fitted), {})
+        if fitted.structure not in by_structure:
+            by_structure.clear()
+        built = by_structure.setdefault(fitted.structure, {})
+        if len(new := np.array([origin for origin in origins if origin not in built])):
+            restatements = known_by(self._restated_at, self.target.known_at[new])
+            for alike in np.split(new, 1 + np.flatnonzero(np.diff(restatements))):
+                built.update(zip(alike.tolist(), self._cut(alike, fitted), strict=True))
+        return [built[origin] for origin in origins]
+
     def window(self, origin: int, fitted: "Fitted") -> Window:
-        """What is known at an origin, regrouped and split. It is built once."""
-        windows = self._built.setdefault(self._steps(fitted), {})
-        if fitted.structure not in windows:
-            windows.clear()
-        if origin not in (built := windows.setdefault(fitted.structure, {})):
-            length = min(self.stages.forecaster.reach + self.stages.delay, origin + 1 - self.first_row)
-            built[origin] = self._cut(origin, fitted, min(length, fitted.longest_window or length))
-        return built[origin]
+        return self.windows(range(origin, origin + 1), fitted)[0]
 
     def _steps(self, fitted: "Fitted") -> int:
         return fitted.horizon or self.task.steps
 
-    def _known(self, origin: int, steps: int) -> tuple[Series, Days]:
-        """The target is cut once, for every model and horizon. Only one model has signals, and cuts those itself."""
-        if origin not in self.cuts or len(self.cuts[origin][1]) < steps:
-            known = self.target.as_of(self.target.known_at[origin])
-            self.cuts[origin] = known, known.closing(known.next_dates(max(steps, self.task.steps)))
-        known, future = self.cuts[origin]
-        return known, future[:steps]
+    @cached_property
+    def _restated_at(self) -> Instants:
+        every = (self.target, *self.inputs.history.covariates.values())
+        return np.unique(np.concatenate([series.restated_at for series in every]))
 
-    def _cut(self, origin: int, fitted: "Fitted", length: int) -> Window:
-        target, future = self._known(origin, self._steps(fitted))
-        history, rows = self.inputs.history, slice(-length, None)
-        signals = {name: signal.as_of(self.target.known_at[origin]) for name, signal in history.covariates.items()}
-        values = target.without_leaps[rows]
-        components = self._components(origin, fitted.components, values).T
-        groups = {"all": components}
-        if splitter := self.stages.splitter:
-            groups = {name: components[:, [group == name for group in fitted.groups]] for name in splitter.group_names}
-        ahead = {
-            name: over_periods(signal, signal.without_leaps, future, target.frequency)
-            for name, signal in signals.items()
-            if signal.ahead
+    def _cut(self, origins: Ints, fitted: "Fitted") -> Iterator[Window]:
+        """Nothing is restated between these origins, so each one's rows are among those of the last."""
+        stages, inputs, steps = self.stages, self.inputs, self._steps(fitted)
+        known = inputs.history.at(origins[-1])
+        target, frequency, market = known.target, known.target.frequency, inputs.market
+        longest = min(stages.forecaster.reach + stages.delay, fitted.longest_window or len(target))
+        stops = known_by(target.known_at, target.known_at[origins])
+        starts = stops - np.minimum(longest, origins + 1 - self.first_row)
+        futures = target.closing(target.calendar.after_each(target.dates, frequency, stops, steps))
+
+        spanned = slice(first := starts.min(), None)
+        dates, values = target.period_ends[spanned], target.without_leaps[spanned]
+        signals = {
+            name: at_rows(signal, signal.without_leaps, target, spanned) for name, signal in known.covariates.items()
         }
-        if market := self.inputs.market:
-            ahead[CURVE] = market.path(origin, len(future))
-        window = Window(
-            dates=target.period_ends[rows],
-            target=values,
-            groups=groups,
-            signals={name: at_rows(signal, signal.without_leaps, target, rows) for name, signal in signals.items()},
-            future=future,
-            ahead=ahead,
-            series=history.name,
-            frequency=target.frequency,
-            other_targets=self.inputs.other_targets,
-            year_curve=market.path(origin, target.frequency.rules.year) if market else np.empty(0),
-        )
-        if not self.stages.reads_components:
-            return window
-        decomposed = self.inputs.decomposer.window if self.inputs.decomposer else length
-        return replace(window, components=components[-decomposed:], component_groups=tuple(fitted.groups))
+        planned = {name: signal for name, signal in known.covariates.items() if signal.ahead}
+        reads_components = stages.reads_components
+        slices = map(slice, (starts - first).tolist(), (stops - first).tolist())
+        year = frequency.rules.year
+        paths = market.paths(origins.tolist(), max(steps, year)) if market else [NO_VALUES] * len(origins)
+        for origin, rows, future, path in zip(origins.tolist(), slices, futures, paths, strict=True):
+            components = self._components(origin, fitted.components, values[rows]).T
+            groups = {"all": components}
+            if splitter := stages.splitter:
+                groups = {
+                    name: components[:, [group == name for group in fitted.groups]] for name in splitter.group_names
+                }
+            ahead = {
+                name: over_periods(signal, signal.without_leaps, future, frequency) for name, signal in planned.items()
+            }
+            if market:
+                ahead[CURVE] = path[:steps]
+            window = Window(
+                dates=dates[rows],
+                target=values[rows],
+                groups=groups,
+                signals={name: signal[rows] for name, signal in signals.items()},
+                future=future,
+                ahead=ahead,
+                series=known.name,
+                frequency=frequency,
+                other_targets=inputs.other_targets,
+                year_curve=path[:year] if market else path,
+            )
+            if reads_components:
+                decomposed = components[-inputs.decomposer.window :] if inputs.decomposer else components
+                window = replace(window, components=decomposed, component_groups=tuple(fitted.groups))
+            yield window
 
-    def handed(self, origin: int, fitted: "Fitted") -> Window:
-        """What the forecaster is handed."""
-        rows = self._recalled(origin, self.stages.earliest_origin(self.first_row))
-        return with_earlier([self.fused(self.window(row, fitted), fitted) for row in rows])
+    def handed(self, origins: Sequence[int], fitted: "Fitted") -> list[Window]:
+        """What the forecaster is handed at each."""
+        rows = np.array(origins)
+        first = self._first_recalled(rows, self.stages.earliest_origin(self.first_row)).min()
+        windows = [self.fused(window, fitted) for window in self.windows(range(first, rows[-1] + 1), fitted)]
+        return self.with_earlier(windows, first, rows)
 
-    def _recalled(self, origin: int, earliest: int) -> range:
-        """The origins that the forecaster recalls at this one, and itself. Those before a leap were in other units."""
-        if not (count := self.stages.forecaster.recalls):
-            return range(origin, origin + 1)
-        leaps = (leap.back or leap.row for leap in self._known(origin, 1)[0].leaps)
-        return range(min(origin, max(origin - count, earliest, *leaps)), origin + 1)
+    def with_earlier(self, windows: Sequence[Window], first: int, origins: Ints) -> list[Window]:
+        """Of the windows from the origin `first` on, those at these origins, each with those that it recalls."""
+        places = zip((self._first_recalled(origins, first) - first).tolist(), (origins - first).tolist(), strict=True)
+        return [
+            replace(windows[place], earlier=tuple(windows[start:place])) if start < place else windows[place]
+            for start, place in places
+        ]
+
+    def _first_recalled(self, origins: Ints, earliest: int) -> Ints:
+        """The first origin that the forecaster recalls at each, or itself. Those before a leap were in other units."""
+        leaps, known_at = self.target.leap_rows, self.target.known_at
+        last_leaps = np.append(0, leaps)[known_by(known_at[leaps], known_at[origins])]
+        return np.minimum(origins, np.maximum(origins - self.stages.forecaster.recalls, last_leaps).clip(earliest))
 
     def fused(self, window: Window, fitted: "Fitted") -> Window:
         if not (fusion := self.stages.fusion):
@@ -146,20 +171,16 @@ class Windows:
         return parts
 
 
-def with_earlier(windows: Sequence[Window]) -> Window:
-    return replace(windows[-1], earlier=tuple(windows[:-1])) if len(windows) > 1 else windows[0]
-
-
 def span_of(windows: Sequence[Window], known: History) -> Window:
     """The first window, continued by the last row of each later one, and without the leaps between them."""
     first, later = windows[0], windows[1:]
-    values = np.append(first.target, [window.target[-1] for window in later])
+    values = np.append(first.target, [window.target.item(-1) for window in later])
     groups = {
         name: np.concatenate([channels, *(window.groups[name][-1:] for window in later)])
         for name, channels in first.groups.items()
     }
     signals = {
-        name: np.append(signal, [window.signals[name][-1] for window in later])
+        name: np.append(signal, [window.signals[name].item(-1) for window in later])
         for name, signal in first.signals.items()
     }
     components = np.concatenate(

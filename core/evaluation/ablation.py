@@ -64,7 +64,7 @@ class Backtests:
             except (InputError, PluginError) as error:
                 self.failures |= {(name, series): str(error) for series in self.base.targets}
         for target in self.base.targets.values():
-            for name, model in baselines(self.base, replace(target, seed=self.seeds[0]), cuts={}).items():
+            for name, model in baselines(self.base, replace(target, seed=self.seeds[0])).items():
                 yield replace(target, models={name: model}, arm=(place, name, self.seeds[0]))
 
     def _on_the_same_origins(self, desk: Desk) -> Desk:
@@ -111,7 +111,7 @@ class Backtests:
             {"series": series, "horizon": backtest.horizon or ""},
             overlap=target.task.horizon,
             models={name: entry(name, spec, self.seeds) for name, spec in specs.items()},
-            baselines={name: entry(name, specs[BASE], self.seeds[:1]) for name in baselines(self.base, target, {})},
+            baselines={name: entry(name, specs[BASE], self.seeds[:1]) for name in baselines(self.base, target)},
             nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
             follows_others=bool(target.weights),
             rivals=backtest.rivals,
