@@ -10,7 +10,10 @@ from freight.core import QUOTE_CHANGE, Examples, Floats, Ints, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms
 
 REACH = 251
+AT_ONCE = 128  # windows whose features are worked out together, which the processor's cache can hold
 LEVEL_YEARS = 4  # before a window, whose mean is the series' usual level
+NEW_YEAR_DAYS, NEW_YEAR_WIDTH = np.array([-28.0, -14, 0, 14]), 8  # of the bell curves around Chinese New Year
+NEW_YEAR_MEAN = NEW_YEAR_WIDTH * np.sqrt(2 * np.pi) / 365.25  # of such a curve over a year
 
 
 class Tempo(NamedTuple):
@@ -66,34 +69,41 @@ def levels_of(span: Window, logs: bool) -> Floats:
 
 class Features(NamedTuple):
     table: Floats  # (windows, features)
-    parts: list[str]  # of the forecast, to which each feature adds
+    parts: tuple[str, ...]  # of the forecast, to which each feature adds
     volatility: Floats  # (windows,): the recent mean absolute move
     curve: Floats  # (windows, steps): the changes that the quotes imply, or NaN
 
 
 def features_of(windows: Sequence[Window], setting: State, levels: Floats, logs: bool, steps: Ints) -> Features:
     """The target's changes are in logs, or else in the setting's unit."""
+    if len(windows) > AT_ONCE:
+        batches = (windows[start : start + AT_ONCE] for start in range(0, len(windows), AT_ONCE))
+        tables, parts, volatilities, curves = zip(
+            *(features_of(batch, setting, levels, logs, steps) for batch in batches), strict=True
+        )
+        return Features(np.vstack(tables), parts[0], np.concatenate(volatilities), np.vstack(curves))
     tempo, first = TEMPOS[setting["tempo"]], windows[0]
     past = _newest_first([window.target for window in windows], tempo.year + 1)
     latest, unit = past[:, :1], past[:, :1] if logs else np.full((1, 1), setting["unit"])
     past = np.log(past) if logs else past / unit
-    moves, fading = past[:, :-1] - past[:, 1:], 0.5 ** (np.arange(tempo.year) / tempo.half_life)
-    usual = np.abs(moves) @ fading[:, np.newaxis] / fading.sum()
+    moves = past[:, :-1] - past[:, 1:]
+    sizes = np.abs(moves)
+    usual = sizes @ _fading(tempo)
     days = (window.dates[-tempo.year - 1 :].view(np.int64) for window in windows)
     year_ago, today = np.array([(recent.item(0), recent.item(-1)) for recent in days]).T[..., np.newaxis]
 
     blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
     blocks.append(("season", _season(today, tempo, setting["new_years"])))
-    if first.channels.shape[1] > 1:
+    if sum(group.shape[1] for group in first.groups.values()) > 1:
         last = np.array([window.channels[-2:] for window in windows]) / unit[..., np.newaxis]
         blocks.append(("components", np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])))
     for name in first.signals:
         if name not in first.other_targets and not (name == QUOTE_CHANGE and "curve" in setting):
-            signal = _signal(windows, name, setting)
+            (signal,) = _signals(windows, [name], setting)
             stretches = _sums(signal - signal.mean(axis=1, keepdims=True), tempo) / np.diff(tempo.edges)
             blocks += [(f"level of {name}", stretches), (f"change in {name}", _changes(signal, tempo))]
-    others = [_signal(windows, name, setting) for name in first.other_targets if setting["other_targets"]]
-    blocks += [("other targets", _changes(other, tempo)) for other in others]
+    others = _signals(windows, first.other_targets if setting["other_targets"] else (), setting)
+    blocks += [("other targets", changes) for changes in _changes(others, tempo)]
     curve = np.full((len(windows), len(steps)), np.nan)
     if setting.get("curve"):
         paths = _paths(windows, np.append(steps, setting["gap_steps"]))
@@ -103,38 +113,47 @@ def features_of(windows: Sequence[Window], setting: State, levels: Floats, logs:
         blocks += [("curve", np.where(np.isnan(gaps), 0, gaps)), ("curve", quotes * np.abs(latest) / unit)]
     # A stored model reads as many features as it has coefficients, so new ones come last.
     blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
-    blocks += [("other targets", _above_means(other, tempo.means[-1:])) for other in others]
+    blocks += [("other targets", above) for above in _above_means(others, tempo.means[-1:])]
     # What follows a large move is out of proportion to what follows a small one.
     blocks.append(("momentum", usual * np.tanh(moves[:, :3] / (usual + 1e-300))))
-    blocks.append(("momentum", np.abs(moves[:, :2]) - usual))
-    parts = [name for name, block in blocks for _ in range(block.shape[1])]
-    return Features(np.concatenate([block for _, block in blocks], axis=1), parts, usual[:, 0], curve)
+    blocks.append(("momentum", sizes[:, :2] - usual))
+    names = _repeated(tuple((name, block.shape[1]) for name, block in blocks))
+    return Features(np.concatenate([block for _, block in blocks], axis=1), names, usual[:, 0], curve)
 
 
-def _signal(windows: Sequence[Window], name: str, setting: State) -> Floats:
-    signal = _newest_first([window.signals[name] for window in windows], TEMPOS[setting["tempo"]].year + 1)
-    if name in setting["floors"]:
-        signal = np.log(np.maximum(signal, setting["floors"][name]))
-    if (finite := np.isfinite(signal)).all():
-        return signal
+@cache
+def _repeated(counts: tuple[tuple[str, int], ...]) -> tuple[str, ...]:
+    return tuple(name for name, count in counts for _ in range(count))
+
+
+def _signals(windows: Sequence[Window], names: Sequence[str], setting: State) -> Floats:
+    """(names, windows, periods), newest first."""
+    periods = TEMPOS[setting["tempo"]].year + 1
+    signals = _newest_first([window.signals[name] for name in names for window in windows], periods)
+    signals = signals.reshape(len(names), len(windows), periods)
+    for name, signal in zip(names, signals, strict=True):
+        if name in setting["floors"]:
+            np.log(np.maximum(signal, setting["floors"][name], out=signal), out=signal)
+    if (finite := np.isfinite(signals)).all():
+        return signals
     # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
-    known = np.logical_and.accumulate(finite, axis=1)
-    oldest = signal[np.arange(len(signal)), (known.sum(axis=1) - 1).clip(0)]
-    return np.nan_to_num(np.where(known, signal, oldest[:, np.newaxis]))
+    known = np.logical_and.accumulate(finite, axis=-1)
+    oldest = np.take_along_axis(signals, (known.sum(axis=-1, keepdims=True) - 1).clip(0), axis=-1)
+    return np.nan_to_num(np.where(known, signals, oldest))
 
 
 def _paths(windows: Sequence[Window], steps: Ints) -> Floats:
     """The curve's path at these steps, within the horizon or beyond it."""
-    paths = np.full((len(windows), len(steps)), np.nan)
+    paths, places = np.full((len(windows), len(steps)), np.nan), steps - 1
     for path, window in zip(paths, windows, strict=True):
         if (near := window.curve) is not None:
-            np.concatenate([near, window.year_curve[len(near) :]]).take(steps - 1, mode="clip", out=path)
+            np.concatenate([near, window.year_curve[len(near) :]]).take(places, mode="clip", out=path)
     return paths
 
 
 def _changes(newest_first: Floats, tempo: Tempo) -> Floats:
-    at_edges = newest_first.take(tempo.edges, axis=1)
-    return at_edges[:, :-1] - at_edges[:, 1:]
+    at_edges = newest_first.take(tempo.edges, axis=-1)
+    return at_edges[..., :-1] - at_edges[..., 1:]
 
 
 def _sums(newest_first: Floats, tempo: Tempo) -> Floats:
@@ -142,25 +161,37 @@ def _sums(newest_first: Floats, tempo: Tempo) -> Floats:
 
 
 def _above_means(newest_first: Floats, lengths: tuple[int, ...]) -> Floats:
-    above = newest_first[:, :1] - newest_first
-    return np.array([above[:, :length].sum(axis=1) / length for length in lengths]).T
+    return (newest_first[..., :1] - newest_first[..., : lengths[-1]]) @ _shares_of_means(lengths)
+
+
+@cache
+def _shares_of_means(lengths: tuple[int, ...]) -> Floats:
+    """(periods, lengths)"""
+    return np.asarray((np.arange(lengths[-1])[:, np.newaxis] < lengths) / np.array(lengths))
+
+
+@cache
+def _fading(tempo: Tempo) -> Floats:
+    """(periods, 1): each move's share of the recent mean."""
+    fading = 0.5 ** (np.arange(tempo.year)[:, np.newaxis] / tempo.half_life)
+    return np.asarray(fading / fading.sum())
 
 
 def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
     """(windows, periods). A shorter window is continued by its oldest value."""
-    table = np.empty((len(series), periods))
-    for row, values in zip(table, series, strict=True):
-        row[: len(values)] = values[: -periods - 1 : -1]
-        if len(values) < periods:
-            row[len(values) :] = values[0]
-    return table
+    full = [values if len(values) == periods else _last(values, periods) for values in series]
+    return np.array(full, float).reshape(-1, periods)[:, ::-1].copy()
+
+
+def _last(values: Floats, periods: int) -> Floats:
+    return values.take(np.arange(len(values) - periods, len(values)), mode="clip")
 
 
 def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:
     angles = 2 * np.pi * days / 365.2425 * np.arange(1, tempo.harmonics + 1)
     # Chinese New Year moves by weeks against the calendar, and stills the dry bulk market.
-    since = days - new_years[((new_years[:-1] + new_years[1:]) / 2).searchsorted(days)]
-    new_year = np.exp(-0.5 * ((since - [-28, -14, 0, 14]) / 8) ** 2) - 8 * np.sqrt(2 * np.pi) / 365.25
+    since = days - new_years[(new_years[:-1] + new_years[1:]).searchsorted(2 * days)]
+    new_year = np.exp((since - NEW_YEAR_DAYS) ** 2 / (-2 * NEW_YEAR_WIDTH**2)) - NEW_YEAR_MEAN
     return np.concatenate([np.sin(angles), np.cos(angles), new_year], axis=1)
 
 

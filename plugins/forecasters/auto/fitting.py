@@ -65,10 +65,10 @@ def _walk_forward(sample: Sample, members: Floats, folds: int) -> Floats:
     # Each fit tests as much as the next, and all the series' examples of one day fall in one fold.
     starts = worth.searchsorted(np.linspace(first, worth[-1], folds, endpoint=False), side="right")
     days = np.unique(sample.origins[order[starts[starts < len(order)]]])
-    gram, known = np.zeros((len(members), len(members))), np.zeros(len(order))
+    gram, known, limit = np.zeros((len(members), len(members))), np.zeros(len(order)), np.zeros(len(members))
     for new, tested in pairwise(np.split(order, sample.origins[order].searchsorted(days))):
         gram, known[new] = gram + sample.gram(new), 1
-        limit = 2 * np.abs(sample.table[known > 0]).max(axis=0)
+        limit = np.maximum(limit, 2 * np.abs(sample.table[new]).max(axis=0, initial=0))
         by_group = sample.ridge(gram, steps, known).T[:, np.newaxis] * members.T
         forecasts[..., tested] = by_group @ sample.table[tested].clip(-limit, limit).T
     return forecasts

@@ -1,7 +1,8 @@
 """One ridge regression, shrunk by its own past errors and faded into the forward curve's path."""
 
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -53,13 +54,13 @@ class Auto(Forecaster):
         return {"setting": setting, "levels": levels, "logs" if logs else "differences": model}
 
     def predict(self, state: State, window: Window) -> Floats:
-        return _explained(migrated(state), window)[0]
+        return self.bind_explained(state)(window)[0]
 
     def explain(self, state: State, window: Window) -> Mapping[str, Floats]:
-        return _explained(migrated(state), window)[1]
+        return self.bind_explained(state)(window)[1]
 
     def bind_explained(self, state: State) -> Callable[[Window], tuple[Floats, Mapping[str, Floats]]]:
-        return partial(_explained, migrated(state))
+        return _Bound(migrated(state)).explained
 
     def describe(self, state: State) -> str:
         model = state.get("logs") or state["differences"]
@@ -71,25 +72,53 @@ class Auto(Forecaster):
         return "\n".join([f"Each part's factor at the steps {', '.join(map(str, steps))}; 0 leaves it out.", *lines])
 
 
-def _explained(state: State, window: Window) -> tuple[Floats, dict[str, Floats]]:
-    """change = kept × features · coefficients + a share of the curve's change + the effects of what is known ahead."""
-    setting, latest, logs = state["setting"], window.target[-1], "logs" in state and window.target.min() > 0
-    model, steps = state["logs" if logs or "differences" not in state else "differences"], np.arange(len(window.future))
-    if quoted := setting.get("curve") and window.curve is not None:
-        model = model | model["quoted"]
-    features, limit = features_of([window], setting, state["levels"], logs, steps + 1), model["limit"]
-    # A line says nothing about moves far beyond any that it was fitted to.
-    row, parts = features.table[0, : len(limit)].clip(-limit, limit), features.parts[: len(limit)]
-    names = list(dict.fromkeys(parts))
-    changes = ((np.equal.outer(names, parts) * row) @ model["coefficients"]).take(steps, axis=1, mode="clip")
-    if quoted:
-        changes *= model["kept"].take(steps, mode="clip")
-        changes[names.index("curve")] += model["curve"].take(steps, mode="clip") * features.curve[0]
-    if ahead := setting["ahead"]:
-        added = AheadTerms(ahead).by_step(window).cumsum(axis=0).T * model["effects"].take(steps, axis=1, mode="clip")
-        changes = np.vstack([changes, added[::2] + added[1::2]])  # Each name has two terms.
-        names += [f"{name} ahead" for name in ahead]
-    total, unit = changes.sum(axis=0), setting["unit"]
-    if logs:  # The parts keep their shares of the change, as it is turned into the series' units.
-        unit = latest * np.divide(np.expm1(total), total, out=np.ones_like(total), where=total != 0)
-    return latest + unit * total, dict(zip(names, unit * changes, strict=True))
+class _Terms(NamedTuple):
+    """A model's numbers for so many steps. Beyond those that were learned, the last one's hold."""
+
+    names: list[str]  # of the parts
+    members: Floats  # (parts, features)
+    limit: Floats  # (features,)
+    coefficients: Floats  # (features, steps)
+    curve: Floats  # (steps,)
+    effects: Floats  # (terms, steps)
+
+    @classmethod
+    def of(cls, model: State, quoted: bool, parts: Sequence[str], count: int) -> "_Terms":
+        model = model | (model["quoted"] if quoted else {"kept": np.ones(1), "curve": np.zeros(1)})
+        coefficients, kept, curve, effects = (
+            model[name].take(np.arange(count), axis=-1, mode="clip")
+            for name in ("coefficients", "kept", "curve", "effects")
+        )
+        names = list(dict.fromkeys(parts := parts[: len(model["limit"])]))
+        return cls(
+            names, np.equal.outer(names, parts).astype(float), model["limit"], kept * coefficients, curve, effects
+        )
+
+
+@dataclass(frozen=True)
+class _Bound:
+    state: State
+    _terms: dict[tuple[object, ...], _Terms] = field(default_factory=dict)
+
+    def explained(self, window: Window) -> tuple[Floats, dict[str, Floats]]:
+        """change = kept × features · coefficients + a share of the curve's change + the effects of what is ahead."""
+        state, setting, count = self.state, self.state["setting"], len(window.future)
+        latest, logs = window.target[-1], "logs" in state and bool(window.target.min() > 0)
+        quoted = bool(setting.get("curve")) and window.curve is not None
+        features = features_of([window], setting, state["levels"], logs, np.arange(1, count + 1))
+        if not (terms := self._terms.get(key := (logs, quoted, features.parts, count))):
+            model = state["logs" if logs or "differences" not in state else "differences"]
+            terms = self._terms[key] = _Terms.of(model, quoted, features.parts, count)
+        # A line says nothing about moves far beyond any that it was fitted to.
+        row = np.minimum(np.maximum(features.table[0, : len(terms.limit)], -terms.limit), terms.limit)
+        names, changes = terms.names, (terms.members * row) @ terms.coefficients
+        if quoted:
+            changes[names.index("curve")] += terms.curve * features.curve[0]
+        if ahead := setting["ahead"]:
+            added = AheadTerms(ahead).by_step(window).cumsum(axis=0).T * terms.effects
+            changes = np.vstack([changes, added[::2] + added[1::2]])  # Each name has two terms.
+            names = names + [f"{name} ahead" for name in ahead]
+        total, unit = changes.sum(axis=0), setting["unit"]
+        if logs:  # The parts keep their shares of the change, as it is turned into the series' units.
+            unit = latest * np.divide(np.expm1(total), total, out=np.ones(count), where=total != 0)
+        return latest + unit * total, dict(zip(names, unit * changes, strict=True))

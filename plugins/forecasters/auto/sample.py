@@ -1,5 +1,6 @@
 """The default forecaster's examples as arrays, and the ridge regression on them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,6 +15,7 @@ from freight.plugins.forecasters.ridge import solved
 PENALTIES = {"momentum": 0.05, "mean reversion": 0.05, "curve": 0.05, "season": 0.3, "other targets": 0.15}
 SIGNAL_PENALTY = 0.15
 ENOUGH_YEARS = 6  # of examples. A series with fewer is short.
+AT_ONCE = 16  # steps whose changes are worked out together, which the processor's cache can hold
 HALF_LIFE = 8  # years after which an example counts half
 
 
@@ -25,7 +27,7 @@ class Sample:
     """
 
     tempo: Tempo
-    parts: list[str]  # of the features
+    parts: Sequence[str]  # of the features
     table: Floats  # (examples, features)
     # Both are less the effects of what was known ahead, which the market knows too.
     curve: Floats  # (examples, tested steps): the changes that the quotes implied, or NaN
@@ -59,32 +61,38 @@ class Sample:
     def changes(self, steps: Ints, known: Floats | float = 1) -> Floats:
         """(examples, steps). A move that is not known counts as none, so a step with few examples adds little."""
         sums, rows = np.append(0, (known * self.moves).cumsum()), np.arange(len(self.moves))[:, np.newaxis]
-        return np.asarray(sums[rows + np.minimum(steps, self.runs[:, np.newaxis])] - sums[rows])
+        return np.asarray(sums.take(np.minimum(rows + steps, rows + self.runs[:, np.newaxis])) - sums[rows])
 
     @cached_property
     def _weighted(self) -> Floats:
         return self.table.T * (self.weights * self.shares)
 
+    @cached_property
+    def _beginnings(self) -> Ints:
+        """For each feature, the first example in which it is not 0."""
+        return np.asarray((self.table != 0).argmax(axis=0))
+
     def gram(self, rows: slice | Ints) -> Floats:
         return self._weighted[:, rows] @ self.table[rows]
 
-    def penalties(self, parts: list[str], examples: Floats | float) -> Floats:
+    def penalties(self, parts: Sequence[str], examples: Floats | float) -> Floats:
         penalties = np.array([PENALTIES.get(part, SIGNAL_PENALTY) for part in parts])
         # What turns only once or twice a year fits a few years by chance, however many periods they have.
         shortness = max(1, ENOUGH_YEARS * self.tempo.year / np.max(examples))
-        penalties[np.isin(parts, ("season", "mean reversion"))] *= shortness**2
+        penalties[[part in ("season", "mean reversion") for part in parts]] *= shortness**2
         return np.asarray(penalties * np.sqrt(10 * self.tempo.year / examples))
 
     def ridge(self, gram: Floats, steps: Ints, known: Floats) -> Floats:
         """The coefficients (features, steps), from the examples that are marked 1, whose Gram matrix that is."""
         # A curve or a signal that began late is judged by its own examples, and not by the zeros before them.
         since = (self.shares * known)[::-1].cumsum()[::-1].clip(1)
-        examples = since[(self.table != 0).argmax(axis=0)]
+        examples = since[self._beginnings]
         penalties = self.penalties(self.parts, examples) * since[0] / examples
         # The rest is solved as if there were no signals, so that a useless one takes nothing from it.
-        is_signal = np.isin(self.parts, list(PENALTIES), invert=True)
+        is_signal = np.array([part not in PENALTIES for part in self.parts])
         gram = gram * (is_signal[:, np.newaxis] >= is_signal)
-        return solved(gram, self._weighted @ self.changes(steps, known), penalties)
+        batches = (steps[start : start + AT_ONCE] for start in range(0, len(steps), AT_ONCE))
+        return solved(gram, np.hstack([self._weighted @ self.changes(batch, known) for batch in batches]), penalties)
 
 
 def tested_steps(tempo: Tempo) -> Ints:
