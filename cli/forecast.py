@@ -48,8 +48,8 @@ def forecast(
         except (api.InputError, api.PluginError) as error:
             if full_json:
                 failure = {"series": None, "code": int(error.exit_code), "message": str(error)}
-                lists = dict.fromkeys(("series", "contracts", "causes", "forecasts", "remarks", "notices"), ())
-                show_json({"exit_code": failure["code"], **lists, "alarms": [failure]})
+                lists = ("series", "contracts", "causes", "forecasts", "remarks", "notices", "repeated", "calls")
+                show_json({"exit_code": failure["code"], **dict.fromkeys(lists, ()), "alarms": [failure]})
             raise
     if full_json:
         show_json(result.json)

@@ -29,6 +29,7 @@ from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import scored_histories
+from freight.core.evaluation.calls import calls_in
 from freight.core.evaluation.contracts import contract_metrics, pooled_metrics
 from freight.core.evaluation.metrics import calibration_table, metrics_table, usual_move
 from freight.core.evaluation.rows import contract_rows, scored_part, step_rows
@@ -174,6 +175,7 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     sentences += filter(None, [_summary(target, forecasts[name])])
     learned = learned_by(target, forecasts[name].fits[-1])
     evidence = pd.DataFrame() if target.weights else contracts[name]
+    tables["calls"] = calls_in(evidence)
     if hindsight:
         return _Result(tables, sentences, learned, evidence)
     target = replace(target, untested=untested_tenors(target, cases))

@@ -50,8 +50,6 @@ class Alarm:
     remedies: Sequence[Remedy | str] = ()
     holds_back: bool = True  # whether it keeps the forecast out of the ledger
     series: str = "target"
-    once: bool = False  # whether one note is enough to tell of it
-    repeated: bool = False  # whether it is of that kind, and the note before has told of it
 
     def worded(self, commands: Commands) -> "Alarm":
         """With its remedies' commands spelled out."""
@@ -68,6 +66,7 @@ class Alarm:
 
 
 def remark(problem: str) -> Alarm:
+    """The same words are told only once. So one that is about today's forecast names its origin."""
     return Alarm(Trouble.REMARK, problem, holds_back=False)
 
 
@@ -163,7 +162,7 @@ def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Ala
     if covariate.known_at[-1] + (covariate.closing(due)[0] - covariate.period_ends[-1]) <= target.known_at[-1]:
         yield remark(
             f"The covariate {name} ({covariate.name}) is late: it has no value for {due[0]}, "
-            f"so that of {covariate.dates[-1]} is used."
+            f"so the forecast from {target.dates[-1]} uses that of {covariate.dates[-1]}."
         )
 
 
@@ -284,7 +283,7 @@ def rewritten(
     amounts, usual_move = (changed["now"] - changed["then"]).abs().fillna(np.inf), known.diff().abs().mean()
     shares = amounts / changed["then"].abs()
     if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
-        yield replace(remark(f"A small correction: {what}"), once=True)
+        yield remark(f"A small correction: {what}")
         return
     accept = source.listing("To accept that, run", "accept", pd.DatetimeIndex(changed.index).date)
     remedies: list[Remedy | str] = [accept, FOR_GOOD] if len(changed) <= MOST_LISTED else []

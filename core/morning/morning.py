@@ -96,8 +96,6 @@ class Morning:
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
         made = _made(replay, todays, failures)
         found, sound = _alarms(model, spec, made)
-        remarks = before.remarks if before else ()
-        found = [replace(alarm, repeated=alarm.once and alarm.problem in remarks) for alarm in found]
         failed = [alarms.failure(name, label_of(model, spec, name), error) for name, error in failures.items()]
         return cls(
             made, [alarm.worded(commands) for alarm in (*failed, *found)], sound, replay, told, accounts, failures

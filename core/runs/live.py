@@ -65,7 +65,7 @@ class LiveFolder:
     path: Path
     title: str = ""
     statuses: Mapping[str, Status] = field(default_factory=dict)
-    remarks: Collection[str] = ()
+    remarks: Collection[str] = ()  # and notices, whether it told them or an earlier note had
 
     @classmethod
     def read(cls, run: Path, name: Path = LATEST) -> "LiveFolder":
@@ -73,7 +73,8 @@ class LiveFolder:
         try:
             said = json.loads(current(path / "forecast.json").read_bytes())
             statuses = {row["series"]: _status(row) for row in said["series"]}
-            return cls(run, path, said["title"], statuses, said["remarks"])
+            remarks = [*said["remarks"], *said.get("notices", ()), *said.get("repeated", ())]
+            return cls(run, path, said["title"], statuses, remarks)
         except (OSError, ValueError, KeyError, TypeError):
             return cls(run, path)
 

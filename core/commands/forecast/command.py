@@ -1,7 +1,8 @@
 """`freight forecast`: the saved model on today's files, through the same engine as the backtest."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -19,9 +20,10 @@ from freight.core.commands.forecast.folders import (
     withdraw_outdated,
     write_dated,
 )
+from freight.core.commands.forecast.quotes import record_of_calls
 from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, notice
+from freight.core.contract.events import EventLog, holding_notices, notice
 from freight.core.morning.alarms import Alarm, AlarmError, Trouble
 from freight.core.morning.entries import entered
 from freight.core.morning.morning import Morning
@@ -29,12 +31,12 @@ from freight.core.morning.remedies import Commands
 from freight.core.morning.todays_spec import todays_spec
 from freight.core.report.document import Block, Document
 from freight.core.report.note.content import Note, read_commentary
-from freight.core.report.note.record import track_record
+from freight.core.report.note.record import backtest_in_words
 from freight.core.report.note.words import chat_text, sentences_on
 from freight.core.report.page import Report
 from freight.core.report.tables import forecast_summary
 from freight.core.runs.ledger import Admission
-from freight.core.runs.live import Issued, Status
+from freight.core.runs.live import Issued, Status, note_before
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
 from freight.core.runs.reach import UnagreedError
@@ -120,22 +122,28 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     model, as_of = load_model(run, request.changes), request.as_of
     file = model.file.changed(request.changes, "--set")
     commands = Commands(run, as_of, request.changes, model.saved.settings)
+    told: set[str] = set()  # by the note before
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
+    with file.locating(), _unless(told) as heard:
         morning = Morning.of(run, model, spec, as_of, commands)
         if not morning.made:
             if request.writes:
                 withdraw_outdated(run, spec.report.title, list(model.series), morning.accounts)
             worst = max(morning.failures.values(), key=lambda error: error.exit_code)
             raise AlarmError(worst.alarm.worded(commands)) if isinstance(worst, AlarmError) else worst
-        sections = {name: section_of(run, morning, name) for name in morning.made}
+        before = note_before(run, max(made.target.series.dates[-1] for made in morning.made.values()))
+        # A later line has the command that settles a notice. Until then it is repeated, like an alarm.
+        told.update(remark for remark in (before.remarks if before else ()) if "\n" not in remark)
+        calls = record_of_calls(run, morning)
+        sections = {name: section_of(run, morning, name, calls) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
-            sections = {name: section_of(run, morning, name, sections[name]) for name in morning.made}
-    standing = [alarm for alarm in morning.alarms if alarm.trouble is Trouble.REMARK]
-    remarks = list(dict.fromkeys(alarm.problem for alarm in standing if not alarm.repeated))
-    for remark in remarks:
-        notice(remark)
+            sections = {name: section_of(run, morning, name, calls, sections[name]) for name in morning.made}
+        standing = list(dict.fromkeys(alarm.problem for alarm in morning.alarms if alarm.trouble is Trouble.REMARK))
+        for remark in standing:
+            notice(remark)
+    remarks = [remark for remark in standing if remark not in told]
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
     note = Note(
         title=spec.report.title,
@@ -144,7 +152,8 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         remarks=remarks,
         shocks=[f"{name} {shock}" for name, shock in request.shocks.items()],
         commentary=read_commentary(spec.report.commentary),
-        record=track_record(run, model.saved),
+        backtest=backtest_in_words(run, model.saved),
+        calls=calls,
         spec=model.saved.spec | {"data": spec.data.model_dump(mode="json")},
         fitted=max(saved.fitted.origin for saved in model.series.values()),
     )
@@ -153,7 +162,9 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         title=note.title,
         names=list(model.series),
         alarms=found,
-        remarks=standing,
+        remarks=remarks,
+        repeated=sorted(told.intersection(heard)),
+        calls=calls,
         forecasts={name: _issued(folder, morning, name, section.tables) for name, section in sections.items()},
         sound=morning.sound,
         text=chat_text(note),
@@ -164,8 +175,21 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
     write_dated(run, folder, results)
     announce = partial(update_latest, run, results, morning.accounts, as_of)
-    admissions = entered(run, morning, live=not as_of, announce=announce)
+    with _unless(told):
+        admissions = entered(run, morning, live=not as_of, announce=announce)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
+
+
+@contextmanager
+def _unless(told: Container[str]) -> Iterator[list[str]]:
+    """The block's notices, which are sent when it ends, unless they have been told before."""
+    try:
+        with holding_notices() as heard:
+            yield heard
+    finally:
+        for message in heard:
+            if message not in told:
+                notice(message)
 
 
 def _issued(folder: Path, morning: Morning, name: str, tables: Tables) -> Issued:

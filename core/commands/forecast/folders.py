@@ -45,7 +45,9 @@ class Results:
     text: str = ""
     report: Report | None = None
     notices: list[str] = field(default_factory=list)
-    remarks: list[Alarm] = field(default_factory=list)
+    remarks: list[str] = field(default_factory=list)
+    repeated: list[str] = field(default_factory=list)  # the notices and remarks that an earlier note has told
+    calls: pd.DataFrame = field(default_factory=pd.DataFrame)  # their record, by tenor
 
     @property
     def tables(self) -> dict[str, Tables]:
@@ -93,8 +95,10 @@ def as_json(results: Results) -> dict[str, Any]:
         "alarms": [
             {"series": alarm.series, "code": int(alarm.trouble), "message": alarm.message} for alarm in results.alarms
         ],
-        "remarks": [alarm.problem for alarm in results.remarks],
+        "remarks": results.remarks,
         "notices": results.notices,
+        "repeated": results.repeated,
+        "calls": json.loads(results.calls.to_json(orient="records", double_precision=15)),
     }
 
 

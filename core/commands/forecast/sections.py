@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from freight.core.commands.forecast.quotes import calls_on, quote_changes, with_days_so_far
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
@@ -25,8 +26,10 @@ LAST_DAYS = pd.Timedelta(days=3)
 COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
-def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None = None) -> Section:
-    """Its changes are since the last note, or in a what-if from the `unshocked` forecast."""
+def section_of(
+    run: Path, morning: Morning, name: str, record: pd.DataFrame, unshocked: Section | None = None
+) -> Section:
+    """Its changes are since the last note, or in a what-if from the `unshocked` forecast. The `record` is of calls."""
     spec, made = morning.replay.spec, morning.made[name]
     target, today, source = made.target.series, made.today, spec.data.targets_by_key[made.today.history.key]
     tables, last_note, row = _tables(spec, made), today.last_note, today.last_note_row
@@ -34,17 +37,26 @@ def section_of(run: Path, morning: Morning, name: str, unshocked: Section | None
     tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.first_release[since]})
     date = None if made.target.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
+    told = name in morning.told and morning.told[name].origin == str(target.dates[-1])  # It has not moved on since.
     if unshocked:
         said = {line["period"]: line["forecast"] for line in unshocked.lines}
         before = unshocked.origin, unshocked.latest
-    elif row is not None and not (name in morning.told and morning.told[name].origin == str(target.dates[-1])):
+    elif row is not None and not told:
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
         causes = morning.replay.causes(name, row, earlier, _refitted(run, morning, name)) if earlier else causes
-    if said and len(averages := tables["averages"]):
-        previous = averages["contract"].map(said).astype(float)
-        tables["averages"] = averages.assign(previous=previous, change=averages["forecast"] - previous)
+    if len(averages := tables["averages"]):
+        if said:
+            previous = averages["contract"].map(said).astype(float)
+            averages = averages.assign(previous=previous, change=averages["forecast"] - previous)
+        averages = with_days_so_far(averages, made.target)
+        if "gap" in averages:
+            changes = quote_changes(averages, made.target, -2 if row is None else row)
+            if unshocked:
+                changes = averages["quote"] - unshocked.tables["averages"]["quote"]
+            averages = averages.assign(quote_change=np.nan if told else changes, call=calls_on(averages, name, record))
+        tables["averages"] = averages
     return Section(
         name=name,
         label=source.label_of(spec.name if name == UNNAMED else name),

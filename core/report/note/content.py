@@ -51,7 +51,10 @@ class Section:
 
     @cached_property
     def decimals(self) -> int:
-        return decimals_for(max(abs(self.latest), self.tables["next"]["forecast"].abs().max()))
+        """By the range's width too, so that a spread gains no digits as it crosses zero."""
+        coming = self.tables["next"]
+        size = (coming[f"upper_{self.level}"] - coming[f"lower_{self.level}"]).max()
+        return decimals_for(max(abs(self.latest), coming["forecast"].abs().max(), size))
 
     def title_of(self, date: pd.Timestamp) -> str:
         """Of one of its periods: 3 Jun 2026, Jun 2026 or Q2 2026."""
@@ -83,7 +86,7 @@ class Section:
         given only for a quote that is as old as the forecast.
         """
         averages, coming = self.tables["averages"], self.tables["next"]
-        blank = dict.fromkeys([*averages, "quote", "gap"], math.nan)
+        blank = dict.fromkeys([*averages, "quote", "quote_change", "gap", "so_far", "view"], math.nan) | {"call": ""}
 
         def line(period: str, title: str, row: Row) -> Row:
             previous, settled = self.said.get(period, math.nan), row.get("remaining") == 0
@@ -94,9 +97,9 @@ class Section:
         on_the_date = coming[coming["date"] == self.date].to_dict("records")
         return [*contracts, *(line(f"{row['date']:%F}", self.title_of(row["date"]), row) for row in on_the_date)]
 
-    @property
-    def has_quotes(self) -> bool:
-        return any(not math.isnan(line["quote"]) for line in self.lines)
+    def has(self, column: str) -> bool:
+        """Whether any line has such a number."""
+        return any(not math.isnan(line[column]) for line in self.lines)
 
 
 class Commentary(NamedTuple):
@@ -112,7 +115,8 @@ class Note:
     remarks: list[str]
     shocks: list[str]  # of a what-if
     commentary: Commentary | None
-    record: str  # the track record, in one sentence
+    backtest: str  # its result, in one sentence
+    calls: pd.DataFrame  # their record, by tenor
     spec: Json
     fitted: str  # the origin of the model's fit
 
@@ -132,7 +136,11 @@ class Note:
 
     @cached_property
     def has_quotes(self) -> bool:
-        return any(section.has_quotes for section in self.sections)
+        return any(section.has("quote") for section in self.sections)
+
+    @cached_property
+    def has_views(self) -> bool:
+        return any(section.has("view") for section in self.sections)
 
 
 def contract_title(name: str) -> str:

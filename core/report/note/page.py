@@ -1,8 +1,7 @@
 """The morning note as a page."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pandas as pd
 from freight.core.report import outlook
 from freight.core.report.document import Block, Chart, Column, Document, Table, Text
 from freight.core.report.fan import fan_by_date
-from freight.core.report.formats import Row, decimals_for, number, percent
+from freight.core.report.formats import Row, whole
 from freight.core.report.note import words
 from freight.core.report.note.content import Note, Section, day_title
 from freight.core.report.page import Report
@@ -27,9 +26,10 @@ HEADLINES = {
 
 
 def note_report(note: Note, notices: Sequence[str]) -> Report:
-    drawn, why = note.sections[: outlook.MOST_TARGETS_DRAWN], _why(note.sections)
+    drawn = note.sections[: outlook.MOST_TARGETS_DRAWN]
     what_if = f"This is a what-if, and no real forecast: {', '.join(note.shocks)}. Changes are from the real one."
     caveat = "That measures forecasts, not profit after costs." if note.has_quotes else ""
+    views = map(words.view_record, note.sections)
     blocks: list[Block] = [
         Text(what_if if note.shocks else "", "warning"),
         *(Text(problem, "warning") for problem in note.problems),
@@ -37,8 +37,8 @@ def note_report(note: Note, notices: Sequence[str]) -> Report:
         _commentary(note),
         _forecasts(note),
         Document("The path ahead", [_chart(section, wide=len(drawn) == 1) for section in drawn], style="charts"),
-        Document("Track record", [note.record and Text(note.record, aside=caveat)]),
-        Document("Why it moved" if why else "News", [why, *_headlines(note.sections)], style="why"),
+        Document("Track record", [note.backtest and Text(note.backtest, aside=caveat), *views]),
+        Document("News", _headlines(note.sections), style="news"),
         _for_the_screen(note, drawn, notices),
     ]
     page = Document(note.title, blocks, f"With prices up to {note.dated}", "morning")
@@ -53,29 +53,33 @@ def _commentary(note: Note) -> Block:
 
 
 def _forecasts(note: Note) -> Document:
-    reading = (
-        "A contract's forecast is of its average over the period. "
-        f"The outcome should fall inside the range {note.sections[0].level}% of the time."
-    )
+    changes = "A quote's change is since the price before." if note.has_quotes else ""
+    if note.since:
+        changes = f"Changes are since the note with prices up to {note.since}."
+    reading = [
+        "A contract's forecast is of its average.",
+        f"The outcome should land inside the range {note.sections[0].level}% of the time.",
+    ]
     if note.has_quotes:
-        reading += (
-            " The gap is our forecast less the market's quote. A quote looks low if we expect the contract to settle "
-            "higher on average. Prices can rise further than they can fall, so a fair quote more often settles lower."
-        )
-    if note.since and not note.shocks:
-        reading += f" Changes are since the note with prices up to {note.since}."
+        reading += [
+            "The gap is our forecast less the quote.",
+            "Prices can rise further than they can fall, so even a fair quote more often settles lower.",
+            words.why_few_calls(note),
+        ]
+    blocks: list[Block] = [*(_target(section, note) for section in note.sections), Text(" ".join(reading), "note")]
     title = "Our forecasts against the market" if note.has_quotes else "Our forecasts"
-    return Document(title, [_target(section, note) for section in note.sections], reading)
+    return Document(title, blocks, "" if note.shocks else changes)
 
 
 def _target(section: Section, note: Note) -> Document:
-    moved = words.largest_move(section)
+    moved = [words.surprise(section), words.largest_move(section)]
     if section.since and section.since != note.since and not note.shocks:
-        moved += f" That is since {section.since}."
+        moved.append(f"That is since {section.since}.")
     blocks: list[Block] = [
         Text("" if section.sound else "Do not rely on these numbers: see the warning above.", "doubt"),
         Table(_columns(section, note), wide=True, style="cards"),
-        Text(moved, "note"),
+        *(Text(words.so_far(section, line), "note") for line in section.lines),
+        Text(" ".join(filter(None, moved)), "note"),
     ]
     return Document(Text(section.label, aside=f"last at {words.spot_of(section, note)}"), blocks, style="target")
 
@@ -84,30 +88,37 @@ def _columns(section: Section, note: Note) -> list[Column]:
     """Every target has the same ones, so that they line up down the page."""
     lines, shown = section.lines, section.shown
 
-    def quote(line: Row) -> Text:
-        return Text(shown(line["quote"]), aside=words.quote_day(line))
+    def beside(heading: str, column: str, aside: Callable[[Row], str]) -> Column:
+        cells = [
+            Text("") if math.isnan(line[column]) else Text(shown(line[column]), aside=aside(line)) for line in lines
+        ]
+        return Column(heading if section.has(column) else "", cells, style=f"{column} paired")
 
-    def view(line: Row) -> str | Text:
-        if looks := words.view_of(line):
-            return Text(f": {words.odds_of(line)}", lead=looks)
-        if math.isnan(line["quote"]):
-            return ""
-        return f"too {'new' if line['quoted'] > section.origin else 'old'} to set against this forecast"
+    def odds(line: Row) -> str | Text:
+        if line["call"]:
+            return Text(f": {words.odds_of(line)}", lead=f"looks {line['call']}")
+        if math.isnan(line["gap"]) and not math.isnan(line["quote"]):
+            age = "new" if line["quoted"] > section.origin else "old"
+            return f"quoted on {words.day_of(section, line['quoted'])}: too {age} to compare"
+        return words.odds_of(line)
 
-    ours = [
-        Column("", lines, lambda line: Text(line["title"], "heading"), text=True),
-        Column("Forecast", lines, lambda line: shown(line["forecast"]), style="forecast"),
-        *([Column("Change", lines, section.change_in)] if note.since else []),
-        Column("Range", lines, lambda line: "settled" if line["settled"] else section.range_of(line), style="range"),
-    ]
+    quoted = section.has("quote")
     market = [
-        Column("Quote", lines, quote, style="quote"),
-        Column("Gap", lines, lambda line: section.signed(line["gap"])),
-        Column("The quote looks", lines, view, text=True, style="view"),
+        beside("Quote", "quote", lambda line: section.signed(line["quote_change"])),
+        Column("Gap" if quoted else "", lines, lambda line: section.signed(line["gap"]), style="gap"),
+        Column("Against the quote" if quoted else "", lines, odds, text=True, style="odds"),
     ]
-    if not section.has_quotes:
-        market = [replace(column, heading="") for column in market]
-    return [*ours, *market] if note.has_quotes else ours
+    return [
+        Column("", lines, lambda line: Text(line["title"], "heading"), text=True),
+        beside("Forecast", "forecast", section.change_in),
+        Column("Range", lines, lambda line: "settled" if line["settled"] else section.range_of(line), style="range"),
+        *(
+            [beside("Desk's view", "view", lambda line: words.day_of(section, line["viewed"]))]
+            if note.has_views
+            else []
+        ),
+        *(market if note.has_quotes else []),
+    ]
 
 
 def _chart(section: Section, wide: bool) -> Chart:
@@ -120,10 +131,7 @@ def _why(sections: Sequence[Section]) -> Table:
     """A row for each line that has moved, and a column for each cause that has moved any."""
     every = ((section, line, words.causes_of(section, line)) for section in sections for line in section.lines)
     moved = [(section, line, causes) for section, line, causes in every if causes]
-    # That the news has added nothing is worth saying, since its headlines follow.
-    names = dict.fromkeys(
-        name for *_, causes in moved for name, change in causes.items() if change or name.partition(":")[0] == "news"
-    )
+    names = dict.fromkeys(name for *_, causes in moved for name, change in causes.items() if change)
     if not names:
         return Table([])
     columns = [
@@ -131,10 +139,7 @@ def _why(sections: Sequence[Section]) -> Table:
         Column("change", [section.change_in(line) for section, line, _ in moved]),
         *(Column(name, [section.signed(causes.get(name, np.nan)) for section, _, causes in moved]) for name in names),
     ]
-    note = (
-        "What each new input added since the last note. Time passing is what would have changed had they all stood "
-        "still: a fall that stops, for one, lifts a forecast."
-    )
+    note = "What each input added since the last note. A spot that came in as we expected adds nothing."
     if "other series" in names:
         note += " Other series are the other prices in this note."
     labels = [section.label for section, *_ in moved] if len(sections) > 1 else []
@@ -158,8 +163,10 @@ def _for_the_screen(note: Note, drawn: Sequence[Section], notices: Sequence[str]
     # A notice's later lines are for whoever runs the command, and may name folders.
     said = (notice.partition("\n")[0] for notice in notices if notice not in note.remarks)
     folded: dict[str, list[Block]] = {
+        "Why it moved": [_why(note.sections)],
         "Forecasts by date": [_by_date(section) for section in drawn],
         "How the earlier notes turned out": [_earlier(section, by) for section in drawn for by in ("tenor", "step")],
+        "How our calls turned out": [_calls(note.calls)],
         "How it was made": [*outlook.making_figures(note.spec, made), outlook.notices_list(said)],
     }
     details = (Document(title, blocks, style="folded") for title, blocks in folded.items())
@@ -177,13 +184,29 @@ def _earlier(section: Section, by: str) -> Table:
     if scored.empty:
         return Table([])
     groups = dict(list(scored.groupby(by)))
-    ours, naive, covered = zip(*map(words.live_errors, groups.values()), strict=True)
-    decimals = decimals_for(max(naive))
+
+    def misses(heading: str, forecast: str) -> Column:
+        return Column(heading, groups.values(), lambda rows: section.shown(words.typical_miss(rows, forecast)))
+
     columns = [
         Column("periods ahead" if by == "step" else "contract", groups.keys(), str, text=True),
-        Column("notes", groups.values(), lambda entries: str(len(entries))),
-        Column("typical miss", ours, lambda error: number(error, decimals)),
-        Column("with no change", naive, lambda error: number(error, decimals)),
-        Column("in the 80% range", covered, percent),
+        misses("typical miss", "forecast"),
+        misses("with no change", "latest" if by == "step" else "naive"),  # A contract's is an average.
+        Column("in the 80% range", groups.values(), words.inside_the_range),
     ]
     return Table(columns, section.label, words.replays_in(scored))
+
+
+def _calls(record: pd.DataFrame) -> Table:
+    columns = [
+        Column("contract", record["tenor"], text=True),
+        Column("calls", record["calls"], whole),
+        Column("right", record["calls"] * record["right_side"], whole),
+        Column("by chance", record["calls"] * record["right_by_chance"], whole),
+        Column("clearly better", record["proven"], lambda proven: "yes" if proven else "no"),
+    ]
+    note = (
+        "How often a contract settled on our side of the quote, in the backtest and since. Most calls overlap, "
+        "and the last column allows for that."
+    )
+    return Table(columns, note=note)

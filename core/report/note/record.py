@@ -5,16 +5,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from freight.core.contract.frequency import Frequency
 from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.significance import LEVEL
 from freight.core.evaluation.verdict import LEAST_WIN, quoted_rows
+from freight.core.history.contracts import months_spanned
 from freight.core.runs.schema import SavedModel
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
 
+FEWEST_OUTCOMES = 20  # for a share. Those that overlap count as one.
 
-def track_record(run: Path, saved: SavedModel) -> str:
+
+def backtest_in_words(run: Path, saved: SavedModel) -> str:
     """Against the quotes for the nearest whole contract if there were any, and else against no change."""
     name = saved.spec["name"]
     try:
@@ -25,18 +29,24 @@ def track_record(run: Path, saved: SavedModel) -> str:
         return ""
     years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
     quoted = quoted_rows(name, contracts)
+    periods_a_year = min(Frequency(target.target.frequency).rules.year for target in saved.series)
     if len(quoted):
         tenor = min(quoted["tenor"], key=lambda name_of_tenor: (name_of_tenor != "M+1", name_of_tenor.endswith("+0")))
         rows = quoted[quoted["tenor"] == tenor]
         what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
         errors, clear, rival = rows["u_curve"], rows["p_curve"] < LEVEL, "the market's own quotes"
+        outcomes = rows["origins"].max() / (months_spanned(tenor) * periods_a_year / 12)
     else:
         rows = steps[(steps["model"] == name) & (steps["step"] == "mean")]
         what, errors, rival = "the outcome", rows["u"], "assuming no change"
         clear = pd.Series(["naive" in target.beaten for target in saved.series])
+        outcomes = origins["count"] / max(target.past.horizon for target in saved.series)
+    comparison = _comparison(errors.dropna(), clear, rival)
+    if outcomes < FEWEST_OUTCOMES:
+        return f"Tested on {years}, which holds few separate outcomes, our forecasts of {what} {comparison}."
     level = main_level(column.replace("coverage", "lower") for column in rows)
     inside = f"{what} landed inside our range {rows[f'coverage_{level}'].mean():.0%} of the time"
-    return f"Tested on {years}, {inside}, and our forecasts {_comparison(errors.dropna(), clear, rival)}."
+    return f"Tested on {years}, {inside}, and our forecasts {comparison}."
 
 
 def _comparison(ratios: "pd.Series[float]", clear: "pd.Series[bool]", rival: str) -> str:

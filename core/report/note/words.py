@@ -1,32 +1,21 @@
 """The note's sentences, and its short text for a chat."""
 
 import math
-from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
-from freight.core.evaluation.formatting import main_level
-from freight.core.evaluation.metrics import score
+from freight.core.evaluation.formatting import listed, plural
 from freight.core.report.formats import Row, chance_text, shown_change
-from freight.core.report.note.content import Note, Section
+from freight.core.report.note.content import Note, Section, contract_title
 
-# From so many standard deviations of the outcome on, a gap makes a quote look so. They are those of odds of 70 and 55%.
-VIEWS = ((0.524, "{}"), (0.126, "a little {}"), (0, "fair"))
-
-
-def view_of(line: Row) -> str:
-    """By the gap, and not by the chance: where the range is lopsided, a quote that we agree with has no even odds."""
-    if math.isnan(line["gap"]):
-        return ""
-    level = main_level(line)
-    deviation = (line[f"upper_{level}"] - line[f"lower_{level}"]) / (2 * NormalDist().inv_cdf(0.5 + level / 200))
-    view = next(view for least, view in VIEWS if abs(line["gap"]) >= least * deviation)
-    return view.format("low" if line["gap"] > 0 else "high") if line["gap"] else "fair"
+LEAST_CAUSE = 0.1  # of all the causes' sizes, to be named in a sentence
+LEAST_REST = 0.1  # of a contract. Spread over less, a quote's rounding would swamp what it implies.
 
 
-def quote_day(line: Row) -> str:
-    return "" if math.isnan(line["quote"]) else f"{line['quoted'].day} {line['quoted']:%b}"
+def day_of(section: Section, day: pd.Timestamp) -> str:
+    """Of a quote or a view, unless it is the forecast's own."""
+    return "" if pd.isna(day) or day == section.origin else f"{day.day} {day:%b}"
 
 
 def odds_of(line: Row) -> str:
@@ -35,6 +24,48 @@ def odds_of(line: Row) -> str:
         return ""
     side = "higher" if line["chance_above"] >= 0.5 else "lower"
     return f"{chance_text(max(line['chance_above'], 1 - line['chance_above']))} chance to settle {side}"
+
+
+def why_few_calls(note: Note) -> str:
+    """Which quotes may be said to look high or low."""
+    proven = note.calls[note.calls["proven"].astype(bool)]
+    if proven.empty:
+        return "No quote is called high or low, since our calls have not clearly beaten chance."
+    tenors = listed([tenor_title(tenor) for tenor in proven["tenor"]])
+    pooled = {name for names in proven["targets"] for name in names}
+    left_out = [section.label for section in note.sections if section.has("quote") and section.name not in pooled]
+    others = f", and not for {listed(left_out):.200}" if left_out else ""
+    return f"A clear gap is called high or low only where such calls have beaten chance: for {tenors}{others}."
+
+
+def tenor_title(tenor: str) -> str:
+    unit, ahead = {"M": "month", "Q": "quarter", "Y": "year"}[tenor[0]], int(tenor[2:])
+    return {0: f"this {unit}", 1: f"next {unit}", 2: f"the {unit} after next"}.get(ahead, f"{ahead} {unit}s ahead")
+
+
+def so_far(section: Section, line: Row) -> str:
+    """Of a contract that has begun and not settled."""
+    if math.isnan(line["so_far"]) or line["settled"]:
+        return ""
+    left, whole = line["remaining"], line["published"] + line["remaining"]
+    periods = plural(section.frequency.rules.period, whole)
+    mean = f"{section.shown(line['so_far'])} over {line['published']} of {whole} {periods}"
+    sentence = f"{contract_title(line['period'])} so far: {mean}."
+    if math.isnan(line["rest_quote"]) or left < LEAST_REST * whole:
+        return sentence
+    theirs, ours = section.shown(line["rest_quote"]), section.shown(line["rest_forecast"])
+    return f"{sentence} For the rest, the quote implies {theirs} and we expect {ours}."
+
+
+def surprise(section: Section) -> str:
+    """How the newest value stands to the last note's forecast of it."""
+    scored, then = section.tables["scored"], section.before and section.before[0]
+    if (errors := scored["error"][(scored["origin"] == then) & (scored["date"] == section.origin)]).empty:
+        return ""
+    error = errors.iloc[0]
+    if not round(error, section.decimals):
+        return "Spot came in as we expected."
+    return f"Spot came in {section.shown(abs(error))} {'below' if error > 0 else 'above'} our forecast."
 
 
 def causes_of(section: Section, line: Row) -> dict[str, float]:
@@ -62,7 +93,9 @@ def largest_move(section: Section) -> str:
     if section.change_in(line).strip("0.") == "":
         return "No forecast has moved."
     causes = sorted(causes_of(section, line).items(), key=lambda cause: -abs(cause[1]))
-    reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if change)
+    least = LEAST_CAUSE * sum(abs(change) for _, change in causes)
+    reasons = ", ".join(f"{cause} {section.signed(change)}" for cause, change in causes if abs(change) > least)
+    reasons = f"mainly {reasons}" if reasons and any(0 < abs(change) <= least for _, change in causes) else reasons
     move = f"from {section.shown(line['previous'])} to {section.shown(line['forecast'])}"
     verb = "moved most," if len(moved) > 1 else "moved"
     sentence = f"{subject} {verb} {move} ({section.change_in(line)})"
@@ -85,10 +118,10 @@ def sentences_on(section: Section) -> list[str]:
         sentences.append(f"{said}; the outcome is {inside} its 80% interval.")
     sentences += filter(None, [largest_move(section)])
     if len(scored):
-        rmse, naive, covered = live_errors(scored)
+        rmse, naive = (shown(typical_miss(scored, forecast)) for forecast in ("forecast", "latest"))
         sentences.append(
-            f"So far {len(scored):,} of the ledger's values can be scored: RMSE {shown(rmse)}, against {shown(naive)} "
-            f"for the naive forecast, and {covered:.0%} inside the 80% interval. {replays_in(scored)}".strip()
+            f"So far {len(scored):,} of the ledger's values can be scored: RMSE {rmse}, against {naive} for the naive "
+            f"forecast, and {inside_the_range(scored)} inside the 80% interval. {replays_in(scored)}".strip()
         )
     return sentences
 
@@ -101,11 +134,30 @@ def replays_in(scored: pd.DataFrame) -> str:
     return f"{count:,} of these were entered after the next value was out, and are no live record." if count else ""
 
 
-def live_errors(scored: pd.DataFrame) -> tuple[float, float, float]:
-    """Our RMSE, the naive forecast's, and the share of outcomes inside the 80% interval."""
-    naive = scored["naive" if "naive" in scored else "latest"]  # A contract's naive forecast is an average.
-    pooled = score(scored[["forecast", "actual", "lower_80", "upper_80"]].assign(step=1, naive=naive))
-    return pooled["rmse"]["mean"], pooled["naive_rmse"]["mean"], pooled["coverage_80"]["mean"]
+def typical_miss(scored: pd.DataFrame, forecast: str) -> float:
+    """The RMSE of the forecasts in that column."""
+    return math.sqrt(((scored[forecast] - scored["actual"]) ** 2).mean())
+
+
+def inside_the_range(scored: pd.DataFrame) -> str:
+    """As a count. A ledger's outcomes overlap, and take years to become enough for a share."""
+    return f"{scored['actual'].between(scored['lower_80'], scored['upper_80']).sum():,} of {len(scored):,}"
+
+
+def view_record(section: Section) -> str:
+    """Beside the model's and the quote's, on the same mornings."""
+    settled = section.tables["settled"]
+    if "view" not in settled or (rows := settled.dropna(subset="view")).empty:
+        return ""
+    rivals = {"forecast": "the model's"}
+    if "quote" in rows and rows["quote"].notna().any():
+        rows, rivals = rows.dropna(subset="quote"), rivals | {"quote": "the quote's"}
+    theirs = listed([f"{name} {section.shown(typical_miss(rows, column))}" for column, name in rivals.items()])
+    count, miss = rows["contract"].nunique(), section.shown(typical_miss(rows, "view"))
+    return (
+        f"{section.label}: on {count:,} settled {plural('contract', count)} in these notes, "
+        f"the desk's view typically missed by {miss}, against {theirs}."
+    )
 
 
 def spot_of(section: Section, note: Note) -> str:
@@ -120,13 +172,24 @@ def chat_text(note: Note) -> str:
     lines += [f"! {problem}" for problem in (*note.problems, *note.remarks)]
     for section in note.sections:
         lines += ["", f"{section.label}: {spot_of(section, note)}"]
-        for line in section.lines:
-            if line["settled"]:
-                lines.append(f"{line['title']}: settled at {section.shown(line['forecast'])}")
-                continue
-            change = f" ({section.change_in(line)})" if section.change_in(line) else ""
-            quote = f"; quote {section.shown(line['quote'])} ({quote_day(line)})" if quote_day(line) else ""
-            view = f" looks {view_of(line)}" if view_of(line) else ""
-            ours = f"{section.shown(line['forecast'])}{change}, range {section.range_of(line)}"
-            lines.append(f"{line['title']}: {ours}{quote}{view}")
+        lines += (f"{line['title']}: {_in_short(section, line)}" for line in section.lines)
+        lines += filter(None, (so_far(section, line) for line in section.lines))
     return "\n".join(lines) + "\n"
+
+
+def _in_short(section: Section, line: Row) -> str:
+    if line["settled"]:
+        return f"settled at {section.shown(line['forecast'])}"
+
+    def amount(column: str, *asides: str) -> str:
+        aside = ", ".join(filter(None, asides))
+        return section.shown(line[column]) + (f" ({aside})" if aside else "")
+
+    parts = [f"{amount('forecast', section.change_in(line))}, range {section.range_of(line)}"]
+    if not math.isnan(line["quote"]):
+        quote = f"quote {amount('quote', section.signed(line['quote_change']), day_of(section, line['quoted']))}"
+        looks = f" looks {line['call']}" if line["call"] else ""
+        parts.append(", ".join(filter(None, [quote + looks, odds_of(line)])))
+    if not math.isnan(line["view"]):
+        parts.append(f"desk's view {amount('view', day_of(section, line['viewed']))}")
+    return "; ".join(parts)

@@ -11,10 +11,11 @@ from freight.core.report.document import Column, Document, Table
 from freight.core.runs.tables import Tables
 
 CONTRACTS = ("tenor", "contract", "date", "forecast", "bounds", "quote", "gap", "chance_above", "change", "remaining")
+MARKET = ("quote_change", "so_far", "rest_forecast", "rest_quote", "call")
 STATUS = ("origin", "next_due", "status")
 SHEETS = {
     # A new column goes last, so that no linked cell moves.
-    "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted", "untested")),
+    "Contracts": ("averages", (*CONTRACTS, *STATUS, "quoted", "untested", *MARKET, "view", "viewed")),
     "Dates": ("next", ("step", "date", "forecast", "bounds", *STATUS)),
 }
 PATTERNS = {"chance_above": "0%", "step": "0", "remaining": "0", "checked_utc": "yyyy-mm-dd hh:mm"}

@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from markets import run_spec, walk, write_curve, write_prices
 
-from freight.core.report.note.words import odds_of, view_of
-
 
 @pytest.mark.charts("svg")
 def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
@@ -23,7 +21,6 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     change = f"{prices[248] - prices[247]:+,.0f}"
     wanted = ["Dry bulk", "Capesize", "$/day", "Jan 2021", f"{prices[248]:,.0f}", change, f"{1.2 * prices[248]:,.0f}"]
     wanted += [
-        "high",
         "to settle lower",
         f"spot {change}",
         "market's curve",
@@ -32,17 +29,3 @@ def test_the_note_leads_with_the_contracts_and_has_no_jargon_above_the_fold():
     ]
     assert re.search(".*".join(map(re.escape, wanted)), text, re.DOTALL)
     assert not re.search(r"origin|RMSE|\bp [=<]|naive|M\+1", text)
-
-
-@pytest.mark.parametrize(
-    ("gap", "chance", "words"),
-    [
-        (60, 0.8, "low 80% chance to settle higher"),
-        (0, 0.42, "fair 58% chance to settle lower"),
-        (-12, 0.38, "fair 62% chance to settle lower"),
-        (-13, 0.38, "a little high 62% chance to settle lower"),
-    ],
-)
-def test_a_quote_is_called_by_its_gap_and_is_fair_where_we_agree_with_it(gap, chance, words):
-    line = {"gap": gap, "chance_above": chance, "lower_80": 900, "upper_80": 1156.3}  # a standard deviation of 100
-    assert f"{view_of(line)} {odds_of(line)}" == words

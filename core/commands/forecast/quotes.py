@@ -1,0 +1,77 @@
+"""The market's side of a morning: how the quotes have moved, what they imply, and where we call them high or low."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from freight.core.engine.target import Target
+from freight.core.evaluation.calls import COLUMNS, recent_calls, record_of
+from freight.core.evaluation.formatting import main_level
+from freight.core.history.contracts import Contract, steps_in_use
+from freight.core.history.outlook import Outlook
+from freight.core.morning.carry_on import row_of_the_fit
+from freight.core.morning.morning import Morning
+from freight.core.runs.tables import latest_quotes, with_series
+from freight.core.store.csv_files import read_csv
+from freight.core.store.folder import current
+
+LEAST_GAP = 0.1  # for a call, as a share of the range's width
+
+
+def record_of_calls(run: Path, morning: Morning) -> pd.DataFrame:
+    """Of the backtest's calls and those since the fit. A target that tracks others would only repeat theirs."""
+    model, calls = morning.replay.model, dict[str, pd.DataFrame]()
+    with suppress(OSError, ValueError, KeyError):  # A run without quotes has no such file, nor has an earlier format.
+        stored = with_series({"calls": read_csv(current(run / "calls.csv"))}, list(model.series))["calls"]
+        calls = {str(name): rows[COLUMNS] for name, rows in stored.groupby("series", observed=True)}
+    for name, made in morning.made.items():
+        if made.target.market and made.target.tenors and not made.target.weights:
+            fit = row_of_the_fit(model.series[name], made.today.history)
+            if len(recent := recent_calls(made.target, made.forecasts.past, morning.replay.spec.backtest, fit)):
+                calls[name] = pd.concat([calls.get(name), recent])
+    return record_of(calls)
+
+
+def with_days_so_far(averages: pd.DataFrame, target: Target) -> pd.DataFrame:
+    """For a contract that has begun, its mean `so_far`, and the means of the rest that we and the quote imply.
+
+    The rest are the `remaining` values, with any that the file lacks.
+    """
+    series, rows = target.series, []
+    outlook = Outlook.of(series, steps_in_use(tuple(averages["tenor"]), series, 1))
+    for row in averages.to_dict("records"):
+        contract = Contract.at(row["tenor"], series.dates[-1])
+        so_far = ours = theirs = np.nan
+        if row["published"] and (average := outlook.average(contract)):
+            values, shares = (facts[contract.rows(outlook.dates)] for facts in (outlook.values, outlook.shares))
+            so_far = np.average(values[np.isfinite(values)], weights=shares[np.isfinite(values)])
+            if left := average.weights.sum() + sum(period.weight for period in average.missing):
+                ours = so_far + (row["forecast"] - so_far) / left
+                theirs = ours - row.get("gap", np.nan) / left  # An older quote did not know all of these values.
+        rows.append((so_far, ours, theirs))
+    return averages.join(pd.DataFrame(rows, averages.index, ["so_far", "rest_forecast", "rest_quote"]))
+
+
+def quote_changes(averages: pd.DataFrame, target: Target, since: int) -> "pd.Series[float]":
+    """From each contract's own quote at that row. NaN without one, and for a quote that is still the same one."""
+    then, now = target.market.quotes(since) if target.market else {}, latest_quotes(target)
+    changes = {
+        str(contract): quote.value - then[contract].value
+        for contract, quote in now.items()
+        if contract in then and quote.date > then[contract].date
+    }
+    return averages["contract"].map(changes).astype(float).where(averages["quote"].notna())
+
+
+def calls_on(averages: pd.DataFrame, name: str, record: pd.DataFrame) -> list[str]:
+    """Whether each quote looks "high" or "low", for the tenors in whose proven record the target has a part.
+
+    The gap must be worth a word, and the chance on its side: a lopsided range can set them against each other.
+    """
+    proven = [row["tenor"] for row in record.to_dict("records") if row["proven"] and name in row["targets"]]
+    level, gap = main_level(averages), averages["gap"]
+    wide = gap.abs() >= LEAST_GAP * (averages[f"upper_{level}"] - averages[f"lower_{level}"])
+    called = averages["tenor"].isin(proven) & wide & (gap * (averages["chance_above"] - 0.5) > 0)
+    return list(np.where(called, np.where(gap > 0, "low", "high"), "").tolist())
