@@ -92,7 +92,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             results = _results(desk, scored, workers)
 
         tables = joined({name: result.tables for name, result in results.items()})
-        pooled = pooled_metrics({spec.name: [[result.evidence] for result in results.values()]})
+        pooled = pooled_metrics({spec.name: [[result.evidence] for result in results.values()]}, spec.backtest.metrics)
         tables["pooled"] = pooled.assign(hindsight=hindsight) if hindsight else pooled
         # Memory would otherwise hold the tables twice.
         results = {name: replace(result, tables={}) for name, result in results.items()}
