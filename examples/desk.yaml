@@ -20,6 +20,7 @@ data:
       label: Baltic Dry Index
       path: ${FREIGHT_DATA}/prices/bdi.csv
       tracks: {capesize: 0.04, panamax: 0.03, supramax: 0.03}
+    # spread: {label: Capesize less Panamax, unit: $/day, tracks: {capesize: 1, panamax: -1}}  # no part of the benchmark
 backtest:
   start: 2020-01-01
   horizon: 14

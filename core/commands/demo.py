@@ -4,7 +4,7 @@ from pathlib import Path
 
 from freight.core.contract.errors import InputError
 from freight.core.sources.simulated import simulate
-from freight.core.sources.simulated_desk import simulate_desk
+from freight.core.sources.simulated_desk import simulate_desk, simulate_view
 from freight.core.spec.demos import DESK_SPEC, SPEC
 from freight.core.store.csv_files import csv_text
 
@@ -14,6 +14,7 @@ def write_demo(folder: Path, desk: bool = False) -> Path:
     if desk:
         spot, curves = simulate_desk()
         tables = {"spot.csv": spot} | {f"{name}_ffa.csv": quotes for name, quotes in curves.items()}
+        tables["large_view.csv"] = simulate_view(curves["large"])
     else:
         tables = dict(zip(("prices.csv", "headlines.csv"), simulate(), strict=True))
     files = {name: csv_text(table) for name, table in tables.items()} | {"spec.yaml": DESK_SPEC if desk else SPEC}

@@ -43,6 +43,13 @@ def simulate_desk(
     return spot, curves
 
 
+def simulate_view(quotes: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
+    """A desk's view without skill: each Monday, the quotes of a curve with an error of 4%, to the nearest 50."""
+    mondays = quotes[pd.to_datetime(quotes["date"]).dt.weekday == 0]
+    views = mondays["price"] * np.random.default_rng(seed).normal(1, 0.04, len(mondays))
+    return mondays[["date", "contract"]].assign(view=50 * (views / 50).round().astype(int))
+
+
 def _quotes(days: pd.DatetimeIndex, prices: Floats, expected: Floats) -> pd.DataFrame:
     """Three months and two quarters each day. A contract's average counts the days that are already published."""
     months = days.to_numpy().astype("datetime64[M]")

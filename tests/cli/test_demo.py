@@ -20,7 +20,8 @@ def test_the_desk_demo_says_that_it_is_simulated_and_scores_each_class_against_i
     for text in (result.stdout.splitlines()[0], Path("mine/spec.yaml").read_text().splitlines()[0]):
         assert all(word in text for word in ("simulated", "lags", "by design"))
     scored = pd.read_csv("mine/run/contract_metrics.csv").dropna(subset="u_curve")
-    assert set(scored["series"]) == {"large", "medium", "small"}
+    assert set(scored["series"]) == {"large", "medium", "small", "spread"}
+    assert set(scored["series"][scored["model"] == "view"]) == {"large"}
 
 
 def test_the_desk_demo_writes_the_same_files_again_and_overwrites_none_of_the_users(freight, short_desk):
