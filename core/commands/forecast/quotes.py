@@ -1,6 +1,7 @@
 """The market's side of a morning: how the quotes have moved, what they imply, and where we call them high or low."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -45,9 +46,10 @@ def with_days_so_far(averages: pd.DataFrame, target: Target) -> pd.DataFrame:
         contract = Contract.at(row["tenor"], series.dates[-1])
         so_far = ours = theirs = np.nan
         if row["published"] and (average := outlook.average(contract)):
-            values, shares = (facts[contract.rows(outlook.dates)] for facts in (outlook.values, outlook.shares))
-            so_far = np.average(values[np.isfinite(values)], weights=shares[np.isfinite(values)])
-            if left := average.weights.sum() + sum(period.weight for period in average.missing):
+            left = average.weights.sum() + sum(period.weight for period in average.missing)
+            published = replace(outlook, values=np.nan_to_num(outlook.values)).average(contract) or average
+            so_far = published.so_far / (1 - left)
+            if left:
                 ours = so_far + (row["forecast"] - so_far) / left
                 theirs = ours - row.get("gap", np.nan) / left  # An older quote did not know all of these values.
         rows.append((so_far, ours, theirs))
