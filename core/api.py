@@ -56,12 +56,9 @@ def run(
     With jobs=None it chooses as `freight run` does: three for a slow network or a large desk, and otherwise one.
     """
     from freight.core.commands.run import run_spec
-    from freight.core.runs.trust import remember_making
 
     with command() as log:
-        made = run_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
-    remember_making(made.folder)
-    return made
+        return run_spec(_file(spec, changes), Path(out) if out else None, jobs, scheduler, log)
 
 
 def ablate(

@@ -57,6 +57,7 @@ from freight.core.runs.tables import (
     part_rows,
     write_run_tables,
 )
+from freight.core.runs.trust import remember_making
 from freight.core.sources.read import reading_once
 from freight.core.spec.combination import checked_spec, point_out_unused
 from freight.core.spec.file import SpecFile, written_settings
@@ -112,7 +113,9 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         write_record(draft, desk, log, verdicts, verdict=run_verdict(spec.name, hindsight, verdicts, tables))
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
         report = write_report(draft, run_page(stored))
-    mark_as_refitted(folder, desk)
+        # The move of the draft comes last, so that a kill leaves no new model without these.
+        mark_as_refitted(folder, desk)
+        remember_making(draft, folder, file.path)
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: address for key, address in addresses.items() if key != "labels"})

@@ -18,10 +18,10 @@ from freight.core.runs.paths import model_hash
 from freight.core.store.folder import source_of
 
 
-def remember_making(folder: Path) -> None:
+def remember_making(draft: Path, folder: Path, spec: Path) -> None:
     # The run is whole without it, and one with hindsight has no model. A morning that needs an agreement asks for one.
     with suppress(OSError, InputError):
-        _keep(_making(folder))
+        _keep(_place_of(model_hash(draft), folder, spec.resolve() if spec.is_file() else None))
 
 
 def made_here(folder: Path) -> bool:
@@ -49,8 +49,11 @@ def is_agreed(folder: Path, wish: str) -> bool:
 
 
 def _making(folder: Path) -> Path:
-    spec = source_of(folder)
-    return _place("made", model_hash(folder), spec and relative_path(spec, folder.resolve()), spec or folder.resolve())
+    return _place_of(model_hash(folder), folder, source_of(folder))
+
+
+def _place_of(model: str, folder: Path, spec: Path | None) -> Path:
+    return _place("made", model, spec and relative_path(spec, folder.resolve()), spec or folder.resolve())
 
 
 def _place(*facts: object) -> Path:

@@ -16,6 +16,7 @@ from locks import held_open
 from markets import made_once, run_desk, walk, write_prices
 
 from freight.core import InputError, api, clock
+from freight.core.runs.trust import made_here
 
 DATES = pd.bdate_range("2020-01-01", periods=120)
 PRICES = {name: walk(120, seed).round(3) for seed, name in enumerate("ab")}
@@ -312,3 +313,14 @@ def test_a_killed_morning_counts_for_all_three_or_for_none(at, rows):
     entries = pd.read_csv(LEDGER).query("series == 'a' and step == 1")
     assert list(entries["forecast"]) == pytest.approx(PRICES["a"][[*rows, 92]])
     assert set(entries["fitted"]) == {f"{DATES[FIT]:%F}"}
+
+
+def test_a_refit_that_is_killed_as_it_moves_in_has_withdrawn_what_it_drops_and_needs_no_agreement():
+    first_morning()
+    write(91, a=91)
+    morning(91)
+    with killed("out/run.json"):
+        fit(drop=[91])
+    assert api.load("out").next.query("series == 'a'")["origin"].max() == DATES[90]
+    assert in_latest("a") == (90, PRICES["a"][90])
+    assert made_here(Path("out"))
