@@ -39,7 +39,14 @@ SECTIONS: dict[str, type[Settings]] = {
     "ablation": keys.AblationSettings,
 }
 HANDED = (core.Window, core.Examples, core.Fold, core.News, core.Labelled, core.Layout, core.TrackRecord)
-RETURNED = (core.Prediction, core.Spread, core.distance_of, core.usual_distances, core.correlation_for)
+RETURNED = (
+    core.Prediction,
+    core.Spread,
+    core.distance_of,
+    core.usual_distances,
+    core.stated_distances,
+    core.correlation_for,
+)
 BASES = (composite.Composite, composite.Answer, composite.Member, neural.Shape)
 MB = 1_000_000
 LIMITS: dict[str, float] = {
