@@ -24,7 +24,7 @@ from freight.core.report.tables import (
 )
 from freight.core.report.verdict import NO_PROFIT, about_baselines, hindsight_warning, skipped
 from freight.core.runs.record import RunFolder
-from freight.core.runs.schema import RunRecord
+from freight.core.runs.schema import Json, RunRecord
 
 MOST_PATHS = 60
 MOST_LINES = 60  # of what was learned
@@ -36,19 +36,19 @@ ABOUT_VIEWS = (
 
 
 def run_summary(folder: RunFolder, path: Path) -> Document:
-    record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
+    record, tables, spec = folder.record, folder.tables, folder.record.spec
     last = max(target.origins.last for target in record.targets)
     if len(record.targets) == 1:
-        extent, columns, more = f"on {record.origins.count:,} origins", steps_columns(tables["metrics"], name), ""
+        extent, columns, more = f"on {record.origins.count:,} origins", steps_columns(tables["metrics"], spec), ""
     else:
         extent, columns = f"of {len(record.targets):,} targets", _by_target(folder)
         more = "The verdict on each target is in the report and in run.json."
     blocks: list[Block] = [
-        Table(columns, f"{name}: backtest {extent}, {record.origins.first} to {last}"),
-        Table(contracts_columns(tables["contract_metrics"], name), "The contracts' averages"),
-        Table(quotes_columns(tables["contract_metrics"], name), "The same against the market's quotes"),
-        Table(pooled_columns(tables["pooled"]), "The same, pooled over the targets"),
-        Table(views_columns(tables["contract_metrics"], name), "The desk's view"),
+        Table(columns, f"{spec['name']}: backtest {extent}, {record.origins.first} to {last}"),
+        Table(contracts_columns(tables["contract_metrics"], spec), "The contracts' averages"),
+        Table(quotes_columns(tables["contract_metrics"], spec), "The same against the market's quotes"),
+        Table(pooled_columns(tables["pooled"], spec), "The same, pooled over the targets"),
+        Table(views_columns(tables["contract_metrics"], spec), "The desk's view"),
         *forecast_summary(tables["next"], tables["averages"]),
         READING_U,
         *_overall_verdict(record),
@@ -65,7 +65,7 @@ def run_page(folder: RunFolder) -> Document:
     warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
     verdict = _overall_verdict(record)[1 if warning else 0 :]  # It begins with that warning.
     made = {"Look-ahead": warning or "Each forecast was made from data cut at its origin."}
-    if unscored := skipped(spec["backtest"].get("skip", 0)):
+    if unscored := skipped(spec["backtest"]["skip"]):
         made["Not scored"] = unscored
     subtitle = f"{'Prices up to' if record.hindsight else 'Forecast from'} {last}, "
     if len(record.targets) == 1:
@@ -93,7 +93,7 @@ def _overall_verdict(record: RunRecord) -> Sequence[str]:
 
 def _by_target(folder: RunFolder) -> list[Column]:
     origins = {target.name: target.origins.count for target in folder.record.targets}
-    return targets_columns(folder.tables["metrics"], folder.record.spec["name"], origins)
+    return targets_columns(folder.tables["metrics"], folder.record.spec, origins)
 
 
 def _backtest_facts(folder: RunFolder) -> dict[str, str]:
@@ -112,8 +112,8 @@ def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
     return {
         "Forecast": [] if folder.record.hindsight else outlook.forecast_figures(tables, unit),
         "How good it has been": [
-            *_backtest(spec["name"], tables, folder.rivals),
-            *_contracts(spec["name"], tables),
+            *_backtest(spec, tables, folder.rivals),
+            *_contracts(spec, tables),
             *_calibration(spec["name"], tables),
         ],
         "Components": [
@@ -127,12 +127,12 @@ def _one_target(folder: RunFolder) -> dict[str, list[Block]]:
 
 def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     """All of them in tables, and then the first ones each as a run of its own shows it."""
-    record, tables, name = folder.record, folder.tables, folder.record.spec["name"]
+    record, tables, spec = folder.record, folder.tables, folder.record.spec
     sections = {
         "Forecast": [] if record.hindsight else outlook.overview_figures(tables, outlook.units_of(folder)),
         "How good it has been": [
             Table(_by_target(folder), "By target", f"Means over the steps. {READING_U}", wide=True),
-            *_contracts(name, tables),
+            *_contracts(spec, tables),
         ],
     }
     for target in record.targets[: outlook.MOST_TARGETS_DRAWN]:
@@ -143,8 +143,8 @@ def _several_targets(folder: RunFolder) -> dict[str, list[Block]]:
     return sections
 
 
-def _backtest(name: str, tables: outlook.Tables, rivals: Sequence[str]) -> list[Block]:
-    forecasts, metrics = tables["forecasts"], tables["metrics"]
+def _backtest(spec: Json, tables: outlook.Tables, rivals: Sequence[str]) -> list[Block]:
+    name, forecasts, metrics = spec["name"], tables["forecasts"], tables["metrics"]
     by_model = metrics[metrics["step"] != "mean"].groupby("model", sort=False)
     actual = outlook.by_date(tables["series"])["target"][forecasts["origin"].min() :]
     every = max(forecasts["step"].max(), forecasts["origin"].nunique() // MOST_PATHS + 1)
@@ -158,13 +158,13 @@ def _backtest(name: str, tables: outlook.Tables, rivals: Sequence[str]) -> list[
     by_year = "U, by the year of the origin. A bar that points down beats naive."
     return [
         Chart(errors, "Error by step", note),
-        _means_over_the_steps(metrics[metrics["step"] == "mean"]),
+        _means_over_the_steps(metrics[metrics["step"] == "mean"], spec),
         Chart(charts.paths(actual, paths), "Past forecasts", past, wide=True),
         Chart(charts.ratios_by_year(u_by_year(forecasts)), "Error by year", by_year),
     ]
 
 
-def _means_over_the_steps(means: pd.DataFrame) -> Table:
+def _means_over_the_steps(means: pd.DataFrame, spec: Json) -> Table:
     decimals = decimals_for(means["rmse"].max())
     errors = means.reindex(columns=["rmse", "mae", "crps"])
     columns = [
@@ -172,13 +172,13 @@ def _means_over_the_steps(means: pd.DataFrame) -> Table:
         *(Column(key.upper(), errors[key], lambda error: number(error, decimals)) for key in errors.columns),
         Column("U", means["u"], number),
         Column("direction", means["mda"].where(means["model"] != "naive"), percent),
-        *metric_columns(means),
+        *metric_columns(means, spec),
     ]
     note = f"CRPS is the error of the whole distribution. {READING_U} Direction: moves called right."
     return Table(columns, "Means over the steps", note)
 
 
-def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
+def _contracts(spec: Json, tables: outlook.Tables) -> list[Block]:
     quotes = (
         "An error below 1 beats the market. The forecast was on the right side if it lay on the side of the quote on "
         f"which the contract settled. {NO_PROFIT}"
@@ -188,10 +188,10 @@ def _contracts(name: str, tables: outlook.Tables) -> list[Block]:
         "One test for each tenor, of the mean over the targets at each origin. Those that track others are left out."
     )
     return [
-        Table(pooled_columns(tables["pooled"]), "Against the quotes, pooled", pooled, wide=True),
-        Table(quotes_columns(tables["contract_metrics"], name), "Against the quotes", quotes, wide=True),
-        Table(views_columns(tables["contract_metrics"], name), "The desk's view", ABOUT_VIEWS, wide=True),
-        Table(contracts_columns(tables["contract_metrics"], name), "Contracts", tenors, wide=True),
+        Table(pooled_columns(tables["pooled"], spec), "Against the quotes, pooled", pooled, wide=True),
+        Table(quotes_columns(tables["contract_metrics"], spec), "Against the quotes", quotes, wide=True),
+        Table(views_columns(tables["contract_metrics"], spec), "The desk's view", ABOUT_VIEWS, wide=True),
+        Table(contracts_columns(tables["contract_metrics"], spec), "Contracts", tenors, wide=True),
     ]
 
 

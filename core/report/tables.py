@@ -26,7 +26,7 @@ from freight.core.report.formats import (
     signed,
     whole,
 )
-from freight.core.spec.keys import SCORE_COLUMNS
+from freight.core.runs.schema import Json
 
 
 def next_columns(coming: pd.DataFrame) -> list[Column]:
@@ -57,7 +57,7 @@ def averages_columns(averages: pd.DataFrame) -> list[Column]:
 
 def _contract(row: Row) -> str:
     state = f"{row['published']} of {row['published'] + row['remaining']} in" if row["remaining"] else "settled"
-    return f"{row.get('contract', row['month'])} ({state}{', untested' if row.get('untested') else ''})"
+    return f"{row['contract']} ({state}{', untested' if row.get('untested') else ''})"
 
 
 def _forecasts(table: pd.DataFrame) -> list[Column]:
@@ -71,9 +71,9 @@ def _forecasts(table: pd.DataFrame) -> list[Column]:
     return [Column("forecast", rows, _amount("forecast")), *map(interval, levels_of(table))]
 
 
-def steps_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+def steps_columns(metrics: pd.DataFrame, spec: Json) -> list[Column]:
     """From one target's metrics.csv."""
-    ours, rivals = _beside(metrics, model, "step", but=[CURVE])
+    ours, rivals = _beside(metrics, spec["name"], "step", but=[CURVE])
     decimals = decimals_for(rivals["naive"]["rmse"].max())
 
     def errors(heading: str, rows: pd.DataFrame) -> Column:
@@ -84,41 +84,41 @@ def steps_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
         errors("RMSE", ours),
         *(errors(f"{name} RMSE", rows) for name, rows in rivals.items()),
         *_ratios(ours, rivals),
-        *_last_scores(ours),
+        *_last_scores(ours, spec),
     ]
 
 
-def targets_columns(metrics: pd.DataFrame, model: str, origins: Mapping[str, int]) -> list[Column]:
+def targets_columns(metrics: pd.DataFrame, spec: Json, origins: Mapping[str, int]) -> list[Column]:
     """From metrics.csv: a row for each of several targets, with its means over the steps."""
-    ours, rivals = _beside(metrics[metrics["step"] == "mean"], model, "step", but=[])
+    ours, rivals = _beside(metrics[metrics["step"] == "mean"], spec["name"], "step", but=[])
     return [
         *_series(ours),
         Column("origins", ours["series"].map(origins), whole),
         Column("RMSE", _rows(ours, "rmse"), _amount("rmse")),
         *_ratios(ours, rivals),
-        *_last_scores(ours),
+        *_last_scores(ours, spec),
     ]
 
 
-def contracts_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+def contracts_columns(metrics: pd.DataFrame, spec: Json) -> list[Column]:
     """From contract_metrics.csv: how the model did on each tenor."""
     if metrics.empty:
         return []
-    ours, rivals = _beside(metrics, model, "tenor", but=[CURVE, VIEW])
+    ours, rivals = _beside(metrics, spec["name"], "tenor", but=[CURVE, VIEW])
     return [
         *_series(ours),
         Column("tenor", ours["tenor"], text=True),
         Column("origins", ours["origins"], whole),
-        Column("RMSE", [row for row in _rows(metrics, "rmse") if row["model"] == model], _amount("rmse")),
+        Column("RMSE", [row for row in _rows(metrics, "rmse") if row["model"] == spec["name"]], _amount("rmse")),
         *_ratios(ours, rivals),
         *(Column(f"p against {name}", ours[f"p_{name}"], p_cell) for name in rivals),
-        *_last_scores(ours),
+        *_last_scores(ours, spec),
     ]
 
 
-def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+def quotes_columns(metrics: pd.DataFrame, spec: Json) -> list[Column]:
     """From contract_metrics.csv: how the model did against the market, where there were quotes."""
-    if (ours := quoted_rows(model, metrics)).empty:
+    if (ours := quoted_rows(spec["name"], metrics)).empty:
         return []
     sides = ours[ours["sides_taken"] > 0].reindex(ours.index, columns=["right_side", "right_by_chance", "p_side"])
     return [
@@ -132,7 +132,7 @@ def quotes_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
     ]
 
 
-def views_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
+def views_columns(metrics: pd.DataFrame, spec: Json) -> list[Column]:
     """From contract_metrics.csv: how the desk's view did, with each rival on the origins that both have."""
     if metrics.empty or not (metrics["model"] == VIEW).any():
         return []
@@ -141,14 +141,14 @@ def views_columns(metrics: pd.DataFrame, model: str) -> list[Column]:
         *_series(views),
         Column("tenor", views["tenor"], text=True),
         Column("origins with a view", views["origins"], whole),
-        Column("its error over the model's", 1 / rivals[model]["u_view"].to_numpy(), number),
-        Column("p of that", rivals[model]["p_view"], p_cell),
+        Column("its error over the model's", 1 / rivals[spec["name"]]["u_view"].to_numpy(), number),
+        Column("p of that", rivals[spec["name"]]["p_view"], p_cell),
         *(_over_the_quotes(views) if views["u_curve"].notna().any() else ()),
-        *metric_columns(views),
+        *metric_columns(views, spec),
     ]
 
 
-def pooled_columns(pooled: pd.DataFrame) -> list[Column]:
+def pooled_columns(pooled: pd.DataFrame, spec: Json) -> list[Column]:
     """From pooled.csv: how the model did against the market, over all targets together."""
     if pooled.empty:
         return []
@@ -157,7 +157,7 @@ def pooled_columns(pooled: pd.DataFrame) -> list[Column]:
         Column("targets", pooled["targets"], whole),
         Column("origins", pooled["origins"], whole),
         *_over_the_quotes(pooled),
-        *metric_columns(pooled.drop(columns="targets")),
+        *metric_columns(pooled, spec),
     ]
 
 
@@ -169,14 +169,10 @@ def covered_levels(metrics: pd.DataFrame) -> list[str]:
     return [name.removeprefix("coverage_") for name in metrics.columns if name.startswith("coverage_")]
 
 
-def added_metrics(scores: pd.DataFrame) -> list[str]:
-    """The metric plugins that have added columns to a run's table."""
-    counts = {f"n_{name}" for name in scores.columns if f"p_{name}" in scores}
-    return [name for name in scores.columns.drop(list(counts), errors="ignore") if not SCORE_COLUMNS.fullmatch(name)]
-
-
-def metric_columns(scores: pd.DataFrame) -> list[Column]:
-    by_metric = (metric_cells(scores, name).items() for name in added_metrics(scores))
+def metric_columns(scores: pd.DataFrame, spec: Json) -> list[Column]:
+    """Of the run's metric plugins. A pooled table has only those that are tested."""
+    names = (metric["name"] or metric["use"] for metric in spec["backtest"]["metrics"])
+    by_metric = (metric_cells(scores, name).items() for name in names if name in scores)
     return [Column(heading, cells.tolist()) for of_metric in by_metric for heading, cells in of_metric]
 
 
@@ -192,10 +188,10 @@ def metric_cells(scores: pd.DataFrame, name: str) -> dict[str, "pd.Series[str]"]
     return cells
 
 
-def _last_scores(ours: pd.DataFrame) -> list[Column]:
+def _last_scores(ours: pd.DataFrame, spec: Json) -> list[Column]:
     """Those that end the tables by step, by target and by tenor alike."""
     coverage = [Column(f"in {level}%", ours[f"coverage_{level}"], percent) for level in covered_levels(ours)]
-    return [*coverage, *metric_columns(ours)]
+    return [*coverage, *metric_columns(ours, spec)]
 
 
 def _ratios(ours: pd.DataFrame, rivals: Mapping[str, pd.DataFrame]) -> list[Column]:

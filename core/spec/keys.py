@@ -30,11 +30,11 @@ MAX_GRID = 1000
 MOST_SCORERS = 20
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
-# Those that the tables of scores have without any metric. Each test's begins with "p_".
-SCORE_COLUMNS = re.compile(
+# No metric may have the name of a column that the tables of scores have anyway. Each test's begins with "p_".
+TAKEN_COLUMNS = re.compile(
     r"series|model|variant|seeds?|horizon|step|tenor|year|origins|r?mse|mae|mape|mase|mda|r2|u|u_curve|(u|rmse)_sd|crps"
     r"|(coverage|interval_score)_\d+|p_.+|freedom|mean_rank|sides_taken|right_side|right_by_chance|failure|hindsight"
-    r"|copy_of|u_view|naive_rmse"
+    r"|targets|copy_of|u_view|naive_rmse"
 )
 # Those that are not against a baseline.
 OTHER_TESTS = (CURVE, VIEW, "side", "value", "unadjusted", "clark_west", "confidence_set")
@@ -214,7 +214,7 @@ class Backtest(Settings):
         columns = [column for metric in metrics for column in metric.columns]
         columns += [f"p_{name}" for name in (*rivals, *OTHER_TESTS)]
         for metric in metrics:
-            if max(map(columns.count, metric.columns)) > 1 or SCORE_COLUMNS.fullmatch(metric.column):
+            if max(map(columns.count, metric.columns)) > 1 or TAKEN_COLUMNS.fullmatch(metric.column):
                 raise ValueError(f'the column "{metric.column}" is taken. Give the metric another, with `name`')
         return metrics
 

@@ -67,5 +67,6 @@ def test_any_baseline_gets_its_columns_by_its_name(columns):
     scores = {"model": ["mine", "naive", "arima"], "rmse": [5.0, 10.0, 8.0], "u": [0.5, 1.0, 0.8]}
     metrics = pd.DataFrame(scores).assign(step=1, tenor="M+1", origins=9, p_naive=0.01, p_arima=0.2)
     metrics["series"] = pd.Categorical(["target"] * 3)
-    cells = {column.heading: column.cells for column in columns(metrics, "mine")}
+    spec = {"name": "mine", "backtest": {"metrics": []}}
+    cells = {column.heading: column.cells for column in columns(metrics, spec)}
     assert (cells["U"], cells["arima U"]) == (["0.500"], ["0.800"])
