@@ -17,6 +17,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_training
 from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contest import Contest, Contestant
+from freight.core.evaluation.metrics import usual_move
 from freight.core.evaluation.rows import contract_rows, step_rows
 from freight.core.spec.combination import point_out_idle_splitter
 from freight.core.spec.file import SpecFile
@@ -116,6 +117,7 @@ class Backtests:
             follows_others=bool(target.weights),
             rivals=backtest.rivals,
             metrics=backtest.metrics,
+            usual_move=usual_move(target.series, target.task.origins[0]),
         )
 
 

@@ -47,6 +47,7 @@ class Contest:
     follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
     rivals: Sequence[str] = ("naive",)  # the baselines that every model is tested against
     metrics: Sequence[Metric] = ()
+    usual_move: float | None = None  # the scale of MASE, where the series' past is known
 
     @property
     def _outcomes(self) -> pd.DataFrame:

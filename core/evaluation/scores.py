@@ -54,6 +54,7 @@ def scores_of(contest: Contest) -> Scores:
         u_sd=by_seed["u"].std(),
         rmse_sd=by_seed["rmse"].std(),
         mse=losses.mean(),
+        mase=by_seed["mae"].mean() / (contest.usual_move or np.nan),
         seeds=by_seed.size().astype("Int64"),
         **{column: tested["p_value"] for column, tested in tests.items()},
         p_unadjusted=tests["p_value"]["p_unadjusted"],
@@ -67,7 +68,7 @@ def scores_of(contest: Contest) -> Scores:
         *(*ERRORS, "u_sd", "p_value", "rmse_sd", "mse", "seeds", "p_unadjusted"),
         *(f"p_{name}" for name in contest.rivals),
         *("p_clark_west", "p_confidence_set", "mean_rank", "failure", "freedom", "crps", *interval_columns(table)),
-        *("copy_of", "mape", "mda", *added_columns(contest.metrics)),
+        *("copy_of", "mape", "mda", *(() if contest.usual_move is None else ["mase"]), *added_columns(contest.metrics)),
     ]
     of_metrics = {
         name: metric_tests(entry.rows, len(entry.rows), contest.metrics, contest.overlap)

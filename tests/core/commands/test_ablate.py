@@ -29,6 +29,7 @@ def test_a_row_is_the_mean_and_spread_of_its_seeds_runs():
     base = ablated(BDI_SYSTEM, seeds=[0, 1]).loc["base"]
     runs = pd.DataFrame(run_spec(BDI_SYSTEM, seed=seed).metrics.iloc[3] for seed in (0, 1))
     assert list(base[["rmse", "u", "u_sd"]]) == pytest.approx([runs["rmse"].mean(), runs["u"].mean(), runs["u"].std()])
+    assert base["mase"] == pytest.approx(runs["mase"].mean())
     of_paths = ["crps", "coverage_80", "coverage_95", "interval_score_80"]
     assert list(base[of_paths]) == pytest.approx(list(runs[of_paths].mean()))
     assert list(pd.read_csv("ablation/ablation.csv"))[:7] == ["variant", "rmse", "mae", "r2", "u", "u_sd", "p_value"]
