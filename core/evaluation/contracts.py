@@ -1,6 +1,6 @@
 """How well the contracts' averages were forecast."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from freight.core.contract.stages import Metric
 from freight.core.contract.views import VIEW, Floats
 from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, row_values, score
 from freight.core.evaluation.rows import squared_errors
-from freight.core.evaluation.significance import diebold_mariano, side_test
+from freight.core.evaluation.significance import diebold_mariano, holm, side_test
 from freight.core.history.contracts import Contract
 
 SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
@@ -17,10 +17,13 @@ SMALLEST_GAP = 0.02  # as a share of the quote's own typical error
 BySeed = Sequence[pd.DataFrame]  # one model's forecast rows, in a table for each seed
 
 
-def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics: Sequence[Metric]) -> pd.DataFrame:
+def contract_metrics(
+    rows: Mapping[str, BySeed], rivals: Sequence[str], metrics: Sequence[Metric], base: str | None = None
+) -> pd.DataFrame:
     """contract_metrics.csv: a row for each tenor and model. Each model is tested against the `rivals` among them.
 
-    Scores and losses are means over the seeds: more seeds are not more evidence about the market.
+    Scores and losses are means over the seeds: more seeds are not more evidence about the market. With a `base`,
+    `p_unadjusted` has the test against it.
     """
     by_tenor: dict[str, dict[str, list[pd.DataFrame]]] = {}
     for model, by_seed in rows.items():
@@ -28,6 +31,7 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
             for tenor, of_tenor in of_seed.groupby("tenor", sort=False):
                 by_tenor.setdefault(str(tenor), {}).setdefault(model, []).append(of_tenor)
     found, added = [], added_columns(metrics)
+    tests = {f"p_{rival}": rival for rival in rivals} | ({"p_unadjusted": base} if base else {})
     for tenor, by_model in by_tenor.items():
         overlap = max(int(by_seed[0]["step"].max()) for by_seed in by_model.values())
         for model, by_seed in by_model.items():
@@ -36,14 +40,14 @@ def contract_metrics(rows: Mapping[str, BySeed], rivals: Sequence[str], metrics:
             row = {"model": model, "tenor": tenor, **means[["rmse", "mae", "u"]], "u_curve": np.nan}
             row |= dict(means[[*interval_columns(scores), *(metric.column for metric in metrics)]])
             row |= metric_tests(by_seed, len(by_seed), metrics, overlap)
-            for rival in rivals:
+            for column, rival in tests.items():
                 testable = rival != model and rival in by_model
-                row[f"p_{rival}"] = _p_value(by_seed, by_model[rival][0], overlap) if testable else np.nan
+                row[column] = _p_value(by_seed, by_model[rival], overlap) if testable else np.nan
             if VIEW in by_model and model != VIEW:
-                row["u_view"] = _error_over(by_seed, by_model[VIEW][0])
+                row["u_view"] = _error_over(by_seed, by_model[VIEW])
             found.append(row | _against_quotes(by_seed, overlap) | {"origins": len(by_seed[0])})
-    table = pd.DataFrame(found)
-    return table[[*table.columns.drop(["origins", *added]), "origins", *added]] if found else table
+    table, last = pd.DataFrame(found), ["origins", *added, *(["p_unadjusted"] if base else [])]
+    return table[[*table.columns.drop(last), *last]] if found else table
 
 
 def pooled_metrics(rows: Mapping[str, Sequence[BySeed]], metrics: Sequence[Metric] = ()) -> pd.DataFrame:
@@ -61,6 +65,23 @@ def pooled_metrics(rows: Mapping[str, Sequence[BySeed]], metrics: Sequence[Metri
                 scores = _pooled(tenor, pd.concat(losses), of_tenor, metrics)
                 found.append({"model": model, "tenor": tenor, "targets": len(losses), **scores})
     return pd.DataFrame(found)
+
+
+def with_holm(table: pd.DataFrame, models: Collection[str]) -> pd.DataFrame:
+    """Adds the tests against the base and the quotes as adjusted for the number of these models, tenor by tenor.
+
+    Copies have the same p-value, and count once. A copy of the base has 1, and does not count.
+    """
+
+    def adjusted(p_values: "pd.Series[float]") -> "pd.Series[float]":
+        distinct = p_values[p_values < 1].unique()
+        return p_values.map({1: 1} | dict(zip(distinct, holm(distinct), strict=True)))
+
+    for column, tests in {"p_value": "p_unadjusted", "p_curve_adjusted": "p_curve"}.items():
+        if tests in table:
+            p_values = table[tests].where(table["model"].isin(models))
+            table = table.assign(**{column: p_values.groupby(table["tenor"]).transform(adjusted)})
+    return table
 
 
 def _scaled_losses(by_seed: BySeed) -> pd.DataFrame:
@@ -94,19 +115,19 @@ def _losses(by_seed: BySeed, forecast: str = "forecast") -> Floats:
     return np.asarray(np.mean([squared_errors(rows, forecast)[:, 0] for rows in by_seed], axis=0))
 
 
-def _shared_losses(by_seed: BySeed, rival: pd.DataFrame) -> tuple[Floats, Floats]:
+def _shared_losses(by_seed: BySeed, rival: BySeed) -> tuple[Floats, Floats]:
     """Ours and the rival's, at the origins that both have."""
-    ours = [rows[rows["origin"].isin(rival["origin"])] for rows in by_seed]
-    theirs = rival[rival["origin"].isin(by_seed[0]["origin"])]
-    return (_losses(ours), _losses([theirs])) if len(theirs) else (np.empty(0), np.empty(0))
+    ours = [rows[rows["origin"].isin(rival[0]["origin"])] for rows in by_seed]
+    theirs = [rows[rows["origin"].isin(by_seed[0]["origin"])] for rows in rival]
+    return (_losses(ours), _losses(theirs)) if len(theirs[0]) else (np.empty(0), np.empty(0))
 
 
-def _p_value(by_seed: BySeed, rival: pd.DataFrame, overlap: int) -> float:
+def _p_value(by_seed: BySeed, rival: BySeed, overlap: int) -> float:
     ours, theirs = _shared_losses(by_seed, rival)
     return diebold_mariano(ours, theirs, overlap).p_value if len(theirs) else np.nan
 
 
-def _error_over(by_seed: BySeed, rival: pd.DataFrame) -> float:
+def _error_over(by_seed: BySeed, rival: BySeed) -> float:
     ours, theirs = _shared_losses(by_seed, rival)
     return float(np.sqrt(ours.sum() / theirs.sum())) if theirs.any() else np.nan
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.contest import Contest
-from freight.core.evaluation.contracts import contract_metrics
+from freight.core.evaluation.contracts import contract_metrics, with_holm
 from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, score
 from freight.core.evaluation.ranks import Ranking, over_time
 from freight.core.evaluation.significance import Test, clark_west, confidence_set, diebold_mariano, holm
@@ -26,7 +26,7 @@ class Scores:
     table: pd.DataFrame  # by model, with the baselines last. A failed model's row is empty.
     by_step: pd.DataFrame  # by model and step
     by_year: pd.DataFrame  # by model and the origin's year
-    by_contract: pd.DataFrame  # as contract_metrics.csv. Only an ablation with contracts has rows here.
+    by_contract: pd.DataFrame  # as contract_metrics.csv, with adjusted tests. Only an ablation has rows here.
     losses: pd.DataFrame  # each origin's mean squared error, with a column for each model
     ranking: Ranking  # without copies
     freedoms: list[int]  # the degrees of freedom of each test in `table`
@@ -77,7 +77,7 @@ def scores_of(contest: Contest) -> Scores:
     table = table.join(pd.DataFrame.from_dict(of_metrics, "index"))
     freedoms = [int(freedom) for tested in tests.values() for freedom in tested["freedom"].dropna()]
     contracts = {name: entry.contracts for name, entry in finished.items()}
-    by_contract = contract_metrics(contracts, contest.rivals, contest.metrics)
+    by_contract = with_holm(contract_metrics(contracts, contest.rivals, contest.metrics, contest.base), contest.models)
     by_step, by_year = _by_step(contest, scores), _by_year(contest, rows)
     return Scores(contest, table.reindex(columns=columns), by_step, by_year, by_contract, losses, ranking, freedoms)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.contest import Contest, Labels
-from freight.core.evaluation.contracts import BySeed, pooled_metrics
+from freight.core.evaluation.contracts import BySeed, pooled_metrics, with_holm
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.ranks import Ranking, over_series, over_time
 from freight.core.evaluation.rows import as_written
@@ -67,7 +67,7 @@ class Standings:
                 if contracts := entry.contracts or [rows for rows in entry.rows if "tenor" in rows]:
                     by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(contracts)
         metrics = self.scores[0].contest.metrics
-        tables = {horizon: pooled_metrics(rows, metrics) for horizon, rows in by_horizon.items()}
+        tables = {horizon: with_holm(pooled_metrics(rows, metrics), list(rows)) for horizon, rows in by_horizon.items()}
         if len(tables) > 1:
             return pd.concat(tables, names=["horizon"]).reset_index("horizon").reset_index(drop=True)
         return next(iter(tables.values()), pd.DataFrame())

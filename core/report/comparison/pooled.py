@@ -85,12 +85,15 @@ def _pooled_tests(standings: Standings) -> Iterator[Table]:
     """A table for each horizon."""
     if (pooled := standings.pooled).empty:
         return
-    notes = ["Each p is of one test, on the mean over the targets at each origin, and is not adjusted.", NO_PROFIT]
+    notes = ["Each p is of one test, on the mean over the targets at each origin, with Holm's adjustment.", NO_PROFIT]
     for horizon, rows in pooled.assign(horizon=pooled.get("horizon", "")).set_index("model").groupby("horizon"):
         columns = [
             cells
             for tenor, table in rows.groupby("tenor", sort=False)
-            for cells in (numbers(str(tenor), table["u_curve"]), Cells(f"p {tenor}", table["p_curve"].map(p_cell)))
+            for cells in (
+                numbers(str(tenor), table["u_curve"]),
+                Cells(f"p {tenor}", table["p_curve_adjusted"].map(p_cell)),
+            )
         ]
         title = f"Error over the quote's, pooled over the targets{f', at a horizon of {horizon!s}' if horizon else ''}."
         for suffix, shown in pages(columns):

@@ -101,21 +101,22 @@ def _contract_tables(scores: Scores) -> Iterator[Table]:
     contest = scores.contest
     for tenor, table in tables_by_tenor(scores).items():
         level = shown_level(table)
-        quoted = table.reindex(columns=["p_curve", "sides_taken", "right_side", "right_by_chance"])
+        quoted = table.reindex(columns=["p_curve_adjusted", "sides_taken", "right_side", "right_by_chance"])
         columns = [
             Cells("origins", table["origins"].map(whole)),
             numbers("RMSE", table["rmse"], decimals_for(table["rmse"].max())),
             numbers("U", table["u"]),
+            Cells("p base", table["p_value"].map(p_cell)),
             Cells("p naive", table["p_naive"].map(p_cell)),
             numbers("over quote", table["u_curve"]),
-            Cells("p quote", quoted["p_curve"].map(p_cell)),
+            Cells("p quote", quoted["p_curve_adjusted"].map(p_cell)),
             Cells("sides", quoted["sides_taken"].map(whole)),
             Cells("right", quoted["right_side"].map(percent)),
             Cells("by chance", quoted["right_by_chance"].map(percent)),
             Cells(f"in {level}%", table[f"coverage_{level}"].map(percent)),
             *measures(contest, table),
         ]
-        notes = [OF_THE_AVERAGE, "The p-values are not adjusted for the number of variants."]
+        notes = [OF_THE_AVERAGE, "But for p naive, the p-values have Holm's adjustment for the number of variants."]
         if table["u_curve"].notna().any():
             notes.append(f"Over quote is the RMSE over that of the market's fresh quotes. {NO_PROFIT}")
             notes.append("Sides counts the calls against a quote; the next two give the percentage that were right.")

@@ -5,9 +5,11 @@ import pandas as pd
 import pytest
 from markets import write_market, write_prices, write_spec
 from scipy.signal import lfilter
+from statsmodels.stats.multitest import multipletests
 
 import freight
 from freight.core.evaluation.contracts import contract_metrics, pooled_metrics
+from freight.core.spec.keys import Backtest
 
 DAYS = pd.bdate_range("2020-01-01", "2025-06-30")
 
@@ -66,3 +68,28 @@ def test_a_run_and_an_ablation_pool_the_targets_but_for_an_index():
     assert "Against the quotes, pooled" in run.report.html
     assert "pooled over the targets" in ablated.report.html
     assert f"{pooled.u_curve:.3f}" in ablated.report.html
+
+
+def test_an_ablations_contracts_are_tested_against_the_base_and_adjusted_for_the_distinct_variants():
+    targets = {name: write_market(name, 260, seed) for seed, name in enumerate(["a", "b"])}
+    models = {"one": {"use": "ar", "lags": 1}, "many": {"use": "ar", "lags": 30}, "again": {"use": "ar", "lags": 30}}
+    variants = {name: {"model.forecaster": model} for name, model in (models | {"same": "naive"}).items()}
+    backtest = {"horizon": 2, "test": 0.6, "contracts": "M+0"}
+    data = {"target": None, "targets": targets}
+    ablated = freight.ablate(
+        write_spec({"forecaster": "naive"}, data, backtest=backtest, ablation={"variants": variants})
+    )
+    rows = ablated.by_contract.query("series == 'a'").set_index("variant")
+    assert list(rows["p_unadjusted"][list(models)]) == pytest.approx(list(rows["p_naive"][list(models)]))
+    assert (rows["p_value"]["same"], rows["p_value"]["again"]) == (1, rows["p_value"]["many"])
+    for table, plain, adjusted, names in [
+        (rows, "p_unadjusted", "p_value", ["one", "many"]),
+        (rows, "p_curve", "p_curve_adjusted", ["base", "one", "many"]),
+        (ablated.pooled.set_index("variant"), "p_curve", "p_curve_adjusted", ["base", "one", "many"]),
+    ]:
+        expected = multipletests(table[plain][names], method="holm")[1]
+        assert expected.min() < 1
+        assert list(table[adjusted][names]) == pytest.approx(expected)
+    for column in {*ablated.table, *ablated.by_contract, *ablated.pooled, *ablated.by_year}:
+        with pytest.raises(ValueError, match="is taken"):
+            Backtest(metrics={"use": "smape", "name": column})

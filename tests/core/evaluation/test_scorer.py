@@ -80,7 +80,8 @@ def test_an_ablation_scores_each_variants_contracts_as_its_run_does():
         run(spec, Path(variant), settings)
         expected = pd.read_csv(f"{variant}/contract_metrics.csv").rename(columns={"model": "variant"})
         found = table[table["variant"] != other].replace({variant: "spec"}).reset_index(drop=True)
-        assert_frame_equal(found, expected, rtol=1e-12, atol=1e-12)
+        assert list(found)[-3:] == ["p_unadjusted", "p_value", "p_curve_adjusted"]
+        assert_frame_equal(found.iloc[:, :-3], expected, rtol=1e-12, atol=1e-12)
     assert result.by_contract.query("variant == 'base'")["u_curve"].count() == 4  # The index has no quotes.
     assert "Error of M+1 over the quote's" in as_markdown(result.summary)
     assert "Percent of M+1 inside the 80% interval" in as_markdown(result.summary)
