@@ -144,7 +144,10 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Wi
     pipeline, fitted = Pipeline(model, Inputs(history, market=market), task), Fitted("")
     learning = replace(pipeline, task=replace(task, horizon=1)) if model.forecaster.any_horizon else pipeline
     examples = learning.examples(fit, fitted, fused=False)
-    windows = [(pipeline.window if model.fusion else pipeline.handed)(origin, fitted) for origin in (fit, fit + 9)]
+    origins = fit, fit + 9
+    windows = (
+        [pipeline.window(origin, fitted) for origin in origins] if model.fusion else pipeline.handed(origins, fitted)
+    )
     if case != "empty":
         return examples, windows
 
