@@ -45,7 +45,7 @@ def simulate_desk(
 
 def simulate_view(quotes: pd.DataFrame, seed: int = 0) -> pd.DataFrame:
     """A desk's view without skill: each Monday, the quotes of a curve with an error of 4%, to the nearest 50."""
-    mondays = quotes[pd.to_datetime(quotes["date"]).dt.weekday == 0]
+    mondays = quotes[pd.to_datetime(quotes["date"]).dt.day_of_week == 0]
     views = mondays["price"] * np.random.default_rng(seed).normal(1, 0.04, len(mondays))
     return mondays[["date", "contract"]].assign(view=50 * (views / 50).round().astype(int))
 
