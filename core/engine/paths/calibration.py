@@ -25,7 +25,8 @@ def calibrated(calibrator: Calibrator, past: PastForecasts, target: Series, seed
         distances, correlations = spread_of(calibrator, record)
     if shown.shapes is not None:  # A forecaster's own paths say best how its steps hang together.
         correlations = np.where(np.isnan(shown.shapes[..., -1]), correlations, shown.shapes[..., -1])
-    origins, order = np.arange(past.start, past.stop), OrderOfErrors(record, target.period_ends, name, seed)
+    order = OrderOfErrors(record, correlations, target.period_ends, name, seed)
+    origins = np.arange(past.start, past.stop)
     return Calibrated(shown.forecasts, record.steps, record.lowest[origins], distances, correlations, origins, order)
 
 

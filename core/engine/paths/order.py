@@ -1,13 +1,14 @@
 """Which path takes which of a step's values, so that the targets' paths move together as their errors have.
 
 Each path gives every past date a random weight, the same for all targets, and is high where the weighted sum of the
-errors from those dates is high. So no target needs to know of another. Those sums are first made independent from step
-to step, which leaves it to the calibrator how one target's steps hang together.
+errors from those dates is high. So no target needs to know of another. Those sums are bent as little as it takes
+for one target's steps to hang together as its calibrator says.
 """
 
 import zlib
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -18,7 +19,7 @@ from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.series import Series
 
 YEARS = 5  # of errors that show how the targets move together
-OWN_SHARE = 0.01  # of a step's variance, which is the target's alone. It is all of it where no error has been seen.
+OWN_SHARE = 0.001  # of a step's variance, which is the target's alone. It is all of it where no error has been seen.
 BLOCK = 256  # dates whose weights are drawn at once
 
 
@@ -33,6 +34,7 @@ class Order(Protocol):
 @dataclass(frozen=True)
 class OrderOfErrors:
     record: TrackRecord
+    links: Floats  # (origins from the record's start, steps)
     period_ends: Days
     name: str  # of the target
     seed: int
@@ -51,16 +53,49 @@ class OrderOfErrors:
         return self._picks[key]
 
     def _shocks_at(self, origin: int) -> Floats:
-        """(steps, half of the paths), which are independent and standard normal whatever the errors were."""
+        """(steps, half of the paths), which are standard normal whatever the errors were."""
         record = self.record.at(origin)
         first = max(0, origin - YEARS * max(record.frequency.rules.year, 12))
         steps = np.arange(1, record.forecasts.shape[1] + 1)
-        news = np.nan_to_num(np.diff(record.outcomes(steps, first) - record.points(steps)[first:], prepend=0))
-        news /= np.linalg.norm(news, axis=0).clip(min=1e-300)
+        errors = np.nan_to_num(record.outcomes(steps, first) - record.points(steps)[first:])
+        errors /= np.linalg.norm(errors, axis=0).clip(min=1e-300)
         own = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
-        sums = news.T @ _weights(self.period_ends[first : origin + 1], record.frequency, self.seed)
-        root = np.linalg.cholesky(news.T @ news + OWN_SHARE * np.eye(len(steps)))
-        return np.linalg.solve(root, sums + np.sqrt(OWN_SHARE) * own)
+        weights = np.vstack([_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), own])
+        return _nearest_shocks(errors, self.links[origin - record.start], record.steps).T @ weights
+
+
+def _nearest_shocks(errors: Floats, links: Floats, key_steps: Ints) -> Floats:
+    """(dates and then a target's own draws, steps): the shocks with which the chain comes nearest to these errors.
+
+    From one key step to the next they are independent of each other and of the score that they set out from, so there
+    the chain holds exactly. They may undo earlier ones, or else the first days' errors, which targets hardly share,
+    would weigh on the far steps, and every spread's range would be too wide. They may not add to earlier ones: where
+    the naive forecast stands in for a model's, all of its far errors have the origin's value in common.
+    """
+    chain = _chained(np.eye(len(links)), links)  # (steps, shocks)
+    wanted = np.vstack([errors, np.sqrt(OWN_SHARE) * chain.T])
+    shocks = np.zeros_like(wanted)
+    for first, last in pairwise([0, *key_steps.tolist()]):
+        block = wanted[:, first:last] @ chain[first:last, first:last]
+        if first:
+            latest, earlier = (
+                shocks[:, :first] @ mix[:first] for mix in (chain[first - 1], chain[:first].mean(axis=0))
+            )
+            earlier -= latest * (latest @ earlier)
+            block -= np.outer(latest, latest @ block)
+            block -= np.outer(earlier, (earlier @ block).clip(min=0) / (earlier @ earlier + 1e-12))
+        # The nearest matrix with orthonormal columns, as in Procrustes' problem.
+        left, _, right = np.linalg.svd(block, full_matrices=False)
+        shocks[:, first:last] = left @ right
+    return shocks
+
+
+def _chained(shocks: Floats, links: Floats) -> Floats:
+    """A score for each step, which has its link as its correlation with the one before."""
+    scores = shocks[: len(links)].copy()
+    for step, link in enumerate(links[1:], 1):
+        scores[step] = link * scores[step - 1] + np.sqrt(1 - link**2) * scores[step]
+    return scores
 
 
 def renewals(target: Series, start: int) -> Ints:
@@ -71,9 +106,7 @@ def renewals(target: Series, start: int) -> Ints:
 
 def _ranked(shocks: Floats, links: Floats) -> Ints:
     """Every path has its mirror image, which halves the noise."""
-    scores = shocks[: len(links)].copy()
-    for step, link in enumerate(links[1:], 1):
-        scores[step] = link * scores[step - 1] + np.sqrt(1 - link**2) * scores[step]
+    scores = _chained(shocks, links)
     # A path and its image have the same place, one from the bottom and the other from the top.
     places = np.empty(scores.shape, np.int64)
     np.put_along_axis(places, (-np.abs(scores)).argsort(axis=1), np.arange(PATHS // 2), axis=1)

@@ -248,6 +248,26 @@ def test_targets_move_together_as_their_errors_at_that_distance_have():
         assert abs(np.corrcoef(one[step - 1], apart[step - 1])[0, 1]) < 0.2
 
 
+def test_far_steps_move_together_where_the_targets_share_a_slow_trend_and_hardly_any_first_step():
+    # As ships do: each has momentum of its own, which soon fades, on top of a trend that both follow.
+    periods, steps, own_move, correlations = 1400, 64, [1, -1.6, 0.64], []
+    trend_move = np.poly([1, 0.95])
+    responses = [lfilter([1], move, np.eye(1, periods + steps)[0]) for move in (own_move, trend_move)]
+
+    def expected(shocks, response):
+        """(origins, steps from 0): what remains of the shocks so far."""
+        return np.array([np.convolve(shocks, response[step:])[:periods] for step in range(steps + 1)]).T
+
+    for random in map(np.random.default_rng, range(4)):
+        trend, paths = expected(random.normal(0, 0.25, periods), responses[1]) - 1e4, []
+        for name in "ab":
+            known = trend + expected(random.normal(size=periods), responses[0])
+            paths.append(distribution_of(known[:, 0], steps, periods - 1, known[:, 1:].__getitem__, name=name).paths(0))
+        correlations.append([np.corrcoef(paths[0][step], paths[1][step])[0, 1] for step in (0, -1)])
+    apart, shared = (np.cumsum(response**2)[[0, steps - 1]] for response in (responses[0], 0.25 * responses[1]))
+    np.testing.assert_allclose(np.mean(correlations, axis=0), shared / (shared + apart), atol=0.04)
+
+
 def test_targets_whose_backtests_begin_apart_move_together_all_the_same():
     values = gaussian_walk(800)
     early, late = (distribution_of(values, start=start, name=str(start)).paths(-1) for start in (300, 620))
