@@ -1,10 +1,11 @@
 """What a calibrator is handed and returns, and the scale on which paths are made from that."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Flags, Floats, Ints, Sealed, sealed
@@ -46,15 +47,17 @@ class TrackRecord(Sealed):
 
     def outcomes(self, steps: Ints, first: int = 0) -> Floats:
         """(origins from that row, steps). NaN if still to come, beyond a hole or a leap, or in a flat stretch."""
-        origins = np.arange(first, len(self.target))[:, np.newaxis]
-        rows = np.minimum(origins + steps, len(self.target) - 1)
-        usable = (steps <= self.unbroken[origins]) & ~self.flat[origins] & ~self.flat[rows]
-        return np.where(usable, self.target[rows], np.nan)
+        moving = np.append(np.where(self.flat, np.nan, self.target), np.full(steps.max(), np.nan))
+        outcomes = sliding_window_view(moving, steps.max() + 1)[first:].take(steps, axis=1)
+        outcomes[steps > np.where(self.flat, 0, self.unbroken)[first:, np.newaxis]] = np.nan
+        return outcomes
 
-    def points(self, steps: Ints) -> Floats:
-        """(periods, steps): the forecast from each. Where the model made none, the naive one stands in."""
-        made = np.vstack([np.full((self.first, len(steps)), np.nan), self.forecasts[:, steps - 1]])
-        return np.where(np.isnan(made), self.target[:, np.newaxis], made)
+    def points(self, steps: Ints, first: int = 0) -> Floats:
+        """(origins from that row, steps): the forecasts. Where the model made none, the naive one stands in."""
+        points = self.target[first:, np.newaxis].repeat(len(steps), axis=1)
+        made = self.forecasts[max(first - self.first, 0) :].take(steps - 1, axis=1)
+        np.copyto(points[len(points) - len(made) :], made, where=~np.isnan(made))
+        return points
 
     def bounds(self, distances: Floats) -> Floats:
         """Where such distances (periods, steps, sides, tails) would put the quantiles, once the paths are moved."""
@@ -98,17 +101,18 @@ def knots_around(points: Floats, distances: Floats, lowest: Floats) -> Floats:
     """
     anchors = usual_distances(np.append(TAILS, 0.5 / PATHS))
     beyond = (anchors[-1] - anchors[-2]) / (anchors[-2] - anchors[-3])  # The last stretch goes on as it was.
-    distances = np.append(distances, distances[..., -1:] + beyond * np.diff(distances[..., -2:]), axis=-1)
-    below, above = distances[..., 0, ::-1], distances[..., 1, :]
-    points, lowest = points[..., np.newaxis], lowest[..., np.newaxis]
+    # NumPy is slow along a short last axis, so the knots come first until the end.
+    tails = np.ascontiguousarray(np.moveaxis(distances, (-1, -2), (0, 1)))
+    tails = np.concatenate([tails, tails[-1:] + beyond * (tails[-1] - tails[-2])])
+    below, above, mean_of = tails[::-1, 0], tails[:, 1], partial(np.tensordot, SHARES.mean(axis=1), axes=1)
     positive, room = (lowest > 0) & (points > 0), _room(points, lowest)
-    offsets = np.concatenate([np.where(positive, room * np.expm1(-below / room), -below), 0 * points, above], axis=-1)
-    excess = offsets @ SHARES.mean(axis=1, keepdims=True)
+    offsets = np.concatenate([np.where(positive, room * np.expm1(-below / room), -below), [0 * points], above])
+    excess = mean_of(offsets)
     knots = points + (offsets - excess) / np.where(positive, 1 + excess / room, 1)
     # A series that has touched zero stops there, and its paths shrink by what that adds to their mean.
     knots = np.maximum(knots, np.where((lowest < 0) | (points < 0), -np.inf, 0))
-    means = knots @ SHARES.mean(axis=1, keepdims=True)
-    return np.asarray(knots * np.divide(points, means, out=np.ones_like(means), where=(lowest == 0) & (points > 0)))
+    knots *= np.divide(points, mean_of(knots), out=np.ones_like(excess), where=(lowest == 0) & (points > 0))
+    return np.ascontiguousarray(np.moveaxis(knots, 0, -1))
 
 
 def distance_of(values: Floats, points: Floats, lowest: Floats) -> Floats:

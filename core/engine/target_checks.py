@@ -79,7 +79,7 @@ def _check_steps(target: Series, task: Task) -> None:
 
 def _check_curve(market: Market, task: Task, key: str) -> None:
     curve, target = market.curve, market.target
-    lost = [origin for origin in range(task.origins[0], len(target)) if not market.quotes(origin)]
+    lost = [origin for origin in range(task.origins[0], len(target)) if not market.is_quoted(origin)]
     if len(lost) == len(target) - task.origins[0]:
         raise InputError(
             f"{curve.name} runs from {curve.dates[0]} to {curve.dates[-1]}, so it has no recent quote at any origin "

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from freight.core.contract.events import tracked
 from freight.core.contract.views import CURVE, Floats, Ints
@@ -161,9 +162,10 @@ def steps_of(rows: pd.DataFrame) -> Ints:
     return np.ones(len(rows), int) if "tenor" in rows else rows["step"].to_numpy()
 
 
-def as_grid(rows: pd.DataFrame, values: "pd.Series[float]") -> Floats:
+def as_grid(rows: pd.DataFrame, values: ArrayLike) -> Floats:
     """A value for each of the rows as (origins, steps), with NaN where there is no row. Tests take this form."""
-    (down, origins), (across, steps) = (pd.factorize(keys, sort=True) for keys in (rows["origin"], steps_of(rows)))
+    origins, down = np.unique(rows["origin"].to_numpy(), return_inverse=True)
+    steps, across = np.unique(steps_of(rows), return_inverse=True)
     grid = np.full((len(origins), len(steps)), np.nan)
     grid[down, across] = values
     return grid
@@ -171,7 +173,7 @@ def as_grid(rows: pd.DataFrame, values: "pd.Series[float]") -> Floats:
 
 def squared_errors(rows: pd.DataFrame, forecast: str = "forecast") -> Floats:
     """(origins, steps), of the forecasts in that column."""
-    return as_grid(rows, (rows[forecast] - rows["actual"]) ** 2)
+    return as_grid(rows, (rows[forecast].to_numpy() - rows["actual"].to_numpy()) ** 2)
 
 
 def as_written(model: str, rows: pd.DataFrame) -> pd.DataFrame:

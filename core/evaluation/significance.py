@@ -186,7 +186,9 @@ def _block_count(origins: int) -> int:
 
 def _block_persistence(series: Floats) -> Floats:
     """Of each column's means over blocks. They show a lasting advantage that the noise of single origins would hide."""
-    blocks = np.array([block.mean(axis=0) for block in np.array_split(series, _block_count(len(series)))])
+    count = _block_count(len(series))
+    sizes = len(series) // count + (np.arange(count) < len(series) % count)
+    blocks = np.add.reduceat(series, sizes.cumsum() - sizes) / sizes[:, np.newaxis]
     return _persistence(np.square(np.diff(blocks, axis=0)).sum(axis=0), blocks.var(axis=0), len(blocks))
 
 

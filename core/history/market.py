@@ -49,6 +49,10 @@ class Market:
         """Each contract's newest quote, unless it has gone stale."""
         return self._quotes_in(self._standing(origin))
 
+    def is_quoted(self, origin: int) -> bool:
+        start, stop = self._fresh_rows[origin]
+        return start < stop
+
     def quote(self, origin: int, contract: Contract) -> Quote | None:
         """The same of one contract."""
         day = contract.first_day
@@ -91,7 +95,7 @@ class Market:
     def paths(self, origins: Sequence[int], steps: int) -> Floats:
         """(origins, steps): the same from several, in order."""
         new = [origin for origin in origins if origin not in self._paths]
-        self._paths.update(dict.fromkeys(new) | self._implied_paths(np.array(list(filter(self._standing, new)), int)))
+        self._paths.update(dict.fromkeys(new) | self._implied_paths(np.array(list(filter(self.is_quoted, new)), int)))
         implied = (self._paths[origin] for origin in origins)
         return np.array([path.over(steps) if path else np.full(steps, np.nan) for path in implied])
 

@@ -51,7 +51,8 @@ def filled_rows(rows: Iterable[tuple[int, Sequence[object]]], source: FileSource
     count = 0
     for line, values in rows:
         count += len(values)
-        check_size(source, rows=len(kept), cells=count)
+        if len(kept) > MAX_ROWS or count > MAX_CELLS:
+            check_size(source, rows=len(kept), cells=count)
         if any(cells := [value.strip() if isinstance(value, str) else _cell(value) for value in values]):
             kept.append((line, cells))
     return kept

@@ -14,6 +14,7 @@ from freight.core.sources.table import Table
 
 MAX_VALUE = 1e18
 NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks", "备注")
+DIGIT = re.compile(r"\d")
 DECORATION = re.compile(r"US\$|USD|EUR|[$€£¥]|(?<=\d)[\s'’](?=\d{3}(?!\d))")
 NUMBER = r"[+-]?(?:(?:[1-9]\d{{0,2}}(?:{1}\d{{3}})+|\d+)(?:{0}\d*)?|{0}\d+)(?:[eE][+-]?\d\d?)?"
 PATTERNS = {".": re.compile(NUMBER.format(r"\.", ",")), ",": re.compile(NUMBER.format(",", r"\."))}
@@ -38,7 +39,7 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
     cells = {
         row: _undecorated(cell)
         for row, cell in enumerate(written)
-        if not isinstance(cell, StoredNumber) and re.search(r"\d", cell) and cell[0] != "#"
+        if not isinstance(cell, StoredNumber) and DIGIT.search(cell) and cell[0] != "#"
     }
     doubtful = {row: cell for row, cell in cells.items() if not cell.isdecimal()}  # Digits alone fit either mark.
     misfits = {
@@ -51,7 +52,7 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
             row, f'cannot read "{written[row]:.40}" as a number like the others. Correct it, or empty the cell.'
         )
     mark = marks[0] if len(marks) == 1 else _decimal_mark(table, list(cells.values()), values[~np.isnan(values)])
-    if any("." in cell or "," in cell for cell in cells.values()):
+    if any("." in cell or "," in cell for cell in doubtful.values()):
         table.habits["decimal"] = mark
     thousands = "," if mark == "." else "."
     values[list(cells)] = [float(cell.replace(thousands, "").replace(mark, ".")) for cell in cells.values()]

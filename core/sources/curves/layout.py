@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Container, Iterable
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 
 import numpy as np
 import pandas as pd
@@ -84,7 +84,8 @@ def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFr
     if len(cells := list(islice(filled, MAX_QUOTES + 1))) > MAX_QUOTES:
         raise InputError(f"{table.path} goes past the limit of {MAX_QUOTES:,} quotes. Keep only those that you need.")
     stacked = replace(table, rows=[(table.rows[row][0], [table.rows[row][1][column]]) for row, column in cells])
-    quotes = pd.DataFrame(cells, columns=["row", "column"]).assign(value=read_numbers(stacked, 0, source.decimal))
+    places = np.fromiter(chain.from_iterable(cells), np.int64).reshape(-1, 2)
+    quotes = pd.DataFrame(places, columns=["row", "column"]).assign(value=read_numbers(stacked, 0, source.decimal))
     if zeros := int((quotes["value"] == 0).sum()):
         notice(f'{table.path.name}: took {zeros:,} zeros to mean "no quote".')
     quotes = quotes[quotes["value"].abs() > 0]
