@@ -40,8 +40,9 @@ def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
     for kind in dict.fromkeys(kind for by_kind in by_target.values() for kind in by_kind):
         each = {name: by_kind[kind] for name, by_kind in by_target.items() if kind in by_kind}
         filled = {name: table for name, table in each.items() if not table.empty} or each
-        table = pd.concat(filled, names=["series"]).rename(columns={"series": NAMESAKE})
-        tables[kind] = table.reset_index("series").reset_index(drop=True).astype({"series": pd.CategoricalDtype(names)})
+        tables[kind] = table = pd.concat(filled.values(), ignore_index=True).rename(columns={"series": NAMESAKE})
+        places = np.repeat([names.index(name) for name in filled], [len(rows) for rows in filled.values()])
+        table.insert(0, "series", pd.Categorical.from_codes(places, dtype=pd.CategoricalDtype(names)))
     return tables
 
 
@@ -60,7 +61,7 @@ def as_stored(tables: Mapping[str, pd.DataFrame]) -> Tables:
         if "series" not in table:
             return table
         if len(table["series"].cat.categories) > 1 and len(table):
-            return table.astype({"series": "str"})
+            return table.assign(series=table["series"].cat.categories.take(table["series"].cat.codes))
         return table.drop(columns="series").rename(columns={NAMESAKE: "series"})
 
     return {kind: stored(table) for kind, table in tables.items()}

@@ -1,5 +1,6 @@
 """Tables as CSV files."""
 
+import io
 import re
 from collections.abc import Mapping
 from functools import partial
@@ -23,22 +24,25 @@ def csv_text(table: pd.DataFrame, separator: str = ",", decimal: str = ".") -> s
         _numbers(column, decimal) if column.dtype.kind == "f" else _words(column, separator)
         for _, column in table.items()
     ]
-    rows = pc.binary_join_element_wise(*columns, separator, null_handling="replace").to_pylist() if columns else []
-    header = separator.join(_cell(name, separator) for name in table)
-    return "".join((line or '""') + "\n" for line in (header, *rows))  # A reader would skip a line that is empty.
+    header = pa.array([separator.join(_cell(name, separator) for name in table)])
+    rows = [pc.binary_join_element_wise(*columns, separator, null_handling="replace")] if columns else []
+    lines = pa.concat_arrays([header, *rows])
+    lines = pc.if_else(pc.equal(lines, ""), '""', lines)  # A reader would skip a line that is empty.
+    return str(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py()) + "\n"
 
 
 def _numbers(column: "pd.Series[float]", decimal: str) -> pa.Array:
     """The shortest exact digits. A whole number keeps its point, so that it is read as a float again."""
     digits = pa.array(column).cast(pa.string())
-    is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(digits, "-"))
-    digits = pc.binary_join_element_wise(digits, pc.if_else(is_whole, ".0", ""), "")
+    if (column == column.round()).any():
+        is_whole = pc.ascii_is_decimal(pc.ascii_ltrim(digits, "-"))
+        digits = pc.binary_join_element_wise(digits, pc.if_else(is_whole, ".0", ""), "")
     return digits if decimal == "." else pc.replace_substring(digits, ".", decimal)
 
 
 def _words(column: "pd.Series[Any]", separator: str) -> pa.Array:
     """Any other column. Names, dates and steps repeat, so each different value is written once."""
-    if column.dtype == "object":
+    if column.dtype == "object" and infer_dtype(column) != "string":  # 1, 1.0 and True would count as the same.
         return pa.array([_cell(value, separator) for value in column.to_numpy(na_value="")], pa.string())
     places, values = column.factorize()
     words = values.astype(str) if column.dtype.kind in "Mm" else values
@@ -61,13 +65,14 @@ def write_tables(folder: Path, tables: Mapping[str, pd.DataFrame]) -> None:
 
 def read_csv(path: Path) -> pd.DataFrame:
     """A table as `write_tables` was given it."""
-    text_columns = ["model", "modes", "text", "contract"]
-    with path.open("rb") as file:
-        # Only as the first column does "series" name the targets. With one target, a signal may be called that.
-        if file.read(7) == b"series,":
-            text_columns.append("series")
+    return parse_csv(path.read_bytes())
+
+
+def parse_csv(content: bytes) -> pd.DataFrame:
+    # Only as the first column does "series" name the targets. With one target, a signal may be called that.
+    text_columns = ["model", "modes", "text", "contract", *(["series"] if content.startswith(b"series,") else [])]
     table = pd.read_csv(
-        path,
+        io.BytesIO(content),
         keep_default_na=False,
         na_values="",
         low_memory=False,  # A column's type is found from all of it, since one target's part of it may be empty.
