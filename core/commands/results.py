@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,14 @@ from freight.core.report.document import Document
 from freight.core.report.page import Report
 from freight.core.report.run import run_page, run_summary
 from freight.core.runs.record import RunFolder
-from freight.core.runs.schema import TABLES, SavedPaths
+from freight.core.runs.schema import SavedPaths
 from freight.core.runs.standing import latest_paths
 from freight.core.runs.tables import as_stored
 from freight.core.store.folder import current
+
+
+def _table(kind: str) -> "cached_property[pd.DataFrame]":
+    return cached_property(lambda run: as_stored({kind: run.stored.tables[kind]})[kind])
 
 
 @dataclass(frozen=True, repr=False)
@@ -31,25 +36,25 @@ class Run(Answering):
     verdict: list[str]
     notices: list[str]
     report: Report
-    forecasts: pd.DataFrame
-    next: pd.DataFrame
-    averages: pd.DataFrame
-    metrics: pd.DataFrame
-    series: pd.DataFrame
-    parts: pd.DataFrame
-    components: pd.DataFrame
-    tuning: pd.DataFrame
-    contracts: pd.DataFrame
-    contract_metrics: pd.DataFrame
-    pooled: pd.DataFrame
     addresses: Mapping[str, str]  # by key, as the spec wrote them. The folder does not keep the keys in them.
     stored: RunFolder
 
+    forecasts = _table("forecasts")
+    next = _table("next")
+    averages = _table("averages")
+    metrics = _table("metrics")
+    series = _table("series")
+    parts = _table("parts")
+    components = _table("components")
+    tuning = _table("tuning")
+    contracts = _table("contracts")
+    contract_metrics = _table("contract_metrics")
+    pooled = _table("pooled")
+
     @classmethod
     def of(cls, folder: Path, stored: RunFolder, report: Report, addresses: Mapping[str, str]) -> "Run":
-        record, tables = stored.record, as_stored({name: stored.tables[name] for name in TABLES})
-        name = record.spec["name"]
-        return cls(name, folder, record.verdict, record.notices, report, **tables, addresses=addresses, stored=stored)
+        record = stored.record
+        return cls(record.spec["name"], folder, record.verdict, record.notices, report, addresses, stored)
 
     def __repr__(self) -> str:
         return "\n".join([f"Run in {self.folder}", *self.verdict, *(f"Note: {note}" for note in self.notices)])

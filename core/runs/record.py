@@ -1,7 +1,8 @@
 """run.json, which says how a result was made, and the tables beside it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,10 +23,41 @@ from freight.core.runs.schema import FORMAT, REPORT_TABLES, TABLES, Json, Origin
 from freight.core.runs.tables import Tables, joined, tables_of, with_series
 from freight.core.spec.keys import Backtest, Spec
 from freight.core.spec.sources import TargetSource
-from freight.core.store.csv_files import read_csv
+from freight.core.store.csv_files import parse_csv
 from freight.core.store.folder import current, recover
 
 HEADING = "== Target: "  # before each one's part of learned.txt
+
+
+@dataclass(frozen=True)
+class _StoredTables(Mapping[str, pd.DataFrame]):
+    """Each is parsed when it is first asked for. The files are read at once, since a new run may replace them."""
+
+    folder: Path
+    targets: list[str]
+    files: dict[str, bytes]
+    parsed: Tables
+
+    def __getitem__(self, kind: str) -> pd.DataFrame:
+        if (content := self.files.get(kind)) is not None:
+            with _of_a_whole_run(self.folder):
+                self.parsed.update(with_series({kind: parse_csv(content)}, self.targets))
+            self.files.pop(kind, None)
+        return self.parsed[kind]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parsed)
+
+    def __len__(self) -> int:
+        return len(self.parsed)
+
+
+@contextmanager
+def _of_a_whole_run(folder: Path) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"{folder} is not a whole run folder ({error}). Name one that `freight run` made.") from error
 
 
 @dataclass(frozen=True)
@@ -33,28 +65,25 @@ class RunFolder:
     """All that a run's report is drawn from. Even with one target, its record lists it and its tables name it."""
 
     record: RunRecord
-    tables: dict[str, pd.DataFrame]  # One that does not apply is empty.
+    tables: Mapping[str, pd.DataFrame]  # One that does not apply is empty.
     learned: str
 
     @classmethod
     def read(cls, folder: Path, known: Tables | None = None) -> "RunFolder":
         """`known` has long tables that were just written, and need not be read again."""
         recover(folder)
-        try:
+        with _of_a_whole_run(folder):
             written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
             record, known = _completed(RunRecord.model_validate(written)), known or {}
             paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in known}
-            tables = {name: read_csv(path) if path.exists() else pd.DataFrame() for name, path in paths.items()}
-            tables = with_series(tables, [target.name for target in record.targets])
-            tables |= {name: pd.DataFrame() if table.empty else table for name, table in known.items()}
+            files = {name: path.read_bytes() for name, path in paths.items() if path.exists()}
+            parsed = {name: pd.DataFrame() for name in (*TABLES, *REPORT_TABLES)}
+            parsed |= {name: table for name, table in known.items() if not table.empty}
+            tables = _StoredTables(folder, [target.name for target in record.targets], files, parsed)
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
             learned = path.read_text("utf-8") if (path := current(folder / "learned.txt")).exists() else ""
             return cls(record, tables, learned)
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise InputError(
-                f"{folder} is not a whole run folder ({error}). Name one that `freight run` made."
-            ) from error
 
     @property
     def rivals(self) -> list[str]:
