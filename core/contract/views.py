@@ -34,7 +34,7 @@ QUOTE_CHANGE = "quote_change"
 def sealed(values: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy. A slice would show the future through its `.base`."""
     copy = values.copy("K")
-    copy.setflags(False)  # That is `write`. Naming it would take a third of the time.
+    copy.setflags(write=False)
     return copy
 
 

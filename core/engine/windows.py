@@ -141,7 +141,8 @@ class Windows:
         """The first origin that the forecaster recalls at each, or itself. Those before a leap were in other units."""
         leaps, known_at = self.target.leap_rows, self.target.known_at
         last_leaps = np.append(0, leaps)[known_by(known_at[leaps], known_at[origins])]
-        return np.minimum(origins, np.maximum(origins - self.stages.forecaster.recalls, last_leaps).clip(earliest))
+        first = np.maximum(origins - self.stages.forecaster.recalls, last_leaps).clip(earliest)
+        return np.asarray(np.minimum(origins, first))
 
     def fused(self, window: Window, fitted: "Fitted") -> Window:
         if not (fusion := self.stages.fusion):

@@ -68,12 +68,8 @@ class Series:
         if revisions:
             revisions = Revisions(*(column[: known_by(revisions.known_at, instant)] for column in revisions))  # type: ignore[arg-type]
         leaps = self.leaps and tuple(leap.within(count) for leap in self.leaps if leap.row < count)
-        facts = {
-            "dates": self.dates[known],
-            "known_at": self.known_at[known],
-            "first_release": self.first_release[known],
-        }
-        return replace(self, **facts, revisions=revisions, leaps=leaps)
+        dates, known_at, values = self.dates[known], self.known_at[known], self.first_release[known]
+        return replace(self, dates=dates, known_at=known_at, first_release=values, revisions=revisions, leaps=leaps)
 
     @property
     def restated_at(self) -> Instants:

@@ -42,7 +42,7 @@ def joined(by_target: Mapping[str, Mapping[str, pd.DataFrame]]) -> Tables:
         filled = {name: table for name, table in each.items() if not table.empty} or each
         tables[kind] = table = pd.concat(filled.values(), ignore_index=True).rename(columns={"series": NAMESAKE})
         places = np.repeat([names.index(name) for name in filled], [len(rows) for rows in filled.values()])
-        table.insert(0, "series", pd.Categorical.from_codes(places, dtype=pd.CategoricalDtype(names)))
+        table.insert(0, "series", pd.CategoricalIndex(names, names).take(places))
     return tables
 
 
@@ -51,7 +51,9 @@ def with_series(stored: Tables, names: Sequence[str]) -> Tables:
     of_targets = {kind: table for kind, table in stored.items() if kind != "pooled" and not table.empty}
     if len(names) == 1:
         return stored | joined({names[0]: of_targets})
-    return stored | {kind: table.astype({"series": pd.CategoricalDtype(names)}) for kind, table in of_targets.items()}
+    return stored | {
+        kind: table.astype({"series": pd.CategoricalDtype(list(names))}) for kind, table in of_targets.items()
+    }
 
 
 def as_stored(tables: Mapping[str, pd.DataFrame]) -> Tables:
@@ -61,7 +63,7 @@ def as_stored(tables: Mapping[str, pd.DataFrame]) -> Tables:
         if "series" not in table:
             return table
         if len(table["series"].cat.categories) > 1 and len(table):
-            return table.assign(series=table["series"].cat.categories.take(table["series"].cat.codes))
+            return table.assign(series=table["series"].cat.categories.take(table["series"].cat.codes.to_numpy()))
         return table.drop(columns="series").rename(columns={NAMESAKE: "series"})
 
     return {kind: stored(table) for kind, table in tables.items()}
