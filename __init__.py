@@ -1,11 +1,15 @@
 """Forecasts of freight indices and commodity prices, from their history and the news."""
 
+import warnings
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 __version__ = "0.3.0"
 __all__ = ["Ablation", "Comparison", "Forecast", "InputError", "Notice", "PluginError", "Run"]
 __all__ += ["ablate", "audit", "compare", "load", "run", "trust"]
+
+# pandas 2 announces how pandas 3 joins empty columns. freight is right with both, and a user could do nothing about it.
+warnings.filterwarnings("ignore", r"The behavior of \w+ concatenation with empty", FutureWarning, r"freight\.")
 
 if TYPE_CHECKING:
     from freight.core.api import ablate, audit, compare, load, run, trust
