@@ -33,7 +33,7 @@ def with_chosen_settings(decomposer: Decomposer, target: Series, origins: range)
 
 
 @timed("decompose")
-def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, threads: int | None = None) -> Floats:
+def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0) -> Floats:
     """(origins, modes, periods), from row `first` on. A window that was decomposed before comes from the cache."""
     origins = range(max(decomposer.window - 1, first), len(target))
     windows = [_window(decomposer, target, origin) for origin in origins]
@@ -47,15 +47,20 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, thread
         count = decomposer.count or len(decompose(0, None))
         context = copy_context()  # so that the threads' events reach this command's listeners
 
-        def several(part: Sequence[int]) -> list[Floats]:
-            return [decompose(place, count) for place in part]
+        def fill(modes: Floats, part: Sequence[int]) -> None:
+            for row, place in enumerate(part):
+                modes[row] = decompose(place, count)
 
-        with ThreadPoolExecutor(threads or os.cpu_count()) as pool:
+        with ThreadPoolExecutor(_usable_cores()) as pool:
+            each = pool.map if decomposer.threadsafe else map
             for start in tracked("Decomposing", range(0, len(places), BATCH)):
                 batch = places[start : start + BATCH]
-                parts = [batch[at : at + PER_TASK] for at in range(0, len(batch), PER_TASK)]
-                each = pool.map if decomposer.threadsafe else map
-                yield batch, np.concatenate(list(each(lambda part: context.copy().run(several, part), parts)))
+                modes = np.empty((len(batch), count, decomposer.window))
+                parts = [
+                    (modes[at : at + PER_TASK], batch[at : at + PER_TASK]) for at in range(0, len(batch), PER_TASK)
+                ]
+                list(each(lambda part: context.copy().run(fill, *part), parts))
+                yield batch, modes
 
     folder = cache.entry("modes", cache.fingerprint(decomposer)).with_suffix("")
     modes, new = cache.each_remembered(folder, [cache.short_key(window.tobytes()) for window in windows], batches)
@@ -65,3 +70,8 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0, thread
 
 def _window(decomposer: Decomposer, target: Series, origin: int) -> Floats:
     return sealed(target.as_of(target.known_at[origin]).without_leaps[-decomposer.window :])
+
+
+def _usable_cores() -> int | None:
+    """A cluster may give a job a few of a machine's many."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

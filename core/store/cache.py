@@ -108,17 +108,29 @@ def each_remembered(folder: Path, keys: Sequence[str], compute: Callable[[list[i
 
     `compute` is given the places of the keys that have none yet. Each batch that it yields is kept at once.
     """
-    places = {key: place for place, key in enumerate(keys)}
-    known: dict[str, Floats] = {}
+    places: dict[str, list[int]] = {}
+    for place, key in enumerate(keys):
+        places.setdefault(key, []).append(place)
+    found = np.empty(0)
+
+    def fill_in(batch: State) -> None:
+        """Batch by batch, so that no result is held twice."""
+        nonlocal found
+        if not len(found):
+            found = np.empty((len(keys), *batch["results"].shape[1:]))
+        for key, result in zip(batch["keys"], batch["results"], strict=True):
+            for place in places.pop(key, ()):
+                found[place] = result
+
     for path in sorted(folder.glob("*.safetensors")):
         if not places.keys().isdisjoint(_keys_in(path)) and (batch := load(path)):
-            known.update(zip(batch["keys"], batch["results"], strict=True))
-    missing = [place for key, place in places.items() if key not in known]
+            fill_in(batch)
+    missing = [repeats[-1] for repeats in places.values()]
     for done, results in compute(missing) if missing else ():
         batch = {"keys": [keys[place] for place in done], "results": results}
         store(folder / f"{digest(batch['keys'])}.safetensors", batch)
-        known.update(zip(batch["keys"], results, strict=True))
-    return np.array([known[key] for key in keys]), len(missing)
+        fill_in(batch)
+    return found, len(missing)
 
 
 def _keys_in(path: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """What the two implementations of variational mode decomposition share."""
 
+import math
 from abc import abstractmethod
 from typing import Annotated, Literal
 
@@ -40,11 +41,15 @@ class Variational(Decomposer):
 
     def decompose(self, values: Floats) -> Floats:
         assert self.modes != "auto", "The engine applies the settings from `fit` first."
-        mean, deviation = values.mean(), values.std()
+        mean = values.sum() / len(values)
+        centred = values - mean
+        deviation = math.sqrt(
+            (centred * centred).sum() / len(values)
+        )  # NumPy's `std` takes a tenth of a window's time.
         if deviation <= 1e-12 * abs(mean):
             modes = np.zeros((self.modes, len(values)))
         else:
-            modes, centres = self.solve((values - mean) / deviation, self.modes)
+            modes, centres = self.solve(centred / deviation, self.modes)
             modes = deviation * modes[centres.argsort()]
         modes[0] += mean
         return modes

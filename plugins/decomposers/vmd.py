@@ -24,8 +24,17 @@ class Vmd(Variational):
     iterations: PositiveInt = Field(500, description="The largest number of iterations.")
 
     def solve(self, values: Floats, count: int) -> tuple[Floats, Floats]:
-        spectra, centres = _iterate(dct(values), count, self.alpha, self.tolerance, self.iterations)
-        return idct(spectra) + np.outer(spectra[:, -1], _nyquist_wave(len(values))), centres
+        n = len(values)
+        # The kernel is handed all its arrays, since the code to make them would double its time to compile.
+        spectra, centres, powers = np.zeros((count, n)), np.arange(count) * 0.5 / count, np.zeros(count)
+        settings = float(self.alpha), self.tolerance, self.iterations
+        _iterate(spectra, centres, powers, dct(values), _frequencies(n), *settings)
+        return idct(spectra) + spectra[:, -1:] * _nyquist_wave(n), centres
+
+
+@cache
+def _frequencies(n: int) -> Floats:
+    return np.arange(n) / (2 * n)
 
 
 @cache
@@ -53,14 +62,20 @@ def _filter(
 
 
 @njit(nogil=True, fastmath=True, error_model="numpy")  # type: ignore[untyped-decorator]
-def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, iterations: int) -> tuple[Floats, Floats]:
-    n = len(residual)
-    frequencies = np.arange(n) / (2 * n)
-    spectra, centres = np.zeros((count, n)), np.arange(count) * 0.5 / count
-    powers = np.zeros(count)
+def _iterate(
+    spectra: Floats,
+    centres: Floats,
+    powers: Floats,
+    residual: Floats,
+    frequencies: Floats,
+    alpha: float,
+    tolerance: float,
+    iterations: int,
+) -> None:
+    """Updates the modes' spectra, centres and powers, and the residual."""
     for _ in range(iterations):
         change = 0.0
-        for k in range(count):
+        for k in range(len(spectra)):
             # Once the change is past the tolerance, the other modes' need not be measured.
             if change > tolerance:
                 power, moment, moved = _filter(spectra[k], residual, frequencies, centres[k], alpha, False)
@@ -72,7 +87,6 @@ def _iterate(residual: Floats, count: int, alpha: float, tolerance: float, itera
             powers[k] = power
         if change < tolerance:
             break
-    return spectra, centres
 
 
 with suppress(RuntimeError):  # With nowhere to keep the compiled kernel, each process compiles it.
