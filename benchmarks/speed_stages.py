@@ -1,71 +1,83 @@
 """Single stages beside their peers."""
 
+import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from time import process_time
-from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
 from common import EXAMPLES, ROOT, command, data, peer_python, prices, seconds, show
 from engine import desk_of, pipeline_of
 
-from freight.core import Decomposer
-from freight.core.engine.modes import rolling_modes
-from freight.core.history.series import Series
 from freight.core.spec.file import read_spec
 
 CLASSIFIER = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 ITERATIONS = 499  # vmdpy's most, which a tolerance of 0 makes it run
-WINDOWS = 2000  # the newest of the BDI
 
 
-def _rolling_seconds(decomposer: Decomposer, series: Series, threads: int) -> float:
-    """For one window, with all of the engine's work. The cache starts empty, and writing to it is counted."""
-    with tempfile.TemporaryDirectory() as cache, patch.dict(os.environ, FREIGHT_CACHE=cache):
-        return seconds(lambda: rolling_modes(decomposer, series, len(series) - WINDOWS, threads)) / WINDOWS
+@contextmanager
+def _on_cores(count: int) -> Iterator[None]:
+    """For this process and those that it starts."""
+    usable = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, sorted(usable)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, usable)
+
+
+def _seconds_in_a_run(decomposer: dict[str, object]) -> float:
+    """For one window of the whole BDI, as run.json gives it. The cache starts empty, but for numba's."""
+    with tempfile.TemporaryDirectory() as folder:
+        spec = {"data": {"target": str(data("prices/bdi.csv"))}, "backtest": {"horizon": 1, "test": 0.02}}
+        spec["model"] = {"decomposer": decomposer, "forecaster": "sklearn"}
+        Path(folder, "spec.yaml").write_text(json.dumps(spec))
+        command("run", f"{folder}/spec.yaml", "--out", f"{folder}/run", FREIGHT_CACHE=f"{folder}/cache")
+        record = json.loads(Path(folder, "run/run.json").read_bytes())
+    return record["timings"]["decompose"] / record["windows"]
 
 
 def vmd() -> None:
-    """On rolling windows of the BDI. The slow peers get an even sample of them.
+    """Inside `freight run`, with numba's start and the cache's writing. Both sides have one core, and the same work.
 
-    The peers are compared with the engine, which also writes the cache. The divisions are compared with the
-    decomposer alone.
+    The slow peers are called plainly, on an even sample of the windows. Each side's best of three turns counts.
     """
-    from numba import njit
     from vmdpy import VMD
 
     from freight.plugins.decomposers.vmd import Vmd
 
-    @njit(fastmath=True, error_model="numpy")
-    def divide(values: np.ndarray, divisors: np.ndarray, times: int) -> None:
-        for _ in range(times):
-            for i in range(len(values)):
-                values[i] = divisors[i] / values[i]
-
-    bdi, rows = prices("bdi"), []
-    for length in (256, 512):
-        windows = np.lib.stride_tricks.sliding_window_view(bdi.first_release, length)[-WINDOWS:]
-        centred = (windows - windows.mean(axis=1, keepdims=True))[::100]
-        ours = Vmd(window=length, tolerance=0, iterations=ITERATIONS)
-        one, two = (min(_rolling_seconds(ours, bdi, threads) for _ in range(5)) for threads in (1, 2))
-        alone = seconds(lambda: list(map(ours.decompose, windows)), 5) / WINDOWS  # noqa: B023
-        reference = seconds(lambda: [VMD(values, 1000, 0, 6, False, 1, 0) for values in centred]) / len(centred)  # noqa: B023
-        with tempfile.TemporaryDirectory() as folder:
-            np.save(path := Path(folder, "windows.npy"), centred)
-            peer = float(subprocess.check_output([peer_python(), ROOT / "benchmarks/peer_fast_vmdpy.py", path]))
-        # vmdpy returns its last iteration but one, and leaves the mean to us.
-        modes, _, centres = VMD(centred[0], 1000, 0, 6, False, 1, 0)
-        same = ours.model_copy(update={"iterations": ITERATIONS - 1}).decompose(centred[0])
-        gap = np.abs(same - modes[centres[-1].argsort()]).max() / centred[0].std()
-        bound = seconds(lambda: divide(np.ones(length), np.full(length, 2.0), 6 * ITERATIONS), 20)  # noqa: B023
-        figures = (one * 1000, reference / one, peer / one, one / two, alone * 1000, alone / bound)
-        rows.append([length, *(f"{figure:.2f}" for figure in figures), f"{gap:.0e}"])
-    header = ["window", "ms with cache writing", "× vmdpy", "× fast-vmdpy", "two cores"]
-    header += ["ms of the decomposer alone", "that over the divisions alone", "largest gap in sd"]
-    show(f"Rolling VMD, 6 modes, {ITERATIONS} iterations", header, rows)
+    windows = np.lib.stride_tricks.sliding_window_view(prices("bdi").first_release, 256)
+    sample = (windows - windows.mean(axis=1, keepdims=True))[::200]
+    settings = {"window": 256, "modes": 6, "tolerance": 0, "iterations": ITERATIONS}
+    # vmdpy returns its last iteration but one, and leaves the mean to us. This also compiles the kernel.
+    same, gaps = Vmd(**settings | {"iterations": ITERATIONS - 1}), []
+    for values in sample:
+        modes, _, centres = VMD(values, 1000, 0, 6, False, 1, 0)
+        gaps.append(np.abs(same.decompose(values) - modes[centres[-1].argsort()]).max() / values.std())
+    works = (
+        lambda: _seconds_in_a_run({"use": "vmd", **settings}),
+        lambda: seconds(lambda: [VMD(values, 1000, 0, 6, False, 1, 0) for values in sample]) / len(sample),
+        lambda: seconds(lambda: list(map(Vmd(**settings).decompose, sample)), 10) / len(sample),
+    )
+    with _on_cores(1), tempfile.TemporaryDirectory() as folder:
+        ours, reference, alone = np.min([[work() for work in works] for _ in range(3)], axis=0)
+        np.save(path := Path(folder, "windows.npy"), sample)
+        peer = float(subprocess.check_output([peer_python(), ROOT / "benchmarks/peer_fast_vmdpy.py", path]))
+    with _on_cores(2):
+        on_two = min(works[0]() for _ in range(3))
+    rows = [
+        [name, f"{time * 1000:.3f}", f"{reference / time:.0f}", f"{peer / time:.0f}"]
+        for name, time in (("in a run", ours), ("the decomposer alone", alone), ("in a run, on two cores", on_two))
+    ]
+    title = f"Rolling VMD: {len(windows):,} windows of 256, 6 modes, {ITERATIONS} iterations"
+    show(title, ["", "ms a window", "× vmdpy on one core", "× fast-vmdpy on one core"], rows)
+    row = [len(sample), f"{reference * 1000:.1f}", f"{max(gaps):.0e}"]
+    show("vmdpy", ["windows", "ms a window", "largest gap in sd"], [row])
 
 
 def transformer() -> None:
