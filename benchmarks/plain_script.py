@@ -2,7 +2,7 @@
 
 vmdpy runs at every origin, and Lightning has its defaults. It takes the target and the index from a run's
 series.csv, so it reads and scores nothing, and it makes no intervals, baselines or report. It shares the network's
-class with freight, which is made of torch's own layers, so a training step costs the same in both.
+class with freight. That has no dropout, and in eval mode runs on torch's own layers alone, so it trains in that mode.
 """
 
 import sys
@@ -25,7 +25,7 @@ WINDOW, LOOKBACK, HORIZON = 256, 14, 14
 class Model(pl.LightningModule):
     def __init__(self, groups: list[int]) -> None:
         super().__init__()
-        self.network = DualGated().network(Shape(LOOKBACK, groups, 1, HORIZON))
+        self.network = DualGated().network(Shape(LOOKBACK, groups, 1, HORIZON)).eval()
 
     def training_step(self, batch: list[torch.Tensor]) -> torch.Tensor:
         return ((self.network(*batch[:2]) - batch[2]) ** 2 * torch.exp(-0.1 * torch.arange(HORIZON))).mean()

@@ -7,6 +7,7 @@ import torch
 from pydantic import Field, PositiveInt
 from torch import Tensor, nn
 
+from freight.plugins.forecasters.gru import gru_states
 from freight.plugins.forecasters.neural import NeuralForecaster, Shape
 
 Cell = Literal["rnn", "gru", "lstm", "bigru", "bilstm"]
@@ -35,7 +36,10 @@ class GatedEncoder(nn.Module):
         self.size = directions * units
 
     def forward(self, channels: Tensor, signals: Tensor) -> Tensor:
-        _, last = self.recurrent(channels)
+        if isinstance(self.recurrent, nn.GRU) and _trains_on_cpu(self, channels):
+            last = gru_states(self.recurrent, channels, channels.shape[1])[:, -1]
+        else:
+            _, last = self.recurrent(channels)
         state: Tensor = last[0] if isinstance(last, tuple) else last  # (directions, batch, units)
         if self.gate is not None:
             state = state * self.gate(signals.mean(dim=1))
@@ -59,6 +63,14 @@ class EncoderDecoder(nn.Module):
     def forward(self, channels: Tensor, signals: Tensor) -> Tensor:
         pairs = zip(self.encoders, self.channels, strict=True)
         encoded = torch.hstack([encode(channels[..., columns], signals) for encode, columns in pairs])
-        steps, _ = self.decoder(encoded[:, None].expand(-1, self.horizon, -1))
+        if _trains_on_cpu(self, encoded):
+            steps = gru_states(self.decoder, encoded[:, None], self.horizon)[0].transpose(0, 1)
+        else:
+            steps, _ = self.decoder(encoded[:, None].expand(-1, self.horizon, -1))
         differences: Tensor = self.dense(steps)[..., 0]
         return differences
+
+
+def _trains_on_cpu(network: nn.Module, inputs: Tensor) -> bool:
+    """A GPU has its own kernel for a GRU. A trained network keeps torch's too, and so the points it was saved with."""
+    return network.training and inputs.is_cpu

@@ -10,6 +10,7 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt
+from threadpoolctl import threadpool_limits
 from torch import Tensor, nn
 from torch.utils.data import DataLoader, TensorDataset
 
@@ -104,7 +105,7 @@ class NeuralForecaster(Forecaster, Training):
         # Other series move with this one, so their examples too must end before the validation begins.
         batches = self._batches([part[training] for part in tensors], examples.known_at(fold).others)
         held_out = DataLoader(TensorDataset(*(part[validation] for part in tensors)), 512)
-        with _on_threads(self.threads):
+        with _on_threads(self.threads), threadpool_limits(self.threads, "blas"):  # NumPy has a part in training.
             networks = [train(lesson, batches, held_out) for lesson in lessons]
             if self.retrain:
                 tensors, learned = self._prepared(examples, slice(None))
