@@ -164,7 +164,9 @@ def _todays(
     habits = {name: saved.habits for name, saved in model.series.items()}
     found = {}
     for name, whole in with_views(spec, histories, clock.today(), habits, leniently=True).items():
-        view = whole.view and whole.view.as_of(whole.cutoff.on(np.array([day_of(whole)]))[0])
+        # A view that was written this morning is shown, though it counts only from the day's end.
+        day_end = whole.cutoff.on(np.array([day_of(whole)]))[0] + whole.cutoff.before_day_end
+        view = whole.view and whole.view.as_of(day_end)
         history, parts = replace(whole, view=view), [todays[part] for part in weights_of(spec, whole) if part in todays]
         today = todays.get(name) or today_of_sum(model, history, parts, ledger)
         found[name] = replace(today, history=history)

@@ -16,7 +16,7 @@ from freight.core.sources.curves.rolling import in_months
 from freight.core.sources.sums import with_summed_views
 from freight.core.sources.table import EmptyError, Habits, Table, folded
 from freight.core.spec.keys import Spec
-from freight.core.spec.sources import CurveSource
+from freight.core.spec.sources import CurveSource, TargetSource
 
 
 def with_views(
@@ -28,33 +28,38 @@ def with_views(
 ) -> Histories:
     """A sum that names none has its parts'. A morning reads `leniently`, since no view may cost it a forecast."""
     sources, found = spec.data.targets_by_key, dict(histories)
-
-    @cache
-    def tables_at(key: str) -> dict[str | None, Table]:
-        """By a series' folded name, or under None for a file that names no series."""
-        source = sources[key]
-        assert source.view
-        whole, column = curve_table(source.view), source.view.series or source.series
-        return {folded(name): table for name, table in whole.split(column).items()} if column else {None: whole}
-
+    tables = cache(lambda key: _tables(sources[key]))  # The series of a long table share one file.
     for name, history in histories.items():
-        if not (source := sources[history.key].view):
+        source, key = sources[history.key], f"{history.key}.view"
+        if not source.view:
             continue
-        key = f"{history.key}.view"
         try:
             with located(f"data.{key}"):
-                if table := tables_at(history.key).get(None) or tables_at(history.key).get(folded(name)):
-                    table = replace(table, earlier_habits=earlier.get(name, {}).get(key, {}), habits={})
-                    view = _read_view(table, source.for_series(name), history, today)
-                    files = history.files | {key: table.habits | {"sha256": table.sha256}}
-                    found[name] = replace(history, view=view, files=files)
+                by_name = tables(history.key)
+                if not (table := by_name.get(None) or by_name.get(folded(name))):
+                    raise EmptyError(f'{source.view.path} has no rows for "{name}".')
+                table = replace(table, earlier_habits=earlier.get(name, {}).get(key, {}), habits={})
+                view = _read_view(table, source.view.for_series(name), history, today)
         except EmptyError as error:
-            notice(f"There is no view of {history.target.name} so far." + (f"\n{error}" if source.where else ""))
+            if not source.series:  # A desk has a view of only a few of those.
+                notice(f"There is no view of {history.target.name} so far.\n{error}")
         except InputError as error:
             if not leniently:
                 raise
-            notice(f"The view in {source.path.name} is left out, since it cannot be read.\n{error}")
+            notice(f"The view in {source.view.path.name} is left out, since it cannot be read.\n{error}")
+        else:
+            if source.end:  # Or the forecast from that day would be shown beside later views.
+                view = view.as_of(history.cutoff.on(np.array([source.end], "datetime64[D]"))[0])
+            files = history.files | {key: table.habits | {"sha256": table.sha256}}
+            found[name] = replace(history, view=view, files=files)
     return with_summed_views(spec, found)
+
+
+def _tables(source: TargetSource) -> dict[str | None, Table]:
+    """By each series' folded name, or under None if the file is of one series."""
+    assert source.view
+    whole, column = curve_table(source.view), source.view.series or source.series
+    return {folded(name): table for name, table in whole.split(column).items()} if column else {None: whole}
 
 
 def _read_view(table: Table, source: CurveSource, history: History, today: np.datetime64) -> Curve:

@@ -11,7 +11,6 @@ from markets import made_once, run_desk, run_spec, write_market, write_spec
 import freight
 from freight import InputError
 
-DATES = pd.bdate_range("2015-01-01", periods=330)
 BACKTEST = {"horizon": 3, "start": "2015-10-01", "contracts": ["M+0", "M+1"]}
 MARKET = {"path": "a.csv", "curve": "a-curve.csv"}
 MODEL = {"forecaster": "curve"}
@@ -76,7 +75,7 @@ def test_a_view_stands_from_its_date_until_the_next_and_changes_no_forecast():
     assert scores.loc["view", "rmse"] == pytest.approx(rmse["view"])
     assert scores.loc["view", "u_curve"] == pytest.approx(rmse["view"] / rmse["curve"])
     assert scores.loc["spec", "u_view"] == pytest.approx(rmse["spec"] / rmse["view"])
-    assert "The desk&#39;s view" in run.report.html or "The desk's view" in run.report.html
+    assert "origins with a view" in run.report.html
     assert freight.compare({"one": run, "other": plain}).table["rmse"].notna().all()
 
 
@@ -128,6 +127,15 @@ def test_a_view_that_cannot_be_read_stops_a_run_but_no_morning():
     assert (live.exit_code, live.entry) == (0, "Added to the ledger.")
     assert "The view in view.csv is left out" in live.report.html
     assert str(Path.cwd()) not in live.report.html
+
+
+def test_a_view_of_this_morning_is_shown_before_a_cut_off_but_scored_only_from_the_next_origin():
+    target = write_market("a", 281) | {"view": "view.csv"}
+    write_views(["2015-12-15,Dec-15,1000", "2016-01-29,Feb-16,1010", "2099-01-01,Feb-99,1"])
+    run = run_spec(MODEL, {"target": target}, backtest=BACKTEST | {"cutoff": "18:00"})
+    assert run.contracts.query("model == 'view'")["origin"].min() == pd.Timestamp("2015-12-16")
+    assert run.forecast("2016-01-29").averages["view"].tolist()[1] == 1010
+    assert any("still to come, from 2099-01-01" in notice for notice in run.notices)
 
 
 def test_a_frame_gives_the_view_in_the_morning():
