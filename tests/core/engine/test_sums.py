@@ -65,6 +65,20 @@ def test_a_spread_changes_nothing_else():
     assert with_it.pooled.equals(without.pooled)
 
 
+def test_a_spread_s_ranges_and_chances_come_true_as_often_as_they_say():
+    # The ships share 90% of their variance, so ranges that ignored that would be three times too wide.
+    random = np.random.default_rng(0)
+    common = 3 * random.normal(size=1500)
+    for name in TWO:
+        write_prices(1000 + (common + random.normal(size=1500)).cumsum(), f"{name}.csv")
+    backtest = {"horizon": 2, "test": 0.7, "levels": [20, 50, 80, 95], "baselines": []}
+    rows = of(run_desk(TWO | SPREAD, {"forecaster": "naive"}, backtest=backtest).forecasts, "spread")
+    for level in backtest["levels"]:
+        beyond = [(rows["actual"] < rows[f"lower_{level}"]).mean(), (rows["actual"] > rows[f"upper_{level}"]).mean()]
+        # The noise in each part's width adds a little to the range of so close a spread.
+        assert beyond == pytest.approx([(100 - level) / 200] * 2, abs=0.04 if level < 95 else 0.02)
+
+
 def test_on_other_calendars_it_has_the_shared_days_and_sums_the_paths_by_date():
     dates = pd.bdate_range("2021-01-04", "2021-11-22")  # Thanksgiving comes on the 25th.
     for seed, name in enumerate(TWO):
