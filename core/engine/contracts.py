@@ -10,10 +10,10 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.views import Floats, Ints
-from freight.core.engine.horizons import key_steps, steps_to_reach
+from freight.core.engine.horizons import key_steps
 from freight.core.engine.paths.distribution import bounds_of
 from freight.core.engine.target import Target
-from freight.core.history.contracts import MONTHS, Contract, months_spanned
+from freight.core.history.contracts import MONTHS, Contract, months_spanned, steps_to_reach
 from freight.core.history.market import Quote
 from freight.core.history.outlook import Average, Outlook, missing_periods, settling_weights
 from freight.core.spec.keys import LONGEST_HORIZON, Backtest

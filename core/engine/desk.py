@@ -13,7 +13,6 @@ from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
 from freight.core.engine.contracts import reach_of
-from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.news_checks import point_out_outside_scores
 from freight.core.engine.other_targets import INDEX, with_other_targets
 from freight.core.engine.target import Target
@@ -28,6 +27,7 @@ from freight.core.engine.weighted_sum import (
     parts_first,
     summed_names,
 )
+from freight.core.history.contracts import steps_to_reach
 from freight.core.history.history import Histories
 from freight.core.spec.combination import RESERVED, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec

@@ -4,14 +4,10 @@ Beyond the backtest's horizon, a model is fitted at fixed longer ones: half a ye
 from the shortest fit that reaches it. The contracts decide only how many of those fits are made.
 """
 
-import math
-from collections.abc import Sequence
-
 import numpy as np
 
-from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats, Ints
-from freight.core.history.contracts import months_spanned
+from freight.core.history.contracts import steps_spanning
 from freight.core.history.series import Series
 from freight.core.spec.keys import LONGEST_HORIZON
 
@@ -19,14 +15,9 @@ FIT_MONTHS = (6, 24, 96)  # The first reaches the end of Q+1, and the second tha
 HAND_OVER = 3  # The gap between two fits is closed over so many times the nearer one's horizon.
 
 
-def steps_to_reach(tenors: Sequence[str], target: Series, horizon: int) -> int:
-    """The horizon, or the most steps from any origin to the end of one of these contracts."""
-    return max(horizon, *_steps_spanning([max(map(months_spanned, tenors))], target)) if tenors else horizon
-
-
 def longer_horizons(target: Series, horizon: int) -> list[int]:
     """Those of the further fits, in order."""
-    every = {min(steps, LONGEST_HORIZON) for steps in (*_steps_spanning(FIT_MONTHS, target), LONGEST_HORIZON)}
+    every = {min(steps, LONGEST_HORIZON) for steps in (*steps_spanning(FIT_MONTHS, target), LONGEST_HORIZON)}
     return sorted(steps for steps in every if steps > horizon)
 
 
@@ -43,11 +34,3 @@ def handed_over(near: Floats, far: Floats) -> Floats:
     last = near.shape[1]
     fading = (1 - np.arange(1, far.shape[1] - last + 1) / (HAND_OVER * last)).clip(min=0)
     return np.hstack([near, far[:, last:] + (near[:, -1:] - far[:, last - 1 : last]) * fading])
-
-
-def _steps_spanning(months: Sequence[int], target: Series) -> list[int]:
-    """For each number of months, the most steps from an origin in the first to the end of the last."""
-    if in_a_period := target.frequency.rules.months:
-        return [count // in_a_period - 1 for count in months]
-    weekdays = len(np.unique(target.next_dates(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
-    return [math.ceil((30.5 * count + 1.5) * weekdays / 7) for count in months]

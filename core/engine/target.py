@@ -11,12 +11,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Floats, Ints
 from freight.core.engine.backtest import Forecasts, TargetModel
-from freight.core.engine.horizons import steps_to_reach
 from freight.core.engine.paths.calibration import calibrated
 from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.task import Task
 from freight.core.engine.weighted_sum import OrderOfParts, sum_of_paths, weights_of
+from freight.core.history.contracts import steps_to_reach
 from freight.core.history.history import History
 from freight.core.history.market import Market
 from freight.core.history.series import Series

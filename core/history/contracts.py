@@ -1,6 +1,7 @@
 """The months, quarters and calendar years on whose averages freight is traded."""
 
 import datetime as dt
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from unicodedata import normalize
 
 import numpy as np
 
+from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days
 
 if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
@@ -119,3 +121,16 @@ def steps_in_use(tenors: Sequence[str], series: "Series", horizon: int) -> int:
     """From the last period to the horizon, or to the end of the last of these contracts if that is later."""
     coming = series.next_dates(31 * max(map(months_spanned, tenors), default=0))
     return max([horizon, *(Contract.at(tenor, series.dates[-1]).rows(coming).stop for tenor in tenors)])
+
+
+def steps_to_reach(tenors: Sequence[str], target: "Series", horizon: int) -> int:
+    """The horizon, or the most steps from any origin to the end of one of these contracts."""
+    return max(horizon, *steps_spanning([max(map(months_spanned, tenors))], target)) if tenors else horizon
+
+
+def steps_spanning(months: Sequence[int], target: "Series") -> list[int]:
+    """For each number of months, the most steps from an origin in the first to the end of the last."""
+    if in_a_period := target.frequency.rules.months:
+        return [count // in_a_period - 1 for count in months]
+    weekdays = len(np.unique(target.next_dates(60).astype(np.int64) % 7)) if target.frequency is Frequency.DAILY else 1
+    return [math.ceil((30.5 * count + 1.5) * weekdays / 7) for count in months]
