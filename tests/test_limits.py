@@ -109,11 +109,39 @@ def test_the_series_of_all_long_tables_count_towards_one_limit(monkeypatch):
 
 def test_the_steps_of_all_targets_paths_count_towards_one_limit(monkeypatch):
     monkeypatch.setattr("freight.core.spec.combination.MOST_PATH_STEPS", 5)
-    with pytest.raises(InputError, match="2 targets have 6 steps in all, and the limit is 5"):
+    with pytest.raises(InputError, match="2 targets with up to 3 steps make 6, and the limit is 5"):
         run_desk({"a": "not read.csv", "b": "not read.csv"})
     write_prices(walk())
-    with pytest.raises(InputError, match="2 targets have 28 steps in all"):  # A daily series has 14 by default.
-        run({"data": {"targets": {"a": "prices.csv", "b": "prices.csv"}}})
+    with pytest.raises(InputError, match="2 targets with up to 14 steps"):  # A daily series has 14 by default.
+        run({"data": {"targets": {"a": "prices.csv", "b": "not read.csv"}}})
+
+
+def test_the_series_of_a_long_table_count_towards_the_limit_on_paths(monkeypatch):
+    monkeypatch.setattr("freight.core.spec.combination.MOST_PATH_STEPS", 41)
+    write_prices(walk())
+    pd.concat(pd.read_csv("prices.csv").assign(route=route) for route in "abc").to_csv("long.csv", index=False)
+    with pytest.raises(InputError, match="3 targets with up to 14 steps make 42"):
+        run({"data": {"target": {"path": "long.csv", "series": "route"}}})
+
+
+def nested(depth):
+    return {"use": "corrected", "forecaster": nested(depth - 1)} if depth > 1 else "ar"
+
+
+@pytest.mark.parametrize(
+    ("keys", "refusal"),
+    [
+        ({"model": {"forecaster": nested(7)}}, "model.forecaster: its plugins are nested 7 deep, and the limit is 6"),
+        ({"backtest": {"baselines": [nested(7)]}}, "backtest.baselines.0: its plugins are nested 7 deep"),
+        ({"model": {"forecaster": {"use": "ensemble", "members": ["ar"] * 100}}}, "101 plugins, and the limit is 100"),
+        ({"backtest": {"baselines": ["ar"] * 21}}, "baselines has 21 entries, and the limit is 20"),
+        ({"backtest": {"metrics": ["smape"] * 21}}, "metrics has 21 entries, and the limit is 20"),
+        ({"data": {"targets": {"sum": {"tracks": {f"r{n}": 1 for n in range(101)}}}}}, "tracks has 101 entries"),
+    ],
+)
+def test_a_spec_past_a_limit_is_refused_before_a_file_is_read(keys, refusal):
+    with pytest.raises(InputError, match=refusal):
+        run({"data": {"target": "not read.csv"}} | keys)
 
 
 def test_a_command_that_runs_out_of_memory_says_so(freight, monkeypatch):

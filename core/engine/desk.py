@@ -29,7 +29,7 @@ from freight.core.engine.weighted_sum import (
 )
 from freight.core.history.contracts import steps_to_reach
 from freight.core.history.history import Histories
-from freight.core.spec.combination import RESERVED, check_size_of_paths
+from freight.core.spec.combination import RESERVED
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
 
 TAKEN_NAMES = (*RESERVED, "series", "origin", "step", "hindsight", INDEX, CURVE)  # by the columns of the tables
@@ -66,7 +66,6 @@ class Desk:
                 check_target(spec, target)
             targets[name] = target
         _check_tenors(spec, targets)
-        check_size_of_paths(list(map(steps_of_paths, targets.values())))
         return cls(spec, {name: targets[name] for name in histories}, saved_scorers or {})
 
     @property

@@ -10,6 +10,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError, PluginError, located
 from freight.core.contract.events import notice, timed
 from freight.core.contract.frequency import Frequency
+from freight.core.history.contracts import steps_to_reach
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.history import Histories, History
 from freight.core.history.series import FROM_THE_START, Series
@@ -25,7 +26,8 @@ from freight.core.sources.series import read_series
 from freight.core.sources.sums import with_sums
 from freight.core.sources.suspects import first_day_used, listed
 from freight.core.sources.table import Habits, Table, folded
-from freight.core.spec.keys import Spec
+from freight.core.spec.combination import TooManyPathsError, check_size_of_paths
+from freight.core.spec.keys import LONGEST_HORIZON, Spec
 from freight.core.spec.sources import MOST_TARGETS, SeriesSource, TargetSource
 
 Reader = Callable[[Spec], Histories]
@@ -96,7 +98,7 @@ class _Reading:
             with located(f"data.{key}"):
                 yield
         except InputError as error:
-            if self.failures is None:
+            if self.failures is None or isinstance(error, TooManyPathsError):
                 raise
             self.failures[name] = error
 
@@ -121,6 +123,7 @@ class _Reading:
                 rows, habits = self._series(tables[name], settings, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
                 target = averaged(rows, Frequency(source.average), cutoff) if source.average else rows
+                self._check_paths(target, max(len(self.spec.data.targets_by_key) - 1, MOST_TARGETS - room) + count)
                 history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
                 history = replace(history, keywords=source.include)
                 history = self._with_curve(history, curves[name], settings) if name in curves else history
@@ -128,6 +131,13 @@ class _Reading:
                     raise SuspectError([finding])  # A mean would hide a wrong row.
                 read[name] = history
         return [read[name] for name in tables if name in read]
+
+    def _check_paths(self, target: Series, targets: int) -> None:
+        """The spec has at least so many targets. A morning's were counted by its run."""
+        if not self.earlier:
+            backtest = self.spec.backtest
+            steps = steps_to_reach(backtest.contracts, target, backtest.horizon or target.frequency.rules.horizon)
+            check_size_of_paths(targets, min(steps, LONGEST_HORIZON))
 
     def _habits(self, name: str, key: str) -> Habits:
         return self.earlier.get(name, {}).get(key, {})

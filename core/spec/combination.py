@@ -2,7 +2,7 @@
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.registry import plugins_by_key
+from freight.core.contract.registry import plugins_by_key, plugins_in
 from freight.core.contract.stages import Aggregator, Forecaster, Fusion, Layout, Plugin, Scorer
 from freight.core.contract.views import CURVE, VIEW
 from freight.core.spec.file import SpecFile
@@ -11,14 +11,16 @@ from freight.core.spec.scores import check_scores, scorers_of
 
 SEE_THE_LIST = "`freight plugins list` shows them all."
 RESERVED = ("date", "target")
-MOST_PATH_STEPS = 100_000  # of all targets together. A run holds all their paths at once, at 8 kB a step.
+MOST_NESTED, MOST_MEMBERS = 6, 100  # of the plugins that make up one stage, with itself
+MOST_PATH_STEPS = 100_000  # the targets times their steps. A run holds all their paths at once, at 8 kB a step.
 
 
 def checked_spec(file: SpecFile) -> Spec:
     with file.locating():
         spec = file.spec()
         check_scorer(spec)
-        check_size_of_paths([spec.backtest.horizon or 1] * len(spec.data.targets_by_key))
+        check_size_of_paths(len(spec.data.targets_by_key), spec.backtest.horizon or 1)
+        _check_nesting(spec)
         _check_curves(spec)
         _check_signals(spec)
         _check_groups(spec)
@@ -39,15 +41,34 @@ def check_scorer(spec: Spec) -> None:
     check_scores(spec)
 
 
-def check_size_of_paths(steps: list[int]) -> None:
-    """Given each target's steps, as far as they are known."""
-    if sum(steps) > MOST_PATH_STEPS:
-        raise InputError(
-            f"the sample paths of these {len(steps):,} targets have {sum(steps):,} steps in all, and the limit is "
-            f"{MOST_PATH_STEPS:,}. Shorten the horizon, remove the furthest contracts, or divide the targets between "
-            "several specs.",
+class TooManyPathsError(InputError):
+    """It is no one target's fault, so the others need not be read."""
+
+
+def check_size_of_paths(targets: int, steps: int) -> None:
+    """`steps` are those of any one target. So the first file that is read settles it, and the refusal is quick."""
+    if targets * steps > MOST_PATH_STEPS:
+        raise TooManyPathsError(
+            f"the sample paths of {targets:,} targets with up to {steps:,} steps make {targets * steps:,}, and the "
+            f"limit is {MOST_PATH_STEPS:,}. Shorten the horizon, remove the furthest contracts, or divide the targets "
+            "between several specs.",
             "backtest",
         )
+
+
+def _check_nesting(spec: Spec) -> None:
+    """Each level multiplies the fits by its folds."""
+    for key, plugin in plugins_by_key({"model": spec.model, "backtest.baselines": spec.backtest.baselines}):
+        if (depth := _depth(plugin)) > MOST_NESTED:
+            raise InputError(
+                f"its plugins are nested {depth} deep, and the limit is {MOST_NESTED}. Remove a level.", key
+            )
+        if (count := len(list(plugins_in(plugin)))) > MOST_MEMBERS:
+            raise InputError(f"it is made of {count:,} plugins, and the limit is {MOST_MEMBERS}. Remove some.", key)
+
+
+def _depth(plugin: Plugin) -> int:
+    return 1 + max((_depth(member) for _, member in plugins_by_key(dict(plugin))), default=0)
 
 
 def _check_curves(spec: Spec) -> None:

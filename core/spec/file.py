@@ -117,6 +117,12 @@ class SpecFile:
             return key, f"{key} ", "is missing. Add it."
         if fault["type"] == "value_error":
             return key, f"{key}: ", str(fault["ctx"]["error"])
+        if fault["type"] == "too_long":
+            return (
+                key,
+                f"{key} ",
+                f"has {len(fault['input']):,} entries, and the limit is {fault['ctx']['max_length']:,}. Remove some.",
+            )
         given = json.dumps(redacted_values(fault["input"]), default=str, ensure_ascii=False)
         wanted = "should be keys with values" if fault["type"] == "model_type" else fault["msg"]
         return key, f"{key} is {given:.60}, but ", wanted.replace("Input should", "should")

@@ -27,7 +27,7 @@ from freight.core.history.cutoff import Cutoff
 from freight.core.spec.sources import NewsSource, SeriesSource, Sources, TimeOfDay, minutes_into_day
 
 MAX_GRID = 1000
-MOST_SCORERS = 20
+MOST_SCORERS = MOST_BASELINES = MOST_METRICS = 20
 PLACEBO_DAYS = 365  # A whole year keeps the news in its season.
 LONGEST_HORIZON = 1000
 # No metric may have the name of a column that the tables of scores have anyway. Each test's begins with "p_".
@@ -181,13 +181,13 @@ class Backtest(Settings):
     hindsight: Annotated[tuple[Literal["interpolate", "decompose"], ...], OneOrMany] = Field(
         (), description="Rerun the BDI paper's protocol, which uses the future."
     )
-    baselines: Annotated[tuple[Forecaster, ...], OneOrMany] = Field(
+    baselines: Annotated[tuple[Forecaster, ...], Field(max_length=MOST_BASELINES), OneOrMany] = Field(
         default_factory=lambda: (built_in_name("ar"),),
         validate_default=True,
         description="Forecasters to test against, which see the target alone. `naive` is always there, and `curve` "
         "where there is one.",
     )
-    metrics: Annotated[tuple[Metric, ...], OneOrMany] = Field(
+    metrics: Annotated[tuple[Metric, ...], Field(max_length=MOST_METRICS), OneOrMany] = Field(
         (), description="Each adds a column of its name wherever scores are shown."
     )
 

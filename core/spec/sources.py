@@ -16,6 +16,7 @@ from freight.core.history.holidays import closed_days
 from freight.core.spec.location import NO_FILE, FeedAddress, Located, OptionalLocated
 
 MOST_TARGETS = 1000
+MOST_PARTS = 100  # of a sum
 MOST_FEEDS = 200
 MOST_NEWS = 20  # sources
 
@@ -154,6 +155,7 @@ class TargetSource(SeriesSource):
     )
     tracks: dict[str, float] = Field(
         default_factory=dict,
+        max_length=MOST_PARTS,
         description="By name, the weights of the other targets whose changes make up its own. Without a `path`, it is "
         "their weighted sum.",
     )
