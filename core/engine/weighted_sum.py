@@ -9,7 +9,7 @@ import numpy as np
 from freight.core.contract.calibration import PATHS
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.stages import Calibrator
-from freight.core.contract.views import Floats, Ints
+from freight.core.contract.views import Days, Floats, Ints
 from freight.core.engine.horizons import handed_over
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.calibration import calibrated
@@ -19,6 +19,7 @@ from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.paths.sums import SumOfPaths, Term
 from freight.core.engine.pipeline import Fitted, Parts
 from freight.core.engine.task import Task
+from freight.core.history.cutoff import Instants
 from freight.core.history.history import Histories, History
 from freight.core.history.series import Series, known_by
 from freight.core.spec.keys import Spec
@@ -50,38 +51,44 @@ class SummedPart:
     target: Series
     past: PastForecasts
 
-    def origin_at(self, instant: np.datetime64) -> int:
-        """The row of its newest forecast by then."""
-        return min(int(known_by(self.target.known_at, instant)), self.past.stop) - 1
+    def origins_at(self, instants: Instants) -> Ints:
+        """The row of its newest forecast by each."""
+        return np.asarray(np.minimum(known_by(self.target.known_at, instants), self.past.stop) - 1)
 
-    def changes(self, index: Series, task: Task) -> Floats:
-        """Its forecast change by each step of the index, which ends with the origin. NaN before its first forecast."""
-        if (origin := self.origin_at(index.known_at[-1])) < self.past.first:
-            return np.full(task.steps, np.nan)
-        known = self.target.as_of(self.target.known_at[origin])
-        values = np.append(known.latest_release[-1], self.past.forecasts[origin - self.past.first])
+    def changes(self, index: Series, rows: Ints, task: Task) -> Floats:
+        """(rows, steps): its forecast change by each step from these rows of the index. NaN before its first one."""
+        origins = self.origins_at(index.known_at[rows])
+        made, changes = origins >= self.past.first, np.full((len(rows), task.steps), np.nan)
+        if not made.any():
+            return changes
+        rows, origins = rows[made], origins[made]
+        values = np.column_stack([_latest(self.target, origins), self.past.forecasts[origins - self.past.first]])
         # Where the part has no value on one of the index's days, its forecast for that day stands in.
-        wanted, given = _on_one_scale(index, task.steps, known, len(values) - 1)
+        wanted, given = _on_one_scale(index, rows, task.steps, self.target, origins, values.shape[1] - 1)
         # Within the horizon, the index may not lean on steps that the part has only for the contracts.
-        within = slice(task.horizon + 1)
-        near, far = np.interp(wanted[within], given[within], values[within]), np.interp(wanted, given, values)
-        changes: Floats = handed_over(near[np.newaxis, 1:], far[np.newaxis, 1:])[0] - near[0]
+        near, far = (
+            np.array(list(map(np.interp, wanted[:, steps], given[:, steps], values[:, steps])))
+            for steps in (slice(task.horizon + 1), slice(None))
+        )
+        changes[made] = handed_over(near[:, 1:], far[:, 1:]) - near[:, :1]
         return changes
 
-    def steps_for(self, total: Series, steps: int) -> tuple[int, Ints]:
-        """Its origin at a sum's last row, and its step to the date of each of the sum's. Step 0 is its latest value."""
-        origin, horizon = self.origin_at(total.known_at[-1]), self.past.horizon
-        given = _days_ahead(self.target.as_of(self.target.known_at[origin]), self.past.forecasts.shape[1])
-        found = given[:-1].searchsorted(_days_ahead(total, steps)[1:])
+    def steps_for(self, total: Series, rows: Ints, steps: int) -> tuple[Ints, Ints]:
+        """Its origin at each of a sum's rows, and its step to the date of each of the sum's. 0 is its latest value."""
+        origins, horizon = self.origins_at(total.known_at[rows]), self.past.horizon
+        given = _days_ahead(self.target, origins, self.past.forecasts.shape[1])
+        found = np.array(list(map(np.searchsorted, given[:, :-1], _days_ahead(total, rows, steps)[:, 1:])))
         # Within the horizon, the sum may not lean on steps that the part has only for the contracts.
-        return origin, np.append(found[:horizon].clip(max=horizon), found[horizon:])
+        return origins, np.hstack([found[:, :horizon].clip(max=horizon), found[:, horizon:]])
 
-    def changes_within(self, total: Series, task: Task) -> Floats:
-        """From its share of a sum's last value to its own forecast for each of the sum's dates."""
-        known, (origin, steps) = self.target.as_of(total.known_at[-1]), self.steps_for(total, task.steps)
-        values = np.append(known.latest_release[origin], self.past.forecasts[origin - self.past.first])
-        changes: Floats = values[steps] - known.latest_release[known.period_ends.searchsorted(total.period_ends[-1])]
-        return changes
+    def changes_within(self, total: Series, rows: Ints, task: Task) -> Floats:
+        """(rows, steps): from its share of a sum's value at each to its own forecast for each of the sum's dates."""
+        origins, steps = self.steps_for(total, rows, task.steps)
+        shares = self.target.period_ends.searchsorted(total.period_ends[_last_known(total, rows)])
+        known = zip(map(self.target.as_of, total.known_at[rows]), np.column_stack([origins, shares]), strict=True)
+        latest, share = np.array([then.latest_release[places] for then, places in known]).T
+        values = np.column_stack([latest, self.past.forecasts[origins - self.past.first]])
+        return np.asarray(np.take_along_axis(values, steps, axis=1) - share[:, np.newaxis])
 
 
 def sum_of_paths(
@@ -89,10 +96,9 @@ def sum_of_paths(
 ) -> SumOfPaths:
     """Around a sum's forecasts, from `past.start` on."""
     points, terms = past.between(past.start, past.stop).forecasts, []
-    known = [total.as_of(instant) for instant in total.known_at[past.start : past.stop]]
     for name, weight in weights.items():
         part = SummedPart(*past.parts[name])
-        origins, steps = map(np.array, zip(*(part.steps_for(then, points.shape[1]) for then in known), strict=True))
+        origins, steps = part.steps_for(total, np.arange(past.start, past.stop), points.shape[1])
         distribution = calibrated(calibrator, part.past, part.target, seed, name)
         places = (origins - part.past.start).clip(min=0)
         terms.append(Term(weight, distribution, places, steps, part.target.first_release[origins]))
@@ -112,8 +118,9 @@ class OrderOfParts:
 
     def picks(self, origin: int, links: Floats) -> Ints:
         if (renewed := int(self._renewals[self._renewals <= origin].max(initial=self.past.start))) not in self._picks:
-            index = self.index.as_of(self.index.known_at[renewed])
-            sums = sum(weight * self._paths(name, index, len(links)) for name, weight in self.weights.items())
+            sums = sum(
+                weight * self._paths(name, np.array([renewed]), len(links)) for name, weight in self.weights.items()
+            )
             places = np.argsort(sums, axis=1, kind="stable").argsort(axis=1)
             self._picks.clear()
             self._picks[renewed] = places + PATHS * np.arange(len(links))[:, np.newaxis]
@@ -130,25 +137,43 @@ class OrderOfParts:
         parts = self.past.parts.items()
         return {name: calibrated(self.calibrator, past, part, self.seed, name) for name, (part, past) in parts}
 
-    def _paths(self, name: str, index: Series, steps: int) -> Floats:
-        """A part's, at each step of the index, which ends with the origin."""
+    def _paths(self, name: str, row: Ints, steps: int) -> Floats:
+        """A part's, at each step from that one row of the index."""
         part = SummedPart(*self.past.parts[name])
-        origin = max(part.origin_at(index.known_at[-1]), part.past.start)
-        paths = self._distributions[name].paths(origin - part.past.start)
-        wanted, given = _on_one_scale(index, steps, part.target.as_of(part.target.known_at[origin]), len(paths))
-        return paths[given[1:-1].searchsorted(wanted[1:])]
+        origin = part.origins_at(self.index.known_at[row]).clip(min=part.past.start)
+        paths = self._distributions[name].paths(origin.item() - part.past.start)
+        (wanted,), (given,) = _on_one_scale(self.index, row, steps, part.target, origin, len(paths))
+        return np.asarray(paths[given[1:-1].searchsorted(wanted[1:])])
 
 
-def _on_one_scale(index: Series, index_steps: int, part: Series, part_steps: int) -> tuple[Ints, Ints]:
-    """The newest period of each and so many steps: by their numbers, or by their days where the calendars differ."""
-    if np.array_equal(part.period_ends[-SAME_CALENDAR:], index.period_ends[-SAME_CALENDAR:]):
-        return np.arange(index_steps + 1), np.arange(part_steps + 1)
-    return _days_ahead(index, index_steps), _days_ahead(part, part_steps)
+def _on_one_scale(
+    index: Series, rows: Ints, index_steps: int, part: Series, origins: Ints, part_steps: int
+) -> tuple[Ints, Ints]:
+    """From each origin of both, its period and so many steps: by number, or by day where the calendars differ."""
+    alike = (_recent_days(index, rows) == _recent_days(part, origins)).all(axis=1, keepdims=True)
+    wanted = np.where(alike, np.arange(index_steps + 1), _days_ahead(index, rows, index_steps))
+    return wanted, np.where(alike, np.arange(part_steps + 1), _days_ahead(part, origins, part_steps))
 
 
-def _days_ahead(series: Series, steps: int) -> Ints:
-    """The last day of its newest period and of each coming one, in days since 1970."""
-    return np.append(series.period_ends[-1], series.closing(series.next_dates(steps))).astype(np.int64)
+def _last_known(series: Series, rows: Ints) -> Ints:
+    """Each row itself, unless later ones were published with it."""
+    return np.asarray(known_by(series.known_at, series.known_at[rows]) - 1)
+
+
+def _latest(series: Series, rows: Ints) -> Floats:
+    """The newest value as it stood at each row."""
+    return np.array([series.as_of(instant).latest_release[-1] for instant in series.known_at[rows]])
+
+
+def _recent_days(series: Series, rows: Ints) -> Days:
+    return series.period_ends.take(_last_known(series, rows)[:, np.newaxis] - np.arange(SAME_CALENDAR), mode="clip")
+
+
+def _days_ahead(series: Series, rows: Ints, steps: int) -> Ints:
+    """(rows, 1 + steps): the last day of the newest period at each, and of each coming one, in days since 1970."""
+    last = _last_known(series, rows)
+    coming = series.closing(series.calendar.after_each(series.dates, series.frequency, last + 1, steps))
+    return np.column_stack([series.period_ends[last], coming]).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -172,15 +197,13 @@ class WeightedSum:
 
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
         """The forecasts, and what each part adds to each of them within the horizon."""
-        parts, horizon, forecasts, explained = self._summed(), self.task.horizon, [], []
+        parts, horizon, rows = self._summed(), self.task.horizon, np.array(origins)
         changes = SummedPart.changes_within if self.exact else SummedPart.changes
-        for origin in origins:
-            known = self.target.as_of(self.target.known_at[origin])
-            added = {name: self.weights[name] * changes(part, known, self.task) for name, part in parts.items()}
-            forecasts.append(known.latest_release[-1] + sum(added.values()))
-            explained.append({name: share[:horizon] for name, share in added.items()})
+        added = {name: self.weights[name] * changes(part, self.target, rows, self.task) for name, part in parts.items()}
+        forecasts = _latest(self.target, rows)[:, np.newaxis] + sum(added.values())
+        explained = [{name: shares[place, :horizon] for name, shares in added.items()} for place in range(len(rows))]
         summed = {name: (part.target, part.past) for name, part in parts.items()}
-        return PastForecasts(origins[0], origins[0], horizon, np.array(forecasts), parts=summed), explained
+        return PastForecasts(origins[0], origins[0], horizon, forecasts, parts=summed), explained
 
     def stretches(self, pieces: int = 1) -> list[Task]:
         """The tasks that make up its backtest, which begins as early as all of its parts' do."""

@@ -57,7 +57,7 @@ class OrderOfErrors:
         record = self.record.at(origin)
         first = max(0, origin - YEARS * max(record.frequency.rules.year, 12))
         steps = np.arange(1, record.forecasts.shape[1] + 1)
-        errors = np.nan_to_num(record.outcomes(steps, first) - record.points(steps)[first:])
+        errors = np.nan_to_num(record.outcomes(steps, first) - record.points(steps, first))
         errors /= np.linalg.norm(errors, axis=0).clip(min=1e-300)
         own = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
         weights = np.vstack([_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), own])
