@@ -1,6 +1,7 @@
 """What a morning says of the quotes, and what it says only once."""
 
 import re
+from html import unescape
 from pathlib import Path
 
 import numpy as np
@@ -147,3 +148,16 @@ def test_a_run_without_a_record_gives_the_chance_alone():
     today = freight.load("out").forecast(DAYS[400], dry_run=True)
     assert (" looks " in today.text, today.text.count("chance to settle")) == (False, 2)
     assert "No quote is called high or low" in today.report.html
+
+
+def test_the_desks_view_stands_beside_the_forecast_and_gets_a_record_once_its_contract_settles():
+    quoted_run()
+    Path("view.csv").write_text("date,contract,price\n2020-06-15,2020-06,17000\n")
+    changes = {"data.target.view": "view.csv"}
+    first, rows = morning(121, changes=changes)
+    assert "; desk's view 17,000 (15 Jun)\n" in first.text
+    assert ("17,000 <small>15 Jun" in first.report.html, "typically missed" in first.report.html) == (True, False)
+    june = PRICES[JUNE:JULY].mean()
+    view, ours, theirs = (f"{abs(said - june):,.0f}" for said in (17000, *rows.loc["M+0", ["forecast", "quote"]]))
+    page = unescape(morning(JULY, changes=changes)[0].report.html)
+    assert f"view typically missed by {view}, against the model's {ours} and the quote's {theirs}." in page
