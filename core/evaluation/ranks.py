@@ -56,8 +56,8 @@ def over_time(contests: Sequence[tuple[pd.DataFrame, int]]) -> Ranking:
     days = np.unique(np.concatenate([losses.index for losses, _ in contests]))
     most = MOST_STRETCHES
     for losses, overlap in contests:
-        spanned = days.searchsorted(losses.index[-1], side="right") - days.searchsorted(losses.index[0])
-        most = min(most, most_stretches(len(losses), overlap) * len(days) // int(spanned))
+        first, last = days.searchsorted(losses.index.to_numpy()[[0, -1]])
+        most = min(most, most_stretches(len(losses), overlap) * len(days) // int(last - first + 1))
 
     def ranks_in(count: int) -> pd.DataFrame:
         firsts = [stretch[0] for stretch in np.array_split(days, min(count, len(days)))]
