@@ -147,7 +147,12 @@ QUICK = {
 
 
 def tiny_models():
-    labelled()
+    tiny_text_models()
     tiny_chronos()
+
+
+def tiny_text_models():
+    """These need no optional package."""
+    labelled()
     tiny_instructed("llama", "chat")
     tiny_bert(labels=["negative", "entailment", "positive"])

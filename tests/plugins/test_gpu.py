@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from markets import examples_of, walk
-from tiny import NETWORK, QUICK, labelled, tiny_models
+from tiny import NETWORK, QUICK, labelled, tiny_text_models
 
 from freight.core import CLASSES, Forecaster, Scorer
 from freight.core.contract.registry import create
@@ -36,7 +36,7 @@ def test_one_seed_gives_one_network(settings):
 
 @pytest.mark.parametrize("name", SCORERS)
 def test_one_seed_gives_one_scorer_whose_scores_are_the_cpus_in_any_batch(name, monkeypatch):
-    tiny_models()
+    tiny_text_models()
     labels, scorer = labelled(), create(Scorer, {"use": name, **SCORERS[name]})
     parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
     state, texts = scorer.fit(*parts, seed=0), list(labels["text"])
@@ -49,7 +49,7 @@ def test_one_seed_gives_one_scorer_whose_scores_are_the_cpus_in_any_batch(name, 
 
 @pytest.mark.parametrize("name", ["roberta", "transformer", "zero-shot", "prompted"])
 def test_in_bf16_a_score_is_the_same_in_any_batch(name):
-    tiny_models()
+    tiny_text_models()
     labels, scorer = labelled(), create(Scorer, {"use": name, **QUICK[name], "precision": "bf16"})
     parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
     score = scorer.bind(scorer.fit(*parts, seed=0))

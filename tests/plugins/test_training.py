@@ -75,7 +75,7 @@ def test_only_a_gpu_gets_deterministic_kernels_and_the_users_settings_come_back(
     rows = DataLoader(TensorDataset(torch.ones(1, 1), torch.ones(1, 1)))
     lesson = Lesson(lambda: torch.nn.Linear(1, 1), lambda output, _: noting(output.sum()), Training(epochs=1), 0)
     train(lesson, rows, rows)
-    by_length([1], 1, lambda _: noting(torch.ones(1, 1)), may_pad=True)
+    by_length([1], 1, lambda _: noting(torch.ones(1, 1)), may_pad=True, dtype=torch.float32)
     asked = {"algorithms": True, "cudnn": True, "benchmark": False, "fused attention": False, "workspace": ":4096:8"}
     asked["tf32"] = False
     assert seen == 3 * [asked if device == "cuda" else before]

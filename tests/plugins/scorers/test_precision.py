@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from markets import walk, write_news, write_prices, write_spec
-from tiny import QUICK, labelled, tiny_bert, tiny_models
+from tiny import QUICK, labelled, tiny_bert, tiny_text_models
 
 from freight import audit
 from freight.core import CLASSES, Scorer
@@ -33,7 +33,7 @@ def bf16_on_any_processor(monkeypatch):
 
 @pytest.mark.parametrize("name", ["transformer", "zero-shot", "prompted", "roberta"])
 def test_bf16_trains_as_float32_and_scores_nearly_so_whatever_else_is_in_the_batch(name):
-    tiny_models()
+    tiny_text_models()
     labels = labelled()
     parts = for_learning(labels.assign(**{"class": labels["label"].map(CLASSES.index)}), seed=0)
     exact, coarse = (create(Scorer, {"use": name, **QUICK[name], "precision": kind}) for kind in ("float32", "bf16"))
