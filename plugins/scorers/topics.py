@@ -1,7 +1,6 @@
 """Topics without labels, by non-negative matrix factorisation."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -33,16 +32,17 @@ class Topics(Scorer):
 
     def fit_headlines(self, texts: Sequence[str], seed: int) -> State:
         distinct = list(dict.fromkeys(texts))
-        found = {term for text in distinct for term in _terms(text)}
+        terms = list(map(_terms, distinct))
+        found = set().union(*terms)
         if min(len(distinct), len(found), self.vocabulary) < self.count:
             raise InputError(
                 f"{self.count} topics cannot be learned from {len(distinct):,} different headlines with "
                 f"{min(len(found), self.vocabulary):,} words. Ask for fewer, or start the backtest later."
             )
-        vectorizer = _vectorizer(max_features=self.vocabulary)
+        vectorizer = TfidfVectorizer(analyzer=list, binary=True, max_features=self.vocabulary)
         model = NMF(self.count, init="nndsvda", max_iter=1000, tol=1e-3, random_state=seed)
         with np.errstate(invalid="ignore"):  # A perfect fit's squared error may round below 0.
-            amounts = model.fit_transform(vectorizer.fit_transform(distinct))
+            amounts = model.fit_transform(vectorizer.fit_transform(terms))
         lengths = np.linalg.norm(model.components_, axis=1)
         sizes = amounts.sum(axis=0) * lengths
         order = np.argsort(-sizes, kind="stable")
@@ -54,7 +54,7 @@ class Topics(Scorer):
         }
 
     def bind(self, state: State) -> Callable[[Sequence[str]], Floats]:
-        vectorizer = _vectorizer(vocabulary=state["vocabulary"])
+        vectorizer = TfidfVectorizer(analyzer=_terms, binary=True, vocabulary=state["vocabulary"])
         vectorizer.idf_ = state["idf"]
         basis, triangle = np.linalg.qr(state["topics"].T)
 
@@ -81,10 +81,8 @@ class Topics(Scorer):
 def _terms(text: str) -> list[str]:
     """Words that can name a subject. In Chinese, which has a character for a word here, pairs of neighbours."""
     found = words(text)
+    terms = [word for word in found if len(word) > 1 and word not in ENGLISH_STOP_WORDS]
+    if text.isascii():
+        return terms
     is_chinese = ["\u3400" <= word <= "\u9fff" for word in found]
-    pairs = [found[at] + found[at + 1] for at in range(len(found) - 1) if is_chinese[at] and is_chinese[at + 1]]
-    return [word for word in found if len(word) > 1 and word not in ENGLISH_STOP_WORDS] + pairs
-
-
-def _vectorizer(**settings: Any) -> Any:
-    return TfidfVectorizer(analyzer=_terms, binary=True, **settings)
+    return terms + [found[at] + found[at + 1] for at in range(len(found) - 1) if is_chinese[at] and is_chinese[at + 1]]
