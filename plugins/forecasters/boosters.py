@@ -40,7 +40,10 @@ def _load_lightgbm(lightgbm: Any, model: bytes) -> Callable[[Floats], Floats]:
 def _load_xgboost(xgboost: Any, model: bytes) -> Callable[[Floats], Floats]:
     regressor = xgboost.XGBRegressor(n_jobs=1)
     regressor.load_model(bytearray(model))
-    return lambda rows: np.asarray(regressor.predict(rows))
+    if regressor.booster == "gblinear":  # It alone cannot predict in place.
+        return lambda rows: np.asarray(regressor.predict(rows))
+    booster = regressor.get_booster()  # For one row, the regressor's checks take longer than the trees.
+    return lambda rows: np.asarray(booster.inplace_predict(rows, validate_features=False))
 
 
 BOOSTERS = {
