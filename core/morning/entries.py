@@ -9,7 +9,7 @@ from freight.core import clock
 from freight.core.morning.alarms import Trouble
 from freight.core.morning.morning import Morning, TargetForecast
 from freight.core.runs.ledger import Admission, enter
-from freight.core.runs.ledger_file import LEVELS, RIVALS
+from freight.core.runs.ledger_file import LEVELS
 from freight.core.runs.tables import outlook_tables
 from freight.core.spec.keys import Spec
 
@@ -39,5 +39,6 @@ def _rows(spec: Spec, made: TargetForecast) -> pd.DataFrame:
     contracts = tables["averages"].query("step > 0").assign(model=spec.name, origin=made.target.series.dates[-1])
     if "gap" in contracts:  # A quote that is older or newer than the forecast is no rival.
         contracts = contracts.assign(quote=contracts["quote"].where(contracts["gap"].notna()))
-    absent = [name for name in RIVALS if name in contracts and contracts[name].isna().all()]
-    return pd.concat([tables["next"], contracts.drop(columns=absent)], ignore_index=True)
+    if not made.target.market:
+        contracts = contracts.drop(columns="quote")
+    return pd.concat([tables["next"], contracts], ignore_index=True)

@@ -31,7 +31,7 @@ LEVELS = (80, 95)  # whatever the spec's are, so that every entry can be scored 
 NUMBERS = ["step", "forecast", "lower_80", "upper_80", "lower_95", "upper_95", "latest"]
 COLUMNS = ["model", "origin", "step", "date", *NUMBERS[1:], "fitted", "made"]
 CONTRACT_COLUMNS = ["tenor", "contract"]  # They are added with the first contract, and are empty in the steps' rows.
-# What stood beside a contract's forecast that morning, since both files may be rewritten. Each is added with its first.
+# What stood beside a contract's forecast that morning, since both files may be rewritten.
 RIVALS = ["quote", "view"]
 # `series` leads a ledger that begins with several targets, and is added at the end of one that began with one.
 LATER_COLUMNS = ["series", *CONTRACT_COLUMNS, *RIVALS]
@@ -114,7 +114,10 @@ def _with_rows(earlier: bytes, rows: pd.DataFrame) -> bytes:
     earlier = earlier.rstrip(b"\r\n") or _header(["series", *COLUMNS] if "series" in rows else COLUMNS)
     separator, header = _separator(earlier), earlier.splitlines()[0]
     columns = re.findall(r"[a-z]\w+", header.decode("ascii", "ignore"))
-    if added := [name for name in LATER_COLUMNS if name in rows and name not in columns]:
+    added = [name for name in LATER_COLUMNS if name in rows and name not in columns]
+    if added == ["quote"]:  # A ledger that began without quotes keeps its header until the user adds something.
+        added = []
+    if added:
         last = rb'\b%s\b"?' % columns[-1].encode()
         earlier = re.sub(last, lambda found: found[0] + separator.join(["", *added]).encode(), earlier, count=1)
     rows = rows.reindex(columns=columns + added)
