@@ -6,11 +6,12 @@ Whether a move is either depends only on the values up to it, so a backtest may 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
+from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days, Flags, Floats, Ints
@@ -52,7 +53,7 @@ class Jump(NamedTuple):
 
 
 class UsualMoves(NamedTuple):
-    """Before each move of a series: the size that nine in ten of the moves stayed within. Standing still is no move."""
+    """Before some of a series' moves: the size that nine in ten of them stayed within. Standing still is no move."""
 
     amount: Floats
     log_factor: Floats
@@ -60,29 +61,26 @@ class UsualMoves(NamedTuple):
     above_zero: Flags  # whether it is steady, or nine in ten of the values lay a usual move above zero, or of late five
 
     @classmethod
-    def of(cls, values: Floats) -> "UsualMoves":
+    def before(cls, moves: Ints, values: Floats) -> "UsualMoves":
         amounts = np.abs(np.diff(values))
         amounts[amounts == 0] = np.nan
         logs = np.where(np.isnan(amounts), np.nan, np.log(_factors(values[:-1], values[1:])))
-        everyday_amount = _recent(amounts, 20, 0.5)
-        steady = _recent(values[1:], 20, 0.5) > STEADY * everyday_amount
+        recent = partial(_recent, moves)
+        (everyday_amount,) = recent(amounts, 20, [0.5])
+        steady = recent(values[1:], 20, [0.5])[0] > STEADY * everyday_amount
 
-        def usual(moves: Floats) -> Floats:
+        def usual(sizes: Floats) -> Floats:
             """A storm raises it within days. Wrong values that make a tenth of a steady price's moves do not."""
-            size = np.fmax(_recent(moves, 250, 0.9), _recent(moves, 20, 0.75))
-            everyday = np.fmax(_recent(moves, 250, 0.5), _recent(moves, 20, 0.5))
+            size, everyday = np.fmax(recent(sizes, 250, [0.9, 0.5]), recent(sizes, 20, [0.75, 0.5]))
             return np.where(steady, np.fmin(size, WILDEST * everyday), size)
 
         amount, log = usual(amounts), usual(logs)
-        low = np.maximum(_recent(values[1:], 250, 0.1), _recent(values[1:], ENOUGH_MOVES, 0.1) / 5)
+        (low,) = np.maximum(recent(values[1:], 250, [0.1]), recent(values[1:], ENOUGH_MOVES, [0.1]) / 5)
         above_zero = steady | (low > np.nan_to_num(amount))
         # Near zero lie counts and indices that move in bursts, so the largest moves count too, and a short past less.
-        seen = np.arange(len(amounts)).clip(FIRST_MOVES, ENOUGH_MOVES) / ENOUGH_MOVES
-        amount = np.where(above_zero, amount, np.fmax(amount, _recent(amounts, 250, 0.99) / 2) / seen)
+        seen = moves.clip(FIRST_MOVES, ENOUGH_MOVES) / ENOUGH_MOVES
+        amount = np.where(above_zero, amount, np.fmax(amount, recent(amounts, 250, [0.99])[0] / 2) / seen)
         return cls(amount, np.fmin(log, WIDEST_USUAL), np.nan_to_num(everyday_amount), above_zero)
-
-    def at(self, moves: Ints) -> "UsualMoves":
-        return UsualMoves(*(column[moves] for column in self))  # type: ignore[arg-type]
 
     def sizes(self, before: Floats, after: Floats) -> Floats:
         """Of these moves, in usual moves. On the way to zero an everyday amount is a large factor, and means nothing.
@@ -99,35 +97,36 @@ class UsualMoves(NamedTuple):
 def find_jumps(dates: Days, values: Floats, frequency: Frequency, least: float = JUMP) -> list[Jump]:
     before, after = values[:-1], values[1:]
     factors, amounts = _factors(before, after), np.abs(after - before)
-    if not (large := (factors > JUMP_FACTOR) | (before * after < 0)).any():
+    if not len(large := np.flatnonzero((factors > JUMP_FACTOR) | (before * after < 0))):
         return []
-    usual = UsualMoves.of(values)
+    usual = UsualMoves.before(large, values)
     # One large move makes the next likelier. So the way back from a wrong value is not taken for the jump, either.
     stirred = usual._replace(
-        amount=np.maximum(usual.amount, np.append(0, amounts[:-1]) / 2),
-        log_factor=np.maximum(usual.log_factor, np.append(0, np.log(factors[:-1]) * (amounts[:-1] > 0)) / 2),
+        amount=np.maximum(usual.amount, np.append(0, amounts)[large] / 2),
+        log_factor=np.maximum(usual.log_factor, np.append(0, np.log(factors) * (amounts > 0))[large] / 2),
     )
     # Where values are missing, a move has had longer to grow.
-    periods = np.maximum(1, np.abs(np.busday_count(dates[:-1], dates[1:])) * frequency.rules.year / 260)
+    periods = np.maximum(1, np.abs(np.busday_count(dates[large], dates[large + 1])) * frequency.rules.year / 260)
+    before, after, factors = before[large], after[large], factors[large]
     calm_sizes, stirred_sizes = (moves.sizes(before, after) / np.sqrt(periods) for moves in (usual, stirred))
     unsigned_sizes = usual.sizes(np.abs(before), np.abs(after))
-    jumps: list[Jump] = []
-    for move, next_move in pairwise([*np.flatnonzero(large & (calm_sizes > least)).tolist(), len(values)]):
-        back_at = (jumps and jumps[-1].back) or -1
-        size = (calm_sizes if move == back_at else stirred_sizes)[move]
+    places, jumps = np.flatnonzero(calm_sizes > least), list[Jump]()
+    for place, (move, next_move) in zip(places, pairwise([*large[places].tolist(), len(values)]), strict=True):
+        back_at, above_zero = (jumps and jumps[-1].back) or -1, usual.above_zero[place]
+        size = (calm_sizes if move == back_at else stirred_sizes)[place]
         if size > least and move >= back_at:
             back = _back_at(values[: next_move + 2], move + 1)
-            other_units = factors[move] >= UNITS_FACTOR and size > (LEAP if usual.above_zero[move] else BEYOND_MARKETS)
+            other_units = factors[place] >= UNITS_FACTOR and size > (LEAP if above_zero else BEYOND_MARKETS)
             lone = size > BEYOND_MARKETS and bool(back or (move == 0 and len(values) > 2))
-            stray_minus = bool(back and usual.above_zero[move] and after[move] < 0 and unsigned_sizes[move] < JUMP)
-            leaps = bool(_leaps(before[move], after[move], size))
+            stray_minus = bool(back and above_zero and after[place] < 0 and unsigned_sizes[place] < JUMP)
+            leaps = bool(_leaps(before[place], after[place], size))
             jumps.append(Jump(move + 1, back, size, leaps, other_units or lone or stray_minus))
     return jumps
 
 
 def leaping_revisions(values: Floats, rows: Ints, old: Floats, new: Floats) -> Flags:
     """Whether each revision of these rows would be a leap, if it were a move."""
-    return _leaps(old, new, UsualMoves.of(values).at(np.maximum(rows - 1, 0)).sizes(old, new))
+    return _leaps(old, new, UsualMoves.before(np.maximum(rows - 1, 0), values).sizes(old, new))
 
 
 def without_leaps(values: Floats, leaps: Sequence[Leap]) -> Floats:
@@ -171,9 +170,12 @@ def _factors(first: Floats, second: Floats) -> Floats:
     return factors
 
 
-def _recent(moves: Floats, length: int, share: float) -> Floats:
-    """For each move, the size that this share of the moves before it stayed within. NaN if there were none."""
-    if len(moves) < FIRST_MOVES:  # Or the two moves of one spike would be the usual ones.
-        share = min(share, 0.75)
-    sizes = pd.Series(moves).rolling(length, min_periods=1).quantile(share, interpolation="lower").to_numpy()
-    return sizes[np.maximum(np.arange(len(moves)) - 1, min(FIRST_MOVES, len(moves)) - 1)]
+def _recent(moves: Ints, sizes: Floats, length: int, shares: Sequence[float]) -> Floats:
+    """(shares, moves): the size that each share of so many moves before it stayed within. NaN if there were none."""
+    # Of only a few, the two moves of one spike would otherwise be the usual ones.
+    within = np.minimum(shares, 0.75 if len(sizes) < FIRST_MOVES else 1)[:, np.newaxis]
+    windows = sliding_window_view(np.append(np.full(length, np.nan), sizes), length)
+    ordered = windows[np.maximum(moves, min(FIRST_MOVES, len(sizes)))]
+    ordered.sort()  # NaN comes last.
+    places = within * (length - 1 - np.isnan(ordered).sum(axis=1))
+    return np.asarray(ordered[np.arange(len(moves)), places.astype(int)])
