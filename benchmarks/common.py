@@ -1,6 +1,7 @@
 """What the benchmarks share."""
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -17,7 +18,8 @@ from freight.core.spec.sources import SeriesSource
 
 ROOT = Path(__file__).parents[1]
 EXAMPLES = ROOT / "examples"
-PEERS = ("statsforecast==2.1.1", "fast-vmdpy==0.1.0", "numba")
+PEERS = ("statsforecast==2.1.1", "fast-vmdpy==0.1.0", "numba", "mlforecast==1.1.0")
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 OUT = Path("runs/benchmarks")
 
 
@@ -35,11 +37,17 @@ def prices(name: str) -> Series:
 def peer_python() -> Path:
     """The interpreter of the peers' own environment, which is made on first use."""
     home = ROOT / "benchmarks/.peers"
-    if not (home / "ready").exists():
+    if not (ready := home / "ready").exists() or ready.read_text() != " ".join(PEERS):
         venv.create(home, with_pip=True)
         subprocess.run([home / "bin/pip", "install", "--quiet", *PEERS], check=True)
-        (home / "ready").touch()
+        ready.write_text(" ".join(PEERS))
     return home / "bin/python"
+
+
+def forget() -> None:
+    """Empties the cache, which speed.py has put in a temporary folder."""
+    shutil.rmtree(os.environ["FREIGHT_CACHE"], ignore_errors=True)
+    Path(os.environ["FREIGHT_CACHE"]).mkdir()
 
 
 def seconds(work: Callable[[], object], repeats: int = 1, clock: Callable[[], float] = perf_counter) -> float:

@@ -6,25 +6,23 @@ import sys
 import tempfile
 
 import speed_commands
+import speed_fleet
 import speed_release
 import speed_spread
 import speed_stages
 from common import ROOT
 
 MEASURES = {
+    "fleet": speed_fleet.fleet,
+    "desk": speed_release.desk,
+    "commands": speed_commands.commands,
     "vmd": speed_stages.vmd,
     "transformer": speed_stages.transformer,
     "memory": speed_stages.scoring_memory,
     "wmvfts": speed_stages.wmvfts,
     "epoch": speed_stages.epoch,
-    "help": speed_commands.start_up,
-    "bdi": speed_release.bdi,
-    "desk": speed_release.desk,
-    "morning": speed_commands.morning,
     "jobs": speed_spread.jobs,
     "whole": speed_spread.whole_run,
-    "fleet": speed_spread.fleet,
-    "scale": speed_commands.scale,
 }
 
 if __name__ == "__main__":

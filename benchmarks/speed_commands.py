@@ -1,67 +1,89 @@
-"""Whole commands, each in a new process."""
+"""Every command on a simulated desk, and on two that are ten times its size. Each calls its Python function."""
 
-import shutil
+import json
+import shlex
 import sys
 import tempfile
-from os import environ
+from contextlib import chdir
 from pathlib import Path
 
-from common import EXAMPLES, OUT, command, measured, show
+import pandas as pd
+from common import ONE_THREAD, command, forget, measured, show
 
 from freight.core.sources.simulated import simulate
+from freight.core.sources.simulated_desk import CLASSES, simulate_desk
 
-BDI = EXAMPLES / "bdi-dual-gated.yaml"
-MORNINGS_LIBRARIES = (
-    "pandas, numpy, typer, pydantic.main, rich.console, rich.table, ruamel.yaml, pluggy, filelock, xlsxwriter, "
-    "holidays, safetensors.numpy"
-)
-
-
-def forget() -> None:
-    shutil.rmtree(environ["FREIGHT_CACHE"], ignore_errors=True)
-    Path(environ["FREIGHT_CACHE"]).mkdir()
-
-
-def _importing(modules: str) -> float:
-    return min(measured(sys.executable, "-c", f"import {modules}").seconds for _ in range(7))
-
-
-def start_up() -> None:
-    ours = min(command("--help").seconds for _ in range(7))
-    show("freight --help", ["seconds", "over importing typer"], [[f"{ours:.2f}", f"{ours / _importing('typer'):.2f}"]])
-
-
-def morning() -> None:
-    """With auto and lexicon on the BDI and its headlines, a month after the fit."""
-    model = "model={scorer: lexicon, aggregators: csi}"
-    command("run", BDI, "--set", model, "--set", "data.target.end=2016-06-30", "--out", OUT / "morning")
-    floor, rows = _importing("pandas, numpy"), []
-    for option in ("--report", "--no-report"):
-        ask = ["forecast", OUT / "morning", "--as-of", "2016-08-01", "--set", "data.target.end=null", option]
-        ours = min(command(*ask).seconds for _ in range(3))
-        rows.append([option, f"{ours:.2f}", f"{ours / floor:.2f}"])
-    libraries = _importing(MORNINGS_LIBRARIES)
-    rows.append(["importing its libraries alone", f"{libraries:.2f}", f"{libraries / floor:.2f}"])
-    show("freight forecast", ["", "seconds", "over importing pandas and NumPy"], rows)
+SIZES = {"usual": (1000, 1), "ten times the days": (10_000, 1), "ten times the targets": (1000, 10)}  # days and desks
+UNTIL = "2024-12-06"  # The run ends a week before the files do.
+MORNING = "forecast run --as-of 2024-12-13 --set data.targets.ships.end=null"
+COMMANDS = {
+    "--help": "--help",
+    "inspect": "inspect spot.csv --set 'where={ship: large0}'",
+    "init": "init spot.csv --series ship --curve quotes.csv --news news.csv --out new.yaml",
+    "collect": "collect spec.yaml",
+    "run": "run spec.yaml --out run --jobs 1",
+    "load": None,
+    "forecast --dry-run": f"{MORNING} --dry-run",
+    "forecast": MORNING,
+    "chance": "chance run --of Q+1 --above quote --series large0",
+    "ablate": "ablate spec.yaml --out ablation --jobs 1",
+    "compare": "compare run theirs.csv --out comparison",
+    "audit": "audit spec.yaml --set ablation=null --origins 2",
+    "text score": "text score spec.yaml",
+    "text check": "text check spec.yaml --published 13:00",
+    "text compare": "text compare labels.csv --scorer tfidf --out scorers",
+}
+SPEC = {
+    "data": {
+        "targets": {"ships": {"path": "spot.csv", "series": "ship", "curve": "quotes.csv", "end": UNTIL}},
+        "news": {"path": "news.csv", "feeds": ["feed.xml"]},
+    },
+    "model": {"scorer": "lexicon", "aggregators": "csi"},
+    "backtest": {"refit": 250, "contracts": ["M+0", "M+1", "Q+1"]},
+    "ablation": {"variants": {"ridge": {"model.forecaster": "ar"}}},
+}
 
 
-def scale() -> None:
-    """Simulated markets of the BDI paper's size and of ten times that, with every headline distinct."""
-    results = []
-    for periods in (1_900, 19_000):
-        with tempfile.TemporaryDirectory() as folder:
-            prices, news = simulate(periods, 540_000 / 19_000)
-            prices.to_csv(f"{folder}/prices.csv", index=False)
-            news.assign(text=news["text"] + " " + news.index.astype(str)).to_csv(f"{folder}/news.csv", index=False)
-            spec = "data: {target: prices.csv, news: news.csv}\n"
-            spec += "model: {scorer: lexicon, aggregators: csi, decomposer: vmd}"
-            Path(folder, "spec.yaml").write_text(spec)
+def commands() -> None:
+    """Processor time on one thread. They run in this order with one cache, so `run` is the first to score."""
+    times: dict[str, list[float]] = {name: [] for name in COMMANDS}
+    for days, desks in SIZES.values():
+        with tempfile.TemporaryDirectory() as folder, chdir(folder):
             forget()
-            results.append(
-                (periods, len(news), command("run", f"{folder}/spec.yaml", "--out", OUT / f"scale {periods}"))
-            )
+            _write_inputs(days, desks)
+            for name, seconds in times.items():
+                seconds.append(_timed(name))
     rows = [
-        [periods, headlines, f"{run.seconds:.1f}", f"{run.seconds / results[0][2].seconds:.1f}", f"{run.megabytes:.0f}"]
-        for periods, headlines, run in results
+        [name, f"{usual:.1f}", *(f"{time / usual:.1f}" for time in large)] for name, (usual, *large) in times.items()
     ]
-    show("lexicon, vmd and auto", ["periods", "headlines", "seconds", "ratio", "peak MB"], rows)
+    show("Commands", ["", "seconds", *(f"× with {size}" for size in list(SIZES)[1:])], rows)
+
+
+def _timed(name: str) -> float:
+    if name == "load":
+        return measured(sys.executable, "-c", "import freight; freight.load('run').metrics", **ONE_THREAD).processor
+    if name == "compare":
+        ours = pd.read_csv("run/forecasts.csv").query("model == 'ar'")
+        ours[["series", "origin", "date", "forecast"]].to_csv("theirs.csv", index=False)
+    return command(*shlex.split(COMMANDS[name]), **ONE_THREAD).processor
+
+
+def _write_inputs(days: int, desks: int) -> None:
+    """Three ships to a desk, each with five quotes a day, and eight different headlines a day."""
+    spots, quotes = [], []
+    for seed in range(desks):
+        spot, curves = simulate_desk(days, seed=seed)
+        spots += [spot[["date"]].assign(ship=f"{ship}{seed}", value=spot[ship]) for ship in CLASSES]
+        quotes += [curve.assign(ship=f"{ship}{seed}") for ship, curve in curves.items()]
+    pd.concat(spots).to_csv("spot.csv", index=False)
+    pd.concat(quotes).to_csv("quotes.csv", index=False)
+    news = simulate(days)[1].query("published < '2024-12-13'")
+    news = news.assign(text=news["text"] + " " + news.index.astype(str))
+    news.to_csv("news.csv", index=False)
+    labelled = news[::8].assign(
+        label=news["text"].str.contains("rise|climbing|strengthen|rally").map({True: 1, False: -1})
+    )
+    labelled.to_csv("labels.csv", index=False)
+    item = "<item><title>Capesize rates rise</title><pubDate>Fri, 13 Dec 2024 08:00:00 GMT</pubDate></item>"
+    Path("feed.xml").write_text(f'<rss version="2.0"><channel><title>A wire</title>{item}</channel></rss>')
+    Path("spec.yaml").write_text(json.dumps(SPEC))

@@ -1,4 +1,4 @@
-"""Whole runs beside those of the first release, which is unpacked from git and runs on the same libraries."""
+"""The desk benchmark beside the last release, which is unpacked from git and runs on the same libraries."""
 
 import compileall
 import io
@@ -6,53 +6,38 @@ import subprocess
 import sys
 import tarfile
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
-from common import EXAMPLES, OUT, ROOT, Measured, command, data, measured, show
+from common import ONE_THREAD, ROOT, forget, measured, show
 
-RELEASE = "8f325a4"
-NEEDED_THEN = "beautifulsoup4"  # by the release, and no longer by freight
-BDI = EXAMPLES / "bdi-benchmark.yaml"
-DESK_SERIES = ("capesize_rate", "panamax_rate", "supramax_rate", "bdi")
-
-
-@contextmanager
-def _released() -> Iterator[str]:
-    """The folder that holds it as the package `freight`."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
-    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
-        files.extractall(Path(folder, "freight"), filter="data")
-        subprocess.run([sys.executable, "-m", "pip", "install", "--quiet", "--target", folder, NEEDED_THEN], check=True)
-        compileall.compile_dir(Path(folder, "freight"), quiet=1)
-        yield folder
-
-
-def _released_run(folder: str, series: str) -> Measured:
-    prices, out = f"data.target={data(f'prices/{series}.csv')}", Path(folder, "run")
-    # Another freight could come first on the path, and would then be measured against itself.
-    program = "import os, freight; assert freight.__file__.startswith(os.environ['PYTHONPATH'])\n"
-    program += "from freight.cli.app import app; app()"
-    return measured(sys.executable, "-Pc", program, "run", BDI, "--set", prices, "--out", out, PYTHONPATH=folder)
-
-
-def bdi() -> None:
-    """The release had another `auto`, so the task is the same and the forecasts are not."""
-    with _released() as folder:
-        pairs = [(_released_run(folder, "bdi"), command("run", BDI, "--out", OUT / "bdi")) for _ in range(3)]
-    _show("The BDI benchmark", *(min(runs) for runs in zip(*pairs, strict=True)))
+RELEASE = "aa6176c"
+# Another freight could come first on the path, and would then be measured against itself.
+PROGRAM = """
+import os, freight
+assert freight.__file__.startswith(os.environ["PYTHONPATH"])
+from freight.cli.app import app
+app()
+"""
 
 
 def desk() -> None:
-    """The release knew no contracts, curves or desks, so it makes a run of 14 days for each series."""
-    with _released() as folder:
-        each = [_released_run(folder, series) for series in DESK_SERIES]
-    together = Measured(*map(sum, zip(*each, strict=True)))
-    _show("The desk benchmark", together, command("run", EXAMPLES / "desk.yaml", "--out", OUT / "desk"))
+    """Both run the release's own examples/desk.yaml on one thread. Each side's best of two turns counts."""
+    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
+        release, today = Path(folder, "release"), Path(folder, "today")
+        files.extractall(release / "freight", filter="data")
+        compileall.compile_dir(release, quiet=1)
+        today.mkdir()
+        (today / "freight").symlink_to(ROOT)
 
+        def seconds(home: Path) -> float:
+            forget()
+            run = ["run", release / "freight/examples/desk.yaml", "--jobs", 1, "--out", home / "run"]
+            return measured(sys.executable, "-Pc", PROGRAM, *run, PYTHONPATH=str(home), **ONE_THREAD).processor
 
-def _show(title: str, then: Measured, now: Measured) -> None:
-    times = {"by the clock": (then.seconds, now.seconds), "of processor time": (then.processor, now.processor)}
-    rows = [[kind, f"{old:.1f}", f"{new:.1f}", f"{new / old:.2f}"] for kind, (old, new) in times.items()]
-    show(title, ["seconds", RELEASE, "now", "ratio"], rows)
+        then, now = map(min, zip(*((seconds(release), seconds(today)) for _ in range(2)), strict=True))
+    show(
+        "The desk benchmark, in processor seconds",
+        [RELEASE, "now", "ratio"],
+        [[f"{then:.1f}", f"{now:.1f}", f"{now / then:.2f}"]],
+    )

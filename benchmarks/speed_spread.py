@@ -6,11 +6,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from common import OUT, ROOT, command, measured, show
-from speed_commands import BDI, forget
+from common import EXAMPLES, OUT, ROOT, command, forget, measured, show
 
 from freight.core.api import write_demo
-from freight.core.sources.simulated import simulate
+
+BDI = EXAMPLES / "bdi-dual-gated.yaml"
 
 
 def jobs() -> None:
@@ -51,28 +51,6 @@ def whole_run(epochs: int = 10) -> None:
     show("The BDI example", ["", "seconds", "ratio"], rows)
     row = [results[0] == results[1], again["windows"], any(notice.startswith("Scored") for notice in again["notices"])]
     show("Its results", ["the same with one job", "windows in a rerun", "scores again"], [row])
-
-
-def fleet(counts: tuple[int, int] = (20, 200), periods: int = 2610) -> None:
-    """Simulated daily series of ten years in one spec, with every default. The peak is that of the largest process."""
-    rows, runs, results = [], [], []
-    with tempfile.TemporaryDirectory() as home:
-        for seed in range(counts[1]):
-            simulate(periods, headlines_a_day=0, seed=seed)[0].to_csv(f"{home}/{seed}.csv", index=False)
-        spec, folder = Path(home, "fleet.yaml"), Path(home, "run")
-        for count, processes in ((counts[0], 1), (counts[1], 1), (counts[1], 2)):
-            spec.write_text(
-                json.dumps({"data": {"targets": {f"route {route}": f"{route}.csv" for route in range(count)}}})
-            )
-            forget()
-            runs.append(run := command("run", spec, "--jobs", processes, "--out", folder))
-            results.append(_hashes(folder))
-            report = (folder / "report.html").stat().st_size / 10**6
-            figures = f"{run.seconds:.1f}", f"{run.seconds / runs[0].seconds:.2f}", f"{run.megabytes:.0f}"
-            rows.append(
-                [count, processes, *figures, f"{report:.1f}", results[-1] == results[1] if processes > 1 else ""]
-            )
-    show("A fleet", ["series", "jobs", "seconds", "ratio", "peak MB", "the report's MB", "the same as one job"], rows)
 
 
 def _record(folder: Path) -> dict:
