@@ -35,3 +35,11 @@ def test_the_only_target_is_named_in_memory_and_not_in_the_files_even_if_a_signa
     for table in (run.series, pd.read_csv("out/series.csv")):
         assert list(table) == ["date", "target", "series"]
         assert table["series"].tolist() == table["target"].tolist()
+
+
+def test_a_loaded_run_keeps_its_own_tables_when_a_new_run_takes_its_folder():
+    write_prices(walk(120))
+    first = run_desk({"a": "prices.csv"}, backtest={"horizon": 2}).forecasts
+    loaded = freight.load("out")
+    run_desk({"a": "prices.csv"}, backtest={"horizon": 3})
+    pd.testing.assert_frame_equal(loaded.forecasts, first)
