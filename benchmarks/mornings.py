@@ -1,8 +1,12 @@
-"""Replays the desk's mornings on the real files, cut day by day, and counts the alarms of the check of values."""
+"""Replays the desk's mornings on the real files, cut day by day, and counts the alarms of the check of values.
+
+The desk gains a spread and a simulated view. Its replay leaves every morning's numbers in mornings.csv.
+"""
 
 import shutil
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +19,7 @@ from freight.core.history.leaps import LONE_JUMP, find_jumps
 from freight.core.sources.checks import findings_in, freezes_in
 from freight.core.sources.curves.faults import quote_moves
 from freight.core.sources.read import read_histories
+from freight.core.sources.simulated_desk import simulate_view
 from freight.core.spec.keys import Spec
 
 FIT, LAST = "2023-11-30", "2024-02-29"
@@ -38,35 +43,49 @@ def cut_files(day: str) -> dict[str, str]:
     return {f"data.targets.{key}": str(FOLDER / f"{key}.csv") for key in FILES}
 
 
+def spread_and_view() -> dict[str, object]:
+    """The changes that add them. The view's file is whole from the start, so each morning must cut it."""
+    simulate_view(pd.read_csv(data("curves/capesize.csv"))).to_csv(FOLDER / "view.csv", index=False)
+    spread = {"label": "Capesize less Panamax", "unit": "$/day", "tracks": {"capesize": 1, "panamax": -1}}
+    return {"data.targets.spread": spread, "data.targets.capesize.view": str(FOLDER / "view.csv")}
+
+
 def replay() -> None:
     shutil.rmtree(FOLDER, ignore_errors=True)
     FOLDER.mkdir(parents=True)
     days = pd.read_csv(data("prices/bdi.csv"))["date"]
     backtest = {"backtest.start": days[days <= FIT].iloc[-251]}  # so that its second fit is the live model's
-    run = freight.run(EXAMPLES / "desk.yaml", FOLDER / "run", cut_files(FIT) | backtest)
-    whole = freight.run(EXAMPLES / "desk.yaml", FOLDER / "whole", backtest)
+    added = backtest | spread_and_view()
+    run = freight.run(EXAMPLES / "desk.yaml", FOLDER / "run", cut_files(FIT) | added)
+    whole = freight.run(EXAMPLES / "desk.yaml", FOLDER / "whole", added)
     mornings, alarms, steps, contracts, unexplained = days[days.between(FIT, LAST)], 0, [], [], []
     for day in mornings:
         cut_files(day)
         today = run.forecast(day)
         alarms += len(today.alarms)
-        steps.append(today.next)
+        steps.append(today.next.assign(exit_code=today.exit_code))
         contracts.append(today.averages.query("remaining > 0").assign(origin=pd.Timestamp(day)))
         if day > FIT:
             changes = today.averages.set_index(["series", "contract"])["change"].dropna()
             unexplained.append(
                 (changes - today.causes.groupby(["series", "contract"])["change"].sum()).abs().max(skipna=False)
             )
+    pd.concat([*steps, *contracts]).to_csv(FOLDER / "mornings.csv", index=False)
 
-    def largest_difference(live: list[pd.DataFrame], tested: pd.DataFrame, key: str) -> float:
-        both = pd.concat(live).merge(tested.query("model == 'desk'"), "left", ["series", "origin", key])
-        return float(np.max([(both[f"{name}_x"] / both[f"{name}_y"] - 1).abs() for name in NUMBERS]))
+    def largest_difference(live: pd.DataFrame, tested: pd.DataFrame, key: str, names: Sequence[str] = NUMBERS) -> float:
+        """As a share of the series' mean size, since a spread crosses zero."""
+        both = live.merge(tested, "left", ["series", "origin", key])
+        size = both["forecast_y"].abs().groupby(both["series"]).transform("mean")
+        return float(np.max([(both[f"{name}_x"] - both[f"{name}_y"]).abs() / size for name in names]))
 
+    averages = pd.concat(contracts)
+    views = averages.assign(forecast=averages["view"]).query("series == 'capesize'")
     differences = (
-        largest_difference(steps, whole.forecasts, "step"),
-        largest_difference(contracts, whole.contracts, "tenor"),
+        largest_difference(pd.concat(steps), whole.forecasts.query("model == 'desk'"), "step"),
+        largest_difference(averages, whole.contracts.query("model == 'desk'"), "tenor"),
+        largest_difference(views, whole.contracts.query("model == 'view'"), "tenor", ["forecast"]),
     )
-    header = ["mornings", "alarms", "steps against the backtest", "contracts", "change that no cause explains"]
+    header = ["mornings", "alarms", "steps against the backtest", "contracts", "views", "change that no cause explains"]
     show(
         "The replay",
         header,
