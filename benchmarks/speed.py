@@ -7,6 +7,7 @@ import tempfile
 
 import speed_commands
 import speed_fleet
+import speed_plugins
 import speed_release
 import speed_spread
 import speed_stages
@@ -21,6 +22,7 @@ MEASURES = {
     "memory": speed_stages.scoring_memory,
     "wmvfts": speed_stages.wmvfts,
     "epoch": speed_stages.epoch,
+    "plugins": speed_plugins.plugins,
     "jobs": speed_spread.jobs,
     "whole": speed_spread.whole_run,
 }

@@ -21,7 +21,7 @@ app()
 
 
 def desk() -> None:
-    """Both run the release's own examples/desk.yaml on one thread. Each side's best of two turns counts."""
+    """Both run the release's own examples/desk.yaml on one thread."""
     archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True, check=True).stdout
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as files:
         release, today = Path(folder, "release"), Path(folder, "today")
@@ -35,7 +35,7 @@ def desk() -> None:
             run = ["run", release / "freight/examples/desk.yaml", "--jobs", 1, "--out", home / "run"]
             return measured(sys.executable, "-Pc", PROGRAM, *run, PYTHONPATH=str(home), **ONE_THREAD).processor
 
-        then, now = map(min, zip(*((seconds(release), seconds(today)) for _ in range(2)), strict=True))
+        then, now = seconds(release), seconds(today)
     show(
         "The desk benchmark, in processor seconds",
         [RELEASE, "now", "ratio"],
