@@ -172,8 +172,10 @@ def _numbers(cells: pd.DataFrame, example: Path) -> pd.DataFrame:
     columns = NUMBERS + RIVALS
     written = cells["step"].str.cat(cells[columns[1:]], " ")
     both_marks = written.str.contains(".", regex=False) & written.str.contains(",", regex=False)
-    points = {name: pd.to_numeric(cells[name].str.replace(",", "."), errors="coerce") for name in columns}
-    numbers = pd.DataFrame(points, dtype=float)
+    points = {name: cells[name].str.replace(",", ".") for name in columns}
+    # pandas 2's own reading would change the last digit of some numbers.
+    exact = {name: texts[pd.to_numeric(texts, errors="coerce").notna()].map(float) for name, texts in points.items()}
+    numbers = pd.DataFrame(exact, cells.index, dtype=float)
     if (plain := written.str.contains(r"[.,]\d{4}") & ~both_marks & numbers.notna().all(axis=1)).all():
         return numbers
     # What could not be decoded is a currency's sign, or a space between thousands.

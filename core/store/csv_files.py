@@ -1,6 +1,5 @@
 """Tables as CSV files."""
 
-import io
 import re
 from collections.abc import Mapping
 from functools import partial
@@ -11,6 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from pandas.api.types import infer_dtype
+from pyarrow import csv
 
 GUARDED = r"^'(?=\s*[-=+@])"
 
@@ -71,13 +71,7 @@ def read_csv(path: Path) -> pd.DataFrame:
 def parse_csv(content: bytes) -> pd.DataFrame:
     # Only as the first column does "series" name the targets. With one target, a signal may be called that.
     text_columns = ["model", "modes", "text", "contract", *(["series"] if content.startswith(b"series,") else [])]
-    table = pd.read_csv(
-        io.BytesIO(content),
-        keep_default_na=False,
-        na_values="",
-        low_memory=False,  # A column's type is found from all of it, since one target's part of it may be empty.
-        dtype=dict.fromkeys(text_columns, str),
-    )
+    table = _parsed(content, text_columns)
     texts = {
         str(name): column.str.replace(GUARDED, "", regex=True)
         for name, column in table.items()
@@ -86,3 +80,19 @@ def parse_csv(content: bytes) -> pd.DataFrame:
     dated = (name for name in ("origin", "date", "quoted", "viewed") if name in texts)
     days = {name: pd.to_datetime(table[name]).astype("datetime64[s]") for name in dated}
     return table.assign(**texts | days).rename(columns=partial(re.compile(GUARDED).sub, ""))
+
+
+def _parsed(content: bytes, text_columns: list[str]) -> pd.DataFrame:
+    """Numbers and texts, by Arrow: pandas 2 would change the last digit of some numbers."""
+    types = dict.fromkeys(text_columns, pa.string())
+    table = csv.read_csv(
+        pa.py_buffer(content),
+        csv.ReadOptions(use_threads=False),
+        csv.ParseOptions(newlines_in_values=True),
+        csv.ConvertOptions(column_types=types, null_values=[""], strings_can_be_null=True),
+    )
+    plain = [
+        pa.float64() if kind == pa.null() else pa.string() if pa.types.is_temporal(kind) else kind
+        for kind in table.schema.types
+    ]
+    return pd.DataFrame(table.cast(pa.schema(zip(table.column_names, plain, strict=True))).to_pandas())

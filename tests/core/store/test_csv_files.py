@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from freight.core.store.csv_files import csv_text
+from freight.core.store.csv_files import csv_text, parse_csv
 
 
 def test_any_table_is_written_as_pandas_writes_it_but_for_formulas():
@@ -35,3 +35,9 @@ def test_random_tables_of_numbers_texts_and_dates_are_written_as_pandas_writes_t
         table = pd.concat(columns, axis=1, keys=["a", 'b, "c"', 3, "d;e"][: len(columns)])
         expected = table.to_csv(index=False, sep=separator, decimal=decimal, lineterminator="\n")
         assert csv_text(table, separator, decimal) == expected
+
+
+def test_a_table_is_read_back_to_its_last_digit_with_its_gaps():
+    table = pd.DataFrame({"forecast": np.random.default_rng(0).normal(100, 5, 200), "step": 1, "quote": np.nan})
+    table = table.assign(date=np.datetime64("2024-02-29", "s"), model="007", note=["=1+1", "two\nlines"] * 100)
+    pd.testing.assert_frame_equal(parse_csv(csv_text(table).encode()), table, check_exact=True)
