@@ -11,7 +11,10 @@ from common import ONE_THREAD, ROOT, command, measured, peer_python, show
 from freight.core.sources.simulated import simulate
 
 SERIES, PERIODS, HORIZON, REFIT = 50, 2610, 14, 250
-WAYS = {"plain": "mlforecast, as its guide writes it", "tuned": "mlforecast, with whole numbers for names and dates"}
+WAYS = {
+    "plain": "mlforecast, with names, dates and its default options",
+    "tuned": "mlforecast, tuned: whole numbers for both, and `as_numpy`",
+}
 
 
 def fleet() -> None:
