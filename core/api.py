@@ -21,7 +21,7 @@ from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 if TYPE_CHECKING:
     from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
-    from freight.core.commands.chance import Answer, Level
+    from freight.core.commands.chance import ChanceAnswer, Level
     from freight.core.commands.collect import Collected
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
@@ -124,7 +124,7 @@ def chance(
     below: Level = None,
     series: str | None = None,
     minus: Period | None = None,
-) -> Answer:
+) -> ChanceAnswer:
     from freight.core.commands.chance import Question, answer_from
 
     with command():

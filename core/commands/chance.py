@@ -36,7 +36,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ChanceAnswer:
     chance: float | None  # None where no level was given
     origin: str
     period: str  # the contract, the strip, or the date of the period
@@ -143,7 +143,7 @@ class Answering:
         return pd.Series(answer.json) if answer.chance is None else answer.chance
 
 
-def answer_from(run: Path, question: Question) -> Answer:
+def answer_from(run: Path, question: Question) -> ChanceAnswer:
     series = latest_paths(run)
     try:
         coming = read_csv(current(run / "next.csv"))
@@ -152,7 +152,7 @@ def answer_from(run: Path, question: Question) -> Answer:
     return answer_to(question, series, coming)
 
 
-def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataFrame) -> Answer:
+def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataFrame) -> ChanceAnswer:
     """Its ranges have the levels of those in `coming`, which is a next.csv."""
     if (saved := paths_of(series, question.series)).withdrawn:
         raise _none_stands([saved])
@@ -166,7 +166,7 @@ def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataF
         raise InputError(f"No value is both above {low:,.10g} and below {high:,.10g}.")
     inside = (leg.outcomes > (-np.inf if low is None else low)) & (leg.outcomes < (np.inf if high is None else high))
     is_current = set(leg.quoted_by).isdisjoint(saved.outdated)
-    return Answer(
+    return ChanceAnswer(
         chance=None if low is None and high is None else float(inside.mean()),
         origin=str(saved.dates[-1].astype("datetime64[D]")),
         period=first.name,

@@ -30,7 +30,7 @@ def backtest(model: TargetModel) -> Forecasts:
     walks = [walk(model, stretch) for stretch in model.stretches()]
     if isinstance(model, Pipeline):
         model.forget_windows()
-    return joined(walks, model.task)
+    return in_sequence(walks, model.task)
 
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:
@@ -50,7 +50,7 @@ def walk(model: TargetModel, stretch: Task) -> Forecasts:
     return Forecasts(reduce(PastForecasts.extended, pasts), parts, fits)
 
 
-def joined(stretches: Sequence[Forecasts], task: Task) -> Forecasts:
+def in_sequence(stretches: Sequence[Forecasts], task: Task) -> Forecasts:
     """The whole backtest of that task, from the walks through its stretches."""
     past = reduce(PastForecasts.extended, (made.past for made in stretches))
     tested = [made for made in stretches if made.past.first >= task.origins[0]]

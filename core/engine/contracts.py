@@ -23,7 +23,7 @@ KEY = "backtest.contracts"
 MOST_LISTED = 10
 
 
-def reach_of(target: Target) -> int:
+def steps_for_contracts(target: Target) -> int:
     """The steps to forecast, so that every contract's end is reached from any origin. Raises InputError if none do."""
     series, horizon = target.series, target.task.horizon
     for tenor in target.tenors:

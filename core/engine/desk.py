@@ -12,7 +12,7 @@ from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
-from freight.core.engine.contracts import reach_of
+from freight.core.engine.contracts import steps_for_contracts
 from freight.core.engine.news_checks import point_out_outside_scores
 from freight.core.engine.other_targets import INDEX, with_other_targets
 from freight.core.engine.target import Target
@@ -90,7 +90,7 @@ class Desk:
 
         def reaching(target: Target) -> Task:
             with naming(target.name, self.targets):
-                return replace(target.task, reach=reach_of(target))
+                return replace(target.task, reach=steps_for_contracts(target))
 
         return self.with_tasks(reaching)
 
@@ -136,7 +136,7 @@ def _with_tenors_that_suit(target: Target) -> Target:
     tenors = []
     for tenor in target.tenors:
         with suppress(InputError):
-            reach_of(replace(target, tenors=(tenor,)))
+            steps_for_contracts(replace(target, tenors=(tenor,)))
             tenors.append(tenor)
     return replace(target, tenors=tuple(tenors))
 
@@ -149,7 +149,7 @@ def _check_tenors(spec: Spec, targets: Mapping[str, Target]) -> None:
             # The refusal gives the reason of the longest target that is no index.
             longest = max(without, key=lambda target: 0 if target.weights else len(target.series))
             with naming(longest.name, targets):
-                reach_of(replace(longest, tenors=(tenor,)))
+                steps_for_contracts(replace(longest, tenors=(tenor,)))
         if without:
             names = ", ".join(target.name for target in without)
             notice(f"{tenor} is left out for {names:.200}, whose periods are too long for it, or too many.")

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from freight.core.contract.errors import PluginError
 from freight.core.contract.events import progress
 from freight.core.engine import backtest_cache
-from freight.core.engine.backtest import Forecasts, backtest, continued, joined, walk
+from freight.core.engine.backtest import Forecasts, backtest, continued, in_sequence, walk
 from freight.core.engine.cluster import WorkerLostError
 from freight.core.engine.jobs import Failure, Job, Workers, attempted
 from freight.core.engine.paths.past import PastForecasts
@@ -142,4 +142,4 @@ def _in_stretches(
         if isinstance(outcome, Failure):
             yield target, outcome
         elif len(walks := [*walks, outcome]) == total:
-            yield target, _job(target, partial(_finished, target, finish, joined(walks, target.task)))()
+            yield target, _job(target, partial(_finished, target, finish, in_sequence(walks, target.task)))()

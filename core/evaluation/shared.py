@@ -22,7 +22,7 @@ CELL = ["origin", "step"]  # what tells one of them from another
 NOT_SHARED = "not shared by the others"
 
 
-def stacked(sides: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+def all_sides(sides: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """The one table, from each side's rows."""
     whole = (
         rows.assign(side=name, baseline=rows.get("baseline", ""), hindsight=rows.get("hindsight", ""))

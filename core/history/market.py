@@ -115,8 +115,8 @@ class Market:
                 if earliest <= first <= month + FURTHEST_MONTH - length
             }
             starts = outlook.coming.searchsorted(days)
-            if terms := _terms_of(prices, outlook, month, starts):
-                found[origin] = target.as_of(target.known_at[origin]).latest_release.item(-1), starts, terms
+            if spans := _spans_of(prices, outlook, month, starts):
+                found[origin] = target.as_of(target.known_at[origin]).latest_release.item(-1), starts, spans
         paths: dict[int, ImpliedPath] = {}
         for _, group in groupby(found, lambda origin: len(found[origin][2])):
             spots, starts, alike = zip(*map(found.get, rows := list(group)), strict=True)
@@ -140,7 +140,7 @@ class Market:
         return np.asarray(relative_change(*prices[rows].T)) if len(prices) else np.zeros(len(rows))
 
 
-class Term(NamedTuple):
+class QuotedSpan(NamedTuple):
     """What one quote says about the steps to come. The origin's month is 0."""
 
     first: int
@@ -150,15 +150,15 @@ class Term(NamedTuple):
     error: float  # of that price, in usual moves
 
 
-def _terms_of(prices: dict[range, float], outlook: Outlook, month: int, starts: Ints) -> list[Term]:
+def _spans_of(prices: dict[range, float], outlook: Outlook, month: int, starts: Ints) -> list[QuotedSpan]:
     """The prices are by their contracts' months from the origin's, and `starts` are the steps before each month."""
-    uncovered, terms = set((starts[1:] - starts[:-1]).nonzero()[0].tolist()), []
+    uncovered, spans = set((starts[1:] - starts[:-1]).nonzero()[0].tolist()), []
     # A longer contract says nothing new where shorter ones cover it, and would contradict them by its rounding.
     for months in sorted(prices, key=len):
         if uncovered.isdisjoint(months):
             continue
         if months.start > 0:
-            terms.append(Term(months.start, months.stop, 1, prices[months], 0))
+            spans.append(QuotedSpan(months.start, months.stop, 1, prices[months], 0))
         elif average := outlook.average(Contract(np.datetime64(month + months.start, "M"), len(months))):
             # The days already published are part of the quote. The fewer are left, the less it says about them.
             left, this_month = average.weights.sum(), starts.item(1)
@@ -167,11 +167,11 @@ def _terms_of(prices: dict[range, float], outlook: Outlook, month: int, starts: 
             )
             unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
             price, error = (prices[months] - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left
-            terms.append(Term(0, months.stop, share, price, error))
+            spans.append(QuotedSpan(0, months.stop, share, price, error))
         else:
             continue
         uncovered.difference_update(months)
-    return terms
+    return spans
 
 
 @dataclass(frozen=True)
@@ -187,17 +187,17 @@ class ImpliedPath:
     slopes: Floats  # at each
 
     @classmethod
-    def each(cls, spots: Floats, starts: Ints, terms: Floats) -> list["ImpliedPath"]:
-        """For several origins with as many terms each: (origins,), (origins, months + 1) and (origins, terms, 5)."""
-        first, stop, first_share, prices, errors = np.moveaxis(terms, -1, 0)[..., np.newaxis]
+    def each(cls, spots: Floats, starts: Ints, spans: Floats) -> list["ImpliedPath"]:
+        """For several origins with as many spans each: (origins,), (origins, months + 1) and (origins, spans, 5)."""
+        first, stop, first_share, prices, errors = np.moveaxis(spans, -1, 0)[..., np.newaxis]
         months, counts = np.arange(FURTHEST_MONTH), np.diff(starts)[:, np.newaxis]
         weights = np.where(months == first, first_share, (first < months) & (months < stop)) * (counts > 0)
-        weights /= weights.sum(axis=-1, keepdims=True)  # (origins, terms, months)
+        weights /= weights.sum(axis=-1, keepdims=True)  # (origins, spans, months)
         # The share of each contract that a move reaches, at each month's first step. Within the month it falls evenly.
         bends, fall = weights[..., ::-1].cumsum(axis=-1)[..., ::-1], weights / counts.clip(1)
         middle = bends - fall * (counts - 1) / 2
         products = (middle * counts) @ middle.mT + (fall * (counts**3 - counts) / 12) @ fall.mT  # summed over the steps
-        sizes = np.linalg.solve(products + errors**2 * np.eye(terms.shape[1]), prices - spots.reshape(-1, 1, 1))
+        sizes = np.linalg.solve(products + errors**2 * np.eye(spans.shape[1]), prices - spots.reshape(-1, 1, 1))
         slopes = np.pad((sizes * bends).sum(axis=1), ((0, 0), (0, 1)))
         return list(map(cls, spots.tolist(), starts, slopes))
 

@@ -25,7 +25,7 @@ from freight.core.history.series import Series
 from freight.core.kit.companions import CompanionForecaster
 from freight.core.spec.keys import Model
 
-Answer = tuple[Floats, Floats | None]  # a forecaster's points, and the shape of any uncertainty that it states
+Predicted = tuple[Floats, Floats | None]  # a forecaster's points, and the shape of any uncertainty that it states
 HORIZON = 3
 WAYS = ("fall", "are reviewed", "rise")
 SHIPS = ("Capesize", "Panamax", "Supramax", "Tanker", "Container", "Coal", "Grain", "Iron ore")
@@ -173,10 +173,10 @@ def _fusion(plugin: stages.Fusion, case: str) -> Exercise:
 def _forecaster(plugin: stages.Forecaster, case: str) -> Exercise:
     examples, windows = _examples(Model(forecaster=plugin), case, "signals" in plugin.reads)
 
-    def answer(result: Floats, window: Window) -> Answer:
+    def answer(result: Floats, window: Window) -> Predicted:
         return checks.finite(result, window.future.shape), stated_shape(result, len(window.future))
 
-    def ask(state: State, window: Window) -> Answer:
+    def ask(state: State, window: Window) -> Predicted:
         result, parts = plugin.bind_explained(state)(window)
         forecast, shape = answer(result, window)
         if parts and not np.allclose(window.target[-1] + sum(parts.values()), forecast):

@@ -142,7 +142,7 @@ def behind(
             return
 
 
-def shortened(series: Series, entries: pd.DataFrame, today: np.datetime64) -> Iterator[Alarm]:
+def rows_lost(series: Series, entries: pd.DataFrame, today: np.datetime64) -> Iterator[Alarm]:
     """The file has lost its newest rows since a forecast was made from them. A replay of an earlier day has not."""
     if series.dates[-1] < (newest := entries["origin"].max()) <= today:
         problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but it had reached {newest:%Y-%m-%d}."

@@ -125,7 +125,7 @@ def today_of(model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.Dat
     found += [
         *alarms.holes(target, then.period_ends[-1]),
         *late,
-        *alarms.shortened(target, entries, day),
+        *alarms.rows_lost(target, entries, day),
         *(alarms.frozen(freeze, key.series) for freeze in freezes_in(spec, history)),
         *_other_alarms(saved, spec, history, day),
     ]

@@ -19,7 +19,7 @@ from freight.core.runs.live import LATEST
 from freight.core.sources.cells import Grid
 from freight.core.sources.dates import possible_days
 from freight.core.sources.numbers import read_numbers
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 from freight.core.spec.keys import LONGEST_HORIZON
 from freight.core.spec.location import Location
 from freight.core.store.csv_files import GUARDED, csv_text, read_csv
@@ -180,7 +180,7 @@ def _numbers(cells: pd.DataFrame, example: Path) -> pd.DataFrame:
         return numbers
     # What could not be decoded is a currency's sign, or a space between thousands.
     rest = cells.loc[~plain, columns].replace("\ufffd", " ", regex=True)
-    column = Table(Location(NAME), "", Grid([]), [], [], [(0, [cell]) for cell in rest.to_numpy().ravel()], {})
+    column = FileTable(Location(NAME), "", Grid([]), [], [], [(0, [cell]) for cell in rest.to_numpy().ravel()], {})
     readings = []
     for mark in ".,":
         with suppress(InputError):

@@ -12,7 +12,7 @@ from freight.core.history.history import History
 from freight.core.history.series import Series
 from freight.core.sources.curves.faults import odd_quotes, quote_moves
 from freight.core.sources.curves.pairing import frozen_since, odd_months
-from freight.core.sources.suspects import MISSING_MARKS, MOST_LISTED, Suspect, first_day_used, listed, suspects_in
+from freight.core.sources.suspects import MISSING_MARKS, MOST_LISTED, Suspect, first_day_used, in_lines, suspects_in
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import TargetSource
 
@@ -31,7 +31,7 @@ class SuspectRows:
 
     @property
     def problem(self) -> str:
-        return listed([f"{self.name}: {suspect}" for suspect in self.suspects])
+        return in_lines([f"{self.name}: {suspect}" for suspect in self.suspects])
 
     @property
     def settings(self) -> dict[str, list[str]]:

@@ -8,7 +8,7 @@ from freight.core.contract.events import notice
 from freight.core.sources import dates
 from freight.core.sources.layout import is_date
 from freight.core.sources.numbers import is_number
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 from freight.core.spec.sources import SeriesSource
 
 CLOSE_NAMES = (
@@ -21,7 +21,7 @@ VALUE_NAMES = ("value", "values", "obs value")  # Beside a close, "value" is the
 PRICE_NAMES = ("price", "prices", "preis", "kurs", "prix", "precio", "preço", "цена", "价格")
 
 
-def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
+def price_columns(table: FileTable, source: SeriesSource) -> tuple[int, int]:
     """The columns of the dates and the values. A sheet may hold tables side by side, each with its own dates."""
     usual = table.matches(*dates.USUAL_NAMES)
     date = table.require(source.date, (), "date") if source.date else _date_column(table, usual)
@@ -35,7 +35,7 @@ def price_columns(table: Table, source: SeriesSource) -> tuple[int, int]:
     return max((column for column in (date, *beside) if column < value), default=date), value
 
 
-def _date_column(table: Table, usual: list[int]) -> int:
+def _date_column(table: FileTable, usual: list[int]) -> int:
     sample = table.sample
     counts = {column: sum(map(dates.looks_like_date, sample.cells(column))) for column in table.columns}
     dated = [column for column, count in counts.items() if 2 * count > len(sample.rows)]
@@ -50,11 +50,11 @@ def _date_column(table: Table, usual: list[int]) -> int:
     return next((column for column in candidates if 2 * len(set(table.cells(column))) > len(table.rows)), candidates[0])
 
 
-def _filled(table: Table, column: int) -> int:
+def _filled(table: FileTable, column: int) -> int:
     return sum(bool(re.search(r"\d", cell)) for cell in table.cells(column))
 
 
-def _dates_a_table(table: Table, column: int, has_usual_name: bool) -> bool:
+def _dates_a_table(table: FileTable, column: int, has_usual_name: bool) -> bool:
     """Whether the column's first cells are dates that differ from row to row, unlike a contract's month."""
     cells = list(islice((cell for _, row in table.rows for cell in row[column : column + 1] if cell), 50))
     found = {cell for cell in cells if is_date(cell) or (has_usual_name and dates.DAY_NUMBER.fullmatch(cell))}
@@ -65,7 +65,7 @@ def _dates_a_table(table: Table, column: int, has_usual_name: bool) -> bool:
     return 2 * len(found) > len(cells)
 
 
-def _named_value(table: Table, name: str, date: int, further: list[int]) -> int:
+def _named_value(table: FileTable, name: str, date: int, further: list[int]) -> int:
     """A name may stand over several columns, as Panamax does over Open, High, Low and Close."""
     found = table.named(name, "value")
     found = [column for column in found if column not in (date, *further)] or found
@@ -76,7 +76,7 @@ def _named_value(table: Table, name: str, date: int, further: list[int]) -> int:
     return table.one_of(found if len(found) == 1 else _with_usual_names(table, found, found) or found, "value")
 
 
-def _value_column(table: Table, date: int, further: list[int]) -> int:
+def _value_column(table: FileTable, date: int, further: list[int]) -> int:
     """A usual name wins even if its cells cannot be read: then that is the error, and no other column stands in."""
     others = [column for column in table.columns if column not in (date, *further)]
     if named := _with_usual_names(table, others, [column for column in others if len(table.names[column]) == 1]):
@@ -95,7 +95,7 @@ def _value_column(table: Table, date: int, further: list[int]) -> int:
     return value
 
 
-def _with_usual_names(table: Table, columns: list[int], may_be_price: list[int]) -> list[int]:
+def _with_usual_names(table: FileTable, columns: list[int], may_be_price: list[int]) -> list[int]:
     """Those called close, or else value, or else price."""
     if closes := table.matches(*CLOSE_NAMES, among=columns):
         return closes

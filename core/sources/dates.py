@@ -13,7 +13,7 @@ from freight.core.contract.text import caseless
 from freight.core.contract.views import Days
 from freight.core.sources.cells import StoredDate, shape_of
 from freight.core.sources.clocks import split_stamp, zone_in
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 
 USUAL_NAMES = (
     *("published", "published at", "created at", "datetime", "timestamp", "date", "day", "month", "time"),
@@ -72,7 +72,7 @@ def month_named(word: str) -> int:
     return list(month_abbr).index(english) if english in month_abbr[1:] else 0
 
 
-def read_stamps(table: Table, column: int, date_format: str | None) -> tuple[Days, list[str]]:
+def read_stamps(table: FileTable, column: int, date_format: str | None) -> tuple[Days, list[str]]:
     """The dates as written, and the times of day, which are empty where there is none."""
     cells = table.used_cells(column)
     _check_unswapped(table, cells)
@@ -92,7 +92,7 @@ def read_stamps(table: Table, column: int, date_format: str | None) -> tuple[Day
     return days[codes], list(clocks)
 
 
-def _by_format(table: Table, row: int, cell: str, form: str) -> str:
+def _by_format(table: FileTable, row: int, cell: str, form: str) -> str:
     """The cell, read by the user's format and written in ISO. A format without a time is for the date alone."""
     if isinstance(cell, StoredDate):
         return cell
@@ -125,7 +125,7 @@ def _spelled_out(cells: list[str], day_zero: str) -> list[str]:
     ]
 
 
-def _check_unswapped(table: Table, cells: list[str]) -> None:
+def _check_unswapped(table: FileTable, cells: list[str]) -> None:
     """Excel, opening a file in another date order, converts the dates up to the 12th wrongly and leaves the rest."""
     if table.grid.sheet and any(isinstance(cell, StoredDate) for cell in cells):
         for row, cell in enumerate(cells):
@@ -133,7 +133,7 @@ def _check_unswapped(table: Table, cells: list[str]) -> None:
                 raise table.error(row, SWAPPED)
 
 
-def _read_dates(table: Table, cells: list[str], distinct: list[str]) -> Days:
+def _read_dates(table: FileTable, cells: list[str], distinct: list[str]) -> Days:
     """The days of the distinct cells: in one format if one fits, or else in one for each way of writing them."""
     readings = _readings(distinct)
     if any(not np.isnat(days).any() for days in readings.values()):
@@ -162,7 +162,7 @@ def _readings(distinct: list[str]) -> dict[str, Days]:
     return {form: _parsed(written, form) for form in fitting or FORMATS[:1]}
 
 
-def _choose(table: Table, cells: list[str], distinct: list[str], readings: dict[str, Days]) -> tuple[str, Days]:
+def _choose(table: FileTable, cells: list[str], distinct: list[str], readings: dict[str, Days]) -> tuple[str, Days]:
     """The one format that fits all of these dates, and their days."""
     whole = _likely({form: days for form, days in readings.items() if not np.isnat(days).any()})
     if not whole:
@@ -229,7 +229,7 @@ def _likely(readings: dict[str, Days]) -> dict[str, Days]:
     }
 
 
-def _unreadable(table: Table, cells: list[str], cell: str) -> InputError:
+def _unreadable(table: FileTable, cells: list[str], cell: str) -> InputError:
     row = cells.index(cell)
     if not cell:
         return table.error(row, "the date is missing. Fill it in, or delete the row.")

@@ -9,7 +9,7 @@ from freight.core.contract.views import Days
 from freight.core.sources.cells import Grid, Row, shape_of
 from freight.core.sources.clocks import zone_in
 from freight.core.sources.dates import LAST_YEAR, looks_like_date, looks_like_day
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 from freight.core.sources.times import read_instants
 from freight.core.spec.sources import NewsSource
 
@@ -26,7 +26,7 @@ def feed_instants(stamps: Sequence[str], source: NewsSource, zone: str) -> tuple
     formats = dict.fromkeys([source.date_format, None])  # A spec's format may be for the news file, or for one feed.
 
     def read(rows: list[Row]) -> None:
-        table = Table(source.path, "", Grid(rows), [[]], [[]], rows, {})
+        table = FileTable(source.path, "", Grid(rows), [[]], [[]], rows, {})
         for date_format in formats:
             try:
                 found = read_instants(table, 0, date_format, source.timezone, zone)

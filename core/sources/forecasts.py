@@ -12,7 +12,7 @@ from freight.core.sources.curves.names import advice_on, read_names
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.forecast_columns import model_columns
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
-from freight.core.sources.table import Table, read_table, spelled_alike, under_names
+from freight.core.sources.table import FileTable, read_table, spelled_alike, under_names
 from freight.core.spec.sources import ForecastSource
 
 # The later names of each are those of Nixtla's libraries, Prophet, AutoGluon and Chronos.
@@ -27,12 +27,12 @@ NAMES = {
 NO_MODELS = ("y", "actual", "h", "step", "horizon", "fold", "window", "index")
 
 
-def forecast_table(source: ForecastSource) -> Table:
+def forecast_table(source: ForecastSource) -> FileTable:
     usual = [name for names in NAMES.values() for name in names]
     return read_table(source, under_names([*(getattr(source, key) for key in NAMES), *usual]))
 
 
-def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
+def read_forecasts(table: FileTable, source: ForecastSource) -> pd.DataFrame:
     """The columns line, model, series, origin, date, tenor, baltic and forecast, and any bounds.
 
     A row has either a date or a tenor. A name is empty where the file gives none, and a missing forecast is NaN.
@@ -62,7 +62,7 @@ def read_forecasts(table: Table, source: ForecastSource) -> pd.DataFrame:
     return pd.concat(tables, ignore_index=True)
 
 
-def _columns_by_model(table: Table, keys: dict[str, int | None]) -> dict[str, dict[str, int]]:
+def _columns_by_model(table: FileTable, keys: dict[str, int | None]) -> dict[str, dict[str, int]]:
     """The cross-validation of Nixtla's libraries has a column for each model, after "cutoff" and around "y"."""
     given, taken = keys["forecast"], {*keys.values(), *table.matches(*NO_MODELS)}
     wide = given is None and bool(table.matches("cutoff") and table.matches("y"))
@@ -84,7 +84,7 @@ def _columns_by_model(table: Table, keys: dict[str, int | None]) -> dict[str, di
     return models
 
 
-def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, list[str]]) -> tuple[Days, Days]:
+def _origins_and_dates(table: FileTable, source: ForecastSource, cells: dict[str, list[str]]) -> tuple[Days, Days]:
     """They are read as one column, so that either can show whether the day or the month comes first."""
     dated = [row for row, contract in enumerate(cells["contract"]) if not contract]
     stacked = [(line, [cell]) for (line, _), cell in zip(table.rows, cells["origin"], strict=True)]
@@ -95,7 +95,7 @@ def _origins_and_dates(table: Table, source: ForecastSource, cells: dict[str, li
     return days[: len(dates)], dates
 
 
-def _tenors(table: Table, cells: list[str], origins: Days) -> tuple[list[str], list[bool]]:
+def _tenors(table: FileTable, cells: list[str], origins: Days) -> tuple[list[str], list[bool]]:
     """Each row's, and whether it was one of the Baltic's codes, which roll a day early."""
     names = read_names(filter(None, cells), table.grid.day_zero)
     tenors, baltic = [""] * len(cells), [False] * len(cells)
@@ -108,7 +108,7 @@ def _tenors(table: Table, cells: list[str], origins: Days) -> tuple[list[str], l
     return tenors, baltic
 
 
-def _uncrossed(table: Table, places: dict[str, int], numbers: dict[str, Floats]) -> dict[str, Floats]:
+def _uncrossed(table: FileTable, places: dict[str, int], numbers: dict[str, Floats]) -> dict[str, Floats]:
     """Fitted quantiles cross now and then, and are put in order. Where most do, they are misnamed."""
     ordered = {}
     for lower, upper in ((name, name.replace("lower", "upper")) for name in numbers if name.startswith("lower")):
@@ -123,7 +123,7 @@ def _uncrossed(table: Table, places: dict[str, int], numbers: dict[str, Floats])
     return numbers | ordered
 
 
-def _check(table: Table, rows: pd.DataFrame) -> None:
+def _check(table: FileTable, rows: pd.DataFrame) -> None:
     faults = {
         "the date is not after the origin. The origin is the last date whose value the forecast knew.": (
             rows["date"] <= rows["origin"]

@@ -9,7 +9,7 @@ from freight.core.sources.feeds import is_feed
 from freight.core.sources.fetch import fetch, matching
 from freight.core.sources.news import TEXT_NAMES
 from freight.core.sources.numbers import is_number
-from freight.core.sources.table import Table, read_table, under_names
+from freight.core.sources.table import FileTable, read_table, under_names
 from freight.core.spec.location import Location
 from freight.core.spec.sources import CurveSource, FileSource
 
@@ -35,7 +35,7 @@ def is_feed_address(location: Location) -> bool:
     return location.is_url and is_feed(fetch(location))
 
 
-def _holds_headlines(table: Table, column: int) -> bool:
+def _holds_headlines(table: FileTable, column: int) -> bool:
     """Unlike the name of a route or a unit, a headline differs from row to row."""
     cells = [cell for cell in table.cells(column)[:: len(table.rows) // 200 + 1] if cell]
     texts = [cell for cell in cells if not (is_number(cell) or dates.looks_like_date(cell))]

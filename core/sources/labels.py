@@ -11,7 +11,7 @@ from freight.core.contract.views import CLASSES
 from freight.core.history.cutoff import Cutoff
 from freight.core.sources import dates
 from freight.core.sources.news import TEXT_NAMES, read_texts
-from freight.core.sources.table import Table, folded, read_table, under_names
+from freight.core.sources.table import FileTable, folded, read_table, under_names
 from freight.core.sources.times import read_instants
 from freight.core.spec.sources import LabelsSource
 
@@ -61,7 +61,7 @@ def read_label_pairs(source: LabelsSource, columns: Sequence[str]) -> pd.DataFra
     return pairs
 
 
-def _classes(table: Table, columns: Sequence[int], source: LabelsSource) -> list[list[int]]:
+def _classes(table: FileTable, columns: Sequence[int], source: LabelsSource) -> list[list[int]]:
     """For each column, with -1 for an empty cell."""
     written = [[folded(cell).rstrip(".。") for cell in table.used_cells(column)] for column in columns]
     meanings = MEANINGS | {folded(label): CLASSES.index(meaning) for label, meaning in source.classes.items()}

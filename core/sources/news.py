@@ -15,7 +15,7 @@ from freight.core.sources import dates
 from freight.core.sources.feed_times import feed_instants
 from freight.core.sources.fetch import matching
 from freight.core.sources.numbers import read_numbers
-from freight.core.sources.table import Habits, Table, read_table, under_names
+from freight.core.sources.table import FileTable, Habits, read_table, under_names
 from freight.core.sources.times import read_instants
 from freight.core.spec.sources import NewsSource
 from freight.core.store.csv_files import GUARDED
@@ -82,7 +82,7 @@ def _read_one(source: NewsSource, zone: str, habits: Habits | None) -> tuple[pd.
     return news.join(scores)[~empty], table.sha256, table.habits
 
 
-def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tuple[Table, Days]:
+def _dated_items(table: FileTable, time: int, source: NewsSource, zone: str) -> tuple[FileTable, Days]:
     instants, error = feed_instants(table.cells(time), source, zone)
     if (undated := np.isnat(instants)).all():
         raise InputError(error or f"{source.path} has no dates. `freight collect` would date its headlines.")
@@ -92,12 +92,12 @@ def _dated_items(table: Table, time: int, source: NewsSource, zone: str) -> tupl
     return table.only(~undated), instants[~undated]
 
 
-def news_table(source: NewsSource, habits: Habits | None = None) -> Table:
+def news_table(source: NewsSource, habits: Habits | None = None) -> FileTable:
     names = [source.time, source.text, *source.scores, *TEXT_NAMES, *dates.USUAL_NAMES]
     return read_table(source, under_names(names), habits)
 
 
-def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int | None]:
+def news_columns(table: FileTable, source: NewsSource) -> tuple[int, int | None, int | None]:
     """Those of the stated time, of when it was first seen, and of the text. Scores made elsewhere need no text."""
     time = table.require(source.time, dates.USUAL_NAMES, "time")
     text = (table.find if source.score else table.require)(source.text, TEXT_NAMES, "text")
@@ -106,7 +106,7 @@ def news_columns(table: Table, source: NewsSource) -> tuple[int, int | None, int
     return time, table.find(source.first_seen, ("first seen", "firstseen"), "first_seen"), text
 
 
-def stated_and_seen(table: Table, source: NewsSource, zone: str) -> tuple[Days, Days]:
+def stated_and_seen(table: FileTable, source: NewsSource, zone: str) -> tuple[Days, Days]:
     """Each row's stated time, and the later of that and when it was first seen. One that it lacks is the other.
 
     The rows that were collected are read apart from the user's own, so that neither changes how the others are read.
@@ -134,7 +134,7 @@ def stated_and_seen(table: Table, source: NewsSource, zone: str) -> tuple[Days, 
     return np.where(np.isnat(stated), seen, stated), np.fmax(stated, seen)
 
 
-def read_texts(table: Table, column: int) -> list[str]:
+def read_texts(table: FileTable, column: int) -> list[str]:
     texts = table.used_cells(column)
     for row, text in enumerate(texts):
         if len(text) > MAX_CHARACTERS:
@@ -142,7 +142,7 @@ def read_texts(table: Table, column: int) -> list[str]:
     return texts
 
 
-def _scores(table: Table, source: NewsSource, name: str) -> Floats:
+def _scores(table: FileTable, source: NewsSource, name: str) -> Floats:
     scores = read_numbers(table, table.require(name, (), "score"), None)
     low, high = source.score_range
     if (outside := (scores < low) | (scores > high)).any():

@@ -13,7 +13,7 @@ from freight.core.contract.events import without_notices
 from freight.core.contract.text import caseless
 from freight.core.sources.feeds import Headline
 from freight.core.sources.news import news_columns, news_table, stated_and_seen
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 from freight.core.spec.sources import NewsSource
 from freight.core.store.csv_files import GUARDED, csv_text
 
@@ -90,7 +90,7 @@ class NewsFile:
         return self.extended + (ending if last_row_is_open else b"") + body.replace(b"\n", ending)
 
 
-def _table_to_add_to(source: NewsSource, content: bytes) -> tuple[Table, str]:
+def _table_to_add_to(source: NewsSource, content: bytes) -> tuple[FileTable, str]:
     """With its separator."""
     if len(content.strip().splitlines()) < 2:
         raise InputError(f"{source.path} has only a header. Add a first headline to it, or delete the file.")
@@ -102,7 +102,7 @@ def _table_to_add_to(source: NewsSource, content: bytes) -> tuple[Table, str]:
     return table, table.grid.separator
 
 
-def _with_names(content: bytes, table: Table, added: str) -> bytes:
+def _with_names(content: bytes, table: FileTable, added: str) -> bytes:
     """A file that was joined from several repeats its header, which is passed over only while the copies are alike."""
     lines, header = content.splitlines(keepends=True), table.grid.rows[table.grid.rows.index(table.rows[0]) - 1][1]
     for line in (line for line, cells in table.grid.rows if cells == header):

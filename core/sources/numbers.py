@@ -10,7 +10,7 @@ from freight.core.contract.events import notice
 from freight.core.contract.views import Floats
 from freight.core.sources.cells import StoredNumber
 from freight.core.sources.decoding import UNDECODED
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 
 MAX_VALUE = 1e18
 NOTE_NAMES = ("note", "notes", "comment", "comments", "remark", "remarks", "备注")
@@ -32,7 +32,7 @@ def _undecorated(cell: str) -> str:
     return re.sub(r"^\((.*)\)$", r"-\1", DECORATION.sub("", normalize("NFKC", cell)).strip()).replace("−", "-")
 
 
-def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
+def read_numbers(table: FileTable, column: int, decimal: str | None) -> Floats:
     """The numbers, with NaN for a cell that has no digit, such as "n/a"."""
     written = table.used_cells(column)
     values = np.array([float(cell) if isinstance(cell, StoredNumber) else np.nan for cell in written])
@@ -61,7 +61,7 @@ def read_numbers(table: Table, column: int, decimal: str | None) -> Floats:
     return values
 
 
-def _decimal_mark(table: Table, cells: list[str], stored: Floats) -> str:
+def _decimal_mark(table: FileTable, cells: list[str], stored: Floats) -> str:
     """Settle a column such as 1.320, whose every mark is followed by three digits. `stored` are its real numbers."""
     marked = [cell for cell in cells if "." in cell or "," in cell]
     if not marked:
@@ -88,7 +88,7 @@ def _decimal_mark(table: Table, cells: list[str], stored: Floats) -> str:
     )
 
 
-def check_unsplit(table: Table, column: int) -> None:
+def check_unsplit(table: FileTable, column: int) -> None:
     """Refuse numbers such as 1,374 without quotes, whose second half has slipped into a column that is mostly empty.
 
     Where that column is filled, the row is wider than the header, and the table has been refused already.

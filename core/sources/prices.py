@@ -12,7 +12,7 @@ from freight.core.sources.columns import price_columns
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, read_numbers
 from freight.core.sources.repeats import cause_of, split_repeats, told
-from freight.core.sources.table import Table, read_table
+from freight.core.sources.table import FileTable, read_table
 from freight.core.sources.times import read_instants, read_price_days
 from freight.core.spec.sources import PricesSource, SeriesSource
 
@@ -20,18 +20,18 @@ from freight.core.spec.sources import PricesSource, SeriesSource
 @dataclass(frozen=True)
 class PriceFile:
     rows: pd.DataFrame  # oldest first: day, value, line and, if asked for, the instant of the row's release or stamp
-    table: Table  # that the rows were read from
+    table: FileTable  # that the rows were read from
     date_column: str
     value_column: str
     repeats: list[tuple[np.datetime64, str]]  # the dates with a second value, and where. `rows` has only the first.
 
 
-def price_table(source: SeriesSource) -> Table:
+def price_table(source: SeriesSource) -> FileTable:
     """The whole file, which may hold several series."""
     return read_table(source, partial(price_layout, source))
 
 
-def wanted_rows(table: Table, source: PricesSource) -> Table:
+def wanted_rows(table: FileTable, source: PricesSource) -> FileTable:
     for name, wanted in source.where.items():
         table = table.where(name, wanted)
     return table
@@ -43,7 +43,7 @@ def on_wanted_days(rows: pd.DataFrame, source: PricesSource) -> pd.DataFrame:
     return rows[within & ~rows["day"].isin(np.array(source.days("drop"), "datetime64[D]"))]
 
 
-def read_prices(table: Table, source: SeriesSource, zone: str | None = None) -> PriceFile:
+def read_prices(table: FileTable, source: SeriesSource, zone: str | None = None) -> PriceFile:
     """`table` has the rows of one series. With a `zone` for the source to fall back on, they get their instants."""
     released = table.require(source.released, (), "released") if source.released else None
     date, value = price_columns(table if released is None else table.without(released), source)

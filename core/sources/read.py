@@ -24,8 +24,8 @@ from freight.core.sources.preparation import prepare_labels, prepare_news
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.series import read_series
 from freight.core.sources.sums import with_sums
-from freight.core.sources.suspects import first_day_used, listed
-from freight.core.sources.table import Habits, Table, folded
+from freight.core.sources.suspects import first_day_used, in_lines
+from freight.core.sources.table import FileTable, Habits, folded
 from freight.core.spec.combination import TooManyPathsError, check_size_of_paths
 from freight.core.spec.keys import LONGEST_HORIZON, Spec
 from freight.core.spec.sources import MOST_TARGETS, SeriesSource, TargetSource
@@ -58,7 +58,7 @@ def _checked_histories(spec: Spec, today: np.datetime64) -> Histories:
     if not (errors := errors + ([SuspectError(findings)] if findings else [])):
         return with_views(spec, with_sums(spec, histories), today, {})
     others = [f"{error.key}: {error}" for error in errors[1:]]
-    raise InputError(listed([str(errors[0]), *others]), errors[0].key) if others else errors[0]
+    raise InputError(in_lines([str(errors[0]), *others]), errors[0].key) if others else errors[0]
 
 
 @timed("read")
@@ -88,7 +88,7 @@ class _Reading:
     today: np.datetime64
     earlier: Mapping[str, Files]
     failures: Failures | None
-    tables: dict[str, Table] = field(default_factory=dict)
+    tables: dict[str, FileTable] = field(default_factory=dict)
     shared: dict[Cutoff, History] = field(default_factory=dict)  # the first target's history with each cut-off
 
     @contextmanager
@@ -142,14 +142,14 @@ class _Reading:
     def _habits(self, name: str, key: str) -> Habits:
         return self.earlier.get(name, {}).get(key, {})
 
-    def _table(self, source: SeriesSource) -> Table:
+    def _table(self, source: SeriesSource) -> FileTable:
         if (file := source.model_dump_json(include={"path", "sheet", "encoding"})) not in self.tables:
             self.tables[file] = price_table(source)
         return wanted_rows(self.tables[file], source)
 
     def _series(
         self,
-        table: Table,
+        table: FileTable,
         source: SeriesSource,
         cutoff: Cutoff,
         name: str,
@@ -160,7 +160,7 @@ class _Reading:
         facts = {"sha256": table.sha256, "frequency": found.frequency, "stamped": found.stamped or ""}
         return found, file.table.habits | facts
 
-    def _with_curve(self, history: History, table: Table, source: TargetSource) -> History:
+    def _with_curve(self, history: History, table: FileTable, source: TargetSource) -> History:
         assert source.curve
         key = f"{history.key}.curve"
         table = replace(table, earlier_habits=self._habits(history.name, key), habits={})
@@ -211,7 +211,7 @@ class _Reading:
         return History(target, covariates, news, labels, files, cutoff=cutoff)
 
 
-def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, Table]:
+def _curve_tables(source: TargetSource, names: list[str]) -> dict[str, FileTable]:
     """By target. Of a long table's series, only those that the curve's file names have one."""
     if not source.curve:
         return {}

@@ -8,7 +8,7 @@ from freight.core.sources.clocks import split_stamp
 from freight.core.sources.curves.names import read_name
 from freight.core.sources.dates import looks_like_date
 from freight.core.sources.numbers import is_number
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 
 Repeat = dict[Any, Any]  # a later row's fields, and the first one's as `row_first`, `value_first` and so on
 
@@ -21,7 +21,7 @@ def split_repeats(rows: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, lis
     return rows[~again], rows[again].merge(rows[~again], on=key, suffixes=("", "_first")).to_dict("records")
 
 
-def told(table: Table, repeat: Repeat, subject: str) -> str:
+def told(table: FileTable, repeat: Repeat, subject: str) -> str:
     line, first_line = table.rows[repeat["row"]][0], table.rows[repeat["row_first"]][0]
     return (
         f"{table.path}:{line}: {subject} has the value {repeat['value']:.10g} here, "
@@ -29,7 +29,7 @@ def told(table: Table, repeat: Repeat, subject: str) -> str:
     )
 
 
-def cause_of(table: Table, repeat: Repeat) -> str | None:
+def cause_of(table: FileTable, repeat: Repeat) -> str | None:
     """What else differs between the two rows says why there are two."""
     pairs = list(zip(table.rows[repeat["row_first"]][1], table.rows[repeat["row"]][1], strict=False))
     if any(split_stamp(one)[1] != split_stamp(other)[1] for one, other in pairs):

@@ -12,13 +12,13 @@ from freight.core.history.cutoff import MOMENT, Cutoff, Instants, instants_of
 from freight.core.history.series import FROM_THE_START, NO_TIME, Revisions, Series
 from freight.core.sources.prices import PriceFile, read_prices
 from freight.core.sources.spacing import extra_rows, frequency_of
-from freight.core.sources.suspects import listed, suspects_in
-from freight.core.sources.table import Table
+from freight.core.sources.suspects import in_lines, suspects_in
+from freight.core.sources.table import FileTable
 from freight.core.spec.sources import CovariateSource, SeriesSource, TargetSource
 
 
 def read_series(
-    table: Table, source: SeriesSource, cutoff: Cutoff, name: str, used_from: np.datetime64 = FROM_THE_START
+    table: FileTable, source: SeriesSource, cutoff: Cutoff, name: str, used_from: np.datetime64 = FROM_THE_START
 ) -> tuple[Series, PriceFile]:
     """`table` has the rows of this series alone, and `name` is for messages. Unused dates may be repeated."""
     covariate = isinstance(source, CovariateSource)
@@ -70,7 +70,7 @@ def read_series(
         advice = (
             "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."
         )
-        raise InputError("\n".join(filter(None, [listed(repeats), advice, listed(odd)])))
+        raise InputError("\n".join(filter(None, [in_lines(repeats), advice, in_lines(odd)])))
     return series.with_leaps(source.days("accept"), target=not covariate), file
 
 

@@ -40,7 +40,7 @@ class Suspect:
         return f"{self.date} has the value {self.value:,.10g}, {self.reason}."
 
 
-def listed(lines: Sequence[str]) -> str:
+def in_lines(lines: Sequence[str]) -> str:
     more = [f"And {len(lines) - MOST_LISTED:,} more."] if len(lines) > MOST_LISTED else []
     return "\n".join([*lines[:MOST_LISTED], *more])
 

@@ -27,7 +27,7 @@ class EmptyError(InputError):
 
 
 @dataclass(frozen=True)
-class Table:
+class FileTable:
     path: Location
     sha256: str
     grid: Grid
@@ -42,7 +42,7 @@ class Table:
         return range(len(self.names))
 
     @property
-    def sample(self) -> "Table":
+    def sample(self) -> "FileTable":
         """Some fifty rows from all over it, which are enough to tell what a column holds."""
         return replace(self, rows=self.rows[:: len(self.rows) // 50 + 1])
 
@@ -115,7 +115,7 @@ class Table:
     def cells(self, column: int) -> list[str]:
         return [cells[column] if column < len(cells) else "" for _, cells in self.rows]
 
-    def where(self, name: str, wanted: str) -> "Table":
+    def where(self, name: str, wanted: str) -> "FileTable":
         """The rows with that value in the named column, which is then left empty."""
         cells = self.used_cells(column := self.require(name, (), "where"))
         fitting = {cell for cell in set(cells) if folded(cell) == folded(wanted)}
@@ -124,7 +124,7 @@ class Table:
             raise EmptyError(f'{self.path} has no row whose "{name}" is "{wanted}". {suggest(wanted, nearest)}')
         return self.only(cell in fitting for cell in cells).without(column)
 
-    def only(self, kept: Iterable[object]) -> "Table":
+    def only(self, kept: Iterable[object]) -> "FileTable":
         """The rows whose flag is true."""
         return replace(self, rows=list(compress(self.rows, kept)))
 
@@ -132,7 +132,7 @@ class Table:
         """How many tables `split` would give. It copies no row."""
         return len(set(map(folded, set(self.used_cells(self.require(name, (), "series"))))))
 
-    def split(self, name: str) -> dict[str, "Table"]:
+    def split(self, name: str) -> dict[str, "FileTable"]:
         """A table for each value in the named column, which is then left empty. Each has habits of its own."""
         cells = self.used_cells(column := self.require(name, (), "series"))
         if "" in cells:
@@ -142,7 +142,7 @@ class Table:
             rows.setdefault(series, []).append(row)
         return {series: replace(rest, rows=its, habits={}) for series, its in rows.items()}
 
-    def without(self, column: int) -> "Table":
+    def without(self, column: int) -> "FileTable":
         """The table with that column empty, so that it is taken neither for the dates nor for the values."""
         names, titles = ([*headers[:column], [], *headers[column + 1 :]] for headers in (self.names, self.titles))
         rows = [(line, [*cells[:column], "", *cells[column + 1 :]]) for line, cells in self.rows]
@@ -154,7 +154,7 @@ class Table:
 
 def read_table(
     source: FileSource, layout: Callable[[list[Row]], tuple[list[Row], list[Row]]], habits: Habits | None = None
-) -> Table:
+) -> FileTable:
     """`layout` picks the header rows and the rows of data."""
     frame = source.path.frame
     if frame is None:
@@ -180,7 +180,7 @@ def read_table(
                 "Put quotes around a cell that holds the separator."
             )
     names, titles = _by_column(header, width), _by_column(above, width)
-    return Table(source.path, hashlib.sha256(content).hexdigest(), grid, names, titles, body, habits or {})
+    return FileTable(source.path, hashlib.sha256(content).hexdigest(), grid, names, titles, body, habits or {})
 
 
 def _by_column(header: list[Row], width: int) -> list[list[str]]:

@@ -9,14 +9,14 @@ from freight.core.contract.views import Days
 from freight.core.history.cutoff import END_OF_DAY, instants_of, local_times
 from freight.core.sources.clocks import CLOCK, read_clock, zone_in
 from freight.core.sources.dates import read_stamps
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 
 DAY = np.timedelta64(1, "D")
 TIME_NAMES = ("time", "times", "时间")
 MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
 
 
-def read_instants(table: Table, column: int, date_format: str | None, file_zone: str | None, zone: str) -> Days:
+def read_instants(table: FileTable, column: int, date_format: str | None, file_zone: str | None, zone: str) -> Days:
     """Each row's instant in UTC. A bare date is its day's last moment.
 
     Times without an offset are in `file_zone`, which the spec may give for the file, or else in `zone`.
@@ -31,7 +31,7 @@ def read_instants(table: Table, column: int, date_format: str | None, file_zone:
     return _with_clocks(table, days, clocks, file_zone or zone, file_zone)
 
 
-def read_price_days(table: Table, column: int, date_format: str | None, zone: str | None) -> Days:
+def read_price_days(table: FileTable, column: int, date_format: str | None, zone: str | None) -> Days:
     """The dates as written, unless their times belong to another day in the series' zone."""
     days, clocks = read_stamps(table, column, date_format)
     evening = np.array([bool(re.match(r"(1[2-9]|2\d):", clock)) for clock in clocks])
@@ -56,7 +56,7 @@ def read_price_days(table: Table, column: int, date_format: str | None, zone: st
     return days
 
 
-def _clocks_beside(table: Table, dates: int) -> list[str]:
+def _clocks_beside(table: FileTable, dates: int) -> list[str]:
     """The times of day, if they have a column of their own."""
     first = table.rows[:20]
     timed = sorted({column for _, cells in first for column, cell in enumerate(cells) if CLOCK.fullmatch(cell)})
@@ -67,7 +67,7 @@ def _clocks_beside(table: Table, dates: int) -> list[str]:
     return []
 
 
-def _with_clocks(table: Table, days: Days, clocks: list[str], zone: str, file_zone: str | None) -> Days:
+def _with_clocks(table: FileTable, days: Days, clocks: list[str], zone: str, file_zone: str | None) -> Days:
     """The instants in UTC. `zone` is for times that name none, and `file_zone` says what their abbreviations mean."""
     codes, distinct = pd.factorize(np.array(clocks, dtype=object))
     times, zones = np.full(len(distinct), END_OF_DAY), np.full(len(distinct), zone, dtype=object)

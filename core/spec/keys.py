@@ -237,21 +237,21 @@ class Backtest(Settings):
         return self
 
 
-Grid = dict[str, Annotated[list[Any], Field(min_length=1)]]  # candidate values by dotted key
+Candidates = dict[str, Annotated[list[Any], Field(min_length=1)]]  # candidate values by dotted key
 
 
-def combinations(grid: Grid) -> list[dict[str, Any]]:
+def combinations(grid: Candidates) -> list[dict[str, Any]]:
     return [dict(zip(grid, values, strict=True)) for values in product(*grid.values())] if grid else []
 
 
-def _within_limit(grid: Grid) -> Grid:
+def _within_limit(grid: Candidates) -> Candidates:
     if (size := math.prod(map(len, grid.values()))) > MAX_GRID:
         raise ValueError(f"this makes {size:,} combinations, and the limit is {MAX_GRID:,}")
     return grid
 
 
 class Tuning(Settings):
-    grid: Annotated[Grid, Field(min_length=1), AfterValidator(_within_limit)] = Field(
+    grid: Annotated[Candidates, Field(min_length=1), AfterValidator(_within_limit)] = Field(
         description="Candidate values by dotted key."
     )
     validation: float = Field(0.25, gt=0, lt=1, description="The newest share of the training span that judges.")
@@ -259,7 +259,7 @@ class Tuning(Settings):
 
     @field_validator("grid")
     @classmethod
-    def _leaves_the_task_alone(cls, grid: Grid) -> Grid:
+    def _leaves_the_task_alone(cls, grid: Candidates) -> Candidates:
         for key in grid:
             if not key.startswith(("model.", "data.news.", "data.labels", "data.covariates")):
                 raise ValueError(f'"{key}" cannot be tuned. Tune keys of the model, the news or the covariates')
@@ -276,7 +276,7 @@ class AblationSettings(Settings):
     variants: dict[str, dict[str, Any]] = Field(
         default_factory=dict, max_length=MAX_GRID, description="By name, the dotted keys that each changes."
     )
-    grid: Annotated[Grid, AfterValidator(_within_limit)] = Field(
+    grid: Annotated[Candidates, AfterValidator(_within_limit)] = Field(
         default_factory=dict, description="Values by dotted key; each combination is a variant."
     )
     placebo: bool | Annotated[int, Field(ge=1)] = Field(

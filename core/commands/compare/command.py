@@ -11,11 +11,11 @@ from freight.core.contract.errors import InputError
 from freight.core.contract.events import EventLog, send
 from freight.core.evaluation.formatting import listed
 from freight.core.evaluation.shared import (
+    all_sides,
     contests_of,
     files_among,
     point_out_the_implausible,
     shared_forecasts,
-    stacked,
 )
 from freight.core.evaluation.standings import Standings
 from freight.core.report.comparison.metrics import metrics_summary
@@ -40,7 +40,7 @@ def compare_sources(sources: Sequence[object], keys: Mapping[str, Any], out: Pat
     else:
         metrics = runs.metrics()
     rivals = runs.rivals
-    shared = shared_forecasts(stacked(sides))
+    shared = shared_forecasts(all_sides(sides))
     names = list(shared["side"].unique())
     folder = output_folder(
         out, file_names([" vs ".join(names[:3] if names[1:] else [*names, "baselines"])])[0], "compare", Path()

@@ -17,14 +17,14 @@ from freight.core.history.curve import Curve
 from freight.core.history.leaps import FIRST_MOVES, UNITS_FACTOR
 from freight.core.history.series import Series
 from freight.core.sources.repeats import cause_of, split_repeats, told
-from freight.core.sources.suspects import Suspect, first_day_used, listed, moved_too, new_since, odd_moves
-from freight.core.sources.table import Table
+from freight.core.sources.suspects import Suspect, first_day_used, in_lines, moved_too, new_since, odd_moves
+from freight.core.sources.table import FileTable
 
 CONTRACT = ["first_month", "months"]
 RECENT_DAYS, FEWEST_DAYS = 20, 5  # that show whether a curve moves every day
 
 
-def without_frozen_days(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
+def without_frozen_days(table: FileTable, quotes: pd.DataFrame) -> pd.DataFrame:
     """A curve that moves daily may stand still once, as on a holiday. The repeats after that one are left out."""
     codes, days = pd.factorize(quotes["day"], sort=True)
     ordered = quotes.assign(code=codes).sort_values("code", kind="stable")
@@ -51,7 +51,7 @@ def without_frozen_days(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
     return quotes[~np.isin(codes, frozen)]
 
 
-def one_for_each_day(table: Table, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
+def one_for_each_day(table: FileTable, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
     """Of equal quotes for one contract and day, the first stays. Different ones are refused, if they would be used."""
     quotes, repeats = split_repeats(quotes, ["day", *CONTRACT])
     since, lines = pd.Timestamp(first_day_used(target)), []
@@ -65,7 +65,7 @@ def one_for_each_day(table: Table, quotes: pd.DataFrame, target: Series) -> pd.D
         advice = (
             f'The columns "{table.name(first["column_first"])}" and "{table.name(first["column"])}" name it. Keep one.'
         )
-    raise InputError(f"{listed(lines)} {advice}")
+    raise InputError(f"{in_lines(lines)} {advice}")
 
 
 def quote_moves(curve: Curve, target: Series) -> pd.Series:

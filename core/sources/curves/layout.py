@@ -13,10 +13,10 @@ from freight.core.contract.events import notice
 from freight.core.sources import dates
 from freight.core.sources.cells import Row
 from freight.core.sources.columns import CLOSE_NAMES, PRICE_NAMES, VALUE_NAMES
-from freight.core.sources.curves.names import Name, advice_on, is_full_date, read_name, read_names
+from freight.core.sources.curves.names import ContractName, advice_on, is_full_date, read_name, read_names
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, is_number, read_numbers
-from freight.core.sources.table import HEADER_ROWS, EmptyError, Table, folded
+from freight.core.sources.table import HEADER_ROWS, EmptyError, FileTable, folded
 from freight.core.spec.sources import CurveSource
 
 MAX_QUOTES = 1_000_000
@@ -36,7 +36,7 @@ def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[
     return price_layout(source, rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
 
 
-def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
+def find_quotes(table: FileTable, source: CurveSource) -> tuple[int, pd.DataFrame]:
     """The column of trade dates, and for each quote its `row` in the table, its `value` and the fields of its name."""
     headings = {} if source.contract else _contracts_in_header(table)
     if headings:
@@ -54,7 +54,7 @@ def find_quotes(table: Table, source: CurveSource) -> tuple[int, pd.DataFrame]:
     return date, _quotes_in_rows(table, source, date, contract)
 
 
-def _quotes_in_rows(table: Table, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
+def _quotes_in_rows(table: FileTable, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
     written = np.array(table.used_cells(contract), dtype=object)
     names = read_names(written, table.grid.day_zero)
     is_product = source.value and any(name and folded(name.product) == folded(source.value) for name in names.values())
@@ -73,7 +73,7 @@ def _quotes_in_rows(table: Table, source: CurveSource, date: int, contract: int)
     return quotes.join(found.iloc[codes].set_index(quotes.index))[used[codes]]
 
 
-def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFrame:
+def _numbers(table: FileTable, columns: list[int], source: CurveSource) -> pd.DataFrame:
     """The quotes in these columns. All are read together, with one decimal mark."""
     filled = (
         (row, column)
@@ -94,7 +94,7 @@ def _numbers(table: Table, columns: list[int], source: CurveSource) -> pd.DataFr
     return quotes
 
 
-def _contracts_in_header(table: Table) -> dict[int, Name]:
+def _contracts_in_header(table: FileTable) -> dict[int, ContractName]:
     """By column. What else stands above a contract, such as its ship, is a part of its product."""
     headers = list(map(_name_in_one_cell, table.names))
     names = read_names((cell for header in headers for cell in header), table.grid.day_zero)
@@ -121,7 +121,7 @@ def _name_in_one_cell(header: list[str]) -> list[str]:
     return [*header[:-2], joined] if len(header) > 1 and name and name.months and not name.product else header
 
 
-def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> str:
+def _chosen_product(table: FileTable, names: Iterable[ContractName], wanted: str | None) -> str:
     """The one product to read, such as 5TC_C, folded."""
     products = {folded(name.product): name.product for name in names if name.months}
     if wanted is None and len(products) < 2:
@@ -135,7 +135,7 @@ def _chosen_product(table: Table, names: Iterable[Name], wanted: str | None) -> 
     raise InputError(f"{table.path} {problem}. Set `value` to one of: {choices}.")
 
 
-def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -> None:
+def _tell_of_other_columns(table: FileTable, date: int, headings: dict[int, ContractName]) -> None:
     others = [column for column in table.columns if column != date and column not in headings]
     others += [column for column, name in headings.items() if not name.months]
     numeric = [column for column in others if any(map(is_number, set(table.cells(column))))]
@@ -143,14 +143,14 @@ def _tell_of_other_columns(table: Table, date: int, headings: dict[int, Name]) -
     _tell_of_unusable(table, [table.name(column) for column in numeric if column > date or table.names[column]])
 
 
-def _tell_of_unusable(table: Table, names: list[str]) -> None:
+def _tell_of_unusable(table: FileTable, names: list[str]) -> None:
     if names:
         more = f" and {len(names) - 5:,} more" if len(names) > 5 else ""
         shown = ", ".join(f'"{name:.40}"' for name in names[:5]) + more
         notice(f"{table.path.name}: left out {shown}, since only single months, quarters and years can be used.")
 
 
-def _date_column(sample: Table, source: CurveSource, taken: Container[int]) -> int:
+def _date_column(sample: FileTable, source: CurveSource, taken: Container[int]) -> int:
     if source.date:
         return sample.require(source.date, (), "date")
     free = [column for column in sample.columns if column not in taken]
@@ -164,7 +164,7 @@ def _date_column(sample: Table, source: CurveSource, taken: Container[int]) -> i
     return sample.one_of(dated or named[:1] or _mostly(sample, free, is_full_date) or free, "date")
 
 
-def _contract_column(sample: Table, date: int) -> int:
+def _contract_column(sample: FileTable, date: int) -> int:
     free = [column for column in sample.columns if column != date]
     fitting = _mostly(sample, free, lambda cell: read_name(cell) or dates.looks_like_day(cell))
     named = sample.matches(*CONTRACT_NAMES, among=free)
@@ -179,7 +179,7 @@ def _contract_column(sample: Table, date: int) -> int:
     return sample.one_of([column for column in named if column in finer][:1] or named[:1] or finer, "contract")
 
 
-def _value_column(sample: Table, name: str | None, taken: tuple[int, int]) -> int:
+def _value_column(sample: FileTable, name: str | None, taken: tuple[int, int]) -> int:
     if (column := sample.find(name, QUOTE_NAMES, "value")) is not None:
         return column
     free = [column for column in sample.columns if column not in taken]
@@ -191,7 +191,7 @@ def _value_column(sample: Table, name: str | None, taken: tuple[int, int]) -> in
     return sample.one_of(numeric or free, "value")
 
 
-def _mostly(sample: Table, columns: list[int], fits: Callable[[str], object]) -> list[int]:
+def _mostly(sample: FileTable, columns: list[int], fits: Callable[[str], object]) -> list[int]:
     """The columns in which most of the filled cells fit."""
     filled = {column: list(filter(None, sample.cells(column))) for column in columns}
     return [column for column, cells in filled.items() if 2 * sum(bool(fits(cell)) for cell in cells) > len(cells)]

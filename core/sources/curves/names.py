@@ -53,7 +53,7 @@ UNUSABLE = re.compile(
 )
 
 
-class Name(NamedTuple):
+class ContractName(NamedTuple):
     months: int  # that the contract lasts; 0 for one that cannot be used, such as Q3+Q4
     place: int = 0  # its first month, counted from 1970; for a rolling code, how many contracts it lies ahead
     rolling: bool = False
@@ -66,7 +66,7 @@ class Name(NamedTuple):
         return Contract(np.datetime64(first, "M"), self.months)
 
 
-def read_name(cell: str) -> Name | None:
+def read_name(cell: str) -> ContractName | None:
     """The contract that the cell names by itself. Full dates are read together, by `read_names`."""
     if len(cell) > 100:
         return None
@@ -74,7 +74,7 @@ def read_name(cell: str) -> Name | None:
     if found := _first_match(ALONE, text):
         return _name(found)
     if UNUSABLE.search(text):
-        return Name(0)
+        return ContractName(0)
     if found := _first_match(WITH_PRODUCT, text):
         return _name(found)
     if (found := IN_ANOTHER_LANGUAGE.fullmatch(text)) and dates.month_named(found["word"]):
@@ -83,7 +83,7 @@ def read_name(cell: str) -> Name | None:
     return _name(found) if found and not _is_a_word(found) else None
 
 
-def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
+def read_names(cells: Iterable[str], day_zero: str) -> dict[str, ContractName | None]:
     """By distinct cell. Full dates name their months only if all are first days, or all last days."""
     names = {cell: read_name(cell) for cell in dict.fromkeys(cells)}
     dated = [cell for cell, name in names.items() if name is None and is_full_date(cell)]
@@ -95,7 +95,7 @@ def read_names(cells: Iterable[str], day_zero: str) -> dict[str, Name | None]:
     if len(readings) == 1:
         months = readings.pop()
         if len(months) == 1 or len({month % 3 for month in months}) > 1:  # Otherwise they may be quarters or years.
-            names.update({cell: Name(1, month) for cell, month in zip(dated, months, strict=True)})
+            names.update({cell: ContractName(1, month) for cell, month in zip(dated, months, strict=True)})
     return names
 
 
@@ -134,13 +134,13 @@ def _first_match(forms: list[str], text: str) -> re.Match[str] | None:
     return next(filter(None, (re.fullmatch(form, text, re.IGNORECASE) for form in forms)), None)
 
 
-def _name(found: re.Match[str]) -> Name:
+def _name(found: re.Match[str]) -> ContractName:
     parts = found.groupdict("")
     product = " ".join(parts.get(side, "").strip(" _-:/") for side in ("before", "after")).strip()
     if parts.get("unit"):
         baltic = bool(re.search(r"(?i)cur(mon|q)|\+\d+(mon|q|cal)", found[0]))
         letter, ahead = tenor_in(found).split("+")
-        return Name(MONTHS[letter], int(ahead), True, baltic, product)
+        return ContractName(MONTHS[letter], int(ahead), True, baltic, product)
     year = int(parts["year"])
     if year < 100:
         year += 2000 if 2000 + year <= dates.LAST_SHORT_YEAR else 1900
@@ -149,4 +149,4 @@ def _name(found: re.Match[str]) -> Name:
         month = 1 + MONTH_LETTERS.index(letter.lower())
     months = 1 if month else 3 if "quarter" in parts else 12
     first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1)
-    return Name(months, int(first.astype(int)), product=product)
+    return ContractName(months, int(first.astype(int)), product=product)

@@ -16,17 +16,17 @@ from freight.core.sources.curves.layout import curve_layout, find_quotes
 from freight.core.sources.curves.pairing import check_pairing
 from freight.core.sources.curves.rolling import with_first_months
 from freight.core.sources.prices import on_wanted_days, wanted_rows
-from freight.core.sources.table import EmptyError, Table, read_table
+from freight.core.sources.table import EmptyError, FileTable, read_table
 from freight.core.sources.times import TIME_NAMES, read_instants, read_price_days
 from freight.core.spec.sources import CurveSource
 
 
-def curve_table(source: CurveSource) -> Table:
+def curve_table(source: CurveSource) -> FileTable:
     """The rows that `where` keeps."""
     return wanted_rows(read_table(source, partial(curve_layout, source)), source)
 
 
-def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:
+def read_curve(table: FileTable, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:
     """`today` is the latest date that a quote can have."""
     quotes = dated_quotes(table, source, cutoff)
     if len(coming := quotes[quotes["day"] > today]):
@@ -42,7 +42,7 @@ def read_curve(table: Table, source: CurveSource, target: Series, cutoff: Cutoff
     return curve
 
 
-def dated_quotes(table: Table, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
+def dated_quotes(table: FileTable, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
     """Those on the days that are wanted, with their names as they are written."""
     date, quotes = find_quotes(table, source)
     if (quotes := on_wanted_days(_dated(table, date, quotes, source, cutoff), source)).empty:
@@ -61,7 +61,7 @@ def as_curve(name: str, quotes: pd.DataFrame) -> Curve:
     )
 
 
-def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
+def _dated(table: FileTable, date: int, quotes: pd.DataFrame, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
     """The quotes with their `day` and `known_at`. A stamp is read once, however many rows have it."""
     rows = quotes["row"].to_numpy()
     columns = (date, *table.matches(*TIME_NAMES))
@@ -73,7 +73,7 @@ def _dated(table: Table, date: int, quotes: pd.DataFrame, source: CurveSource, c
     return quotes.assign(day=days[codes], known_at=cutoff.not_before(days, instants)[codes])
 
 
-def _still_open(table: Table, quotes: pd.DataFrame) -> pd.DataFrame:
+def _still_open(table: FileTable, quotes: pd.DataFrame) -> pd.DataFrame:
     traded = quotes["day"].to_numpy().astype("datetime64[M]").astype(np.int64)
     ended = quotes["first_month"] + quotes["months"] <= traded
     if ended.all():

@@ -13,13 +13,13 @@ from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.calendar import Calendar
 from freight.core.history.series import Series
-from freight.core.sources.table import Table
+from freight.core.sources.table import FileTable
 
 CLEAR = np.log(3)  # A sign of a roll that is this strong overrules the calendar.
 ENOUGH_MONTHS = 6  # If so many show no roll at all, it does not matter on which day they roll.
 
 
-def with_first_months(table: Table, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
+def with_first_months(table: FileTable, quotes: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The quotes with the `first_month` of each one's contract, counted from 1970."""
     codes = quotes[quotes["rolling"]]
     if codes.empty:
@@ -44,7 +44,7 @@ def in_months(quotes: pd.DataFrame, current: Ints) -> pd.DataFrame:
     return quotes.assign(first_month=np.where(quotes["rolling"], current - current % length + length * place, place))
 
 
-def _without_doubtful_days(table: Table, quotes: pd.DataFrame, days: Days) -> pd.DataFrame:
+def _without_doubtful_days(table: FileTable, quotes: pd.DataFrame, days: Days) -> pd.DataFrame:
     """A long file can spare its months' last days. A short one is refused."""
     doubt = (
         "the quotes do not show whether the rolling codes move on with the calendar or, like the Baltic's, on a "
@@ -106,7 +106,7 @@ def _baltic_days(known: Days, end: np.datetime64) -> Days:
 
 
 def _rolls_early(
-    table: Table, days: Days, early: Ints, late: Ints, signs: Floats, jumps: Floats, baltic: bool
+    table: FileTable, days: Days, early: Ints, late: Ints, signs: Floats, jumps: Floats, baltic: bool
 ) -> bool | None:
     """Each month's end votes. Without a clear result, an earlier file decides, or else the spelling of the codes.
 

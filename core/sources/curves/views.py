@@ -14,7 +14,7 @@ from freight.core.sources.curves.faults import CONTRACT, one_for_each_day
 from freight.core.sources.curves.read import as_curve, curve_table, dated_quotes
 from freight.core.sources.curves.rolling import in_months
 from freight.core.sources.sums import with_summed_views
-from freight.core.sources.table import EmptyError, Habits, Table, folded
+from freight.core.sources.table import EmptyError, FileTable, Habits, folded
 from freight.core.spec.keys import Spec
 from freight.core.spec.sources import CurveSource, TargetSource
 
@@ -55,14 +55,14 @@ def with_views(
     return with_summed_views(spec, found)
 
 
-def _tables(source: TargetSource) -> dict[str | None, Table]:
+def _tables(source: TargetSource) -> dict[str | None, FileTable]:
     """By each series' folded name, or under None if the file is of one series."""
     assert source.view
     whole, column = curve_table(source.view), source.view.series or source.series
     return {folded(name): table for name, table in whole.split(column).items()} if column else {None: whole}
 
 
-def _read_view(table: Table, source: CurveSource, history: History, today: np.datetime64) -> Curve:
+def _read_view(table: FileTable, source: CurveSource, history: History, today: np.datetime64) -> Curve:
     """A rolling code counts from the month of its date, since so few rows would not show an early roll."""
     views = dated_quotes(table, source, history.cutoff)
     if (coming := views["day"] > today + 1).any():  # It may be tomorrow already in the desk's zone.
