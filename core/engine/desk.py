@@ -24,6 +24,7 @@ from freight.core.engine.weighted_sum import (
     as_read,
     check_names_of_parts,
     check_parts,
+    key_of_weights,
     parts_first,
     summed_names,
 )
@@ -123,9 +124,9 @@ def _check_names(spec: Spec, histories: Histories) -> None:
 def _cut_to_its_parts(target: Target, parts: Sequence[Target]) -> Target:
     """A sum has only the origins and the tenors that all of them have."""
     begun = max(part.first_instant for part in parts)
-    task = after_its_parts(target.history, target.task, begun)
-    if not target.source.is_sum:
-        with located(f"data.{target.history.key}.tracks"):
+    with located(key_of_weights(target.history)):
+        task = after_its_parts(target.series, target.task, begun)
+        if not target.source.is_sum:
             check_parts(target.series, [part.series for part in parts], target.weights, task.origins[0])
     tenors = tuple(tenor for tenor in target.tenors if all(tenor in part.tenors for part in parts))
     return replace(target, task=task, tenors=tenors)

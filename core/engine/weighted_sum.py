@@ -32,6 +32,10 @@ def weights_of(spec: Spec, history: History) -> dict[str, float]:
     return spec.data.targets_by_key[history.key].tracks
 
 
+def key_of_weights(history: History) -> str:
+    return f"data.{history.key}.tracks"
+
+
 def summed_names(spec: Spec) -> set[str]:
     return {name for source in spec.data.targets_by_key.values() for name in source.tracks}
 
@@ -228,13 +232,11 @@ def check_names_of_parts(spec: Spec, histories: Histories) -> None:
                 raise InputError(f'"{part}" {fault}', f"data.{key}.tracks")
 
 
-def after_its_parts(history: History, task: Task, begun: np.datetime64) -> Task:
+def after_its_parts(index: Series, task: Task, begun: np.datetime64) -> Task:
     """A sum's task, from the instant by which all of its parts' backtests have begun."""
-    index = history.target
     first = max(task.origins[0], int(index.known_at.searchsorted(begun)))
     if first not in task.origins:
-        key = f"data.{history.key}.tracks"
-        raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.", key)
+        raise InputError(f"{index.name} has no origin at which all of its parts have a forecast.")
     return task.at(first, task.origins[-1])
 
 

@@ -18,7 +18,7 @@ SHOCK = re.compile(r"([+-]?)(\d{1,15}(?:\.\d+)?)(%?)")
 
 
 def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Histories:
-    """A shock names a target, a covariate, or a target's curve as NAME.curve. What tracks others moves too."""
+    """A shock names a target, a covariate, or a target's curve as NAME.curve. Indices and spreads move too."""
     sources = spec.data.targets_by_key
     sums = {name for name, history in histories.items() if sources[history.key].is_sum}
     curves = {

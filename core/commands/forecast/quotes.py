@@ -22,7 +22,7 @@ LEAST_GAP = 0.1  # for a call, as a share of the range's width
 
 
 def record_of_calls(run: Path, morning: Morning) -> pd.DataFrame:
-    """Of the backtest's calls and those since the fit. A target that tracks others would only repeat theirs."""
+    """Of the backtest's calls and those since the fit. An index or a spread would only repeat its parts' calls."""
     model, calls = morning.replay.model, dict[str, pd.DataFrame]()
     with suppress(OSError, ValueError, KeyError):  # A run without quotes has no such file, nor has an earlier format.
         stored = with_series({"calls": read_csv(current(run / "calls.csv"))}, list(model.series))["calls"]
