@@ -72,7 +72,7 @@ class UsualMoves(NamedTuple):
         def usual(sizes: Floats) -> Floats:
             """A storm raises it within days. Wrong values that make a tenth of a steady price's moves do not."""
             size, everyday = np.fmax(recent(sizes, 250, [0.9, 0.5]), recent(sizes, 20, [0.75, 0.5]))
-            return np.where(steady, np.fmin(size, WILDEST * everyday), size)
+            return np.asarray(np.where(steady, np.fmin(size, WILDEST * everyday), size))
 
         amount, log = usual(amounts), usual(logs)
         (low,) = np.maximum(recent(values[1:], 250, [0.1]), recent(values[1:], ENOUGH_MOVES, [0.1]) / 5)

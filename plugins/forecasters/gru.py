@@ -17,7 +17,8 @@ def gru_states(gru: nn.GRU, inputs: Tensor, steps: int) -> Tensor:
     """
     forwards = inputs.transpose(0, 1)
     read = torch.stack([forwards, forwards.flip(0)]) if gru.bidirectional else forwards[None]
-    states: Tensor = _Gru.apply(steps, read, *map(torch.stack, zip(*gru.all_weights, strict=True)))
+    weights = map(torch.stack, zip(*gru.all_weights, strict=True))
+    states: Tensor = _Gru.apply(steps, read, *weights)  # type: ignore[no-untyped-call]
     return states
 
 
