@@ -1,1 +1,1 @@
-"""The work of each command, which alone may read the clock."""
+"""The work of each command."""

@@ -146,14 +146,14 @@ class Answering:
 def answer_from(run: Path, question: Question) -> ChanceAnswer:
     series = latest_paths(run)
     try:
-        coming = read_csv(current(run / "next.csv"))
+        next_table = read_csv(current(run / "next.csv"))
     except (OSError, ValueError) as error:
         raise InputError(f"{run} is not a whole run folder ({error}). Name one that `freight run` made.") from error
-    return answer_to(question, series, coming)
+    return answer_to(question, series, next_table)
 
 
-def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataFrame) -> ChanceAnswer:
-    """Its ranges have the levels of those in `coming`, which is a next.csv."""
+def answer_to(question: Question, series: Sequence[SavedPaths], next_table: pd.DataFrame) -> ChanceAnswer:
+    """Its ranges have the levels of those in `next_table`, which is a next.csv."""
     if (saved := paths_of(series, question.series)).withdrawn:
         raise _none_stands([saved])
     first = leg_of(saved, question.of)
@@ -176,7 +176,7 @@ def answer_to(question: Question, series: Sequence[SavedPaths], coming: pd.DataF
         below=high,
         series=saved.name,
         forecast=leg.forecast,
-        bounds=bounds_of(leg.outcomes, list(map(int, levels_of(coming)))),
+        bounds=bounds_of(leg.outcomes, list(map(int, levels_of(next_table)))),
         quote=leg.quote,
         quoted=min((saved.quoted[name] for name in leg.quoted_by if name in saved.quoted), default=None),
         gap=leg.forecast - leg.quote if leg.quote is not None and is_current else None,

@@ -11,7 +11,7 @@ import pandas as pd
 
 from freight.core.clock import today
 from freight.core.commands.default_jobs import workers_for
-from freight.core.commands.forecast.folders import mark_as_refitted
+from freight.core.commands.forecast.folders import withdraw_outdated_by_run
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
@@ -114,7 +114,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         stored = RunFolder.read(draft, known={kind: tables[kind] for kind in ("forecasts", "parts")})
         report = write_report(draft, run_page(stored))
         # The move of the draft comes last, so that a kill leaves no new model without these.
-        mark_as_refitted(folder, desk)
+        withdraw_outdated_by_run(folder, desk)
         remember_making(draft, folder, file.path)
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}

@@ -83,29 +83,29 @@ def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floa
     return np.where((newest >= 0) & recent, values[newest], np.nan)
 
 
-def over_periods(signal: Series, values: Floats, closes: Days, frequency: Frequency) -> Floats:
+def over_periods(signal: Series, values: Floats, period_ends: Days, frequency: Frequency) -> Floats:
     """The signal for the coming periods that end on these days. NaN for one whose rows are mostly still unannounced."""
-    means = _period_means(signal, values, closes, frequency)
+    means = _period_means(signal, values, period_ends, frequency)
     if signal.announced:
-        begun = signal.frequency.first_days(signal.period_ends).searchsorted(closes, side="right")
-        rows = begun - signal.period_ends.searchsorted(frequency.first_days(closes))
+        begun = signal.frequency.first_days(signal.period_ends).searchsorted(period_ends, side="right")
+        rows = begun - signal.period_ends.searchsorted(frequency.first_days(period_ends))
         means[2 * rows < signal.frequency.rules.year / frequency.rules.year] = np.nan
     return means
 
 
-def _period_means(signal: Series, values: Floats, closes: Days, frequency: Frequency) -> Floats:
+def _period_means(signal: Series, values: Floats, period_ends: Days, frequency: Frequency) -> Floats:
     """The signal's value for the periods that end on these days, or its mean over each if its own are shorter."""
     if not len(signal):
-        return np.full(len(closes), np.nan)
-    last = signal.frequency.first_days(signal.period_ends).searchsorted(closes, side="right") - 1
+        return np.full(len(period_ends), np.nan)
+    last = signal.frequency.first_days(signal.period_ends).searchsorted(period_ends, side="right") - 1
     first = last
     if signal.frequency.rules.year > frequency.rules.year:
-        first = np.minimum(signal.period_ends.searchsorted(frequency.first_days(closes)), last)
+        first = np.minimum(signal.period_ends.searchsorted(frequency.first_days(period_ends)), last)
     sums = np.append(0, values.cumsum())
     means = np.where(first == last, values[last], (sums[last + 1] - sums[first]) / (last + 1 - first))
     # A period may end on a weekend that a finer signal leaves out. Within the signal, holidays leave longer gaps.
     slack = np.where(last == len(signal) - 1, 2 * (first < last), signal.frequency.rules.hole_days)
-    return np.where((last >= 0) & (closes <= signal.period_ends[last] + slack), means, np.nan)
+    return np.where((last >= 0) & (period_ends <= signal.period_ends[last] + slack), means, np.nan)
 
 
 def as_first_known(signal: Series, target: Series) -> Floats:

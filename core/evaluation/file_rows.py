@@ -54,14 +54,18 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
     if not series.frequency.rules.months:
         return
     origins, period = rows["origin"].to_numpy("datetime64[D]"), series.frequency.rules.period
-    closes = series.closing(origins)
-    whole = np.isin(origins, series.dates) | (origins == series.frequency.first_days(closes)) | (origins > closes - 4)
-    if (wrong := ~whole | (series.closing(rows["date"].to_numpy("datetime64[D]")) == closes)).any():
+    period_ends = series.closing(origins)
+    whole = (
+        np.isin(origins, series.dates)
+        | (origins == series.frequency.first_days(period_ends))
+        | (origins > period_ends - 4)
+    )
+    if (wrong := ~whole | (series.closing(rows["date"].to_numpy("datetime64[D]")) == period_ends)).any():
         raise InputError(
             f"{path}:{rows['line'][wrong].iloc[0]}: the series is {series.frequency}, so the origin must name the last "
             f"{period} whose value the forecast knew, by its first or last day. It is not the day on which it was made."
         )
-    if (firsts := origins[origins == series.frequency.first_days(closes)]).size:
+    if (firsts := origins[origins == series.frequency.first_days(period_ends)]).size:
         notice(
             f"{Path(path).name}: the origin {firsts[0]} is read as knowing the value of the {period} that begins on "
             f"that day. If the forecast was only made on it, give the {period} before."

@@ -124,9 +124,9 @@ def with_outcomes(series: Series, written: pd.DataFrame) -> pd.DataFrame:
 
 def _rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:
     """The series' row for each date: -1 for none, and its length for a later one. Any day of a month names it."""
-    closes = series.closing(dates.to_numpy("datetime64[D]"))
-    rows = pd.Index(series.period_ends).get_indexer(pd.Index(closes))
-    return np.where(closes > series.period_ends[-1], len(series), rows)
+    period_ends = series.closing(dates.to_numpy("datetime64[D]"))
+    rows = pd.Index(series.period_ends).get_indexer(pd.Index(period_ends))
+    return np.where(period_ends > series.period_ends[-1], len(series), rows)
 
 
 def _contract_outcome(series: Series, origin: int, tenor: str) -> dict[str, object]:

@@ -37,10 +37,10 @@ def saved_scorers(run: Path, spec: Spec, histories: Histories) -> list[TrainedSc
     return load_scorers(run) if histories and spec.scores_headlines and (named - given or not given) else []
 
 
-def with_standing_signals(model: LoadedModel, spec: Spec, changed: Sequence[Scorer]) -> LoadedModel:
+def with_frozen_signals(model: LoadedModel, spec: Spec, changed: Sequence[Scorer]) -> LoadedModel:
     """For scorers that have changed since the fit. The periods up to the fit keep the signals that it learned from."""
     names = tuple(plugin.signal for plugin in spec.model.aggregators if any(map(plugin.reads_scorer, changed)))
-    return replace(model, series={name: replace(saved, standing=names) for name, saved in model.series.items()})
+    return replace(model, series={name: replace(saved, frozen_signals=names) for name, saved in model.series.items()})
 
 
 def carried_on(
@@ -118,7 +118,7 @@ def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:
     history = replace(target.history, others=read_by_the_fit)
     inputs = Inputs.of(spec, history, target.market, model.decomposer, max(0, fit - spec.model.forecaster.recalls))
     signals = dict(inputs.history.covariates)
-    for name in model.standing:
+    for name in model.frozen_signals:
         saved = pd.Series(model.signals[name], model.target.dates).reindex(signals[name].dates).to_numpy()
         signals[name] = replace(
             signals[name], first_release=np.where(np.isnan(saved), signals[name].first_release, saved)

@@ -14,7 +14,7 @@ from freight.core.runs.tables import outlook_tables
 from freight.core.spec.keys import Spec
 
 
-def entered(run: Path, morning: Morning, live: bool, announce: Callable[[bytes], None]) -> dict[str, Admission]:
+def enter_forecasts(run: Path, morning: Morning, live: bool, announce: Callable[[bytes], None]) -> dict[str, Admission]:
     """What became of each target's. A `live` morning is today's, and no replay of an earlier one."""
     model, spec, now = morning.replay.model, morning.replay.spec, clock.now()
     admissions, forecasts = dict.fromkeys(morning.made, Admission.UNSOUND), {}

@@ -25,8 +25,8 @@ from freight.core.morning.carry_on import (
     noting_failure,
     row_of_the_fit,
     saved_scorers,
+    with_frozen_signals,
     with_recent_scores,
-    with_standing_signals,
 )
 from freight.core.morning.causes import Replay
 from freight.core.morning.remedies import Commands, SourceKey
@@ -57,7 +57,7 @@ class Morning:
     alarms: list[alarms.Alarm]  # of all targets, remarks included
     sound: set[str]  # the targets whose forecasts no alarm holds back
     replay: Replay
-    told: dict[str, Status]  # what the note before said of the targets that were sound in it
+    last_statuses: dict[str, Status]  # what the note before said of the targets that were sound in it
     accounts: dict[str, Account]  # of the targets whose prices could be read
     failures: Failures
 
@@ -76,16 +76,17 @@ class Morning:
         _point_out_an_old_fit(model, spec, todays, commands)
         origins = [today.history.target.dates[-1] for today in todays.values()]
         before = note_before(run, max(origins)) if origins else None
-        told = {name: status for name, status in before.statuses.items() if status.sound} if before else {}
+        last_statuses = {name: status for name, status in before.statuses.items() if status.sound} if before else {}
         accounts = {name: _account(model, spec, name, todays) for name in todays}
         for name, today in list(todays.items()):
-            if findings := unsettled(model.series[name], today, told[name].quotes_until if name in told else None):
+            quotes_seen = last_statuses[name].quotes_until if name in last_statuses else None
+            if findings := unsettled(model.series[name], today, quotes_seen):
                 failures[name] = alarms.wrong_values(findings)
                 if findings[0].key == f"data.{today.history.key}":  # The other targets must not read its new values.
                     del todays[name]
         scorers = saved_scorers(run, spec, files)
         changed = [trained.scorer for trained in scorers if trained.changed]
-        model = with_standing_signals(model, spec, changed)
+        model = with_frozen_signals(model, spec, changed)
         for scorer in changed:
             notice(
                 f'The scorer "{scorer.scorer_name}" has changed since this model was fitted. Its saved signals stand, '
@@ -97,9 +98,8 @@ class Morning:
         made = _made(replay, todays, failures)
         found, sound = _alarms(model, spec, made)
         failed = [alarms.failure(name, label_of(model, spec, name), error) for name, error in failures.items()]
-        return cls(
-            made, [alarm.worded(commands) for alarm in (*failed, *found)], sound, replay, told, accounts, failures
-        )
+        worded = [alarm.worded(commands) for alarm in (*failed, *found)]
+        return cls(made, worded, sound, replay, last_statuses, accounts, failures)
 
     def what_if(self, shocks: Mapping[str, str]) -> "Morning":
         """With other latest values. No check is made of them."""

@@ -147,8 +147,8 @@ def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Suspe
 
     `seen` is the last trade date that the note before had. Without one, it is taken to be that note's origin.
     """
-    closes, fit = today.history.target.period_ends, row_of_the_fit(saved, today.history)
-    since = max(closes[fit], np.datetime64(seen) if seen else closes[today.last_note_row or 0])
+    period_ends, fit = today.history.target.period_ends, row_of_the_fit(saved, today.history)
+    since = max(period_ends[fit], np.datetime64(seen) if seen else period_ends[today.last_note_row or 0])
     findings = (
         finding.without({(row.date, row.value) for row in finding.suspects if row.slight and row.date <= since})
         if finding.key == f"data.{today.history.key}.curve"
@@ -164,8 +164,10 @@ def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFra
     then = replace(saved.target, stamped=saved.habits.get(saved.key, {}).get("stamped") or None)  # type: ignore[arg-type]
     entries = ledger.standing(ledger.without(ledger.under_name(whole_ledger, name, model.series), saved.foreign))
     known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
-    closes = known.index.to_numpy("datetime64[D]")
-    target = Series(name, then.frequency, closes, cutoff.on(closes), np.array(known, np.float64), stamped="end")
+    period_ends = known.index.to_numpy("datetime64[D]")
+    target = Series(
+        name, then.frequency, period_ends, cutoff.on(period_ends), np.array(known, np.float64), stamped="end"
+    )
     target = replace(target, before_day_end=cutoff.before_day_end)
     return History(target.with_leaps((), target=True), name=name, key=saved.key, cutoff=cutoff)
 
@@ -173,8 +175,8 @@ def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFra
 def _known_values(then: Series, entries: pd.DataFrame) -> "pd.Series[float]":
     """By each period's last day: those of the fit, and those that the forecasts since then were made from."""
     entered = entries[entries["origin"] >= then.dates[-1]].groupby("origin")["latest"].first()
-    closes = np.append(then.period_ends, then.closing(entered.index.to_numpy("datetime64[D]")))
-    values = pd.Series(np.append(then.first_release, entered), closes)
+    period_ends = np.append(then.period_ends, then.closing(entered.index.to_numpy("datetime64[D]")))
+    values = pd.Series(np.append(then.first_release, entered), period_ends)
     # A spreadsheet may have rounded the ledger, so the fit's own last value stands unless it has been corrected.
     corrected = len(entered) and not np.isclose(entered.iloc[0], then.first_release[-1], rtol=ledger.SAME, atol=0)
     return values[~values.index.duplicated(keep="last" if corrected else "first")]

@@ -93,16 +93,16 @@ def price_holds(entries: pd.DataFrame, target: Series, dropped: Collection[dt.da
 
     A vendor's small correction spoils no forecast. One counts if it is larger than half the first step's 80% range.
     """
-    closes = target.closing(entries["origin"].to_numpy("datetime64[D]"))
+    period_ends = target.closing(entries["origin"].to_numpy("datetime64[D]"))
     steps = (entries["upper_80"] - entries["lower_80"]).where(entries["step"] == 1) / 2
     leeway = steps.groupby(entries["origin"]).transform("max").fillna(0).to_numpy()
     near = np.isclose(entries["latest"], _values_at(target, entries["origin"]), rtol=SAME, atol=leeway)
-    unseen = (closes < target.period_ends[0]) | (closes > target.period_ends[-1])
-    gone = np.isin(closes, target.closing(np.array(list(dropped), "datetime64[D]")))
+    unseen = (period_ends < target.period_ends[0]) | (period_ends > target.period_ends[-1])
+    gone = np.isin(period_ends, target.closing(np.array(list(dropped), "datetime64[D]")))
     return np.asarray(near | (unseen & ~gone))
 
 
-def records(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
+def is_entry_of(entry: pd.DataFrame, rows: pd.DataFrame) -> bool:
     """Whether the ledger's entry is of this forecast, as far as its digits go. The forecast may have more rows."""
 
     def by_period(table: pd.DataFrame) -> pd.DataFrame:
@@ -164,7 +164,7 @@ def enter(
 def _admission(rows: pd.DataFrame, rivals: pd.DataFrame, upheld: pd.DataFrame, overtaken: bool) -> Admission:
     """`rivals` are the entries that it would supersede. Of all entries, those that are `upheld` have their prices."""
     same, later = upheld[upheld["origin"] == rows["origin"].iloc[0]], (upheld["origin"] > rows["origin"].iloc[0]).any()
-    if len(same) == len(rows) and records(same, rows) and _has_its_views(same, rows):
+    if len(same) == len(rows) and is_entry_of(same, rows) and _has_its_views(same, rows):
         return Admission.PRESENT
     if later or (overtaken and len(same)):
         return Admission.TOO_LATE if len(same) else Admission.BEHIND
@@ -198,8 +198,8 @@ def _keys(ledger: pd.DataFrame) -> "pd.Series[str]":
 
 
 def _values_at(target: Series, dates: "pd.Series[pd.Timestamp]") -> Floats:
-    closes = target.closing(dates.to_numpy("datetime64[D]"))
-    return np.asarray(pd.Series(target.first_release, target.period_ends).reindex(closes), dtype=np.float64)
+    period_ends = target.closing(dates.to_numpy("datetime64[D]"))
+    return np.asarray(pd.Series(target.first_release, target.period_ends).reindex(period_ends), dtype=np.float64)
 
 
 def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
@@ -207,7 +207,7 @@ def of_steps(ledger: pd.DataFrame) -> pd.DataFrame:
     return ledger[ledger["tenor"].isna()].drop(columns=CONTRACT_COLUMNS + RIVALS)
 
 
-def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
+def with_replay_flags(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
     """The rows whose prices hold. Those made when the next value could be known, as with --as-of, are `replayed`."""
     ledger = ledger[price_holds(ledger, target)]
     following = target.period_ends.searchsorted(target.closing(ledger["origin"].to_numpy("datetime64[D]")), "right")
@@ -216,7 +216,7 @@ def with_hindsight(ledger: pd.DataFrame, target: Series) -> pd.DataFrame:
 
 def beside_outcomes(entries: pd.DataFrame, target: Series) -> pd.DataFrame:
     """As forecast rows. They go by their steps and tenors, whatever dates were foreseen."""
-    entries = with_hindsight(entries, target)
+    entries = with_replay_flags(entries, target)
     return with_outcomes(target, entries.assign(tenor=entries["tenor"].fillna("")))
 
 

@@ -46,7 +46,7 @@ class LoadedSeries:
     tenors: tuple[str, ...]
     untested: tuple[str, ...]
     foreign: list[str]  # the ledger's entries under its name that are of another series
-    standing: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
+    frozen_signals: tuple[str, ...] = ()  # the signals whose saved values stand, since their scorer has changed
 
     @property
     def fitted(self) -> Fitted:

@@ -82,18 +82,18 @@ def _average(saved: SavedPaths, outlook: Outlook, period: Contract) -> Average:
 
 def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
     """The place, among the coming periods, of the one that holds the day."""
-    closes = saved.closes[:-1].astype("datetime64[D]")
-    opens = Frequency(saved.frequency).first_days(closes)
-    step = int(closes.searchsorted(day))
-    if step == len(closes):
+    last_days = saved.closes[:-1].astype("datetime64[D]")
+    first_days = Frequency(saved.frequency).first_days(last_days)
+    step = int(last_days.searchsorted(day))
+    if step == len(last_days):
         tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.dates[-1])
         raise _out_of_reach(day, outlook, f"Add {tenor} to backtest.contracts or lengthen backtest.horizon")
-    if day < opens[step] and not step:
+    if day < first_days[step] and not step:
         raise InputError(
             f"{day} is not in a coming period. The forecast is from {outlook.dates[-1]}, "
             f"and its first value is for {outlook.coming[0]}."
         )
-    if day < opens[step]:
+    if day < first_days[step]:
         raise InputError(f"No value is due on {day}. Ask about {outlook.coming[step - 1]} or {outlook.coming[step]}.")
     return step
 

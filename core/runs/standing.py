@@ -9,7 +9,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.runs.ledger import Account, records
+from freight.core.runs.ledger import Account, is_entry_of
 from freight.core.runs.ledger_file import read_ledger
 from freight.core.runs.live import LATEST, Issued, LiveFolder, issued_from, readable_paths
 from freight.core.runs.paths import load_paths, model_hash
@@ -48,7 +48,7 @@ def _standing(
     if (entry := entries[entries["origin"] == origin]).empty:
         return None
     candidates = chain(at_hand, issued_from(run, origin, account.name, account.names))
-    return next((forecast for forecast in candidates if records(entry, forecast.rows)), None)
+    return next((forecast for forecast in candidates if is_entry_of(entry, forecast.rows)), None)
 
 
 def paths_to_keep(run: Path, accounts: Mapping[str, Account], standing: Mapping[str, Issued]) -> list[SavedPaths]:

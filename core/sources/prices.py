@@ -11,7 +11,7 @@ from freight.core.contract.events import notice
 from freight.core.sources.columns import price_columns
 from freight.core.sources.layout import price_layout
 from freight.core.sources.numbers import check_unsplit, read_numbers
-from freight.core.sources.repeats import cause_of, split_repeats, told
+from freight.core.sources.repeats import cause_of, repeat_in_words, split_repeats
 from freight.core.sources.table import FileTable, read_table
 from freight.core.sources.times import read_instants, read_price_days
 from freight.core.spec.sources import PricesSource, SeriesSource
@@ -65,7 +65,10 @@ def read_prices(table: FileTable, source: SeriesSource, zone: str | None = None)
         rows["instant"] = read_instants(table, stamps, source.date_format, source.timezone, zone)
     period = ["day"] if released is None else ["day", "instant"]
     rows, repeated = split_repeats(on_wanted_days(rows, source).sort_values(period, kind="stable"), period)
-    repeats = [(repeat["day"].to_datetime64(), told(table, repeat, f"{repeat['day']:%Y-%m-%d}")) for repeat in repeated]
+    repeats = [
+        (repeat["day"].to_datetime64(), repeat_in_words(table, repeat, f"{repeat['day']:%Y-%m-%d}"))
+        for repeat in repeated
+    ]
     if repeats and (cause := cause_of(table, repeated[0])):
         raise InputError(f"{repeats[0][1]} {cause}")
     if rows["day"].nunique() < 2:

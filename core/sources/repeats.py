@@ -21,7 +21,7 @@ def split_repeats(rows: pd.DataFrame, key: list[str]) -> tuple[pd.DataFrame, lis
     return rows[~again], rows[again].merge(rows[~again], on=key, suffixes=("", "_first")).to_dict("records")
 
 
-def told(table: FileTable, repeat: Repeat, subject: str) -> str:
+def repeat_in_words(table: FileTable, repeat: Repeat, subject: str) -> str:
     line, first_line = table.rows[repeat["row"]][0], table.rows[repeat["row_first"]][0]
     return (
         f"{table.path}:{line}: {subject} has the value {repeat['value']:.10g} here, "

@@ -65,7 +65,7 @@ def read_series(
         before_day_end=NO_TIME if source.released else cutoff.before_day_end,
         is_spread=isinstance(source, TargetSource) and source.is_spread,
     )
-    if repeats := [told for day, told in file.repeats if day >= used_from]:
+    if repeats := [words for day, words in file.repeats if day >= used_from]:
         odd = [f"{name}: {suspect}" for suspect in suspects_in(series, source.days("accept"))]
         advice = (
             "Keep one row for each date, or set `date`. If these are revisions, name their dates' column as `released`."
@@ -124,12 +124,12 @@ def _known_at(
 ) -> Instants:
     """A target's value is in by the cut-off of its last day, or of the day of its release: that is its origin."""
     days = rows["day"].to_numpy("datetime64[D]")
-    closes = frequency.last_days(days, stamped)
+    period_ends = frequency.last_days(days, stamped)
     if not isinstance(source, CovariateSource):
-        return cutoff.on(cutoff.day_of(rows["instant"].to_numpy()) if source.released else closes)
+        return cutoff.on(cutoff.day_of(rows["instant"].to_numpy()) if source.released else period_ends)
     if source.released:
         return cutoff.later(rows["instant"].to_numpy(), source.delay)
     if source.ahead:
         return np.full(len(rows), FROM_THE_START)
     instants = cutoff.not_before(days, rows["instant"].to_numpy())
-    return cutoff.later(instants, (closes - days).astype(np.int64) + source.delay)
+    return cutoff.later(instants, (period_ends - days).astype(np.int64) + source.delay)

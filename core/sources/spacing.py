@@ -26,8 +26,8 @@ def frequency_of(name: str, days: Days, usual: str | None = None) -> Frequency:
 
 def extra_rows(name: str, days: Days, frequency: Frequency) -> Days:
     """The dates of second rows in a week. A second row in a month or a quarter is refused."""
-    closes = frequency.last_days(days, None)
-    if (twice := closes[1:] == closes[:-1]).any():
+    period_ends = frequency.last_days(days, None)
+    if (twice := period_ends[1:] == period_ends[:-1]).any():
         first, second = days[twice.argmax() :][:2]
         raise InputError(f"{name} is {frequency}, but has rows for {first} and {second}. Leave one out with `drop`.")
     extra = days[_extra_in_their_week(days) if frequency is Frequency.WEEKLY else []]

@@ -44,7 +44,7 @@ def with_summed_views(spec: Spec, histories: Histories) -> Histories:
     """For each sum that names no view of its own."""
     sources, views = spec.data.targets_by_key, {name: history.view for name, history in histories.items()}
     return histories | {
-        name: replace(history, view=_summed_quotes(views, source.tracks, standing=True))
+        name: replace(history, view=_summed_quotes(views, source.tracks, carry_forward=True))
         for name, history in histories.items()
         if (source := sources[history.key]).is_sum and not source.view
     }
@@ -55,10 +55,10 @@ def _summed_series(name: str, parts: Sequence[Series], weights: Sequence[float])
     first = parts[0]
     if other := next((part for part in parts if part.frequency is not first.frequency), None):
         raise InputError(f"{first.name} is {first.frequency}, but {other.name} is {other.frequency}.")
-    closes = reduce(np.intersect1d, (part.period_ends for part in parts))
-    if not len(closes):
+    period_ends = reduce(np.intersect1d, (part.period_ends for part in parts))
+    if not len(period_ends):
         raise InputError(f"{' and '.join(part.name for part in parts):.200} have no date in common.")
-    rows = [part.period_ends.searchsorted(closes) for part in parts]
+    rows = [part.period_ends.searchsorted(period_ends) for part in parts]
     known_at = np.max([part.known_at[shared] for part, shared in zip(parts, rows, strict=True)], axis=0)
 
     def total(periods: Days, instants: Instants) -> Floats:
@@ -68,8 +68,8 @@ def _summed_series(name: str, parts: Sequence[Series], weights: Sequence[float])
     revisions, dates = None, first.dates[rows[0]]
     if revised := [(part.closing(part.revisions.dates), part.revisions.known_at) for part in parts if part.revisions]:
         periods, instants = map(np.concatenate, zip(*revised, strict=True))
-        places = closes.searchsorted(periods).clip(max=len(closes) - 1)
-        later = np.flatnonzero((closes[places] == periods) & (instants > known_at[places]))
+        places = period_ends.searchsorted(periods).clip(max=len(period_ends) - 1)
+        later = np.flatnonzero((period_ends[places] == periods) & (instants > known_at[places]))
         later = later[instants[later].argsort(kind="stable")]
         revisions = Revisions(dates[places[later]], instants[later], total(periods[later], instants[later]))
     series = Series(
@@ -77,7 +77,7 @@ def _summed_series(name: str, parts: Sequence[Series], weights: Sequence[float])
         first.frequency,
         dates,
         known_at,
-        total(closes, known_at),
+        total(period_ends, known_at),
         revisions,
         first.stamped,
         _shared_calendar([part.calendar for part in parts]),
@@ -114,9 +114,9 @@ def _shared_calendar(calendars: Sequence[Calendar]) -> Calendar:
 
 
 def _summed_quotes(
-    curves: Mapping[str, Curve | None], weights: Mapping[str, float], standing: bool = False
+    curves: Mapping[str, Curve | None], weights: Mapping[str, float], carry_forward: bool = False
 ) -> Curve | None:
-    """For each contract that all the parts have: on one trade date, or in `standing` views of any dates.
+    """For each contract that all the parts have: on one trade date, or with `carry_forward` in views of any dates.
 
     Such a sum of views is as old as its oldest part.
     """
@@ -126,7 +126,7 @@ def _summed_quotes(
     tables = (curve.table.assign(values=weight * curve.values, day=curve.dates) for curve, weight in parts)
     by_part = (table.set_index([*CONTRACT, "day"]) for table in tables)
     wide = pd.concat(by_part, axis=1, keys=range(len(parts))).sort_index().swaplevel(axis=1)
-    if (wide := (wide.groupby(CONTRACT).ffill() if standing else wide).dropna()).empty:
+    if (wide := (wide.groupby(CONTRACT).ffill() if carry_forward else wide).dropna()).empty:
         return None
     rows = wide.index.to_frame(index=False).assign(
         dates=wide["dates"].to_numpy("datetime64[D]").min(axis=1),

@@ -25,7 +25,7 @@ from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, holding_notices, notice
 from freight.core.morning.alarms import Alarm, AlarmError, Trouble
-from freight.core.morning.entries import entered
+from freight.core.morning.entries import enter_forecasts
 from freight.core.morning.morning import Morning
 from freight.core.morning.remedies import Commands
 from freight.core.morning.todays_spec import todays_spec
@@ -140,10 +140,10 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         if request.shocks:
             morning = morning.what_if(request.shocks)
             sections = {name: section_of(run, morning, name, calls, sections[name]) for name in morning.made}
-        standing = list(dict.fromkeys(alarm.problem for alarm in morning.alarms if alarm.trouble is Trouble.REMARK))
-        for remark in standing:
+        every_remark = list(dict.fromkeys(alarm.problem for alarm in morning.alarms if alarm.trouble is Trouble.REMARK))
+        for remark in every_remark:
             notice(remark)
-    remarks = [remark for remark in standing if remark not in told]
+    remarks = [remark for remark in every_remark if remark not in told]
     found = [alarm for alarm in morning.alarms if alarm.trouble is not Trouble.REMARK]
     note = Note(
         title=spec.report.title,
@@ -176,7 +176,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     write_dated(run, folder, results)
     announce = partial(update_latest, run, results, morning.accounts, as_of)
     with _unless(told):
-        admissions = entered(run, morning, live=not as_of, announce=announce)
+        admissions = enter_forecasts(run, morning, live=not as_of, announce=announce)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 

@@ -144,7 +144,7 @@ def update_latest(
         )
 
 
-def mark_as_refitted(run: Path, desk: Desk) -> None:
+def withdraw_outdated_by_run(run: Path, desk: Desk) -> None:
     """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
     accounts = {
         name: Account(name, desk.targets, target.series, (), target.source.days("drop", name))

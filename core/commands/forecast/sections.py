@@ -37,11 +37,11 @@ def section_of(
     tables["published"] = pd.DataFrame({"date": target.dates[since], "target": target.first_release[since]})
     date = None if made.target.tenors else _date_shown(tables["next"], last_note)
     said, before, causes = dict[str, float](), None, pd.DataFrame()
-    told = name in morning.told and morning.told[name].origin == str(target.dates[-1])  # It has not moved on since.
+    same_origin = name in morning.last_statuses and morning.last_statuses[name].origin == str(target.dates[-1])
     if unshocked:
         said = {line["period"]: line["forecast"] for line in unshocked.lines}
         before = unshocked.origin, unshocked.latest
-    elif row is not None and not told:
+    elif row is not None and not same_origin:
         earlier = noted(last_note, target, _periods(tables["averages"], date))
         said = {str(period): value for period, value in earlier.items()}
         before = last_note["origin"].iloc[0], last_note["latest"].iloc[0]
@@ -55,7 +55,9 @@ def section_of(
             changes = quote_changes(averages, made.target, -2 if row is None else row)
             if unshocked:
                 changes = averages["quote"] - unshocked.tables["averages"]["quote"]
-            averages = averages.assign(quote_change=np.nan if told else changes, call=calls_on(averages, name, record))
+            averages = averages.assign(
+                quote_change=np.nan if same_origin else changes, call=calls_on(averages, name, record)
+            )
         tables["averages"] = averages
     return Section(
         name=name,

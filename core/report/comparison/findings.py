@@ -103,17 +103,17 @@ def _against_the_base(scores: Scores) -> list[str]:
     contest, base = scores.contest, scores.contest.base
     if not scores.freedoms and len(set(contest.originals.values())) > 1:
         return ["There are too few origins to tell any difference from chance."]
-    by_standing: dict[str, list[str]] = {standing: [] for standing in AGAINST_THE_BASE}
+    by_outcome: dict[str, list[str]] = {outcome: [] for outcome in AGAINST_THE_BASE}
     tested = {base}
     for name in contest.models:
         if {name, base} <= set(contest.originals) and contest.originals[name] not in tested:
             tested.add(contest.originals[name])
             p_value = p_text(scores.table["p_value"][name])
-            by_standing[_standing(scores, name, base)].append(f"{_subject(scores, name)} ({p_value})")
+            by_outcome[_outcome_against(scores, name, base)].append(f"{_subject(scores, name)} ({p_value})")
     sentences = []
-    for standing, names in by_standing.items():
+    for outcome, names in by_outcome.items():
         if names:
-            verb = AGAINST_THE_BASE[standing].format("are" if len(names) > 1 else "is")
+            verb = AGAINST_THE_BASE[outcome].format("are" if len(names) > 1 else "is")
             sentences.append(f"{listed(names)} {verb} {'the base' if base == BASE else base}.")
     return sentences
 
@@ -125,14 +125,14 @@ def _nested(scores: Scores) -> list[str]:
         p_accuracy, p_information = scores.table["p_value"][name], scores.table["p_clark_west"][name]
         if pair[0] != pair[1] and pair not in tested and not np.isnan(p_information):
             tested.add(pair)
-            standing = _standing(scores, large, small)
+            outcome = _outcome_against(scores, large, small)
             informs = p_information < LEVEL
-            tests_agree = informs == (standing == "better")
+            tests_agree = informs == (outcome == "better")
             sentences.append(
                 f"{_subject(scores, large)} adds to {small}. "
                 f"What it adds {'holds' if informs else 'is not shown to hold'} "
                 f"information (Clark-West, {p_text(p_information)}), {'and' if tests_agree else 'but'} its forecasts "
-                f"were {ACCURACY[standing]} (Diebold-Mariano, {p_text(p_accuracy)})."
+                f"were {ACCURACY[outcome]} (Diebold-Mariano, {p_text(p_accuracy)})."
             )
     return sentences
 
@@ -155,7 +155,7 @@ def _copies(contest: Contest) -> list[str]:
     return sentences
 
 
-def _standing(scores: Scores, name: str, rival: str) -> str:
+def _outcome_against(scores: Scores, name: str, rival: str) -> str:
     """Whether a model is "better" or "worse" than its rival, or that is "unclear". One of the two is the base.
 
     The test is of squared errors, so they give the direction.

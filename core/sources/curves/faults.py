@@ -16,7 +16,7 @@ from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
 from freight.core.history.leaps import FIRST_MOVES, UNITS_FACTOR
 from freight.core.history.series import Series
-from freight.core.sources.repeats import cause_of, split_repeats, told
+from freight.core.sources.repeats import cause_of, repeat_in_words, split_repeats
 from freight.core.sources.suspects import Suspect, first_day_used, in_lines, moved_too, new_since, odd_moves
 from freight.core.sources.table import FileTable
 
@@ -59,7 +59,7 @@ def one_for_each_day(table: FileTable, quotes: pd.DataFrame, target: Series) -> 
         return quotes
     for repeat in used if len(used) < len(quotes) / 3 else used[:1]:  # Of a fault of the whole file, one is enough.
         contract = Contract(np.datetime64(repeat["first_month"], "M"), repeat["months"])
-        lines.append(told(table, repeat, f"on {repeat['day']:%Y-%m-%d}, {contract}"))
+        lines.append(repeat_in_words(table, repeat, f"on {repeat['day']:%Y-%m-%d}, {contract}"))
     advice = cause_of(table, first := used[0]) or "Keep one quote for each day and contract."
     if first["row_first"] == first["row"]:
         advice = (
