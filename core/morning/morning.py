@@ -119,11 +119,10 @@ class Morning:
 def _account(model: LoadedModel, spec: Spec, name: str, todays: Mapping[str, Today]) -> Account:
     """A sum's prices are trusted as far as all of its parts' are."""
     history, trusted = todays[name].history, todays[name].trusted_prices
-    source, dropped = spec.data.targets_by_key[history.key], history.target.calendar.dropped
-    if source.is_sum:
+    if spec.data.targets_by_key[history.key].is_sum:
         last = min(todays[part].trusted_prices.period_ends[-1] for part in weights_of(spec, history))
         trusted = trusted.as_of(trusted.known_at[max(trusted.period_ends.searchsorted(last, "right") - 1, 0)])
-    return Account(name, model.series, trusted, model.series[name].foreign, source.days("drop", name) or dropped)
+    return Account(name, model.series, trusted, model.series[name].foreign)
 
 
 def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> None:

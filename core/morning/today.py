@@ -103,7 +103,7 @@ def today_of(model: LoadedModel, spec: Spec, read: History, whole_ledger: pd.Dat
     saved, cutoff = model.series[read.name], read.cutoff
     source, history = spec.data.targets_by_key[read.key], as_read(spec, read.as_of(cutoff.on(np.array([day]))[0]))
     key = SourceKey(f"data.{read.key}", source.in_table(read.name))
-    accepted, left_out = source.days("accept", read.name), source.days("drop", read.name)
+    accepted, left_out = source.days("accept", read.name), read.target.calendar.dropped
     now, then = history.target, replace(saved.target, stamped=history.target.stamped)
     _check_reach(then, now, day)
     dropped = then.closing(np.array(left_out, dtype="datetime64[D]"))

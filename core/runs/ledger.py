@@ -4,7 +4,6 @@ An entry is withdrawn by a later one from the same origin, or for as long as its
 forecast stays in the file, but answers nothing and is not scored.
 """
 
-import datetime as dt
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -45,13 +44,12 @@ class Account:
     names: Collection[str]  # of all the run's targets
     target: Series
     foreign: Collection[str]
-    dropped: Collection[dt.date]
 
     def entries(self, ledger: pd.DataFrame) -> pd.DataFrame:
         return entries_of(ledger, self.name, self.names, self.target, self.foreign)
 
     def upheld(self, entries: pd.DataFrame) -> pd.DataFrame:
-        return entries[price_holds(entries, self.target, self.dropped)]
+        return entries[price_holds(entries, self.target)]
 
 
 def under_name(ledger: pd.DataFrame, name: str, names: Collection[str]) -> pd.DataFrame:
@@ -88,8 +86,8 @@ def standing(ledger: pd.DataFrame) -> pd.DataFrame:
     return newest.drop_duplicates(["origin", "step", "tenor"], keep="last")
 
 
-def price_holds(entries: pd.DataFrame, target: Series, dropped: Collection[dt.date] = ()) -> Flags:
-    """Whether each row's price is still the target's. Of those that it does not reach, only the `dropped` are gone.
+def price_holds(entries: pd.DataFrame, target: Series) -> Flags:
+    """Whether each row's price is still the target's. Of those that it does not reach, only the dropped are gone.
 
     A vendor's small correction spoils no forecast. One counts if it is larger than half the first step's 80% range.
     """
@@ -98,7 +96,7 @@ def price_holds(entries: pd.DataFrame, target: Series, dropped: Collection[dt.da
     leeway = steps.groupby(entries["origin"]).transform("max").fillna(0).to_numpy()
     near = np.isclose(entries["latest"], _values_at(target, entries["origin"]), rtol=SAME, atol=leeway)
     unseen = (period_ends < target.period_ends[0]) | (period_ends > target.period_ends[-1])
-    gone = np.isin(period_ends, target.closing(np.array(list(dropped), "datetime64[D]")))
+    gone = np.isin(period_ends, target.closing(np.array(target.calendar.dropped, "datetime64[D]")))
     return np.asarray(near | (unseen & ~gone))
 
 

@@ -146,10 +146,7 @@ def update_latest(
 
 def withdraw_outdated_by_run(run: Path, desk: Desk) -> None:
     """A new run leaves the last note in place, unless its prices withdraw a forecast there."""
-    accounts = {
-        name: Account(name, desk.targets, target.series, (), target.source.days("drop", name))
-        for name, target in desk.targets.items()
-    }
+    accounts = {name: Account(name, desk.targets, target.series, ()) for name, target in desk.targets.items()}
     withdraw_outdated(run, desk.spec.report.title, list(accounts), accounts)
 
 

@@ -359,3 +359,10 @@ def test_a_slipped_decimal_mark_in_a_quote_is_a_wrong_value_and_can_be_accepted(
     refused = morning(freight, 121)
     assert (refused.exit_code, "a slipped decimal mark" in refused.stderr) == (6, True)
     assert freight(*offered(refused, "If it is real")).exit_code == 0
+
+
+@pytest.mark.parametrize(("average", "day"), [("monthly", "2023-06-30"), ("weekly", "2023-06-16")])
+def test_a_dropped_day_that_ends_its_period_rewrites_no_mean(average, day):
+    dates = write_prices(walk(1173))
+    target = {"path": "prices.csv", "average": average, "drop": [day]}
+    assert run_spec({"forecaster": "naive"}, {"target": target}).forecast(dates[-1]).alarms == []
