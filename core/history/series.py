@@ -90,6 +90,12 @@ class Series:
     def closing(self, dates: Days) -> Days:
         return self.frequency.last_days(dates, self.stamped)
 
+    def dates_of(self, period_ends: Days) -> Days:
+        """The inverse of `closing`: as the file writes them, or would for a period that it lacks."""
+        rows = self.period_ends.searchsorted(period_ends).clip(max=len(self) - 1)
+        others = self.frequency.first_days(period_ends) if self.stamped == "start" else period_ends
+        return np.where(self.period_ends[rows] == period_ends, self.dates[rows], others)
+
     def next_dates(self, count: int) -> Days:
         """The dates of the next periods, as the file would write them."""
         return self.calendar.after(self.dates, self.frequency, count)

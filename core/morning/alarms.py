@@ -276,16 +276,17 @@ def rewritten(
     if (changed := changed[~changed.index.isin(settled)]).empty:
         return
     then, given = ("no value" if np.isnan(value) else f"{value:,.10g}" for value in changed.iloc[-1])
+    dates = series.dates_of(changed.index.to_numpy("datetime64[D]"))
     what = (
         f"{series.name} has changed on {len(changed):,} earlier {plural('date', len(changed))}; "
-        f"{changed.index[-1]:%Y-%m-%d} had {then}, and now has {given}. The forecast uses the file as it is now."
+        f"{dates[-1]} had {then}, and now has {given}. The forecast uses the file as it is now."
     )
     amounts, usual_move = (changed["now"] - changed["then"]).abs().fillna(np.inf), known.diff().abs().mean()
     shares = amounts / changed["then"].abs()
     if amounts.max() <= usual_move / 2 and shares.max() <= SMALL_CORRECTION and shares.sum() <= SMALL_CORRECTIONS:
         yield remark(f"A small correction: {what}")
         return
-    accept = source.listing("To accept that, run", "accept", pd.DatetimeIndex(changed.index).date)
+    accept = source.listing("To accept that, run", "accept", dates)
     remedies: list[Remedy | str] = [accept, FOR_GOOD] if len(changed) <= MOST_LISTED else []
     refit = Remedy("To refit on it, run", "run")
     yield Alarm(Trouble.REWRITTEN_HISTORY, f"Rewritten history: {what}", (*remedies, refit))

@@ -366,3 +366,14 @@ def test_a_dropped_day_that_ends_its_period_rewrites_no_mean(average, day):
     dates = write_prices(walk(1173))
     target = {"path": "prices.csv", "average": average, "drop": [day]}
     assert run_spec({"forecaster": "naive"}, {"target": target}).forecast(dates[-1]).alarms == []
+
+
+@pytest.mark.parametrize(("spacing", "stamped"), [("W-MON", "start"), ("MS", None), ("QS-FEB", "start")])
+def test_a_rewritten_period_is_named_by_the_files_date_which_accepts_it(freight, spacing, stamped):
+    dates = pd.date_range("1990-01-01", periods=130, freq=spacing)
+    pd.DataFrame({"date": dates, "value": PRICES}).to_csv("prices.csv", index=False)
+    run_spec({"forecaster": "naive"}, {"target": {"path": "prices.csv", "stamped": stamped}})
+    pd.DataFrame({"date": dates, "value": with_change(120, 500)}).to_csv("prices.csv", index=False)
+    result = freight("forecast", "out", "--as-of", (dates[-1] + dates.freq).date(), "--no-report")
+    assert f"{dates[120]:%F} had" in result.stderr
+    assert freight(*offered(result, "To accept that")).exit_code == 0
