@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from freight.core.sources.checks import dated
 from freight.core.spec.file import written_settings
+from freight.core.spec.sources import DATE_KEYS
 from freight.core.store.folder import source_of
 
 
@@ -58,7 +59,9 @@ class Commands:
 
     @property
     def refit(self) -> str:
-        return _command(["run", self._spec, "--out", self.run], self.run_settings)
+        """On this morning's files. Its lists of dates are left out, since in a run they would replace the spec's."""
+        changes = {key: value for key, value in self.changes.items() if key.rpartition(".")[2] not in DATE_KEYS}
+        return _command(["run", self._spec, "--out", self.run], [*self.run_settings, *written_settings(changes)])
 
     @property
     def _spec(self) -> Path:

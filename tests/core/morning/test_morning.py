@@ -377,3 +377,11 @@ def test_a_rewritten_period_is_named_by_the_files_date_which_accepts_it(freight,
     result = freight("forecast", "out", "--as-of", (dates[-1] + dates.freq).date(), "--no-report")
     assert f"{dates[120]:%F} had" in result.stderr
     assert freight(*offered(result, "To accept that")).exit_code == 0
+
+
+def test_the_refit_that_an_alarm_offers_reads_the_file_that_raised_it(freight):
+    fitted()
+    write_prices(with_change(100, 500)[: FIT + 2], "today.csv")
+    result = freight("forecast", "out", "--as-of", DATES[FIT + 1].date(), "--set", "data.target.path=today.csv")
+    assert freight(*offered(result, "To refit on it")).exit_code == 0
+    assert pd.read_csv("out/series.csv")["target"][100] == PRICES[100] + 500
