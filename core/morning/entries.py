@@ -14,11 +14,11 @@ from freight.core.runs.tables import outlook_tables
 from freight.core.spec.keys import Spec
 
 
-def enter_forecasts(run: Path, morning: Morning, live: bool, announce: Callable[[bytes], None]) -> dict[str, Admission]:
-    """What became of each target's. A `live` morning is today's, and no replay of an earlier one."""
+def enter_forecasts(run: Path, morning: Morning, announce: Callable[[bytes], None]) -> dict[str, Admission]:
+    """What became of each target's."""
     model, spec, now = morning.replay.model, morning.replay.spec, clock.now()
     admissions, forecasts = dict.fromkeys(morning.made, Admission.UNSOUND), {}
-    waits = live and spec.backtest.cutoff and (spec.signals or len(model.series) > 1)
+    waits = spec.backtest.cutoff and (spec.signals or len(model.series) > 1)
     for name in (name for name in morning.made if name in morning.sound):
         target = morning.made[name].today.history.target
         if waits and now < target.known_at[-1]:

@@ -67,7 +67,7 @@ class Morning:
         failures: Failures = {}
         day = np.datetime64(as_of or clock.today())
         _point_out_ends(spec, day, commands)
-        read = todays_files(model, spec, max(day, clock.today()), failures)
+        read = todays_files(model, spec, clock.today(), failures)
         if new := ", ".join(name for name in read if name not in model.series):
             notice(f"The model has not been fitted on {new:.200}.\nTo forecast those too, run: {commands.refit}")
         files = {name: read[name] for name in model.series if name in read}

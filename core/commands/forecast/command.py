@@ -8,8 +8,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from freight.core import clock
 from freight.core.commands.chance import Answering
 from freight.core.commands.forecast.folders import (
     Results,
@@ -102,6 +104,8 @@ class Request:
 
 
 def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
+    if request.as_of and np.datetime64(request.as_of) > clock.today():
+        raise InputError(f"--as-of replays a past morning, but {request.as_of} is still to come.")
     try:
         return _forecast_from(run, request, log)
     except UnagreedError as error:
@@ -176,7 +180,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     write_dated(run, folder, results)
     announce = partial(update_latest, run, results, morning.accounts, as_of)
     with _unless(told):
-        admissions = enter_forecasts(run, morning, live=not as_of, announce=announce)
+        admissions = enter_forecasts(run, morning, announce)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 

@@ -385,3 +385,11 @@ def test_the_refit_that_an_alarm_offers_reads_the_file_that_raised_it(freight):
     result = freight("forecast", "out", "--as-of", DATES[FIT + 1].date(), "--set", "data.target.path=today.csv")
     assert freight(*offered(result, "To refit on it")).exit_code == 0
     assert pd.read_csv("out/series.csv")["target"][100] == PRICES[100] + 500
+
+
+def test_a_morning_that_is_still_to_come_is_refused_and_writes_nothing(freight):
+    fitted()
+    morning(freight, FIT + 1)
+    before, result = files(), freight("forecast", "out", "--as-of", "2199-01-01")
+    assert (result.exit_code, files()) == (2, before)
+    assert "still to come" in result.stderr

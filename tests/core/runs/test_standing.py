@@ -168,12 +168,13 @@ def test_the_runs_own_forecast_answers_nothing_once_its_price_is_corrected():
     assert set(run.paths.index.get_level_values("series")) == {"b"}
 
 
-def test_a_forecast_from_before_the_cut_off_stands_in_until_its_entry_is_made(monkeypatch):
+@pytest.mark.parametrize("as_of", [None, DATES[91].date()])
+def test_a_forecast_from_before_the_cut_off_stands_in_until_its_entry_is_made(monkeypatch, as_of):
     def at(time, **typos):
         write(91, **typos)
         monkeypatch.setattr(clock, "now", lambda: np.datetime64(f"{DATES[91]:%F}T{time}", "us"))
         monkeypatch.setattr(clock, "today", lambda *_: np.datetime64(f"{DATES[91]:%F}"))
-        return api.forecast("out", report=False).entry, stands("a")
+        return api.forecast("out", as_of, report=False).entry, stands("a")
 
     write(FIT)
     fit(cutoff="18:00")
