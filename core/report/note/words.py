@@ -90,7 +90,7 @@ def largest_move(section: Section) -> str:
         if line is section.lines[-1] and section.date
         else f"The {line['title']} average"
     )
-    if section.change_in(line).strip("0.") == "":
+    if not shown_change(line, section.decimals):
         return "No forecast has moved."
     causes = sorted(causes_of(section, line).items(), key=lambda cause: -abs(cause[1]))
     least = LEAST_CAUSE * sum(abs(change) for _, change in causes)
