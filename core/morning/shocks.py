@@ -30,11 +30,12 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
             parts = " or ".join(weights_of(spec, histories[total]))
             raise InputError(f"--shock {name}: {total} is the sum of its parts. Shock {parts:.200} instead.")
         if name in histories:
-            before = histories[name].target.latest_release[-1]
+            before, period = histories[name].target.latest_release[-1], histories[name].target.period_ends[-1]
             change = float(_moved(before, name, shock) - before)
             for other, history in histories.items():
                 weight = 1 if other == name else weights_of(spec, history).get(name, 0)
-                histories[other] = replace(history, target=_plus(history.target, weight * change))
+                if history.target.period_ends[-1] >= period:  # An index that is behind has no such value yet.
+                    histories[other] = replace(history, target=_plus(history.target, weight * change))
         elif name in spec.data.covariates:
             for other, history in histories.items():
                 if covariate := history.at(-1).covariates.get(name):

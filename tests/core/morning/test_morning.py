@@ -393,3 +393,11 @@ def test_a_morning_that_is_still_to_come_is_refused_and_writes_nothing(freight):
     before, result = files(), freight("forecast", "out", "--as-of", "2199-01-01")
     assert (result.exit_code, files()) == (2, before)
     assert "still to come" in result.stderr
+
+
+def test_a_shock_leaves_the_older_price_of_an_index_that_is_behind_its_part():
+    write_prices(PRICES, "a.csv")
+    write_prices(PRICES[:-1] / 10, "index.csv")
+    run = run_desk({"a": "a.csv", "index": {"path": "index.csv", "tracks": {"a": 0.1}}}, {"forecaster": "naive"})
+    published = run.forecast(DATES[-1], shocks={"a": "+500"}).published.groupby("series")["target"].last()
+    assert published.to_dict() == {"a": PRICES[-1] + 500, "index": PRICES[-2] / 10}
