@@ -8,8 +8,7 @@ import pandas as pd
 from freight.core.contract.frequency import Frequency
 from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.metrics import geometric_mean
-from freight.core.evaluation.significance import LEVEL
-from freight.core.evaluation.verdict import LEAST_WIN, quoted_rows
+from freight.core.evaluation.verdict import LEAST_WIN, margins_over_quotes, quoted_rows
 from freight.core.history.contracts import months_spanned
 from freight.core.runs.schema import SavedModel
 from freight.core.store.csv_files import read_csv
@@ -19,12 +18,13 @@ FEWEST_OUTCOMES = 20  # for a share. Those that overlap count as one.
 
 
 def backtest_in_words(run: Path, saved: SavedModel) -> str:
-    """Against the quotes for the nearest whole contract if there were any, and else against no change."""
+    """Against the quotes for the nearest whole contract, pooled over a desk. Without any, against no change."""
     name = saved.spec["name"]
     try:
         origins = json.loads(current(run / "run.json").read_bytes())["origins"]
+        paths = (current(run / f"{kind}.csv") for kind in ("contract_metrics", "pooled"))
+        contracts, pooled = (read_csv(path) if path.exists() else pd.DataFrame() for path in paths)
         steps = read_csv(current(run / "metrics.csv"))
-        contracts = read_csv(path) if (path := current(run / "contract_metrics.csv")).exists() else pd.DataFrame()
     except (OSError, ValueError, KeyError):
         return ""
     years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
@@ -34,14 +34,16 @@ def backtest_in_words(run: Path, saved: SavedModel) -> str:
         tenor = min(quoted["tenor"], key=lambda name_of_tenor: (name_of_tenor != "M+1", name_of_tenor.endswith("+0")))
         rows = quoted[quoted["tenor"] == tenor]
         what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
-        errors, clear, rival = rows["u_curve"], rows["p_curve"] < LEVEL, "the market's own quotes"
+        tested = pooled[pooled["tenor"] == tenor] if tenor in set(pooled.get("tenor", ())) else rows
+        errors, rival = tested["u_curve"], "the market's own quotes"
+        wins = [margin.wins for margin in margins_over_quotes(tested)]
         outcomes = rows["origins"].max() / (months_spanned(tenor) * periods_a_year / 12)
     else:
         rows = steps[(steps["model"] == name) & (steps["step"] == "mean")]
         what, errors, rival = "the outcome", rows["u"], "assuming no change"
-        clear = pd.Series(["naive" in target.beaten for target in saved.series])
+        wins = ["naive" in target.beaten for target in saved.series]
         outcomes = origins["count"] / max(target.past.horizon for target in saved.series)
-    comparison = _comparison(errors.dropna(), clear, rival)
+    comparison = _comparison(errors.dropna(), wins, rival)
     if outcomes < FEWEST_OUTCOMES:
         return f"Tested on {years}, which holds few separate outcomes, our forecasts of {what} {comparison}."
     level = main_level(column.replace("coverage", "lower") for column in rows)
@@ -49,12 +51,12 @@ def backtest_in_words(run: Path, saved: SavedModel) -> str:
     return f"Tested on {years}, {inside}, and our forecasts {comparison}."
 
 
-def _comparison(ratios: "pd.Series[float]", clear: "pd.Series[bool]", rival: str) -> str:
+def _comparison(ratios: "pd.Series[float]", wins: list[bool], rival: str) -> str:
     change = geometric_mean(ratios) - 1 if len(ratios) else 0
     if abs(change) < LEAST_WIN:
         return f"were about as good as {rival}"
     if change > 0:
         return f"missed by {change:.0%} more than {rival}"
-    luck = "that could still be luck" if not clear.any() else "that is unlikely to be luck"
-    some = f" for {clear.sum():,} of the {len(clear):,} series" if clear.any() and not clear.all() else ""
+    luck = "that is unlikely to be luck" if any(wins) else "that could still be luck"
+    some = f" for {sum(wins):,} of the {len(wins):,} series" if any(wins) and not all(wins) else ""
     return f"missed by {-change:.0%} less than {rival}, a lead {luck}{some}"

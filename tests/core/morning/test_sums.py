@@ -1,5 +1,6 @@
 """A spread in the morning."""
 
+import html
 from pathlib import Path
 
 import numpy as np
@@ -118,3 +119,20 @@ def test_a_shock_to_a_part_or_its_curve_moves_the_spread_which_takes_none_itself
     for name in ("spread", "spread.curve"):
         with pytest.raises(InputError, match="Shock a or b instead"):
             morning(FIT + 1, shocks={name: "+5"})
+
+
+@pytest.mark.parametrize(
+    ("pooled", "words"),
+    [
+        (None, "10% less than the market's own quotes, a lead that could still be luck"),
+        (0.8, "20% less than the market's own quotes, a lead that is unlikely"),
+    ],
+)
+def test_the_note_claims_the_pooled_lead_and_takes_no_clear_loss_for_one(pooled, words):
+    first_morning()
+    scores = pd.read_csv("out/contract_metrics.csv").query("model == 'spec' and tenor == 'M+1'")
+    scores.assign(u_curve=[0.75, 0.81, 1.2], p_curve=[0.3, 0.4, 0.001]).to_csv("out/contract_metrics.csv", index=False)
+    Path("out/pooled.csv").unlink()
+    if pooled:
+        Path("out/pooled.csv").write_text(f"model,tenor,u_curve,p_curve\nspec,M+1,{pooled},0.01\n")
+    assert words in html.unescape(morning(FIT + 1).report.html)
