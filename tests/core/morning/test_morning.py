@@ -363,9 +363,9 @@ def test_a_slipped_decimal_mark_in_a_quote_is_a_wrong_value_and_can_be_accepted(
 
 @pytest.mark.parametrize(("average", "day"), [("monthly", "2023-06-30"), ("weekly", "2023-06-16")])
 def test_a_dropped_day_that_ends_its_period_rewrites_no_mean(average, day):
-    dates = write_prices(walk(1173))
+    write_prices(walk(1173))  # up to 28 June 2024
     target = {"path": "prices.csv", "average": average, "drop": [day]}
-    assert run_spec({"forecaster": "naive"}, {"target": target}).forecast(dates[-1]).alarms == []
+    assert run_spec({"forecaster": "naive"}, {"target": target}).forecast("2024-07-01").alarms == []
 
 
 @pytest.mark.parametrize(("spacing", "stamped"), [("W-MON", "start"), ("MS", None), ("QS-FEB", "start")])
