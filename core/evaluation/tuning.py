@@ -53,12 +53,17 @@ def tuned(
         ) from error
 
     def in_folds(target: Target) -> Task:
-        return replace(target.task, refit=math.ceil(len(target.task.origins) / tuning.folds), for_paths=False)
+        """On the origins that all have. A short target begins later for a candidate that needs more history."""
+        start = max(trial.targets[target.name].task.origins[0] for trial in trials)
+        task = target.task.at(start, target.task.origins[-1])
+        return replace(task, refit=math.ceil(len(task.origins) / tuning.folds), for_paths=False)
+
+    trials = [trial.with_tasks(in_folds) for trial in trials]
 
     def targets() -> Iterator[Target]:
         for place, trial in enumerate(trials):
             with file.locating():
-                for target in with_models(trial.with_tasks(in_folds), scored_histories(trial)[0]):
+                for target in with_models(trial, scored_histories(trial)[0]):
                     yield replace(target, arm=place, log_names=(desk.spec.name, "tuning", label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)

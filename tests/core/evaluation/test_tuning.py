@@ -3,10 +3,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from markets import forecasts_of, run_spec, write_prices
+from markets import forecasts_of, run_desk, run_spec, walk, write_prices
 from scipy.signal import lfilter
 
-from freight.core import InputError
+from freight.core import Forecaster, InputError
 
 TUNING = {"grid": {"model.forecaster.lags": [1, 4]}}
 
@@ -39,3 +39,23 @@ def test_a_wrong_key_is_refused(grid, message):
     write_prices(echo(400))
     with pytest.raises(InputError, match=message):
         run_spec({"forecaster": "ar"}, tuning={"grid": grid})
+
+
+class Holding(Forecaster):
+    lookback: int = 1
+
+    @property
+    def history(self):
+        return self.lookback
+
+    def predict(self, state, window):
+        return np.full(len(window.future), window.target[-1])
+
+
+def test_candidates_with_the_same_forecasts_have_the_same_error_on_a_short_target(offer):
+    offer("holding", Holding)
+    dates = write_prices(walk(700), "a.csv")
+    write_prices(walk(440, seed=1), "b.csv", start=dates[260])
+    tuning = {"grid": {"model.forecaster.lookback": [1, 256]}}
+    table = run_desk({"a": "a.csv", "b": "b.csv"}, {"forecaster": "holding"}, tuning=tuning).tuning
+    assert table.groupby("series")["rmse"].nunique().to_dict() == {"a": 1, "b": 1}
