@@ -22,7 +22,6 @@ from freight.core.engine.text.trained import TrainedScorer
 from freight.core.engine.weighted_sum import (
     after_its_parts,
     as_read,
-    check_names_of_parts,
     check_parts,
     key_of_weights,
     parts_first,
@@ -48,7 +47,6 @@ class Desk:
     @classmethod
     def of(cls, spec: Spec, histories: Histories, saved_scorers: Mapping[str, TrainedScorer] | None = None) -> "Desk":
         """Raises InputError where the data is not enough."""
-        check_names_of_parts(spec, histories)
         _check_names(spec, histories)
         if "interpolate" in spec.backtest.hindsight:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from freight.core.contract.calibration import PATHS
-from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.errors import InputError
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.engine.horizons import handed_over
@@ -219,17 +219,6 @@ class WeightedSum:
         if not self.weights.keys() <= self.parts.keys():
             raise InputError("it has no forecast of one of this index's parts")
         return {name: self.parts[name] for name in self.weights}
-
-
-def check_names_of_parts(spec: Spec, histories: Histories) -> None:
-    modelled = [name for name, history in histories.items() if not weights_of(spec, history)]
-    for key, source in spec.data.targets_by_key.items():
-        for part in source.tracks:
-            if part not in modelled:
-                fault = f"is no target. {suggest(part, modelled):.300}"
-                if part in histories or (part in spec.data.targets and spec.data.targets[part].is_sum):
-                    fault = "is an index itself. Name its parts instead."
-                raise InputError(f'"{part}" {fault}', f"data.{key}.tracks")
 
 
 def after_its_parts(index: Series, task: Task, begun: np.datetime64) -> Task:

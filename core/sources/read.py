@@ -23,7 +23,7 @@ from freight.core.sources.news import read_news
 from freight.core.sources.preparation import prepare_labels, prepare_news
 from freight.core.sources.prices import price_table, wanted_rows
 from freight.core.sources.series import read_series
-from freight.core.sources.sums import with_sums
+from freight.core.sources.sums import check_names_of_parts, with_sums
 from freight.core.sources.suspects import first_day_used, in_lines
 from freight.core.sources.table import FileTable, Habits, folded
 from freight.core.spec.combination import TooManyPathsError, check_size_of_paths
@@ -56,6 +56,7 @@ def _checked_histories(spec: Spec, today: np.datetime64) -> Histories:
     # The series of a long table may share one error, too.
     errors = list({str(error): error for error in failures.values() if isinstance(error, InputError)}.values())
     if not (errors := errors + ([SuspectError(findings)] if findings else [])):
+        check_names_of_parts(spec, histories)
         return with_views(spec, with_sums(spec, histories), today, {})
     others = [f"{error.key}: {error}" for error in errors[1:]]
     raise InputError(in_lines([str(errors[0]), *others]), errors[0].key) if others else errors[0]

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError, located
+from freight.core.contract.errors import InputError, located, suggest
 from freight.core.contract.views import Days, Floats
 from freight.core.history.calendar import Calendar
 from freight.core.history.curve import Curve
@@ -18,6 +18,17 @@ from freight.core.history.series import Revisions, Series
 from freight.core.spec.keys import Spec
 
 CONTRACT = ["first_months", "months"]
+
+
+def check_names_of_parts(spec: Spec, histories: Histories) -> None:
+    modelled = [name for name, history in histories.items() if not spec.data.targets_by_key[history.key].tracks]
+    for key, source in spec.data.targets_by_key.items():
+        for part in source.tracks:
+            if part not in modelled:
+                fault = f"is no target. {suggest(part, modelled):.300}"
+                if part in histories or (part in spec.data.targets and spec.data.targets[part].is_sum):
+                    fault = "is an index itself. Name its parts instead."
+                raise InputError(f'"{part}" {fault}', f"data.{key}.tracks")
 
 
 def with_sums(spec: Spec, histories: Histories) -> Histories:

@@ -59,3 +59,10 @@ def test_candidates_with_the_same_forecasts_have_the_same_error_on_a_short_targe
     tuning = {"grid": {"model.forecaster.lookback": [1, 256]}}
     table = run_desk({"a": "a.csv", "b": "b.csv"}, {"forecaster": "holding"}, tuning=tuning).tuning
     assert table.groupby("series")["rmse"].nunique().to_dict() == {"a": 1, "b": 1}
+
+
+def test_a_spreads_part_that_began_late_has_no_say_and_is_no_obstacle():
+    dates = write_prices(echo(400), "a.csv")
+    write_prices(echo(130, seed=1), "b.csv", start=dates[270])
+    targets = {"a": "a.csv", "b": "b.csv", "spread": {"tracks": {"a": 1, "b": -1}}}
+    assert set(run_desk(targets, {"forecaster": "ar"}, tuning=TUNING).tuning["series"]) == {"a"}
