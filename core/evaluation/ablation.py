@@ -57,6 +57,7 @@ class Backtests:
                     for target in with_models(desk, scored_histories(desk)[0]):
                         try:
                             check_training(target, target.task)
+                            _check_start_of_parts(target, desk)
                         except InputError as error:
                             self.failures[name, target.name] = str(error)
                         if (name, target.name) not in self.failures:
@@ -119,6 +120,13 @@ class Backtests:
             metrics=backtest.metrics,
             usual_move=usual_move(target.series, target.task.origins[0]),
         )
+
+
+def _check_start_of_parts(target: Target, desk: Desk) -> None:
+    """A variant may make a sum of a target whose backtest begins before those of its parts."""
+    for part in target.weights:
+        if desk.targets[part].first_instant > target.first_instant:
+            raise InputError(f"the backtest of its part {part} begins later than its own. Set a later backtest.start.")
 
 
 def backtest_all(horizons: Sequence[Backtests], open_desk: Callable[[SpecFile], Desk], workers: Workers) -> None:

@@ -232,3 +232,16 @@ def test_a_ranking_from_one_seed_that_nobody_chose_says_so(seeds, is_said):
     result = ablate(spec, Path("ablation"))
     assert any("one seed" in notice for notice in result.notices) == is_said
     assert ("one seed" in result.report.html) == is_said
+
+
+def test_a_variant_that_makes_an_index_of_a_part_that_began_late_fails_on_that_index():
+    a, b = walk(300), walk(300, seed=1)
+    dates = write_prices(a, "a.csv")
+    write_prices(b[130:], "b.csv", start=dates[130])
+    write_prices(a + b, "index.csv")
+    data = {"target": None, "targets": {name: {"path": f"{name}.csv"} for name in ("a", "b", "index")}}
+    ablation = {"variants": {"summed": {"data.targets.index.tracks": {"a": 1, "b": 1}}}}
+    result = ablate(write_spec(AR, data, backtest={"horizon": 2, "test": 0.5}, ablation=ablation), "ablation")
+    failures = result.table.set_index(["series", "variant"])["failure"].fillna("")
+    assert list(failures[failures != ""].index) == [("index", "summed")]
+    assert result.forecasts["forecast"].notna().all()
