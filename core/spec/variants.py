@@ -12,7 +12,7 @@ from freight.core.spec.scores import scorers_of
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
-YARDSTICKS = {"baselines", "metrics"}
+YARDSTICKS = {"baselines", "metrics", "contracts", "levels"}
 
 
 def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
@@ -54,7 +54,8 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
                 key,
             )
         if variant.backtest.model_dump(include=YARDSTICKS) != spec.backtest.model_dump(include=YARDSTICKS):
-            raise InputError("all variants have the same baselines and metrics. Set them in `backtest`.", key)
+            same = "the same baselines and metrics, contracts and levels"
+            raise InputError(f"all variants have {same}. Set them in `backtest`.", key)
         if variant.seed != spec.seed:
             raise InputError("list seeds in ablation.seeds, where every variant gets them.", key)
     return variants

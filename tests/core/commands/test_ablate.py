@@ -75,6 +75,8 @@ def test_a_failed_variant_shows_as_failed_and_has_no_figures(freight, offer):
         ({"variants": {"x": {"model.fusion": "gate"}}}, "no signal to fuse"),
         ({"variants": {"base": {}}}, "is taken"),
         ({"grid": {"backtest.horizon": [1, 2]}}, "several horizons in ablation.horizons"),
+        ({"grid": {"backtest.contracts": [["M+0"]]}}, "contracts and levels"),
+        ({"grid": {"backtest.levels": [[50]]}}, "contracts and levels"),
         ({"placebo": True}, "no aggregator reads any"),
     ],
 )
