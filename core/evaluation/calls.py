@@ -36,7 +36,7 @@ def recent_calls(target: Target, past: PastForecasts, backtest: Backtest, fit: i
     cases = without_notices(partial(settled_cases, recent, backtest.model_copy(update={"end": None})))
     for origin, of_origin in cases.items():
         for tenor, contract, average, actual, quote in of_origin:
-            if quote and quote.is_current(series, origin):
+            if quote and quote.is_fresh(series, origin):
                 forecast = average.forecast(past.forecasts[origin - past.first])
                 rows.append(
                     (series.dates[origin], tenor, str(contract), average.steps.stop, forecast, quote.value, actual)

@@ -64,13 +64,11 @@ def contract_rows(
     origins = np.array([origin for origin, _ in wanted])
     tenors, contracts, averages, actuals, quotes = zip(*(case for _, case in wanted), strict=True)
     prices = np.array([quote.value if quote else np.nan for quote in quotes])
-    quoted_at = np.array([quote.known_at if quote else "NaT" for quote in quotes], series.known_at.dtype)
-    fresh = quoted_at > series.known_at[origins - 1]
+    fresh = np.array([bool(case.quote and case.quote.is_fresh(series, origin)) for origin, case in wanted])
 
     years, tables = series.period_ends[origins].astype("datetime64[Y]"), []
-    for year in tracked(
-        f"Averaging the paths of {model}", np.unique(years).tolist()
-    ):  # Each has its own order of paths.
+    # Each year has its own order of paths.
+    for year in tracked(f"Averaging the paths of {model}", np.unique(years).tolist()):
         rows = slice(*(years.searchsorted(np.datetime64(year, "Y"), side) for side in ("left", "right")))
         forecasts, naive, outcomes = _averaged(target, distribution, origins[rows], averages[rows])
         if is_quote:

@@ -28,9 +28,13 @@ class Quote(NamedTuple):
     date: np.datetime64  # on which it was traded
     known_at: np.datetime64
 
+    def is_fresh(self, target: Series, origin: int) -> bool:
+        """Whether it is new since the origin before that row. Only such a quote is a rival in a backtest."""
+        return bool(self.known_at > target.known_at[origin - 1])
+
     def is_current(self, target: Series, origin: int) -> bool:
-        """Whether it is as old as the forecast from that row: new since the origin before, and traded no later."""
-        return bool(self.known_at > target.known_at[origin - 1] and self.date <= target.period_ends[origin])
+        """Whether it is as old as the forecast from that row: fresh, and traded no later."""
+        return self.is_fresh(target, origin) and bool(self.date <= target.period_ends[origin])
 
 
 @dataclass(frozen=True)
