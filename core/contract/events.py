@@ -72,15 +72,24 @@ def manager_of(members: Sequence[object]) -> pluggy.PluginManager:
 
 
 @contextmanager
-def listening(*new: object) -> Iterator[None]:
+def overhearing(*new: object) -> Iterator[None]:
     """For the length of a block, send events to these listeners' hook implementations too."""
-    audience_token = _audience.set(manager_of([*listeners(), *new]))
-    command_token = _command.set(uuid4().hex)
+    token = _audience.set(manager_of([*listeners(), *new]))
     try:
         yield
     finally:
-        _audience.reset(audience_token)
-        _command.reset(command_token)
+        _audience.reset(token)
+
+
+@contextmanager
+def listening(*new: object) -> Iterator[None]:
+    """The same for a block that is a command of its own."""
+    token = _command.set(uuid4().hex)
+    try:
+        with overhearing(*new):
+            yield
+    finally:
+        _command.reset(token)
 
 
 def without_notices(work: Callable[[], T]) -> T:

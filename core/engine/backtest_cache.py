@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from freight.core.contract.events import notice
 from freight.core.contract.stages import Calibrator, Plugin, Scorer
 from freight.core.engine.backtest import Forecasts, TargetModel, backtest
 from freight.core.engine.inputs import Inputs
@@ -21,13 +22,16 @@ def entry_of(target: Target) -> Path:
 
 
 def load(entry: Path) -> list[Forecasts]:
-    """Of each of a target's models, or of none."""
-    stored = cache.load(entry)
-    return [Forecasts(PastForecasts(**past)) for past in stored["pasts"]] if stored else []
+    """Of each of a target's models, or of none. What their fits pointed out is said again."""
+    if not (stored := cache.load(entry)):
+        return []
+    for message in stored["notices"]:
+        notice(message)
+    return [Forecasts(PastForecasts(**past)) for past in stored["pasts"]]
 
 
-def store(entry: Path, pasts: Iterable[PastForecasts]) -> None:
-    cache.store(entry, {"pasts": list(map(vars, pasts))})
+def store(entry: Path, pasts: Iterable[PastForecasts], notices: list[str]) -> None:
+    cache.store(entry, {"pasts": list(map(vars, pasts)), "notices": notices})
 
 
 def _facts_of(pipeline: TargetModel) -> list[object]:

@@ -1,13 +1,13 @@
 """The one way to forecast a desk: for a run, an ablation, tuning, an audit and the morning."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from freight.core.contract.errors import PluginError
-from freight.core.contract.events import progress
+from freight.core.contract.events import EventLog, overhearing, progress
 from freight.core.engine import backtest_cache
 from freight.core.engine.backtest import Forecasts, backtest, continued, in_sequence, walk
 from freight.core.engine.cluster import WorkerLostError
@@ -19,7 +19,15 @@ from freight.core.engine.weighted_sum import SummedPart, WeightedSum
 
 Result = TypeVar("Result")
 Finish = Callable[[Target, Mapping[str, Forecasts]], Result]  # of a target and its models' forecasts, by their names
-_Finished = tuple[dict[str, PastForecasts], Result]  # A sum and the cache need the forecasts, whatever the result is.
+
+
+@dataclass(frozen=True)
+class _Finished(Generic[Result]):
+    """A sum and the cache need the forecasts, whatever the result is."""
+
+    pasts: dict[str, PastForecasts]  # by model
+    notices: list[str]  # from making them
+    result: Result
 
 
 def forecast_desk(
@@ -61,9 +69,9 @@ def forecast_desk(
         if isinstance(outcome, Failure):
             yield target, outcome
             continue
-        for name, past in outcome[0].items() if target.is_part else ():
+        for name, past in outcome.pasts.items() if target.is_part else ():
             parts.setdefault((target.arm, name), {})[target.name] = SummedPart(target.series, past)
-        yield target, outcome[1]
+        yield target, outcome.result
     for target in sums:
         models = {
             name: replace(model, parts=parts.get((target.arm, name), {})) if isinstance(model, WeightedSum) else model
@@ -71,7 +79,7 @@ def forecast_desk(
         }
         work = partial(_finished, replace(target, models=models), finish)
         outcome = _job(target, work)() if workers else attempted(work)
-        yield target, outcome if isinstance(outcome, Failure) else outcome[1]
+        yield target, outcome if isinstance(outcome, Failure) else outcome.result
 
 
 def first_model(target: Target, forecasts: Mapping[str, Forecasts]) -> Forecasts:
@@ -87,9 +95,11 @@ def only_points(target: Target, forecasts: Mapping[str, Forecasts]) -> PastForec
 def _finished(target: Target, finish: Finish[Result], *made: Forecasts) -> _Finished[Result]:
     """`made` are the forecasts of its first models, where those have been made already."""
     left = list(target.models.values())[len(made) :]
-    each = [*made, *(continued(model, target.saved) if target.saved else backtest(model) for model in left)]
+    with overhearing(log := EventLog()):
+        each = [*made, *(continued(model, target.saved) if target.saved else backtest(model) for model in left)]
     forecasts = dict(zip(target.models, each, strict=True))
-    return {name: of_model.past for name, of_model in forecasts.items()}, finish(target, forecasts)
+    pasts = {name: of_model.past for name, of_model in forecasts.items()}
+    return _Finished(pasts, log.notices, finish(target, forecasts))
 
 
 def _job(target: Target, work: Callable[[], Result]) -> Job[Result]:
@@ -113,7 +123,7 @@ def _as_jobs(
     try:
         for (target, entry), outcome in workers.in_order(jobs()) if in_order else workers.as_finished(jobs()):
             if entry and not isinstance(outcome, Failure):
-                backtest_cache.store(entry, outcome[0].values())
+                backtest_cache.store(entry, outcome.pasts.values(), outcome.notices)
             yield target, outcome
     except WorkerLostError as error:
         if cached:

@@ -9,7 +9,7 @@ from markets import BDI_SYSTEM, run_spec, walk, write_news, write_prices, write_
 from strangers import Counting, Faulty, Spy
 
 from freight import ablate
-from freight.core import Decomposer, Splitter
+from freight.core import Decomposer, Splitter, notice
 from freight.core.commands.demo import write_demo
 
 NO_NEWS = {"model.scorer": None, "model.aggregators": [], "model.fusion": None}
@@ -247,3 +247,15 @@ def test_a_variant_that_makes_an_index_of_a_part_that_began_late_fails_on_that_i
     failures = result.table.set_index(["series", "variant"])["failure"].fillna("")
     assert list(failures[failures != ""].index) == [("index", "summed")]
     assert result.forecasts["forecast"].notna().all()
+
+
+class Doubtful(Spy):
+    def fit(self, examples):
+        notice("It did not converge.")
+        return super().fit(examples)
+
+
+def test_a_resumed_ablation_keeps_what_its_fits_pointed_out(offer):
+    offer("doubtful", Doubtful)
+    spec = write_spec({"forecaster": "doubtful"})
+    assert all("It did not converge." in ablate(spec, "ablation").notices for _ in range(2))
