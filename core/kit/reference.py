@@ -41,7 +41,7 @@ def about(entry: Entry, plugin: type[Settings]) -> list[str]:
 def description(name: str) -> tuple[list[str], list[Sequence[str]]]:
     """One plugin's paragraphs, and the table of its settings with its header."""
     plugin = validated(name, lambda name: find(stage_of(name), name), "plugins show")
-    entry = next(entry for entry in entries() if entry.name == name)
+    entry = next(entry for entry in entries() if (entry.kind, entry.name) == (plugin.kind, name))
     return [f"{name}: {entry.kind} from {entry.package}", *about(entry, plugin)], [HEADER, *setting_rows(plugin)]
 
 

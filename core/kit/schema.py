@@ -8,7 +8,7 @@ from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from freight.core.contract.events import notice
-from freight.core.contract.registry import Entry, entries, find, stage_of
+from freight.core.contract.registry import Entry, entries, find
 from freight.core.contract.stages import KINDS, Plugin
 from freight.core.spec import sources
 from freight.core.spec.keys import Spec
@@ -17,7 +17,7 @@ from freight.core.spec.keys import Spec
 def loadable() -> Iterator[tuple[Entry, type[Plugin]]]:
     for entry in entries():
         try:
-            yield entry, find(stage_of(entry.name), entry.name)
+            yield entry, find(KINDS[entry.kind], entry.name)
         except ValueError as error:
             notice(f"Left out: {error}")
 
