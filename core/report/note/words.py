@@ -156,7 +156,7 @@ def view_record(section: Section) -> str:
     count, miss = rows["contract"].nunique(), section.shown(typical_miss(rows, "view"))
     return (
         f"{section.label}: on {count:,} settled {plural('contract', count)} in these notes, "
-        f"the desk's view typically missed by {miss}, against {theirs}."
+        f"the desk's view typically missed by {miss}, against {theirs}. {replays_in(rows)}".strip()
     )
 
 
