@@ -36,7 +36,7 @@ def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[
     return price_layout(source, rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
 
 
-def find_quotes(table: FileTable, source: CurveSource) -> tuple[int, pd.DataFrame]:
+def find_quotes(table: FileTable, source: CurveSource, keep_zeros: bool) -> tuple[int, pd.DataFrame]:
     """The column of trade dates, and for each quote its `row` in the table, its `value` and the fields of its name."""
     headings = {} if source.contract else _contracts_in_header(table)
     if headings:
@@ -45,16 +45,16 @@ def find_quotes(table: FileTable, source: CurveSource) -> tuple[int, pd.DataFram
         _tell_of_other_columns(table, date, headings)
         product = _chosen_product(table, headings.values(), source.value)
         used = {column: name for column, name in headings.items() if name.months and folded(name.product) == product}
-        quotes = _numbers(table, list(used), source)
+        quotes = _numbers(table, list(used), source, keep_zeros)
         names = pd.DataFrame(list(used.values()), index=list(used)).loc[quotes["column"]]
         return date, quotes.join(names.set_index(quotes.index))
     named = table.require(source.contract, (), "contract") if source.contract else None
     date = _date_column(table.sample, source, [] if named is None else [named])
     contract = _contract_column(table.sample, date) if named is None else named
-    return date, _quotes_in_rows(table, source, date, contract)
+    return date, _quotes_in_rows(table, source, date, contract, keep_zeros)
 
 
-def _quotes_in_rows(table: FileTable, source: CurveSource, date: int, contract: int) -> pd.DataFrame:
+def _quotes_in_rows(table: FileTable, source: CurveSource, date: int, contract: int, keep_zeros: bool) -> pd.DataFrame:
     written = np.array(table.used_cells(contract), dtype=object)
     names = read_names(written, table.grid.day_zero)
     is_product = source.value and any(name and folded(name.product) == folded(source.value) for name in names.values())
@@ -62,7 +62,7 @@ def _quotes_in_rows(table: FileTable, source: CurveSource, date: int, contract: 
     value = _value_column(table.sample, None if is_product else source.value, (date, contract))
     if not source.decimal:
         check_unsplit(table, value)
-    quotes = _numbers(table, [value], source)
+    quotes = _numbers(table, [value], source, keep_zeros)
     codes, distinct = pd.factorize(written[quotes["row"]])
     for code, cell in enumerate(distinct):
         if names[cell] is None:
@@ -73,7 +73,7 @@ def _quotes_in_rows(table: FileTable, source: CurveSource, date: int, contract: 
     return quotes.join(found.iloc[codes].set_index(quotes.index))[used[codes]]
 
 
-def _numbers(table: FileTable, columns: list[int], source: CurveSource) -> pd.DataFrame:
+def _numbers(table: FileTable, columns: list[int], source: CurveSource, keep_zeros: bool) -> pd.DataFrame:
     """The quotes in these columns. All are read together, with one decimal mark."""
     filled = (
         (row, column)
@@ -86,9 +86,10 @@ def _numbers(table: FileTable, columns: list[int], source: CurveSource) -> pd.Da
     stacked = replace(table, rows=[(table.rows[row][0], [table.rows[row][1][column]]) for row, column in cells])
     places = np.fromiter(chain.from_iterable(cells), np.int64).reshape(-1, 2)
     quotes = pd.DataFrame(places, columns=["row", "column"]).assign(value=read_numbers(stacked, 0, source.decimal))
-    if zeros := int((quotes["value"] == 0).sum()):
-        notice(f'{table.path.name}: took {zeros:,} zeros to mean "no quote".')
-    quotes = quotes[quotes["value"].abs() > 0]
+    if not keep_zeros and (zeros := quotes["value"] == 0).any():
+        notice(f'{table.path.name}: took {zeros.sum():,} zeros to mean "no quote".')
+        quotes = quotes[~zeros]
+    quotes = quotes.dropna()
     if quotes.empty:
         raise EmptyError(f"{table.path} holds no quote. Fill it in, or name the right column with `value`.")
     return quotes

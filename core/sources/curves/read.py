@@ -42,9 +42,9 @@ def read_curve(table: FileTable, source: CurveSource, target: Series, cutoff: Cu
     return curve
 
 
-def dated_quotes(table: FileTable, source: CurveSource, cutoff: Cutoff) -> pd.DataFrame:
-    """Those on the days that are wanted, with their names as they are written."""
-    date, quotes = find_quotes(table, source)
+def dated_quotes(table: FileTable, source: CurveSource, cutoff: Cutoff, keep_zeros: bool = False) -> pd.DataFrame:
+    """Those on the days that are wanted, with their names as they are written. Vendors write 0 for no quote."""
+    date, quotes = find_quotes(table, source, keep_zeros)
     if (quotes := on_wanted_days(_dated(table, date, quotes, source, cutoff), source)).empty:
         raise EmptyError(f"{table.path} has no quotes that `start`, `end` and `drop` leave in. Widen them.")
     return quotes

@@ -64,7 +64,7 @@ def _tables(source: TargetSource) -> dict[str | None, FileTable]:
 
 def _read_view(table: FileTable, source: CurveSource, history: History, today: np.datetime64) -> Curve:
     """A rolling code counts from the month of its date, since so few rows would not show an early roll."""
-    views = dated_quotes(table, source, history.cutoff)
+    views = dated_quotes(table, source, history.cutoff, keep_zeros=history.target.is_spread)
     if (coming := views["day"] > today + 1).any():  # It may be tomorrow already in the desk's zone.
         first = views["day"][coming].min()
         notice(f"{table.path.name}: left out {coming.sum():,} views whose dates are still to come, from {first:%F}.")

@@ -147,11 +147,12 @@ def test_a_frame_gives_the_view_in_the_morning():
 def test_a_spread_has_its_parts_newest_views_unless_it_names_its_own():
     targets = {name: write_market(name, 280, seed) for seed, name in enumerate("ab")}
     rows = ["a,2015-12-01,Feb-16,1000", "b,2016-01-05,Feb-16,900", "a,2016-01-12,Feb-16,1050", "a,2016-01-12,Jan-16,9"]
-    Path("view.csv").write_text("\n".join(["ship,date,contract,view", *rows, "own,2016-01-04,Feb-16,-20"]))
+    rows += ["own,2016-01-04,Feb-16,-20", "own,2016-01-06,Feb-16,0", "a,2016-01-13,Feb-16,0"]  # A spread can be 0.
+    Path("view.csv").write_text("\n".join(["ship,date,contract,view", *rows]))
     view, tracks = {"view": {"path": "view.csv", "series": "ship"}}, {"tracks": {"a": 1, "b": -1}}
     targets = {name: target | view for name, target in targets.items()} | {"spread": tracks, "own": tracks | view}
     shown = run_desk(targets, MODEL, backtest=BACKTEST).averages.dropna(subset="view").set_index("series")
-    assert shown.loc[["spread", "own"], "view"].tolist() == [150, -20]
+    assert shown.loc[["spread", "own"], "view"].tolist() == [150, 0]
     assert shown.loc["spread", "viewed"] == pd.Timestamp("2016-01-05")
 
 
