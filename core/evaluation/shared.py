@@ -19,6 +19,7 @@ from freight.core.history.contracts import months_spanned
 
 SUBJECT = ["series", "tenor"]  # what a contest's forecasts are of
 CELL = ["origin", "step"]  # what tells one of them from another
+FEWEST_TO_DOUBT = 20  # origins. On a handful, any forecast may be lucky.
 NOT_SHARED = "not shared by the others"
 
 
@@ -157,7 +158,9 @@ def _nothing_shared(rows: pd.DataFrame) -> str:
 
 def point_out_the_implausible(standings: Standings, files: Sequence[str]) -> None:
     """Nothing can audit a file's forecasts, so all that can be done is to doubt them."""
-    ratios = standings.column("u")
+    ratios = standings.column("u").loc[
+        :, [len(scores.contest.origins) >= FEWEST_TO_DOUBT for scores in standings.scores]
+    ]
     best_known = ratios.drop(list(files), errors="ignore").min()
     for name in files:
         if name in ratios.index and (ratios.loc[name] < best_known / 2).any():

@@ -81,10 +81,11 @@ def test_runs_of_different_series_are_refused_and_so_are_files_without_a_run(our
         compare({"a": rival_of(ours), "b": rival_of(ours)})
 
 
-def test_a_file_that_knows_the_outcomes_is_doubted(ours):
-    rows = ours.forecasts.query("model == 'spec'")
+@pytest.mark.parametrize(("count", "doubted"), [(1000, True), (9, False)])
+def test_a_file_that_knows_the_outcomes_is_doubted_unless_they_are_a_handful(ours, count, doubted):
+    rows = ours.forecasts.query("model == 'spec'").head(count)
     result = compare(ours, {"seer": rows[["origin", "date"]].assign(forecast=rows["actual"] + 0.01)})
-    assert any(notice.startswith("seer has less than half the error") for notice in result.notices)
+    assert any(notice.startswith("seer has less than half the error") for notice in result.notices) == doubted
 
 
 @pytest.mark.parametrize("folder", [[], ["out"]], ids=["the ledger's own run", "a run for the outcomes alone"])
