@@ -50,6 +50,7 @@ class ChanceAnswer:
     quote: float | None
     quoted: str | None  # its trade date, or the earliest of those that make it up
     gap: float | None  # the forecast less the quote, unless that is older or newer than the forecast
+    implied: float | None  # in place of a quote: the average along the path that the quotes imply
     untested: bool
     decimals: int  # that suit the series
     has_quotes: bool  # of any contract
@@ -70,7 +71,8 @@ class ChanceAnswer:
         if self.quote is not None:
             lines.append(self._on_the_quote(self.quote))
         elif self.has_quotes and self.average:
-            lines.append("There is no quote, since the quoted contracts do not cover it exactly.")
+            implied = "" if self.implied is None else f" Their path implies {number(self.implied, self.decimals)}."
+            lines.append(f"There is no quote, since the quoted contracts do not cover it exactly.{implied}")
         if self.untested:
             lines.append("This is untested: no forecast so far ahead has settled in the backtest.")
         return "\n".join(lines)
@@ -180,6 +182,7 @@ def answer_to(question: Question, series: Sequence[SavedPaths], next_table: pd.D
         quote=leg.quote,
         quoted=min((saved.quoted[name] for name in leg.quoted_by if name in saved.quoted), default=None),
         gap=leg.forecast - leg.quote if leg.quote is not None and is_current else None,
+        implied=leg.implied if leg.quote is None and math.isfinite(leg.implied) else None,
         untested=leg.untested,
         decimals=decimals_for(np.abs(first.outcomes).mean()),
         has_quotes=bool(saved.quotes),
@@ -193,7 +196,7 @@ def _difference(first: Leg, second: Leg) -> Leg:
     name, untested = f"{first.name} minus {second.name}", first.untested or second.untested
     spread = name, False, first.forecast - second.forecast, first.outcomes - second.outcomes, untested
     if first.quote is None or second.quote is None:
-        return Leg(*spread)
+        return Leg(*spread, implied=first.implied - second.implied)
     return Leg(*spread, first.quote - second.quote, [*first.quoted_by, *second.quoted_by])
 
 

@@ -29,6 +29,7 @@ class Leg:
     untested: bool
     quote: float | None = None
     quoted_by: Collection[str] = ()  # the contracts whose quotes make it up
+    implied: float = np.nan  # by the path of the quotes, if they reach so far
 
 
 def leg_of(saved: SavedPaths, typed: Period) -> Leg:
@@ -44,7 +45,11 @@ def leg_of(saved: SavedPaths, typed: Period) -> Leg:
     average, cover = _average(saved, outlook, period), _quoted_cover(saved, period)
     quote = sum(saved.quotes[str(part)] * (part.months / period.months) for part in cover) if cover else None
     forecast, outcomes = average.forecast(points), average.outcomes(saved.paths)
-    return Leg(str(period), True, forecast, outcomes, average.steps.stop > tested, quote, list(map(str, cover)))
+    implied = (
+        average.forecast(saved.curve) if saved.curve is not None and average.steps.stop <= len(saved.curve) else np.nan
+    )
+    untested = average.steps.stop > tested
+    return Leg(str(period), True, forecast, outcomes, untested, quote, list(map(str, cover)), implied)
 
 
 def _quoted_cover(saved: SavedPaths, period: Contract) -> list[Contract]:

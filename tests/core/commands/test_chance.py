@@ -93,7 +93,7 @@ def test_the_command_answers_from_the_latest_forecast_of_the_folders_own_model()
             "above": PRICES[303],
             "below": None,
             **today.next.iloc[4][["forecast", "lower_80", "upper_80", "lower_95", "upper_95"]],
-            **dict.fromkeys(["quote", "quoted", "gap"]),
+            **dict.fromkeys(["quote", "quoted", "gap", "implied"]),
             "untested": False,
         }
     )
@@ -216,3 +216,14 @@ def test_the_printed_answer_has_the_chance_the_range_the_quote_and_any_doubt():
     assert quote == f"The quote is -6.00, so the gap is {answer['forecast'] + 6:+.2f}."
     assert "untested" in doubt
     assert "There is no quote" in CliRunner().invoke(app, ["chance", "out", "--of", "M+0..M+1"]).stdout
+
+
+def test_a_strip_that_ends_inside_a_quoted_quarter_has_what_the_quotes_imply():
+    dates = write_prices(np.append(PRICES[:299], 100))
+    rows = [(dates[-1], contract, 100) for contract in ("Mar-21", "Q2 21")]
+    pd.DataFrame(rows, columns=["date", "contract", "price"]).to_csv("curve.csv", index=False)
+    data = {"target": {"path": "prices.csv", "curve": "curve.csv", "accept": [dates[-1].date()]}}
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 3, "contracts": ["Q+2"]})
+    assert run.chance("Mar..May")[["quote", "implied"]].tolist() == [None, pytest.approx(100)]
+    assert run.chance("Mar..Jul")["implied"] is None  # Nothing is quoted so far out.
+    assert "Their path implies 100" in CliRunner().invoke(app, ["chance", "out", "--of", "Mar..May"]).stdout
