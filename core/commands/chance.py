@@ -13,6 +13,7 @@ import pandas as pd
 from freight.core.commands.listening import command
 from freight.core.contract.errors import InputError
 from freight.core.engine.paths.distribution import bounds_of
+from freight.core.evaluation.calls import is_worth_a_call
 from freight.core.evaluation.formatting import levels_of
 from freight.core.report.formats import chance_text, decimals_for, interval_text, number, signed
 from freight.core.runs.paths import paths_of
@@ -99,7 +100,8 @@ class ChanceAnswer:
         if self.gap is None:
             return f"{words}, but from {self.quoted}, so a gap would hold what the market did in between."
         gap = round(self.forecast, self.decimals) - round(quote, self.decimals)  # as a reader would check it
-        return f"{words}, so the gap is {signed(gap, self.decimals)}."
+        slight = "" if is_worth_a_call(self.gap, self.bounds) else " That is too little to call it rich or cheap."
+        return f"{words}, so the gap is {signed(gap, self.decimals)}.{slight}"
 
 
 class Answering:

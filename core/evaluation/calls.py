@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,12 +13,20 @@ from freight.core.engine.contracts import settled_cases
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.target import Target
 from freight.core.evaluation.contracts import SMALLEST_GAP
+from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.significance import LEVEL, side_test
 from freight.core.history.contracts import Contract, months_spanned
 from freight.core.spec.keys import Backtest
 
 COLUMNS = ["origin", "tenor", "contract", "step", "forecast", "quote", "actual"]  # of calls.csv
 RECORD = ["tenor", "targets", "calls", "right_side", "right_by_chance", "p_side", "proven"]
+LEAST_GAP = 0.1  # for a call, as a share of the range's width
+
+
+def is_worth_a_call(gap: Any, bounds: Any) -> Any:
+    """Of one gap or a column of them. Beside a smaller one, a chance shows little but that the range is lopsided."""
+    level = main_level(bounds)
+    return abs(gap) >= LEAST_GAP * (bounds[f"upper_{level}"] - bounds[f"lower_{level}"])
 
 
 def calls_in(rows: pd.DataFrame) -> pd.DataFrame:

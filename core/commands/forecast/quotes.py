@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.engine.target import Target
-from freight.core.evaluation.calls import COLUMNS, recent_calls, record_of
-from freight.core.evaluation.formatting import main_level
+from freight.core.evaluation.calls import COLUMNS, is_worth_a_call, recent_calls, record_of
 from freight.core.history.contracts import Contract, steps_in_use
 from freight.core.history.outlook import Outlook
 from freight.core.morning.carry_on import row_of_the_fit
@@ -17,8 +16,6 @@ from freight.core.morning.morning import Morning
 from freight.core.runs.tables import latest_quotes, with_series
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current
-
-LEAST_GAP = 0.1  # for a call, as a share of the range's width
 
 
 def record_of_calls(run: Path, morning: Morning) -> pd.DataFrame:
@@ -73,7 +70,8 @@ def calls_on(averages: pd.DataFrame, name: str, record: pd.DataFrame) -> list[st
     The gap must be worth a word, and the chance on its side: a lopsided range can set them against each other.
     """
     proven = [row["tenor"] for row in record.to_dict("records") if row["proven"] and name in row["targets"]]
-    level, gap = main_level(averages), averages["gap"]
-    wide = gap.abs() >= LEAST_GAP * (averages[f"upper_{level}"] - averages[f"lower_{level}"])
-    called = averages["tenor"].isin(proven) & wide & (gap * (averages["chance_above"] - 0.5) > 0)
+    gap = averages["gap"]
+    called = (
+        averages["tenor"].isin(proven) & is_worth_a_call(gap, averages) & (gap * (averages["chance_above"] - 0.5) > 0)
+    )
     return list(np.where(called, np.where(gap > 0, "low", "high"), "").tolist())

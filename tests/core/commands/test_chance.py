@@ -213,7 +213,9 @@ def test_the_printed_answer_has_the_chance_the_range_the_quote_and_any_doubt():
     chance, forecast, quote, doubt = CliRunner().invoke(app, ask).stdout.splitlines()
     assert chance.startswith("The chance that 2021-Q2 minus 2021-Q3 is above the quote is ")
     assert f"90%: {answer['lower_90']:.2f} to {answer['upper_90']:.2f}" in forecast
-    assert quote == f"The quote is -6.00, so the gap is {answer['forecast'] + 6:+.2f}."
+    slight = abs(answer["gap"]) < (answer["upper_90"] - answer["lower_90"]) / 10
+    assert quote.startswith(f"The quote is -6.00, so the gap is {answer['forecast'] + 6:+.2f}.")
+    assert ("too little to call" in quote) == slight
     assert "untested" in doubt
     assert "There is no quote" in CliRunner().invoke(app, ["chance", "out", "--of", "M+0..M+1"]).stdout
 
