@@ -31,6 +31,9 @@ def _strip(ends: list[str], origin: np.datetime64) -> Strip:
     if all(map(WITHOUT_A_YEAR.fullmatch, ends)):
         first = _next_named(ends[0], cast(dt.date, origin.item()))
         last = _next_named(ends[1], first.last_day)
+    elif WITHOUT_A_YEAR.fullmatch(ends[0]):  # as in Q2..Q3 26
+        last = _contract(ends[1], origin)
+        first = _next_named(ends[0], last.last_day - dt.timedelta(days=360))
     else:
         first, last = (_contract(end, origin) for end in ends)
     if last.first_day < first.first_day or last.last_day < first.last_day:
@@ -47,20 +50,21 @@ def _next_named(name: str, day: dt.date) -> Contract:
 def _contract(text: str, origin: np.datetime64) -> Contract:
     name = None if is_full_date(text) else read_name(text)
     if not (name and name.months) or read_name(name.product):  # What is left over may be a second contract.
-        raise InputError(_advice(text, several=name is not None))
+        raise InputError(_advice(text, origin, several=name is not None or len(WITHOUT_A_YEAR.findall(text)) > 1))
     contract = name.contract_at(origin)
     if name.product:
         notice(f'"{text}" is read as {contract}. "{name.product}" plays no part.')
     return contract
 
 
-def _advice(text: str, several: bool) -> str:
+def _advice(text: str, origin: np.datetime64, several: bool) -> str:
     if WITH_ONE_DIGIT.fullmatch(text):
         return advice_on(text)
     if several:
         advice = "Write a strip by its ends, as in Jul-26..Dec-26. For a spread, give the second contract as `minus`."
     elif WITHOUT_A_YEAR.fullmatch(text):
-        advice = f"It has no year. Write it like {text} 26, or count from today, like M+1 or Q+1."
+        year = _next_named(text, cast(dt.date, origin.item())).first_day.year
+        advice = f"It has no year. Write it like {text} {year % 100:02}, or count from today, like M+1 or Q+1."
     elif is_full_date(text):
         advice = "Write a date like 2026-06-15. The ends of a strip are contracts, as in 2026-06..2026-11."
     else:

@@ -42,7 +42,8 @@ def test_chances_agree_with_the_bounds():
         ("2021-01", {"above": 1}, "2021-01 has settled"),
         ("2021-02-23", {"above": 1}, "not in a coming period"),
         ("2021-02-27", {"above": 1}, "2021-02-26 or 2021-03-01"),
-        ("March", {"above": 1}, "no period. It has no year"),
+        ("March", {"above": 1}, "no period. It has no year. Write it like March 21"),
+        ("Mar-Jul 21", {}, "Write a strip by its ends"),
         ("Q1", {}, r"no year.*Q\+1"),
         ("FEFZ6", {}, "one digit"),
         ("Mar 5 2021", {}, "Write a date like"),
@@ -197,7 +198,7 @@ def test_brokers_spellings_name_the_same_period():
     spellings = {
         "2021-03": ["Mar-21", "Mar 21", "MAR21", "march 2021", "m+1", "+1MON", "2021M3"],
         "2021-Q2": ["Q2 21", "Q2-21", "2Q21", "2021Q2", "q+1", "+1Q"],
-        "2021-03..2021-Q2": ["M+1..Q+1", "Mar 21 .. 2Q21", "mar..q2"],
+        "2021-03..2021-Q2": ["M+1..Q+1", "Mar 21 .. 2Q21", "mar..q2", "Mar..Q2 21"],
     }
     for period, typed in spellings.items():
         assert {run.chance(text)["period"] for text in typed} == {period}
