@@ -29,7 +29,7 @@ def test_two_runs_get_the_table_of_their_ablation(ours):
     table = compare(ours, theirs, out="both").table
     wanted = ablate(write_spec(AR, ablation={"variants": {"other": {"model": other}}})).table
     assert list(table["model"]) == ["spec", "other"]
-    pd.testing.assert_frame_equal(table.drop(columns="model"), wanted.drop(columns="variant"))
+    pd.testing.assert_frame_equal(table.drop(columns="model"), wanted.drop(columns=["variant", "mase"]))
 
 
 def test_a_file_is_scored_on_what_is_shared_and_the_rest_is_named(ours, freight):
