@@ -45,8 +45,8 @@ def _code_when_first_used(places: tuple[Path, ...]) -> tuple[str, Edits]:
     # The name of each such folder holds a library's name and version.
     libraries = sorted(info.name for place in sys.path for info in Path(place).glob("*.dist-info"))
     code = hashlib.sha256(repr(libraries).encode())
-    for file in sorted(sources):
-        code.update(sources[file])
+    for name, source in sorted((file.name, source) for file, source in sources.items()):  # wherever they lie
+        code.update(name.encode() + source)
     return code.hexdigest(), _edits(sources)
 
 
