@@ -233,7 +233,7 @@ def _whole_sample(table: pd.DataFrame, record: RunRecord) -> list[Block]:
         return []
     note = "After the first window, each value is the end of the window up to that period, as the model saw it."
     if "decompose" in record.spec["backtest"]["hindsight"]:
-        note = "From one decomposition of all periods, so each value depends on later ones."
+        note = "This used the future: it is one decomposition of all periods, so each value depends on later ones."
 
     def chart(title: str, columns: str, note: str) -> Chart:
         series = {str(name): values for name, values in outlook.by_date(table).filter(regex=columns).items()}

@@ -61,5 +61,5 @@ def test_the_whole_samples_modes_are_as_the_model_saw_them_and_stamped_if_that_w
     np.testing.assert_allclose(table["mode 1"], prices.mean() if hindsight else prices.rolling(16).mean().bfill())
     np.testing.assert_allclose(table["residual"], (prices - table["mode 1"]) / 2, atol=1e-6)
     np.testing.assert_allclose(table["component 1"] + table["component 2"], prices)
-    drawn = result.report.html.split('aria-label="The modes over the whole sample"')[1].split("</svg>")[0]
+    drawn = result.report.html.split("The modes over the whole sample", 1)[1].split("</figure>")[0]
     assert ("used the future" in drawn) == bool(hindsight)
