@@ -88,7 +88,7 @@ def test_the_limit_of_rows_counts_neither_the_header_nor_empty_lines(monkeypatch
 @pytest.mark.parametrize(
     ("data", "problem"),
     [
-        ({"target": None, "targets": {f"t{place}": "a.csv" for place in range(1001)}}, "targets.*1000"),
+        ({"target": None, "targets": {f"t{place}": "a.csv" for place in range(1001)}}, "targets.*limit is 1,000"),
         ({"news": {"path": "a.csv", "feeds": [f"{place}.xml" for place in range(201)]}}, "feeds.*200"),
     ],
     ids=["targets", "feeds"],

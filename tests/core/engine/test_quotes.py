@@ -129,7 +129,7 @@ def test_with_too_few_examples_to_prove_anything_auto_is_the_curve():
 
 @pytest.mark.parametrize(
     ("last_quote", "shown", "has_call"),
-    [(99, "101.0 (19 May)", True), (94, "96.0 (12 May)", False), (102, "104.0 (22 May)", False)],
+    [(99, "101.0 (+1.0)", True), (94, "96.0 (12 May)", False), (102, "104.0 (+4.0, 22 May)", False)],
     ids=["of the origin's day", "older", "newer"],
 )
 def test_the_newest_quote_is_shown_with_its_date_and_judged_only_if_it_is_the_origins(last_quote, shown, has_call):
@@ -144,4 +144,4 @@ def test_the_newest_quote_is_shown_with_its_date_and_judged_only_if_it_is_the_or
         assert list(june[["gap", "chance_above"]].notna()) == [has_call] * 2
     (line,) = (line for line in today.text.splitlines() if line.startswith("Jun 2020"))
     assert f"quote {shown}" in line
-    assert ("looks" in line) == has_call
+    assert ("chance" in line) == has_call

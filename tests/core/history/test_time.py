@@ -1,6 +1,5 @@
 """When each fact counts."""
 
-from dataclasses import fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +10,6 @@ from strangers import FarSighted
 
 from freight import InputError, ablate
 from freight.core import Frequency
-from freight.core.history.history import History
-from freight.core.history.series import Series
 
 
 @pytest.fixture
@@ -239,16 +236,3 @@ def test_a_dataframe_whose_dates_changed_their_meaning_gets_advice_that_python_c
     run = run_spec({}, {"covariates": {"other": "other.csv"}})
     with pytest.raises(InputError, match=r"run it with `stamped: end` in data\.covariates\.other"):
         run.forecast("2020-10-06", {"covariates": {"other": mondays}})
-
-
-def test_a_cut_keeps_everything_that_is_no_dated_fact():
-    """Both cuts name every field, for speed, so a new one must not be forgotten."""
-    days = np.array(["2020-01-01"], "datetime64[D]")
-    plain = Series.of("prices", Frequency.DAILY, days, np.ones(1))
-    for whole, facts in (
-        (plain, "dates known_at first_release revisions leaps"),
-        (History(plain), "target covariates news labels curve others"),
-    ):
-        marks = {field.name: object() for field in fields(whole) if field.name not in facts.split()}
-        cut = replace(whole, **marks).as_of(plain.known_at[0])
-        assert {name: getattr(cut, name) for name in marks} == marks

@@ -278,8 +278,8 @@ def test_set_reaches_into_lists():
         ({"scorer": "lexicon", "scorers": "topics"}, NEWS, "Keep one"),
         ({}, ["a/news.csv", "b/news.csv"], 'two sources are called "news"'),
         ({}, [{"path": "a.csv", "cutoff": "18:00"}], "backtest.cutoff"),
-        ({}, [f"{number}.csv" for number in range(21)], "at most 20"),
-        ({"scorers": ["lexicon"] * 21}, NEWS, "at most 20"),
+        ({}, [f"{number}.csv" for number in range(21)], "the limit is 20"),
+        ({"scorers": ["lexicon"] * 21}, NEWS, "the limit is 20"),
         ({"scorers": {"use": "topics", "count": 51}}, NEWS, "less than or equal to 50"),
         ({}, {"path": "a.csv", "score": list(map(str, range(101)))}, "101 scores, and the limit is 100"),
         (
