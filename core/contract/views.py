@@ -128,6 +128,16 @@ class Window(Sealed):
         dates, target, components = self.dates[rows], self.target[rows], self.components[start:stop]
         return replace(self, dates=dates, target=target, groups=groups, signals=signals, components=components)
 
+    @cached_property
+    def _last_row(self) -> bytes:
+        """Its date, target, channels and signals. Every fit reads all windows' rows, so each is one piece."""
+        columns = (
+            self.target[-1:],
+            *(group[-1] for group in self.groups.values()),
+            *(signal[-1:] for signal in self.signals.values()),
+        )
+        return np.concatenate([self.dates[-1:].view(np.int64), *columns], dtype=float).tobytes()
+
     @property
     def channels(self) -> Floats:
         """All groups side by side: (periods, channels)."""
@@ -138,6 +148,21 @@ class Window(Sealed):
         """`ahead["curve"]`, or None where the target has no standing quotes. A covariate of that name is no curve."""
         path = None if CURVE in self.signals else self.ahead.get(CURVE)
         return None if path is None or math.isnan(path[0]) else path
+
+
+def last_rows(windows: Sequence[Window]) -> Window:
+    """The last of the windows, with a row for each of them: the one of its origin. It has no components."""
+    newest = windows[-1]
+    table = np.frombuffer(b"".join([window._last_row for window in windows])).reshape(len(windows), -1)
+    *groups, signals = np.hsplit(table[:, 2:], np.cumsum([group.shape[1] for group in newest.groups.values()]))
+    return replace(
+        newest,
+        dates=table[:, 0].astype("datetime64[D]"),
+        target=table[:, 1],
+        groups=dict(zip(newest.groups, groups, strict=True)),
+        signals=dict(zip(newest.signals, signals.T, strict=True)),
+        components=NO_COMPONENTS,
+    )
 
 
 class Fold(NamedTuple):
@@ -174,11 +199,12 @@ class Examples(Sealed):
     @property
     def latest(self) -> Floats:
         """The target at each example's origin: (examples, 1). It is the caller's own copy."""
-        return self._latest.copy()
+        return self.last_rows.target[:, np.newaxis].copy()
 
     @cached_property
-    def _latest(self) -> Floats:
-        return sealed(np.array([window.target.item(-1) for window in self.windows], float)[:, np.newaxis])
+    def last_rows(self) -> Window:
+        """A row for each example: the last of its window, with the target, the groups and the signals."""
+        return last_rows(self.windows) if self.windows else self.span._cut(slice(0))
 
     @cached_property
     def positive(self) -> bool:
@@ -186,9 +212,9 @@ class Examples(Sealed):
         every = [self.span.target, self.targets.ravel(), *(window.target for window in self.windows)]
         return bool(np.concatenate(every).min() > 0)
 
-    @cached_property
+    @property
     def origins(self) -> Days:
-        return sealed(np.array([window.dates[-1] for window in self.windows], "datetime64[D]"))
+        return self.last_rows.dates
 
     def walk_forward(self, first: int, folds: int) -> list[Fold]:
         """Up to so many folds of equal length, which test the examples from that one on."""

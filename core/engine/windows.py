@@ -9,7 +9,7 @@ import numpy as np
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
-from freight.core.contract.views import CURVE, NO_VALUES, Floats, Ints, Window
+from freight.core.contract.views import CURVE, NO_VALUES, Floats, Ints, Window, last_rows
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
@@ -174,19 +174,12 @@ class Windows:
 
 def span_of(windows: Sequence[Window], known: History) -> Window:
     """The first window, continued by the last row of each later one, and without the leaps between them."""
-    first, later = windows[0], windows[1:]
-    values = np.append(first.target, [window.target.item(-1) for window in later])
-    groups = {
-        name: np.concatenate([channels, *(window.groups[name][-1:] for window in later)])
-        for name, channels in first.groups.items()
-    }
-    signals = {
-        name: np.append(signal, [window.signals[name].item(-1) for window in later])
-        for name, signal in first.signals.items()
-    }
-    components = np.concatenate(
-        [first.components, *(window.components[-1:] for window in later if first.components.size)]
-    )
+    first, rest = windows[0], last_rows(windows)
+    values = np.append(first.target[:-1], rest.target)
+    groups = {name: np.vstack([channels[:-1], rest.groups[name]]) for name, channels in first.groups.items()}
+    signals = {name: np.append(signal[:-1], rest.signals[name]) for name, signal in first.signals.items()}
+    later = windows[1:] if first.components.size else ()
+    components = np.vstack([first.components, *(window.components[-1:] for window in later)])
     target, rows = known.target, slice(-len(values), None)
     if target.leaps:
         next(group for group in groups.values() if group.size)[:, 0] += target.without_leaps[rows] - values

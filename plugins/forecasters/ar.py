@@ -1,7 +1,5 @@
 """The linear baseline."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from pydantic import Field, PositiveFloat, PositiveInt
 
@@ -34,7 +32,7 @@ class Autoregression(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         windows, targets, latest = examples.windows, examples.targets, examples.latest
-        extras = _extras(windows)
+        extras = _extras(examples.last_rows)
         centre = extras.mean(axis=0)
         recent = np.array([window.target for window in windows])
         state: State = {"centre": centre}
@@ -46,7 +44,7 @@ class Autoregression(Forecaster):
     def predict(self, state: State, window: Window) -> Floats:
         logs = "logs" in state and window.target.min() > 0
         model, levels = (state["logs"], np.log(window.target)) if logs else (state["differences"], window.target)
-        features = np.concatenate([levels[1:] - levels[:-1], _extras([window])[0] - state["centre"]])
+        features = np.concatenate([levels[1:] - levels[:-1], _extras(window)[-1] - state["centre"]])
         # A line says nothing about moves far beyond any that it was fitted to.
         change = features.clip(-model["limit"], model["limit"]) @ model["weights"]
         forecast: Floats = window.target[-1] * np.exp(change) if logs else window.target[-1] + change
@@ -56,13 +54,11 @@ class Autoregression(Forecaster):
         return {"weights": ridge(features, changes, self.penalty), "limit": 2 * np.abs(features).max(axis=0)}
 
 
-def _extras(windows: Sequence[Window]) -> Floats:
-    """The last values of the channels and the signals.
+def _extras(window: Window) -> Floats:
+    """The channels and the signals, side by side.
 
     The first channel is the level itself, or nearly: it enters as its distance from the target.
     """
-    channels = ([window.groups[name][-1] for window in windows] for name in windows[0].groups)
-    signals = ([window.signals[name][-1] for window in windows] for name in windows[0].signals)
-    rows = np.column_stack([*channels, *signals])
-    rows[:, 0] -= [window.target[-1] for window in windows]
+    rows = np.column_stack([*window.groups.values(), *window.signals.values()])
+    rows[:, 0] -= window.target
     return rows
