@@ -9,7 +9,6 @@ from typing import Any, Literal, NamedTuple
 
 from freight.core.sources.checks import dated
 from freight.core.spec.file import written_settings
-from freight.core.spec.sources import DATE_KEYS
 from freight.core.store.folder import source_of
 
 
@@ -59,9 +58,11 @@ class Commands:
 
     @property
     def refit(self) -> str:
-        """On this morning's files. Its lists of dates are left out, since in a run they would replace the spec's."""
-        changes = {key: value for key, value in self.changes.items() if key.rpartition(".")[2] not in DATE_KEYS}
-        return _command(["run", self._spec, "--out", self.run], [*self.run_settings, *written_settings(changes)])
+        """Another file of this morning may hold only the latest rows, and so is nothing to fit on."""
+        command = _command(["run", self._spec, "--out", self.run], self.run_settings)
+        if any(key.endswith(".path") for key in self.changes):
+            return f"{command}\nThat reads the spec's own files, so first bring those up to date."
+        return command
 
     @property
     def _spec(self) -> Path:

@@ -379,12 +379,12 @@ def test_a_rewritten_period_is_named_by_the_files_date_which_accepts_it(freight,
     assert freight(*offered(result, "To accept that")).exit_code == 0
 
 
-def test_the_refit_that_an_alarm_offers_reads_the_file_that_raised_it(freight):
+def test_the_refit_that_an_alarm_offers_says_that_it_does_not_read_this_mornings_file(freight):
     fitted()
     write_prices(with_change(100, 500)[: FIT + 2], "today.csv")
     result = freight("forecast", "out", "--as-of", DATES[FIT + 1].date(), "--set", "data.target.path=today.csv")
-    assert freight(*offered(result, "To refit on it")).exit_code == 0
-    assert pd.read_csv("out/series.csv")["target"][100] == PRICES[100] + 500
+    assert offered(result, "To refit on it") == ["run", "spec.yaml", "--out", "out"]
+    assert "the spec's own files" in result.stderr
 
 
 def test_a_morning_that_is_still_to_come_is_refused_and_writes_nothing(freight):
