@@ -8,6 +8,7 @@ import pandas as pd
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
+from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
 
@@ -41,12 +42,14 @@ def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
     if len(means := means[~means.index.isin(partial)]) < 2:
         raise InputError(f"{series.name} has fewer than two whole {frequency.rules.period}s to average.")
     days = means.index.to_numpy("datetime64[D]")
+    thinned = np.setdiff1d(period_of(series.closing(np.array(series.calendar.dropped, "datetime64[D]"))), days)
     facts = days, cutoff.on(days), np.array(means, np.float64)
     made = Series(
         series.name,
         frequency,
         *facts,
         stamped="end",
+        calendar=Calendar(dropped=tuple(thinned[thinned > days[0]].tolist())),  # with too few days left for a mean
         before_day_end=cutoff.before_day_end,
         is_spread=series.is_spread,
         left_out=left_out,

@@ -401,3 +401,12 @@ def test_a_shock_leaves_the_older_price_of_an_index_that_is_behind_its_part():
     run = run_desk({"a": "a.csv", "index": {"path": "index.csv", "tracks": {"a": 0.1}}}, {"forecaster": "naive"})
     published = run.forecast(DATES[-1], shocks={"a": "+500"}).published.groupby("series")["target"].last()
     assert published.to_dict() == {"a": PRICES[-1] + 500, "index": PRICES[-2] / 10}
+
+
+def test_a_mean_whose_days_are_all_dropped_is_withdrawn():
+    write_prices(walk(603)[:598])
+    run = run_spec({"forecaster": "naive"}, {"target": {"path": "prices.csv", "average": "weekly"}})
+    week = write_prices(walk(603))[-5:].date
+    run.forecast(week[-1])
+    forecast("out", week[-1], {"data.target.drop": list(week)})
+    assert run.chance("D+7")["origin"] == str(week[-1] - dt.timedelta(days=7))
