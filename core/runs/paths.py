@@ -29,7 +29,8 @@ def latest_saved_paths(target: Target, distribution: Distribution, sound: bool =
     outlook = Outlook.of(series, len(paths))
     days = {"dates": outlook.dates, "coming": outlook.coming, "closes": series.closing(outlook.coming)}
     tested = [tenor for tenor in target.tenors if tenor not in target.untested]
-    quoted_steps = max((contract.rows(outlook.coming[:-1]).stop for contract in quotes), default=0)
+    current = [contract for contract, quote in quotes.items() if quote.is_current(series, -1)]
+    quoted_steps = max((contract.rows(outlook.coming[:-1]).stop for contract in current), default=0)
     return SavedPaths(
         name=target.name,
         sound=sound,
@@ -41,7 +42,7 @@ def latest_saved_paths(target: Target, distribution: Distribution, sound: bool =
         quoted={str(contract): str(quote.date) for contract, quote in quotes.items()},
         points=distribution.points[-1].copy(),
         curve=target.market.path(len(series) - 1, len(paths))[:quoted_steps] if target.market else None,
-        outdated=tuple(str(contract) for contract, quote in quotes.items() if not quote.is_current(series, -1)),
+        outdated=tuple(str(contract) for contract in quotes if contract not in current),
         tested_steps=steps_in_use(tested, series, target.task.horizon),
         **{name: dates.astype(np.int64) for name, dates in days.items()},
     )

@@ -152,7 +152,7 @@ class SavedPaths(Schema):
     quoted: dict[str, str] = {}  # each quote's trade date. Earlier folders have neither this nor the next.
     withdrawn: bool = False  # In live/latest, it marks the run's own forecast if its price is gone.
     points: Array | None = None  # the forecast at each step. Earlier folders have nothing from here on.
-    curve: Array | None = None  # the path that the quotes imply, up to the end of the last of them
+    curve: Array | None = None  # the path that the quotes imply, up to the end of the last that is current
     outdated: tuple[str, ...] = ()  # the contracts whose quote is older or newer than the forecast
     tested_steps: int | None = None  # to the horizon, or to the end of the furthest tenor that the backtest settled
 

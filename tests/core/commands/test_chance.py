@@ -121,6 +121,7 @@ def test_a_quote_that_is_older_than_the_forecast_has_its_date_and_no_gap():
     answer = json.loads(CliRunner().invoke(app, [*ask, "quote", "--json"]).stdout)
     assert (answer["quoted"], answer["gap"]) == ("2021-02-22", None)
     assert answer["above"] == answer["quote"] == pytest.approx(PRICES[298])
+    assert freight.load("out").chance("M+0..M+1")["implied"] is None
 
 
 def test_format_2_paths_answer_with_their_mean_for_the_forecast():
