@@ -28,14 +28,11 @@ def read_period(typed: str | int | dt.date, origin: np.datetime64) -> Contract |
 
 
 def _strip(ends: list[str], origin: np.datetime64) -> Strip:
-    if all(map(WITHOUT_A_YEAR.fullmatch, ends)):
-        first = _next_named(ends[0], cast(dt.date, origin.item()))
-        last = _next_named(ends[1], first.last_day)
-    elif WITHOUT_A_YEAR.fullmatch(ends[0]):  # as in Q2..Q3 26
-        last = _contract(ends[1], origin)
-        first = _next_named(ends[0], last.last_day - dt.timedelta(days=360))
-    else:
-        first, last = (_contract(end, origin) for end in ends)
+    """An end without a year is the next of its name. In Q2..Q3 26, it is the last before the other."""
+    begins, stops = (None if WITHOUT_A_YEAR.fullmatch(end) else _contract(end, origin) for end in ends)
+    since = max(cast(dt.date, origin.item()), stops.last_day - dt.timedelta(days=360) if stops else dt.date.min)
+    first = begins or _next_named(ends[0], since)
+    last = stops or _next_named(ends[1], first.last_day)
     if last.first_day < first.first_day or last.last_day < first.last_day:
         raise InputError(f"The strip {first}..{last} runs backwards. Write the earlier contract first.")
     return Strip.between(first, last)

@@ -199,7 +199,7 @@ def test_brokers_spellings_name_the_same_period():
     spellings = {
         "2021-03": ["Mar-21", "Mar 21", "MAR21", "march 2021", "m+1", "+1MON", "2021M3"],
         "2021-Q2": ["Q2 21", "Q2-21", "2Q21", "2021Q2", "q+1", "+1Q"],
-        "2021-03..2021-Q2": ["M+1..Q+1", "Mar 21 .. 2Q21", "mar..q2", "Mar..Q2 21"],
+        "2021-03..2021-Q2": ["M+1..Q+1", "Mar 21 .. 2Q21", "mar..q2", "Mar..Q2 21", "Mar 21..Q2"],
     }
     for period, typed in spellings.items():
         assert {run.chance(text)["period"] for text in typed} == {period}
