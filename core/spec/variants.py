@@ -12,7 +12,6 @@ from freight.core.spec.scores import scorers_of
 from freight.core.spec.sources import SeriesSource
 
 BASE = "base"
-YARDSTICKS = {"baselines", "metrics", "contracts", "levels"}
 
 
 def at_each_horizon(file: SpecFile, spec: Spec) -> list[SpecFile]:
@@ -53,7 +52,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
                 "horizons in ablation.horizons.",
                 key,
             )
-        if variant.backtest.model_dump(include=YARDSTICKS) != spec.backtest.model_dump(include=YARDSTICKS):
+        if _yardsticks(variant) != _yardsticks(spec):
             same = "the same baselines and metrics, contracts and levels"
             raise InputError(f"all variants have {same}. Set them in `backtest`.", key)
         if variant.seed != spec.seed:
@@ -110,6 +109,10 @@ def _task(spec: Spec) -> object:
         for key, source in spec.data.targets_by_key.items()
     }
     return targets, origins, "interpolate" in spec.backtest.hindsight
+
+
+def _yardsticks(spec: Spec) -> object:
+    return spec.backtest.model_dump(include={"baselines", "metrics", "levels"}), set(spec.backtest.contracts)
 
 
 def _ingredients(spec: Spec) -> set[str]:
