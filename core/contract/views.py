@@ -130,13 +130,12 @@ class Window(Sealed):
 
     @cached_property
     def _last_row(self) -> bytes:
-        """Its date, target, channels and signals. Every fit reads all windows' rows, so each is one piece."""
-        columns = (
-            self.target[-1:],
-            *(group[-1] for group in self.groups.values()),
-            *(signal[-1:] for signal in self.signals.values()),
-        )
-        return np.concatenate([self.dates[-1:].view(np.int64), *columns], dtype=float).tobytes()
+        """Its date, target, groups and signals, by name. Every fit reads all windows' rows, so each is one piece."""
+        groups = [self.groups[name][-1] for name in sorted(self.groups)]
+        signals = [self.signals[name][-1:] for name in sorted(self.signals)]
+        return np.concatenate(
+            [self.dates[-1:].view(np.int64), self.target[-1:], *groups, *signals], dtype=float
+        ).tobytes()
 
     @property
     def channels(self) -> Floats:
@@ -154,13 +153,14 @@ def last_rows(windows: Sequence[Window]) -> Window:
     """The last of the windows, with a row for each of them: the one of its origin. It has no components."""
     newest = windows[-1]
     table = np.frombuffer(b"".join([window._last_row for window in windows])).reshape(len(windows), -1)
-    *groups, signals = np.hsplit(table[:, 2:], np.cumsum([group.shape[1] for group in newest.groups.values()]))
+    group_names, signal_names = sorted(newest.groups), sorted(newest.signals)
+    *groups, signals = np.hsplit(table[:, 2:], np.cumsum([newest.groups[name].shape[1] for name in group_names]))
     return replace(
         newest,
         dates=table[:, 0].astype("datetime64[D]"),
         target=table[:, 1],
-        groups=dict(zip(newest.groups, groups, strict=True)),
-        signals=dict(zip(newest.signals, signals.T, strict=True)),
+        groups={name: groups[group_names.index(name)] for name in newest.groups},
+        signals={name: signals[:, signal_names.index(name)] for name in newest.signals},
         components=NO_COMPONENTS,
     )
 

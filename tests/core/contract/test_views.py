@@ -2,9 +2,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from markets import examples_of
+from markets import examples_of, window_of
 
-from freight.core.contract.views import walk_forward
+from freight.core.contract.views import last_rows, walk_forward
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -32,3 +32,10 @@ def test_a_plugin_may_change_its_copy_of_the_latest_values():
     latest = examples.latest
     latest *= 10
     assert (latest.ravel().tolist(), examples.latest.ravel().tolist()) == ([10, 20, 30], [1, 2, 3])
+
+
+def test_the_last_rows_go_by_name():
+    one, two = np.array([1.0, 2]), np.array([30.0, 40])
+    rows = last_rows([window_of([5.0, 6], b=one, a=two), window_of([7.0, 8], a=one, b=two)])
+    assert rows.target.tolist() == [6, 8]
+    assert {name: signal.tolist() for name, signal in rows.signals.items()} == {"a": [40, 2], "b": [2, 40]}
