@@ -138,13 +138,15 @@ def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> Non
 
 
 def _point_out_an_old_fit(model: LoadedModel, spec: Spec, todays: Mapping[str, Today], commands: Commands) -> None:
-    """The backtest speaks only for a model that is fitted as often as it was there."""
-    ages = (
-        len(today.history.target) - 1 - row_of_the_fit(model.series[name], today.history)
-        for name, today in todays.items()
-    )
-    if (refit := spec.backtest.refit) != "never" and max(ages, default=0) >= refit:
-        notice(f"The backtest fitted the model every {refit:,} periods.\nTo do so now, run: {commands.refit}")
+    """The backtest speaks only for a model that is fitted as often as it was there. Without refits, a year is long."""
+    refit = spec.backtest.refit
+    why = "was fitted over a year ago" if refit == "never" else f"was fitted every {refit:,} periods in the backtest"
+    for name, today in todays.items():
+        target = today.history.target
+        age = len(target) - 1 - row_of_the_fit(model.series[name], today.history)
+        if age >= (target.frequency.rules.year + 1 if refit == "never" else refit):
+            notice(f"The model {why}.\nTo refit it, run: {commands.refit}")
+            return
 
 
 def _todays(

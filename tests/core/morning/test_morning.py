@@ -410,3 +410,12 @@ def test_a_mean_whose_days_are_all_dropped_is_withdrawn():
     run.forecast(week[-1])
     forecast("out", week[-1], {"data.target.drop": list(week)})
     assert run.chance("D+7")["origin"] == str(week[-1] - dt.timedelta(days=7))
+
+
+@pytest.mark.parametrize(("refit", "due"), [(20, 20), ("never", 251)])
+def test_a_notice_says_when_a_refit_is_due(refit, due):
+    write_prices(walk(400)[:120])
+    run = run_spec({"forecaster": "naive"}, backtest={"horizon": 1, "refit": refit})
+    dates = write_prices(walk(400))
+    told = (run.forecast(dates[119 + age], dry_run=True).notices for age in (due - 1, due))
+    assert [any("To refit it" in notice for notice in notices) for notices in told] == [False, True]
