@@ -77,7 +77,8 @@ def _advice(error: Exception) -> str:
     if isinstance(error, FailedCheck):
         return str(error)
     if isinstance(error, BadResult):
-        return f"{error}. Return finite numbers, in the shape that the stage's docstring gives."
+        advice = "Return finite numbers, in the shape that the stage's docstring gives."
+        return f"{error}. {advice} A forecaster's window has as many periods as its `history` says."
     if _is_a_write(error):
         return f"{CHANGES_INPUT} {_raised(error)}"
     return f"{_raised(error)} {WANTS_WRITABLE}" if READ_ONLY.search(str(error)) else _raised(error)
