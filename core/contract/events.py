@@ -17,6 +17,8 @@ hookimpl = pluggy.HookimplMarker("freight")
 
 
 class Hooks:
+    """An implementation may leave out the arguments that it does not need."""
+
     @hookspec
     def freight_plugins(self) -> Any:
         """Return a list of `Entry`, one for each plugin on offer."""
@@ -31,7 +33,7 @@ class Hooks:
 
     @hookspec
     def freight_timed(self, stage: str, seconds: float) -> None:
-        """A stage has finished a piece of work."""
+        """A stage has finished a piece of work: read, score, aggregate, decompose, fit or predict."""
 
     @hookspec
     def freight_decomposed(self, windows: int) -> None:

@@ -199,7 +199,7 @@ class Decomposer(Plugin):
         return None
 
     def fit(self, windows: Floats) -> State:
-        """Choose settings from training windows (windows, periods), and return them by name."""
+        """Choose settings from up to 128 training windows (windows, periods), and return them by name."""
         return {}
 
     def describe(self, state: State) -> str:
@@ -220,7 +220,7 @@ class Regrouper(Plugin):
 
     @abstractmethod
     def regroup(self, modes: Floats) -> Sequence[Sequence[int]]:
-        """From training windows (windows, modes, periods), the modes of each component, slowest first."""
+        """From training windows (windows, modes, periods), the modes of each component, slowest first: each once."""
 
 
 class Splitter(Plugin):
