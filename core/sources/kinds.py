@@ -49,7 +49,7 @@ def holds_quotes(location: Location) -> bool:
     source = CurveSource(path=location)
     try:
         table = curve_table(source)
-        date, quotes = without_notices(lambda: find_quotes(table, source, keep_zeros=False))
+        date, quotes = without_notices(lambda: find_quotes(table, source))
     except InputError:
         return False
     days = table.cells(date)

@@ -36,7 +36,7 @@ def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[
     return price_layout(source, rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
 
 
-def find_quotes(table: FileTable, source: CurveSource, keep_zeros: bool) -> tuple[int, pd.DataFrame]:
+def find_quotes(table: FileTable, source: CurveSource, keep_zeros: bool = False) -> tuple[int, pd.DataFrame]:
     """The column of trade dates, and for each quote its `row` in the table, its `value` and the fields of its name."""
     headings = {} if source.contract else _contracts_in_header(table)
     if headings:
