@@ -15,6 +15,7 @@ from freight.core.commands.forecast.folders import withdraw_outdated_by_run
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
 from freight.core.contract.events import EventLog, notice, progress, send
+from freight.core.contract.frequency import DAY
 from freight.core.contract.views import VIEW
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.components import component_table, latest_components, whole_sample
@@ -128,7 +129,7 @@ def _point_out_old_prices(desk: Desk) -> None:
         series = target.series
         if (
             not (target.source.end or target.source.is_sum)
-            and series.period_ends[-1] + series.frequency.rules.hole_days < today()
+            and series.period_ends[-1] + series.frequency.rules.hole_days * DAY < today()
         ):
             ended.setdefault(series.dates[-1], []).append(series.name)
     for day, names in ended.items():

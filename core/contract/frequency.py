@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Days = NDArray[np.datetime64]
 Stamp = Literal["start", "end"]  # which end of its period a date names
+DAY, MONTH = np.timedelta64(1, "D"), np.timedelta64(1, "M")
 
 
 class Rules(NamedTuple):
@@ -44,18 +45,19 @@ class Frequency(StrEnum):
         """The last day of each period. Without a stamp, a date ends its week, or lies in its month or quarter."""
         months = self.rules.months
         if stamped == "end" or not months:
-            return dates + 6 if self is Frequency.WEEKLY and stamped == "start" else dates
+            return dates + 6 * DAY if self is Frequency.WEEKLY and stamped == "start" else dates
         first = dates.astype("datetime64[M]")
         if not stamped:
-            first = first - first.astype(np.int64) % months
-        last: Days = (first + months).astype("datetime64[D]") - 1
+            first = first - first.astype(np.int64) % months * MONTH
+        last: Days = (first + months * MONTH).astype("datetime64[D]") - DAY
         return last
 
     def first_days(self, last_days: Days) -> Days:
         """The first day of each period that ends on one of these days."""
         if not self.rules.months:
-            return last_days - 6 if self is Frequency.WEEKLY else last_days
-        first: Days = ((last_days + 4).astype("datetime64[M]") - self.rules.months).astype("datetime64[D]")
+            return last_days - 6 * DAY if self is Frequency.WEEKLY else last_days
+        following = (last_days + 4 * DAY).astype("datetime64[M]")
+        first: Days = (following - self.rules.months * MONTH).astype("datetime64[D]")
         return first
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, Frequency
 from freight.core.contract.stages import Decomposer
 from freight.core.contract.views import Floats
 from freight.core.engine.modes import rolling_modes, with_chosen_settings
@@ -22,7 +22,7 @@ def interpolated(history: History) -> History:
         raise InputError(
             f"only a daily series can be interpolated, and this is {target.frequency}.", "backtest.hindsight"
         )
-    days = np.arange(target.dates[0], target.dates[-1] + 1)
+    days = np.arange(target.dates[0], target.dates[-1] + DAY)
     values = np.interp(days.astype(np.int64), target.dates.astype(np.int64), target.latest_release)
     filled = Series(target.name, target.frequency, days, history.cutoff.on(days), values, calendar=target.calendar)
     return replace(history, target=filled)

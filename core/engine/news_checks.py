@@ -8,6 +8,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import DAY
 from freight.core.contract.stages import Aggregator
 from freight.core.engine.task import Task
 from freight.core.history.headlines import picked_by, score_column, scores_in, usable_by
@@ -80,7 +81,7 @@ def _check_span(spec: Spec, history: History, task: Task, aggregator: Aggregator
         )
     # The gap that a placebo's own delay leaves at the start is none that the user could mend.
     excused = min(delay, spec.ablation.placebo_days) if spec.ablation else 0
-    if max(days[0] - excused - target.period_ends[0], target.period_ends[-1] - days[-1]) > long_gap:
+    if max(days[0] - excused * DAY - target.period_ends[0], target.period_ends[-1] - days[-1]) > long_gap:
         notice(f"Periods outside the news count as having none: {spans}. The target's start and end can trim them.")
 
 

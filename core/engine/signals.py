@@ -7,7 +7,7 @@ import pandas as pd
 
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.events import notice, timed
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, Frequency
 from freight.core.contract.stages import Aggregator
 from freight.core.contract.views import Days, Floats, News, State
 from freight.core.history.cutoff import Cutoff, Instants
@@ -28,8 +28,8 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
     days, scores = news["day"].to_numpy("datetime64[D]"), news["score"].to_numpy()
     stated, prompt = news["stated"].to_numpy("datetime64[D]"), news["prompt"].to_numpy()
     origins = cutoff.day_of(target.known_at)
-    previous = np.append(target.frequency.first_days(origins[:1]) - 1, origins[:-1])
-    starts = days.searchsorted(np.minimum(origins - aggregator.days, previous + 1))
+    previous = np.append(target.frequency.first_days(origins[:1]) - DAY, origins[:-1])
+    starts = days.searchsorted(np.minimum(origins - aggregator.days * DAY, previous + DAY))
     stops = known_by(news["known_at"].to_numpy(), target.known_at)
 
     def compute() -> State:

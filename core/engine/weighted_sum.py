@@ -8,6 +8,7 @@ import numpy as np
 
 from freight.core.contract.calibration import PATHS
 from freight.core.contract.errors import InputError
+from freight.core.contract.frequency import DAY
 from freight.core.contract.stages import Calibrator
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.engine.horizons import handed_over
@@ -234,7 +235,7 @@ def check_parts(index: Series, parts: Sequence[Series], weights: Mapping[str, fl
     for part in parts:
         if part.frequency is not index.frequency:
             raise InputError(f"{part.name} is {part.frequency}, but {index.name} is {index.frequency}.")
-        if part.period_ends[-1] + index.frequency.rules.hole_days < index.period_ends[-1]:
+        if part.period_ends[-1] + index.frequency.rules.hole_days * DAY < index.period_ends[-1]:
             raise InputError(
                 f"{part.name} ends on {part.dates[-1]}, long before {index.name}. Update it, or set the index's `end`."
             )

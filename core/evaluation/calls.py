@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.events import without_notices
+from freight.core.contract.frequency import MONTH
 from freight.core.engine.contracts import settled_cases
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.target import Target
@@ -37,7 +38,7 @@ def calls_in(rows: pd.DataFrame) -> pd.DataFrame:
 def recent_calls(target: Target, past: PastForecasts, backtest: Backtest, fit: int) -> pd.DataFrame:
     """On every contract that has settled since the fit at that row, and on some that had before."""
     series, rows = target.series, []
-    month = series.dates[fit].astype("datetime64[M]") - max(map(months_spanned, target.tenors)) + 1
+    month = series.dates[fit].astype("datetime64[M]") - (max(map(months_spanned, target.tenors)) - 1) * MONTH
     first = max(int(series.dates.searchsorted(month.astype("datetime64[D]"))), past.start + backtest.skip)
     if first >= len(series):
         return pd.DataFrame(columns=COLUMNS)

@@ -8,6 +8,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import DAY
 from freight.core.evaluation.rows import scorable, with_outcomes
 from freight.core.history.contracts import Contract
 from freight.core.history.history import UNNAMED
@@ -58,7 +59,7 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
     whole = (
         np.isin(origins, series.dates)
         | (origins == series.frequency.first_days(period_ends))
-        | (origins > period_ends - 4)
+        | (origins > period_ends - 4 * DAY)
     )
     if (wrong := ~whole | (series.closing(rows["date"].to_numpy("datetime64[D]")) == period_ends)).any():
         raise InputError(

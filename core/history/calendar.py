@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from freight.core.contract.frequency import Days, Frequency
+from freight.core.contract.frequency import DAY, MONTH, Days, Frequency
 from freight.core.contract.views import Flags, Ints
 from freight.core.history.holidays import YEARS_AHEAD, closed_days, feasts
 
@@ -70,7 +70,7 @@ def _missing(calendar: Calendar, written: bytes, frequency: Frequency, year: int
     too_long, has_dropped = gaps > longest, np.diff(dropped.searchsorted(dates)) > 0
     for row in np.flatnonzero((too_long | has_dropped) & (dates[1:].view(np.int64) > _new_year(year))):
         due = calendar.after(dates[: row + 1], frequency, int(gaps[row]))
-        due = due[due <= dates[row + 1] - rules.gaps[0]]
+        due = due[due <= dates[row + 1] - rules.gaps[0] * DAY]
         missing = np.append(missing, due if too_long[row] else np.intersect1d(due, dropped))
     return missing[slice(*missing.view(np.int64).searchsorted((_new_year(year), _new_year(year + 1))))]
 
@@ -88,12 +88,12 @@ def _usual_weekdays(days: Ints, known: Ints, weekly: bool) -> Flags:
 
 def _months_after(known: Days, months: int, count: int) -> Days:
     """Periods of so many months. Like the recent ones, they are dated by a month's last day or by its usual day."""
-    coming = known[-1].astype("datetime64[M]") + months * np.arange(1, count + 1)
+    coming = known[-1].astype("datetime64[M]") + months * np.arange(1, count + 1) * MONTH
     recent = known[-12:]
     day = int(np.median((recent - recent.astype("datetime64[M]")).astype(np.int64)))
     if day > 24:
-        return np.array((coming + 1).astype("datetime64[D]") - 1)
-    return np.array(coming.astype("datetime64[D]") + day)
+        return np.array((coming + MONTH).astype("datetime64[D]") - DAY)
+    return np.array(coming.astype("datetime64[D]") + day * DAY)
 
 
 def _new_year(year: int) -> int:

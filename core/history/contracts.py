@@ -11,7 +11,7 @@ from unicodedata import normalize
 
 import numpy as np
 
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import MONTH, Frequency
 from freight.core.contract.views import Days
 
 if TYPE_CHECKING:  # A spec needs the tenors, and is read without pandas.
@@ -36,7 +36,7 @@ class Contract:
     @classmethod
     def at(cls, tenor: str, origin: np.datetime64) -> "Contract":
         months, month = MONTHS[tenor[0]], origin.astype("datetime64[M]")
-        return cls(month - month.astype(np.int64) % months + months * int(tenor[2:]), months)
+        return cls(month + (months * int(tenor[2:]) - month.astype(np.int64) % months) * MONTH, months)
 
     @classmethod
     def named(cls, name: str) -> "Contract | None":
@@ -45,7 +45,7 @@ class Contract:
             return None
         year, month, quarter = found.groups()
         months = 1 if month else 3 if quarter else 12
-        return cls(np.datetime64(year, "M") + months * (int(month or quarter or 1) - 1), months)
+        return cls(np.datetime64(year, "M") + months * (int(month or quarter or 1) - 1) * MONTH, months)
 
     def __str__(self) -> str:
         return self._name

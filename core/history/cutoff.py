@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from freight.core.contract.frequency import DAY
 from freight.core.contract.views import Days, Ints
 
 Instants = Days
@@ -27,7 +28,7 @@ class Cutoff:
 
     def not_before(self, days: Days, instants: Instants) -> Instants:
         """Some vendors stamp a close with its session's opening time, so no value counts for a day before its own."""
-        return np.maximum(instants, self.on(days - 1) + MOMENT)
+        return np.maximum(instants, self.on(days - DAY) + MOMENT)
 
     def day_of(self, instants: Instants) -> Days:
         """The first day by whose cut-off each instant had passed."""

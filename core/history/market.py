@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from freight.core.contract.frequency import DAY, MONTH
 from freight.core.contract.views import Floats, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
@@ -106,9 +107,9 @@ class Market:
     def _implied_paths(self, origins: Ints) -> dict[int, "ImpliedPath"]:
         """By the contracts that began no earlier than the series, and end soon enough."""
         target, found = self.target, {}
-        earliest = int((target.dates[0] - 1).astype("datetime64[M]").astype(np.int64)) + 1
+        earliest = int((target.dates[0] - DAY).astype("datetime64[M]").astype(np.int64)) + 1
         months = target.dates[origins].astype("datetime64[M]")
-        first_days = (months[:, np.newaxis] + np.arange(FURTHEST_MONTH + 1)).astype("datetime64[D]")
+        first_days = (months[:, np.newaxis] + np.arange(FURTHEST_MONTH + 1) * MONTH).astype("datetime64[D]")
         outlooks = Outlook.each(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origins)
         for origin, month, days, outlook in zip(
             origins.tolist(), months.view(np.int64).tolist(), first_days, outlooks, strict=True

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks, stages
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import MONTH, Frequency
 from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News, State, Window, sealed
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.calibration import spread_of, track_record
@@ -59,7 +59,7 @@ def simulated_history(periods: int, case: str = "ordinary", signals: bool = Fals
 
 def simulated_curve(target: Series) -> Curve:
     """Each day, next month is quoted a little above that day's value."""
-    months = target.dates.astype("datetime64[M]") + 1
+    months = target.dates.astype("datetime64[M]") + MONTH
     return Curve(
         "simulated", target.dates, target.known_at, months, np.ones(len(target), np.int64), target.first_release + 2
     )

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.frequency import Days, Frequency
+from freight.core.contract.frequency import DAY, Days, Frequency
 from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.backtest import TargetModel
 from freight.core.evaluation.formatting import plural
@@ -119,7 +119,7 @@ def stale(series: Series, source: SourceKey, cutoff: Cutoff, today: np.datetime6
     """Without a named calendar, two missing days may be a holiday that moves, such as Easter."""
     due = series.next_dates(3 if series.frequency is Frequency.DAILY and not series.calendar.name else 1)
     usual_wait = max(cutoff.day_of(series.known_at[-1:])[0] - series.period_ends[-1], np.timedelta64(0, "D"))
-    if series.closing(due)[-1] + series.frequency.rules.grace_days + usual_wait < today:
+    if series.closing(due)[-1] + series.frequency.rules.grace_days * DAY + usual_wait < today:
         problem = f"Stale prices: {series.name} ends on {series.dates[-1]}, but a value was due for {due[0]}."
         yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(series, source, today))
 
@@ -138,7 +138,7 @@ def behind(
             problem = (
                 f"Stale prices: {target.name} ends on {target.dates[-1]}, but {other.name} reaches {other.dates[-1]}."
             )
-            yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(target, source, other.dates[-1] + 1))
+            yield Alarm(Trouble.STALE_PRICES, problem, _update_or_close(target, source, other.dates[-1] + DAY))
             return
 
 
@@ -241,10 +241,10 @@ def _silence(history: History, headlines: pd.DataFrame, sources: Sequence[str]) 
         return ""  # A collection that began after the origin is alive.
     origin = history.cutoff.day_of(history.target.known_at[-1:])[0]
     days = np.unique(news["day"].to_numpy("datetime64[D]"))
-    gaps = np.diff(days[days < origin - 14][-250:]).astype(int)
+    gaps = np.diff(days[days < origin - 14 * DAY][-250:]).astype(int)
     usual = int(np.quantile(gaps, 0.99)) if len(gaps) else 14
     # A silence that ended within two weeks still empties the signals.
-    recent = np.append(days[max(0, int(np.searchsorted(days, origin - 14)) - 1) :], origin)
+    recent = np.append(days[max(0, int(np.searchsorted(days, origin - 14 * DAY)) - 1) :], origin)
     silences = np.diff(recent).astype(int)
     if not len(days) or silences.max() > usual + 2:
         return f"from {recent[silences.argmax()]} to {recent[silences.argmax() + 1]}" if len(days) else f"by {origin}"

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.frequency import DAY
 from freight.core.contract.stages import Scorer
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.driver import first_model, forecast_desk
@@ -109,7 +110,7 @@ def with_recent_scores(scorers: Sequence[TrainedScorer], spec: Spec, history: Hi
     days = max(
         frequency.rules.gaps[1], *(aggregator.for_frequency(frequency).days for aggregator in spec.model.aggregators)
     )
-    return with_scores(replace(history, news=news[news["day"] >= oldest - days]), scorers, spec.model.aggregators)
+    return with_scores(replace(history, news=news[news["day"] >= oldest - days * DAY]), scorers, spec.model.aggregators)
 
 
 def _pipeline(model: LoadedSeries, spec: Spec, target: Target) -> Pipeline:

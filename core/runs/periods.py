@@ -8,7 +8,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import MONTH, Frequency
 from freight.core.contract.views import Floats
 from freight.core.history.contracts import Contract, Strip
 from freight.core.history.outlook import Average, Outlook
@@ -66,7 +66,7 @@ def _cover(period: Contract, names: Collection[str]) -> list[Contract]:
     covers: dict[int, list[Contract]] = {period.months: []}  # of the months from each one to the end
     for month in reversed(range(period.months)):
         for part in quoted:
-            if part.first_month == period.first_month + month and month + part.months in covers:
+            if part.first_month == period.first_month + month * MONTH and month + part.months in covers:
                 covers.setdefault(month, [part, *covers[month + part.months]])
     return covers.get(0, [])
 

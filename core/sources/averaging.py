@@ -7,7 +7,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, Frequency
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import Cutoff
 from freight.core.history.series import Series
@@ -36,7 +36,7 @@ def averaged(series: Series, frequency: Frequency, cutoff: Cutoff) -> Series:
             f"{frequency.rules.period}s, the last of which ends on {left_out[-1]}. Those are left out."
         )
     before = np.busday_offset(
-        series.period_ends[:1] - (7 if series.frequency is Frequency.WEEKLY else 1), 0, "backward"
+        series.period_ends[:1] - (7 if series.frequency is Frequency.WEEKLY else 1) * DAY, 0, "backward"
     )
     partial = period_of(np.append(before, series.closing(series.next_dates(1))))
     if len(means := means[~means.index.isin(partial)]) < 2:

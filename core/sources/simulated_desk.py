@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.signal import lfilter
 
+from freight.core.contract.frequency import MONTH
 from freight.core.contract.views import Floats
 
 # By class: its usual rate in dollars a day, the size of its daily shocks, and its weight in the index.
@@ -56,9 +57,10 @@ def _quotes(days: pd.DatetimeIndex, prices: Floats, expected: Floats) -> pd.Data
     rows = []
     for origin, day in enumerate(days[: len(prices)]):
         path, month = np.append(prices[: origin + 1], expected[origin]), months[origin]
-        quarter = month - (day.month - 1) % 3
-        for first, length in ((month, 1), (month + 1, 1), (month + 2, 1), (quarter + 3, 3), (quarter + 6, 3)):
-            start, stop = months.searchsorted([first, first + length])
+        quarter = month - (day.month - 1) % 3 * MONTH
+        for current, length, ahead in ((month, 1, 0), (month, 1, 1), (month, 1, 2), (quarter, 3, 1), (quarter, 3, 2)):
+            first = current + ahead * length * MONTH
+            start, stop = months.searchsorted([first, first + length * MONTH])
             begins = first.item()
             named = f"{month_abbr[begins.month]}-" if length == 1 else f"Q{begins.month // 3 + 1} "
             rows.append((day, f"{named}{begins:%y}", round(path[start:stop].mean())))

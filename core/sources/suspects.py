@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, Frequency
 from freight.core.contract.views import Days, Floats
 from freight.core.history.leaps import (
     ENOUGH_MOVES,
@@ -47,14 +47,14 @@ def in_lines(lines: Sequence[str]) -> str:
 
 def first_day_used(target: Series) -> np.datetime64:
     """A quote or a covariate's value from before this day reaches none of the target's origins."""
-    day: np.datetime64 = target.dates[0] - target.frequency.rules.hole_days
+    day: np.datetime64 = target.dates[0] - target.frequency.rules.hole_days * DAY
     return day
 
 
 def new_since(dates: Days, frequency: Frequency, judged_until: np.datetime64 | None) -> np.datetime64:
     """A jump is new for two weeks, or two periods if that is longer, and until a morning has judged it."""
     day: np.datetime64 = dates[-max(2, frequency.rules.year // 25) :][0]
-    return min(day, judged_until + 1) if judged_until else day
+    return min(day, judged_until + DAY) if judged_until else day
 
 
 def suspects_in(
@@ -74,7 +74,7 @@ def suspects_in(
     found = odd_dates(series, accepted, today)
     if len(known) > 1 and not np.isin(known.first_release, (0, 1)).all():
         # Of values that are known ahead, a jump is a plan.
-        since = known.dates[-1] + 1 if known.ahead else new_since(known.dates, known.frequency, judged_until)
+        since = known.dates[-1] + DAY if known.ahead else new_since(known.dates, known.frequency, judged_until)
         shared, least = (None, JUMP) if beside is None else (partial(moved_too, beside), LONE_JUMP)
         moves = odd_moves(known.dates, known.first_release, known.frequency, accepted, since, shared, least)
         found = [*_odd_revisions(known), *_smaller_units(known), *moves, *found]

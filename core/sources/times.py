@@ -5,13 +5,13 @@ import re
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.frequency import DAY
 from freight.core.contract.views import Days
 from freight.core.history.cutoff import END_OF_DAY, instants_of, local_times
 from freight.core.sources.clocks import CLOCK, read_clock, zone_in
 from freight.core.sources.dates import read_stamps
 from freight.core.sources.table import FileTable
 
-DAY = np.timedelta64(1, "D")
 TIME_NAMES = ("time", "times", "时间")
 MIDNIGHT = re.compile(r"0?0:00(:00(\.0+)?)?(?![\d:.])|12:00(:00)?\s*A\.?M\.?", re.IGNORECASE)
 

@@ -7,19 +7,20 @@ from unicodedata import normalize
 
 import numpy as np
 
+from freight.core.contract.frequency import DAY, MONTH
 from freight.core.contract.views import Days
 from freight.core.history.contracts import BALTIC_CODES, GAP, MONTHS, UNIT_AND_NUMBER, Contract, tenor_in
 from freight.core.sources import dates
 from freight.core.sources.clocks import MONTH_NAMES
 
 YEAR, LONG_YEAR = r"(?P<year>(?:19|20)?\d\d)", r"(?P<year>(?:19|20)\d\d)"
-MONTH = r"(?P<month>0?[1-9]|1[012])"
+NUMBERED = r"(?P<month>0?[1-9]|1[012])"
 SPELLINGS = (
     UNIT_AND_NUMBER,
     rf"(?P<word>{MONTH_NAMES}){GAP}{YEAR}",
     rf"{YEAR}{GAP}(?P<word>{MONTH_NAMES})",
-    rf"{LONG_YEAR}(?:[\s_/年-]|{GAP}m|\.?(?=\d\d)){MONTH}月?",  # 2026.1 may be what a spreadsheet left of 2026.10.
-    rf"m?{MONTH}[\s_./-]{LONG_YEAR}",
+    rf"{LONG_YEAR}(?:[\s_/年-]|{GAP}m|\.?(?=\d\d)){NUMBERED}月?",  # 2026.1 may be what a spreadsheet left of 2026.10.
+    rf"m?{NUMBERED}[\s_./-]{LONG_YEAR}",
     rf"q(?P<quarter>[1-4]){GAP}{YEAR}",
     rf"(?P<quarter>[1-4])q{GAP}{YEAR}",
     rf"{YEAR}{GAP}q(?P<quarter>[1-4])",
@@ -90,7 +91,7 @@ def read_names(cells: Iterable[str], day_zero: str) -> dict[str, ContractName | 
     readings = {
         tuple(days.astype("datetime64[M]").astype(int).tolist())
         for days in (dates.possible_days(dated, day_zero) if dated else ())
-        if _are_first_days(days) or _are_first_days(days + 1)
+        if _are_first_days(days) or _are_first_days(days + DAY)
     }
     if len(readings) == 1:
         months = readings.pop()
@@ -148,5 +149,5 @@ def _name(found: re.Match[str]) -> ContractName:
     if letter := parts.get("letter", ""):
         month = 1 + MONTH_LETTERS.index(letter.lower())
     months = 1 if month else 3 if "quarter" in parts else 12
-    first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1)
+    first = np.datetime64(str(year), "M") + months * (int(month or parts.get("quarter", 1)) - 1) * MONTH
     return ContractName(months, int(first.astype(int)), product=product)

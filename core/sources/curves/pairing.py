@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, MONTH, Frequency
 from freight.core.contract.views import Days
 from freight.core.history.contracts import Contract
 from freight.core.history.curve import Curve
@@ -50,7 +50,7 @@ class Ending(NamedTuple):
 
 def check_pairing(curve: Curve, target: Series) -> None:
     first = target.frequency.first_days(target.period_ends[:1])[0]
-    shared = (curve.dates >= first) & (curve.dates <= target.period_ends[-1] + target.frequency.rules.hole_days)
+    shared = (curve.dates >= first) & (curve.dates <= target.period_ends[-1] + target.frequency.rules.hole_days * DAY)
     if not shared.any():
         raise InputError(
             f"{curve.name} has quotes from {curve.dates.min()} to {curve.dates.max()}, but {target.name} runs from "
@@ -65,7 +65,7 @@ def check_pairing(curve: Curve, target: Series) -> None:
 def _check_units(curve: Curve, target: Series, nearest: pd.DataFrame) -> None:
     """Spot can lie far from its curve for a while. So the curve must be as far from the year before, too."""
     rows = (target.dates.searchsorted(nearest["day"].to_numpy("datetime64[D]"), side="right") - 1).clip(0)
-    year = target.latest_release[target.dates.searchsorted(target.dates[rows[0]] - 365) : rows[-1] + 1]
+    year = target.latest_release[target.dates.searchsorted(target.dates[rows[0]] - 365 * DAY) : rows[-1] + 1]
     quoted, spot, usual = (
         float(np.median(np.abs(prices))) for prices in (nearest["value"], target.latest_release[rows], year)
     )
@@ -107,7 +107,7 @@ def odd_months(curve: Curve, target: Series) -> list[Suspect]:
     endings = [
         ending
         for ending in _endings(curve, target)
-        if np.busday_count(ending.day, (ending.month + 1).astype("datetime64[D]")) <= 3 and ending.average
+        if np.busday_count(ending.day, (ending.month + MONTH).astype("datetime64[D]")) <= 3 and ending.average
         if not (np.isnan(ending.average + ending.slowing) or len(missing_periods(target, Contract(ending.month, 1))))
     ]
     if (size := min(len(endings), RUN_MONTHS)) < FEWEST_MONTHS:
@@ -145,7 +145,7 @@ def _endings(curve: Curve, target: Series) -> Iterator[Ending]:
         values, with_the_one_before = known[within], known[max(within.start - 1, 0) : within.stop]
         average = doubt = np.nan
         if len(values):
-            weekdays = np.busday_count(*np.array([month, month + 1], "datetime64[D]"))
+            weekdays = np.busday_count(*np.array([month, month + MONTH], "datetime64[D]"))
             average, doubt = values.mean(), max(0, 1 - len(values) / weekdays) * np.ptp(with_the_one_before) / 2
         moves = np.abs(np.diff(curve.values[rows[-14:]]))
         slowing = np.clip(moves[-3:].mean() / moves[:-3].mean(), 0.1, 10) if moves[:-3].any() else np.nan

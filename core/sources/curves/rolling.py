@@ -9,7 +9,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import DAY, MONTH, Frequency
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.calendar import Calendar
 from freight.core.history.series import Series
@@ -79,7 +79,7 @@ def _signs_of_a_roll(grid: pd.DataFrame, months: Ints) -> tuple[Floats, Floats]:
 def _rolls(days: Days, signs: Floats, target: Series) -> tuple[Ints, Ints]:
     """For each month, the row from which codes that roll early hold the next month, and the next month's first row."""
     months = np.unique(days.astype("datetime64[M]"))
-    ends = (months + 1).astype("datetime64[D]")
+    ends = (months + MONTH).astype("datetime64[D]")
     daily = target.frequency is Frequency.DAILY
     spot = target.dates if daily else target.dates[:0]
     calendars = [np.append(spot, target.next_dates(60))] if daily else []
@@ -89,7 +89,7 @@ def _rolls(days: Days, signs: Floats, target: Series) -> tuple[Ints, Ints]:
     early, late = [], days.searchsorted(ends)
     for end, stop in zip(ends, late, strict=True):
         # The last day of spot is not before one that is known, and only Christmas puts it far from the month's end.
-        earliest = max([end - (11 if end.item().month == 1 else 5), *spot[: spot.searchsorted(end)][-1:]])
+        earliest = max([end - (11 if end.item().month == 1 else 5) * DAY, *spot[: spot.searchsorted(end)][-1:]])
         lasts = [calendar[calendar.searchsorted(end) - 1] for calendar in calendars]
         expected = {int(days.searchsorted(last)) for last in lasts if earliest <= last < end}
         expected = expected or {int(days.searchsorted(np.busday_offset(end - 1, 0, roll="backward")))}

@@ -8,6 +8,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, located
 from freight.core.contract.events import notice
+from freight.core.contract.frequency import DAY
 from freight.core.history.curve import Curve
 from freight.core.history.history import Histories, History
 from freight.core.sources.curves.faults import CONTRACT, one_for_each_day
@@ -65,7 +66,7 @@ def _tables(source: TargetSource) -> dict[str | None, FileTable]:
 def _read_view(table: FileTable, source: CurveSource, history: History, today: np.datetime64) -> Curve:
     """A rolling code counts from the month of its date, since so few rows would not show an early roll."""
     views = dated_quotes(table, source, history.cutoff, keep_zeros=history.target.is_spread)
-    if (coming := views["day"] > today + 1).any():  # It may be tomorrow already in the desk's zone.
+    if (coming := views["day"] > today + DAY).any():  # It may be tomorrow already in the desk's zone.
         first = views["day"][coming].min()
         notice(f"{table.path.name}: left out {coming.sum():,} views whose dates are still to come, from {first:%F}.")
     views = in_months(views[~coming], views["day"][~coming].to_numpy().astype("datetime64[M]").astype(np.int64))

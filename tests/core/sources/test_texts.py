@@ -70,7 +70,7 @@ def test_a_time_in_any_zone_counts_from_its_very_minute(stamp, utc, settings):
     day = np.datetime64(utc, "D")
     cutoffs = [Cutoff(after=np.datetime64(utc) - day - np.timedelta64(early, "m")) for early in (0, 1)]
     days = [read_news(NewsSource(path="news.csv", **settings), cutoff)[0]["day"][0] for cutoff in cutoffs]
-    assert days == [day, day + 1]
+    assert days == [day, day + np.timedelta64(1, "D")]
 
 
 @pytest.mark.parametrize(
