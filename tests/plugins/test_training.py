@@ -49,13 +49,19 @@ def test_a_signal_does_during_training_what_it_does_at_any_other_time():
     assert result.returncode == -signal.SIGTERM
 
 
+def allows_tf32(cudnn):
+    if not hasattr(cudnn, "conv"):  # before torch 2.9
+        return cudnn.allow_tf32
+    return "tf32" in (cudnn.conv.fp32_precision, cudnn.rnn.fp32_precision)
+
+
 def kernel_settings():
     return {
         "algorithms": torch.are_deterministic_algorithms_enabled(),
         "cudnn": torch.backends.cudnn.deterministic,
         "benchmark": torch.backends.cudnn.benchmark,
         "fused attention": torch.backends.cuda.mem_efficient_sdp_enabled(),
-        "tf32": "tf32" in (torch.backends.cudnn.conv.fp32_precision, torch.backends.cudnn.rnn.fp32_precision),
+        "tf32": allows_tf32(torch.backends.cudnn),
         "workspace": os.environ.get("CUBLAS_WORKSPACE_CONFIG"),
     }
 

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import sys
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -27,6 +28,11 @@ def stored(case):
     """A copy of the case, with the forecasts that its own release made from it."""
     shutil.copytree(HERE / case, case)
     return freight.load(f"{case}/run"), json.loads(Path(case, "expected.json").read_text())
+
+
+def needs_its_scikit_learn():
+    if not version("scikit-learn").startswith("1.9."):
+        pytest.skip("an estimator opens only in the release of scikit-learn that fitted it")
 
 
 @pytest.mark.parametrize("case", RUNS)
@@ -58,6 +64,8 @@ def test_a_format_1_model_gives_the_same_points_and_keeps_its_ledger(case):
 
 @pytest.mark.parametrize("case", ["desk", "quarters", "ensemble", "per-component", "sklearn"])
 def test_a_format_2_model_gives_the_same_points_and_keeps_its_ledger(case):
+    if case == "sklearn":
+        needs_its_scikit_learn()
     run, expected = stored(f"format-2/{case}")
     assert run.chance("D+1", above="latest", series="large" if case == "desk" else None) == expected["chance"]
     ledger = run.folder / "ledger.csv"
@@ -108,6 +116,7 @@ def test_plugins_and_a_script_from_a_released_manual_work(folder, entry_points):
 
 
 def test_a_released_model_is_not_handed_to_a_namesake_of_its_plugin(offer):
+    needs_its_scikit_learn()
     run, _ = stored("format-2/sklearn")
     offer("sklearn", Spy)
     with pytest.raises(freight.InputError, match='"sklearn" from freight-forecast'):

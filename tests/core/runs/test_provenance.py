@@ -71,6 +71,7 @@ def test_a_gpu_is_named_only_if_a_plugin_takes_it(monkeypatch, offer, name, name
     offer("own", Linear)
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "get_device_name", lambda: "Pretended")
+    monkeypatch.setattr(torch.backends.cudnn, "version", lambda: 9)
     assert (provenance.machine([{"use": name}]).gpu or "").startswith("Pretended") == named
 
 
