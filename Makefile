@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LOWEST := .venv/lowest/bin
 
-.PHONY: demo test pytest install lint docs lowest
+.PHONY: demo test pytest install lint docs lowest slow
 
 demo: install
 	$(BIN)/freight demo
@@ -14,7 +14,10 @@ test: install
 # The source is compiled first, since many tests start new processes.
 pytest: install
 	$(BIN)/python -m compileall -q core plugins cli
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m "not slow"
+
+slow: install
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m slow
 
 # The tests at the lowest versions that pyproject.toml allows. The test tools have no floors, so they come second.
 lowest:

@@ -128,6 +128,7 @@ def sound_sample(times):
         for seed, stages in enumerate(sound_sample(int(os.environ.get("FUZZ", "1"))))
     ],
 )
+@pytest.mark.slow
 def test_a_sound_combination_gives_finite_forecasts(seed, stages):
     chance = random.Random(seed)
     prices = walk(130, seed) - chance.choice([0, 100])

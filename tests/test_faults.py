@@ -130,6 +130,7 @@ def test_a_collection_that_is_killed_at_any_change_to_the_disk_loses_and_repeats
     assert not list(Path().glob("*.draft"))
 
 
+@pytest.mark.slow
 def test_two_runs_share_one_cache_with_no_writable_home_and_nowhere_to_keep_the_kernel():
     write_news(write_prices(walk()))
     write_spec({**MODEL, "decomposer": {"use": "vmd", "window": 32}})

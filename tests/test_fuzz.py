@@ -238,6 +238,7 @@ def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
 
 
 @SEEDS
+@pytest.mark.slow
 def test_a_file_of_forecasts_is_placed_beside_its_outcomes_or_gives_a_clear_error(seed):
     def read():
         for rows in read_sides(["out", "rival.csv"], {})[0].values():

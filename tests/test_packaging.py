@@ -51,6 +51,7 @@ def install(source, tree):
     return "env/bin/python", site / "bin/freight"
 
 
+@pytest.mark.slow
 def test_from_a_wheel_the_demo_runs_and_its_headlines_let_it_beat_both_baselines(tree):
     call(sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", ".", tree)
     said = call(*install(next(Path().glob("*.whl")), tree), "demo")
@@ -59,6 +60,7 @@ def test_from_a_wheel_the_demo_runs_and_its_headlines_let_it_beat_both_baselines
     assert u["demo"] < 0.95 * min(u["naive"], u["ar"])
 
 
+@pytest.mark.slow
 def test_from_a_git_url_a_plugin_authors_mypy_sees_the_types(tree):
     for command in (
         ["init"],

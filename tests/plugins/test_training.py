@@ -43,6 +43,7 @@ epochs_trained_under(signal.SIGTERM)
 """
 
 
+@pytest.mark.slow
 def test_a_signal_does_during_training_what_it_does_at_any_other_time():
     result = subprocess.run([sys.executable, "-c", SIGNALLED], capture_output=True, text=True)
     assert result.stdout.splitlines() == ["3 epochs, 6 calls, True", "interrupted, True"], result.stderr

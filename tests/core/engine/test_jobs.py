@@ -62,6 +62,7 @@ def table_of(spec, **options):
     return Path("out/ablation.csv").read_text()
 
 
+@pytest.mark.slow
 def test_one_job_two_jobs_and_dask_give_the_same_table(cluster):
     write_news(write_prices(walk()))
     spec = write_spec(BDI_SYSTEM, ablation={"seeds": [0, 1], "variants": {"direct": {"model.fusion": "direct"}}})
@@ -235,6 +236,7 @@ def test_a_part_of_the_cluster_that_lacks_a_plugin_is_named(cluster, offer, monk
 # The tests from here on use up the cluster's workers, one each.
 
 
+@pytest.mark.slow
 def test_killing_a_dask_worker_at_work_loses_no_result(cluster, offer, tmp_path):
     address, processes = cluster
     offer("slow", Slow)

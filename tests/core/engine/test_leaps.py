@@ -32,6 +32,7 @@ def clean_moves(forecaster):
 @pytest.mark.parametrize(
     ("first", "last", "factor"), [(200, 200, 100), (490, 491, 0), (470, 470, -0.4), (200, 500, 15), (480, 500, 0.01)]
 )
+@pytest.mark.slow
 def test_an_accepted_wild_value_spoils_neither_the_fit_nor_the_intervals(forecaster, first, last, factor):
     clean = clean_moves(forecaster)
     write_prices(PRICES * np.where((first <= ROWS) & (last >= ROWS), factor, 1))

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from markets import BLANK_CHARTS, ROOT, call, walk, write_prices
 
 from freight.core.contract.stages import KINDS
@@ -58,6 +59,7 @@ def test_new_overwrites_nothing(freight):
     ] * 3
 
 
+@pytest.mark.slow
 def test_the_example_package_gives_an_eemd_gru():
     shutil.copytree(ROOT / "examples/freight-eemd", "eemd")
     install("eemd")

@@ -29,6 +29,7 @@ def market(scratch):
 
 
 @pytest.mark.parametrize("width", [1280, 375])
+@pytest.mark.slow
 def test_every_report_opens_offline_with_no_error_and_keeps_text_as_text(browser, width):
     result = run(write_spec(BDI_SYSTEM), "out", {"name": NAME})
     live = result.forecast(result.series["date"].iloc[-1])

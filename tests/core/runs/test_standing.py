@@ -192,6 +192,7 @@ def newest_in_the_ledger(name, prices):
 
 
 @pytest.mark.parametrize("seed", range(int(os.environ.get("FUZZ", "2"))))
+@pytest.mark.slow
 def test_the_three_agree_after_any_sequence_of_mornings(seed):
     first_morning()
     chance, last, fitted, typo, dropped = random.Random(seed), 90, FIT, None, []

@@ -66,6 +66,7 @@ def test_at_the_fits_own_origin_it_repeats_next_csv_intervals_and_all():
 
 
 @pytest.mark.parametrize(("model", "loads_torch"), [(NEWS, False), (BDI_SYSTEM, True)], ids=["auto", "network"])
+@pytest.mark.slow
 def test_a_moved_model_gives_the_same_forecast_in_a_new_process(model, loads_torch):
     expected = fitted(model).forecast(DATES[310]).next
     Path("moved").mkdir()
