@@ -153,10 +153,11 @@ def view_record(section: Section) -> str:
     if "quote" in rows and rows["quote"].notna().any():
         rows, rivals = rows.dropna(subset="quote"), rivals | {"quote": "the quote's"}
     theirs = listed([f"{name} {section.shown(typical_miss(rows, column))}" for column, name in rivals.items()])
+    replayed = " That counts replayed mornings, which are no live record." if rows["replayed"].any() else ""
     count, miss = rows["contract"].nunique(), section.shown(typical_miss(rows, "view"))
     return (
         f"{section.label}: on {count:,} settled {plural('contract', count)} in these notes, "
-        f"the desk's view typically missed by {miss}, against {theirs}. {replays_in(rows)}".strip()
+        f"the desk's view typically missed by {miss}, against {theirs}.{replayed}"
     )
 
 
