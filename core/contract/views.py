@@ -1,11 +1,11 @@
 """What plugins are handed. Nothing in here reaches past its origin."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple, NoReturn
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple, NoReturn, overload
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,12 +33,15 @@ QUOTE_CHANGE = "quote_change"
 
 def sealed(values: NDArray[Any]) -> NDArray[Any]:
     """A read-only copy. A slice would show the future through its `.base`."""
+    if values.base is None and not values.flags.writeable:  # It is such a copy already.
+        return values
     copy = values.copy("K")
     copy.setflags(write=False)
     return copy
 
 
 NO_VALUES, NO_COMPONENTS = sealed(np.empty(0)), sealed(np.empty((0, 0)))
+NO_DAYS = sealed(np.empty(0, "datetime64[D]"))
 
 
 class ReadOnlyError(TypeError):
@@ -64,8 +67,7 @@ class Sealed:
         fields = vars(self)
         for name, value in fields.items():
             if isinstance(value, np.ndarray):
-                if value.base is not None or value.flags.writeable:  # Otherwise it is such a copy already.
-                    fields[name] = sealed(value)
+                fields[name] = sealed(value)
             elif isinstance(value, dict):
                 fields[name] = _SealedArrays({key: sealed(np.asarray(array)) for key, array in value.items()})
 
@@ -120,22 +122,10 @@ class Window(Sealed):
         return replace(self, future=self.future[:steps], ahead=ahead, earlier=earlier)
 
     def _cut(self, rows: slice) -> "Window":
-        groups = {name: group[rows] for name, group in self.groups.items()}
-        signals = {name: signal[rows] for name, signal in self.signals.items()}
         # The components end with the other rows, and may begin later.
         later = len(self.dates) - len(self.components)
         start, stop = (max(0, row - later) for row in rows.indices(len(self.dates))[:2])
-        dates, target, components = self.dates[rows], self.target[rows], self.components[start:stop]
-        return replace(self, dates=dates, target=target, groups=groups, signals=signals, components=components)
-
-    @cached_property
-    def _last_row(self) -> bytes:
-        """Its date, target, groups and signals, by name. Every fit reads all windows' rows, so each is one piece."""
-        groups = [self.groups[name][-1] for name in sorted(self.groups)]
-        signals = [self.signals[name][-1:] for name in sorted(self.signals)]
-        return np.concatenate(
-            [self.dates[-1:].view(np.int64), self.target[-1:], *groups, *signals], dtype=float
-        ).tobytes()
+        return replace(self, **_columns(self, rows), components=self.components[start:stop])
 
     @property
     def channels(self) -> Floats:
@@ -149,19 +139,130 @@ class Window(Sealed):
         return None if path is None or math.isnan(path[0]) else path
 
 
-def last_rows(windows: Sequence[Window]) -> Window:
-    """The last of the windows, with a row for each of them: the one of its origin. It has no components."""
+def _columns(window: Window, rows: slice | Ints) -> dict[str, Any]:
+    """Its fields that have a value for every period, at those rows."""
+    return {
+        "dates": window.dates[rows],
+        "target": window.target[rows],
+        "groups": {name: group[rows] for name, group in window.groups.items()},
+        "signals": {name: signal[rows] for name, signal in window.signals.items()},
+    }
+
+
+def _end_to_end(windows: Sequence[Window]) -> Window:
+    """The last of them, with the rows of all. Components that begin later than their window get zeros before them."""
+    if len(windows) == 1 and len(windows[0].components) in (0, len(windows[0].dates)):
+        return windows[0]
     newest = windows[-1]
-    table = np.frombuffer(b"".join([window._last_row for window in windows])).reshape(len(windows), -1)
-    group_names, signal_names = sorted(newest.groups), sorted(newest.signals)
-    *groups, signals = np.hsplit(table[:, 2:], np.cumsum([newest.groups[name].shape[1] for name in group_names]))
+    padded = (np.pad(each.components, ((len(each.dates) - len(each.components), 0), (0, 0))) for each in windows)
     return replace(
         newest,
-        dates=table[:, 0].astype("datetime64[D]"),
-        target=table[:, 1],
-        groups={name: groups[group_names.index(name)] for name in newest.groups},
-        signals={name: signals[:, signal_names.index(name)] for name in newest.signals},
-        components=NO_COMPONENTS,
+        dates=np.concatenate([window.dates for window in windows]),
+        target=np.concatenate([window.target for window in windows]),
+        groups={name: np.concatenate([window.groups[name] for window in windows]) for name in newest.groups},
+        signals={name: np.concatenate([window.signals[name] for window in windows]) for name in newest.signals},
+        components=np.concatenate(list(padded)) if newest.components.size else NO_COMPONENTS,
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Sealed, Sequence[Window]):
+    """Many windows in a few arrays, for a fit to read all at once. Each becomes a `Window` when it is asked for."""
+
+    rows: Window  # those of all the windows. Neighbours share theirs, unless a value changed between their origins.
+    starts: Ints  # (windows,) each one's first row
+    stops: Ints  # (windows,) the row after each one's origin
+    future: Days  # (windows, horizon)
+    ahead: Mapping[str, Floats]  # by name: (windows, horizon)
+    year_curve: Floats  # (windows, periods)
+    component_periods: int = 0  # the most that a window's components cover
+
+    @classmethod
+    def of(cls, windows: Sequence[Window]) -> "Stack":
+        """Of one or more windows of a series, without their `earlier` ones."""
+        if isinstance(windows, Stack):
+            return windows
+        edges = np.array([0, *accumulate(len(window.dates) for window in windows)])
+        future = np.array([window.future for window in windows])
+        ahead = {name: np.array([window.ahead[name] for window in windows]) for name in windows[-1].ahead}
+        year_curve = np.array([window.year_curve for window in windows])
+        component_periods = max(len(window.components) for window in windows)
+        return cls(_end_to_end(windows), edges[:-1], edges[1:], future, ahead, year_curve, component_periods)
+
+    def rows_back(self, periods: int) -> Ints:
+        """(windows, periods): places in `rows`, from each origin backwards. A shorter window repeats its first."""
+        back: Ints = self.stops[:, np.newaxis] - np.arange(1, periods + 1)
+        return np.maximum(back, self.starts[:, np.newaxis], out=back)
+
+    @cached_property
+    def last_rows(self) -> Window:
+        """A row for each window: that of its origin."""
+        return self._rows_at(self.stops - 1)
+
+    def __len__(self) -> int:
+        return len(self.stops)
+
+    def __iter__(self) -> Iterator[Window]:
+        return iter(self._windows)
+
+    @overload
+    def __getitem__(self, places: int) -> Window: ...
+    @overload
+    def __getitem__(self, places: slice | Ints) -> "Stack": ...
+    def __getitem__(self, places: int | slice | Ints) -> "Window | Stack":
+        if isinstance(places, slice | np.ndarray):
+            return self._only(places, self.starts[places])
+        rows, start, stop = self.rows, self.starts.item(places), self.stops.item(places)
+        return Window(
+            **_columns(rows, slice(start, stop)),
+            future=self.future[places],
+            ahead={name: values[places] for name, values in self.ahead.items()},
+            series=rows.series,
+            frequency=rows.frequency,
+            other_targets=rows.other_targets,
+            components=rows.components[max(start, stop - self.component_periods) : stop],
+            component_groups=rows.component_groups,
+            year_curve=self.year_curve[places],
+        )
+
+    def last(self, periods: Ints) -> "Stack":
+        """So many of each window's newest rows."""
+        return self._only(slice(None), np.maximum(self.starts, self.stops - periods))
+
+    @cached_property
+    def _windows(self) -> tuple[Window, ...]:
+        return tuple(self[place] for place in range(len(self)))
+
+    def _only(self, places: slice | Ints, starts: Ints) -> "Stack":
+        """With no row that those windows lack, so that it shows nothing later than they do."""
+        stops = self.stops[places]
+        first, stop = starts.min(initial=len(self.rows.dates)), stops.max(initial=0)
+        opened, closed = (np.bincount(edges - first, minlength=max(stop - first, 0) + 1) for edges in (starts, stops))
+        kept = first + np.flatnonzero((opened - closed).cumsum())
+        starts, stops = kept.searchsorted(starts), kept.searchsorted(stops)
+        future, ahead = self.future[places], {name: values[places] for name, values in self.ahead.items()}
+        return Stack(self._rows_at(kept), starts, stops, future, ahead, self.year_curve[places], self.component_periods)
+
+    def _rows_at(self, places: Ints) -> Window:
+        rows = self.rows
+        components = rows.components[places] if rows.components.size else NO_COMPONENTS
+        nothing_ahead: dict[str, Any] = {"future": NO_DAYS, "ahead": {}, "year_curve": NO_VALUES, "earlier": ()}
+        return replace(rows, **_columns(rows, places), components=components, **nothing_ahead)
+
+
+def joined(stacks: Sequence[Stack]) -> Stack:
+    """The windows of all, in order."""
+    if len(stacks) == 1:
+        return stacks[0]
+    firsts = np.cumsum([0, *(len(stack.rows.dates) for stack in stacks[:-1])])
+    return replace(
+        stacks[-1],
+        rows=_end_to_end([stack.rows for stack in stacks]),
+        starts=np.concatenate([first + stack.starts for first, stack in zip(firsts, stacks, strict=True)]),
+        stops=np.concatenate([first + stack.stops for first, stack in zip(firsts, stacks, strict=True)]),
+        future=np.concatenate([stack.future for stack in stacks]),
+        ahead={name: np.concatenate([stack.ahead[name] for stack in stacks]) for name in stacks[-1].ahead},
+        year_curve=np.concatenate([stack.year_curve for stack in stacks]),
     )
 
 
@@ -202,15 +303,19 @@ class Examples(Sealed):
         return self.last_rows.target[:, np.newaxis].copy()
 
     @cached_property
+    def stack(self) -> Stack:
+        """The windows as arrays, which is far quicker than to read them one by one."""
+        return Stack.of(self.windows) if self.windows else Stack.of([self.span])[:0]
+
+    @property
     def last_rows(self) -> Window:
         """A row for each example: the last of its window, with the target, the groups and the signals."""
-        return last_rows(self.windows) if self.windows else self.span._cut(slice(0))
+        return self.stack.last_rows
 
     @cached_property
     def positive(self) -> bool:
         """Whether every value is above zero, so that logs can be taken. The windows may differ from the span."""
-        every = [self.span.target, self.targets.ravel(), *(window.target for window in self.windows)]
-        return bool(np.concatenate(every).min() > 0)
+        return all((values > 0).all() for values in (self.span.target, self.targets, self.stack.rows.target))
 
     @property
     def origins(self) -> Days:

@@ -27,10 +27,7 @@ class Forecasts:
 
 
 def backtest(model: TargetModel) -> Forecasts:
-    walks = [walk(model, stretch) for stretch in model.stretches()]
-    if isinstance(model, Pipeline):
-        model.forget_windows()
-    return in_sequence(walks, model.task)
+    return in_sequence([walk(model, stretch) for stretch in model.stretches()], model.task)
 
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:

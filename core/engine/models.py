@@ -28,7 +28,7 @@ def with_models(desk: Desk, scored: Histories, with_baselines: bool = False) -> 
     for target in sorted(desk.modelled, key=lambda target: target.series.dates[0]):
         oldest.setdefault(target.series.frequency, []).append(target)
     lending = (target for alike in oldest.values() for target in alike[: MOST_OTHERS + 1] if len(alike) > 1)
-    kept = {target.name: replace(pipeline_of(target), lends=True) for target in lending}
+    kept = {target.name: pipeline_of(target) for target in lending}
 
     def model_of(target: Target) -> TargetModel:
         if target.weights:

@@ -57,7 +57,6 @@ class Pipeline(Windows):
 
     seed: int = 0
     lenders: tuple["Pipeline", ...] = ()  # the other targets from whose examples a fit may borrow
-    lends: bool = False  # whether it is a lender itself, whose windows outlast its own backtest
 
     @classmethod
     def of(cls, spec: Spec, scored: History, market: Market | None, task: Task) -> "Pipeline":
@@ -75,10 +74,6 @@ class Pipeline(Windows):
     @property
     def name(self) -> str:
         return self.stages.forecaster.use
-
-    def forget_windows(self) -> None:
-        if not self.lends:
-            self._built.clear()
 
     @timed("fit")
     def fit(self, origin: int) -> Fitted:
@@ -238,11 +233,10 @@ class Pipeline(Windows):
     def _examples(self, origin: int, fitted: Fitted, fused: bool) -> Examples:
         """The examples for a fit at this origin, without those whose own origin lies on a signal's spike."""
         known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
-        windows = self.windows(range(earliest, origin + 1), fitted)
+        stack = self.windows(range(earliest, origin + 1), fitted)
         if oldest:  # No example reaches back beyond the periods that the fit may learn from.
-            windows = [window.last(periods) for periods, window in enumerate(windows, earliest + 1 - oldest)]
-        if fused and self.stages.fusion:
-            windows = [self.fused(window, fitted) for window in windows]
+            stack = stack.last(np.arange(earliest, origin + 1) + 1 - oldest)
+        windows = self.fused(stack, fitted) if fused else stack
         target, horizon = known.target, self.task.horizon
         rows = self._learnable(origin)
         for signal in known.covariates.values():
@@ -250,7 +244,7 @@ class Pipeline(Windows):
                 rows = rows[(target.known_at[rows] < start) | (target.known_at[rows] >= stop)]
         targets = sliding_window_view(target.first_release[1:], horizon)[rows]
         span = span_of(windows, known)
-        learned = tuple(self.with_earlier(windows, earliest, rows))
+        learned = self.with_earlier(windows, earliest, rows)
         examples = Examples(learned, targets, span, self.seed, target.period_ends[rows + horizon])
         if not self.stages.reads_components:
             return examples

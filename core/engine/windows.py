@@ -1,15 +1,15 @@
 """Cuts what a forecaster is handed. Training examples, backtest forecasts and the live one all come from here."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
-from freight.core.contract.views import CURVE, NO_VALUES, Floats, Ints, Window, last_rows
+from freight.core.contract.views import CURVE, NO_DAYS, Floats, Ints, Stack, Window, joined
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
@@ -22,6 +22,14 @@ if TYPE_CHECKING:
     from freight.core.engine.pipeline import Fitted
 
 
+class _Built(NamedTuple):
+    """Windows that later fits use again, for as long as the components and their groups stay the same."""
+
+    structure: str
+    origins: range
+    stack: Stack
+
+
 @dataclass(frozen=True)
 class Windows:
     """Those of one target, for one set of stages."""
@@ -30,8 +38,7 @@ class Windows:
     inputs: Inputs
     task: Task
     _: KW_ONLY
-    # By horizon and by origin, for as long as the components and their groups stay the same.
-    _built: dict[int, dict[str, dict[int, Window]]] = field(default_factory=dict, repr=False)
+    _built: dict[int, _Built] = field(default_factory=dict, repr=False)  # by horizon
 
     def __getstate__(self) -> dict[str, object]:
         """Another process builds its own windows."""
@@ -50,17 +57,18 @@ class Windows:
         """The origin of the oldest example for a fit at this one."""
         return self.stages.earliest_origin(self.first_row, self.task.oldest(origin))
 
-    def windows(self, origins: range, fitted: "Fitted") -> list[Window]:
-        """What is known at each origin, regrouped and split. Each is built once."""
-        by_structure = self._built.setdefault(self._steps(fitted), {})
-        if fitted.structure not in by_structure:
-            by_structure.clear()
-        built = by_structure.setdefault(fitted.structure, {})
-        if len(new := np.array([origin for origin in origins if origin not in built])):
+    def windows(self, origins: range, fitted: "Fitted") -> Stack:
+        """What is known at each origin, regrouped and split. A walk forward cuts each once."""
+        first, stacks, built = origins.start, [], self._built.get(self._steps(fitted))
+        new = np.array(origins)
+        if built and built.structure == fitted.structure and built.origins.start <= first <= built.origins.stop:
+            first, stacks, new = built.origins.start, [built.stack], new[new >= built.origins.stop]
+        if len(new):
             restatements = known_by(self._restated_at, self.target.known_at[new])
-            for alike in np.split(new, 1 + np.flatnonzero(np.diff(restatements))):
-                built.update(zip(alike.tolist(), self._cut(alike, fitted), strict=True))
-        return [built[origin] for origin in origins]
+            stacks += [self._cut(alike, fitted) for alike in np.split(new, 1 + np.flatnonzero(np.diff(restatements)))]
+        stack = joined(stacks)
+        self._built[self._steps(fitted)] = _Built(fitted.structure, range(first, first + len(stack)), stack)
+        return stack[origins.start - first : origins.stop - first]
 
     def window(self, origin: int, fitted: "Fitted") -> Window:
         return self.windows(range(origin, origin + 1), fitted)[0]
@@ -73,7 +81,7 @@ class Windows:
         every = (self.target, *self.inputs.history.covariates.values())
         return np.unique(np.concatenate([series.restated_at for series in every]))
 
-    def _cut(self, origins: Ints, fitted: "Fitted") -> Iterator[Window]:
+    def _cut(self, origins: Ints, fitted: "Fitted") -> Stack:
         """Nothing is restated between these origins, so each one's rows are among those of the last."""
         stages, inputs, steps = self.stages, self.inputs, self._steps(fitted)
         known = inputs.history.at(origins[-1])
@@ -84,58 +92,57 @@ class Windows:
         futures = target.closing(target.calendar.after_each(target.dates, frequency, stops, steps))
 
         spanned = slice(first := starts.min(), None)
+        starts, stops = starts - first, stops - first
         dates, values = target.period_ends[spanned], target.without_leaps[spanned]
         signals = {
             name: at_rows(signal, signal.without_leaps, target, spanned) for name, signal in known.covariates.items()
         }
-        planned = {name: signal for name, signal in known.covariates.items() if signal.ahead}
-        reads_components = stages.reads_components
-        slices = map(slice, (starts - first).tolist(), (stops - first).tolist())
-        year = frequency.rules.year
-        paths = market.paths(origins.tolist(), max(steps, year)) if market else [NO_VALUES] * len(origins)
-        for origin, rows, future, path in zip(origins.tolist(), slices, futures, paths, strict=True):
-            components = self._components(origin, fitted.components, values[rows]).T
-            groups = {"all": components}
-            if splitter := stages.splitter:
-                groups = {
-                    name: components[:, [group == name for group in fitted.groups]] for name in splitter.group_names
-                }
-            ahead = {
-                name: over_periods(signal, signal.without_leaps, future, frequency) for name, signal in planned.items()
-            }
-            if market:
-                ahead[CURVE] = path[:steps]
-            window = Window(
-                dates=dates[rows],
-                target=values[rows],
-                groups=groups,
-                signals={name: signal[rows] for name, signal in signals.items()},
-                future=future,
-                ahead=ahead,
-                series=known.name,
-                frequency=frequency,
-                other_targets=inputs.other_targets,
-                year_curve=path[:year] if market else path,
+        components = values[:, np.newaxis]
+        if inputs.decomposer:  # Each window has a decomposition of its own, so they share no rows.
+            each = list(map(np.arange, starts, stops))
+            components = np.vstack(
+                [
+                    self._components(at, fitted.components, values[rows]).T
+                    for at, rows in zip(origins, each, strict=True)
+                ]
             )
-            if reads_components:
-                decomposed = components[-inputs.decomposer.window :] if inputs.decomposer else components
-                window = replace(window, components=decomposed, component_groups=tuple(fitted.groups))
-            yield window
+            rows, lengths = np.concatenate(each), stops - starts
+            dates, values, signals = dates[rows], values[rows], {name: signal[rows] for name, signal in signals.items()}
+            starts, stops = lengths.cumsum() - lengths, lengths.cumsum()
+        groups = {"all": components}
+        if splitter := stages.splitter:
+            groups = {name: components[:, [group == name for group in fitted.groups]] for name in splitter.group_names}
+        ahead = {
+            name: over_periods(signal, signal.without_leaps, futures, frequency)
+            for name, signal in known.covariates.items()
+            if signal.ahead
+        }
+        year, paths = frequency.rules.year, np.empty((len(origins), 0))
+        if market:
+            paths = market.paths(origins.tolist(), max(steps, year))
+            ahead[CURVE] = paths[:, :steps]
+        window = Window(dates, values, groups, signals, NO_DAYS, {}, known.name, frequency, inputs.other_targets)
+        if stages.reads_components:
+            window = replace(window, components=components, component_groups=tuple(fitted.groups))
+        decomposed = inputs.decomposer.window if inputs.decomposer else longest
+        return Stack(window, starts, stops, futures, ahead, paths[:, :year], decomposed)
 
-    def handed(self, origins: Sequence[int], fitted: "Fitted") -> list[Window]:
+    def handed(self, origins: Sequence[int], fitted: "Fitted") -> Sequence[Window]:
         """What the forecaster is handed at each."""
         rows = np.array(origins)
         first = self._first_recalled(rows, self.stages.earliest_origin(self.first_row)).min()
-        windows = [self.fused(window, fitted) for window in self.windows(range(first, rows[-1] + 1), fitted)]
-        return self.with_earlier(windows, first, rows)
+        return self.with_earlier(self.fused(self.windows(range(first, rows[-1] + 1), fitted), fitted), first, rows)
 
-    def with_earlier(self, windows: Sequence[Window], first: int, origins: Ints) -> list[Window]:
+    def with_earlier(self, windows: Sequence[Window], first: int, origins: Ints) -> Sequence[Window]:
         """Of the windows from the origin `first` on, those at these origins, each with those that it recalls."""
+        if isinstance(windows, Stack) and not self.stages.forecaster.recalls:
+            return windows[origins - first]
+        windows = tuple(windows)
         places = zip((self._first_recalled(origins, first) - first).tolist(), (origins - first).tolist(), strict=True)
-        return [
-            replace(windows[place], earlier=tuple(windows[start:place])) if start < place else windows[place]
+        return tuple(
+            replace(windows[place], earlier=windows[start:place]) if start < place else windows[place]
             for start, place in places
-        ]
+        )
 
     def _first_recalled(self, origins: Ints, earliest: int) -> Ints:
         """The first origin that the forecaster recalls at each, or itself. Those before a leap were in other units."""
@@ -144,11 +151,14 @@ class Windows:
         first = np.maximum(origins - self.stages.forecaster.recalls, last_leaps).clip(earliest)
         return np.asarray(np.minimum(origins, first))
 
-    def fused(self, window: Window, fitted: "Fitted") -> Window:
+    def fused(self, windows: Stack, fitted: "Fitted") -> Sequence[Window]:
         if not (fusion := self.stages.fusion):
-            return window
-        with blaming(fusion, f"at the origin {window.dates[-1]}"):
-            return checks.fused(fusion.fuse(fitted.fusion, window), window, fusion.delay)
+            return windows
+        results = []
+        for window in windows:
+            with blaming(fusion, f"at the origin {window.dates[-1]}"):
+                results.append(checks.fused(fusion.fuse(fitted.fusion, window), window, fusion.delay))
+        return results
 
     def components(self, origin: int, members: Sequence[Sequence[int]]) -> Floats:
         """(components, periods), over the decomposer's window."""
@@ -162,8 +172,6 @@ class Windows:
 
         In the periods before the decomposer's window, the slowest component is the whole value.
         """
-        if not self.inputs.decomposer:
-            return values[np.newaxis]
         modes = self.inputs.modes_at(origin)[:, -len(values) :]
         parts, older = np.zeros((len(members), len(values))), len(values) - modes.shape[1]
         parts[0, :older] = values[:older]
@@ -174,12 +182,11 @@ class Windows:
 
 def span_of(windows: Sequence[Window], known: History) -> Window:
     """The first window, continued by the last row of each later one, and without the leaps between them."""
-    first, rest = windows[0], last_rows(windows)
+    first, rest = windows[0], Stack.of(windows).last_rows
     values = np.append(first.target[:-1], rest.target)
     groups = {name: np.vstack([channels[:-1], rest.groups[name]]) for name, channels in first.groups.items()}
     signals = {name: np.append(signal[:-1], rest.signals[name]) for name, signal in first.signals.items()}
-    later = windows[1:] if first.components.size else ()
-    components = np.vstack([first.components, *(window.components[-1:] for window in later)])
+    components = np.vstack([first.components[:-1], rest.components])
     target, rows = known.target, slice(-len(values), None)
     if target.leaps:
         next(group for group in groups.values() if group.size)[:, 0] += target.without_leaps[rows] - values

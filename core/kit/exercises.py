@@ -135,7 +135,7 @@ def _splitter(plugin: stages.Splitter, case: str) -> Exercise:
     return Exercise(None, samples, dict, ask, lambda state: {"groups": ask(state, samples[0])})
 
 
-def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, list[Window]]:
+def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, Sequence[Window]]:
     horizon = {"short": 1, "negative": 5}.get(case, HORIZON)
     needed = model.history + horizon + model.forecaster.fewest_examples(horizon) - 1
     fit = needed - 1 + (0 if case == "short" else 80)

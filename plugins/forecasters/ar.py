@@ -31,10 +31,10 @@ class Autoregression(Forecaster):
         return 2
 
     def fit(self, examples: Examples) -> State:
-        windows, targets, latest = examples.windows, examples.targets, examples.latest
+        stack, targets, latest = examples.stack, examples.targets, examples.latest
         extras = _extras(examples.last_rows)
         centre = extras.mean(axis=0)
-        recent = np.array([window.target for window in windows])
+        recent = stack.rows.target[stack.rows_back(self.history)[:, ::-1]]
         state: State = {"centre": centre}
         state["differences"] = self._ridge(np.hstack([np.diff(recent), extras - centre]), targets - latest)
         if examples.positive:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freight.core import QUOTE_CHANGE, Examples, Floats, Ints, State, Window
+from freight.core import QUOTE_CHANGE, Examples, Floats, Ints, Stack, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms
 
 REACH = 251
@@ -74,7 +74,7 @@ class Features(NamedTuple):
     curve: Floats  # (windows, steps): the changes that the quotes imply, or NaN
 
 
-def features_of(windows: Sequence[Window], setting: State, levels: Floats, logs: bool, steps: Ints) -> Features:
+def features_of(windows: Stack, setting: State, levels: Floats, logs: bool, steps: Ints) -> Features:
     """The target's changes are in logs, or else in the setting's unit."""
     if len(windows) > AT_ONCE:
         batches = (windows[start : start + AT_ONCE] for start in range(0, len(windows), AT_ONCE))
@@ -82,34 +82,35 @@ def features_of(windows: Sequence[Window], setting: State, levels: Floats, logs:
             *(features_of(batch, setting, levels, logs, steps) for batch in batches), strict=True
         )
         return Features(np.vstack(tables), parts[0], np.concatenate(volatilities), np.vstack(curves))
-    tempo, first = TEMPOS[setting["tempo"]], windows[0]
-    past = _newest_first([window.target for window in windows], tempo.year + 1)
-    latest, unit = past[:, :1], past[:, :1] if logs else np.full((1, 1), setting["unit"])
-    past = np.log(past) if logs else past / unit
+    tempo, rows = TEMPOS[setting["tempo"]], windows.rows
+    back = windows.rows_back(tempo.year + 1)  # So each series below is (windows, periods), newest first.
+    latest = rows.target.take(back[:, :1])
+    unit = latest if logs else np.full((1, 1), setting["unit"])
+    past = (np.log(rows.target) if logs else rows.target / setting["unit"]).take(back)
     moves = past[:, :-1] - past[:, 1:]
     sizes = np.abs(moves)
     usual = sizes @ _fading(tempo)
-    days = (window.dates[-tempo.year - 1 :].view(np.int64) for window in windows)
-    year_ago, today = np.array([(recent.item(0), recent.item(-1)) for recent in days]).T[..., np.newaxis]
+    days = rows.dates.view(np.int64)
+    today, year_ago = days.take(back[:, :1]), days.take(back[:, -1:])
 
     blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
     blocks.append(("season", _season(today, tempo, setting["new_years"])))
-    if sum(group.shape[1] for group in first.groups.values()) > 1:
-        last = np.array([window.channels[-2:] for window in windows]) / unit[..., np.newaxis]
+    if sum(group.shape[1] for group in rows.groups.values()) > 1:
+        last = rows.channels[back[:, 1::-1]] / unit[..., np.newaxis]
         blocks.append(("components", np.hstack([last[:, 1] - last[:, 0], last[:, 1, 1:]])))
-    for name in first.signals:
-        if name not in first.other_targets and not (name == QUOTE_CHANGE and "curve" in setting):
-            (signal,) = _signals(windows, [name], setting)
+    for name in rows.signals:
+        if name not in rows.other_targets and not (name == QUOTE_CHANGE and "curve" in setting):
+            (signal,) = _signals(rows, [name], back, setting)
             stretches = _sums(signal - signal.mean(axis=1, keepdims=True), tempo) / np.diff(tempo.edges)
             blocks += [(f"level of {name}", stretches), (f"change in {name}", _changes(signal, tempo))]
-    others = _signals(windows, first.other_targets if setting["other_targets"] else (), setting)
+    others = _signals(rows, rows.other_targets if setting["other_targets"] else (), back, setting)
     blocks += [("other targets", changes) for changes in _changes(others, tempo)]
     curve = np.full((len(windows), len(steps)), np.nan)
     if setting.get("curve"):
         paths = _paths(windows, np.append(steps, setting["gap_steps"]))
         paths = np.log(np.maximum(paths / latest, 0.01)) if logs else (paths - latest) / unit
         curve, gaps = paths[:, : len(steps)], paths[:, len(steps) :]
-        quotes = _sums(_newest_first([window.signals[QUOTE_CHANGE] for window in windows], tempo.edges[-1]), tempo)
+        quotes = _sums(rows.signals[QUOTE_CHANGE].take(back[:, : tempo.edges[-1]]), tempo)
         blocks += [("curve", np.where(np.isnan(gaps), 0, gaps)), ("curve", quotes * np.abs(latest) / unit)]
     # A stored model reads as many features as it has coefficients, so new ones come last.
     blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
@@ -126,29 +127,26 @@ def _repeated(counts: tuple[tuple[str, int], ...]) -> tuple[str, ...]:
     return tuple(name for name, count in counts for _ in range(count))
 
 
-def _signals(windows: Sequence[Window], names: Sequence[str], setting: State) -> Floats:
+def _signals(rows: Window, names: Sequence[str], back: Ints, setting: State) -> Floats:
     """(names, windows, periods), newest first."""
-    periods = TEMPOS[setting["tempo"]].year + 1
-    signals = _newest_first([window.signals[name] for name in names for window in windows], periods)
-    signals = signals.reshape(len(names), len(windows), periods)
-    for name, signal in zip(names, signals, strict=True):
+    columns = np.array([rows.signals[name] for name in names]).reshape(len(names), len(rows.dates))
+    for name, column in zip(names, columns, strict=True):
         if name in setting["floors"]:
-            np.log(np.maximum(signal, setting["floors"][name], out=signal), out=signal)
-    if (finite := np.isfinite(signals)).all():
+            np.log(np.maximum(column, setting["floors"][name]), out=column)
+    signals = columns.take(back, axis=1)
+    if np.isfinite(columns).all():
         return signals
     # Where it is missing, and before that, a signal stands still at its next value, and so says nothing.
-    known = np.logical_and.accumulate(finite, axis=-1)
+    known = np.logical_and.accumulate(np.isfinite(signals), axis=-1)
     oldest = np.take_along_axis(signals, (known.sum(axis=-1, keepdims=True) - 1).clip(0), axis=-1)
     return np.nan_to_num(np.where(known, signals, oldest))
 
 
-def _paths(windows: Sequence[Window], steps: Ints) -> Floats:
-    """The curve's path at these steps, within the horizon or beyond it."""
-    paths, places = np.full((len(windows), len(steps)), np.nan), steps - 1
-    for path, window in zip(paths, windows, strict=True):
-        if (near := window.curve) is not None:
-            np.concatenate([near, window.year_curve[len(near) :]]).take(places, mode="clip", out=path)
-    return paths
+def _paths(windows: Stack, steps: Ints) -> Floats:
+    """The curve's path at these steps, within the horizon or beyond it. A lender may have none."""
+    if (near := windows.ahead.get("curve")) is None or "curve" in windows.rows.signals:
+        return np.full((len(windows), len(steps)), np.nan)
+    return np.concatenate([near, windows.year_curve[:, near.shape[1] :]], axis=1).take(steps - 1, axis=1, mode="clip")
 
 
 def _changes(newest_first: Floats, tempo: Tempo) -> Floats:
@@ -175,16 +173,6 @@ def _fading(tempo: Tempo) -> Floats:
     """(periods, 1): each move's share of the recent mean."""
     fading = 0.5 ** (np.arange(tempo.year)[:, np.newaxis] / tempo.half_life)
     return np.asarray(fading / fading.sum())
-
-
-def _newest_first(series: Sequence[Floats], periods: int) -> Floats:
-    """(windows, periods). A shorter window is continued by its oldest value."""
-    full = [values if len(values) == periods else _last(values, periods) for values in series]
-    return np.array(full, float).reshape(-1, periods)[:, ::-1].copy()
-
-
-def _last(values: Floats, periods: int) -> Floats:
-    return values.take(np.arange(len(values) - periods, len(values)), mode="clip")
 
 
 def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:

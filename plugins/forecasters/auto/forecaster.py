@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from pydantic import Field
 
-from freight.core import Examples, Floats, Forecaster, State, Window
+from freight.core import Examples, Floats, Forecaster, Stack, State, Window
 from freight.plugins.forecasters.ahead import AheadTerms
 from freight.plugins.forecasters.auto.borrowing import is_short, pooled
 from freight.plugins.forecasters.auto.features import REACH, features_of, levels_of, setting_of
@@ -105,7 +105,7 @@ class _Bound:
         state, setting, count = self.state, self.state["setting"], len(window.future)
         latest, logs = window.target[-1], "logs" in state and bool(window.target.min() > 0)
         quoted = bool(setting.get("curve")) and window.curve is not None
-        features = features_of([window], setting, state["levels"], logs, np.arange(1, count + 1))
+        features = features_of(Stack.of([window]), setting, state["levels"], logs, np.arange(1, count + 1))
         if not (terms := self._terms.get(key := (logs, quoted, features.parts, count))):
             model = state["logs" if logs or "differences" not in state else "differences"]
             terms = self._terms[key] = _Terms.of(model, quoted, features.parts, count)

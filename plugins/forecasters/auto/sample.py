@@ -42,7 +42,7 @@ class Sample:
     def of(cls, examples: Examples, setting: State, logs: bool) -> "Sample":
         windows, origins, tempo = examples.windows, examples.origins, TEMPOS[setting["tempo"]]
         levels = levels_of(examples.span, logs)
-        table, parts, volatility, curve = features_of(windows, setting, levels, logs, tested_steps(tempo))
+        table, parts, volatility, curve = features_of(examples.stack, setting, levels, logs, tested_steps(tempo))
         latest, following = examples.latest[:, 0], examples.targets[:, 0]
         moves = np.log(following / latest) if logs else following - latest
         effects, foreseen = np.empty(0), np.zeros(len(moves))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from markets import examples_of, window_of
 
-from freight.core.contract.views import last_rows, walk_forward
+from freight.core.contract.views import Stack, joined, walk_forward
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -36,6 +36,22 @@ def test_a_plugin_may_change_its_copy_of_the_latest_values():
 
 def test_the_last_rows_go_by_name():
     one, two = np.array([1.0, 2]), np.array([30.0, 40])
-    rows = last_rows([window_of([5.0, 6], b=one, a=two), window_of([7.0, 8], a=one, b=two)])
+    rows = Stack.of([window_of([5.0, 6], b=one, a=two), window_of([7.0, 8], a=one, b=two)]).last_rows
     assert rows.target.tolist() == [6, 8]
     assert {name: signal.tolist() for name, signal in rows.signals.items()} == {"a": [40, 2], "b": [2, 40]}
+
+
+def test_a_stack_reads_each_window_backwards_and_repeats_the_first_row_of_a_short_one():
+    stack = Stack.of([window_of([1.0, 2]), window_of([3.0, 4, 5, 6])])
+    assert stack.rows.target[stack.rows_back(3)].tolist() == [[2, 1, 1], [6, 5, 4]]
+
+
+def test_a_part_of_a_stack_has_its_windows_and_no_other_row():
+    random = np.random.default_rng(0)
+    values = np.split(np.arange(200.0), np.sort(random.choice(np.arange(1, 200), 29, replace=False)))
+    stack = joined([Stack.of(list(map(window_of, half))) for half in (values[:12], values[12:])])
+    for _ in range(20):
+        places, periods = np.flatnonzero(random.random(30) < 0.4), random.integers(1, 9, 30)
+        part, expected = stack.last(periods)[places], [values[place][-periods[place] :].tolist() for place in places]
+        assert [window.target.tolist() for window in part] == expected
+        assert part.rows.target.tolist() == [value for window in expected for value in window]
