@@ -18,10 +18,11 @@ from freight.core.contract.events import EventLog, notice, progress, send
 from freight.core.contract.frequency import DAY
 from freight.core.contract.views import VIEW
 from freight.core.engine.backtest import Forecasts
+from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.components import component_table, latest_components, whole_sample
 from freight.core.engine.contracts import settled_cases, untested_tenors
 from freight.core.engine.desk import Desk
-from freight.core.engine.driver import forecast_desk
+from freight.core.engine.driver import forecast_desk, pieces_for
 from freight.core.engine.hindsight import hindsight_note
 from freight.core.engine.jobs import Workers, or_raise
 from freight.core.engine.learned import Said, as_text, described, learned_by
@@ -91,7 +92,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
             desk.point_out_outside_scores()
             _point_out_old_prices(desk)
             scored, scorers = scored_histories(desk)
-            results = _results(desk, scored, workers)
+            results = _results(desk, scored, workers, cache := BacktestCache(with_fits=True))
 
         tables = joined({name: result.tables for name, result in results.items()})
         pooled = pooled_metrics({spec.name: [[result.evidence] for result in results.values()]}, spec.backtest.metrics)
@@ -117,6 +118,7 @@ def run_spec(file: SpecFile, out: Path | None, jobs: int | None, scheduler: str 
         # The move of the draft comes last, so that a kill leaves no new model without these.
         withdraw_outdated_by_run(folder, desk)
         remember_making(draft, folder, file.path)
+    cache.forget()  # Only an interrupted run resumes. Whoever runs a spec again expects it to be trained again.
     send("freight_finished", folder=folder)
     addresses = {key: source.path.written for key, source in spec.data.by_key().items() if source.path.is_url}
     return Run.of(folder, stored, report, {key: address for key, address in addresses.items() if key != "labels"})
@@ -139,13 +141,12 @@ def _point_out_old_prices(desk: Desk) -> None:
         )
 
 
-def _results(desk: Desk, scored: Histories, workers: Workers) -> dict[str, _Result]:
+def _results(desk: Desk, scored: Histories, workers: Workers, cache: BacktestCache) -> dict[str, _Result]:
     spec, hindsight, results = desk.spec, hindsight_note(desk.spec), dict[str, _Result]()
     if not hindsight:  # The walk goes on to the last period, where a fit on everything makes the live forecast.
         desk = desk.with_tasks(lambda target: replace(target.task, until=len(target.series) - 1))
     targets, finish = with_models(desk, scored, with_baselines=True), partial(_result, spec.backtest, hindsight)
-    pieces = workers.count if len(desk.modelled) < workers.count else 1
-    for target, outcome in forecast_desk(targets, finish, workers, pieces=pieces):
+    for target, outcome in forecast_desk(targets, finish, workers, pieces=pieces_for(desk, workers), cache=cache):
         result = or_raise(outcome)
         # These tables need nothing from a worker.
         tables = result.tables | input_tables(target) | {"tuning": desk.tuning.get(target.name, pd.DataFrame())}

@@ -1,24 +1,42 @@
 """Backtests in the cache, each under all that it depends on."""
 
 from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
 from freight.core.contract.events import notice
 from freight.core.contract.stages import Calibrator, Plugin, Scorer
+from freight.core.contract.views import State
 from freight.core.engine.backtest import Forecasts, TargetModel, backtest
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.past import PastForecasts
-from freight.core.engine.pipeline import Pipeline
+from freight.core.engine.pipeline import Fitted, Pipeline
 from freight.core.engine.target import Target
 from freight.core.history.series import Series
 from freight.core.store import cache
 from freight.core.store.code import code_of
 
 
-def entry_of(target: Target) -> Path:
-    return cache.entry("backtests", code_of(backtest.__module__), *map(_facts_of, target.models.values()))
+@dataclass(frozen=True)
+class BacktestCache:
+    """Keeps each backtest as it ends, so that an interrupted command resumes."""
+
+    with_fits: bool = False  # whether the last fit and the forecasts' parts are kept too
+    entries: list[Path] = field(default_factory=list)  # those that have been asked for
+
+    def entry_of(self, target: Target) -> Path:
+        models = map(_facts_of, target.models.values())
+        path = cache.entry("backtests", code_of(backtest.__module__), self.with_fits, repr(target.stretch), *models)
+        self.entries.append(path)
+        return path
+
+    def forget(self) -> None:
+        for entry in self.entries:
+            with suppress(OSError):
+                entry.unlink()
 
 
 def load(entry: Path) -> list[Forecasts]:
@@ -27,11 +45,32 @@ def load(entry: Path) -> list[Forecasts]:
         return []
     for message in stored["notices"]:
         notice(message)
-    return [Forecasts(PastForecasts(**past)) for past in stored["pasts"]]
+    return list(map(_unpacked, stored["forecasts"]))
 
 
-def store(entry: Path, pasts: Iterable[PastForecasts], notices: list[str]) -> None:
-    cache.store(entry, {"pasts": list(map(vars, pasts)), "notices": notices})
+def store(entry: Path, forecasts: Iterable[Forecasts], notices: list[str]) -> None:
+    cache.store(entry, {"forecasts": list(map(_packed, forecasts)), "notices": notices})
+
+
+def _packed(forecasts: Forecasts) -> State:
+    """All parts make one array, since each array costs an entry in the file's header."""
+    parts = np.array([part for of_origin in forecasts.parts for part in of_origin.values()])
+    names, fits = list(map(list, forecasts.parts)), [_fields_of(fitted) for fitted in forecasts.fits]
+    return {"past": vars(forecasts.past), "names": names, "parts": parts, "fits": fits}
+
+
+def _unpacked(stored: State) -> Forecasts:
+    rows = iter(stored["parts"])
+    parts = [{name: next(rows) for name in names} for names in stored["names"]]
+    return Forecasts(PastForecasts(**stored["past"]), parts, list(map(_fitted, stored["fits"])))
+
+
+def _fields_of(fitted: Fitted) -> State:
+    return vars(fitted) | {"further": list(map(_fields_of, fitted.further))}
+
+
+def _fitted(stored: State) -> Fitted:
+    return Fitted(**stored | {"further": tuple(map(_fitted, stored["further"]))})
 
 
 def _facts_of(pipeline: TargetModel) -> list[object]:
@@ -49,7 +88,13 @@ def _what_was_read(inputs: Inputs) -> list[object]:
     quotes = (curve.known_at, curve.first_months, curve.months, curve.values) if curve else ()
     facts = [_facts(series) for series in (history.target, *history.covariates.values())]
     names = [history.name, list(history.covariates), list(inputs.other_targets)]
-    return [names, facts, inputs.modes, [column.view(np.int64) for column in quotes]]
+    # The decomposer and the series decide the modes, which are large. The first window's show any hindsight.
+    modes = (
+        [cache.fingerprint(inputs.decomposer), inputs.modes[0]]
+        if inputs.decomposer and inputs.modes is not None
+        else []
+    )
+    return [names, facts, modes, [column.view(np.int64) for column in quotes]]
 
 
 def _facts(series: Series) -> list[object]:

@@ -1,16 +1,20 @@
 """The one way to forecast a desk: for a run, an ablation, tuning, an audit and the morning."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from freight.core.contract.errors import PluginError
 from freight.core.contract.events import EventLog, overhearing, progress
 from freight.core.engine import backtest_cache
-from freight.core.engine.backtest import Forecasts, backtest, continued, in_sequence, walk
+from freight.core.engine.backtest import Forecasts, TargetModel, backtest, continued, in_sequence, walk
+from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.cluster import WorkerLostError
+from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Failure, Job, Workers, attempted
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
@@ -25,7 +29,7 @@ Finish = Callable[[Target, Mapping[str, Forecasts]], Result]  # of a target and 
 class _Finished(Generic[Result]):
     """A sum and the cache need the forecasts, whatever the result is."""
 
-    pasts: dict[str, PastForecasts]  # by model
+    forecasts: dict[str, Forecasts]  # by model, with no more than those two keep
     notices: list[str]  # from making them
     result: Result
 
@@ -36,7 +40,7 @@ def forecast_desk(
     workers: Workers | None = None,
     *,
     pieces: int = 1,
-    cached: bool = False,
+    cache: BacktestCache | None = None,
     in_order: bool = True,
 ) -> Iterator[tuple[Target, Result | Failure]]:
     """For each target, what `finish` makes of its forecasts, or why there are none. Sums come after all the others.
@@ -45,7 +49,7 @@ def forecast_desk(
     Without `workers` there are no jobs, so the numerical libraries keep their threads. With them:
 
     - `pieces` above 1 shares out each backtest's stretches, for a desk with too few targets to keep them busy.
-    - `cached` keeps each backtest as it ends, so that an interrupted command resumes. Parts and fits are not kept.
+    - `cache` keeps what each job has forecast, and stands in for the job next time.
     - Unless `in_order`, a slow target holds up no other.
     """
     sums: list[Target] = []
@@ -62,15 +66,15 @@ def forecast_desk(
     if not workers:
         outcomes = ((target, attempted(partial(_finished, target, finish))) for target in modelled())
     elif pieces > 1:
-        outcomes = _in_stretches(modelled(), finish, workers, pieces)
+        outcomes = _in_stretches(modelled(), finish, workers, cache, pieces)
     else:
-        outcomes = _as_jobs(modelled(), finish, workers, cached, in_order)
+        outcomes = _as_jobs(modelled(), finish, workers, cache, in_order)
     for target, outcome in outcomes:
         if isinstance(outcome, Failure):
             yield target, outcome
             continue
-        for name, past in outcome.pasts.items() if target.is_part else ():
-            parts.setdefault((target.arm, name), {})[target.name] = SummedPart(target.series, past)
+        for name, made in outcome.forecasts.items() if target.is_part else ():
+            parts.setdefault((target.arm, name), {})[target.name] = SummedPart(target.series, made.past)
         yield target, outcome.result
     for target in sums:
         models = {
@@ -80,6 +84,10 @@ def forecast_desk(
         work = partial(_finished, replace(target, models=models), finish)
         outcome = _job(target, work)() if workers else attempted(work)
         yield target, outcome if isinstance(outcome, Failure) else outcome.result
+
+
+def pieces_for(desk: Desk, workers: Workers) -> int:
+    return workers.count if len(desk.modelled) < workers.count else 1
 
 
 def first_model(target: Target, forecasts: Mapping[str, Forecasts]) -> Forecasts:
@@ -92,14 +100,24 @@ def only_points(target: Target, forecasts: Mapping[str, Forecasts]) -> PastForec
     return first_model(target, forecasts).past
 
 
-def _finished(target: Target, finish: Finish[Result], *made: Forecasts) -> _Finished[Result]:
+def _finished(
+    target: Target, finish: Finish[Result], made: Sequence[Forecasts] = (), with_fits: bool = False
+) -> _Finished[Result]:
     """`made` are the forecasts of its first models, where those have been made already."""
-    left = list(target.models.values())[len(made) :]
     with overhearing(log := EventLog()):
-        each = [*made, *(continued(model, target.saved) if target.saved else backtest(model) for model in left)]
+        each = [*made, *(_forecasts_of(model, target) for model in list(target.models.values())[len(made) :])]
     forecasts = dict(zip(target.models, each, strict=True))
-    pasts = {name: of_model.past for name, of_model in forecasts.items()}
-    return _Finished(pasts, log.notices, finish(target, forecasts))
+    kept = {
+        name: replace(whole, fits=whole.fits[-1:]) if with_fits else Forecasts(whole.past)
+        for name, whole in forecasts.items()
+    }
+    return _Finished(kept, log.notices, finish(target, forecasts))
+
+
+def _forecasts_of(model: TargetModel, target: Target) -> Forecasts:
+    if target.saved:
+        return continued(model, target.saved)
+    return walk(model, target.stretch) if target.stretch else backtest(model)
 
 
 def _job(target: Target, work: Callable[[], Result]) -> Job[Result]:
@@ -108,42 +126,46 @@ def _job(target: Target, work: Callable[[], Result]) -> Job[Result]:
 
 
 def _as_jobs(
-    targets: Iterable[Target], finish: Finish[Result], workers: Workers, cached: bool, in_order: bool
+    targets: Iterable[Target], finish: Finish[Result], workers: Workers, cache: BacktestCache | None, in_order: bool
 ) -> Iterator[tuple[Target, _Finished[Result] | Failure]]:
-    """A job is a whole target."""
+    """A job for each."""
 
     def jobs() -> Iterator[tuple[tuple[Target, Path | None], Job[_Finished[Result]]]]:
         for target in targets:
-            entry = backtest_cache.entry_of(target) if cached else None
+            entry = cache.entry_of(target) if cache else None
             if entry and (known := backtest_cache.load(entry)):
-                yield (target, None), Job(partial(_finished, target, finish, *known), here=True)
+                yield (target, None), Job(partial(_finished, target, finish, known), here=True)
             else:
-                yield (target, entry), _job(target, partial(_finished, target, finish))
+                work = partial(_finished, target, finish, with_fits=bool(cache and cache.with_fits))
+                yield (target, entry), _job(target, work)
 
     try:
         for (target, entry), outcome in workers.in_order(jobs()) if in_order else workers.as_finished(jobs()):
             if entry and not isinstance(outcome, Failure):
-                backtest_cache.store(entry, outcome.pasts.values(), outcome.notices)
+                backtest_cache.store(entry, outcome.forecasts.values(), outcome.notices)
             yield target, outcome
     except WorkerLostError as error:
-        if cached:
+        if cache:
             raise PluginError(f"{error} Finished jobs are kept: run this again to go on.") from error
         raise
 
 
 def _in_stretches(
-    targets: Iterable[Target], finish: Finish[Result], workers: Workers, pieces: int
+    targets: Iterable[Target], finish: Finish[Result], workers: Workers, cache: BacktestCache | None, pieces: int
 ) -> Iterator[tuple[Target, _Finished[Result] | Failure]]:
     """A job is a stretch of the backtest of a target's first model. The rest is done here."""
-    jobs = (
-        ((target, place, len(stretches)), _job(target, partial(walk, target.model, stretch)))
-        for target in targets
-        for stretches in [target.model.stretches(pieces)]
-        for place, stretch in enumerate(stretches)
-    )
+    places: deque[tuple[Target, int, int]] = deque()  # of each job that has been handed out: whose, which, of how many
+
+    def each_stretch() -> Iterator[Target]:
+        for target in targets:
+            for place, stretch in enumerate(stretches := target.model.stretches(pieces)):
+                places.append((target, place, len(stretches)))
+                yield replace(target, models=dict(islice(target.models.items(), 1)), stretch=stretch)
+
     label, walks = f"Backtesting with {workers.count} jobs", list[Forecasts]()
     progress(label, 0, 1)
-    for (target, place, total), outcome in workers.in_order(jobs):
+    for _, outcome in _as_jobs(each_stretch(), first_model, workers, cache, in_order=True):
+        target, place, total = places.popleft()
         progress(label, place + 1, total)
         if not place:
             walks = []
@@ -151,5 +173,5 @@ def _in_stretches(
             continue
         if isinstance(outcome, Failure):
             yield target, outcome
-        elif len(walks := [*walks, outcome]) == total:
-            yield target, _job(target, partial(_finished, target, finish, in_sequence(walks, target.task)))()
+        elif len(walks := [*walks, outcome.result]) == total:
+            yield target, _job(target, partial(_finished, target, finish, [in_sequence(walks, target.task)]))()

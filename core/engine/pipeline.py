@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -45,7 +45,7 @@ class Fitted:
     horizon: int | None = None  # the steps that it forecasts; None for as many as are wanted
     further: tuple["Fitted", ...] = ()  # at the same origin, and at the longer horizons that contracts need
 
-    @cached_property
+    @property
     def structure(self) -> str:
         """Fits that agree in this share their windows."""
         return repr((self.components, self.groups, self.longest_window))

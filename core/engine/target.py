@@ -41,6 +41,7 @@ class Target:
     # By name, the spec's first. A pipeline's inputs are large, so a desk's targets get theirs only in their turn.
     models: Mapping[str, TargetModel] = field(default_factory=dict)
     saved: Forecasts | None = None  # The forecasts then go on from these with their last fit, and nothing is trained.
+    stretch: Task | None = None  # the only part of its model's backtest that is wanted
     arm: Any = None  # tells apart the desks that are forecast together, as an ablation's are
     log_names: tuple[str, ...] = ()  # of the spec and the variant, for a training's log
 

@@ -6,6 +6,7 @@ from itertools import product
 
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import progress, tracked
+from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.contracts import settled_cases
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk, only_points
@@ -135,7 +136,7 @@ def backtest_all(horizons: Sequence[Backtests], open_desk: Callable[[SpecFile], 
     arms = len(first.variants) * len(first.seeds) + len(first.base.spec.baselines)
     progress(TASK, 0, total := arms * len(first.base.targets) * len(horizons))
     targets = (target for place, backtests in enumerate(horizons) for target in backtests.targets(place, open_desk))
-    outcomes = forecast_desk(targets, only_points, workers, cached=True, in_order=False)
+    outcomes = forecast_desk(targets, only_points, workers, cache=BacktestCache(), in_order=False)
     for done, (target, outcome) in enumerate(outcomes, start=1):
         place, name, seed = target.arm
         if isinstance(outcome, Failure):

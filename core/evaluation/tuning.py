@@ -10,6 +10,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import notice, progress
+from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk, only_points
 from freight.core.engine.jobs import Failure, Workers
@@ -67,7 +68,9 @@ def tuned(
                     yield replace(target, arm=place, log_names=(desk.spec.name, "tuning", label(candidates[place])))
 
     rmse = pd.DataFrame(np.nan, range(len(trials)), names)
-    for done, (target, made) in enumerate(forecast_desk(targets(), only_points, workers, cached=True), start=1):
+    for done, (target, made) in enumerate(
+        forecast_desk(targets(), only_points, workers, cache=BacktestCache()), start=1
+    ):
         if isinstance(made, Failure):
             raise PluginError(f"In tuning with {label(candidates[target.arm])}: {made}")
         rmse.loc[target.arm, target.name] = score(point_rows(target, target.counted(made.forecasts)))["rmse"]["mean"]
