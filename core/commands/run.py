@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from freight.core.clock import today
-from freight.core.commands.default_jobs import workers_for
 from freight.core.commands.forecast.folders import withdraw_outdated_by_run
 from freight.core.commands.results import Run
 from freight.core.contract.checks import blaming
@@ -21,6 +20,7 @@ from freight.core.engine.backtest import Forecasts
 from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.components import component_table, latest_components, whole_sample
 from freight.core.engine.contracts import settled_cases, untested_tenors
+from freight.core.engine.default_jobs import workers_for
 from freight.core.engine.desk import Desk
 from freight.core.engine.driver import forecast_desk, pieces_for
 from freight.core.engine.hindsight import hindsight_note

@@ -121,7 +121,7 @@ def test_workers_give_the_notices_and_the_first_error_of_one_job(cluster, offer,
 def test_by_default_only_slow_fits_on_several_cores_start_processes(
     freight, offer, monkeypatch, slow, cores, elsewhere
 ):
-    monkeypatch.setattr("freight.core.commands.default_jobs.cpu_count", lambda: cores)
+    monkeypatch.setattr("freight.core.engine.default_jobs.cpu_count", lambda: cores)
     offer("talkative", Talkative)
     write_prices(walk(100))
     assert freight("run", write_spec({"forecaster": {"use": "talkative", "slow": slow}})).exit_code == 0
@@ -133,8 +133,8 @@ def test_by_default_only_slow_fits_on_several_cores_start_processes(
 @pytest.mark.parametrize(("limit", "elsewhere"), [(108, True), (109, False)])
 def test_by_default_a_desk_with_many_forecasts_starts_processes(freight, offer, monkeypatch, limit, elsewhere):
     """Two targets have 18 origins of 3 steps each."""
-    monkeypatch.setattr("freight.core.commands.default_jobs.cpu_count", lambda: 2)
-    monkeypatch.setattr("freight.core.commands.default_jobs.MANY_FORECASTS", limit)
+    monkeypatch.setattr("freight.core.engine.default_jobs.cpu_count", lambda: 2)
+    monkeypatch.setattr("freight.core.engine.default_jobs.MANY_FORECASTS", limit)
     offer("talkative", Talkative)
     write_prices(walk(100))
     data = {"target": None, "targets": {"one": "prices.csv", "two": "prices.csv"}}
