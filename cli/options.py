@@ -11,6 +11,15 @@ SetOption = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a key of the spec, such as backtest.horizon=7."),
 ]
+JobsOption = Annotated[
+    int | None,
+    typer.Option(
+        min=1,
+        metavar="N",
+        help="Share the work among so many local processes. "
+        "By default 3 for a network that trains for long or a large desk, and otherwise 1.",
+    ),
+]
 SchedulerOption = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Share the work among the workers of this Dask scheduler.")
 ]

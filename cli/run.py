@@ -1,21 +1,12 @@
 """freight run"""
 
-from typing import Annotated
-
-import typer
-
-from freight.cli.options import OutOption, SchedulerOption, SetOption, SpecArgument
-
-JOBS = (
-    "Share the work among so many local processes. "
-    "By default 3 for a network that trains for long or a large desk, and otherwise 1."
-)
+from freight.cli.options import JobsOption, OutOption, SchedulerOption, SetOption, SpecArgument
 
 
 def run(
     spec: SpecArgument,
     out: OutOption = None,
-    jobs: Annotated[int | None, typer.Option(min=1, metavar="N", help=JOBS)] = None,
+    jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
     settings: SetOption = None,
 ) -> None:

@@ -131,12 +131,17 @@ def chance(
         return answer_from(Path(folder), Question(of, above, below, series, minus))
 
 
-def audit(spec: SpecLike, changes: Changes = None, origins: int = 4) -> Audit:
-    """Test a spec and its ablation's variants for look-ahead. The result's `passed` says whether none was found."""
+def audit(
+    spec: SpecLike, changes: Changes = None, origins: int = 4, jobs: int | None = 1, scheduler: str | None = None
+) -> Audit:
+    """Test a spec and its ablation's variants for look-ahead. The result's `passed` says whether none was found.
+
+    `jobs` and `scheduler` share the fits as in a run, unless a plugin did not come with freight.
+    """
     from freight.core.audit.variants import audit_spec
 
     with command():
-        return audit_spec(_file(spec, changes), origins)
+        return audit_spec(_file(spec, changes), origins, jobs, scheduler)
 
 
 def collect(spec: SpecLike, changes: Changes = None) -> Collected:

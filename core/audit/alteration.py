@@ -20,6 +20,7 @@ from freight.core.contract.events import tracked
 from freight.core.contract.stages import Calibrator, Plugin
 from freight.core.contract.views import Floats
 from freight.core.engine.desk import Desk
+from freight.core.engine.jobs import Workers
 from freight.core.engine.target import Target
 from freight.core.engine.text.choice import each_with_news, first_scorers, scored_histories
 from freight.core.engine.text.labels import wording
@@ -53,7 +54,9 @@ class Finding:
         return cls(origin, reason, str(stage), tuple(dict.fromkeys(plugin.use for plugin in plugins)), problem)
 
 
-def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[Finding]:
+def audit(
+    desk: Desk, published: Histories, reopen: Opener, count: int, workers: Workers | None = None
+) -> list[Finding]:
     """`published` are the histories as the files have them."""
     earliest = desk.earliest
     origins = _origins(earliest, published[earliest.name].target, count)
@@ -63,10 +66,10 @@ def audit(desk: Desk, published: Histories, reopen: Opener, count: int) -> list[
         if target.first_instant > max(instants):
             last = target.task.origins[-1]
             instants[target.series.known_at[last]] = str(target.series.dates[last]), f"the last origin of {name}"
-    made = work_up_to(desk, scored, list(instants))
+    made = work_up_to(desk, scored, list(instants), workers=workers)
     findings = []
     for instant in tracked("Auditing", sorted(instants)):
-        stage = _first_difference(desk, scored, made[instant], reopen, instant)
+        stage = _first_difference(desk, scored, made[instant], reopen, instant, workers)
         findings.append(difference(desk, *instants[instant], stage) if stage else Finding(*instants[instant], None))
     return findings
 
@@ -84,7 +87,7 @@ def difference(desk: Desk, origin: str, reason: str, stage: Stage) -> Finding:
 
 
 def _first_difference(
-    desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64
+    desk: Desk, scored: Histories, made: Made, reopen: Opener, instant: np.datetime64, workers: Workers | None
 ) -> Stage | None:
     altered = reopen(lambda histories: all_altered(histories, instant))
     for name, history in desk.histories.items():
@@ -97,7 +100,7 @@ def _first_difference(
         if digest(scorer.state) != digest(first.state) or _moved_by_later_texts(scorer, altered, scored, instant):
             return stage_of_scorer(desk, scorer.scorer)
     rescored = each_with_news(altered.histories, lambda history: _rescored(history, scored[history.name], instant))
-    return differing(made, work_up_to(altered, rescored, [instant])[instant])
+    return differing(made, work_up_to(altered, rescored, [instant], workers=workers)[instant])
 
 
 def _moved_by_later_texts(scorer: TrainedScorer, altered: Desk, scored: Histories, instant: np.datetime64) -> bool:

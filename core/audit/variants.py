@@ -10,6 +10,7 @@ from freight.core.clock import today
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import tracked
 from freight.core.contract.registry import is_unpackaged
+from freight.core.engine.default_jobs import workers_for
 from freight.core.engine.desk import Desk
 from freight.core.engine.jobs import Workers
 from freight.core.engine.text.choice import scored_histories
@@ -24,7 +25,7 @@ ALTERED = "Every stage's work up to each origin, with all that became known late
 UNSEEN = "What a pretrained model knows, settings that were chosen with hindsight, and dates that a file gets wrong."
 
 
-def audit_spec(file: SpecFile, count: int = 4) -> Audit:
+def audit_spec(file: SpecFile, count: int, jobs: int | None, scheduler: str | None) -> Audit:
     if count < 2:
         raise InputError("An audit needs two origins at least.")
     read = reading_once(today())
@@ -36,7 +37,7 @@ def audit_spec(file: SpecFile, count: int = 4) -> Audit:
     for name in tracked("Auditing the variants", list(variants)) if several else variants:
         try:
             with variants[name].locating():
-                audited = _audit_variant(variants[name], read, count)
+                audited = _audit_variant(variants[name], read, count, jobs, scheduler)
         except (InputError, PluginError) as error:
             if not findings:  # It is the spec itself that cannot run.
                 raise
@@ -60,7 +61,7 @@ def _variants_at_each_horizon(file: SpecFile) -> dict[str, SpecFile]:
         }
 
 
-def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
+def _audit_variant(file: SpecFile, read: Reader, count: int, jobs: int | None, scheduler: str | None) -> Audit:
     def reopen(alter: Callable[[Histories], Histories]) -> Desk:
         return tuned_desk(file, lambda spec: alter(read(spec)), Workers())
 
@@ -71,7 +72,9 @@ def _audit_variant(file: SpecFile, read: Reader, count: int) -> Audit:
     outside = any(source.score for source in desk.spec.sources.news_by_key.values())
     limits = ["Scores that were made elsewhere."] if outside and desk.spec.scores_headlines else []
     if not (added := added_plugins(desk)):
-        return Audit(audit(desk, published, reopen, count), [], limits)
+        with workers_for(desk, jobs, scheduler) as workers:
+            return Audit(audit(desk, published, reopen, count, workers), [], limits)
+    # An added plugin is audited in one process, where whatever it keeps from one fit to the next will show.
     search = Search(desk, {name: replace(history, news=scored[name].news) for name, history in published.items()})
     if found := search.on_real_data():
         return Audit([found], [], limits)

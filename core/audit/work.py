@@ -12,8 +12,8 @@ from freight.core.contract.stages import KINDS, Aggregator, Plugin, Scorer
 from freight.core.contract.views import Floats, Window, sealed
 from freight.core.engine.backtest import Forecasts
 from freight.core.engine.desk import Desk
-from freight.core.engine.driver import forecast_desk
-from freight.core.engine.jobs import or_raise
+from freight.core.engine.driver import forecast_desk, pieces_for
+from freight.core.engine.jobs import Workers, or_raise
 from freight.core.engine.learned import states_by_kind
 from freight.core.engine.models import with_models
 from freight.core.engine.paths.distribution import Calibrated, Distribution
@@ -81,7 +81,11 @@ def differing(made: Made, again: Made) -> Stage | None:
 
 
 def work_up_to(
-    desk: Desk, scored: Histories, instants: Sequence[np.datetime64], to_the_end: bool = False
+    desk: Desk,
+    scored: Histories,
+    instants: Sequence[np.datetime64],
+    to_the_end: bool = False,
+    workers: Workers | None = None,
 ) -> dict[np.datetime64, Made]:
     """The stages' work up to each instant, from one backtest to the last of them, or on to a run's final fit."""
 
@@ -93,8 +97,8 @@ def work_up_to(
 
     made: dict[np.datetime64, Made] = {instant: {} for instant in instants}
     targets = with_models(desk.reaching_contracts().with_tasks(task_of), scored, with_baselines=True)
-    begun = (target for target in targets if target.task.last >= target.task.origins[0])
-    for target, outcome in forecast_desk(begun, lambda _, by_model: by_model):
+    begun = (replace(target, log_names=()) for target in targets if target.task.last >= target.task.origins[0])
+    for target, outcome in forecast_desk(begun, _all_models, workers, pieces=pieces_for(desk, workers)):
         (_, forecasts), *baselines = or_raise(outcome).items()
         distribution = target.distribution(forecasts.past)
         for instant in (instant for instant in instants if instant >= target.first_instant):
@@ -103,6 +107,10 @@ def work_up_to(
                 stage = replace(stage, target=target.name)
                 made[instant][stage] = digest(made[instant].get(stage), work)
     return made
+
+
+def _all_models(target: Target, forecasts: Mapping[str, Forecasts]) -> Mapping[str, Forecasts]:
+    return forecasts
 
 
 def _works(

@@ -1,4 +1,4 @@
-"""Chooses a run's workers, where the user has not."""
+"""Chooses the workers of a run or an audit, where the user has not."""
 
 from contextlib import AbstractContextManager
 from multiprocessing import current_process

@@ -86,8 +86,8 @@ def forecast_desk(
         yield target, outcome if isinstance(outcome, Failure) else outcome.result
 
 
-def pieces_for(desk: Desk, workers: Workers) -> int:
-    return workers.count if len(desk.modelled) < workers.count else 1
+def pieces_for(desk: Desk, workers: Workers | None) -> int:
+    return workers.count if workers and len(desk.modelled) < workers.count else 1
 
 
 def first_model(target: Target, forecasts: Mapping[str, Forecasts]) -> Forecasts:

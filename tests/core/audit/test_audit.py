@@ -32,6 +32,15 @@ def test_an_honest_spec_passes(model):
     assert stages(model, data, origins=4, backtest=backtest) == [None] * 4
 
 
+def test_workers_pass_an_honest_spec_and_find_hindsight():
+    spec, variants = (
+        write_spec(DECOMPOSED, backtest={"horizon": 3, "refit": 20}),
+        {"cheat": {"backtest.hindsight": ["decompose"]}},
+    )
+    findings = audit(spec, {"ablation.variants": variants}, origins=2, jobs=2)
+    assert [(found.variant, bool(found.stage)) for found in findings] == [("base", False)] * 2 + [("cheat", True)] * 2
+
+
 @pytest.mark.parametrize("dated", [True, False])
 def test_a_trained_scorer_and_tuning_pass(dated):
     labels = labelled(dated=dated)
