@@ -104,8 +104,20 @@ def send(hook: str, **arguments: Any) -> None:
         getattr(audience.hook, hook)(**arguments)
 
 
-def notice(message: str) -> None:
-    """Tell the user something. A run keeps its notices in run.json."""
+class NoticeWithRemedy(str):
+    """It reads as both parts, each on a line of its own."""
+
+    problem: str  # A note shows only this, since it is sent to others, and a remedy may name folders.
+
+
+def notice(message: str, remedy: str = "") -> None:
+    """Tell the user something. A run keeps its notices in run.json.
+
+    A `remedy` is for whoever runs the command. A morning repeats such a notice until it is settled.
+    """
+    if remedy:
+        problem, message = message, NoticeWithRemedy(f"{message}\n{remedy}")
+        message.problem = problem
     if (held := _held.get()) is None:
         send("freight_notice", message=message)
     else:

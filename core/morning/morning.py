@@ -69,7 +69,7 @@ class Morning:
         _point_out_ends(spec, day, commands)
         read = todays_files(model, spec, clock.today(), failures)
         if new := ", ".join(name for name in read if name not in model.series):
-            notice(f"The model has not been fitted on {new:.200}.\nTo forecast those too, run: {commands.refit}")
+            notice(f"The model has not been fitted on {new:.200}.", f"To forecast those too, run: {commands.refit}")
         files = {name: read[name] for name in model.series if name in read}
         ledger = read_ledger(run)
         todays = _todays(model, spec, files, ledger, as_of, failures)
@@ -90,7 +90,8 @@ class Morning:
         for scorer in changed:
             notice(
                 f'The scorer "{scorer.scorer_name}" has changed since this model was fitted. Its saved signals stand, '
-                f"and later periods are scored anew.\nTo refit on the new scores, run: {commands.refit}"
+                "and later periods are scored anew.",
+                f"To refit on the new scores, run: {commands.refit}",
             )
         scored = {name: _scored(model.series[name], spec, today, scorers) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
@@ -132,8 +133,8 @@ def _point_out_ends(spec: Spec, today: np.datetime64, commands: Commands) -> Non
         f"data.{key}.end": source.end for key, source in sources if source.end and np.datetime64(source.end) < today
     }:
         notice(
-            f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.\n"
-            f"To use them, run: {commands.again(dict.fromkeys(ends))}"
+            f"Some data is set to end on {min(ends.values())}, so any later values of it are left out.",
+            f"To use them, run: {commands.again(dict.fromkeys(ends))}",
         )
 
 
@@ -145,7 +146,7 @@ def _point_out_an_old_fit(model: LoadedModel, spec: Spec, todays: Mapping[str, T
         target = today.history.target
         age = len(target) - 1 - row_of_the_fit(model.series[name], today.history)
         if age >= (target.frequency.rules.year + 1 if refit == "never" else refit):
-            notice(f"The model {why}.\nTo refit it, run: {commands.refit}")
+            notice(f"The model {why}.", f"To refit it, run: {commands.refit}")
             return
 
 

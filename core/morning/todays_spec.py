@@ -100,5 +100,5 @@ def _edited(run: Path) -> Spec | None:
         file = read_spec(path)
         return SpecFile(path, {key: file.raw.get(key) for key in ("data", "report")}).spec()
     except InputError as error:
-        notice(f"{path.name} cannot be read, so nothing that was changed in it since the run counts today.\n{error}")
+        notice(f"{path.name} cannot be read, so nothing that was changed in it since the run counts today.", str(error))
         return None

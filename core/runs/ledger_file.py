@@ -75,8 +75,8 @@ def append(folder: Path, rows: pd.DataFrame, announce: Callable[[bytes], None]) 
     except OSError:
         replace_content(waiting, _with_rows(b"", rows))
         notice(
-            f"{NAME} is out of date: another program holds it open, or it may not be written.\n"
-            f"Its new entries count all the same. Close {path}, and the next morning adds them to it."
+            f"{NAME} is out of date: another program holds it open, or it may not be written.",
+            f"Its new entries count all the same. Close {path}, and the next morning adds them to it.",
         )
     else:
         waiting.unlink(missing_ok=True)

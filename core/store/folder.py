@@ -71,8 +71,8 @@ def writing(folder: Path, command: str, source: Path = Path()) -> Iterator[Path]
         raise InputError(f"Could not write {folder}: {error.strerror}. What was there is unchanged.") from error
     for name in sorted(_files(folder / WAITING)):
         notice(
-            f"{name.removesuffix(GONE)} is out of date: another program holds it open, or it may not be written.\n"
-            f"Close {folder / name.removesuffix(GONE)}, and the next command on this folder brings it up to date."
+            f"{name.removesuffix(GONE)} is out of date: another program holds it open, or it may not be written.",
+            f"Close {folder / name.removesuffix(GONE)}, and the next command on this folder brings it up to date.",
         )
 
 

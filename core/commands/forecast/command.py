@@ -25,7 +25,7 @@ from freight.core.commands.forecast.folders import (
 from freight.core.commands.forecast.quotes import record_of_calls
 from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.events import EventLog, holding_notices, notice
+from freight.core.contract.events import EventLog, NoticeWithRemedy, holding_notices, notice
 from freight.core.morning.alarms import Alarm, AlarmError, Trouble
 from freight.core.morning.entries import enter_forecasts
 from freight.core.morning.morning import Morning
@@ -137,8 +137,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
             worst = max(morning.failures.values(), key=lambda error: error.exit_code)
             raise AlarmError(worst.alarm.worded(commands)) if isinstance(worst, AlarmError) else worst
         before = note_before(run, max(made.target.series.dates[-1] for made in morning.made.values()))
-        # A later line has the command that settles a notice. Until then it is repeated, like an alarm.
-        told.update(remark for remark in (before.remarks if before else ()) if "\n" not in remark)
+        told.update(before.remarks if before else ())
         calls = record_of_calls(run, morning)
         sections = {name: section_of(run, morning, name, calls) for name in morning.made}
         if request.shocks:
@@ -167,7 +166,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         names=list(model.series),
         alarms=found,
         remarks=remarks,
-        repeated=sorted(told.intersection(heard)),
+        repeated=sorted(told.intersection(heard).difference(log.notices)),
         calls=calls,
         forecasts={name: _issued(folder, morning, name, section.tables) for name, section in sections.items()},
         sound=morning.sound,
@@ -186,13 +185,16 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
 
 @contextmanager
 def _unless(told: Container[str]) -> Iterator[list[str]]:
-    """The block's notices, which are sent when it ends, unless they have been told before."""
+    """The block's notices, which are sent when it ends, unless they have been told before.
+
+    One with a remedy is repeated until it is settled, like an alarm.
+    """
     try:
         with holding_notices() as heard:
             yield heard
     finally:
         for message in heard:
-            if message not in told:
+            if message not in told or isinstance(message, NoticeWithRemedy):
                 notice(message)
 
 

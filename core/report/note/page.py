@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.events import NoticeWithRemedy
 from freight.core.report import outlook
 from freight.core.report.document import Block, Chart, Column, Document, Table, Text
 from freight.core.report.fan import fan_by_date
@@ -160,8 +161,8 @@ def _headlines(sections: Sequence[Section]) -> list[Document]:
 
 def _for_the_screen(note: Note, drawn: Sequence[Section], notices: Sequence[str]) -> Document:
     made = {"Model fitted on data up to": note.fitted, "Prices up to": f"{note.origin:%Y-%m-%d}"}
-    # A notice's later lines are for whoever runs the command, and may name folders.
-    said = (notice.partition("\n")[0] for notice in notices if notice not in note.remarks)
+    problems = (notice.problem if isinstance(notice, NoticeWithRemedy) else notice for notice in notices)
+    said = (problem for problem in problems if problem not in note.remarks)
     folded: dict[str, list[Block]] = {
         "Why it moved": [_why(note.sections)],
         "Forecasts by date": [_by_date(section) for section in drawn],

@@ -43,11 +43,11 @@ def with_views(
                 view = _read_view(table, source.view.for_series(name), history, today)
         except EmptyError as error:
             if not source.series:  # A desk has a view of only a few of those.
-                notice(f"There is no view of {history.target.name} so far.\n{error}")
+                notice(f"There is no view of {history.target.name} so far.", str(error))
         except InputError as error:
             if not leniently:
                 raise
-            notice(f"The view in {source.view.path.name} is left out, since it cannot be read.\n{error}")
+            notice(f"The view in {source.view.path.name} is left out, since it cannot be read.", str(error))
         else:
             if source.end:  # Or the forecast from that day would be shown beside later views.
                 view = view.as_of(history.cutoff.on(np.array([source.end], "datetime64[D]"))[0])
