@@ -51,7 +51,8 @@ def run_summary(folder: RunFolder, path: Path) -> Document:
         Table(views_columns(tables["contract_metrics"], spec), "The desk's view"),
         *forecast_summary(tables["next"], tables["averages"]),
         READING_U,
-        *_overall_verdict(record),
+        _warning(record),
+        *folder.verdict,
         more,
         f"Saved in {path}. Open {path / 'report.html'}",
     ]
@@ -62,8 +63,7 @@ def run_page(folder: RunFolder) -> Document:
     record, tables = folder.record, folder.tables
     spec, origins = record.spec, record.origins
     last = tables["series"]["date"].max().date()
-    warning = hindsight_warning("This run", record.hindsight) if record.hindsight else ""
-    verdict = _overall_verdict(record)[1 if warning else 0 :]  # It begins with that warning.
+    warning = _warning(record)
     made = {"Look-ahead": warning or "Each forecast was made from data cut at its origin."}
     if unscored := skipped(spec["backtest"]["skip"]):
         made["Not scored"] = unscored
@@ -79,16 +79,15 @@ def run_page(folder: RunFolder) -> Document:
     blocks: list[Block] = [
         Text(warning, "warning"),
         facts,
-        Document("", verdict, style="verdict"),
+        Document("", folder.verdict, style="verdict"),
         outlook.notices_list(record.notices),
         *(Document(heading, figures) for heading, figures in sections.items()),
     ]
     return Document(spec["name"], blocks, subtitle)
 
 
-def _overall_verdict(record: RunRecord) -> Sequence[str]:
-    """Without that of each of several targets, which the whole one repeats at its end."""
-    return record.verdict[: len(record.verdict) - sum(len(target.verdict) for target in record.targets)]
+def _warning(record: RunRecord) -> str:
+    return hindsight_warning("This run", record.hindsight) if record.hindsight else ""
 
 
 def _by_target(folder: RunFolder) -> list[Column]:

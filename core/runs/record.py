@@ -1,7 +1,7 @@
 """run.json, which says how a result was made, and the tables beside it."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +26,7 @@ from freight.core.spec.sources import TargetSource
 from freight.core.store.csv_files import parse_csv
 from freight.core.store.folder import current, recover
 
+REPORTED = (*TABLES, *REPORT_TABLES)
 HEADING = "== Target: "  # before each one's part of learned.txt
 
 
@@ -69,16 +70,16 @@ class RunFolder:
     learned: str
 
     @classmethod
-    def read(cls, folder: Path, known: Tables | None = None) -> "RunFolder":
-        """`known` has long tables that were just written, and need not be read again."""
+    def read(cls, folder: Path, known: Tables | None = None, kinds: Sequence[str] = REPORTED) -> "RunFolder":
+        """With these kinds of table. `known` has long ones that were just written, and need not be read again."""
         recover(folder)
         with _of_a_whole_run(folder):
             written = json.loads(current(folder / "run.json").read_bytes())
             check_format(folder / "run.json", written["format"])
             record, known = _completed(RunRecord.model_validate(written)), known or {}
-            paths = {name: current(folder / f"{name}.csv") for name in (*TABLES, *REPORT_TABLES) if name not in known}
+            paths = {name: current(folder / f"{name}.csv") for name in kinds if name not in known}
             files = {name: path.read_bytes() for name, path in paths.items() if path.exists()}
-            parsed = {name: pd.DataFrame() for name in (*TABLES, *REPORT_TABLES)}
+            parsed = {name: pd.DataFrame() for name in kinds}
             parsed |= {name: table for name, table in known.items() if not table.empty}
             tables = _StoredTables(folder, [target.name for target in record.targets], files, parsed)
             tables["metrics"]["step"] = [step if step == "mean" else int(step) for step in tables["metrics"]["step"]]
@@ -91,6 +92,13 @@ class RunFolder:
         return [
             name for name in self.tables["metrics"]["model"].unique() if name not in (self.record.spec["name"], CURVE)
         ]
+
+    @property
+    def verdict(self) -> list[str]:
+        """On the whole run. In run.json it stands between any warning of hindsight and each of several targets' own."""
+        record = self.record
+        of_targets = sum(len(target.verdict) for target in record.targets)
+        return record.verdict[bool(record.hindsight) : len(record.verdict) - of_targets]
 
     @property
     def sources(self) -> dict[str, Json]:

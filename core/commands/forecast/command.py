@@ -42,6 +42,7 @@ from freight.core.runs.live import Issued, Status, note_before
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
 from freight.core.runs.reach import UnagreedError
+from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import SavedPaths
 from freight.core.runs.tables import Tables, as_stored
 
@@ -126,6 +127,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     model, as_of = load_model(run, request.changes), request.as_of
     file = model.file.changed(request.changes, "--set")
     commands = Commands(run, as_of, request.changes, model.saved.settings)
+    backtest, stored_calls = _track_record(run, model)
     told: set[str] = set()  # by the note before
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
@@ -138,7 +140,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
             raise AlarmError(worst.alarm.worded(commands)) if isinstance(worst, AlarmError) else worst
         before = note_before(run, max(made.target.series.dates[-1] for made in morning.made.values()))
         told.update(before.remarks if before else ())
-        calls = record_of_calls(run, morning)
+        calls = record_of_calls(stored_calls, morning)
         sections = {name: section_of(run, morning, name, calls) for name in morning.made}
         if request.shocks:
             morning = morning.what_if(request.shocks)
@@ -155,7 +157,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         remarks=remarks,
         shocks=[f"{name} {shock}" for name, shock in request.shocks.items()],
         commentary=read_commentary(spec.report.commentary),
-        backtest=backtest_in_words(run, model.saved),
+        backtest=backtest,
         calls=calls,
         spec=model.saved.spec | {"data": spec.data.model_dump(mode="json")},
         fitted=max(saved.fitted.origin for saved in model.series.values()),
@@ -181,6 +183,15 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     with _unless(told):
         admissions = enter_forecasts(run, morning, announce)
     return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
+
+
+def _track_record(run: Path, model: LoadedModel) -> tuple[str, pd.DataFrame]:
+    """The backtest's result in a sentence, and its calls. Tables that are gone must not cost a morning its note."""
+    try:
+        stored = RunFolder.read(run, kinds=("metrics", "contract_metrics", "pooled", "calls"))
+        return backtest_in_words(stored, model.saved), stored.tables["calls"]
+    except InputError:
+        return "", pd.DataFrame()
 
 
 @contextmanager

@@ -1,8 +1,6 @@
 """The market's side of a morning: how the quotes have moved, what they imply, and where we call them high or low."""
 
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,17 +11,16 @@ from freight.core.history.contracts import Contract, steps_in_use
 from freight.core.history.outlook import Outlook
 from freight.core.morning.carry_on import row_of_the_fit
 from freight.core.morning.morning import Morning
-from freight.core.runs.tables import latest_quotes, with_series
-from freight.core.store.csv_files import read_csv
-from freight.core.store.folder import current
+from freight.core.runs.tables import latest_quotes
 
 
-def record_of_calls(run: Path, morning: Morning) -> pd.DataFrame:
-    """Of the backtest's calls and those since the fit. An index or a spread would only repeat its parts' calls."""
-    model, calls = morning.replay.model, dict[str, pd.DataFrame]()
-    with suppress(OSError, ValueError, KeyError):  # A run without quotes has no such file, nor has an earlier format.
-        stored = with_series({"calls": read_csv(current(run / "calls.csv"))}, list(model.series))["calls"]
-        calls = {str(name): rows[COLUMNS] for name, rows in stored.groupby("series", observed=True)}
+def record_of_calls(stored: pd.DataFrame, morning: Morning) -> pd.DataFrame:
+    """Of the `stored` calls and those since the fit. An index or a spread would only repeat its parts' calls."""
+    model, by_series = (
+        morning.replay.model,
+        stored.reindex(columns=["series", *COLUMNS]).groupby("series", observed=True),
+    )
+    calls = {str(name): rows[COLUMNS] for name, rows in by_series}
     for name, made in morning.made.items():
         if made.target.market and made.target.tenors and not made.target.weights:
             fit = row_of_the_fit(model.series[name], made.today.history)

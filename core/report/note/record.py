@@ -1,8 +1,5 @@
 """The backtest's result, in one sentence without statistics."""
 
-import json
-from pathlib import Path
-
 import pandas as pd
 
 from freight.core.contract.frequency import Frequency
@@ -10,24 +7,17 @@ from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.metrics import geometric_mean
 from freight.core.evaluation.verdict import LEAST_WIN, margins_over_quotes, quoted_rows
 from freight.core.history.contracts import months_spanned
+from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import SavedModel
-from freight.core.store.csv_files import read_csv
-from freight.core.store.folder import current
 
 FEWEST_OUTCOMES = 20  # for a share. Those that overlap count as one.
 
 
-def backtest_in_words(run: Path, saved: SavedModel) -> str:
+def backtest_in_words(run: RunFolder, saved: SavedModel) -> str:
     """Against the quotes for the nearest whole contract, pooled over a desk. Without any, against no change."""
-    name = saved.spec["name"]
-    try:
-        origins = json.loads(current(run / "run.json").read_bytes())["origins"]
-        paths = (current(run / f"{kind}.csv") for kind in ("contract_metrics", "pooled"))
-        contracts, pooled = (read_csv(path) if path.exists() else pd.DataFrame() for path in paths)
-        steps = read_csv(current(run / "metrics.csv"))
-    except (OSError, ValueError, KeyError):
-        return ""
-    years = " to ".join(dict.fromkeys(origins[end][:4] for end in ("first", "last")))
+    name, origins = saved.spec["name"], run.record.origins
+    contracts, pooled, steps = (run.tables[kind] for kind in ("contract_metrics", "pooled", "metrics"))
+    years = " to ".join(dict.fromkeys(day[:4] for day in (origins.first, origins.last)))
     quoted = quoted_rows(name, contracts)
     periods_a_year = min(Frequency(target.target.frequency).rules.year for target in saved.series)
     if len(quoted):
@@ -42,7 +32,7 @@ def backtest_in_words(run: Path, saved: SavedModel) -> str:
         rows = steps[(steps["model"] == name) & (steps["step"] == "mean")]
         what, errors, rival = "the outcome", rows["u"], "assuming no change"
         wins = ["naive" in target.beaten for target in saved.series]
-        outcomes = origins["count"] / max(target.past.horizon for target in saved.series)
+        outcomes = origins.count / max(target.past.horizon for target in saved.series)
     comparison = _comparison(errors.dropna(), wins, rival)
     if outcomes < FEWEST_OUTCOMES:
         return f"Tested on {years}, which holds few separate outcomes, our forecasts of {what} {comparison}."
