@@ -22,7 +22,7 @@ from freight.core.engine.target import Target
 from freight.core.engine.task import Task
 from freight.core.engine.text.scoring import score_afresh
 from freight.core.engine.text.trained import TrainedScorer
-from freight.core.history.history import UNNAMED, Histories
+from freight.core.history.history import UNNAMED, Histories, naming
 from freight.core.history.series import known_by
 from freight.core.store.cache import digest
 
@@ -44,7 +44,7 @@ class Stage:
         return "forecaster" if self.kind == "paths" else self.kind
 
     def __str__(self) -> str:
-        return " ".join(filter(None, [self.kind, self.name, "" if self.target == UNNAMED else f"of {self.target}"]))
+        return f"{self.kind} {self.name}".strip() + naming("of", self.target)
 
 
 def plugins_at_work(desk: Desk) -> dict[Stage, list[Plugin]]:

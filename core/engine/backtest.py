@@ -9,7 +9,7 @@ from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Fitted, Parts, Pipeline
 from freight.core.engine.task import Task
 from freight.core.engine.weighted_sum import WeightedSum
-from freight.core.history.history import UNNAMED
+from freight.core.history.history import naming
 
 CHUNK = 250  # origins between two moves of the progress bar
 
@@ -32,8 +32,7 @@ def backtest(model: TargetModel) -> Forecasts:
 
 def walk(model: TargetModel, stretch: Task) -> Forecasts:
     """Through the origins of one stretch."""
-    series = "" if (name := model.inputs.history.name) == UNNAMED else f" on {name}"
-    label, total = f"Backtesting {model.name}{series}", len(stretch.origins)
+    label, total = f"Backtesting {model.name}{naming('on', model.inputs.history.name)}", len(stretch.origins)
     pasts, fits = [], []
     parts: list[Parts] = []
     for served in stretch.folds:

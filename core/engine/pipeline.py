@@ -23,7 +23,7 @@ from freight.core.engine.paths.shape import stated_shape
 from freight.core.engine.signals import known_to_others
 from freight.core.engine.task import Task
 from freight.core.engine.windows import Windows, span_of
-from freight.core.history.history import UNNAMED, History
+from freight.core.history.history import History, naming
 from freight.core.history.market import Market
 from freight.core.history.series import known_by
 from freight.core.spec.keys import Spec
@@ -252,8 +252,7 @@ class Pipeline(Windows):
         return replace(examples, component_changes=changes)
 
     def _at(self, origin: int) -> str:
-        name = self.inputs.history.name
-        return f"at the origin {self.target.dates[origin]!s}" + ("" if name == UNNAMED else f" of {name}")
+        return f"at the origin {self.target.dates[origin]!s}{naming('of', self.inputs.history.name)}"
 
 
 def _finite_rows(parts: list[Floats], horizon: int) -> Floats:

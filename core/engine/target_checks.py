@@ -127,7 +127,8 @@ def _check_covariate(model: Model, history: History, name: str, task: Task) -> N
         if lost[-1] >= task.origins[0] and model.needs_every_value:
             raise InputError(
                 f"it has no recent value for {when}, and this model cannot forecast without one. Fill it in, "
-                "keep the backtest clear of it with backtest.start or the target's end, or use auto with no fusion.",
+                "keep the backtest clear of it with backtest.start or the target's end, or use no fusion and a "
+                "forecaster that tolerates gaps, as the default does.",
                 key,
             )
         notice(f'The covariate "{name}" has no recent value for {when}, and counts as missing there.')

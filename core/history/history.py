@@ -65,3 +65,8 @@ def _rows_known(rows: pd.DataFrame | None, instant: np.datetime64) -> pd.DataFra
 
 
 Histories = dict[str, History]  # by the target's name, in the order of the spec
+
+
+def naming(preposition: str, target: str) -> str:
+    """The words that end a phrase with a target's name, or none if it has no name."""
+    return "" if target == UNNAMED else f" {preposition} {target}"
