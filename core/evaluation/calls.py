@@ -5,7 +5,6 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from freight.core.contract.events import without_notices
@@ -13,10 +12,10 @@ from freight.core.contract.frequency import MONTH
 from freight.core.engine.contracts import settled_cases
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.target import Target
-from freight.core.evaluation.contracts import SMALLEST_GAP
+from freight.core.evaluation.contracts import pooled_overlap, takes_a_side
 from freight.core.evaluation.formatting import main_level
 from freight.core.evaluation.significance import LEVEL, side_test
-from freight.core.history.contracts import Contract, months_spanned
+from freight.core.history.contracts import months_spanned
 from freight.core.spec.keys import Backtest
 
 COLUMNS = ["origin", "tenor", "contract", "step", "forecast", "quote", "actual"]  # of calls.csv
@@ -59,26 +58,19 @@ def record_of(calls: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
 
     A tenor is `proven` if its calls were right more often than chance, by more than luck.
     """
-    filled = {name: rows for name, rows in calls.items() if len(rows)}
-    if not filled:
-        return pd.DataFrame(columns=RECORD)
-    every = pd.concat(filled, names=["series"]).reset_index("series").drop_duplicates(["series", "origin", "tenor"])
-    gaps, outcomes = every["forecast"] - every["quote"], every["actual"] - every["quote"]
-    every = every.assign(said=gaps > 0, happened=outcomes > 0, size=gaps.abs(), loss=outcomes**2)
-    # A forecast that all but repeats the quote takes no side.
-    usual_errors = np.sqrt(every.groupby(["series", "tenor"])["loss"].transform("mean"))
-    sided = every[(every["size"] > SMALLEST_GAP * usual_errors) & (every["loss"] > 0)]
-    return pd.DataFrame([_tested(str(tenor), rows) for tenor, rows in sided.groupby("tenor")], columns=RECORD)
+    sided: dict[str, dict[str, pd.DataFrame]] = {}  # by tenor and target
+    for name, of_target in calls.items():
+        for tenor, rows in of_target.drop_duplicates(["origin", "tenor"]).groupby("tenor"):
+            gaps, outcomes = ((rows[column] - rows["quote"]).to_numpy(float) for column in ("forecast", "actual"))
+            if len(
+                taken := rows.assign(series=name, said=gaps > 0, happened=outcomes > 0)[takes_a_side(gaps, outcomes)]
+            ):
+                sided.setdefault(str(tenor), {})[name] = taken
+    return pd.DataFrame([_tested(tenor, pd.concat(sided[tenor])) for tenor in sorted(sided)], columns=RECORD)
 
 
 def _tested(tenor: str, calls: pd.DataFrame) -> tuple[object, ...]:
     said, happened = (calls.pivot(index="origin", columns="series", values=side) for side in ("said", "happened"))
-    # Targets on other calendars add origins between each other's, so the steps to a contract's end may be too few.
-    firsts = calls.groupby("contract")["origin"].min()
-    ends = pd.DatetimeIndex([Contract.at(tenor, origin).last_day for origin in firsts.to_numpy()])
-    overlap = (said.index.searchsorted(ends, side="right") - 1 - said.index.searchsorted(firsts)).max()
-    right, by_chance, p_value = side_test(
-        said.to_numpy(float), happened.to_numpy(float), int(max(overlap, calls["step"].max()))
-    )
+    right, by_chance, p_value = side_test(said.to_numpy(float), happened.to_numpy(float), pooled_overlap(tenor, calls))
     proven = bool(p_value < LEVEL and right > by_chance)
     return tenor, list(said.columns), len(calls), right, by_chance, p_value, proven

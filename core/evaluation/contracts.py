@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.stages import Metric
-from freight.core.contract.views import VIEW, Floats
+from freight.core.contract.views import VIEW, Flags, Floats
 from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, row_values, score
 from freight.core.evaluation.rows import squared_errors
 from freight.core.evaluation.significance import diebold_mariano, holm, side_test
@@ -84,6 +84,22 @@ def with_holm(table: pd.DataFrame, models: Collection[str]) -> pd.DataFrame:
     return table
 
 
+def takes_a_side(gaps: Floats, outcomes: Floats) -> Flags:
+    """Of one target's and tenor's distances from the quotes. A forecast that all but repeats one takes no side."""
+    return np.asarray((np.abs(gaps) > SMALLEST_GAP * np.sqrt(np.mean(outcomes**2))) & (outcomes != 0))
+
+
+def pooled_overlap(tenor: str, rows: pd.DataFrame) -> int:
+    """The most origins from one of these rows' to the end of its contract.
+
+    Targets on other calendars add origins between each other's, so the steps to that end may be too few.
+    """
+    origins = np.unique(rows["origin"].to_numpy("datetime64[D]"))
+    firsts = np.unique(origins.astype("datetime64[M]"), return_index=True)[1]
+    ends = np.array([Contract.at(tenor, origin).last_day for origin in origins[firsts]], "datetime64[D]")
+    return int(max((origins.searchsorted(ends, side="right") - 1 - firsts).max(), rows["step"].max()))
+
+
 def _scaled_losses(by_seed: BySeed) -> pd.DataFrame:
     """A row for each origin. There are none if the quote makes no error."""
     first = by_seed[0]
@@ -97,10 +113,7 @@ def _pooled(
 ) -> dict[str, float]:
     means = losses.groupby("origin")[["ours", "theirs"]].mean()
     ours, theirs = means.to_numpy().T
-    # Targets on other calendars add origins between each other's, so the steps to a contract's end may be too few.
-    ends = [Contract.at(tenor, origin).last_day for origin in means.index.to_numpy()]
-    overlap = (means.index.searchsorted(pd.DatetimeIndex(ends), side="right") - 1 - np.arange(len(means))).max()
-    overlap = int(max(overlap, losses["step"].max()))
+    overlap = pooled_overlap(tenor, losses)
     p_value = diebold_mariano(ours, theirs, overlap).p_value
     found = {"origins": len(means), "u_curve": np.sqrt(ours.mean() / theirs.mean()), "p_curve": p_value}
     tables = [rows for by_seed in by_target for rows in by_seed]
@@ -140,8 +153,7 @@ def _against_quotes(by_seed: BySeed, overlap: int) -> dict[str, float]:
     scores = pd.DataFrame([score(rows.assign(naive=rows["quote"])).loc["mean"] for rows in quoted]).mean()
     gaps = np.mean([rows["forecast"] - rows["quote"] for rows in quoted], axis=0)
     outcomes = (first["actual"] - first["quote"]).to_numpy()
-    # A forecast that all but repeats the quote takes no side.
-    sided = (np.abs(gaps) > SMALLEST_GAP * scores["naive_rmse"]) & (outcomes != 0)
+    sided = takes_a_side(gaps, outcomes)
     found = {"u_curve": scores["u"], "p_curve": np.nan, "sides_taken": sided.sum()}
     if sided.any():
         found["p_curve"] = diebold_mariano(_losses(quoted), _losses([first], "quote"), overlap).p_value
