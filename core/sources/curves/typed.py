@@ -30,7 +30,7 @@ def read_period(typed: str | int | dt.date, origin: np.datetime64) -> Contract |
 def _strip(ends: list[str], origin: np.datetime64) -> Strip:
     """An end without a year is the next of its name. In Q2..Q3 26, it is the last before the other."""
     begins, stops = (None if WITHOUT_A_YEAR.fullmatch(end) else _contract(end, origin) for end in ends)
-    since = max(cast(dt.date, origin.item()), stops.last_day - dt.timedelta(days=360) if stops else dt.date.min)
+    since = stops.last_day - dt.timedelta(days=360) if stops else cast(dt.date, origin.item())
     first = begins or _next_named(ends[0], since)
     last = stops or _next_named(ends[1], first.last_day)
     if last.first_day < first.first_day or last.last_day < first.last_day:

@@ -51,6 +51,7 @@ def test_chances_agree_with_the_bounds():
         ("Q1-21/Q2-21", {}, "Write a strip by its ends"),
         ("M+1..", {}, "no period"),
         ("M+1..M+0", {}, "2021-03..2021-02 runs backwards"),
+        ("Jan..Mar 21", {}, "2021-01 has settled"),
         ("2020-12..2021-03", {}, "2020-12 has settled"),
         ("M+1..M+6", {}, r"2021-03..2021-08 is out of reach.*Add M\+6"),
         ("2021-03-01..2021-03-05", {}, "ends of a strip are contracts"),
