@@ -32,6 +32,10 @@ TRUSTED_PARTS = re.compile(
 QUERY_COUNTS = slice(7, 11)  # in the state of a tree of neighbours, which counts the work of its queries
 
 
+class OtherReleaseError(ValueError):
+    """The archive is whole, but scikit-learn promises nothing across its releases."""
+
+
 def is_estimator(value: Any) -> bool:
     """Without importing scikit-learn: whoever made an estimator has done that."""
     base = sys.modules.get("sklearn.base")
@@ -86,7 +90,9 @@ def _check_contents(archive: bytes) -> None:
         nodes = list(_nodes(json.loads(files.read(SCHEMA))))
         for version in _attributes(nodes, "_sklearn_version"):
             if version.split(".")[:2] != sklearn.__version__.split(".")[:2]:
-                raise ValueError(f"it was fitted with scikit-learn {version}, and {sklearn.__version__} is installed")
+                raise OtherReleaseError(
+                    f"was fitted with scikit-learn {version}, but {sklearn.__version__} is installed."
+                )
         features = max(_attributes(nodes, "n_features_in_"), default=0)
         for name in (name for name in files.namelist() if name != SCHEMA):
             if (array := _table_in(files.read(name))) is not None and not _stays_inside(array, features):

@@ -11,6 +11,7 @@ from safetensors.numpy import load_file, save
 from freight.core.contract.errors import InputError
 from freight.core.contract.views import State
 from freight.core.store.cache import digest
+from freight.core.store.estimators import OtherReleaseError
 from freight.core.store.folder import current
 from freight.core.store.state import opened, put_together, take_apart
 
@@ -50,6 +51,10 @@ def _reading(path: Path) -> Iterator[State]:
         raise InputError(
             f"This account has no permission to read {error.filename}. Ask its owner to allow it, "
             f"such as with: chmod -R g+rX {path.parents[1]}"
+        ) from error
+    except OtherReleaseError as error:
+        raise InputError(
+            f"The {path.stem} in {path.parent} {error} Install that release, or run its spec again."
         ) from error
     except (OSError, SafetensorError, ValueError, KeyError, TypeError) as error:
         raise damaged(path, error) from error

@@ -127,5 +127,7 @@ def test_a_tree_that_points_outside_itself_is_refused(name, field, value):
 def test_an_estimator_from_another_release_of_scikit_learn_is_refused(monkeypatch):
     save_state(PATH, {"model": Ridge().fit(X, Y)}, 2)
     monkeypatch.setattr("sklearn.__version__", "99.0.0")
-    with pytest.raises(InputError, match=r"fitted with scikit-learn .* 99\.0\.0 is installed.*Run its spec again"):
+    with pytest.raises(
+        InputError, match=r"fitted with scikit-learn .* 99\.0\.0 is installed.*Install that release, or run"
+    ):
         load_state(PATH)
