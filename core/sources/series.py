@@ -5,7 +5,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import Frequency, Stamp
+from freight.core.contract.frequency import DAY, Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import MOMENT, Cutoff, Instants, instants_of
@@ -35,11 +35,10 @@ def read_series(
             f"{name} is weekly and dated Sunday or Monday, so each value counts from the end of the week that begins "
             "there. If a value is known on its date, set `stamped: end`."
         )
-    is_slow = frequency in (Frequency.MONTHLY, Frequency.QUARTERLY)
-    if covariate and is_slow and not (ahead or source.released or "delay" in source.model_fields_set):
+    if _is_taken_as_late(source, frequency):
         notice(
-            f"{name} counts from the last day of each {frequency.rules.period}. If its values come out later, the "
-            "backtest sees them too early: set `delay` to the days that they take, or to 0 if they take none."
+            f"Each value of {name} counts from the end of the following {frequency.rules.period}, since such figures "
+            "come out late. To use them sooner, set `delay` to the days that they take, or to 0 if they take none."
         )
     rows = rows.assign(known_at=_known_at(source, rows, frequency, stamped, cutoff)).sort_values(["day", "known_at"])
 
@@ -119,6 +118,13 @@ def _may_begin_weeks(days: Days) -> bool:
     return bool(np.isin(pd.DatetimeIndex(days).day_name(), ("Sunday", "Monday")).mean() > 0.5)
 
 
+def _is_taken_as_late(source: SeriesSource, frequency: Frequency) -> bool:
+    """Whether it is a monthly or quarterly covariate whose spec does not say when it comes out."""
+    if not isinstance(source, CovariateSource) or not frequency.rules.months:
+        return False
+    return source.delay is None and not (source.ahead or source.released or source.stamped == "end")
+
+
 def _known_at(
     source: SeriesSource, rows: pd.DataFrame, frequency: Frequency, stamped: Stamp | None, cutoff: Cutoff
 ) -> Instants:
@@ -128,8 +134,10 @@ def _known_at(
     if not isinstance(source, CovariateSource):
         return cutoff.on(cutoff.day_of(rows["instant"].to_numpy()) if source.released else period_ends)
     if source.released:
-        return cutoff.later(rows["instant"].to_numpy(), source.delay)
+        return cutoff.later(rows["instant"].to_numpy(), source.delay or 0)
     if source.ahead:
         return np.full(len(rows), FROM_THE_START)
+    if _is_taken_as_late(source, frequency):
+        period_ends = frequency.last_days(period_ends + DAY, "start")
     instants = cutoff.not_before(days, rows["instant"].to_numpy())
-    return cutoff.later(instants, (period_ends - days).astype(np.int64) + source.delay)
+    return cutoff.later(instants, (period_ends - days).astype(np.int64) + (source.delay or 0))

@@ -203,7 +203,13 @@ class TargetSource(SeriesSource):
 
 
 class CovariateSource(SeriesSource):
-    delay: int = Field(0, ge=0, le=36_500, description="Days between a period's end and its publication.")
+    delay: int | None = Field(
+        None,
+        ge=0,
+        le=36_500,
+        description="Days between a period's end and its publication. "
+        "By default a month or a quarter is published when the next one ends, and a day or a week at once.",
+    )
     ahead: bool = Field(False, description="Its future values are known, as those of a holiday are.")
 
     @model_validator(mode="after")

@@ -74,12 +74,23 @@ def test_a_weekly_covariate_with_releases_is_not_said_to_count_from_its_weeks_en
     assert "ended long ago" in notice
 
 
-@pytest.mark.parametrize("pace", ["MS", "QS"])
 @pytest.mark.parametrize(
-    ("keys", "asked"), [({}, True), ({"delay": 0}, False), ({"delay": 9}, False), ({"released": "out"}, False)]
+    ("pace", "keys", "first_seen"),
+    [
+        ("MS", {}, "2020-04-30"),  # March's value, at the end of April
+        ("MS", {"delay": 0}, "2020-03-31"),
+        ("MS", {"delay": 9}, "2020-04-09"),
+        ("ME", {"stamped": "end"}, "2020-03-31"),
+        ("QS", {}, "2020-06-30"),
+        ("QS", {"delay": 0}, "2020-03-31"),
+    ],
 )
-def test_a_run_asks_when_a_slow_covariate_comes_out_unless_the_spec_says(pace, keys, asked):
+def test_a_slow_covariate_counts_a_period_late_unless_the_spec_says_when_it_comes_out(pace, keys, first_seen):
     write_prices(walk())
-    released(pd.date_range("2017-01-01", "2021-12-01", freq=pace), days_later=100).to_csv("other.csv", index=False)
+    dates = pd.date_range("2017-01-01", "2021-12-01", freq=pace)
+    values = 50 + np.random.default_rng(0).random(len(dates))
+    pd.DataFrame({"date": dates, "value": values}).to_csv("other.csv", index=False)
     run = run_spec({"forecaster": "ar"}, {"covariates": {"other": {"path": "other.csv", **keys}}})
-    assert ("sees them too early" in " ".join(run.notices)) == asked
+    seen = run.series["date"][np.isclose(run.series["other"], values[dates < "2020-04-01"][-1])].min()
+    assert seen == pd.Timestamp(first_seen)
+    assert ("come out late" in " ".join(run.notices)) == (not keys)
