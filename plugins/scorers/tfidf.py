@@ -26,8 +26,10 @@ class Tfidf(Classifier):
     def fit(self, training: Labelled, validation: Labelled, seed: int) -> State:
         vectorizer = _vectorizer()
         seen, unseen = vectorizer.fit_transform(training.texts), vectorizer.transform(validation.texts)
+        # A weight on every text is the same as C, which scikit-learn is giving another name.
+        weights = (np.full(len(training.texts), c) for c in self.c)
         best = min(
-            (LogisticRegression(C=c, max_iter=1000).fit(seen, training.classes) for c in self.c),
+            (LogisticRegression(max_iter=1000).fit(seen, training.classes, weight) for weight in weights),
             key=lambda model: log_loss(validation.classes, model.predict_proba(unseen), labels=model.classes_),
         )
         # With two classes scikit-learn keeps one row, which weighs the second against the first.
