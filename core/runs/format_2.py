@@ -27,3 +27,11 @@ def migrated_model(state: State) -> State:
         ]
     used = {plugin["use"] for plugin in plugin_settings_in(state["spec"])}
     return state | {"packages": dict.fromkeys(used & set(BUILT_INS.split()), BUILT_IN)}
+
+
+def migrated_paths(state: State) -> State:
+    """They had no points, and did not say how far the backtest had tested them."""
+    caveat = "An earlier release saved these paths without their forecast, so their mean stands in for it."
+    for target in state["series"]:
+        target |= {"points": target["paths"].mean(axis=1), "tested_steps": len(target["paths"]), "caveat": caveat}
+    return state

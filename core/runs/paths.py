@@ -13,6 +13,7 @@ from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.target import Target
 from freight.core.history.contracts import steps_in_use
 from freight.core.history.outlook import Outlook
+from freight.core.runs import format_2
 from freight.core.runs.record import check_format
 from freight.core.runs.schema import FORMAT, PathsFile, SavedPaths
 from freight.core.runs.tables import latest_quotes
@@ -59,6 +60,8 @@ def load_paths(run: Path, folder: Path) -> dict[str, SavedPaths]:
         return {}
     state, found = load_state(folder / NAME)
     check_format(folder / NAME, found)
+    if found == 2:
+        state = format_2.migrated_paths(state)
     return {paths.name: paths for paths in PathsFile.model_validate(state).series}
 
 

@@ -35,10 +35,9 @@ class Leg:
 def leg_of(saved: SavedPaths, typed: Period) -> Leg:
     dates, coming = saved.dates.astype("datetime64[D]"), saved.coming.astype("datetime64[D]")
     outlook = Outlook(Frequency(saved.frequency), dates, saved.values, coming)
-    points, tested = saved.points, saved.tested_steps or len(saved.paths)
-    if points is None:
-        points = saved.paths.mean(axis=1)
-        notice("An earlier release saved these paths without their forecast, so their mean stands in for it.")
+    points, tested = saved.points, saved.tested_steps
+    if saved.caveat:
+        notice(saved.caveat)
     if not isinstance(period := read_period(typed, dates[-1]), Contract):
         step = _step_on(saved, outlook, period)
         return Leg(str(coming[step]), False, float(points[step]), saved.paths[step], step >= tested)

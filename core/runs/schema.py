@@ -149,12 +149,13 @@ class SavedPaths(Schema):
     paths: Array  # (steps, paths)
     quotes: dict[str, float]  # by contract
     weekly_means: bool = False
-    quoted: dict[str, str] = {}  # each quote's trade date. Earlier folders have neither this nor the next.
+    quoted: dict[str, str] = {}  # each quote's trade date
     withdrawn: bool = False  # In live/latest, it marks the run's own forecast if its price is gone.
-    points: Array | None = None  # the forecast at each step. Earlier folders have nothing from here on.
+    points: Array  # the forecast at each step
     curve: Array | None = None  # the path that the quotes imply, up to the end of the last that is current
     outdated: tuple[str, ...] = ()  # the contracts whose quote is older or newer than the forecast
-    tested_steps: int | None = None  # to the horizon, or to the end of the furthest tenor that the backtest settled
+    tested_steps: int  # to the horizon, or to the end of the furthest tenor that the backtest settled
+    caveat: str = ""  # to be said with every answer from them
 
 
 class PathsFile(Schema):
