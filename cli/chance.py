@@ -31,7 +31,7 @@ def chance(
     as_json: JsonOption = False,
 ) -> None:
     """A period's latest forecast, range and quote, and the chance that it ends above or below a level."""
-    from freight.cli.terminal import reporting, say, show_json
+    from freight.cli.terminal import reporting, show, show_json
     from freight.core import api
 
     with reporting():
@@ -39,4 +39,4 @@ def chance(
     if as_json:
         show_json(answer.json)
     else:
-        say(str(answer))
+        show(api.chance_summary(answer))

@@ -21,7 +21,6 @@ from freight.core.spec.file import SpecFile, parse_settings, plain, read_spec
 if TYPE_CHECKING:
     from freight.core.audit.result import Audit
     from freight.core.commands.ablate import Ablation
-    from freight.core.commands.chance import ChanceAnswer, Level
     from freight.core.commands.collect import Collected
     from freight.core.commands.comparisons import Comparison
     from freight.core.commands.forecast.command import Forecast
@@ -29,6 +28,7 @@ if TYPE_CHECKING:
     from freight.core.commands.text import ScorerComparison
     from freight.core.evaluation.moves import MoveCheck
     from freight.core.kit.check import Result
+    from freight.core.runs.answers import ChanceAnswer, Level
     from freight.core.runs.periods import Period
     from freight.core.runs.reach import Reach
 
@@ -125,10 +125,17 @@ def chance(
     series: str | None = None,
     minus: Period | None = None,
 ) -> ChanceAnswer:
-    from freight.core.commands.chance import Question, answer_from
+    from freight.core.commands.chance import answer_from
+    from freight.core.runs.answers import Question
 
     with command():
         return answer_from(Path(folder), Question(of, above, below, series, minus))
+
+
+def chance_summary(answer: ChanceAnswer) -> Document:
+    from freight.core.report.chance import chance_summary
+
+    return chance_summary(answer)
 
 
 def audit(
