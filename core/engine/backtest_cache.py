@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +70,7 @@ def _fields_of(fitted: Fitted) -> State:
 
 
 def _fitted(stored: State) -> Fitted:
-    return Fitted(**stored | {"further": tuple(map(_fitted, stored["further"]))})
+    return replace(Fitted(**stored), further=tuple(map(_fitted, stored["further"])))
 
 
 def _facts_of(pipeline: TargetModel) -> list[object]:
