@@ -34,10 +34,12 @@ def test_a_month_stamped_on_its_first_day_has_the_news_of_that_month():
     )
 
 
-def test_a_monthly_covariate_is_known_once_its_month_has_ended():
+def test_a_monthly_covariate_without_delay_is_known_once_its_month_has_ended():
     write_prices(walk(200))
     write_prices(np.arange(1.0, 13), "steel.csv", frequency="MS")
-    steel = run_spec(data={"covariates": {"steel": "steel.csv"}}).series.set_index("date")["steel"]
+    steel = run_spec(data={"covariates": {"steel": {"path": "steel.csv", "delay": 0}}}).series.set_index("date")[
+        "steel"
+    ]
     assert pd.isna(steel["2020-01-30"])
     assert list(steel[["2020-01-31", "2020-02-28", "2020-03-02"]]) == [1, 1, 2]
 

@@ -50,10 +50,11 @@ def test_a_weekly_bar_dated_monday_gives_no_edge_on_a_random_walk():
         ("W-WED", {}, "2020-01-01"),
         ("W-WED", {"stamped": "start"}, "2020-01-07"),
         ("MS", {"stamped": "end"}, "2020-01-01"),
-        ("QS", {}, "2020-03-31"),
-        ("QE", {}, "2020-03-31"),
+        ("QS", {"delay": 0}, "2020-03-31"),
+        ("QE", {}, "2020-06-30"),
         ("QS", {"delay": 30}, "2020-04-30"),
-        ("QS-FEB", {}, "2020-04-30"),
+        ("QS-FEB", {"delay": 0}, "2020-04-30"),
+        ("QS-FEB", {}, "2020-07-31"),
     ],
 )
 def test_a_covariate_counts_from_the_end_of_its_period(frequency, source, first_counted):
