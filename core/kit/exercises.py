@@ -148,6 +148,8 @@ def _examples(model: Model, case: str, signals: bool) -> tuple[Examples, Sequenc
     windows = (
         [pipeline.window(origin, fitted) for origin in origins] if model.fusion else pipeline.handed(origins, fitted)
     )
+    # A stack would make its windows later, out of sight of the checks.
+    examples, windows = replace(examples, windows=tuple(examples.windows)), list(windows)
     if case != "empty":
         return examples, windows
 

@@ -80,8 +80,11 @@ def test_a_series_that_was_never_negative_gets_no_negative_forecast_or_bound():
     )
 
 
-def test_an_origins_window_is_built_once_for_all_fits(spy):
-    write_prices(walk(100))
+def test_a_fits_stack_holds_nothing_after_its_last_example(spy):
+    values = walk(100)
+    write_prices(values)
     run_spec({"forecaster": "spy"}, backtest={"horizon": 3, "refit": 5})
-    windows = [*spy.windows, *(window for examples in spy.fits for window in examples.windows)]
-    assert len(set(map(id, windows))) == len({window.dates[-1] for window in windows}) == 96
+    for examples in spy.fits:
+        rows = examples.stack.rows
+        assert rows.target.base is None
+        np.testing.assert_allclose(rows.target, values[: len(examples.span.dates) - 3])
