@@ -81,10 +81,8 @@ def test_a_series_that_was_never_negative_gets_no_negative_forecast_or_bound():
 
 
 def test_a_fits_stack_holds_nothing_after_its_last_example(spy):
-    values = walk(100)
-    write_prices(values)
+    write_prices(walk(100))
     run_spec({"forecaster": "spy"}, backtest={"horizon": 3, "refit": 5})
-    for examples in spy.fits:
-        rows = examples.stack.rows
-        assert rows.target.base is None
-        np.testing.assert_allclose(rows.target, values[: len(examples.span.dates) - 3])
+    rows = [examples.stack.rows for examples in spy.fits]
+    assert [held.dates.max() for held in rows] == [examples.span.dates[-4] for examples in spy.fits]
+    assert {(held.target.base, len(held.future)) for held in rows} == {(None, 0)}

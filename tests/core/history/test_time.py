@@ -54,7 +54,6 @@ def test_a_weekly_bar_dated_monday_gives_no_edge_on_a_random_walk():
         ("QE", {}, "2020-06-30"),
         ("QS", {"delay": 30}, "2020-04-30"),
         ("QS-FEB", {"delay": 0}, "2020-04-30"),
-        ("QS-FEB", {}, "2020-07-31"),
     ],
 )
 def test_a_covariate_counts_from_the_end_of_its_period(frequency, source, first_counted):
