@@ -1,5 +1,6 @@
 import gc
 import os
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -11,6 +12,16 @@ from freight.core.contract.events import EventLog, listening
 from freight.core.report import charts
 
 gc.set_threshold(100_000)  # By default, Python keeps searching the objects of torch and its like for garbage.
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    places = Counter()
+    for item in items:
+        if marker := item.get_closest_marker("sampled"):
+            if places[item.function] % marker.kwargs["every"]:
+                item.add_marker("slow")
+            places[item.function] += 1
 
 
 def pytest_collection_finish():

@@ -76,6 +76,7 @@ def earlier_results():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
+@pytest.mark.sampled(every=2)
 def test_after_kills_and_a_full_disk_nothing_is_lost_and_the_next_call_gives_the_same_numbers(freight, name):
     earlier_results()
     earlier = Path("out/ledger.csv").read_bytes()

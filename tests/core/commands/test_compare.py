@@ -89,6 +89,7 @@ def test_a_file_that_knows_the_outcomes_is_doubted_unless_they_are_a_handful(our
 
 
 @pytest.mark.parametrize("folder", [[], ["out"]], ids=["the ledger's own run", "a run for the outcomes alone"])
+@pytest.mark.sampled(every=2)
 def test_a_view_beside_the_ledger_is_scored_on_the_values_since_the_run(ours, folder):
     dates = write_prices(PRICES)
     for row in (200, 201, 210):

@@ -206,6 +206,7 @@ def test_a_month_that_ends_with_a_moving_holiday_is_scored_and_has_settled_the_d
 
 
 @pytest.mark.parametrize(("calendar", "first", "last"), [("ECB", "08-09", "08-09"), (None, "08-08", "08-19")])
+@pytest.mark.sampled(every=2)
 def test_days_that_the_file_lacks_stay_in_their_month_and_are_named(calendar, first, last):
     lacking = SERIES[f"2022-{first}" : f"2022-{last}"].index
     ramp = pd.Series(100.0 + np.arange(len(DATES)) + np.where(DATES < "2022-08", PRICES - PRICES[672], 0), DATES)

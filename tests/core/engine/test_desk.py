@@ -38,6 +38,7 @@ def write_long_table(series):
 
 @pytest.mark.charts("svg")
 @pytest.mark.parametrize("model", [BDI_SYSTEM, IRON_ORE_SYSTEM], ids=["bdi", "iron ore"])
+@pytest.mark.sampled(every=2)
 def test_each_target_keeps_its_own_calendar_and_is_forecast_as_it_would_be_alone(model):
     write_news(write_prices(walk(120), "a.csv"))
     write_prices(5 * walk(110, seed=1), "b.csv", start="2020-01-20", frequency="D")
@@ -136,6 +137,7 @@ def test_a_short_random_walk_borrows_no_momentum():
     assert mean_u(run_desk(TWO, backtest={"horizon": 3, "test": 0.5}))["b"] < 1.02
 
 
+@pytest.mark.slow
 def test_a_network_learns_across_series_in_other_units():
     dates = write_prices(1000 * with_momentum(700, 0), "a.csv")
     write_prices(with_momentum(100, 1), "b.csv", start=dates[600])

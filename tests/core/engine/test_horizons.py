@@ -55,6 +55,7 @@ def assert_same_where_shared(fewer, more, of_paths=1e-9):
 
 
 @pytest.mark.parametrize(("seed", "name"), list(enumerate(MODELS)))
+@pytest.mark.sampled(every=4)
 def test_listing_another_tenor_changes_no_point_bound_or_path(seed, name):
     random = np.random.default_rng(seed)
     write_prices(walk(periods := int(random.integers(70, 260)), seed), frequency="W-FRI")
@@ -64,6 +65,7 @@ def test_listing_another_tenor_changes_no_point_bound_or_path(seed, name):
     assert_same_where_shared(*runs_with(listed, {"target": "prices.csv"}, MODELS[name], backtest))
 
 
+@pytest.mark.slow
 def test_nor_does_it_for_an_index_on_other_days_or_for_a_series_that_begins_late():
     dates = write_prices(values := walk(330), "part.csv", frequency="D")
     pd.DataFrame({"date": dates, "value": 2 * values})[dates.day_of_week < 5].to_csv("index.csv", index=False)

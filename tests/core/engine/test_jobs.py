@@ -91,6 +91,7 @@ def test_one_job_two_jobs_and_dask_give_the_same_run_of_a_tuned_desk_with_an_ind
     assert alone == files_of(spec, jobs=2) == files_of(spec, scheduler=cluster[0])
 
 
+@pytest.mark.slow
 def test_a_networks_fits_give_the_same_run_side_by_side(cluster):
     write_news(write_prices(walk()))
     spec = write_spec(BDI_SYSTEM, backtest={"horizon": 3, "refit": 15})

@@ -207,6 +207,7 @@ def test_a_side_without_width_gets_the_engines_own(lower):
     ids=["positive", "negative", "skewed", "touched zero"],
 )
 @pytest.mark.parametrize("own", [False, True])
+@pytest.mark.sampled(every=3)
 def test_the_forecast_is_the_mean_of_the_paths(values, own):
     def predict(origin):
         points, size = values[origin] * np.linspace(1, 0.6, 130), values[: origin + 1].std()

@@ -88,6 +88,7 @@ def test_an_ablation_scores_each_variants_contracts_as_its_run_does():
     assert "The M+1 average for both" in result.report.html
 
 
+@pytest.mark.slow
 def test_over_several_seeds_and_horizons_a_contracts_scores_are_the_means_of_their_runs():
     spec = write_spec(
         {"forecaster": "noisy"}, QUOTED, backtest=CONTRACTS, ablation={"seeds": [1, 2], "horizons": [2, 3]}

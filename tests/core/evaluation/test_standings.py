@@ -101,6 +101,7 @@ def test_a_copy_in_single_precision_is_a_copy_and_a_model_that_is_a_little_diffe
 
 
 @pytest.mark.parametrize("seed", range(3))
+@pytest.mark.sampled(every=3)
 def test_copies_change_no_figure_and_no_finding_of_the_others(seed):
     random = np.random.default_rng(seed)
     errors = [

@@ -82,6 +82,7 @@ def test_a_view_stands_from_its_date_until_the_next_and_changes_no_forecast():
 @pytest.mark.parametrize(
     "content", ["", "date,contract,view\n", "date,Feb-16,Q2 16\n2016-01-04,,\n", "date,Cal 18\n2016-01-04,7\n"]
 )
+@pytest.mark.sampled(every=3)
 def test_a_view_that_is_empty_so_far_or_of_other_contracts_is_normal(content):
     run_without_a_view()
     Path("view.csv").write_text(content)

@@ -30,6 +30,7 @@ def test_in_unknown_steps_a_lasting_level_stays_and_a_holiday_ends():
 
 
 @pytest.mark.parametrize("fusion", [None, "direct", "lagged", "granger"])
+@pytest.mark.sampled(every=2)
 def test_a_holiday_tomorrow_keeps_its_effect_under_every_fusion(fusion):
     holidays = np.where(ROWS >= 395, ROWS == 400, HOLIDAYS)
     write_prices(holidays, "plan.csv")
@@ -72,6 +73,7 @@ def test_an_accepted_jump_reaches_the_forecaster_as_it_is(last_window):
 @pytest.mark.parametrize(
     ("days_before", "expected"), [((30, 300), [0, 1, 0]), ((300, 30), [0, 1, 0]), ((300, 0), [np.nan, 1, np.nan])]
 )
+@pytest.mark.sampled(every=2)
 def test_closures_may_be_announced_out_of_order(last_window, days_before, expected):
     write_prices(walk(400))
     closed = 1.0 * np.isin(ROWS, [100, 350, 380, 401, 405])

@@ -145,6 +145,7 @@ def holidays():
 
 
 @pytest.mark.parametrize("forecaster", ["auto", SMALL_NETWORK], ids=["auto", "network"])
+@pytest.mark.sampled(every=2)
 def test_a_planted_holiday_effect_is_found_only_if_the_holidays_are_known_ahead(holidays, forecaster):
     lifts = []
     for ahead in (True, False):

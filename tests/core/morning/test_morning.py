@@ -96,6 +96,7 @@ class Following(Forecaster):
 
 @pytest.mark.parametrize("days", [1, 3])
 @pytest.mark.parametrize(("own", "other"), [(0, 0), (4, 0), (-4, 6)])
+@pytest.mark.sampled(every=5)
 def test_each_price_is_credited_with_its_surprise_and_a_rally_that_was_expected_moves_nothing(offer, days, own, other):
     offer("following", Following)
     ramp, today = 5000 + 10.0 * np.arange(130), np.arange(130) == FIT + days
@@ -129,6 +130,7 @@ def test_the_causes_add_up_for_a_desk_and_after_a_refit():
     assert causes.loc["index", "curve"] == pytest.approx(0.1 * causes["curve"][["a", "b"]].sum())
 
 
+@pytest.mark.slow
 def test_the_causes_add_up_for_the_papers_network():
     write_news(DATES)
     with Path("news.csv").open("a") as news:
@@ -216,6 +218,7 @@ def test_a_quote_that_jumps_alone_stops_the_morning_until_it_is_accepted(freight
 
 
 @pytest.mark.parametrize(("rows", "wrong"), [(122, [121]), (123, [121]), (123, [121, 122])])
+@pytest.mark.sampled(every=3)
 def test_a_mistyped_quote_that_comes_a_day_late_is_named_until_it_is_accepted(freight, rows, wrong):
     def quotes(count):
         write_curve(DATES[:count], lambda row, month: PRICES[row] + 10000 * (row in wrong and month.month == 7))

@@ -199,6 +199,7 @@ def test_a_notes_warnings_call_a_target_by_its_label():
 
 
 @pytest.mark.parametrize("file", ["spot.csv", "curve.csv"])
+@pytest.mark.sampled(every=2)
 def test_the_advice_for_a_long_table_touches_only_the_series_at_fault(freight, file):
     def write(periods):
         prices = {"C3": walk(100)[:periods], "C5: 180'": walk(100, 1)[:periods]}

@@ -63,6 +63,7 @@ def test_a_correction_to_its_origins_value_does_not_hide_an_entry():
         {"date_format": "%d/%m/%Y", "sep": "\t", "encoding": "utf-16"},
     ],
 )
+@pytest.mark.sampled(every=2)
 def test_a_ledger_that_a_spreadsheet_has_saved_again_is_read_and_continued(saving):
     first_morning()
     run = load("out")

@@ -107,6 +107,7 @@ def test_a_price_that_was_dropped_by_mistake_brings_its_forecast_back():
 
 @pytest.mark.parametrize("both_fail", [False, True])
 @pytest.mark.parametrize("drop", [[], [91]], ids=["corrected", "dropped"])
+@pytest.mark.sampled(every=3)
 def test_a_forecast_is_withdrawn_though_its_targets_newest_price_is_refused(drop, both_fail):
     first_morning()
     write(91, a=91)
@@ -302,6 +303,7 @@ def killed(at):
         (".ledger.csv.waiting", [90, 91]),
     ],
 )
+@pytest.mark.sampled(every=2)
 def test_a_killed_morning_counts_for_all_three_or_for_none(at, rows):
     first_morning()
     write(91)

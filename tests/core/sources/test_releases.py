@@ -41,6 +41,7 @@ def revised(rows, places, factor):
 
 @pytest.mark.parametrize("key", ["target", "covariates.other"])
 @pytest.mark.parametrize("factor", [100, 0.01, 0])
+@pytest.mark.sampled(every=3)
 def test_a_mistyped_revision_is_refused_in_a_run_and_in_the_morning(freight, key, factor):
     write_prices(walk())
     released().to_csv("other.csv", index=False)

@@ -42,6 +42,7 @@ def as_of(row):
 
 
 @pytest.mark.parametrize("name", [entry.name for entry in entries() if entry.kind == "forecaster"])
+@pytest.mark.sampled(every=4)
 def test_the_live_forecast_equals_the_backtests_row(name):
     tiny_chronos()
     forecaster = {"use": name, **QUICK.get(name, {})}
@@ -236,6 +237,7 @@ def test_a_short_file_is_read_as_the_run_read_its_own():
 
 
 @pytest.mark.parametrize("old", [0, 10])
+@pytest.mark.sampled(every=2)
 def test_an_accepted_old_typo_does_not_disarm_the_mornings_check(freight, old):
     prices = PRICES * np.where(np.arange(330) == 100, old, 1)
     write_prices(prices[: FIT + 1])
