@@ -13,15 +13,13 @@ import pandas as pd
 
 from freight.core.contract.views import CURVE
 from freight.core.report.document import Chart, Draw
+from freight.core.report.fonts import pdf_fonts
 
 BLUE, ORANGE, GREY, SOFT, INK = "#14568c", "#c9701d", "#8b97a3", "#5b6875", "#1c2733"
 RED = "#b3261e"
 PALETTE = (BLUE, ORANGE, INK, GREY, "#009e73", "#cc79a7")
 RESERVED = {"naive": GREY, CURVE: INK}  # for the baselines that no spec lists
 COLUMN, PAGE, PAPER = 4.6, 9.6, 6.5  # inches: a column of the report, its whole width, and a printed page's text
-# A PDF takes each letter from the first of these that is installed and has it. The first two come with matplotlib:
-# STIX suits a journal's type and is the quicker to embed. The others have Chinese.
-PDF_FONTS = ("STIXGeneral", "DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
 LONGEST_NAME = 60  # letters in a legend
 LETTER, LINE = 0.068, 0.19  # inches that a legend takes for a letter's width, and for a line
 STYLE: Any = {
@@ -69,10 +67,8 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
     import matplotlib.style
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
-    from matplotlib.font_manager import get_font_names
 
-    fonts = {"font.family": [name for name in PDF_FONTS if name in get_font_names()], "font.size": 10}
-    style = ["default", STYLE, fonts if kind == "pdf" else {}]
+    style = ["default", STYLE, {"font.family": pdf_fonts(), "font.size": 10} if kind == "pdf" else {}]
     # matplotlib warns of glyphs that its own font lacks, which the browser draws.
     with _ONE_AT_A_TIME, matplotlib.style.context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure((width, chart.height))
