@@ -1,7 +1,7 @@
 """What the default forecaster reads in a window, in named blocks."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from freight.plugins.forecasters.ahead import AheadTerms
 
 REACH = 251
 AT_ONCE = 128  # windows whose features are worked out together, which the processor's cache can hold
+SEASON_DAYS = 1024  # whose seasonal terms are worked out together, for all fits and forecasts
 LEVEL_YEARS = 4  # before a window, whose mean is the series' usual level
 NEW_YEAR_DAYS, NEW_YEAR_WIDTH = np.array([-28.0, -14, 0, 14]), 8  # of the bell curves around Chinese New Year
 NEW_YEAR_MEAN = NEW_YEAR_WIDTH * np.sqrt(2 * np.pi) / 365.25  # of such a curve over a year
@@ -91,7 +92,7 @@ def features_of(windows: Stack, setting: State, levels: Floats, logs: bool, step
     sizes = np.abs(moves)
     usual = sizes @ _fading(tempo)
     days = rows.dates.view(np.int64)
-    today, year_ago = days.take(back[:, :1]), days.take(back[:, -1:])
+    today, year_ago = days.take(back[:, 0]), days.take(back[:, -1:])
 
     blocks = [("momentum", _changes(past, tempo)), ("mean reversion", _above_means(past, tempo.means))]
     blocks.append(("season", _season(today, tempo, setting["new_years"])))
@@ -176,7 +177,15 @@ def _fading(tempo: Tempo) -> Floats:
 
 
 def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:
-    angles = 2 * np.pi * days / 365.2425 * np.arange(1, tempo.harmonics + 1)
+    first, last = min(blocks := (days // SEASON_DAYS).tolist()), max(blocks)
+    table = _season_table(range(first * SEASON_DAYS, (last + 1) * SEASON_DAYS), tempo.harmonics, new_years.tobytes())
+    return table.take(days - first * SEASON_DAYS, axis=0)
+
+
+@lru_cache(maxsize=64)
+def _season_table(every_day: range, harmonics: int, new_year_bytes: bytes) -> Floats:
+    days, new_years = np.array(every_day)[:, np.newaxis], np.frombuffer(new_year_bytes)
+    angles = 2 * np.pi * days / 365.2425 * np.arange(1, harmonics + 1)
     # Chinese New Year moves by weeks against the calendar, and stills the dry bulk market.
     since = days - new_years[(new_years[:-1] + new_years[1:]).searchsorted(2 * days)]
     new_year = np.exp((since - NEW_YEAR_DAYS) ** 2 / (-2 * NEW_YEAR_WIDTH**2)) - NEW_YEAR_MEAN
