@@ -109,9 +109,11 @@ class Calibrated(Distribution):
         yield shared, range(first, len(places))
 
     def _around(self, counts: Sequence[int]) -> Iterator[tuple[Floats, Floats]]:
+        knots = self._knots.reshape(-1, len(SHARES))  # One product is quicker than one for each origin.
         for beyond in counts:
-            lower, upper = (SHARES[:, [place - 1, place]].mean(axis=1) for place in (beyond, PATHS - beyond))
-            yield self._knots @ lower, self._knots @ upper
+            sides = (knots @ (SHARES[:, place - 1] + SHARES[:, place]) / 2 for place in (beyond, PATHS - beyond))
+            lower, upper = (side.reshape(self.points.shape) for side in sides)
+            yield lower, upper
 
     @cached_property
     def _knots(self) -> Floats:

@@ -60,7 +60,7 @@ class OrderOfErrors:
         errors = np.nan_to_num(record.outcomes(steps, first) - record.points(steps, first))
         errors /= np.linalg.norm(errors, axis=0).clip(min=1e-300)
         own = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
-        weights = np.vstack([_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), own])
+        weights = np.vstack([*_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), own])
         return _nearest_shocks(errors, self.links[origin - record.start], record.steps).T @ weights
 
 
@@ -114,11 +114,11 @@ def _ranked(shocks: Floats, links: Floats) -> Ints:
     return np.hstack([places, PATHS - 1 - places]) + PATHS * np.arange(len(links))[:, np.newaxis]
 
 
-def _weights(period_ends: Days, frequency: Frequency, seed: int) -> Floats:
-    """(periods, half of the paths). The days of a week, which begins on Monday, are one date to a weekly series."""
+def _weights(period_ends: Days, frequency: Frequency, seed: int) -> list[Floats]:
+    """Blocks of (periods, half of the paths). To a weekly series, the days from Monday to Sunday are one date."""
     days = (period_ends - np.datetime64("0001-01-01")).astype(np.int64)
     blocks, rows = np.divmod(days // 7 if frequency is Frequency.WEEKLY else days, BLOCK)
-    return np.vstack([_block(seed, frequency, block)[rows[blocks == block]] for block in np.unique(blocks).tolist()])
+    return [_block(seed, frequency, block)[rows[blocks == block]] for block in np.unique(blocks).tolist()]
 
 
 @lru_cache(maxsize=32)
