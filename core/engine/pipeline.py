@@ -1,6 +1,6 @@
 """Fits a spec's stages to a target's windows, and forecasts from them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -151,8 +151,7 @@ class Pipeline(Windows):
                 result, explained = predict(window)
                 forecasts.append(finite(result, (steps,)))
                 shapes.append(stated_shape(result, steps))
-                added = _finite_rows(list(explained.values()), steps)[:, : self.task.horizon].copy()
-            parts.append(dict(zip(explained, added, strict=True)))
+                parts.append(_checked_parts(explained, steps, self.task.horizon) if explained else {})
         return PastForecasts.of(origins[0], forecasts, shapes), parts
 
     def _beyond(self, origins: Sequence[int], last: Floats) -> Floats:
@@ -255,9 +254,10 @@ class Pipeline(Windows):
         return f"at the origin {self.target.dates[origin]!s}{naming('of', self.inputs.history.name)}"
 
 
-def _finite_rows(parts: list[Floats], horizon: int) -> Floats:
-    """(parts, horizon). They are checked together, which is quicker than one by one."""
-    for part in parts:
-        if np.shape(part) != (horizon,):
-            finite(part, (horizon,))  # It raises, and names the shape.
-    return finite(parts, (len(parts), horizon)) if parts else np.empty((0, horizon))
+def _checked_parts(explained: Mapping[str, Floats], steps: int, horizon: int) -> Parts:
+    """Up to the horizon. They are checked together, which is quicker than one by one."""
+    for part in explained.values():
+        if np.shape(part) != (steps,):
+            finite(part, (steps,))  # It raises, and names the shape.
+    rows = finite(list(explained.values()), (len(explained), steps))
+    return dict(zip(explained, rows[:, :horizon].copy(), strict=True))
