@@ -38,7 +38,7 @@ SECTIONS: dict[str, type[Settings]] = {
     "tuning": keys.Tuning,
     "ablation": keys.AblationSettings,
 }
-HANDED = (core.Window, core.Examples, core.Fold, core.News, core.Labelled, core.Layout, core.TrackRecord)
+HANDED = (core.Window, core.Examples, core.Stack, core.Fold, core.News, core.Labelled, core.Layout, core.TrackRecord)
 RETURNED = (
     core.Prediction,
     core.Spread,
