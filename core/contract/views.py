@@ -169,7 +169,7 @@ def _end_to_end(windows: Sequence[Window]) -> Window:
 class Stack(Sealed, Sequence[Window]):
     """Many windows in a few arrays, for a fit to read all at once. Each becomes a `Window` when it is asked for."""
 
-    rows: Window  # those of all the windows. Neighbours share theirs, unless a value changed between their origins.
+    rows: Window  # those of all the windows, to be read by `rows_back`. Windows may share rows, and a date may recur.
     starts: Ints  # (windows,) each one's first row
     stops: Ints  # (windows,) the row after each one's origin
     future: Days  # (windows, horizon)
@@ -179,7 +179,7 @@ class Stack(Sealed, Sequence[Window]):
 
     @classmethod
     def of(cls, windows: Sequence[Window]) -> "Stack":
-        """Of one or more windows of a series, without their `earlier` ones."""
+        """Of one or more windows of a series. Those that it makes have no `earlier` ones."""
         if isinstance(windows, Stack):
             return windows
         edges = np.array([0, *accumulate(len(window.dates) for window in windows)])
@@ -225,7 +225,7 @@ class Stack(Sealed, Sequence[Window]):
             year_curve=self.year_curve[places],
         )
 
-    def last(self, periods: Ints) -> "Stack":
+    def shortened(self, periods: Ints) -> "Stack":
         """So many of each window's newest rows."""
         return self._only(slice(None), np.maximum(self.starts, self.stops - periods))
 
@@ -236,21 +236,25 @@ class Stack(Sealed, Sequence[Window]):
     def _only(self, places: slice | Ints, starts: Ints) -> "Stack":
         """With no row that those windows lack, so that it shows nothing later than they do."""
         stops = self.stops[places]
-        first, stop = starts.min(initial=len(self.rows.dates)), stops.max(initial=0)
-        opened, closed = (np.bincount(edges - first, minlength=max(stop - first, 0) + 1) for edges in (starts, stops))
-        kept = first + np.flatnonzero((opened - closed).cumsum())
-        starts, stops = kept.searchsorted(starts), kept.searchsorted(stops)
+        kept: slice | Ints
+        if len(stops) and (starts[1:] <= stops[:-1]).all() and (starts[:-1] <= stops[1:]).all():  # They leave no gap.
+            kept = slice(first := starts.min(), stops.max())
+            starts, stops = starts - first, stops - first
+        else:
+            opened, closed = (np.bincount(edges, minlength=len(self.rows.dates) + 1) for edges in (starts, stops))
+            kept = np.flatnonzero((opened - closed).cumsum())
+            starts, stops = kept.searchsorted(starts), kept.searchsorted(stops)
         future, ahead = self.future[places], {name: values[places] for name, values in self.ahead.items()}
         return Stack(self._rows_at(kept), starts, stops, future, ahead, self.year_curve[places], self.component_periods)
 
-    def _rows_at(self, places: Ints) -> Window:
+    def _rows_at(self, places: slice | Ints) -> Window:
         rows = self.rows
         components = rows.components[places] if rows.components.size else NO_COMPONENTS
         nothing_ahead: dict[str, Any] = {"future": NO_DAYS, "ahead": {}, "year_curve": NO_VALUES, "earlier": ()}
         return replace(rows, **_columns(rows, places), components=components, **nothing_ahead)
 
 
-def joined(stacks: Sequence[Stack]) -> Stack:
+def concatenated(stacks: Sequence[Stack]) -> Stack:
     """The windows of all, in order."""
     if len(stacks) == 1:
         return stacks[0]

@@ -234,7 +234,7 @@ class Pipeline(Windows):
         known, oldest, earliest = self.inputs.history.at(origin), self.task.oldest(origin), self.earliest(origin)
         stack = self.windows(range(earliest, origin + 1), fitted)
         if oldest:  # No example reaches back beyond the periods that the fit may learn from.
-            stack = stack.last(np.arange(earliest, origin + 1) + 1 - oldest)
+            stack = stack.shortened(np.arange(earliest, origin + 1) + 1 - oldest)
         windows = self.fused(stack, fitted) if fused else stack
         target, horizon = known.target, self.task.horizon
         rows = self._learnable(origin)

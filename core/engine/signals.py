@@ -96,7 +96,7 @@ def over_periods(signal: Series, values: Floats, period_ends: Days, frequency: F
 def _period_means(signal: Series, values: Floats, period_ends: Days, frequency: Frequency) -> Floats:
     """The signal's value for the periods that end on these days, or its mean over each if its own are shorter."""
     if not len(signal):
-        return np.full(len(period_ends), np.nan)
+        return np.full(period_ends.shape, np.nan)
     last = signal.frequency.first_days(signal.period_ends).searchsorted(period_ends, side="right") - 1
     first = last
     if signal.frequency.rules.year > frequency.rules.year:

@@ -9,7 +9,7 @@ import numpy as np
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
-from freight.core.contract.views import CURVE, NO_DAYS, Floats, Ints, Stack, Window, joined
+from freight.core.contract.views import CURVE, NO_DAYS, Floats, Ints, Stack, Window, concatenated
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task
@@ -20,6 +20,8 @@ from freight.core.spec.keys import Model
 
 if TYPE_CHECKING:
     from freight.core.engine.pipeline import Fitted
+
+CUT_AHEAD = 250  # origins at least
 
 
 class _Built(NamedTuple):
@@ -58,17 +60,20 @@ class Windows:
         return self.stages.earliest_origin(self.first_row, self.task.oldest(origin))
 
     def windows(self, origins: range, fitted: "Fitted") -> Stack:
-        """What is known at each origin, regrouped and split. A walk forward cuts each once."""
-        first, stacks, built = origins.start, [], self._built.get(self._steps(fitted))
-        new = np.array(origins)
-        if built and built.structure == fitted.structure and built.origins.start <= first <= built.origins.stop:
-            first, stacks, new = built.origins.start, [built.stack], new[new >= built.origins.stop]
-        if len(new):
-            restatements = known_by(self._restated_at, self.target.known_at[new])
-            stacks += [self._cut(alike, fitted) for alike in np.split(new, 1 + np.flatnonzero(np.diff(restatements)))]
-        stack = joined(stacks)
-        self._built[self._steps(fitted)] = _Built(fitted.structure, range(first, first + len(stack)), stack)
-        return stack[origins.start - first : origins.stop - first]
+        """What is known at each origin, regrouped and split. Later ones are cut with them, for the fits to come."""
+        built = self._built.get(steps := self._steps(fitted))
+        if not (
+            built
+            and built.structure == fitted.structure
+            and origins[0] in built.origins
+            and origins[-1] in built.origins
+        ):
+            wanted = range(origins.start, min(origins.stop + max(len(origins), CUT_AHEAD), len(self.target)))
+            restatements = known_by(self._restated_at, self.target.known_at[wanted])
+            alike = np.split(np.array(wanted), 1 + np.flatnonzero(np.diff(restatements)))
+            stack = concatenated([self._cut(run, fitted) for run in alike])
+            built = self._built[steps] = _Built(fitted.structure, wanted, stack)
+        return built.stack[origins.start - built.origins.start : origins.stop - built.origins.start]
 
     def window(self, origin: int, fitted: "Fitted") -> Window:
         return self.windows(range(origin, origin + 1), fitted)[0]
@@ -86,7 +91,7 @@ class Windows:
         stages, inputs, steps = self.stages, self.inputs, self._steps(fitted)
         known = inputs.history.at(origins[-1])
         target, frequency, market = known.target, known.target.frequency, inputs.market
-        longest = min(stages.forecaster.reach + stages.delay, fitted.longest_window or len(target))
+        longest = min(reach := stages.forecaster.reach + stages.delay, fitted.longest_window or len(target))
         stops = known_by(target.known_at, target.known_at[origins])
         starts = stops - np.minimum(longest, origins + 1 - self.first_row)
         futures = target.closing(target.calendar.after_each(target.dates, frequency, stops, steps))
@@ -124,8 +129,8 @@ class Windows:
         window = Window(dates, values, groups, signals, NO_DAYS, {}, known.name, frequency, inputs.other_targets)
         if stages.reads_components:
             window = replace(window, components=components, component_groups=tuple(fitted.groups))
-        decomposed = inputs.decomposer.window if inputs.decomposer else longest
-        return Stack(window, starts, stops, futures, ahead, paths[:, :year], decomposed)
+        component_periods = inputs.decomposer.window if inputs.decomposer else reach
+        return Stack(window, starts, stops, futures, ahead, paths[:, :year], component_periods)
 
     def handed(self, origins: Sequence[int], fitted: "Fitted") -> Sequence[Window]:
         """What the forecaster is handed at each."""

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from markets import examples_of, window_of
 
-from freight.core.contract.views import Stack, joined, walk_forward
+from freight.core.contract.views import Stack, concatenated, walk_forward
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -49,9 +49,12 @@ def test_a_stack_reads_each_window_backwards_and_repeats_the_first_row_of_a_shor
 def test_a_part_of_a_stack_has_its_windows_and_no_other_row():
     random = np.random.default_rng(0)
     values = np.split(np.arange(200.0), np.sort(random.choice(np.arange(1, 200), 29, replace=False)))
-    stack = joined([Stack.of(list(map(window_of, half))) for half in (values[:12], values[12:])])
+    stack = concatenated([Stack.of(list(map(window_of, half))) for half in (values[:12], values[12:])])
     for _ in range(20):
         places, periods = np.flatnonzero(random.random(30) < 0.4), random.integers(1, 9, 30)
-        part, expected = stack.last(periods)[places], [values[place][-periods[place] :].tolist() for place in places]
+        part, expected = (
+            stack.shortened(periods)[places],
+            [values[place][-periods[place] :].tolist() for place in places],
+        )
         assert [window.target.tolist() for window in part] == expected
         assert part.rows.target.tolist() == [value for window in expected for value in window]

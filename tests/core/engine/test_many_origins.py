@@ -1,6 +1,6 @@
 """What is worked out for many origins at once is what each would get alone, from the facts known by then."""
 
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 
 import numpy as np
 import pytest
@@ -64,3 +64,14 @@ def test_weighted_sums_are_those_of_the_paths_themselves():
     weights[7] = 0
     expected = [row @ distribution.paths(place) for place, row in zip(places, weights, strict=True)]
     np.testing.assert_allclose(distribution.sums(places, weights), expected, atol=1e-9)
+
+
+def test_a_stack_is_the_same_whatever_was_cut_before_and_whatever_comes_later():
+    random, dates = np.random.default_rng(0), np.datetime64("2023-11-01") + np.arange(170)
+    plan = Series.of("", Frequency.DAILY, dates[40:], random.normal(size=130))  # It is announced after the first rows.
+    history = History(restated(dates, random), {"plan": replace(plan, ahead=True, known_at=plan.known_at - 240 * HOUR)})
+    walking, alone = (Pipeline(Model(), Inputs(known), Task(range(1, 170), 5)) for known in (history, history.at(119)))
+    for stop in range(10, 170, 7):
+        walking.windows(range(1, stop), Fitted(""))
+    walked, fresh = (asdict(pipeline.windows(range(20, 120), Fitted(""))) for pipeline in (walking, alone))
+    np.testing.assert_equal(walked, fresh)
