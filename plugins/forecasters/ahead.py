@@ -1,11 +1,10 @@
 """How values that are known ahead, such as a holiday's, enter a forecast."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from freight.core import Floats, Window
+from freight.core import Floats, Stack, Window
 from freight.plugins.forecasters.ridge import ridge
 
 ROUNDING = 1e-9  # as a share of the usual value
@@ -19,31 +18,37 @@ class AheadTerms:
     centres: dict[str, dict[str, float]]
 
     @classmethod
-    def of(cls, windows: Sequence[Window]) -> "AheadTerms":
-        names = [name for name in windows[0].ahead if name in windows[0].signals]  # The curve is no covariate.
-        present = {name: np.array([_from_now_on(window, name)[0] for window in windows]) for name in names}
+    def of(cls, windows: Stack) -> "AheadTerms":
+        names = [name for name in windows.ahead if name in windows.rows.signals]  # The curve is no covariate.
+        present = {name: windows.last_rows.signals[name] for name in names}
         return cls({name: _centre(values[np.isfinite(values)]) for name, values in present.items()})
 
     def by_step(self, window: Window) -> Floats:
-        """(horizon, terms): for each name, its change at that step and its distance from its usual value.
+        """(horizon, terms)"""
+        terms: Floats = self.by_window(Stack.of([window]))[0]
+        return terms
+
+    def by_window(self, windows: Stack) -> Floats:
+        """(windows, horizon, terms): for each name, its change at that step and its distance from its usual value.
 
         A step that is not known follows from the one before it: a tariff stays, and a holiday ends.
         """
-        columns = []
-        for name, centre in self.centres.items():
-            distances = _from_now_on(window, name) - centre["value"]
-            distances[0] = next(iter(distances[np.isfinite(distances)]), 0)  # An unknown present is no move either.
-            for step in np.flatnonzero(np.isnan(distances)):
-                distances[step] = centre["persistence"] * distances[step - 1]
-            terms = np.array([np.diff(distances), distances[1:]])
+        terms = np.empty((*windows.future.shape, 2 * len(self.centres)))
+        for place, (name, centre) in enumerate(self.centres.items()):
+            present = windows.rows.signals[name][windows.rows_back(1)]
+            distances = _filled_in(np.hstack([present, windows.ahead[name]]) - centre["value"], centre["persistence"])
+            both = np.stack([np.diff(distances), distances[:, 1:]], axis=-1)
             # A value that has never moved differs from its mean by rounding, and would get a huge effect for that.
-            columns += list(np.where(np.abs(terms) > ROUNDING * abs(centre["value"]), terms, 0))
-        return np.array(columns).reshape(-1, len(window.future)).T
+            terms[..., 2 * place : 2 * place + 2] = np.where(np.abs(both) > ROUNDING * abs(centre["value"]), both, 0)
+        return terms
 
 
-def _from_now_on(window: Window, name: str) -> Floats:
-    """The present value and the future ones."""
-    return np.append(window.signals[name][-1], window.ahead[name])
+def _filled_in(distances: Floats, persistence: float) -> Floats:
+    """(windows, 1 + horizon), from the present on. An unknown present is the first that is known, and so no move."""
+    known, steps = np.isfinite(distances), np.arange(distances.shape[1])
+    distances[:, :1] = np.nan_to_num(np.take_along_axis(distances, known.argmax(axis=1, keepdims=True), axis=1))
+    last_known = np.maximum.accumulate(np.where(known, steps, 0), axis=1)
+    return np.asarray(np.take_along_axis(distances, last_known, axis=1) * (persistence**steps)[steps - last_known])
 
 
 def _centre(values: Floats) -> dict[str, float]:

@@ -130,8 +130,8 @@ class NeuralForecaster(Forecaster, Training):
         expected = np.array([_curve_changes(window) for window in examples.windows]) / units
         follows = _share_followed(expected[training], differences[training].cumsum(axis=1))
         differences = differences - np.diff(follows * expected, prepend=0)
-        ahead = AheadTerms.of(examples.windows[training])
-        terms = np.array([ahead.by_step(window) for window in examples.windows])
+        ahead = AheadTerms.of(examples.stack[training])
+        terms = ahead.by_window(examples.stack)
         effects = effects_of(terms[training], differences[training])
         differences = differences - terms @ effects
         scales: State = {

@@ -116,9 +116,9 @@ class Regressor(Forecaster):
         }
         features, units = map(np.array, zip(*(self._features(state, window) for window in windows), strict=True))
         # The estimator learns what the values known ahead leave over.
-        ahead = AheadTerms.of(windows)
+        ahead = AheadTerms.of(examples.stack)
         changes = (examples.targets - examples.latest) / units[:, np.newaxis]
-        terms = np.array([ahead.by_step(window) for window in windows])
+        terms = ahead.by_window(examples.stack)
         effects = effects_of(terms, np.diff(changes, prepend=0))
         changes = changes - (terms @ effects).cumsum(axis=1)
         deviation, sizes = features.std(axis=0), np.sqrt((changes**2).mean(axis=0))

@@ -48,7 +48,7 @@ def setting_of(examples: Examples) -> State:
         "gap_steps": TEMPOS[span.frequency].gap_steps,
         "other_targets": bool(span.other_targets),
         "new_years": _chinese_new_years(),
-        "ahead": AheadTerms.of(examples.windows).centres,
+        "ahead": AheadTerms.of(examples.stack).centres,
         # A signal that is a price of its own is read in logs, and never as lower than half its least value.
         "floors": {name: least / 2 for name, least in lowest.items() if least > 0},
         # Should a positive series turn, differences over this stand in for the changes in its logs.

@@ -40,14 +40,14 @@ class Sample:
 
     @classmethod
     def of(cls, examples: Examples, setting: State, logs: bool) -> "Sample":
-        windows, origins, tempo = examples.windows, examples.origins, TEMPOS[setting["tempo"]]
+        windows, origins, tempo = examples.stack, examples.origins, TEMPOS[setting["tempo"]]
         levels = levels_of(examples.span, logs)
-        table, parts, volatility, curve = features_of(examples.stack, setting, levels, logs, tested_steps(tempo))
+        table, parts, volatility, curve = features_of(windows, setting, levels, logs, tested_steps(tempo))
         latest, following = examples.latest[:, 0], examples.targets[:, 0]
         moves = np.log(following / latest) if logs else following - latest
         effects, foreseen = np.empty(0), np.zeros(len(moves))
         if setting["ahead"]:
-            terms = np.array([AheadTerms(setting["ahead"]).by_step(window)[0] for window in windows])
+            terms = AheadTerms(setting["ahead"]).by_window(windows)[:, 0]
             effects = shrunk_effects(np.column_stack([terms, table[:, 0]]), moves)[:-1]  # beyond the last move's
             foreseen = terms @ effects
         rows = np.arange(len(windows))

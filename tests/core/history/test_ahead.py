@@ -9,7 +9,7 @@ from markets import run_spec, walk, window_of, write_prices, write_spec
 from strangers import FarSighted
 
 from freight import InputError
-from freight.core import api
+from freight.core import Stack, api
 from freight.plugins.forecasters.ahead import AheadTerms
 
 DATES = pd.bdate_range("2020-01-01", periods=440)
@@ -21,7 +21,7 @@ AHEAD = {"covariates": {"plan": {"path": "plan.csv", "ahead": True}}}
 def unknown_changes(past):
     """The changes that are assumed for three unknown steps after these values."""
     windows = [replace(window_of([1], 3, plan=[value]), ahead={"plan": np.full(3, np.nan)}) for value in past]
-    return AheadTerms.of(windows).by_step(windows[-1])[:, 0]
+    return AheadTerms.of(Stack.of(windows)).by_step(windows[-1])[:, 0]
 
 
 def test_in_unknown_steps_a_lasting_level_stays_and_a_holiday_ends():
