@@ -157,9 +157,10 @@ def _update_or_close(series: Series, source: SourceKey, today: np.datetime64) ->
 
 
 def late_covariate(name: str, covariate: Series, target: Series) -> Iterator[Alarm]:
-    """By the target's origin, its next value would usually have come."""
-    due = covariate.next_dates(1)
-    if covariate.known_at[-1] + (covariate.closing(due)[0] - covariate.period_ends[-1]) <= target.known_at[-1]:
+    """By the target's origin, its next value would usually have come. A month's may wait for the next month's end."""
+    due = covariate.next_dates(2 if covariate.frequency.rules.months else 1)
+    wait = np.diff(covariate.closing(due), prepend=covariate.period_ends[-1:]).max()
+    if covariate.known_at[-1] + wait <= target.known_at[-1]:
         yield remark(
             f"The covariate {name} ({covariate.name}) is late: it has no value for {due[0]}, "
             f"so the forecast from {target.dates[-1]} uses that of {covariate.dates[-1]}."

@@ -155,3 +155,14 @@ def test_the_refit_that_an_alarm_offers_says_that_it_does_not_read_this_mornings
     result = freight("forecast", "out", "--as-of", DATES[FIT + 1].date(), "--set", "data.target.path=today.csv")
     assert offered(result, "To refit on it") == ["run", "spec.yaml", "--out", "out"]
     assert "the spec's own files" in result.stderr
+
+
+@pytest.mark.parametrize(("last_month", "late"), [("2020-07-01", False), ("2020-05-01", True)])
+def test_a_monthly_covariate_that_waits_for_a_longer_month_to_end_is_not_late(last_month, late):
+    """June's value counts from 31 July, which is 31 days after May's did."""
+    months = pd.date_range("2019-01-01", last_month, freq="MS")
+    write_prices(walk(len(months)), "steel.csv", start=months[0], frequency="MS")
+    run = fitted({"forecaster": "ar"}, {"covariates": {"steel": "steel.csv"}})
+    write_prices(np.append(PRICES, np.full(23, PRICES[-1]) + np.arange(23) % 3))
+    assert not any("is late" in notice for notice in run.forecast("2020-07-30", dry_run=True).notices)
+    assert any("is late" in notice for notice in run.forecast("2020-07-31", dry_run=True).notices) == late
