@@ -99,5 +99,8 @@ def _what_was_read(inputs: Inputs) -> list[object]:
 
 def _facts(series: Series) -> list[object]:
     arrays = (series.dates, series.known_at, series.first_release, *(series.revisions or ()))
-    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps, series.may_begin_weeks
-    return [repr((rules, series.before_day_end)), *(array.view(np.int64) for array in arrays)]
+    rules = series.frequency, series.stamped, series.calendar, series.ahead, series.leaps
+    return [
+        repr((rules, series.before_day_end, series.may_begin_weeks, series.may_come_late)),
+        *(array.view(np.int64) for array in arrays),
+    ]

@@ -58,8 +58,12 @@ def aggregated(aggregator: Aggregator, news: pd.DataFrame, target: Series, cutof
 def known_to_others(target: Series) -> Instants:
     """A target's own origin takes its value as in, whatever the hour. Others see it only when its day is over.
 
-    A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too.
+    A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too. And they wait
+    a period for a value that may come late, as they would for a covariate.
     """
+    if target.may_come_late:
+        ends = target.period_ends
+        return target.known_at + target.before_day_end + (target.frequency.last_days(ends + DAY, "start") - ends)
     rest_of_week = np.timedelta64(6 if target.may_begin_weeks else 0, "D")
     return target.known_at + target.before_day_end + rest_of_week
 

@@ -49,6 +49,7 @@ class Series:
     ahead: bool = False  # whether its values are known before their periods
     leaps: tuple[Leap, ...] = ()  # the steps that no model learns from
     may_begin_weeks: bool = False  # Its dates were taken for the ends of its weeks, and might be their starts.
+    may_come_late: bool = False  # Nothing says when its months or quarters come out, and a faster target may read it.
     weekly_means: bool = False  # Those of a month do not make its average, since weeks straddle the months.
     before_day_end: np.timedelta64 = NO_TIME  # by which a target's origins close before its days do
     is_spread: bool = False  # A difference of other series may turn negative, though it never has been.

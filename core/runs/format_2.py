@@ -18,6 +18,7 @@ def migrated_model(state: State) -> State:
         past, second = target["past"], target.pop("second_fit")
         further = [second | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
         target["fit"] |= {"horizon": past["horizon"], "further": further}
+        target["habits"].setdefault(target["key"], {})["seen"] = "at once"  # by the other targets, even a monthly one
         target.pop("mix", None)  # Its paths moved with the others' by fixed weights.
         sentences = target.pop("verdict")
         target["beaten"] = [

@@ -78,7 +78,9 @@ def read_histories(
                 if histories.setdefault(history.name, history) is not history:
                     raise InputError(f'two targets are called "{history.name}". Give one of them another name.')
     used_from = min((first_day_used(history.target) for history in histories.values()), default=FROM_THE_START)
-    return {name: reading.with_shared_files(history, used_from) for name, history in histories.items()}
+    fastest = max((history.target.frequency.rules.year for history in histories.values()), default=0)
+    timed_for_others = (reading.as_others_see_it(history, fastest) for history in histories.values())
+    return {history.name: reading.with_shared_files(history, used_from) for history in timed_for_others}
 
 
 @dataclass(frozen=True)
@@ -171,6 +173,15 @@ class _Reading:
             end = history.cutoff.on(np.array([source.end], "datetime64[D]"))[0]
             curve = curve.as_of(max(end, history.target.known_at[-1]))
         return replace(history, curve=curve, files=history.files | {key: table.habits | {"sha256": table.sha256}})
+
+    def as_others_see_it(self, history: History, fastest: int) -> History:
+        """`fastest` is the most periods that any target has in a year. A morning goes by what its run decided."""
+        target, key, rules = history.target, history.key, history.target.frequency.rules
+        is_dated = self.spec.data.targets_by_key[key].released or target.stamped == "end"
+        is_late = rules.months and rules.year < fastest and not is_dated
+        seen = self._habits(history.name, key).get("seen") or ("late" if is_late else "at once")
+        files = history.files | {key: history.files[key] | {"seen": seen}}
+        return replace(history, target=replace(target, may_come_late=seen == "late"), files=files)
 
     def with_shared_files(self, history: History, used_from: np.datetime64) -> History:
         """The covariates, the news and the labels. When they count as known depends on the target's cut-off."""

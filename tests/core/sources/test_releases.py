@@ -95,3 +95,14 @@ def test_a_slow_covariate_counts_a_period_late_unless_the_spec_says_when_it_come
     seen = run.series["date"][np.isclose(run.series["other"], values[dates < "2020-04-01"][-1])].min()
     assert seen == pd.Timestamp(first_seen)
     assert ("come out late" in " ".join(run.notices)) == (not keys)
+
+
+@pytest.mark.parametrize(("keys", "first_seen"), [({}, "2020-04-30"), ({"stamped": "end"}, "2020-03-31")])
+def test_a_daily_target_sees_a_monthly_one_a_month_late_in_the_run_and_in_the_morning(keys, first_seen):
+    write_prices(walk())
+    months = pd.date_range("2012-01-01", "2020-10-01", freq="ME")
+    pd.DataFrame({"date": months, "value": (values := walk(len(months), 1))}).to_csv("ore.csv", index=False)
+    run = run_spec({}, {"target": None, "targets": {"ship": "prices.csv", "ore": {"path": "ore.csv", **keys}}})
+    ship = run.series.query("series == 'ship'")
+    assert ship["date"][np.isclose(ship["ore"], values[months == "2020-03-31"])].min() == pd.Timestamp(first_seen)
+    np.testing.assert_array_equal(run.forecast(DATES[-1], dry_run=True).next["forecast"], run.next["forecast"])
