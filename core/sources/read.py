@@ -165,6 +165,11 @@ class _Reading:
 
     def _with_curve(self, history: History, table: FileTable, source: TargetSource) -> History:
         assert source.curve
+        if history.target.may_begin_weeks and not self.earlier:
+            raise InputError(
+                f"{history.target.name} is weekly and dated Sunday or Monday, so it is unclear which quotes were known "
+                "with each value. Set `stamped: start` if a row holds the coming Friday's close, or else to `end`."
+            )
         key = f"{history.key}.curve"
         table = replace(table, earlier_habits=self._habits(history.name, key), habits={})
         with located(f"data.{key}"):

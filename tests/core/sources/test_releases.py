@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from markets import run_spec, series_in, walk, write_prices
+from markets import run_spec, series_in, walk, write_curve, write_prices
 
 from freight import InputError
 from freight.core.commands.inspect import inspect_file
@@ -106,3 +106,12 @@ def test_a_daily_target_sees_a_monthly_one_a_month_late_in_the_run_and_in_the_mo
     ship = run.series.query("series == 'ship'")
     assert ship["date"][np.isclose(ship["ore"], values[months == "2020-03-31"])].min() == pd.Timestamp(first_seen)
     np.testing.assert_array_equal(run.forecast(DATES[-1], dry_run=True).next["forecast"], run.next["forecast"])
+
+
+def test_a_weekly_target_on_mondays_must_say_which_end_they_are_before_it_meets_its_quotes():
+    mondays = write_prices(prices := walk(), start="2018-01-01", frequency="W-MON")
+    write_curve(mondays, lambda row, _: prices[row])
+    target = {"path": "prices.csv", "curve": "curve.csv"}
+    with pytest.raises(InputError, match=r"unclear which quotes.*`stamped: start`"):
+        run_spec({}, {"target": target})
+    assert "curve" in set(run_spec({}, {"target": target | {"stamped": "end"}}).metrics["model"])
