@@ -164,9 +164,8 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     levels, cases = backtest.levels, settled_cases(target, backtest)
     steps = {model: step_rows(target, distribution, levels) for model, distribution in distributions.items()}
     contracts = {model: contract_rows(target, distributions[model], levels, cases, model) for model in distributions}
-    contracts |= {VIEW: views} if len(views := view_rows(target.history, contracts[name])) else {}
-    rivals = (*backtest.rivals, VIEW) if len(views) else backtest.rivals
-    by_tenor = contract_metrics({model: [rows] for model, rows in contracts.items()}, rivals, backtest.metrics)
+    contracts[VIEW] = view_rows(target.history, contracts[name])
+    by_tenor = contract_metrics({model: [rows] for model, rows in contracts.items()}, backtest.rivals, backtest.metrics)
     tables = {
         "forecasts": forecasts_table(steps),
         "metrics": metrics_table(steps, backtest.metrics, usual_move(target.series, task.origins[0])),

@@ -20,6 +20,7 @@ from freight.core.engine.text.choice import scored_histories
 from freight.core.evaluation.contest import Contest, Contestant
 from freight.core.evaluation.metrics import usual_move
 from freight.core.evaluation.rows import contract_rows, step_rows
+from freight.core.evaluation.views import view_rows
 from freight.core.spec.combination import point_out_idle_splitter
 from freight.core.spec.file import SpecFile
 from freight.core.spec.keys import Spec
@@ -110,15 +111,17 @@ class Backtests:
             return Contestant(rows, hindsight=hindsight, ranked=ranked, stages=stages, contracts=contracts)
 
         pairs = [(name, pair) for name in specs for pair in ((name, BASE), (BASE, name))]
+        rivals = {name: entry(name, specs[BASE], self.seeds[:1]) for name in baselines(self.base, target)}
         return Contest(
             {"series": series, "horizon": backtest.horizon or ""},
             overlap=target.task.horizon,
             models={name: entry(name, spec, self.seeds) for name, spec in specs.items()},
-            baselines={name: entry(name, specs[BASE], self.seeds[:1]) for name in baselines(self.base, target)},
+            baselines=rivals,
             nested={name: (small, large) for name, (small, large) in pairs if nested(specs[small], specs[large])},
             follows_others=bool(target.weights),
             rivals=backtest.rivals,
             metrics=backtest.metrics,
+            view=[view_rows(target.history, rows) for rows in rivals["naive"].contracts],
             usual_move=usual_move(target.series, target.task.origins[0]),
         )
 

@@ -47,6 +47,7 @@ class Contest:
     follows_others: bool = False  # The series is an index whose parts have contests too, so it adds no evidence.
     rivals: Sequence[str] = ("naive",)  # the baselines that every model is tested against
     metrics: Sequence[Metric] = ()
+    view: Sequence[pd.DataFrame] = ()  # In an ablation, the rows of the desk's own view of the contracts.
     usual_move: float | None = None  # the scale of MASE, where the series' past is known
 
     @property

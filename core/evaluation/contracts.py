@@ -20,7 +20,7 @@ BySeed = Sequence[pd.DataFrame]  # one model's forecast rows, in a table for eac
 def contract_metrics(
     rows: Mapping[str, BySeed], rivals: Sequence[str], metrics: Sequence[Metric], base: str | None = None
 ) -> pd.DataFrame:
-    """contract_metrics.csv: a row for each tenor and model. Each model is tested against the `rivals` among them.
+    """contract_metrics.csv: a row for each tenor and model. Each is tested against the `rivals` and any view.
 
     Scores and losses are means over the seeds: more seeds are not more evidence about the market. With a `base`,
     `p_unadjusted` has the test against it.
@@ -31,6 +31,7 @@ def contract_metrics(
             for tenor, of_tenor in of_seed.groupby("tenor", sort=False):
                 by_tenor.setdefault(str(tenor), {}).setdefault(model, []).append(of_tenor)
     found, added = [], added_columns(metrics)
+    rivals = [*rivals, VIEW] if any(map(len, rows.get(VIEW, ()))) else rivals
     tests = {f"p_{rival}": rival for rival in rivals} | ({"p_unadjusted": base} if base else {})
     for tenor, by_model in by_tenor.items():
         overlap = max(int(by_seed[0]["step"].max()) for by_seed in by_model.values())

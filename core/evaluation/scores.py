@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.views import VIEW
 from freight.core.evaluation.contest import Contest
 from freight.core.evaluation.contracts import contract_metrics, with_holm
 from freight.core.evaluation.metrics import added_columns, interval_columns, metric_tests, score
@@ -76,7 +77,7 @@ def scores_of(contest: Contest) -> Scores:
     }
     table = table.join(pd.DataFrame.from_dict(of_metrics, "index"))
     freedoms = [int(freedom) for tested in tests.values() for freedom in tested["freedom"].dropna()]
-    contracts = {name: entry.contracts for name, entry in finished.items()}
+    contracts = {name: entry.contracts for name, entry in finished.items()} | {VIEW: contest.view}
     by_contract = with_holm(contract_metrics(contracts, contest.rivals, contest.metrics, contest.base), contest.models)
     by_step, by_year = _by_step(contest, scores), _by_year(contest, rows)
     return Scores(contest, table.reindex(columns=columns), by_step, by_year, by_contract, losses, ranking, freedoms)

@@ -170,3 +170,13 @@ def test_a_received_run_asks_before_it_reads_a_view_outside_its_project(fitted_w
         morning("2016-01-28")
     shutil.copy(private, "mine.csv")
     assert np.nanmax(morning("2016-01-28", data={"target.view": "mine.csv"}).averages["view"]) == 1000
+
+
+def test_an_ablation_scores_the_view_as_a_run_does():
+    run_without_a_view()
+    Path("view.csv").write_text(VIEWS)
+    expected = freight.run(with_the_key(), "run").contract_metrics.rename(columns={"model": "variant"})
+    found = freight.ablate("spec.yaml", changes={"ablation.variants.other": {"model.forecaster": "auto"}}).by_contract
+    assert {"u_view", "p_view"} <= set(expected)
+    found = found.query("variant != 'other'").replace({"base": "spec"}).reset_index(drop=True)
+    pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False)
