@@ -22,22 +22,21 @@ from freight.core.commands.forecast.folders import (
     withdraw_outdated,
     write_dated,
 )
-from freight.core.commands.forecast.quotes import record_of_calls
 from freight.core.commands.forecast.sections import section_of
 from freight.core.contract.errors import InputError, PluginError
 from freight.core.contract.events import EventLog, NoticeWithRemedy, holding_notices, notice
 from freight.core.morning.alarms import Alarm, AlarmError, Trouble
 from freight.core.morning.entries import enter_forecasts
 from freight.core.morning.morning import Morning
+from freight.core.morning.quotes import record_of_calls
 from freight.core.morning.remedies import Commands
 from freight.core.morning.todays_spec import todays_spec
 from freight.core.report.document import Block, Document
 from freight.core.report.note.content import Note, read_commentary
 from freight.core.report.note.record import backtest_in_words
-from freight.core.report.note.words import chat_text, sentences_on
+from freight.core.report.note.words import ENTRIES, chat_text, sentences_on
 from freight.core.report.page import Report
 from freight.core.report.tables import forecast_summary
-from freight.core.runs.ledger import Admission
 from freight.core.runs.live import Issued, Status, note_before
 from freight.core.runs.model import LoadedModel, load_model
 from freight.core.runs.paths import latest_saved_paths
@@ -45,16 +44,6 @@ from freight.core.runs.reach import UnagreedError
 from freight.core.runs.record import RunFolder
 from freight.core.runs.schema import SavedPaths
 from freight.core.runs.tables import Tables, as_stored
-
-ENTRIES = {
-    Admission.ADDED: "Added to the ledger.",
-    Admission.CORRECTION: "Added to the ledger as a correction, which supersedes the earlier forecast.",
-    Admission.PRESENT: "The ledger already has this forecast from this origin.",
-    Admission.TOO_LATE: "The ledger already has another forecast from this origin, and it is too late to correct it.",
-    Admission.BEHIND: "The ledger has later forecasts, so this one was not added.",
-    Admission.EARLY: "Not added to the ledger: the cut-off is still to come.",
-    Admission.UNSOUND: "Not added to the ledger.",
-}
 
 
 @dataclass(frozen=True)

@@ -5,25 +5,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from freight.core.commands.forecast.quotes import calls_on, quote_changes, with_days_so_far
 from freight.core.engine.paths.calibration import point_out_few_errors
 from freight.core.evaluation.formatting import main_level
 from freight.core.history.contracts import Contract, steps_in_use
-from freight.core.history.headlines import read_by
 from freight.core.history.history import UNNAMED
 from freight.core.morning.carry_on import row_of_the_fit
 from freight.core.morning.causes import Subject, noted
+from freight.core.morning.headlines import new_headlines
 from freight.core.morning.morning import Morning, TargetForecast
+from freight.core.morning.quotes import calls_on, quote_changes, with_days_so_far
 from freight.core.report.note.content import Section
 from freight.core.runs import ledger
 from freight.core.runs.paths import made_by_another_model
 from freight.core.runs.tables import Tables, outlook_tables, part_rows
 from freight.core.spec.keys import Spec
 
-MOST_HEADLINES = 5
 KNOWN_TO_THE_RUN = 10  # periods before the new ones in published.csv, which show whose series it continues
-LAST_DAYS = pd.Timedelta(days=3)
-COLUMNS_OF_HEADLINES = ["written", "score", "stated", "counted"]
 
 
 def section_of(
@@ -71,7 +68,7 @@ def section_of(
         date=None if date is None else pd.Timestamp(date),
         said=said,
         before=before,
-        headlines=_new_headlines(morning, name, row),
+        headlines=new_headlines(morning, name, row),
     )
 
 
@@ -110,21 +107,3 @@ def _ahead(made: TargetForecast, level: int) -> pd.DataFrame:
     curve = market.path(len(target) - 1, steps) if (market := made.target.market) else np.nan
     columns = {"forecast": forecast, "lower": lower, "upper": upper, "curve": curve}
     return pd.DataFrame(columns, pd.DatetimeIndex(target.next_dates(steps)))
-
-
-def _new_headlines(morning: Morning, name: str, since: int | None) -> pd.DataFrame:
-    """The strongest of those since that row, or in the last period; and of those that came too late to count."""
-    history = morning.replay.histories[name]
-    if (news := history.relevant_news) is None or not morning.replay.spec.scores_headlines:
-        return pd.DataFrame(columns=COLUMNS_OF_HEADLINES)
-    readers = [aggregator for aggregator in morning.replay.spec.model.aggregators if aggregator.needs_scores]
-    news = pd.concat([read_by(aggregator, news) for aggregator in readers])
-    news = news[~news.index.duplicated()].sort_index()  # Each has the score of the first signal that reads it.
-    origins = history.target.known_at[[-2 if since is None else since, -1]]
-    fresh = news["prompt"] | (news["stated"] >= history.cutoff.day_of(origins)[0])
-    news = news[(news["known_at"] > origins[0]) & fresh & (news["written"] != "")].drop_duplicates("written")
-    news = news.assign(counted=news["known_at"] <= origins[1], size=news["score"].abs())
-    # Of those that wait for the next price, only the last days' are today's news.
-    news = news[news["counted"] | (news["day"] > news["day"].max() - LAST_DAYS)]
-    strongest = news.query("size > 0 or not counted").sort_values(["size", "stated"], ascending=False, kind="stable")
-    return pd.DataFrame(strongest.groupby("counted").head(MOST_HEADLINES), columns=COLUMNS_OF_HEADLINES)

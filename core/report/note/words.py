@@ -8,9 +8,19 @@ import pandas as pd
 from freight.core.evaluation.formatting import listed, plural
 from freight.core.report.formats import Row, chance_text, shown_change
 from freight.core.report.note.content import Note, Section, contract_title
+from freight.core.runs.ledger import Admission
 
 LEAST_CAUSE = 0.1  # of all the causes' sizes, to be named in a sentence
 LEAST_REST = 0.1  # of a contract. Spread over less, a quote's rounding would swamp what it implies.
+ENTRIES = {
+    Admission.ADDED: "Added to the ledger.",
+    Admission.CORRECTION: "Added to the ledger as a correction, which supersedes the earlier forecast.",
+    Admission.PRESENT: "The ledger already has this forecast from this origin.",
+    Admission.TOO_LATE: "The ledger already has another forecast from this origin, and it is too late to correct it.",
+    Admission.BEHIND: "The ledger has later forecasts, so this one was not added.",
+    Admission.EARLY: "Not added to the ledger: the cut-off is still to come.",
+    Admission.UNSOUND: "Not added to the ledger.",
+}
 
 
 def day_of(section: Section, day: pd.Timestamp) -> str:
