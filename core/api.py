@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from freight.core.commands.results import Run
     from freight.core.commands.text import ScorerComparison
     from freight.core.evaluation.moves import MoveCheck
-    from freight.core.kit.check import Result
+    from freight.core.kit.check import CheckResult
     from freight.core.runs.answers import ChanceAnswer, Level
     from freight.core.runs.periods import Period
     from freight.core.runs.reach import Reach
@@ -225,7 +225,7 @@ def new_plugin(name: str, kind: str) -> Path:
     return write_package(name, kind)
 
 
-def check_plugin(name: str, settings: Mapping[str, Any]) -> list[Result]:
+def check_plugin(name: str, settings: Mapping[str, Any]) -> list[CheckResult]:
     from freight.core.kit.check import run_checks
 
     return run_checks(name, settings)

@@ -68,7 +68,7 @@ from freight.core.store.folder import output_folder, writing
 
 
 @dataclass(frozen=True)
-class _Result:
+class _TargetResult:
     """Of one target. With hindsight, there is no model and no forecast to save."""
 
     tables: Tables
@@ -141,8 +141,8 @@ def _point_out_old_prices(desk: Desk) -> None:
         )
 
 
-def _results(desk: Desk, scored: Histories, workers: Workers, cache: BacktestCache) -> dict[str, _Result]:
-    spec, hindsight, results = desk.spec, hindsight_note(desk.spec), dict[str, _Result]()
+def _results(desk: Desk, scored: Histories, workers: Workers, cache: BacktestCache) -> dict[str, _TargetResult]:
+    spec, hindsight, results = desk.spec, hindsight_note(desk.spec), dict[str, _TargetResult]()
     if not hindsight:  # The walk goes on to the last period, where a fit on everything makes the live forecast.
         desk = desk.with_tasks(lambda target: replace(target.task, until=len(target.series) - 1))
     targets, finish = with_models(desk, scored, with_baselines=True), partial(_result, spec.backtest, hindsight)
@@ -158,7 +158,7 @@ def _results(desk: Desk, scored: Histories, workers: Workers, cache: BacktestCac
     return {name: results[name] for name in desk.targets}
 
 
-def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mapping[str, Forecasts]) -> _Result:
+def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mapping[str, Forecasts]) -> _TargetResult:
     name, task = next(iter(forecasts)), target.task
     distributions = {model: target.distribution(made.past) for model, made in forecasts.items()}
     levels, cases = backtest.levels, settled_cases(target, backtest)
@@ -181,13 +181,13 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     evidence = pd.DataFrame() if target.weights else contracts[name]
     tables["calls"] = calls_in(evidence)
     if hindsight:
-        return _Result(tables, sentences, learned, evidence)
+        return _TargetResult(tables, sentences, learned, evidence)
     target = replace(target, untested=untested_tenors(target, cases))
     _point_out_short_fits(target, forecasts[name].fits[-1])
     tables |= outlook_tables(name, target, distributions[name], levels)
     point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
     model = saved_series(target, forecasts[name], verdict.beaten)
-    return _Result(tables, sentences, learned, evidence, model, latest_saved_paths(target, distributions[name]))
+    return _TargetResult(tables, sentences, learned, evidence, model, latest_saved_paths(target, distributions[name]))
 
 
 def _point_out_short_fits(target: Target, fitted: Fitted) -> None:

@@ -54,7 +54,7 @@ class Desk:
         targets: dict[str, Target] = {}
         baselines, parts = spec.baseline_models, summed_names(spec)
         for name in parts_first(spec, histories):
-            with naming(name, histories):
+            with errors_naming(name, histories):
                 history = as_read(spec, histories[name])
                 target = Target.of(spec, history, Task.of(spec.backtest, history.target))
                 target = replace(target, baselines=baselines, is_part=name in parts)
@@ -88,7 +88,7 @@ class Desk:
         """With tasks that go on to the contracts' ends. Raises InputError where a tenor does not suit a target."""
 
         def reaching(target: Target) -> Task:
-            with naming(target.name, self.targets):
+            with errors_naming(target.name, self.targets):
                 return replace(target.task, reach=steps_for_contracts(target))
 
         return self.with_tasks(reaching)
@@ -100,7 +100,7 @@ class Desk:
 
 
 @contextmanager
-def naming(name: str, targets: Mapping[str, object]) -> Iterator[None]:
+def errors_naming(name: str, targets: Mapping[str, object]) -> Iterator[None]:
     """Where there are several targets, say for which one the data is not enough."""
     try:
         yield
@@ -147,7 +147,7 @@ def _check_tenors(spec: Spec, targets: Mapping[str, Target]) -> None:
         if len(without) == len(targets):
             # The refusal gives the reason of the longest target that is no index.
             longest = max(without, key=lambda target: 0 if target.weights else len(target.series))
-            with naming(longest.name, targets):
+            with errors_naming(longest.name, targets):
                 steps_for_contracts(replace(longest, tenors=(tenor,)))
         if without:
             names = ", ".join(target.name for target in without)

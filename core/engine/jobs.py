@@ -94,7 +94,7 @@ class Job(Generic[Result]):
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _Reply:
     """What comes back from a worker, which has no one to tell what happened."""
 
     result: Any
@@ -112,7 +112,7 @@ class _Outcome:
         return self.result
 
 
-def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outcome:
+def _reply_to(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Reply:
     """Runs in a worker, on what the command has just packed."""
     job = pickle.loads(packed_job, buffers=[bytearray(array.data) for array in arrays])  # noqa: S301
     end_with_the_command()
@@ -125,7 +125,7 @@ def _outcome_of(packed_job: bytes, arrays: Sequence[NDArray[np.uint8]]) -> _Outc
             result = PluginError(f"A job failed in a worker.\n{traceback.format_exc()}")
     if isinstance(result, Failure) and result.__traceback__:  # A traceback cannot travel, but its text can.
         result.add_note(f"In the worker:\n{''.join(traceback.format_exception(result))}")
-    return _Outcome(result, log)
+    return _Reply(result, log)
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,7 @@ class Workers:
         if self.executor is None:
             yield from self.in_order(jobs)
             return
-        pending: dict[Future[_Outcome], Key] = {}
+        pending: dict[Future[_Reply], Key] = {}
 
         def collected(leave: int) -> Iterator[tuple[Key, Result | Failure]]:
             while len(pending) > leave:
@@ -203,7 +203,7 @@ class Workers:
             else:
                 yield key, partial(self._result, self._submit(job))
 
-    def _submit(self, job: Job[Any]) -> Future[_Outcome]:
+    def _submit(self, job: Job[Any]) -> Future[_Reply]:
         assert self.executor
         if job.model:
             check_sendable(job.model)
@@ -215,24 +215,24 @@ class Workers:
         packed = cloudpickle.dumps(job, protocol=5, buffer_callback=buffers.append)
         try:
             return self.executor.submit(
-                _outcome_of, packed, [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]
+                _reply_to, packed, [np.frombuffer(buffer.raw(), np.uint8) for buffer in buffers]
             )
         except Exception as error:
             raise _lost(error) from error
 
-    def _wait_for_any(self, futures: Collection[Future[_Outcome]]) -> set[Future[_Outcome]]:
+    def _wait_for_any(self, futures: Collection[Future[_Reply]]) -> set[Future[_Reply]]:
         while not (done := wait(futures, _SECONDS_BETWEEN_CHECKS, FIRST_COMPLETED).done):
             if self.cluster:
                 self.cluster.watch()
         return done
 
-    def _result(self, future: Future[_Outcome]) -> Any:
+    def _result(self, future: Future[_Reply]) -> Any:
         self._wait_for_any([future])
         try:
-            outcome = future.result()
+            reply = future.result()
         except Exception as error:
             raise _lost(error) from error
-        return outcome.opened()
+        return reply.opened()
 
 
 def _lost(error: Exception) -> WorkerLostError:

@@ -34,7 +34,7 @@ class FailedCheck(Exception):
     """A failed check, whose message says what to change."""
 
 
-class Result(NamedTuple):
+class CheckResult(NamedTuple):
     check: str
     failure: str = ""
 
@@ -50,9 +50,9 @@ def check_plugin(plugin: str | Plugin, **settings: Any) -> None:
         raise AssertionError(f'"{settings["use"]}" fails the check "{last.check}": {last.failure}')
 
 
-def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
+def run_checks(name: str, settings: Mapping[str, Any]) -> list[CheckResult]:
     """The results up to the first failure, since the later checks would only echo it."""
-    results: list[Result] = []
+    results: list[CheckResult] = []
     plugin = validated({**settings, "use": name}, lambda given: create(stage_of(name), given), "--set")
     if isinstance(plugin, Metric):  # Its column may be taken.
         validated({"metrics": [plain(plugin)]}, Backtest.model_validate, "--set")
@@ -68,8 +68,8 @@ def run_checks(name: str, settings: Mapping[str, Any]) -> list[Result]:
                 raise
             except Exception as error:
                 where = "" if checked is plugin else f'in "{checked.use}" inside it, '
-                return [*results, Result(title, where + _advice(error))]
-        results.append(Result(title))
+                return [*results, CheckResult(title, where + _advice(error))]
+        results.append(CheckResult(title))
     return results
 
 

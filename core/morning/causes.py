@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
-from freight.core.contract.views import Floats
+from freight.core.contract.views import CURVE, Floats
 from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.jobs import or_raise
 from freight.core.engine.other_targets import with_other_targets
@@ -31,7 +31,7 @@ from freight.core.runs.ledger import of_steps
 from freight.core.runs.model import LoadedModel
 from freight.core.spec.keys import Spec
 
-SPOT, CURVE, OTHERS, NEWS = "spot", "curve", "other series", "news"
+SPOT, OTHERS, NEWS = "spot", "other series", "news"
 REFIT, CORRECTIONS, MISSING = "refit", "corrected data", "missing or corrected data"
 
 Subject = Contract | np.datetime64  # what is forecast: a contract's average, or one date's value

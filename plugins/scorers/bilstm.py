@@ -14,10 +14,10 @@ class BiLstm(WordScorer):
     units: PositiveInt = Field(64, description="The LSTM's units in each direction.")
 
     def network(self, state: State) -> nn.Module:
-        return _Network(self, self.vectors(state), len(state["classes"]))
+        return _BiLstm(self, self.vectors(state), len(state["classes"]))
 
 
-class _Network(nn.Module):
+class _BiLstm(nn.Module):
     def __init__(self, settings: BiLstm, vectors: nn.Embedding, classes: int) -> None:
         super().__init__()
         self.vectors = nn.Sequential(vectors, nn.Dropout(settings.dropout))

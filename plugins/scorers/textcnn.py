@@ -15,10 +15,10 @@ class TextCnn(WordScorer):
     filters: PositiveInt = Field(100, description="Filters of each width.")
 
     def network(self, state: State) -> nn.Module:
-        return _Network(self, self.vectors(state), len(state["classes"]))
+        return _TextCnn(self, self.vectors(state), len(state["classes"]))
 
 
-class _Network(nn.Module):
+class _TextCnn(nn.Module):
     def __init__(self, settings: TextCnn, vectors: nn.Embedding, classes: int) -> None:
         super().__init__()
         self.vectors = vectors

@@ -14,7 +14,7 @@ import pandas as pd
 from freight.core import clock
 from freight.core.commands.chance import Answering
 from freight.core.commands.forecast.folders import (
-    Results,
+    MorningFiles,
     as_json,
     dated_folder,
     mark_as_failed,
@@ -97,7 +97,7 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     if request.as_of and np.datetime64(request.as_of) > clock.today():
         raise InputError(f"--as-of replays a past morning, but {request.as_of} is still to come.")
     try:
-        return _forecast_from(run, request, log)
+        return _morning(run, request, log)
     except UnagreedError as error:
         if request.writes and not error.reach.links:  # A link may lead to another run. The list names the user's files.
             remedy = "Run `freight forecast` by hand: it lists what to agree to."
@@ -112,7 +112,7 @@ def forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         raise
 
 
-def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
+def _morning(run: Path, request: Request, log: EventLog) -> Forecast:
     model, as_of = load_model(run, request.changes), request.as_of
     file = model.file.changed(request.changes, "--set")
     commands = Commands(run, as_of, request.changes, model.saved.settings)
@@ -120,7 +120,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
     told: set[str] = set()  # by the note before
     with file.locating():
         spec = todays_spec(run, model, file, request.changes)
-    with file.locating(), _unless(told) as heard:
+    with file.locating(), _notices_unless(told) as heard:
         morning = Morning.of(run, model, spec, as_of, commands)
         if not morning.made:
             if request.writes:
@@ -152,7 +152,7 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         fitted=max(saved.fitted.origin for saved in model.series.values()),
     )
     folder = dated_folder(run, morning)
-    results = Results(
+    results = MorningFiles(
         title=note.title,
         names=list(model.series),
         alarms=found,
@@ -166,12 +166,12 @@ def _forecast_from(run: Path, request: Request, log: EventLog) -> Forecast:
         notices=log.notices,
     )
     if not request.writes:
-        return _forecast(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
+        return _as_returned(model, note, results, None, dict.fromkeys(sections, "Nothing was written."))
     write_dated(run, folder, results)
     announce = partial(update_latest, run, results, morning.accounts, as_of)
-    with _unless(told):
+    with _notices_unless(told):
         admissions = enter_forecasts(run, morning, announce)
-    return _forecast(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
+    return _as_returned(model, note, results, folder, {name: ENTRIES[outcome] for name, outcome in admissions.items()})
 
 
 def _track_record(run: Path, model: LoadedModel) -> tuple[str, pd.DataFrame]:
@@ -184,7 +184,7 @@ def _track_record(run: Path, model: LoadedModel) -> tuple[str, pd.DataFrame]:
 
 
 @contextmanager
-def _unless(told: Container[str]) -> Iterator[list[str]]:
+def _notices_unless(told: Container[str]) -> Iterator[list[str]]:
     """The block's notices, which are sent when it ends, unless they have been told before.
 
     One with a remedy is repeated until it is settled, like an alarm.
@@ -210,8 +210,8 @@ def _page(note: Note, notices: list[str]) -> Report:
     return note_report(note, notices)
 
 
-def _forecast(
-    model: LoadedModel, note: Note, results: Results, folder: Path | None, entries: Mapping[str, str]
+def _as_returned(
+    model: LoadedModel, note: Note, results: MorningFiles, folder: Path | None, entries: Mapping[str, str]
 ) -> Forecast:
     named = {name: f"{name}: " if len(model.series) > 1 else "" for name in entries}
     alike = len(set(entries.values())) == 1

@@ -34,7 +34,7 @@ WITHDRAWN = "A price of the last note has since been dropped or corrected, which
 
 
 @dataclass(frozen=True, kw_only=True)
-class Results:
+class MorningFiles:
     """All that a morning writes. One without any forecast has only its alarms."""
 
     title: str
@@ -74,7 +74,7 @@ class Results:
         return forecast.status.model_copy(update=today)
 
 
-def as_json(results: Results) -> dict[str, Any]:
+def as_json(results: MorningFiles) -> dict[str, Any]:
     """Every row names its series, even where there is only one."""
 
     def rows(kind: str) -> list[dict[str, Any]]:
@@ -107,7 +107,7 @@ def dated_folder(run: Path, morning: Morning) -> Path:
     return run / "live" / f"{origin}{'' if morning.sound >= morning.replay.model.series.keys() else '-unsound'}"
 
 
-def write_dated(run: Path, folder: Path, results: Results) -> None:
+def write_dated(run: Path, folder: Path, results: MorningFiles) -> None:
     for waiting in run.glob(f"live/*/{WAITING}"):  # Files that were held open on an earlier morning.
         recover(waiting.parent)
     with writing(folder, "forecast") as draft:
@@ -122,7 +122,7 @@ def write_dated(run: Path, folder: Path, results: Results) -> None:
 
 
 def update_latest(
-    run: Path, results: Results, accounts: Mapping[str, Account], as_of: dt.date | None, entries: bytes
+    run: Path, results: MorningFiles, accounts: Mapping[str, Account], as_of: dt.date | None, entries: bytes
 ) -> None:
     """With the new `entries`. A replay of an earlier day leaves it alone, unless that has changed what stands."""
     fresh = {
@@ -165,8 +165,8 @@ def mark_as_failed(run: Path, as_of: dt.date | None, alarm: Alarm) -> None:
         _write_latest(run, _without_forecasts(latest.title, names, alarm), held, None, {})
 
 
-def _without_forecasts(title: str, names: list[str], alarm: Alarm) -> Results:
-    return Results(title=title, names=names, alarms=[replace(alarm, series=name) for name in names])
+def _without_forecasts(title: str, names: list[str], alarm: Alarm) -> MorningFiles:
+    return MorningFiles(title=title, names=names, alarms=[replace(alarm, series=name) for name in names])
 
 
 def _is_past(as_of: dt.date | None, forecasts: Mapping[str, Issued]) -> bool:
@@ -179,7 +179,7 @@ def _same(standing: Mapping[str, Issued], held: Mapping[str, Issued]) -> bool:
 
 def _write_latest(
     run: Path,
-    results: Results,
+    results: MorningFiles,
     standing: Mapping[str, Issued],
     paths: list[SavedPaths] | None,
     untouched: Mapping[str, Status],
@@ -213,6 +213,6 @@ def _write_latest(
                 (draft / name).write_text(text if results.sound or untouched else marked(text, problems), "utf-8")
 
 
-def _write_data(draft: Path, results: Results, summary: Json) -> None:
+def _write_data(draft: Path, results: MorningFiles, summary: Json) -> None:
     write_tables(draft, as_stored(results.joined))
     (draft / "forecast.json").write_text(json.dumps(summary, indent=2, ensure_ascii=False) + "\n", "utf-8")

@@ -13,7 +13,7 @@ from freight.core.engine.paths.order import OrderOfErrors, renewals
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.history.series import Series
 
-SHARES = sealed(np.concatenate([TAILS[::-1], 1 - TAILS]))  # of the errors under each quantile that is asked for
+ASKED_SHARES = sealed(np.concatenate([TAILS[::-1], 1 - TAILS]))  # of the errors under each quantile that is asked for
 TENTH_OVER_MEAN = 1.6  # A normal move exceeds the mean size by this factor once in ten times, on either side.
 FEW_ERRORS = 10
 
@@ -68,8 +68,10 @@ def _distances(calibrator: Calibrator, record: TrackRecord) -> Floats:
     move = moves[moves > 0].mean() if (moves > 0).any() else 0.01 * (abs(latest) or 1)
     of_one_step, distances = TENTH_OVER_MEAN * move * np.tile(usual_distances(TAILS), (2, 1)), []
     for step in record.steps.tolist():
-        if (given := calibrator.quantiles(record, step, SHARES)) is not None:
-            values = checks.quantiles(given, len(SHARES)) + np.nan_to_num(record.forecasts[-1, step - 1], nan=latest)
+        if (given := calibrator.quantiles(record, step, ASKED_SHARES)) is not None:
+            values = checks.quantiles(given, len(ASKED_SHARES)) + np.nan_to_num(
+                record.forecasts[-1, step - 1], nan=latest
+            )
             # The median lies halfway between the quartiles.
             below, above = distance_of(values, values[2:4].mean(keepdims=True), record.lowest[-1]).reshape(2, -1)
             of_one_step = np.array([-below[::-1], above]).clip(min=1e-9 * move) / np.sqrt(step)

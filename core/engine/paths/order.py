@@ -59,8 +59,8 @@ class OrderOfErrors:
         steps = np.arange(1, record.forecasts.shape[1] + 1)
         errors = np.nan_to_num(record.outcomes(steps, first) - record.points(steps, first))
         errors /= np.linalg.norm(errors, axis=0).clip(min=1e-300)
-        own = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
-        weights = np.vstack([*_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), own])
+        draws = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
+        weights = np.vstack([*_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), draws])
         return _nearest_shocks(errors, self.links[origin - record.start], record.steps).T @ weights
 
 

@@ -48,8 +48,10 @@ def with_scores(history: History, scorers: Sequence[TrainedScorer], readers: Seq
     for trained in scorers:
         wanted, names = (news["text"] != "").to_numpy(), trained.scorer.score_names
         if readers is not None:
-            own = [reader for reader in readers if reader.reads_scorer(trained.scorer)]
-            sources = [name for name in news["source"].unique() if any(reader.reads_source(name) for reader in own)]
+            its_readers = [reader for reader in readers if reader.reads_scorer(trained.scorer)]
+            sources = [
+                name for name in news["source"].unique() if any(reader.reads_source(name) for reader in its_readers)
+            ]
             wanted = wanted & news["source"].isin(sources).to_numpy()
         scores = np.full((len(news), len(names)), np.nan)
         scores[wanted] = score_texts(trained, list(news["text"][wanted])).reshape(-1, len(names))

@@ -15,13 +15,12 @@ NEIGHBOURS = 0.7  # A step's factors learn from the errors of the steps within a
 MAIN = ("momentum", "mean reversion", "curve")  # These parts say much the same, so they share a factor.
 
 
-def fitted(sample: Sample, own: Sample, folds: int) -> State:
-    """`own` is the sample without what is borrowed."""
+def fitted(sample: Sample, unborrowed: Sample, folds: int) -> State:
     steps, known = np.arange(1, sample.tempo.steps + 1), np.ones(len(sample.moves))
     groups = ["momentum" if part in MAIN else part for part in sample.parts]
     names = list(dict.fromkeys(groups))  # "momentum" and "season" come first.
     members = np.equal.outer(groups, names).astype(np.float64)
-    trust = _trust_in_the_curve(own)
+    trust = _trust_in_the_curve(unborrowed)
     on_the_curve, *factors = _factors(sample, _walk_forward(sample, members, folds), names, trust)
     kept, effects = _kept(steps, sample, trust), sample.effects[:, np.newaxis]
     of_the_curve = 1 - kept + kept * trust * (on_the_curve - factors[0])

@@ -47,9 +47,9 @@ class Auto(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         setting, logs = setting_of(examples), examples.positive
-        own = Sample.of(examples, setting, logs)
+        sample = Sample.of(examples, setting, logs)
         lenders = [Sample.of(other, setting, logs) for other in examples.others if other.positive or not logs]
-        model = fitted(pooled(own, lenders), own, self.folds)
+        model = fitted(pooled(sample, lenders), sample, self.folds)
         levels = levels_of(examples.span, logs)[:, -REACH - 1 :]
         return {"setting": setting, "levels": levels, "logs" if logs else "differences": model}
 
