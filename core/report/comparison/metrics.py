@@ -30,7 +30,7 @@ def metric_tables(standings: Standings) -> Iterator[Table]:
         title = ", ".join([metric.column, *(f"{key}: {value}" for key, value in settings.items())])
         meaning = " ".join((type(metric).__doc__ or "").split("\n\n")[0].split())
         note = f"{meaning} {ON_THE_TEST if metric.is_tested else ''}".strip()
-        if rows["of"].str.startswith(POOLED).any():
+        if standings.pooled.filter([metric.column]).count().any():
             note += f' "{POOLED.capitalize()}" leaves out indices and spreads.'
         (name,) = file_names([f"metric {place} {metric.column}"])
         yield Table(columns, f"{title:.200}.", note, wide=True, style=OF_CONTRACTS, name=name)
