@@ -185,7 +185,8 @@ def _result(backtest: Backtest, hindsight: str, target: Target, forecasts: Mappi
     target = replace(target, untested=untested_tenors(target, cases))
     _point_out_short_fits(target, forecasts[name].fits[-1])
     tables |= outlook_tables(name, target, distributions[name], levels)
-    point_out_few_errors(target.series, distributions[name].key_steps, task.horizon)
+    shown = np.minimum(distributions[name].key_steps, steps_in_use(target.tenors, target.series, task.horizon))
+    point_out_few_errors(target.series, shown, task.horizon)
     model = saved_series(target, forecasts[name], verdict.beaten)
     return _TargetResult(tables, sentences, learned, evidence, model, latest_saved_paths(target, distributions[name]))
 

@@ -180,7 +180,7 @@ def _means_over_the_steps(means: pd.DataFrame, spec: Json) -> Table:
 def _contracts(spec: Json, tables: outlook.Tables) -> list[Block]:
     quotes = (
         "An error below 1 beats the market. The forecast was on the right side if it lay on the side of the quote on "
-        f"which the contract settled. {NO_PROFIT}"
+        f"which the contract settled. A p is blank where too few separate contracts have settled. {NO_PROFIT}"
     )
     tenors = "Each tenor on all of its settled origins. A gap with p under 0.05 is unlikely to be chance."
     pooled = (

@@ -121,8 +121,10 @@ def _number(level: Level, saved: SavedPaths, leg: Leg) -> float | None:
     if text == "quote":
         if leg.quote is None:
             quoted = f"It had quotes for {', '.join(sorted(saved.quotes)):.300}. " if saved.quotes else ""
+            implied = f", such as the {leg.implied:.6g} that the quotes imply" if math.isfinite(leg.implied) else ""
             raise InputError(
-                f"The forecast had no quote for {leg.name}. {quoted}Ask about a quoted period, or give a number."
+                f"The forecast had no quote for {leg.name}. {quoted}"
+                f"Ask about a quoted period, or give a number{implied}."
             )
         return leg.quote
     try:

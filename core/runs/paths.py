@@ -69,7 +69,7 @@ def paths_of(series: Sequence[SavedPaths], name: str | None) -> SavedPaths:
     """The named target's. With only one, no name is needed."""
     names = [paths.name for paths in series]
     if name is None and len(series) > 1:
-        raise InputError(f"There are several targets, so name the series. {suggest('', names):.500}")
+        raise InputError(f"There are several targets, so name the series with --series. {suggest('', names):.500}")
     if name is not None and name not in names:
         raise InputError(f'There is no series "{name}". {suggest(name, names):.500}')
     return series[0 if name is None else names.index(name)]

@@ -70,7 +70,7 @@ def test_one_ledger_scores_each_target_against_its_own_series(freight):
 
     asked = ("chance", "out", "--of", "D+3", "--above", "latest", "--json")
     assert json.loads(freight(*asked, "--series", "b").stdout)["chance"] == today.chance("D+3", "latest", series="b")
-    assert "name the series. Choose from: a, b." in freight(*asked).stderr
+    assert "name the series with --series. Choose from: a, b." in freight(*asked).stderr
 
 
 def test_a_late_target_is_named_and_the_others_go_on():
