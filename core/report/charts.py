@@ -119,6 +119,12 @@ def colours(names: Collection[str]) -> dict[str, str]:
     return {name: reserved.get(name) or next(free) for name in names}
 
 
+def _label(axes: Any, across: str, up: str) -> None:
+    """A PDF travels without the title that its page gives it."""
+    axes.set_xlabel(across, labelpad=1, color=SOFT)
+    axes.set_ylabel(up, color=SOFT)
+
+
 def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
     """Each line is the share of outcomes under a quantile, by that quantile's probability."""
 
@@ -126,12 +132,12 @@ def calibration(lines: Mapping[str, "pd.Series[float]"]) -> Draw:
         axes.plot([0, 100], [0, 100], color=GREY, linestyle="--", linewidth=0.8)
         for name, colour in colours(lines).items():
             axes.plot(100 * lines[name].index, 100 * lines[name], color=colour, label=legend_name(name))
-        axes.set_xlabel("stated chance", labelpad=1, color=SOFT)
+        _label(axes, "stated chance, %", "outcomes under, %")
 
     return draw
 
 
-def numbered(lines: Mapping[str, Any], unit: str, goals: Sequence[float] = ()) -> Draw:
+def numbered(lines: Mapping[str, Any], unit: str, measure: str, goals: Sequence[float] = ()) -> Draw:
     """Each line has a value for each step or epoch, from 1 on."""
 
     def draw(axes: Any) -> None:
@@ -144,7 +150,7 @@ def numbered(lines: Mapping[str, Any], unit: str, goals: Sequence[float] = ()) -
         for goal in goals:
             axes.axhline(goal, color=GREY, linestyle="--", linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-        axes.set_xlabel(unit, labelpad=1, color=SOFT)
+        _label(axes, unit, measure)
 
     return draw
 
@@ -177,6 +183,7 @@ def ratios_by_year(table: pd.DataFrame) -> Draw:
         every = len(table) // 8 + 1
         axes.set_xticks(range(0, len(table), every), table.index[::every])
         axes.axhline(1, color=GREY, linewidth=0.8)
+        _label(axes, "", "U")
         axes.use_sticky_edges = False
         axes.margins(x=0.05, y=0.1)
 

@@ -152,7 +152,7 @@ def _backtest(spec: Json, tables: outlook.Tables, rivals: Sequence[str]) -> list
     note = f"Root mean squared error. {about_baselines(rivals)}"
     if name != CURVE and CURVE in by_model.groups:
         note += " curve is the path that the forward quotes imply."
-    errors = charts.numbered({str(model): rows["rmse"] for model, rows in by_model}, "step")
+    errors = charts.numbered({str(model): rows["rmse"] for model, rows in by_model}, "step", "RMSE")
     past = f"One from every {every} origins, against what happened."
     by_year = "U, by the year of the origin. A bar that points down beats naive."
     return [
@@ -197,7 +197,9 @@ def _contracts(spec: Json, tables: outlook.Tables) -> list[Block]:
 def _calibration(name: str, tables: outlook.Tables) -> list[Block]:
     metrics, levels = tables["metrics"], levels_of(tables["forecasts"])
     ours = metrics[(metrics["model"] == name) & (metrics["step"] != "mean")]
-    coverage = charts.numbered({f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, "step", levels)
+    coverage = charts.numbered(
+        {f"{level}%": 100 * ours[f"coverage_{level}"] for level in levels}, "step", "outcomes inside, %", levels
+    )
     note = "The share of outcomes inside each interval, in percent. The dashes are the goals."
     figures: list[Block] = [Chart(coverage, "Coverage", note)]
     if not tables["calibration"].empty:
@@ -249,7 +251,7 @@ def _learned(losses: pd.DataFrame, learned: str, tuning: pd.DataFrame) -> list[B
     figures: list[Block] = []
     if curves := {str(name): curve for name, curve in losses.select_dtypes("number").items()}:
         note = "The final fit's loss. It keeps the epoch with the lowest validation loss."
-        figures.append(Chart(charts.numbered(curves, "epoch"), "Training", note))
+        figures.append(Chart(charts.numbered(curves, "epoch", "loss"), "Training", note))
     if not tuning.empty:
         columns = [
             Column("candidate", tuning["candidate"], str, text=True),
