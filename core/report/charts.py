@@ -85,8 +85,10 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
         top = 1 - (0.3 + further_lines) / height
         left = 0.58 + LINE if axes[0].get_ylabel() else 0.58
         figure.subplots_adjust(left / width, (0.42 + below) / height, 1 - 0.15 / width, top, hspace=0.45)
-        for axis in (axis for panel in axes for axis in (panel.xaxis, panel.yaxis) if not axis.get_label_text()):
-            axis.set_label_coords(0, 0)  # Otherwise matplotlib measures every tick, to place a label that is empty.
+        for panel in axes:  # Otherwise matplotlib measures every tick to place a label, even an empty one.
+            panel.yaxis.set_label_coords((LINE - left) / (width - 0.15 - left), 0.5)
+            if not panel.get_xlabel():
+                panel.xaxis.set_label_coords(0, 0)
         figure.savefig(file := io.BytesIO(), format=kind, metadata=dict(metadata))
     return file.getvalue()
 

@@ -53,7 +53,6 @@ def test_changing_the_future_leaves_past_forecasts_alone(model):
 @pytest.mark.parametrize(
     "model", [BDI_SYSTEM, IRON_ORE_SYSTEM, KEEN, {**KEEN, "forecaster": "auto"}], ids=["bdi", "iron-ore", "ar", "auto"]
 )
-@pytest.mark.sampled(every=3)
 def test_no_pipeline_beats_naive_on_random_walks(model):
     assert u_on_random_walks(model).min() > 0.98
 
