@@ -61,7 +61,7 @@ class OrderOfErrors:
         errors /= np.linalg.norm(errors, axis=0).clip(min=1e-300)
         draws = np.random.default_rng([self.seed, zlib.crc32(self.name.encode())]).normal(size=(len(steps), PATHS // 2))
         weights = np.vstack([*_weights(self.period_ends[first : origin + 1], record.frequency, self.seed), draws])
-        return _nearest_shocks(errors, self.links[origin - record.start], record.steps).T @ weights
+        return np.asarray(_nearest_shocks(errors, self.links[origin - record.start], record.steps).T @ weights)
 
 
 def _nearest_shocks(errors: Floats, links: Floats, key_steps: Ints) -> Floats:

@@ -179,7 +179,7 @@ def _fading(tempo: Tempo) -> Floats:
 def _season(days: Ints, tempo: Tempo, new_years: Floats) -> Floats:
     first, last = min(blocks := (days // SEASON_DAYS).tolist()), max(blocks)
     table = _season_table(range(first * SEASON_DAYS, (last + 1) * SEASON_DAYS), tempo.harmonics, new_years.tobytes())
-    return table.take(days - first * SEASON_DAYS, axis=0)
+    return np.asarray(table.take(days - first * SEASON_DAYS, axis=0))
 
 
 @lru_cache(maxsize=64)
