@@ -168,6 +168,7 @@ def test_weights_a_cache_and_logs_raise_no_alarm(install):
 
 
 @pytest.mark.skipif(not linux.can_confine(), reason="only Landlock tells one reader from another")
+@pytest.mark.slow
 def test_another_program_that_reads_the_prices_meanwhile_raises_no_alarm(install):
     spec, done = install("shift = 0"), threading.Event()
 

@@ -80,6 +80,7 @@ def files_of(spec, **options):
     return files | {"out/run.json": record | {"timings": None}}
 
 
+@pytest.mark.slow
 def test_one_job_two_jobs_and_dask_give_the_same_run_of_a_tuned_desk_with_an_index_and_contracts(cluster):
     targets = {name: write_market(name, 160, seed) for seed, name in enumerate("ab")}
     write_prices(sum(pd.read_csv(f"{name}.csv")["value"] for name in "ab") / 2, "index.csv", start="2015-01-01")

@@ -128,6 +128,7 @@ def test_a_spread_that_jumps_from_near_zero_is_neither_suspect_nor_a_leap():
     assert not [notice for notice in run_desk(TWO | SPREAD, {"forecaster": "ar"}).notices if "spread" in notice]
 
 
+@pytest.mark.slow
 def test_it_is_ablated_audited_and_compared_like_any_target():
     for seed, name in enumerate(TWO):
         write_prices(walk(120, seed), f"{name}.csv")
