@@ -4,10 +4,12 @@ from freight.core.contract.calibration import TAILS, Spread, TrackRecord, correl
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError, extra_hint, suggest
 from freight.core.contract.events import hookimpl, notice, progress
+from freight.core.contract.examples import Examples, Fold, walk_forward
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.prediction import Prediction, stated_distances
 from freight.core.contract.registry import Entry, plugins_by_key
 from freight.core.contract.settings import ModelName, Settings, SpecPath
+from freight.core.contract.stack import Stack
 from freight.core.contract.stages import (
     KINDS,
     Aggregator,
@@ -24,21 +26,7 @@ from freight.core.contract.stages import (
     Splitter,
 )
 from freight.core.contract.text import caseless
-from freight.core.contract.views import (
-    CLASSES,
-    QUOTE_CHANGE,
-    Days,
-    Examples,
-    Floats,
-    Fold,
-    Ints,
-    Labelled,
-    News,
-    Stack,
-    State,
-    Window,
-    walk_forward,
-)
+from freight.core.contract.views import CLASSES, QUOTE_CHANGE, Days, Floats, Ints, Labelled, News, State, Window
 from freight.core.contract.work_names import LOGS, work_names
 
 __all__ = [

@@ -11,9 +11,10 @@ from pydantic import Field, GetCoreSchemaHandler
 from pydantic_core import CoreSchema, core_schema
 
 from freight.core.contract.calibration import Spread, TrackRecord
+from freight.core.contract.examples import Examples
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.settings import Names, Settings
-from freight.core.contract.views import Examples, Floats, Labelled, News, State, Window
+from freight.core.contract.views import Floats, Labelled, News, State, Window
 
 if TYPE_CHECKING:
     from pandas import DataFrame

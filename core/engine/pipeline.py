@@ -11,8 +11,9 @@ from freight.core.contract import checks
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
+from freight.core.contract.examples import Examples
 from freight.core.contract.stages import Forecaster
-from freight.core.contract.views import Examples, Floats, Ints, State, sealed
+from freight.core.contract.views import Floats, Ints, State, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.component_changes import component_changes
 from freight.core.engine.horizons import longer_horizons

@@ -9,7 +9,8 @@ import numpy as np
 
 from freight.core.contract import checks
 from freight.core.contract.checks import blaming
-from freight.core.contract.views import CURVE, NO_DAYS, Floats, Ints, Stack, Window, concatenated
+from freight.core.contract.stack import Stack, concatenated
+from freight.core.contract.views import CURVE, NO_DAYS, Floats, Ints, Window
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.signals import at_rows, first_row_without_gaps, over_periods
 from freight.core.engine.task import Task

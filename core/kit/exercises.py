@@ -10,8 +10,9 @@ import pandas as pd
 from numpy.lib.stride_tricks import sliding_window_view
 
 from freight.core.contract import checks, stages
+from freight.core.contract.examples import Examples
 from freight.core.contract.frequency import MONTH, Frequency
-from freight.core.contract.views import CURVE, Examples, Floats, Labelled, News, State, Window, sealed
+from freight.core.contract.views import CURVE, Floats, Labelled, News, State, Window, sealed
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.paths.calibration import spread_of, track_record
 from freight.core.engine.paths.past import PastForecasts

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 from markets import examples_of, window_of
 
-from freight.core.contract.views import Stack, concatenated, walk_forward
+from freight.core.contract.examples import walk_forward
+from freight.core.contract.stack import Stack, concatenated
 
 
 @pytest.mark.parametrize("seed", range(5))
