@@ -72,9 +72,9 @@ def _depth(plugin: Plugin) -> int:
 
 
 def _check_curves(spec: Spec) -> None:
+    if spec.backtest.contracts and VIEW in (spec.name, *spec.baselines):
+        raise InputError(f"\"{VIEW}\" is what the contracts' tables call a desk's view. Choose another name.", "name")
     for key, source in spec.data.targets_by_key.items():
-        if source.view and VIEW in (spec.name, *spec.baselines):
-            raise InputError(f'the tables call this "{VIEW}". Give the spec another `name`.', f"data.{key}.view")
         if CURVE in spec.model.forecaster.reads and not (source.curve or source.tracks):
             raise InputError(
                 f'the forecaster "{spec.model.forecaster.use}" needs forward quotes. Set `curve` here.', f"data.{key}"

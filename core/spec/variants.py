@@ -5,6 +5,7 @@ from typing import Any
 from freight.core.contract.addresses import REDACTED
 from freight.core.contract.errors import InputError
 from freight.core.contract.stages import Aggregator
+from freight.core.contract.views import VIEW
 from freight.core.spec.combination import checked_spec
 from freight.core.spec.file import SpecFile, written_settings
 from freight.core.spec.keys import AblationSettings, Model, Spec, combinations
@@ -35,7 +36,7 @@ def variants_of(file: SpecFile, spec: Spec) -> dict[str, SpecFile]:
         arms.append(("placebo", late, "ablation.placebo"))
     variants = {BASE: file}
     for name, changes, key in arms:
-        if name in variants or name in spec.baselines:
+        if name in variants or name in spec.baselines or (name == VIEW and spec.backtest.contracts):
             raise InputError(f'the name "{name}" is taken. Give the variant another.', key)
         place = f'{file.where(key)}: variant "{name}"'
         variants[name] = file.changed({**_tuning_left(spec, changes), **changes}, place)

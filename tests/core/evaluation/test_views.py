@@ -180,3 +180,12 @@ def test_an_ablation_scores_the_view_as_a_run_does():
     assert {"u_view", "p_view"} <= set(expected)
     found = found.query("variant != 'other'").replace({"base": "spec"}).reset_index(drop=True)
     pd.testing.assert_frame_equal(found[list(expected)], expected, check_dtype=False)
+
+
+def test_beside_contracts_no_spec_or_variant_may_take_the_views_name():
+    run_without_a_view()
+    with pytest.raises(InputError, match="a desk's view"):
+        freight.run("spec.yaml", changes={"name": "view"})
+    with pytest.raises(InputError, match='the name "view" is taken'):
+        freight.ablate("spec.yaml", changes={"ablation.variants.view": {"model.forecaster": "naive"}})
+    assert "view" in set(freight.run("spec.yaml", changes={"name": "view", "backtest.contracts": []}).metrics["model"])
