@@ -125,6 +125,8 @@ class _Reading:
                 settings = source.for_series(name)
                 rows, habits = self._series(tables[name], settings, cutoff, shown, seen | self._habits(name, key))
                 seen = {way: habits[way] for way in ("date_order", "decimal") if way in habits} | seen
+                if (source.curve or source.view) and not self.earlier:
+                    _refuse_unclear_weeks(rows)
                 target = averaged(rows, Frequency(source.average), cutoff) if source.average else rows
                 self._check_paths(target, max(len(self.spec.data.targets_by_key) - 1, MOST_TARGETS - room) + count)
                 history = History(finished(target, self.today), files={key: habits}, name=name, key=key, cutoff=cutoff)
@@ -165,11 +167,6 @@ class _Reading:
 
     def _with_curve(self, history: History, table: FileTable, source: TargetSource) -> History:
         assert source.curve
-        if history.target.may_begin_weeks and not self.earlier:
-            raise InputError(
-                f"{history.target.name} is weekly and dated Sunday or Monday, so it is unclear which quotes were known "
-                "with each value. Set `stamped: start` if a row holds the coming Friday's close, or else to `end`."
-            )
         key = f"{history.key}.curve"
         table = replace(table, earlier_habits=self._habits(history.name, key), habits={})
         with located(f"data.{key}"):
@@ -258,3 +255,12 @@ def series_in(spec: Spec, history: History) -> list[tuple[str, Series, SeriesSou
         for name, covariate in history.covariates.items()
     )
     return [(f"data.{history.key}", history.target, spec.data.targets_by_key[history.key]), *others]
+
+
+def _refuse_unclear_weeks(target: Series) -> None:
+    """Read either way, they could let a model know days more than the quotes or the view that it is held against."""
+    if target.may_begin_weeks:
+        raise InputError(
+            f"{target.name} is weekly and dated Sunday or Monday, so it is unclear which quotes were known with each "
+            "value. Set `stamped: start` if a row holds the coming Friday's close, or else to `end`."
+        )
