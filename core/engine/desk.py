@@ -14,7 +14,7 @@ from freight.core.contract.views import CURVE
 from freight.core.engine import hindsight
 from freight.core.engine.contracts import steps_for_contracts
 from freight.core.engine.news_checks import point_out_outside_scores
-from freight.core.engine.other_targets import INDEX, with_other_targets
+from freight.core.engine.other_targets import INDEX, point_out_late_targets, with_other_targets
 from freight.core.engine.target import Target
 from freight.core.engine.target_checks import check_target, check_training
 from freight.core.engine.task import Task
@@ -50,7 +50,7 @@ class Desk:
         _check_names(spec, histories)
         if "interpolate" in spec.backtest.hindsight:
             histories = {name: hindsight.interpolated(history) for name, history in histories.items()}
-        histories = with_other_targets(spec, histories)
+        point_out_late_targets(histories := with_other_targets(spec, histories))
         targets: dict[str, Target] = {}
         baselines, parts = spec.baseline_models, summed_names(spec)
         for name in parts_first(spec, histories):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from freight.core.contract.events import notice
 from freight.core.contract.frequency import Frequency
 from freight.core.contract.views import Floats
 from freight.core.engine.signals import known_to_others
@@ -34,6 +35,16 @@ def with_other_targets(spec: Spec, histories: Histories) -> Histories:
             name: {INDEX: index} for frequency in Frequency for name, index in _indices(targets, frequency).items()
         }
     return {name: replace(history, others=others.get(name, {})) for name, history in histories.items()}
+
+
+def point_out_late_targets(histories: Histories) -> None:
+    for name in dict.fromkeys(
+        name for history in histories.values() for name, other in history.others.items() if other.may_come_late
+    ):
+        notice(
+            f"The other targets read {name} a {histories[name].target.frequency.rules.period} late, since such figures "
+            "come out late. If its file says when they did, name that column as `released`."
+        )
 
 
 def _indices(targets: Mapping[str, Series], frequency: Frequency) -> dict[str, Series]:

@@ -161,14 +161,15 @@ def unsettled(saved: LoadedSeries, today: Today, seen: str | None) -> list[Suspe
 def stand_in(model: LoadedModel, name: str, spec: Spec, whole_ledger: pd.DataFrame) -> History:
     """For the other targets' sake, a target that has failed: all that the model and the ledger know of it."""
     saved = model.series[name]
-    then = replace(saved.target, stamped=saved.habits.get(saved.key, {}).get("stamped") or None)  # type: ignore[arg-type]
+    habits = saved.habits.get(saved.key, {})
+    then = replace(saved.target, stamped=habits.get("stamped") or None)  # type: ignore[arg-type]
     entries = ledger.standing(ledger.without(ledger.under_name(whole_ledger, name, model.series), saved.foreign))
     known, cutoff = _known_values(then, entries), spec.cutoff_for(spec.data.targets_by_key[saved.key])
     period_ends = known.index.to_numpy("datetime64[D]")
     target = Series(
         name, then.frequency, period_ends, cutoff.on(period_ends), np.array(known, np.float64), stamped="end"
     )
-    target = replace(target, before_day_end=cutoff.before_day_end)
+    target = replace(target, before_day_end=cutoff.before_day_end, may_come_late=habits.get("seen") == "late")
     return History(target.with_leaps((), target=True), name=name, key=saved.key, cutoff=cutoff)
 
 

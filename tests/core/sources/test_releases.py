@@ -1,11 +1,14 @@
 """Files that say when each value and each revision came out."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from markets import run_spec, series_in, walk, write_curve, write_prices
 
 from freight import InputError
+from freight.core.api import forecast
 from freight.core.commands.inspect import inspect_file
 
 DATES = pd.bdate_range("2020-01-01", periods=200)
@@ -105,7 +108,11 @@ def test_a_daily_target_sees_a_monthly_one_a_month_late_in_the_run_and_in_the_mo
     run = run_spec({}, {"target": None, "targets": {"ship": "prices.csv", "ore": {"path": "ore.csv", **keys}}})
     ship = run.series.query("series == 'ship'")
     assert ship["date"][np.isclose(ship["ore"], values[months == "2020-03-31"])].min() == pd.Timestamp(first_seen)
+    assert ("read ore a month late" in " ".join(run.notices)) == (not keys)
     np.testing.assert_array_equal(run.forecast(DATES[-1], dry_run=True).next["forecast"], run.next["forecast"])
+    Path("ore.csv").unlink()
+    without = forecast(run.folder, DATES[-1].date(), dry_run=True).next
+    np.testing.assert_array_equal(without["forecast"], run.next.query("series == 'ship'")["forecast"])
 
 
 def test_a_weekly_target_on_mondays_must_say_which_end_they_are_before_it_meets_its_quotes():
