@@ -125,6 +125,7 @@ def table_file(chance):
 
 
 @SEEDS
+@pytest.mark.sampled(every=3)
 def test_the_readers_give_finite_ordered_data_or_a_clear_error(seed):
     chance, read = random.Random(seed), 0
     for _ in range(60):
@@ -175,6 +176,7 @@ def history_of(target):
 
 
 @SEEDS
+@pytest.mark.sampled(every=3)
 def test_a_curve_gives_finite_ordered_quotes_or_a_clear_error(seed):
     def read():
         curve = history_of({"path": "prices.csv", "curve": "curve.csv"})["target"].curve
@@ -221,6 +223,7 @@ def run_with_a_ledger():
 
 
 @SEEDS
+@pytest.mark.sampled(every=3)
 def test_a_ledger_is_scored_and_continued_or_gives_a_clear_error(seed):
     def read():
         whole = read_ledger(Path("out"))
@@ -282,6 +285,7 @@ def replaced(node, chance):
 
 
 @SEEDS
+@pytest.mark.sampled(every=3)
 def test_the_spec_loader_gives_a_spec_or_an_error_that_names_the_file(seed, monkeypatch):
     monkeypatch.setenv("FREIGHT_DATA", "data")
     chance, examples, errors = random.Random(seed), sorted((ROOT / "examples").glob("*.yaml")), []

@@ -150,6 +150,7 @@ def test_a_fit_that_an_earlier_run_left_on_disk_is_caught_and_no_file_changes(in
     assert files() == before
 
 
+@pytest.mark.slow
 def test_weights_a_cache_and_logs_raise_no_alarm(install):
     fit = """
         if not (table := HERE / "table.npy").exists():

@@ -67,6 +67,7 @@ def test_a_file_as_a_spreadsheet_saves_it_gives_the_same_table(ours):
         (lambda rows: rows.assign(origin="2020-02-03", date="2020-02-04")[:1], "nothing to compare"),
     ],
 )
+@pytest.mark.sampled(every=2)
 def test_a_file_that_cannot_be_scored_is_refused_with_the_cause(ours, spoil, message):
     spoil(rival_of(ours)).to_csv("rival.csv", index=False)
     with pytest.raises(InputError, match=message):

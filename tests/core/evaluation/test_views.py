@@ -91,6 +91,7 @@ def test_a_view_that_is_empty_so_far_or_of_other_contracts_is_normal(content):
     assert morning("2016-01-28").exit_code == 0
 
 
+@pytest.mark.slow
 def test_the_ledger_keeps_the_view_of_each_morning_though_its_file_is_rewritten():
     run_without_a_view()
     with_the_key()  # The model is not fitted again.

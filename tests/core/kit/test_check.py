@@ -13,6 +13,7 @@ from freight.core.kit.check import check_plugin
 
 
 @pytest.mark.parametrize("name", [entry.name for entry in entries()])
+@pytest.mark.sampled(every=2)
 def test_every_built_in_passes(name):
     tiny_models()
     check_plugin(name, **QUICK.get(name, {}))

@@ -87,6 +87,7 @@ def test_each_price_is_credited_with_its_surprise_and_a_rally_that_was_expected_
     assert dict(zip(causes["cause"], causes["change"], strict=True)) == pytest.approx(expected, abs=1e-6)
 
 
+@pytest.mark.slow
 def test_the_causes_add_up_for_a_desk_and_after_a_refit():
     targets = {name: write_market(name, 260, seed, "slow") for seed, name in enumerate(("a", "b"))}
     a, b = (pd.read_csv(f"{name}.csv", parse_dates=["date"]) for name in targets)

@@ -146,6 +146,7 @@ def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight
     assert list(rows["status"].str[:11]) == ["NOT UPDATED", "ok", "NOT UPDATED"]
 
 
+@pytest.mark.slow
 def test_an_index_that_is_late_with_one_of_its_parts_has_causes_once_and_then_no_change():
     run = run_desk(with_an_index(90), {"forecaster": "ar"})
     run.forecast(DATES[89])

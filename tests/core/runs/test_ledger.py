@@ -34,6 +34,7 @@ def test_entries_for_another_series_are_kept_not_scored_and_block_nothing():
     assert LEDGER.read_bytes().startswith(before)
 
 
+@pytest.mark.slow
 def test_entries_count_again_when_their_series_returns():
     run_and_forecast(walk(230), 199, 201)
     run_and_forecast(walk(230, seed=1), 199)

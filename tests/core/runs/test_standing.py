@@ -170,6 +170,7 @@ def test_the_runs_own_forecast_answers_nothing_once_its_price_is_corrected():
 
 
 @pytest.mark.parametrize("as_of", [None, DATES[91].date()])
+@pytest.mark.sampled(every=2)
 def test_a_forecast_from_before_the_cut_off_stands_in_until_its_entry_is_made(monkeypatch, as_of):
     def at(time, **typos):
         write(91, **typos)
@@ -234,6 +235,7 @@ def test_the_three_agree_after_any_sequence_of_mornings(seed):
                 assert read[row.series][DATES.get_loc(row.origin)] == pytest.approx(row.forecast), event
 
 
+@pytest.mark.slow
 def test_while_every_file_is_held_open_the_mornings_go_on_and_nothing_is_lost():
     first_morning()
     results = [path for path in Path("out").rglob("*") if path.is_file() and not path.name.startswith(".")]

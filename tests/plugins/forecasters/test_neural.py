@@ -101,6 +101,7 @@ def test_averaged_seeds_are_the_mean_of_their_networks():
     assert forecast(0, seeds=2) == pytest.approx((forecast(0) + forecast(1)) / 2)
 
 
+@pytest.mark.slow
 def test_the_quantile_loss_learns_when_the_price_will_be_wild():
     random = np.random.default_rng(0)
     wild = random.choice([-1.0, 1.0], 100).repeat(10)

@@ -27,6 +27,7 @@ def fitted(name, labels):
 
 @pytest.mark.parametrize("chinese", [False, True], ids=["english", "chinese"])
 @pytest.mark.parametrize("name", ["tfidf", "word2vec-mlp", "fasttext", "textcnn", "bilstm", "roberta"])
+@pytest.mark.sampled(every=3)
 def test_a_trained_scorer_reads_unseen_texts_each_on_its_own(name, chinese):
     labels = labelled(chinese=chinese)
     scorer, state = fitted(name, labels[3:])
