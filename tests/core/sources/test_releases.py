@@ -119,6 +119,6 @@ def test_a_weekly_target_on_mondays_must_say_which_end_they_are_before_it_meets_
     mondays = write_prices(prices := walk(), start="2018-01-01", frequency="W-MON")
     write_curve(mondays, lambda row, _: prices[row])
     target = {"path": "prices.csv", "curve": "curve.csv"}
-    with pytest.raises(InputError, match=r"unclear which quotes.*`stamped: start`"):
+    with pytest.raises(InputError, match=r"unclear which quotes.*date it by that Friday"):
         run_spec({}, {"target": target})
     assert "curve" in set(run_spec({}, {"target": target | {"stamped": "end"}}).metrics["model"])
