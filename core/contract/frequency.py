@@ -52,6 +52,11 @@ class Frequency(StrEnum):
         last: Days = (first + months * MONTH).astype("datetime64[D]") - DAY
         return last
 
+    def fixing_days(self, dates: Days, stamped: Stamp | None) -> Days:
+        """The day on which each period counts in a contract: its date, or the Friday of a week that its date begins."""
+        begin_weeks = self is Frequency.WEEKLY and stamped == "start"
+        return np.busday_offset(dates, 0, "forward", "Fri") if begin_weeks else dates
+
     def first_days(self, last_days: Days) -> Days:
         """The first day of each period that ends on one of these days."""
         if not self.rules.months:

@@ -49,7 +49,7 @@ def latest_averages(
         tenors = USUAL_TENORS
     rows, missing = [], set[np.datetime64]()
     for tenor in tenors:
-        contract = Contract.at(tenor, dates[0])
+        contract = Contract.at(tenor, series.fixing_days[-1])
         if average := outlook.average(contract):
             step, forecast, outcomes = average.steps.stop, average.forecast(points), average.outcomes(paths)
             row: dict[str, Any] = {"month": str(contract.first_month), "published": average.published}
@@ -96,7 +96,7 @@ def settled_cases(target: Target, backtest: Backtest) -> Cases:
         if not contract.is_open(series):
             missing.update(missing_periods(series, contract))
         if (weights := settling_weights(contract, series)) is not None:
-            span = contract.rows(series.dates)
+            span = contract.rows(series.fixing_days)
             actual = float(weights @ series.first_release[span])
             for origin in rows[series.scorable(rows, span.stop - 1 - rows)].tolist():
                 settled.setdefault(origin, []).append((tenor, contract, actual))
@@ -126,7 +126,7 @@ def untested_tenors(target: Target, cases: Cases) -> tuple[str, ...]:
 
 def _contracts_at(target: Target, origins: Ints) -> Iterator[tuple[str, Contract, Ints]]:
     """For each tenor and each month of these origins, the contract that it names there."""
-    months = target.series.dates[origins].astype("datetime64[M]")
+    months = target.series.fixing_days[origins].astype("datetime64[M]")
     for tenor, month in product(target.tenors, np.unique(months)):
         yield tenor, Contract.at(tenor, month), origins[months == month]
 

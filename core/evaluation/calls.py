@@ -37,8 +37,8 @@ def calls_in(rows: pd.DataFrame) -> pd.DataFrame:
 def recent_calls(target: Target, past: PastForecasts, backtest: Backtest, fit: int) -> pd.DataFrame:
     """On every contract that has settled since the fit at that row, and on some that had before."""
     series, rows = target.series, []
-    month = series.dates[fit].astype("datetime64[M]") - (max(map(months_spanned, target.tenors)) - 1) * MONTH
-    first = max(int(series.dates.searchsorted(month.astype("datetime64[D]"))), past.start + backtest.skip)
+    month = series.fixing_days[fit].astype("datetime64[M]") - (max(map(months_spanned, target.tenors)) - 1) * MONTH
+    first = max(int(series.fixing_days.searchsorted(month.astype("datetime64[D]"))), past.start + backtest.skip)
     if first >= len(series):
         return pd.DataFrame(columns=COLUMNS)
     recent = replace(target, task=target.task.at(first, len(series) - 1))

@@ -76,11 +76,11 @@ def _check_whole_periods(path: str, rows: pd.DataFrame, series: Series) -> None:
 def _without_the_rolled(rows: pd.DataFrame, series: Series) -> pd.DataFrame:
     """From a month's last value on, the Baltic's +1MON is two months ahead. Others who write it may not mean that."""
     coded = scorable(rows[rows["baltic"]])
-    origins = coded["origin"].to_numpy("datetime64[D]")
+    origins, days = series.fixing(coded["origin"].to_numpy("datetime64[D]")), series.fixing_days
     rolled = [
         row
         for row, tenor, origin in zip(coded.index, coded["tenor"], origins, strict=True)
-        if series.dates[Contract.at(f"{tenor[0]}+0", origin).rows(series.dates)][-1] <= origin
+        if days[Contract.at(f"{tenor[0]}+0", origin).rows(days)][-1] <= origin
     ]
     return rows.assign(reason=rows["reason"].mask(rows.index.isin(rolled), ROLLED))
 

@@ -102,7 +102,8 @@ def _averaged(
 def with_outcomes(series: Series, written: pd.DataFrame) -> pd.DataFrame:
     """Forecast rows from a table with `origin`, `forecast` and a `tenor`, or else a `step` or a `date`.
 
-    Any other columns stay. `reason` says why a row cannot be scored, and is empty if it can.
+    A `contract` overrules its tenor, and any other columns stay. `reason` says why a row cannot be scored, and is empty
+    if it can.
     """
     written, last = written.reset_index(drop=True), len(series) - 1
     origins = _rows_at(series, written["origin"])
@@ -113,7 +114,8 @@ def with_outcomes(series: Series, written: pd.DataFrame) -> pd.DataFrame:
     rows["reason"] = np.select(faults, [NOT_YET, NO_ORIGIN, NO_DATE, ACROSS_A_HOLE], "")
     rows["origin"] = rows["origin"].where(published := origins == nearest, written["origin"])
     of_contracts = rows.index[published & (written["tenor"] != "")]
-    cases = list(zip(origins[of_contracts], written["tenor"][of_contracts], strict=True))
+    rows["tenor"], named = written["tenor"], written.reindex(of_contracts, columns=["tenor", "contract"]).fillna("")
+    cases = list(zip(origins[of_contracts], named["tenor"], map(str, named["contract"]), strict=True))
     outcomes = {case: _contract_outcome(series, *case) for case in set(cases)}
     for column, values in pd.DataFrame([outcomes[case] for case in cases], of_contracts).items():
         rows.loc[of_contracts, str(column)] = values
@@ -127,10 +129,16 @@ def _rows_at(series: Series, dates: "pd.Series[pd.Timestamp]") -> Ints:
     return np.where(period_ends > series.period_ends[-1], len(series), rows)
 
 
-def _contract_outcome(series: Series, origin: int, tenor: str) -> dict[str, object]:
-    contract = Contract.at(tenor, series.dates[origin])
-    end = contract.rows(series.dates).stop - 1
-    place = {"step": end - origin, "date": series.dates[end], "contract": str(contract)}
+def _contract_outcome(series: Series, origin: int, tenor: str, name: str) -> dict[str, object]:
+    day = series.fixing_days[origin]
+    contract = Contract.named(name) or Contract.at(tenor, day)
+    end = contract.rows(series.fixing_days).stop - 1
+    place = {
+        "step": end - origin,
+        "date": series.dates[end],
+        "contract": str(contract),
+        "tenor": contract.tenor_at(day),
+    }
     if end > origin and (settled := settlement(contract, series, origin)):
         return place | {"actual": settled.actual, "naive": settled.naive, "reason": ""}
     return place | {"reason": NOT_YET if contract.is_open(series) else INCOMPLETE if end > origin else SETTLED}

@@ -67,13 +67,13 @@ class Contract:
         letter = next(letter for letter, months in MONTHS.items() if months == self.months)
         return f"{letter}+{(self.first_month - self.at(f'{letter}+0', origin).first_month).astype(int) // self.months}"
 
-    def rows(self, dates: Days) -> slice:
-        """Those of the ordered dates that it averages over."""
-        return slice(*dates.searchsorted(_ends(self.first_day, self.months)).tolist())
+    def rows(self, fixing_days: Days) -> slice:
+        """Those of the ordered periods that it averages over."""
+        return slice(*fixing_days.searchsorted(_ends(self.first_day, self.months)).tolist())
 
     def is_open(self, series: "Series") -> bool:
         """Whether any of its values is still to come."""
-        return bool(self.rows(series.next_dates(1)).stop)
+        return bool(self.rows(series.fixing(series.next_dates(1))).stop)
 
 
 @dataclass(frozen=True)
@@ -119,8 +119,8 @@ def months_spanned(tenor: str) -> int:
 
 def steps_in_use(tenors: Sequence[str], series: "Series", horizon: int) -> int:
     """From the last period to the horizon, or to the end of the last of these contracts if that is later."""
-    coming = series.next_dates(31 * max(map(months_spanned, tenors), default=0))
-    return max([horizon, *(Contract.at(tenor, series.dates[-1]).rows(coming).stop for tenor in tenors)])
+    coming = series.fixing(series.next_dates(31 * max(map(months_spanned, tenors), default=0)))
+    return max([horizon, *(Contract.at(tenor, series.fixing_days[-1]).rows(coming).stop for tenor in tenors)])
 
 
 def steps_to_reach(tenors: Sequence[str], target: "Series", horizon: int) -> int:

@@ -107,8 +107,8 @@ class Market:
     def _implied_paths(self, origins: Ints) -> dict[int, "ImpliedPath"]:
         """By the contracts that began no earlier than the series, and end soon enough."""
         target, found = self.target, {}
-        earliest = int((target.dates[0] - DAY).astype("datetime64[M]").astype(np.int64)) + 1
-        months = target.dates[origins].astype("datetime64[M]")
+        earliest = int((target.fixing_days[0] - DAY).astype("datetime64[M]").astype(np.int64)) + 1
+        months = target.fixing_days[origins].astype("datetime64[M]")
         first_days = (months[:, np.newaxis] + np.arange(FURTHEST_MONTH + 1) * MONTH).astype("datetime64[D]")
         outlooks = Outlook.each(target, FURTHEST_MONTH * target.frequency.rules.year // 8, origins)
         for origin, month, days, outlook in zip(
@@ -119,7 +119,7 @@ class Market:
                 for (first, length), row in self._standing(origin).items()
                 if earliest <= first <= month + FURTHEST_MONTH - length
             }
-            starts = outlook.coming.searchsorted(days)
+            starts = outlook.to_be_fixed.searchsorted(days)
             if spans := _spans_of(prices, outlook, month, starts):
                 found[origin] = target.as_of(target.known_at[origin]).latest_release.item(-1), starts, spans
         paths: dict[int, ImpliedPath] = {}
@@ -136,7 +136,7 @@ class Market:
         prices, rows = self.curve.values, np.zeros((len(self.target) - first, 2), np.int64)  # yesterday's and today's
         before = self._standing(first - 1) if first else {}
         for origin, month in enumerate(
-            self.target.dates[first:].astype("datetime64[M]").astype(np.int64).tolist(), first
+            self.target.fixing_days[first:].astype("datetime64[M]").astype(np.int64).tolist(), first
         ):
             now = self._standing(origin)
             if contract := min((both for both in now if both[0] > month and both in before), default=None):
@@ -168,7 +168,7 @@ def _spans_of(prices: dict[range, float], outlook: Outlook, month: int, starts: 
             # The days already published are part of the quote. The fewer are left, the less it says about them.
             left, this_month = average.weights.sum(), starts.item(1)
             share = this_month / (
-                this_month + len(outlook.dates) - outlook.dates.searchsorted(np.datetime64(month, "M"))
+                this_month + len(outlook.dates) - outlook.fixed.searchsorted(np.datetime64(month, "M"))
             )
             unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
             price, error = (prices[months] - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left

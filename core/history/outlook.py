@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from freight.core.contract.frequency import Frequency
+from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days, Floats, Ints
 from freight.core.history.contracts import Contract
 from freight.core.history.series import Series
@@ -68,6 +68,7 @@ class Outlook:
     dates: Days  # of the periods so far in the origin's year, which ends with the origin
     values: Floats  # as first published, like the averages that are forecast; NaN where the file lacks one
     coming: Days  # one more than there are steps, to tell whether a contract ends with the last
+    stamped: Stamp | None = None
 
     @classmethod
     def of(cls, series: Series, steps: int, origin: int = -1) -> "Outlook":
@@ -77,16 +78,26 @@ class Outlook:
     @classmethod
     def each(cls, series: Series, steps: int, origins: Ints) -> Iterator["Outlook"]:
         """The same for several rows, in order."""
-        years = series.dates[origins].astype("datetime64[Y]")
+        years = series.fixing_days[origins].astype("datetime64[Y]")
         for first in np.unique(years):
             year, rows = Contract.at("Y+0", first), origins[years == first]
-            dates, values = series.dates[year.rows(series.dates)], series.first_release[year.rows(series.dates)]
+            of_year = year.rows(series.fixing_days)
+            dates, values = series.dates[of_year], series.first_release[of_year]
             places = dates.searchsorted(missing := missing_periods(series, year))
             dates, values = np.insert(dates, places, missing), np.insert(values, places, np.nan)
             stops = dates.searchsorted(series.dates[rows], side="right").tolist()
             coming = series.calendar.after_each(series.dates, series.frequency, rows + 1, steps + 1)
             for stop, ahead in zip(stops, coming, strict=True):
-                yield cls(series.frequency, dates[:stop], values[:stop], ahead)
+                yield cls(series.frequency, dates[:stop], values[:stop], ahead, series.stamped)
+
+    @property
+    def fixed(self) -> Days:
+        """The days on which the periods so far count in a contract."""
+        return self.frequency.fixing_days(self.dates, self.stamped)
+
+    @property
+    def to_be_fixed(self) -> Days:
+        return self.frequency.fixing_days(self.coming, self.stamped)
 
     @cached_property
     def _is_whole(self) -> bool:
@@ -95,7 +106,7 @@ class Outlook:
     def average(self, contract: Contract) -> Average | None:
         """None if the steps do not reach the contract's end, or if one of its months has no period."""
         starts, months = _month_starts(contract.first_day, contract.months), _months(contract, self.frequency)
-        behind, ahead = self.dates.searchsorted(starts), self.coming.searchsorted(starts)
+        behind, ahead = self.fixed.searchsorted(starts), self.to_be_fixed.searchsorted(starts)
         past, steps = slice(behind.item(0), behind.item(-1)), slice(ahead.item(0), ahead.item(-1))
         passed, left = behind[1:] - behind[:-1], ahead[1:] - ahead[:-1]  # the periods in each month
         if steps.stop == len(self.coming) or np.count_nonzero(counts := passed + left) < months:
@@ -123,7 +134,7 @@ class Settlement(NamedTuple):
 
 def settlement(contract: Contract, series: Series, origin: int) -> Settlement | None:
     """None until its last value is in, if the file lacks any of them, or if a hole lies after that row."""
-    rows, weights = contract.rows(series.dates), settling_weights(contract, series)
+    rows, weights = contract.rows(series.fixing_days), settling_weights(contract, series)
     if origin < 0 or weights is None or not series.scorable(np.array([origin]), rows.stop - 1 - origin)[0]:
         return None
     held = series.first_release[np.arange(rows.start, rows.stop).clip(max=origin)]
@@ -132,18 +143,19 @@ def settlement(contract: Contract, series: Series, origin: int) -> Settlement | 
 
 def settling_weights(contract: Contract, series: Series) -> Floats | None:
     """Of its rows. None until its last value is in, or if the file lacks any of them."""
-    rows = contract.rows(series.dates)
+    rows = contract.rows(series.fixing_days)
     if (rows.stop == len(series) and contract.is_open(series)) or len(missing_periods(series, contract)):
         return None
-    counts = np.diff(series.dates.searchsorted(_month_starts(contract.first_day, contract.months)))
+    counts = np.diff(series.fixing_days.searchsorted(_month_starts(contract.first_day, contract.months)))
     weights = 1 / counts.repeat(counts) / _months(contract, series.frequency)
     return weights if weights.sum() > 0.999 else None
 
 
 def missing_periods(series: Series, contract: Contract) -> Days:
     """The contract's periods that the series' calendar has, and its file lacks."""
-    missing = series.calendar.missing(series.dates, series.frequency, contract.first_day.year)
-    return missing[contract.rows(missing)]
+    years = contract.first_day.year - 1, contract.first_day.year  # A week of January may be dated in December.
+    missing = np.concatenate([series.calendar.missing(series.dates, series.frequency, year) for year in years])
+    return missing[contract.rows(series.fixing(missing))]
 
 
 def _months(contract: Contract, frequency: Frequency) -> int:

@@ -91,6 +91,14 @@ class Series:
     def closing(self, dates: Days) -> Days:
         return self.frequency.last_days(dates, self.stamped)
 
+    @cached_property
+    def fixing_days(self) -> Days:
+        """The day on which each period counts in a contract."""
+        return self.fixing(self.dates)
+
+    def fixing(self, dates: Days) -> Days:
+        return self.frequency.fixing_days(dates, self.stamped)
+
     def dates_of(self, period_ends: Days) -> Days:
         """The inverse of `closing`: as the file writes them, or would for a period that it lacks."""
         rows = self.period_ends.searchsorted(period_ends).clip(max=len(self) - 1)

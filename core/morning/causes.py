@@ -44,10 +44,8 @@ def noted(entry: pd.DataFrame, target: Series, periods: list[Subject]) -> dict[S
     said: dict[Subject, float | None] = {}
     if len(then := target.as_of(target.known_at[target.dates.searchsorted(origin, side="right") - 1])):
         said = {period: _value_of(period, then, steps["forecast"].to_numpy()) for period in periods}
-    said |= {
-        Contract.at(tenor, origin): value
-        for tenor, value in zip(contracts["tenor"], contracts["forecast"], strict=True)
-    }
+    for tenor, name, value in contracts[["tenor", "contract", "forecast"]].itertuples(index=False):
+        said[Contract.named(str(name)) or Contract.at(tenor, origin)] = value
     return {period: value for period in periods if (value := said.get(period)) is not None}
 
 

@@ -37,7 +37,7 @@ def with_days_so_far(averages: pd.DataFrame, target: Target) -> pd.DataFrame:
     series, rows = target.series, []
     outlook = Outlook.of(series, steps_in_use(tuple(averages["tenor"]), series, 1))
     for row in averages.to_dict("records"):
-        contract = Contract.at(row["tenor"], series.dates[-1])
+        contract = Contract.at(row["tenor"], series.fixing_days[-1])
         so_far = ours = theirs = np.nan
         if row["published"] and (average := outlook.average(contract)):
             left = average.weights.sum() + sum(period.weight for period in average.missing)

@@ -8,7 +8,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import MONTH, Frequency
+from freight.core.contract.frequency import MONTH, Frequency, Stamp
 from freight.core.contract.views import Floats
 from freight.core.history.contracts import Contract, Strip
 from freight.core.history.outlook import Average, Outlook
@@ -34,11 +34,12 @@ class Leg:
 
 def leg_of(saved: SavedPaths, typed: Period) -> Leg:
     dates, coming = saved.dates.astype("datetime64[D]"), saved.coming.astype("datetime64[D]")
-    outlook = Outlook(Frequency(saved.frequency), dates, saved.values, coming)
+    stamped: Stamp = "end" if saved.closes[0] == saved.coming[0] else "start"
+    outlook = Outlook(Frequency(saved.frequency), dates, saved.values, coming, stamped)
     points, tested = saved.points, saved.tested_steps
     if saved.caveat:
         notice(saved.caveat)
-    if not isinstance(period := read_period(typed, dates[-1]), Contract):
+    if not isinstance(period := read_period(typed, outlook.fixed[-1]), Contract):
         step = _step_on(saved, outlook, period)
         return Leg(str(coming[step]), False, float(points[step]), saved.paths[step], step >= tested)
     average, cover = _average(saved, outlook, period), _quoted_cover(saved, period)
@@ -75,12 +76,12 @@ def _average(saved: SavedPaths, outlook: Outlook, period: Contract) -> Average:
         raise InputError(f"Weekly means do not give the average of {period}. Ask about a date, or remove `average`.")
     origin, ends = outlook.dates[-1], [period.first, period.last] if isinstance(period, Strip) else [period]
     for end in ends:
-        if not (end.rows(outlook.coming).stop or ((known := outlook.average(end)) and known.missing)):
+        if not (end.rows(outlook.to_be_fixed).stop or ((known := outlook.average(end)) and known.missing)):
             raise InputError(f"{end} has settled: the forecast is from {origin}. Ask about a later one.")
         if end.months < outlook.frequency.rules.months:
             raise InputError(f"{end} is a month, but the series is {saved.frequency}. Ask about a quarter or a year.")
     if not (average := outlook.average(period)):
-        raise _out_of_reach(period, outlook, f"Add {ends[-1].tenor_at(origin)} to backtest.contracts")
+        raise _out_of_reach(period, outlook, f"Add {ends[-1].tenor_at(outlook.fixed[-1])} to backtest.contracts")
     return average
 
 
@@ -90,7 +91,7 @@ def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
     first_days = Frequency(saved.frequency).first_days(last_days)
     step = int(last_days.searchsorted(day))
     if step == len(last_days):
-        tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.dates[-1])
+        tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.fixed[-1])
         raise _out_of_reach(day, outlook, f"Add {tenor} to backtest.contracts or lengthen backtest.horizon")
     if day < first_days[step] and not step:
         raise InputError(

@@ -33,7 +33,7 @@ def forecast_table(source: ForecastSource) -> FileTable:
 
 
 def read_forecasts(table: FileTable, source: ForecastSource) -> pd.DataFrame:
-    """The columns line, model, series, origin, date, tenor, baltic and forecast, and any bounds.
+    """The columns line, model, series, origin, date, tenor, contract, baltic and forecast, and any bounds.
 
     A row has either a date or a tenor. A name is empty where the file gives none, and a missing forecast is NaN.
     """
@@ -49,7 +49,9 @@ def read_forecasts(table: FileTable, source: ForecastSource) -> pd.DataFrame:
     names = {"model": spelled_alike(cells["model"]), "series": cells["series"]}
     rows = pd.DataFrame({"line": [line for line, _ in table.rows], **names})
     rows["origin"], rows["date"] = _origins_and_dates(table, source, cells)
-    rows["tenor"], rows["baltic"] = _tenors(table, cells["contract"], rows["origin"].to_numpy("datetime64[D]"))
+    rows["tenor"], rows["contract"], rows["baltic"] = _contracts(
+        table, cells["contract"], rows["origin"].to_numpy("datetime64[D]")
+    )
     tables = []
     for model, places in values.items():
         check_unsplit(table, places["forecast"])
@@ -95,17 +97,18 @@ def _origins_and_dates(table: FileTable, source: ForecastSource, cells: dict[str
     return days[: len(dates)], dates
 
 
-def _tenors(table: FileTable, cells: list[str], origins: Days) -> tuple[list[str], list[bool]]:
-    """Each row's, and whether it was one of the Baltic's codes, which roll a day early."""
+def _contracts(table: FileTable, cells: list[str], origins: Days) -> tuple[list[str], list[str], list[bool]]:
+    """Each row's tenor, its contract unless that rolls, and whether it is a Baltic code, which rolls a day early."""
     names = read_names(filter(None, cells), table.grid.day_zero)
-    tenors, baltic = [""] * len(cells), [False] * len(cells)
+    tenors, contracts, baltic = [""] * len(cells), [""] * len(cells), [False] * len(cells)
     for row, cell in ((row, cell) for row, cell in enumerate(cells) if cell):
         if not (name := names[cell]) or not name.months:
             raise table.error(row, advice_on(cell))
         if (contract := name.contract_at(origins[row])).last_day < origins[row].item():
             raise table.error(row, f'the contract "{cell:.40}" had ended before the origin, {origins[row]}.')
         tenors[row], baltic[row] = contract.tenor_at(origins[row]), name.baltic
-    return tenors, baltic
+        contracts[row] = "" if name.rolling else str(contract)
+    return tenors, contracts, baltic
 
 
 def _uncrossed(table: FileTable, places: dict[str, int], numbers: dict[str, Floats]) -> dict[str, Floats]:

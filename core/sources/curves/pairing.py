@@ -138,10 +138,10 @@ def _endings(curve: Curve, target: Series) -> Iterator[Ending]:
     for places in pd.Series(monthly).groupby(curve.first_months[monthly]).indices.values():
         rows = monthly[places]
         month, day, quote = curve.first_months[rows[0]], curve.dates[rows[-1]], curve.values[rows[-1]]
-        if not target.dates[0] <= day <= target.period_ends[-1]:
+        if not target.fixing_days[0] <= day <= target.period_ends[-1]:
             continue
-        known = target.latest_release[: target.dates.searchsorted(day, side="right")]
-        within = Contract(month, 1).rows(target.dates)
+        known = target.latest_release[: target.fixing_days.searchsorted(day, side="right")]
+        within = Contract(month, 1).rows(target.fixing_days)
         values, with_the_one_before = known[within], known[max(within.start - 1, 0) : within.stop]
         average = doubt = np.nan
         if len(values):

@@ -8,7 +8,7 @@ import pytest
 from markets import run_spec, series_in, walk, write_curve, write_prices
 
 from freight import InputError
-from freight.core.api import forecast
+from freight.core.api import compare, forecast
 from freight.core.commands.inspect import inspect_file
 
 DATES = pd.bdate_range("2020-01-01", periods=200)
@@ -119,6 +119,30 @@ def test_a_weekly_target_on_mondays_must_say_which_end_they_are_before_it_meets_
     mondays = write_prices(prices := walk(), start="2018-01-01", frequency="W-MON")
     write_curve(mondays, lambda row, _: prices[row])
     target = {"path": "prices.csv", "curve": "curve.csv"}
-    with pytest.raises(InputError, match=r"unclear which quotes.*date it by that Friday"):
+    with pytest.raises(InputError, match=r"unclear which quotes.*Set `stamped: start`"):
         run_spec({}, {"target": target})
     assert "curve" in set(run_spec({}, {"target": target | {"stamped": "end"}}).metrics["model"])
+
+
+@pytest.mark.parametrize("days_before", [4, 5])
+def test_weeks_dated_by_their_start_meet_the_contracts_as_their_fridays_do(days_before):
+    """The last Friday is 2021-01-01, so the last date lies in another month, quarter and year."""
+    fridays = write_prices(prices := walk(157), start="2018-01-05", frequency="W-FRI")
+    write_curve(fridays, lambda row, month: prices[row] + month.month, months=(0, 1, 2))
+
+    def results(**keys):
+        target = {"path": "prices.csv", "curve": "curve.csv", **keys}
+        run = run_spec({"forecaster": "ar"}, {"target": target}, backtest={"horizon": 3, "contracts": ["M+0", "M+1"]})
+        run.contracts.query("model == 'ar'")[["origin", "contract", "forecast"]].to_csv("theirs.csv", index=False)
+        compared = compare(run, "theirs.csv", out="compared").by_contract
+        tables = run.contracts, run.contract_metrics, run.averages.drop(columns="quoted"), compared
+        return [table.select_dtypes(exclude="datetime") for table in tables], run.chance("M+1", above="quote")
+
+    expected, chance = results()
+    pd.DataFrame({"date": fridays - pd.Timedelta(days=days_before), "value": prices}).to_csv("prices.csv", index=False)
+    found, same_chance = results(stamped="start")
+    assert list(found[2]["contract"]) == ["2021-01", "2021-02"]
+    for table, twin in zip(found, expected, strict=True):
+        assert len(table)
+        pd.testing.assert_frame_equal(table, twin)
+    assert same_chance == chance
