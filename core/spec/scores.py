@@ -131,7 +131,7 @@ def check_scores(spec: Spec) -> None:
         if unknown := [name for name in aggregator.its_sources if name not in sources]:
             problem = f'there is no news called "{unknown[0]}". {suggest(unknown[0], sources)}'
         elif named and not aggregator.needs_scores:
-            problem = "it reads no scores. Remove `score` and `weight`, or sum a score with csi."
+            problem = "it reads no scores. Remove `score` and `weight`, or choose another aggregator."
         elif unknown := [name for name in named if name not in valid]:
             choices = {*valid, *(score.maker for score in scores if score.name in valid)}
             problem = f'its headlines have no score "{unknown[0]}". {suggest(unknown[0], choices)}'

@@ -46,12 +46,13 @@ backtest:
 NO_HORIZON = "# horizon: 6           # in published periods; by default each target has that of its frequency"
 SCORER = "scorer: lexicon        # direction from word lists, in English and Chinese"
 NO_SCORER = "# scorer: lexicon      # would take the place of the file's own scores"
-WITH_NEWS = """\
-  {scorer}
-  aggregators: [csi]     # recent scores, summed, each fading with its age"""
-WITHOUT_NEWS = """\
+AGGREGATOR = "csi"
+WITH_NEWS = f"""\
+  {{scorer}}
+  aggregators: [{AGGREGATOR}]     # recent scores, summed, each fading with its age"""
+WITHOUT_NEWS = f"""\
   # scorer: lexicon      # with news
-  # aggregators: [csi]"""
+  # aggregators: [{AGGREGATOR}]"""
 HINTS = {
     "unit": "# unit: $/day        # shown beside its values",
     "curve": "# curve: ffa.csv     # forward quotes that settle on its average",

@@ -10,8 +10,9 @@ from unicodedata import category, normalize
 from freight.core.contract.views import QUOTE_CHANGE
 from freight.core.engine.desk import TAKEN_NAMES
 from freight.core.spec.location import Location
+from freight.core.spec.template import AGGREGATOR
 
-TAKEN = {*TAKEN_NAMES, QUOTE_CHANGE, "csi", "news"}  # by tables, signals and --set
+TAKEN = {*TAKEN_NAMES, QUOTE_CHANGE, AGGREGATOR, "news"}  # by tables, signals and --set
 LONGEST_SPEC_NAME, LONGEST_TARGET_NAME = 60, 40
 
 
