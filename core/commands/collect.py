@@ -82,9 +82,10 @@ def _collect(source: NewsSource, zones: set[str]) -> Collected:
     new, added, failures = [], [], []
     for place, (address, answer) in enumerate(zip(addresses, answers, strict=True), start=1):
         # Two searches differ only in their queries, which may hold keys. So they are told apart by their places.
-        name = f"{address} (feed {place})" if list(map(str, addresses)).count(str(address)) > 1 else str(address)
+        which = f" (feed {place})" if list(map(str, addresses)).count(str(address)) > 1 else ""
+        name = f"{address}{which}"
         if answer.failure:
-            failures.append(answer.failure.replace(str(address), name, 1))
+            failures.append(answer.failure + which)
             continue
         if answer.left:
             notice(f"{name}: {answer.left:,} more articles were found, and are left out. {answer.why_left}")
