@@ -140,7 +140,7 @@ def _works(
     spread = [so_far.distances, so_far.correlations] if isinstance(so_far, Calibrated) else []  # A sum has its parts'.
     yield Stage("calibrator"), [*spread, so_far.paths(len(task.origins) - 1)]
     for name, made in baselines.items():
-        yield Stage("baseline", name), [[fit.forecaster for fit in fits_of(made)], record(made)]
+        yield Stage("baseline", name), [[fit.states for fit in fits_of(made)], record(made)]
 
 
 def _inputs(target: Target, window: Window, origin: int) -> Iterator[tuple[Stage, Any]]:

@@ -207,7 +207,7 @@ def _fit_tables(target: Target, forecasts: Forecasts) -> Tables:
     }
     if target.stages:
         with blaming(forecaster := target.stages.forecaster, "to give its losses"):
-            tables["losses"] = pd.DataFrame(forecaster.loss_curves(fitted.forecaster))
+            tables["losses"] = pd.DataFrame(forecaster.loss_curves(fitted.state_of(forecaster)))
     if isinstance(model, Pipeline) and model.inputs.decomposer:
         tables |= {"components": component_table(model, fitted), "latest_components": latest_components(model, fitted)}
         tables["decomposition"] = whole_sample(model, fitted)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -55,22 +55,14 @@ def store(entry: Path, forecasts: Iterable[Forecasts], notices: list[str]) -> No
 def _packed(forecasts: Forecasts) -> State:
     """All parts make one array, since each array costs an entry in the file's header."""
     parts = np.array([part for of_origin in forecasts.parts for part in of_origin.values()])
-    names, fits = list(map(list, forecasts.parts)), [_fields_of(fitted) for fitted in forecasts.fits]
+    names, fits = list(map(list, forecasts.parts)), [fitted.fields for fitted in forecasts.fits]
     return {"past": vars(forecasts.past), "names": names, "parts": parts, "fits": fits}
 
 
 def _unpacked(stored: State) -> Forecasts:
     rows = iter(stored["parts"])
     parts = [{name: next(rows) for name in names} for names in stored["names"]]
-    return Forecasts(PastForecasts(**stored["past"]), parts, list(map(_fitted, stored["fits"])))
-
-
-def _fields_of(fitted: Fitted) -> State:
-    return vars(fitted) | {"further": list(map(_fields_of, fitted.further))}
-
-
-def _fitted(stored: State) -> Fitted:
-    return replace(Fitted(**stored), further=tuple(map(_fitted, stored["further"])))
+    return Forecasts(PastForecasts(**stored["past"]), parts, list(map(Fitted.of, stored["fits"])))
 
 
 def _facts_of(pipeline: TargetModel) -> list[object]:

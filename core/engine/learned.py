@@ -37,15 +37,9 @@ def learned_by(target: Target, fitted: Fitted) -> Said:
 
 
 def states_by_kind(target: Target, fitted: Fitted) -> dict[str, State]:
-    """What each kind of plugin that learns from the prices has learned by that fit. The audit compares these too."""
+    """The fit's, and the settings that the decomposer chose before the first fit."""
     decomposer = target.model.inputs.decomposer
-    return {
-        "decomposer": decomposer.model_dump() if decomposer else {},
-        "regrouper": {"components": fitted.components},
-        "splitter": {"groups": fitted.groups},
-        "fusion": fitted.fusion,
-        "forecaster": fitted.forecaster,
-    }
+    return ({decomposer.kind: decomposer.model_dump()} if decomposer else {}) | fitted.states
 
 
 def as_text(said: Said, warning: str) -> str:

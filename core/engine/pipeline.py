@@ -12,7 +12,7 @@ from freight.core.contract.checks import blaming, finite
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import timed
 from freight.core.contract.examples import Examples
-from freight.core.contract.stages import Forecaster
+from freight.core.contract.stages import Forecaster, Plugin, Regrouper, Splitter
 from freight.core.contract.views import Floats, Ints, State, sealed
 from freight.core.engine import hindsight
 from freight.core.engine.component_changes import component_changes
@@ -38,13 +38,34 @@ class Fitted:
     """What the stages after the decomposer learned at one origin. Frozen until the next fit."""
 
     origin: str
-    components: list[list[int]] = field(default_factory=list)  # the modes of each, slowest first
-    groups: list[str] = field(default_factory=lambda: ["all"])  # the group of each component
-    fusion: State = field(default_factory=dict)
-    forecaster: State = field(default_factory=dict)
-    longest_window: int | None = None  # where the fit saw shorter windows than the forecaster reaches for
+    states: dict[str, State] = field(default_factory=dict)  # by kind of plugin. Each is saved, shown and audited.
+    longest_window: int | None = None  # that it learned from. It is never handed a longer one.
     horizon: int | None = None  # the steps that it forecasts; None for as many as are wanted
     further: tuple["Fitted", ...] = ()  # at the same origin, and at the longer horizons that contracts need
+
+    @classmethod
+    def of(cls, fields: State) -> "Fitted":
+        return replace(cls(**fields), further=tuple(map(cls.of, fields["further"])))
+
+    @property
+    def fields(self) -> State:
+        return vars(self) | {"further": [fitted.fields for fitted in self.further]}
+
+    def with_state(self, plugin: Plugin, state: State) -> "Fitted":
+        return replace(self, states=self.states | {plugin.kind: state})
+
+    def state_of(self, plugin: Plugin) -> State:
+        return self.states.get(plugin.kind, {})
+
+    @property
+    def components(self) -> list[list[int]]:
+        """The modes of each, slowest first."""
+        return list(self.states.get(Regrouper.kind, {}).get("components", []))
+
+    @property
+    def groups(self) -> list[str]:
+        """The group of each component."""
+        return list(self.states.get(Splitter.kind, {}).get("groups", ["all"]))
 
     @property
     def structure(self) -> str:
@@ -108,11 +129,11 @@ class Pipeline(Windows):
 
     def _fit(self, origin: int, steps: int | None) -> Fitted:
         model, when = self.stages, f"in the fit {self._at(origin)}"
-        fitted = replace(self._structure(origin, when), horizon=steps)
+        fitted = Fitted(str(self.target.dates[origin]), self._structure(origin, when), self.reach, steps)
         if model.fusion:
             examples = self.examples(origin, fitted, fused=False)
             with blaming(model.fusion, when):
-                fitted = replace(fitted, fusion=as_saved(model.fusion.fit(examples)))
+                fitted = fitted.with_state(model.fusion, as_saved(model.fusion.fit(examples)))
         if not self._learns:
             return fitted
         examples = self.examples(origin, fitted)
@@ -122,7 +143,7 @@ class Pipeline(Windows):
             lent = (lender.lent(self, origin, fitted) for lender in self.lenders)
             examples = replace(examples, others=tuple(borrowed for borrowed in lent if borrowed))
         with blaming(model.forecaster, when):
-            return replace(fitted, forecaster=as_saved(model.forecaster.fit(examples)))
+            return fitted.with_state(model.forecaster, as_saved(model.forecaster.fit(examples)))
 
     @timed("predict")
     def forecast(self, origins: Sequence[int], fitted: Fitted) -> tuple[PastForecasts, list[Parts]]:
@@ -146,7 +167,7 @@ class Pipeline(Windows):
         forecaster, steps = self.stages.forecaster, self._steps(fitted)
         forecasts, shapes, parts = [], [], []
         with blaming(forecaster, "to load its state"):
-            predict = forecaster.bind_explained(fitted.forecaster)
+            predict = forecaster.bind_explained(fitted.state_of(forecaster))
         for origin, window in zip(origins, self.handed(origins, fitted), strict=True):
             with blaming(forecaster, self._at(origin)):
                 result, explained = predict(window)
@@ -197,11 +218,11 @@ class Pipeline(Windows):
         """The training origins from whose windows the fit at this origin learns its structure."""
         return even_sample(range(self.earliest(origin), origin - self.task.horizon + 1))
 
-    def _structure(self, origin: int, when: str) -> Fitted:
+    def _structure(self, origin: int, when: str) -> dict[str, State]:
         """Which modes make a component and which components a group, from the examples' own windows."""
-        model, modes, date = self.stages, self.inputs.modes, str(self.target.dates[origin])
+        model, modes = self.stages, self.inputs.modes
         if modes is None:
-            return Fitted(date)
+            return {}
         count, sample = modes.shape[1], self.sample(origin)
         members = [[mode] for mode in range(count)]
         if model.regrouper:
@@ -213,7 +234,7 @@ class Pipeline(Windows):
             components = sealed(np.array([self.components(row, members) for row in sample]))
             with blaming(model.splitter, when):
                 groups = checks.groups(model.splitter.split(components), len(members), model.group_names)
-        return Fitted(date, members, groups)
+        return {Regrouper.kind: {"components": members}, Splitter.kind: {"groups": groups}}
 
     def examples(self, origin: int, fitted: Fitted, fused: bool = True) -> Examples:
         horizon = self.task.horizon

@@ -51,6 +51,11 @@ class Windows:
     def target(self) -> Series:
         return self.inputs.history.target
 
+    @property
+    def reach(self) -> int:
+        """The periods in a window, where the data goes back so far."""
+        return self.stages.forecaster.reach + self.stages.delay
+
     @cached_property
     def first_row(self) -> int:
         """From here on every signal is known, or need not be."""
@@ -92,7 +97,7 @@ class Windows:
         stages, inputs, steps = self.stages, self.inputs, self._steps(fitted)
         known = inputs.history.at(origins[-1])
         target, frequency, market = known.target, known.target.frequency, inputs.market
-        longest = min(reach := stages.forecaster.reach + stages.delay, fitted.longest_window or len(target))
+        longest = min(self.reach, fitted.longest_window or self.reach)
         stops = known_by(target.known_at, target.known_at[origins])
         starts = stops - np.minimum(longest, origins + 1 - self.first_row)
         futures = target.closing(target.calendar.after_each(target.dates, frequency, stops, steps))
@@ -130,7 +135,7 @@ class Windows:
         window = Window(dates, values, groups, signals, NO_DAYS, {}, known.name, frequency, inputs.other_targets)
         if stages.reads_components:
             window = replace(window, components=components, component_groups=tuple(fitted.groups))
-        component_periods = inputs.decomposer.window if inputs.decomposer else reach
+        component_periods = inputs.decomposer.window if inputs.decomposer else self.reach
         return Stack(window, starts, stops, futures, ahead, paths[:, :year], component_periods)
 
     def handed(self, origins: Sequence[int], fitted: "Fitted") -> Sequence[Window]:
@@ -163,7 +168,7 @@ class Windows:
         results = []
         for window in windows:
             with blaming(fusion, f"at the origin {window.dates[-1]}"):
-                results.append(checks.fused(fusion.fuse(fitted.fusion, window), window, fusion.delay))
+                results.append(checks.fused(fusion.fuse(fitted.state_of(fusion), window), window, fusion.delay))
         return results
 
     def components(self, origin: int, members: Sequence[Sequence[int]]) -> Floats:

@@ -16,8 +16,8 @@ def migrated_model(state: State) -> State:
     name = state["spec"]["name"]
     for target in state["series"]:
         past, second = target["past"], target.pop("second_fit")
-        further = [second | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
-        target["fit"] |= {"horizon": past["horizon"], "further": further}
+        further = [_by_kind(second) | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
+        target["fit"] = _by_kind(target["fit"]) | {"horizon": past["horizon"], "further": further}
         target["habits"].setdefault(target["key"], {})["seen"] = "at once"  # by the other targets, even a monthly one
         target.pop("mix", None)  # Its paths moved with the others' by fixed weights.
         sentences = target.pop("verdict")
@@ -28,6 +28,12 @@ def migrated_model(state: State) -> State:
         ]
     used = {plugin["use"] for plugin in plugin_settings_in(state["spec"])}
     return state | {"packages": dict.fromkeys(used & set(BUILT_INS.split()), BUILT_IN)}
+
+
+def _by_kind(fit: State) -> State:
+    structure = {"regrouper": {"components": fit.pop("components")}, "splitter": {"groups": fit.pop("groups")}}
+    states = structure | {kind: fit.pop(kind) for kind in ("fusion", "forecaster")}
+    return fit | {"states": states}
 
 
 def migrated_paths(state: State) -> State:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -146,13 +146,9 @@ def _located(folder: Path) -> tuple[schema.SavedModel, SpecFile]:
 
 def _loaded(saved: schema.SavedSeries) -> LoadedSeries:
     decomposer = create(Decomposer, saved.decomposer, {"saved": True}) if saved.decomposer else None
-    forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], [_fitted(saved.fit)])
+    forecasts = Forecasts(PastForecasts(**dict(saved.past)), [], [Fitted.of(saved.fit.model_dump())])
     kept = {name: getattr(saved, name) for name in ("key", "habits", "signals", "tenors", "untested", "foreign")}
     return LoadedSeries(target=_series(saved.target), decomposer=decomposer, forecasts=forecasts, **kept)
-
-
-def _fitted(saved: schema.SavedFit) -> Fitted:
-    return replace(Fitted(**dict(saved)), further=tuple(map(_fitted, saved.further)))
 
 
 def save_scorers(draft: Path, scorers: Sequence[TrainedScorer]) -> None:

@@ -72,11 +72,8 @@ class RunRecord(Schema):
 
 class SavedFit(Schema):
     origin: str
-    components: list[list[int]]
-    groups: list[str]
-    fusion: Json
-    forecaster: Json
-    longest_window: int | None
+    states: dict[str, Json]  # by kind of plugin
+    longest_window: int | None  # that it learned from, in periods
     horizon: int | None  # the steps that it forecasts; None for any number
     further: tuple["SavedFit", ...]  # at the longer horizons that contracts need
 

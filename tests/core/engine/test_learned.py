@@ -1,11 +1,12 @@
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
 from markets import run_spec, walk, write_news, write_prices
 
-from freight.core import Decomposer
+from freight.core import Decomposer, Forecaster
 
 
 class Level(Decomposer):
@@ -63,3 +64,19 @@ def test_the_whole_samples_modes_are_as_the_model_saw_them_and_stamped_if_that_w
     np.testing.assert_allclose(table["component 1"] + table["component 2"], prices)
     drawn = result.report.html.split("The modes over the whole sample", 1)[1].split("</figure>")[0]
     assert ("used the future" in drawn) == bool(hindsight)
+
+
+class Reaching(Forecaster):
+    reach: ClassVar[int] = 5
+
+    def predict(self, state, window):
+        return np.full(len(window.future), len(window.target), float)
+
+
+def test_a_saved_fit_gets_no_longer_windows_than_it_had_when_its_plugin_has_since_grown(offer, monkeypatch):
+    offer("reaching", Reaching)
+    dates = write_prices(walk(120))
+    run = run_spec({"forecaster": "reaching"})
+    monkeypatch.setattr(Reaching, "reach", 9)
+    write_prices(walk(121))
+    assert set(run.forecast(dates[-1] + pd.offsets.BDay(), dry_run=True).next["forecast"]) == {5}
