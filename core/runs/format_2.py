@@ -1,9 +1,12 @@
 """The migration from format 2, whose model kept verdicts as sentences, at most two fits, and no plugin's package."""
 
+from pathlib import Path
+
 from freight.core.contract.registry import BUILT_IN
 from freight.core.contract.views import State
 from freight.core.runs.provenance import plugin_settings_in
 
+NOT_UPDATED = "NOT UPDATED:"
 # No other package could have these names then.
 BUILT_INS = (
     "ar arima auto bert bilstm chronos count csi curve direct dual-gated ensemble fasttext fcm fuzzy-tree gate "
@@ -42,3 +45,11 @@ def migrated_paths(state: State) -> State:
     for target in state["series"]:
         target |= {"points": target["paths"].mean(axis=1), "tested_steps": len(target["paths"]), "caveat": caveat}
     return state
+
+
+def migrated_summary(summary: State, note: Path) -> State:
+    """A morning's forecast.json. Only words said whether a forecast was sound, and whether its note was out of date."""
+    heading = note.read_text("utf-8").partition("\n")[0] if note.exists() else ""
+    series = [{"sound": not row["status"].startswith(NOT_UPDATED)} | row for row in summary["series"]]
+    warning = heading if heading.startswith(NOT_UPDATED) else ""
+    return {"notices": [], "repeated": []} | summary | {"series": series, "warning": warning}

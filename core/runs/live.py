@@ -11,14 +11,14 @@ import pandas as pd
 from pydantic import BaseModel
 
 from freight.core.contract.errors import InputError
+from freight.core.runs import format_2
 from freight.core.runs.paths import NAME, load_paths, model_hash
-from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
+from freight.core.runs.schema import LIVE_TABLES, SavedPaths
 from freight.core.runs.tables import Tables, tables_of
 from freight.core.store.csv_files import read_csv
 from freight.core.store.folder import current, recover
 
 LATEST = Path("live", "latest")
-NOT_UPDATED = "NOT UPDATED:"
 
 
 class Status(BaseModel, frozen=True):
@@ -66,15 +66,17 @@ class LiveFolder:
     title: str = ""
     statuses: Mapping[str, Status] = field(default_factory=dict)
     remarks: Collection[str] = ()  # and notices, whether it told them or an earlier note had
+    warning: str = ""  # that heads its note, if that is out of date
 
     @classmethod
     def read(cls, run: Path, name: Path = LATEST) -> "LiveFolder":
         recover(path := run / name)
         try:
             said = json.loads(current(path / "forecast.json").read_bytes())
-            statuses = {row["series"]: _status(row) for row in said["series"]}
-            remarks = [*said["remarks"], *said.get("notices", ()), *said.get("repeated", ())]
-            return cls(run, path, said["title"], statuses, remarks)
+            said = said if "warning" in said else format_2.migrated_summary(said, current(path / "note.txt"))
+            statuses = {row["series"]: Status.model_validate(row) for row in said["series"]}
+            remarks = [*said["remarks"], *said["notices"], *said["repeated"]]
+            return cls(run, path, said["title"], statuses, remarks, said["warning"])
         except (OSError, ValueError, KeyError, TypeError):
             return cls(run, path)
 
@@ -113,11 +115,6 @@ class LiveFolder:
     def _dated_paths(self, name: str, held: Issued, names: Collection[str]) -> SavedPaths | None:
         copies = issued_from(self.run, held.origin, name, names)
         return next((copy.paths for copy in copies if copy.paths and copy.repeats(held)), None)
-
-
-def _status(row: Json) -> Status:
-    """Format 2 said only in words whether a forecast was sound."""
-    return Status.model_validate({"sound": not row["status"].startswith(NOT_UPDATED)} | row)
 
 
 def note_before(run: Path, origin: np.datetime64) -> LiveFolder | None:

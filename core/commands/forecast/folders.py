@@ -15,12 +15,12 @@ from freight.core import clock
 from freight.core.engine.desk import Desk
 from freight.core.morning.alarms import Alarm, Trouble
 from freight.core.morning.morning import Morning
-from freight.core.report.note.outdated import outdated_page, outdated_text
+from freight.core.report.note.outdated import NOT_UPDATED, outdated_page, outdated_text, warning_of
 from freight.core.report.note.workbook import write_workbook
 from freight.core.report.page import Report
 from freight.core.runs.ledger import Account
 from freight.core.runs.ledger_file import ANNOUNCED, announced
-from freight.core.runs.live import LATEST, NOT_UPDATED, Issued, LiveFolder, Status
+from freight.core.runs.live import LATEST, Issued, LiveFolder, Status
 from freight.core.runs.paths import FILES, save_paths
 from freight.core.runs.schema import LIVE_TABLES, Json, SavedPaths
 from freight.core.runs.standing import paths_to_keep, standing_forecasts
@@ -88,6 +88,7 @@ def as_json(results: MorningFiles) -> dict[str, Any]:
         "title": results.title,
         "made": f"{clock.now().astype('M8[m]')}Z",
         "exit_code": int(max((alarm.trouble for alarm in results.alarms), default=0)),
+        "warning": "",
         "series": [results.status(name).model_dump() for name in results.names],
         "contracts": rows("averages"),
         "causes": rows("causes"),
@@ -195,7 +196,9 @@ def _write_latest(
     # The note is today's if any forecast is, and else that of a forecast that has come to stand again.
     sources = (standing[name].folder for name in sorted(standing, key=lambda name: name not in results.sound))
     notes = folder if untouched else next((source for source in sources if source != folder), folder)
+    earlier = LiveFolder.read(run).warning if notes == folder else ""
     problems = list(dict.fromkeys(alarm.problem for alarm in results.alarms))
+    summary["warning"] = warning = earlier if results.sound or untouched else warning_of(problems)
     entries = entries or announced(run)
     with writing(folder, "forecast") as draft:
         if entries:
@@ -210,7 +213,7 @@ def _write_latest(
         for name, marked in NOTE_FILES.items():
             if (note := current(notes / name)).exists():
                 text = note.read_text("utf-8")
-                (draft / name).write_text(text if results.sound or untouched else marked(text, problems), "utf-8")
+                (draft / name).write_text(text if warning == earlier else marked(text, earlier, warning), "utf-8")
 
 
 def _write_data(draft: Path, results: MorningFiles, summary: Json) -> None:

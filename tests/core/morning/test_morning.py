@@ -1,6 +1,7 @@
 """Corrections, `live/latest` and refits."""
 
 import datetime as dt
+import json
 from pathlib import Path
 
 import openpyxl
@@ -50,6 +51,9 @@ def test_a_failed_morning_marks_the_latest_note_once_and_the_next_sound_one_clea
     write_prices(PRICES[:121])  # The file has lost its last row.
     assert freight("forecast", "out", "--as-of", DATES[122].date()).exit_code == 3
     assert marks() == [1, 1]
+    warning = json.loads(Path("out/live/latest/forecast.json").read_text())["warning"]
+    assert Path("out/live/latest/note.txt").read_text().startswith(f"{warning}\n")
+    assert "nothing" not in warning + Path("out/live/latest/report.html").read_text().partition("<h1>")[0]
     assert pd.read_csv("out/live/latest/next.csv")["origin"][0] == "2020-06-18"
     morning(freight, 122)
     assert marks() == [0, 0]
