@@ -44,6 +44,11 @@ def score(rows: pd.DataFrame, metrics: Sequence[Metric] = ()) -> pd.DataFrame:
     return pd.DataFrame(columns, pd.Index([*steps.tolist(), "mean"], dtype=object))
 
 
+def pooled_score(rows: pd.DataFrame, forecast: str = "forecast") -> "pd.Series[float]":
+    """Of the forecasts in that column, over all the rows at once, whatever their steps."""
+    return score(rows.assign(step=1, forecast=rows[forecast], naive=np.nan)).iloc[-1]
+
+
 def _interval_scores(rows: pd.DataFrame, mean: Callable[[ArrayLike], Floats]) -> dict[str, Floats]:
     """Coverage, and the interval score of Gneiting and Raftery: the width plus a price for each miss."""
     columns = {}

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.evaluation.formatting import listed, plural
+from freight.core.evaluation.metrics import pooled_score
 from freight.core.report.formats import Row, chance_text, shown_change
 from freight.core.report.note.content import Note, Section, contract_title
 from freight.core.runs.ledger import Admission
@@ -145,13 +146,12 @@ def replays_in(scored: pd.DataFrame) -> str:
 
 
 def typical_miss(scored: pd.DataFrame, forecast: str) -> float:
-    """The RMSE of the forecasts in that column."""
-    return math.sqrt(((scored[forecast] - scored["actual"]) ** 2).mean())
+    return pooled_score(scored, forecast)["rmse"]
 
 
 def inside_the_range(scored: pd.DataFrame) -> str:
     """As a count. A ledger's outcomes overlap, and take years to become enough for a share."""
-    return f"{scored['actual'].between(scored['lower_80'], scored['upper_80']).sum():,} of {len(scored):,}"
+    return f"{pooled_score(scored)['coverage_80'] * len(scored):,.0f} of {len(scored):,}"
 
 
 def view_record(section: Section) -> str:
