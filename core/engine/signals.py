@@ -130,7 +130,7 @@ def notice_unknown_steps(history: History, name: str, horizon: int) -> Days:
     if len(unknown):
         notice(
             f'The covariate "{name}" is not known for {len(unknown)} of the {horizon} steps of the forecast, the last '
-            f"on {unknown[-1]}. There, the built-in forecasters let its last known value fade as it has in the past."
+            f"on {unknown[-1]}. There a forecaster gets none. The default one lets the last known value fade."
         )
     return unknown
 
