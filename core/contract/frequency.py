@@ -52,6 +52,10 @@ class Frequency(StrEnum):
         last: Days = (first + months * MONTH).astype("datetime64[D]") - DAY
         return last
 
+    def following_ends(self, last_days: Days) -> Days:
+        """The last day of the period after each. By then, a month's or a quarter's figure is taken to be out."""
+        return self.last_days(last_days + DAY, "start")
+
     def fixing_days(self, dates: Days, stamped: Stamp | None) -> Days:
         """The day on which each period counts in a contract: its date, or the Friday of a week that its date begins."""
         begin_weeks = self is Frequency.WEEKLY and stamped == "start"

@@ -61,11 +61,10 @@ def known_to_others(target: Series) -> Instants:
     A week that is dated Sunday or Monday may hold its Friday's close, so they wait for that too. And they wait
     a period for a value that may come late, as they would for a covariate.
     """
-    if target.may_come_late:
-        ends = target.period_ends
-        return target.known_at + target.before_day_end + (target.frequency.last_days(ends + DAY, "start") - ends)
+    ends = target.period_ends
     rest_of_week = np.timedelta64(6 if target.may_begin_weeks else 0, "D")
-    return target.known_at + target.before_day_end + rest_of_week
+    lag = target.frequency.following_ends(ends) - ends if target.may_come_late else rest_of_week
+    return target.known_at + target.before_day_end + lag
 
 
 def at_rows(signal: Series, values: Floats, target: Series, rows: slice) -> Floats:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice
-from freight.core.contract.frequency import DAY, Frequency, Stamp
+from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days
 from freight.core.history.calendar import Calendar
 from freight.core.history.cutoff import MOMENT, Cutoff, Instants, instants_of
@@ -138,6 +138,6 @@ def _known_at(
     if source.ahead:
         return np.full(len(rows), FROM_THE_START)
     if _is_taken_as_late(source, frequency):
-        period_ends = frequency.last_days(period_ends + DAY, "start")
+        period_ends = frequency.following_ends(period_ends)
     instants = cutoff.not_before(days, rows["instant"].to_numpy())
     return cutoff.later(instants, (period_ends - days).astype(np.int64) + (source.delay or 0))
