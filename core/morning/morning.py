@@ -1,7 +1,7 @@
 """Every target's forecast from today's files. One that fails costs the others nothing, unless they follow from it."""
 
 import datetime as dt
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -96,6 +96,7 @@ class Morning:
         scored = {name: _scored(model.series[name], spec, today, scorers) for name, today in todays.items()}
         every = {name: scored.get(name) or stand_in(model, name, spec, ledger) for name in model.series}
         replay = Replay(model, spec, with_other_targets(spec, every), whole=len(scored) == len(every))
+        _point_out_stand_ins(replay.histories, every.keys() - scored.keys())
         made = _made(replay, todays, failures)
         found, sound = _alarms(model, spec, made)
         failed = [alarms.failure(name, label_of(model, spec, name), error) for name, error in failures.items()]
@@ -148,6 +149,12 @@ def _point_out_an_old_fit(model: LoadedModel, spec: Spec, todays: Mapping[str, T
         if age >= (target.frequency.rules.year + 1 if refit == "never" else refit):
             notice(f"The model {why}.", f"To refit it, run: {commands.refit}")
             return
+
+
+def _point_out_stand_ins(histories: Histories, failed: Collection[str]) -> None:
+    if any(history.others for name, history in histories.items() if name not in failed):
+        for name in filter(lambda name: name in failed and histories[name].others, histories):
+            notice(f"The other targets' forecasts know {name} only up to {histories[name].target.dates[-1]}.")
 
 
 def _todays(

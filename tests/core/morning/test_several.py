@@ -141,6 +141,7 @@ def test_a_broken_target_costs_only_itself_and_its_index_their_forecasts(freight
     note = Path("out/live/latest/report.html").read_text()
     assert "There is no forecast for a." in note
     assert str(Path.cwd()) not in note
+    assert "The other targets' forecasts know a only up to 2020-05-06." in said["notices"]
     rows = pd.read_excel("out/live/latest/forecast.xlsx", "Dates", engine="openpyxl").groupby("series").first()
     assert rows["origin"].astype(str).to_dict() == newest
     assert list(rows["status"].str[:11]) == ["NOT UPDATED", "ok", "NOT UPDATED"]
