@@ -82,6 +82,17 @@ def test_a_format_2_model_gives_the_same_points_and_keeps_its_ledger(case):
     assert len(today.scored) == (27 if case == "desk" else 9)
 
 
+def test_a_format_2_note_that_was_marked_as_outdated_is_not_marked_twice():
+    run, _ = stored("format-2/quarters")
+    note = run.folder / "live/latest/note.txt"
+    text = note.read_text("utf-8")
+    note.write_text(f"NOT UPDATED: an earlier trouble.\n{text}", "utf-8")
+    with pytest.raises(freight.InputError):
+        api.forecast(run.folder, dt.date(2023, 3, 31), {"data.nothing": 1})
+    warning, _, rest = note.read_text("utf-8").partition("\n")
+    assert (warning[:22], rest) == ("NOT UPDATED: this note", text)
+
+
 @pytest.mark.parametrize("folder", ["ablation", "comparison"])
 def test_a_format_2_study_is_made_again_in_its_folder_with_the_same_errors(folder):
     shutil.copytree(HERE / "format-2/studies", ".", dirs_exist_ok=True)
