@@ -19,7 +19,9 @@ def migrated_model(state: State) -> State:
     name = state["spec"]["name"]
     for target in state["series"]:
         past, second = target["past"], target.pop("second_fit")
-        further = [_by_kind(second) | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
+        further: list[State] = (
+            [_by_kind(second) | {"horizon": past["forecasts"].shape[1], "further": []}] if second else []
+        )
         target["fit"] = _by_kind(target["fit"]) | {"horizon": past["horizon"], "further": further}
         target["habits"].setdefault(target["key"], {})["seen"] = "at once"  # by the other targets, even a monthly one
         target.pop("mix", None)  # Its paths moved with the others' by fixed weights.
