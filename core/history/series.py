@@ -56,9 +56,9 @@ class Series:
     left_out: tuple[dt.date, ...] = ()  # the periods that had too few values for a mean
 
     @classmethod
-    def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats) -> "Series":
+    def of(cls, name: str, frequency: Frequency, dates: Days, values: Floats, stamped: Stamp | None = None) -> "Series":
         """A series whose values are known when their periods end."""
-        return cls(name, frequency, dates, Cutoff().on(frequency.last_days(dates, None)), values)
+        return cls(name, frequency, dates, Cutoff().on(frequency.last_days(dates, stamped)), values, stamped=stamped)
 
     def __len__(self) -> int:
         return len(self.dates)

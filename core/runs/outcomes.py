@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from freight.core.contract.frequency import Frequency, Stamp
 from freight.core.contract.views import Days, Floats
 from freight.core.history.calendar import Calendar
 from freight.core.history.series import Series
@@ -20,7 +21,7 @@ from freight.core.sources.spacing import frequency_of
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
     """By target: those that the run read and those of its latest morning. Where both have a say, the later counts."""
     sources, values = run.sources, run.tables["series"]
-    known = {name: _series(name, values[values["series"] == name], source) for name, source in sources.items()}
+    known = {name: _series(name, values[values["series"] == name], sources) for name in sources}
     for name, forecast in LiveFolder.read(folder).forecasts(sources).items():
         series, published = known[name], forecast.tables["published"]
         morning = _with(series, published["date"].to_numpy("datetime64[D]"), published["target"].to_numpy(float))
@@ -38,17 +39,25 @@ def merged(series: Series, other: Series) -> Series:
     return _with(series, values.index.to_numpy("datetime64[D]"), np.asarray(values, np.float64))
 
 
-def _series(name: str, rows: pd.DataFrame, source: Json) -> Series:
-    dates = rows["date"].to_numpy("datetime64[D]")
+def _series(name: str, rows: pd.DataFrame, sources: Json) -> Series:
+    source, dates = sources[name], rows["date"].to_numpy("datetime64[D]")
 
     def days(key: str) -> tuple[dt.date, ...]:
         written = (day.get(name) if isinstance(day, dict) else day for day in source[key])
         return tuple(map(dt.date.fromisoformat, filter(None, written)))
 
     calendar = Calendar(source["calendar"], days("closed"), days("drop"))
-    series = Series.of(name, frequency_of(name, dates), dates, rows["target"].to_numpy(float))
-    return replace(series, calendar=calendar)
+    frequency = frequency_of(name, dates)
+    stamped = _stamp_of(source, sources) if frequency is Frequency.WEEKLY else None
+    return replace(Series.of(name, frequency, dates, rows["target"].to_numpy(float), stamped), calendar=calendar)
+
+
+def _stamp_of(source: Json, sources: Json) -> Stamp | None:
+    """A mean is dated by its period's end, and a sum as its first part is."""
+    if not source["path"]:
+        return _stamp_of(sources[next(iter(source["tracks"]))], sources)
+    return None if source["average"] else source["stamped"]
 
 
 def _with(series: Series, dates: Days, values: Floats) -> Series:
-    return replace(Series.of(series.name, series.frequency, dates, values), calendar=series.calendar)
+    return replace(Series.of(series.name, series.frequency, dates, values, series.stamped), calendar=series.calendar)

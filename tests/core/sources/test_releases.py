@@ -134,7 +134,7 @@ def test_weeks_dated_by_their_start_meet_the_contracts_as_their_fridays_do(days_
         target = {"path": "prices.csv", "curve": "curve.csv", **keys}
         run = run_spec({"forecaster": "ar"}, {"target": target}, backtest={"horizon": 3, "contracts": ["M+0", "M+1"]})
         run.contracts.query("model == 'ar'")[["origin", "contract", "forecast"]].to_csv("theirs.csv", index=False)
-        compared = compare(run, "theirs.csv", out="compared").by_contract
+        compared = compare(run, "theirs.csv", out="compared").table
         tables = run.contracts, run.contract_metrics, run.averages.drop(columns="quoted"), compared
         return [table.select_dtypes(exclude="datetime") for table in tables], run.chance("M+1", above="quote")
 
