@@ -21,7 +21,11 @@ def price_layout(
         column: [column < len(cells) and is_dated(cells[column]) for _, cells in top]
         for column in range(min(max(len(cells) for _, cells in top), 20))
     }
-    column = max(hits, key=lambda column: sum(hits[column]) > max(map(sum, hits.values())) / 2)
+    likely = [column for column in hits if sum(hits[column]) > max(map(sum, hits.values())) / 2] or [0]
+    # Prices such as 2010 and 2010.5 look like a year and a month, so a column of other dates goes first.
+    column = max(
+        likely, key=lambda column: 2 * sum(_is_no_price(cells, column) for _, cells in top) > sum(hits[column])
+    )
     dated = hits[column]
     if 2 * sum(dated) < len(top) - HEADER_ROWS or not any(dated):  # Day numbers, or a date_format of its own.
         late = _start_below_titles(rows)  # The table is then refused for its titles, and not for its dates.
@@ -43,6 +47,11 @@ def price_layout(
 def is_date(cell: str) -> bool:
     """Whether the cell is a date and no price. A price such as 2010.5 looks like a month too."""
     return dates.looks_like_date(cell) and (cell.isdigit() or not is_number(cell))
+
+
+def _is_no_price(cells: list[str], column: int) -> bool:
+    cell = "".join(cells[column : column + 1])
+    return dates.looks_like_day(cell) or (dates.looks_like_date(cell) and not is_number(cell))
 
 
 def _start_below_titles(rows: list[Row]) -> int | None:

@@ -313,3 +313,11 @@ def test_real_exports_give_their_answers(real_data):
             facts = inspect_file(source.model_dump())
             assert itemgetter(*keys)(facts) == itemgetter(*keys)(answer), answer["file"]
             assert "btc" in answer["file"] or facts["suspects"] == []
+
+
+@pytest.mark.parametrize("like_dates", [2010.5, 2010, 201005])
+@pytest.mark.parametrize("date_format", ["%Y-%m-%d", "%Y%m%d"])
+def test_prices_that_look_like_dates_lose_no_row_when_they_stand_first(like_dates, date_format):
+    days, values = pd.bdate_range("2020-01-01", periods=60), [1.07 * like_dates] * 5 + [like_dates] * 55
+    rows = (f"{value:.10g},{day:{date_format}}\n" for value, day in zip(values, days, strict=True))
+    assert list(read("close,date\n" + "".join(rows)).first_release) == pytest.approx(values)
