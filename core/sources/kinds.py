@@ -21,8 +21,9 @@ def news_keys(location: Location) -> dict[str, str] | None:
     """What a spec must say beside its path to read it as news, if it holds headlines or scores."""
     if matching(location) != [location]:  # Only news can be a glob.
         return {}
+    layout = under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES])
     try:
-        table = read_table(FileSource(path=location), under_names([*TEXT_NAMES, *SCORE_NAMES, *dates.USUAL_NAMES]))
+        table = without_notices(lambda: read_table(FileSource(path=location), layout))
     except InputError:
         return None  # Reading it as prices says what is wrong with it.
     if table.grid.is_feed or any(_holds_headlines(table, column) for column in table.columns):

@@ -3,17 +3,15 @@
 import re
 from collections.abc import Callable
 
-from freight.core.contract.events import notice
 from freight.core.sources import dates
 from freight.core.sources.cells import Row
 from freight.core.sources.decoding import UNDECODED
 from freight.core.sources.numbers import is_number
 from freight.core.sources.table import HEADER_ROWS, SEARCHED_ROWS
-from freight.core.spec.sources import FileSource
 
 
 def price_layout(
-    source: FileSource, rows: list[Row], is_dated: Callable[[str], bool] = dates.looks_like_date
+    rows: list[Row], is_dated: Callable[[str], bool] = dates.looks_like_date
 ) -> tuple[list[Row], list[Row]]:
     """The data is the long run of rows with a date. Titles may hold dates too, but not row after row."""
     top = rows[: 2 * HEADER_ROWS]
@@ -39,8 +37,6 @@ def price_layout(
     beside = [place for place, cell in enumerate(rows[start][1]) if is_date(cell) or place == column]
     while stop > start + 1 and not _is_data(rows[stop - 1], column) and not _has_date(rows[stop - 1], beside):
         stop -= 1
-    if stop < len(rows):
-        notice(f"{source.path.name}: took the rows from line {rows[stop][0]} on for notes.")
     return _header(rows[:start]), [row for row in rows[start:stop] if any(row[1][1:]) or _is_data(row, column)]
 
 

@@ -1,7 +1,6 @@
 """The dated values of a price file, as people and vendors save it."""
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -28,7 +27,7 @@ class PriceFile:
 
 def price_table(source: SeriesSource) -> FileTable:
     """The whole file, which may hold several series."""
-    return read_table(source, partial(price_layout, source))
+    return read_table(source, price_layout)
 
 
 def wanted_rows(table: FileTable, source: PricesSource) -> FileTable:

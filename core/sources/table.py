@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from itertools import compress
 
 from freight.core.contract.errors import InputError, suggest
+from freight.core.contract.events import notice
 from freight.core.contract.text import caseless
 from freight.core.sources.cells import Grid, Row
 from freight.core.sources.decoding import UNDECODED, undecodable
@@ -172,6 +173,8 @@ def read_table(
             f"{source.path}:{body[0][0]}: the data starts here, past the limit of {HEADER_ROWS} rows above it. "
             "Delete some of those."
         )
+    if notes := grid.rows[grid.rows.index(body[-1]) + 1 :]:
+        notice(f"{source.path.name}: took the rows from line {notes[0][0]} on for notes.")
     width = max(len(cells) for _, cells in header or body[:1])
     for line, cells in body:
         if any(cells[width:]):

@@ -30,10 +30,10 @@ GROUP_NAMES = ("month", "months", "quarter", "quarters", "year", "years", "cal",
 QUOTE_NAMES = (*CLOSE_NAMES, "settlement price", *PRICE_NAMES, *VALUE_NAMES, "quote", "mid", "rate", "route average")
 
 
-def curve_layout(source: CurveSource, rows: list[Row]) -> tuple[list[Row], list[Row]]:
+def curve_layout(rows: list[Row]) -> tuple[list[Row], list[Row]]:
     """As for prices, but a month is no sign of the column of dates, since it may be a contract."""
     cells = (cell for _, cells in rows[:HEADER_ROWS] for cell in cells[:20])
-    return price_layout(source, rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
+    return price_layout(rows, dates.looks_like_day if any(map(dates.looks_like_day, cells)) else is_full_date)
 
 
 def find_quotes(table: FileTable, source: CurveSource, keep_zeros: bool = False) -> tuple[int, pd.DataFrame]:

@@ -1,7 +1,6 @@
 """From a file of forward quotes to a curve: when each quote became known, and which contract it is about."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,7 +22,7 @@ from freight.core.spec.sources import CurveSource
 
 def curve_table(source: CurveSource) -> FileTable:
     """The rows that `where` keeps."""
-    return wanted_rows(read_table(source, partial(curve_layout, source)), source)
+    return wanted_rows(read_table(source, curve_layout), source)
 
 
 def read_curve(table: FileTable, source: CurveSource, target: Series, cutoff: Cutoff, today: np.datetime64) -> Curve:

@@ -151,3 +151,9 @@ def test_zeros_and_ones_alone_are_negative_and_positive():
 def test_unclear_labels_are_refused(labels, message):
     with pytest.raises(InputError, match=message):
         classes(*labels)
+
+
+def test_a_last_row_that_is_taken_for_a_note_is_pointed_out(notices):
+    Path("news.csv").write_text("text,date\nRates fall,2024-01-01\nRates rise,\n")
+    assert list(read_news(NewsSource(path="news.csv"), Cutoff())[0]["text"]) == ["Rates fall"]
+    assert notices == ["news.csv: took the rows from line 3 on for notes."]
