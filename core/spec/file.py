@@ -264,7 +264,11 @@ def _parse(content: bytes | str, where: str) -> tuple[Any, dict[str, int]]:
 def _with_cutoff_moved(raw: Any) -> Any:
     """The cut-off may be written under the news. It belongs to the origin, so it must outlast a change to the news."""
     match raw:
-        case {"data": {"news": {"cutoff": cutoff}}} if cutoff and isinstance(raw.get("backtest") or {}, dict):
+        case {"data": {"news": {"cutoff": cutoff}}} if cutoff and isinstance(
+            backtest := raw.get("backtest") or {}, dict
+        ):
+            if backtest.get("cutoff") not in (None, cutoff):
+                raise InputError("data.news.cutoff and backtest.cutoff are one setting, and differ. Remove the first.")
             return _with(_with(raw, ["data", "news", "cutoff"], None, ""), ["backtest", "cutoff"], cutoff, "")
     return raw
 

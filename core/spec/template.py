@@ -42,6 +42,7 @@ backtest:
   {contracts}
   {first:<22} # where the test begins
   refit: {refit:<15} # origins between two fits
+  # cutoff: "07:30 next day"  # until when news and quotes count for an origin
 """
 NO_HORIZON = "# horizon: 6           # in published periods; by default each target has that of its frequency"
 SCORER = "scorer: lexicon        # direction from word lists, in English and Chinese"
@@ -133,7 +134,7 @@ class Template:
 
     def _news_lines(self, news: Source) -> list[str]:
         listing = ["    feeds:", *(f"      - {_quoted(feed)}" for feed in self.feeds)] if self.feeds else []
-        return ["  news:", *self._keys(news, "    "), *listing, '    # cutoff: "07:30 next day"']
+        return ["  news:", *self._keys(news, "    "), *listing]
 
     def _keys(self, source: Source, indent: str) -> Iterator[str]:
         location = location_of(path := source["path"])

@@ -102,3 +102,9 @@ def test_a_mistake_in_a_setting_is_not_blamed_on_the_file():
 
 def test_a_spec_cannot_take_a_baselines_name():
     assert spec_of(HEAD + "name: naive").name == "naive-spec"
+
+
+def test_two_cut_offs_that_differ_are_refused():
+    text = HEAD + "  news: {path: news.csv, cutoff: 07:30 next day}\nbacktest: {cutoff: '18:00'}"
+    with pytest.raises(InputError, match="are one setting, and differ"):
+        spec_of(text)
