@@ -59,12 +59,14 @@ class Standings:
 
     @cached_property
     def pooled(self) -> pd.DataFrame:
-        """Each model's tests against the quotes of all series together, at each horizon."""
+        """The tests against the quotes of all series together, at each horizon, of each model that failed on none."""
+        failed = {name for one in self.scores for name, entry in one.contest.models.items() if entry.failure}
         by_horizon: dict[object, dict[str, list[BySeed]]] = {}
         for contest in (scores.contest for scores in self.scores if not scores.contest.follows_others):
             for name, entry in contest.models.items():
                 # In a comparison, each tenor is a contest of its own.
-                if contracts := entry.contracts or [rows for rows in entry.rows if "tenor" in rows]:
+                contracts = entry.contracts or [rows for rows in entry.rows if "tenor" in rows]
+                if contracts and name not in failed:
                     by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(contracts)
         metrics = self.scores[0].contest.metrics
         tables = {horizon: with_holm(pooled_metrics(rows, metrics), list(rows)) for horizon, rows in by_horizon.items()}

@@ -8,6 +8,7 @@ from scipy.signal import lfilter
 from statsmodels.stats.multitest import multipletests
 
 import freight
+from freight.core import Forecaster
 from freight.core.evaluation.contracts import contract_metrics, pooled_metrics
 from freight.core.spec.keys import Backtest
 
@@ -93,3 +94,17 @@ def test_an_ablations_contracts_are_tested_against_the_base_and_adjusted_for_the
     for column in {*ablated.table, *ablated.by_contract, *ablated.pooled, *ablated.by_year}:
         with pytest.raises(ValueError, match="is taken"):
             Backtest(metrics={"use": "smape", "name": column})
+
+
+class Choosy(Forecaster):
+    def predict(self, state, window):
+        assert window.series != "c"
+        return np.full(len(window.future), window.target[-1])
+
+
+def test_a_variant_that_failed_on_one_target_is_not_pooled_over_the_others(offer):
+    offer("choosy", Choosy)
+    data = {"target": None, "targets": {name: write_market(name, 260, seed) for seed, name in enumerate("abc")}}
+    backtest, variants = {"horizon": 2, "test": 0.4, "contracts": "M+0"}, {"choosy": {"model.forecaster": "choosy"}}
+    spec = write_spec({"forecaster": "naive"}, data, backtest=backtest, ablation={"variants": variants})
+    assert freight.ablate(spec, jobs=1).pooled[["variant", "targets"]].to_numpy().tolist() == [["base", 3]]
