@@ -1,6 +1,6 @@
 """Carries a saved model on from its fit to today, through the same engine as the backtest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.inputs import Inputs
 from freight.core.engine.jobs import Failure
 from freight.core.engine.models import weighted_sum
+from freight.core.engine.paths.distribution import Distribution
 from freight.core.engine.paths.past import PastForecasts
 from freight.core.engine.pipeline import Pipeline
 from freight.core.engine.target import Target
@@ -46,7 +47,7 @@ def with_frozen_signals(model: LoadedModel, spec: Spec, changed: Sequence[Scorer
 
 def carried_on(
     model: LoadedModel, spec: Spec, histories: Histories, failures: Failures
-) -> list[tuple[Target, Forecasts]]:
+) -> list[tuple[Target, Forecasts, Distribution]]:
     """Of the targets that have not failed. One that fails here joins those, and so does an index of it.
 
     The forecasts are the backtest's and those from every origin since, whose errors bring the intervals up to date.
@@ -60,7 +61,7 @@ def carried_on(
                     yield resumed(saved, spec, history, _past_forecasts(saved, fit))
 
     done = {}
-    for target, outcome in forecast_desk(targets(), first_model):
+    for target, outcome in forecast_desk(targets(), _with_paths):
         if lost := [part for part in target.weights if part in failures]:
             failures[target.name] = alarms.PartError(
                 f"It follows from {label_of(model, spec, lost[0])}, which has none."
@@ -68,8 +69,13 @@ def carried_on(
         elif isinstance(outcome, Failure):
             failures[target.name] = outcome
         else:
-            done[target.name] = target, outcome
+            done[target.name] = target, *outcome
     return [done[name] for name in histories if name in done]
+
+
+def _with_paths(target: Target, forecasts: Mapping[str, Forecasts]) -> tuple[Forecasts, Distribution]:
+    made = first_model(target, forecasts)
+    return made, target.distribution(made.past)
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 
 from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.events import notice
 from freight.core.contract.views import CURVE, Floats
 from freight.core.engine.driver import first_model, forecast_desk
 from freight.core.engine.jobs import or_raise
@@ -23,7 +24,7 @@ from freight.core.engine.weighted_sum import weights_of
 from freight.core.evaluation.significance import ROUNDING
 from freight.core.history.contracts import Contract
 from freight.core.history.held import held_curve, held_series
-from freight.core.history.history import Histories, History
+from freight.core.history.history import Histories, History, naming
 from freight.core.history.outlook import Outlook
 from freight.core.history.series import Series, known_by
 from freight.core.morning.carry_on import resumed
@@ -70,6 +71,13 @@ class Replay:
 
     def causes(self, name: str, origin: int, said: Mapping[Subject, float], refitted: bool) -> pd.DataFrame:
         """A row for each period and cause. `said` is what the note from that origin said."""
+        try:
+            return self._causes(name, origin, said, refitted)
+        except PluginError as error:  # Its causes are not worth a forecast.
+            notice(f"The note cannot say why the forecast{naming('of', name)} has moved.", str(error))
+            return pd.DataFrame()
+
+    def _causes(self, name: str, origin: int, said: Mapping[Subject, float], refitted: bool) -> pd.DataFrame:
         instant, inputs = self.histories[name].target.known_at[origin], self._inputs(name)
         causes = [REFIT if refitted else CORRECTIONS if self.whole else MISSING, *inputs]
         stages = [self._replayed(name, instant, inputs[:count]) for count in range(len(inputs) + 1)]

@@ -190,8 +190,8 @@ def _scored(model: LoadedSeries, spec: Spec, today: Today, scorers: list[Trained
 
 def _made(replay: Replay, todays: Mapping[str, Today], failures: Failures) -> dict[str, TargetForecast]:
     return {
-        target.name: TargetForecast(todays[target.name], target, forecasts, target.distribution(forecasts.past))
-        for target, forecasts in carried_on(replay.model, replay.spec, replay.histories, failures)
+        target.name: TargetForecast(todays[target.name], target, forecasts, distribution)
+        for target, forecasts, distribution in carried_on(replay.model, replay.spec, replay.histories, failures)
     }
 
 

@@ -3,13 +3,14 @@
 import json
 import shlex
 from pathlib import Path
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 import pytest
 from markets import made_once, run_desk, run_spec, walk, write_curve, write_market, write_prices
 
-from freight.core import api
+from freight.core import Calibrator, Forecaster, api
 
 TWO = {"a": "a.csv", "b": "b.csv"}
 DATES = pd.bdate_range("2020-01-01", periods=100)
@@ -227,3 +228,37 @@ def test_the_advice_for_a_long_table_touches_only_the_series_at_fault(freight, f
     assert "C3" not in settled.stderr
     assert freight("run", "spec.yaml", "--out", "out", *advice[-2:]).exit_code == 0
     assert freight(*ask).exit_code == 0
+
+
+class Wary(Calibrator):
+    def quantiles(self, record, step, shares):
+        assert record.target[-1] != pytest.approx(walk(100)[90])
+        return shares - 0.5
+
+
+def test_a_calibrator_that_fails_on_one_target_costs_the_other_nothing(offer):
+    offer("wary", Wary)
+    write_two(90)
+    run = run_desk(TWO, {"forecaster": "naive", "calibrator": "wary"})
+    write_two(91)
+    today = run.forecast(DATES[90])
+    assert (today.exit_code, set(today.next["series"])) == (1, {"b"})
+
+
+class Restless(Forecaster):
+    history: ClassVar[int] = 2
+
+    def predict(self, state, window):
+        assert window.target[-1] != window.target[-2]  # as it is, had the price followed this forecast
+        return np.full(len(window.future), window.target[-1])
+
+
+def test_a_forecaster_that_fails_on_a_replayed_window_costs_the_note_only_its_causes(offer):
+    offer("restless", Restless)
+    write_two(90)
+    run = run_desk(TWO, {"forecaster": "restless"})
+    write_two(92)
+    run.forecast(DATES[90])
+    today = run.forecast(DATES[91])
+    assert (today.exit_code, set(today.next["series"]), len(today.causes)) == (0, {"a", "b"}, 0)
+    assert "cannot say why the forecast of a has moved" in " ".join(today.notices)
