@@ -8,7 +8,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from freight.core.contract.errors import InputError, PluginError
+from freight.core.contract.errors import InputError
 from freight.core.contract.events import notice, progress
 from freight.core.engine.backtest_cache import BacktestCache
 from freight.core.engine.desk import Desk
@@ -72,7 +72,8 @@ def tuned(
         forecast_desk(targets(), only_points, workers, cache=BacktestCache()), start=1
     ):
         if isinstance(made, Failure):
-            raise PluginError(f"In tuning with {label(candidates[target.arm])}: {made}")
+            made.args = (f"In tuning with {label(candidates[target.arm])}: {made}",)
+            raise made
         rmse.loc[target.arm, target.name] = score(point_rows(target, target.counted(made.forecasts)))["rmse"]["mean"]
         progress("Tuning", done, rmse.size)
     best = int(np.log(rmse.to_numpy().clip(min=1e-300)).mean(axis=1).argmin())  # Each target counts alike.
