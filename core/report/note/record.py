@@ -21,7 +21,7 @@ def backtest_in_words(run: RunFolder, saved: SavedModel) -> str:
     quoted = quoted_rows(name, contracts)
     periods_a_year = min(Frequency(target.target.frequency).rules.year for target in saved.series)
     if len(quoted):
-        tenor = min(quoted["tenor"], key=lambda name_of_tenor: (name_of_tenor != "M+1", name_of_tenor.endswith("+0")))
+        tenor = min(quoted["tenor"], key=lambda candidate: (candidate.endswith("+0"), months_spanned(candidate)))
         rows = quoted[quoted["tenor"] == tenor]
         what = "next month's average" if tenor == "M+1" else f"the {tenor} average"
         tested = pooled[pooled["tenor"] == tenor] if tenor in set(pooled.get("tenor", ())) else rows
