@@ -97,11 +97,11 @@ def _by_target(folder: RunFolder) -> list[Column]:
 
 def _backtest_facts(folder: RunFolder) -> dict[str, str]:
     record, dates = folder.record, folder.tables["series"]["date"].dt.date
-    origins, refit = record.origins, record.spec["backtest"]["refit"]
+    origins, refit, skip = record.origins, record.spec["backtest"]["refit"], record.spec["backtest"]["skip"]
     return {
         "Periods": f"{len(dates):,}, from {dates.iloc[0]} to {dates.iloc[-1]}",
         "Backtest": f"{origins.count:,} origins, {origins.first} to {origins.last}",
-        "Fits in it": str(1 if refit == "never" else math.ceil(origins.count / refit)),
+        "Fits in it": str(1 if refit == "never" else math.ceil((skip + origins.count) / refit)),
         "SHA-256 of prices": next(digest for key, digest in record.hashes.items() if key.startswith("target"))[:16],
     }
 
