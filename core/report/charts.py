@@ -13,7 +13,6 @@ import pandas as pd
 
 from freight.core.contract.views import CURVE
 from freight.core.report.document import Chart, Draw
-from freight.core.report.fonts import pdf_fonts
 
 BLUE, ORANGE, GREY, SOFT, INK = "#14568c", "#c9701d", "#8b97a3", "#5b6875", "#1c2733"
 RED = "#b3261e"
@@ -47,6 +46,10 @@ STYLE: Any = {
     "date.converter": "concise",
 }
 
+# A PDF takes each letter from the first that has it. Two come with matplotlib, and STIX suits a journal's type. The
+# others have Chinese, if they are installed.
+PDF_FONTS = ("STIXGeneral", "DejaVu Sans", "Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC")
+
 _ONE_AT_A_TIME = threading.Lock()  # matplotlib has one style for the whole process.
 
 
@@ -67,8 +70,10 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
     import matplotlib.style
     from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
     from matplotlib.figure import Figure
+    from matplotlib.font_manager import get_font_names
 
-    style = ["default", STYLE, {"font.family": pdf_fonts(), "font.size": 10} if kind == "pdf" else {}]
+    fonts = sorted(set(PDF_FONTS).intersection(get_font_names()), key=PDF_FONTS.index)
+    style = ["default", STYLE, {"font.family": fonts, "font.size": 10} if kind == "pdf" else {}]
     # matplotlib warns of glyphs that its own font lacks, which the browser draws.
     with _ONE_AT_A_TIME, matplotlib.style.context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure((width, chart.height))
