@@ -1,11 +1,11 @@
 """Decomposes the window that ends at each origin, each on its own."""
 
-import os
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 
 import numpy as np
+from loky import cpu_count
 
 from freight.core.contract.checks import blaming, finite
 from freight.core.contract.events import send, timed, tracked
@@ -51,7 +51,7 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0) -> Flo
             for row, place in enumerate(part):
                 modes[row] = decompose(place, count)
 
-        with ThreadPoolExecutor(_usable_cores()) as pool:
+        with ThreadPoolExecutor(cpu_count()) as pool:
             each = pool.map if decomposer.threadsafe else map
             for start in tracked("Decomposing", range(0, len(places), BATCH)):
                 batch = places[start : start + BATCH]
@@ -70,8 +70,3 @@ def rolling_modes(decomposer: Decomposer, target: Series, first: int = 0) -> Flo
 
 def _window(decomposer: Decomposer, target: Series, origin: int) -> Floats:
     return sealed(target.as_of(target.known_at[origin]).without_leaps[-decomposer.window :])
-
-
-def _usable_cores() -> int | None:
-    """A cluster may give a job a few of a machine's many."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
