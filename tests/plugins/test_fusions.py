@@ -1,8 +1,9 @@
 import re
+from pathlib import Path
 
 import numpy as np
 import pytest
-from markets import examples_of, window_of
+from markets import examples_of, run_spec, window_of, write_market
 from scipy.signal import lfilter
 
 from freight.plugins.fusions.granger import Granger
@@ -39,3 +40,10 @@ def test_a_signal_that_only_echoes_an_old_change_counts_unless_the_own_lags_reac
     changes = lfilter([1], [1, 0, 0, -0.7], shocks)
     few, enough = (Granger(own_lags=lags).p_values(changes.cumsum(), changes + noise)[2] for lags in (2, 3))
     assert few < 1e-6 < 0.05 < enough
+
+
+def test_a_fusion_does_not_cost_the_default_forecaster_its_curve():
+    target = write_market("a", 400)
+    run = run_spec({"fusion": "direct"}, {"target": target})
+    assert run.parts["curve"].abs().mean() > 0
+    assert "the curve's path" in Path("out/learned.txt").read_text()

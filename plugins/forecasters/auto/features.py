@@ -41,8 +41,9 @@ def setting_of(examples: Examples) -> State:
     """What the features depend on besides a window."""
     span = examples.span
     lowest = {name: np.fmin.reduce(signal) for name, signal in span.signals.items()}
-    # With the signal alone, the spec has a curve for another target only.
-    curve = {"curve": "curve" in span.ahead} if QUOTE_CHANGE in span.signals else {}
+    # With the signal alone, the spec has a curve for another target only. A fusion takes only the signal.
+    has_path = "curve" in span.ahead and "curve" not in span.signals
+    curve = {"curve": has_path} if has_path or QUOTE_CHANGE in span.signals else {}
     return curve | {
         "tempo": span.frequency.value,
         "gap_steps": TEMPOS[span.frequency].gap_steps,
@@ -111,8 +112,10 @@ def features_of(windows: Stack, setting: State, levels: Floats, logs: bool, step
         paths = _paths(windows, np.append(steps, setting["gap_steps"]))
         paths = np.log(np.maximum(paths / latest, 0.01)) if logs else (paths - latest) / unit
         curve, gaps = paths[:, : len(steps)], paths[:, len(steps) :]
-        quotes = _sums(rows.signals[QUOTE_CHANGE].take(back[:, : tempo.edges[-1]]), tempo)
-        blocks += [("curve", np.where(np.isnan(gaps), 0, gaps)), ("curve", quotes * np.abs(latest) / unit)]
+        blocks.append(("curve", np.where(np.isnan(gaps), 0, gaps)))
+        if QUOTE_CHANGE in rows.signals:
+            quotes = _sums(rows.signals[QUOTE_CHANGE].take(back[:, : tempo.edges[-1]]), tempo)
+            blocks.append(("curve", quotes * np.abs(latest) / unit))
     # A stored model reads as many features as it has coefficients, so new ones come last.
     blocks.append(("mean reversion", past[:, :1] - past[:, -1:] + np.interp(year_ago, *levels)))
     blocks += [("other targets", above) for above in _above_means(others, tempo.means[-1:])]
