@@ -50,7 +50,8 @@ class Arima(Forecaster):
 
     def predict(self, state: State, window: Window) -> Floats:
         if not state["scale"]:  # A constant or a straight line leaves nothing to estimate.
-            return np.asarray(window.target[-1] + np.diff(window.target[-2:]) * np.arange(1, len(window.future) + 1))
+            slope = np.median(np.diff(window.target))  # A single move since is none.
+            return np.asarray(window.target[-1] + slope * np.arange(1, len(window.future) + 1))
         model, coming = self._model(state, window)
         filtered = model.filter(state["parameters"], cov_type="none")
         forecast: Floats = state["mean"] + state["scale"] * filtered.forecast(len(window.future), exog=coming)

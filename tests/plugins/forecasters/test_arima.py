@@ -40,3 +40,10 @@ def test_a_holiday_that_is_known_ahead_acts_on_its_own_day():
     window = replace(window_of(prices, 3, holiday=holiday), ahead={"holiday": np.array([0, 1, 0.0])})
     state = model.fit(replace(examples_of(prices), span=window))
     np.testing.assert_allclose(model.predict(state, window.last(20)) - prices[-1], [0, -20, 0], atol=1.5)
+
+
+@pytest.mark.parametrize("slope", [0, 2])
+def test_after_a_straight_training_span_one_move_is_no_trend(slope):
+    line, model = 100.0 + slope * np.arange(60), Arima()
+    forecast = model.predict(model.fit(examples_of(line)), window_of(np.append(line, line[-1] + 30), 2))
+    np.testing.assert_allclose(forecast, line[-1] + 30 + slope * np.array([1, 2]))
