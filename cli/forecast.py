@@ -42,6 +42,8 @@ def forecast(
     with reporting():
         changes = api.parse_settings(settings)
         what_if = dict(shock.rpartition("=")[::2] if "=" in shock else (shock, "") for shock in shocks or ())
+        if len(what_if) < len(shocks or ()):
+            raise api.InputError("--shock names one thing twice. Give it a single change.")
         try:
             draws = report and not (dry_run or what_if)
             result = api.forecast(folder, as_of.date() if as_of else None, changes, draws, dry_run, what_if)
@@ -49,7 +51,9 @@ def forecast(
             if full_json:
                 failure = {"series": None, "code": int(error.exit_code), "message": str(error)}
                 lists = ("series", "contracts", "causes", "forecasts", "remarks", "notices", "repeated", "calls")
-                show_json({"exit_code": failure["code"], **dict.fromkeys(lists, ()), "alarms": [failure]})
+                show_json(
+                    {"exit_code": failure["code"], "warning": "", **dict.fromkeys(lists, ()), "alarms": [failure]}
+                )
             raise
     if full_json:
         show_json(result.json)

@@ -126,6 +126,7 @@ def test_a_dry_run_and_a_shock_write_nothing(freight):
         assert (result.exit_code, json.loads(result.stdout)[0]["forecast"]) == (0, pytest.approx(factor * PRICES[121]))
     assert morning(freight, 121, "--dry-run", prices=with_change(121, 9000)).exit_code == 6
     assert 'Did you mean "target"' in morning(freight, 121, "--shock", "targt=+1%").stderr
+    assert "names one thing twice" in morning(freight, 121, "--shock", "target=+1%", "--shock", "target=-1%").stderr
     assert "such as +10%" in morning(freight, 121, "--shock", "target=10%").stderr
     assert files() == before
     assert "Added to the ledger." in morning(freight, 121).stdout
