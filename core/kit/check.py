@@ -85,14 +85,13 @@ def _advice(error: Exception) -> str:
 
 
 def _raised(error: Exception) -> str:
-    """The exception, at the plugin's own line."""
-    frames = traceback.extract_tb(error.__traceback__)
-    culprit = next(
-        (frame for frame in frames if Path(__file__).parents[1] not in Path(frame.filename).parents), frames[-1]
-    )
-    return f"{Path(culprit.filename).name}:{culprit.lineno} raised {type(error).__name__}: {str(error).rstrip('.')}."
+    """The exception, at the plugin's own line. A built-in base class, and the loop that trains it, may come first."""
+    frames = list(traceback.walk_tb(error.__traceback__))
+    frame, line = next((at for at in frames if not at[0].f_globals["__name__"].startswith(CALLERS)), frames[-1])
+    return f"{Path(frame.f_code.co_filename).name}:{line} raised {type(error).__name__}: {str(error).rstrip('.')}."
 
 
+CALLERS = ("freight.", "torch.", "pytorch_lightning.", "lightning_", "contextlib")
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
 WANTS_WRITABLE = (
     "Every array that a plugin is handed is read-only, and some libraries refuse those even though they write "

@@ -151,3 +151,14 @@ def test_a_saved_wrapper_forecasts_what_its_run_did():
     result = run_spec({"forecaster": {"use": "same", "forecaster": {"use": "same", "forecaster": "wide"}}})
     morning = freight.load(result.folder).forecast("2020-06-16", dry_run=True)
     np.testing.assert_allclose(morning.next[["forecast", "upper_80"]], result.next[["forecast", "upper_80"]])
+
+
+class Mistaken(Same):
+    def combine(self, state, window, answers):
+        return state["oops"]
+
+
+def test_the_check_names_the_authors_line_and_not_that_of_the_base_class(offer):
+    offer("mistaken", Mistaken)
+    with pytest.raises(AssertionError, match=r"test_composite.py:\d+ raised KeyError"):
+        check_plugin("mistaken")
