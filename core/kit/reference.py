@@ -10,6 +10,7 @@ from pydantic_core import to_jsonable_python
 from freight.core.contract.registry import Entry, entries, find, stage_of
 from freight.core.contract.settings import Settings
 from freight.core.spec.file import validated
+from freight.core.spec.location import Location
 
 HEADER = ("setting", "default", "meaning")
 
@@ -19,7 +20,7 @@ def setting_rows(settings: type[Settings]) -> list[list[str]]:
     for name, field in settings.model_fields.items():
         if name != "use":
             default = field.get_default(call_default_factory=True)
-            default = getattr(default, "use", None) if isinstance(default, Settings) else default
+            default = getattr(default, "use", None) if isinstance(default, Settings | Location) else default
             shown = "required" if field.is_required() else json.dumps(to_jsonable_python(default)).replace('"', "")
             choices = ", ".join(_choices(field.annotation))
             # A subclass that only changes a default keeps its parent's words.
