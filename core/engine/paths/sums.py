@@ -22,8 +22,9 @@ class Term:
     latest: Floats  # (origins,)
 
     def at(self, places: Ints | slice, steps: int | None) -> "Term":
+        """Without the part's later origins, whose number would change the rounding that the audit compares."""
         kept = self.steps[places, :steps]
-        distribution = self.distribution.at(slice(None), kept.max(initial=1))
+        distribution = self.distribution.at(slice(self.places[places].max(initial=0) + 1), kept.max(initial=1))
         return Term(self.weight, distribution, self.places[places], kept, self.latest[places])
 
     def paths(self, place: int, steps: int | None) -> Floats:

@@ -182,3 +182,12 @@ def test_an_audit_that_cannot_make_all_its_checks_does_not_pass_and_goes_on_to_t
     result = audit(spec, origins=2)
     assert not result
     assert [line.split('"')[1] for line in result.verdict if "incomplete" in line] == ["long", "locked"]
+
+
+def test_the_paths_of_a_weekly_spread_pass():
+    for seed, name in enumerate("ab"):
+        write_prices(walk(340, seed), f"{name}.csv", start="2018-01-05", frequency="W-FRI")
+    targets = {"a": "a.csv", "b": "b.csv", "gap": {"tracks": {"a": 1, "b": -1}}}
+    backtest = {"horizon": 4, "contracts": ["M+0", "M+1", "Q+1"]}
+    data = {"target": None, "targets": targets, "news": None}
+    assert stages({"forecaster": "ar"}, data, origins=4, backtest=backtest) == [None] * 4
