@@ -262,5 +262,6 @@ def _refuse_unclear_weeks(target: Series) -> None:
     if target.may_begin_weeks:
         raise InputError(
             f"{target.name} is weekly and dated Sunday or Monday, so it is unclear which quotes were known with each "
-            "value. Set `stamped: start` if a row holds the coming Friday's close, and otherwise `stamped: end`."
+            "value. If a row holds the coming Friday's close, date it by that Friday, or set `stamped: start`. "
+            "Otherwise set `stamped: end`."
         )

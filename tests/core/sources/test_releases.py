@@ -119,7 +119,7 @@ def test_a_weekly_target_on_mondays_must_say_which_end_they_are_before_it_meets_
     mondays = write_prices(prices := walk(), start="2018-01-01", frequency="W-MON")
     write_curve(mondays, lambda row, _: prices[row])
     target = {"path": "prices.csv", "curve": "curve.csv"}
-    with pytest.raises(InputError, match=r"unclear which quotes.*Set `stamped: start`"):
+    with pytest.raises(InputError, match=r"unclear which quotes.*date it by that Friday, or set `stamped: start`"):
         run_spec({}, {"target": target})
     assert "curve" in set(run_spec({}, {"target": target | {"stamped": "end"}}).metrics["model"])
 
