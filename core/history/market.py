@@ -119,7 +119,7 @@ class Market:
                 for (first, length), row in self._standing(origin).items()
                 if earliest <= first <= month + FURTHEST_MONTH - length
             }
-            starts = outlook.to_be_fixed.searchsorted(days)
+            starts = outlook.coming_fixing_days.searchsorted(days)
             if spans := _spans_of(prices, outlook, month, starts):
                 found[origin] = target.as_of(target.known_at[origin]).latest_release.item(-1), starts, spans
         paths: dict[int, ImpliedPath] = {}
@@ -168,7 +168,7 @@ def _spans_of(prices: dict[range, float], outlook: Outlook, month: int, starts: 
             # The days already published are part of the quote. The fewer are left, the less it says about them.
             left, this_month = average.weights.sum(), starts.item(1)
             share = this_month / (
-                this_month + len(outlook.dates) - outlook.fixed.searchsorted(np.datetime64(month, "M"))
+                this_month + len(outlook.dates) - outlook.fixing_days.searchsorted(np.datetime64(month, "M"))
             )
             unknown = sum(period.weight * np.sqrt(period.distance) for period in average.missing)
             price, error = (prices[months] - average.so_far) / left, (QUOTE_NOISE * (1 - left) + unknown) / left

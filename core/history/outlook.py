@@ -91,12 +91,12 @@ class Outlook:
                 yield cls(series.frequency, dates[:stop], values[:stop], ahead, series.stamped)
 
     @property
-    def fixed(self) -> Days:
+    def fixing_days(self) -> Days:
         """The days on which the periods so far count in a contract."""
         return self.frequency.fixing_days(self.dates, self.stamped)
 
     @property
-    def to_be_fixed(self) -> Days:
+    def coming_fixing_days(self) -> Days:
         return self.frequency.fixing_days(self.coming, self.stamped)
 
     @cached_property
@@ -106,7 +106,7 @@ class Outlook:
     def average(self, contract: Contract) -> Average | None:
         """None if the steps do not reach the contract's end, or if one of its months has no period."""
         starts, months = _month_starts(contract.first_day, contract.months), _months(contract, self.frequency)
-        behind, ahead = self.fixed.searchsorted(starts), self.to_be_fixed.searchsorted(starts)
+        behind, ahead = self.fixing_days.searchsorted(starts), self.coming_fixing_days.searchsorted(starts)
         past, steps = slice(behind.item(0), behind.item(-1)), slice(ahead.item(0), ahead.item(-1))
         passed, left = behind[1:] - behind[:-1], ahead[1:] - ahead[:-1]  # the periods in each month
         if steps.stop == len(self.coming) or np.count_nonzero(counts := passed + left) < months:

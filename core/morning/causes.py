@@ -73,7 +73,7 @@ class Replay:
         """A row for each period and cause. `said` is what the note from that origin said."""
         try:
             return self._causes(name, origin, said, refitted)
-        except PluginError as error:  # Its causes are not worth a forecast.
+        except PluginError as error:  # Better no causes than no forecast.
             notice(f"The note cannot say why the forecast{naming('of', name)} has moved.", str(error))
             return pd.DataFrame()
 

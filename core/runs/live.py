@@ -73,7 +73,8 @@ class LiveFolder:
         recover(path := run / name)
         try:
             said = json.loads(current(path / "forecast.json").read_bytes())
-            said = said if "warning" in said else format_2.migrated_summary(said, current(path / "note.txt"))
+            if "warning" not in said:  # The file states no format, and format 3 brought this key.
+                said = format_2.migrated_summary(said, current(path / "note.txt"))
             statuses = {row["series"]: Status.model_validate(row) for row in said["series"]}
             remarks = [*said["remarks"], *said["notices"], *said["repeated"]]
             return cls(run, path, said["title"], statuses, remarks, said["warning"])

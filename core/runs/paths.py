@@ -31,7 +31,7 @@ def latest_saved_paths(target: Target, distribution: Distribution, sound: bool =
     days = {"dates": outlook.dates, "coming": outlook.coming, "closes": series.closing(outlook.coming)}
     tested = [tenor for tenor in target.tenors if tenor not in target.untested]
     current = [contract for contract, quote in quotes.items() if quote.is_current(series, -1)]
-    quoted_steps = max((contract.rows(outlook.to_be_fixed[:-1]).stop for contract in current), default=0)
+    quoted_steps = max((contract.rows(outlook.coming_fixing_days[:-1]).stop for contract in current), default=0)
     return SavedPaths(
         name=target.name,
         sound=sound,

@@ -39,7 +39,7 @@ def leg_of(saved: SavedPaths, typed: Period) -> Leg:
     points, tested = saved.points, saved.tested_steps
     if saved.caveat:
         notice(saved.caveat)
-    if not isinstance(period := read_period(typed, outlook.fixed[-1]), Contract):
+    if not isinstance(period := read_period(typed, outlook.fixing_days[-1]), Contract):
         step = _step_on(saved, outlook, period)
         return Leg(str(coming[step]), False, float(points[step]), saved.paths[step], step >= tested)
     average, cover = _average(saved, outlook, period), _quoted_cover(saved, period)
@@ -76,12 +76,12 @@ def _average(saved: SavedPaths, outlook: Outlook, period: Contract) -> Average:
         raise InputError(f"Weekly means do not give the average of {period}. Ask about a date, or remove `average`.")
     origin, ends = outlook.dates[-1], [period.first, period.last] if isinstance(period, Strip) else [period]
     for end in ends:
-        if not (end.rows(outlook.to_be_fixed).stop or ((known := outlook.average(end)) and known.missing)):
+        if not (end.rows(outlook.coming_fixing_days).stop or ((known := outlook.average(end)) and known.missing)):
             raise InputError(f"{end} has settled: the forecast is from {origin}. Ask about a later one.")
         if end.months < outlook.frequency.rules.months:
             raise InputError(f"{end} is a month, but the series is {saved.frequency}. Ask about a quarter or a year.")
     if not (average := outlook.average(period)):
-        raise _out_of_reach(period, outlook, f"Add {ends[-1].tenor_at(outlook.fixed[-1])} to backtest.contracts")
+        raise _out_of_reach(period, outlook, f"Add {ends[-1].tenor_at(outlook.fixing_days[-1])} to backtest.contracts")
     return average
 
 
@@ -91,7 +91,9 @@ def _step_on(saved: SavedPaths, outlook: Outlook, day: np.datetime64) -> int:
     first_days = Frequency(saved.frequency).first_days(last_days)
     step = int(last_days.searchsorted(day))
     if step == len(last_days):
-        tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(outlook.fixed[-1])
+        tenor = Contract.at("Q+0" if saved.frequency == Frequency.QUARTERLY else "M+0", day).tenor_at(
+            outlook.fixing_days[-1]
+        )
         raise _out_of_reach(day, outlook, f"Add {tenor} to backtest.contracts or lengthen backtest.horizon")
     if day < first_days[step] and not step:
         raise InputError(

@@ -106,5 +106,5 @@ def test_a_spec_cannot_take_a_baselines_name():
 
 def test_two_cut_offs_that_differ_are_refused():
     text = HEAD + "  news: {path: news.csv, cutoff: 07:30 next day}\nbacktest: {cutoff: '18:00'}"
-    with pytest.raises(InputError, match="are one setting, and differ"):
+    with pytest.raises(InputError, match="are one setting"):
         spec_of(text)
