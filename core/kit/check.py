@@ -87,7 +87,8 @@ def _advice(error: Exception) -> str:
 def _raised(error: Exception) -> str:
     """The exception, at the plugin's own line. A built-in base class, and the loop that trains it, may come first."""
     frames = list(traceback.walk_tb(error.__traceback__))
-    frame, line = next((at for at in frames if not at[0].f_globals["__name__"].startswith(CALLERS)), frames[-1])
+    authors = ((frame, line) for frame, line in frames if not frame.f_globals.get("__name__", "").startswith(CALLERS))
+    frame, line = next(authors, frames[-1])
     return f"{Path(frame.f_code.co_filename).name}:{line} raised {type(error).__name__}: {str(error).rstrip('.')}."
 
 
