@@ -68,7 +68,7 @@ class Runs:
             else:
                 self.series[name] = series
             names[name] = twin or name
-        self.sums |= {names[name] for name, source in run.sources.items() if source["tracks"]}
+        self.sums |= {names[name] for name in run.parts}
 
     @property
     def rivals(self) -> list[str]:

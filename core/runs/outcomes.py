@@ -14,14 +14,13 @@ from freight.core.history.series import Series
 from freight.core.runs.ledger import same_series
 from freight.core.runs.live import LiveFolder
 from freight.core.runs.record import RunFolder
-from freight.core.runs.schema import Json
 from freight.core.sources.spacing import frequency_of
 
 
 def known_values(folder: Path, run: RunFolder) -> dict[str, Series]:
     """By target: those that the run read and those of its latest morning. Where both have a say, the later counts."""
     sources, values = run.sources, run.tables["series"]
-    known = {name: _series(name, values[values["series"] == name], sources) for name in sources}
+    known = {name: _series(name, values[values["series"] == name], run) for name in sources}
     for name, forecast in LiveFolder.read(folder).forecasts(sources).items():
         series, published = known[name], forecast.tables["published"]
         morning = _with(series, published["date"].to_numpy("datetime64[D]"), published["target"].to_numpy(float))
@@ -39,8 +38,8 @@ def merged(series: Series, other: Series) -> Series:
     return _with(series, values.index.to_numpy("datetime64[D]"), np.asarray(values, np.float64))
 
 
-def _series(name: str, rows: pd.DataFrame, sources: Json) -> Series:
-    source, dates = sources[name], rows["date"].to_numpy("datetime64[D]")
+def _series(name: str, rows: pd.DataFrame, run: RunFolder) -> Series:
+    source, dates = run.sources[name], rows["date"].to_numpy("datetime64[D]")
 
     def days(key: str) -> tuple[dt.date, ...]:
         written = (day.get(name) if isinstance(day, dict) else day for day in source[key])
@@ -48,14 +47,13 @@ def _series(name: str, rows: pd.DataFrame, sources: Json) -> Series:
 
     calendar = Calendar(source["calendar"], days("closed"), days("drop"))
     frequency = frequency_of(name, dates)
-    stamped = _stamp_of(source, sources) if frequency is Frequency.WEEKLY else None
+    stamped = _stamp_of(name, run) if frequency is Frequency.WEEKLY else None
     return replace(Series.of(name, frequency, dates, rows["target"].to_numpy(float), stamped), calendar=calendar)
 
 
-def _stamp_of(source: Json, sources: Json) -> Stamp | None:
+def _stamp_of(name: str, run: RunFolder) -> Stamp | None:
     """A mean is dated by its period's end, and a sum as its first part is."""
-    if not source["path"]:
-        return _stamp_of(sources[next(iter(source["tracks"]))], sources)
+    source = run.sources[name if run.sources[name]["path"] else run.parts[name][0]]
     return None if source["average"] else source["stamped"]
 
 

@@ -106,6 +106,11 @@ class RunFolder:
         by_key = targets_by_key(self.record.spec["data"])
         return {target.name: by_key[target.key] for target in self.record.targets}
 
+    @property
+    def parts(self) -> dict[str, list[str]]:
+        """Of each target that is a sum or an index of others."""
+        return {name: list(source["tracks"]) for name, source in self.sources.items() if source["tracks"]}
+
     def of_target(self, target: TargetRecord) -> "RunFolder":
         """As a run of that one of several targets would have left it."""
         record = self.record.model_copy(update={"origins": target.origins, "targets": [target]})

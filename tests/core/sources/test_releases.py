@@ -146,3 +146,16 @@ def test_weeks_dated_by_their_start_meet_the_contracts_as_their_fridays_do(days_
         assert len(table)
         pd.testing.assert_frame_equal(table, twin)
     assert same_chance == chance
+
+
+def test_a_comparison_counts_the_weeks_of_a_sum_as_its_run_did():
+    for seed, name in enumerate("ab"):
+        write_prices(walk(157, seed), f"{name}.csv", start="2018-01-01", frequency="W-MON")
+    targets = {name: {"path": f"{name}.csv", "stamped": "start"} for name in "ab"}
+    data = {"target": None, "targets": targets | {"gap": {"tracks": {"a": 1, "b": -1}}}}
+    run = run_spec({"forecaster": "naive"}, data, backtest={"horizon": 3, "contracts": ["M+1"]})
+    ours = (
+        table.query("series == 'gap' and model == 'spec' and tenor == 'M+1'")
+        for table in (run.contract_metrics, compare(run, out="compared").table)
+    )
+    assert next(ours)["rmse"].item() == pytest.approx(next(ours)["rmse"].item())
