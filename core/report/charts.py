@@ -72,8 +72,10 @@ def _drawn(chart: Chart, width: float, kind: str, metadata: Mapping[str, str | N
     from matplotlib.figure import Figure
     from matplotlib.font_manager import get_font_names
 
-    fonts = sorted(set(PDF_FONTS).intersection(get_font_names()), key=PDF_FONTS.index)
-    style = ["default", STYLE, {"font.family": fonts, "font.size": 10} if kind == "pdf" else {}]
+    style = ["default", STYLE]
+    if kind == "pdf":
+        installed = get_font_names()
+        style.append({"font.family": [font for font in PDF_FONTS if font in installed], "font.size": 10})
     # matplotlib warns of glyphs that its own font lacks, which the browser draws.
     with _ONE_AT_A_TIME, matplotlib.style.context(style), warnings.catch_warnings(action="ignore"):
         figure = Figure((width, chart.height))
