@@ -153,7 +153,8 @@ def settling_weights(contract: Contract, series: Series) -> Floats | None:
 
 def missing_periods(series: Series, contract: Contract) -> Days:
     """The contract's periods that the series' calendar has, and its file lacks."""
-    years = contract.first_day.year - 1, contract.first_day.year  # A week of January may be dated in December.
+    earliest = contract.first_day - dt.timedelta(days=6)  # A week of January may be dated in December.
+    years = range(earliest.year, contract.first_day.year + 1)
     missing = np.concatenate([series.calendar.missing(series.dates, series.frequency, year) for year in years])
     return missing[contract.rows(series.fixing(missing))]
 
