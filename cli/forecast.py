@@ -40,11 +40,11 @@ def forecast(
     from freight.core import api
 
     with reporting():
-        changes = api.parse_settings(settings)
-        what_if = dict(shock.rpartition("=")[::2] if "=" in shock else (shock, "") for shock in shocks or ())
-        if len(what_if) < len(shocks or ()):
-            raise api.InputError("--shock names one thing twice. Give it a single change.")
         try:
+            changes = api.parse_settings(settings)
+            what_if = dict(shock.rpartition("=")[::2] if "=" in shock else (shock, "") for shock in shocks or ())
+            if len(what_if) < len(shocks or ()):
+                raise api.InputError("--shock names one thing twice. Give it a single change.")
             draws = report and not (dry_run or what_if)
             result = api.forecast(folder, as_of.date() if as_of else None, changes, draws, dry_run, what_if)
         except (api.InputError, api.PluginError) as error:

@@ -147,3 +147,10 @@ def test_a_shock_leaves_the_older_price_of_an_index_that_is_behind_its_part():
     run = run_desk({"a": "a.csv", "index": {"path": "index.csv", "tracks": {"a": 0.1}}}, {"forecaster": "naive"})
     published = run.forecast(DATES[-1], shocks={"a": "+500"}).published.groupby("series")["target"].last()
     assert published.to_dict() == {"a": PRICES[-1] + 500, "index": PRICES[-2] / 10}
+
+
+@pytest.mark.parametrize("options", [["--shock", "target=+1%", "--shock", "target=-1%"], ["--set", "horizon"]])
+def test_a_mistake_in_the_options_is_an_alarm_in_the_full_json(freight, options):
+    result = freight("forecast", "nowhere", "--full-json", *options)
+    (alarm,) = json.loads(result.stdout)["alarms"]
+    assert (result.exit_code, alarm["code"], alarm["message"].split()[0]) == (2, 2, options[0])
