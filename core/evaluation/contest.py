@@ -28,6 +28,11 @@ class Contestant:
     stages: tuple[str, ...] = ()  # Where they are known, the optional ones that it has, such as "splitter".
     contracts: Sequence[pd.DataFrame] = ()  # In an ablation, the rows for the contracts, likewise by seed.
 
+    @property
+    def contract_rows(self) -> Sequence[pd.DataFrame]:
+        """In a comparison, each tenor is a contest of its own."""
+        return self.contracts or [rows for rows in self.rows if "tenor" in rows]
+
     @cached_property
     def points(self) -> Floats:
         """(seeds, origins, steps)"""
@@ -83,6 +88,10 @@ class Contest:
     @property
     def finished(self) -> dict[str, Contestant]:
         return {name: entry for name, entry in self.entries.items() if not entry.failure}
+
+    @property
+    def has_quotes(self) -> bool:
+        return any(rows["quote"].notna().any() for entry in self.models.values() for rows in entry.contract_rows)
 
     @cached_property
     def originals(self) -> dict[str, str]:

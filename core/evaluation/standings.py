@@ -59,17 +59,17 @@ class Standings:
 
     @cached_property
     def pooled(self) -> pd.DataFrame:
-        """The tests against the quotes of all series together, at each horizon, of each model that has them all."""
-        contests = [scores.contest for scores in self.scores if not scores.contest.follows_others]
+        """At each horizon, the tests against the quotes of all quoted series, for each model that has them all."""
+        contests = [one.contest for one in self.scores if one.contest.has_quotes and not one.contest.follows_others]
         names = {name for contest in contests for name in contest.models}
         lacking = {(name, one.labels.get("tenor")) for one in contests for name in names - set(one.finished)}
         by_horizon: dict[object, dict[str, list[BySeed]]] = {}
         for contest in contests:
             for name, entry in contest.models.items():
-                # In a comparison, each tenor is a contest of its own.
-                contracts = entry.contracts or [rows for rows in entry.rows if "tenor" in rows]
-                if contracts and (name, contest.labels.get("tenor")) not in lacking:
-                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(contracts)
+                if entry.contract_rows and (name, contest.labels.get("tenor")) not in lacking:
+                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(
+                        entry.contract_rows
+                    )
         metrics = self.scores[0].contest.metrics
         tables = {horizon: with_holm(pooled_metrics(rows, metrics), list(rows)) for horizon, rows in by_horizon.items()}
         if len(tables) > 1:

@@ -35,7 +35,7 @@ def overall_findings(standings: Standings) -> list[str]:
     sentences = []
     if missing := [name for name in models if name not in pooled]:
         sentences.append(
-            f"The pooled figures leave out {listed(missing)}, since only honest models that are in every table count."
+            f"The mean U and the ranks leave out {listed(missing)}, since only honest models in every table count."
         )
     means = standings.mean_u.reindex(pooled).dropna()
     if len(means) < 2 or (missing and len(models) - len(missing) < 2):

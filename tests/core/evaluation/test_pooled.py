@@ -110,13 +110,15 @@ def test_a_variant_that_failed_on_one_target_is_not_pooled_over_the_others(offer
     assert freight.ablate(spec, jobs=1).pooled[["variant", "targets"]].to_numpy().tolist() == [["base", 3]]
 
 
-def test_a_compared_model_is_pooled_for_the_tenors_that_it_has_for_every_series():
-    data = {"target": None, "targets": {name: write_market(name, 260, seed) for seed, name in enumerate("abc")}}
+def test_a_compared_model_is_pooled_for_the_tenors_that_it_has_for_every_quoted_series():
+    data = {"target": None, "targets": {name: write_market(name, 260, seed) for seed, name in enumerate("abcd")}}
+    del data["targets"]["d"]["curve"]
     backtest = {"horizon": 2, "test": 0.4, "contracts": ["M+0", "M+1"]}
     freight.run(write_spec({"forecaster": "naive"}, data, backtest=backtest), "out")
     rows = pd.read_csv("out/contracts.csv").query("model == 'spec'")[["series", "origin", "tenor", "forecast"]]
     rows.assign(forecast=rows["forecast"] + 1).to_csv("whole.csv", index=False)
-    rows.assign(forecast=rows["forecast"] + 2).query("series != 'c' or tenor == 'M+0'").to_csv("part.csv", index=False)
+    part = rows.query("series in ['a', 'b'] or (series == 'c' and tenor == 'M+0')")
+    part.assign(forecast=part["forecast"] + 2).to_csv("part.csv", index=False)
     pooled = freight.compare(["out", "whole.csv", "part.csv"]).pooled
     assert set(pooled["targets"]) == {3}
     assert pooled.groupby("model")["tenor"].agg(list)[["whole", "part"]].tolist() == [["M+0", "M+1"], ["M+0"]]
