@@ -24,8 +24,10 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
     curves = {
         "curve" if name == UNNAMED else f"{name}.curve": name for name, history in histories.items() if history.curve
     }
+    indices = {name for name, history in histories.items() if weights_of(spec, history)}
     histories = dict(histories)
-    for name, shock in shocks.items():
+    for name in sorted(shocks, key=indices.__contains__):  # An index comes after the parts that move it.
+        shock = shocks[name]
         if (total := curves.get(name, name)) in sums:
             parts = " or ".join(weights_of(spec, histories[total]))
             raise InputError(f"--shock {name}: {total} is the sum of its parts. Shock {parts:.200} instead.")

@@ -139,6 +139,8 @@ def test_a_shock_to_a_part_moves_its_index():
     shocked = run.forecast(DATES[-1], shocks={"a": "+500"})
     assert list(shocked.next["forecast"] - run.next["forecast"]) == pytest.approx([500] * 3 + [50] * 3)
     assert "This is a what-if" in shocked.report.html
+    for both in ({"a": "+500", "index": "190"}, {"index": "190", "a": "+500"}):
+        assert list(run.forecast(DATES[-1], shocks=both).next["forecast"][3:]) == pytest.approx([190] * 3)
 
 
 def test_a_shock_leaves_the_older_price_of_an_index_that_is_behind_its_part():
