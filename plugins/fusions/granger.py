@@ -36,7 +36,7 @@ class Granger(Fusion):
                 if (weights := self._weights(p_values)).any():
                     channels.append({"group": group, "signal": name, "weights": weights})
         if not channels:
-            notice(f"No lag of any signal was significant by {span.dates[-1]}, so that fit of granger uses none.")
+            notice(f"No signal had a significant lag for {span.series} by {span.dates[-1]}, so granger's fit has none.")
         return {"channels": channels, "tests": tests}
 
     def _weights(self, p_values: Floats) -> Floats:
