@@ -92,7 +92,7 @@ def _raised(error: Exception) -> str:
     return f"{Path(frame.f_code.co_filename).name}:{line} raised {type(error).__name__}: {str(error).rstrip('.')}."
 
 
-CALLERS = ("freight.", "torch.", "pytorch_lightning.", "lightning_", "contextlib")
+CALLERS = ("freight.", "torch.", "pytorch_lightning.", "lightning_", "pydantic.", "contextlib")
 CHANGES_INPUT = "it changes its input, which other stages share. Work on a copy, as in values = values.copy()."
 WANTS_WRITABLE = (
     "Every array that a plugin is handed is read-only, and some libraries refuse those even though they write "

@@ -158,7 +158,14 @@ class Mistaken(Same):
         return state["oops"]
 
 
-def test_the_check_names_the_authors_line_and_not_that_of_the_base_class(offer):
-    offer("mistaken", Mistaken)
-    with pytest.raises(AssertionError, match=r"test_composite.py:\d+ raised KeyError"):
+class Misspelt(Same):
+    @property
+    def history(self):
+        return self.windw
+
+
+@pytest.mark.parametrize(("plugin", "error"), [(Mistaken, "KeyError"), (Misspelt, "AttributeError")])
+def test_the_check_names_the_authors_line_and_not_that_of_the_base_class(offer, plugin, error):
+    offer("mistaken", plugin)
+    with pytest.raises(AssertionError, match=rf"test_composite.py:\d+ raised {error}"):
         check_plugin("mistaken")
