@@ -41,7 +41,8 @@ class Arima(Forecaster):
 
     def fit(self, examples: Examples) -> State:
         span = examples.span
-        state: State = {"mean": span.target.mean(), "scale": np.diff(span.target).std()}
+        scale, rounding = np.diff(span.target).std(), 1e-12 * np.abs(span.target).max()
+        state: State = {"mean": span.target.mean(), "scale": scale if scale > rounding else 0.0}
         state["signals"] = {name: _habits(signal) for name, signal in span.signals.items() if np.ptp(signal)}
         if state["scale"]:
             with warnings.catch_warnings(action="ignore"):  # about its starting values

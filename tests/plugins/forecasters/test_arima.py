@@ -42,7 +42,7 @@ def test_a_holiday_that_is_known_ahead_acts_on_its_own_day():
     np.testing.assert_allclose(model.predict(state, window.last(20)) - prices[-1], [0, -20, 0], atol=1.5)
 
 
-@pytest.mark.parametrize("slope", [0, 2])
+@pytest.mark.parametrize("slope", [0, 2, 0.1])
 def test_after_a_straight_training_span_one_move_is_no_trend(slope):
     line, model = 100.0 + slope * np.arange(60), Arima()
     forecast = model.predict(model.fit(examples_of(line)), window_of(np.append(line, line[-1] + 30), 2))
