@@ -264,7 +264,7 @@ def _parse(content: bytes | str, where: str) -> tuple[Any, dict[str, int]]:
 def _with_cutoff_moved(raw: Any) -> Any:
     """The cut-off may be written under the news. It belongs to the origin, so it must outlast a change to the news."""
     match raw:
-        case {"data": {"news": {"cutoff": str(cutoff)}}, "backtest": {"cutoff": str(other)}} if cutoff != other:
+        case {"data": {"news": {"cutoff": str(cutoff)}}, "backtest": {"cutoff": other}} if other not in (None, cutoff):
             raise InputError("data.news.cutoff and backtest.cutoff are one setting, written in two ways. Remove one.")
         case {"data": {"news": {"cutoff": cutoff}}} if cutoff and isinstance(raw.get("backtest") or {}, dict):
             return _with(_with(raw, ["data", "news", "cutoff"], None, ""), ["backtest", "cutoff"], cutoff, "")

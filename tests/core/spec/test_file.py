@@ -104,7 +104,8 @@ def test_a_spec_cannot_take_a_baselines_name():
     assert spec_of(HEAD + "name: naive").name == "naive-spec"
 
 
-def test_two_cut_offs_that_differ_are_refused():
-    text = HEAD + "  news: {path: news.csv, cutoff: 07:30 next day}\nbacktest: {cutoff: '18:00'}"
+@pytest.mark.parametrize("other", ["'18:00'", "1800"])
+def test_two_cut_offs_that_differ_are_refused(other):
+    text = HEAD + f"  news: {{path: news.csv, cutoff: 07:30 next day}}\nbacktest: {{cutoff: {other}}}"
     with pytest.raises(InputError, match="are one setting"):
         spec_of(text)
