@@ -87,5 +87,5 @@ def model_hash(run: Path) -> str:
         return hashlib.sha256(current(run / "model" / "model.json").read_bytes()).hexdigest()
     except OSError as error:
         raise InputError(
-            f"{run} holds no saved model ({error.strerror}). Name the folder of a run without hindsight."
+            f"{run} holds no saved model ({error.strerror}). Name a run's folder; one with hindsight saves none."
         ) from error
