@@ -91,7 +91,8 @@ class Contest:
 
     @property
     def has_quotes(self) -> bool:
-        return any(rows["quote"].notna().any() for entry in self.models.values() for rows in entry.contract_rows)
+        tables = (rows for entry in self.models.values() for rows in entry.contract_rows)
+        return any(rows["quote"].notna().any() for rows in tables if len(rows))
 
     @cached_property
     def originals(self) -> dict[str, str]:
