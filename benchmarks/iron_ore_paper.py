@@ -34,7 +34,7 @@ def pipelines() -> dict[str, tuple[Pipeline, Pipeline]]:
     variants, made = variants_of(file, file.spec()), {}
     for name in NAMES:
         pipeline = _pipeline(variants[name])
-        state = pipeline.fit(TRAINING - 1).forecaster
+        state = pipeline.fit(TRAINING - 1).states["forecaster"]
         bounds = {
             variable: [sets[0], sets[-1]] for variable, sets in zip(state["names"], state["centres"], strict=True)
         }

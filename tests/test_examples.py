@@ -1,3 +1,6 @@
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,6 +35,13 @@ def test_the_iron_ore_example_gives_table_6(real_data):
     assert list(table["rmse"]) == pytest.approx([28.20, 28.62, 29.65, 28.54], abs=0.005)
     assert list(table["mape"]) == pytest.approx([17.86, 18.36, 19.98, 18.03], abs=0.005)
     assert table.loc["base", "mda"] == pytest.approx(2 / 7)
+
+
+@pytest.mark.slow
+def test_the_iron_ore_benchmark_gives_table_7_as_published(real_data):
+    script = [sys.executable, "-c", "import iron_ore_paper; iron_ore_paper.tables()"]
+    printed = subprocess.check_output(script, cwd=ROOT / "benchmarks", text=True)
+    assert "| P + S | 3.98 / 2.96 / 0.80 | 3.98 / 2.96 /" in printed
 
 
 def test_the_bdi_benchmark_has_its_known_origins_and_baselines(real_data):
