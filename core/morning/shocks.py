@@ -8,7 +8,7 @@ import numpy as np
 
 from freight.core.contract.errors import InputError, suggest
 from freight.core.contract.views import Floats
-from freight.core.engine.weighted_sum import weights_of
+from freight.core.engine.weighted_sum import parts_first, weights_of
 from freight.core.history.history import UNNAMED, Histories
 from freight.core.history.series import Series
 from freight.core.sources.sums import with_sums
@@ -24,9 +24,9 @@ def shocked(spec: Spec, histories: Histories, shocks: Mapping[str, str]) -> Hist
     curves = {
         "curve" if name == UNNAMED else f"{name}.curve": name for name, history in histories.items() if history.curve
     }
-    indices = {name for name, history in histories.items() if weights_of(spec, history)}
     histories = dict(histories)
-    for name in sorted(shocks, key=indices.__contains__):  # An index comes after the parts that move it.
+    targets = [name for name in parts_first(spec, histories) if name in shocks]
+    for name in [*targets, *(name for name in shocks if name not in histories)]:
         shock = shocks[name]
         if (total := curves.get(name, name)) in sums:
             parts = " or ".join(weights_of(spec, histories[total]))
