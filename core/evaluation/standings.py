@@ -65,11 +65,10 @@ class Standings:
         lacking = {(name, one.labels.get("tenor")) for one in contests for name in names - set(one.finished)}
         by_horizon: dict[object, dict[str, list[BySeed]]] = {}
         for contest in contests:
+            horizon, tenor = contest.labels.get("horizon"), contest.labels.get("tenor")
             for name, entry in contest.models.items():
-                if entry.contract_rows and (name, contest.labels.get("tenor")) not in lacking:
-                    by_horizon.setdefault(contest.labels.get("horizon"), {}).setdefault(name, []).append(
-                        entry.contract_rows
-                    )
+                if entry.contract_rows and (name, tenor) not in lacking:
+                    by_horizon.setdefault(horizon, {}).setdefault(name, []).append(entry.contract_rows)
         metrics = self.scores[0].contest.metrics
         tables = {horizon: with_holm(pooled_metrics(rows, metrics), list(rows)) for horizon, rows in by_horizon.items()}
         if len(tables) > 1:
